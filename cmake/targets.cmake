@@ -1,0 +1,30 @@
+# How every target of the project is compiled, and where it goes. The build tree has the layout of
+# an installed one (bin, lib, lib/tonnage), so plugins are found the same way in both.
+
+function(tonnage_configure target)
+  set_target_properties(${target} PROPERTIES
+    C_STANDARD 11 C_STANDARD_REQUIRED ON C_EXTENSIONS OFF
+    C_VISIBILITY_PRESET hidden POSITION_INDEPENDENT_CODE ON
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  target_compile_definitions(${target} PRIVATE _GNU_SOURCE)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/include)
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wundef -Wvla
+    $<$<COMPILE_LANGUAGE:C>:-Wpedantic -Wstrict-prototypes -Wmissing-prototypes>
+    $<$<BOOL:${TONNAGE_WERROR}>:-Werror>)
+  if(TONNAGE_SANITIZE)
+    target_compile_options(${target} PRIVATE
+      -fsanitize=${TONNAGE_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    target_link_options(${target} PRIVATE -fsanitize=${TONNAGE_SANITIZE})
+  endif()
+endfunction()
+
+# Builds and installs the plugin tonnage-NAME.so, as the target tonnage-NAME.
+function(tonnage_add_backend name)
+  add_library(tonnage-${name} MODULE ${ARGN})
+  tonnage_configure(tonnage-${name})
+  set_target_properties(tonnage-${name} PROPERTIES
+    PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tonnage)
+  install(TARGETS tonnage-${name} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/tonnage)
+endfunction()

@@ -1,0 +1,26 @@
+/* Compiler hints and bit operations, in one place for a port. */
+#ifndef TONN_BASE_COMPILER_H
+#define TONN_BASE_COMPILER_H
+
+#include <stdint.h>
+
+#define TONN_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define TONN_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define TONN_INLINE static inline __attribute__((always_inline))
+#define TONN_NOINLINE __attribute__((noinline))
+#define TONN_PRINTF(format_at, arguments_at)                                                       \
+    __attribute__((format(printf, format_at, arguments_at)))
+#define TONN_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Both need a nonzero argument. */
+TONN_INLINE unsigned tonn_lowest_bit(uint64_t bits)
+{
+    return (unsigned)__builtin_ctzll(bits);
+}
+
+TONN_INLINE unsigned tonn_highest_bit(uint64_t bits)
+{
+    return 63U ^ (unsigned)__builtin_clzll(bits);
+}
+
+#endif

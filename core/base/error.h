@@ -1,0 +1,22 @@
+/* Each thread's last failure. */
+#ifndef TONN_BASE_ERROR_H
+#define TONN_BASE_ERROR_H
+
+#include <tonnage/status.h>
+
+#include "base/compiler.h"
+
+void tonn_error_set(const char *format, ...) TONN_PRINTF(1, 2);
+
+/* Sets the sentence and yields `status`. A macro, so that analysers see which status it is. */
+#define TONN_FAIL(status, ...) (tonn_error_set(__VA_ARGS__), (status))
+#define TONN_FAIL_NULL(name) TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: %s is NULL", __func__, name)
+#define TONN_FAIL_HOST_MEMORY(what)                                                                \
+    TONN_FAIL(TONN_OUT_OF_HOST_MEMORY, "the host has no memory left for %s", what)
+
+/* A backend's words are kept apart from the last error: the core recovers from many a driver
+ * failure, and a call that succeeds must leave tonn_last_error() alone. */
+tonn_status tonn_driver_fail(tonn_status status, const char *format, ...) TONN_PRINTF(2, 3);
+const char *tonn_driver_words(void);
+
+#endif

@@ -1,0 +1,153 @@
+#include "base/os.h"
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <link.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+const char *tonn_os_environment(const char *name)
+{
+    return secure_getenv(name);
+}
+
+void tonn_os_wait(atomic_uint *word, unsigned expected, unsigned timeout_us)
+{
+    struct timespec timeout = {timeout_us / 1000000, (long)(timeout_us % 1000000) * 1000};
+    syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, expected, timeout_us ? &timeout : NULL, NULL, 0);
+}
+
+void tonn_os_wake_one(atomic_uint *word)
+{
+    syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
+}
+
+void tonn_os_wake_all(atomic_uint *word)
+{
+    syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, INT_MAX, NULL, NULL, 0);
+}
+
+struct tonn_os_thread {
+    pthread_t handle;
+    void (*run)(void *);
+    void *argument;
+};
+
+static void *run_thread(void *argument)
+{
+    tonn_os_thread *thread = argument;
+    thread->run(thread->argument);
+    return NULL;
+}
+
+tonn_os_thread *tonn_os_thread_start(void (*run)(void *), void *argument)
+{
+    tonn_os_thread *thread = malloc(sizeof *thread);
+    if (!thread)
+        return NULL;
+    thread->run = run;
+    thread->argument = argument;
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int error = pthread_create(&thread->handle, NULL, run_thread, thread);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (error) {
+        free(thread);
+        return NULL;
+    }
+    return thread;
+}
+
+void tonn_os_thread_join(tonn_os_thread *thread)
+{
+    pthread_join(thread->handle, NULL);
+    free(thread);
+}
+
+bool tonn_os_local_create(tonn_os_local *out)
+{
+    pthread_key_t key;
+    if (pthread_key_create(&key, NULL) != 0)
+        return false;
+    *out = key;
+    return true;
+}
+
+void tonn_os_local_destroy(tonn_os_local local)
+{
+    pthread_key_delete((pthread_key_t)local);
+}
+
+bool tonn_os_local_set(tonn_os_local local, void *value)
+{
+    return pthread_setspecific((pthread_key_t)local, value) == 0;
+}
+
+void *tonn_os_local_get(tonn_os_local local)
+{
+    return pthread_getspecific((pthread_key_t)local);
+}
+
+tonn_os_function tonn_os_load(const char *path, const char *symbol, const char **reason)
+{
+    /* NODELETE: drivers leave threads and exit handlers behind, so their code must stay. */
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    void *address = library ? dlsym(library, symbol) : NULL;
+    if (!address) {
+        const char *words = dlerror();
+        *reason = words ? words : "the loader gave no reason";
+        return NULL;
+    }
+    tonn_os_function function;
+    memcpy(&function, &address, sizeof function);
+    return function;
+}
+
+bool tonn_os_library_folder(char folder[TONN_OS_PATH_BYTES])
+{
+    static const char anchor;
+    Dl_info info;
+    struct link_map *library = NULL;
+    if (!dladdr1(&anchor, &info, (void **)&library, RTLD_DL_LINKMAP))
+        return false;
+    bool is_program = library->l_name[0] == '\0';
+    /* The loader made its origin absolute at load, so a later chdir cannot mislead it. */
+    if (!is_program && !tonn_os_path_is_absolute(library->l_name))
+        return dlinfo(library, RTLD_DI_ORIGIN, folder) == 0;
+    if (!realpath(is_program ? "/proc/self/exe" : library->l_name, folder))
+        return false;
+    *strrchr(folder, '/') = '\0';
+    return true;
+}
+
+bool tonn_os_path_is_absolute(const char *path)
+{
+    return path[0] == '/';
+}
+
+bool tonn_os_file_exists(const char *path)
+{
+    return access(path, F_OK) == 0;
+}
+
+bool tonn_os_list_folder(const char *folder, bool (*visit)(void *, const char *), void *argument)
+{
+    DIR *listing = opendir(folder);
+    if (!listing)
+        return errno != ENOMEM;
+    bool going = true;
+    for (struct dirent *entry; going && (entry = readdir(listing));)
+        going = visit(argument, entry->d_name);
+    closedir(listing);
+    return going;
+}

@@ -1,0 +1,154 @@
+/* The plugin contract. A plugin is a shared library named tonnage-NAME.so that exports
+ * tonn_backend_entry and does not link the core. It holds mechanism, never policy.
+ *
+ * - The core has checked every argument: sizes are nonzero and ranges lie inside their memory.
+ * - Any thread may make any call, also several at once on one stream.
+ * - A call that fails returns host->fail(...) and leaves nothing behind.
+ * - Calls marked "brief" may be made under a device lock: they must not wait for queued work. */
+#ifndef TONNAGE_BACKEND_H
+#define TONNAGE_BACKEND_H
+
+#include <tonnage/buffer.h>
+#include <tonnage/device.h>
+#include <tonnage/stream.h>
+
+TONN_BEGIN_DECLS
+
+/* Changes only if an existing member changes; adding members at the end does not. */
+#define TONN_BACKEND_ABI_VERSION 1
+
+/* Each plugin defines these for itself. */
+typedef struct tonn_driver tonn_driver; /* one for each context that uses the backend */
+typedef struct tonn_driver_device tonn_driver_device;
+typedef struct tonn_driver_stream tonn_driver_stream;
+typedef struct tonn_driver_event tonn_driver_event;
+typedef struct tonn_driver_gate tonn_driver_gate;
+
+/* What the core offers a plugin. Valid until `close`. */
+typedef struct tonn_backend_host tonn_backend_host;
+struct tonn_backend_host {
+    size_t struct_size;
+    /* Keeps the driver's words, printf style, for this thread's error message; returns `status`. */
+    tonn_status (*fail)(tonn_status status, const char *format, ...);
+    /* The value of an option; NULL if there is no such key. */
+    const char *(*option)(const tonn_backend_host *host, const char *key);
+    /* An option that lists sizes: returns how many it has and stores up to `capacity` of them. */
+    size_t (*option_sizes)(const tonn_backend_host *host, const char *key, uint64_t *sizes,
+                           size_t capacity);
+};
+
+/* Zeroed by the core, which sets struct_size. Leave what is not known at zero. */
+typedef struct tonn_driver_device_info {
+    size_t struct_size;
+    char name[256];
+    char vendor[128];
+    char architecture[64];
+    char pci_address[16]; /* "0000:3b:00.0" */
+    uint8_t uuid[16];
+    uint64_t total_bytes;
+    uint64_t largest_allocation_bytes;
+    uint64_t alignment_bytes; /* that offsets need; a power of two */
+    uint64_t page_bytes;      /* with TONN_CAN_REMAP; a power of two */
+    uint32_t type;            /* a tonn_device_type */
+    uint32_t capabilities;    /* TONN_CAN_* */
+    uint32_t compute_major;
+    uint32_t compute_minor;
+    uint32_t unified_memory;
+    uint32_t remap_on_request; /* 1 if `pool.remap=auto` should choose slabs all the same */
+} tonn_driver_device_info;
+
+/* Bits of `flags`. */
+enum {
+    TONN_BACKEND_EMULATED = 1 << 0, /* `auto` never takes it */
+    TONN_BACKEND_PORTABLE = 1 << 1  /* `auto` prefers a vendor's own API for the same device */
+};
+
+/* `memory` is a device pointer with TONN_CAN_POINT, else the driver's handle of an allocation. */
+typedef struct tonn_backend {
+    uint32_t struct_size;
+    uint32_t abi_version;
+    uint64_t flags;
+
+    /* Creates no driver context. TONN_UNAVAILABLE, with the reason, if there is no device. */
+    tonn_status (*open)(const tonn_backend_host *host, tonn_driver **out, size_t *device_count);
+    void (*close)(tonn_driver *driver);
+
+    /* These two work on a device that is not open. device_free_bytes is optional, and returns
+     * TONN_UNSUPPORTED where the figure is not known. */
+    tonn_status (*device_describe)(tonn_driver *driver, size_t ordinal,
+                                   tonn_driver_device_info *out);
+    tonn_status (*device_free_bytes)(tonn_driver *driver, size_t ordinal, uint64_t *out);
+    tonn_status (*device_open)(tonn_driver *driver, size_t ordinal, tonn_driver_device **out);
+    /* Everything made on the device has been released. */
+    void (*device_close)(tonn_driver_device *device);
+    void (*device_native)(tonn_driver_device *device, void **native_device, void **native_context);
+
+    /* Aligned to at least 256 bytes. The memory is really there: a driver that allocates lazily is
+     * made to commit it. TONN_OUT_OF_MEMORY if the device has no room. */
+    tonn_status (*memory_alloc)(tonn_driver_device *device, uint64_t bytes, tonn_memory_kind kind,
+                                void **memory);
+    /* No queued work uses it. */
+    void (*memory_free)(tonn_driver_device *device, void *memory, uint64_t bytes);
+    /* Optional: whether the application's own `memory` is of this device and holds `bytes`. */
+    tonn_status (*memory_check)(tonn_driver_device *device, void *memory, uint64_t bytes);
+
+    /* Pinned host memory, aligned to at least 256 bytes. TONN_OUT_OF_HOST_MEMORY if none. */
+    tonn_status (*host_alloc)(tonn_driver_device *device, uint64_t bytes, void **handle,
+                              void **pointer);
+    void (*host_free)(tonn_driver_device *device, void *handle, void *pointer, uint64_t bytes);
+
+    /* A stream runs its work in order, and starts it without a later call. */
+    tonn_status (*stream_create)(tonn_driver_device *device, tonn_driver_stream **out);
+    /* Its work has run. Its events may outlive it. */
+    void (*stream_destroy)(tonn_driver_stream *stream);
+    tonn_status (*stream_sync)(tonn_driver_stream *stream);
+    void *(*stream_native)(tonn_driver_stream *stream);
+
+    /* These queue work. Host memory stays valid until the work has run; `pattern` does not. */
+    tonn_status (*write)(tonn_driver_stream *stream, void *memory, uint64_t offset, const void *src,
+                         uint64_t bytes);
+    tonn_status (*read)(tonn_driver_stream *stream, void *dst, void *memory, uint64_t offset,
+                        uint64_t bytes);
+    tonn_status (*copy)(tonn_driver_stream *stream, void *dst, uint64_t dst_offset, void *src,
+                        uint64_t src_offset, uint64_t bytes);
+    tonn_status (*fill)(tonn_driver_stream *stream, void *memory, uint64_t offset,
+                        const void *pattern, size_t pattern_bytes, uint64_t bytes);
+    tonn_status (*call)(tonn_driver_stream *stream, tonn_host_function function, void *user_data);
+
+    /* Brief. A new event, done when what the stream holds now has run. */
+    tonn_status (*event_record)(tonn_driver_stream *stream, bool timed, tonn_driver_event **out);
+    /* Brief. */
+    tonn_status (*event_query)(tonn_driver_event *event, bool *done);
+    tonn_status (*event_sync)(tonn_driver_event *event);
+    /* Both are timed, done, and of one device. */
+    tonn_status (*event_elapsed_ms)(tonn_driver_event *start, tonn_driver_event *end, double *out);
+    /* Brief. The event may be pending, and waits queued on it still hold. */
+    void (*event_release)(tonn_driver_event *event);
+    /* Brief. The event is of this device, or with TONN_CAN_SHARE_EVENTS of this driver. */
+    tonn_status (*stream_wait_event)(tonn_driver_stream *stream, tonn_driver_event *event);
+
+    /* With TONN_CAN_GATE. Later work on the stream waits until the gate opens; neither call blocks.
+     * gate_open is called once for each gate, and releases it. */
+    tonn_status (*gate_create)(tonn_driver_stream *stream, tonn_driver_gate **out);
+    void (*gate_open)(tonn_driver_gate *gate);
+
+    /* With TONN_CAN_REMAP. A range is address space, aligned to a page; TONN_OUT_OF_MEMORY asks for
+     * a smaller one. It has nothing mapped when it is released. */
+    tonn_status (*range_reserve)(tonn_driver_device *device, uint64_t bytes, void **base);
+    void (*range_release)(tonn_driver_device *device, void *base, uint64_t bytes);
+    /* Physical pages, all or none; they are not mapped when they are destroyed. */
+    tonn_status (*pages_create)(tonn_driver_device *device, size_t count, uint64_t *pages);
+    void (*pages_destroy)(tonn_driver_device *device, size_t count, const uint64_t *pages);
+    /* Maps pages side by side, all or none. Their contents are undefined afterwards. */
+    tonn_status (*pages_map)(tonn_driver_device *device, void *address, size_t count,
+                             const uint64_t *pages);
+    /* Any run of mapped pages that no queued work uses; all or none. */
+    tonn_status (*pages_unmap)(tonn_driver_device *device, void *address, size_t count);
+} tonn_backend;
+
+/* The one symbol that a plugin exports. The core copies the table at load. */
+TONN_API const tonn_backend *tonn_backend_entry(void);
+
+TONN_END_DECLS
+
+#endif

@@ -1,0 +1,71 @@
+/* Buffers: device memory, allocated and freed in stream order. */
+#ifndef TONNAGE_BUFFER_H
+#define TONNAGE_BUFFER_H
+
+#include <tonnage/status.h>
+
+TONN_BEGIN_DECLS
+
+typedef enum tonn_memory_kind {
+    TONN_MEMORY_DEVICE = 0,
+    TONN_MEMORY_MANAGED = 1 /* the host may use its pointer too; dedicated; needs TONN_CAN_MANAGE */
+} tonn_memory_kind;
+
+typedef struct tonn_alloc_options {
+    size_t struct_size;
+    const char *label;   /* copied; at most 1,023 bytes */
+    size_t alignment;    /* a power of two up to 1 GiB; the device's own is the least */
+    const char *budget;  /* reserved for named budgets: anything but NULL is TONN_UNSUPPORTED */
+    uint64_t timeout_ms; /* reserved for waiting: anything but 0 is TONN_UNSUPPORTED */
+    uint32_t kind;       /* a tonn_memory_kind */
+    uint32_t dedicated;  /* nonzero: a driver allocation of its own, at offset zero */
+} tonn_alloc_options;
+
+/* The buffer may be used on `stream` at once, and on another stream once that has waited for this
+ * one. Its contents are undefined. Zero bytes give the zero buffer. Close to the limit, the call
+ * may block for queued work. Errors: TONN_OVER_BUDGET, TONN_OUT_OF_MEMORY. */
+TONN_API tonn_status tonn_alloc(tonn_stream *stream, size_t bytes, tonn_buffer *out);
+
+/* `options` may be NULL. */
+TONN_API tonn_status tonn_alloc_with(tonn_stream *stream, size_t bytes,
+                                     const tonn_alloc_options *options, tonn_buffer *out);
+
+/* Frees on any stream of the context. The memory is reused only after what `stream` holds now and
+ * every use that the library saw. The zero buffer is fine. Errors: TONN_STALE_HANDLE. */
+TONN_API tonn_status tonn_free(tonn_stream *stream, tonn_buffer buffer);
+
+/* Makes a buffer of memory that the application owns: `memory` is a device pointer, or on OpenCL a
+ * cl_mem of the device's context. It counts in no statistic or budget. tonn_free forgets it; the
+ * application keeps the memory until the work on it has run. */
+TONN_API tonn_status tonn_buffer_wrap(tonn_device *device, void *memory, size_t offset,
+                                      size_t bytes, tonn_buffer *out);
+
+/* Declares that native work already queued on `stream` uses the buffer, so that freeing it on
+ * another stream stays safe. The stream must be on the buffer's device. */
+TONN_API tonn_status tonn_buffer_use(tonn_stream *stream, tonn_buffer buffer);
+
+typedef struct tonn_buffer_info {
+    size_t struct_size;
+    tonn_device *device;
+    const char *label; /* NULL if it has none; lives until the buffer is freed */
+    void *pointer;     /* its device pointer; NULL without TONN_CAN_POINT */
+    void *memory;      /* the driver allocation it lies in: a cl_mem, or its base pointer */
+    uint64_t offset;   /* in `memory` */
+    uint64_t bytes;    /* as requested */
+    uint32_t kind;     /* a tonn_memory_kind */
+    uint16_t dedicated;
+    uint16_t wrapped;
+} tonn_buffer_info;
+
+/* The zero buffer is described by zeros. */
+TONN_API tonn_status tonn_buffer_describe(tonn_context *context, tonn_buffer buffer,
+                                          tonn_buffer_info *out);
+
+/* The live buffer that holds the byte at a device pointer, and that byte's offset in it (`offset`
+ * may be NULL). Allocated buffers come before wrapped ones. TONN_STALE_HANDLE if there is none. */
+TONN_API tonn_status tonn_buffer_find(tonn_context *context, const void *pointer, tonn_buffer *out,
+                                      size_t *offset);
+
+TONN_END_DECLS
+
+#endif

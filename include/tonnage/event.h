@@ -1,0 +1,26 @@
+/* Events: a point in a stream, to wait for or to time. Each is recorded once. */
+#ifndef TONNAGE_EVENT_H
+#define TONNAGE_EVENT_H
+
+#include <tonnage/status.h>
+
+TONN_BEGIN_DECLS
+
+/* A new event, which is done when what the stream holds now has run. It outlives the stream. */
+TONN_API tonn_status tonn_event_record(tonn_stream *stream, tonn_event **out);
+
+/* Does not wait, and waits already queued on it still hold. NULL is fine. */
+TONN_API tonn_status tonn_event_destroy(tonn_event *event);
+
+TONN_API tonn_status tonn_event_query(tonn_event *event, bool *done);
+TONN_API tonn_status tonn_event_sync(tonn_event *event);
+
+/* As tonn_stream_wait, for the work before `event`. */
+TONN_API tonn_status tonn_stream_wait_event(tonn_stream *waiter, tonn_event *event);
+
+/* Waits for both events, which must be of one device. Negative if `end` came first. */
+TONN_API tonn_status tonn_event_elapsed_ms(tonn_event *start, tonn_event *end, double *out);
+
+TONN_END_DECLS
+
+#endif

@@ -1,0 +1,22 @@
+/* tonnage: one way to hold, budget, place and move memory on GPUs of any vendor.
+ *
+ * What holds for every call:
+ * - Any thread may make it, except while or after its context closes.
+ * - A call that fails changes nothing, clears its outputs and leaves a sentence in
+ *   tonn_last_error().
+ * - A struct that starts with `struct_size` needs it set to the struct's sizeof by the caller.
+ *   Such structs only grow at the end, and in an options struct zero means the default. */
+#ifndef TONNAGE_TONNAGE_H
+#define TONNAGE_TONNAGE_H
+
+#include <tonnage/buffer.h>
+#include <tonnage/context.h>
+#include <tonnage/device.h>
+#include <tonnage/event.h>
+#include <tonnage/host_memory.h>
+#include <tonnage/pool.h>
+#include <tonnage/status.h>
+#include <tonnage/stream.h>
+#include <tonnage/transfer.h>
+
+#endif

@@ -1,0 +1,35 @@
+/* Moving bytes. Each call is ordered on `stream` alone, which must be on the device of the buffer.
+ * A range past the end of a buffer is TONN_INVALID_ARGUMENT, and nothing is written. */
+#ifndef TONNAGE_TRANSFER_H
+#define TONNAGE_TRANSFER_H
+
+#include <tonnage/status.h>
+
+TONN_BEGIN_DECLS
+
+/* These return once the host memory may be used. */
+TONN_API tonn_status tonn_write(tonn_stream *stream, tonn_buffer dst, size_t offset,
+                                const void *src, size_t bytes);
+TONN_API tonn_status tonn_read(tonn_stream *stream, void *dst, tonn_buffer src, size_t offset,
+                               size_t bytes);
+
+/* These only queue the transfer: leave the host memory alone until the stream has passed it. Any
+ * host memory works; drivers overlap best with that from tonn_host_alloc. */
+TONN_API tonn_status tonn_write_async(tonn_stream *stream, tonn_buffer dst, size_t offset,
+                                      const void *src, size_t bytes);
+TONN_API tonn_status tonn_read_async(tonn_stream *stream, void *dst, tonn_buffer src, size_t offset,
+                                     size_t bytes);
+
+/* Any two devices; `stream` is on either. The ranges may not overlap. Within a device the copy is
+ * only queued; between two it is staged through the host, and the call may block. */
+TONN_API tonn_status tonn_copy(tonn_stream *stream, tonn_buffer dst, size_t dst_offset,
+                               tonn_buffer src, size_t src_offset, size_t bytes);
+
+/* Queues a fill with a pattern of 1, 2, 4, 8 or 16 bytes, which is copied before the call returns.
+ * `offset` and `bytes` must be multiples of its size. */
+TONN_API tonn_status tonn_fill(tonn_stream *stream, tonn_buffer dst, size_t offset,
+                               const void *pattern, size_t pattern_bytes, size_t bytes);
+
+TONN_END_DECLS
+
+#endif

@@ -1,0 +1,32 @@
+# shellcheck shell=bash
+# Sourced by scripts that need Debian packages.
+
+# need_packages NAME...: installs those that are missing.
+need_packages() {
+    local name missing=() as_root=()
+    if ! command -v apt-get >/dev/null || ! command -v dpkg-query >/dev/null; then
+        # Not an error: they may well be installed, under this system's own names.
+        echo "There is no apt here. Going on, assuming the equivalents of these packages: $*" >&2
+        return 0
+    fi
+    for name in "$@"; do
+        if [[ $(dpkg-query -W -f='${db:Status-Status} ' "$name" 2>/dev/null) != installed* ]]; then
+            missing+=("$name")
+        fi
+    done
+    if ((${#missing[@]} == 0)); then
+        return 0
+    fi
+    if ((EUID != 0)); then
+        if ! command -v sudo >/dev/null; then
+            echo "There is no sudo here. As root, run: apt-get install ${missing[*]}" >&2
+            return 1
+        fi
+        as_root=(sudo)
+    fi
+    echo "Installing ${missing[*]}" >&2
+    # One unreachable source fails the update, though the others may hold all that is needed.
+    "${as_root[@]}" apt-get -qq update </dev/null >&2 || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -y -o Dpkg::Use-Pty=0 \
+        -o DPkg::Lock::Timeout=120 --no-install-recommends install "${missing[@]}" </dev/null >&2
+}

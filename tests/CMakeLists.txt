@@ -1,0 +1,69 @@
+# What every test shares. Each subfolder with a CMakeLists.txt is added.
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CRITERION REQUIRED IMPORTED_TARGET GLOBAL criterion)
+
+# Folders for OCL_ICD_VENDORS, so that a test sees the same OpenCL drivers on every machine.
+find_file(TONNAGE_POCL_ICD pocl.icd PATHS /etc/OpenCL/vendors)
+find_library(TONNAGE_OCLGRIND_ICD oclgrind-rt-icd PATH_SUFFIXES oclgrind)
+set(icd ${CMAKE_CURRENT_BINARY_DIR}/icd)
+foreach(name none pocl oclgrind both)
+  file(MAKE_DIRECTORY ${icd}/${name})
+  set(TONNAGE_OPENCL_${name} OCL_ICD_VENDORS=${icd}/${name} "POCL_DEVICES=pthread pthread"
+                             POCL_CACHE_DIR=${CMAKE_CURRENT_BINARY_DIR}/pocl-cache)
+endforeach()
+foreach(name pocl both)
+  if(TONNAGE_POCL_ICD)
+    configure_file(${TONNAGE_POCL_ICD} ${icd}/${name}/pocl.icd COPYONLY)
+  endif()
+endforeach()
+foreach(name oclgrind both)
+  if(TONNAGE_OCLGRIND_ICD)
+    file(WRITE ${icd}/${name}/oclgrind.icd "${TONNAGE_OCLGRIND_ICD}\n")
+  endif()
+endforeach()
+
+# tonnage_test_program(TARGET [CRITERION] SOURCES file... [LIBRARIES target...])
+# Builds a test program, in the build tree's tests/bin, after the plugins.
+function(tonnage_test_program target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg CRITERION "" "SOURCES;LIBRARIES")
+  add_executable(${target} ${arg_SOURCES})
+  tonnage_configure(${target})
+  set_target_properties(${target} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${target} PRIVATE ${arg_LIBRARIES} Threads::Threads)
+  if(arg_CRITERION)
+    target_link_libraries(${target} PRIVATE PkgConfig::CRITERION)
+  endif()
+  foreach(plugin tonnage-emu tonnage-opencl)
+    if(TARGET ${plugin})
+      add_dependencies(${target} ${plugin})
+    endif()
+  endforeach()
+endfunction()
+
+# tonnage_test(NAME [PLAIN] [OPENCL none|pocl|oclgrind|both] [ENVIRONMENT name=value...]
+#              COMMAND program argument...)
+# Adds a run to ctest. PLAIN gives it the label `plain`: it uses neither Criterion nor an OpenCL
+# driver, and so can run under ThreadSanitizer.
+function(tonnage_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg PLAIN OPENCL "ENVIRONMENT;COMMAND")
+  if(NOT arg_OPENCL)
+    set(arg_OPENCL none)
+  endif()
+  add_test(NAME ${name} COMMAND ${arg_COMMAND})
+  # Criterion does not fail a test for what a sanitizer finds as its process exits.
+  set_tests_properties(${name} PROPERTIES
+    TIMEOUT 600 FAIL_REGULAR_EXPRESSION "(ERROR|WARNING): [A-Za-z]+Sanitizer;: runtime error: ")
+  set_property(TEST ${name} PROPERTY ENVIRONMENT ${TONNAGE_OPENCL_${arg_OPENCL}} ${arg_ENVIRONMENT})
+  if(arg_PLAIN)
+    set_property(TEST ${name} PROPERTY LABELS plain)
+  endif()
+endfunction()
+
+file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(list ${lists})
+  get_filename_component(folder ${list} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()

@@ -17,6 +17,9 @@ void tonn_options_free(tonn_options *options);
 const char *tonn_options_text(const tonn_options *options, const char *key);
 bool tonn_options_is(const tonn_options *options, const char *key, const char *value);
 
+/* Where the value came from, to follow "from" in a message; NULL if there is no such key. */
+const char *tonn_options_origin(const tonn_options *options, const char *key);
+
 /* The items of a list (`backend`, `devices`, `backend.path`), trimmed; NULL past the end. */
 const char *tonn_options_item(const tonn_options *options, const char *key, size_t index);
 

@@ -1,0 +1,201 @@
+/* Reads a config file. inih parses sections and keys, but never sees a value or any indentation:
+ * it would cut a line at 200 characters and join an indented one to the line above, and its
+ * switches for that are compiled in or shared with the rest of the process. */
+#include "config/file.h"
+
+#include "base/error.h"
+
+#ifdef TONN_HAVE_INIH
+
+#include <errno.h>
+#include <ini.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/os.h"
+#include "config/table.h"
+
+enum {
+    LONGEST_NAME = 48 /* inih cuts a longer section short */
+};
+
+typedef struct reader {
+    const char *path;
+    tonn_config_visitor visit;
+    void *argument;
+    tonn_span rest;   /* not yet read */
+    tonn_span line;   /* the present one, without its comment */
+    tonn_span value;  /* the present line's */
+    bool awaits_pair; /* inih has the present line's key and has yet to report it */
+    size_t line_number;
+    tonn_status status; /* the first failure */
+} reader;
+
+static tonn_span take_line(tonn_span *rest)
+{
+    tonn_span line = {rest->at, tonn_span_find(*rest, "\r\n")};
+    bool is_crlf = rest->length - line.length > 1 && memcmp(line.at + line.length, "\r\n", 2) == 0;
+    *rest = tonn_span_from(*rest, line.length + (is_crlf ? 2 : 1));
+    return tonn_span_trim(line);
+}
+
+/* A comment starts with ; or #, outside quotes, first on the line or after a space. */
+static tonn_span without_comment(tonn_span line)
+{
+    char quote = 0;
+    char before = ' ';
+    for (size_t i = 0; i < line.length; before = line.at[i++]) {
+        char c = line.at[i];
+        bool follows_space = before == ' ' || before == '\t';
+        if (c == quote)
+            quote = 0;
+        else if (!quote && (c == '"' || c == '\'') && (follows_space || strchr("=:", before)))
+            quote = c;
+        else if (!quote && follows_space && (c == ';' || c == '#'))
+            return tonn_span_trim((tonn_span){line.at, i});
+    }
+    return line;
+}
+
+static char *refuse_line(reader *file, const char *trouble)
+{
+    file->status = TONN_FAIL(TONN_BAD_CONFIG, "cannot use %s from %s:%zu: %s",
+                             TONN_QUOTE(file->line), file->path, file->line_number, trouble);
+    return NULL;
+}
+
+static char *feed_section(reader *file, char *buffer, size_t capacity)
+{
+    size_t bracket = tonn_span_find(file->line, "];");
+    if (bracket != file->line.length - 1 || file->line.at[bracket] != ']')
+        return refuse_line(file, "a section is a name in brackets, alone on its line");
+    tonn_span name = tonn_span_trim((tonn_span){file->line.at + 1, bracket - 1});
+    if (name.length > LONGEST_NAME)
+        return refuse_line(file, "no section has so long a name");
+    if (tonn_span_is(name, "tonnage"))
+        name.length = 0;
+    snprintf(buffer, capacity, "[%.*s]\n", (int)name.length, name.at);
+    return buffer;
+}
+
+static char *feed_key(reader *file, char *buffer, size_t capacity)
+{
+    size_t delimiter = tonn_span_find(file->line, "=:");
+    tonn_span key = tonn_span_trim((tonn_span){file->line.at, delimiter});
+    if (delimiter == file->line.length || key.length == 0 || key.length > LONGEST_NAME)
+        return refuse_line(file, "a line is key = value, a [section] or a comment");
+    file->value = tonn_span_trim(tonn_span_from(file->line, delimiter + 1));
+    file->awaits_pair = true;
+    snprintf(buffer, capacity, "%.*s=\n", (int)key.length, key.at);
+    return buffer;
+}
+
+/* inih's fgets. */
+static char *feed_line(char *buffer, int capacity, void *argument)
+{
+    reader *file = argument;
+    if (file->awaits_pair)
+        return refuse_line(file, "a line is key = value, a [section] or a comment");
+    while (file->status == TONN_OK && file->rest.length > 0) {
+        file->line_number++;
+        file->line = without_comment(take_line(&file->rest));
+        if (file->line.length > 0)
+            return file->line.at[0] == '[' ? feed_section(file, buffer, (size_t)capacity)
+                                           : feed_key(file, buffer, (size_t)capacity);
+    }
+    return NULL;
+}
+
+static int take_pair(void *argument, const char *section, const char *name, const char *no_value)
+{
+    (void)no_value;
+    reader *file = argument;
+    file->awaits_pair = false;
+    char key[2 * LONGEST_NAME + 2];
+    snprintf(key, sizeof key, "%s%s%s", section, *section ? "." : "", name);
+    char origin[TONN_OS_PATH_BYTES + 24];
+    snprintf(origin, sizeof origin, "%s:%zu", file->path, file->line_number);
+    if (!tonn_option_row_of(tonn_span_of(key)) && tonn_option_row_of(tonn_span_of(name)))
+        file->status = TONN_FAIL(TONN_BAD_CONFIG,
+                                 "cannot use %s from %s: [%s] has no such option; move the line "
+                                 "above the first section",
+                                 TONN_QUOTE(file->line), origin, section);
+    else
+        file->status = file->visit(file->argument, tonn_span_of(key), file->value, origin);
+    return 1;
+}
+
+static tonn_status refuse_file(const char *path, const char *trouble)
+{
+    return TONN_FAIL(TONN_BAD_CONFIG, "cannot read the config file %s from TONNAGE_CONFIG: %s",
+                     TONN_QUOTE(tonn_span_of(path)), trouble);
+}
+
+/* `buffer` holds one byte more than the limit, to tell a file that passes it. */
+static tonn_status read_whole(const char *path, char *buffer, size_t *length)
+{
+    FILE *stream = fopen(path, "rb");
+    int error = stream ? 0 : errno;
+    if (stream) {
+        *length = fread(buffer, 1, TONN_CONFIG_MOST_BYTES + 1, stream);
+        error = ferror(stream) ? errno : 0;
+        fclose(stream);
+    }
+    if (error == ENOMEM)
+        return TONN_FAIL_HOST_MEMORY("the config file");
+    if (error)
+        return refuse_file(path, strerror(error));
+    if (*length > TONN_CONFIG_MOST_BYTES)
+        return refuse_file(path, "it is larger than the limit of 1 MiB");
+    return TONN_OK;
+}
+
+static bool starts_with(tonn_span text, const char *mark)
+{
+    return text.length >= strlen(mark) && memcmp(text.at, mark, strlen(mark)) == 0;
+}
+
+static tonn_status parse(reader *file)
+{
+    tonn_span text = file->rest;
+    if (starts_with(text, "\xFF\xFE") || starts_with(text, "\xFE\xFF"))
+        return refuse_file(file->path, "it is UTF-16; save it as UTF-8");
+    if (memchr(text.at, '\0', text.length))
+        return refuse_file(file->path, "it is binary or UTF-16; save it as UTF-8 text");
+    if (starts_with(text, "\xEF\xBB\xBF"))
+        file->rest = tonn_span_from(text, 3);
+    int result = ini_parse_stream(feed_line, file, take_pair, file);
+    if (file->status != TONN_OK || result == 0)
+        return file->status;
+    if (result < 0)
+        return TONN_FAIL_HOST_MEMORY("the config file");
+    return refuse_file(file->path, "it is not in INI form");
+}
+
+tonn_status tonn_config_file_read(const char *path, tonn_config_visitor visit, void *argument)
+{
+    char *buffer = malloc(TONN_CONFIG_MOST_BYTES + 1);
+    if (!buffer)
+        return TONN_FAIL_HOST_MEMORY("the config file");
+    reader file = {.path = path, .visit = visit, .argument = argument, .rest = {buffer, 0}};
+    tonn_status status = read_whole(path, buffer, &file.rest.length);
+    if (status == TONN_OK)
+        status = parse(&file);
+    free(buffer);
+    return status;
+}
+
+#else
+
+tonn_status tonn_config_file_read(const char *path, tonn_config_visitor visit, void *argument)
+{
+    (void)visit;
+    (void)argument;
+    return TONN_FAIL(TONN_UNSUPPORTED,
+                     "cannot read the config file %s from TONNAGE_CONFIG: this library was built "
+                     "without inih; put the options in TONNAGE_OPTIONS instead",
+                     TONN_QUOTE(tonn_span_of(path)));
+}
+
+#endif

@@ -1,0 +1,126 @@
+/* Names a device: by index, backend and ordinal, PCI address or UUID. */
+#include "config/selector.h"
+
+#include <string.h>
+
+#include "config/sizes.h"
+
+enum {
+    LONGEST_BACKEND_NAME = 63,
+    UUID_DIGITS = 32
+};
+
+static int hex_value(char c)
+{
+    c = tonn_lower(c);
+    if (c >= 'a' && c <= 'f')
+        return c - 'a' + 10;
+    return tonn_is_digit(c) ? c - '0' : -1;
+}
+
+static bool parse_hex(tonn_span text, size_t most_digits, uint64_t *out)
+{
+    *out = 0;
+    if (text.length == 0 || text.length > most_digits)
+        return false;
+    for (size_t i = 0; i < text.length; i++) {
+        int digit = hex_value(text.at[i]);
+        if (digit < 0)
+            return false;
+        *out = *out << 4 | (uint64_t)digit;
+    }
+    return true;
+}
+
+/* lspci leaves the domain out, sysfs gives it four digits and nvidia-smi eight. */
+static bool parse_pci_address(tonn_span text, uint64_t *out)
+{
+    size_t point = tonn_span_find(text, ".");
+    tonn_span rest = {text.at, point};
+    tonn_span fields[4];
+    size_t count = 0;
+    while (count < 4 && tonn_span_split(&rest, ":", &fields[count]))
+        count++;
+    uint64_t domain = 0;
+    uint64_t bus = 0;
+    uint64_t slot = 0;
+    uint64_t function = 0;
+    bool valid = (count == 2 || (count == 3 && parse_hex(fields[0], 8, &domain))) &&
+                 parse_hex(fields[count - 2], 2, &bus) && parse_hex(fields[count - 1], 2, &slot) &&
+                 parse_hex(tonn_span_from(text, point + 1), 1, &function);
+    *out = domain << 24 | bus << 16 | slot << 8 | function;
+    return valid;
+}
+
+static bool parse_uuid(tonn_span text, char digits[UUID_DIGITS])
+{
+    tonn_span prefix = {text.at, text.length < 4 ? 0 : 4};
+    if (tonn_span_is(prefix, "GPU-") || tonn_span_is(prefix, "MIG-")) /* as nvidia-smi prints it */
+        text = tonn_span_from(text, prefix.length);
+    size_t count = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        if (text.at[i] == '-')
+            continue;
+        if (count == UUID_DIGITS || hex_value(text.at[i]) < 0)
+            return false;
+        digits[count++] = tonn_lower(text.at[i]);
+    }
+    return count == UUID_DIGITS;
+}
+
+bool tonn_is_backend_name(tonn_span name)
+{
+    for (size_t i = 0; i < name.length; i++) {
+        char c = tonn_lower(name.at[i]);
+        if (!(c >= 'a' && c <= 'z') && !tonn_is_digit(c) && c != '_' && c != '-')
+            return false;
+    }
+    return name.length > 0 && name.length <= LONGEST_BACKEND_NAME;
+}
+
+static bool parse_ordinal(tonn_span text, tonn_span *backend, uint64_t *ordinal)
+{
+    *backend = (tonn_span){text.at, tonn_span_find(text, ":")};
+    return tonn_parse_count(tonn_span_from(text, backend->length + 1), ordinal) &&
+           tonn_is_backend_name(*backend);
+}
+
+bool tonn_span_is_selector(tonn_span selector)
+{
+    char uuid[UUID_DIGITS];
+    tonn_span backend;
+    uint64_t number;
+    return parse_uuid(selector, uuid) || parse_pci_address(selector, &number) ||
+           parse_ordinal(selector, &backend, &number) || tonn_parse_count(selector, &number);
+}
+
+bool tonn_span_selects(tonn_span selector, const tonn_device_identity *device)
+{
+    char uuid[UUID_DIGITS];
+    if (parse_uuid(selector, uuid)) {
+        char its_uuid[UUID_DIGITS];
+        return device->uuid && parse_uuid(tonn_span_of(device->uuid), its_uuid) &&
+               memcmp(uuid, its_uuid, UUID_DIGITS) == 0;
+    }
+    uint64_t number;
+    if (parse_pci_address(selector, &number)) {
+        uint64_t its_address;
+        return device->pci_address &&
+               parse_pci_address(tonn_span_of(device->pci_address), &its_address) &&
+               number == its_address;
+    }
+    tonn_span backend;
+    if (parse_ordinal(selector, &backend, &number))
+        return tonn_span_is(backend, device->backend) && number == device->native_ordinal;
+    return tonn_parse_count(selector, &number) && number == device->index;
+}
+
+bool tonn_selector_is_valid(const char *selector)
+{
+    return tonn_span_is_selector(tonn_span_trim(tonn_span_of(selector)));
+}
+
+bool tonn_selector_matches(const char *selector, const tonn_device_identity *device)
+{
+    return tonn_span_selects(tonn_span_trim(tonn_span_of(selector)), device);
+}

@@ -1,0 +1,14 @@
+/* Selectors inside a longer text. options.h has the same calls for whole strings. */
+#ifndef TONN_CONFIG_SELECTOR_H
+#define TONN_CONFIG_SELECTOR_H
+
+#include "base/text.h"
+#include "config/options.h"
+
+/* Letters, digits, _ and -: nothing that could lead a plugin's path out of its folder. */
+bool tonn_is_backend_name(tonn_span name);
+
+bool tonn_span_is_selector(tonn_span selector);
+bool tonn_span_selects(tonn_span selector, const tonn_device_identity *device);
+
+#endif

@@ -1,0 +1,153 @@
+/* Reads sizes and percentages. */
+#include "config/sizes.h"
+
+#define LARGEST_SIZE ((uint64_t)INT64_MAX)
+#define BILLION UINT64_C(1000000000)
+
+typedef struct number {
+    tonn_span whole;    /* digits; empty in ".5" */
+    tonn_span fraction; /* the digits after the point */
+    tonn_span unit;     /* all the rest */
+} number;
+
+static tonn_span leading_digits(tonn_span text)
+{
+    size_t length = 0;
+    while (length < text.length && tonn_is_digit(text.at[length]))
+        length++;
+    return (tonn_span){text.at, length};
+}
+
+bool tonn_parse_count(tonn_span text, uint64_t *out)
+{
+    *out = 0;
+    uint64_t count = 0;
+    for (size_t i = 0; i < text.length; i++) {
+        unsigned digit = (unsigned)(text.at[i] - '0');
+        if (digit > 9 || count > (UINT64_MAX - digit) / 10)
+            return false;
+        count = count * 10 + digit;
+    }
+    *out = count;
+    return text.length > 0;
+}
+
+static const char *split_number(tonn_span text, number *out)
+{
+    *out = (number){.whole = leading_digits(text)};
+    if (text.length == 0)
+        return "is empty";
+    if (text.at[0] == '-')
+        return "is negative";
+    text = tonn_span_from(text, out->whole.length);
+    if (text.length > 0 && text.at[0] == '.') {
+        out->fraction = leading_digits(tonn_span_from(text, 1));
+        text = tonn_span_from(text, 1 + out->fraction.length);
+    }
+    out->unit = tonn_span_trim(text);
+    return out->whole.length + out->fraction.length ? NULL : "does not start with a number";
+}
+
+/* The number times `factor`, rounded down; false if that passes `most`. */
+static bool scale(const number *value, uint64_t factor, uint64_t most, uint64_t *out)
+{
+    uint64_t whole = 0;
+    if (value->whole.length > 0 && !tonn_parse_count(value->whole, &whole))
+        return false;
+    /* Going from the last digit to the first, rounding down at each step loses nothing. */
+    uint64_t part = 0;
+    for (size_t i = value->fraction.length; i-- > 0;)
+        part = (part + (uint64_t)(value->fraction.at[i] - '0') * factor) / 10;
+    if (whole > (most - part) / factor)
+        return false;
+    *out = whole * factor + part;
+    return true;
+}
+
+/* 0 if it is no unit. */
+static uint64_t bytes_in_unit(tonn_span unit)
+{
+    if (unit.length == 0 || tonn_span_is(unit, "b") || tonn_span_is(unit, "byte") ||
+        tonn_span_is(unit, "bytes"))
+        return 1;
+    tonn_span ending = tonn_span_from(unit, 1);
+    bool is_decimal = tonn_span_is(ending, "b");
+    if (!is_decimal && ending.length > 0 && !tonn_span_is(ending, "ib") &&
+        !tonn_span_is(ending, "i"))
+        return 0;
+    uint64_t bytes = 1;
+    for (const char *prefix = "kmgt"; *prefix; prefix++) {
+        bytes *= is_decimal ? 1000 : 1024;
+        if (*prefix == tonn_lower(unit.at[0]))
+            return bytes;
+    }
+    return 0;
+}
+
+static const char *size_of(const number *value, uint64_t *bytes)
+{
+    uint64_t factor = bytes_in_unit(value->unit);
+    if (factor == 0)
+        return "does not end in a unit such as B, KiB, MiB, GiB, TiB, MB or GB";
+    /* "0.8" more likely means 80%, and "1.000" a thousand, than either means one byte or none. */
+    if (factor == 1 && value->fraction.length > 0)
+        return "has a fraction of a byte, so it lacks a unit such as GiB";
+    return scale(value, factor, LARGEST_SIZE, bytes) ? NULL : "is too large: the limit is 8 EiB";
+}
+
+const char *tonn_parse_size(tonn_span text, uint64_t *bytes)
+{
+    *bytes = 0;
+    number value;
+    const char *trouble = split_number(text, &value);
+    return trouble ? trouble : size_of(&value, bytes);
+}
+
+const char *tonn_parse_amount(tonn_span text, uint64_t total_bytes, uint64_t *bytes)
+{
+    *bytes = 0;
+    number value;
+    const char *trouble = split_number(text, &value);
+    if (trouble)
+        return trouble;
+    if (!tonn_span_is(value.unit, "%"))
+        return size_of(&value, bytes);
+    uint64_t billionths = 0;
+    if (!scale(&value, BILLION / 100, BILLION, &billionths))
+        return "is more than 100%";
+    *bytes = total_bytes / BILLION * billionths + total_bytes % BILLION * billionths / BILLION;
+    return NULL;
+}
+
+const char *tonn_parse_repeat(tonn_span text, uint64_t *count, uint64_t *bytes)
+{
+    *count = 1;
+    *bytes = 0;
+    size_t times = tonn_span_find(text, "xX");
+    tonn_span before = tonn_span_trim((tonn_span){text.at, times});
+    if (times == text.length || before.length == 0 || !tonn_is_digit(before.at[0]))
+        return tonn_parse_size(text, bytes);
+    if (!tonn_parse_count(before, count) || *count == 0)
+        return "needs a count of 1 or more before the x";
+    tonn_span size = tonn_span_trim(tonn_span_from(text, times + 1));
+    return size.length ? tonn_parse_size(size, bytes) : "lacks a size after the x";
+}
+
+bool tonn_has_ambiguous_comma(tonn_span list)
+{
+    size_t digits_before = 0;
+    for (size_t i = 0; i < list.length; i++) {
+        if (list.at[i] == ',' && digits_before > 0) {
+            tonn_span next = tonn_span_from(list, i + 1);
+            next.length = tonn_span_find(next, ",");
+            size_t digits_after = leading_digits(next).length;
+            bool is_entry = tonn_span_find(next, "=") < next.length;
+            /* Only plain counts of bytes, as in "4096,8192", cannot be one number. */
+            bool are_counts = digits_before > 3 && digits_after > 3 && digits_after == next.length;
+            if (digits_after > 0 && !is_entry && !are_counts)
+                return true;
+        }
+        digits_before = tonn_is_digit(list.at[i]) ? digits_before + 1 : 0;
+    }
+    return false;
+}

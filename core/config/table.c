@@ -1,0 +1,105 @@
+/* The options, and what to say about a key that is not one. */
+#include "config/table.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/error.h"
+
+#define AMOUNTS "6GiB, 80%, a list with one for each device, or entries such as cuda:1=6GiB"
+
+const tonn_option_row tonn_option_table[] = {
+    {"backend", &tonn_kind_backends, "auto", "auto, or a list such as cuda,opencl",
+     "The backends to use. auto takes every real one that has devices; emu emulates."},
+    {"backend.path", &tonn_kind_folders, "", "absolute folders, separated by : or ,",
+     "Where to look for plugins first, before TONNAGE_BACKEND_PATH and the library's own."},
+    {"fallback", &tonn_kind_choice, "none", "none|emu",
+     "What backend=auto uses when it finds no device."},
+    {"devices", &tonn_kind_selectors, "",
+     "a list of indexes, names such as cuda:1, PCI addresses or UUIDs",
+     "Which devices to keep, and in what order. Unset keeps all."},
+    {"budget", &tonn_kind_amounts, "", AMOUNTS,
+     "The most memory to hold from a device's driver. A percentage is of its total memory."},
+    {"pool.remap", &tonn_kind_choice, "auto", "auto|on|off",
+     "Whether pools move pages or carve slabs. auto moves pages where the device can."},
+    {"pool.reserve", &tonn_kind_amounts, "", AMOUNTS,
+     "Memory that a device's pool reserves when the device is first used."},
+    {"emu.devices", &tonn_kind_capacities, "16GiB", "sizes such as 24GiB,24GiB,8GiB or 8x80GiB",
+     "The memory of each emulated device: at most 1024 devices, of at most 16 TiB each."},
+    {"emu.check", &tonn_kind_choice, "on", "on|off",
+     "Meant for emulation's race checker. This version has none, so it changes nothing."},
+    {"environment", &tonn_kind_choice, "on", "on|off",
+     "off ignores TONNAGE_CONFIG, TONNAGE_OPTIONS, TONNAGE_BACKEND and TONNAGE_BACKEND_PATH."},
+};
+
+/* Names that are fixed for features which this version lacks. */
+static const struct {
+    const char *key;
+    const char *lack;
+} unbuilt[] = {
+    {"budget.shared", "cannot share a budget between processes; give each its own budget"},
+    {"budget.shared_limit", "cannot share a budget between processes; give each its own budget"},
+    {"emu.topology", "emulates no links between devices; leave it out"},
+};
+
+enum {
+    OPTION_COUNT = TONN_COUNT_OF(tonn_option_table)
+};
+
+size_t tonn_option_count(void)
+{
+    return OPTION_COUNT;
+}
+
+const tonn_option_row *tonn_option_row_of(tonn_span key)
+{
+    for (size_t i = 0; i < OPTION_COUNT; i++)
+        if (tonn_span_is(key, tonn_option_table[i].key))
+            return &tonn_option_table[i];
+    return NULL;
+}
+
+static const char *last_part(const char *key)
+{
+    const char *point = strrchr(key, '.');
+    return point ? point + 1 : key;
+}
+
+/* The key that is misspelt, or else the one that stands in the wrong section. */
+static const char *nearest_key(tonn_span key)
+{
+    char word[64];
+    if (key.length >= sizeof word)
+        return NULL;
+    memcpy(word, key.at, key.length);
+    word[key.length] = '\0';
+    const char *keys[OPTION_COUNT];
+    for (size_t i = 0; i < OPTION_COUNT; i++)
+        keys[i] = tonn_option_table[i].key;
+    const char *nearest = tonn_nearest_word(word, keys, OPTION_COUNT);
+    for (size_t i = 0; i < OPTION_COUNT && !nearest; i++)
+        if (tonn_span_is(tonn_span_of(last_part(word)), last_part(keys[i])))
+            nearest = keys[i];
+    return nearest;
+}
+
+tonn_status tonn_option_refuse_key(tonn_span key, tonn_span value, const char *origin)
+{
+    origin = tonn_origin_words(origin);
+    for (size_t i = 0; i < TONN_COUNT_OF(unbuilt); i++)
+        if (tonn_span_is(key, unbuilt[i].key))
+            return TONN_FAIL(TONN_UNSUPPORTED, "cannot use %s=%s from %s: this version %s",
+                             unbuilt[i].key, TONN_QUOTE(value), origin, unbuilt[i].lack);
+    char advice[256];
+    const char *nearest = nearest_key(key);
+    if (nearest) {
+        snprintf(advice, sizeof advice, "did you mean %s?", nearest);
+    } else {
+        size_t used = 0;
+        for (size_t i = 0; i < OPTION_COUNT && used < sizeof advice; i++)
+            used += (size_t)snprintf(advice + used, sizeof advice - used, "%s%s",
+                                     i ? ", " : "the options are ", tonn_option_table[i].key);
+    }
+    return TONN_FAIL(TONN_BAD_CONFIG, "unknown option %s (set to %s) from %s: %s", TONN_QUOTE(key),
+                     TONN_QUOTE(value), origin, advice);
+}

@@ -1,0 +1,284 @@
+/* Checks each kind of value, and turns the checked text into numbers. */
+#include "config/values.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/os.h"
+#include "config/selector.h"
+#include "config/sizes.h"
+
+enum {
+    MOST_ITEMS = 1024
+};
+#define LARGEST_CAPACITY (UINT64_C(16) << 40)
+
+static const char folder_separators[] = {TONN_OS_PATH_SEPARATOR, ',', '\0'};
+
+const char *tonn_origin_words(const char *origin)
+{
+    if (strcmp(origin, "program") == 0)
+        return "the program's options";
+    return strcmp(origin, "override") == 0 ? "an override" : origin;
+}
+
+/* `trouble` follows the `part` of the value that it is about. */
+static tonn_status refuse(const tonn_value *value, tonn_span part, const char *trouble)
+{
+    tonn_quoted_text subject = {"it"};
+    if (part.length != value->text.length)
+        subject = part.length ? tonn_quote(part) : (tonn_quoted_text){"an item"};
+    return TONN_FAIL(TONN_BAD_CONFIG, "cannot use %s=%s from %s: %s %s (%s takes %s)", value->key,
+                     TONN_QUOTE(value->text), tonn_origin_words(value->origin), subject.text,
+                     trouble, value->key, value->syntax);
+}
+
+static tonn_span switch_spelling(tonn_span word)
+{
+    static const char *const spellings[][2] = {{"1", "0"}, {"true", "false"}, {"yes", "no"}};
+    for (size_t i = 0; i < TONN_COUNT_OF(spellings); i++) {
+        if (tonn_span_is(word, spellings[i][0]))
+            return tonn_span_of("on");
+        if (tonn_span_is(word, spellings[i][1]))
+            return tonn_span_of("off");
+    }
+    return word;
+}
+
+static tonn_status check_choice(tonn_value *value)
+{
+    tonn_span word = switch_spelling(value->text);
+    tonn_span rest = tonn_span_of(value->syntax);
+    for (tonn_span choice; tonn_span_split(&rest, "|", &choice);) {
+        if (tonn_span_equal(word, choice)) {
+            value->text = choice;
+            return TONN_OK;
+        }
+    }
+    return refuse(value, value->text, word.length ? "is none of the choices" : "is empty");
+}
+
+/* Checks a comma-separated list. `check_item` returns what is wrong with an item, or NULL. */
+static tonn_status check_list(const tonn_value *value,
+                              const char *(*check_item)(tonn_span list, tonn_span item))
+{
+    tonn_span rest = value->text;
+    size_t count = 0;
+    for (tonn_span item; tonn_span_split(&rest, ",", &item);) {
+        if (++count > MOST_ITEMS)
+            return refuse(value, value->text, "has more than 1024 items");
+        const char *trouble = item.length ? check_item(value->text, item) : "is empty";
+        if (trouble)
+            return refuse(value, item, trouble);
+    }
+    return TONN_OK;
+}
+
+static const char *check_not_repeated(tonn_span list, tonn_span item)
+{
+    for (tonn_span earlier; tonn_span_split(&list, ",", &earlier) && earlier.at != item.at;)
+        if (tonn_span_equal(earlier, item))
+            return "is listed twice";
+    return NULL;
+}
+
+static const char *check_backend(tonn_span list, tonn_span item)
+{
+    if (!tonn_is_backend_name(item))
+        return "is not a name of at most 63 letters, digits, _ and -";
+    if (tonn_span_is(item, "auto") && item.length != list.length)
+        return "cannot be part of a list";
+    return check_not_repeated(list, item);
+}
+
+static tonn_status check_backends(tonn_value *value)
+{
+    return check_list(value, check_backend);
+}
+
+static const char *check_selector(tonn_span list, tonn_span item)
+{
+    return tonn_span_is_selector(item) ? check_not_repeated(list, item)
+                                       : "is not a way to name a device";
+}
+
+static tonn_status check_selectors(tonn_value *value)
+{
+    return check_list(value, check_selector);
+}
+
+static tonn_status check_folders(tonn_value *value)
+{
+    tonn_span rest = value->text;
+    size_t count = 0;
+    for (tonn_span folder; tonn_span_split(&rest, folder_separators, &folder);) {
+        if (folder.length == 0) /* what "$MORE:/opt/plugins" leaves */
+            continue;
+        if (++count > MOST_ITEMS)
+            return refuse(value, value->text, "has more than 1024 items");
+        char path[TONN_OS_PATH_BYTES];
+        if (folder.length >= sizeof path)
+            return refuse(value, folder, "is longer than a path can be");
+        memcpy(path, folder.at, folder.length);
+        path[folder.length] = '\0';
+        if (!tonn_os_path_is_absolute(path))
+            return refuse(value, folder,
+                          "is not an absolute path, and plugins never come from the working "
+                          "directory");
+    }
+    return TONN_OK;
+}
+
+static tonn_status check_commas(const tonn_value *value)
+{
+    if (!tonn_has_ambiguous_comma(value->text))
+        return TONN_OK;
+    return refuse(value, value->text,
+                  "is ambiguous, since a comma between digits may be a decimal mark, group "
+                  "thousands or end an item: write 1.5GiB or 1000MB, and give each item a unit");
+}
+
+static bool has_entries(tonn_span text)
+{
+    return tonn_span_find(text, "=") < text.length;
+}
+
+/* Splits "cuda:1=6GiB". */
+static void split_entry(tonn_span entry, tonn_span *selector, tonn_span *amount)
+{
+    size_t equals = tonn_span_find(entry, "=");
+    *selector = tonn_span_trim((tonn_span){entry.at, equals});
+    *amount = tonn_span_trim(tonn_span_from(entry, equals + 1));
+}
+
+static const char *check_amount(tonn_span list, tonn_span item)
+{
+    (void)list;
+    uint64_t bytes;
+    return tonn_parse_amount(item, 0, &bytes);
+}
+
+static const char *check_entry(tonn_span list, tonn_span item)
+{
+    if (!has_entries(item))
+        return "names no device, though another item does";
+    tonn_span selector;
+    tonn_span amount;
+    split_entry(item, &selector, &amount);
+    if (!tonn_span_is_selector(selector))
+        return "does not start with a way to name a device";
+    if (amount.length == 0 || !(tonn_is_digit(amount.at[0]) || amount.at[0] == '.'))
+        return "lacks an amount after the =";
+    return check_amount(list, amount);
+}
+
+static tonn_status check_amounts(tonn_value *value)
+{
+    tonn_status status = check_commas(value);
+    if (status != TONN_OK)
+        return status;
+    return check_list(value, has_entries(value->text) ? check_entry : check_amount);
+}
+
+static tonn_status resolve_entries(const tonn_value *value, const tonn_device_identity *devices,
+                                   size_t count, uint64_t *bytes)
+{
+    tonn_span rest = value->text;
+    for (tonn_span entry; tonn_span_split(&rest, ",", &entry);) {
+        tonn_span selector;
+        tonn_span amount;
+        split_entry(entry, &selector, &amount);
+        bool found = false;
+        for (size_t i = 0; i < count; i++) {
+            if (!tonn_span_selects(selector, &devices[i]))
+                continue;
+            if (bytes[i] != TONN_AMOUNT_UNSET)
+                return refuse(value, selector, "names a device that an earlier entry names too");
+            tonn_parse_amount(amount, devices[i].total_bytes, &bytes[i]);
+            found = true;
+        }
+        if (!found)
+            return refuse(value, selector, "names none of the devices in use");
+    }
+    return TONN_OK;
+}
+
+static tonn_status resolve_list(const tonn_value *value, const tonn_device_identity *devices,
+                                size_t count, uint64_t *bytes)
+{
+    size_t items = 1;
+    for (size_t i = 0; i < value->text.length; i++)
+        items += value->text.at[i] == ',';
+    if (items != 1 && items != count) {
+        char trouble[80];
+        snprintf(trouble, sizeof trouble, "lists %zu amounts for %zu device%s", items, count,
+                 count == 1 ? "" : "s");
+        return refuse(value, value->text, trouble);
+    }
+    tonn_span rest = value->text;
+    tonn_span amount = rest;
+    for (size_t i = 0; i < count; i++) {
+        tonn_span_split(&rest, ",", &amount); /* a lone amount stays, for every device */
+        tonn_parse_amount(amount, devices[i].total_bytes, &bytes[i]);
+    }
+    return TONN_OK;
+}
+
+tonn_status tonn_value_amounts(const tonn_value *value, const tonn_device_identity *devices,
+                               size_t count, uint64_t *bytes)
+{
+    for (size_t i = 0; i < count; i++)
+        bytes[i] = TONN_AMOUNT_UNSET;
+    if (value->text.length == 0)
+        return TONN_OK;
+    return has_entries(value->text) ? resolve_entries(value, devices, count, bytes)
+                                    : resolve_list(value, devices, count, bytes);
+}
+
+static const char *check_capacity(tonn_span list, tonn_span item)
+{
+    (void)list;
+    uint64_t count;
+    uint64_t bytes;
+    const char *trouble = tonn_parse_repeat(item, &count, &bytes);
+    if (trouble)
+        return trouble;
+    if (count > MOST_ITEMS)
+        return "makes more than 1024 devices";
+    if (bytes == 0)
+        return "makes a device with no memory";
+    return bytes > LARGEST_CAPACITY ? "makes a device of more than 16 TiB" : NULL;
+}
+
+static tonn_status check_capacities(tonn_value *value)
+{
+    tonn_status status = check_commas(value);
+    if (status == TONN_OK)
+        status = check_list(value, check_capacity);
+    if (status == TONN_OK && tonn_value_capacities(value->text, NULL, 0) > MOST_ITEMS)
+        return refuse(value, value->text, "makes more than 1024 devices");
+    return status;
+}
+
+size_t tonn_value_capacities(tonn_span text, uint64_t *sizes, size_t capacity)
+{
+    size_t total = 0;
+    for (tonn_span item; tonn_span_split(&text, ",", &item);) {
+        uint64_t count;
+        uint64_t bytes;
+        if (tonn_parse_repeat(item, &count, &bytes))
+            continue;
+        for (size_t i = total; i < capacity && i - total < count; i++)
+            sizes[i] = bytes;
+        total += (size_t)count;
+    }
+    return total;
+}
+
+const tonn_value_kind tonn_kind_choice = {check_choice, "", false};
+const tonn_value_kind tonn_kind_backends = {check_backends, ",", true};
+const tonn_value_kind tonn_kind_folders = {check_folders, folder_separators, false};
+const tonn_value_kind tonn_kind_selectors = {check_selectors, ",", false};
+const tonn_value_kind tonn_kind_amounts = {check_amounts, ",", false};
+const tonn_value_kind tonn_kind_capacities = {check_capacities, ",", false};

@@ -1,0 +1,5 @@
+# The tonnage command, and the trace reader that the benchmark shares with it.
+
+add_library(tonnage-trace STATIC trace.c id_map.c)
+tonnage_configure(tonnage-trace)
+target_include_directories(tonnage-trace INTERFACE . ${PROJECT_SOURCE_DIR}/include)

@@ -1,0 +1,97 @@
+/* The host memory that stands in for a device's, on Linux. It is anonymous: the kernel merges
+ * neighbours whatever page they stand for, where pages of a file would each take one of the
+ * process's 65,530 mappings once the pool had shuffled them. */
+#include "backing.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* Smaller blocks come from the heap, since each could otherwise cost a mapping. */
+enum {
+    SMALLEST_MAPPED_BYTES = 128 << 10
+};
+
+static void *map_lazily(uint64_t bytes, int protection)
+{
+    if (bytes > PTRDIFF_MAX)
+        return NULL;
+    void *base = mmap(NULL, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (base == MAP_FAILED)
+        return NULL;
+    /* Both are only advice. Huge pages would commit 2 MiB for each byte touched, and a core dump
+     * would hold the whole device. */
+    (void)madvise(base, bytes, MADV_NOHUGEPAGE);
+    (void)madvise(base, bytes, MADV_DONTDUMP);
+    return base;
+}
+
+/* Cutting a hole takes one more mapping, which may be refused; the memory goes back even then. */
+static void unmap(void *base, uint64_t bytes)
+{
+    if (bytes > 0 && munmap(base, bytes) != 0)
+        (void)madvise(base, bytes, MADV_DONTNEED);
+}
+
+void *tonn_emu_block_create(uint64_t bytes)
+{
+    if (bytes >= SMALLEST_MAPPED_BYTES)
+        return map_lazily(bytes, PROT_READ | PROT_WRITE);
+    void *block = NULL;
+    return posix_memalign(&block, TONN_EMU_ALIGNMENT_BYTES, bytes) == 0 ? block : NULL;
+}
+
+void tonn_emu_block_destroy(void *block, uint64_t bytes)
+{
+    if (bytes >= SMALLEST_MAPPED_BYTES)
+        unmap(block, bytes);
+    else
+        free(block);
+}
+
+void *tonn_emu_space_create(uint64_t bytes)
+{
+    if (bytes > UINT64_MAX - TONN_EMU_PAGE_BYTES)
+        return NULL;
+    char *padded = map_lazily(bytes + TONN_EMU_PAGE_BYTES, PROT_NONE);
+    if (!padded)
+        return NULL;
+    uint64_t before = -(uintptr_t)padded % TONN_EMU_PAGE_BYTES;
+    unmap(padded, before);
+    unmap(padded + before + bytes, TONN_EMU_PAGE_BYTES - before);
+    return padded + before;
+}
+
+void tonn_emu_space_destroy(void *base, uint64_t bytes)
+{
+    unmap(base, bytes);
+}
+
+/* mprotect can fail halfway, so a failure is undone. */
+static bool protect(void *address, uint64_t bytes, int from, int to)
+{
+    if (mprotect(address, bytes, to) == 0)
+        return true;
+    (void)mprotect(address, bytes, from);
+    return false;
+}
+
+bool tonn_emu_space_enable(void *address, uint64_t bytes)
+{
+    return protect(address, bytes, PROT_NONE, PROT_READ | PROT_WRITE);
+}
+
+bool tonn_emu_space_disable(void *address, uint64_t bytes)
+{
+    if (!protect(address, bytes, PROT_READ | PROT_WRITE, PROT_NONE))
+        return false;
+    (void)madvise(address, bytes, MADV_DONTNEED);
+    return true;
+}
+
+uint64_t tonn_emu_physical_bytes(void)
+{
+    long pages = sysconf(_SC_PHYS_PAGES);
+    long page_bytes = sysconf(_SC_PAGESIZE);
+    return pages > 0 && page_bytes > 0 ? (uint64_t)pages * (uint64_t)page_bytes : UINT64_MAX;
+}

@@ -1,0 +1,38 @@
+/* Emulated devices: what they say of themselves, and their capacity. */
+#ifndef TONN_EMU_DEVICE_H
+#define TONN_EMU_DEVICE_H
+
+#include "pages.h"
+
+#include <stdatomic.h>
+#include <tonnage/backend.h>
+
+/* used_bytes <= total_bytes, and counts allocations and pages alike. */
+struct tonn_driver_device {
+    const tonn_backend_host *host;
+    tonn_driver *driver;
+    size_t ordinal;
+    uint64_t total_bytes;
+    _Atomic uint64_t used_bytes;
+    tonn_emu_page_table pages;
+};
+
+tonn_status tonn_emu_open(const tonn_backend_host *host, tonn_driver **out, size_t *device_count);
+void tonn_emu_close(tonn_driver *driver);
+
+tonn_status tonn_emu_device_describe(tonn_driver *driver, size_t ordinal,
+                                     tonn_driver_device_info *out);
+tonn_status tonn_emu_device_free_bytes(tonn_driver *driver, size_t ordinal, uint64_t *out);
+tonn_status tonn_emu_device_open(tonn_driver *driver, size_t ordinal, tonn_driver_device **out);
+void tonn_emu_device_close(tonn_driver_device *device);
+void tonn_emu_device_native(tonn_driver_device *device, void **native_device,
+                            void **native_context);
+
+/* Takes from the capacity, or fails with TONN_OUT_OF_MEMORY. */
+tonn_status tonn_emu_charge(tonn_driver_device *device, uint64_t bytes);
+void tonn_emu_refund(tonn_driver_device *device, uint64_t bytes);
+
+/* Fails with TONN_OUT_OF_HOST_MEMORY, for want of `what`. */
+tonn_status tonn_emu_no_host_memory(const tonn_backend_host *host, const char *what);
+
+#endif

@@ -1,0 +1,284 @@
+/* Virtual memory. A page's contents are undefined once it is mapped, so a page needs no memory of
+ * its own: it is a checked token for a share of the capacity, and mapping it makes an address
+ * usable. Every misuse is refused, so that a pool which is right here is right on a driver. */
+#include "pages.h"
+
+#include "backing.h"
+#include "device.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+typedef enum {
+    VACANT,
+    UNMAPPED,
+    MAPPED
+} slot_state;
+
+typedef struct tonn_emu_slot {
+    uint32_t next_vacant;
+    uint16_t generation;
+    uint8_t state; /* a slot_state */
+} slot;
+
+typedef struct tonn_emu_range {
+    struct tonn_emu_range *next;
+    void *base;
+    uint64_t page_count;
+    uint32_t mapped[]; /* the slot at each page's address */
+} range;
+
+void tonn_emu_page_table_init(tonn_emu_page_table *table)
+{
+    *table = (tonn_emu_page_table){.lock = PTHREAD_MUTEX_INITIALIZER};
+}
+
+void tonn_emu_page_table_destroy(tonn_emu_page_table *table)
+{
+    pthread_mutex_destroy(&table->lock);
+    free(table->slots);
+}
+
+static slot *slot_at(const tonn_emu_page_table *table, uint32_t number)
+{
+    return &table->slots[number - 1];
+}
+
+/* A token is the device, the slot's generation and the slot. */
+static uint64_t token_of(const tonn_driver_device *device, uint32_t number)
+{
+    return (uint64_t)device->ordinal << 48 |
+           (uint64_t)slot_at(&device->pages, number)->generation << 32 | number;
+}
+
+/* NULL unless `token` is a live page of this device. */
+static slot *find_slot(const tonn_driver_device *device, uint64_t token)
+{
+    uint32_t number = (uint32_t)token;
+    if (number == 0 || number > device->pages.slot_count || token != token_of(device, number))
+        return NULL;
+    slot *found = slot_at(&device->pages, number);
+    return found->state == VACANT ? NULL : found;
+}
+
+static void vacate(tonn_emu_page_table *table, uint32_t number)
+{
+    slot *emptied = slot_at(table, number);
+    emptied->state = VACANT;
+    emptied->generation++;
+    emptied->next_vacant = table->first_vacant;
+    table->first_vacant = number;
+    table->vacant_count++;
+}
+
+static bool ensure_vacancies(tonn_emu_page_table *table, size_t count)
+{
+    if (count <= table->vacant_count)
+        return true;
+    uint64_t slot_count = 2 * (uint64_t)table->slot_count + count;
+    slot *slots =
+        slot_count <= UINT32_MAX ? realloc(table->slots, slot_count * sizeof *slots) : NULL;
+    if (!slots)
+        return false;
+    table->slots = slots;
+    for (uint32_t number = (uint32_t)slot_count; number > table->slot_count; number--) {
+        *slot_at(table, number) = (slot){0};
+        vacate(table, number);
+    }
+    table->slot_count = (uint32_t)slot_count;
+    return true;
+}
+
+tonn_status tonn_emu_pages_create(tonn_driver_device *device, size_t count, uint64_t *pages)
+{
+    if (count > UINT64_MAX / TONN_EMU_PAGE_BYTES)
+        return device->host->fail(TONN_OUT_OF_MEMORY, "no device has %zu pages", count);
+    uint64_t bytes = (uint64_t)count * TONN_EMU_PAGE_BYTES;
+    tonn_status status = tonn_emu_charge(device, bytes);
+    if (status != TONN_OK)
+        return status;
+
+    tonn_emu_page_table *table = &device->pages;
+    pthread_mutex_lock(&table->lock);
+    if (ensure_vacancies(table, count)) {
+        for (size_t i = 0; i < count; i++) {
+            slot *taken = slot_at(table, table->first_vacant);
+            taken->state = UNMAPPED;
+            pages[i] = token_of(device, table->first_vacant);
+            table->first_vacant = taken->next_vacant;
+            table->vacant_count--;
+        }
+    } else {
+        tonn_emu_refund(device, bytes);
+        status = tonn_emu_no_host_memory(device->host, "the emulated page table");
+    }
+    pthread_mutex_unlock(&table->lock);
+    return status;
+}
+
+/* This call cannot fail, so a page that is still mapped stays charged, as it would on a driver. */
+void tonn_emu_pages_destroy(tonn_driver_device *device, size_t count, const uint64_t *pages)
+{
+    pthread_mutex_lock(&device->pages.lock);
+    for (size_t i = 0; i < count; i++) {
+        const slot *page = find_slot(device, pages[i]);
+        if (page && page->state == UNMAPPED) {
+            vacate(&device->pages, (uint32_t)pages[i]);
+            tonn_emu_refund(device, TONN_EMU_PAGE_BYTES);
+        }
+    }
+    pthread_mutex_unlock(&device->pages.lock);
+}
+
+tonn_status tonn_emu_range_reserve(tonn_driver_device *device, uint64_t bytes, void **base)
+{
+    if (bytes % TONN_EMU_PAGE_BYTES != 0)
+        return device->host->fail(TONN_INVALID_ARGUMENT,
+                                  "a range of %" PRIu64 " bytes is not whole pages", bytes);
+    void *space = tonn_emu_space_create(bytes);
+    if (!space)
+        return device->host->fail(TONN_OUT_OF_MEMORY,
+                                  "the host has no %" PRIu64 " bytes of address space", bytes);
+
+    uint64_t page_count = bytes / TONN_EMU_PAGE_BYTES;
+    range *reserved = calloc(1, sizeof *reserved + page_count * sizeof reserved->mapped[0]);
+    if (!reserved) {
+        tonn_emu_space_destroy(space, bytes);
+        return tonn_emu_no_host_memory(device->host, "the emulated page table");
+    }
+    reserved->base = space;
+    reserved->page_count = page_count;
+
+    pthread_mutex_lock(&device->pages.lock);
+    reserved->next = device->pages.ranges;
+    device->pages.ranges = reserved;
+    pthread_mutex_unlock(&device->pages.lock);
+    *base = space;
+    return TONN_OK;
+}
+
+void tonn_emu_range_release(tonn_driver_device *device, void *base, uint64_t bytes)
+{
+    (void)bytes;
+    pthread_mutex_lock(&device->pages.lock);
+    range **link = &device->pages.ranges;
+    while (*link && (*link)->base != base)
+        link = &(*link)->next;
+    range *released = *link;
+    if (released)
+        *link = released->next;
+    pthread_mutex_unlock(&device->pages.lock);
+
+    if (released)
+        tonn_emu_space_destroy(base, released->page_count * TONN_EMU_PAGE_BYTES);
+    free(released);
+}
+
+/* The entries for `count` pages from `address`; NULL unless they are whole pages of one range. */
+static uint32_t *find_run(const tonn_emu_page_table *table, const void *address, size_t count)
+{
+    for (range *each = table->ranges; each; each = each->next) {
+        uint64_t offset = (uintptr_t)address - (uintptr_t)each->base;
+        uint64_t first = offset / TONN_EMU_PAGE_BYTES;
+        if (first < each->page_count) {
+            bool fits = offset % TONN_EMU_PAGE_BYTES == 0 && count <= each->page_count - first;
+            return fits ? &each->mapped[first] : NULL;
+        }
+    }
+    return NULL;
+}
+
+static tonn_status fail_outside(const tonn_driver_device *device, void *address, size_t count)
+{
+    return device->host->fail(TONN_INVALID_ARGUMENT,
+                              "%zu pages at %p are not whole pages of one reserved range", count,
+                              address);
+}
+
+static tonn_status fail_page(const tonn_driver_device *device, const char *verb, void *address,
+                             size_t index, const char *fault)
+{
+    return device->host->fail(TONN_INVALID_ARGUMENT, "cannot %s page %zu of the run at %p: %s",
+                              verb, index, address, fault);
+}
+
+static tonn_status fail_mappings(const tonn_driver_device *device)
+{
+    return device->host->fail(TONN_OUT_OF_HOST_MEMORY,
+                              "the host refused to change the emulated device's mappings; see "
+                              "vm.max_map_count and vm.overcommit_memory");
+}
+
+static void clear_run(tonn_emu_page_table *table, uint32_t *run, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        slot_at(table, run[i])->state = UNMAPPED;
+        run[i] = 0;
+    }
+}
+
+/* NULL if `page` may be mapped at an address that holds `occupant`. */
+static const char *why_not_mappable(const slot *page, uint32_t occupant)
+{
+    if (!page)
+        return "it is not a live page of this device";
+    if (page->state == MAPPED)
+        return "it is mapped already";
+    return occupant ? "another page is at its address" : NULL;
+}
+
+static tonn_status map_locked(tonn_driver_device *device, void *address, size_t count,
+                              const uint64_t *pages)
+{
+    uint32_t *run = find_run(&device->pages, address, count);
+    if (!run)
+        return fail_outside(device, address, count);
+    /* Marking each page as it is checked also catches one that is listed twice. */
+    for (size_t i = 0; i < count; i++) {
+        slot *page = find_slot(device, pages[i]);
+        const char *fault = why_not_mappable(page, run[i]);
+        if (fault) {
+            clear_run(&device->pages, run, i);
+            return fail_page(device, "map", address, i, fault);
+        }
+        page->state = MAPPED;
+        run[i] = (uint32_t)pages[i];
+    }
+    if (!tonn_emu_space_enable(address, (uint64_t)count * TONN_EMU_PAGE_BYTES)) {
+        clear_run(&device->pages, run, count);
+        return fail_mappings(device);
+    }
+    return TONN_OK;
+}
+
+static tonn_status unmap_locked(tonn_driver_device *device, void *address, size_t count)
+{
+    uint32_t *run = find_run(&device->pages, address, count);
+    if (!run)
+        return fail_outside(device, address, count);
+    for (size_t i = 0; i < count; i++) {
+        if (!run[i])
+            return fail_page(device, "unmap", address, i, "it is not mapped");
+    }
+    if (!tonn_emu_space_disable(address, (uint64_t)count * TONN_EMU_PAGE_BYTES))
+        return fail_mappings(device);
+    clear_run(&device->pages, run, count);
+    return TONN_OK;
+}
+
+tonn_status tonn_emu_pages_map(tonn_driver_device *device, void *address, size_t count,
+                               const uint64_t *pages)
+{
+    pthread_mutex_lock(&device->pages.lock);
+    tonn_status status = map_locked(device, address, count, pages);
+    pthread_mutex_unlock(&device->pages.lock);
+    return status;
+}
+
+tonn_status tonn_emu_pages_unmap(tonn_driver_device *device, void *address, size_t count)
+{
+    pthread_mutex_lock(&device->pages.lock);
+    tonn_status status = unmap_locked(device, address, count);
+    pthread_mutex_unlock(&device->pages.lock);
+    return status;
+}

@@ -1,0 +1,29 @@
+/* Virtual memory: address ranges, and the pages that are mapped into them. */
+#ifndef TONN_EMU_PAGES_H
+#define TONN_EMU_PAGES_H
+
+#include <pthread.h>
+#include <tonnage/backend.h>
+
+/* One for each device, guarded by `lock`. Slots are numbered from 1, so that 0 is "none". */
+typedef struct {
+    pthread_mutex_t lock;
+    struct tonn_emu_range *ranges;
+    struct tonn_emu_slot *slots;
+    uint32_t slot_count;
+    uint32_t vacant_count;
+    uint32_t first_vacant;
+} tonn_emu_page_table;
+
+void tonn_emu_page_table_init(tonn_emu_page_table *table);
+void tonn_emu_page_table_destroy(tonn_emu_page_table *table);
+
+tonn_status tonn_emu_range_reserve(tonn_driver_device *device, uint64_t bytes, void **base);
+void tonn_emu_range_release(tonn_driver_device *device, void *base, uint64_t bytes);
+tonn_status tonn_emu_pages_create(tonn_driver_device *device, size_t count, uint64_t *pages);
+void tonn_emu_pages_destroy(tonn_driver_device *device, size_t count, const uint64_t *pages);
+tonn_status tonn_emu_pages_map(tonn_driver_device *device, void *address, size_t count,
+                               const uint64_t *pages);
+tonn_status tonn_emu_pages_unmap(tonn_driver_device *device, void *address, size_t count);
+
+#endif

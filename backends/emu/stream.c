@@ -1,0 +1,240 @@
+/* Streams: a queue of tasks, and the thread that runs them. */
+#include "stream.h"
+
+#include "device.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <time.h>
+
+enum {
+    LONG_QUEUE_TASKS = 4096,
+    /* A throttled caller sleeps until here, so that the two threads do not take turns task by task.
+     */
+    SHORT_QUEUE_TASKS = LONG_QUEUE_TASKS / 2,
+    PATIENCE_NS = 50 * 1000 * 1000,
+    SECOND_NS = 1000 * 1000 * 1000
+};
+
+/* `lock` guards the rest; the two tickets change under it, but may be read without. No other lock
+ * is taken while it is held. A task stays at `head` while it runs. */
+struct tonn_driver_stream {
+    const tonn_backend_host *host;
+    atomic_size_t references;
+    pthread_mutex_t lock;
+    pthread_cond_t has_work;
+    pthread_cond_t progressed;
+    tonn_emu_task *head;
+    tonn_emu_task *tail;
+    _Atomic uint64_t last_ticket;
+    _Atomic uint64_t reached_ticket;
+    uint64_t wanted_ticket;  /* the first that a thread sleeps for; UINT64_MAX if none does */
+    uint64_t stalled_ticket; /* the task that last outlasted a throttled caller's patience */
+    pthread_t worker;
+    bool has_worker;
+    bool stopping;
+};
+
+tonn_status tonn_emu_stream_no_memory(const tonn_driver_stream *stream, const char *what)
+{
+    return tonn_emu_no_host_memory(stream->host, what);
+}
+
+static bool init_monotonic_condition(pthread_cond_t *condition)
+{
+    pthread_condattr_t attributes;
+    if (pthread_condattr_init(&attributes) != 0)
+        return false;
+    bool made = pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC) == 0 &&
+                pthread_cond_init(condition, &attributes) == 0;
+    pthread_condattr_destroy(&attributes);
+    return made;
+}
+
+tonn_status tonn_emu_stream_create(tonn_driver_device *device, tonn_driver_stream **out)
+{
+    tonn_driver_stream *stream = malloc(sizeof *stream);
+    if (!stream)
+        return tonn_emu_no_host_memory(device->host, "a stream");
+    *stream = (tonn_driver_stream){.host = device->host,
+                                   .references = 1,
+                                   .lock = PTHREAD_MUTEX_INITIALIZER,
+                                   .has_work = PTHREAD_COND_INITIALIZER,
+                                   .wanted_ticket = UINT64_MAX};
+    if (!init_monotonic_condition(&stream->progressed)) {
+        free(stream);
+        return tonn_emu_no_host_memory(device->host, "a stream");
+    }
+    *out = stream;
+    return TONN_OK;
+}
+
+void tonn_emu_stream_retain(tonn_driver_stream *stream)
+{
+    atomic_fetch_add(&stream->references, 1);
+}
+
+void tonn_emu_stream_release(tonn_driver_stream *stream)
+{
+    if (atomic_fetch_sub(&stream->references, 1) > 1)
+        return;
+    pthread_cond_destroy(&stream->progressed);
+    pthread_cond_destroy(&stream->has_work);
+    pthread_mutex_destroy(&stream->lock);
+    free(stream);
+}
+
+void tonn_emu_stream_destroy(tonn_driver_stream *stream)
+{
+    pthread_mutex_lock(&stream->lock);
+    bool has_worker = stream->has_worker;
+    stream->stopping = true;
+    pthread_cond_signal(&stream->has_work);
+    pthread_mutex_unlock(&stream->lock);
+    if (has_worker)
+        pthread_join(stream->worker, NULL);
+    tonn_emu_stream_release(stream);
+}
+
+void *tonn_emu_stream_native(tonn_driver_stream *stream)
+{
+    return stream;
+}
+
+static void retire_head(tonn_driver_stream *stream)
+{
+    tonn_emu_task *task = stream->head;
+    stream->head = task->next;
+    free(task);
+    if (++stream->reached_ticket >= stream->wanted_ticket) {
+        stream->wanted_ticket = UINT64_MAX;
+        pthread_cond_broadcast(&stream->progressed);
+    }
+}
+
+static void *work(void *argument)
+{
+    tonn_driver_stream *stream = argument;
+    pthread_mutex_lock(&stream->lock);
+    while (stream->head || !stream->stopping) {
+        tonn_emu_task *task = stream->head;
+        if (!task) {
+            pthread_cond_wait(&stream->has_work, &stream->lock);
+            continue;
+        }
+        pthread_mutex_unlock(&stream->lock);
+        task->run(task);
+        pthread_mutex_lock(&stream->lock);
+        retire_head(stream);
+    }
+    pthread_mutex_unlock(&stream->lock);
+    return NULL;
+}
+
+/* The worker takes none of the application's signals. Faults stay open: blocking one would kill the
+ * process before a crash handler or a sanitizer could say where a stray access was. */
+static bool start_worker(tonn_driver_stream *stream)
+{
+    sigset_t blocked;
+    sigset_t before;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGSEGV);
+    sigdelset(&blocked, SIGBUS);
+    sigdelset(&blocked, SIGFPE);
+    sigdelset(&blocked, SIGILL);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    stream->has_worker = pthread_create(&stream->worker, NULL, work, stream) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return stream->has_worker;
+}
+
+tonn_status tonn_emu_stream_submit(tonn_driver_stream *stream, tonn_emu_task *task,
+                                   uint64_t *ticket)
+{
+    pthread_mutex_lock(&stream->lock);
+    if (!stream->has_worker && !start_worker(stream)) {
+        pthread_mutex_unlock(&stream->lock);
+        return tonn_emu_stream_no_memory(stream, "a stream's thread, or allows no more threads");
+    }
+    task->next = NULL;
+    if (stream->head) {
+        stream->tail->next = task;
+    } else {
+        stream->head = task;
+        pthread_cond_signal(&stream->has_work);
+    }
+    stream->tail = task;
+    uint64_t given = ++stream->last_ticket;
+    pthread_mutex_unlock(&stream->lock);
+    if (ticket)
+        *ticket = given;
+    return TONN_OK;
+}
+
+uint64_t tonn_emu_stream_last_ticket(tonn_driver_stream *stream)
+{
+    return stream->last_ticket;
+}
+
+bool tonn_emu_stream_reached(tonn_driver_stream *stream, uint64_t ticket)
+{
+    return stream->reached_ticket >= ticket;
+}
+
+static void want(tonn_driver_stream *stream, uint64_t ticket)
+{
+    if (ticket < stream->wanted_ticket)
+        stream->wanted_ticket = ticket;
+}
+
+void tonn_emu_stream_await(tonn_driver_stream *stream, uint64_t ticket)
+{
+    if (tonn_emu_stream_reached(stream, ticket))
+        return;
+    pthread_mutex_lock(&stream->lock);
+    while (!tonn_emu_stream_reached(stream, ticket)) {
+        want(stream, ticket);
+        pthread_cond_wait(&stream->progressed, &stream->lock);
+    }
+    pthread_mutex_unlock(&stream->lock);
+}
+
+tonn_status tonn_emu_stream_sync(tonn_driver_stream *stream)
+{
+    tonn_emu_stream_await(stream, stream->last_ticket);
+    return TONN_OK;
+}
+
+/* True if the time ran out. */
+static bool wait_patiently(tonn_driver_stream *stream)
+{
+    struct timespec deadline;
+    clock_gettime(CLOCK_MONOTONIC, &deadline);
+    deadline.tv_nsec += PATIENCE_NS;
+    deadline.tv_sec += deadline.tv_nsec / SECOND_NS;
+    deadline.tv_nsec %= SECOND_NS;
+    return pthread_cond_timedwait(&stream->progressed, &stream->lock, &deadline) == ETIMEDOUT;
+}
+
+/* The caller may be the one who will release a stalled task, so it is let through until that task
+ * ends. A transfer is waited for however slow it is, since it needs nobody. */
+void tonn_emu_stream_throttle(tonn_driver_stream *stream)
+{
+    uint64_t last_ticket = stream->last_ticket;
+    if (last_ticket < stream->reached_ticket + LONG_QUEUE_TASKS)
+        return;
+    uint64_t goal = last_ticket - SHORT_QUEUE_TASKS;
+    pthread_mutex_lock(&stream->lock);
+    while (!tonn_emu_stream_reached(stream, goal)) {
+        uint64_t running = stream->reached_ticket + 1;
+        if (running == stream->stalled_ticket)
+            break;
+        want(stream, goal);
+        if (wait_patiently(stream) && !tonn_emu_stream_reached(stream, running) &&
+            stream->head->may_stall)
+            stream->stalled_ticket = running;
+    }
+    pthread_mutex_unlock(&stream->lock);
+}

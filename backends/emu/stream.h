@@ -1,0 +1,40 @@
+/* Streams: a queue of tasks, and the thread that runs them. Tasks are numbered from 1 as they are
+ * queued; that number, the ticket, names a point in the stream. */
+#ifndef TONN_EMU_STREAM_H
+#define TONN_EMU_STREAM_H
+
+#include <tonnage/backend.h>
+
+/* The first member of a struct from malloc. The stream frees it once it has run. */
+typedef struct tonn_emu_task tonn_emu_task;
+struct tonn_emu_task {
+    tonn_emu_task *next;
+    void (*run)(tonn_emu_task *task);
+    bool may_stall; /* it waits for something that the thread which queued it may be holding back */
+};
+
+tonn_status tonn_emu_stream_create(tonn_driver_device *device, tonn_driver_stream **out);
+void tonn_emu_stream_destroy(tonn_driver_stream *stream);
+tonn_status tonn_emu_stream_sync(tonn_driver_stream *stream);
+void *tonn_emu_stream_native(tonn_driver_stream *stream);
+
+/* A retained stream can be asked about its tickets after it is destroyed. */
+void tonn_emu_stream_retain(tonn_driver_stream *stream);
+void tonn_emu_stream_release(tonn_driver_stream *stream);
+
+/* Fails with TONN_OUT_OF_HOST_MEMORY, for want of `what`. */
+tonn_status tonn_emu_stream_no_memory(const tonn_driver_stream *stream, const char *what);
+
+/* Queues a task, or fails and leaves it with the caller. Never waits. `ticket` may be NULL. */
+tonn_status tonn_emu_stream_submit(tonn_driver_stream *stream, tonn_emu_task *task,
+                                   uint64_t *ticket);
+
+/* Waits while the queue is long and moving. */
+void tonn_emu_stream_throttle(tonn_driver_stream *stream);
+
+/* The last ticket given out; 0, which is always reached, if there was none. */
+uint64_t tonn_emu_stream_last_ticket(tonn_driver_stream *stream);
+bool tonn_emu_stream_reached(tonn_driver_stream *stream, uint64_t ticket);
+void tonn_emu_stream_await(tonn_driver_stream *stream, uint64_t ticket);
+
+#endif

@@ -1,11 +1,11 @@
 /* Streams: a queue of tasks, and the thread that runs them. */
 #include "stream.h"
 
+#include "../common/thread.h"
 #include "device.h"
 
 #include <errno.h>
 #include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -133,28 +133,13 @@ static void *work(void *argument)
     return NULL;
 }
 
-/* The worker takes none of the application's signals. Faults stay open: blocking one would kill the
- * process before a crash handler or a sanitizer could say where a stray access was. */
-static bool start_worker(tonn_driver_stream *stream)
-{
-    sigset_t blocked;
-    sigset_t before;
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGSEGV);
-    sigdelset(&blocked, SIGBUS);
-    sigdelset(&blocked, SIGFPE);
-    sigdelset(&blocked, SIGILL);
-    pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    stream->has_worker = pthread_create(&stream->worker, NULL, work, stream) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return stream->has_worker;
-}
-
 tonn_status tonn_emu_stream_submit(tonn_driver_stream *stream, tonn_emu_task *task,
                                    uint64_t *ticket)
 {
     pthread_mutex_lock(&stream->lock);
-    if (!stream->has_worker && !start_worker(stream)) {
+    if (!stream->has_worker)
+        stream->has_worker = tonn_plugin_thread_start(&stream->worker, work, stream);
+    if (!stream->has_worker) {
         pthread_mutex_unlock(&stream->lock);
         return tonn_emu_stream_no_memory(stream, "a stream's thread, or allows no more threads");
     }

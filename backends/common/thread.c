@@ -1,0 +1,21 @@
+/* Threads that a plugin starts for itself. */
+#include "thread.h"
+
+#include <signal.h>
+
+bool tonn_plugin_thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
+{
+    sigset_t blocked;
+    sigset_t before;
+    sigfillset(&blocked);
+    /* A blocked fault would kill the process before a crash handler or a sanitizer could say where
+     * the stray access was. */
+    sigdelset(&blocked, SIGSEGV);
+    sigdelset(&blocked, SIGBUS);
+    sigdelset(&blocked, SIGFPE);
+    sigdelset(&blocked, SIGILL);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    bool started = pthread_create(thread, NULL, run, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return started;
+}

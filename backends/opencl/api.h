@@ -1,0 +1,46 @@
+/* How this plugin calls OpenCL: one at a time where a driver needs that, and with every error
+ * turned into a status and words. */
+#ifndef TONN_OPENCL_API_H
+#define TONN_OPENCL_API_H
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+#include <tonnage/backend.h>
+
+typedef struct {
+    const tonn_backend_host *host;
+    /* The driver runs commands inside the calls that queue or flush them, and is not safe for
+     * threads. Its calls take one lock, which comes after every other lock in this plugin. */
+    bool serial;
+} tonn_cl_api;
+
+void tonn_cl_enter(const tonn_cl_api *api);
+/* Returns `error`. */
+cl_int tonn_cl_leave(const tonn_cl_api *api, cl_int error);
+
+/* Calls a function that returns an error code. CALL gives that code, and CHECK a status. */
+#define TONN_CL_CALL(api, function, ...)                                                           \
+    (tonn_cl_enter(api), tonn_cl_leave(api, function(__VA_ARGS__)))
+#define TONN_CL_CHECK(api, function, ...)                                                          \
+    tonn_cl_check(api, #function, TONN_CL_CALL(api, function, __VA_ARGS__))
+
+/* TONN_OK for CL_SUCCESS; else fails with the status that `error` stands for. */
+tonn_status tonn_cl_check(const tonn_cl_api *api, const char *call, cl_int error);
+
+/* Fails with `status`, naming the call and the error. */
+tonn_status tonn_cl_fail(const tonn_cl_api *api, tonn_status status, const char *call,
+                         cl_int error);
+
+/* Fails with TONN_OUT_OF_HOST_MEMORY, for want of `what`. */
+tonn_status tonn_cl_no_host_memory(const tonn_cl_api *api, const char *what);
+
+tonn_status tonn_cl_status_of(cl_int error);
+const char *tonn_cl_error_name(cl_int error);
+
+/* CL_COMPLETE, a positive state while it is pending, or the negative error that it ended with. */
+cl_int tonn_cl_state_of(const tonn_cl_api *api, cl_event event);
+
+/* Waits for an event of a flushed queue; CL_SUCCESS, or the error that it ended with. */
+cl_int tonn_cl_await(const tonn_cl_api *api, cl_event event);
+
+#endif

@@ -1,0 +1,68 @@
+/* An open device: its context, and a queue for the plugin's own use. */
+#include "device.h"
+
+#include "driver.h"
+
+#include <stdlib.h>
+
+tonn_status tonn_cl_queue_create(tonn_driver_device *device, cl_command_queue_properties properties,
+                                 cl_command_queue *out)
+{
+    cl_int error = CL_SUCCESS;
+    tonn_cl_enter(&device->api);
+    *out = clCreateCommandQueue(device->context, device->properties->id, properties, &error);
+    return tonn_cl_check(&device->api, "clCreateCommandQueue", tonn_cl_leave(&device->api, error));
+}
+
+static tonn_status create_context(tonn_driver_device *device)
+{
+    const cl_context_properties properties[] = {
+        CL_CONTEXT_PLATFORM, (cl_context_properties)device->properties->platform, 0};
+    cl_int error = CL_SUCCESS;
+    tonn_cl_enter(&device->api);
+    device->context = clCreateContext(properties, 1, &device->properties->id, NULL, NULL, &error);
+    tonn_cl_leave(&device->api, error);
+    /* Nothing has been lost yet: another process may hold the device exclusively. */
+    if (error == CL_DEVICE_NOT_AVAILABLE)
+        return tonn_cl_fail(&device->api, TONN_UNAVAILABLE, "clCreateContext", error);
+    return tonn_cl_check(&device->api, "clCreateContext", error);
+}
+
+tonn_status tonn_cl_device_open(tonn_driver *driver, size_t ordinal, tonn_driver_device **out)
+{
+    const tonn_cl_properties *properties = &driver->devices[ordinal];
+    const tonn_cl_api api = {driver->host, properties->serial};
+    tonn_driver_device *device = malloc(sizeof *device);
+    if (!device)
+        return tonn_cl_no_host_memory(&api, "an open device");
+    *device = (tonn_driver_device){
+        .api = api, .properties = properties, .service_lock = PTHREAD_MUTEX_INITIALIZER};
+
+    tonn_status status = create_context(device);
+    if (status == TONN_OK)
+        status = tonn_cl_queue_create(device, 0, &device->service_queue);
+    if (status != TONN_OK) {
+        tonn_cl_device_close(device);
+        return status;
+    }
+    *out = device;
+    return TONN_OK;
+}
+
+void tonn_cl_device_close(tonn_driver_device *device)
+{
+    if (device->service_queue)
+        TONN_CL_CALL(&device->api, clReleaseCommandQueue, device->service_queue);
+    if (device->context)
+        TONN_CL_CALL(&device->api, clReleaseContext, device->context);
+    pthread_mutex_destroy(&device->service_lock);
+    free(device);
+}
+
+void tonn_cl_device_native(tonn_driver_device *device, void **native_device, void **native_context)
+{
+    if (native_device)
+        *native_device = device->properties->id;
+    if (native_context)
+        *native_context = device->context;
+}

@@ -1,0 +1,27 @@
+/* An open device. Each has a context of its own, since a shared one may keep a buffer on all. */
+#ifndef TONN_OPENCL_DEVICE_H
+#define TONN_OPENCL_DEVICE_H
+
+#include "properties.h"
+
+#include <pthread.h>
+
+struct tonn_driver_device {
+    tonn_cl_api api;
+    const tonn_cl_properties *properties;
+    cl_context context;
+    /* Commits and maps memory, so that neither waits behind a stream. It holds one command at a
+     * time, under the lock, because a failed one may fail those queued after it. */
+    cl_command_queue service_queue;
+    pthread_mutex_t service_lock;
+};
+
+tonn_status tonn_cl_device_open(tonn_driver *driver, size_t ordinal, tonn_driver_device **out);
+void tonn_cl_device_close(tonn_driver_device *device);
+void tonn_cl_device_native(tonn_driver_device *device, void **native_device, void **native_context);
+
+/* An in-order queue. */
+tonn_status tonn_cl_queue_create(tonn_driver_device *device, cl_command_queue_properties properties,
+                                 cl_command_queue *out);
+
+#endif

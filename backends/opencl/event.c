@@ -1,0 +1,153 @@
+/* Order between streams, and with the host. An event is a marker, and a gate is a user event that
+ * a barrier waits for. */
+#include "event.h"
+
+#include "stream.h"
+
+#include <stdlib.h>
+
+struct tonn_driver_event {
+    tonn_driver_stream *stream;
+    cl_event marker;
+    uint64_t command_count; /* how many of the journal's commands came before it */
+};
+
+/* Flushes, or the marker might never end for a thread that polls it or a queue that waits. */
+static tonn_status mark(tonn_driver_stream *stream, tonn_driver_event *event)
+{
+    *event = (tonn_driver_event){.stream = stream,
+                                 .command_count = tonn_cl_journal_count(&stream->journal)};
+    tonn_status status = TONN_CL_CHECK(stream->api, clEnqueueMarkerWithWaitList, stream->queue, 0,
+                                       NULL, &event->marker);
+    if (status != TONN_OK)
+        return status;
+    status = TONN_CL_CHECK(stream->api, clFlush, stream->queue);
+    if (status != TONN_OK)
+        TONN_CL_CALL(stream->api, clReleaseEvent, event->marker);
+    return status;
+}
+
+/* The journal goes first, since it can name the command. The marker tells of native work. */
+static tonn_status outcome_of(const tonn_driver_event *event, cl_int marker_error)
+{
+    tonn_status status = tonn_cl_journal_check(&event->stream->journal, event->command_count);
+    if (status != TONN_OK)
+        return status;
+    return tonn_cl_check(event->stream->api, "queued work", marker_error);
+}
+
+tonn_status tonn_cl_event_record(tonn_driver_stream *stream, bool timed, tonn_driver_event **out)
+{
+    (void)timed; /* every stream profiles */
+    tonn_driver_event *event = malloc(sizeof *event);
+    if (!event)
+        return tonn_cl_no_host_memory(stream->api, "an event");
+    tonn_status status = mark(stream, event);
+    if (status != TONN_OK) {
+        free(event);
+        return status;
+    }
+    tonn_cl_stream_retain(stream);
+    *out = event;
+    return TONN_OK;
+}
+
+void tonn_cl_event_release(tonn_driver_event *event)
+{
+    TONN_CL_CALL(event->stream->api, clReleaseEvent, event->marker);
+    tonn_cl_stream_release(event->stream);
+    free(event);
+}
+
+tonn_status tonn_cl_event_query(tonn_driver_event *event, bool *done)
+{
+    cl_int state = tonn_cl_state_of(event->stream->api, event->marker);
+    *done = state <= CL_COMPLETE;
+    return *done ? outcome_of(event, state) : TONN_OK;
+}
+
+tonn_status tonn_cl_event_sync(tonn_driver_event *event)
+{
+    return outcome_of(event, tonn_cl_await(event->stream->api, event->marker));
+}
+
+/* Not clFinish, which on PoCL also waits for what other threads queue meanwhile. */
+tonn_status tonn_cl_stream_sync(tonn_driver_stream *stream)
+{
+    tonn_driver_event event;
+    tonn_status status = mark(stream, &event);
+    if (status != TONN_OK) {
+        /* The caller may free memory that queued work uses, whatever this returns. */
+        TONN_CL_CALL(stream->api, clFinish, stream->queue);
+        return status;
+    }
+    status = tonn_cl_event_sync(&event);
+    TONN_CL_CALL(stream->api, clReleaseEvent, event.marker);
+    return status;
+}
+
+static tonn_status read_time_ns(const tonn_driver_event *event, cl_ulong *out)
+{
+    return TONN_CL_CHECK(event->stream->api, clGetEventProfilingInfo, event->marker,
+                         CL_PROFILING_COMMAND_END, sizeof *out, out, NULL);
+}
+
+tonn_status tonn_cl_event_elapsed_ms(tonn_driver_event *start, tonn_driver_event *end, double *out)
+{
+    cl_ulong start_ns = 0;
+    cl_ulong end_ns = 0;
+    tonn_status status = read_time_ns(start, &start_ns);
+    if (status == TONN_OK)
+        status = read_time_ns(end, &end_ns);
+    if (status != TONN_OK)
+        return status;
+    if (start_ns == 0 || end_ns == 0)
+        return start->stream->api->host->fail(TONN_UNSUPPORTED,
+                                              "this OpenCL driver gives markers no time");
+    *out = (double)(int64_t)(end_ns - start_ns) / 1e6;
+    return TONN_OK;
+}
+
+static tonn_status queue_barrier(tonn_driver_stream *stream, cl_event awaited)
+{
+    tonn_status status =
+        TONN_CL_CHECK(stream->api, clEnqueueBarrierWithWaitList, stream->queue, 1, &awaited, NULL);
+    if (status == TONN_OK)
+        tonn_cl_stream_flush(stream);
+    return status;
+}
+
+/* An event that has ended gets no barrier: on PoCL, one behind a failed event would never end. */
+tonn_status tonn_cl_stream_wait_event(tonn_driver_stream *stream, tonn_driver_event *event)
+{
+    if (event->stream == stream)
+        return TONN_OK;
+    bool done = false;
+    tonn_status status = tonn_cl_event_query(event, &done);
+    return done ? status : queue_barrier(stream, event->marker);
+}
+
+/* Serial drivers have no gates, so these two need no lock. */
+tonn_status tonn_cl_gate_create(tonn_driver_stream *stream, tonn_driver_gate **out)
+{
+    if (stream->api->serial)
+        return stream->api->host->fail(TONN_UNSUPPORTED, "this OpenCL driver cannot hold a queue");
+    cl_int error = CL_SUCCESS;
+    cl_event opened = clCreateUserEvent(stream->device->context, &error);
+    if (error != CL_SUCCESS)
+        return tonn_cl_check(stream->api, "clCreateUserEvent", error);
+    tonn_driver_gate *gate = (tonn_driver_gate *)opened;
+    tonn_status status = queue_barrier(stream, opened);
+    if (status != TONN_OK) {
+        tonn_cl_gate_open(gate);
+        return status;
+    }
+    *out = gate;
+    return TONN_OK;
+}
+
+void tonn_cl_gate_open(tonn_driver_gate *gate)
+{
+    clSetUserEventStatus((cl_event)gate, CL_COMPLETE);
+    clReleaseEvent((cl_event)gate);
+}

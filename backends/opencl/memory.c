@@ -1,0 +1,190 @@
+/* Device memory, where `memory` is a cl_mem, and pinned host memory. */
+#include "memory.h"
+
+#include "device.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+enum {
+    HOST_ALIGNMENT_BYTES = 256
+};
+
+typedef struct {
+    cl_mem buffer;
+    char *mapping;
+} pinned_block;
+
+/* `shortage` is the status for any of the ways in which drivers say that there is no room. */
+static tonn_status check_allocation(const tonn_driver_device *device, tonn_status shortage,
+                                    const char *call, cl_int error)
+{
+    bool no_room = error == CL_MEM_OBJECT_ALLOCATION_FAILURE || error == CL_OUT_OF_RESOURCES ||
+                   (error == CL_OUT_OF_HOST_MEMORY && device->properties->info.unified_memory);
+    if (no_room)
+        return tonn_cl_fail(&device->api, shortage, call, error);
+    return tonn_cl_check(&device->api, call, error);
+}
+
+static tonn_status create_buffer(tonn_driver_device *device, cl_mem_flags flags, uint64_t bytes,
+                                 tonn_status shortage, cl_mem *out)
+{
+    cl_int error = CL_INVALID_BUFFER_SIZE;
+    if (bytes <= PTRDIFF_MAX) {
+        tonn_cl_enter(&device->api);
+        *out = clCreateBuffer(device->context, flags, (size_t)bytes, NULL, &error);
+        tonn_cl_leave(&device->api, error);
+    }
+    if (error == CL_INVALID_BUFFER_SIZE)
+        return device->api.host->fail(shortage,
+                                      "clCreateBuffer failed with CL_INVALID_BUFFER_SIZE: the "
+                                      "device's largest single allocation is %" PRIu64 " bytes",
+                                      device->properties->info.largest_allocation_bytes);
+    return check_allocation(device, shortage, "clCreateBuffer", error);
+}
+
+/* Runs the command that was just put on the service queue, and releases its event. */
+static cl_int run_service(tonn_driver_device *device, cl_event command)
+{
+    cl_int flush_error = TONN_CL_CALL(&device->api, clFlush, device->service_queue);
+    cl_int error = tonn_cl_await(&device->api, command);
+    TONN_CL_CALL(&device->api, clReleaseEvent, command);
+    return error != CL_SUCCESS ? error : flush_error;
+}
+
+/* Drivers place a whole buffer at its first use. A write is that use because, unlike a migration,
+ * it cannot be taken as a hint; one byte of it leaves a CPU device's pages untouched. */
+static tonn_status commit(tonn_driver_device *device, cl_mem buffer)
+{
+    static const char zero = 0;
+    cl_event written = NULL;
+    pthread_mutex_lock(&device->service_lock);
+    cl_int error = TONN_CL_CALL(&device->api, clEnqueueWriteBuffer, device->service_queue, buffer,
+                                CL_FALSE, 0, sizeof zero, &zero, 0, NULL, &written);
+    cl_int run_error = error == CL_SUCCESS ? run_service(device, written) : CL_SUCCESS;
+    pthread_mutex_unlock(&device->service_lock);
+
+    /* The code that a command ends with is the driver's to choose, so it cannot be relied on. */
+    const char *call = "the buffer's first use (clEnqueueWriteBuffer)";
+    if (run_error != CL_SUCCESS && run_error != CL_DEVICE_NOT_AVAILABLE)
+        return tonn_cl_fail(&device->api, TONN_OUT_OF_MEMORY, call, run_error);
+    return check_allocation(device, TONN_OUT_OF_MEMORY, call,
+                            error != CL_SUCCESS ? error : run_error);
+}
+
+tonn_status tonn_cl_memory_alloc(tonn_driver_device *device, uint64_t bytes, tonn_memory_kind kind,
+                                 void **memory)
+{
+    if (kind != TONN_MEMORY_DEVICE)
+        return device->api.host->fail(TONN_UNSUPPORTED, "OpenCL 1.2 has no managed memory");
+    cl_mem buffer = NULL;
+    tonn_status status =
+        create_buffer(device, CL_MEM_READ_WRITE, bytes, TONN_OUT_OF_MEMORY, &buffer);
+    if (status != TONN_OK)
+        return status;
+    status = commit(device, buffer);
+    if (status != TONN_OK) {
+        TONN_CL_CALL(&device->api, clReleaseMemObject, buffer);
+        return status;
+    }
+    *memory = buffer;
+    return TONN_OK;
+}
+
+void tonn_cl_memory_free(tonn_driver_device *device, void *memory, uint64_t bytes)
+{
+    (void)bytes;
+    TONN_CL_CALL(&device->api, clReleaseMemObject, memory);
+}
+
+tonn_status tonn_cl_memory_check(tonn_driver_device *device, void *memory, uint64_t bytes)
+{
+    const tonn_cl_api *api = &device->api;
+    cl_mem_object_type type = 0;
+    cl_context context = NULL;
+    size_t held_bytes = 0;
+    tonn_cl_enter(api);
+    cl_int error = clGetMemObjectInfo(memory, CL_MEM_TYPE, sizeof type, &type, NULL);
+    if (error == CL_SUCCESS)
+        error = clGetMemObjectInfo(memory, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL);
+    if (error == CL_SUCCESS)
+        error = clGetMemObjectInfo(memory, CL_MEM_SIZE, sizeof held_bytes, &held_bytes, NULL);
+    tonn_cl_leave(api, error);
+
+    if (error == CL_INVALID_MEM_OBJECT)
+        return tonn_cl_fail(api, TONN_INVALID_ARGUMENT, "clGetMemObjectInfo", error);
+    if (error != CL_SUCCESS)
+        return tonn_cl_check(api, "clGetMemObjectInfo", error);
+    if (type != CL_MEM_OBJECT_BUFFER)
+        return api->host->fail(TONN_INVALID_ARGUMENT, "the cl_mem is not a buffer");
+    if (context != device->context)
+        return api->host->fail(TONN_INVALID_ARGUMENT,
+                               "the cl_mem is of another cl_context; create it in the one from "
+                               "tonn_device_native");
+    if (held_bytes < bytes)
+        return api->host->fail(TONN_INVALID_ARGUMENT,
+                               "the cl_mem holds %zu bytes, and %" PRIu64 " are needed", held_bytes,
+                               bytes);
+    return TONN_OK;
+}
+
+static tonn_status map_block(tonn_driver_device *device, pinned_block *block, size_t bytes)
+{
+    cl_int error = CL_SUCCESS;
+    cl_event mapped = NULL;
+    pthread_mutex_lock(&device->service_lock);
+    tonn_cl_enter(&device->api);
+    block->mapping =
+        clEnqueueMapBuffer(device->service_queue, block->buffer, CL_FALSE,
+                           CL_MAP_READ | CL_MAP_WRITE, 0, bytes, 0, NULL, &mapped, &error);
+    if (tonn_cl_leave(&device->api, error) == CL_SUCCESS)
+        error = run_service(device, mapped);
+    pthread_mutex_unlock(&device->service_lock);
+
+    if (error == CL_MAP_FAILURE)
+        return tonn_cl_fail(&device->api, TONN_OUT_OF_HOST_MEMORY, "clEnqueueMapBuffer", error);
+    return check_allocation(device, TONN_OUT_OF_HOST_MEMORY, "clEnqueueMapBuffer", error);
+}
+
+static void destroy_block(tonn_driver_device *device, pinned_block *block)
+{
+    if (block->mapping) {
+        cl_event unmapped = NULL;
+        pthread_mutex_lock(&device->service_lock);
+        if (TONN_CL_CALL(&device->api, clEnqueueUnmapMemObject, device->service_queue,
+                         block->buffer, block->mapping, 0, NULL, &unmapped) == CL_SUCCESS)
+            run_service(device, unmapped);
+        pthread_mutex_unlock(&device->service_lock);
+    }
+    if (block->buffer)
+        TONN_CL_CALL(&device->api, clReleaseMemObject, block->buffer);
+    free(block);
+}
+
+tonn_status tonn_cl_host_alloc(tonn_driver_device *device, uint64_t bytes, void **handle,
+                               void **pointer)
+{
+    pinned_block *block = calloc(1, sizeof *block);
+    if (!block)
+        return tonn_cl_no_host_memory(&device->api, "a record of pinned memory");
+    /* A mapping may be less aligned than the contract asks: 128 bytes on PoCL, 16 on Oclgrind. */
+    uint64_t padded_bytes = bytes <= PTRDIFF_MAX ? bytes + HOST_ALIGNMENT_BYTES : bytes;
+    tonn_status status = create_buffer(device, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR,
+                                       padded_bytes, TONN_OUT_OF_HOST_MEMORY, &block->buffer);
+    if (status == TONN_OK)
+        status = map_block(device, block, (size_t)padded_bytes);
+    if (status != TONN_OK) {
+        destroy_block(device, block);
+        return status;
+    }
+    *handle = block;
+    *pointer = block->mapping + -(uintptr_t)block->mapping % HOST_ALIGNMENT_BYTES;
+    return TONN_OK;
+}
+
+void tonn_cl_host_free(tonn_driver_device *device, void *handle, void *pointer, uint64_t bytes)
+{
+    (void)pointer;
+    (void)bytes;
+    destroy_block(device, handle);
+}

@@ -1,0 +1,149 @@
+/* The work that a stream can be given: transfers, fills and host functions. */
+#include "work.h"
+
+#include "event.h"
+#include "stream.h"
+
+#include <stdlib.h>
+
+/* Takes the submit lock, which `end` releases. NULL, with no lock, if the host has no memory. */
+static tonn_cl_command *begin(tonn_driver_stream *stream, const char *call)
+{
+    tonn_cl_journal_throttle(&stream->journal);
+    tonn_cl_command *command = malloc(sizeof *command);
+    if (command) {
+        *command = (tonn_cl_command){.call = call};
+        pthread_mutex_lock(&stream->submit_lock);
+    }
+    return command;
+}
+
+/* `status` says whether the command was queued. */
+static tonn_status end(tonn_driver_stream *stream, tonn_cl_command *command, tonn_status status)
+{
+    if (status == TONN_OK) {
+        tonn_cl_journal_add(&stream->journal, command);
+        tonn_cl_stream_flush(stream);
+    } else {
+        free(command);
+    }
+    pthread_mutex_unlock(&stream->submit_lock);
+    return status;
+}
+
+static tonn_status no_room_for_work(const tonn_driver_stream *stream)
+{
+    return tonn_cl_no_host_memory(stream->api, "more queued work");
+}
+
+/* Every clEnqueue call starts with the queue, and ends with a wait list and an event. */
+#define ENQUEUE(stream, command, function, ...)                                                    \
+    TONN_CL_CHECK((stream)->api, function, (stream)->queue, __VA_ARGS__, 0, NULL, &(command)->event)
+
+tonn_status tonn_cl_write(tonn_driver_stream *stream, void *memory, uint64_t offset,
+                          const void *src, uint64_t bytes)
+{
+    tonn_cl_command *command = begin(stream, "a queued write (clEnqueueWriteBuffer)");
+    if (!command)
+        return no_room_for_work(stream);
+    tonn_status status = ENQUEUE(stream, command, clEnqueueWriteBuffer, memory, CL_FALSE,
+                                 (size_t)offset, (size_t)bytes, src);
+    return end(stream, command, status);
+}
+
+tonn_status tonn_cl_read(tonn_driver_stream *stream, void *dst, void *memory, uint64_t offset,
+                         uint64_t bytes)
+{
+    tonn_cl_command *command = begin(stream, "a queued read (clEnqueueReadBuffer)");
+    if (!command)
+        return no_room_for_work(stream);
+    tonn_status status = ENQUEUE(stream, command, clEnqueueReadBuffer, memory, CL_FALSE,
+                                 (size_t)offset, (size_t)bytes, dst);
+    return end(stream, command, status);
+}
+
+tonn_status tonn_cl_copy(tonn_driver_stream *stream, void *dst, uint64_t dst_offset, void *src,
+                         uint64_t src_offset, uint64_t bytes)
+{
+    tonn_cl_command *command = begin(stream, "a queued copy (clEnqueueCopyBuffer)");
+    if (!command)
+        return no_room_for_work(stream);
+    tonn_status status = ENQUEUE(stream, command, clEnqueueCopyBuffer, src, dst, (size_t)src_offset,
+                                 (size_t)dst_offset, (size_t)bytes);
+    return end(stream, command, status);
+}
+
+tonn_status tonn_cl_fill(tonn_driver_stream *stream, void *memory, uint64_t offset,
+                         const void *pattern, size_t pattern_bytes, uint64_t bytes)
+{
+    tonn_cl_command *command = begin(stream, "a queued fill (clEnqueueFillBuffer)");
+    if (!command)
+        return no_room_for_work(stream);
+    tonn_status status = ENQUEUE(stream, command, clEnqueueFillBuffer, memory, pattern,
+                                 pattern_bytes, (size_t)offset, (size_t)bytes);
+    return end(stream, command, status);
+}
+
+/* A serial driver would hang on a gate, so the caller runs the function, outside the serial lock.
+ */
+static tonn_status call_here(tonn_driver_stream *stream, tonn_host_function function,
+                             void *user_data)
+{
+    pthread_mutex_lock(&stream->submit_lock);
+    tonn_status status = TONN_CL_CHECK(stream->api, clFinish, stream->queue);
+    if (status == TONN_OK)
+        function(user_data);
+    pthread_mutex_unlock(&stream->submit_lock);
+    return status;
+}
+
+/* Queues the marker that a host function waits for, and the gate that waits for the function. The
+ * marker has two references: the journal's and the job's. */
+static tonn_status queue_turn(tonn_driver_stream *stream, cl_event *marker, tonn_driver_gate **gate)
+{
+    const tonn_cl_api *api = stream->api;
+    tonn_status status =
+        TONN_CL_CHECK(api, clEnqueueMarkerWithWaitList, stream->queue, 0, NULL, marker);
+    if (status != TONN_OK)
+        return status;
+    status = TONN_CL_CHECK(api, clRetainEvent, *marker);
+    if (status == TONN_OK) {
+        status = tonn_cl_gate_create(stream, gate);
+        if (status == TONN_OK)
+            return TONN_OK;
+        TONN_CL_CALL(api, clReleaseEvent, *marker);
+    }
+    TONN_CL_CALL(api, clReleaseEvent, *marker);
+    return status;
+}
+
+static tonn_status queue_job(tonn_driver_stream *stream, tonn_cl_command *command,
+                             tonn_host_function function, void *user_data)
+{
+    if (!stream->runner)
+        stream->runner = tonn_cl_runner_start(stream->api);
+    if (!stream->runner)
+        return tonn_cl_no_host_memory(stream->api, "a stream's thread, or allows no more threads");
+    tonn_cl_job *job = malloc(sizeof *job);
+    if (!job)
+        return no_room_for_work(stream);
+    *job = (tonn_cl_job){.function = function, .user_data = user_data};
+    tonn_status status = queue_turn(stream, &command->event, &job->gate);
+    if (status != TONN_OK) {
+        free(job);
+        return status;
+    }
+    job->after = command->event;
+    tonn_cl_runner_add(stream->runner, job);
+    return TONN_OK;
+}
+
+tonn_status tonn_cl_call(tonn_driver_stream *stream, tonn_host_function function, void *user_data)
+{
+    if (stream->api->serial)
+        return call_here(stream, function, user_data);
+    tonn_cl_command *command = begin(stream, "the work before a host function");
+    if (!command)
+        return no_room_for_work(stream);
+    return end(stream, command, queue_job(stream, command, function, user_data));
+}

@@ -1,0 +1,195 @@
+/* Emulated memory: it refuses every misuse of pages, and costs the host only what is touched. */
+#include "plugin.h"
+
+#include <criterion/criterion.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#define PAGE (2 * MIB)
+#define REFUSED(call, reason)                                                                      \
+    cr_assert((call) == TONN_INVALID_ARGUMENT && strstr(plugin_words(), reason), "%s: %s", #call,  \
+              plugin_words())
+
+enum {
+    RANGE_PAGES = 128,
+    OWNED_PAGES = 64
+};
+
+static tonn_driver_device *device;
+static char *base;
+static uint64_t pages[OWNED_PAGES];
+
+static uint64_t free_bytes(void)
+{
+    uint64_t bytes = 0;
+    OK(backend->device_free_bytes(driver, 0, &bytes));
+    return bytes;
+}
+
+/* Asks the kernel, which reports a fault where the process would take one. */
+static bool is_readable(const void *address)
+{
+    int ends[2];
+    cr_assert(pipe(ends) == 0);
+    bool readable = write(ends[1], address, 1) == 1;
+    close(ends[0]);
+    close(ends[1]);
+    return readable;
+}
+
+static void open_with_pages(void)
+{
+    plugin_open(EMU_PLUGIN, 2, GIB);
+    OK(backend->device_open(driver, 0, &device));
+    OK(backend->range_reserve(device, RANGE_PAGES * PAGE, (void **)&base));
+    OK(backend->pages_create(device, OWNED_PAGES, pages));
+}
+
+TestSuite(emu_pages, .init = open_with_pages, .timeout = 60);
+
+Test(emu_pages, only_mapped_addresses_can_be_touched)
+{
+    cr_assert((uintptr_t)base % PAGE == 0);
+    OK(backend->pages_map(device, base + PAGE, 3, pages));
+    OK(backend->pages_unmap(device, base + 2 * PAGE, 1));
+    for (size_t i = 0; i < 5; i++) {
+        cr_assert(is_readable(base + i * PAGE) == (i % 2 == 1), "start of page %zu", i);
+        cr_assert(is_readable(base + (i + 1) * PAGE - 1) == (i % 2 == 1), "end of page %zu", i);
+    }
+}
+
+Test(emu_pages, mapping_over_a_mapped_page_changes_nothing)
+{
+    OK(backend->pages_map(device, base + PAGE, 1, pages));
+    base[PAGE] = 7;
+    REFUSED(backend->pages_map(device, base, 2, pages + 1), "another page");
+    cr_assert(base[PAGE] == 7 && !is_readable(base));
+    OK(backend->pages_map(device, base, 1, pages + 1));
+}
+
+Test(emu_pages, a_page_is_mapped_at_one_address_at_a_time)
+{
+    REFUSED(backend->pages_map(device, base, 2, (uint64_t[]){pages[0], pages[0]}), "already");
+    OK(backend->pages_map(device, base, 1, pages));
+    REFUSED(backend->pages_map(device, base + PAGE, 1, pages), "already");
+    OK(backend->pages_unmap(device, base, 1));
+    OK(backend->pages_map(device, base + PAGE, 1, pages));
+}
+
+Test(emu_pages, unmapping_a_run_with_a_hole_changes_nothing)
+{
+    OK(backend->pages_map(device, base, 1, pages));
+    base[0] = 7;
+    REFUSED(backend->pages_unmap(device, base, 2), "not mapped");
+    cr_assert(base[0] == 7);
+}
+
+Test(emu_pages, a_run_is_whole_pages_of_a_range)
+{
+    REFUSED(backend->pages_map(device, base + 4096, 1, pages), "range");
+    REFUSED(backend->pages_map(device, base + (RANGE_PAGES - 1) * PAGE, 2, pages), "range");
+    REFUSED(backend->pages_map(device, base + RANGE_PAGES * PAGE, 1, pages), "range");
+    REFUSED(backend->pages_unmap(device, base, SIZE_MAX), "range");
+    OK(backend->pages_map(device, base + (RANGE_PAGES - 1) * PAGE, 1, pages));
+}
+
+Test(emu_pages, destroyed_and_foreign_pages_cannot_be_mapped)
+{
+    tonn_driver_device *other;
+    uint64_t foreign;
+    OK(backend->device_open(driver, 1, &other));
+    OK(backend->pages_create(other, 1, &foreign));
+    REFUSED(backend->pages_map(device, base, 1, &foreign), "not a live page");
+    REFUSED(backend->pages_map(device, base, 1, (uint64_t[]){0}), "not a live page");
+
+    uint64_t successor;
+    backend->pages_destroy(device, 1, pages);
+    OK(backend->pages_create(device, 1, &successor));
+    REFUSED(backend->pages_map(device, base, 1, pages), "not a live page");
+}
+
+Test(emu_pages, a_page_is_refunded_once_and_only_when_unmapped)
+{
+    uint64_t before = free_bytes();
+    OK(backend->pages_map(device, base, 1, pages));
+    backend->pages_destroy(device, 1, pages);
+    cr_assert(free_bytes() == before);
+    OK(backend->pages_unmap(device, base, 1));
+    backend->pages_destroy(device, 2, (uint64_t[]){pages[0], pages[0]});
+    cr_assert(free_bytes() == before + PAGE);
+}
+
+Test(emu_pages, pages_and_allocations_share_the_capacity_to_the_byte)
+{
+    void *memory;
+    void *refused;
+    uint64_t more[2];
+    uint64_t bytes = GIB - (OWNED_PAGES + 2) * PAGE + 1;
+    OK(backend->memory_alloc(device, bytes, TONN_MEMORY_DEVICE, &memory));
+    cr_assert(backend->pages_create(device, 2, more) == TONN_OUT_OF_MEMORY);
+    OK(backend->pages_create(device, 1, more));
+    cr_assert(free_bytes() == PAGE - 1);
+    cr_assert(backend->memory_alloc(device, PAGE, TONN_MEMORY_DEVICE, &refused) ==
+              TONN_OUT_OF_MEMORY);
+    backend->memory_free(device, memory, bytes);
+    cr_assert(free_bytes() == GIB - (OWNED_PAGES + 1) * PAGE);
+}
+
+Test(emu_pages, unmapping_gives_memory_back_to_the_host)
+{
+    OK(backend->pages_map(device, base, OWNED_PAGES, pages));
+    memset(base, 1, OWNED_PAGES * PAGE);
+    uint64_t touched = resident_bytes();
+    OK(backend->pages_unmap(device, base, OWNED_PAGES));
+    cr_assert(resident_bytes() < touched - 100 * MIB);
+}
+
+TestSuite(emu_memory, .timeout = 60);
+
+Test(emu_memory, eight_full_80_gib_devices_cost_only_what_is_touched)
+{
+    void *memory[8];
+    plugin_open(EMU_PLUGIN, 8, 80 * GIB);
+    uint64_t before = resident_bytes();
+    for (size_t i = 0; i < 8; i++) {
+        OK(backend->device_open(driver, i, &device));
+        OK(backend->memory_alloc(device, 80 * GIB, TONN_MEMORY_DEVICE, &memory[i]));
+        for (uint64_t offset = 0; offset < 80 * GIB; offset += GIB)
+            ((char *)memory[i])[offset] = 1;
+    }
+    cr_assert(resident_bytes() < before + 64 * MIB);
+
+    memset(memory[7], 1, 128 * MIB);
+    uint64_t touched = resident_bytes();
+    backend->memory_free(device, memory[7], 80 * GIB);
+    cr_assert(resident_bytes() < touched - 100 * MIB);
+}
+
+static size_t mapping_count(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "r");
+    cr_assert(maps);
+    size_t lines = 0;
+    for (int c; (c = fgetc(maps)) != EOF;)
+        lines += c == '\n';
+    fclose(maps);
+    return lines;
+}
+
+Test(emu_memory, small_allocations_do_not_use_up_the_mappings_of_the_process)
+{
+    static void *memory[40000];
+    size_t count = sizeof memory / sizeof memory[0];
+    plugin_open(EMU_PLUGIN, 1, GIB);
+    OK(backend->device_open(driver, 0, &device));
+    size_t before = mapping_count();
+    for (size_t i = 0; i < count; i++) {
+        if (backend->memory_alloc(device, 1000, TONN_MEMORY_DEVICE, &memory[i]) != TONN_OK ||
+            (uintptr_t)memory[i] % 256 != 0)
+            cr_assert_fail("allocation %zu is at %p: %s", i, memory[i], plugin_words());
+    }
+    for (size_t i = 0; i < count; i += 2)
+        backend->memory_free(device, memory[i], 1000);
+    cr_assert(mapping_count() < before + 100);
+}

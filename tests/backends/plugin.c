@@ -1,0 +1,84 @@
+/* Stands in for the core, so that a test can call a plugin's table itself. */
+#include "plugin.h"
+
+#include <criterion/criterion.h>
+#include <dlfcn.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+const tonn_backend *backend;
+tonn_driver *driver;
+
+static _Thread_local char words[1024];
+static size_t emulated_count;
+static uint64_t emulated_bytes;
+
+__attribute__((format(printf, 2, 3))) static tonn_status fail(tonn_status status,
+                                                              const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(words, sizeof words, format, arguments);
+    va_end(arguments);
+    return status;
+}
+
+static const char *option(const tonn_backend_host *host, const char *key)
+{
+    (void)host;
+    (void)key;
+    return NULL;
+}
+
+static size_t option_sizes(const tonn_backend_host *host, const char *key, uint64_t *sizes,
+                           size_t capacity)
+{
+    (void)host;
+    (void)key;
+    for (size_t i = 0; i < emulated_count && i < capacity; i++)
+        sizes[i] = emulated_bytes;
+    return emulated_count;
+}
+
+size_t plugin_open(const char *path, size_t count, uint64_t device_bytes)
+{
+    static const tonn_backend_host host = {sizeof host, fail, option, option_sizes};
+    emulated_count = count;
+    emulated_bytes = device_bytes;
+
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    cr_assert(library, "%s", dlerror());
+    void *symbol = dlsym(library, "tonn_backend_entry");
+    cr_assert(symbol, "%s", dlerror());
+    const tonn_backend *(*entry)(void);
+    memcpy(&entry, &symbol, sizeof entry);
+    backend = entry();
+
+    size_t device_count = 0;
+    OK(backend->open(&host, &driver, &device_count));
+    return device_count;
+}
+
+const char *plugin_words(void)
+{
+    return words;
+}
+
+uint64_t resident_bytes(void)
+{
+    char line[128] = "";
+    FILE *file = fopen("/proc/self/statm", "r");
+    cr_assert(file && fgets(line, sizeof line, file));
+    fclose(file);
+    const char *second_field = line + strcspn(line, " ");
+    return strtoull(second_field, NULL, 10) * (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+void sleep_ms(long ms)
+{
+    nanosleep(&(struct timespec){ms / 1000, ms % 1000 * 1000000}, NULL);
+}

@@ -1,0 +1,28 @@
+/* Stands in for the core, so that a test can call a plugin's table itself. */
+#ifndef TONN_TESTS_BACKENDS_PLUGIN_H
+#define TONN_TESTS_BACKENDS_PLUGIN_H
+
+#include <tonnage/backend.h>
+
+#define MIB ((uint64_t)1 << 20)
+#define GIB ((uint64_t)1 << 30)
+
+/* Criterion gives each test a process, so these are the test's own. */
+extern const tonn_backend *backend;
+extern tonn_driver *driver;
+
+/* Loads the plugin at `path` and opens it, with emu.devices set to `count` x `device_bytes`.
+ * Returns how many devices it has. */
+size_t plugin_open(const char *path, size_t count, uint64_t device_bytes);
+
+/* What the plugin said of this thread's last failure. */
+const char *plugin_words(void);
+
+/* The process's memory that is really in use. */
+uint64_t resident_bytes(void);
+
+void sleep_ms(long ms);
+
+#define OK(call) cr_assert((call) == TONN_OK, "%s: %s", #call, plugin_words())
+
+#endif

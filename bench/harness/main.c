@@ -1,0 +1,107 @@
+/* The benchmark's harness. bench/run drives it; run it by hand to profile one case. */
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "measure.h"
+#include "support.h"
+
+static const char usage[] =
+    "usage: tonnage-bench [--repeats N] COMMAND\n"
+    "  list                          the allocators that were built in\n"
+    "  time WORKLOAD [ALLOCATOR]...  best and median ns for an allocation and its free\n"
+    "  count WORKLOAD ALLOCATOR      warm laps, for valgrind --tool=callgrind --instr-atstart=no\n"
+    "  threads WORKLOAD              tonnage with two threads, on one device and on two\n"
+    "  streams                       tonnage with a producer and a consumer stream\n"
+    "WORKLOAD is pair, churn, many or the path of a trace.\n";
+
+static const allocator *const built_in[] = {
+    &bench_tonnage, &bench_tonnage_slabs,
+#ifdef BENCH_HAVE_RMM
+    &bench_rmm,
+#endif
+#ifdef BENCH_HAVE_UMF
+    &bench_umf,
+#endif
+#ifdef BENCH_HAVE_VMA
+    &bench_vma,
+#endif
+    &bench_nothing,
+};
+
+enum {
+    BUILT_IN_COUNT = sizeof built_in / sizeof built_in[0],
+    DEFAULT_REPEATS = 15
+};
+
+static const allocator *find_allocator(const char *name)
+{
+    for (size_t i = 0; i < BUILT_IN_COUNT; i++)
+        if (strcmp(built_in[i]->name, name) == 0)
+            return built_in[i];
+    die("no allocator is named %s: see tonnage-bench list", name);
+}
+
+static void *do_nothing(void *argument)
+{
+    return argument;
+}
+
+/* Until a second thread has run, glibc skips its locks, as it would in no GPU application. */
+static void become_threaded(void)
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, do_nothing, NULL) != 0)
+        die("cannot start a thread");
+    pthread_join(thread, NULL);
+}
+
+static void time_workload(const char *workload, char **names, size_t count, size_t repeats)
+{
+    const allocator *chosen[ALLOCATOR_LIMIT];
+    for (size_t i = 0; i < count; i++)
+        chosen[i] = find_allocator(names[i]);
+    script played = script_make(workload, 1);
+    measure_time(&played, count ? chosen : built_in, count ? count : BUILT_IN_COUNT, repeats);
+    script_free(&played);
+}
+
+static bool run_command(char **words, size_t count, size_t repeats)
+{
+    if (count == 1 && strcmp(words[0], "list") == 0) {
+        for (size_t i = 0; i < BUILT_IN_COUNT; i++)
+            puts(built_in[i]->name);
+    } else if (count >= 2 && count - 2 <= ALLOCATOR_LIMIT && strcmp(words[0], "time") == 0) {
+        time_workload(words[1], words + 2, count - 2, repeats);
+    } else if (count == 3 && strcmp(words[0], "count") == 0) {
+        script played = script_make(words[1], 1);
+        measure_instructions(&played, find_allocator(words[2]));
+        script_free(&played);
+    } else if (count == 2 && strcmp(words[0], "threads") == 0) {
+        measure_threads(words[1], repeats);
+    } else if (count == 1 && strcmp(words[0], "streams") == 0) {
+        measure_streams(repeats);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+int main(int argc, char **argv)
+{
+    int first = 1;
+    size_t repeats = DEFAULT_REPEATS;
+    if (argc > 2 && strcmp(argv[1], "--repeats") == 0) {
+        char *end;
+        repeats = strtoul(argv[2], &end, 10);
+        if (*end || repeats == 0 || repeats > 1000000)
+            die("--repeats takes a number from 1 to 1000000, not %s", argv[2]);
+        first = 3;
+    }
+    become_threaded();
+    if (run_command(argv + first, (size_t)(argc - first), repeats))
+        return 0;
+    fputs(usage, stderr);
+    return 2;
+}

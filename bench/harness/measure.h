@@ -1,0 +1,25 @@
+/* The harness's commands. Each prints lines of a name and its figures, separated by tabs. */
+#ifndef BENCH_MEASURE_H
+#define BENCH_MEASURE_H
+
+#include "allocator.h"
+
+enum {
+    ALLOCATOR_LIMIT = 8,
+    SAMPLE_NS = 40000000 /* long enough to refill the caches that the last allocator took */
+};
+
+/* Each allocator's best and median nanoseconds for an allocation and its free. */
+void measure_time(const script *played, const allocator *const *allocators, size_t count,
+                  size_t repeats);
+
+/* The number of allocations made while callgrind counted. */
+void measure_instructions(const script *played, const allocator *driven);
+
+/* Each arrangement's best nanoseconds of wall time for each allocation of any thread. */
+void measure_threads(const char *workload, size_t repeats);
+
+/* Each arrangement's best nanoseconds, driver calls per 1,000 allocations and peak reserved. */
+void measure_streams(size_t repeats);
+
+#endif

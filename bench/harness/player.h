@@ -1,0 +1,27 @@
+/* One allocator on its way through one script. */
+#ifndef BENCH_PLAYER_H
+#define BENCH_PLAYER_H
+
+#include "allocator.h"
+
+typedef struct player {
+    const allocator *allocator;
+    const script *script;
+    void *state;
+    uint64_t *handles;
+    size_t next_lap;
+} player;
+
+/* What an allocator is given: so much that none is ever under pressure. */
+uint64_t player_capacity(const script *played);
+
+/* Plays the setup and whole cycles to warm up, and checks on the way that no blocks overlap. */
+player player_start(const allocator *driven, void *state, const script *played);
+
+/* Returns how many allocations, each with a free, it made. */
+size_t player_lap(player *self);
+
+/* Leaves the allocator's state to the caller. */
+void player_stop(player *self);
+
+#endif

@@ -1,0 +1,15 @@
+/* tonnage as the benchmark runs it: emulated devices, each with a budget, and default tuning. */
+#ifndef BENCH_POOL_H
+#define BENCH_POOL_H
+
+#include <tonnage/tonnage.h>
+
+/* The state of bench_tonnage. */
+typedef struct pool_state {
+    tonn_context *context;
+    tonn_stream *stream;
+} pool_state;
+
+tonn_context *pool_open_context(size_t device_count, uint64_t budget_bytes, bool remap);
+
+#endif

@@ -1,0 +1,93 @@
+"""Chooses the sections and traces, has them measured, and prints the report."""
+
+import argparse
+import sys
+from pathlib import Path
+
+import concurrency
+import machine
+import memory
+import speed
+from programs import MeasurementError, Setup
+from tables import Section, target_table
+
+ROOT = Path(__file__).resolve().parents[2]
+SECTIONS = {
+    "memory": memory.footprint,
+    "calls": memory.driver_calls,
+    "speed": speed.times,
+    "instructions": speed.instructions,
+    "threads": concurrency.threads_and_streams,
+}
+
+
+def default_traces() -> Path:
+    shared = ROOT.parent / "shared" / "traces"
+    return shared if shared.is_dir() else ROOT / "examples"
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="bench/run",
+        description="Measures tonnage against its targets and prints Markdown. It builds in "
+        "build-bench, or in the folder that TONNAGE_BENCH_BUILD names.",
+    )
+    parser.add_argument(
+        "sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)} (default: all)"
+    )
+    parser.add_argument(
+        "--traces",
+        type=Path,
+        metavar="FOLDER",
+        default=default_traces(),
+        help="a folder of .trace files (default: ../shared/traces if present, else examples)",
+    )
+    parser.add_argument(
+        "--repeats", type=int, metavar="N", default=15, help="samples of each timing (default: 15)"
+    )
+    parser.add_argument("--no-peers", action="store_true", help="measure tonnage alone")
+    parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--needs", action="store_true", help=argparse.SUPPRESS)
+    arguments = parser.parse_intermixed_args()
+    for name in arguments.sections:
+        if name not in SECTIONS:
+            parser.error(f"there is no section {name}: choose from {', '.join(SECTIONS)}")
+    if arguments.repeats < 1:
+        parser.error("--repeats must be at least 1")
+    if not any(arguments.traces.glob("*.trace")):
+        parser.error(f"{arguments.traces} holds no .trace file")
+    arguments.sections = [name for name in SECTIONS if name in (arguments.sections or SECTIONS)]
+    return arguments
+
+
+def needs(arguments: argparse.Namespace) -> list[str]:
+    """What bench/run must install for these sections."""
+    wanted = ["valgrind"] if "instructions" in arguments.sections else []
+    if not arguments.no_peers and {"speed", "instructions"} & set(arguments.sections):
+        wanted.append("peers")
+    return wanted
+
+
+def main() -> int:
+    arguments = parse_arguments()
+    if arguments.needs:
+        print(*needs(arguments))
+        return 0
+    traces = sorted(arguments.traces.glob("*.trace"))
+    setup = Setup(arguments.build, traces, arguments.repeats, not arguments.no_peers)
+    description = machine.describe(setup, ROOT)
+    try:
+        sections: list[Section] = [SECTIONS[name](setup) for name in arguments.sections]
+    except MeasurementError as error:
+        print(f"bench/run: {error}", file=sys.stderr)
+        return 1
+    print(f"## Machine\n\n{description}")
+    if targets := [target for section in sections for target in section.targets]:
+        print(f"\n## Targets\n\n{target_table(targets)}")
+    for section in sections:
+        print(f"\n## {section.title}\n\n" + "\n\n".join(section.blocks))
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

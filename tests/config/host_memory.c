@@ -1,0 +1,49 @@
+/* Fails each host allocation of a load in turn. The linker sends malloc and calloc here. */
+#include <stdlib.h>
+
+#include "config/loading.h"
+
+LOADING_SUITE(host_memory);
+
+static long allocations_left = -1;
+
+void *__real_malloc(size_t bytes);
+void *__real_calloc(size_t count, size_t bytes);
+void *__wrap_malloc(size_t bytes);
+void *__wrap_calloc(size_t count, size_t bytes);
+
+static bool is_the_one_to_fail(void)
+{
+    return allocations_left >= 0 && allocations_left-- == 0;
+}
+
+void *__wrap_malloc(size_t bytes)
+{
+    return is_the_one_to_fail() ? NULL : __real_malloc(bytes);
+}
+
+void *__wrap_calloc(size_t count, size_t bytes)
+{
+    return is_the_one_to_fail() ? NULL : __real_calloc(count, bytes);
+}
+
+Test(host_memory, every_failed_allocation_is_reported)
+{
+#ifdef TONN_HAVE_INIH
+    use_config("budget = 1GiB\n[emu]\ndevices = 2x1GiB\n");
+#endif
+    setenv("TONNAGE_OPTIONS", "devices=0,1", 1);
+    setenv("TONNAGE_BACKEND", "emu", 1);
+    long failures = 0;
+    for (bool failed = true; failed; failures += failed) {
+        tonn_options *options = NULL;
+        allocations_left = failures;
+        tonn_status status = tonn_options_load("fallback=emu", "pool.remap=off", &options);
+        failed = allocations_left < 0;
+        allocations_left = -1;
+        cr_assert_eq(status, failed ? TONN_OUT_OF_HOST_MEMORY : TONN_OK, "at %ld", failures);
+        cr_assert_eq(options == NULL, failed);
+        tonn_options_free(options);
+    }
+    cr_expect_gt(failures, (long)tonn_option_count());
+}

@@ -1,0 +1,122 @@
+/* Keys, and what each kind of value accepts. */
+#include <stdio.h>
+
+#include "config/loading.h"
+
+LOADING_SUITE(values);
+
+static void expect_switch(const char *word, const char *meaning)
+{
+    char program[64];
+    snprintf(program, sizeof program, "emu.check=%s;pool.remap=%s", word, word);
+    const tonn_options *options = load(program);
+    cr_expect_str_eq(tonn_options_text(options, "emu.check"), meaning, "%s", word);
+    cr_expect_str_eq(tonn_options_text(options, "pool.remap"), meaning, "%s", word);
+}
+
+Test(values, a_switch_is_not_on_just_because_it_is_set)
+{
+    static const char *const words[][2] = {{"0", "1"},    {"off", "on"}, {"false", "true"},
+                                           {"no", "yes"}, {"OFF", "On"}, {"No", "TRUE"}};
+    for (size_t i = 0; i < TONN_COUNT_OF(words); i++) {
+        expect_switch(words[i][0], "off");
+        expect_switch(words[i][1], "on");
+    }
+}
+
+Test(values, a_word_that_is_no_choice_is_refused_with_the_choices)
+{
+    EXPECT_REFUSAL("emu.check=auto", "emu.check=\"auto\"", "on|off");
+    EXPECT_REFUSAL("pool.remap=", "empty", "auto|on|off");
+    EXPECT_REFUSAL("fallback=yes", "fallback=\"yes\"", "none|emu");
+}
+
+Test(values, every_default_passes_its_own_check_unchanged)
+{
+    for (size_t i = 0; i < tonn_option_count(); i++) {
+        tonn_option_info info;
+        tonn_options_describe(NULL, i, &info);
+        cr_expect_str_eq(tonn_options_text(load(NULL), info.key), info.value);
+        char program[128];
+        snprintf(program, sizeof program, "%s=%s", info.key, info.value);
+        if (info.value[0])
+            cr_expect(tonn_options_is(load(program), info.key, info.value), "%s", program);
+    }
+    cr_expect_null(tonn_options_text(load(NULL), "no.such.key"));
+}
+
+Test(values, backends_come_in_lower_case_and_in_order)
+{
+    const tonn_options *options = load("backend=CUDA, my_own-2");
+    cr_expect_str_eq(tonn_options_item(options, "backend", 0), "cuda");
+    cr_expect_str_eq(tonn_options_item(options, "backend", 1), "my_own-2");
+    cr_expect_null(tonn_options_item(options, "backend", 2));
+    cr_expect(tonn_options_is(load("backend=Auto"), "backend", "auto"));
+}
+
+Test(values, a_backend_list_holds_only_distinct_plain_names)
+{
+    EXPECT_REFUSAL("backend=../emu", "letters, digits");
+    EXPECT_REFUSAL("backend=cuda opencl", "letters, digits");
+    EXPECT_REFUSAL("backend=emu,EMU", "\"EMU\" is listed twice");
+    EXPECT_REFUSAL("backend=auto,emu", "\"auto\" cannot be part of a list");
+    EXPECT_REFUSAL("backend=", "empty");
+}
+
+Test(values, plugin_folders_are_absolute_and_never_empty)
+{
+    const tonn_options *options = load("backend.path=:/opt/My Plugins,/b::/c:");
+    cr_expect_str_eq(tonn_options_item(options, "backend.path", 0), "/opt/My Plugins");
+    cr_expect_str_eq(tonn_options_item(options, "backend.path", 1), "/b");
+    cr_expect_str_eq(tonn_options_item(options, "backend.path", 2), "/c");
+    cr_expect_null(tonn_options_item(options, "backend.path", 3));
+    EXPECT_REFUSAL("backend.path=/a:.", "\".\" is not an absolute path");
+    EXPECT_REFUSAL(repeated("backend.path=", "/a", 2048), "longer than a path");
+}
+
+Test(values, devices_are_distinct_selectors)
+{
+    cr_expect_str_eq(tonn_options_item(load("devices=cuda:1, 0"), "devices", 1), "0");
+    EXPECT_REFUSAL("devices=0,first", "\"first\" is not a way to name a device");
+    EXPECT_REFUSAL("devices=cuda:1,cuda:1", "twice");
+    EXPECT_REFUSAL("devices=", "empty");
+}
+
+Test(values, emulated_devices_spell_out_their_repeats)
+{
+    uint64_t sizes[5] = {0};
+    const tonn_options *options = load("emu.devices=24GiB, 2x8GiB,2 X 1MB");
+    cr_expect_eq(tonn_options_sizes(options, "emu.devices", sizes, 4), 5);
+    cr_expect_arr_eq(sizes, ((uint64_t[]){24 * GIB, 8 * GIB, 8 * GIB, 1000000, 0}), sizeof sizes);
+}
+
+Test(values, emulated_devices_have_limits)
+{
+    cr_expect_eq(tonn_options_sizes(load("emu.devices=1024x16TiB"), "emu.devices", NULL, 0), 1024);
+    EXPECT_REFUSAL("emu.devices=1024x1G,1G", "more than 1024 devices");
+    EXPECT_REFUSAL("emu.devices=18446744073709551615x1G,2x1G", "more than 1024 devices");
+    EXPECT_REFUSAL("emu.devices=17592186044417", "16 TiB");
+    EXPECT_REFUSAL("emu.devices=0GiB", "no memory");
+    EXPECT_REFUSAL("emu.devices=0x8GiB", "count");
+    EXPECT_REFUSAL("emu.devices=8x", "lacks a size");
+    EXPECT_REFUSAL("emu.devices=50%", "unit");
+}
+
+Test(values, an_unknown_key_suggests_the_nearest)
+{
+    EXPECT_REFUSAL("budgte=1GiB", "\"budgte\"", "\"1GiB\"", "did you mean budget?");
+    EXPECT_REFUSAL("emu_devices=1GiB", "did you mean emu.devices?");
+    EXPECT_REFUSAL("remap=off", "did you mean pool.remap?");
+    EXPECT_REFUSAL("colour=red", "the options are backend, ", ", environment");
+    EXPECT_REFUSAL("=red", "unknown option \"\"");
+}
+
+Test(values, keys_of_features_that_are_not_built_are_unsupported)
+{
+    static const char *const programs[] = {"budget.shared=team", "budget.shared_limit=1GiB",
+                                           "emu.topology=/topo.txt"};
+    for (size_t i = 0; i < TONN_COUNT_OF(programs); i++) {
+        expect_failure(TONN_UNSUPPORTED, programs[i]);
+        EXPECT_WORDS("this version");
+    }
+}

@@ -10,6 +10,7 @@
 
 #include "id_map.h"
 
+#define DIGITS "0123456789"
 #define SPACES " \t\v\f"
 #define FORMAT "a line is \"a ID BYTES STREAM\" or \"f ID STREAM\""
 #define MOST_LIVE_BYTES ((uint64_t)INT64_MAX)
@@ -117,9 +118,14 @@ static size_t split(char *line, char *fields[MOST_FIELDS + 1])
     return filled;
 }
 
+/* A data frame writes whole numbers as "4096.0". "1.000" may be a thousand, so it is refused. */
 static bool parse_number(reader *in, const char *field, const char *what, uint64_t *out)
 {
-    if (!*field || field[strspn(field, "0123456789")])
+    const char *rest = field + strspn(field, DIGITS);
+    if (rest > field && !rest[strspn(rest, DIGITS ".eE+")] && strpbrk(rest, "eE"))
+        return REFUSE(in, "the %s %.40s may have been rounded; save it in full, with no exponent",
+                      what, field);
+    if (rest == field || (*rest && strcmp(rest, ".0") != 0 && strcmp(rest, ".00") != 0))
         return REFUSE(in, "the %s \"%.40s\" is not a whole number in plain decimal digits", what,
                       field);
     errno = 0;
@@ -201,7 +207,11 @@ static bool add_event(reader *in, uint64_t id, trace_event *event)
 static bool parse_line(reader *in)
 {
     char *fields[MOST_FIELDS + 1];
-    size_t count = split(in->line + (starts_with(in->line, "\xEF\xBB\xBF") ? 3 : 0), fields);
+    char *line = in->line + (starts_with(in->line, "\xEF\xBB\xBF") ? 3 : 0);
+    if (in->line_number == 1 && starts_with(line, "sep=")) /* Excel's hint */
+        return true;
+    bool has_comment = strchr(line, '#') != NULL; /* or a spreadsheet's "#N/A" */
+    size_t count = split(line, fields);
     if (count == 0)
         return true;
     if (strlen(fields[0]) != 1 || !strchr("aAfF", fields[0][0]))
@@ -209,7 +219,8 @@ static bool parse_line(reader *in)
     trace_event event = {.line = in->line_number, .is_free = strchr("fF", fields[0][0]) != NULL};
     size_t expected = event.is_free ? 3 : 4;
     if (count != expected)
-        return REFUSE(in, "the line has too %s fields; " FORMAT, count < expected ? "few" : "many");
+        return REFUSE(in, "the line has too %s fields%s; " FORMAT,
+                      count < expected ? "few" : "many", has_comment ? " before the #" : "");
     uint64_t id = 0;
     uint64_t stream = 0;
     return parse_number(in, fields[1], "id", &id) &&

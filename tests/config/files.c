@@ -20,8 +20,7 @@ Test(files, every_way_of_saving_a_file_reads_the_same)
         "  budget = 6GiB\n    [emu]\n\tcheck = on\n\t\tdevices = 2x8GiB\n \t\n",
         "; a\nbudget = 6GiB # b\n[emu] ; c\n  # d\ndevices: 2x8GiB\t; e\n",
         "[emu]\ndevices = 2x8GiB\n[tonnage]\nbudget = 6GiB\n",
-        "emu.devices = 1GiB\nbudget\xC2\xA0=\xC2\xA0"
-        "6GiB\nemu.devices = 2x8GiB\n",
+        "emu.devices = 1GiB\nbudget\302\240=\302\2406GiB\nemu.devices = 2x8GiB\n",
     };
     for (size_t i = 0; i < TONN_COUNT_OF(texts); i++) {
         use_config(texts[i]);

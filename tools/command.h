@@ -1,0 +1,32 @@
+/* What the command line asks for, and the subcommands that answer it. */
+#ifndef TONNAGE_TOOLS_COMMAND_H
+#define TONNAGE_TOOLS_COMMAND_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef enum exit_code {
+    EXIT_OK = 0,
+    EXIT_DOES_NOT_FIT = 1,
+    EXIT_TROUBLE = 2 /* bad usage or input, or anything else that left no answer */
+} exit_code;
+
+typedef struct request {
+    exit_code (*answer)(const struct request *asked);
+    char *overrides; /* each -o on a line of its own; from malloc, or NULL */
+    const char *trace_path;
+    const char *device; /* a selector, or NULL for the first */
+    uint32_t passes;
+    bool json;
+    bool fit;
+} request;
+
+/* On failure, says what is wrong. Either way the caller frees `overrides`. */
+exit_code request_parse(int argc, char **argv, request *out);
+
+exit_code answer_help(const request *asked);
+exit_code answer_version(const request *asked);
+exit_code answer_info(const request *asked);
+exit_code answer_replay(const request *asked);
+
+#endif

@@ -1,0 +1,52 @@
+/* --help and --version. */
+#include <stdio.h>
+#include <tonnage/tonnage.h>
+
+#include "command.h"
+#include "output.h"
+
+static const char usage[] =
+    "usage: tonnage info [FLAGS]\n"
+    "       tonnage replay TRACE [--fit] [--passes N] [--device SELECTOR] [FLAGS]\n"
+    "\n"
+    "info lists the backends, the devices and the options in force.\n"
+    "\n"
+    "replay runs a trace through a device's pool, on emulation unless a backend is named.\n"
+    "  TRACE              lines of \"a ID BYTES STREAM\" and \"f ID STREAM\"; - is standard input\n"
+    "  --fit              find the smallest budget in which the trace completes\n"
+    "  --passes N         run it N times on the same pool\n"
+    "  --device SELECTOR  an index, a name such as cuda:1, a PCI address or a UUID\n"
+    "\n"
+    "Flags:\n"
+    "  -o KEY=VALUE       set an option, over the environment; repeatable\n"
+    "  --json             print JSON in place of tables\n"
+    "  -h, --help\n"
+    "  --version\n"
+    "\n"
+    "Exit status: 0 for success, 1 if the trace does not fit, 2 for any other failure.\n"
+    "\n"
+    "Options also come from the INI file that TONNAGE_CONFIG names, TONNAGE_OPTIONS and\n"
+    "TONNAGE_BACKEND, where later wins:\n";
+
+exit_code answer_help(const request *asked)
+{
+    (void)asked;
+    fputs(usage, stdout);
+    for (size_t i = 0; i < tonn_option_count(); i++) {
+        tonn_option_info option = {.struct_size = sizeof option};
+        if (tonn_option_describe(NULL, i, &option) != TONN_OK)
+            return complain("%s", tonn_last_error());
+        printf("  %s: %s", option.key, option.syntax);
+        if (option.value[0])
+            printf(" (default %s)", option.value);
+        printf("\n      %s\n", option.help);
+    }
+    return EXIT_OK;
+}
+
+exit_code answer_version(const request *asked)
+{
+    (void)asked;
+    printf("tonnage %s\n", tonn_version());
+    return EXIT_OK;
+}

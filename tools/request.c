@@ -1,0 +1,133 @@
+/* Reads the command line. */
+#include <getopt.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "command.h"
+#include "output.h"
+
+#define SEE_HELP "; see tonnage --help"
+
+enum {
+    MOST_PASSES = 1000000
+};
+
+enum {
+    WORD = 1, /* getopt's code for an argument that is no flag */
+    FLAG_JSON = 256,
+    FLAG_FIT,
+    FLAG_PASSES,
+    FLAG_DEVICE,
+    FLAG_HELP,
+    FLAG_VERSION
+};
+
+static const struct option flags[] = {
+    {"json", no_argument, NULL, FLAG_JSON},
+    {"fit", no_argument, NULL, FLAG_FIT},
+    {"passes", required_argument, NULL, FLAG_PASSES},
+    {"device", required_argument, NULL, FLAG_DEVICE},
+    {"help", no_argument, NULL, FLAG_HELP},
+    {"version", no_argument, NULL, FLAG_VERSION},
+    {NULL, 0, NULL, 0},
+};
+
+static exit_code add_override(request *out, const char *pair)
+{
+    if (!strchr(pair, '='))
+        return complain("-o takes key=value, not \"%s\"" SEE_HELP, pair);
+    size_t used = out->overrides ? strlen(out->overrides) : 0;
+    size_t added = strlen(pair) + sizeof "\n";
+    char *longer = realloc(out->overrides, used + added);
+    if (!longer)
+        return complain_of_memory();
+    snprintf(longer + used, added, "%s\n", pair);
+    out->overrides = longer;
+    return EXIT_OK;
+}
+
+static exit_code set_passes(request *out, const char *text)
+{
+    unsigned long passes = text[strspn(text, "0123456789")] ? 0 : strtoul(text, NULL, 10);
+    if (passes < 1 || passes > MOST_PASSES)
+        return complain("--passes takes a number from 1 to %d, not \"%s\"", MOST_PASSES, text);
+    out->passes = (uint32_t)passes;
+    return EXIT_OK;
+}
+
+static exit_code take_word(request *out, const char *word)
+{
+    if (out->answer == answer_replay && !out->trace_path)
+        out->trace_path = word;
+    else if (out->answer)
+        return complain("\"%s\" is one argument too many" SEE_HELP, word);
+    else if (strcmp(word, "info") == 0)
+        out->answer = answer_info;
+    else if (strcmp(word, "replay") == 0)
+        out->answer = answer_replay;
+    else if (strcmp(word, "help") == 0)
+        out->answer = answer_help;
+    else
+        return complain("\"%s\" is not a subcommand: there are info and replay" SEE_HELP, word);
+    return EXIT_OK;
+}
+
+static exit_code take_flag(request *out, int flag, const char *as_typed)
+{
+    switch (flag) {
+    case WORD:
+        return take_word(out, optarg);
+    case 'o':
+        return add_override(out, optarg);
+    case FLAG_PASSES:
+        return set_passes(out, optarg);
+    case FLAG_DEVICE:
+        out->device = optarg;
+        return EXIT_OK;
+    case FLAG_JSON:
+        out->json = true;
+        return EXIT_OK;
+    case FLAG_FIT:
+        out->fit = true;
+        return EXIT_OK;
+    case ':':
+        return complain("%s needs a value" SEE_HELP, as_typed);
+    default:
+        return complain("\"%s\" is not a flag" SEE_HELP, as_typed);
+    }
+}
+
+static exit_code check_complete(request *out)
+{
+    if (!out->answer)
+        return complain("name a subcommand, info or replay" SEE_HELP);
+    if (out->answer == answer_replay && !out->trace_path)
+        return complain("replay needs a trace file, or - for standard input" SEE_HELP);
+    if (out->answer == answer_info && (out->fit || out->passes || out->device))
+        return complain("--fit, --passes and --device are flags of replay alone" SEE_HELP);
+    if (!out->passes)
+        out->passes = 1;
+    return EXIT_OK;
+}
+
+exit_code request_parse(int argc, char **argv, request *out)
+{
+    *out = (request){0};
+    exit_code code = EXIT_OK;
+    while (code == EXIT_OK && optind < argc) {
+        const char *as_typed = argv[optind];
+        /* "-" keeps the words in order, and ":" leaves the messages to us. */
+        int flag = getopt_long(argc, argv, "-:ho:", flags, NULL);
+        if (flag == -1)
+            break;
+        if (flag == 'h' || flag == FLAG_HELP || flag == FLAG_VERSION) {
+            out->answer = flag == FLAG_VERSION ? answer_version : answer_help;
+            return EXIT_OK;
+        }
+        code = take_flag(out, flag, as_typed);
+    }
+    for (int i = optind; code == EXIT_OK && i < argc; i++) /* after "--" */
+        code = take_word(out, argv[i]);
+    return code == EXIT_OK ? check_complete(out) : code;
+}

@@ -1,0 +1,28 @@
+# One suite through the public API, run on every target of support/target.c.
+
+find_package(OpenCL REQUIRED)
+
+# These use nothing but the library, so that any runner can host them.
+add_library(conformance-cases OBJECT
+  across.c bad_input.c buffers.c context.c devices.c events.c host_memory.c pool.c refusals.c
+  streams.c struct_sizes.c threads.c transfers.c)
+tonnage_configure(conformance-cases)
+target_link_libraries(conformance-cases PUBLIC test-support)
+
+tonnage_test_program(conformance SOURCES native_opencl.c
+  LIBRARIES conformance-cases test-criterion-main OpenCL::OpenCL)
+tonnage_test_program(conformance-plain LIBRARIES conformance-cases test-plain-main)
+
+foreach(target emu-remap emu-slabs)
+  tonnage_test(conformance.${target} ENVIRONMENT TONNAGE_TEST_TARGET=${target} COMMAND conformance)
+  tonnage_test(conformance.${target}.plain PLAIN ENVIRONMENT TONNAGE_TEST_TARGET=${target}
+    COMMAND conformance-plain)
+endforeach()
+
+# A PoCL device of 1 GiB is small enough to fill.
+tonnage_test(conformance.pocl OPENCL pocl ENVIRONMENT TONNAGE_TEST_TARGET=pocl POCL_MEMORY_LIMIT=1
+  COMMAND conformance)
+tonnage_test(conformance.oclgrind OPENCL oclgrind ENVIRONMENT TONNAGE_TEST_TARGET=oclgrind
+  COMMAND conformance)
+tonnage_test(conformance.mixed OPENCL both ENVIRONMENT TONNAGE_TEST_TARGET=mixed
+  COMMAND conformance --filter "@(across|threads|devices)/*")

@@ -1,0 +1,260 @@
+/* Waits, copies and frees between devices, whatever their backends and vendors. Each case runs on
+ * every ordered pair of the target's devices. */
+#include <string.h>
+
+#include "support/fixture.h"
+#include "support/hold.h"
+#include "support/pattern.h"
+
+#define BYTES (64 * KIB)
+
+/* Fresh streams on two devices. */
+typedef struct pair {
+    tonn_stream *from, *to;
+} pair;
+
+static bool can(tonn_stream *stream, uint32_t capability)
+{
+    return device_info(tonn_stream_device(stream)).capabilities & capability;
+}
+
+/* `from_needs` leaves out the pairs whose first device lacks a capability. */
+static void for_each_pair(const char *options, uint32_t from_needs, void (*run)(pair))
+{
+    fixture f = open_target(options);
+    second_device(&f);
+    size_t count = tonn_device_count(f.context), runs = 0;
+    for (size_t from = 0; from < count; from++) {
+        for (size_t to = 0; to < count; to++) {
+            tonn_device *a = tonn_device_at(f.context, from), *b = tonn_device_at(f.context, to);
+            if (a == b || (device_info(a).capabilities & from_needs) != from_needs)
+                continue;
+            case_note("from %zu, %s, to %zu, %s", from, device_info(a).name, to,
+                      device_info(b).name);
+            run((pair){new_stream(a), new_stream(b)});
+            runs++;
+        }
+    }
+    if (runs == 0)
+        case_skip("no device runs work apart from the caller");
+}
+
+/* With a gate `wait` must return while `from` is held; without one it may block. */
+static void check_wait(pair p, tonn_status (*wait)(pair))
+{
+    hold *held = hold_stream(p.from);
+    if (can(p.to, TONN_CAN_GATE)) {
+        CHECK_OK(wait(p));
+        tonn_event *after = new_event(p.to);
+        CHECK(!is_done(after));
+        check_ordered_after(p.to, held);
+    } else {
+        hold_release_soon(held);
+        CHECK_OK(wait(p));
+        CHECK_OK(tonn_stream_sync(p.to));
+        CHECK(hold_has_ended(held));
+    }
+}
+
+static tonn_status wait_for_stream(pair p)
+{
+    return tonn_stream_wait(p.to, p.from);
+}
+
+static tonn_status wait_for_event_then_destroy_its_source(pair p)
+{
+    tonn_event *event = new_event(p.from);
+    tonn_status status = tonn_stream_wait_event(p.to, event);
+    CHECK_OK(tonn_event_destroy(event));
+    CHECK_OK(tonn_stream_destroy(p.from));
+    return status;
+}
+
+static void stream_wait(pair p)
+{
+    check_wait(p, wait_for_stream);
+}
+
+CASE(across, wait_orders_work_and_with_a_gate_does_not_block_the_caller)
+{
+    for_each_pair("", TONN_CAN_DEFER, stream_wait);
+}
+
+static void event_wait(pair p)
+{
+    check_wait(p, wait_for_event_then_destroy_its_source);
+}
+
+CASE(across, wait_outlives_the_event_and_the_stream_that_it_waits_for)
+{
+    for_each_pair("", TONN_CAN_DEFER, event_wait);
+}
+
+static void independent_waits(pair p)
+{
+    pair second = {new_stream(tonn_stream_device(p.from)), new_stream(tonn_stream_device(p.to))};
+    hold *held = hold_stream(p.from);
+    if (can(p.to, TONN_CAN_GATE))
+        CHECK_OK(tonn_stream_wait(p.to, p.from));
+    tonn_buffer buffer = new_buffer(second.from, BYTES);
+    CHECK_OK(tonn_write_async(second.from, buffer, 0, new_pattern(BYTES, 1), BYTES));
+    CHECK_OK(tonn_stream_wait(second.to, second.from));
+    CHECK_OK(tonn_stream_sync(second.to));
+    hold_release(held);
+    CHECK_OK(tonn_stream_sync(p.to));
+}
+
+CASE(across, pending_wait_does_not_delay_an_unrelated_one)
+{
+    for_each_pair("", TONN_CAN_DEFER, independent_waits);
+}
+
+static void ping_pong(pair p)
+{
+    tonn_buffer here = new_painted_buffer(p.from, BYTES, 1), there = new_buffer(p.to, BYTES);
+    unsigned char *relay = case_memory(BYTES), *back = NULL;
+    for (size_t round = 0; round < 10; round++) {
+        back = case_memory(BYTES);
+        CHECK_OK(tonn_read_async(p.from, relay, here, 0, BYTES));
+        CHECK_OK(tonn_fill(p.from, here, 0, &(uint64_t){0}, 8, KIB));
+        CHECK_OK(tonn_stream_wait(p.to, p.from));
+        CHECK_OK(tonn_write_async(p.to, there, 0, relay, BYTES));
+        CHECK_OK(tonn_read_async(p.to, back, there, 0, BYTES));
+        CHECK_OK(tonn_stream_wait(p.from, p.to));
+        CHECK_OK(tonn_write_async(p.from, here, 0, back, BYTES));
+    }
+    check_painted(p.from, here, BYTES, 1);
+    check_pattern(back, BYTES, 1);
+}
+
+CASE(across, waits_both_ways_carry_data_through_the_host)
+{
+    for_each_pair("", 0, ping_pong);
+}
+
+static void copy_ranges(pair p)
+{
+    /* Larger than a likely staging buffer, and a multiple of none. */
+    const size_t bytes = 9 * MIB + 777, length = bytes - 400;
+    tonn_buffer source = new_painted_buffer(p.from, bytes, 1), target = new_buffer(p.to, bytes);
+    unsigned char *expected = new_pattern(bytes, 2), *seen = new_pattern(bytes, 1);
+    memcpy(expected + 301, seen + 5, length);
+    tonn_stream *const streams[] = {p.from, p.to};
+    for (size_t i = 0; i < COUNT(streams); i++) {
+        paint(p.to, target, bytes, 2);
+        CHECK_OK(tonn_copy(streams[i], target, 301, source, 5, length));
+        CHECK_OK(tonn_stream_sync(streams[i]));
+        CHECK_OK(tonn_read(p.to, seen, target, 0, bytes));
+        CHECK(memcmp(seen, expected, bytes) == 0);
+    }
+    CHECK_OK(tonn_free(p.from, source));
+    CHECK_OK(tonn_free(p.to, target));
+}
+
+CASE(across, copy_moves_only_its_range_on_a_stream_of_either_device)
+{
+    for_each_pair("", 0, copy_ranges);
+}
+
+static void copy_in_order(pair p)
+{
+    tonn_buffer here = new_painted_buffer(p.from, BYTES, 1);
+    tonn_buffer there = new_painted_buffer(p.to, BYTES, 2);
+    hold *held = hold_stream(p.from);
+    CHECK_OK(tonn_write_async(p.from, here, 0, new_pattern(BYTES, 3), BYTES));
+    hold_release_soon(held);
+    CHECK_OK(tonn_copy(p.from, there, 0, here, 0, BYTES));
+    paint(p.from, here, BYTES, 4);
+    check_painted(p.to, there, BYTES, 3);
+
+    unsigned char *seen = case_memory(BYTES);
+    held = hold_stream(p.from);
+    CHECK_OK(tonn_read_async(p.from, seen, here, 0, BYTES));
+    hold_release_soon(held);
+    CHECK_OK(tonn_copy(p.from, here, 0, there, 0, BYTES));
+    check_painted(p.from, here, BYTES, 3);
+    check_pattern(seen, BYTES, 4);
+}
+
+CASE(across, copy_keeps_its_place_in_its_stream)
+{
+    for_each_pair("", TONN_CAN_DEFER, copy_in_order);
+}
+
+static void free_after_copy(pair p)
+{
+    tonn_buffer source = new_painted_buffer(p.to, 4 * MIB, 1), target = new_buffer(p.from, BYTES);
+    hold_release_soon(hold_stream(p.from));
+    CHECK_OK(tonn_copy(p.from, target, 0, source, 0, BYTES));
+    CHECK_OK(tonn_free(p.to, source));
+    CHECK_OK(tonn_free(p.to, new_painted_buffer(p.to, 4 * MIB, 2)));
+    check_painted(p.from, target, BYTES, 1);
+    CHECK_OK(tonn_free(p.from, target));
+}
+
+CASE(across, source_freed_on_its_own_device_is_kept_until_the_copy_has_read_it)
+{
+    for_each_pair("budget=4MiB", TONN_CAN_DEFER, free_after_copy);
+}
+
+static void free_elsewhere(pair p)
+{
+    tonn_device *home = tonn_stream_device(p.to);
+    tonn_buffer buffer = new_painted_buffer(p.to, 4 * MIB, 1);
+    hold *held = hold_stream(p.from);
+    hold_release_soon(held);
+    CHECK_OK(tonn_free(p.from, buffer));
+    CHECK_EQ(stats_of(home).live_bytes, 0);
+    CHECK_EQ(stats_of(tonn_stream_device(p.from)).live_bytes, 0);
+    /* The budget leaves no other memory, so this write follows the free. */
+    buffer = new_painted_buffer(p.to, 4 * MIB, 2);
+    CHECK(hold_has_ended(held));
+    CHECK_OK(tonn_free(p.to, buffer));
+}
+
+CASE(across, free_on_another_devices_stream_follows_that_streams_work)
+{
+    for_each_pair("budget=4MiB", TONN_CAN_DEFER, free_elsewhere);
+}
+
+static void pinned_elsewhere(pair p)
+{
+    tonn_device *owner = tonn_stream_device(p.to);
+    tonn_buffer buffer = new_buffer(p.from, BYTES);
+    void *pinned = new_host_memory(owner, BYTES);
+    pattern_store(pinned, BYTES, 1);
+    hold *held = hold_stream(p.from);
+    CHECK_OK(tonn_write_async(p.from, buffer, 0, pinned, BYTES));
+    CHECK_OK(tonn_host_free(owner, pinned));
+    hold_release_soon(held);
+    memset(new_host_memory(owner, BYTES), 0, BYTES);
+    check_painted(p.from, buffer, BYTES, 1);
+}
+
+CASE(across, pinned_memory_is_kept_for_a_transfer_with_another_device)
+{
+    for_each_pair("", TONN_CAN_DEFER, pinned_elsewhere);
+}
+
+static void wrong_device(pair p)
+{
+    tonn_buffer a = new_painted_buffer(p.from, KIB, 1), b = new_painted_buffer(p.from, KIB, 2);
+    unsigned char *host = case_memory(KIB);
+    CHECK_FAILS(tonn_write(p.to, a, 0, host, KIB), TONN_INVALID_ARGUMENT);
+    CHECK_FAILS(tonn_write_async(p.to, a, 0, host, KIB), TONN_INVALID_ARGUMENT);
+    CHECK_FAILS(tonn_read(p.to, host, a, 0, KIB), TONN_INVALID_ARGUMENT);
+    CHECK_FAILS(tonn_read_async(p.to, host, a, 0, KIB), TONN_INVALID_ARGUMENT);
+    CHECK_FAILS(tonn_fill(p.to, a, 0, host, 1, KIB), TONN_INVALID_ARGUMENT);
+    CHECK_FAILS(tonn_copy(p.to, a, 0, b, 0, KIB), TONN_INVALID_ARGUMENT);
+    CHECK_FAILS(tonn_buffer_use(p.to, a), TONN_INVALID_ARGUMENT);
+    double milliseconds = 1;
+    CHECK_FAILS(tonn_event_elapsed_ms(new_event(p.from), new_event(p.to), &milliseconds),
+                TONN_INVALID_ARGUMENT);
+    CHECK(milliseconds == 0 && all_bytes_are(host, KIB, 0));
+    check_painted(p.from, a, KIB, 1);
+}
+
+CASE(across, stream_of_the_wrong_device_is_refused)
+{
+    for_each_pair("", 0, wrong_device);
+}

@@ -1,0 +1,128 @@
+/* Events: querying, waiting and timing. */
+#include "support/fixture.h"
+#include "support/hold.h"
+#include "support/pattern.h"
+
+static double elapsed_ms(tonn_event *start, tonn_event *end)
+{
+    double milliseconds;
+    CHECK_OK(tonn_event_elapsed_ms(start, end, &milliseconds));
+    return milliseconds;
+}
+
+CASE(events, event_is_done_after_a_sync_of_it_or_of_its_stream)
+{
+    fixture f = open_target("");
+    tonn_event *event = new_event(f.stream);
+    CHECK_OK(tonn_event_sync(event));
+    CHECK(is_done(event));
+    CHECK_OK(tonn_event_destroy(event));
+
+    check_usable(f.stream);
+    event = new_event(f.stream);
+    CHECK_OK(tonn_stream_sync(f.stream));
+    CHECK(is_done(event));
+}
+
+CASE(events, polling_alone_brings_an_event_to_its_end)
+{
+    fixture f = open_target("");
+    tonn_buffer buffer = new_painted_buffer(f.stream, KIB, 1);
+    unsigned char *seen = case_memory(KIB);
+    CHECK_OK(tonn_read_async(f.stream, seen, buffer, 0, KIB));
+    for (tonn_event *event = new_event(f.stream); !is_done(event);)
+        continue;
+    check_pattern(seen, KIB, 1);
+}
+
+CASE(events, event_covers_earlier_work_and_no_later_work)
+{
+    fixture f = open_target("");
+    hold *earlier = hold_stream(f.stream);
+    tonn_event *event = new_event(f.stream);
+    hold *later = hold_stream(f.stream);
+    CHECK(!is_done(event));
+
+    hold_release_soon(earlier);
+    CHECK_OK(tonn_event_sync(event));
+    CHECK(hold_has_ended(earlier) && is_done(event));
+    hold_release(later);
+}
+
+CASE(events, stream_waits_for_an_event_and_no_later_work)
+{
+    fixture f = open_target("");
+    tonn_stream *waiter = new_stream(f.device);
+    hold *earlier = hold_stream(f.stream);
+    tonn_event *event = new_event(f.stream);
+    hold *later = hold_stream(f.stream);
+    CHECK_OK(tonn_stream_wait_event(waiter, event));
+    check_ordered_after(waiter, earlier);
+    hold_release(later);
+}
+
+CASE(events, wait_holds_after_its_event_is_destroyed)
+{
+    fixture f = open_target("");
+    tonn_stream *waiter = new_stream(f.device);
+    hold *held = hold_stream(f.stream);
+    tonn_event *event = new_event(f.stream);
+    CHECK_OK(tonn_stream_wait_event(waiter, event));
+    CHECK_OK(tonn_event_destroy(event));
+    check_ordered_after(waiter, held);
+}
+
+CASE(events, pending_event_outlives_its_stream)
+{
+    fixture f = open_target("");
+    tonn_stream *doomed = new_stream(f.device);
+    hold *held = hold_stream(doomed);
+    tonn_event *event = new_event(doomed);
+    CHECK_OK(tonn_stream_destroy(doomed));
+    CHECK(!is_done(event));
+    CHECK_OK(tonn_stream_wait_event(f.stream, event));
+    check_ordered_after(f.stream, held);
+    CHECK(is_done(event));
+}
+
+CASE(events, finished_events_outlive_their_stream)
+{
+    fixture f = open_target("");
+    tonn_stream *doomed = new_stream(f.device);
+    tonn_event *start = new_event(doomed), *end = new_event(doomed);
+    CHECK_OK(tonn_stream_sync(doomed));
+    CHECK_OK(tonn_stream_destroy(doomed));
+    CHECK_OK(tonn_device_trim(f.device, 0));
+    check_usable(new_stream(f.device));
+    CHECK(is_done(end) && elapsed_ms(start, end) >= 0);
+    CHECK_OK(tonn_stream_wait_event(f.stream, end));
+    CHECK_OK(tonn_stream_sync(f.stream));
+}
+
+CASE(events, elapsed_time_is_signed_and_adds_up)
+{
+    fixture f = open_target("");
+    tonn_event *marks[3];
+    for (unsigned i = 0; i < COUNT(marks); i++) {
+        new_painted_buffer(f.stream, MIB, i);
+        marks[i] = new_event(f.stream);
+    }
+    double first = elapsed_ms(marks[0], marks[1]), second = elapsed_ms(marks[1], marks[2]);
+    CHECK(first > 0 && second > 0);
+    double error = elapsed_ms(marks[0], marks[2]) - first - second;
+    CHECK(error > -0.01 && error < 0.01);
+    CHECK(elapsed_ms(marks[1], marks[0]) == -first);
+    CHECK(elapsed_ms(marks[0], marks[0]) == 0);
+}
+
+CASE(events, elapsed_time_waits_for_events_of_two_streams)
+{
+    fixture f = open_target("");
+    tonn_event *start = new_event(new_stream(f.device));
+    CHECK_OK(tonn_event_sync(start));
+    hold *held = hold_stream(f.stream);
+    tonn_event *end = new_event(f.stream);
+    hold_release_soon(held);
+    CHECK(elapsed_ms(start, end) > 0);
+    CHECK(hold_has_ended(held));
+}

@@ -1,0 +1,150 @@
+/* Programs built against older or newer headers pass shorter or longer structs. */
+#include <string.h>
+
+#include "support/fixture.h"
+#include "support/target.h"
+
+enum {
+    ROOM = 512,
+    UNTOUCHED = 0xa5
+};
+
+/* Each call that fills a struct, in one shape. */
+static tonn_status stats(const fixture *f, tonn_buffer buffer, void *out)
+{
+    (void)buffer;
+    return tonn_device_stats(f->device, out);
+}
+
+static tonn_status device(const fixture *f, tonn_buffer buffer, void *out)
+{
+    (void)buffer;
+    return tonn_device_describe(f->device, out);
+}
+
+static tonn_status buffer_description(const fixture *f, tonn_buffer buffer, void *out)
+{
+    return tonn_buffer_describe(f->context, buffer, out);
+}
+
+static tonn_status backend(const fixture *f, tonn_buffer buffer, void *out)
+{
+    (void)buffer;
+    return tonn_backend_describe(f->context, 0, out);
+}
+
+static tonn_status option(const fixture *f, tonn_buffer buffer, void *out)
+{
+    (void)buffer;
+    return tonn_option_describe(f->context, 0, out);
+}
+
+static const struct {
+    const char *name;
+    tonn_status (*fill)(const fixture *, tonn_buffer, void *);
+    size_t bytes;
+    size_t older_bytes;
+} outputs[] = {
+    {"tonn_stats", stats, sizeof(tonn_stats), offsetof(tonn_stats, remaining_bytes)},
+    {"tonn_device_info", device, sizeof(tonn_device_info), offsetof(tonn_device_info, free_bytes)},
+    {"tonn_buffer_info", buffer_description, sizeof(tonn_buffer_info),
+     offsetof(tonn_buffer_info, kind)},
+    {"tonn_backend_info", backend, sizeof(tonn_backend_info), offsetof(tonn_backend_info, path)},
+    {"tonn_option_info", option, sizeof(tonn_option_info), offsetof(tonn_option_info, syntax)},
+};
+
+static unsigned char *new_struct(size_t struct_size)
+{
+    unsigned char *memory = memset(case_memory(ROOM), UNTOUCHED, ROOM);
+    return memcpy(memory, &struct_size, sizeof struct_size);
+}
+
+/* Fills output `i` at `struct_size`, and compares what both have with the same at its true size. */
+static unsigned char *fill_at(size_t i, size_t struct_size)
+{
+    case_note("%s", outputs[i].name);
+    fixture f = open_target("");
+    tonn_buffer buffer = new_buffer(f.stream, 1001);
+    unsigned char *exact = new_struct(outputs[i].bytes), *other = new_struct(struct_size);
+    CHECK_OK(outputs[i].fill(&f, buffer, exact));
+    CHECK_OK(outputs[i].fill(&f, buffer, other));
+    CHECK(memcmp(other, &struct_size, sizeof struct_size) == 0);
+    /* No further than the older size: a device's free memory, which comes next, may move. */
+    CHECK(memcmp(other + sizeof(size_t), exact + sizeof(size_t),
+                 outputs[i].older_bytes - sizeof(size_t)) == 0);
+    CHECK(all_bytes_are(other + struct_size, ROOM - struct_size, UNTOUCHED));
+    return other;
+}
+
+CASE(struct_sizes, shorter_output_is_filled_only_to_its_end)
+{
+    for (size_t i = 0; i < COUNT(outputs); i++)
+        fill_at(i, outputs[i].older_bytes);
+}
+
+CASE(struct_sizes, longer_output_has_zeros_in_the_members_this_version_lacks)
+{
+    for (size_t i = 0; i < COUNT(outputs); i++)
+        CHECK(all_bytes_are(fill_at(i, outputs[i].bytes + 24) + outputs[i].bytes, 24, 0));
+}
+
+CASE(struct_sizes, output_with_its_size_unset_is_refused_and_not_written)
+{
+    fixture f = open_target("");
+    tonn_buffer buffer = new_buffer(f.stream, 1);
+    for (size_t i = 0; i < COUNT(outputs); i++) {
+        case_note("%s", outputs[i].name);
+        unsigned char *out = new_struct(0);
+        CHECK_FAILS(outputs[i].fill(&f, buffer, out), TONN_INVALID_ARGUMENT);
+        CHECK_SAYS("struct_size");
+        CHECK(all_bytes_are(out + sizeof(size_t), ROOM - sizeof(size_t), UNTOUCHED));
+    }
+}
+
+CASE(struct_sizes, shorter_options_are_read_only_to_their_end)
+{
+    fixture f = open_target("");
+    tonn_alloc_options *options = (void *)new_struct(offsetof(tonn_alloc_options, alignment));
+    options->label = "old";
+    tonn_buffer buffer;
+    CHECK_OK(tonn_alloc_with(f.stream, KIB, options, &buffer));
+    CHECK_TEXT(buffer_info(f.context, buffer).label, "old");
+    CHECK(!buffer_info(f.context, buffer).dedicated);
+
+    tonn_open_options *opening = (void *)new_struct(offsetof(tonn_open_options, overrides));
+    opening->options = case_format("environment=off;%s;budget=2MiB", target_options());
+    tonn_context *context;
+    CHECK_OK(tonn_open_with(opening, &context));
+    CHECK_EQ(stats_of(tonn_device_at(context, 0)).budget_bytes, 2 * MIB);
+    CHECK_OK(tonn_close(context));
+}
+
+CASE(struct_sizes, longer_options_work_unless_they_ask_for_something_new)
+{
+    fixture f = open_target("");
+    struct {
+        tonn_alloc_options known;
+        uint64_t newer;
+    } options = {.known = {.struct_size = sizeof options, .dedicated = 1}};
+    tonn_buffer buffer;
+    CHECK_OK(tonn_alloc_with(f.stream, KIB, &options.known, &buffer));
+    CHECK(buffer_info(f.context, buffer).dedicated);
+
+    options.newer = 1;
+    CHECK_FAILS(tonn_alloc_with(f.stream, KIB, &options.known, &buffer), TONN_UNSUPPORTED);
+    CHECK_EQ(buffer.id, 0);
+}
+
+CASE(struct_sizes, options_with_their_size_unset_are_refused)
+{
+    fixture f = open_target("");
+    tonn_buffer buffer = {1};
+    CHECK_FAILS(tonn_alloc_with(f.stream, KIB, &(tonn_alloc_options){.dedicated = 1}, &buffer),
+                TONN_INVALID_ARGUMENT);
+    CHECK_SAYS("struct_size");
+    tonn_context *context = f.context;
+    CHECK_FAILS(tonn_open_with(&(tonn_open_options){.options = target_options()}, &context),
+                TONN_INVALID_ARGUMENT);
+    CHECK_SAYS("struct_size");
+    CHECK(buffer.id == 0 && context == NULL);
+}

@@ -1,0 +1,205 @@
+/* Which devices a context lists, and in what order. These cases need a machine on which no real
+ * driver is visible. */
+
+#include "support/fixture.h"
+#include "support/pattern.h"
+#include "support/plugin_folder.h"
+
+#define ADDRESS "0000:3b:00.0"
+#define OTHER_ADDRESS "0000:5e:00.0"
+
+static tonn_context *open_in(const char *folder, const char *options)
+{
+    return open_context(case_format("environment=off;backend.path=%s;%s", folder, options));
+}
+
+/* Such as "card:1,emu:0". */
+static const char *listing(tonn_context *context)
+{
+    const char *text = "";
+    for (size_t i = 0; i < tonn_device_count(context); i++) {
+        tonn_device_info info = device_info(tonn_device_at(context, i));
+        CHECK_EQ(info.index, i);
+        text = case_format("%s%s%s:%u", text, i ? "," : "", info.backend, info.native_ordinal);
+    }
+    return text;
+}
+
+static shim *install_with(const char *folder, const char *backend, uint64_t flags, size_t count)
+{
+    shim *plugin = install_shim(folder, backend);
+    plugin->table.flags = flags;
+    plugin->device_count = count;
+    return plugin;
+}
+
+CASE(choice, auto_takes_every_real_backend_and_no_emulated_one)
+{
+    const char *folder = new_folder();
+    install_with(folder, "beta", 0, 1);
+    install_with(folder, "alpha", 0, 2);
+    install_with(folder, "pretend", TONN_BACKEND_EMULATED, 1);
+    tonn_context *context = open_in(folder, "");
+    CHECK_TEXT(listing(context), "alpha:0,alpha:1,beta:0");
+    CHECK(!backend_named(context, "pretend").available && !backend_named(context, "emu").available);
+    CHECK_TEXT(listing(open_in(folder, "backend=pretend")), "pretend:0");
+}
+
+CASE(choice, named_backends_come_in_the_order_given)
+{
+    const char *folder = new_folder();
+    install_with(folder, "alpha", 0, 2);
+    install_with(folder, "beta", 0, 1);
+    install_with(folder, "unasked", 0, 1);
+    CHECK_TEXT(listing(open_in(folder, "backend=beta,emu,alpha")), "beta:0,emu:0,alpha:0,alpha:1");
+}
+
+CASE(choice, one_named_backend_that_is_absent_fails_the_open)
+{
+    const char *folder = new_folder();
+    install_shim(folder, "card")->absent_reason = "no card is plugged in";
+    check_open_fails(case_format("backend=emu,card;backend.path=%s", folder), TONN_UNAVAILABLE);
+    CHECK_SAYS("no card is plugged in");
+}
+
+CASE(choice, auto_lists_a_device_seen_twice_once_through_its_own_api)
+{
+    static const struct {
+        shim_device native, portable;
+    } sightings[] = {
+        {{.uuid_byte = 7}, {.uuid_byte = 7}},
+        {{.pci_address = ADDRESS}, {.pci_address = ADDRESS}},
+        {{.pci_address = ADDRESS, .uuid_byte = 7}, {.pci_address = ADDRESS}},
+        {{.pci_address = ADDRESS, .uuid_byte = 7}, {.uuid_byte = 7}},
+    };
+    /* On either side of "native" in the alphabet. */
+    static const char *const portable_names[] = {"generic", "portable"};
+    for (size_t i = 0; i < 2 * COUNT(sightings); i++) {
+        const char *folder = new_folder(), *name = portable_names[i % 2];
+        case_note("sighting %zu through %s", i / 2, name);
+        install_with(folder, "native", 0, 1)->devices[0] = sightings[i / 2].native;
+        shim *portable = install_with(folder, name, TONN_BACKEND_PORTABLE, 2);
+        portable->devices[0] = sightings[i / 2].portable;
+        portable->devices[1] = (shim_device){.pci_address = OTHER_ADDRESS, .uuid_byte = 8};
+        CHECK_TEXT(listing(open_in(folder, "")), case_format("native:0,%s:1", name));
+    }
+}
+
+CASE(choice, named_backends_both_list_a_device_that_they_share)
+{
+    const char *folder = new_folder();
+    install_with(folder, "native", 0, 1)->devices[0].uuid_byte = 7;
+    install_with(folder, "portable", TONN_BACKEND_PORTABLE, 1)->devices[0].uuid_byte = 7;
+    CHECK_TEXT(listing(open_in(folder, "backend=portable,native")), "portable:0,native:0");
+}
+
+CASE(choice, devices_with_no_address_and_a_zero_uuid_are_not_taken_for_each_other)
+{
+    const char *folder = new_folder();
+    install_with(folder, "native", 0, 1);
+    install_with(folder, "portable", TONN_BACKEND_PORTABLE, 1);
+    CHECK_TEXT(listing(open_in(folder, "")), "native:0,portable:0");
+}
+
+CASE(choice, partitions_that_share_an_address_in_one_backend_are_all_listed)
+{
+    for (uint64_t flags = 0; flags <= TONN_BACKEND_PORTABLE; flags += TONN_BACKEND_PORTABLE) {
+        const char *folder = new_folder();
+        shim *plugin = install_with(folder, "card", flags, 2);
+        plugin->devices[0] = (shim_device){.pci_address = ADDRESS, .uuid_byte = 7};
+        plugin->devices[1] = plugin->devices[0];
+        CHECK_TEXT(listing(open_in(folder, "")), "card:0,card:1");
+    }
+}
+
+CASE(choice, auto_takes_cpu_devices_only_when_there_is_no_other)
+{
+    static const struct {
+        uint32_t second_type;
+        bool has_native;
+        const char *options, *expected;
+    } rows[] = {
+        {TONN_DEVICE_CPU, false, "", "portable:0,portable:1"},
+        {TONN_DEVICE_CPU, false, "fallback=emu", "portable:0,portable:1"},
+        {TONN_DEVICE_GPU, false, "", "portable:1"},
+        {TONN_DEVICE_ACCELERATOR, false, "", "portable:1"},
+        {TONN_DEVICE_CPU, true, "", "native:0"},
+        {TONN_DEVICE_GPU, false, "backend=portable", "portable:0,portable:1"},
+    };
+    for (size_t i = 0; i < COUNT(rows); i++) {
+        case_note("row %zu", i);
+        const char *folder = new_folder();
+        shim *portable = install_with(folder, "portable", TONN_BACKEND_PORTABLE, 2);
+        portable->devices[0].type = TONN_DEVICE_CPU;
+        portable->devices[1].type = rows[i].second_type;
+        if (rows[i].has_native)
+            install_shim(folder, "native");
+        CHECK_TEXT(listing(open_in(folder, rows[i].options)), rows[i].expected);
+    }
+}
+
+CASE(choice, auto_emulates_only_when_told_to_and_there_is_no_device)
+{
+    const char *folder = new_folder();
+    shim *plugin = install_shim(folder, "card");
+    plugin->absent_reason = "no card is plugged in";
+    CHECK_TEXT(listing(open_in(folder, "")), "");
+
+    tonn_context *context = open_in(folder, "fallback=emu;emu.devices=2x1GiB");
+    CHECK_TEXT(listing(context), "emu:0,emu:1");
+    CHECK(backend_named(context, "emu").available);
+    check_usable(default_stream(tonn_device_at(context, 1)));
+
+    plugin->absent_reason = NULL;
+    CHECK_TEXT(listing(open_in(folder, "fallback=emu")), "card:0");
+}
+
+CASE(choice, devices_option_keeps_and_orders)
+{
+    static const char *const rows[][2] = {
+        {"card:2,emu:0,card:0", "card:2,emu:0,card:0"},
+        {"3,1", "emu:0,card:1"},
+        {OTHER_ADDRESS "," ADDRESS, "card:1,card:0"},
+        {"GPU-07070707-0707-0707-0707-070707070707,0", "card:2,card:0"},
+    };
+    for (size_t i = 0; i < COUNT(rows); i++) {
+        const char *folder = new_folder();
+        shim *plugin = install_with(folder, "card", 0, 3);
+        plugin->devices[0].pci_address = ADDRESS;
+        plugin->devices[1].pci_address = OTHER_ADDRESS;
+        plugin->devices[2].uuid_byte = 7;
+        CHECK_TEXT(listing(open_in(folder, case_format("backend=card,emu;devices=%s", rows[i][0]))),
+                   rows[i][1]);
+    }
+}
+
+CASE(choice, budgets_follow_the_order_of_the_devices_kept)
+{
+    fixture f = open_fixture("backend=emu;emu.devices=1G,2G,4G;devices=2,0;budget=25%,50%");
+    CHECK_EQ(stats_of(f.device).budget_bytes, GIB);
+    CHECK_EQ(stats_of(second_device(&f)).budget_bytes, GIB / 2);
+}
+
+CASE(choice, devices_option_refuses_a_device_that_is_absent_or_named_twice)
+{
+    check_open_fails("backend=emu;devices=emu:0,emu:1", TONN_UNAVAILABLE);
+    CHECK_SAYS("emu:1");
+    check_open_fails("backend=emu;devices=emu:0,0", TONN_BAD_CONFIG);
+}
+
+CASE(choice, device_opens_on_first_use_and_not_by_being_listed)
+{
+    const char *folder = new_folder();
+    shim *plugin = install_with(folder, "card", 0, 3);
+    tonn_context *context = open_in(folder, "pool.reserve=4M");
+    tonn_device *device;
+    CHECK_TEXT(listing(context), "card:0,card:1,card:2");
+    CHECK_OK(tonn_device_find(context, "card:1", &device));
+    CHECK_OK(tonn_device_set_active(device));
+    CHECK_EQ(stats_of(device).reserved_bytes, 0);
+    CHECK_EQ(plugin->opened_device_count, 0);
+
+    check_usable(default_stream(device));
+    check_usable(new_stream(device));
+    CHECK_EQ(plugin->opened_device_count, 1);
+}

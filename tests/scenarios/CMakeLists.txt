@@ -1,0 +1,27 @@
+# Failures that users of other GPU memory libraries have met, each reduced to a case.
+
+find_package(OpenCL REQUIRED)
+
+add_library(scenario-cases OBJECT drivers.c fit.c handles.c options.c order.c)
+tonnage_configure(scenario-cases)
+target_link_libraries(scenario-cases PUBLIC test-plugin-folder)
+
+tonnage_test_program(scenarios SOURCES lazy_opencl.c
+  LIBRARIES scenario-cases test-criterion-main OpenCL::OpenCL)
+set_target_properties(scenarios PROPERTIES ENABLE_EXPORTS ON) # for the OpenCL calls it replaces
+tonnage_test_program(scenarios-plain LIBRARIES scenario-cases test-plain-main)
+
+set(on_each_target "fit|handles|order")
+foreach(target emu-remap emu-slabs)
+  tonnage_test(scenarios.${target} ENVIRONMENT TONNAGE_TEST_TARGET=${target}
+    COMMAND scenarios --filter "@(${on_each_target})/*")
+  tonnage_test(scenarios.${target}.plain PLAIN ENVIRONMENT TONNAGE_TEST_TARGET=${target}
+    COMMAND scenarios-plain "order/*")
+endforeach()
+tonnage_test(scenarios.pocl OPENCL pocl ENVIRONMENT TONNAGE_TEST_TARGET=pocl
+  COMMAND scenarios --filter "@(${on_each_target}|lazy_opencl)/*")
+
+# The Turkish locale is the one that the tests of the option parser make.
+tonnage_test(scenarios.opening
+  ENVIRONMENT CUDA_VISIBLE_DEVICES=-1 LOCPATH=${PROJECT_BINARY_DIR}/tests/config/locales
+  COMMAND scenarios --filter "@(drivers|options)/*")

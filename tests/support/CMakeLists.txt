@@ -1,0 +1,27 @@
+# What the suites that go through the public API share: cases, checks, runners and the shim plugin.
+
+function(support_library target type)
+  add_library(${target} ${type} ${ARGN})
+  tonnage_configure(${target})
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+  set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()
+
+support_library(test-support STATIC case.c check.c fixture.c hold.c pattern.c target.c)
+target_link_libraries(test-support PUBLIC tonnage Threads::Threads)
+
+support_library(test-criterion-main OBJECT criterion_main.c)
+target_link_libraries(test-criterion-main PUBLIC test-support PkgConfig::CRITERION)
+
+support_library(test-plain-main OBJECT plain_main.c)
+target_link_libraries(test-plain-main PUBLIC test-support)
+
+support_library(test-shim MODULE shim_plugin.c)
+
+support_library(test-plugin-folder STATIC plugin_folder.c)
+target_link_libraries(test-plugin-folder PUBLIC test-support ${CMAKE_DL_LIBS})
+target_compile_definitions(test-plugin-folder PRIVATE
+  SCRATCH_FOLDER="${CMAKE_CURRENT_BINARY_DIR}"
+  SHIM_PLUGIN="$<TARGET_FILE:test-shim>"
+  EMU_PLUGIN="$<TARGET_FILE:tonnage-emu>")
+add_dependencies(test-plugin-folder test-shim)

@@ -1,0 +1,48 @@
+/* Contexts that close with their case, and short forms of calls that are expected to succeed. */
+#ifndef SUPPORT_FIXTURE_H
+#define SUPPORT_FIXTURE_H
+
+#include "support/check.h"
+
+#define KIB ((size_t)1 << 10)
+#define MIB ((size_t)1 << 20)
+#define GIB ((size_t)1 << 30)
+
+/* A context, its first device and that device's default stream. */
+typedef struct fixture {
+    tonn_context *context;
+    tonn_device *device;
+    tonn_stream *stream;
+    tonn_device_info info;
+} fixture;
+
+/* Opens the target, deaf to the environment, with `options` on top. */
+fixture open_target(const char *options);
+/* The same, with no target. */
+fixture open_fixture(const char *options);
+/* Opens exactly `options`; there may be no device. */
+tonn_context *open_context(const char *options);
+/* Checks that opening `options`, deaf to the environment, fails with `status`. */
+void check_open_fails(const char *options, tonn_status status);
+
+/* These skip the case if the target falls short. */
+tonn_device *second_device(const fixture *f);
+void need_capability(tonn_device *device, uint32_t capability, const char *name);
+#define NEED(device, capability) need_capability(device, capability, #capability)
+
+tonn_device_info device_info(tonn_device *device);
+tonn_backend_info backend_named(const tonn_context *context, const char *name);
+tonn_stats stats_of(tonn_device *device);
+tonn_buffer_info buffer_info(tonn_context *context, tonn_buffer buffer);
+tonn_stream *default_stream(tonn_device *device);
+tonn_stream *new_stream(tonn_device *device);
+tonn_event *new_event(tonn_stream *stream);
+bool is_done(tonn_event *event);
+tonn_buffer new_buffer(tonn_stream *stream, size_t bytes);
+tonn_buffer new_dedicated_buffer(tonn_stream *stream, size_t bytes);
+void *new_host_memory(tonn_device *device, size_t bytes);
+
+/* Runs `count` threads, the Nth on the Nth element of `arguments`, and waits for them all. */
+void run_threads(void *(*run)(void *), void *arguments, size_t argument_bytes, size_t count);
+
+#endif

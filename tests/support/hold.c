@@ -1,0 +1,79 @@
+/* A host function that sleeps until a deadline, which the case moves. */
+#include "support/hold.h"
+
+#include <stdatomic.h>
+#include <time.h>
+
+#include "support/fixture.h"
+
+enum {
+    PAUSE_MS = 50,
+    GIVE_UP_MS = 60000 /* turns a deadlock into a failure with a message */
+};
+
+struct hold {
+    _Atomic int64_t deadline_ms;
+    atomic_bool ended;
+};
+
+static int64_t now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static void sleep_until_deadline(void *argument)
+{
+    hold *held = argument;
+    while (now_ms() < held->deadline_ms)
+        nanosleep(&(struct timespec){.tv_nsec = 500000}, NULL);
+    held->ended = true;
+}
+
+static void end_now(void *argument)
+{
+    hold *held = argument;
+    held->deadline_ms = 0;
+}
+
+hold *hold_stream(tonn_stream *stream)
+{
+    NEED(tonn_stream_device(stream), TONN_CAN_DEFER);
+    hold *held = case_memory(sizeof *held);
+    held->deadline_ms = now_ms() + GIVE_UP_MS;
+    case_defer(end_now, held);
+    CHECK_OK(tonn_stream_call(stream, sleep_until_deadline, held));
+    return held;
+}
+
+static void check_still_held(const hold *held)
+{
+    if (held->ended)
+        FAIL("a call that should only queue work waited for a held stream");
+}
+
+void hold_release(hold *held)
+{
+    check_still_held(held);
+    end_now(held);
+}
+
+void hold_release_soon(hold *held)
+{
+    check_still_held(held);
+    held->deadline_ms = now_ms() + PAUSE_MS;
+}
+
+bool hold_has_ended(const hold *held)
+{
+    return held->ended;
+}
+
+void check_ordered_after(tonn_stream *stream, hold *held)
+{
+    hold_release_soon(held);
+    CHECK_OK(tonn_stream_sync(stream));
+    if (!held->ended)
+        FAIL("a stream finished ahead of the held work that it should follow");
+}

@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum {
-    SENTENCE_BYTES = 1024
+    SENTENCE_BYTES = sizeof(tonn_sentence)
 };
 
 static _Thread_local char last_error[SENTENCE_BYTES];
@@ -30,6 +30,18 @@ void tonn_error_set(const char *format, ...)
     va_start(arguments, format);
     replace(last_error, format, arguments);
     va_end(arguments);
+}
+
+tonn_sentence tonn_error_save(void)
+{
+    tonn_sentence sentence;
+    memcpy(sentence.text, last_error, sizeof sentence.text);
+    return sentence;
+}
+
+void tonn_error_restore(const tonn_sentence *sentence)
+{
+    memcpy(last_error, sentence->text, sizeof last_error);
 }
 
 tonn_status tonn_driver_fail(tonn_status status, const char *format, ...)

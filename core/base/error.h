@@ -9,10 +9,18 @@
 void tonn_error_set(const char *format, ...) TONN_PRINTF(1, 2);
 
 /* Sets the sentence and yields `status`. A macro, so that analysers see which status it is. */
-#define TONN_FAIL(status, ...) (tonn_error_set(__VA_ARGS__), (status))
+#define TONN_FAIL(status, ...) (tonn_error_set(__VA_ARGS__), (tonn_status)(status))
 #define TONN_FAIL_NULL(name) TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: %s is NULL", __func__, name)
 #define TONN_FAIL_HOST_MEMORY(what)                                                                \
     TONN_FAIL(TONN_OUT_OF_HOST_MEMORY, "the host has no memory left for %s", what)
+
+/* For a call that recovers from the failure of another public call. */
+typedef struct tonn_sentence {
+    char text[1024];
+} tonn_sentence;
+
+tonn_sentence tonn_error_save(void);
+void tonn_error_restore(const tonn_sentence *sentence);
 
 /* A backend's words are kept apart from the last error: the core recovers from many a driver
  * failure, and a call that succeeds must leave tonn_last_error() alone. */

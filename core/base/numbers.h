@@ -1,0 +1,51 @@
+/* Arithmetic on sizes, and arrays that grow. */
+#ifndef TONN_BASE_NUMBERS_H
+#define TONN_BASE_NUMBERS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdlib.h>
+
+#define TONN_KIB ((uint64_t)1 << 10)
+#define TONN_MIB ((uint64_t)1 << 20)
+#define TONN_GIB ((uint64_t)1 << 30)
+
+static inline uint64_t tonn_min(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline uint64_t tonn_max(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+static inline bool tonn_is_power_of_two(uint64_t value)
+{
+    return value && !(value & (value - 1));
+}
+
+/* `unit` is a power of two. */
+static inline uint64_t tonn_round_down(uint64_t value, uint64_t unit)
+{
+    return value & ~(unit - 1);
+}
+
+static inline uint64_t tonn_round_up(uint64_t value, uint64_t unit)
+{
+    return tonn_round_down(value + unit - 1, unit);
+}
+
+/* The array with room for item number `count`; NULL, leaving it as it was, if memory ran out. */
+static inline void *tonn_array_grow(void *items, size_t count, size_t *capacity, size_t item_bytes)
+{
+    if (count < *capacity)
+        return items;
+    size_t larger = count < 4 ? 4 : 2 * count;
+    void *moved = realloc(items, larger * item_bytes);
+    if (moved)
+        *capacity = larger;
+    return moved;
+}
+
+#endif

@@ -1,0 +1,384 @@
+/* Allocation past the fast path. In order of preference: the lane's own blocks, finished blocks of
+ * other lanes, growth, a wait for another lane, moving or giving back idle memory. */
+#include "base/text.h"
+#include "pool/parts.h"
+
+/* Growth is preferred to waiting until the pool holds twice its peak and this much. Past that, a
+ * host that runs ahead of its device would fill the device with frees that are still pending. */
+#define RUN_AHEAD_BYTES (32 * TONN_MIB)
+
+enum {
+    MOST_DRIVER_REFUSALS = 2, /* in a row, with nothing given back in between */
+    MOST_ROUNDS_AFTER_REFUSAL = 64,
+    BLOCKS_GATHERED_PER_ALLOCATION = 4
+};
+
+typedef struct attempt {
+    tonn_pool *pool;
+    tonn_lane *lane;
+    const tonn_pool_request *request;
+    uint64_t size;             /* rounded to the pool's alignment */
+    uint64_t alignment;        /* at least the pool's */
+    uint64_t padded;           /* a block this large holds the request wherever it starts */
+    tonn_heap_kind first_heap; /* the heaps that it may come from */
+    tonn_heap_kind last_heap;
+    unsigned driver_refusals;
+    bool tried_alone;
+    bool alone_failed; /* a slab of its own size came misaligned */
+    tonn_ref found;    /* a free block of the lane that holds the request */
+    bool again;        /* the lock was released and things have changed */
+} attempt;
+
+static bool is_settled(const attempt *job, tonn_status status)
+{
+    return status != TONN_OK || job->found || job->again;
+}
+
+static uint64_t aligned_offset(const attempt *job, tonn_ref ref)
+{
+    uint64_t base = (uintptr_t)tonn_pool_region(job->pool, ref)->base;
+    return tonn_round_up(base + tonn_pool_block(job->pool, ref)->offset, job->alignment) - base;
+}
+
+static tonn_ref find_dedicated(const attempt *job)
+{
+    const tonn_pool *pool = job->pool;
+    const tonn_heap *heap = &job->lane->heaps[TONN_HEAP_WHOLE];
+    for (tonn_ref ref = heap->heads[tonn_heap_bin(job->size)]; ref;
+         ref = tonn_pool_block(pool, ref)->next_free) {
+        const tonn_region *region = tonn_pool_region(pool, ref);
+        if (region->bytes == job->size && region->kind == TONN_REGION_PRIVATE &&
+            region->memory_kind == job->request->kind && aligned_offset(job, ref) == 0)
+            return ref;
+    }
+    return 0;
+}
+
+/* Looks in the lane's own heaps. */
+static bool look(attempt *job, bool thoroughly)
+{
+    tonn_pool *pool = job->pool;
+    tonn_lane *lane = job->lane;
+    const tonn_heap *heap = &lane->heaps[TONN_HEAP_MAIN];
+    tonn_lane_flush(pool, lane);
+    if (job->request->dedicated)
+        job->found = find_dedicated(job);
+    else if (job->first_heap == TONN_HEAP_MAIN)
+        job->found = thoroughly ? tonn_heap_search(heap, &pool->blocks, job->padded)
+                                : tonn_heap_find(heap, &pool->blocks, job->padded);
+    if (!job->found && !job->request->dedicated && job->last_heap == TONN_HEAP_WHOLE)
+        job->found = tonn_slabs_choose(pool, lane, job->padded);
+    return job->found != 0;
+}
+
+static bool steal(attempt *job, bool ask)
+{
+    return tonn_lane_steal(job->pool, job->lane, job->first_heap, job->last_heap, job->padded,
+                           ask) &&
+           look(job, false);
+}
+
+static bool look_for_finished(attempt *job)
+{
+    tonn_pool *pool = job->pool;
+    tonn_lane *lane = job->lane;
+    if (look(job, false) || (tonn_lane_gather_from(pool, lane, pool->lanes[0]) && look(job, false)))
+        return true;
+    for (int ask = 0; ask < 2; ask++) {
+        if (pool->parked.count) {
+            tonn_parked_sweep(pool, lane, ask);
+            if (look(job, false))
+                return true;
+        }
+        if (!job->request->dedicated && steal(job, ask))
+            return true;
+    }
+    /* Pieces in several lanes may fit once merged. That takes a walk, so it is rationed. */
+    if (job->request->dedicated || pool->allocation_count < pool->next_gather_at)
+        return false;
+    size_t looked = tonn_lane_gather(pool, lane);
+    pool->next_gather_at = pool->allocation_count + looked / BLOCKS_GATHERED_PER_ALLOCATION;
+    return looked && look(job, false);
+}
+
+/* Takes a pending block that fits, behind a wait on the device. */
+static tonn_status wait_for_fit(attempt *job)
+{
+    tonn_pool *pool = job->pool;
+    tonn_status status = TONN_OK;
+    if (!job->request->dedicated)
+        status = tonn_lane_adopt_one(pool, job->lane, job->first_heap, job->last_heap, job->padded);
+    if (status != TONN_OK || look(job, false) || !job->lane->timeline->slot)
+        return status;
+    status = tonn_parked_adopt(pool, job->lane);
+    if (status == TONN_OK)
+        look(job, false);
+    return status;
+}
+
+/* A driver that is out of memory sends the request round again, to try with what the pool holds. */
+static tonn_status after_driver(attempt *job, tonn_status status)
+{
+    if (status != TONN_OUT_OF_MEMORY)
+        return status;
+    job->driver_refusals++;
+    job->again = true;
+    return TONN_OK;
+}
+
+static tonn_status shed(attempt *job, uint64_t bytes, uint64_t idle_slab_bytes)
+{
+    job->again = true;
+    job->driver_refusals = job->driver_refusals != 0;
+    return idle_slab_bytes ? tonn_slabs_shed(job->pool, job->lane, bytes)
+                           : tonn_pages_shed(job->pool, job->lane, bytes);
+}
+
+static tonn_status grow_by_slab(attempt *job, bool alone, bool may_shed)
+{
+    tonn_pool *pool = job->pool;
+    uint64_t room = tonn_pool_room(pool);
+    uint64_t least = alone ? job->size : job->padded;
+    if (least > pool->settings.largest_allocation_bytes || (alone && job->alone_failed))
+        return TONN_OK;
+    if (least > room || job->driver_refusals >= MOST_DRIVER_REFUSALS) {
+        if (!may_shed)
+            return TONN_OK;
+        uint64_t slabs = tonn_slabs_idle_bytes(pool, job->lane);
+        uint64_t idle = slabs + tonn_pages_idle_bytes(pool, job->lane, least);
+        if (!idle || room + idle < least)
+            return TONN_OK;
+        uint64_t wanted = alone ? least : tonn_slabs_plan(pool, least, room + idle).bytes;
+        return shed(job, least > room ? wanted - room : least, slabs);
+    }
+    tonn_region model = {
+        .kind = TONN_REGION_PRIVATE, .bytes = least, .memory_kind = job->request->kind};
+    if (!alone)
+        model = tonn_slabs_plan(pool, least, job->driver_refusals ? least : room);
+    tonn_status status = tonn_slab_create(pool, job->lane, &model, &job->found);
+    if (status == TONN_OK && alone && aligned_offset(job, job->found) != 0) {
+        job->found = 0;
+        job->alone_failed = job->again = true;
+        return tonn_slabs_shed(pool, job->lane, least);
+    }
+    return after_driver(job, status);
+}
+
+static tonn_status grow_by_pages(attempt *job, bool may_move)
+{
+    tonn_pool *pool = job->pool;
+    tonn_site site;
+    if (job->driver_refusals && !may_move)
+        return TONN_OK;
+    if (!pool->pages.range && job->driver_refusals < MOST_DRIVER_REFUSALS) {
+        job->again = true;
+        return after_driver(job, tonn_pages_open(pool));
+    }
+    if (!tonn_pages_choose_site(pool, job->lane, job->padded, &site))
+        return TONN_OK;
+    uint64_t room = tonn_round_down(tonn_pool_room(pool), pool->settings.page_bytes);
+    uint64_t moved = site.missing_bytes - tonn_min(site.missing_bytes, room);
+    if (moved || job->driver_refusals) {
+        if (!may_move)
+            return TONN_OK;
+        uint64_t slabs = tonn_slabs_idle_bytes(pool, job->lane);
+        if (slabs)
+            return shed(job, site.missing_bytes, slabs);
+        uint64_t idle =
+            tonn_pages_idle_bytes(pool, job->lane, site.missing_bytes + site.idle_bytes);
+        idle = tonn_min(idle - site.idle_bytes, site.missing_bytes);
+        if (idle < (job->driver_refusals >= MOST_DRIVER_REFUSALS ? site.missing_bytes : moved))
+            return TONN_OK;
+        if (job->driver_refusals)
+            moved = idle;
+    }
+    return after_driver(job, tonn_pages_move(pool, job->lane, &site, moved, &job->found));
+}
+
+static tonn_status grow(attempt *job, bool under_pressure)
+{
+    if (job->pool->settings.page_bytes && !job->request->dedicated)
+        return grow_by_pages(job, under_pressure);
+    return grow_by_slab(job, job->request->dedicated, under_pressure);
+}
+
+/* Any free block that happens to hold the request; else a slab of exactly its size, which needs
+ * neither whole pages nor padding. */
+static tonn_status last_resort(attempt *job)
+{
+    tonn_pool *pool = job->pool;
+    for (unsigned kind = 0; kind < TONN_HEAP_KINDS; kind++) {
+        const tonn_heap *heap = &job->lane->heaps[kind];
+        for (tonn_ref ref = tonn_heap_first(heap, job->size); ref;
+             ref = tonn_heap_next(heap, &pool->blocks, ref)) {
+            const tonn_block *block = tonn_pool_block(pool, ref);
+            if (aligned_offset(job, ref) + job->size <= block->offset + block->size &&
+                tonn_pool_region(pool, ref)->kind != TONN_REGION_PRIVATE) {
+                job->found = ref;
+                return TONN_OK;
+            }
+        }
+    }
+    /* A driver with no page to give may still have room for less than one. */
+    if (pool->settings.page_bytes && !job->tried_alone && job->driver_refusals)
+        job->driver_refusals = 1;
+    job->tried_alone = true;
+    return grow_by_slab(job, true, true);
+}
+
+static tonn_status relieve_pressure(attempt *job)
+{
+    tonn_pool *pool = job->pool;
+    tonn_status status = TONN_OK;
+    pool->slabs.frugal = true;
+    /* A driver's refusal is no time to be sparing: the next try should have all there is. */
+    if (!job->driver_refusals) {
+        tonn_lane_gather(pool, job->lane);
+        if (!look(job, true))
+            status = wait_for_fit(job);
+        if (!is_settled(job, status))
+            status = grow(job, true);
+    }
+    if (!is_settled(job, status))
+        status = tonn_lane_adopt_all(pool, job->lane);
+    if (!is_settled(job, status) && !look(job, true))
+        status = grow(job, true);
+    if (!is_settled(job, status) && !job->request->dedicated)
+        status = last_resort(job);
+    return status;
+}
+
+static tonn_status run_round(attempt *job)
+{
+    tonn_pool *pool = job->pool;
+    tonn_status status = TONN_OK;
+    if (look_for_finished(job))
+        return TONN_OK;
+    if (pool->parked.finished_slabs) {
+        tonn_slabs_return_finished(pool);
+        job->again = true;
+        return TONN_OK;
+    }
+    if (pool->reserved_bytes + job->size > 2 * pool->peak_live_bytes + RUN_AHEAD_BYTES) {
+        bool had_parked = pool->parked.count != 0;
+        status = wait_for_fit(job);
+        /* Dedicated buffers of other sizes are of no use, so here the host waits to return them. */
+        if (!is_settled(job, status) && job->request->dedicated && had_parked &&
+            !pool->parked.count)
+            status = shed(job, pool->reserved_bytes, 1);
+    }
+    if (!is_settled(job, status))
+        status = grow(job, false);
+    if (!is_settled(job, status))
+        status = relieve_pressure(job);
+    return status;
+}
+
+static tonn_status fail(const attempt *job, tonn_status status)
+{
+    return TONN_FAIL(status, "cannot allocate %s on %s: %s", TONN_SIZE(job->request->bytes),
+                     job->pool->settings.name, tonn_driver_words());
+}
+
+static tonn_status find_block(attempt *job)
+{
+    tonn_pool *pool = job->pool;
+    const tonn_pool_settings *settings = &pool->settings;
+    uint64_t bytes = job->request->bytes;
+    for (unsigned refused_rounds = 0;; refused_rounds += job->driver_refusals != 0) {
+        if (pool->live_bytes + bytes > settings->limit_bytes)
+            return tonn_pool_refuse(pool, "allocate", bytes, false);
+        job->again = false;
+        tonn_status status = run_round(job);
+        if (status != TONN_OK)
+            return fail(job, status);
+        if (job->found)
+            return TONN_OK;
+        if (job->again)
+            continue;
+        /* What another thread holds outside the lock may be just what is missing. */
+        if (!pool->errands || refused_rounds > MOST_ROUNDS_AFTER_REFUSAL)
+            break;
+        tonn_signal_wait(&pool->port->changed, &pool->port->lock, 0);
+    }
+    if (job->alone_failed && job->request->dedicated)
+        return TONN_FAIL(
+            TONN_UNSUPPORTED,
+            "cannot allocate %s on %s: its driver does not align a dedicated buffer to "
+            "%s; ask for one or the other",
+            TONN_SIZE(bytes), settings->name, TONN_SIZE(job->alignment));
+    return tonn_pool_refuse(pool, "allocate", bytes, job->driver_refusals != 0);
+}
+
+static tonn_ref carve(const attempt *job)
+{
+    tonn_pool *pool = job->pool;
+    tonn_region *region = tonn_pool_region(pool, job->found);
+    tonn_heap *heap = tonn_pool_heap_of(pool, job->found);
+    tonn_heap *parts = &job->lane->heaps[TONN_HEAP_PARTS];
+    uint64_t offset = aligned_offset(job, job->found);
+    uint64_t size = job->size;
+    if (heap == &job->lane->heaps[TONN_HEAP_WHOLE]) {
+        if (tonn_slab_is_lone(pool, region))
+            size = region->bytes - offset;
+        if (size < region->bytes) {
+            tonn_heap_remove(heap, &pool->blocks, job->found);
+            tonn_heap_add(heap = parts, &pool->blocks, job->found);
+        }
+    }
+    tonn_ref ref = tonn_heap_extract(heap, &pool->blocks, job->found, offset, size);
+    tonn_block *block = tonn_pool_block(pool, ref);
+    tonn_pool_issue(pool, block, job->lane->live_owner | (heap->owner & TONN_OWNER_HEAP_MASK),
+                    job->lane->timeline->epoch, job->request->bytes);
+    region->dedicated = job->request->dedicated;
+    if (region->kind == TONN_REGION_LARGE)
+        tonn_slab_count_alloc(pool, region, block);
+    return ref;
+}
+
+static attempt plan_attempt(tonn_pool *pool, tonn_lane *lane, const tonn_pool_request *request)
+{
+    uint64_t unit = pool->settings.alignment_bytes;
+    attempt job = {.pool = pool,
+                   .lane = lane,
+                   .request = request,
+                   .size = tonn_round_up(request->bytes, unit),
+                   .alignment = tonn_max(request->alignment, unit)};
+    job.padded = job.size + job.alignment - unit;
+    if (!pool->settings.page_bytes && job.padded > tonn_pool_main_limit(pool)) {
+        job.first_heap = pool->slabs.has_upfront ? TONN_HEAP_MAIN : TONN_HEAP_PARTS;
+        job.last_heap = TONN_HEAP_WHOLE;
+    }
+    return job;
+}
+
+tonn_status tonn_pool_alloc(tonn_pool *pool, tonn_lane *lane, const tonn_pool_request *request,
+                            tonn_ref *out)
+{
+    const tonn_pool_settings *settings = &pool->settings;
+    attempt job = plan_attempt(pool, lane, request);
+    bool needs_slab = request->dedicated || !settings->page_bytes;
+    if (needs_slab && job.size > settings->largest_allocation_bytes &&
+        settings->largest_allocation_bytes < settings->limit_bytes)
+        return TONN_FAIL(TONN_OUT_OF_MEMORY,
+                         "cannot allocate %s on %s: its largest single allocation is %s; split the "
+                         "data over several buffers",
+                         TONN_SIZE(request->bytes), settings->name,
+                         TONN_SIZE(settings->largest_allocation_bytes));
+    struct tonn_note *note = NULL;
+    if (request->label && !tonn_uses_label(request->label, &note))
+        return TONN_FAIL_HOST_MEMORY("a buffer's label");
+    tonn_status status = find_block(&job);
+    if (status == TONN_OK && !tonn_blocks_ensure(&pool->blocks, 2))
+        status = fail(&job, tonn_pool_out_of_bookkeeping());
+    if (status != TONN_OK) {
+        tonn_uses_free_note(note);
+        return status;
+    }
+    *out = carve(&job);
+    if (note) {
+        tonn_pool_block(pool, *out)->note = note;
+        tonn_pool_block(pool, *out)->owner |= TONN_OWNER_NOTED;
+    }
+    return TONN_OK;
+}

@@ -1,0 +1,152 @@
+/* A stream-ordered, budgeted pool. A device has two: one of its own memory, one of pinned host
+ * memory. Every function here needs the port's lock, and says so if it releases it meanwhile.
+ *
+ * Each stream has a lane of free blocks that it may reuse at once. A free block is safe for anyone
+ * once its lane's timeline has passed the block's epoch. docs/architecture.md has the whole story.
+ */
+#ifndef TONN_POOL_POOL_H
+#define TONN_POOL_POOL_H
+
+#include "pool/region.h"
+#include "pool/timeline.h"
+#include "ranges/heap.h"
+
+typedef enum tonn_heap_kind {
+    TONN_HEAP_MAIN,  /* the address range, and slabs that any request shares */
+    TONN_HEAP_PARTS, /* free parts of large slabs */
+    TONN_HEAP_WHOLE, /* empty large slabs */
+    TONN_HEAP_KINDS
+} tonn_heap_kind;
+
+typedef struct tonn_lane {
+    tonn_timeline *timeline;
+    uint32_t live_owner; /* of a main block that was allocated here and has no note */
+    /* The last block freed from the main heap, left unmerged in case its size is asked for next. */
+    tonn_ref latest;
+    bool has_set_aside; /* some parked block waits for this lane alone */
+    tonn_heap heaps[TONN_HEAP_KINDS];
+} tonn_lane;
+
+typedef struct tonn_pool_settings {
+    const char *name; /* for messages: "device 1 (RTX 3090)" */
+    uint32_t tag;     /* in every id */
+    bool is_host;     /* pinned host memory */
+    bool has_pointers;
+    bool has_budget;      /* the limit is a budget, not the device's size */
+    uint64_t limit_bytes; /* at most TONN_POOL_MOST_BYTES */
+    uint64_t largest_allocation_bytes;
+    uint64_t alignment_bytes;
+    uint64_t page_bytes; /* 0 for slabs */
+} tonn_pool_settings;
+
+#define TONN_POOL_MOST_BYTES ((uint64_t)1 << 45)
+
+typedef struct tonn_pool {
+    /* What the fast path touches comes first. */
+    tonn_blocks blocks;
+    uint64_t live_bytes;
+    uint64_t peak_live_bytes;
+    uint64_t allocation_count;
+
+    tonn_port *port;
+    tonn_pool_settings settings;
+    /* reserved_bytes + claimed_bytes never passes the limit. Bytes are claimed before the driver is
+     * asked for them, and stay reserved until it has taken them back. */
+    uint64_t reserved_bytes;
+    uint64_t claimed_bytes;
+    uint64_t peak_reserved_bytes;
+    uint64_t mapped_page_count;
+    unsigned errands; /* threads that hold blocks or claims outside the lock */
+
+    tonn_regions regions;
+    tonn_lane **lanes; /* by timeline slot; NULL where the stream never used this pool */
+    size_t lane_count;
+    size_t lane_capacity;
+    tonn_timeline no_work;   /* slot 0, whose lane holds blocks that belong to no stream */
+    uint64_t next_gather_at; /* an allocation count */
+
+    struct {
+        tonn_ref head;
+        size_t count;
+        size_t next_sweep_at;
+        uint64_t swept_progress; /* the port's awaited_progress at the last sweep */
+        tonn_ref finished_slabs; /* private slabs, ready to go back to the driver */
+    } parked;
+
+    struct {
+        tonn_region *range; /* NULL until the first page is needed */
+        uint64_t *handles;  /* of the page mapped at each place */
+        tonn_heap *holes;
+        bool reserving;
+    } pages;
+
+    struct {
+        uint64_t shared_bytes;     /* the size of a slab for small requests */
+        uint64_t idle_bytes;       /* in large slabs with no live block */
+        uint64_t lone_waste_bytes; /* unusable tails of slabs that hold one block */
+        bool frugal;               /* there is a budget, or memory has run short */
+        bool has_upfront;          /* some shared slab may be large */
+    } slabs;
+} tonn_pool;
+
+typedef struct tonn_pool_request {
+    uint64_t bytes;     /* nonzero */
+    uint64_t alignment; /* 0 for the pool's own */
+    const char *label;
+    tonn_memory_kind kind;
+    bool dedicated;
+} tonn_pool_request;
+
+/* These two need no lock. At destruction no work is queued; a zeroed pool is fine. */
+bool tonn_pool_init(tonn_pool *pool, tonn_port *port, const tonn_pool_settings *settings);
+void tonn_pool_destroy(tonn_pool *pool);
+
+/* The lane of a timeline, made on first use; NULL if memory ran out. */
+tonn_lane *tonn_pool_lane(tonn_pool *pool, tonn_timeline *timeline);
+
+/* The largest request that comes from the main heap. */
+uint64_t tonn_pool_main_limit(const tonn_pool *pool);
+
+/* These may release the lock. */
+tonn_status tonn_pool_alloc(tonn_pool *pool, tonn_lane *lane, const tonn_pool_request *request,
+                            tonn_ref *out);
+tonn_status tonn_pool_free(tonn_pool *pool, tonn_lane *lane, tonn_ref ref);
+tonn_status tonn_pool_reserve(tonn_pool *pool, uint64_t bytes);
+tonn_status tonn_pool_trim(tonn_pool *pool, uint64_t keep_bytes);
+/* After a sync: takes in the parked blocks that it finished. */
+void tonn_pool_tidy(tonn_pool *pool);
+
+tonn_status tonn_pool_wrap(tonn_pool *pool, void *memory, uint64_t offset, uint64_t bytes,
+                           tonn_ref *out);
+
+/* The live block whose requested bytes hold `pointer`, or 0. */
+tonn_ref tonn_pool_find(tonn_pool *pool, const void *pointer, bool wrapped);
+
+/* A use is prepared before its work is queued, which can fail, and stamped after, which cannot. */
+bool tonn_pool_prepare_use(tonn_pool *pool, tonn_ref ref, tonn_timeline *timeline);
+void tonn_pool_stamp_use(tonn_pool *pool, tonn_ref ref, const tonn_timeline *timeline);
+const char *tonn_pool_label(const tonn_pool *pool, tonn_ref ref);
+
+static inline tonn_region *tonn_pool_region(const tonn_pool *pool, tonn_ref ref)
+{
+    return pool->regions.items[tonn_block_at(&pool->blocks, ref)->region];
+}
+
+/* Makes a block live, and returns its new id. */
+TONN_INLINE uint64_t tonn_pool_issue(tonn_pool *pool, tonn_block *block, uint32_t owner,
+                                     uint64_t epoch, uint64_t bytes)
+{
+    uint64_t id = block->id + TONN_GENERATION_STEP;
+    uint64_t live_bytes = pool->live_bytes + bytes;
+    block->id = id;
+    block->owner = owner;
+    block->epoch = epoch;
+    block->requested = bytes;
+    pool->live_bytes = live_bytes;
+    if (TONN_UNLIKELY(live_bytes > pool->peak_live_bytes))
+        pool->peak_live_bytes = live_bytes;
+    pool->allocation_count++;
+    return id;
+}
+
+#endif

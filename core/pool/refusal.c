@@ -1,0 +1,66 @@
+/* The sentence for a request that the pool cannot meet. */
+#include <stdio.h>
+
+#include "base/text.h"
+#include "pool/parts.h"
+
+static uint64_t largest_in(const tonn_pool *pool, const tonn_heap *heap)
+{
+    uint64_t largest = 0;
+    for (tonn_ref ref = heap->summary ? tonn_heap_first(heap, 0) : 0; ref;
+         ref = tonn_heap_next(heap, &pool->blocks, ref))
+        largest = tonn_max(largest, tonn_pool_block(pool, ref)->size);
+    return largest;
+}
+
+static uint64_t largest_free_block(tonn_pool *pool)
+{
+    uint64_t largest = 0;
+    for (size_t slot = 0; slot < pool->lane_count; slot++) {
+        tonn_lane *lane = pool->lanes[slot];
+        if (!lane)
+            continue;
+        tonn_lane_flush(pool, lane);
+        for (unsigned kind = 0; kind < TONN_HEAP_KINDS; kind++)
+            largest = tonn_max(largest, largest_in(pool, &lane->heaps[kind]));
+    }
+    return largest;
+}
+
+tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, uint64_t bytes, bool driver_refused)
+{
+    const tonn_pool_settings *settings = &pool->settings;
+    if (settings->is_host)
+        return TONN_FAIL(TONN_OUT_OF_HOST_MEMORY, "cannot pin %s for %s: %s; %s is pinned already",
+                         TONN_SIZE(bytes), settings->name,
+                         driver_refused ? tonn_driver_words() : "no host has that much memory",
+                         TONN_SIZE(pool->reserved_bytes));
+
+    uint64_t remaining = settings->limit_bytes - pool->live_bytes;
+    const char *way_out = settings->has_budget ? "raise the budget" : "use a larger device";
+    char advice[512];
+    if (driver_refused)
+        (void)snprintf(advice, sizeof advice,
+                       "the driver has no more to give (%.300s), so free memory here or in the "
+                       "programs that share the device",
+                       tonn_driver_words());
+    else if (bytes > settings->limit_bytes)
+        (void)snprintf(advice, sizeof advice, "that can never fit, so ask for less or %s", way_out);
+    else if (bytes > remaining)
+        (void)snprintf(advice, sizeof advice, "free %s or %s", TONN_SIZE(bytes - remaining),
+                       way_out);
+    else
+        (void)snprintf(
+            advice, sizeof advice,
+            "enough is free (%s), but in pieces between live buffers; free some of those "
+            "or %s",
+            TONN_SIZE(remaining), way_out);
+    return TONN_FAIL(
+        settings->has_budget && !driver_refused ? TONN_OVER_BUDGET : TONN_OUT_OF_MEMORY,
+        "cannot %s %s on %s: of its %s of %s, %s is live and %s cached (largest free "
+        "block %s); %s",
+        verb, TONN_SIZE(bytes), settings->name, settings->has_budget ? "budget" : "memory",
+        TONN_SIZE(settings->limit_bytes), TONN_SIZE(pool->live_bytes),
+        TONN_SIZE(pool->reserved_bytes - pool->live_bytes), TONN_SIZE(largest_free_block(pool)),
+        advice);
+}

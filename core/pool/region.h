@@ -1,0 +1,65 @@
+/* Regions: the driver allocations and address ranges that blocks lie in. No driver call is made
+ * here. */
+#ifndef TONN_POOL_REGION_H
+#define TONN_POOL_REGION_H
+
+#include <tonnage/buffer.h>
+
+#include "ranges/address_tree.h"
+#include "ranges/locator.h"
+
+typedef enum tonn_region_kind {
+    TONN_REGION_RANGE,   /* address space, backed by pages on demand */
+    TONN_REGION_SHARED,  /* a slab for small requests, or one reserved up front */
+    TONN_REGION_LARGE,   /* a slab for large requests */
+    TONN_REGION_PRIVATE, /* a slab for one block, given back once that is finished with */
+    TONN_REGION_WRAPPED  /* the application's */
+} tonn_region_kind;
+
+typedef struct tonn_region {
+    tonn_address_node addresses; /* first, so that a node found in a tree is its region */
+    tonn_region_kind kind;
+    tonn_memory_kind memory_kind;
+    void *memory;    /* the driver's handle */
+    char *base;      /* the address of offset 0; NULL where there are no pointers */
+    uint64_t offset; /* of the first block; 0 unless wrapped */
+    uint64_t bytes;
+    tonn_ref anchor;
+    uint32_t index;
+    tonn_locator locator;
+    bool dedicated; /* its block was asked for as such */
+    /* Large slabs only. */
+    uint32_t live_count;
+    uint64_t least_request; /* a smaller block would pin too much of it */
+    uint64_t birth;         /* allocation counts */
+    uint64_t last_use;
+} tonn_region;
+
+typedef struct tonn_regions {
+    tonn_region **items; /* NULL where vacant */
+    size_t count;
+    size_t capacity;
+    uint32_t *vacant;
+    size_t vacant_count;
+    size_t vacant_capacity;
+    tonn_address_node *trees[2]; /* the pool's own; wrapped */
+} tonn_regions;
+
+/* Adds a copy of `model`, as a ring of one unowned block. NULL if memory ran out. */
+tonn_region *tonn_region_add(tonn_regions *regions, tonn_blocks *blocks, const tonn_region *model);
+
+/* Takes out a region that is down to one unowned block; the caller frees it. */
+void tonn_region_remove(tonn_regions *regions, tonn_blocks *blocks, tonn_region *region);
+
+/* The block, in any state, that holds `pointer`, or 0. */
+tonn_ref tonn_regions_locate(tonn_regions *regions, const tonn_blocks *blocks, const void *pointer,
+                             bool wrapped);
+
+void tonn_regions_destroy(tonn_regions *regions);
+
+static inline tonn_ref tonn_region_first(const tonn_region *region, const tonn_blocks *blocks)
+{
+    return tonn_block_at(blocks, region->anchor)->next;
+}
+
+#endif

@@ -1,0 +1,87 @@
+/* Growing and shrinking a pool on request. Both work through the lane of no stream. */
+#include "base/text.h"
+#include "pool/parts.h"
+
+static tonn_status add_pages(tonn_pool *pool, tonn_lane *lane, uint64_t bytes)
+{
+    if (!pool->pages.range)
+        return tonn_pages_open(pool);
+    const tonn_heap *holes = pool->pages.holes;
+    tonn_ref hole = tonn_heap_search(holes, &pool->blocks, bytes);
+    if (!hole && !(hole = tonn_heap_first(holes, 0)))
+        return tonn_driver_fail(TONN_OUT_OF_MEMORY, "it has no address space left");
+    const tonn_block *block = tonn_pool_block(pool, hole);
+    bytes = tonn_min(bytes, block->size);
+    tonn_site site = {.first = hole,
+                      .start = block->offset,
+                      .end = block->offset + bytes,
+                      .missing_bytes = bytes};
+    return tonn_pages_move(pool, lane, &site, 0, &hole);
+}
+
+static tonn_status add_slab(tonn_pool *pool, tonn_lane *lane, uint64_t bytes)
+{
+    const tonn_pool_settings *settings = &pool->settings;
+    uint64_t most = tonn_round_down(settings->largest_allocation_bytes, settings->alignment_bytes);
+    tonn_region model = {.kind = TONN_REGION_SHARED, .bytes = tonn_min(bytes, most)};
+    tonn_ref slab;
+    pool->slabs.has_upfront = true;
+    return tonn_slab_create(pool, lane, &model, &slab);
+}
+
+/* Gives back idle memory that is already in the lane. */
+static tonn_status shed_down_to(tonn_pool *pool, tonn_lane *lane, uint64_t keep_bytes)
+{
+    tonn_status status = TONN_OK;
+    tonn_slabs_return_finished(pool);
+    if (pool->reserved_bytes > keep_bytes)
+        status = tonn_slabs_shed(pool, lane, pool->reserved_bytes - keep_bytes);
+    if (status == TONN_OK && pool->reserved_bytes > keep_bytes)
+        status = tonn_pages_shed(pool, lane, pool->reserved_bytes - keep_bytes);
+    return status;
+}
+
+tonn_status tonn_pool_reserve(tonn_pool *pool, uint64_t bytes)
+{
+    const tonn_pool_settings *settings = &pool->settings;
+    if (bytes > settings->limit_bytes)
+        return tonn_pool_refuse(pool, "reserve", bytes, false);
+    tonn_lane *lane = tonn_pool_lane(pool, &pool->no_work);
+    if (!lane)
+        return TONN_FAIL_HOST_MEMORY("the pool's records");
+    uint64_t unit = settings->page_bytes ? settings->page_bytes : settings->alignment_bytes;
+    uint64_t reserved_before = pool->reserved_bytes;
+    tonn_status status = TONN_OK;
+    while (status == TONN_OK && pool->reserved_bytes + pool->claimed_bytes < bytes) {
+        uint64_t missing = tonn_round_up(bytes - pool->reserved_bytes - pool->claimed_bytes, unit);
+        missing = tonn_min(missing, tonn_round_down(tonn_pool_room(pool), unit));
+        if (!missing)
+            break;
+        status =
+            settings->page_bytes ? add_pages(pool, lane, missing) : add_slab(pool, lane, missing);
+    }
+    if (status == TONN_OK)
+        return TONN_OK;
+    tonn_error_set("cannot reserve %s on %s: %s", TONN_SIZE(bytes), settings->name,
+                   tonn_driver_words());
+    (void)shed_down_to(pool, lane, reserved_before);
+    return status;
+}
+
+tonn_status tonn_pool_trim(tonn_pool *pool, uint64_t keep_bytes)
+{
+    if (pool->reserved_bytes <= keep_bytes)
+        return TONN_OK;
+    tonn_lane *lane = pool->lanes[0];
+    tonn_parked_sweep(pool, lane, true);
+    tonn_lane_gather(pool, lane);
+    tonn_status status = shed_down_to(pool, lane, keep_bytes);
+    if (status == TONN_OK && pool->reserved_bytes > keep_bytes) {
+        status = tonn_lane_adopt_all(pool, lane);
+        if (status == TONN_OK)
+            status = shed_down_to(pool, lane, keep_bytes);
+    }
+    if (status != TONN_OK)
+        tonn_error_set("cannot trim %s: %s", pool->settings.name, tonn_driver_words());
+    return status;
+}

@@ -1,0 +1,154 @@
+#include "pool/timeline.h"
+
+#include "base/error.h"
+#include "base/numbers.h"
+
+tonn_status tonn_fence_record(tonn_port *port, tonn_timeline *timeline, bool timed,
+                              tonn_fence **out)
+{
+    tonn_fence *fence = malloc(sizeof *fence);
+    if (!fence)
+        return tonn_driver_fail(TONN_OUT_OF_HOST_MEMORY,
+                                "the host has no memory left for an event");
+    *fence = (tonn_fence){.timeline = timeline, .references = 1};
+    tonn_status status = port->backend->event_record(timeline->stream, timed, &fence->event);
+    if (status != TONN_OK) {
+        free(fence);
+        return status;
+    }
+    fence->epoch = tonn_timeline_close_epoch(timeline);
+    *out = fence;
+    return TONN_OK;
+}
+
+void tonn_fence_release(tonn_port *port, tonn_fence *fence)
+{
+    if (!fence || --fence->references)
+        return;
+    port->pool_call_count += fence->for_pool;
+    port->backend->event_release(fence->event);
+    free(fence);
+}
+
+tonn_status tonn_fence_query(tonn_port *port, tonn_fence *fence, bool *done)
+{
+    port->pool_call_count += fence->for_pool;
+    tonn_status status = port->backend->event_query(fence->event, done);
+    if (status != TONN_OK)
+        *done = false;
+    if (*done)
+        tonn_timeline_reach(port, fence->timeline, fence->epoch);
+    return status;
+}
+
+tonn_status tonn_fence_wait(tonn_port *port, tonn_fence *fence)
+{
+    port->pool_call_count += fence->for_pool;
+    fence->references++;
+    tonn_lock_release(&port->lock);
+    tonn_status status = port->backend->event_sync(fence->event);
+    tonn_lock_acquire(&port->lock);
+    tonn_timeline *timeline = fence->timeline;
+    uint64_t epoch = fence->epoch;
+    tonn_fence_release(port, fence);
+    if (status == TONN_OK)
+        tonn_timeline_reach(port, timeline, epoch);
+    return status;
+}
+
+void tonn_timeline_add_work(tonn_timeline *timeline)
+{
+    /* What was freed while the stream was idle must stay finished. */
+    if (tonn_timeline_is_idle(timeline))
+        timeline->done = tonn_timeline_close_epoch(timeline);
+    timeline->last_work = tonn_max(timeline->last_work, timeline->epoch);
+}
+
+void tonn_timeline_expose(tonn_timeline *timeline)
+{
+    tonn_timeline_add_work(timeline);
+    timeline->last_work = UINT64_MAX;
+}
+
+uint64_t tonn_timeline_close_epoch(tonn_timeline *timeline)
+{
+    return timeline->epoch++;
+}
+
+void tonn_timeline_reach(tonn_port *port, tonn_timeline *timeline, uint64_t epoch)
+{
+    if (epoch <= timeline->done)
+        return;
+    port->awaited_progress += !tonn_timeline_passed(timeline, timeline->awaited);
+    timeline->done = epoch;
+    if (timeline->fence && tonn_timeline_passed(timeline, timeline->fence->epoch)) {
+        tonn_fence_release(port, timeline->fence);
+        timeline->fence = NULL;
+    }
+}
+
+/* Makes sure that the pool's fence covers an epoch which has not passed. */
+static tonn_status cover(tonn_port *port, tonn_timeline *timeline, uint64_t epoch)
+{
+    if (timeline->fence && timeline->fence->epoch >= tonn_min(epoch, timeline->last_work))
+        return TONN_OK;
+    tonn_fence *fence = NULL;
+    port->pool_call_count++;
+    tonn_status status = tonn_fence_record(port, timeline, false, &fence);
+    if (!fence)
+        return status;
+    fence->for_pool = true;
+    tonn_fence_release(port, timeline->fence);
+    timeline->fence = fence;
+    return TONN_OK;
+}
+
+tonn_status tonn_timeline_seal(tonn_port *port, tonn_timeline *timeline)
+{
+    if (tonn_timeline_is_idle(timeline))
+        return TONN_OK;
+    tonn_status status = cover(port, timeline, timeline->epoch);
+    if (status == TONN_OK)
+        timeline->last_work = timeline->fence->epoch;
+    return status;
+}
+
+bool tonn_timeline_probe(tonn_port *port, tonn_timeline *timeline, uint64_t epoch)
+{
+    bool done;
+    if (timeline->fence && !tonn_timeline_passed(timeline, epoch))
+        (void)tonn_fence_query(port, timeline->fence, &done);
+    /* A pending fence is never replaced here, or a busy stream would never be seen to advance. */
+    if (timeline->fence || tonn_timeline_passed(timeline, epoch) ||
+        cover(port, timeline, epoch) != TONN_OK)
+        return false;
+    (void)tonn_fence_query(port, timeline->fence, &done);
+    return true;
+}
+
+tonn_status tonn_timeline_follow(tonn_port *port, tonn_timeline *follower, tonn_timeline *leader,
+                                 uint64_t epoch)
+{
+    if (follower == leader || tonn_timeline_passed(leader, epoch) ||
+        (leader->follower == follower && leader->followed >= tonn_min(epoch, leader->last_work)))
+        return TONN_OK;
+    tonn_status status = cover(port, leader, epoch);
+    if (status != TONN_OK)
+        return status;
+    port->pool_call_count++;
+    status = port->backend->stream_wait_event(follower->stream, leader->fence->event);
+    if (status != TONN_OK)
+        return status;
+    tonn_timeline_add_work(follower);
+    leader->follower = follower;
+    leader->followed = leader->fence->epoch;
+    return TONN_OK;
+}
+
+tonn_status tonn_timeline_wait(tonn_port *port, tonn_timeline *timeline, uint64_t epoch)
+{
+    if (tonn_timeline_passed(timeline, epoch))
+        return TONN_OK;
+    tonn_status status = cover(port, timeline, epoch);
+    return status == TONN_OK ? tonn_fence_wait(port, timeline->fence) : status;
+}

@@ -1,0 +1,85 @@
+/* What is known of each stream's progress, without asking the driver more than is needed.
+ *
+ * A stream's work is counted in epochs. A use of memory is stamped with the open epoch; recording a
+ * fence or starting a sync closes it. Everything here needs the port's lock. */
+#ifndef TONN_POOL_TIMELINE_H
+#define TONN_POOL_TIMELINE_H
+
+#include <tonnage/backend.h>
+
+#include "base/lock.h"
+
+/* A device's way to its driver, shared by its pools and streams. */
+typedef struct tonn_port {
+    tonn_lock lock; /* the device's one lock; never held across a wait or a driver's memory call */
+    tonn_signal changed; /* raised when a thread hands back blocks that it took past the lock */
+    const tonn_backend *backend;
+    tonn_driver_device *device;
+    uint64_t pool_call_count;
+    uint64_t awaited_progress; /* counts the times that a timeline advanced while awaited */
+} tonn_port;
+
+/* A driver event that closes an epoch. */
+typedef struct tonn_fence {
+    tonn_driver_event *event;
+    struct tonn_timeline *timeline;
+    uint64_t epoch;
+    uint32_t references;
+    bool for_pool; /* its calls count as the pool's */
+} tonn_fence;
+
+/* Lives as long as its device, through any number of streams: epochs never go back. */
+typedef struct tonn_timeline {
+    uint64_t epoch;     /* the open one; above `done` */
+    uint64_t done;      /* work up to this epoch has run */
+    uint64_t last_work; /* no later epoch holds work; UINT64_MAX if the application may add some */
+    uint64_t awaited;   /* the latest epoch that a parked block waits for */
+    tonn_driver_stream *stream;
+    tonn_fence *fence; /* the pool's, while it is pending */
+    /* The last timeline that the pool made wait for this one, and up to which epoch. */
+    const struct tonn_timeline *follower;
+    uint64_t followed;
+    uint32_t slot;
+} tonn_timeline;
+
+static inline bool tonn_timeline_is_idle(const tonn_timeline *timeline)
+{
+    return timeline->last_work <= timeline->done;
+}
+
+static inline bool tonn_timeline_passed(const tonn_timeline *timeline, uint64_t epoch)
+{
+    return epoch <= timeline->done || tonn_timeline_is_idle(timeline);
+}
+
+/* Call these after the work is queued, or before the application gets the native stream. */
+void tonn_timeline_add_work(tonn_timeline *timeline);
+void tonn_timeline_expose(tonn_timeline *timeline);
+
+/* Closes the open epoch and returns it; tonn_timeline_reach then says that it has run. */
+uint64_t tonn_timeline_close_epoch(tonn_timeline *timeline);
+void tonn_timeline_reach(tonn_port *port, tonn_timeline *timeline, uint64_t epoch);
+
+/* No more work will come: from here on the stream needs no new fence. */
+tonn_status tonn_timeline_seal(tonn_port *port, tonn_timeline *timeline);
+
+/* Asks after the pending fence, and records one if `epoch` is still not covered by any. Never
+ * blocks; a failure only leaves the epoch unfinished. True if it recorded one. */
+bool tonn_timeline_probe(tonn_port *port, tonn_timeline *timeline, uint64_t epoch);
+
+/* Makes later work on `follower` wait, on the device, for `epoch` of `leader`. */
+tonn_status tonn_timeline_follow(tonn_port *port, tonn_timeline *follower, tonn_timeline *leader,
+                                 uint64_t epoch);
+
+/* Blocks until `epoch` has run, with the lock released meanwhile. */
+tonn_status tonn_timeline_wait(tonn_port *port, tonn_timeline *timeline, uint64_t epoch);
+
+/* Fences for the application's events and waits. Failures leave their words with the driver's. */
+tonn_status tonn_fence_record(tonn_port *port, tonn_timeline *timeline, bool timed,
+                              tonn_fence **out);
+void tonn_fence_release(tonn_port *port, tonn_fence *fence);
+tonn_status tonn_fence_query(tonn_port *port, tonn_fence *fence, bool *done);
+/* Releases the lock meanwhile. */
+tonn_status tonn_fence_wait(tonn_port *port, tonn_fence *fence);
+
+#endif

@@ -1,0 +1,152 @@
+/* The table of blocks. A block is a range of offsets in a region, chained to its neighbours; its
+ * slot in the table is also the slot of a buffer's handle. Pure logic: no driver, no lock. */
+#ifndef TONN_RANGES_BLOCKS_H
+#define TONN_RANGES_BLOCKS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "base/compiler.h"
+
+/* A block's byte offset in the table, which moves when it grows. Ref 0 is a block that is never
+ * free and has size 0, and it takes stray writes to its links: that saves the branches. */
+typedef uint32_t tonn_ref;
+
+/* An id, from the top: generation, the device's tag, slot. */
+enum {
+    TONN_SLOT_BITS = 26,
+    TONN_TAG_BITS = 16,
+    TONN_BLOCK_SHIFT = 6
+};
+#define TONN_GENERATION_STEP ((uint64_t)1 << (TONN_SLOT_BITS + TONN_TAG_BITS))
+#define TONN_LAST_GENERATION (~(TONN_GENERATION_STEP - 1))
+
+/* A block's owner: a state, and for the first three a lane and which of its heaps. Free blocks
+ * merge only when their owners are equal. */
+enum {
+    TONN_OWNER_NONE = 0, /* a region's anchor, a lane's latest free, or in a thread's hands */
+    TONN_OWNER_HEAP_MASK = 3,
+    TONN_OWNER_LANE_SHIFT = 2,
+    TONN_OWNER_LANE_MASK = (1 << 20) - 1,
+    TONN_OWNER_FREE = 1 << 22,
+    TONN_OWNER_LIVE = 1 << 23,
+    TONN_OWNER_PARKED = 1 << 24, /* freed, and waiting for queued work */
+    TONN_OWNER_HOLE = 1 << 25,   /* addresses with no pages behind them */
+    TONN_OWNER_SPARE = 1 << 26,  /* an unused slot */
+    TONN_OWNER_NOTED = 1 << 27,  /* flag: `note` is set */
+    TONN_OWNER_HELD = 1 << 28    /* flag: a thread is queueing work on it */
+};
+
+typedef struct tonn_block {
+    uint64_t id; /* the last handle issued for this slot */
+    uint64_t offset;
+    uint64_t size;
+    uint64_t epoch; /* of the last use on the owner's lane */
+    tonn_ref prev;  /* by address, in a ring through the region's anchor */
+    tonn_ref next;
+    uint32_t owner;
+    uint32_t region;
+    union {
+        uint64_t requested; /* live */
+        struct {            /* free; parked and spare blocks use next_free alone */
+            tonn_ref prev_free;
+            tonn_ref next_free;
+        };
+    };
+    union {
+        struct tonn_note *note; /* live or parked */
+        uint64_t bin;           /* free */
+    };
+} tonn_block;
+
+_Static_assert(sizeof(tonn_block) == 1 << TONN_BLOCK_SHIFT, "a block fills one cache line");
+
+typedef struct tonn_blocks {
+    char *table;
+    uint64_t used_bytes;
+    tonn_ref spare;
+    /* The hole that ends the address range. The free block before it is used last, so that where
+     * blocks go never depends on how far the pool has grown: repeated work needs no new memory. */
+    tonn_ref wilderness;
+    uint64_t capacity_bytes;
+    uint64_t first_id;
+} tonn_blocks;
+
+enum {
+    TONN_NO_WILDERNESS = 1
+}; /* no block's ref */
+
+bool tonn_blocks_init(tonn_blocks *blocks, uint32_t tag);
+void tonn_blocks_destroy(tonn_blocks *blocks);
+
+/* Makes sure of `count` spare slots. This may move the table: pointers into it go stale. */
+bool tonn_blocks_ensure(tonn_blocks *blocks, unsigned count);
+
+TONN_INLINE tonn_block *tonn_block_in(char *table, tonn_ref ref)
+{
+    return (tonn_block *)(void *)(table + ref);
+}
+
+TONN_INLINE tonn_block *tonn_block_at(const tonn_blocks *blocks, tonn_ref ref)
+{
+    return tonn_block_in(blocks->table, ref);
+}
+
+TONN_INLINE tonn_ref tonn_id_ref(uint64_t id)
+{
+    return (tonn_ref)id << TONN_BLOCK_SHIFT;
+}
+
+TONN_INLINE uint32_t tonn_id_tag(uint64_t id)
+{
+    return (uint32_t)(id >> TONN_SLOT_BITS) & ((1U << TONN_TAG_BITS) - 1);
+}
+
+TONN_INLINE uint32_t tonn_owner_lane(uint32_t owner)
+{
+    return (owner >> TONN_OWNER_LANE_SHIFT) & TONN_OWNER_LANE_MASK;
+}
+
+/* The live block that `id` names, or 0. */
+tonn_ref tonn_blocks_lookup(const tonn_blocks *blocks, uint64_t id);
+
+/* Starts a ring of two spare slots: an anchor, which it returns, and one unowned block. */
+tonn_ref tonn_blocks_start_ring(tonn_blocks *blocks, uint32_t region, uint64_t offset,
+                                uint64_t size);
+/* Ends a ring that is down to one block. */
+void tonn_blocks_end_ring(tonn_blocks *blocks, tonn_ref anchor);
+
+/* Moves a block into a spare slot and retires its old one, whose generations have run out. */
+tonn_ref tonn_block_retire(tonn_blocks *blocks, tonn_ref ref);
+
+/* Cuts `size` bytes off a block's front into a spare slot, which it returns, unowned. */
+TONN_INLINE tonn_ref tonn_block_cut(tonn_blocks *blocks, tonn_ref ref, uint64_t size)
+{
+    char *table = blocks->table;
+    tonn_ref front_ref = blocks->spare;
+    tonn_block *front = tonn_block_in(table, front_ref);
+    tonn_block *rest = tonn_block_in(table, ref);
+    tonn_ref prev = rest->prev;
+    blocks->spare = front->next_free;
+    front->offset = rest->offset;
+    front->size = size;
+    front->epoch = rest->epoch;
+    front->prev = prev;
+    front->next = ref;
+    front->owner = TONN_OWNER_NONE;
+    front->region = rest->region;
+    tonn_block_in(table, prev)->next = front_ref;
+    rest->prev = front_ref;
+    rest->offset += size;
+    rest->size -= size;
+    return front_ref;
+}
+
+TONN_INLINE void tonn_block_recycle(tonn_blocks *blocks, tonn_block *block, tonn_ref ref)
+{
+    block->owner = TONN_OWNER_SPARE;
+    block->next_free = blocks->spare;
+    blocks->spare = ref;
+}
+
+#endif

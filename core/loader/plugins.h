@@ -1,0 +1,41 @@
+/* The backends that a context knows of: finding their plugins, loading them and opening them. */
+#ifndef TONN_LOADER_PLUGINS_H
+#define TONN_LOADER_PLUGINS_H
+
+#include <tonnage/backend.h>
+
+#include "base/compiler.h"
+#include "config/options.h"
+
+typedef struct tonn_plugin {
+    tonn_backend_host host; /* first, so that the host's services can find their plugin */
+    const tonn_options *options;
+    char *name;
+    char *path;          /* NULL if none was found */
+    char reason[1024];   /* why it is not in use, while it has no driver */
+    tonn_backend table;  /* zero until loaded; zero too where the plugin's own is shorter */
+    tonn_driver *driver; /* valid while is_open */
+    bool is_open;
+    size_t device_count;
+} tonn_plugin;
+
+typedef struct tonn_plugins {
+    tonn_plugin *items; /* they do not move once found */
+    size_t count;
+    size_t capacity;
+} tonn_plugins;
+
+/* Lists those that `backend` names, in its order; then the project's own, then any others in the
+ * search folders, by name. Loads none. */
+tonn_status tonn_plugins_find(tonn_plugins *plugins, const tonn_options *options);
+void tonn_plugins_destroy(tonn_plugins *plugins);
+tonn_plugin *tonn_plugins_named(const tonn_plugins *plugins, const char *name);
+
+/* A failure of these two leaves its words in `reason`. */
+tonn_status tonn_plugin_load(tonn_plugin *plugin);
+tonn_status tonn_plugin_open(tonn_plugin *plugin);
+
+/* Closes it if it is open, and says why it is not in use. */
+void tonn_plugin_set_aside(tonn_plugin *plugin, const char *format, ...) TONN_PRINTF(2, 3);
+
+#endif

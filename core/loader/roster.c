@@ -1,0 +1,235 @@
+#include "loader/roster.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/numbers.h"
+#include "base/text.h"
+
+enum {
+    LEAST_ALIGNMENT_BYTES = 256
+};
+
+tonn_device_identity tonn_listing_identity(const tonn_listing *listing, size_t index)
+{
+    return (tonn_device_identity){
+        .backend = listing->plugin->name,
+        .pci_address = listing->info.pci_address[0] ? listing->info.pci_address : NULL,
+        .uuid = listing->uuid[0] ? listing->uuid : NULL,
+        .index = index,
+        .native_ordinal = listing->ordinal,
+        .total_bytes = listing->info.total_bytes};
+}
+
+static void spell_uuid(tonn_listing *listing)
+{
+    static const uint8_t unknown[sizeof listing->info.uuid];
+    if (memcmp(listing->info.uuid, unknown, sizeof unknown) == 0)
+        return;
+    char *at = listing->uuid;
+    for (size_t i = 0; i < sizeof unknown; i++) {
+        if (i == 4 || i == 6 || i == 8 || i == 10)
+            *at++ = '-';
+        at += snprintf(at, 3, "%02x", listing->info.uuid[i]);
+    }
+}
+
+/* A capability counts only if the operations and figures that it needs are there. */
+static void make_sound(tonn_driver_device_info *info, const tonn_backend *table)
+{
+    info->name[sizeof info->name - 1] = info->vendor[sizeof info->vendor - 1] = '\0';
+    info->architecture[sizeof info->architecture - 1] = '\0';
+    info->pci_address[sizeof info->pci_address - 1] = '\0';
+    if (!tonn_is_power_of_two(info->alignment_bytes) ||
+        info->alignment_bytes < LEAST_ALIGNMENT_BYTES)
+        info->alignment_bytes = LEAST_ALIGNMENT_BYTES;
+    if (!info->largest_allocation_bytes)
+        info->largest_allocation_bytes = info->total_bytes;
+    if (!table->gate_create || !table->gate_open)
+        info->capabilities &= ~(uint32_t)TONN_CAN_GATE;
+    if (!table->range_reserve || !table->range_release || !table->pages_create ||
+        !table->pages_destroy || !table->pages_map || !table->pages_unmap ||
+        !(info->capabilities & TONN_CAN_POINT) || !tonn_is_power_of_two(info->page_bytes) ||
+        info->page_bytes < info->alignment_bytes)
+        info->capabilities &= ~(uint32_t)TONN_CAN_REMAP;
+}
+
+static tonn_status add_device(tonn_roster *roster, tonn_plugin *plugin, size_t ordinal)
+{
+    tonn_listing *items =
+        tonn_array_grow(roster->items, roster->count, &roster->capacity, sizeof *items);
+    if (!items)
+        return tonn_driver_fail(TONN_OUT_OF_HOST_MEMORY,
+                                "the host has no memory left for the list of devices");
+    roster->items = items;
+    tonn_listing *listing = &items[roster->count];
+    *listing = (tonn_listing){plugin, ordinal, .info.struct_size = sizeof listing->info};
+    tonn_status status = plugin->table.device_describe(plugin->driver, ordinal, &listing->info);
+    if (status != TONN_OK)
+        return status;
+    make_sound(&listing->info, &plugin->table);
+    spell_uuid(listing);
+    roster->count++;
+    return TONN_OK;
+}
+
+/* Adds all the devices of a loaded plugin, or none. */
+static tonn_status add_devices(tonn_roster *roster, tonn_plugin *plugin)
+{
+    size_t count_before = roster->count;
+    tonn_status status = tonn_plugin_open(plugin);
+    for (size_t ordinal = 0; status == TONN_OK && ordinal < plugin->device_count; ordinal++) {
+        status = add_device(roster, plugin, ordinal);
+        if (status != TONN_OK) {
+            tonn_plugin_set_aside(plugin, "%s", tonn_driver_words());
+            roster->count = count_before;
+        }
+    }
+    return status;
+}
+
+static tonn_status refuse_backend(const tonn_plugin *plugin, tonn_status status)
+{
+    return TONN_FAIL(status, "cannot use the backend %s: %s", plugin->name, plugin->reason);
+}
+
+static tonn_status add_named(tonn_roster *roster, tonn_plugin *plugin)
+{
+    tonn_status status = tonn_plugin_load(plugin);
+    if (status == TONN_OK)
+        status = add_devices(roster, plugin);
+    return status == TONN_OK ? TONN_OK : refuse_backend(plugin, status);
+}
+
+static bool is_same_hardware(const tonn_listing *a, const tonn_listing *b)
+{
+    return (a->uuid[0] && strcmp(a->uuid, b->uuid) == 0) ||
+           (a->info.pci_address[0] &&
+            tonn_span_is(tonn_span_of(a->info.pci_address), b->info.pci_address));
+}
+
+/* Of two ways to one device, the vendor's own API wins, and then the earlier backend. */
+static bool is_preferred(const tonn_listing *a, const tonn_listing *b)
+{
+    bool a_is_portable = a->plugin->table.flags & TONN_BACKEND_PORTABLE;
+    bool b_is_portable = b->plugin->table.flags & TONN_BACKEND_PORTABLE;
+    return a_is_portable == b_is_portable ? a->plugin < b->plugin : b_is_portable;
+}
+
+static const char *reason_to_pass_over(const tonn_roster *roster, const tonn_listing *listing)
+{
+    for (const tonn_listing *other = roster->items; other < roster->items + roster->count;
+         other++) {
+        if (listing->info.type == TONN_DEVICE_CPU && other->info.type != TONN_DEVICE_CPU)
+            return "backend=auto takes its CPU devices only when there is no GPU";
+        if (is_preferred(other, listing) && is_same_hardware(other, listing))
+            return "its devices are listed under another backend";
+    }
+    return NULL;
+}
+
+static tonn_status add_automatically(tonn_roster *roster, tonn_plugins *plugins,
+                                     const tonn_options *options)
+{
+    for (tonn_plugin *plugin = plugins->items; plugin < plugins->items + plugins->count; plugin++) {
+        if (tonn_plugin_load(plugin) != TONN_OK)
+            continue;
+        if (plugin->table.flags & TONN_BACKEND_EMULATED)
+            tonn_plugin_set_aside(plugin, "backend=auto never emulates; ask with backend=%s",
+                                  plugin->name);
+        else if (add_devices(roster, plugin) == TONN_OUT_OF_HOST_MEMORY)
+            return refuse_backend(plugin, TONN_OUT_OF_HOST_MEMORY);
+    }
+    for (size_t i = 0; i < roster->count; i++)
+        roster->items[i].passed_over = reason_to_pass_over(roster, &roster->items[i]);
+    if (roster->count || tonn_options_is(options, "fallback", "none"))
+        return TONN_OK;
+    return add_named(roster, tonn_plugins_named(plugins, tonn_options_text(options, "fallback")));
+}
+
+static void choose(tonn_roster *chosen, tonn_listing *listing)
+{
+    listing->chosen = true;
+    chosen->items[chosen->count++] = *listing;
+}
+
+/* Indexes count the devices that `auto` keeps. One that it passed over can still be named. */
+static tonn_status choose_selected(tonn_roster *chosen, const tonn_roster *all,
+                                   const tonn_options *options, const char *selector)
+{
+    size_t count_before = chosen->count, index = 0;
+    for (int passed_over = 0; passed_over < 2 && chosen->count == count_before; passed_over++) {
+        for (tonn_listing *listing = all->items; listing < all->items + all->count; listing++) {
+            if ((listing->passed_over != NULL) != passed_over)
+                continue;
+            tonn_device_identity identity =
+                tonn_listing_identity(listing, passed_over ? SIZE_MAX : index++);
+            if (!tonn_selector_matches(selector, &identity))
+                continue;
+            if (listing->chosen)
+                return TONN_FAIL(TONN_BAD_CONFIG, "devices=%s names %s:%zu twice",
+                                 tonn_options_text(options, "devices"), identity.backend,
+                                 identity.native_ordinal);
+            choose(chosen, listing);
+        }
+    }
+    if (chosen->count > count_before)
+        return TONN_OK;
+    return TONN_FAIL(TONN_UNAVAILABLE,
+                     "devices names %s, which matches none of the %zu that backend=%s offers; "
+                     "`tonnage info` lists them",
+                     TONN_QUOTE(tonn_span_of(selector)), index,
+                     tonn_options_text(options, "backend"));
+}
+
+static void close_if_unused(tonn_plugin *plugin, const tonn_roster *all, bool selected)
+{
+    const char *reason = NULL;
+    for (size_t i = 0; i < all->count; i++) {
+        const tonn_listing *listing = &all->items[i];
+        if (listing->plugin != plugin)
+            continue;
+        if (listing->chosen)
+            return;
+        reason = selected ? "the option devices keeps none of its devices" : listing->passed_over;
+    }
+    if (reason)
+        tonn_plugin_set_aside(plugin, "%s", reason);
+}
+
+static tonn_status choose_all(tonn_roster *chosen, const tonn_roster *all, tonn_plugins *plugins,
+                              const tonn_options *options)
+{
+    chosen->items = calloc(all->count + 1, sizeof *chosen->items);
+    if (!chosen->items)
+        return TONN_FAIL_HOST_MEMORY("the list of devices");
+    chosen->capacity = all->count + 1;
+    tonn_status status = TONN_OK;
+    size_t selectors = 0;
+    for (const char *selector;
+         status == TONN_OK && (selector = tonn_options_item(options, "devices", selectors));
+         selectors++)
+        status = choose_selected(chosen, all, options, selector);
+    for (size_t i = 0; !selectors && i < all->count; i++)
+        if (!all->items[i].passed_over)
+            choose(chosen, &all->items[i]);
+    for (size_t i = 0; status == TONN_OK && i < plugins->count; i++)
+        close_if_unused(&plugins->items[i], all, selectors != 0);
+    return status;
+}
+
+tonn_status tonn_roster_draw_up(tonn_roster *roster, tonn_plugins *plugins,
+                                const tonn_options *options)
+{
+    tonn_roster all = {0};
+    tonn_status status = TONN_OK;
+    const char *name;
+    for (size_t i = 0; status == TONN_OK && (name = tonn_options_item(options, "backend", i)); i++)
+        status = strcmp(name, "auto") == 0 ? add_automatically(&all, plugins, options)
+                                           : add_named(&all, tonn_plugins_named(plugins, name));
+    if (status == TONN_OK)
+        status = choose_all(roster, &all, plugins, options);
+    free(all.items);
+    return status;
+}

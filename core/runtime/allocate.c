@@ -1,0 +1,245 @@
+/* Allocation and free. The fast paths serve a stream from its own lane's main heap; they make no
+ * call but as their last step, so they need no stack frame. */
+#include <string.h>
+
+#include "base/numbers.h"
+#include "base/structs.h"
+#include "runtime/buffer.h"
+#include "runtime/stream.h"
+
+enum {
+    LONGEST_LABEL_BYTES = 1023
+};
+#define MOST_ALIGNMENT_BYTES TONN_GIB
+
+static TONN_NOINLINE tonn_status wake_sleeper(tonn_device *device)
+{
+    tonn_lock_wake(&device->port.lock);
+    return TONN_OK;
+}
+
+TONN_INLINE tonn_status unlock_and_succeed(tonn_device *device)
+{
+    return TONN_UNLIKELY(tonn_lock_open(&device->port.lock)) ? wake_sleeper(device) : TONN_OK;
+}
+
+static tonn_status allocate(tonn_stream *stream, const tonn_pool_request *request,
+                            const char *caller, tonn_buffer *out)
+{
+    tonn_status status = tonn_check_size(request->bytes, caller);
+    if (status == TONN_OK)
+        status = tonn_stream_lock(stream, caller);
+    if (status != TONN_OK)
+        return status;
+    tonn_pool *pool = &stream->device->pool;
+    tonn_ref ref = 0;
+    if (request->bytes)
+        status = tonn_pool_alloc(pool, stream->lane, request, &ref);
+    if (status == TONN_OK)
+        out->id = tonn_block_at(&pool->blocks, ref)->id;
+    tonn_device_unlock(stream->device);
+    return status;
+}
+
+static TONN_NOINLINE tonn_status allocate_slowly(tonn_stream *stream, size_t bytes,
+                                                 tonn_buffer *out)
+{
+    if (!out)
+        return TONN_FAIL(TONN_INVALID_ARGUMENT, "tonn_alloc: out is NULL");
+    out->id = 0;
+    return allocate(stream, &(tonn_pool_request){.bytes = bytes}, "tonn_alloc", out);
+}
+
+static TONN_NOINLINE tonn_status unlock_and_allocate_slowly(tonn_stream *stream, size_t bytes,
+                                                            tonn_buffer *out)
+{
+    tonn_device_unlock(stream->device);
+    return allocate_slowly(stream, bytes, out);
+}
+
+static TONN_NOINLINE tonn_status allocate_from_heap(tonn_stream *stream, size_t bytes,
+                                                    tonn_buffer *out, uint64_t size)
+{
+    tonn_device *device = stream->device;
+    tonn_blocks *blocks = &device->pool.blocks;
+    tonn_lane *lane = stream->lane;
+    tonn_heap *heap = &lane->heaps[TONN_HEAP_MAIN];
+    if (lane->latest) {
+        tonn_heap_add_newest(heap, blocks, lane->latest);
+        lane->latest = 0;
+    }
+    tonn_ref ref = tonn_heap_find(heap, blocks, size);
+    if (TONN_UNLIKELY(!ref || !blocks->spare))
+        return unlock_and_allocate_slowly(stream, bytes, out);
+    ref = tonn_heap_carve(heap, blocks, ref, size);
+    out->id = tonn_pool_issue(&device->pool, tonn_block_at(blocks, ref), stream->live_owner,
+                              stream->timeline.epoch, bytes);
+    return unlock_and_succeed(device);
+}
+
+TONN_INLINE tonn_status allocate_locked(tonn_stream *stream, size_t bytes, tonn_buffer *out)
+{
+    tonn_device *device = stream->device;
+    if (TONN_UNLIKELY(bytes - 1 >= stream->fast_limit_bytes))
+        return unlock_and_allocate_slowly(stream, bytes, out);
+    uint64_t size = tonn_round_up(bytes, device->pool.settings.alignment_bytes);
+    tonn_block *latest = tonn_block_at(&device->pool.blocks, stream->lane->latest);
+    if (latest->size != size)
+        return allocate_from_heap(stream, bytes, out, size);
+    stream->lane->latest = 0;
+    out->id =
+        tonn_pool_issue(&device->pool, latest, stream->live_owner, stream->timeline.epoch, bytes);
+    return unlock_and_succeed(device);
+}
+
+static TONN_NOINLINE tonn_status queue_to_allocate(tonn_stream *stream, size_t bytes,
+                                                   tonn_buffer *out)
+{
+    tonn_device_lock(stream->device);
+    return allocate_locked(stream, bytes, out);
+}
+
+tonn_status tonn_alloc(tonn_stream *stream, size_t bytes, tonn_buffer *out)
+{
+    if (TONN_UNLIKELY(!stream || !out))
+        return allocate_slowly(stream, bytes, out);
+    if (TONN_UNLIKELY(!tonn_lock_try(&stream->device->port.lock)))
+        return queue_to_allocate(stream, bytes, out);
+    return allocate_locked(stream, bytes, out);
+}
+
+static tonn_status check_options(const tonn_device *device, const tonn_alloc_options *options)
+{
+    if (options->label && !memchr(options->label, '\0', LONGEST_LABEL_BYTES + 1))
+        return TONN_FAIL(TONN_INVALID_ARGUMENT, "tonn_alloc_with: the label is over %d bytes long",
+                         LONGEST_LABEL_BYTES);
+    if (options->alignment &&
+        (!tonn_is_power_of_two(options->alignment) || options->alignment > MOST_ALIGNMENT_BYTES))
+        return TONN_FAIL(TONN_INVALID_ARGUMENT,
+                         "tonn_alloc_with: the alignment, %zu, is not a power of two up to 1 GiB",
+                         options->alignment);
+    if (options->kind > TONN_MEMORY_MANAGED)
+        return TONN_FAIL(TONN_INVALID_ARGUMENT, "tonn_alloc_with: %u is not a tonn_memory_kind",
+                         options->kind);
+    if (options->budget || options->timeout_ms)
+        return TONN_FAIL(TONN_UNSUPPORTED, "tonn_alloc_with: this version has no %s",
+                         options->budget ? "named budgets; leave budget NULL"
+                                         : "waiting allocation; leave timeout_ms 0");
+    if (options->kind == TONN_MEMORY_MANAGED && !tonn_device_can(device, TONN_CAN_MANAGE))
+        return TONN_FAIL(TONN_UNSUPPORTED, "cannot allocate managed memory: %s has none",
+                         device->name);
+    return TONN_OK;
+}
+
+tonn_status tonn_alloc_with(tonn_stream *stream, size_t bytes, const tonn_alloc_options *options,
+                            tonn_buffer *out)
+{
+    if (!out)
+        return TONN_FAIL_NULL("out");
+    out->id = 0;
+    if (!stream)
+        return TONN_FAIL_NULL("stream");
+    tonn_alloc_options known;
+    tonn_status status = tonn_struct_load(&known, sizeof known, options, __func__);
+    if (status == TONN_OK)
+        status = check_options(stream->device, &known);
+    if (status != TONN_OK)
+        return status;
+    tonn_pool_request request = {.bytes = bytes,
+                                 .alignment = known.alignment,
+                                 .label = known.label,
+                                 .kind = (tonn_memory_kind)known.kind,
+                                 .dedicated = known.dedicated || known.kind != TONN_MEMORY_DEVICE};
+    return allocate(stream, &request, __func__, out);
+}
+
+/* Needs the lock. A buffer that another thread is queueing work on is freed after that work. */
+static tonn_status free_in_lane(tonn_device *device, tonn_lane *lane, tonn_buffer buffer)
+{
+    const tonn_blocks *blocks = &device->pool.blocks;
+    for (tonn_ref ref; (ref = tonn_blocks_lookup(blocks, buffer.id));) {
+        if (!(tonn_block_at(blocks, ref)->owner & TONN_OWNER_HELD))
+            return tonn_pool_free(&device->pool, lane, ref);
+        tonn_signal_wait(&device->port.changed, &device->port.lock, 0);
+    }
+    return tonn_buffer_refuse_stale(buffer, "tonn_free");
+}
+
+/* The stream's proxy on the buffer's device waits for it, and frees in its place. */
+static tonn_status free_abroad(tonn_stream *stream, bool is_idle, tonn_buffer buffer)
+{
+    tonn_buffer_info info;
+    tonn_status status = tonn_buffer_inspect(stream->device->context, buffer, "tonn_free", &info);
+    tonn_stream *proxy = NULL;
+    if (status == TONN_OK && !is_idle && !info.wrapped) {
+        status = tonn_stream_proxy(stream, info.device, &proxy);
+        if (status == TONN_OK)
+            status = tonn_stream_wait(proxy, stream);
+    }
+    if (status != TONN_OK)
+        return status;
+    tonn_device_lock(info.device);
+    status = free_in_lane(info.device, proxy ? proxy->lane : info.device->pool.lanes[0], buffer);
+    tonn_device_unlock(info.device);
+    return status;
+}
+
+/* Needs the lock, and releases it. */
+static TONN_NOINLINE tonn_status free_slowly(tonn_stream *stream, tonn_buffer buffer)
+{
+    tonn_device *device = stream->device;
+    tonn_status status = TONN_OK;
+    if (!stream->is_open) {
+        status = TONN_FAIL(TONN_STALE_HANDLE, "tonn_free: the stream was destroyed");
+    } else if (tonn_id_tag(buffer.id) == device->pool.settings.tag) {
+        status = free_in_lane(device, stream->lane, buffer);
+    } else if (buffer.id) {
+        bool is_idle = tonn_timeline_is_idle(&stream->timeline);
+        tonn_device_unlock(device);
+        return free_abroad(stream, is_idle, buffer);
+    }
+    tonn_device_unlock(device);
+    return status;
+}
+
+static TONN_NOINLINE tonn_status merge_and_unlock(tonn_device *device, tonn_lane *lane,
+                                                  tonn_ref ref)
+{
+    tonn_heap_add_newest(&lane->heaps[TONN_HEAP_MAIN], &device->pool.blocks, ref);
+    return unlock_and_succeed(device);
+}
+
+TONN_INLINE tonn_status free_locked(tonn_stream *stream, tonn_buffer buffer)
+{
+    tonn_device *device = stream->device;
+    tonn_pool *pool = &device->pool;
+    tonn_ref ref = tonn_id_ref(buffer.id);
+    if (TONN_UNLIKELY(ref >= pool->blocks.used_bytes))
+        return free_slowly(stream, buffer);
+    tonn_block *block = tonn_block_at(&pool->blocks, ref);
+    if (TONN_UNLIKELY(block->id != buffer.id || block->owner != stream->live_owner ||
+                      buffer.id >= TONN_LAST_GENERATION))
+        return free_slowly(stream, buffer);
+    pool->live_bytes -= block->requested;
+    block->owner = TONN_OWNER_NONE;
+    block->epoch = stream->timeline.epoch;
+    tonn_lane *lane = stream->lane;
+    tonn_ref earlier = lane->latest;
+    lane->latest = ref;
+    return earlier ? merge_and_unlock(device, lane, earlier) : unlock_and_succeed(device);
+}
+
+static TONN_NOINLINE tonn_status queue_to_free(tonn_stream *stream, tonn_buffer buffer)
+{
+    if (!stream)
+        return TONN_FAIL(TONN_INVALID_ARGUMENT, "tonn_free: the stream is NULL");
+    tonn_device_lock(stream->device);
+    return free_locked(stream, buffer);
+}
+
+tonn_status tonn_free(tonn_stream *stream, tonn_buffer buffer)
+{
+    if (TONN_UNLIKELY(!stream || !tonn_lock_try(&stream->device->port.lock)))
+        return queue_to_free(stream, buffer);
+    return free_locked(stream, buffer);
+}

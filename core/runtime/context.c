@@ -1,0 +1,131 @@
+/* Opening and closing contexts, and what they say of their backends and options. */
+#include <stdlib.h>
+
+#include "base/structs.h"
+#include "runtime/device.h"
+
+static struct {
+    tonn_lock lock;
+    tonn_context *context;
+    bool closed;
+} shared;
+
+static tonn_status destroy(tonn_context *context)
+{
+    tonn_status status = tonn_devices_destroy(context);
+    if (atomic_load(&context->has_active))
+        tonn_os_local_destroy(context->active);
+    free(context->roster.items);
+    tonn_plugins_destroy(&context->plugins);
+    tonn_options_free(context->options);
+    free(context);
+    return status;
+}
+
+static tonn_status open_context(const char *options, const char *overrides, tonn_context **out)
+{
+    tonn_context *context = calloc(1, sizeof *context);
+    if (!context)
+        return TONN_FAIL_HOST_MEMORY("a context");
+    tonn_status status = tonn_options_load(options, overrides, &context->options);
+    if (status == TONN_OK)
+        status = tonn_plugins_find(&context->plugins, context->options);
+    if (status == TONN_OK)
+        status = tonn_roster_draw_up(&context->roster, &context->plugins, context->options);
+    if (status == TONN_OK)
+        status = tonn_devices_create(context);
+    if (status == TONN_OK)
+        *out = context;
+    else
+        (void)destroy(context);
+    return status;
+}
+
+tonn_status tonn_open(const char *options, tonn_context **out)
+{
+    if (!out)
+        return TONN_FAIL_NULL("out");
+    *out = NULL;
+    return open_context(options, NULL, out);
+}
+
+tonn_status tonn_open_with(const tonn_open_options *options, tonn_context **out)
+{
+    if (!out)
+        return TONN_FAIL_NULL("out");
+    *out = NULL;
+    tonn_open_options known;
+    tonn_status status = tonn_struct_load(&known, sizeof known, options, __func__);
+    return status == TONN_OK ? open_context(known.options, known.overrides, out) : status;
+}
+
+tonn_status tonn_close(tonn_context *context)
+{
+    if (!context)
+        return TONN_OK;
+    tonn_lock_acquire(&shared.lock);
+    if (context == shared.context) {
+        shared.context = NULL;
+        shared.closed = true;
+    }
+    tonn_lock_release(&shared.lock);
+    return destroy(context);
+}
+
+tonn_status tonn_default_context(tonn_context **out)
+{
+    if (!out)
+        return TONN_FAIL_NULL("out");
+    tonn_status status = TONN_OK;
+    tonn_lock_acquire(&shared.lock);
+    if (shared.closed)
+        status = TONN_FAIL(TONN_CLOSED, "the default context was closed; open one with tonn_open");
+    else if (!shared.context)
+        status = open_context(NULL, NULL, &shared.context);
+    *out = shared.context;
+    tonn_lock_release(&shared.lock);
+    return status;
+}
+
+static tonn_status check_index(size_t index, size_t count, const char *caller)
+{
+    if (index < count)
+        return TONN_OK;
+    return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: index %zu is past the end; there are %zu", caller,
+                     index, count);
+}
+
+size_t tonn_backend_count(const tonn_context *context)
+{
+    return context ? context->plugins.count : 0;
+}
+
+tonn_status tonn_backend_describe(const tonn_context *context, size_t index, tonn_backend_info *out)
+{
+    tonn_status status = tonn_struct_clear(out, __func__);
+    if (status == TONN_OK)
+        status = context ? check_index(index, context->plugins.count, __func__)
+                         : TONN_FAIL_NULL("context");
+    if (status != TONN_OK)
+        return status;
+    const tonn_plugin *plugin = &context->plugins.items[index];
+    tonn_backend_info info = {.name = plugin->name,
+                              .reason = plugin->is_open ? NULL : plugin->reason,
+                              .path = plugin->path,
+                              .available = plugin->is_open};
+    tonn_struct_store(out, &info, sizeof info);
+    return TONN_OK;
+}
+
+tonn_status tonn_option_describe(const tonn_context *context, size_t index, tonn_option_info *out)
+{
+    tonn_status status = tonn_struct_clear(out, __func__);
+    if (status == TONN_OK)
+        status = check_index(index, tonn_option_count(), __func__);
+    if (status != TONN_OK)
+        return status;
+    tonn_option_info info;
+    tonn_options_describe(context ? context->options : NULL, index, &info);
+    tonn_struct_store(out, &info, sizeof info);
+    return TONN_OK;
+}

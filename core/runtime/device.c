@@ -1,0 +1,173 @@
+#include "runtime/device.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "base/text.h"
+#include "runtime/event.h"
+#include "runtime/relay.h"
+#include "runtime/stream.h"
+#include "runtime/tags.h"
+
+enum {
+    HOST_ALIGNMENT_BYTES = 256
+};
+
+static bool remaps(const tonn_device *device)
+{
+    const tonn_options *options = device->context->options;
+    return tonn_device_can(device, TONN_CAN_REMAP) &&
+           (tonn_options_is(options, "pool.remap", "on") ||
+            (tonn_options_is(options, "pool.remap", "auto") &&
+             !device->listing->info.remap_on_request));
+}
+
+static tonn_status set_up(tonn_context *context, size_t index, uint64_t budget, uint64_t upfront)
+{
+    tonn_device *device = &context->devices[index];
+    device->context = context;
+    device->index = index;
+    device->listing = &context->roster.items[index];
+    device->port.backend = &device->listing->plugin->table;
+    device->upfront_bytes = upfront == TONN_AMOUNT_UNSET ? 0 : upfront;
+    const tonn_driver_device_info *info = &device->listing->info;
+    snprintf(device->name, sizeof device->name, "device %zu (%s)", index, info->name);
+
+    tonn_pool_settings own = {
+        .name = device->name,
+        .tag = context->first_tag + (uint32_t)index,
+        .has_pointers = tonn_device_can(device, TONN_CAN_POINT),
+        .has_budget = budget <= info->total_bytes,
+        .limit_bytes = tonn_min(tonn_min(budget, info->total_bytes), TONN_POOL_MOST_BYTES),
+        .largest_allocation_bytes = info->largest_allocation_bytes,
+        .alignment_bytes = info->alignment_bytes,
+        .page_bytes = remaps(device) ? info->page_bytes : 0};
+    tonn_pool_settings host = {.name = device->name,
+                               .is_host = true,
+                               .has_pointers = true,
+                               .limit_bytes = TONN_POOL_MOST_BYTES,
+                               .largest_allocation_bytes = TONN_POOL_MOST_BYTES,
+                               .alignment_bytes = HOST_ALIGNMENT_BYTES};
+    if (device->upfront_bytes > own.limit_bytes)
+        return TONN_FAIL(TONN_BAD_CONFIG, "pool.reserve asks for %s on %s, whose %s is only %s",
+                         TONN_SIZE(upfront), device->name, own.has_budget ? "budget" : "memory",
+                         TONN_SIZE(own.limit_bytes));
+    if (!tonn_pool_init(&device->pool, &device->port, &own) ||
+        !tonn_pool_init(&device->host_pool, &device->port, &host))
+        return TONN_FAIL_HOST_MEMORY("a device's pool");
+    return TONN_OK;
+}
+
+static tonn_status resolve_amounts(const tonn_context *context, uint64_t *budgets,
+                                   uint64_t *upfronts)
+{
+    size_t count = context->roster.count;
+    tonn_device_identity *identities = malloc(count * sizeof *identities);
+    if (!identities)
+        return TONN_FAIL_HOST_MEMORY("the list of devices");
+    for (size_t i = 0; i < count; i++)
+        identities[i] = tonn_listing_identity(&context->roster.items[i], i);
+    const tonn_options *options = context->options;
+    tonn_status status = tonn_options_amounts(options, "budget", identities, count, budgets);
+    if (status == TONN_OK)
+        status = tonn_options_amounts(options, "pool.reserve", identities, count, upfronts);
+    free(identities);
+    return status;
+}
+
+static tonn_status check_remap(const tonn_context *context)
+{
+    for (size_t i = 0; i < context->device_count; i++)
+        if (remaps(&context->devices[i]))
+            return TONN_OK;
+    if (!tonn_options_is(context->options, "pool.remap", "on"))
+        return TONN_OK;
+    return TONN_FAIL(TONN_UNSUPPORTED,
+                     "cannot use pool.remap=on: no device here can move pages; use auto or off");
+}
+
+tonn_status tonn_devices_create(tonn_context *context)
+{
+    size_t count = context->roster.count;
+    if (count == 0)
+        return TONN_OK;
+    context->first_tag = tonn_tags_claim(count);
+    if (!context->first_tag)
+        return TONN_FAIL(TONN_UNAVAILABLE,
+                         "cannot list %zu more devices: a process's contexts may have %d in all",
+                         count, (1 << TONN_TAG_BITS) - 1);
+    context->devices = aligned_alloc(_Alignof(tonn_device), count * sizeof(tonn_device));
+    if (!context->devices)
+        return TONN_FAIL_HOST_MEMORY("the list of devices");
+    memset(context->devices, 0, count * sizeof(tonn_device));
+    context->device_count = count;
+
+    uint64_t *budgets = calloc(2 * count, sizeof *budgets);
+    if (!budgets)
+        return TONN_FAIL_HOST_MEMORY("the list of devices");
+    uint64_t *upfronts = budgets + count;
+    tonn_status status = resolve_amounts(context, budgets, upfronts);
+    for (size_t i = 0; status == TONN_OK && i < count; i++)
+        status = set_up(context, i, budgets[i], upfronts[i]);
+    free(budgets);
+    return status == TONN_OK ? check_remap(context) : status;
+}
+
+tonn_status tonn_devices_destroy(tonn_context *context)
+{
+    tonn_device *devices = context->devices;
+    size_t count = context->device_count;
+    /* Work on one device may use memory of another, so every device finishes before any frees. */
+    tonn_status status = TONN_OK;
+    for (size_t i = 0; i < count; i++)
+        status = tonn_streams_finish(&devices[i], status);
+    tonn_relay_stop(&context->relay);
+    for (size_t i = 0; i < count; i++) {
+        tonn_events_destroy(&devices[i]);
+        tonn_streams_destroy(&devices[i]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        tonn_pool_destroy(&devices[i].host_pool);
+        tonn_pool_destroy(&devices[i].pool);
+        if (devices[i].port.device)
+            devices[i].port.backend->device_close(devices[i].port.device);
+    }
+    free(devices);
+    if (context->first_tag)
+        tonn_tags_release(context->first_tag, context->roster.count);
+    return status;
+}
+
+/* After a failure, the next use takes up where this one stopped. */
+static tonn_status open_in_steps(tonn_device *device)
+{
+    const tonn_plugin *plugin = device->listing->plugin;
+    tonn_status status = TONN_OK;
+    if (!device->port.device) {
+        tonn_driver_device *opened = NULL;
+        status = plugin->table.device_open(plugin->driver, device->listing->ordinal, &opened);
+        if (status != TONN_OK)
+            return TONN_FAIL(status, "cannot open %s: %s", device->name, tonn_driver_words());
+        device->port.device = opened;
+    }
+    if (!device->default_stream)
+        status = tonn_stream_open(device, &device->default_stream);
+    if (status == TONN_OK && device->upfront_bytes) {
+        tonn_device_lock(device);
+        status = tonn_pool_reserve(&device->pool, device->upfront_bytes);
+        tonn_device_unlock(device);
+    }
+    return status;
+}
+
+tonn_status tonn_device_open(tonn_device *device)
+{
+    if (atomic_load_explicit(&device->is_open, memory_order_acquire))
+        return TONN_OK;
+    tonn_lock_acquire(&device->open_lock);
+    tonn_status status = atomic_load(&device->is_open) ? TONN_OK : open_in_steps(device);
+    atomic_store(&device->is_open, status == TONN_OK);
+    tonn_lock_release(&device->open_lock);
+    return status;
+}

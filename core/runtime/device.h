@@ -1,0 +1,15 @@
+/* A device's life. Listing it touches no driver; it opens on first use. */
+#ifndef TONN_RUNTIME_DEVICE_H
+#define TONN_RUNTIME_DEVICE_H
+
+#include "runtime/objects.h"
+
+/* Makes the context's devices from its roster and options. */
+tonn_status tonn_devices_create(tonn_context *context);
+/* Waits for all queued work and reports its first failure, then frees everything. */
+tonn_status tonn_devices_destroy(tonn_context *context);
+
+/* Needs no lock to be held. */
+tonn_status tonn_device_open(tonn_device *device);
+
+#endif

@@ -1,0 +1,113 @@
+/* Listing, choosing and describing devices. */
+#include "base/structs.h"
+#include "base/text.h"
+#include "runtime/device.h"
+
+size_t tonn_device_count(const tonn_context *context)
+{
+    return context ? context->device_count : 0;
+}
+
+tonn_device *tonn_device_at(tonn_context *context, size_t index)
+{
+    return index < tonn_device_count(context) ? &context->devices[index] : NULL;
+}
+
+tonn_status tonn_device_find(tonn_context *context, const char *selector, tonn_device **out)
+{
+    if (!out)
+        return TONN_FAIL_NULL("out");
+    *out = NULL;
+    if (!context || !selector)
+        return TONN_FAIL_NULL(context ? "selector" : "context");
+    if (!tonn_selector_is_valid(selector))
+        return TONN_FAIL(TONN_INVALID_ARGUMENT,
+                         "%s is not a way to name a device; give an index, a name such as cuda:1, "
+                         "a PCI address or a UUID",
+                         TONN_QUOTE(tonn_span_of(selector)));
+    for (size_t i = 0; i < context->device_count; i++) {
+        tonn_device_identity identity = tonn_listing_identity(context->devices[i].listing, i);
+        if (tonn_selector_matches(selector, &identity)) {
+            *out = &context->devices[i];
+            return TONN_OK;
+        }
+    }
+    return TONN_FAIL(TONN_UNAVAILABLE, "%s matches none of the context's %zu devices",
+                     TONN_QUOTE(tonn_span_of(selector)), context->device_count);
+}
+
+static const char *if_given(const char *text)
+{
+    return text[0] ? text : NULL;
+}
+
+tonn_status tonn_device_describe(tonn_device *device, tonn_device_info *out)
+{
+    tonn_status status = tonn_struct_clear(out, __func__);
+    if (status != TONN_OK)
+        return status;
+    if (!device)
+        return TONN_FAIL_NULL("device");
+    const tonn_listing *listing = device->listing;
+    const tonn_plugin *plugin = listing->plugin;
+    const tonn_driver_device_info *given = &listing->info;
+    uint64_t free_bytes = 0;
+    bool free_known =
+        plugin->table.device_free_bytes &&
+        plugin->table.device_free_bytes(plugin->driver, listing->ordinal, &free_bytes) == TONN_OK;
+    tonn_device_info info = {.name = if_given(given->name),
+                             .vendor = if_given(given->vendor),
+                             .backend = plugin->name,
+                             .architecture = if_given(given->architecture),
+                             .pci_address = if_given(given->pci_address),
+                             .uuid = if_given(listing->uuid),
+                             .total_bytes = given->total_bytes,
+                             .free_bytes = free_known ? free_bytes : 0,
+                             .largest_allocation_bytes = given->largest_allocation_bytes,
+                             .alignment_bytes = given->alignment_bytes,
+                             .page_bytes = device->pool.settings.page_bytes,
+                             .index = (uint32_t)device->index,
+                             .native_ordinal = (uint32_t)listing->ordinal,
+                             .type = given->type,
+                             .capabilities = given->capabilities,
+                             .compute_major = given->compute_major,
+                             .compute_minor = given->compute_minor,
+                             .free_known = free_known,
+                             .unified_memory = given->unified_memory != 0};
+    tonn_struct_store(out, &info, sizeof info);
+    return TONN_OK;
+}
+
+tonn_status tonn_device_set_active(tonn_device *device)
+{
+    if (!device)
+        return TONN_FAIL_NULL("device");
+    tonn_context *context = device->context;
+    tonn_lock_acquire(&context->active_lock);
+    bool ready = atomic_load(&context->has_active) || tonn_os_local_create(&context->active);
+    atomic_store(&context->has_active, ready);
+    tonn_lock_release(&context->active_lock);
+    if (!ready || !tonn_os_local_set(context->active, device))
+        return TONN_FAIL_HOST_MEMORY("a thread's active device");
+    return TONN_OK;
+}
+
+tonn_device *tonn_device_active(tonn_context *context)
+{
+    tonn_device *device =
+        context && atomic_load(&context->has_active) ? tonn_os_local_get(context->active) : NULL;
+    return device ? device : tonn_device_at(context, 0);
+}
+
+tonn_status tonn_device_native(tonn_device *device, void **native_device, void **native_context)
+{
+    void *handles[2] = {NULL, NULL};
+    tonn_status status = device ? tonn_device_open(device) : TONN_FAIL_NULL("device");
+    if (status == TONN_OK)
+        device->port.backend->device_native(device->port.device, &handles[0], &handles[1]);
+    if (native_device)
+        *native_device = handles[0];
+    if (native_context)
+        *native_context = handles[1];
+    return status;
+}

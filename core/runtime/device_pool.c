@@ -1,0 +1,69 @@
+/* The public calls on a device's pool. */
+#include "base/structs.h"
+#include "runtime/buffer.h"
+#include "runtime/device.h"
+#include "runtime/stream.h"
+
+tonn_status tonn_device_stats(tonn_device *device, tonn_stats *out)
+{
+    tonn_status status = tonn_struct_clear(out, __func__);
+    if (status != TONN_OK)
+        return status;
+    if (!device)
+        return TONN_FAIL_NULL("device");
+    const tonn_pool *pool = &device->pool;
+    tonn_device_lock(device);
+    tonn_stats stats = {.live_bytes = pool->live_bytes,
+                        .peak_live_bytes = pool->peak_live_bytes,
+                        .reserved_bytes = pool->reserved_bytes,
+                        .peak_reserved_bytes = pool->peak_reserved_bytes,
+                        .budget_bytes = pool->settings.limit_bytes,
+                        .allocation_count = pool->allocation_count,
+                        .remaining_bytes = pool->settings.limit_bytes - pool->live_bytes,
+                        .driver_call_count = device->port.pool_call_count,
+                        .mapped_page_count = pool->mapped_page_count,
+                        .host_live_bytes = device->host_pool.live_bytes,
+                        .host_reserved_bytes = device->host_pool.reserved_bytes};
+    tonn_device_unlock(device);
+    tonn_struct_store(out, &stats, sizeof stats);
+    return TONN_OK;
+}
+
+tonn_status tonn_device_reset_peaks(tonn_device *device)
+{
+    if (!device)
+        return TONN_FAIL_NULL("device");
+    tonn_device_lock(device);
+    device->pool.peak_live_bytes = device->pool.live_bytes;
+    device->pool.peak_reserved_bytes = device->pool.reserved_bytes;
+    tonn_device_unlock(device);
+    return TONN_OK;
+}
+
+tonn_status tonn_device_reserve(tonn_device *device, size_t bytes)
+{
+    if (!device)
+        return TONN_FAIL_NULL("device");
+    tonn_status status = tonn_check_size(bytes, __func__);
+    if (status == TONN_OK)
+        status = tonn_device_open(device);
+    if (status != TONN_OK)
+        return status;
+    tonn_device_lock(device);
+    status = tonn_pool_reserve(&device->pool, bytes);
+    tonn_device_unlock(device);
+    return status;
+}
+
+tonn_status tonn_device_trim(tonn_device *device, size_t keep_bytes)
+{
+    if (!device)
+        return TONN_FAIL_NULL("device");
+    tonn_device_lock(device);
+    tonn_status status = tonn_pool_trim(&device->pool, keep_bytes);
+    if (status == TONN_OK)
+        status = tonn_pool_trim(&device->host_pool, 0);
+    tonn_streams_reap(device);
+    tonn_device_unlock(device);
+    return status;
+}

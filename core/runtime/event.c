@@ -1,0 +1,163 @@
+#include "runtime/event.h"
+
+#include <stdlib.h>
+
+#include "runtime/stream.h"
+
+/* Makes sure that the device has a destroyed event to reuse. */
+static bool ensure_spare(tonn_device *device)
+{
+    if (device->destroyed_events)
+        return true;
+    tonn_event *event = malloc(sizeof *event);
+    if (!event)
+        return false;
+    *event = (tonn_event){.device = device, .next_of_device = device->events};
+    device->events = device->destroyed_events = event;
+    return true;
+}
+
+static tonn_status record(tonn_stream *stream, tonn_event **out)
+{
+    tonn_device *device = stream->device;
+    if (!ensure_spare(device))
+        return TONN_FAIL_HOST_MEMORY("an event");
+    tonn_event *event = device->destroyed_events;
+    tonn_status status = tonn_fence_record(&device->port, &stream->timeline, true, &event->fence);
+    if (status != TONN_OK)
+        return tonn_device_explain(device, status, "record an event");
+    device->destroyed_events = event->next_destroyed;
+    *out = event;
+    return TONN_OK;
+}
+
+tonn_status tonn_event_record(tonn_stream *stream, tonn_event **out)
+{
+    if (!out)
+        return TONN_FAIL_NULL("out");
+    *out = NULL;
+    tonn_status status = tonn_stream_lock(stream, __func__);
+    if (status != TONN_OK)
+        return status;
+    status = record(stream, out);
+    tonn_device_unlock(stream->device);
+    return status;
+}
+
+/* Takes the device's lock, unless the event is NULL or destroyed. */
+static tonn_status lock_event(tonn_event *event, const char *caller)
+{
+    if (!event)
+        return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: the event is NULL", caller);
+    tonn_device_lock(event->device);
+    if (event->fence)
+        return TONN_OK;
+    tonn_device_unlock(event->device);
+    return TONN_FAIL(TONN_STALE_HANDLE, "%s: the event was destroyed", caller);
+}
+
+tonn_status tonn_event_hold(tonn_event *event, const char *caller, tonn_fence **out)
+{
+    tonn_status status = lock_event(event, caller);
+    if (status != TONN_OK)
+        return status;
+    *out = event->fence;
+    event->fence->references++;
+    tonn_device_unlock(event->device);
+    return TONN_OK;
+}
+
+void tonn_device_release_fence(tonn_device *device, tonn_fence *fence)
+{
+    tonn_device_lock(device);
+    tonn_fence_release(&device->port, fence);
+    tonn_device_unlock(device);
+}
+
+tonn_status tonn_device_await_fence(tonn_device *device, tonn_fence *fence)
+{
+    tonn_device_lock(device);
+    tonn_status status = tonn_fence_wait(&device->port, fence);
+    tonn_device_unlock(device);
+    return status;
+}
+
+tonn_status tonn_event_destroy(tonn_event *event)
+{
+    tonn_status status = event ? lock_event(event, __func__) : TONN_OK;
+    if (!event || status != TONN_OK)
+        return status;
+    tonn_device *device = event->device;
+    tonn_fence_release(&device->port, event->fence);
+    event->fence = NULL;
+    event->next_destroyed = device->destroyed_events;
+    device->destroyed_events = event;
+    tonn_device_unlock(device);
+    return TONN_OK;
+}
+
+tonn_status tonn_event_query(tonn_event *event, bool *done)
+{
+    if (!done)
+        return TONN_FAIL_NULL("done");
+    *done = false;
+    tonn_status status = lock_event(event, __func__);
+    if (status != TONN_OK)
+        return status;
+    status = tonn_fence_query(&event->device->port, event->fence, done);
+    tonn_device_unlock(event->device);
+    return tonn_device_explain(event->device, status, "query an event");
+}
+
+tonn_status tonn_event_sync(tonn_event *event)
+{
+    tonn_status status = lock_event(event, __func__);
+    if (status != TONN_OK)
+        return status;
+    status = tonn_fence_wait(&event->device->port, event->fence);
+    tonn_device_unlock(event->device);
+    return tonn_device_explain(event->device, status, "wait for an event");
+}
+
+static tonn_status measure(tonn_device *device, tonn_fence *start, tonn_fence *end, double *out)
+{
+    double milliseconds = 0;
+    tonn_status status = tonn_device_await_fence(device, start);
+    if (status == TONN_OK)
+        status = tonn_device_await_fence(device, end);
+    if (status == TONN_OK)
+        status = device->port.backend->event_elapsed_ms(start->event, end->event, &milliseconds);
+    if (status == TONN_OK)
+        *out = milliseconds;
+    return tonn_device_explain(device, status, "time two events");
+}
+
+tonn_status tonn_event_elapsed_ms(tonn_event *start, tonn_event *end, double *out)
+{
+    if (!out)
+        return TONN_FAIL_NULL("out");
+    *out = 0;
+    if (start && end && start->device != end->device)
+        return TONN_FAIL(TONN_INVALID_ARGUMENT,
+                         "cannot time an event of %s against one of %s: they share no clock",
+                         start->device->name, end->device->name);
+    tonn_fence *first = NULL, *second = NULL;
+    tonn_status status = tonn_event_hold(start, __func__, &first);
+    if (status != TONN_OK)
+        return status;
+    status = tonn_event_hold(end, __func__, &second);
+    if (status == TONN_OK)
+        status = measure(start->device, first, second, out);
+    tonn_device_release_fence(start->device, second);
+    tonn_device_release_fence(start->device, first);
+    return status;
+}
+
+void tonn_events_destroy(tonn_device *device)
+{
+    for (tonn_event *event = device->events, *next; event; event = next) {
+        next = event->next_of_device;
+        tonn_fence_release(&device->port, event->fence);
+        free(event);
+    }
+}

@@ -1,0 +1,117 @@
+/* The objects behind the public handles. Streams and events stay allocated until their context
+ * closes, so that a call on a destroyed one is an error and not a crash. */
+#ifndef TONN_RUNTIME_OBJECTS_H
+#define TONN_RUNTIME_OBJECTS_H
+
+#include <tonnage/tonnage.h>
+
+#include "base/error.h"
+#include "loader/roster.h"
+#include "pool/pool.h"
+
+/* Guarded by its device's lock, unless a member says otherwise. */
+struct tonn_stream {
+    tonn_device *device; /* never changes */
+    tonn_lane *lane;     /* in the device's pool */
+    /* Copies from the pool and the lane. Once it is destroyed, no size or block matches them. */
+    uint64_t fast_limit_bytes;
+    uint32_t live_owner;
+    bool is_open;
+    tonn_timeline timeline;
+    tonn_status failed_wait; /* of a foreign wait, to report at the next sync */
+    /* Streams on other devices that stand in for this one there. */
+    tonn_stream *first_proxy;
+    tonn_stream *next_proxy;
+    tonn_stream *next_destroyed;
+    /* Guarded by the relay's lock. */
+    struct tonn_relay_item *first_gate;
+    struct tonn_relay_item *last_gate;
+    tonn_stream *next_gated;
+};
+
+struct tonn_event {
+    tonn_device *device; /* never changes */
+    tonn_fence *fence;   /* NULL once destroyed */
+    tonn_event *next_of_device;
+    tonn_event *next_destroyed;
+};
+
+typedef struct tonn_stream_queue {
+    tonn_stream *first;
+    tonn_stream *last;
+} tonn_stream_queue;
+
+/* A cache line apart from the next, so that threads on two devices do not slow each other. */
+struct tonn_device {
+    _Alignas(64) tonn_port port; /* its lock guards what follows, down to `context` */
+    tonn_pool pool;
+    tonn_pool host_pool;
+    tonn_stream **streams; /* by timeline slot, less one */
+    size_t stream_count;
+    size_t stream_capacity;
+    tonn_stream_queue draining; /* destroyed, with work that may not have run */
+    tonn_stream_queue vacant;
+    tonn_event *events;
+    tonn_event *destroyed_events;
+    struct tonn_operation *operations; /* that threads are queueing now */
+
+    /* These never change once the context, or the device, is open. */
+    tonn_context *context;
+    const tonn_listing *listing;
+    size_t index;
+    char name[300];
+    uint64_t upfront_bytes;
+    tonn_stream *default_stream;
+
+    tonn_lock open_lock;
+    atomic_bool is_open;
+    atomic_bool has_pinned; /* tonn_host_alloc has been called on it */
+};
+
+/* The thread that opens gates once the foreign work that they wait for has run. */
+typedef struct tonn_relay {
+    tonn_lock lock;
+    tonn_signal changed;
+    tonn_os_thread *thread; /* NULL until the first gate */
+    tonn_stream *gated;
+    bool stopping;
+} tonn_relay;
+
+struct tonn_context {
+    tonn_options *options;
+    tonn_plugins plugins;
+    tonn_roster roster;
+    tonn_device *devices;
+    size_t device_count;
+    uint32_t first_tag; /* device i has first_tag + i; 0 until they are claimed */
+    tonn_relay relay;
+    tonn_lock active_lock;
+    atomic_bool has_active;
+    tonn_os_local active; /* each thread's device, once any thread has set one */
+};
+
+static inline void tonn_device_lock(tonn_device *device)
+{
+    tonn_lock_acquire(&device->port.lock);
+}
+
+static inline void tonn_device_unlock(tonn_device *device)
+{
+    tonn_lock_release(&device->port.lock);
+}
+
+static inline bool tonn_device_can(const tonn_device *device, uint32_t capability)
+{
+    return device->listing->info.capabilities & capability;
+}
+
+/* Passes a backend's status on, making a sentence of a failure: "cannot WHAT on DEVICE: ...". */
+static inline tonn_status tonn_device_explain(const tonn_device *device, tonn_status status,
+                                              const char *what)
+{
+    if (status != TONN_OK)
+        tonn_error_set("cannot %s on %s: %s", what, device->name, tonn_driver_words());
+    return status;
+}
+
+#endif

@@ -1,0 +1,142 @@
+#include "runtime/operation.h"
+
+#include "runtime/buffer.h"
+#include "runtime/stream.h"
+
+tonn_status tonn_check_range(const tonn_access *access, uint64_t buffer_bytes, const char *caller)
+{
+    if (access->offset <= buffer_bytes && access->bytes <= buffer_bytes - access->offset)
+        return TONN_OK;
+    return TONN_FAIL(TONN_INVALID_ARGUMENT,
+                     "%s: %llu bytes at offset %llu pass the end of a buffer of %llu bytes", caller,
+                     (unsigned long long)access->bytes, (unsigned long long)access->offset,
+                     (unsigned long long)buffer_bytes);
+}
+
+/* Needs no lock. */
+static tonn_status check_device(const tonn_operation *operation, tonn_buffer buffer)
+{
+    const tonn_device *device = operation->stream->device;
+    if (!buffer.id || tonn_id_tag(buffer.id) == device->pool.settings.tag)
+        return TONN_OK;
+    tonn_buffer_info info;
+    tonn_status status = tonn_buffer_inspect(device->context, buffer, operation->caller, &info);
+    if (status != TONN_OK)
+        return status;
+    return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: the buffer is on %s but the stream is on %s",
+                     operation->caller, info.device->name, device->name);
+}
+
+static tonn_status resolve(const tonn_operation *operation, tonn_access *access)
+{
+    tonn_pool *pool = &operation->stream->device->pool;
+    if (!access->buffer.id)
+        return tonn_check_range(access, 0, operation->caller);
+    access->ref = tonn_blocks_lookup(&pool->blocks, access->buffer.id);
+    if (!access->ref)
+        return tonn_buffer_refuse_stale(access->buffer, operation->caller);
+    const tonn_block *block = tonn_block_at(&pool->blocks, access->ref);
+    access->memory = tonn_pool_region(pool, access->ref)->memory;
+    access->memory_offset = block->offset + access->offset;
+    tonn_status status = tonn_check_range(access, block->requested, operation->caller);
+    if (status == TONN_OK &&
+        !tonn_pool_prepare_use(pool, access->ref, &operation->stream->timeline))
+        return TONN_FAIL_HOST_MEMORY("the record of a buffer's use");
+    return status;
+}
+
+static void set_held(const tonn_operation *operation, bool held)
+{
+    const tonn_blocks *blocks = &operation->stream->device->pool.blocks;
+    for (size_t i = 0; i < operation->access_count; i++) {
+        tonn_block *block = tonn_block_at(blocks, operation->accesses[i].ref);
+        block->owner =
+            held ? block->owner | TONN_OWNER_HELD : block->owner & ~(uint32_t)TONN_OWNER_HELD;
+    }
+}
+
+/* The driver may block, so the lock is released; the buffers are held so that none is freed. */
+static tonn_status queue_unlocked(tonn_operation *operation)
+{
+    tonn_device *device = operation->stream->device;
+    tonn_driver_stream *native = operation->stream->timeline.stream;
+    operation->next = device->operations;
+    device->operations = operation;
+    set_held(operation, true);
+    tonn_device_unlock(device);
+    tonn_status status = operation->queue(operation, device->port.backend, native);
+    tonn_device_lock(device);
+    set_held(operation, false);
+    for (tonn_operation **link = &device->operations; *link;) {
+        if (*link == operation) {
+            *link = operation->next;
+        } else {
+            set_held(*link, true); /* it may share a buffer with this one */
+            link = &(*link)->next;
+        }
+    }
+    tonn_signal_raise(&device->port.changed);
+    return tonn_device_explain(device, status, operation->what);
+}
+
+static tonn_status run_locked(tonn_operation *operation)
+{
+    tonn_stream *stream = operation->stream;
+    tonn_status status = TONN_OK;
+    for (size_t i = 0; status == TONN_OK && i < operation->access_count; i++)
+        status = resolve(operation, &operation->accesses[i]);
+    if (status != TONN_OK || operation->is_empty)
+        return status;
+    if (operation->queue && (status = queue_unlocked(operation)) != TONN_OK)
+        return status;
+    tonn_timeline_add_work(&stream->timeline);
+    for (size_t i = 0; i < operation->access_count; i++)
+        tonn_pool_stamp_use(&stream->device->pool, operation->accesses[i].ref, &stream->timeline);
+    return TONN_OK;
+}
+
+tonn_status tonn_operation_run(tonn_operation *operation)
+{
+    tonn_status status = TONN_OK;
+    for (size_t i = 0; operation->stream && status == TONN_OK && i < operation->access_count; i++)
+        status = check_device(operation, operation->accesses[i].buffer);
+    if (status == TONN_OK)
+        status = tonn_stream_lock(operation->stream, operation->caller);
+    if (status != TONN_OK)
+        return status;
+    status = run_locked(operation);
+    tonn_device_unlock(operation->stream->device);
+    return status;
+}
+
+tonn_status tonn_buffer_use(tonn_stream *stream, tonn_buffer buffer)
+{
+    return tonn_operation_run(&(tonn_operation){.caller = __func__,
+                                                .stream = stream,
+                                                .accesses = &(tonn_access){.buffer = buffer},
+                                                .access_count = 1,
+                                                .is_empty = !buffer.id});
+}
+
+typedef struct host_call {
+    tonn_host_function function;
+    void *user_data;
+} host_call;
+
+static tonn_status queue_call(const tonn_operation *operation, const tonn_backend *backend,
+                              tonn_driver_stream *stream)
+{
+    const host_call *call = operation->details;
+    return backend->call(stream, call->function, call->user_data);
+}
+
+tonn_status tonn_stream_call(tonn_stream *stream, tonn_host_function function, void *user_data)
+{
+    if (!function)
+        return TONN_FAIL_NULL("function");
+    return tonn_operation_run(&(tonn_operation){.caller = __func__,
+                                                .what = "queue a host function",
+                                                .stream = stream,
+                                                .queue = queue_call,
+                                                .details = &(host_call){function, user_data}});
+}

@@ -1,0 +1,16 @@
+/* Waits between streams that share no events. The waiter gets a gate, and one thread of the
+ * context, started on demand, opens it when the other's fence is done. */
+#ifndef TONN_RUNTIME_RELAY_H
+#define TONN_RUNTIME_RELAY_H
+
+#include "runtime/objects.h"
+
+/* On success it takes over the caller's reference to the fence. Failures leave their words with
+ * the driver's. */
+tonn_status tonn_relay_add(tonn_relay *relay, tonn_stream *waiter, tonn_device *source,
+                           tonn_fence *fence);
+
+/* Returns once every gate is open. */
+void tonn_relay_stop(tonn_relay *relay);
+
+#endif

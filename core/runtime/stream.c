@@ -1,0 +1,254 @@
+#include "runtime/stream.h"
+
+#include "base/numbers.h"
+#include "runtime/device.h"
+
+static void enqueue(tonn_stream_queue *queue, tonn_stream *stream)
+{
+    stream->next_destroyed = NULL;
+    *(queue->first ? &queue->last->next_destroyed : &queue->first) = stream;
+    queue->last = stream;
+}
+
+static tonn_stream *dequeue(tonn_stream_queue *queue)
+{
+    tonn_stream *stream = queue->first;
+    if (stream)
+        queue->first = stream->next_destroyed;
+    return stream;
+}
+
+static void destroy_native(const tonn_port *port, tonn_driver_stream *native)
+{
+    /* An event recorded after the last work may still be on its way. */
+    (void)port->backend->stream_sync(native);
+    port->backend->stream_destroy(native);
+}
+
+void tonn_streams_reap(tonn_device *device)
+{
+    enum {
+        MOST_MISSES = 4 /* so that many busy streams do not make each call slow */
+    };
+    tonn_port *port = &device->port;
+    const tonn_stream *first_miss = NULL;
+    for (unsigned misses = 0;
+         misses < MOST_MISSES && device->draining.first && device->draining.first != first_miss;) {
+        tonn_stream *stream = dequeue(&device->draining);
+        tonn_timeline *timeline = &stream->timeline;
+        tonn_timeline_probe(port, timeline, timeline->last_work);
+        if (!tonn_timeline_is_idle(timeline)) {
+            first_miss = misses++ ? first_miss : stream;
+            enqueue(&device->draining, stream);
+            continue;
+        }
+        tonn_driver_stream *native = timeline->stream;
+        timeline->stream = NULL;
+        tonn_device_unlock(device);
+        destroy_native(port, native);
+        tonn_device_lock(device);
+        enqueue(&device->vacant, stream);
+    }
+}
+
+static tonn_stream *add_slot(tonn_device *device)
+{
+    tonn_stream **streams = tonn_array_grow(device->streams, device->stream_count,
+                                            &device->stream_capacity, sizeof(tonn_stream *));
+    if (!streams)
+        return NULL;
+    device->streams = streams;
+    tonn_stream *stream =
+        device->stream_count < TONN_OWNER_LANE_MASK ? malloc(sizeof *stream) : NULL;
+    if (!stream)
+        return NULL;
+    *stream = (tonn_stream){.device = device,
+                            .timeline = {.epoch = 1, .slot = (uint32_t)device->stream_count + 1}};
+    stream->lane = tonn_pool_lane(&device->pool, &stream->timeline);
+    if (!stream->lane) {
+        free(stream);
+        return NULL;
+    }
+    streams[device->stream_count++] = stream;
+    return stream;
+}
+
+tonn_status tonn_stream_open(tonn_device *device, tonn_stream **out)
+{
+    const tonn_port *port = &device->port;
+    tonn_driver_stream *native = NULL;
+    tonn_status status = port->backend->stream_create(port->device, &native);
+    if (status != TONN_OK)
+        return tonn_device_explain(device, status, "create a stream");
+    tonn_device_lock(device);
+    tonn_streams_reap(device);
+    tonn_stream *stream = device->vacant.first ? dequeue(&device->vacant) : add_slot(device);
+    if (stream) {
+        stream->timeline.stream = native;
+        stream->fast_limit_bytes = tonn_pool_main_limit(&device->pool);
+        stream->live_owner = stream->lane->live_owner;
+        stream->failed_wait = TONN_OK;
+        stream->is_open = true;
+    }
+    tonn_device_unlock(device);
+    if (!stream) {
+        port->backend->stream_destroy(native);
+        return TONN_FAIL_HOST_MEMORY("a stream");
+    }
+    *out = stream;
+    return TONN_OK;
+}
+
+tonn_status tonn_stream_create(tonn_device *device, tonn_stream **out)
+{
+    if (!out)
+        return TONN_FAIL_NULL("out");
+    *out = NULL;
+    tonn_status status = device ? tonn_device_open(device) : TONN_FAIL_NULL("device");
+    return status == TONN_OK ? tonn_stream_open(device, out) : status;
+}
+
+tonn_status tonn_device_stream(tonn_device *device, tonn_stream **out)
+{
+    if (!out)
+        return TONN_FAIL_NULL("out");
+    tonn_status status = device ? tonn_device_open(device) : TONN_FAIL_NULL("device");
+    *out = status == TONN_OK ? device->default_stream : NULL;
+    return status;
+}
+
+tonn_status tonn_stream_proxy(tonn_stream *stream, tonn_device *device, tonn_stream **out)
+{
+    tonn_device_lock(stream->device);
+    tonn_stream *proxy = stream->first_proxy;
+    while (proxy && proxy->device != device)
+        proxy = proxy->next_proxy;
+    tonn_device_unlock(stream->device);
+    *out = proxy;
+    if (proxy)
+        return TONN_OK;
+    tonn_status status = tonn_stream_create(device, out);
+    if (status != TONN_OK)
+        return status;
+    tonn_device_lock(stream->device);
+    (*out)->next_proxy = stream->first_proxy;
+    stream->first_proxy = *out;
+    tonn_device_unlock(stream->device);
+    return TONN_OK;
+}
+
+/* Needs the lock. Failures leave their words with the driver's. */
+static tonn_status start_draining(tonn_stream *stream)
+{
+    tonn_device *device = stream->device;
+    tonn_status status = tonn_timeline_seal(&device->port, &stream->timeline);
+    if (status != TONN_OK)
+        return status;
+    stream->is_open = false;
+    stream->fast_limit_bytes = 0;
+    stream->live_owner = UINT32_MAX;
+    stream->first_proxy = NULL;
+    enqueue(&device->draining, stream);
+    tonn_streams_reap(device);
+    return TONN_OK;
+}
+
+tonn_status tonn_stream_destroy(tonn_stream *stream)
+{
+    if (!stream)
+        return TONN_OK;
+    tonn_device *device = stream->device;
+    if (stream == device->default_stream)
+        return TONN_FAIL(TONN_INVALID_ARGUMENT,
+                         "cannot destroy the default stream of %s: it lives as long as the context",
+                         device->name);
+    tonn_status status = tonn_stream_lock(stream, __func__);
+    if (status != TONN_OK)
+        return status;
+    tonn_stream *proxy = stream->first_proxy;
+    status = tonn_device_explain(device, start_draining(stream), "destroy a stream");
+    tonn_device_unlock(device);
+    for (tonn_stream *next; status == TONN_OK && proxy; proxy = next) {
+        next = proxy->next_proxy;
+        tonn_device_lock(proxy->device);
+        (void)start_draining(proxy); /* else it stays, unused, until the context closes */
+        tonn_device_unlock(proxy->device);
+    }
+    return status;
+}
+
+tonn_device *tonn_stream_device(const tonn_stream *stream)
+{
+    return stream ? stream->device : NULL;
+}
+
+tonn_status tonn_stream_native(tonn_stream *stream, void **out)
+{
+    if (!out)
+        return TONN_FAIL_NULL("out");
+    *out = NULL;
+    tonn_status status = tonn_stream_lock(stream, __func__);
+    if (status != TONN_OK)
+        return status;
+    tonn_timeline_expose(&stream->timeline);
+    *out = stream->device->port.backend->stream_native(stream->timeline.stream);
+    tonn_device_unlock(stream->device);
+    return TONN_OK;
+}
+
+/* Needs the lock, and releases it meanwhile. Failures leave their words with the driver's. */
+static tonn_status wait_until_run(tonn_stream *stream)
+{
+    tonn_device *device = stream->device;
+    tonn_driver_stream *native = stream->timeline.stream;
+    uint64_t epoch = tonn_timeline_close_epoch(&stream->timeline);
+    tonn_device_unlock(device);
+    tonn_status status = device->port.backend->stream_sync(native);
+    tonn_device_lock(device);
+    if (status != TONN_OK)
+        return status;
+    tonn_timeline_reach(&device->port, &stream->timeline, epoch);
+    status = stream->failed_wait;
+    stream->failed_wait = TONN_OK;
+    if (status != TONN_OK)
+        (void)tonn_driver_fail(status, "work on another device that it waited for has failed");
+    return status;
+}
+
+tonn_status tonn_stream_sync(tonn_stream *stream)
+{
+    tonn_status status = tonn_stream_lock(stream, __func__);
+    if (status != TONN_OK)
+        return status;
+    tonn_device *device = stream->device;
+    status = tonn_device_explain(device, wait_until_run(stream), "finish a stream's work");
+    tonn_pool_tidy(&device->pool);
+    tonn_pool_tidy(&device->host_pool);
+    tonn_device_unlock(device);
+    return status;
+}
+
+tonn_status tonn_streams_finish(tonn_device *device, tonn_status earlier)
+{
+    tonn_device_lock(device);
+    for (size_t i = 0; i < device->stream_count; i++) {
+        tonn_stream *stream = device->streams[i];
+        tonn_status status = stream->timeline.stream ? wait_until_run(stream) : TONN_OK;
+        if (earlier == TONN_OK)
+            earlier = tonn_device_explain(device, status, "finish a stream's work");
+    }
+    tonn_device_unlock(device);
+    return earlier;
+}
+
+void tonn_streams_destroy(tonn_device *device)
+{
+    for (size_t i = 0; i < device->stream_count; i++) {
+        tonn_timeline *timeline = &device->streams[i]->timeline;
+        tonn_fence_release(&device->port, timeline->fence);
+        if (timeline->stream)
+            destroy_native(&device->port, timeline->stream);
+        free(device->streams[i]);
+    }
+    free(device->streams);
+}

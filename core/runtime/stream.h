@@ -1,0 +1,32 @@
+/* A stream's life. Destroying one does not wait: it drains, and then its slot, with its timeline
+ * and its lane of free blocks, passes to a later stream. */
+#ifndef TONN_RUNTIME_STREAM_H
+#define TONN_RUNTIME_STREAM_H
+
+#include "runtime/objects.h"
+
+/* Takes the device's lock, unless the stream is NULL or destroyed. */
+static inline tonn_status tonn_stream_lock(tonn_stream *stream, const char *caller)
+{
+    if (!stream)
+        return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: the stream is NULL", caller);
+    tonn_device_lock(stream->device);
+    if (stream->is_open)
+        return TONN_OK;
+    tonn_device_unlock(stream->device);
+    return TONN_FAIL(TONN_STALE_HANDLE, "%s: the stream was destroyed", caller);
+}
+
+/* These two take locks themselves. The first needs the driver's device to be open. */
+tonn_status tonn_stream_open(tonn_device *device, tonn_stream **out);
+/* The stream that stands in for `stream` on another device, made on first use. */
+tonn_status tonn_stream_proxy(tonn_stream *stream, tonn_device *device, tonn_stream **out);
+
+/* Frees drained streams for reuse. Needs the lock, and releases it meanwhile. */
+void tonn_streams_reap(tonn_device *device);
+
+/* At close. The first returns `earlier` if that is a failure, and else its own first. */
+tonn_status tonn_streams_finish(tonn_device *device, tonn_status earlier);
+void tonn_streams_destroy(tonn_device *device);
+
+#endif

@@ -12,7 +12,8 @@ typedef struct search {
 static void try_budget(search *state, uint64_t budget_bytes)
 {
     run_result result;
-    state->plan.budget_bytes = budget_bytes;
+    state->plan.trial_selector = state->best->selector;
+    state->plan.trial_bytes = budget_bytes;
     run_trace(&state->plan, &result);
     if (result.code == EXIT_DOES_NOT_FIT)
         state->refused_bytes = budget_bytes;

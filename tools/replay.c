@@ -82,6 +82,10 @@ static exit_code report_run(const request *asked, const trace *played, const run
     } else if (run->code == EXIT_OK) {
         if (asked->fit) /* it is the smallest budget */
             json_object_del(report, "budget_bytes");
+        if (asked->passes == 1) {
+            json_object_del(report, "passes");
+            json_object_del(report, "last_pass_driver_calls");
+        }
         table_print_fields(report, lines);
     }
     json_decref(report);
@@ -111,7 +115,7 @@ exit_code answer_replay(const request *asked)
     if (!trace_read(asked->trace_path, &played, error))
         return complain("%s", error);
     progress line = progress_start();
-    run_plan plan = {asked, &played, &line, 0};
+    run_plan plan = {.asked = asked, .trace = &played, .progress = &line};
     run_result run;
     (asked->fit ? run_in_smallest_budget : run_trace)(&plan, &run);
     progress_clear(&line);

@@ -54,15 +54,19 @@ static bool open_context(runner *run)
              emulated_gib(plan->trace->peak_live_bytes));
     tonn_open_options options = {sizeof options, defaults, plan->asked->overrides};
     char *with_budget = NULL;
-    if (plan->budget_bytes) {
-        if (asprintf(&with_budget, "%sbudget=%" PRIu64, options.overrides ? options.overrides : "",
-                     plan->budget_bytes) < 0)
+    if (plan->trial_selector) {
+        if (asprintf(&with_budget, "%sbudget=%s=%" PRIu64,
+                     options.overrides ? options.overrides : "", plan->trial_selector,
+                     plan->trial_bytes) < 0)
             return fail(run, EXIT_TROUBLE, "the host has no memory left");
         options.overrides = with_budget;
     }
-    bool opened = succeeds(run, tonn_open_with(&options, &run->context));
+    tonn_status status = tonn_open_with(&options, &run->context);
     free(with_budget);
-    return opened;
+    /* The other options are known to be good, so the budget is below pool.reserve. */
+    if (plan->trial_selector && status == TONN_BAD_CONFIG)
+        return fail(run, EXIT_DOES_NOT_FIT, tonn_last_error());
+    return succeeds(run, status);
 }
 
 static bool choose_device(runner *run)

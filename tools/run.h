@@ -12,7 +12,9 @@ typedef struct run_plan {
     const request *asked;
     const trace *trace;
     progress *progress;
-    uint64_t budget_bytes; /* over the options' budget; 0 leaves that */
+    /* A budget to try on one device, after a run with the options' own budget has completed. */
+    const char *trial_selector; /* NULL if there is none */
+    uint64_t trial_bytes;
 } run_plan;
 
 typedef struct run_result {

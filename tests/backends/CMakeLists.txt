@@ -4,3 +4,16 @@ tonnage_test_program(test-emu-plugin CRITERION
   SOURCES plugin.c emu_memory.c emu_streams.c LIBRARIES ${CMAKE_DL_LIBS})
 target_compile_definitions(test-emu-plugin PRIVATE EMU_PLUGIN="$<TARGET_FILE:tonnage-emu>")
 tonnage_test(emu-plugin COMMAND test-emu-plugin)
+
+if(NOT TARGET tonnage-opencl)
+  return()
+endif()
+find_package(OpenCL REQUIRED)
+tonnage_test_program(test-opencl-plugin CRITERION
+  SOURCES plugin.c opencl_script.c opencl_devices.c opencl_failures.c opencl_streams.c
+  LIBRARIES tonnage OpenCL::OpenCL ${CMAKE_DL_LIBS})
+target_compile_definitions(test-opencl-plugin PRIVATE
+  OPENCL_PLUGIN="$<TARGET_FILE:tonnage-opencl>" ICD_FOLDERS="${icd}")
+# The plugin then finds the functions of opencl_script.c before the ICD loader's.
+set_target_properties(test-opencl-plugin PROPERTIES ENABLE_EXPORTS ON)
+tonnage_test(opencl-plugin COMMAND test-opencl-plugin)

@@ -44,12 +44,9 @@ static size_t option_sizes(const tonn_backend_host *host, const char *key, uint6
     return emulated_count;
 }
 
-size_t plugin_open(const char *path, size_t count, uint64_t device_bytes)
+tonn_status plugin_try_open(const char *path, size_t *device_count)
 {
     static const tonn_backend_host host = {sizeof host, fail, option, option_sizes};
-    emulated_count = count;
-    emulated_bytes = device_bytes;
-
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     cr_assert(library, "%s", dlerror());
     void *symbol = dlsym(library, "tonn_backend_entry");
@@ -57,15 +54,27 @@ size_t plugin_open(const char *path, size_t count, uint64_t device_bytes)
     const tonn_backend *(*entry)(void);
     memcpy(&entry, &symbol, sizeof entry);
     backend = entry();
+    return backend->open(&host, &driver, device_count);
+}
 
+size_t plugin_open(const char *path, size_t count, uint64_t device_bytes)
+{
+    emulated_count = count;
+    emulated_bytes = device_bytes;
     size_t device_count = 0;
-    OK(backend->open(&host, &driver, &device_count));
+    OK(plugin_try_open(path, &device_count));
     return device_count;
 }
 
 const char *plugin_words(void)
 {
     return words;
+}
+
+void expect_failure(tonn_status status, tonn_status expected, const char *phrase)
+{
+    cr_expect(status == expected, "status %d, not %d: %s", (int)status, (int)expected, words);
+    cr_expect(strstr(words, phrase), "no '%s' in: %s", phrase, words);
 }
 
 uint64_t resident_bytes(void)

@@ -14,9 +14,11 @@ extern tonn_driver *driver;
 /* Loads the plugin at `path` and opens it, with emu.devices set to `count` x `device_bytes`.
  * Returns how many devices it has. */
 size_t plugin_open(const char *path, size_t count, uint64_t device_bytes);
+tonn_status plugin_try_open(const char *path, size_t *device_count);
 
 /* What the plugin said of this thread's last failure. */
 const char *plugin_words(void);
+void expect_failure(tonn_status status, tonn_status expected, const char *phrase);
 
 /* The process's memory that is really in use. */
 uint64_t resident_bytes(void);

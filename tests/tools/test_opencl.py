@@ -1,0 +1,20 @@
+"""The command on a real driver: ctest gives these tests PoCL, with two devices."""
+
+from command import MIB, CommandTest
+
+
+class OpenCL(CommandTest):
+    def test_info_lists_the_drivers_devices_without_a_free_figure(self):
+        devices = self.report("info")["devices"]
+        self.assertEqual(
+            [(d["selector"], d["type"], d["free_bytes"]) for d in devices],
+            [("opencl:0", "cpu", None), ("opencl:1", "cpu", None)],
+        )
+
+    def test_replay_emulates_unless_a_backend_is_named(self):
+        trace = self.write(f"a 1 {8 * MIB} 0\nf 1 1\na 2 {16 * MIB} 0\n")
+        self.assertEqual(self.report("replay", trace)["device"], "emu:0")
+        words = ("--fit", "--device", 1, "-o", "backend=opencl")
+        report = self.report("replay", trace, *words)
+        self.assertEqual((report["device"], report["pool"]), ("opencl:1", "slabs"))
+        self.assertEqual(report["smallest_budget_bytes"], 16 * MIB)

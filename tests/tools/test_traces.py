@@ -1,0 +1,98 @@
+"""Reading traces: the forms that people save, and every way to be malformed."""
+
+import gzip
+
+from command import CommandTest
+
+CLEAN = "# a comment\na 7 1000 0\na 8 2000 3\nf 7 3\na 9 500 0\n"
+
+
+class Traces(CommandTest):
+    def figures(self, path, **how):
+        report = self.report("replay", path, **how)
+        return report["events"], report["allocations"], report["peak_live_bytes"]
+
+    def test_every_way_of_saving_a_trace_reads_the_same(self):
+        forms = [
+            CLEAN,
+            CLEAN.rstrip(),
+            CLEAN.upper(),
+            "\ufeff" + CLEAN,
+            CLEAN.replace("\n", "\r\n"),
+            CLEAN.replace("\n", "\r"),
+            CLEAN.replace("\n", "\n\n \t"),
+            CLEAN.replace("\n", " # why, and; how\n"),
+            CLEAN.replace(" ", "\t"),
+            CLEAN.replace(" ", " \u00a0 "),
+            CLEAN.replace(" ", " , "),
+            CLEAN.replace(" ", ";"),
+            "sep=;\n" + CLEAN.replace(" ", ";"),
+            CLEAN.replace("00 ", "00.0 ").replace(" 3\n", " 3.00\n"),
+            CLEAN.replace(" ", ",").replace("\n", ",,,,\n,,,\n"),
+            '"' + CLEAN.rstrip().replace(" ", '","').replace("\n", '"\n"') + '"',
+        ]
+        for form in forms:
+            with self.subTest(form):
+                self.assertEqual(self.figures(self.write(form)), (4, 3, 3000))
+
+    def test_a_dash_is_standard_input(self):
+        self.assertEqual(self.figures("-", stdin=CLEAN), (4, 3, 3000))
+        self.assert_refused(["replay", "-"], "standard input:1:", stdin="x\n")
+
+    def test_ids_and_streams_may_be_any_64_bit_numbers(self):
+        most = 2**64 - 1
+        ids = [most] + [i << 44 for i in range(50000)]
+        lines = [f"a {i} 3 {most}" for i in ids] + [f"f {i} {most}" for i in ids]
+        path = self.write("\n".join(lines))
+        self.assertEqual(self.figures(path), (100002, 50001, 150003))
+
+    def test_a_malformed_line_is_named_with_its_fault(self):
+        cases = {
+            "x 3 10 0": '"x" is not an event',
+            "alloc 3 10 0": '"alloc" is not an event',
+            "a 3 10": "too few fields",
+            "a 3 1,000": "too few fields",
+            "a,3,1,000,0": "too many fields",
+            "a,3,10,0,,,x": "too many fields",
+            "f 1 10 0": "too many fields",
+            "a,3,,0": 'the size ""',
+            "a 3 1,000 0": 'the size "1,000"',
+            "a 3 1.000 0": 'the size "1.000"',
+            "a 3 1.5 0": 'the size "1.5"',
+            "a 3 .0 0": 'the size ".0"',
+            "a 3 4.19E+06 0": "the size 4.19E+06 may have been rounded",
+            "a,3,#N/A,0": "too few fields before the #",
+            "a 3 -5 0": 'the size "-5"',
+            "a 0x3 5 0": 'the id "0x3"',
+            "a 3 5 main": 'the stream "main"',
+            "a 3 0 0": "the size is zero",
+            f"a 3 {2**64} 0": "does not fit in 64 bits",
+            f"a 3 {2**63 - 10} 0": "past the limit of 8 EiB",
+            "a 1 10 0": "id 1 was used on line 1",
+            "a 2 10 0": "id 2 was used on line 3",
+            "f 2 0": "id 2 was already freed on line 3",
+            "f 3 0": "no earlier line allocates it",
+            "a 3 10 0\0": "binary",
+            "#" * 65537: "limit of 65536 bytes",
+        }
+        for line, phrase in cases.items():
+            with self.subTest(line[:30]):
+                path = self.write(f"a 1 10 0\r\na 2 10 0\nf 2 0\n\n{line}\nf 1 0\n")
+                self.assert_refused(["replay", path], f"{path}:5: ", phrase)
+
+    def test_a_file_that_is_no_trace_is_refused_as_what_it_is(self):
+        cases = {
+            b"": "no events",
+            b"# only a comment\n": "no events",
+            CLEAN.encode("utf-16"): "is UTF-16",
+            gzip.compress(CLEAN.encode()): "compressed",
+        }
+        for content, phrase in cases.items():
+            with self.subTest(phrase):
+                self.assert_refused(["replay", self.write(content)], ":1: ", phrase)
+        self.assert_refused(["replay", "absent"], "absent: ", "No such file")
+        self.assert_refused(["replay", "."], "directory")
+
+    def test_too_many_streams_are_refused(self):
+        path = self.write("".join(f"a {i} 1 {i}\n" for i in range(1025)))
+        self.assert_refused(["replay", path], ":1025: ", "1024 different streams")

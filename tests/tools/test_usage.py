@@ -1,0 +1,67 @@
+"""The command line, and what holds for all output."""
+
+import subprocess
+
+from command import COMMAND, CommandTest, environment
+
+
+class Usage(CommandTest):
+    def test_help_lists_every_option_and_needs_no_other_argument(self):
+        text = self.tonnage("replay", "--help").stdout
+        for option in self.report("info")["options"]:
+            self.assertIn(f"\n  {option['key']}: ", text)
+        self.assertEqual(self.tonnage("-h").stdout, text)
+
+    def test_version_is_the_librarys(self):
+        version = self.report("info")["version"]
+        self.assertEqual(self.tonnage("--version").stdout, f"tonnage {version}\n")
+
+    def test_bad_usage_exits_2_and_names_the_mistake(self):
+        cases = {
+            "": "name a subcommand",
+            "inf": '"inf" is not a subcommand',
+            "info more": '"more" is one argument too many',
+            "info --colour": '"--colour" is not a flag',
+            "info -xy": '"-xy" is not a flag',
+            "info --fit": "replay alone",
+            "info -o": "-o needs a value",
+            "info -o emu": "key=value",
+            "info -o budgte=1G": "did you mean budget?",
+            "info -o emu.topology=x": "this version",
+            "replay": "needs a trace",
+            "replay a b": '"b" is one argument too many',
+            "replay a --passes 0": "--passes takes",
+            "replay a --passes 2x": "--passes takes",
+            "replay a --passes 4294967297": "--passes takes",
+        }
+        for line, phrase in cases.items():
+            with self.subTest(line):
+                self.assert_refused(line.split(), phrase)
+
+    def test_a_file_may_be_named_like_a_flag_after_two_dashes(self):
+        self.write("a 1 1 0\n", "--fit")
+        self.assertIn("--fit", self.tonnage("replay", "--", "--fit").stdout)
+
+    def test_a_failed_write_is_an_error(self):
+        for words in (["info"], ["info", "--json"], ["--help"]):
+            with self.subTest(words), open("/dev/full", "wb") as full:
+                done = subprocess.run(
+                    [COMMAND, *words],
+                    stdout=full,
+                    stderr=subprocess.PIPE,
+                    env=environment(),
+                    check=False,
+                )
+                self.assertEqual(done.returncode, 2)
+                self.assertIn(b"cannot write", done.stderr)
+
+    def test_odd_bytes_in_a_name_break_neither_json_nor_the_terminal(self):
+        name = 'é\x1b[2J\n"\udcff\u009b\udced\udca0\udc80.trace'
+        shown = 'é\\x1B[2J\\x0A"'
+        self.assert_refused(["replay", name], shown + "\\xFF\\xC2\\x9B\\xED\\xA0\\x80")
+        self.write("a 1 1 0\n", name)
+        self.assertIn(shown, self.tonnage("replay", name).stdout)
+        self.assertEqual(
+            self.report("replay", name)["trace"],
+            'é\x1b[2J\n"\ufffd\u009b\ufffd\ufffd\ufffd.trace',
+        )

@@ -46,7 +46,8 @@ ReportHook(POST_FINI)(struct criterion_test_stats *stats)
                 stats->message);
 }
 
-int main(int argc, char **argv)
+/* Exported, because Criterion starts a worker by patching the `main` that dlsym finds. */
+__attribute__((visibility("default"))) int main(int argc, char **argv)
 {
     struct criterion_test_set *set = criterion_initialize();
     size_t count = 1;

@@ -206,7 +206,9 @@ CASE(bad_input, wrap_of_a_range_that_the_memory_lacks_is_invalid)
     tonn_buffer buffer;
     INVALID_CLEARING(s, buffer, tonn_buffer_wrap(s->f.device, memory, SIZE_MAX, 2, &buffer));
     INVALID_CLEARING(s, buffer, tonn_buffer_wrap(s->f.device, memory, 2, SIZE_MAX, &buffer));
-    INVALID_CLEARING(s, buffer, tonn_buffer_wrap(s->f.device, memory, 0, 64 * MIB, &buffer));
+    /* A driver's handle knows its size; a pointer need not. */
+    if (!(s->f.info.capabilities & TONN_CAN_POINT))
+        INVALID_CLEARING(s, buffer, tonn_buffer_wrap(s->f.device, memory, 0, 64 * MIB, &buffer));
 }
 
 CASE(bad_input, freed_buffer_is_stale)

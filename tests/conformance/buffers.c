@@ -72,22 +72,41 @@ CASE(buffers, every_buffer_has_the_devices_alignment)
 CASE(buffers, alignment_is_met_without_overlap_or_loss)
 {
     fixture f = open_target("");
-    tonn_buffer buffers[2][24];
-    for (unsigned i = 0; i < COUNT(buffers[0]); i++) {
-        for (unsigned dedicated = 0; dedicated < 2; dedicated++) {
-            size_t alignment = (size_t)1 << i;
-            case_note("alignment %zu, dedicated %u", alignment, dedicated);
-            tonn_buffer buffer = buffers[dedicated][i] = new_buffer_with(
-                f.stream, 700,
-                (tonn_alloc_options){.alignment = alignment, .dedicated = dedicated});
-            CHECK_EQ(address_of(&f, buffer) % alignment, 0);
-            CHECK_EQ(address_of(&f, buffer) % f.info.alignment_bytes, 0);
-            paint(f.stream, buffer, 700, 2 * i + dedicated);
-        }
+    tonn_buffer buffers[24];
+    for (unsigned i = 0; i < COUNT(buffers); i++) {
+        size_t alignment = (size_t)1 << i;
+        case_note("alignment %zu", alignment);
+        buffers[i] = new_buffer_with(f.stream, 700, (tonn_alloc_options){.alignment = alignment});
+        CHECK_EQ(address_of(&f, buffers[i]) % alignment, 0);
+        CHECK_EQ(address_of(&f, buffers[i]) % f.info.alignment_bytes, 0);
+        paint(f.stream, buffers[i], 700, i);
     }
-    for (unsigned i = 0; i < 2 * COUNT(buffers[0]); i++) {
-        check_painted(f.stream, buffers[i % 2][i / 2], 700, i);
-        CHECK_OK(tonn_free(f.stream, buffers[i % 2][i / 2]));
+    for (unsigned i = 0; i < COUNT(buffers); i++) {
+        check_painted(f.stream, buffers[i], 700, i);
+        CHECK_OK(tonn_free(f.stream, buffers[i]));
+    }
+    CHECK_OK(tonn_device_trim(f.device, 0));
+    CHECK_EQ(stats_of(f.device).reserved_bytes, 0);
+}
+
+CASE(buffers, dedicated_buffer_is_aligned_or_refused_where_the_driver_picks_its_pointer)
+{
+    fixture f = open_target("");
+    tonn_alloc_options options = {.struct_size = sizeof options, .dedicated = 1};
+    for (options.alignment = 1; options.alignment <= GIB; options.alignment *= 4) {
+        case_note("alignment %zu", options.alignment);
+        tonn_buffer buffer;
+        tonn_status status = tonn_alloc_with(f.stream, 700, &options, &buffer);
+        if (status == TONN_UNSUPPORTED) {
+            CHECK((f.info.capabilities & TONN_CAN_POINT) &&
+                  options.alignment > f.info.alignment_bytes);
+            CHECK_SAYS("align");
+            continue;
+        }
+        CHECK_OK(status);
+        CHECK_EQ(address_of(&f, buffer) % options.alignment, 0);
+        CHECK_EQ(buffer_info(f.context, buffer).offset, 0);
+        CHECK_OK(tonn_free(f.stream, buffer));
     }
     CHECK_OK(tonn_device_trim(f.device, 0));
     CHECK_EQ(stats_of(f.device).reserved_bytes, 0);

@@ -103,7 +103,7 @@ CASE(pool, reuse_on_the_same_stream_does_not_wait_for_its_work)
 CASE(pool, freed_neighbours_merge_into_one_block)
 {
     fixture f = open_target("budget=8MiB");
-    CHECK_OK(tonn_free(f.stream, new_buffer(f.stream, 8 * MIB)));
+    CHECK_OK(tonn_device_reserve(f.device, 8 * MIB));
     uint64_t calls = stats_of(f.device).driver_call_count;
     tonn_buffer parts[4];
     for (size_t i = 0; i < COUNT(parts); i++)

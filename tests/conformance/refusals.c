@@ -72,17 +72,17 @@ CASE(refusals, budget_of_zero_refuses_all_but_the_zero_buffer)
 CASE(refusals, fragmented_pool_says_that_its_free_memory_is_in_pieces)
 {
     fixture f = open_target("budget=8MiB");
-    /* Holes smaller than a page, which remapping cannot gather either. */
-    tonn_buffer buffers[128];
+    /* Holes smaller than any page or slab, so that neither kind of pool can gather them. */
+    tonn_buffer buffers[2048];
     for (size_t i = 0; i < COUNT(buffers); i++)
-        buffers[i] = new_buffer(f.stream, 64 * KIB);
+        buffers[i] = new_buffer(f.stream, 4 * KIB);
     for (size_t i = 0; i < COUNT(buffers); i += 2)
         CHECK_OK(tonn_free(f.stream, buffers[i]));
     check_refused(&f, 3 * MIB, TONN_OVER_BUDGET);
     check_gives_the_figures();
     CHECK_SAYS("pieces");
     CHECK_SAYS("4 MiB");
-    new_buffer(f.stream, 64 * KIB);
+    new_buffer(f.stream, 4 * KIB);
 }
 
 CASE(refusals, request_above_the_devices_memory_is_out_of_memory)

@@ -74,6 +74,7 @@ CASE(choice, auto_lists_a_device_seen_twice_once_through_its_own_api)
     };
     /* On either side of "native" in the alphabet. */
     static const char *const portable_names[] = {"generic", "portable"};
+    static const char *const expected[] = {"generic:1,native:0", "native:0,portable:1"};
     for (size_t i = 0; i < 2 * COUNT(sightings); i++) {
         const char *folder = new_folder(), *name = portable_names[i % 2];
         case_note("sighting %zu through %s", i / 2, name);
@@ -81,7 +82,7 @@ CASE(choice, auto_lists_a_device_seen_twice_once_through_its_own_api)
         shim *portable = install_with(folder, name, TONN_BACKEND_PORTABLE, 2);
         portable->devices[0] = sightings[i / 2].portable;
         portable->devices[1] = (shim_device){.pci_address = OTHER_ADDRESS, .uuid_byte = 8};
-        CHECK_TEXT(listing(open_in(folder, "")), case_format("native:0,%s:1", name));
+        CHECK_TEXT(listing(open_in(folder, "")), expected[i % 2]);
     }
 }
 

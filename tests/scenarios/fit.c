@@ -105,6 +105,7 @@ CASE(fit, holes_of_whole_pages_are_gathered_and_other_holes_are_explained)
     check_holes(4 * MIB);
     check_holes(2 * MIB);
     check_holes(256 * KIB);
+    check_holes(16 * KIB);
 }
 
 CASE(fit, pinned_memory_is_not_rounded_to_a_power_of_two)

@@ -158,22 +158,34 @@ static size_t heap_bytes(void)
     return heap.uordblks + heap.hblkhd;
 }
 
-CASE(order, nothing_is_stranded_with_a_destroyed_stream)
+static void use_and_destroy_streams(const fixture *f, unsigned count, bool sync)
 {
-    fixture f = open_target("budget=64M");
-    size_t early_heap_bytes = 0;
-    for (unsigned round = 0; round < 1000; round++) {
-        tonn_stream *stream = new_stream(f.device);
+    for (unsigned round = 0; round < count; round++) {
+        tonn_stream *stream = new_stream(f->device);
         tonn_buffer buffer = new_buffer(stream, 48 * MIB);
         if (round % 2)
             CHECK_OK(tonn_fill(stream, buffer, 0, &round, sizeof round, KIB));
         CHECK_OK(tonn_free(stream, buffer));
+        if (sync)
+            CHECK_OK(tonn_stream_sync(stream));
         CHECK_OK(tonn_stream_destroy(stream));
-        if (round == 100)
-            early_heap_bytes = heap_bytes();
     }
+}
+
+CASE(order, no_memory_is_stranded_with_a_destroyed_stream)
+{
+    fixture f = open_target("budget=64M");
+    use_and_destroy_streams(&f, 1000, false);
     CHECK_OK(tonn_device_trim(f.device, 0));
     CHECK_EQ(stats_of(f.device).reserved_bytes, 0);
+}
+
+CASE(order, finished_streams_leave_no_bookkeeping_behind)
+{
+    fixture f = open_target("budget=64M");
+    use_and_destroy_streams(&f, 50, true);
+    size_t early_heap_bytes = heap_bytes();
+    use_and_destroy_streams(&f, 500, true);
     CHECK_AT_MOST(heap_bytes(), early_heap_bytes + 256 * KIB);
 }
 

@@ -8,7 +8,7 @@
 
 enum {
     PAUSE_MS = 50,
-    GIVE_UP_MS = 60000 /* turns a deadlock into a failure with a message */
+    GIVE_UP_MS = 20000 /* turns a deadlock into a failure with a message */
 };
 
 struct hold {

@@ -174,7 +174,7 @@ static tonn_status grow_by_pages(attempt *job, bool may_move)
         job->again = true;
         return after_driver(job, tonn_pages_open(pool));
     }
-    if (!tonn_pages_choose_site(pool, job->lane, job->padded, &site))
+    if (!tonn_pages_choose_site(pool, job->lane, job->size, job->alignment, &site))
         return TONN_OK;
     uint64_t room = tonn_round_down(tonn_pool_room(pool), pool->settings.page_bytes);
     uint64_t moved = site.missing_bytes - tonn_min(site.missing_bytes, room);
@@ -301,12 +301,6 @@ static tonn_status find_block(attempt *job)
             break;
         tonn_signal_wait(&pool->port->changed, &pool->port->lock, 0);
     }
-    if (job->alone_failed && job->request->dedicated)
-        return TONN_FAIL(
-            TONN_UNSUPPORTED,
-            "cannot allocate %s on %s: its driver does not align a dedicated buffer to "
-            "%s; ask for one or the other",
-            TONN_SIZE(bytes), settings->name, TONN_SIZE(job->alignment));
     return tonn_pool_refuse(pool, "allocate", bytes, job->driver_refusals != 0);
 }
 
@@ -352,8 +346,8 @@ static attempt plan_attempt(tonn_pool *pool, tonn_lane *lane, const tonn_pool_re
     return job;
 }
 
-tonn_status tonn_pool_alloc(tonn_pool *pool, tonn_lane *lane, const tonn_pool_request *request,
-                            tonn_ref *out)
+static TONN_NOINLINE tonn_status search(tonn_pool *pool, tonn_lane *lane,
+                                        const tonn_pool_request *request, tonn_ref *out)
 {
     const tonn_pool_settings *settings = &pool->settings;
     attempt job = plan_attempt(pool, lane, request);
@@ -380,5 +374,21 @@ tonn_status tonn_pool_alloc(tonn_pool *pool, tonn_lane *lane, const tonn_pool_re
         tonn_pool_block(pool, *out)->note = note;
         tonn_pool_block(pool, *out)->owner |= TONN_OWNER_NOTED;
     }
+    return TONN_OK;
+}
+
+tonn_status tonn_pool_alloc(tonn_pool *pool, tonn_lane *lane, const tonn_pool_request *request,
+                            tonn_ref *out)
+{
+    tonn_ref ref = lane->latest_large;
+    tonn_block *block = tonn_pool_block(pool, ref);
+    if (!ref || block->requested != request->bytes || request->alignment || request->label ||
+        request->dedicated)
+        return search(pool, lane, request, out);
+    lane->latest_large = 0;
+    tonn_pool_issue(pool, block, lane->live_owner | TONN_HEAP_PARTS, lane->timeline->epoch,
+                    request->bytes);
+    tonn_slab_count_alloc(pool, tonn_pool_region(pool, ref), block);
+    *out = ref;
     return TONN_OK;
 }

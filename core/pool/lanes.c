@@ -2,22 +2,9 @@
  * has finished, or else behind a wait. */
 #include "pool/parts.h"
 
-void tonn_lane_flush(tonn_pool *pool, tonn_lane *lane)
-{
-    if (lane->latest)
-        tonn_heap_add(&lane->heaps[TONN_HEAP_MAIN], &pool->blocks, lane->latest);
-    lane->latest = 0;
-}
-
-void tonn_lane_put(tonn_pool *pool, tonn_lane *lane, tonn_ref ref)
+static void put_in_slab_heaps(tonn_pool *pool, tonn_lane *lane, tonn_ref ref)
 {
     const tonn_region *region = tonn_pool_region(pool, ref);
-    if (region->kind == TONN_REGION_RANGE || region->kind == TONN_REGION_SHARED) {
-        /* The fast path takes the latest free for the newest block of its heap. */
-        tonn_lane_flush(pool, lane);
-        tonn_heap_add(&lane->heaps[TONN_HEAP_MAIN], &pool->blocks, ref);
-        return;
-    }
     const tonn_block *block = tonn_pool_block(pool, ref);
     if (block->size < region->bytes) {
         tonn_heap_add(&lane->heaps[TONN_HEAP_PARTS], &pool->blocks, ref);
@@ -26,6 +13,34 @@ void tonn_lane_put(tonn_pool *pool, tonn_lane *lane, tonn_ref ref)
         tonn_heap_remove(&lane->heaps[TONN_HEAP_PARTS], &pool->blocks, ref);
     }
     tonn_heap_add(&lane->heaps[TONN_HEAP_WHOLE], &pool->blocks, ref);
+}
+
+void tonn_lane_flush(tonn_pool *pool, tonn_lane *lane)
+{
+    if (lane->latest)
+        tonn_heap_add(&lane->heaps[TONN_HEAP_MAIN], &pool->blocks, lane->latest);
+    if (lane->latest_large)
+        put_in_slab_heaps(pool, lane, lane->latest_large);
+    lane->latest = lane->latest_large = 0;
+}
+
+void tonn_lane_put(tonn_pool *pool, tonn_lane *lane, tonn_ref ref)
+{
+    tonn_region_kind kind = tonn_pool_region(pool, ref)->kind;
+    if (kind == TONN_REGION_RANGE || kind == TONN_REGION_SHARED) {
+        /* The fast path takes the latest free for the newest block of its heap. */
+        tonn_lane_flush(pool, lane);
+        tonn_heap_add(&lane->heaps[TONN_HEAP_MAIN], &pool->blocks, ref);
+    } else {
+        put_in_slab_heaps(pool, lane, ref);
+    }
+}
+
+void tonn_lane_put_latest_large(tonn_pool *pool, tonn_lane *lane, tonn_ref ref)
+{
+    if (lane->latest_large)
+        put_in_slab_heaps(pool, lane, lane->latest_large);
+    lane->latest_large = ref;
 }
 
 tonn_heap *tonn_pool_heap_of(const tonn_pool *pool, tonn_ref ref)

@@ -18,20 +18,32 @@ uint64_t tonn_pages_inside(const tonn_pool *pool, const tonn_block *block)
     return pages_between(block->offset, end_of(block), pool->settings.page_bytes);
 }
 
-/* Prices the site of `size` that starts with block `from`, or with `backward` ends with it, and
- * keeps it if it beats `best`. */
-static void consider(const tonn_pool *pool, uint32_t free_owner, tonn_ref from, bool backward,
-                     uint64_t size, tonn_site *best)
+typedef struct site_search {
+    const tonn_pool *pool;
+    uint32_t free_owner;
+    uint64_t size;
+    uint64_t alignment;
+    tonn_site best;
+} site_search;
+
+/* Prices the first site from the start of block `from` on, or with `backward` the last up to its
+ * end, and keeps it if it is the best so far. */
+static void consider(site_search *search, tonn_ref from, bool backward)
 {
+    const tonn_pool *pool = search->pool;
+    tonn_site *best = &search->best;
     uint64_t page = pool->settings.page_bytes;
+    uint64_t base = (uintptr_t)pool->pages.range->base;
     const tonn_block *block = tonn_pool_block(pool, from);
-    if (backward && end_of(block) < size)
+    if (backward && end_of(block) < search->size + search->alignment)
         return;
-    tonn_site site = {.first = from, .start = backward ? end_of(block) - size : block->offset};
-    site.end = site.start + size;
+    uint64_t address = backward
+                           ? tonn_round_down(base + end_of(block) - search->size, search->alignment)
+                           : tonn_round_up(base + block->offset, search->alignment);
+    tonn_site site = {.start = address - base, .end = address - base + search->size};
     for (tonn_ref ref = from;; ref = backward ? block->prev : block->next) {
         block = tonn_pool_block(pool, ref);
-        if (block->owner != free_owner && block->owner != TONN_OWNER_HOLE)
+        if (block->owner != search->free_owner && block->owner != TONN_OWNER_HOLE)
             return;
         uint64_t start = tonn_max(tonn_round_down(site.start, page), block->offset);
         uint64_t end = tonn_min(tonn_round_up(site.end, page), end_of(block));
@@ -39,7 +51,7 @@ static void consider(const tonn_pool *pool, uint32_t free_owner, tonn_ref from, 
             pages_between(start, end, page);
         if (site.missing_bytes > best->missing_bytes)
             return;
-        if (backward)
+        if (block->offset <= site.start)
             site.first = ref;
         if (backward ? block->offset <= site.start : end_of(block) >= site.end)
             break;
@@ -49,19 +61,20 @@ static void consider(const tonn_pool *pool, uint32_t free_owner, tonn_ref from, 
 }
 
 bool tonn_pages_choose_site(const tonn_pool *pool, const tonn_lane *lane, uint64_t size,
-                            tonn_site *out)
+                            uint64_t alignment, tonn_site *out)
 {
-    *out = (tonn_site){.missing_bytes = UINT64_MAX};
     uint32_t free_owner = lane->heaps[TONN_HEAP_MAIN].owner;
+    site_search search = {pool, free_owner, size, alignment, {.missing_bytes = UINT64_MAX}};
     const tonn_heap *holes = pool->pages.holes;
     for (tonn_ref ref = holes ? tonn_heap_first(holes, 0) : 0; ref;
          ref = tonn_heap_next(holes, &pool->blocks, ref)) {
         const tonn_block *hole = tonn_pool_block(pool, ref);
         bool free_before = tonn_pool_block(pool, hole->prev)->owner == free_owner;
-        consider(pool, free_owner, free_before ? hole->prev : ref, false, size, out);
+        consider(&search, free_before ? hole->prev : ref, false);
         if (tonn_pool_block(pool, hole->next)->owner == free_owner)
-            consider(pool, free_owner, hole->next, true, size, out);
+            consider(&search, hole->next, true);
     }
+    *out = search.best;
     return out->first != 0;
 }
 

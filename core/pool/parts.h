@@ -37,6 +37,7 @@ tonn_status tonn_errand_wait(tonn_pool *pool, tonn_timeline *timeline, uint64_t 
 void tonn_lane_flush(tonn_pool *pool, tonn_lane *lane);
 /* Adds an unowned block, whose epoch is of this lane, to the right heap. It keeps its ref. */
 void tonn_lane_put(tonn_pool *pool, tonn_lane *lane, tonn_ref ref);
+void tonn_lane_put_latest_large(tonn_pool *pool, tonn_lane *lane, tonn_ref ref);
 tonn_heap *tonn_pool_heap_of(const tonn_pool *pool, tonn_ref ref);
 /* Takes one finished block of `size` from another lane; with `ask`, the driver may be asked. */
 bool tonn_lane_steal(tonn_pool *pool, tonn_lane *lane, tonn_heap_kind first, tonn_heap_kind last,
@@ -74,7 +75,7 @@ tonn_status tonn_pages_open(tonn_pool *pool);
 void tonn_pages_close(tonn_pool *pool);
 /* Where in the lane's free blocks and the holes `size` needs the fewest pages. */
 bool tonn_pages_choose_site(const tonn_pool *pool, const tonn_lane *lane, uint64_t size,
-                            tonn_site *out);
+                            uint64_t alignment, tonn_site *out);
 /* Of the whole pages in the lane's free blocks, counted until there are `enough`. */
 uint64_t tonn_pages_idle_bytes(const tonn_pool *pool, const tonn_lane *lane, uint64_t enough);
 uint64_t tonn_pages_inside(const tonn_pool *pool, const tonn_block *block);

@@ -120,9 +120,26 @@ tonn_ref tonn_pool_find(tonn_pool *pool, const void *pointer, bool wrapped)
     return (uintptr_t)pointer - start < block->requested ? ref : 0;
 }
 
+/* Frees a block of a large slab that only this lane has used. */
+static bool free_large(tonn_pool *pool, tonn_lane *lane, tonn_region *region, tonn_ref ref)
+{
+    tonn_block *block = tonn_pool_block(pool, ref);
+    if (region->kind != TONN_REGION_LARGE || block->id >= TONN_LAST_GENERATION ||
+        (block->owner & ~(uint32_t)TONN_OWNER_HEAP_MASK) != lane->live_owner)
+        return false;
+    pool->live_bytes -= block->requested;
+    tonn_slab_count_free(pool, region, block);
+    block->owner = TONN_OWNER_NONE;
+    block->epoch = lane->timeline->epoch;
+    tonn_lane_put_latest_large(pool, lane, ref);
+    return true;
+}
+
 tonn_status tonn_pool_free(tonn_pool *pool, tonn_lane *lane, tonn_ref ref)
 {
     tonn_region *region = tonn_pool_region(pool, ref);
+    if (free_large(pool, lane, region, ref))
+        return TONN_OK;
     bool exhausted = tonn_pool_block(pool, ref)->id >= TONN_LAST_GENERATION;
     bool busy = !tonn_timeline_is_idle(lane->timeline);
     if ((exhausted && !tonn_blocks_ensure(&pool->blocks, 1)) ||

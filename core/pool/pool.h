@@ -23,7 +23,8 @@ typedef struct tonn_lane {
     uint32_t live_owner; /* of a main block that was allocated here and has no note */
     /* The last block freed from the main heap, left unmerged in case its size is asked for next. */
     tonn_ref latest;
-    bool has_set_aside; /* some parked block waits for this lane alone */
+    tonn_ref latest_large; /* the same for large slabs */
+    bool has_set_aside;    /* some parked block waits for this lane alone */
     tonn_heap heaps[TONN_HEAP_KINDS];
 } tonn_lane;
 

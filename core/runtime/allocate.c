@@ -4,6 +4,7 @@
 
 #include "base/numbers.h"
 #include "base/structs.h"
+#include "base/text.h"
 #include "runtime/buffer.h"
 #include "runtime/stream.h"
 
@@ -23,20 +24,17 @@ TONN_INLINE tonn_status unlock_and_succeed(tonn_device *device)
     return TONN_UNLIKELY(tonn_lock_open(&device->port.lock)) ? wake_sleeper(device) : TONN_OK;
 }
 
+/* Needs the lock, and releases it. */
 static tonn_status allocate(tonn_stream *stream, const tonn_pool_request *request,
                             const char *caller, tonn_buffer *out)
 {
-    tonn_status status = tonn_check_size(request->bytes, caller);
-    if (status == TONN_OK)
-        status = tonn_stream_lock(stream, caller);
-    if (status != TONN_OK)
-        return status;
     tonn_pool *pool = &stream->device->pool;
     tonn_ref ref = 0;
-    if (request->bytes)
+    tonn_status status = stream->is_open ? tonn_check_size(request->bytes, caller)
+                                         : tonn_stream_refuse_stale(caller);
+    if (status == TONN_OK && request->bytes)
         status = tonn_pool_alloc(pool, stream->lane, request, &ref);
-    if (status == TONN_OK)
-        out->id = tonn_block_at(&pool->blocks, ref)->id;
+    out->id = status == TONN_OK ? tonn_block_at(&pool->blocks, ref)->id : 0;
     tonn_device_unlock(stream->device);
     return status;
 }
@@ -44,17 +42,7 @@ static tonn_status allocate(tonn_stream *stream, const tonn_pool_request *reques
 static TONN_NOINLINE tonn_status allocate_slowly(tonn_stream *stream, size_t bytes,
                                                  tonn_buffer *out)
 {
-    if (!out)
-        return TONN_FAIL(TONN_INVALID_ARGUMENT, "tonn_alloc: out is NULL");
-    out->id = 0;
     return allocate(stream, &(tonn_pool_request){.bytes = bytes}, "tonn_alloc", out);
-}
-
-static TONN_NOINLINE tonn_status unlock_and_allocate_slowly(tonn_stream *stream, size_t bytes,
-                                                            tonn_buffer *out)
-{
-    tonn_device_unlock(stream->device);
-    return allocate_slowly(stream, bytes, out);
 }
 
 static TONN_NOINLINE tonn_status allocate_from_heap(tonn_stream *stream, size_t bytes,
@@ -70,7 +58,7 @@ static TONN_NOINLINE tonn_status allocate_from_heap(tonn_stream *stream, size_t 
     }
     tonn_ref ref = tonn_heap_find(heap, blocks, size);
     if (TONN_UNLIKELY(!ref || !blocks->spare))
-        return unlock_and_allocate_slowly(stream, bytes, out);
+        return allocate_slowly(stream, bytes, out);
     ref = tonn_heap_carve(heap, blocks, ref, size);
     out->id = tonn_pool_issue(&device->pool, tonn_block_at(blocks, ref), stream->live_owner,
                               stream->timeline.epoch, bytes);
@@ -81,7 +69,7 @@ TONN_INLINE tonn_status allocate_locked(tonn_stream *stream, size_t bytes, tonn_
 {
     tonn_device *device = stream->device;
     if (TONN_UNLIKELY(bytes - 1 >= stream->fast_limit_bytes))
-        return unlock_and_allocate_slowly(stream, bytes, out);
+        return allocate_slowly(stream, bytes, out);
     uint64_t size = tonn_round_up(bytes, device->pool.settings.alignment_bytes);
     tonn_block *latest = tonn_block_at(&device->pool.blocks, stream->lane->latest);
     if (latest->size != size)
@@ -95,15 +83,17 @@ TONN_INLINE tonn_status allocate_locked(tonn_stream *stream, size_t bytes, tonn_
 static TONN_NOINLINE tonn_status queue_to_allocate(tonn_stream *stream, size_t bytes,
                                                    tonn_buffer *out)
 {
+    if (out)
+        out->id = 0;
+    if (!stream || !out)
+        return TONN_FAIL(TONN_INVALID_ARGUMENT, "tonn_alloc: %s is NULL", out ? "stream" : "out");
     tonn_device_lock(stream->device);
     return allocate_locked(stream, bytes, out);
 }
 
 tonn_status tonn_alloc(tonn_stream *stream, size_t bytes, tonn_buffer *out)
 {
-    if (TONN_UNLIKELY(!stream || !out))
-        return allocate_slowly(stream, bytes, out);
-    if (TONN_UNLIKELY(!tonn_lock_try(&stream->device->port.lock)))
+    if (TONN_UNLIKELY(!stream || !out || !tonn_lock_try(&stream->device->port.lock)))
         return queue_to_allocate(stream, bytes, out);
     return allocate_locked(stream, bytes, out);
 }
@@ -125,6 +115,13 @@ static tonn_status check_options(const tonn_device *device, const tonn_alloc_opt
         return TONN_FAIL(TONN_UNSUPPORTED, "tonn_alloc_with: this version has no %s",
                          options->budget ? "named budgets; leave budget NULL"
                                          : "waiting allocation; leave timeout_ms 0");
+    if ((options->dedicated || options->kind != TONN_MEMORY_DEVICE) &&
+        tonn_device_can(device, TONN_CAN_POINT) &&
+        options->alignment > device->pool.settings.alignment_bytes)
+        return TONN_FAIL(TONN_UNSUPPORTED,
+                         "cannot align a dedicated buffer to %s: the driver of %s promises only %s",
+                         TONN_SIZE(options->alignment), device->name,
+                         TONN_SIZE(device->pool.settings.alignment_bytes));
     if (options->kind == TONN_MEMORY_MANAGED && !tonn_device_can(device, TONN_CAN_MANAGE))
         return TONN_FAIL(TONN_UNSUPPORTED, "cannot allocate managed memory: %s has none",
                          device->name);
@@ -150,6 +147,7 @@ tonn_status tonn_alloc_with(tonn_stream *stream, size_t bytes, const tonn_alloc_
                                  .label = known.label,
                                  .kind = (tonn_memory_kind)known.kind,
                                  .dedicated = known.dedicated || known.kind != TONN_MEMORY_DEVICE};
+    tonn_device_lock(stream->device);
     return allocate(stream, &request, __func__, out);
 }
 
@@ -190,7 +188,7 @@ static TONN_NOINLINE tonn_status free_slowly(tonn_stream *stream, tonn_buffer bu
     tonn_device *device = stream->device;
     tonn_status status = TONN_OK;
     if (!stream->is_open) {
-        status = TONN_FAIL(TONN_STALE_HANDLE, "tonn_free: the stream was destroyed");
+        status = tonn_stream_refuse_stale("tonn_free");
     } else if (tonn_id_tag(buffer.id) == device->pool.settings.tag) {
         status = free_in_lane(device, stream->lane, buffer);
     } else if (buffer.id) {

@@ -19,6 +19,7 @@ struct tonn_stream {
     bool is_open;
     tonn_timeline timeline;
     tonn_status failed_wait; /* of a foreign wait, to report at the next sync */
+    char failed_wait_words[256];
     /* Streams on other devices that stand in for this one there. */
     tonn_stream *first_proxy;
     tonn_stream *next_proxy;

@@ -1,5 +1,7 @@
 #include "runtime/relay.h"
 
+#include <stdio.h>
+
 #include "base/numbers.h"
 #include "runtime/event.h"
 
@@ -58,6 +60,8 @@ static void open_gate(item *gate)
     if (status != TONN_OK) {
         tonn_device_lock(device);
         gate->waiter->failed_wait = status;
+        snprintf(gate->waiter->failed_wait_words, sizeof gate->waiter->failed_wait_words, "%s",
+                 tonn_driver_words());
         tonn_device_unlock(device);
     }
     device->port.backend->gate_open(gate->gate);

@@ -211,7 +211,8 @@ static tonn_status wait_until_run(tonn_stream *stream)
     status = stream->failed_wait;
     stream->failed_wait = TONN_OK;
     if (status != TONN_OK)
-        (void)tonn_driver_fail(status, "work on another device that it waited for has failed");
+        (void)tonn_driver_fail(status, "work on another device that it waited for has failed: %s",
+                               stream->failed_wait_words);
     return status;
 }
 

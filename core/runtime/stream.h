@@ -5,6 +5,11 @@
 
 #include "runtime/objects.h"
 
+static inline tonn_status tonn_stream_refuse_stale(const char *caller)
+{
+    return TONN_FAIL(TONN_STALE_HANDLE, "%s: the stream was destroyed", caller);
+}
+
 /* Takes the device's lock, unless the stream is NULL or destroyed. */
 static inline tonn_status tonn_stream_lock(tonn_stream *stream, const char *caller)
 {
@@ -14,7 +19,7 @@ static inline tonn_status tonn_stream_lock(tonn_stream *stream, const char *call
     if (stream->is_open)
         return TONN_OK;
     tonn_device_unlock(stream->device);
-    return TONN_FAIL(TONN_STALE_HANDLE, "%s: the stream was destroyed", caller);
+    return tonn_stream_refuse_stale(caller);
 }
 
 /* These two take locks themselves. The first needs the driver's device to be open. */

@@ -26,12 +26,14 @@ typedef struct tonn_alloc_options {
  * may block for queued work. Errors: TONN_OVER_BUDGET, TONN_OUT_OF_MEMORY. */
 TONN_API tonn_status tonn_alloc(tonn_stream *stream, size_t bytes, tonn_buffer *out);
 
-/* `options` may be NULL. */
+/* `options` may be NULL. A dedicated buffer's pointer is the driver's, so asking it for more than
+ * the device's alignment is TONN_UNSUPPORTED. */
 TONN_API tonn_status tonn_alloc_with(tonn_stream *stream, size_t bytes,
                                      const tonn_alloc_options *options, tonn_buffer *out);
 
 /* Frees on any stream of the context. The memory is reused only after what `stream` holds now and
- * every use that the library saw. The zero buffer is fine. Errors: TONN_STALE_HANDLE. */
+ * every use that the library saw. On another device's stream it may block as tonn_stream_wait does.
+ * The zero buffer is fine. Errors: TONN_STALE_HANDLE. */
 TONN_API tonn_status tonn_free(tonn_stream *stream, tonn_buffer buffer);
 
 /* Makes a buffer of memory that the application owns: `memory` is a device pointer, or on OpenCL a

@@ -26,8 +26,8 @@ TONN_API tonn_status tonn_device_stats(tonn_device *device, tonn_stats *out);
 /* Sets both peaks to the present figures. */
 TONN_API tonn_status tonn_device_reset_peaks(tonn_device *device);
 
-/* Grows the pool until it holds `bytes`, so that later allocations need no driver call. This is
- * cache like any other: trim or pressure gives it back.
+/* Grows the pool until it holds `bytes`, or as many whole pages as the budget allows, so that later
+ * allocations need no driver call. This is cache like any other: trim or pressure gives it back.
  * Errors: TONN_OVER_BUDGET, TONN_OUT_OF_MEMORY. */
 TONN_API tonn_status tonn_device_reserve(tonn_device *device, size_t bytes);
 

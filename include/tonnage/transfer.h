@@ -14,7 +14,8 @@ TONN_API tonn_status tonn_read(tonn_stream *stream, void *dst, tonn_buffer src, 
                                size_t bytes);
 
 /* These only queue the transfer: leave the host memory alone until the stream has passed it. Any
- * host memory works; drivers overlap best with that from tonn_host_alloc. */
+ * host memory works; drivers overlap best with that from tonn_host_alloc. If that is of another
+ * backend's device, which lacks TONN_CAN_GATE, the call blocks until the transfer has run. */
 TONN_API tonn_status tonn_write_async(tonn_stream *stream, tonn_buffer dst, size_t offset,
                                       const void *src, size_t bytes);
 TONN_API tonn_status tonn_read_async(tonn_stream *stream, void *dst, tonn_buffer src, size_t offset,

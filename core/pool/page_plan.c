@@ -1,4 +1,4 @@
-/* Remapping's choices: where a request should go, and whose pages it should get. */
+/* Remapping's sums: where a request needs the fewest pages, and how many lie idle. */
 #include "pool/parts.h"
 
 static uint64_t end_of(const tonn_block *block)
@@ -86,23 +86,4 @@ uint64_t tonn_pages_idle_bytes(const tonn_pool *pool, const tonn_lane *lane, uin
          ref && idle < enough; ref = tonn_heap_next(heap, &pool->blocks, ref))
         idle += tonn_pages_inside(pool, tonn_pool_block(pool, ref));
     return idle;
-}
-
-static bool is_victim(const tonn_pool *pool, const tonn_lane *lane, tonn_ref ref,
-                      bool finished_only)
-{
-    const tonn_block *block = tonn_pool_block(pool, ref);
-    return tonn_pages_inside(pool, block) &&
-           (!finished_only || tonn_timeline_passed(lane->timeline, block->epoch));
-}
-
-tonn_ref tonn_pages_choose_victim(const tonn_pool *pool, const tonn_lane *lane, uint64_t bytes,
-                                  bool finished_only)
-{
-    const tonn_heap *heap = &lane->heaps[TONN_HEAP_MAIN];
-    (void)bytes;
-    tonn_ref ref = tonn_heap_first(heap, pool->settings.page_bytes);
-    while (ref && !is_victim(pool, lane, ref, finished_only))
-        ref = tonn_heap_next(heap, &pool->blocks, ref);
-    return ref;
 }

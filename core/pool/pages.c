@@ -183,28 +183,27 @@ static bool take_site(tonn_pool *pool, page_move *move, const tonn_site *site)
     return true;
 }
 
-/* Finished blocks go first: the others make the host wait. */
-static bool take_victims(tonn_pool *pool, tonn_lane *lane, page_move *move, uint64_t bytes)
+/* Takes idle pages until the move has `page_count`, from the smallest free blocks first: they are
+ * the least likely to be missed. */
+static bool take_victims(tonn_pool *pool, tonn_lane *lane, page_move *move, size_t page_count,
+                         bool finished_only)
 {
     uint64_t page = pool->settings.page_bytes;
-    bool finished_only = true;
-    while (bytes) {
-        tonn_ref ref = tonn_pages_choose_victim(pool, lane, bytes, finished_only);
-        if (!ref && !finished_only)
-            break;
-        if (!ref) {
-            finished_only = false;
-            continue;
-        }
+    const tonn_heap *heap = &lane->heaps[TONN_HEAP_MAIN];
+    for (tonn_ref ref = tonn_heap_first(heap, page), next; ref && move->victim_pages < page_count;
+         ref = next) {
+        next = tonn_heap_next(heap, &pool->blocks, ref);
         const tonn_block *block = tonn_pool_block(pool, ref);
-        uint64_t taken = tonn_min(bytes, tonn_pages_inside(pool, block));
+        uint64_t taken =
+            tonn_min((page_count - move->victim_pages) * page, tonn_pages_inside(pool, block));
+        if (!taken || (finished_only && !tonn_timeline_passed(lane->timeline, block->epoch)))
+            continue;
         uint64_t end = tonn_round_down(block->offset + block->size, page);
         move->victim_epoch = tonn_max(move->victim_epoch, block->epoch);
         if (!take_piece(pool, move, ref, end - taken, end,
                         (move_piece){.plan = UNMAP, .mapped = true}))
             return false;
         move->victim_pages += taken / page;
-        bytes -= taken;
     }
     return true;
 }
@@ -287,7 +286,10 @@ tonn_status tonn_pages_move(tonn_pool *pool, tonn_lane *lane, const tonn_site *s
 {
     page_move move = {0};
     tonn_status status = TONN_OK;
-    if ((site && !take_site(pool, &move, site)) || !take_victims(pool, lane, &move, moved_bytes))
+    size_t wanted = moved_bytes / pool->settings.page_bytes;
+    /* Finished blocks go first: the others make the host wait. */
+    if ((site && !take_site(pool, &move, site)) || !take_victims(pool, lane, &move, wanted, true) ||
+        !take_victims(pool, lane, &move, wanted, false))
         status = tonn_pool_out_of_bookkeeping();
     size_t page_count = site ? site->missing_bytes / pool->settings.page_bytes : move.victim_pages;
     if (status == TONN_OK && page_count) {

@@ -62,7 +62,8 @@ void tonn_parked_set_aside(tonn_pool *pool, tonn_lane *lane, tonn_ref ref);
 void tonn_parked_sweep(tonn_pool *pool, tonn_lane *lane, bool ask);
 tonn_status tonn_parked_adopt(tonn_pool *pool, tonn_lane *lane);
 
-/* pages.c, and page_plan.c for the choices. Those that take or give memory release the lock. */
+/* pages.c, and page_plan.c for the choice of a site. Those that take or give memory release the
+ * lock. */
 typedef struct tonn_site {
     tonn_ref first; /* the free block or hole that it starts in */
     uint64_t start;
@@ -79,9 +80,6 @@ bool tonn_pages_choose_site(const tonn_pool *pool, const tonn_lane *lane, uint64
 /* Of the whole pages in the lane's free blocks, counted until there are `enough`. */
 uint64_t tonn_pages_idle_bytes(const tonn_pool *pool, const tonn_lane *lane, uint64_t enough);
 uint64_t tonn_pages_inside(const tonn_pool *pool, const tonn_block *block);
-/* The lane's free block to take `bytes` of pages from next, or 0. */
-tonn_ref tonn_pages_choose_victim(const tonn_pool *pool, const tonn_lane *lane, uint64_t bytes,
-                                  bool finished_only);
 /* Backs a site with `moved_bytes` of the lane's idle pages and fresh ones for the rest. Yields the
  * free block that holds it. Without a site, the idle pages go back to the driver. */
 tonn_status tonn_pages_move(tonn_pool *pool, tonn_lane *lane, const tonn_site *site,

@@ -1,0 +1,422 @@
+/* The backend "spy": a real plugin's table, with counting and failures around each call. */
+#include "spy.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <tonnage/backend.h>
+
+spy_state spy;
+
+static tonn_backend real;
+static const tonn_backend_host *core;
+static _Thread_local uint64_t thread_calls[SPY_CALL_COUNT];
+
+#define NAME(name) #name,
+
+const char *spy_call_name(spy_call call)
+{
+    static const char *const names[] = {SPY_CALLS(NAME)};
+    return names[call];
+}
+
+uint64_t spy_thread_calls(spy_call call)
+{
+    return thread_calls[call];
+}
+
+const char *spy_leak(void)
+{
+    static const char *const names[] = {SPY_OBJECTS(NAME)};
+    for (size_t kind = 0; kind < SPY_OBJECT_COUNT; kind++)
+        if (RELAXED_GET(spy.live[kind]) != 0)
+            return names[kind];
+    return NULL;
+}
+
+_Noreturn static void give_up(const char *reason)
+{
+    fprintf(stderr, "spy: %s\n", reason);
+    abort();
+}
+
+static void count(spy_call call)
+{
+    thread_calls[call]++;
+    RELAXED_ADD(spy.calls[call], 1);
+}
+
+static tonn_status failure_of(spy_call call)
+{
+    if (!spy.fails_as_full)
+        return TONN_DRIVER_ERROR;
+    if (call == SPY_memory_alloc || call == SPY_pages_create || call == SPY_range_reserve)
+        return TONN_OUT_OF_MEMORY;
+    return call == SPY_host_alloc ? TONN_OUT_OF_HOST_MEMORY : TONN_DRIVER_ERROR;
+}
+
+/* Counts a call, and says whether it is to fail. */
+static bool is_due(spy_call call)
+{
+    count(call);
+    return (call == spy.trigger || RELAXED_GET(spy.fault.strikes)) && fault_strikes(&spy.fault);
+}
+
+static tonn_status fail(spy_call call)
+{
+    RELAXED_ADD(spy.failures[call], 1);
+    return core->fail(failure_of(call), "%s was made to fail", spy_call_name(call));
+}
+
+#define PASS_ON(name, ...) (is_due(SPY_##name) ? fail(SPY_##name) : real.name(__VA_ARGS__))
+
+static tonn_status made(tonn_status status, spy_object kind, uint64_t number)
+{
+    if (status == TONN_OK)
+        RELAXED_ADD(spy.live[kind], number);
+    return status;
+}
+
+static void released(spy_object kind, uint64_t number)
+{
+    if (RELAXED_SUB(spy.live[kind], number) < number)
+        give_up("more objects were released than made");
+}
+
+static spy_device *books_of(const tonn_driver_device *device)
+{
+    for (size_t i = 0; i < SPY_DEVICE_LIMIT; i++)
+        if (RELAXED_GET(spy.devices[i].handle) == device)
+            return &spy.devices[i];
+    give_up("a call names a device that is not open");
+}
+
+static void claim(spy_device *books, uint64_t bytes)
+{
+    uint64_t held = RELAXED_ADD(books->held_bytes, bytes) + bytes;
+    uint64_t peak = RELAXED_GET(books->peak_held_bytes);
+    while (peak < held &&
+           !atomic_compare_exchange_weak_explicit(&books->peak_held_bytes, &peak, held,
+                                                  memory_order_relaxed, memory_order_relaxed)) {
+    }
+}
+
+static void enter_allocation(spy_device *books, const void *memory, uint64_t bytes)
+{
+    for (size_t i = 0; i < SPY_ALLOCATION_LIMIT; i++) {
+        spy_allocation *entry = &books->allocations[i];
+        const void *unused = NULL;
+        if (atomic_compare_exchange_strong_explicit(&entry->memory, &unused, memory,
+                                                    memory_order_relaxed, memory_order_relaxed)) {
+            RELAXED_SET(entry->bytes, bytes);
+            return;
+        }
+    }
+    give_up("there are too many allocations");
+}
+
+static spy_allocation *find_allocation(spy_device *books, const void *memory)
+{
+    for (size_t i = 0; i < SPY_ALLOCATION_LIMIT; i++)
+        if (RELAXED_GET(books->allocations[i].memory) == memory)
+            return &books->allocations[i];
+    return NULL;
+}
+
+uint64_t spy_allocation_bytes(spy_device *books, const void *memory)
+{
+    spy_allocation *entry = find_allocation(books, memory);
+    return entry ? RELAXED_GET(entry->bytes) : 0;
+}
+
+static tonn_status spy_open(const tonn_backend_host *host, tonn_driver **out, size_t *device_count)
+{
+    core = host;
+    return made(PASS_ON(open, host, out, device_count), SPY_drivers, 1);
+}
+
+static void spy_close(tonn_driver *driver)
+{
+    real.close(driver);
+    released(SPY_drivers, 1);
+}
+
+static tonn_status spy_device_describe(tonn_driver *driver, size_t ordinal,
+                                       tonn_driver_device_info *out)
+{
+    if (ordinal >= SPY_DEVICE_LIMIT)
+        give_up("there are too many devices");
+    tonn_status status = PASS_ON(device_describe, driver, ordinal, out);
+    if (status == TONN_OK) {
+        out->capabilities &= ~spy.hidden_capabilities;
+        RELAXED_SET(spy.devices[ordinal].page_bytes, out->page_bytes);
+    }
+    return status;
+}
+
+static tonn_status spy_device_free_bytes(tonn_driver *driver, size_t ordinal, uint64_t *out)
+{
+    return PASS_ON(device_free_bytes, driver, ordinal, out);
+}
+
+static tonn_status spy_device_open(tonn_driver *driver, size_t ordinal, tonn_driver_device **out)
+{
+    tonn_status status = PASS_ON(device_open, driver, ordinal, out);
+    if (status == TONN_OK)
+        RELAXED_SET(spy.devices[ordinal].handle, *out);
+    return made(status, SPY_devices, 1);
+}
+
+static void spy_device_close(tonn_driver_device *device)
+{
+    RELAXED_SET(books_of(device)->handle, NULL);
+    real.device_close(device);
+    released(SPY_devices, 1);
+}
+
+static tonn_status spy_memory_alloc(tonn_driver_device *device, uint64_t bytes,
+                                    tonn_memory_kind kind, void **memory)
+{
+    spy_device *books = books_of(device);
+    claim(books, bytes);
+    tonn_status status = PASS_ON(memory_alloc, device, bytes, kind, memory);
+    if (status == TONN_OK)
+        enter_allocation(books, *memory, bytes);
+    else
+        RELAXED_SUB(books->held_bytes, bytes);
+    return made(status, SPY_allocations, 1);
+}
+
+static void spy_memory_free(tonn_driver_device *device, void *memory, uint64_t bytes)
+{
+    spy_device *books = books_of(device);
+    spy_allocation *entry = find_allocation(books, memory);
+    if (!entry || RELAXED_GET(entry->bytes) != bytes)
+        give_up("a free matches no allocation");
+    RELAXED_SET(entry->memory, NULL);
+    count(SPY_memory_free);
+    real.memory_free(device, memory, bytes);
+    RELAXED_SUB(books->held_bytes, bytes);
+    released(SPY_allocations, 1);
+}
+
+static tonn_status spy_memory_check(tonn_driver_device *device, void *memory, uint64_t bytes)
+{
+    return PASS_ON(memory_check, device, memory, bytes);
+}
+
+static tonn_status spy_host_alloc(tonn_driver_device *device, uint64_t bytes, void **handle,
+                                  void **pointer)
+{
+    return made(PASS_ON(host_alloc, device, bytes, handle, pointer), SPY_host_allocations, 1);
+}
+
+static void spy_host_free(tonn_driver_device *device, void *handle, void *pointer, uint64_t bytes)
+{
+    real.host_free(device, handle, pointer, bytes);
+    released(SPY_host_allocations, 1);
+}
+
+static tonn_status spy_stream_create(tonn_driver_device *device, tonn_driver_stream **out)
+{
+    return made(PASS_ON(stream_create, device, out), SPY_streams, 1);
+}
+
+static void spy_stream_destroy(tonn_driver_stream *stream)
+{
+    real.stream_destroy(stream);
+    released(SPY_streams, 1);
+}
+
+static tonn_status spy_stream_sync(tonn_driver_stream *stream)
+{
+    if (!is_due(SPY_stream_sync))
+        return real.stream_sync(stream);
+    if (RELAXED_GET(spy.waits_finish))
+        real.stream_sync(stream);
+    return fail(SPY_stream_sync);
+}
+
+static tonn_status spy_write(tonn_driver_stream *stream, void *memory, uint64_t offset,
+                             const void *src, uint64_t bytes)
+{
+    return PASS_ON(write, stream, memory, offset, src, bytes);
+}
+
+static tonn_status spy_read(tonn_driver_stream *stream, void *dst, void *memory, uint64_t offset,
+                            uint64_t bytes)
+{
+    return PASS_ON(read, stream, dst, memory, offset, bytes);
+}
+
+static tonn_status spy_copy(tonn_driver_stream *stream, void *dst, uint64_t dst_offset, void *src,
+                            uint64_t src_offset, uint64_t bytes)
+{
+    return PASS_ON(copy, stream, dst, dst_offset, src, src_offset, bytes);
+}
+
+static tonn_status spy_fill(tonn_driver_stream *stream, void *memory, uint64_t offset,
+                            const void *pattern, size_t pattern_bytes, uint64_t bytes)
+{
+    return PASS_ON(fill, stream, memory, offset, pattern, pattern_bytes, bytes);
+}
+
+static tonn_status spy_call_host(tonn_driver_stream *stream, tonn_host_function function,
+                                 void *user_data)
+{
+    return PASS_ON(call, stream, function, user_data);
+}
+
+static tonn_status spy_event_record(tonn_driver_stream *stream, bool timed, tonn_driver_event **out)
+{
+    return made(PASS_ON(event_record, stream, timed, out), SPY_events, 1);
+}
+
+static tonn_status spy_event_query(tonn_driver_event *event, bool *done)
+{
+    return PASS_ON(event_query, event, done);
+}
+
+static tonn_status spy_event_sync(tonn_driver_event *event)
+{
+    if (!is_due(SPY_event_sync))
+        return real.event_sync(event);
+    if (RELAXED_GET(spy.waits_finish))
+        real.event_sync(event);
+    return fail(SPY_event_sync);
+}
+
+static tonn_status spy_event_elapsed_ms(tonn_driver_event *start, tonn_driver_event *end,
+                                        double *out)
+{
+    return PASS_ON(event_elapsed_ms, start, end, out);
+}
+
+static void spy_event_release(tonn_driver_event *event)
+{
+    count(SPY_event_release);
+    real.event_release(event);
+    released(SPY_events, 1);
+}
+
+static tonn_status spy_stream_wait_event(tonn_driver_stream *stream, tonn_driver_event *event)
+{
+    return PASS_ON(stream_wait_event, stream, event);
+}
+
+static tonn_status spy_gate_create(tonn_driver_stream *stream, tonn_driver_gate **out)
+{
+    return made(PASS_ON(gate_create, stream, out), SPY_gates, 1);
+}
+
+static void spy_gate_open(tonn_driver_gate *gate)
+{
+    released(SPY_gates, 1);
+    real.gate_open(gate);
+}
+
+static tonn_status spy_range_reserve(tonn_driver_device *device, uint64_t bytes, void **base)
+{
+    return made(PASS_ON(range_reserve, device, bytes, base), SPY_ranges, 1);
+}
+
+static void spy_range_release(tonn_driver_device *device, void *base, uint64_t bytes)
+{
+    count(SPY_range_release);
+    real.range_release(device, base, bytes);
+    released(SPY_ranges, 1);
+}
+
+static tonn_status spy_pages_create(tonn_driver_device *device, size_t number, uint64_t *pages)
+{
+    spy_device *books = books_of(device);
+    uint64_t bytes = number * RELAXED_GET(books->page_bytes);
+    claim(books, bytes);
+    tonn_status status = PASS_ON(pages_create, device, number, pages);
+    if (status != TONN_OK)
+        RELAXED_SUB(books->held_bytes, bytes);
+    return made(status, SPY_pages, number);
+}
+
+static void spy_pages_destroy(tonn_driver_device *device, size_t number, const uint64_t *pages)
+{
+    spy_device *books = books_of(device);
+    count(SPY_pages_destroy);
+    real.pages_destroy(device, number, pages);
+    RELAXED_SUB(books->held_bytes, number * RELAXED_GET(books->page_bytes));
+    released(SPY_pages, number);
+}
+
+static tonn_status spy_pages_map(tonn_driver_device *device, void *address, size_t number,
+                                 const uint64_t *pages)
+{
+    tonn_status status = PASS_ON(pages_map, device, address, number, pages);
+    if (status == TONN_OK)
+        RELAXED_ADD(spy.mapped_page_count, number);
+    return made(status, SPY_mappings, number);
+}
+
+static tonn_status spy_pages_unmap(tonn_driver_device *device, void *address, size_t number)
+{
+    tonn_status status = PASS_ON(pages_unmap, device, address, number);
+    if (status == TONN_OK)
+        released(SPY_mappings, number);
+    return status;
+}
+
+static void load_real_table(void)
+{
+    if (!spy.plugin)
+        give_up("no plugin was named");
+    void *library = dlopen(spy.plugin, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+    void *address = library ? dlsym(library, "tonn_backend_entry") : NULL;
+    if (!address)
+        give_up(dlerror());
+    const tonn_backend *(*entry)(void);
+    memcpy(&entry, &address, sizeof entry);
+    real = *entry();
+}
+
+const tonn_backend *tonn_backend_entry(void)
+{
+    static tonn_backend table;
+    load_real_table();
+    table = real;
+#define WRAP(name) table.name = real.name ? spy_##name : NULL
+    WRAP(open);
+    WRAP(close);
+    WRAP(device_describe);
+    WRAP(device_free_bytes);
+    WRAP(device_open);
+    WRAP(device_close);
+    WRAP(memory_alloc);
+    WRAP(memory_free);
+    WRAP(memory_check);
+    WRAP(host_alloc);
+    WRAP(host_free);
+    WRAP(stream_create);
+    WRAP(stream_destroy);
+    WRAP(stream_sync);
+    WRAP(write);
+    WRAP(read);
+    WRAP(copy);
+    WRAP(fill);
+    WRAP(event_record);
+    WRAP(event_query);
+    WRAP(event_sync);
+    WRAP(event_elapsed_ms);
+    WRAP(event_release);
+    WRAP(stream_wait_event);
+    WRAP(gate_create);
+    WRAP(gate_open);
+    WRAP(range_reserve);
+    WRAP(range_release);
+    WRAP(pages_create);
+    WRAP(pages_destroy);
+    WRAP(pages_map);
+    WRAP(pages_unmap);
+    table.call = spy_call_host; /* spy_call is a type */
+    return &table;
+}

@@ -1,0 +1,66 @@
+/* One run of the workload with a failure planted in it, and the rules for every call that it
+ * makes. A trial has a process to itself, and ends it. */
+#ifndef TESTS_TRIAL_H
+#define TESTS_TRIAL_H
+
+#include <tonnage/tonnage.h>
+
+#include "spy.h"
+
+typedef enum trial_source {
+    TRIAL_HOST,   /* allocations and thread starts, in the core and in emulation */
+    TRIAL_DRIVER, /* backend calls, as TONN_DRIVER_ERROR */
+    TRIAL_FULL    /* the same, but those for memory as "out of memory" */
+} trial_source;
+
+typedef enum trial_span {
+    TRIAL_ONCE,           /* the Nth call fails */
+    TRIAL_UNTIL_REPORTED, /* and all later ones, until the API reports a failure */
+    TRIAL_FOR_GOOD        /* and all later ones; the first failure reported leads to the close */
+} trial_span;
+
+/* Shared with the process that sweeps, and summed over its trials. */
+typedef struct trial_totals {
+    uint64_t struck;   /* trials that reached their Nth call */
+    uint64_t reported; /* failures that the API reported; it may absorb the others */
+    char call[160];    /* the latest call begun, to name a crash or a hang */
+} trial_totals;
+
+typedef struct trial {
+    trial_source source;
+    trial_span span;
+    spy_call call; /* the kind of driver call that `nth` counts */
+    uint64_t nth;
+    bool remap;
+    trial_totals *totals;
+    tonn_context *context; /* NULL until the workload has opened it */
+} trial;
+
+void trial_begin(trial *run);
+
+/* Closes the context, looks for leaks and exits. */
+_Noreturn void trial_end(trial *run);
+
+_Noreturn void trial_fail(const trial *run, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+void trial_before_call(trial *run, const char *call);
+
+/* False if the call failed properly, and is to be made again. */
+bool trial_after_call(trial *run, tonn_status status, tonn_status expected, bool outputs_are_clear);
+
+/* Makes a call that must give `expected`, at the second try if not at the first. `soil` puts
+ * rubbish in its outputs, and `are_clear` must hold of them if it fails. */
+#define TRY_FOR(run, expected, call, soil, are_clear)                                              \
+    for (bool settled_ = false; !settled_;) {                                                      \
+        trial_before_call(run, #call);                                                             \
+        (void)(soil);                                                                              \
+        tonn_status status_ = (call);                                                              \
+        settled_ = trial_after_call(run, status_, expected, are_clear);                            \
+    }
+
+#define TRY(run, call) TRY_FOR(run, TONN_OK, call, 0, true)
+#define TRY_POINTER(run, call, out) TRY_FOR(run, TONN_OK, call, (out) = (void *)(run), !(out))
+#define TRY_BUFFER(run, call, out) TRY_FOR(run, TONN_OK, call, (out).id = 1, (out).id == 0)
+
+#endif

@@ -1,0 +1,314 @@
+/* Buffers are marked at both ends and read back before they go, so damage from any failure shows.
+ * Nothing else of them is touched, which keeps a trial to milliseconds. */
+#include "workload.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#define MIB ((size_t)1 << 20)
+
+enum {
+    BUDGET_MIB = 24,
+    MARK_BYTES = 64,
+    CROWD_COUNT = 1200 /* enough to grow the pool's tables */
+};
+
+typedef struct scene {
+    trial *run;
+    tonn_device *devices[2];
+    tonn_stream *first; /* the default stream of device 0 */
+    tonn_stream *second;
+    tonn_stream *far; /* on device 1 */
+} scene;
+
+typedef struct marked {
+    tonn_buffer buffer;
+    size_t bytes;
+    unsigned char mark;
+} marked;
+
+static uint64_t host_waits(void)
+{
+    return RELAXED_GET(spy.calls[SPY_stream_sync]) + RELAXED_GET(spy.calls[SPY_event_sync]);
+}
+
+/* Gives up in the end, since the library may rightly poll instead. */
+static void wait_for_a_waiter(void *waits_before)
+{
+    for (int naps = 0; naps < 100 && host_waits() == (uintptr_t)waits_before; naps++)
+        nanosleep(&(struct timespec){.tv_nsec = 20000}, NULL);
+}
+
+/* Keeps later work queued until somebody waits, so that the pool finds its frees pending. */
+static void hold(const scene *at, tonn_stream *stream)
+{
+    void *waits_before = (void *)(uintptr_t)host_waits();
+    TRY(at->run, tonn_stream_call(stream, wait_for_a_waiter, waits_before));
+}
+
+static marked make_with(const scene *at, tonn_stream *stream, size_t bytes,
+                        const tonn_alloc_options *options)
+{
+    static unsigned char last_mark;
+    marked made = {.bytes = bytes, .mark = ++last_mark};
+    TRY_BUFFER(at->run, tonn_alloc_with(stream, bytes, options, &made.buffer), made.buffer);
+    TRY(at->run, tonn_fill(stream, made.buffer, 0, &made.mark, 1, MARK_BYTES));
+    TRY(at->run, tonn_fill(stream, made.buffer, bytes - MARK_BYTES, &made.mark, 1, MARK_BYTES));
+    return made;
+}
+
+static marked make(const scene *at, tonn_stream *stream, size_t bytes)
+{
+    return make_with(at, stream, bytes, NULL);
+}
+
+static void expect_mark(const scene *at, const unsigned char *seen, unsigned char mark)
+{
+    for (size_t i = 0; i < MARK_BYTES; i++)
+        if (seen[i] != mark)
+            trial_fail(at->run, "data was damaged: %u stands where %u should", seen[i], mark);
+}
+
+static void verify(const scene *at, tonn_stream *stream, marked held)
+{
+    /* Static, because a read whose wait failed may still be queued. */
+    static unsigned char head[MARK_BYTES];
+    static unsigned char tail[MARK_BYTES];
+    TRY(at->run, tonn_read_async(stream, head, held.buffer, 0, MARK_BYTES));
+    TRY(at->run, tonn_read(stream, tail, held.buffer, held.bytes - MARK_BYTES, MARK_BYTES));
+    expect_mark(at, head, held.mark);
+    expect_mark(at, tail, held.mark);
+}
+
+static void drop(const scene *at, tonn_stream *stream, marked held)
+{
+    verify(at, stream, held);
+    TRY(at->run, tonn_free(stream, held.buffer));
+}
+
+static void open_scene(scene *at)
+{
+    trial *run = at->run;
+    tonn_open_options options = {.struct_size = sizeof options,
+                                 .options =
+                                     "backend=spy;backend.path=" SPY_FOLDER ";emu.devices=2x64MiB;"
+                                     "devices=spy:0,spy:1;budget=24MiB;pool.reserve=spy:1=2MiB",
+                                 .overrides = run->remap ? "pool.remap=on" : "pool.remap=off"};
+    unsetenv("TONNAGE_BACKEND");
+    setenv("TONNAGE_OPTIONS", "emu.check=on", 1);
+#ifdef TONN_HAVE_INIH
+    setenv("TONNAGE_CONFIG", CONFIG_FILE, 1);
+#else
+    unsetenv("TONNAGE_CONFIG");
+#endif
+    /* So that waits between the two devices need a gate. */
+    spy.hidden_capabilities = TONN_CAN_SHARE_EVENTS;
+    tonn_context *context;
+    TRY_POINTER(run, tonn_open_with(&options, &context), context);
+    run->context = context;
+
+    TRY_POINTER(run, tonn_device_find(context, "spy:0", &at->devices[0]), at->devices[0]);
+    at->devices[1] = tonn_device_at(context, 1);
+    tonn_device_info info = {.struct_size = sizeof info};
+    TRY(run, tonn_device_describe(at->devices[0], &info));
+    TRY(run, tonn_device_set_active(at->devices[1]));
+    TRY_POINTER(run, tonn_device_stream(at->devices[0], &at->first), at->first);
+    TRY_POINTER(run, tonn_stream_create(at->devices[0], &at->second), at->second);
+    TRY_POINTER(run, tonn_stream_create(at->devices[1], &at->far), at->far);
+}
+
+/* Leaves holes that no later request fits, so that pages must move or slabs must go. */
+static void press(const scene *at)
+{
+    TRY(at->run, tonn_device_reserve(at->devices[0], 4 * MIB));
+    marked row[5];
+    for (size_t i = 0; i < 5; i++)
+        row[i] = make(at, at->first, 4 * MIB);
+    for (size_t i = 0; i < 5; i++)
+        if (at->run->remap ? i % 2 == 0 : i > 0)
+            drop(at, at->first, row[i]);
+    if (!at->run->remap) /* a live block may pin any slab, so none stays */
+        drop(at, at->first, row[0]);
+
+    marked wide = make(at, at->first, 13 * MIB);
+    tonn_buffer refused;
+    TRY_FOR(at->run, TONN_OVER_BUDGET, tonn_alloc(at->second, 12 * MIB, &refused), refused.id = 1,
+            refused.id == 0);
+    drop(at, at->first, wide);
+    for (size_t i = 1; at->run->remap && i < 5; i += 2)
+        drop(at, at->first, row[i]);
+}
+
+/* The budget has room for one such buffer, so each must wait for the last one's queued read. */
+static void free_across_streams(const scene *at)
+{
+    static unsigned char seen[3][MARK_BYTES];
+    unsigned char marks[3];
+    tonn_stream *users[] = {at->first, at->second, at->first};
+    tonn_stream *freers[] = {at->first, at->first, at->far};
+    for (size_t i = 0; i < 3; i++) {
+        marked held = make(at, users[i], 16 * MIB);
+        marks[i] = held.mark;
+        hold(at, users[i]);
+        TRY(at->run, tonn_read_async(users[i], seen[i], held.buffer, 0, MARK_BYTES));
+        TRY(at->run, tonn_free(freers[i], held.buffer));
+    }
+    tonn_alloc_options own = {.struct_size = sizeof own, .dedicated = 1};
+    drop(at, at->second, make_with(at, at->second, 16 * MIB, &own));
+    TRY(at->run, tonn_stream_sync(at->first));
+    for (size_t i = 0; i < 3; i++)
+        expect_mark(at, seen[i], marks[i]);
+}
+
+static void outlive_a_stream(const scene *at)
+{
+    tonn_stream *brief;
+    TRY_POINTER(at->run, tonn_stream_create(at->devices[0], &brief), brief);
+    hold(at, brief);
+    marked kept = make(at, brief, 3000);
+    marked gone = make(at, brief, 20 * MIB);
+    TRY(at->run, tonn_stream_wait(at->first, brief));
+    TRY(at->run, tonn_buffer_use(at->first, gone.buffer));
+    TRY(at->run, tonn_free(brief, gone.buffer));
+    TRY(at->run, tonn_stream_destroy(brief));
+    drop(at, at->first, kept);
+    drop(at, at->second, make(at, at->second, 20 * MIB));
+}
+
+static void copy_across_devices(const scene *at)
+{
+    marked near = make(at, at->first, 4096);
+    marked twin = make(at, at->first, 4096);
+    marked far = make(at, at->far, 4096);
+    hold(at, at->first);
+    TRY(at->run, tonn_copy(at->first, twin.buffer, 0, near.buffer, 0, 4096));
+    TRY(at->run, tonn_stream_wait(at->far, at->first));
+    TRY(at->run, tonn_copy(at->far, far.buffer, 0, twin.buffer, 0, 4096));
+    far.mark = twin.mark = near.mark;
+    drop(at, at->far, far);
+
+    far = make(at, at->far, 4096);
+    near.mark = far.mark;
+    TRY(at->run, tonn_copy(at->far, near.buffer, 0, far.buffer, 0, 4096));
+    TRY(at->run, tonn_free(at->first, far.buffer));
+    TRY(at->run, tonn_stream_wait(at->first, at->far));
+    drop(at, at->first, near);
+    drop(at, at->first, twin);
+}
+
+static void use_events(const scene *at)
+{
+    tonn_event *start;
+    tonn_event *end;
+    bool done;
+    double elapsed_ms;
+    TRY_POINTER(at->run, tonn_event_record(at->first, &start), start);
+    hold(at, at->first);
+    TRY_POINTER(at->run, tonn_event_record(at->first, &end), end);
+    TRY_FOR(at->run, TONN_OK, tonn_event_query(end, &done), done = true, !done);
+    TRY(at->run, tonn_stream_wait_event(at->second, end));
+    TRY(at->run, tonn_stream_wait_event(at->far, end));
+    TRY(at->run, tonn_event_sync(end));
+    TRY_FOR(at->run, TONN_OK, tonn_event_elapsed_ms(start, end, &elapsed_ms), elapsed_ms = 1,
+            elapsed_ms == 0);
+    TRY(at->run, tonn_event_destroy(end));
+}
+
+static void use_pinned_memory(const scene *at)
+{
+    marked targets[2];
+    for (size_t i = 0; i < 2; i++) {
+        void *pinned;
+        TRY_POINTER(at->run, tonn_host_alloc(at->devices[0], 4096, &pinned), pinned);
+        if (!pinned)
+            trial_fail(at->run, "it succeeded and gave no memory");
+        targets[i] = make(at, at->first, 4096);
+        targets[i].mark ^= 0x80;
+        memset(pinned, targets[i].mark, 4096);
+        hold(at, at->first);
+        TRY(at->run, tonn_write_async(at->first, targets[i].buffer, 0, pinned, 4096));
+        TRY(at->run, tonn_host_free(at->devices[0], pinned));
+    }
+    drop(at, at->first, targets[0]);
+    drop(at, at->first, targets[1]);
+}
+
+static void use_every_kind(const scene *at)
+{
+    trial *run = at->run;
+    tonn_alloc_options odd = {.struct_size = sizeof odd, .label = "odd", .alignment = 4 * MIB};
+    tonn_alloc_options managed = {
+        .struct_size = sizeof managed, .label = "managed", .kind = TONN_MEMORY_MANAGED};
+    marked aligned = make_with(at, at->first, 1000, &odd);
+    marked own = make_with(at, at->first, MARK_BYTES, &managed);
+
+    tonn_buffer_info info = {.struct_size = sizeof info};
+    TRY(run, tonn_buffer_describe(run->context, own.buffer, &info));
+    tonn_buffer found;
+    TRY_BUFFER(run, tonn_buffer_find(run->context, info.pointer, &found, NULL), found);
+    marked wrapped = own;
+    TRY_BUFFER(run, tonn_buffer_wrap(at->devices[0], info.memory, 0, MARK_BYTES, &wrapped.buffer),
+               wrapped.buffer);
+
+    static unsigned char source[MARK_BYTES];
+    own.mark = wrapped.mark = own.mark ^ 0x80;
+    memset(source, own.mark, sizeof source);
+    TRY(run, tonn_write(at->first, wrapped.buffer, 0, source, sizeof source));
+    drop(at, at->first, wrapped);
+    drop(at, at->first, own);
+    drop(at, at->first, aligned);
+}
+
+static void crowd(const scene *at)
+{
+    static tonn_buffer small[CROWD_COUNT];
+    marked witness = make(at, at->first, 256);
+    for (size_t i = 0; i < CROWD_COUNT; i++)
+        TRY_BUFFER(at->run, tonn_alloc(at->first, 256 + i % 512, &small[i]), small[i]);
+    for (size_t start = 0; start < 2; start++)
+        for (size_t i = start; i < CROWD_COUNT; i += 2)
+            TRY(at->run, tonn_free(start ? at->first : at->second, small[i]));
+    drop(at, at->first, witness);
+}
+
+/* Whatever failed before, no memory may be stranded: all goes back, and all can be had again. */
+static void trim(const scene *at)
+{
+    for (size_t i = 0; i < 2; i++) {
+        tonn_stats stats = {.struct_size = sizeof stats};
+        TRY(at->run, tonn_device_trim(at->devices[i], 0));
+        TRY(at->run, tonn_device_stats(at->devices[i], &stats));
+        if (stats.live_bytes || stats.reserved_bytes || stats.host_reserved_bytes)
+            trial_fail(at->run, "a trim left device %zu with %zu bytes, and %zu on the host", i,
+                       (size_t)stats.reserved_bytes, (size_t)stats.host_reserved_bytes);
+    }
+    drop(at, at->first, make(at, at->first, BUDGET_MIB * MIB));
+}
+
+static void leave_a_mess(const scene *at)
+{
+    void *pinned;
+    TRY_POINTER(at->run, tonn_host_alloc(at->devices[1], 100, &pinned), pinned);
+    hold(at, at->second);
+    tonn_alloc_options labelled = {.struct_size = sizeof labelled, .label = "left behind"};
+    make_with(at, at->second, MIB, &labelled);
+    TRY(at->run, tonn_stream_wait(at->far, at->second));
+    TRY(at->run, tonn_free(at->first, make(at, at->far, MIB).buffer));
+}
+
+void workload_run(trial *run)
+{
+    scene at = {.run = run};
+    open_scene(&at);
+    press(&at);
+    free_across_streams(&at);
+    outlive_a_stream(&at);
+    copy_across_devices(&at);
+    use_events(&at);
+    use_pinned_memory(&at);
+    use_every_kind(&at);
+    crowd(&at);
+    trim(&at);
+    leave_a_mess(&at);
+}

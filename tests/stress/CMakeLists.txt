@@ -1,0 +1,51 @@
+# The seeded, model-based test of the pool. To run it for longer:
+#   TONNAGE_STRESS_SEED=random TONNAGE_STRESS_STEPS=200000 ci/test -R stress --repeat until-fail:10
+
+tonnage_test_program(tonnage-stress
+  SOURCES check.c contents.c data.c items.c main.c model.c order.c worker.c
+  LIBRARIES tonnage tonnage-spy)
+
+# stress(NAME "key=value ..." [OPENCL driver] FLAGS flag...)
+function(stress name options)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" OPENCL FLAGS)
+  set(kind PLAIN)
+  if(arg_OPENCL)
+    set(kind OPENCL ${arg_OPENCL})
+  endif()
+  string(REPLACE " " "\n" options "${options}") # a semicolon would split CMake's lists
+  tonnage_test(stress-${name} ${kind} COMMAND tonnage-stress --options "${options}" ${arg_FLAGS})
+endfunction()
+
+set(no_shared_events --hide 32) # waits between devices go through gates
+set(no_gates --hide 48)         # and here they block the caller
+
+foreach(mode remap slabs)
+  set(pool pool.remap=off)
+  if(mode STREQUAL remap)
+    set(pool pool.remap=on)
+  endif()
+  set(two "${pool} emu.devices=2x1GiB")
+  stress(${mode}-tight "${two} budget=40MiB" FLAGS --seed 1 --tight)
+  stress(${mode}-odd-budget "${two} budget=21MB" FLAGS --seed 2 --tight ${no_gates})
+  stress(${mode}-small-blocks "${two} budget=4MiB" FLAGS --seed 3 --tight --largest 512)
+  stress(${mode}-full-device "${pool} emu.devices=32MiB,20MiB" FLAGS --seed 4 --tight)
+  stress(${mode}-roomy "${two}" FLAGS --seed 5 ${no_shared_events})
+  stress(${mode}-threads-tight "${two} budget=40MiB"
+    FLAGS --seed 6 --tight --threads 4 ${no_shared_events})
+  stress(${mode}-threads-roomy "${two}" FLAGS --seed 7 --threads 4)
+endforeach()
+
+if(TARGET tonnage-opencl)
+  set(opencl --plugin $<TARGET_FILE:tonnage-opencl>)
+  if(TONNAGE_POCL_ICD)
+    stress(pocl-tight "budget=40MiB" OPENCL pocl FLAGS ${opencl} --seed 8 --tight --steps 8000)
+    stress(pocl-threads "pool.remap=auto" OPENCL pocl
+      FLAGS ${opencl} --seed 9 --threads 4 --steps 8000)
+    stress(emu-and-pocl "backend=spy,opencl budget=40MiB" OPENCL pocl
+      FLAGS --seed 10 --tight --threads 3 --steps 8000)
+  endif()
+  if(TONNAGE_OCLGRIND_ICD)
+    stress(oclgrind "budget=1MiB" OPENCL oclgrind
+      FLAGS ${opencl} --seed 11 --tight --largest 256 --steps 3000)
+  endif()
+endif()

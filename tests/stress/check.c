@@ -1,0 +1,48 @@
+/* Reports a failed check and ends the process. */
+#include "check.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+static unsigned long long run_seed;
+static _Thread_local size_t thread_step;
+
+void check_set_seed(unsigned long long seed)
+{
+    run_seed = seed;
+}
+
+void check_set_step(size_t step)
+{
+    thread_step = step;
+}
+
+void check_failed(const char *file, int line, const char *format, ...)
+{
+    flockfile(stderr); /* for good: the first failure is the one that matters */
+    fprintf(stderr, "%s:%d: FAILED with --seed %llu", file, line, run_seed);
+    if (thread_step)
+        fprintf(stderr, " at step %zu", thread_step);
+    fputs(": ", stderr);
+    va_list arguments;
+    va_start(arguments, format);
+    vfprintf(stderr, format, arguments);
+    va_end(arguments);
+    fputc('\n', stderr);
+    _Exit(1); /* other threads are still running, so no exit handlers */
+}
+
+void check_status(tonn_status status, const char *call, const char *file, int line)
+{
+    if (status != TONN_OK)
+        check_failed(file, line, "%s gave %s: %s", call, tonn_status_name(status),
+                     tonn_last_error());
+}
+
+void *checked_alloc(size_t bytes)
+{
+    void *memory = calloc(1, bytes);
+    CHECK(memory, "the test itself ran out of memory");
+    return memory;
+}

@@ -1,0 +1,39 @@
+/* What a buffer should hold: the writes made to it, oldest first. Other bytes are undefined. */
+#ifndef STRESS_CONTENTS_H
+#define STRESS_CONTENTS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Covers [begin, end) with the little-endian words word, word + stride, ..., of which the first
+ * would start at `origin`. A fill has a stride of zero. */
+typedef struct stroke {
+    size_t begin;
+    size_t end;
+    size_t origin;
+    uint64_t word;
+    uint64_t stride;
+} stroke;
+
+enum {
+    STROKE_LIMIT = 12
+};
+
+typedef struct contents {
+    stroke strokes[STROKE_LIMIT];
+    size_t count;
+} contents;
+
+/* Stores the stroke's bytes from `begin` on. */
+void stroke_render(const stroke *paint, unsigned char *out, size_t bytes);
+
+/* When there is no room, the oldest stroke is forgotten and its bytes become undefined. */
+void contents_paint(contents *held, stroke paint);
+void contents_copy(contents *dst, size_t dst_offset, const contents *src, size_t src_offset,
+                   size_t bytes);
+
+/* The index of the first wrong byte in `actual`, which was read at `offset`; else `bytes`. */
+size_t contents_compare(const contents *held, size_t offset, const unsigned char *actual,
+                        size_t bytes);
+
+#endif

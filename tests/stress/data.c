@@ -1,0 +1,193 @@
+/* Moves patterns through buffers, and follows each move in the item's contents. */
+#include "data.h"
+
+#include <stdlib.h>
+#include <time.h>
+
+#include "check.h"
+
+enum {
+    WRITE_LIMIT_BYTES = 32 << 10,
+    COPY_LIMIT_BYTES = 1 << 20,
+    WINDOW_LIMIT_BYTES = 4 << 10,
+    WINDOW_COUNT = 4
+};
+
+typedef struct span {
+    size_t offset;
+    size_t bytes;
+} span;
+
+/* Windows of one buffer, and what it held when they were queued. */
+typedef struct sample {
+    world *world;
+    size_t step;
+    contents expected;
+    span windows[WINDOW_COUNT];
+    const unsigned char *seen[WINDOW_COUNT];
+    unsigned char copies[WINDOW_COUNT][WINDOW_LIMIT_BYTES];
+} sample;
+
+static span random_span(worker *self, size_t within, size_t most)
+{
+    size_t bytes = random_size(&self->random, within < most ? within : most);
+    return (span){random_below(&self->random, within - bytes + 1), bytes};
+}
+
+tonn_stream *data_stream(worker *self, const item *target)
+{
+    tonn_stream *last = target->order.writer.stream;
+    tonn_stream *any = random_lane(self, target->home);
+    bool stay = random_percent(&self->random, 70);
+    return stay && tonn_stream_device(last) == target->home->device ? last : any;
+}
+
+static void sleep_for(void *pause)
+{
+    nanosleep(pause, NULL);
+}
+
+void data_stall(worker *self, tonn_stream *stream)
+{
+    static struct timespec pauses[] = {{0, 100000}, {0, 300000}, {0, 1000000}, {0, 3000000}};
+    size_t choice = random_below(&self->random, sizeof pauses / sizeof pauses[0]);
+    CHECK_OK(tonn_stream_call(stream, sleep_for, &pauses[choice]));
+}
+
+static void fill_span(worker *self, item *target, tonn_stream *stream, span part, size_t width)
+{
+    if (part.bytes == 0)
+        return;
+    uint64_t word = random_bits(&self->random) | 1;
+    for (size_t bits = width * 8; bits < 64; bits *= 2)
+        word = (word & ((UINT64_C(1) << bits) - 1)) * ((UINT64_C(1) << bits) + 1);
+    stroke paint = {part.offset, part.offset + part.bytes, part.offset, word, 0};
+    unsigned char pattern[16];
+    stroke_render(&paint, pattern, width);
+    CHECK_OK(tonn_fill(stream, target->buffer, part.offset, pattern, width, part.bytes));
+    contents_paint(&target->contents, paint);
+}
+
+void data_fill(worker *self, item *target, tonn_stream *stream, bool whole)
+{
+    size_t bytes = target->info.bytes;
+    order_write(&target->order, stream);
+    if (whole) {
+        size_t body = bytes / 16 * 16;
+        fill_span(self, target, stream, (span){0, body}, 16);
+        fill_span(self, target, stream, (span){body, bytes - body}, 1);
+        return;
+    }
+    size_t width = (size_t)1 << random_below(&self->random, 5);
+    span part = random_span(self, bytes, COPY_LIMIT_BYTES);
+    fill_span(self, target, stream, (span){part.offset / width * width, part.bytes / width * width},
+              width);
+}
+
+void data_write(worker *self, item *target, tonn_stream *stream)
+{
+    span part = random_span(self, target->info.bytes, WRITE_LIMIT_BYTES);
+    stroke paint = {part.offset, part.offset + part.bytes, part.offset, 0, 0x0123456789ABCDEFU};
+    paint.word = random_bits(&self->random) | 1;
+    order_write(&target->order, stream);
+    contents_paint(&target->contents, paint);
+
+    if (random_percent(&self->random, 50)) {
+        /* Freed at once: the next owner must not get it before the transfer has run. */
+        tonn_device *owner = random_device(self)->device;
+        void *pinned;
+        CHECK_OK(tonn_host_alloc(owner, part.bytes, &pinned));
+        stroke_render(&paint, pinned, part.bytes);
+        CHECK_OK(tonn_write_async(stream, target->buffer, part.offset, pinned, part.bytes));
+        CHECK_OK(tonn_host_free(owner, pinned));
+        return;
+    }
+    unsigned char *source = checked_alloc(part.bytes);
+    stroke_render(&paint, source, part.bytes);
+    if (random_percent(&self->random, 80)) {
+        CHECK_OK(tonn_write_async(stream, target->buffer, part.offset, source, part.bytes));
+        CHECK_OK(tonn_stream_call(stream, free, source));
+    } else {
+        CHECK_OK(tonn_write(stream, target->buffer, part.offset, source, part.bytes));
+        free(source);
+    }
+}
+
+void data_copy(worker *self, item *dst, item *src)
+{
+    size_t smaller = dst->info.bytes < src->info.bytes ? dst->info.bytes : src->info.bytes;
+    size_t bytes = random_span(self, smaller, COPY_LIMIT_BYTES).bytes;
+    size_t dst_offset = random_below(&self->random, dst->info.bytes - bytes + 1);
+    size_t src_offset = random_below(&self->random, src->info.bytes - bytes + 1);
+    tonn_stream *stream = data_stream(self, random_percent(&self->random, 50) ? dst : src);
+    order_read(&src->order, stream);
+    order_write(&dst->order, stream);
+    CHECK_OK(tonn_copy(stream, dst->buffer, dst_offset, src->buffer, src_offset, bytes));
+    contents_copy(&dst->contents, dst_offset, &src->contents, src_offset, bytes);
+}
+
+/* Both ends, where neighbours meet it; its latest write; and anywhere. */
+static sample *plan_sample(worker *self, item *target, tonn_stream *stream)
+{
+    sample *taken = checked_alloc(sizeof *taken);
+    taken->world = self->world;
+    taken->step = self->step;
+    taken->expected = target->contents;
+    for (size_t i = 0; i < WINDOW_COUNT; i++) {
+        taken->windows[i] = random_span(self, target->info.bytes, WINDOW_LIMIT_BYTES);
+        taken->seen[i] = taken->copies[i];
+    }
+    taken->windows[0].offset = 0;
+    taken->windows[1].offset = target->info.bytes - taken->windows[1].bytes;
+    if (target->contents.count) {
+        stroke latest = target->contents.strokes[target->contents.count - 1];
+        taken->windows[2] = random_span(self, latest.end - latest.begin, WINDOW_LIMIT_BYTES);
+        taken->windows[2].offset += latest.begin;
+    }
+    RELAXED_ADD(self->world->queued_checks, 1);
+    order_read(&target->order, stream);
+    return taken;
+}
+
+static void judge_sample(void *argument)
+{
+    sample *taken = argument;
+    for (size_t i = 0; i < WINDOW_COUNT; i++) {
+        span window = taken->windows[i];
+        size_t wrong =
+            contents_compare(&taken->expected, window.offset, taken->seen[i], window.bytes);
+        CHECK(wrong == window.bytes, "the read queued at step %zu saw a wrong byte at offset %zu",
+              taken->step, window.offset + wrong);
+    }
+    RELAXED_ADD(taken->world->finished_checks, 1);
+    free(taken);
+}
+
+void data_verify_later(worker *self, item *target, tonn_stream *stream)
+{
+    sample *taken = plan_sample(self, target, stream);
+    for (size_t i = 0; i < WINDOW_COUNT; i++)
+        CHECK_OK(tonn_read_async(stream, taken->copies[i], target->buffer, taken->windows[i].offset,
+                                 taken->windows[i].bytes));
+    CHECK_OK(tonn_stream_call(stream, judge_sample, taken));
+}
+
+void data_verify_now(worker *self, item *target, tonn_stream *stream)
+{
+    sample *taken = plan_sample(self, target, stream);
+    for (size_t i = 0; i < WINDOW_COUNT; i++)
+        CHECK_OK(tonn_read(stream, taken->copies[i], target->buffer, taken->windows[i].offset,
+                           taken->windows[i].bytes));
+    judge_sample(taken);
+}
+
+void data_verify_natively(worker *self, item *target, tonn_stream *stream)
+{
+    if (target->home->info.type != TONN_DEVICE_EMULATED || !target->info.pointer)
+        return;
+    sample *taken = plan_sample(self, target, stream);
+    for (size_t i = 0; i < WINDOW_COUNT; i++)
+        taken->seen[i] = (const unsigned char *)target->info.pointer + taken->windows[i].offset;
+    CHECK_OK(tonn_stream_call(stream, judge_sample, taken));
+    CHECK_OK(tonn_buffer_use(stream, target->buffer));
+}

@@ -1,0 +1,244 @@
+/* The life of a buffer, from a random request to its free on a random stream. */
+#include "items.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "check.h"
+#include "data.h"
+
+typedef struct label_text {
+    char text[32];
+} label_text;
+
+static label_text spell_label(uint32_t number)
+{
+    label_text label;
+    snprintf(label.text, sizeof label.text, "layer %u", number);
+    return label;
+}
+
+static size_t random_request(worker *self)
+{
+    rng *random = &self->random;
+    size_t largest = self->world->largest_bytes;
+    size_t kind = random_below(random, 100);
+    if (kind < 55)
+        return random_size(random, largest);
+    if (kind < 70)
+        return 1 + random_below(random, largest);
+    if (kind < 85) /* a few sizes that recur, as a model's tensors do */
+        return largest >> random_below(random, 8);
+    /* On and beside a power of two, where size classes and pages meet. */
+    size_t power = 256;
+    for (size_t limit = random_size(random, largest); power * 2 < limit;)
+        power *= 2;
+    return power - 1 + random_below(random, 3);
+}
+
+static tonn_alloc_options random_options(worker *self)
+{
+    tonn_alloc_options options = {.struct_size = sizeof options};
+    if (random_percent(&self->random, 10))
+        options.alignment = (size_t)1 << random_below(&self->random, 23);
+    options.dedicated = random_percent(&self->random, 5);
+    return options;
+}
+
+static uint64_t wait_calls(void)
+{
+    return spy_thread_calls(SPY_stream_wait_event) + spy_thread_calls(SPY_event_sync) +
+           spy_thread_calls(SPY_stream_sync);
+}
+
+static tonn_status allocate_and_tally(worker *self, tonn_stream *stream, size_t bytes,
+                                      const tonn_alloc_options *options, tonn_buffer *out)
+{
+    uint64_t unmaps = spy_thread_calls(SPY_pages_unmap);
+    uint64_t releases = spy_thread_calls(SPY_memory_free);
+    uint64_t waits = wait_calls();
+    tonn_status status = options->alignment || options->dedicated || options->label
+                             ? tonn_alloc_with(stream, bytes, options, out)
+                             : tonn_alloc(stream, bytes, out);
+    if (status == TONN_OK) {
+        self->tally.allocations++;
+        self->tally.unmaps += spy_thread_calls(SPY_pages_unmap) != unmaps;
+        self->tally.releases += spy_thread_calls(SPY_memory_free) != releases;
+        self->tally.waits += wait_calls() != waits;
+    }
+    return status;
+}
+
+static void check_placement(const item *made, size_t bytes, const tonn_alloc_options *options)
+{
+    const tonn_buffer_info *info = &made->info;
+    const tonn_device_info *device = &made->home->info;
+    uint64_t address = info->pointer ? (uintptr_t)info->pointer : info->offset;
+    CHECK(info->device == made->home->device, "the buffer is on another device");
+    CHECK_ORDER(info->bytes, ==, bytes);
+    CHECK_ORDER(info->dedicated != 0, ==, options->dedicated != 0);
+    CHECK_ORDER(info->pointer != NULL, ==, (device->capabilities & TONN_CAN_POINT) != 0);
+    CHECK_ORDER(address % device->alignment_bytes, ==, 0);
+    if (options->alignment)
+        CHECK_ORDER(address % options->alignment, ==, 0);
+    if (options->dedicated)
+        CHECK_ORDER(info->offset, ==, 0);
+    if (info->pointer)
+        CHECK_ORDER((uintptr_t)info->memory + info->offset, ==, address);
+}
+
+void items_allocate(worker *self)
+{
+    if (self->item_count == ITEM_LIMIT)
+        return;
+    model *home = random_device(self);
+    tonn_stream *stream = random_lane(self, home);
+    size_t bytes = random_request(self);
+    tonn_alloc_options options = random_options(self);
+    uint32_t number = random_percent(&self->random, 15) ? (uint32_t)self->step + 1 : 0;
+    label_text label = spell_label(number);
+    options.label = number ? label.text : NULL;
+
+    tonn_buffer buffer = {UINT64_MAX};
+    tonn_status status = allocate_and_tally(self, stream, bytes, &options, &buffer);
+    bool has_budget = home->budget_bytes < home->info.total_bytes;
+    if (self->world->may_refuse &&
+        (status == TONN_OVER_BUDGET || (status == TONN_OUT_OF_MEMORY && !has_budget))) {
+        CHECK(buffer.id == 0, "a refusal left its output set");
+        if (is_alone(self))
+            model_check_refusal(home, bytes, &options);
+        self->tally.refusals++;
+        if (self->item_count)
+            items_free(self, random_below(&self->random, self->item_count));
+        return;
+    }
+    /* Being at offset zero, a dedicated buffer is only as aligned as its driver makes it. */
+    if (status == TONN_UNSUPPORTED && options.dedicated &&
+        options.alignment > home->info.alignment_bytes)
+        return;
+    CHECK_OK(status);
+
+    item *made = checked_alloc(sizeof *made);
+    *made = (item){.buffer = buffer, .home = home, .label = number};
+    made->info.struct_size = sizeof made->info;
+    made->order.writer.stream = stream;
+    CHECK_OK(tonn_buffer_describe(self->world->context, buffer, &made->info));
+    check_placement(made, bytes, &options);
+    model_add(home, &made->info);
+    self->items[self->item_count++] = made;
+    /* Written at once and all over, it tramples whatever still needs this memory. */
+    if (random_percent(&self->random, 85))
+        data_fill(self, made, data_stream(self, made), true);
+}
+
+static item *take(worker *self, size_t index)
+{
+    item *taken = self->items[index];
+    self->items[index] = self->items[--self->item_count];
+    return taken;
+}
+
+/* Leaves a read of the buffer queued, often behind slow work and on two streams. */
+static void leave_work_behind(worker *self, item *target)
+{
+    for (unsigned percent = 70; random_percent(&self->random, percent); percent = 15) {
+        tonn_stream *stream = data_stream(self, target);
+        if (random_percent(&self->random, 12))
+            data_stall(self, stream);
+        if (random_percent(&self->random, 20))
+            data_verify_natively(self, target, stream);
+        else
+            data_verify_later(self, target, stream);
+    }
+}
+
+void items_free(worker *self, size_t index)
+{
+    item *target = take(self, index);
+    if (!target->sealed && target->contents.count)
+        leave_work_behind(self, target);
+    tonn_stream *stream = data_stream(self, target);
+    if (random_percent(&self->random, 30))
+        stream = random_lane(self, random_device(self));
+    model_remove(target->home, &target->info);
+    CHECK_OK(tonn_free(stream, target->buffer));
+    if (random_percent(&self->random, 5))
+        CHECK(tonn_free(stream, target->buffer) == TONN_STALE_HANDLE, "a second free was taken");
+    order_clear(&target->order);
+    free(target);
+}
+
+void items_look_up(worker *self, const item *target)
+{
+    tonn_context *context = self->world->context;
+    tonn_buffer_info info = {.struct_size = sizeof info};
+    CHECK_OK(tonn_buffer_describe(context, target->buffer, &info));
+    CHECK(info.pointer == target->info.pointer && info.memory == target->info.memory &&
+              info.offset == target->info.offset && info.bytes == target->info.bytes,
+          "a live buffer moved");
+    label_text label = spell_label(target->label);
+    CHECK(target->label ? info.label && strcmp(info.label, label.text) == 0 : !info.label,
+          "a buffer has the wrong label");
+    if (!info.pointer)
+        return;
+
+    size_t offsets[] = {0, random_below(&self->random, info.bytes), info.bytes - 1, info.bytes};
+    for (size_t i = 0; i < sizeof offsets / sizeof offsets[0]; i++) {
+        tonn_buffer found;
+        size_t offset;
+        tonn_status status =
+            tonn_buffer_find(context, (char *)info.pointer + offsets[i], &found, &offset);
+        if (offsets[i] == info.bytes) {
+            CHECK(status == TONN_STALE_HANDLE || (status == TONN_OK && offset == 0),
+                  "the byte past a buffer's end was found inside a buffer");
+            continue;
+        }
+        CHECK_OK(status);
+        CHECK_ORDER(found.id, ==, target->buffer.id);
+        CHECK_ORDER(offset, ==, offsets[i]);
+    }
+}
+
+void items_detach(worker *self, item *target, tonn_stream *stream)
+{
+    if (!order_names(&target->order, stream))
+        return;
+    if (random_percent(&self->random, 70)) {
+        order_detach(&target->order, stream);
+        return;
+    }
+    /* With no event from the test, only the library's own tracking protects this work. */
+    leave_work_behind(self, target);
+    order_clear(&target->order);
+    target->sealed = true;
+}
+
+static void detach_own_streams(worker *self, item *target)
+{
+    for (size_t device = 0; device < self->world->device_count; device++)
+        for (size_t lane = 1; lane < LANES_PER_DEVICE; lane++)
+            items_detach(self, target, self->lanes[device][lane]);
+}
+
+void items_send(worker *self, size_t index)
+{
+    world *shared = self->world;
+    detach_own_streams(self, self->items[index]);
+    pthread_mutex_lock(&shared->mailbox_lock);
+    if (shared->mailbox_count < MAILBOX_LIMIT)
+        shared->mailbox[shared->mailbox_count++] = take(self, index);
+    pthread_mutex_unlock(&shared->mailbox_lock);
+}
+
+bool items_receive(worker *self)
+{
+    world *shared = self->world;
+    pthread_mutex_lock(&shared->mailbox_lock);
+    bool received = shared->mailbox_count > 0 && self->item_count < ITEM_LIMIT;
+    if (received)
+        self->items[self->item_count++] = shared->mailbox[--shared->mailbox_count];
+    pthread_mutex_unlock(&shared->mailbox_lock);
+    self->tally.handovers += received;
+    return received;
+}

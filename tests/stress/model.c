@@ -1,0 +1,188 @@
+/* Holds the library's answers against the model and against the spy's books. */
+#include "model.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "check.h"
+
+static tonn_stats stats_of(const model *device)
+{
+    tonn_stats stats = {.struct_size = sizeof stats};
+    CHECK_OK(tonn_device_stats(device->device, &stats));
+    return stats;
+}
+
+static uint64_t round_up(uint64_t bytes, uint64_t unit)
+{
+    return (bytes + unit - 1) / unit * unit;
+}
+
+void model_init(model *device, tonn_device *handle)
+{
+    device->device = handle;
+    device->info.struct_size = sizeof device->info;
+    CHECK_OK(tonn_device_describe(handle, &device->info));
+    if (strcmp(device->info.backend, "spy") == 0)
+        device->driver = &spy.devices[device->info.native_ordinal];
+    device->budget_bytes = stats_of(device).budget_bytes;
+    pthread_mutex_init(&device->lock, NULL);
+}
+
+static extent extent_of(const tonn_buffer_info *buffer)
+{
+    uint64_t begin = buffer->pointer ? (uintptr_t)buffer->pointer : buffer->offset;
+    return (extent){buffer->pointer ? NULL : buffer->memory, buffer->memory, begin,
+                    begin + buffer->bytes, buffer->dedicated != 0};
+}
+
+void model_add(model *device, const tonn_buffer_info *buffer)
+{
+    extent added = extent_of(buffer);
+    pthread_mutex_lock(&device->lock);
+    for (size_t i = 0; i < device->extent_count; i++) {
+        extent other = device->extents[i];
+        CHECK(other.space != added.space || other.end <= added.begin || added.end <= other.begin,
+              "the new buffer [%#" PRIx64 ", %#" PRIx64 ") overlaps the live [%#" PRIx64
+              ", %#" PRIx64 ")",
+              added.begin, added.end, other.begin, other.end);
+        CHECK(other.memory != added.memory || !(other.dedicated || added.dedicated),
+              "a dedicated buffer shares its driver allocation");
+    }
+    CHECK(device->extent_count < MODEL_EXTENT_LIMIT, "the model is full");
+    device->extents[device->extent_count++] = added;
+    device->allocation_count++;
+    device->live_bytes += buffer->bytes;
+    if (device->peak_live_bytes < device->live_bytes)
+        device->peak_live_bytes = device->live_bytes;
+    CHECK_ORDER(device->live_bytes, <=, device->budget_bytes);
+    pthread_mutex_unlock(&device->lock);
+}
+
+void model_remove(model *device, const tonn_buffer_info *buffer)
+{
+    extent removed = extent_of(buffer);
+    pthread_mutex_lock(&device->lock);
+    extent *found = device->extents;
+    while (found->space != removed.space || found->begin != removed.begin)
+        found++;
+    *found = device->extents[--device->extent_count];
+    device->live_bytes -= buffer->bytes;
+    pthread_mutex_unlock(&device->lock);
+}
+
+void model_add_host(model *device, int64_t bytes)
+{
+    pthread_mutex_lock(&device->lock);
+    device->host_live_bytes += (uint64_t)bytes;
+    pthread_mutex_unlock(&device->lock);
+}
+
+tonn_stats model_check_limits(model *device)
+{
+    tonn_stats stats = stats_of(device);
+    CHECK_ORDER(stats.budget_bytes, ==, device->budget_bytes);
+    CHECK_ORDER(stats.live_bytes, <=, stats.reserved_bytes);
+    CHECK_ORDER(stats.live_bytes, <=, stats.peak_live_bytes);
+    CHECK_ORDER(stats.reserved_bytes, <=, stats.peak_reserved_bytes);
+    CHECK_ORDER(stats.peak_reserved_bytes, <=, stats.budget_bytes);
+    CHECK_ORDER(stats.remaining_bytes, ==, stats.budget_bytes - stats.live_bytes);
+    CHECK_ORDER(stats.host_live_bytes, <=, stats.host_reserved_bytes);
+    if (device->driver)
+        CHECK_ORDER(RELAXED_GET(device->driver->peak_held_bytes), <=, device->budget_bytes);
+    return stats;
+}
+
+void model_check_stats(model *device, bool peak_is_exact)
+{
+    tonn_stats stats = model_check_limits(device);
+    CHECK_ORDER(stats.live_bytes, ==, device->live_bytes);
+    CHECK_ORDER(stats.allocation_count, ==, device->allocation_count);
+    CHECK_ORDER(stats.host_live_bytes, ==, device->host_live_bytes);
+    CHECK_ORDER(stats.peak_live_bytes, >=, device->peak_live_bytes);
+    if (peak_is_exact)
+        CHECK_ORDER(stats.peak_live_bytes, ==, device->peak_live_bytes);
+    if (!device->driver)
+        return;
+    CHECK_ORDER(stats.reserved_bytes, ==, RELAXED_GET(device->driver->held_bytes));
+    /* The spy counts bytes from the start of the call for them, and the pool from its end. */
+    if (peak_is_exact)
+        CHECK_ORDER(stats.peak_reserved_bytes, ==, RELAXED_GET(device->driver->peak_held_bytes));
+}
+
+void model_reset_peaks(model *device)
+{
+    model_check_limits(device);
+    CHECK_OK(tonn_device_reset_peaks(device->device));
+    tonn_stats stats = stats_of(device);
+    CHECK_ORDER(stats.peak_reserved_bytes, ==, stats.reserved_bytes);
+    CHECK_ORDER(stats.peak_live_bytes, ==, device->live_bytes);
+    device->peak_live_bytes = device->live_bytes;
+    if (device->driver)
+        RELAXED_SET(device->driver->peak_held_bytes, RELAXED_GET(device->driver->held_bytes));
+}
+
+static int by_memory_then_address(const void *left_extent, const void *right_extent)
+{
+    const extent *left = left_extent;
+    const extent *right = right_extent;
+    if (left->memory != right->memory)
+        return (uintptr_t)left->memory < (uintptr_t)right->memory ? -1 : 1;
+    return (left->begin > right->begin) - (left->begin < right->begin);
+}
+
+/* What live buffers keep the pool from giving back: the pages that they touch, and the whole of
+ * any slab or dedicated allocation that holds one. */
+static uint64_t pinned_bytes(model *device)
+{
+    uint64_t page_bytes = device->info.page_bytes;
+    uint64_t pinned = 0;
+    uint64_t counted_end = 0;
+    qsort(device->extents, device->extent_count, sizeof(extent), by_memory_then_address);
+    for (size_t i = 0; i < device->extent_count; i++) {
+        extent live = device->extents[i];
+        uint64_t whole = spy_allocation_bytes(device->driver, live.memory);
+        if (i == 0 || live.memory != device->extents[i - 1].memory) {
+            pinned += whole;
+            counted_end = 0;
+        }
+        if (!whole) {
+            CHECK(page_bytes, "a buffer lies in no allocation of the driver's");
+            uint64_t begin = live.begin / page_bytes * page_bytes;
+            uint64_t end = round_up(live.end, page_bytes);
+            pinned += end - (begin > counted_end ? begin : counted_end);
+            counted_end = end;
+        }
+    }
+    return pinned;
+}
+
+void model_check_refusal(model *device, size_t bytes, const tonn_alloc_options *options)
+{
+    if (!device->driver)
+        return;
+    uint64_t page_bytes = device->info.page_bytes;
+    uint64_t needed = round_up(bytes, device->info.alignment_bytes);
+    if (options->alignment > device->info.alignment_bytes) {
+        if (page_bytes && !options->dedicated)
+            needed = round_up(bytes, page_bytes);
+        else
+            needed += options->alignment; /* a driver allocation may have to be padded */
+    }
+    uint64_t pinned = pinned_bytes(device);
+    CHECK(pinned + needed > device->budget_bytes,
+          "%zu bytes (alignment %zu, dedicated %u) were refused, but live buffers pin only %" PRIu64
+          " of %" PRIu64 ": %s",
+          bytes, options->alignment, options->dedicated, pinned, device->budget_bytes,
+          tonn_last_error());
+}
+
+void model_check_trimmed(model *device, size_t keep_bytes)
+{
+    tonn_stats stats = stats_of(device);
+    if (device->host_live_bytes == 0)
+        CHECK_ORDER(stats.host_reserved_bytes, ==, 0);
+    if (device->driver && stats.reserved_bytes > keep_bytes)
+        CHECK_ORDER(stats.reserved_bytes, ==, pinned_bytes(device));
+}

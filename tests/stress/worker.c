@@ -1,0 +1,238 @@
+/* Chooses each step, and takes those that concern streams and the pool as a whole. */
+#include "worker.h"
+
+#include <string.h>
+
+#include "check.h"
+#include "data.h"
+#include "items.h"
+
+void worker_start(worker *self, world *shared, uint64_t seed)
+{
+    *self = (worker){.world = shared, .random = {seed}, .item_goal = ITEM_LIMIT / 4};
+    for (size_t device = 0; device < shared->device_count; device++) {
+        tonn_device *handle = shared->devices[device].device;
+        CHECK_OK(tonn_device_stream(handle, &self->lanes[device][0]));
+        for (size_t lane = 1; lane < LANES_PER_DEVICE; lane++)
+            CHECK_OK(tonn_stream_create(handle, &self->lanes[device][lane]));
+    }
+}
+
+static tonn_stream *any_stream(worker *self)
+{
+    return random_lane(self, random_device(self));
+}
+
+static size_t any_index(worker *self)
+{
+    /* The newest are at the end, and mostly die young. */
+    if (random_percent(&self->random, 50))
+        return self->item_count - random_size(&self->random, self->item_count);
+    return random_below(&self->random, self->item_count);
+}
+
+static item *usable_item(worker *self)
+{
+    item *chosen = self->item_count ? self->items[any_index(self)] : NULL;
+    return chosen && !chosen->sealed ? chosen : NULL;
+}
+
+static void allocate_or_free(worker *self)
+{
+    unsigned percent = self->item_count < self->item_goal ? 65 : 30;
+    if (self->item_count == 0 || random_percent(&self->random, percent))
+        items_allocate(self);
+    else
+        items_free(self, any_index(self));
+}
+
+static void use_a_buffer(worker *self)
+{
+    item *target = usable_item(self);
+    if (!target)
+        return;
+    tonn_stream *stream = data_stream(self, target);
+    size_t choice = random_below(&self->random, 100);
+    if (choice < 20)
+        data_fill(self, target, stream, false);
+    else if (choice < 55)
+        data_write(self, target, stream);
+    else if (choice < 85)
+        data_verify_later(self, target, stream);
+    else if (choice < 96)
+        data_verify_natively(self, target, stream);
+    else
+        data_verify_now(self, target, stream);
+}
+
+static void copy(worker *self)
+{
+    item *dst = usable_item(self);
+    item *src = usable_item(self);
+    /* A copy between devices may block, and so drains the streams: keep it rare. */
+    if (dst && src && dst != src && (dst->home == src->home || random_percent(&self->random, 30)))
+        data_copy(self, dst, src);
+}
+
+static void look_up(worker *self)
+{
+    if (self->item_count)
+        items_look_up(self, self->items[any_index(self)]);
+}
+
+static void hand_over(worker *self)
+{
+    if (self->item_count && random_percent(&self->random, 45))
+        items_send(self, any_index(self));
+    else
+        items_receive(self);
+}
+
+static void stall(worker *self)
+{
+    data_stall(self, any_stream(self));
+}
+
+static void wait_for_stream(worker *self)
+{
+    tonn_stream *waiter = any_stream(self);
+    CHECK_OK(tonn_stream_wait(waiter, any_stream(self)));
+}
+
+static void sync_stream(worker *self)
+{
+    CHECK_OK(tonn_stream_sync(any_stream(self)));
+}
+
+static void replace_stream(worker *self)
+{
+    model *device = random_device(self);
+    size_t lane = 1 + random_below(&self->random, LANES_PER_DEVICE - 1);
+    tonn_stream **stream = &self->lanes[device->info.index][lane];
+    for (size_t i = 0; i < self->item_count; i++)
+        items_detach(self, self->items[i], *stream);
+    CHECK_OK(tonn_stream_destroy(*stream));
+    CHECK_OK(tonn_stream_create(device->device, stream));
+}
+
+static void expose_stream(worker *self)
+{
+    model *device = random_device(self);
+    void *native;
+    CHECK_OK(tonn_stream_native(self->lanes[device->info.index][LANES_PER_DEVICE - 1], &native));
+}
+
+static void release_pinned(pinned_block *block)
+{
+    if (!block->pointer)
+        return;
+    CHECK(block->pointer[0] == block->value &&
+              memcmp(block->pointer, block->pointer + 1, block->bytes - 1) == 0,
+          "live pinned memory changed");
+    model_add_host(block->home, -(int64_t)block->bytes);
+    CHECK_OK(tonn_host_free(block->home->device, block->pointer));
+    block->pointer = NULL;
+}
+
+static void hold_pinned(worker *self)
+{
+    pinned_block *block = &self->pinned[random_below(&self->random, PINNED_LIMIT)];
+    if (block->pointer) {
+        release_pinned(block);
+        return;
+    }
+    void *pointer;
+    block->home = random_device(self);
+    block->bytes = random_size(&self->random, 1 << 20);
+    block->value = (unsigned char)random_bits(&self->random);
+    CHECK_OK(tonn_host_alloc(block->home->device, block->bytes, &pointer));
+    CHECK_ORDER((uintptr_t)pointer % 256, ==, 0);
+    block->pointer = memset(pointer, block->value, block->bytes);
+    model_add_host(block->home, (int64_t)block->bytes);
+}
+
+static size_t random_share(worker *self, const model *device)
+{
+    size_t most = 8 * self->world->largest_bytes;
+    return random_below(&self->random, most < device->budget_bytes ? most : device->budget_bytes);
+}
+
+static void trim(worker *self)
+{
+    model *device = random_device(self);
+    size_t keep_bytes = random_percent(&self->random, 50) ? 0 : random_share(self, device);
+    CHECK_OK(tonn_device_trim(device->device, keep_bytes));
+    if (is_alone(self))
+        model_check_trimmed(device, keep_bytes);
+}
+
+static void reserve(worker *self)
+{
+    model *device = random_device(self);
+    size_t bytes = random_share(self, device);
+    CHECK_OK(tonn_device_reserve(device->device, bytes));
+    if (!is_alone(self))
+        return;
+    /* The pool grows by whole units, of which the last may not fit. */
+    uint64_t unit =
+        device->info.page_bytes ? device->info.page_bytes : device->info.alignment_bytes;
+    uint64_t reserved_bytes = model_check_limits(device).reserved_bytes;
+    if (reserved_bytes + unit <= device->budget_bytes)
+        CHECK_ORDER(reserved_bytes, >=, bytes);
+}
+
+static void check_limits(worker *self)
+{
+    model_check_limits(random_device(self));
+}
+
+static void change_goal(worker *self)
+{
+    size_t most = ITEM_LIMIT / self->world->thread_count;
+    self->item_goal = random_percent(&self->random, 15) ? 0 : random_below(&self->random, most);
+}
+
+void worker_step(worker *self)
+{
+    static const struct {
+        size_t per_thousand;
+        void (*take)(worker *);
+    } steps[] = {
+        {560, allocate_or_free},
+        {190, use_a_buffer},
+        {60, copy},
+        {40, look_up},
+        {40, hand_over},
+        {25, hold_pinned},
+        {25, stall},
+        {20, check_limits},
+        {15, wait_for_stream},
+        {8, sync_stream},
+        {3, trim},
+        {7, replace_stream},
+        {3, reserve},
+        {3, change_goal},
+        {1, expose_stream},
+    };
+    check_set_step(++self->step);
+    size_t choice = random_below(&self->random, 1000);
+    size_t index = 0;
+    for (; choice >= steps[index].per_thousand; index++)
+        choice -= steps[index].per_thousand;
+    steps[index].take(self);
+}
+
+void worker_finish(worker *self)
+{
+    while (self->item_count || items_receive(self)) {
+        item *last = self->items[self->item_count - 1];
+        if (!last->sealed)
+            data_verify_later(self, last, data_stream(self, last));
+        items_free(self, self->item_count - 1);
+    }
+    for (size_t i = 0; i < PINNED_LIMIT; i++)
+        release_pinned(&self->pinned[i]);
+    for (size_t device = 0; device < self->world->device_count; device++)
+        for (size_t lane = 1; lane < LANES_PER_DEVICE; lane++)
+            CHECK_OK(tonn_stream_destroy(self->lanes[device][lane]));
+}

@@ -1,0 +1,55 @@
+/* Ids are never issued twice: not when a slot's generations run out, nor by a later context. */
+#include <criterion/criterion.h>
+
+#include "runtime/objects.h"
+#include "runtime/tags.h"
+
+static void check_slot_retires(const char *options, size_t bytes)
+{
+    tonn_context *context;
+    tonn_stream *stream;
+    tonn_open_options opening = {sizeof opening,
+                                 "environment=off;backend=emu;backend.path=" PLUGINS, options};
+    cr_assert_eq(tonn_open_with(&opening, &context), TONN_OK, "%s", tonn_last_error());
+    cr_assert_eq(tonn_device_stream(tonn_device_at(context, 0), &stream), TONN_OK);
+    tonn_buffer first, buffer;
+    cr_assert_eq(tonn_alloc(stream, bytes, &first), TONN_OK);
+    cr_assert_eq(tonn_free(stream, first), TONN_OK);
+
+    /* Skips ahead to the slot's last few generations. */
+    tonn_block *block = tonn_block_at(&stream->device->pool.blocks, tonn_id_ref(first.id));
+    block->id = (block->id | TONN_LAST_GENERATION) - 2 * TONN_GENERATION_STEP;
+    for (int i = 0; i < 6; i++) {
+        cr_assert_eq(tonn_alloc(stream, bytes, &buffer), TONN_OK);
+        cr_assert_eq(tonn_id_ref(buffer.id) == tonn_id_ref(first.id), i < 2);
+        cr_assert_eq(tonn_free(stream, first), TONN_STALE_HANDLE);
+        cr_assert_eq(tonn_free(stream, buffer), TONN_OK);
+        cr_assert_eq(tonn_free(stream, buffer), TONN_STALE_HANDLE);
+    }
+    cr_assert_eq(tonn_device_trim(stream->device, 0), TONN_OK);
+    cr_assert_eq(stream->device->pool.reserved_bytes, 0, "the retired slot kept its memory");
+    cr_assert_eq(tonn_close(context), TONN_OK);
+}
+
+Test(handles, slot_retires_when_its_generations_run_out)
+{
+    check_slot_retires("pool.remap=on", 1000);
+    check_slot_retires("pool.remap=off", 1000);
+    check_slot_retires("pool.remap=off", 64 << 20);
+}
+
+Test(handles, tags_come_back_last_and_skip_those_in_use)
+{
+    enum {
+        ALL = (1 << TONN_TAG_BITS) - 1
+    };
+    cr_assert_eq(tonn_tags_claim(2), 1);
+    cr_assert_eq(tonn_tags_claim(3), 3);
+    tonn_tags_release(3, 3);
+    cr_assert_eq(tonn_tags_claim(ALL - 6), 6);
+    cr_assert_eq(tonn_tags_claim(2), 3);
+    cr_assert_eq(tonn_tags_claim(2), 0, "the two that are left are not consecutive");
+    cr_assert_eq(tonn_tags_claim(1), 5);
+    cr_assert_eq(tonn_tags_claim(1), ALL);
+    cr_assert_eq(tonn_tags_claim(1), 0);
+}

@@ -56,7 +56,9 @@ function(tonnage_test name)
   # Criterion does not fail a test for what a sanitizer finds as its process exits.
   set_tests_properties(${name} PROPERTIES
     TIMEOUT 600 FAIL_REGULAR_EXPRESSION "(ERROR|WARNING): [A-Za-z]+Sanitizer;: runtime error: ")
-  set_property(TEST ${name} PROPERTY ENVIRONMENT ${TONNAGE_OPENCL_${arg_OPENCL}} ${arg_ENVIRONMENT})
+  # The LLVM inside OpenCL drivers replaces a thread's signal stack, which ASan then fails to unmap.
+  set_property(TEST ${name} PROPERTY ENVIRONMENT ASAN_OPTIONS=use_sigaltstack=0
+    UBSAN_OPTIONS=print_stacktrace=1 ${TONNAGE_OPENCL_${arg_OPENCL}} ${arg_ENVIRONMENT})
   if(arg_PLAIN)
     set_property(TEST ${name} PROPERTY LABELS plain)
   endif()

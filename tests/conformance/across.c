@@ -224,9 +224,13 @@ static void pinned_elsewhere(pair p)
     void *pinned = new_host_memory(owner, BYTES);
     pattern_store(pinned, BYTES, 1);
     hold *held = hold_stream(p.from);
+    bool may_block = !can(p.to, TONN_CAN_GATE);
+    if (may_block)
+        hold_release_soon(held);
     CHECK_OK(tonn_write_async(p.from, buffer, 0, pinned, BYTES));
     CHECK_OK(tonn_host_free(owner, pinned));
-    hold_release_soon(held);
+    if (!may_block)
+        hold_release_soon(held);
     memset(new_host_memory(owner, BYTES), 0, BYTES);
     check_painted(p.from, buffer, BYTES, 1);
 }

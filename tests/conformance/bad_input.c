@@ -119,13 +119,15 @@ CASE(bad_input, size_that_overflows_is_invalid)
 {
     static const size_t sizes[] = {SIZE_MAX, SIZE_MAX - 255, (size_t)PTRDIFF_MAX + 1};
     scene *s = open_scene();
-    tonn_alloc_options options = {.struct_size = sizeof options, .alignment = GIB, .dedicated = 1};
+    tonn_alloc_options options = {.struct_size = sizeof options, .alignment = GIB};
+    tonn_alloc_options dedicated = {.struct_size = sizeof dedicated, .dedicated = 1};
     tonn_buffer buffer;
     void *host;
     for (size_t i = 0; i < COUNT(sizes); i++) {
         case_note("%zu bytes", sizes[i]);
         INVALID_CLEARING(s, buffer, tonn_alloc(s->f.stream, sizes[i], &buffer));
         INVALID_CLEARING(s, buffer, tonn_alloc_with(s->f.stream, sizes[i], &options, &buffer));
+        INVALID_CLEARING(s, buffer, tonn_alloc_with(s->f.stream, sizes[i], &dedicated, &buffer));
         INVALID_CLEARING(s, host, tonn_host_alloc(s->f.device, sizes[i], &host));
         INVALID(s, tonn_device_reserve(s->f.device, sizes[i]));
     }

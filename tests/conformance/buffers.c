@@ -96,14 +96,12 @@ CASE(buffers, dedicated_buffer_is_aligned_or_refused_where_the_driver_picks_its_
     for (options.alignment = 1; options.alignment <= GIB; options.alignment *= 4) {
         case_note("alignment %zu", options.alignment);
         tonn_buffer buffer;
-        tonn_status status = tonn_alloc_with(f.stream, 700, &options, &buffer);
-        if (status == TONN_UNSUPPORTED) {
-            CHECK((f.info.capabilities & TONN_CAN_POINT) &&
-                  options.alignment > f.info.alignment_bytes);
+        if ((f.info.capabilities & TONN_CAN_POINT) && options.alignment > f.info.alignment_bytes) {
+            CHECK_FAILS(tonn_alloc_with(f.stream, 700, &options, &buffer), TONN_UNSUPPORTED);
             CHECK_SAYS("align");
             continue;
         }
-        CHECK_OK(status);
+        CHECK_OK(tonn_alloc_with(f.stream, 700, &options, &buffer));
         CHECK_EQ(address_of(&f, buffer) % options.alignment, 0);
         CHECK_EQ(buffer_info(f.context, buffer).offset, 0);
         CHECK_OK(tonn_free(f.stream, buffer));

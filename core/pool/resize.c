@@ -34,6 +34,7 @@ static tonn_status shed_down_to(tonn_pool *pool, tonn_lane *lane, uint64_t keep_
 {
     tonn_status status = TONN_OK;
     tonn_slabs_return_finished(pool);
+    tonn_lane_flush(pool, lane);
     if (pool->reserved_bytes > keep_bytes)
         status = tonn_slabs_shed(pool, lane, pool->reserved_bytes - keep_bytes);
     if (status == TONN_OK && pool->reserved_bytes > keep_bytes)

@@ -15,6 +15,7 @@ static _Thread_local char driver_words[SENTENCE_BYTES];
 TONN_PRINTF(2, 0) static void replace(char *sentence, const char *format, va_list arguments)
 {
     char text[SENTENCE_BYTES];
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): both callers start it */
     if (vsnprintf(text, sizeof text, format, arguments) >= (int)sizeof text) {
         size_t end = sizeof text - sizeof "...";
         while (end > 0 && ((unsigned char)text[end] & 0xC0) == 0x80) /* keep UTF-8 whole */

@@ -26,5 +26,6 @@ void tonn_error_restore(const tonn_sentence *sentence);
  * failure, and a call that succeeds must leave tonn_last_error() alone. */
 tonn_status tonn_driver_fail(tonn_status status, const char *format, ...) TONN_PRINTF(2, 3);
 const char *tonn_driver_words(void);
+#define TONN_DRIVER_FAIL(status, ...) (tonn_driver_fail(status, __VA_ARGS__), (tonn_status)(status))
 
 #endif

@@ -60,7 +60,7 @@ static tonn_status add_device(tonn_roster *roster, tonn_plugin *plugin, size_t o
     tonn_listing *items =
         tonn_array_grow(roster->items, roster->count, &roster->capacity, sizeof *items);
     if (!items)
-        return tonn_driver_fail(TONN_OUT_OF_HOST_MEMORY,
+        return TONN_DRIVER_FAIL(TONN_OUT_OF_HOST_MEMORY,
                                 "the host has no memory left for the list of devices");
     roster->items = items;
     tonn_listing *listing = &items[roster->count];

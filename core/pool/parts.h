@@ -19,9 +19,8 @@ static inline uint64_t tonn_pool_room(const tonn_pool *pool)
 
 static inline tonn_status tonn_pool_out_of_bookkeeping(void)
 {
-    (void)tonn_driver_fail(TONN_OUT_OF_HOST_MEMORY,
-                           "the host has no memory left for the pool's records");
-    return TONN_OUT_OF_HOST_MEMORY;
+    return TONN_DRIVER_FAIL(TONN_OUT_OF_HOST_MEMORY,
+                            "the host has no memory left for the pool's records");
 }
 
 /* pool.c. An errand is a trip to the driver with the lock released. It claims room first, and on

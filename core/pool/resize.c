@@ -9,7 +9,7 @@ static tonn_status add_pages(tonn_pool *pool, tonn_lane *lane, uint64_t bytes)
     const tonn_heap *holes = pool->pages.holes;
     tonn_ref hole = tonn_heap_search(holes, &pool->blocks, bytes);
     if (!hole && !(hole = tonn_heap_first(holes, 0)))
-        return tonn_driver_fail(TONN_OUT_OF_MEMORY, "it has no address space left");
+        return TONN_DRIVER_FAIL(TONN_OUT_OF_MEMORY, "it has no address space left");
     const tonn_block *block = tonn_pool_block(pool, hole);
     bytes = tonn_min(bytes, block->size);
     tonn_site site = {.first = hole,

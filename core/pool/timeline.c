@@ -8,7 +8,7 @@ tonn_status tonn_fence_record(tonn_port *port, tonn_timeline *timeline, bool tim
 {
     tonn_fence *fence = malloc(sizeof *fence);
     if (!fence)
-        return tonn_driver_fail(TONN_OUT_OF_HOST_MEMORY,
+        return TONN_DRIVER_FAIL(TONN_OUT_OF_HOST_MEMORY,
                                 "the host has no memory left for an event");
     *fence = (tonn_fence){.timeline = timeline, .references = 1};
     tonn_status status = port->backend->event_record(timeline->stream, timed, &fence->event);

@@ -146,14 +146,13 @@ static void settle(tonn_pool *pool, tonn_lane *lane, tonn_ref ref, bool keep_asi
     }
     tonn_lane *home = pool->lanes[waiting.slot];
     bool is_private = tonn_pool_region(pool, ref)->kind == TONN_REGION_PRIVATE;
-    if (unfinished > (is_private ? 0 : 1)) {
+    bool stays_aside = !is_private && keep_aside && home != lane && home->has_set_aside;
+    if (unfinished > (is_private ? 0 : 1) || stays_aside) {
         park(pool, ref);
     } else if (is_private) {
         disown(block, 0);
         block->next_free = pool->parked.finished_slabs;
         pool->parked.finished_slabs = ref;
-    } else if (keep_aside && home != lane && home->has_set_aside) {
-        park(pool, ref);
     } else {
         disown(block, waiting.epoch);
         tonn_lane_put(pool, home, ref);

@@ -96,7 +96,7 @@ static tonn_status add_gate(tonn_relay *relay, item *gate)
     tonn_stream *waiter = gate->waiter;
     tonn_device *device = waiter->device;
     if (!relay->thread && !(relay->thread = tonn_os_thread_start(run, relay)))
-        return tonn_driver_fail(TONN_OUT_OF_HOST_MEMORY, "the host cannot start another thread");
+        return TONN_DRIVER_FAIL(TONN_OUT_OF_HOST_MEMORY, "the host cannot start another thread");
     tonn_status status = device->port.backend->gate_create(waiter->timeline.stream, &gate->gate);
     if (status != TONN_OK)
         return status;
@@ -120,7 +120,7 @@ tonn_status tonn_relay_add(tonn_relay *relay, tonn_stream *waiter, tonn_device *
 {
     item *gate = malloc(sizeof *gate);
     if (!gate)
-        return tonn_driver_fail(TONN_OUT_OF_HOST_MEMORY, "the host has no memory left for a gate");
+        return TONN_DRIVER_FAIL(TONN_OUT_OF_HOST_MEMORY, "the host has no memory left for a gate");
     *gate = (item){.waiter = waiter, .source = source, .fence = fence};
     tonn_lock_acquire(&relay->lock);
     tonn_status status = add_gate(relay, gate);

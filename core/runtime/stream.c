@@ -211,7 +211,7 @@ static tonn_status wait_until_run(tonn_stream *stream)
     status = stream->failed_wait;
     stream->failed_wait = TONN_OK;
     if (status != TONN_OK)
-        (void)tonn_driver_fail(status, "work on another device that it waited for has failed: %s",
+        (void)TONN_DRIVER_FAIL(status, "work on another device that it waited for has failed: %s",
                                stream->failed_wait_words);
     return status;
 }

@@ -99,7 +99,7 @@ static tonn_status queue_copy(const tonn_operation *operation, const tonn_backen
 {
     const tonn_access *dst = &operation->accesses[0], *src = &operation->accesses[1];
     if (overlap(dst, src, tonn_device_can(operation->stream->device, TONN_CAN_POINT)))
-        return tonn_driver_fail(TONN_INVALID_ARGUMENT, "its two ranges overlap");
+        return TONN_DRIVER_FAIL(TONN_INVALID_ARGUMENT, "its two ranges overlap");
     return backend->copy(stream, dst->memory, dst->memory_offset, src->memory, src->memory_offset,
                          dst->bytes);
 }
@@ -130,7 +130,7 @@ static tonn_status queue_fill(const tonn_operation *operation, const tonn_backen
     const tonn_access *dst = operation->accesses;
     const fill_pattern *pattern = operation->details;
     if (dst->memory_offset % pattern->bytes)
-        return tonn_driver_fail(TONN_INVALID_ARGUMENT,
+        return TONN_DRIVER_FAIL(TONN_INVALID_ARGUMENT,
                                 "the wrapped buffer is not aligned to the pattern's %zu bytes",
                                 pattern->bytes);
     return backend->fill(stream, dst->memory, dst->memory_offset, pattern->at, pattern->bytes,

@@ -22,6 +22,7 @@ __attribute__((format(printf, 2, 3))) static tonn_status fail(tonn_status status
 {
     va_list arguments;
     va_start(arguments, format);
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it was just started */
     vsnprintf(words, sizeof words, format, arguments);
     va_end(arguments);
     return status;

@@ -4,12 +4,14 @@
  * - The core has checked every argument: sizes are nonzero and ranges lie inside their memory.
  * - Any thread may make any call, also several at once on one stream.
  * - A call that fails returns host->fail(...) and leaves nothing behind.
+ * - Once the driver has unloaded at exit, calls that need it fail with TONN_CLOSED.
  * - Calls marked "brief" may be made under a device lock: they must not wait for queued work. */
 #ifndef TONNAGE_BACKEND_H
 #define TONNAGE_BACKEND_H
 
 #include <tonnage/buffer.h>
 #include <tonnage/device.h>
+#include <tonnage/peer.h>
 #include <tonnage/stream.h>
 
 TONN_BEGIN_DECLS
@@ -144,6 +146,30 @@ typedef struct tonn_backend {
                              const uint64_t *pages);
     /* Any run of mapped pages that no queued work uses; all or none. */
     tonn_status (*pages_unmap)(tonn_driver_device *device, void *address, size_t count);
+
+    /* Optional. As device_open, in the application's context. */
+    tonn_status (*device_borrow)(tonn_driver *driver, size_t ordinal, void *native_context,
+                                 tonn_driver_device **out);
+    /* Optional, both or neither. `flags` are TONN_LEND_*. A borrowed stream is returned, never
+     * destroyed; by then the work queued through it has run, and the native one may be gone. */
+    tonn_status (*stream_borrow)(tonn_driver_device *device, void *native_stream, uint32_t flags,
+                                 tonn_driver_stream **out);
+    void (*stream_return)(tonn_driver_stream *stream);
+    /* Optional, brief. Fails if this thread may not use the borrowed stream. */
+    tonn_status (*stream_check)(tonn_driver_stream *stream, bool *capturing);
+    /* Optional, brief. On success, `gone` runs once, on any thread and perhaps after `close`, when
+     * the graph that the stream is capturing, its copies and their launches are no more. */
+    tonn_status (*graph_watch)(tonn_driver_stream *stream, tonn_host_function gone,
+                               void *user_data);
+
+    /* Optional, all or none. The two devices differ; peer_describe needs neither to be open. While
+     * `from` has access, either side of a `copy` on its streams may be memory of `to`, whenever
+     * that was allocated or mapped. The core makes one change at a time, and no needless one. It
+     * closes devices with their access still enabled. */
+    tonn_status (*peer_describe)(tonn_driver *driver, size_t from, size_t to, tonn_link *link,
+                                 bool *can_access);
+    tonn_status (*peer_enable)(tonn_driver_device *from, tonn_driver_device *to);
+    tonn_status (*peer_disable)(tonn_driver_device *from, tonn_driver_device *to);
 } tonn_backend;
 
 /* The one symbol that a plugin exports. The core copies the table at load. */

@@ -33,7 +33,8 @@ TONN_API tonn_status tonn_alloc_with(tonn_stream *stream, size_t bytes,
 
 /* Frees on any stream of the context. The memory is reused only after what `stream` holds now and
  * every use that the library saw. On another device's stream it may block as tonn_stream_wait does.
- * The zero buffer is fine. Errors: TONN_STALE_HANDLE. */
+ * Freeing a dedicated buffer may block, since cudaFree can wait for the whole device. The zero
+ * buffer is fine. Errors: TONN_STALE_HANDLE. */
 TONN_API tonn_status tonn_free(tonn_stream *stream, tonn_buffer buffer);
 
 /* Makes a buffer of memory that the application owns: `memory` is a device pointer, or on OpenCL a

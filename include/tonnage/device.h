@@ -64,8 +64,9 @@ TONN_API tonn_status tonn_device_describe(tonn_device *device, tonn_device_info 
 TONN_API tonn_status tonn_device_set_active(tonn_device *device);
 TONN_API tonn_device *tonn_device_active(tonn_context *context);
 
-/* The driver's own handles, which stay the library's: on OpenCL the cl_device_id and the
- * cl_context. Either output may be NULL. */
+/* The driver's own handles, which stay the library's: the cl_device_id and the cl_context, or the
+ * ordinal (cast from an intptr_t) and the CUcontext, which is NULL on HIP. Either output may be
+ * NULL. */
 TONN_API tonn_status tonn_device_native(tonn_device *device, void **native_device,
                                         void **native_context);
 

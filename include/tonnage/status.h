@@ -19,7 +19,7 @@ typedef enum tonn_status {
     TONN_DEVICE_LOST = 9,      /* the device's contents are gone: close the context */
     TONN_DRIVER_ERROR = 10,    /* any other failure of the driver */
     TONN_OUT_OF_HOST_MEMORY = 11,
-    TONN_CLOSED = 12, /* the context has closed */
+    TONN_CLOSED = 12, /* the context has closed, is the parent's, or its driver has unloaded */
     TONN_RACE = 13    /* two operations on a buffer have no order */
 } tonn_status;
 

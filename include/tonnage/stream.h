@@ -26,15 +26,17 @@ TONN_API tonn_status tonn_stream_sync(tonn_stream *stream);
  * backends the call blocks unless the waiter's device has TONN_CAN_GATE. */
 TONN_API tonn_status tonn_stream_wait(tonn_stream *waiter, tonn_stream *other);
 
-/* Runs on any thread. It may not call tonnage or the driver. */
+/* Runs on any thread. It may not call tonnage or the driver, nor wait for another host function:
+ * CUDA may run those of all streams one at a time. */
 typedef void (*tonn_host_function)(void *user_data);
 
 /* Queues a host function: it runs after the stream's earlier work and before its later work. */
 TONN_API tonn_status tonn_stream_call(tonn_stream *stream, tonn_host_function function,
                                       void *user_data);
 
-/* The driver's own handle, which stays the library's: on OpenCL an in-order cl_command_queue.
- * From here on the pool assumes that the stream holds work it has not seen. */
+/* The driver's own handle, which stays the library's: a non-blocking cudaStream_t or hipStream_t,
+ * or an in-order cl_command_queue. From here on the pool assumes that the stream holds work it has
+ * not seen. Capture no graph on it: lend a stream for that. */
 TONN_API tonn_status tonn_stream_native(tonn_stream *stream, void **out);
 
 TONN_END_DECLS

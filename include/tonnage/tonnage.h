@@ -5,7 +5,12 @@
  * - A call that fails changes nothing, clears its outputs and leaves a sentence in
  *   tonn_last_error().
  * - A struct that starts with `struct_size` needs it set to the struct's sizeof by the caller.
- *   Such structs only grow at the end, and in an options struct zero means the default. */
+ *   Such structs only grow at the end, and in an options struct zero means the default.
+ * - It leaves the thread's current CUDA or HIP device and context as it found them, and no error of
+ *   its own for cudaGetLastError.
+ * - In a forked child, a call on one of the parent's contexts is TONN_CLOSED and touches nothing.
+ * - Once a driver has unloaded at exit, the calls that free, destroy or close still succeed, and
+ *   others that need the driver are TONN_CLOSED. */
 #ifndef TONNAGE_TONNAGE_H
 #define TONNAGE_TONNAGE_H
 
@@ -14,6 +19,8 @@
 #include <tonnage/device.h>
 #include <tonnage/event.h>
 #include <tonnage/host_memory.h>
+#include <tonnage/lending.h>
+#include <tonnage/peer.h>
 #include <tonnage/pool.h>
 #include <tonnage/status.h>
 #include <tonnage/stream.h>

@@ -14,8 +14,9 @@ TONN_API tonn_status tonn_read(tonn_stream *stream, void *dst, tonn_buffer src, 
                                size_t bytes);
 
 /* These only queue the transfer: leave the host memory alone until the stream has passed it. Any
- * host memory works; drivers overlap best with that from tonn_host_alloc. If that is of another
- * backend's device, which lacks TONN_CAN_GATE, the call blocks until the transfer has run. */
+ * host memory works, but unless it is from tonn_host_alloc, CUDA and HIP may block, and may read it
+ * at once. If it is of another backend's device, which lacks TONN_CAN_GATE, the call blocks until
+ * the transfer has run. */
 TONN_API tonn_status tonn_write_async(tonn_stream *stream, tonn_buffer dst, size_t offset,
                                       const void *src, size_t bytes);
 TONN_API tonn_status tonn_read_async(tonn_stream *stream, void *dst, tonn_buffer src, size_t offset,

@@ -19,6 +19,7 @@ include(GNUInstallDirs)
 include(cmake/targets.cmake)
 find_package(Threads REQUIRED)
 find_package(PkgConfig QUIET)
+include(cmake/vendors.cmake)
 
 add_subdirectory(core)
 add_subdirectory(backends)

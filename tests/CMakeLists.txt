@@ -23,8 +23,10 @@ foreach(name oclgrind both)
   endif()
 endforeach()
 
+add_custom_target(test-drivers)
+
 # tonnage_test_program(TARGET [CRITERION] SOURCES file... [LIBRARIES target...])
-# Builds a test program, in the build tree's tests/bin, after the plugins.
+# Builds a test program, in the build tree's tests/bin, after the plugins and the stand-ins.
 function(tonnage_test_program target)
   cmake_parse_arguments(PARSE_ARGV 1 arg CRITERION "" "SOURCES;LIBRARIES")
   add_executable(${target} ${arg_SOURCES})
@@ -36,21 +38,26 @@ function(tonnage_test_program target)
   if(arg_CRITERION)
     target_link_libraries(${target} PRIVATE PkgConfig::CRITERION)
   endif()
-  foreach(plugin tonnage-emu tonnage-opencl)
-    if(TARGET ${plugin})
-      add_dependencies(${target} ${plugin})
-    endif()
-  endforeach()
+  add_dependencies(${target} test-drivers)
 endfunction()
 
-# tonnage_test(NAME [PLAIN] [OPENCL none|pocl|oclgrind|both] [ENVIRONMENT name=value...]
-#              COMMAND program argument...)
+# tonnage_test(NAME [PLAIN] [OPENCL none|pocl|oclgrind|both] [GPU cuda|hip|both]
+#              [ENVIRONMENT name=value...] COMMAND program argument...)
 # Adds a run to ctest. PLAIN gives it the label `plain`: it uses neither Criterion nor an OpenCL
-# driver, and so can run under ThreadSanitizer.
+# driver, and so can run under ThreadSanitizer. GPU puts stand-ins in place of the vendors'
+# runtimes; without it, this machine's own GPUs are hidden, so that every machine tests the same.
 function(tonnage_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg PLAIN OPENCL "ENVIRONMENT;COMMAND")
+  cmake_parse_arguments(PARSE_ARGV 1 arg PLAIN "OPENCL;GPU" "ENVIRONMENT;COMMAND")
   if(NOT arg_OPENCL)
     set(arg_OPENCL none)
+  endif()
+  set(standins ${PROJECT_BINARY_DIR}/tests/standins)
+  if(arg_GPU STREQUAL both)
+    set(gpus LD_LIBRARY_PATH=${standins}/cuda:${standins}/hip)
+  elseif(arg_GPU)
+    set(gpus LD_LIBRARY_PATH=${standins}/${arg_GPU})
+  else()
+    set(gpus CUDA_VISIBLE_DEVICES=-1 HIP_VISIBLE_DEVICES=-1)
   endif()
   add_test(NAME ${name} COMMAND ${arg_COMMAND})
   # Criterion does not fail a test for what a sanitizer finds as its process exits.
@@ -58,7 +65,7 @@ function(tonnage_test name)
     TIMEOUT 600 FAIL_REGULAR_EXPRESSION "(ERROR|WARNING): [A-Za-z]+Sanitizer;: runtime error: ")
   # The LLVM inside OpenCL drivers replaces a thread's signal stack, which ASan then fails to unmap.
   set_property(TEST ${name} PROPERTY ENVIRONMENT ASAN_OPTIONS=use_sigaltstack=0
-    UBSAN_OPTIONS=print_stacktrace=1 ${TONNAGE_OPENCL_${arg_OPENCL}} ${arg_ENVIRONMENT})
+    UBSAN_OPTIONS=print_stacktrace=1 ${TONNAGE_OPENCL_${arg_OPENCL}} ${gpus} ${arg_ENVIRONMENT})
   if(arg_PLAIN)
     set_property(TEST ${name} PROPERTY LABELS plain)
   endif()
@@ -68,4 +75,10 @@ file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(list ${lists})
   get_filename_component(folder ${list} DIRECTORY)
   add_subdirectory(${folder})
+endforeach()
+
+foreach(driver tonnage-plugins standin-cuda standin-hip)
+  if(TARGET ${driver})
+    add_dependencies(test-drivers ${driver})
+  endif()
 endforeach()

@@ -16,11 +16,7 @@ add_executable(tonnage-cli
   fit.c help.c info.c main.c output.c progress.c replay.c request.c run.c table.c)
 tonnage_configure(tonnage-cli)
 target_link_libraries(tonnage-cli PRIVATE tonnage tonnage-trace PkgConfig::JANSSON)
-foreach(plugin tonnage-emu tonnage-opencl)
-  if(TARGET ${plugin})
-    add_dependencies(tonnage-cli ${plugin})
-  endif()
-endforeach()
+add_dependencies(tonnage-cli tonnage-plugins)
 
 # Relative, so that the installed tree can be moved.
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

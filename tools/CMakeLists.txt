@@ -4,6 +4,8 @@ add_library(tonnage-trace STATIC trace.c id_map.c)
 tonnage_configure(tonnage-trace)
 target_include_directories(tonnage-trace INTERFACE . ${PROJECT_SOURCE_DIR}/include)
 
+add_subdirectory(check)
+
 if(PKG_CONFIG_FOUND)
   pkg_check_modules(JANSSON QUIET IMPORTED_TARGET jansson>=2.11)
 endif()

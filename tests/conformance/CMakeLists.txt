@@ -1,17 +1,10 @@
-# One suite through the public API, run on every target of support/target.c.
+# The cases of tools/check/cases and those here, run on every target of support/target.c.
 
 find_package(OpenCL REQUIRED)
 
-# These use nothing but the library, so that any runner can host them.
-add_library(conformance-cases OBJECT
-  across.c bad_input.c buffers.c context.c devices.c events.c host_memory.c pool.c refusals.c
-  streams.c struct_sizes.c threads.c transfers.c)
-tonnage_configure(conformance-cases)
-target_link_libraries(conformance-cases PUBLIC test-support)
-
 tonnage_test_program(conformance SOURCES native_opencl.c
-  LIBRARIES conformance-cases test-criterion-main OpenCL::OpenCL)
-tonnage_test_program(conformance-plain LIBRARIES conformance-cases test-plain-main)
+  LIBRARIES check-cases test-criterion-main OpenCL::OpenCL)
+tonnage_test_program(conformance-plain LIBRARIES check-cases test-plain-main)
 
 foreach(target emu-remap emu-slabs)
   tonnage_test(conformance.${target} ENVIRONMENT TONNAGE_TEST_TARGET=${target} COMMAND conformance)

@@ -1,4 +1,8 @@
-# What the suites that go through the public API share: cases, checks, runners and the shim plugin.
+# What the suites add to tools/check/support: targets, runners and the shim plugin.
+
+if(NOT TONNAGE_TOOLS)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/tools/check check)
+endif()
 
 function(support_library target type)
   add_library(${target} ${type} ${ARGN})
@@ -7,8 +11,8 @@ function(support_library target type)
   set_target_properties(${target} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endfunction()
 
-support_library(test-support STATIC case.c check.c fixture.c hold.c pattern.c target.c)
-target_link_libraries(test-support PUBLIC tonnage Threads::Threads)
+support_library(test-support STATIC target.c)
+target_link_libraries(test-support PUBLIC check-support)
 
 support_library(test-criterion-main OBJECT criterion_main.c)
 target_link_libraries(test-criterion-main PUBLIC test-support PkgConfig::CRITERION)

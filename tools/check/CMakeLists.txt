@@ -1,0 +1,24 @@
+# The conformance cases and what they stand on. `tonnage check` and the test suites both run them.
+
+# A report should name a source file as the repository does, not as the build machine did.
+include(CheckCCompilerFlag)
+set(CMAKE_REQUIRED_QUIET ON)
+check_c_compiler_flag(-fmacro-prefix-map=a=b TONNAGE_HAS_PREFIX_MAP)
+
+function(check_library target)
+  add_library(${target} OBJECT ${ARGN})
+  tonnage_configure(${target})
+  target_include_directories(${target} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${target} PUBLIC tonnage Threads::Threads)
+  if(TONNAGE_HAS_PREFIX_MAP)
+    target_compile_options(${target} PRIVATE "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
+  endif()
+endfunction()
+
+check_library(check-support
+  support/case.c support/check.c support/fixture.c support/hold.c support/pattern.c)
+
+check_library(check-cases
+  cases/across.c cases/bad_input.c cases/buffers.c cases/context.c cases/devices.c cases/events.c
+  cases/host_memory.c cases/pool.c cases/refusals.c cases/streams.c cases/struct_sizes.c
+  cases/threads.c cases/transfers.c)

@@ -1,5 +1,6 @@
-/* A mutex whose uncontended path is one inline atomic each way, and which sleeps when contended.
- * Zero is unlocked.
+/* A mutex that sleeps when contended. Taking it is one atomic exchange and opening it a plain
+ * store: on some processors an atomic costs more than all the rest of an allocation. Zero is
+ * unlocked.
  *
  * Lock order: the default context's, a device's open_lock, the relay's, a device's. No two devices'
  * locks are ever held together. */
@@ -10,41 +11,30 @@
 #include "base/os.h"
 
 typedef struct tonn_lock {
-    atomic_uint state;
+    atomic_uint held;
+    atomic_uint wanted; /* a thread may be asleep on this word */
 } tonn_lock;
-
-enum {
-    TONN_LOCK_OPEN,
-    TONN_LOCK_HELD,
-    TONN_LOCK_CONTENDED
-};
 
 TONN_INLINE bool tonn_lock_try(tonn_lock *lock)
 {
-    unsigned open = TONN_LOCK_OPEN;
-    return atomic_compare_exchange_strong_explicit(&lock->state, &open, TONN_LOCK_HELD,
-                                                   memory_order_acquire, memory_order_relaxed);
+    return !atomic_exchange_explicit(&lock->held, 1, memory_order_acquire);
 }
+
+void tonn_lock_queue(tonn_lock *lock);
+void tonn_lock_wake(tonn_lock *lock);
 
 static inline void tonn_lock_acquire(tonn_lock *lock)
 {
-    if (TONN_LIKELY(tonn_lock_try(lock)))
-        return;
-    while (atomic_exchange_explicit(&lock->state, TONN_LOCK_CONTENDED, memory_order_acquire) !=
-           TONN_LOCK_OPEN)
-        tonn_os_wait(&lock->state, TONN_LOCK_CONTENDED, 0);
+    if (TONN_UNLIKELY(!tonn_lock_try(lock)))
+        tonn_lock_queue(lock);
 }
 
-/* Opens the lock. True if the caller must now wake a sleeper. */
+/* Opens the lock. True if the caller must now call tonn_lock_wake. */
 TONN_INLINE bool tonn_lock_open(tonn_lock *lock)
 {
-    return atomic_exchange_explicit(&lock->state, TONN_LOCK_OPEN, memory_order_release) ==
-           TONN_LOCK_CONTENDED;
-}
-
-static inline void tonn_lock_wake(tonn_lock *lock)
-{
-    tonn_os_wake_one(&lock->state);
+    atomic_store_explicit(&lock->held, 0, memory_order_release);
+    atomic_signal_fence(memory_order_seq_cst);
+    return atomic_load_explicit(&lock->wanted, memory_order_relaxed);
 }
 
 static inline void tonn_lock_release(tonn_lock *lock)

@@ -6,6 +6,32 @@ tonnage_add_backend(emu
 target_link_libraries(tonnage-emu PRIVATE Threads::Threads)
 message(STATUS "tonnage: building the emu plugin")
 
+# tonnage_add_gpu_backend(NAME LIBRARY SOURCE...): the shared code, over a vendor's names.h.
+function(tonnage_add_gpu_backend name library)
+  string(TOUPPER ${name} NAME)
+  if(NOT TONNAGE_${NAME}_FOUND)
+    message(STATUS "tonnage: not building the ${name} plugin: ${TONNAGE_${NAME}_REASON}")
+    return()
+  endif()
+  tonnage_add_backend(${name} ${ARGN} common/process.c
+    gpu/api.c gpu/device.c gpu/driver.c gpu/event.c gpu/memory.c gpu/pages.c gpu/peers.c
+    gpu/plugin.c gpu/stream.c gpu/work.c)
+  target_include_directories(tonnage-${name} PRIVATE ${name})
+  target_link_libraries(tonnage-${name} PRIVATE ${library} Threads::Threads ${CMAKE_DL_LIBS})
+  # It finds the runtime that it was built with, unless LD_LIBRARY_PATH names another. One that is
+  # linked in stays hidden, apart from the application's own.
+  set_target_properties(tonnage-${name} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  target_link_options(tonnage-${name} PRIVATE LINKER:--enable-new-dtags LINKER:--exclude-libs,ALL)
+  message(STATUS "tonnage: building the ${name} plugin, with version ${TONNAGE_${NAME}_VERSION}")
+endfunction()
+
+set(cudart tonnage::cudart)
+if(TONNAGE_CUDA_STATIC)
+  set(cudart tonnage::cudart-static)
+endif()
+tonnage_add_gpu_backend(cuda ${cudart} cuda/entry_points.c cuda/nvml.c cuda/vendor.c)
+tonnage_add_gpu_backend(hip tonnage::hip hip/vendor.c)
+
 # Packagers can leave it out with CMAKE_DISABLE_FIND_PACKAGE_OpenCL.
 find_package(OpenCL 1.2 QUIET)
 if(OpenCL_FOUND)

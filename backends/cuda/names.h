@@ -1,0 +1,43 @@
+/* CUDA's spelling of what the code in ../gpu uses. */
+#ifndef TONN_CUDA_NAMES_H
+#define TONN_CUDA_NAMES_H
+
+#include "entry_points.h"
+
+#define GPU(name) cuda##name
+#define GPU_PREFIX "cuda"
+#define GPU_TITLE "CUDA"
+
+/* As GPU_CALL and GPU_QUIET, for what CUDA has only in its driver API. */
+#define GPU_DRIVER_CALL(host, name, ...)                                                           \
+    tonn_cuda_check(host, "cu" #name, tonn_cuda.name(__VA_ARGS__))
+#define GPU_DRIVER_QUIET(name, ...) (tonn_cuda.name(__VA_ARGS__) == CUDA_SUCCESS)
+
+#define GPU_PIN(host, out, bytes) GPU_CALL(host, HostAlloc, out, bytes, cudaHostAllocPortable)
+#define GPU_UNPIN(pointer) GPU_QUIET(FreeHost, pointer)
+
+#define GPU_HAS_USER_OBJECTS 1
+#if CUDART_VERSION >= 13000
+#define GPU_CAPTURED_GRAPH(stream, state, graph)                                                   \
+    GPU_QUIET(StreamGetCaptureInfo, stream, state, NULL, graph, NULL, NULL, NULL)
+#else
+#define GPU_CAPTURED_GRAPH(stream, state, graph)                                                   \
+    GPU_QUIET(StreamGetCaptureInfo, stream, state, NULL, graph, NULL, NULL)
+#endif
+
+typedef CUcontext gpu_place;
+typedef struct cudaDeviceProp gpu_properties;
+typedef CUdeviceptr gpu_address;
+typedef unsigned gpu_word;
+typedef CUmemGenericAllocationHandle gpu_page;
+typedef CUmemAllocationProp gpu_page_properties;
+typedef CUmemAccessDesc gpu_access;
+
+#define GPU_PAGE_PINNED CU_MEM_ALLOCATION_TYPE_PINNED
+#define GPU_ON_DEVICE CU_MEM_LOCATION_TYPE_DEVICE
+#define GPU_FINEST_PAGE CU_MEM_ALLOC_GRANULARITY_MINIMUM
+#define GPU_READ_WRITE CU_MEM_ACCESS_FLAGS_PROT_READWRITE
+#define GPU_NO_ACCESS CU_MEM_ACCESS_FLAGS_PROT_NONE
+#define GPU_ACCESS_SPANS_PAGES 1
+
+#endif

@@ -1,0 +1,165 @@
+/* CUDA's own ways. A device is made current by its context, never by cudaSetDevice: going back to
+ * "device 0" with that would create a context there. */
+#include "../gpu/vendor.h"
+
+#include "nvml.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static tonn_status explain_absence(const tonn_backend_host *host, cudaError_t error)
+{
+    int driver = 0;
+    tonn_status status = tonn_gpu_check(host, "cudaGetDeviceCount", error);
+    if (error == cudaErrorInitializationError)
+        return host->fail(status,
+                          "CUDA does not start (cudaErrorInitializationError: %s); it never does "
+                          "in a child forked after its parent used CUDA",
+                          cudaGetErrorString(error));
+    if (error != cudaErrorInsufficientDriver || !GPU_QUIET(DriverGetVersion, &driver))
+        return status;
+    if (driver == 0)
+        return host->fail(status, "no NVIDIA driver is installed (cudaErrorInsufficientDriver)");
+    return host->fail(status,
+                      "the NVIDIA driver is for CUDA %d.%d and this plugin needs %d; update it "
+                      "(cudaErrorInsufficientDriver)",
+                      driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
+}
+
+tonn_status tonn_vendor_start(const tonn_backend_host *host, int *device_count)
+{
+    cudaError_t error = cudaGetDeviceCount(device_count);
+    return error == cudaSuccess ? tonn_cuda_fetch_entry_points(host) : explain_absence(host, error);
+}
+
+bool tonn_vendor_describe(int ordinal, const gpu_properties *properties,
+                          tonn_driver_device_info *out)
+{
+    snprintf(out->vendor, sizeof out->vendor, "NVIDIA");
+    snprintf(out->architecture, sizeof out->architecture, "sm_%d%d", properties->major,
+             properties->minor);
+    memcpy(out->uuid, properties->uuid.bytes, sizeof out->uuid);
+    out->compute_major = (uint32_t)properties->major;
+    out->compute_minor = (uint32_t)properties->minor;
+    CUdevice device = 0;
+    int supported = 0;
+    return GPU_DRIVER_QUIET(DeviceGet, &device, ordinal) &&
+           GPU_DRIVER_QUIET(DeviceGetAttribute, &supported,
+                            CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED, device) &&
+           supported;
+}
+
+bool tonn_vendor_is_awake(int ordinal)
+{
+    CUdevice device = 0;
+    unsigned flags = 0;
+    int active = 0;
+    return GPU_DRIVER_QUIET(DeviceGet, &device, ordinal) &&
+           GPU_DRIVER_QUIET(DevicePrimaryCtxGetState, device, &flags, &active) && active;
+}
+
+bool tonn_vendor_free_bytes_asleep(int ordinal, uint64_t *out)
+{
+    gpu_properties properties;
+    return GPU_QUIET(GetDeviceProperties, &properties, ordinal) &&
+           tonn_nvml_free_bytes(&properties, out);
+}
+
+tonn_link tonn_vendor_link(int from, int to)
+{
+    gpu_properties ends[2];
+    bool has_nvlink = false;
+    if (!GPU_QUIET(GetDeviceProperties, &ends[0], from) ||
+        !GPU_QUIET(GetDeviceProperties, &ends[1], to) ||
+        !tonn_nvml_has_nvlink(&ends[0], &ends[1], &has_nvlink)) {
+        /* CUDA itself does not name the link, but PCIe carries no native atomics. */
+        int atomics = 0;
+        has_nvlink = GPU_QUIET(DeviceGetP2PAttribute, &atomics, cudaDevP2PAttrNativeAtomicSupported,
+                               from, to) &&
+                     atomics;
+    }
+    return has_nvlink ? TONN_LINK_NVLINK : TONN_LINK_PCIE;
+}
+
+tonn_status tonn_vendor_open_place(const tonn_backend_host *host, int ordinal, gpu_place *out)
+{
+    CUdevice device = 0;
+    tonn_status status = GPU_DRIVER_CALL(host, DeviceGet, &device, ordinal);
+    return status == TONN_OK ? GPU_DRIVER_CALL(host, DevicePrimaryCtxRetain, out, device) : status;
+}
+
+void tonn_vendor_close_place(int ordinal)
+{
+    CUdevice device = 0;
+    if (GPU_DRIVER_QUIET(DeviceGet, &device, ordinal))
+        (void)GPU_DRIVER_QUIET(DevicePrimaryCtxRelease, device);
+}
+
+tonn_status tonn_vendor_borrow_place(const tonn_backend_host *host, int ordinal,
+                                     void *native_context, gpu_place *out)
+{
+    CUdevice wanted = 0, found = 0;
+    CUcontext previous = NULL;
+    tonn_status status = GPU_DRIVER_CALL(host, DeviceGet, &wanted, ordinal);
+    if (status == TONN_OK)
+        status = tonn_vendor_enter(host, native_context, &previous);
+    if (status != TONN_OK)
+        return status;
+    status = GPU_DRIVER_CALL(host, CtxGetDevice, &found);
+    tonn_vendor_restore(previous);
+    if (status == TONN_OK && found != wanted)
+        return host->fail(TONN_INVALID_ARGUMENT, "the context is of another device");
+    *out = native_context;
+    return status;
+}
+
+void *tonn_vendor_native_context(gpu_place place)
+{
+    return place;
+}
+
+tonn_status tonn_vendor_enter(const tonn_backend_host *host, gpu_place place, gpu_place *previous)
+{
+    tonn_status status = GPU_DRIVER_CALL(host, CtxGetCurrent, previous);
+    return status == TONN_OK && *previous != place ? GPU_DRIVER_CALL(host, CtxSetCurrent, place)
+                                                   : status;
+}
+
+void tonn_vendor_restore(gpu_place previous)
+{
+    (void)GPU_DRIVER_QUIET(CtxSetCurrent, previous);
+}
+
+/* The runtime's form of this knows only primary contexts. */
+tonn_status tonn_vendor_set_peer_access(const tonn_backend_host *host, gpu_place peer, bool wanted,
+                                        bool *changed)
+{
+    CUresult result =
+        wanted ? tonn_cuda.CtxEnablePeerAccess(peer, 0) : tonn_cuda.CtxDisablePeerAccess(peer);
+    *changed = result == CUDA_SUCCESS;
+    if (result == CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED ||
+        result == CUDA_ERROR_PEER_ACCESS_NOT_ENABLED)
+        return TONN_OK;
+    return tonn_cuda_check(host, wanted ? "cuCtxEnablePeerAccess" : "cuCtxDisablePeerAccess",
+                           result);
+}
+
+int tonn_vendor_device_at(const void *address)
+{
+    struct cudaPointerAttributes found = {0};
+    bool on_device = GPU_QUIET(PointerGetAttributes, &found, address) &&
+                     (found.type == cudaMemoryTypeDevice || found.type == cudaMemoryTypeManaged);
+    return on_device ? found.device : -1;
+}
+
+bool tonn_vendor_stream_is_in(cudaStream_t stream, gpu_place place)
+{
+    CUcontext context = NULL;
+    return GPU_DRIVER_QUIET(StreamGetCtx, stream, &context) && context == place;
+}
+
+tonn_status tonn_vendor_queue_call(const tonn_backend_host *host, cudaStream_t stream,
+                                   tonn_host_function function, void *user_data)
+{
+    return GPU_CALL(host, LaunchHostFunc, stream, function, user_data);
+}

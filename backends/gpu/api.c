@@ -1,0 +1,87 @@
+/* The status and the words for each of the vendors' errors. */
+#include "api.h"
+
+/* By number, since no one header of one version names them all. */
+enum {
+    UNLOADING = 4
+};
+
+static tonn_status status_of(int code)
+{
+    switch (code) {
+    case 2: /* out of memory */
+        return TONN_OUT_OF_MEMORY;
+    case 3:   /* not initialised */
+    case 34:  /* a stub library */
+    case 35:  /* no driver, or an old one */
+    case 46:  /* busy, or in exclusive use */
+    case 100: /* no device */
+    case 102: /* not licensed */
+    case 802: /* the system is not ready */
+    case 803: /* the driver's parts do not match */
+    case 804: /* no forward compatibility */
+    case 805: /* no MPS server */
+        return TONN_UNAVAILABLE;
+    case 36:  /* needs a newer driver */
+    case 217: /* no peer access */
+    case 711: /* too many peers */
+    case 801: /* not supported */
+        return TONN_UNSUPPORTED;
+    case 214: /* uncorrectable ECC error */
+    case 220: /* uncorrectable NVLink error */
+    case 226: /* contained */
+    case 700: /* illegal address */
+    case 702: /* launch timed out */
+    case 709: /* context destroyed */
+    case 710: /* assertion */
+    case 714: /* stack error */
+    case 715: /* illegal instruction */
+    case 716: /* misaligned address */
+    case 717: /* invalid address space */
+    case 718: /* invalid program counter */
+    case 719: /* launch failed */
+    case 721: /* tensor memory leaked */
+    case 810: /* MPS client terminated */
+    case 911: /* external device */
+        return TONN_DEVICE_LOST;
+    default:
+        return TONN_DRIVER_ERROR;
+    }
+}
+
+tonn_status tonn_gpu_unloaded(const tonn_backend_host *host)
+{
+    host->fail(TONN_CLOSED, "the " GPU_TITLE " runtime has unloaded, as the process is exiting");
+    return TONN_CLOSED;
+}
+
+tonn_status tonn_gpu_no_host_memory(const tonn_backend_host *host, const char *what)
+{
+    host->fail(TONN_OUT_OF_HOST_MEMORY, "the host has no memory for %s", what);
+    return TONN_OUT_OF_HOST_MEMORY;
+}
+
+tonn_status tonn_gpu_fail(const tonn_backend_host *host, const char *call, int code,
+                          const char *name, const char *words)
+{
+    if (code == UNLOADING)
+        return tonn_gpu_unloaded(host);
+    return host->fail(status_of(code), "%s failed with %s (%d): %s", call,
+                      name ? name : "an unknown error", code, words ? words : "no description");
+}
+
+bool tonn_gpu_forget(GPU(Error_t) error)
+{
+    /* Not every outcome is kept as the last error, and another there is the application's. */
+    if (error != GPU(Success) && GPU(PeekAtLastError)() == error)
+        (void)GPU(GetLastError)();
+    return error == GPU(Success);
+}
+
+tonn_status tonn_gpu_check(const tonn_backend_host *host, const char *call, GPU(Error_t) error)
+{
+    if (tonn_gpu_forget(error))
+        return TONN_OK;
+    return tonn_gpu_fail(host, call, (int)error, GPU(GetErrorName)(error),
+                         GPU(GetErrorString)(error));
+}

@@ -1,0 +1,88 @@
+#include "device.h"
+
+#include "event.h"
+
+#include <stdlib.h>
+
+static _Thread_local struct {
+    tonn_status status;
+    gpu_place previous;
+    bool has_moved;
+    bool has_relaxed;
+    enum GPU(StreamCaptureMode) previous_mode;
+} visit;
+
+bool tonn_gpu_enter(const tonn_backend_host *host, gpu_place place)
+{
+    visit.status = tonn_vendor_enter(host, place, &visit.previous);
+    if (visit.status != TONN_OK)
+        return false;
+    visit.has_moved = visit.previous != place;
+    visit.previous_mode = GPU(StreamCaptureModeRelaxed);
+    visit.has_relaxed = GPU_QUIET(ThreadExchangeStreamCaptureMode, &visit.previous_mode);
+    return true;
+}
+
+tonn_status tonn_gpu_leave(tonn_status status)
+{
+    if (visit.has_relaxed)
+        GPU_QUIET(ThreadExchangeStreamCaptureMode, &visit.previous_mode);
+    if (visit.has_moved)
+        tonn_vendor_restore(visit.previous);
+    return status;
+}
+
+tonn_status tonn_gpu_refusal(void)
+{
+    return visit.status;
+}
+
+/* `native_context` is NULL for the device's own. */
+static tonn_status open_in(tonn_driver_device *device, void *native_context,
+                           tonn_driver_device **out)
+{
+    const tonn_backend_host *host = device->host;
+    tonn_gpu_peer *peers = calloc((size_t)device->device_count, sizeof *peers);
+    if (!peers)
+        return tonn_gpu_no_host_memory(host, "an open device");
+    tonn_status status =
+        native_context
+            ? tonn_vendor_borrow_place(host, device->ordinal, native_context, &device->place)
+            : tonn_vendor_open_place(host, device->ordinal, &device->place);
+    if (status != TONN_OK) {
+        free(peers);
+        return status;
+    }
+    device->peers = peers;
+    device->is_borrowed = native_context != NULL;
+    device->is_open = true;
+    *out = device;
+    return TONN_OK;
+}
+
+tonn_status tonn_gpu_device_open(tonn_driver *driver, size_t ordinal, tonn_driver_device **out)
+{
+    return open_in(&driver->devices[ordinal], NULL, out);
+}
+
+tonn_status tonn_gpu_device_borrow(tonn_driver *driver, size_t ordinal, void *native_context,
+                                   tonn_driver_device **out)
+{
+    return open_in(&driver->devices[ordinal], native_context, out);
+}
+
+/* Peer access stays as it is: it belongs to the whole process, and others may rely on it by now. */
+void tonn_gpu_device_close(tonn_driver_device *device)
+{
+    tonn_gpu_events_drop_spares(device);
+    device->is_open = false;
+    free(device->peers);
+    if (!device->is_borrowed)
+        tonn_vendor_close_place(device->ordinal);
+}
+
+void tonn_gpu_device_native(tonn_driver_device *device, void **native_device, void **native_context)
+{
+    *native_device = (void *)(intptr_t)device->ordinal;
+    *native_context = tonn_vendor_native_context(device->place);
+}

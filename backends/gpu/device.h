@@ -1,0 +1,59 @@
+/* Devices, and visits to them. */
+#ifndef TONN_GPU_DEVICE_H
+#define TONN_GPU_DEVICE_H
+
+#include "vendor.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+typedef struct tonn_gpu_peer {
+    bool enabled_here;     /* we, not the application, gave this device access to that one */
+    bool reaches_my_pages; /* guarded by pages_lock */
+} tonn_gpu_peer;
+
+/* Lives as long as its driver. Its two locks are never held together. */
+struct tonn_driver_device {
+    const tonn_backend_host *host;
+    int ordinal;
+    int device_count;
+    uint64_t page_bytes; /* 0 without virtual memory */
+
+    atomic_bool is_open; /* the rest is valid while it is */
+    bool is_borrowed;
+    gpu_place place;
+    tonn_gpu_peer *peers; /* by ordinal */
+
+    pthread_mutex_t pages_lock;
+    struct tonn_gpu_range *ranges;
+
+    pthread_mutex_t events_lock;
+    tonn_driver_event *spare_events[2]; /* not timed; timed */
+    size_t spare_event_count;
+};
+
+struct tonn_driver {
+    int device_count;
+    tonn_driver_device devices[];
+};
+
+tonn_status tonn_gpu_device_open(tonn_driver *driver, size_t ordinal, tonn_driver_device **out);
+tonn_status tonn_gpu_device_borrow(tonn_driver *driver, size_t ordinal, void *native_context,
+                                   tonn_driver_device **out);
+void tonn_gpu_device_close(tonn_driver_device *device);
+void tonn_gpu_device_native(tonn_driver_device *device, void **native_device,
+                            void **native_context);
+
+/* Evaluates `work`, a status, with the device current and the thread's capture mode relaxed, so
+ * that no graph capture under way is broken by it. Both are then put back. Visits do not nest. */
+#define GPU_ON(device, work)                                                                       \
+    (tonn_gpu_enter((device)->host, (device)->place) ? tonn_gpu_leave(work) : tonn_gpu_refusal())
+/* For clean-up, where `work` is any expression and nobody could act on a failure. */
+#define GPU_TIDY(device, work) ((void)GPU_ON(device, ((void)(work), TONN_OK)))
+
+bool tonn_gpu_enter(const tonn_backend_host *host, gpu_place place);
+tonn_status tonn_gpu_leave(tonn_status status);
+/* Why this thread's last tonn_gpu_enter gave false. */
+tonn_status tonn_gpu_refusal(void);
+
+#endif

@@ -1,0 +1,105 @@
+#include "driver.h"
+
+#include "../common/process.h"
+#include "device.h"
+#include "pages.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    ALIGNMENT_BYTES = 256
+};
+
+tonn_status tonn_gpu_open(const tonn_backend_host *host, tonn_driver **out, size_t *device_count)
+{
+    int count = 0;
+    if (tonn_plugin_check_process(host) != TONN_OK || tonn_vendor_start(host, &count) != TONN_OK)
+        return TONN_UNAVAILABLE;
+    tonn_plugin_note_process();
+    tonn_driver *driver = calloc(1, sizeof *driver + (size_t)count * sizeof driver->devices[0]);
+    if (!driver)
+        return tonn_gpu_no_host_memory(host, "the list of devices");
+    driver->device_count = count;
+    for (int i = 0; i < count; i++)
+        driver->devices[i] = (tonn_driver_device){.host = host,
+                                                  .ordinal = i,
+                                                  .device_count = count,
+                                                  .pages_lock = PTHREAD_MUTEX_INITIALIZER,
+                                                  .events_lock = PTHREAD_MUTEX_INITIALIZER};
+    *out = driver;
+    *device_count = (size_t)count;
+    return TONN_OK;
+}
+
+void tonn_gpu_close(tonn_driver *driver)
+{
+    for (int i = 0; i < driver->device_count; i++) {
+        pthread_mutex_destroy(&driver->devices[i].pages_lock);
+        pthread_mutex_destroy(&driver->devices[i].events_lock);
+    }
+    free(driver);
+}
+
+static void read_pci_address(int ordinal, tonn_driver_device_info *out)
+{
+    char text[32] = "";
+    if (!GPU_QUIET(DeviceGetPCIBusId, text, (int)sizeof text - 1, ordinal) ||
+        strlen(text) >= sizeof out->pci_address)
+        return;
+    for (size_t i = 0; text[i]; i++)
+        out->pci_address[i] = (char)(text[i] >= 'A' && text[i] <= 'F' ? text[i] | 0x20 : text[i]);
+}
+
+tonn_status tonn_gpu_device_describe(tonn_driver *driver, size_t ordinal,
+                                     tonn_driver_device_info *out)
+{
+    tonn_driver_device *device = &driver->devices[ordinal];
+    gpu_properties properties = {0};
+    tonn_status status = GPU_CALL(device->host, GetDeviceProperties, &properties, device->ordinal);
+    if (status != TONN_OK)
+        return status;
+    snprintf(out->name, sizeof out->name, "%.255s", properties.name);
+    read_pci_address(device->ordinal, out);
+    if (tonn_vendor_describe(device->ordinal, &properties, out))
+        device->page_bytes = tonn_gpu_page_bytes(device->ordinal);
+    out->total_bytes = out->largest_allocation_bytes = properties.totalGlobalMem;
+    out->alignment_bytes = ALIGNMENT_BYTES;
+    out->page_bytes = device->page_bytes;
+    out->type = TONN_DEVICE_GPU;
+    out->unified_memory = properties.integrated != 0;
+    out->capabilities = TONN_CAN_POINT | TONN_CAN_DEFER | TONN_CAN_SHARE_EVENTS |
+                        (properties.managedMemory ? TONN_CAN_MANAGE : 0U) |
+                        (device->page_bytes ? TONN_CAN_REMAP : 0U);
+    return TONN_OK;
+}
+
+static tonn_status free_bytes_in(const tonn_backend_host *host, gpu_place place, uint64_t *out)
+{
+    size_t free_bytes = 0, total_bytes = 0;
+    if (!tonn_gpu_enter(host, place))
+        return tonn_gpu_refusal();
+    tonn_status status = tonn_gpu_leave(GPU_CALL(host, MemGetInfo, &free_bytes, &total_bytes));
+    *out = free_bytes;
+    return status;
+}
+
+tonn_status tonn_gpu_device_free_bytes(tonn_driver *driver, size_t ordinal, uint64_t *out)
+{
+    const tonn_driver_device *device = &driver->devices[ordinal];
+    const tonn_backend_host *host = device->host;
+    if (device->is_open)
+        return free_bytes_in(host, device->place, out);
+    if (!tonn_vendor_is_awake(device->ordinal))
+        return tonn_vendor_free_bytes_asleep(device->ordinal, out)
+                   ? TONN_OK
+                   : host->fail(TONN_UNSUPPORTED, "asking for free memory would create a context");
+    gpu_place place;
+    tonn_status status = tonn_vendor_open_place(host, device->ordinal, &place);
+    if (status != TONN_OK)
+        return status;
+    status = free_bytes_in(host, place, out);
+    tonn_vendor_close_place(device->ordinal);
+    return status;
+}

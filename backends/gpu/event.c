@@ -1,0 +1,129 @@
+#include "event.h"
+
+#include "stream.h"
+
+#include <stdlib.h>
+
+enum {
+    MOST_SPARES = 256
+};
+
+struct tonn_driver_event {
+    tonn_driver_device *device;
+    GPU(Event_t) native;
+    bool timed;
+    tonn_driver_event *next_spare;
+};
+
+static tonn_driver_event *take_spare(tonn_driver_device *device, bool timed)
+{
+    pthread_mutex_lock(&device->events_lock);
+    tonn_driver_event *event = device->spare_events[timed];
+    if (event) {
+        device->spare_events[timed] = event->next_spare;
+        device->spare_event_count--;
+    }
+    pthread_mutex_unlock(&device->events_lock);
+    return event;
+}
+
+static bool keep_as_spare(tonn_driver_event *event)
+{
+    tonn_driver_device *device = event->device;
+    pthread_mutex_lock(&device->events_lock);
+    bool has_room = device->spare_event_count < MOST_SPARES;
+    if (has_room) {
+        event->next_spare = device->spare_events[event->timed];
+        device->spare_events[event->timed] = event;
+        device->spare_event_count++;
+    }
+    pthread_mutex_unlock(&device->events_lock);
+    return has_room;
+}
+
+static void destroy(tonn_driver_event *event)
+{
+    if (event->native)
+        GPU_TIDY(event->device, GPU_QUIET(EventDestroy, event->native));
+    free(event);
+}
+
+static tonn_status record(const tonn_driver_stream *stream, tonn_driver_event *event)
+{
+    const tonn_backend_host *host = stream->device->host;
+    if (!event->native) {
+        GPU(Event_t) native = NULL;
+        tonn_status status = GPU_CALL(host, EventCreateWithFlags, &native,
+                                      event->timed ? GPU(EventDefault) : GPU(EventDisableTiming));
+        if (status != TONN_OK)
+            return status;
+        event->native = native;
+    }
+    return GPU_CALL(host, EventRecord, event->native, stream->native);
+}
+
+tonn_status tonn_gpu_event_record(tonn_driver_stream *stream, bool timed, tonn_driver_event **out)
+{
+    tonn_driver_device *device = stream->device;
+    tonn_driver_event *event = take_spare(device, timed);
+    if (!event) {
+        if (!(event = malloc(sizeof *event)))
+            return tonn_gpu_no_host_memory(device->host, "an event");
+        *event = (tonn_driver_event){.device = device, .timed = timed};
+    }
+    tonn_status status = GPU_ON(device, record(stream, event));
+    if (status == TONN_OK)
+        *out = event;
+    else
+        destroy(event);
+    return status;
+}
+
+void tonn_gpu_event_release(tonn_driver_event *event)
+{
+    if (!keep_as_spare(event))
+        destroy(event);
+}
+
+void tonn_gpu_events_drop_spares(tonn_driver_device *device)
+{
+    for (int timed = 0; timed < 2; timed++)
+        for (tonn_driver_event *event; (event = take_spare(device, timed));)
+            destroy(event);
+}
+
+static tonn_status query(const tonn_driver_event *event, bool *done)
+{
+    GPU(Error_t) error = GPU(EventQuery)(event->native);
+    *done = tonn_gpu_forget(error);
+    if (*done || error == GPU(ErrorNotReady))
+        return TONN_OK;
+    return tonn_gpu_check(event->device->host, GPU_PREFIX "EventQuery", error);
+}
+
+tonn_status tonn_gpu_event_query(tonn_driver_event *event, bool *done)
+{
+    return GPU_ON(event->device, query(event, done));
+}
+
+tonn_status tonn_gpu_event_sync(tonn_driver_event *event)
+{
+    return GPU_ON(event->device, GPU_CALL(event->device->host, EventSynchronize, event->native));
+}
+
+tonn_status tonn_gpu_event_elapsed_ms(tonn_driver_event *start, tonn_driver_event *end, double *out)
+{
+    const tonn_driver_device *device = start->device;
+    float milliseconds = 0;
+    tonn_status status = GPU_ON(device, GPU_CALL(device->host, EventElapsedTime, &milliseconds,
+                                                 start->native, end->native));
+    *out = milliseconds;
+    return status;
+}
+
+tonn_status tonn_gpu_stream_wait_event(tonn_driver_stream *stream, tonn_driver_event *event)
+{
+    const tonn_driver_device *device = stream->device;
+    return GPU_ON(device,
+                  GPU_CALL(device->host, StreamWaitEvent, stream->native, event->native, 0));
+}

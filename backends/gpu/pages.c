@@ -1,0 +1,234 @@
+#include "pages.h"
+
+#include "device.h"
+
+#include <stdlib.h>
+
+/* Finer pages would cost more driver calls than the memory that they save is worth. */
+#define LEAST_PAGE_BYTES ((size_t)2 << 20)
+
+typedef struct slot {
+    uint64_t page;
+    bool is_mapped;
+} slot;
+
+/* What is mapped where: to open it to a later peer, and to undo an unmapping that fails midway. */
+typedef struct tonn_gpu_range {
+    struct tonn_gpu_range *next;
+    char *base;
+    size_t slot_count;
+    slot slots[];
+} range;
+
+/* Neighbouring slots of a range. */
+typedef struct run {
+    const tonn_driver_device *device;
+    char *address;
+    slot *slots;
+    size_t count;
+} run;
+
+static gpu_page_properties properties_of(int ordinal)
+{
+    return (gpu_page_properties){.type = GPU_PAGE_PINNED,
+                                 .location = {.type = GPU_ON_DEVICE, .id = ordinal}};
+}
+
+uint64_t tonn_gpu_page_bytes(int ordinal)
+{
+    gpu_page_properties properties = properties_of(ordinal);
+    size_t bytes = 0;
+    if (!GPU_DRIVER_QUIET(MemGetAllocationGranularity, &bytes, &properties, GPU_FINEST_PAGE) ||
+        !bytes || (bytes & (bytes - 1)))
+        return 0;
+    return bytes < LEAST_PAGE_BYTES ? LEAST_PAGE_BYTES : bytes;
+}
+
+tonn_status tonn_gpu_range_reserve(tonn_driver_device *device, uint64_t bytes, void **base)
+{
+    size_t count = bytes / device->page_bytes;
+    range *made = calloc(1, sizeof *made + count * sizeof(slot));
+    if (!made)
+        return tonn_gpu_no_host_memory(device->host, "a range's page table");
+    gpu_address address = 0;
+    tonn_status status = GPU_ON(device, GPU_DRIVER_CALL(device->host, MemAddressReserve, &address,
+                                                        bytes, device->page_bytes, 0, 0));
+    if (status != TONN_OK) {
+        free(made);
+        return status;
+    }
+    *base = made->base = (char *)address;
+    made->slot_count = count;
+    pthread_mutex_lock(&device->pages_lock);
+    made->next = device->ranges;
+    device->ranges = made;
+    pthread_mutex_unlock(&device->pages_lock);
+    return TONN_OK;
+}
+
+/* Needs pages_lock. */
+static range **link_to(tonn_driver_device *device, const void *address)
+{
+    range **link = &device->ranges;
+    while ((uintptr_t)address - (uintptr_t)(*link)->base >=
+           (*link)->slot_count * device->page_bytes)
+        link = &(*link)->next;
+    return link;
+}
+
+void tonn_gpu_range_release(tonn_driver_device *device, void *base, uint64_t bytes)
+{
+    pthread_mutex_lock(&device->pages_lock);
+    range **link = link_to(device, base);
+    range *released = *link;
+    *link = released->next;
+    pthread_mutex_unlock(&device->pages_lock);
+    free(released);
+    GPU_TIDY(device, GPU_DRIVER_QUIET(MemAddressFree, (gpu_address)base, bytes));
+}
+
+static void release_pages(size_t count, const uint64_t *pages)
+{
+    for (size_t i = 0; i < count; i++)
+        (void)GPU_DRIVER_QUIET(MemRelease, (gpu_page)pages[i]);
+}
+
+static tonn_status create_pages(const tonn_driver_device *device, size_t count, uint64_t *pages)
+{
+    gpu_page_properties properties = properties_of(device->ordinal);
+    for (size_t i = 0; i < count; i++) {
+        gpu_page page = 0;
+        tonn_status status =
+            GPU_DRIVER_CALL(device->host, MemCreate, &page, device->page_bytes, &properties, 0);
+        if (status != TONN_OK) {
+            release_pages(i, pages);
+            return status;
+        }
+        pages[i] = (uint64_t)page;
+    }
+    return TONN_OK;
+}
+
+tonn_status tonn_gpu_pages_create(tonn_driver_device *device, size_t count, uint64_t *pages)
+{
+    return GPU_ON(device, create_pages(device, count, pages));
+}
+
+void tonn_gpu_pages_destroy(tonn_driver_device *device, size_t count, const uint64_t *pages)
+{
+    GPU_TIDY(device, release_pages(count, pages));
+}
+
+static gpu_address address_in(const run *span, size_t index)
+{
+    return (gpu_address)(span->address + index * span->device->page_bytes);
+}
+
+static tonn_status set_access(const run *span, int ordinal, bool allowed)
+{
+    const gpu_access access = {.location = {.type = GPU_ON_DEVICE, .id = ordinal},
+                               .flags = allowed ? GPU_READ_WRITE : GPU_NO_ACCESS};
+    size_t step = GPU_ACCESS_SPANS_PAGES ? span->count : 1;
+    tonn_status status = TONN_OK;
+    for (size_t i = 0; status == TONN_OK && i < span->count; i += step)
+        status = GPU_DRIVER_CALL(span->device->host, MemSetAccess, address_in(span, i),
+                                 step * span->device->page_bytes, &access, 1);
+    return status;
+}
+
+static void unmap_quietly(const run *span)
+{
+    for (size_t i = 0; i < span->count && span->slots[i].is_mapped; i++) {
+        (void)GPU_DRIVER_QUIET(MemUnmap, address_in(span, i), span->device->page_bytes);
+        span->slots[i].is_mapped = false;
+    }
+}
+
+/* Maps the pages that the slots name. */
+static tonn_status map_run(const run *span)
+{
+    const tonn_driver_device *device = span->device;
+    tonn_status status = TONN_OK;
+    for (size_t i = 0; status == TONN_OK && i < span->count; i++) {
+        status = GPU_DRIVER_CALL(device->host, MemMap, address_in(span, i), device->page_bytes, 0,
+                                 (gpu_page)span->slots[i].page, 0);
+        span->slots[i].is_mapped = status == TONN_OK;
+    }
+    for (int ordinal = 0; status == TONN_OK && ordinal < device->device_count; ordinal++)
+        if (ordinal == device->ordinal || device->peers[ordinal].reaches_my_pages)
+            status = set_access(span, ordinal, true);
+    if (status != TONN_OK)
+        unmap_quietly(span);
+    return status;
+}
+
+/* Page by page: the drivers promise no more than the unmapping of one whole mapping. */
+static tonn_status unmap_run(run span)
+{
+    const tonn_driver_device *device = span.device;
+    for (size_t i = 0; i < span.count; i++) {
+        tonn_status status =
+            GPU_DRIVER_CALL(device->host, MemUnmap, address_in(&span, i), device->page_bytes);
+        if (status != TONN_OK) {
+            span.count = i;
+            /* If they cannot be put back, the pool would hand out addresses with nothing behind. */
+            return i == 0 || map_run(&span) == TONN_OK ? status : TONN_DEVICE_LOST;
+        }
+        span.slots[i].is_mapped = false;
+    }
+    return TONN_OK;
+}
+
+/* Takes pages_lock. */
+static run lock_run(tonn_driver_device *device, char *address, size_t count)
+{
+    pthread_mutex_lock(&device->pages_lock);
+    range *within = *link_to(device, address);
+    size_t first = (size_t)(address - within->base) / device->page_bytes;
+    return (run){device, address, within->slots + first, count};
+}
+
+tonn_status tonn_gpu_pages_map(tonn_driver_device *device, void *address, size_t count,
+                               const uint64_t *pages)
+{
+    run span = lock_run(device, address, count);
+    for (size_t i = 0; i < count; i++)
+        span.slots[i].page = pages[i];
+    tonn_status status = GPU_ON(device, map_run(&span));
+    pthread_mutex_unlock(&device->pages_lock);
+    return status;
+}
+
+tonn_status tonn_gpu_pages_unmap(tonn_driver_device *device, void *address, size_t count)
+{
+    run span = lock_run(device, address, count);
+    tonn_status status = GPU_ON(device, unmap_run(span));
+    pthread_mutex_unlock(&device->pages_lock);
+    return status;
+}
+
+static tonn_status set_access_everywhere(const tonn_driver_device *device, int peer, bool allowed)
+{
+    tonn_status status = TONN_OK;
+    for (range *each = device->ranges; each; each = each->next) {
+        for (size_t first = 0; status == TONN_OK && first < each->slot_count; first++) {
+            run span = {device, each->base + first * device->page_bytes, each->slots + first, 0};
+            while (first + span.count < each->slot_count && span.slots[span.count].is_mapped)
+                span.count++;
+            if (span.count)
+                status = set_access(&span, peer, allowed);
+            first += span.count;
+        }
+    }
+    return status;
+}
+
+/* After a failure some pages may be open to the peer, which does no harm. */
+tonn_status tonn_gpu_pages_share(tonn_driver_device *device, int peer, bool shared)
+{
+    pthread_mutex_lock(&device->pages_lock);
+    tonn_status status = GPU_ON(device, set_access_everywhere(device, peer, shared));
+    device->peers[peer].reaches_my_pages = shared && status == TONN_OK;
+    pthread_mutex_unlock(&device->pages_lock);
+    return status;
+}

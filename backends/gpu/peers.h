@@ -1,0 +1,12 @@
+/* Access from one device to another's memory. */
+#ifndef TONN_GPU_PEERS_H
+#define TONN_GPU_PEERS_H
+
+#include <tonnage/backend.h>
+
+tonn_status tonn_gpu_peer_describe(tonn_driver *driver, size_t from, size_t to, tonn_link *link,
+                                   bool *can_access);
+tonn_status tonn_gpu_peer_enable(tonn_driver_device *from, tonn_driver_device *to);
+tonn_status tonn_gpu_peer_disable(tonn_driver_device *from, tonn_driver_device *to);
+
+#endif

@@ -1,0 +1,157 @@
+#include "stream.h"
+
+#include <stdlib.h>
+#include <tonnage/lending.h>
+
+/* Not pthread_self, whose values a later thread may get again. */
+static uint64_t this_thread(void)
+{
+    static _Atomic uint64_t last_number;
+    static _Thread_local uint64_t number;
+    if (!number)
+        number = ++last_number;
+    return number;
+}
+
+static tonn_status make(tonn_driver_stream model, tonn_driver_stream **out)
+{
+    *out = malloc(sizeof **out);
+    if (!*out)
+        return tonn_gpu_no_host_memory(model.device->host, "a stream");
+    **out = model;
+    return TONN_OK;
+}
+
+/* Non-blocking: it has no order with the application's legacy default stream. */
+tonn_status tonn_gpu_stream_create(tonn_driver_device *device, tonn_driver_stream **out)
+{
+    GPU(Stream_t) native = NULL;
+    tonn_status status = GPU_ON(
+        device, GPU_CALL(device->host, StreamCreateWithFlags, &native, GPU(StreamNonBlocking)));
+    if (status != TONN_OK)
+        return status;
+    status = make((tonn_driver_stream){.device = device, .native = native}, out);
+    if (status != TONN_OK)
+        GPU_TIDY(device, GPU_QUIET(StreamDestroy, native));
+    return status;
+}
+
+void tonn_gpu_stream_destroy(tonn_driver_stream *stream)
+{
+    GPU_TIDY(stream->device, GPU_QUIET(StreamDestroy, stream->native));
+    free(stream);
+}
+
+tonn_status tonn_gpu_stream_sync(tonn_driver_stream *stream)
+{
+    const tonn_driver_device *device = stream->device;
+    return GPU_ON(device, GPU_CALL(device->host, StreamSynchronize, stream->native));
+}
+
+void *tonn_gpu_stream_native(tonn_driver_stream *stream)
+{
+    return stream->native;
+}
+
+/* A default stream is that of whichever device is current, so every device has them. */
+static tonn_status check_home(const tonn_driver_device *device, GPU(Stream_t) native)
+{
+    if ((uintptr_t)native <= (uintptr_t)GPU(StreamPerThread) ||
+        tonn_vendor_stream_is_in(native, device->place))
+        return TONN_OK;
+    return device->host->fail(TONN_INVALID_ARGUMENT, "the stream is of another device or context");
+}
+
+tonn_status tonn_gpu_stream_borrow(tonn_driver_device *device, void *native_stream, uint32_t flags,
+                                   tonn_driver_stream **out)
+{
+    GPU(Stream_t) native = native_stream;
+    bool is_per_thread = native == GPU(StreamPerThread);
+    if (is_per_thread && (flags & TONN_LEND_STEADY))
+        return device->host->fail(TONN_INVALID_ARGUMENT,
+                                  "the per-thread default stream is not TONN_LEND_STEADY");
+    tonn_status status = GPU_ON(device, check_home(device, native));
+    if (status != TONN_OK)
+        return status;
+    return make((tonn_driver_stream){device, native, is_per_thread ? this_thread() : 0}, out);
+}
+
+void tonn_gpu_stream_return(tonn_driver_stream *stream)
+{
+    free(stream);
+}
+
+static tonn_status ask_if_capturing(const tonn_driver_stream *stream, bool *capturing)
+{
+    enum GPU(StreamCaptureStatus) state = GPU(StreamCaptureStatusNone);
+    GPU(Error_t) error = GPU(StreamIsCapturing)(stream->native, &state);
+    /* The legacy stream is unusable while any stream that it has an order with is capturing. */
+    if (error == GPU(ErrorStreamCaptureImplicit)) {
+        tonn_gpu_forget(error);
+        *capturing = true;
+        return TONN_OK;
+    }
+    *capturing = state != GPU(StreamCaptureStatusNone);
+    return tonn_gpu_check(stream->device->host, GPU_PREFIX "StreamIsCapturing", error);
+}
+
+tonn_status tonn_gpu_stream_check(tonn_driver_stream *stream, bool *capturing)
+{
+    if (stream->thread && stream->thread != this_thread())
+        return stream->device->host->fail(TONN_INVALID_ARGUMENT,
+                                          "it is another thread's per-thread default stream; each "
+                                          "thread must lend its own");
+    return GPU_ON(stream->device, ask_if_capturing(stream, capturing));
+}
+
+#if GPU_HAS_USER_OBJECTS
+
+/* The driver destroys a user object even if no graph took it, and `gone` must not run then. */
+typedef struct watch {
+    _Atomic tonn_host_function gone;
+    void *user_data;
+} watch;
+
+static void end_watch(void *argument)
+{
+    watch *ended = argument;
+    tonn_host_function gone = ended->gone;
+    if (gone)
+        gone(ended->user_data);
+    free(ended);
+}
+
+static tonn_status start_watch(const tonn_driver_stream *stream, tonn_host_function gone,
+                               void *user_data)
+{
+    const tonn_backend_host *host = stream->device->host;
+    enum GPU(StreamCaptureStatus) state = GPU(StreamCaptureStatusNone);
+    GPU(Graph_t) graph = NULL;
+    if (!GPU_CAPTURED_GRAPH(stream->native, &state, &graph) ||
+        state != GPU(StreamCaptureStatusActive))
+        return host->fail(TONN_UNSUPPORTED, "the stream has no graph of its own");
+    watch *started = calloc(1, sizeof *started);
+    if (!started)
+        return tonn_gpu_no_host_memory(host, "a watch on a graph");
+    started->user_data = user_data;
+    GPU(UserObject_t) object = NULL;
+    GPU(Error_t)
+    error = GPU(UserObjectCreate)(&object, started, end_watch, 1, GPU(UserObjectNoDestructorSync));
+    if (error != GPU(Success)) {
+        free(started);
+        return tonn_gpu_check(host, GPU_PREFIX "UserObjectCreate", error);
+    }
+    tonn_status status = GPU_CALL(host, GraphRetainUserObject, graph, object, 1, 0);
+    if (status == TONN_OK)
+        started->gone = gone;
+    GPU_QUIET(UserObjectRelease, object, 1);
+    return status;
+}
+
+tonn_status tonn_gpu_graph_watch(tonn_driver_stream *stream, tonn_host_function gone,
+                                 void *user_data)
+{
+    return GPU_ON(stream->device, start_watch(stream, gone, user_data));
+}
+
+#endif

@@ -1,0 +1,25 @@
+/* Streams, the plugin's own and the application's. */
+#ifndef TONN_GPU_STREAM_H
+#define TONN_GPU_STREAM_H
+
+#include "device.h"
+
+struct tonn_driver_stream {
+    tonn_driver_device *device;
+    GPU(Stream_t) native;
+    uint64_t thread; /* whose per-thread default stream it is; else 0 */
+};
+
+tonn_status tonn_gpu_stream_create(tonn_driver_device *device, tonn_driver_stream **out);
+void tonn_gpu_stream_destroy(tonn_driver_stream *stream);
+tonn_status tonn_gpu_stream_sync(tonn_driver_stream *stream);
+void *tonn_gpu_stream_native(tonn_driver_stream *stream);
+
+tonn_status tonn_gpu_stream_borrow(tonn_driver_device *device, void *native_stream, uint32_t flags,
+                                   tonn_driver_stream **out);
+void tonn_gpu_stream_return(tonn_driver_stream *stream);
+tonn_status tonn_gpu_stream_check(tonn_driver_stream *stream, bool *capturing);
+tonn_status tonn_gpu_graph_watch(tonn_driver_stream *stream, tonn_host_function gone,
+                                 void *user_data);
+
+#endif

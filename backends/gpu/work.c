@@ -1,0 +1,93 @@
+#include "work.h"
+
+#include "stream.h"
+
+#include <string.h>
+
+static tonn_status transfer(const tonn_driver_stream *stream, void *dst, const void *src,
+                            uint64_t bytes, enum GPU(MemcpyKind) kind)
+{
+    return GPU_CALL(stream->device->host, MemcpyAsync, dst, src, bytes, kind, stream->native);
+}
+
+tonn_status tonn_gpu_write(tonn_driver_stream *stream, void *memory, uint64_t offset,
+                           const void *src, uint64_t bytes)
+{
+    return GPU_ON(stream->device,
+                  transfer(stream, (char *)memory + offset, src, bytes, GPU(MemcpyHostToDevice)));
+}
+
+tonn_status tonn_gpu_read(tonn_driver_stream *stream, void *dst, void *memory, uint64_t offset,
+                          uint64_t bytes)
+{
+    return GPU_ON(stream->device,
+                  transfer(stream, dst, (char *)memory + offset, bytes, GPU(MemcpyDeviceToHost)));
+}
+
+/* Addresses are unified, so this is also the peer copy. The *MemcpyPeer calls name devices, and so
+ * would create the primary context of one that runs in a lent context. */
+tonn_status tonn_gpu_copy(tonn_driver_stream *stream, void *dst, uint64_t dst_offset, void *src,
+                          uint64_t src_offset, uint64_t bytes)
+{
+    return GPU_ON(stream->device,
+                  transfer(stream, (char *)dst + dst_offset, (char *)src + src_offset, bytes,
+                           GPU(MemcpyDeviceToDevice)));
+}
+
+static tonn_status set_words(const tonn_driver_stream *stream, char *at, const char *pattern,
+                             uint64_t count)
+{
+    gpu_word word;
+    memcpy(&word, pattern, sizeof word);
+    return GPU_DRIVER_CALL(stream->device->host, MemsetD32Async, (gpu_address)at, word, count,
+                           stream->native);
+}
+
+/* The drivers set at most four bytes at a time, so a wider pattern is set once and then doubled. */
+static tonn_status fill_by_doubling(const tonn_driver_stream *stream, char *at, const char *pattern,
+                                    size_t pattern_bytes, uint64_t bytes)
+{
+    tonn_status status = TONN_OK;
+    for (size_t i = 0; status == TONN_OK && i < pattern_bytes; i += sizeof(gpu_word))
+        status = set_words(stream, at + i, pattern + i, 1);
+    for (uint64_t filled = pattern_bytes; status == TONN_OK && filled < bytes; filled *= 2)
+        status =
+            transfer(stream, at + filled, at, filled < bytes - filled ? filled : bytes - filled,
+                     GPU(MemcpyDeviceToDevice));
+    /* The core takes it that a call which failed has left no work on the memory. */
+    if (status != TONN_OK)
+        GPU_QUIET(StreamSynchronize, stream->native);
+    return status;
+}
+
+static tonn_status fill(const tonn_driver_stream *stream, char *at, const char *pattern,
+                        size_t period, uint64_t bytes)
+{
+    const tonn_backend_host *host = stream->device->host;
+    while (period > 1 && memcmp(pattern, pattern + period / 2, period / 2) == 0)
+        period /= 2;
+    if (period == 1)
+        return GPU_CALL(host, MemsetAsync, at, (unsigned char)*pattern, bytes, stream->native);
+    if (period == 2) {
+        unsigned short half;
+        memcpy(&half, pattern, sizeof half);
+        return GPU_DRIVER_CALL(host, MemsetD16Async, (gpu_address)at, half, bytes / 2,
+                               stream->native);
+    }
+    return period == sizeof(gpu_word) ? set_words(stream, at, pattern, bytes / period)
+                                      : fill_by_doubling(stream, at, pattern, period, bytes);
+}
+
+tonn_status tonn_gpu_fill(tonn_driver_stream *stream, void *memory, uint64_t offset,
+                          const void *pattern, size_t pattern_bytes, uint64_t bytes)
+{
+    return GPU_ON(stream->device,
+                  fill(stream, (char *)memory + offset, pattern, pattern_bytes, bytes));
+}
+
+tonn_status tonn_gpu_call(tonn_driver_stream *stream, tonn_host_function function, void *user_data)
+{
+    const tonn_driver_device *device = stream->device;
+    return GPU_ON(device,
+                  tonn_vendor_queue_call(device->host, stream->native, function, user_data));
+}

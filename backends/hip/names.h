@@ -1,0 +1,38 @@
+/* HIP's spelling of what the code in ../gpu uses. */
+#ifndef TONN_HIP_NAMES_H
+#define TONN_HIP_NAMES_H
+
+#include <hip/hip_runtime_api.h>
+
+#define GPU(name) hip##name
+#define GPU_PREFIX "hip"
+#define GPU_TITLE "HIP"
+
+/* HIP has one API where CUDA has two. */
+#define GPU_DRIVER_CALL GPU_CALL
+#define GPU_DRIVER_QUIET GPU_QUIET
+
+#define GPU_PIN(host, out, bytes) GPU_CALL(host, HostMalloc, out, bytes, hipHostMallocPortable)
+#define GPU_UNPIN(pointer) GPU_QUIET(HostFree, pointer)
+
+#define GPU_HAS_USER_OBJECTS (HIP_VERSION_MAJOR * 100 + HIP_VERSION_MINOR >= 503)
+#define GPU_CAPTURED_GRAPH(stream, state, graph)                                                   \
+    GPU_QUIET(StreamGetCaptureInfo_v2, stream, state, NULL, graph, NULL, NULL)
+
+typedef int gpu_place;
+typedef hipDeviceProp_t gpu_properties;
+typedef void *gpu_address;
+typedef int gpu_word;
+typedef hipMemGenericAllocationHandle_t gpu_page;
+typedef hipMemAllocationProp gpu_page_properties;
+typedef hipMemAccessDesc gpu_access;
+
+#define GPU_PAGE_PINNED hipMemAllocationTypePinned
+#define GPU_ON_DEVICE hipMemLocationTypeDevice
+#define GPU_FINEST_PAGE hipMemAllocationGranularityMinimum
+#define GPU_READ_WRITE hipMemAccessFlagsProtReadWrite
+#define GPU_NO_ACCESS hipMemAccessFlagsProtNone
+/* HIP does not promise that one call may set the access of several mappings. */
+#define GPU_ACCESS_SPANS_PAGES 0
+
+#endif

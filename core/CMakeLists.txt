@@ -21,6 +21,8 @@ add_library(tonnage::tonnage ALIAS tonnage)
 tonnage_configure(tonnage)
 target_link_libraries(tonnage PRIVATE tonnage-core)
 target_include_directories(tonnage INTERFACE ${PROJECT_SOURCE_DIR}/include)
+# A driver may call back into it at any time, as when a graph is destroyed.
+target_link_options(tonnage PRIVATE LINKER:-z,nodelete)
 set_target_properties(tonnage PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 
 set(pc_folder ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig)

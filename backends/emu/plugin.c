@@ -47,6 +47,9 @@ const tonn_backend *tonn_backend_entry(void)
         .pages_destroy = tonn_emu_pages_destroy,
         .pages_map = tonn_emu_pages_map,
         .pages_unmap = tonn_emu_pages_unmap,
+        .stream_borrow = tonn_emu_stream_borrow,
+        .stream_return = tonn_emu_stream_release,
+        .stream_check = tonn_emu_stream_check,
     };
     return &table;
 }

@@ -22,6 +22,7 @@ enum {
  * is taken while it is held. A task stays at `head` while it runs. */
 struct tonn_driver_stream {
     const tonn_backend_host *host;
+    const tonn_driver_device *device;
     atomic_size_t references;
     pthread_mutex_t lock;
     pthread_cond_t has_work;
@@ -59,6 +60,7 @@ tonn_status tonn_emu_stream_create(tonn_driver_device *device, tonn_driver_strea
     if (!stream)
         return tonn_emu_no_host_memory(device->host, "a stream");
     *stream = (tonn_driver_stream){.host = device->host,
+                                   .device = device,
                                    .references = 1,
                                    .lock = PTHREAD_MUTEX_INITIALIZER,
                                    .has_work = PTHREAD_COND_INITIALIZER,
@@ -101,6 +103,29 @@ void tonn_emu_stream_destroy(tonn_driver_stream *stream)
 void *tonn_emu_stream_native(tonn_driver_stream *stream)
 {
     return stream;
+}
+
+tonn_status tonn_emu_stream_borrow(tonn_driver_device *device, void *native_stream, uint32_t flags,
+                                   tonn_driver_stream **out)
+{
+    (void)flags;
+    tonn_driver_stream *stream = native_stream;
+    if (!stream || stream->device != device)
+        return device->host->fail(TONN_INVALID_ARGUMENT,
+                                  "it is not the native handle of a stream of this device");
+    tonn_emu_stream_retain(stream);
+    *out = stream;
+    return TONN_OK;
+}
+
+/* On hardware, using a stream after its owner has destroyed it may pass, or crash. */
+tonn_status tonn_emu_stream_check(tonn_driver_stream *stream, bool *capturing)
+{
+    *capturing = false;
+    pthread_mutex_lock(&stream->lock);
+    bool is_gone = stream->stopping;
+    pthread_mutex_unlock(&stream->lock);
+    return is_gone ? stream->host->fail(TONN_STALE_HANDLE, "its lender has destroyed it") : TONN_OK;
 }
 
 static void retire_head(tonn_driver_stream *stream)

@@ -17,6 +17,9 @@ tonn_status tonn_emu_stream_create(tonn_driver_device *device, tonn_driver_strea
 void tonn_emu_stream_destroy(tonn_driver_stream *stream);
 tonn_status tonn_emu_stream_sync(tonn_driver_stream *stream);
 void *tonn_emu_stream_native(tonn_driver_stream *stream);
+tonn_status tonn_emu_stream_borrow(tonn_driver_device *device, void *native_stream, uint32_t flags,
+                                   tonn_driver_stream **out);
+tonn_status tonn_emu_stream_check(tonn_driver_stream *stream, bool *capturing);
 
 /* A retained stream can be asked about its tickets after it is destroyed. */
 void tonn_emu_stream_retain(tonn_driver_stream *stream);

@@ -28,7 +28,38 @@ static tonn_status create_context(tonn_driver_device *device)
     return tonn_cl_check(&device->api, "clCreateContext", error);
 }
 
+static tonn_status share_context(tonn_driver_device *device, cl_context context)
+{
+    const tonn_cl_api *api = &device->api;
+    size_t bytes = 0;
+    if (TONN_CL_CALL(api, clGetContextInfo, context, CL_CONTEXT_DEVICES, 0, NULL, &bytes) !=
+        CL_SUCCESS)
+        return api->host->fail(TONN_INVALID_ARGUMENT, "it is not a cl_context");
+    cl_device_id *ids = malloc(bytes);
+    if (!ids)
+        return tonn_cl_no_host_memory(api, "a context's list of devices");
+    tonn_status status =
+        TONN_CL_CHECK(api, clGetContextInfo, context, CL_CONTEXT_DEVICES, bytes, ids, NULL);
+    bool holds_device = false;
+    for (size_t i = 0; status == TONN_OK && i < bytes / sizeof(cl_device_id); i++)
+        holds_device |= ids[i] == device->properties->id;
+    free(ids);
+    if (status == TONN_OK)
+        status = holds_device
+                     ? TONN_CL_CHECK(api, clRetainContext, context)
+                     : api->host->fail(TONN_INVALID_ARGUMENT, "the context is of another device");
+    if (status == TONN_OK)
+        device->context = context;
+    return status;
+}
+
 tonn_status tonn_cl_device_open(tonn_driver *driver, size_t ordinal, tonn_driver_device **out)
+{
+    return tonn_cl_device_borrow(driver, ordinal, NULL, out);
+}
+
+tonn_status tonn_cl_device_borrow(tonn_driver *driver, size_t ordinal, void *native_context,
+                                  tonn_driver_device **out)
 {
     const tonn_cl_properties *properties = &driver->devices[ordinal];
     const tonn_cl_api api = {driver->host, properties->serial};
@@ -38,7 +69,8 @@ tonn_status tonn_cl_device_open(tonn_driver *driver, size_t ordinal, tonn_driver
     *device = (tonn_driver_device){
         .api = api, .properties = properties, .service_lock = PTHREAD_MUTEX_INITIALIZER};
 
-    tonn_status status = create_context(device);
+    tonn_status status =
+        native_context ? share_context(device, native_context) : create_context(device);
     if (status == TONN_OK)
         status = tonn_cl_queue_create(device, 0, &device->service_queue);
     if (status != TONN_OK) {

@@ -17,6 +17,8 @@ struct tonn_driver_device {
 };
 
 tonn_status tonn_cl_device_open(tonn_driver *driver, size_t ordinal, tonn_driver_device **out);
+tonn_status tonn_cl_device_borrow(tonn_driver *driver, size_t ordinal, void *native_context,
+                                  tonn_driver_device **out);
 void tonn_cl_device_close(tonn_driver_device *device);
 void tonn_cl_device_native(tonn_driver_device *device, void **native_device, void **native_context);
 

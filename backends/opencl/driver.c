@@ -2,6 +2,8 @@
  * that fails is passed over, and its fault is the reason if nothing else is found. */
 #include "driver.h"
 
+#include "../common/process.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -98,6 +100,8 @@ tonn_status tonn_cl_open(const tonn_backend_host *host, tonn_driver **out, size_
 {
     /* Until a driver has been named, it may be one that needs the lock. */
     const tonn_cl_api api = {host, .serial = true};
+    if (tonn_plugin_check_process(host) != TONN_OK)
+        return TONN_UNAVAILABLE;
     tonn_driver *driver = calloc(1, sizeof *driver);
     if (!driver)
         return tonn_cl_no_host_memory(&api, "the list of OpenCL devices");
@@ -110,6 +114,7 @@ tonn_status tonn_cl_open(const tonn_backend_host *host, tonn_driver **out, size_
         tonn_cl_close(driver);
         return status;
     }
+    tonn_plugin_note_process();
     *out = driver;
     *device_count = driver->device_count;
     return TONN_OK;

@@ -88,8 +88,12 @@ tonn_status tonn_cl_stream_sync(tonn_driver_stream *stream)
 
 static tonn_status read_time_ns(const tonn_driver_event *event, cl_ulong *out)
 {
-    return TONN_CL_CHECK(event->stream->api, clGetEventProfilingInfo, event->marker,
-                         CL_PROFILING_COMMAND_END, sizeof *out, out, NULL);
+    const tonn_cl_api *api = event->stream->api;
+    cl_int error = TONN_CL_CALL(api, clGetEventProfilingInfo, event->marker,
+                                CL_PROFILING_COMMAND_END, sizeof *out, out, NULL);
+    if (error == CL_PROFILING_INFO_NOT_AVAILABLE)
+        return api->host->fail(TONN_UNSUPPORTED, "its queue lacks CL_QUEUE_PROFILING_ENABLE");
+    return tonn_cl_check(api, "clGetEventProfilingInfo", error);
 }
 
 tonn_status tonn_cl_event_elapsed_ms(tonn_driver_event *start, tonn_driver_event *end, double *out)

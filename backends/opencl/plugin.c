@@ -41,6 +41,9 @@ const tonn_backend *tonn_backend_entry(void)
         .stream_wait_event = tonn_cl_stream_wait_event,
         .gate_create = tonn_cl_gate_create,
         .gate_open = tonn_cl_gate_open,
+        .device_borrow = tonn_cl_device_borrow,
+        .stream_borrow = tonn_cl_stream_borrow,
+        .stream_return = tonn_cl_stream_destroy,
     };
     return &table;
 }

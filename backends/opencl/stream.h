@@ -22,6 +22,8 @@ struct tonn_driver_stream {
 };
 
 tonn_status tonn_cl_stream_create(tonn_driver_device *device, tonn_driver_stream **out);
+tonn_status tonn_cl_stream_borrow(tonn_driver_device *device, void *native_stream, uint32_t flags,
+                                  tonn_driver_stream **out);
 void tonn_cl_stream_destroy(tonn_driver_stream *stream);
 void *tonn_cl_stream_native(tonn_driver_stream *stream);
 

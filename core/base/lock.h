@@ -2,8 +2,8 @@
  * store: on some processors an atomic costs more than all the rest of an allocation. Zero is
  * unlocked.
  *
- * Lock order: the default context's, a device's open_lock, the relay's, a device's. No two devices'
- * locks are ever held together. */
+ * Lock order: the default context's, a device's peer_lock, a device's open_lock, the relay's, a
+ * device's. No two devices' locks are ever held together. */
 #ifndef TONN_BASE_LOCK_H
 #define TONN_BASE_LOCK_H
 
@@ -41,6 +41,12 @@ static inline void tonn_lock_release(tonn_lock *lock)
 {
     if (TONN_UNLIKELY(tonn_lock_open(lock)))
         tonn_lock_wake(lock);
+}
+
+/* For a lock that the next holder may free: it wakes nobody, so a sleeper waits out its sleep. */
+static inline void tonn_lock_release_last(tonn_lock *lock)
+{
+    atomic_store_explicit(&lock->held, 0, memory_order_release);
 }
 
 /* A condition variable. Both calls need the lock; a waiter may wake early. */

@@ -26,6 +26,9 @@ typedef struct tonn_os_thread tonn_os_thread;
 tonn_os_thread *tonn_os_thread_start(void (*run)(void *), void *argument);
 void tonn_os_thread_join(tonn_os_thread *thread);
 
+/* As pthread_atfork, for good. False if memory ran out. */
+bool tonn_os_watch_forks(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
+
 /* A pointer for each thread, NULL until set. */
 typedef uintptr_t tonn_os_local;
 bool tonn_os_local_create(tonn_os_local *out);

@@ -74,6 +74,11 @@ void tonn_os_thread_join(tonn_os_thread *thread)
     free(thread);
 }
 
+bool tonn_os_watch_forks(void (*before)(void), void (*in_parent)(void), void (*in_child)(void))
+{
+    return pthread_atfork(before, in_parent, in_child) == 0;
+}
+
 bool tonn_os_local_create(tonn_os_local *out)
 {
     pthread_key_t key;

@@ -323,7 +323,9 @@ static tonn_ref carve(const attempt *job)
     tonn_ref ref = tonn_heap_extract(heap, &pool->blocks, job->found, offset, size);
     tonn_block *block = tonn_pool_block(pool, ref);
     tonn_pool_issue(pool, block, job->lane->live_owner | (heap->owner & TONN_OWNER_HEAP_MASK),
-                    job->lane->timeline->epoch, job->request->bytes);
+                    job->lane->timeline->epoch,
+                    job->request->is_uncounted ? 0 : job->request->bytes);
+    pool->allocation_count -= job->request->is_uncounted;
     region->dedicated = job->request->dedicated;
     if (region->kind == TONN_REGION_LARGE)
         tonn_slab_count_alloc(pool, region, block);
@@ -383,7 +385,7 @@ tonn_status tonn_pool_alloc(tonn_pool *pool, tonn_lane *lane, const tonn_pool_re
     tonn_ref ref = lane->latest_large;
     tonn_block *block = tonn_pool_block(pool, ref);
     if (!ref || block->requested != request->bytes || request->alignment || request->label ||
-        request->dedicated)
+        request->dedicated || request->is_uncounted)
         return search(pool, lane, request, out);
     lane->latest_large = 0;
     tonn_pool_issue(pool, block, lane->live_owner | TONN_HEAP_PARTS, lane->timeline->epoch,

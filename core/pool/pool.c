@@ -114,7 +114,7 @@ tonn_ref tonn_pool_find(tonn_pool *pool, const void *pointer, bool wrapped)
 {
     tonn_ref ref = tonn_regions_locate(&pool->regions, &pool->blocks, pointer, wrapped);
     const tonn_block *block = tonn_pool_block(pool, ref);
-    if (!(block->owner & TONN_OWNER_LIVE))
+    if (!tonn_block_has_handle(block))
         return 0;
     uintptr_t start = (uintptr_t)tonn_pool_region(pool, ref)->base + block->offset;
     return (uintptr_t)pointer - start < block->requested ? ref : 0;
@@ -138,10 +138,11 @@ static bool free_large(tonn_pool *pool, tonn_lane *lane, tonn_region *region, to
 tonn_status tonn_pool_free(tonn_pool *pool, tonn_lane *lane, tonn_ref ref)
 {
     tonn_region *region = tonn_pool_region(pool, ref);
-    if (free_large(pool, lane, region, ref))
+    bool is_stamped = lane->timeline->is_eager;
+    if (!is_stamped && free_large(pool, lane, region, ref))
         return TONN_OK;
     bool exhausted = tonn_pool_block(pool, ref)->id >= TONN_LAST_GENERATION;
-    bool busy = !tonn_timeline_is_idle(lane->timeline);
+    bool busy = !is_stamped && !tonn_timeline_is_idle(lane->timeline);
     if ((exhausted && !tonn_blocks_ensure(&pool->blocks, 1)) ||
         (busy && !tonn_pool_prepare_use(pool, ref, lane->timeline)))
         return TONN_FAIL_HOST_MEMORY("the record of a free");

@@ -96,6 +96,7 @@ typedef struct tonn_pool_request {
     const char *label;
     tonn_memory_kind kind;
     bool dedicated;
+    bool is_uncounted; /* the library's own: in no statistic but the reserved bytes */
 } tonn_pool_request;
 
 /* These two need no lock. At destruction no work is queued; a zeroed pool is fine. */
@@ -111,6 +112,7 @@ uint64_t tonn_pool_main_limit(const tonn_pool *pool);
 /* These may release the lock. */
 tonn_status tonn_pool_alloc(tonn_pool *pool, tonn_lane *lane, const tonn_pool_request *request,
                             tonn_ref *out);
+/* On an eager timeline, the caller has stamped and fenced the free. */
 tonn_status tonn_pool_free(tonn_pool *pool, tonn_lane *lane, tonn_ref ref);
 tonn_status tonn_pool_reserve(tonn_pool *pool, uint64_t bytes);
 tonn_status tonn_pool_trim(tonn_pool *pool, uint64_t keep_bytes);

@@ -75,16 +75,49 @@ uint64_t tonn_timeline_close_epoch(tonn_timeline *timeline)
     return timeline->epoch++;
 }
 
+static void drop_if_passed(tonn_port *port, const tonn_timeline *timeline, tonn_fence **fence)
+{
+    if (*fence && tonn_timeline_passed(timeline, (*fence)->epoch)) {
+        tonn_fence_release(port, *fence);
+        *fence = NULL;
+    }
+}
+
 void tonn_timeline_reach(tonn_port *port, tonn_timeline *timeline, uint64_t epoch)
 {
     if (epoch <= timeline->done)
         return;
     port->awaited_progress += !tonn_timeline_passed(timeline, timeline->awaited);
     timeline->done = epoch;
-    if (timeline->fence && tonn_timeline_passed(timeline, timeline->fence->epoch)) {
+    drop_if_passed(port, timeline, &timeline->elder);
+    drop_if_passed(port, timeline, &timeline->fence);
+}
+
+static tonn_status renew_fence(tonn_port *port, tonn_timeline *timeline)
+{
+    tonn_fence *fence = NULL;
+    port->pool_call_count++;
+    tonn_status status = tonn_fence_record(port, timeline, false, &fence);
+    if (!fence)
+        return status;
+    fence->for_pool = true;
+    if (timeline->is_eager && !timeline->elder)
+        timeline->elder = timeline->fence;
+    else
         tonn_fence_release(port, timeline->fence);
-        timeline->fence = NULL;
-    }
+    timeline->fence = fence;
+    return TONN_OK;
+}
+
+tonn_status tonn_timeline_cap(tonn_port *port, tonn_timeline *timeline)
+{
+    return timeline->is_eager ? renew_fence(port, timeline) : TONN_OK;
+}
+
+void tonn_timeline_add_capped(tonn_port *port, tonn_timeline *timeline)
+{
+    tonn_timeline_add_work(timeline);
+    (void)tonn_timeline_cap(port, timeline);
 }
 
 /* Makes sure that the pool's fence covers an epoch which has not passed. */
@@ -92,15 +125,16 @@ static tonn_status cover(tonn_port *port, tonn_timeline *timeline, uint64_t epoc
 {
     if (timeline->fence && timeline->fence->epoch >= tonn_min(epoch, timeline->last_work))
         return TONN_OK;
-    tonn_fence *fence = NULL;
-    port->pool_call_count++;
-    tonn_status status = tonn_fence_record(port, timeline, false, &fence);
-    if (!fence)
-        return status;
-    fence->for_pool = true;
-    tonn_fence_release(port, timeline->fence);
-    timeline->fence = fence;
-    return TONN_OK;
+    if (timeline->is_eager)
+        return TONN_DRIVER_FAIL(TONN_DRIVER_ERROR,
+                                "no event could be recorded after a lent stream's work; sync it");
+    return renew_fence(port, timeline);
+}
+
+/* The earliest fence that covers an epoch, once one does. */
+static tonn_fence *fence_for(const tonn_timeline *timeline, uint64_t epoch)
+{
+    return timeline->elder && timeline->elder->epoch >= epoch ? timeline->elder : timeline->fence;
 }
 
 tonn_status tonn_timeline_seal(tonn_port *port, tonn_timeline *timeline)
@@ -115,8 +149,10 @@ tonn_status tonn_timeline_seal(tonn_port *port, tonn_timeline *timeline)
 
 bool tonn_timeline_probe(tonn_port *port, tonn_timeline *timeline, uint64_t epoch)
 {
-    bool done;
-    if (timeline->fence && !tonn_timeline_passed(timeline, epoch))
+    bool done = true;
+    if (timeline->elder && !tonn_timeline_passed(timeline, epoch))
+        (void)tonn_fence_query(port, timeline->elder, &done);
+    if (done && timeline->fence && !tonn_timeline_passed(timeline, epoch))
         (void)tonn_fence_query(port, timeline->fence, &done);
     /* A pending fence is never replaced here, or a busy stream would never be seen to advance. */
     if (timeline->fence || tonn_timeline_passed(timeline, epoch) ||
@@ -135,13 +171,14 @@ tonn_status tonn_timeline_follow(tonn_port *port, tonn_timeline *follower, tonn_
     tonn_status status = cover(port, leader, epoch);
     if (status != TONN_OK)
         return status;
+    const tonn_fence *fence = fence_for(leader, epoch);
     port->pool_call_count++;
-    status = port->backend->stream_wait_event(follower->stream, leader->fence->event);
+    status = port->backend->stream_wait_event(follower->stream, fence->event);
     if (status != TONN_OK)
         return status;
-    tonn_timeline_add_work(follower);
     leader->follower = follower;
-    leader->followed = leader->fence->epoch;
+    leader->followed = fence->epoch;
+    tonn_timeline_add_capped(port, follower);
     return TONN_OK;
 }
 
@@ -150,5 +187,5 @@ tonn_status tonn_timeline_wait(tonn_port *port, tonn_timeline *timeline, uint64_
     if (tonn_timeline_passed(timeline, epoch))
         return TONN_OK;
     tonn_status status = cover(port, timeline, epoch);
-    return status == TONN_OK ? tonn_fence_wait(port, timeline->fence) : status;
+    return status == TONN_OK ? tonn_fence_wait(port, fence_for(timeline, epoch)) : status;
 }

@@ -36,6 +36,11 @@ typedef struct tonn_timeline {
     uint64_t awaited;   /* the latest epoch that a parked block waits for */
     tonn_driver_stream *stream;
     tonn_fence *fence; /* the pool's, while it is pending */
+    /* An eager timeline's stream may be touched only inside calls on it, so each of those ends with
+     * a fence. It keeps its oldest pending one too, or a busy stream would never be seen to
+     * advance. */
+    bool is_eager;
+    tonn_fence *elder;
     /* The last timeline that the pool made wait for this one, and up to which epoch. */
     const struct tonn_timeline *follower;
     uint64_t followed;
@@ -47,6 +52,12 @@ static inline bool tonn_timeline_is_idle(const tonn_timeline *timeline)
     return timeline->last_work <= timeline->done;
 }
 
+/* Whether the stream may hold work, seen or not. */
+static inline bool tonn_timeline_may_be_busy(const tonn_timeline *timeline)
+{
+    return timeline->is_eager || !tonn_timeline_is_idle(timeline);
+}
+
 static inline bool tonn_timeline_passed(const tonn_timeline *timeline, uint64_t epoch)
 {
     return epoch <= timeline->done || tonn_timeline_is_idle(timeline);
@@ -55,6 +66,12 @@ static inline bool tonn_timeline_passed(const tonn_timeline *timeline, uint64_t 
 /* Call these after the work is queued, or before the application gets the native stream. */
 void tonn_timeline_add_work(tonn_timeline *timeline);
 void tonn_timeline_expose(tonn_timeline *timeline);
+
+/* Fences an eager timeline's work; does nothing to another. After a failure, that work counts as
+ * unfinished until the next cap or sync. */
+tonn_status tonn_timeline_cap(tonn_port *port, tonn_timeline *timeline);
+/* Adds work and caps it, where there is nothing to stamp in between. */
+void tonn_timeline_add_capped(tonn_port *port, tonn_timeline *timeline);
 
 /* Closes the open epoch and returns it; tonn_timeline_reach then says that it has run. */
 uint64_t tonn_timeline_close_epoch(tonn_timeline *timeline);

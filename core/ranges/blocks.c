@@ -77,7 +77,7 @@ tonn_ref tonn_blocks_lookup(const tonn_blocks *blocks, uint64_t id)
     if (ref >= blocks->used_bytes)
         return 0;
     const tonn_block *block = tonn_block_at(blocks, ref);
-    return block->id == id && (block->owner & TONN_OWNER_LIVE) ? ref : 0;
+    return block->id == id && tonn_block_has_handle(block) ? ref : 0;
 }
 
 /* Fills a spare slot with `value`, but for the slot's own id. */

@@ -30,11 +30,12 @@ enum {
     TONN_OWNER_LANE_MASK = (1 << 20) - 1,
     TONN_OWNER_FREE = 1 << 22,
     TONN_OWNER_LIVE = 1 << 23,
-    TONN_OWNER_PARKED = 1 << 24, /* freed, and waiting for queued work */
-    TONN_OWNER_HOLE = 1 << 25,   /* addresses with no pages behind them */
-    TONN_OWNER_SPARE = 1 << 26,  /* an unused slot */
-    TONN_OWNER_NOTED = 1 << 27,  /* flag: `note` is set */
-    TONN_OWNER_HELD = 1 << 28    /* flag: a thread is queueing work on it */
+    TONN_OWNER_PARKED = 1 << 24,  /* freed, and waiting for queued work */
+    TONN_OWNER_HOLE = 1 << 25,    /* addresses with no pages behind them */
+    TONN_OWNER_SPARE = 1 << 26,   /* an unused slot */
+    TONN_OWNER_NOTED = 1 << 27,   /* flag: `note` is set */
+    TONN_OWNER_HELD = 1 << 28,    /* flag: a thread is queueing work on it */
+    TONN_OWNER_DEFERRED = 1 << 29 /* flag: live, but its handle has been freed */
 };
 
 typedef struct tonn_block {
@@ -105,6 +106,11 @@ TONN_INLINE uint32_t tonn_id_tag(uint64_t id)
 TONN_INLINE uint32_t tonn_owner_lane(uint32_t owner)
 {
     return (owner >> TONN_OWNER_LANE_SHIFT) & TONN_OWNER_LANE_MASK;
+}
+
+TONN_INLINE bool tonn_block_has_handle(const tonn_block *block)
+{
+    return (block->owner & (TONN_OWNER_LIVE | TONN_OWNER_DEFERRED)) == TONN_OWNER_LIVE;
 }
 
 /* The live block that `id` names, or 0. */

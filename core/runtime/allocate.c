@@ -6,6 +6,9 @@
 #include "base/structs.h"
 #include "base/text.h"
 #include "runtime/buffer.h"
+#include "runtime/deferred.h"
+#include "runtime/free.h"
+#include "runtime/lending.h"
 #include "runtime/stream.h"
 
 enum {
@@ -32,6 +35,10 @@ static tonn_status allocate(tonn_stream *stream, const tonn_pool_request *reques
     tonn_ref ref = 0;
     tonn_status status = stream->is_open ? tonn_check_size(request->bytes, caller)
                                          : tonn_stream_refuse_stale(caller);
+    if (status == TONN_OK && stream->timeline.is_eager)
+        status = tonn_loan_admit(stream, caller);
+    if (TONN_UNLIKELY(stream->device->graph_post))
+        tonn_deferred_collect(stream->device);
     if (status == TONN_OK && request->bytes)
         status = tonn_pool_alloc(pool, stream->lane, request, &ref);
     out->id = status == TONN_OK ? tonn_block_at(&pool->blocks, ref)->id : 0;
@@ -87,6 +94,9 @@ static TONN_NOINLINE tonn_status queue_to_allocate(tonn_stream *stream, size_t b
         out->id = 0;
     if (!stream || !out)
         return TONN_FAIL(TONN_INVALID_ARGUMENT, "tonn_alloc: %s is NULL", out ? "stream" : "out");
+    tonn_status status = tonn_device_admit(stream->device, "tonn_alloc");
+    if (status != TONN_OK)
+        return status;
     tonn_device_lock(stream->device);
     return allocate_locked(stream, bytes, out);
 }
@@ -139,6 +149,8 @@ tonn_status tonn_alloc_with(tonn_stream *stream, size_t bytes, const tonn_alloc_
     tonn_alloc_options known;
     tonn_status status = tonn_struct_load(&known, sizeof known, options, __func__);
     if (status == TONN_OK)
+        status = tonn_device_admit(stream->device, __func__);
+    if (status == TONN_OK)
         status = check_options(stream->device, &known);
     if (status != TONN_OK)
         return status;
@@ -149,55 +161,6 @@ tonn_status tonn_alloc_with(tonn_stream *stream, size_t bytes, const tonn_alloc_
                                  .dedicated = known.dedicated || known.kind != TONN_MEMORY_DEVICE};
     tonn_device_lock(stream->device);
     return allocate(stream, &request, __func__, out);
-}
-
-/* Needs the lock. A buffer that another thread is queueing work on is freed after that work. */
-static tonn_status free_in_lane(tonn_device *device, tonn_lane *lane, tonn_buffer buffer)
-{
-    const tonn_blocks *blocks = &device->pool.blocks;
-    for (tonn_ref ref; (ref = tonn_blocks_lookup(blocks, buffer.id));) {
-        if (!(tonn_block_at(blocks, ref)->owner & TONN_OWNER_HELD))
-            return tonn_pool_free(&device->pool, lane, ref);
-        tonn_signal_wait(&device->port.changed, &device->port.lock, 0);
-    }
-    return tonn_buffer_refuse_stale(buffer, "tonn_free");
-}
-
-/* The stream's proxy on the buffer's device waits for it, and frees in its place. */
-static tonn_status free_abroad(tonn_stream *stream, bool is_idle, tonn_buffer buffer)
-{
-    tonn_buffer_info info;
-    tonn_status status = tonn_buffer_inspect(stream->device->context, buffer, "tonn_free", &info);
-    tonn_stream *proxy = NULL;
-    if (status == TONN_OK && !is_idle && !info.wrapped) {
-        status = tonn_stream_proxy(stream, info.device, &proxy);
-        if (status == TONN_OK)
-            status = tonn_stream_wait(proxy, stream);
-    }
-    if (status != TONN_OK)
-        return status;
-    tonn_device_lock(info.device);
-    status = free_in_lane(info.device, proxy ? proxy->lane : info.device->pool.lanes[0], buffer);
-    tonn_device_unlock(info.device);
-    return status;
-}
-
-/* Needs the lock, and releases it. */
-static TONN_NOINLINE tonn_status free_slowly(tonn_stream *stream, tonn_buffer buffer)
-{
-    tonn_device *device = stream->device;
-    tonn_status status = TONN_OK;
-    if (!stream->is_open) {
-        status = tonn_stream_refuse_stale("tonn_free");
-    } else if (tonn_id_tag(buffer.id) == device->pool.settings.tag) {
-        status = free_in_lane(device, stream->lane, buffer);
-    } else if (buffer.id) {
-        bool is_idle = tonn_timeline_is_idle(&stream->timeline);
-        tonn_device_unlock(device);
-        return free_abroad(stream, is_idle, buffer);
-    }
-    tonn_device_unlock(device);
-    return status;
 }
 
 static TONN_NOINLINE tonn_status merge_and_unlock(tonn_device *device, tonn_lane *lane,
@@ -213,11 +176,11 @@ TONN_INLINE tonn_status free_locked(tonn_stream *stream, tonn_buffer buffer)
     tonn_pool *pool = &device->pool;
     tonn_ref ref = tonn_id_ref(buffer.id);
     if (TONN_UNLIKELY(ref >= pool->blocks.used_bytes))
-        return free_slowly(stream, buffer);
+        return tonn_free_slowly(stream, buffer);
     tonn_block *block = tonn_block_at(&pool->blocks, ref);
     if (TONN_UNLIKELY(block->id != buffer.id || block->owner != stream->live_owner ||
                       buffer.id >= TONN_LAST_GENERATION))
-        return free_slowly(stream, buffer);
+        return tonn_free_slowly(stream, buffer);
     pool->live_bytes -= block->requested;
     block->owner = TONN_OWNER_NONE;
     block->epoch = stream->timeline.epoch;
@@ -231,6 +194,9 @@ static TONN_NOINLINE tonn_status queue_to_free(tonn_stream *stream, tonn_buffer 
 {
     if (!stream)
         return TONN_FAIL(TONN_INVALID_ARGUMENT, "tonn_free: the stream is NULL");
+    tonn_status status = tonn_device_admit(stream->device, "tonn_free");
+    if (status != TONN_OK)
+        return status;
     tonn_device_lock(stream->device);
     return free_locked(stream, buffer);
 }

@@ -22,6 +22,9 @@ static tonn_buffer_info describe_block(tonn_device *device, tonn_ref ref)
 tonn_status tonn_buffer_inspect(tonn_context *context, tonn_buffer buffer, const char *caller,
                                 tonn_buffer_info *out)
 {
+    tonn_status status = tonn_context_admit(context, caller);
+    if (status != TONN_OK)
+        return status;
     tonn_device *device = tonn_buffer_home(context, buffer);
     if (!device)
         return tonn_buffer_refuse_stale(buffer, caller);
@@ -69,8 +72,9 @@ tonn_status tonn_buffer_find(tonn_context *context, const void *pointer, tonn_bu
     if (!out)
         return TONN_FAIL_NULL("out");
     out->id = 0;
-    if (!context)
-        return TONN_FAIL_NULL("context");
+    tonn_status status = tonn_context_admit(context, __func__);
+    if (status != TONN_OK)
+        return status;
     for (int wrapped = 0; wrapped < 2; wrapped++)
         for (size_t i = 0; i < context->device_count; i++)
             if (find_on(&context->devices[i], pointer, wrapped, out, offset))

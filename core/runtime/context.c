@@ -6,7 +6,7 @@
 
 static struct {
     tonn_lock lock;
-    tonn_context *context;
+    tonn_context *_Atomic context; /* changes under the lock */
     bool closed;
 } shared;
 
@@ -63,27 +63,49 @@ tonn_status tonn_close(tonn_context *context)
 {
     if (!context)
         return TONN_OK;
-    tonn_lock_acquire(&shared.lock);
+    tonn_status status = tonn_context_admit(context, __func__);
+    if (status != TONN_OK)
+        return status;
     if (context == shared.context) {
+        tonn_lock_acquire(&shared.lock);
         shared.context = NULL;
         shared.closed = true;
+        tonn_lock_release(&shared.lock);
     }
-    tonn_lock_release(&shared.lock);
     return destroy(context);
+}
+
+/* A child forked while another thread was opening the default context would wait for ever. */
+static void free_lock_in_child(void)
+{
+    tonn_lock_release(&shared.lock);
+}
+
+static tonn_status open_default(void)
+{
+    static atomic_bool watches_forks;
+    if (!watches_forks && !(watches_forks = tonn_os_watch_forks(NULL, NULL, free_lock_in_child)))
+        return TONN_FAIL_HOST_MEMORY("the default context");
+    tonn_context *context = NULL;
+    tonn_status status = TONN_OK;
+    tonn_lock_acquire(&shared.lock);
+    if (shared.closed)
+        status = TONN_FAIL(TONN_CLOSED, "the default context was closed; open one with tonn_open");
+    else if (!shared.context && (status = open_context(NULL, NULL, &context)) == TONN_OK)
+        shared.context = context;
+    tonn_lock_release(&shared.lock);
+    return status;
 }
 
 tonn_status tonn_default_context(tonn_context **out)
 {
     if (!out)
         return TONN_FAIL_NULL("out");
-    tonn_status status = TONN_OK;
-    tonn_lock_acquire(&shared.lock);
-    if (shared.closed)
-        status = TONN_FAIL(TONN_CLOSED, "the default context was closed; open one with tonn_open");
-    else if (!shared.context)
-        status = open_context(NULL, NULL, &shared.context);
-    *out = shared.context;
-    tonn_lock_release(&shared.lock);
+    tonn_status status = shared.context ? TONN_OK : open_default();
+    tonn_context *context = shared.context;
+    if (status == TONN_OK)
+        status = tonn_context_admit(context, __func__);
+    *out = status == TONN_OK ? context : NULL;
     return status;
 }
 

@@ -5,10 +5,12 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "runtime/deferred.h"
 #include "runtime/event.h"
+#include "runtime/peers.h"
+#include "runtime/registry.h"
 #include "runtime/relay.h"
 #include "runtime/stream.h"
-#include "runtime/tags.h"
 
 enum {
     HOST_ALIGNMENT_BYTES = 256
@@ -92,16 +94,15 @@ tonn_status tonn_devices_create(tonn_context *context)
     size_t count = context->roster.count;
     if (count == 0)
         return TONN_OK;
-    context->first_tag = tonn_tags_claim(count);
-    if (!context->first_tag)
-        return TONN_FAIL(TONN_UNAVAILABLE,
-                         "cannot list %zu more devices: a process's contexts may have %d in all",
-                         count, (1 << TONN_TAG_BITS) - 1);
     context->devices = aligned_alloc(_Alignof(tonn_device), count * sizeof(tonn_device));
     if (!context->devices)
         return TONN_FAIL_HOST_MEMORY("the list of devices");
     memset(context->devices, 0, count * sizeof(tonn_device));
     context->device_count = count;
+    if (!tonn_registry_add(context))
+        return TONN_FAIL(TONN_UNAVAILABLE,
+                         "cannot list %zu more devices: a process's contexts may have %d in all",
+                         count, (1 << TONN_TAG_BITS) - 1);
 
     uint64_t *budgets = calloc(2 * count, sizeof *budgets);
     if (!budgets)
@@ -124,6 +125,8 @@ tonn_status tonn_devices_destroy(tonn_context *context)
         status = tonn_streams_finish(&devices[i], status);
     tonn_relay_stop(&context->relay);
     for (size_t i = 0; i < count; i++) {
+        tonn_deferred_destroy(&devices[i]);
+        tonn_peers_destroy(&devices[i]);
         tonn_events_destroy(&devices[i]);
         tonn_streams_destroy(&devices[i]);
     }
@@ -133,9 +136,8 @@ tonn_status tonn_devices_destroy(tonn_context *context)
         if (devices[i].port.device)
             devices[i].port.backend->device_close(devices[i].port.device);
     }
+    tonn_registry_remove(context);
     free(devices);
-    if (context->first_tag)
-        tonn_tags_release(context->first_tag, context->roster.count);
     return status;
 }
 
@@ -163,10 +165,11 @@ static tonn_status open_in_steps(tonn_device *device)
 
 tonn_status tonn_device_open(tonn_device *device)
 {
-    if (atomic_load_explicit(&device->is_open, memory_order_acquire))
-        return TONN_OK;
+    tonn_status status = tonn_device_admit(device, device->name);
+    if (status != TONN_OK || atomic_load_explicit(&device->is_open, memory_order_acquire))
+        return status;
     tonn_lock_acquire(&device->open_lock);
-    tonn_status status = atomic_load(&device->is_open) ? TONN_OK : open_in_steps(device);
+    status = atomic_load(&device->is_open) ? TONN_OK : open_in_steps(device);
     atomic_store(&device->is_open, status == TONN_OK);
     tonn_lock_release(&device->open_lock);
     return status;

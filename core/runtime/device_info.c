@@ -44,10 +44,10 @@ static const char *if_given(const char *text)
 tonn_status tonn_device_describe(tonn_device *device, tonn_device_info *out)
 {
     tonn_status status = tonn_struct_clear(out, __func__);
+    if (status == TONN_OK)
+        status = tonn_device_admit(device, __func__);
     if (status != TONN_OK)
         return status;
-    if (!device)
-        return TONN_FAIL_NULL("device");
     const tonn_listing *listing = device->listing;
     const tonn_plugin *plugin = listing->plugin;
     const tonn_driver_device_info *given = &listing->info;
@@ -80,8 +80,9 @@ tonn_status tonn_device_describe(tonn_device *device, tonn_device_info *out)
 
 tonn_status tonn_device_set_active(tonn_device *device)
 {
-    if (!device)
-        return TONN_FAIL_NULL("device");
+    tonn_status status = tonn_device_admit(device, __func__);
+    if (status != TONN_OK)
+        return status;
     tonn_context *context = device->context;
     tonn_lock_acquire(&context->active_lock);
     bool ready = atomic_load(&context->has_active) || tonn_os_local_create(&context->active);

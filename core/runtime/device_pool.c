@@ -1,16 +1,17 @@
 /* The public calls on a device's pool. */
 #include "base/structs.h"
 #include "runtime/buffer.h"
+#include "runtime/deferred.h"
 #include "runtime/device.h"
 #include "runtime/stream.h"
 
 tonn_status tonn_device_stats(tonn_device *device, tonn_stats *out)
 {
     tonn_status status = tonn_struct_clear(out, __func__);
+    if (status == TONN_OK)
+        status = tonn_device_admit(device, __func__);
     if (status != TONN_OK)
         return status;
-    if (!device)
-        return TONN_FAIL_NULL("device");
     const tonn_pool *pool = &device->pool;
     tonn_device_lock(device);
     tonn_stats stats = {.live_bytes = pool->live_bytes,
@@ -31,8 +32,9 @@ tonn_status tonn_device_stats(tonn_device *device, tonn_stats *out)
 
 tonn_status tonn_device_reset_peaks(tonn_device *device)
 {
-    if (!device)
-        return TONN_FAIL_NULL("device");
+    tonn_status status = tonn_device_admit(device, __func__);
+    if (status != TONN_OK)
+        return status;
     tonn_device_lock(device);
     device->pool.peak_live_bytes = device->pool.live_bytes;
     device->pool.peak_reserved_bytes = device->pool.reserved_bytes;
@@ -57,10 +59,12 @@ tonn_status tonn_device_reserve(tonn_device *device, size_t bytes)
 
 tonn_status tonn_device_trim(tonn_device *device, size_t keep_bytes)
 {
-    if (!device)
-        return TONN_FAIL_NULL("device");
+    tonn_status status = tonn_device_admit(device, __func__);
+    if (status != TONN_OK)
+        return status;
     tonn_device_lock(device);
-    tonn_status status = tonn_pool_trim(&device->pool, keep_bytes);
+    tonn_deferred_collect(device);
+    status = tonn_pool_trim(&device->pool, keep_bytes);
     if (status == TONN_OK)
         status = tonn_pool_trim(&device->host_pool, 0);
     tonn_streams_reap(device);

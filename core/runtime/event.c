@@ -49,6 +49,9 @@ static tonn_status lock_event(tonn_event *event, const char *caller)
 {
     if (!event)
         return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: the event is NULL", caller);
+    tonn_status status = tonn_device_admit(event->device, caller);
+    if (status != TONN_OK)
+        return status;
     tonn_device_lock(event->device);
     if (event->fence)
         return TONN_OK;

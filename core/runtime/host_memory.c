@@ -35,20 +35,18 @@ tonn_status tonn_host_alloc(tonn_device *device, size_t bytes, void **out)
 
 tonn_status tonn_host_free(tonn_device *device, void *pointer)
 {
-    if (!device)
-        return TONN_FAIL_NULL("device");
-    if (!pointer)
-        return TONN_OK;
+    tonn_status status = tonn_device_admit(device, __func__);
+    if (status != TONN_OK || !pointer)
+        return status;
     tonn_pool *pool = &device->host_pool;
     tonn_device_lock(device);
     tonn_ref ref = tonn_pool_find(pool, pointer, false);
-    tonn_status status =
-        ref && address_of(pool, ref) == pointer
-            ? tonn_pool_free(pool, pool->lanes[0], ref)
-            : TONN_FAIL(
-                  TONN_STALE_HANDLE,
-                  "tonn_host_free: %p was freed already, or is not from tonn_host_alloc on %s",
-                  pointer, device->name);
+    status = ref && address_of(pool, ref) == pointer
+                 ? tonn_pool_free(pool, pool->lanes[0], ref)
+                 : TONN_FAIL(
+                       TONN_STALE_HANDLE,
+                       "tonn_host_free: %p was freed already, or is not from tonn_host_alloc on %s",
+                       pointer, device->name);
     tonn_device_unlock(device);
     return status;
 }

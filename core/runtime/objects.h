@@ -9,6 +9,12 @@
 #include "loader/roster.h"
 #include "pool/pool.h"
 
+typedef enum tonn_stream_kind {
+    TONN_STREAM_OWN,
+    TONN_STREAM_STEADY, /* lent, and vouched for */
+    TONN_STREAM_LENT
+} tonn_stream_kind;
+
 /* Guarded by its device's lock, unless a member says otherwise. */
 struct tonn_stream {
     tonn_device *device; /* never changes */
@@ -18,7 +24,11 @@ struct tonn_stream {
     uint32_t live_owner;
     bool is_open;
     tonn_timeline timeline;
-    tonn_status failed_wait; /* of a foreign wait, to report at the next sync */
+    tonn_stream_kind kind;
+    struct tonn_deferred *unfenced_frees;  /* made during a capture that has not been seen to end */
+    struct tonn_deferred *unwatched_frees; /* that last as long as the loan */
+    uint64_t peer_epoch;                   /* of its last copy over a link */
+    tonn_status failed_wait;               /* of a foreign wait, to report at the next sync */
     char failed_wait_words[256];
     /* Streams on other devices that stand in for this one there. */
     tonn_stream *first_proxy;
@@ -55,6 +65,7 @@ struct tonn_device {
     tonn_event *events;
     tonn_event *destroyed_events;
     struct tonn_operation *operations; /* that threads are queueing now */
+    struct tonn_graph_post *graph_post;
 
     /* These never change once the context, or the device, is open. */
     tonn_context *context;
@@ -63,6 +74,9 @@ struct tonn_device {
     char name[300];
     uint64_t upfront_bytes;
     tonn_stream *default_stream;
+
+    tonn_lock peer_lock;
+    struct tonn_peer *peers; /* its row of the matrix, or NULL */
 
     tonn_lock open_lock;
     atomic_bool is_open;
@@ -85,11 +99,38 @@ struct tonn_context {
     tonn_device *devices;
     size_t device_count;
     uint32_t first_tag; /* device i has first_tag + i; 0 until they are claimed */
+    tonn_context *next_of_process;
+    bool is_inherited; /* this process is a fork of the one that opened it */
     tonn_relay relay;
     tonn_lock active_lock;
     atomic_bool has_active;
     tonn_os_local active; /* each thread's device, once any thread has set one */
 };
+
+static inline tonn_status tonn_context_admit(const tonn_context *context, const char *caller)
+{
+    if (!context)
+        return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: context is NULL", caller);
+    if (context->is_inherited)
+        return TONN_FAIL(TONN_CLOSED,
+                         "%s: the context belongs to the process that this one was forked from; "
+                         "fork before tonn_open, or exec in the child",
+                         caller);
+    return TONN_OK;
+}
+
+/* Comes before any lock of the device is taken: in a forked child they may be held for good. */
+static inline tonn_status tonn_device_admit(const tonn_device *device, const char *caller)
+{
+    return device ? tonn_context_admit(device->context, caller)
+                  : TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: device is NULL", caller);
+}
+
+/* For calls that give something up: once the driver has unloaded, nothing is left to wait for. */
+static inline tonn_status tonn_unless_unloaded(tonn_status status)
+{
+    return status == TONN_CLOSED ? TONN_OK : status;
+}
 
 static inline void tonn_device_lock(tonn_device *device)
 {

@@ -92,6 +92,9 @@ static tonn_status run_locked(tonn_operation *operation)
     tonn_timeline_add_work(&stream->timeline);
     for (size_t i = 0; i < operation->access_count; i++)
         tonn_pool_stamp_use(&stream->device->pool, operation->accesses[i].ref, &stream->timeline);
+    if (operation->reaches_peer)
+        stream->peer_epoch = stream->timeline.epoch;
+    (void)tonn_timeline_cap(&stream->device->port, &stream->timeline);
     return TONN_OK;
 }
 

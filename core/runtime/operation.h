@@ -28,6 +28,7 @@ struct tonn_operation {
                          tonn_driver_stream *stream);
     const void *details;  /* for `queue` */
     bool is_empty;        /* it moves no bytes, so it is only checked */
+    bool reaches_peer;    /* it uses another device's memory too */
     tonn_operation *next; /* in its device's list */
 };
 

@@ -101,7 +101,7 @@ static tonn_status add_gate(tonn_relay *relay, item *gate)
     if (status != TONN_OK)
         return status;
     tonn_device_lock(device);
-    tonn_timeline_add_work(&waiter->timeline);
+    tonn_timeline_add_capped(&device->port, &waiter->timeline);
     tonn_device_unlock(device);
     if (waiter->first_gate) {
         waiter->last_gate->next = gate;

@@ -1,7 +1,33 @@
 #include "runtime/stream.h"
 
 #include "base/numbers.h"
+#include "runtime/deferred.h"
 #include "runtime/device.h"
+#include "runtime/lending.h"
+
+/* Asks nothing of a lent stream's driver. */
+static tonn_status lock_if_open(tonn_stream *stream, const char *caller)
+{
+    if (!stream)
+        return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: the stream is NULL", caller);
+    tonn_status status = tonn_device_admit(stream->device, caller);
+    if (status != TONN_OK)
+        return status;
+    tonn_device_lock(stream->device);
+    if (stream->is_open)
+        return TONN_OK;
+    tonn_device_unlock(stream->device);
+    return tonn_stream_refuse_stale(caller);
+}
+
+tonn_status tonn_stream_lock(tonn_stream *stream, const char *caller)
+{
+    tonn_status status = lock_if_open(stream, caller);
+    if (status == TONN_OK && stream->timeline.is_eager &&
+        (status = tonn_loan_admit(stream, caller)) != TONN_OK)
+        tonn_device_unlock(stream->device);
+    return status;
+}
 
 static void enqueue(tonn_stream_queue *queue, tonn_stream *stream)
 {
@@ -18,8 +44,12 @@ static tonn_stream *dequeue(tonn_stream_queue *queue)
     return stream;
 }
 
-static void destroy_native(const tonn_port *port, tonn_driver_stream *native)
+static void destroy_native(const tonn_port *port, tonn_driver_stream *native, tonn_stream_kind kind)
 {
+    if (kind != TONN_STREAM_OWN) {
+        port->backend->stream_return(native);
+        return;
+    }
     /* An event recorded after the last work may still be on its way. */
     (void)port->backend->stream_sync(native);
     port->backend->stream_destroy(native);
@@ -45,7 +75,7 @@ void tonn_streams_reap(tonn_device *device)
         tonn_driver_stream *native = timeline->stream;
         timeline->stream = NULL;
         tonn_device_unlock(device);
-        destroy_native(port, native);
+        destroy_native(port, native, stream->kind);
         tonn_device_lock(device);
         enqueue(&device->vacant, stream);
     }
@@ -73,30 +103,47 @@ static tonn_stream *add_slot(tonn_device *device)
     return stream;
 }
 
+static void shut_fast_paths(tonn_stream *stream)
+{
+    stream->fast_limit_bytes = 0;
+    stream->live_owner = UINT32_MAX;
+}
+
+tonn_status tonn_stream_adopt(tonn_device *device, tonn_driver_stream *native,
+                              tonn_stream_kind kind, tonn_stream **out)
+{
+    tonn_device_lock(device);
+    tonn_streams_reap(device);
+    tonn_stream *stream = device->vacant.first ? dequeue(&device->vacant) : add_slot(device);
+    if (stream) {
+        stream->kind = kind;
+        stream->timeline.stream = native;
+        stream->timeline.is_eager = kind == TONN_STREAM_LENT;
+        stream->fast_limit_bytes = tonn_pool_main_limit(&device->pool);
+        stream->live_owner = stream->lane->live_owner;
+        stream->failed_wait = TONN_OK;
+        stream->is_open = true;
+        if (kind == TONN_STREAM_STEADY)
+            tonn_timeline_expose(&stream->timeline);
+        if (kind == TONN_STREAM_LENT)
+            shut_fast_paths(stream);
+    }
+    tonn_device_unlock(device);
+    if (!stream) {
+        destroy_native(&device->port, native, kind);
+        return TONN_FAIL_HOST_MEMORY("a stream");
+    }
+    *out = stream;
+    return TONN_OK;
+}
+
 tonn_status tonn_stream_open(tonn_device *device, tonn_stream **out)
 {
     const tonn_port *port = &device->port;
     tonn_driver_stream *native = NULL;
     tonn_status status = port->backend->stream_create(port->device, &native);
-    if (status != TONN_OK)
-        return tonn_device_explain(device, status, "create a stream");
-    tonn_device_lock(device);
-    tonn_streams_reap(device);
-    tonn_stream *stream = device->vacant.first ? dequeue(&device->vacant) : add_slot(device);
-    if (stream) {
-        stream->timeline.stream = native;
-        stream->fast_limit_bytes = tonn_pool_main_limit(&device->pool);
-        stream->live_owner = stream->lane->live_owner;
-        stream->failed_wait = TONN_OK;
-        stream->is_open = true;
-    }
-    tonn_device_unlock(device);
-    if (!stream) {
-        port->backend->stream_destroy(native);
-        return TONN_FAIL_HOST_MEMORY("a stream");
-    }
-    *out = stream;
-    return TONN_OK;
+    return status == TONN_OK ? tonn_stream_adopt(device, native, TONN_STREAM_OWN, out)
+                             : tonn_device_explain(device, status, "create a stream");
 }
 
 tonn_status tonn_stream_create(tonn_device *device, tonn_stream **out)
@@ -141,14 +188,16 @@ tonn_status tonn_stream_proxy(tonn_stream *stream, tonn_device *device, tonn_str
 static tonn_status start_draining(tonn_stream *stream)
 {
     tonn_device *device = stream->device;
-    tonn_status status = tonn_timeline_seal(&device->port, &stream->timeline);
+    tonn_status status = tonn_unless_unloaded(tonn_timeline_seal(&device->port, &stream->timeline));
     if (status != TONN_OK)
         return status;
+    struct tonn_deferred *frees = stream->unwatched_frees;
+    stream->unwatched_frees = NULL;
     stream->is_open = false;
-    stream->fast_limit_bytes = 0;
-    stream->live_owner = UINT32_MAX;
+    shut_fast_paths(stream);
     stream->first_proxy = NULL;
     enqueue(&device->draining, stream);
+    tonn_deferred_after_loan(device, frees);
     tonn_streams_reap(device);
     return TONN_OK;
 }
@@ -162,11 +211,14 @@ tonn_status tonn_stream_destroy(tonn_stream *stream)
         return TONN_FAIL(TONN_INVALID_ARGUMENT,
                          "cannot destroy the default stream of %s: it lives as long as the context",
                          device->name);
-    tonn_status status = tonn_stream_lock(stream, __func__);
+    tonn_status status = lock_if_open(stream, __func__);
     if (status != TONN_OK)
         return status;
+    if (stream->unfenced_frees)
+        status = tonn_unless_unloaded(tonn_loan_admit(stream, __func__));
     tonn_stream *proxy = stream->first_proxy;
-    status = tonn_device_explain(device, start_draining(stream), "destroy a stream");
+    if (status == TONN_OK)
+        status = tonn_device_explain(device, start_draining(stream), "destroy a stream");
     tonn_device_unlock(device);
     for (tonn_stream *next; status == TONN_OK && proxy; proxy = next) {
         next = proxy->next_proxy;
@@ -187,10 +239,11 @@ tonn_status tonn_stream_native(tonn_stream *stream, void **out)
     if (!out)
         return TONN_FAIL_NULL("out");
     *out = NULL;
-    tonn_status status = tonn_stream_lock(stream, __func__);
+    tonn_status status = lock_if_open(stream, __func__);
     if (status != TONN_OK)
         return status;
-    tonn_timeline_expose(&stream->timeline);
+    if (!stream->timeline.is_eager)
+        tonn_timeline_expose(&stream->timeline);
     *out = stream->device->port.backend->stream_native(stream->timeline.stream);
     tonn_device_unlock(stream->device);
     return TONN_OK;
@@ -223,6 +276,7 @@ tonn_status tonn_stream_sync(tonn_stream *stream)
         return status;
     tonn_device *device = stream->device;
     status = tonn_device_explain(device, wait_until_run(stream), "finish a stream's work");
+    tonn_deferred_collect(device);
     tonn_pool_tidy(&device->pool);
     tonn_pool_tidy(&device->host_pool);
     tonn_device_unlock(device);
@@ -234,9 +288,16 @@ tonn_status tonn_streams_finish(tonn_device *device, tonn_status earlier)
     tonn_device_lock(device);
     for (size_t i = 0; i < device->stream_count; i++) {
         tonn_stream *stream = device->streams[i];
-        tonn_status status = stream->timeline.stream ? wait_until_run(stream) : TONN_OK;
+        tonn_timeline *timeline = &stream->timeline;
+        if (!timeline->stream)
+            continue;
+        /* A lent stream may be gone, and then its last fence is all that is left of it. */
+        tonn_status status = stream->kind == TONN_STREAM_OWN
+                                 ? wait_until_run(stream)
+                                 : tonn_timeline_wait(&device->port, timeline, timeline->epoch);
         if (earlier == TONN_OK)
-            earlier = tonn_device_explain(device, status, "finish a stream's work");
+            earlier =
+                tonn_device_explain(device, tonn_unless_unloaded(status), "finish a stream's work");
     }
     tonn_device_unlock(device);
     return earlier;
@@ -246,9 +307,10 @@ void tonn_streams_destroy(tonn_device *device)
 {
     for (size_t i = 0; i < device->stream_count; i++) {
         tonn_timeline *timeline = &device->streams[i]->timeline;
+        tonn_fence_release(&device->port, timeline->elder);
         tonn_fence_release(&device->port, timeline->fence);
         if (timeline->stream)
-            destroy_native(&device->port, timeline->stream);
+            destroy_native(&device->port, timeline->stream, device->streams[i]->kind);
         free(device->streams[i]);
     }
     free(device->streams);

@@ -10,20 +10,14 @@ static inline tonn_status tonn_stream_refuse_stale(const char *caller)
     return TONN_FAIL(TONN_STALE_HANDLE, "%s: the stream was destroyed", caller);
 }
 
-/* Takes the device's lock, unless the stream is NULL or destroyed. */
-static inline tonn_status tonn_stream_lock(tonn_stream *stream, const char *caller)
-{
-    if (!stream)
-        return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: the stream is NULL", caller);
-    tonn_device_lock(stream->device);
-    if (stream->is_open)
-        return TONN_OK;
-    tonn_device_unlock(stream->device);
-    return tonn_stream_refuse_stale(caller);
-}
+/* Takes the device's lock, unless the stream is NULL, destroyed, or lent and not to be used now. */
+tonn_status tonn_stream_lock(tonn_stream *stream, const char *caller);
 
-/* These two take locks themselves. The first needs the driver's device to be open. */
+/* These take locks themselves. The first two need the driver's device to be open. */
 tonn_status tonn_stream_open(tonn_device *device, tonn_stream **out);
+/* Takes over `native`, even if it fails. */
+tonn_status tonn_stream_adopt(tonn_device *device, tonn_driver_stream *native,
+                              tonn_stream_kind kind, tonn_stream **out);
 /* The stream that stands in for `stream` on another device, made on first use. */
 tonn_status tonn_stream_proxy(tonn_stream *stream, tonn_device *device, tonn_stream **out);
 

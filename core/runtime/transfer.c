@@ -109,7 +109,7 @@ tonn_status tonn_copy(tonn_stream *stream, tonn_buffer dst, size_t dst_offset, t
 {
     tonn_access accesses[] = {range(dst, dst_offset, bytes), range(src, src_offset, bytes)};
     if (dst.id && src.id && tonn_id_tag(dst.id) != tonn_id_tag(src.id))
-        return tonn_copy_staged(stream, accesses[0], accesses[1]);
+        return tonn_copy_across(stream, accesses[0], accesses[1]);
     return tonn_operation_run(&(tonn_operation){.caller = __func__,
                                                 .what = "queue a copy",
                                                 .stream = stream,

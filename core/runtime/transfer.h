@@ -1,4 +1,4 @@
-/* The legs of a staged copy, and the copy itself. All take locks themselves. */
+/* Copies between devices, and the legs of a staged one. All take locks themselves. */
 #ifndef TONN_RUNTIME_TRANSFER_H
 #define TONN_RUNTIME_TRANSFER_H
 
@@ -9,7 +9,10 @@ tonn_status tonn_transfer_write(tonn_stream *stream, tonn_access dst, const void
                                 const char *caller);
 tonn_status tonn_transfer_read(tonn_stream *stream, void *dst, tonn_access src, const char *caller);
 
-/* A copy between buffers of two devices. */
-tonn_status tonn_copy_staged(tonn_stream *stream, tonn_access dst, tonn_access src);
+/* Between two devices. */
+tonn_status tonn_copy_across(tonn_stream *stream, tonn_access dst, tonn_access src);
+/* The ranges are checked, and `proxy` stands in for `stream` on the other device. */
+tonn_status tonn_copy_staged(tonn_stream *stream, tonn_stream *proxy, tonn_access dst,
+                             tonn_access src, bool dst_is_here);
 
 #endif

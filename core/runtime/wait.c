@@ -30,7 +30,7 @@ static tonn_status wait_natively(tonn_stream *waiter, const tonn_fence *fence)
     tonn_status status =
         device->port.backend->stream_wait_event(waiter->timeline.stream, fence->event);
     if (status == TONN_OK)
-        tonn_timeline_add_work(&waiter->timeline);
+        tonn_timeline_add_capped(&device->port, &waiter->timeline);
     tonn_device_unlock(device);
     return status;
 }
@@ -59,7 +59,7 @@ tonn_status tonn_stream_wait(tonn_stream *waiter, tonn_stream *other)
         return status;
     tonn_device *source = other->device;
     tonn_fence *fence = NULL;
-    if (waiter != other && !tonn_timeline_is_idle(&other->timeline))
+    if (waiter != other && tonn_timeline_may_be_busy(&other->timeline))
         status = tonn_fence_record(&source->port, &other->timeline, false, &fence);
     tonn_device_unlock(source);
     return fence ? wait_for_fence(waiter, source, fence)

@@ -164,8 +164,8 @@ typedef struct tonn_backend {
 
     /* Optional, all or none. The two devices differ; peer_describe needs neither to be open. While
      * `from` has access, either side of a `copy` on its streams may be memory of `to`, whenever
-     * that was allocated or mapped. The core makes one change at a time, and no needless one. It
-     * closes devices with their access still enabled. */
+     * that was allocated or mapped. The core makes no needless change, and one at a time for each
+     * `from`. It closes devices with their access still enabled. */
     tonn_status (*peer_describe)(tonn_driver *driver, size_t from, size_t to, tonn_link *link,
                                  bool *can_access);
     tonn_status (*peer_enable)(tonn_driver_device *from, tonn_driver_device *to);

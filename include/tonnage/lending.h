@@ -29,11 +29,12 @@ enum {
  * - It may be destroyed after its last such call. tonn_close waits for its work up to that call.
  * - It may be the per-thread default stream. Each thread lends its own, and another thread's calls
  *   on it are TONN_INVALID_ARGUMENT, except for tonn_stream_destroy.
- * - It may capture a graph. Meanwhile every call on it is TONN_UNSUPPORTED but tonn_free, which
- *   ends the handle at once and defers the rest. The bytes stay live until the graph, its copies
- *   and their launches are gone, and some call has named the stream after the capture; that call
- *   may be tonn_stream_destroy, which then needs the native stream. Where the driver cannot watch a
- *   graph (HIP before 5.3), they stay live until the loan ends: destroy the graph first. */
+ * - It may capture a graph. Meanwhile calls that would queue, wait or allocate on it are
+ *   TONN_UNSUPPORTED. tonn_free of a buffer of its own device ends the handle at once and defers
+ * the rest. The bytes stay live until the graph, its copies and their launches are gone, and some
+ * call has named the stream after the capture; that call may be tonn_stream_destroy, which then
+ * needs the native stream. Where the driver cannot watch a graph (HIP before 5.3), they stay live
+ * until the loan ends: destroy the graph first. */
 TONN_API tonn_status tonn_stream_lend(tonn_device *device, void *native_stream, uint32_t flags,
                                       tonn_stream **out);
 

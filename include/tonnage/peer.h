@@ -30,9 +30,9 @@ TONN_API tonn_status tonn_peer_describe(tonn_device *from, tonn_device *to, tonn
  * TONN_UNSUPPORTED, with the reason, if there can be no access. */
 TONN_API tonn_status tonn_peer_enable(tonn_device *from, tonn_device *to);
 
-/* Waits for the work that the library queued over the link, then ends the access: copies are staged
- * until tonn_peer_enable. Twice is fine, and a device still reaches itself. Access that the
- * application enabled itself is left to it. */
+/* Waits for the work that the library queued over the link, then ends the access. Until
+ * tonn_peer_enable, copies use the other direction or are staged. Twice is fine, and a device still
+ * reaches itself. Access that the application enabled itself is left to it. */
 TONN_API tonn_status tonn_peer_disable(tonn_device *from, tonn_device *to);
 
 TONN_END_DECLS

@@ -22,8 +22,9 @@ TONN_API tonn_status tonn_write_async(tonn_stream *stream, tonn_buffer dst, size
 TONN_API tonn_status tonn_read_async(tonn_stream *stream, void *dst, tonn_buffer src, size_t offset,
                                      size_t bytes);
 
-/* Any two devices; `stream` is on either. The ranges may not overlap. Within a device the copy is
- * only queued; between two it is staged through the host, and the call may block. */
+/* Any two devices; `stream` is on either. The ranges may not overlap. Within a device, or over a
+ * link between peers, the copy is only queued; but the first over a link enables it, which blocks.
+ * Any other is staged through the host, and the call may block. */
 TONN_API tonn_status tonn_copy(tonn_stream *stream, tonn_buffer dst, size_t dst_offset,
                                tonn_buffer src, size_t src_offset, size_t bytes);
 

@@ -1,8 +1,7 @@
 /* Ids are never issued twice: not when a slot's generations run out, nor by a later context. */
 #include <criterion/criterion.h>
 
-#include "runtime/objects.h"
-#include "runtime/tags.h"
+#include "runtime/registry.h"
 
 static void check_slot_retires(const char *options, size_t bytes)
 {
@@ -38,18 +37,28 @@ Test(handles, slot_retires_when_its_generations_run_out)
     check_slot_retires("pool.remap=off", 64 << 20);
 }
 
+static tonn_context contexts[8];
+
+static uint32_t claim(size_t count)
+{
+    static tonn_context *next = contexts;
+    tonn_context *context = next++;
+    context->device_count = count;
+    return tonn_registry_add(context) ? context->first_tag : 0;
+}
+
 Test(handles, tags_come_back_last_and_skip_those_in_use)
 {
     enum {
         ALL = (1 << TONN_TAG_BITS) - 1
     };
-    cr_assert_eq(tonn_tags_claim(2), 1);
-    cr_assert_eq(tonn_tags_claim(3), 3);
-    tonn_tags_release(3, 3);
-    cr_assert_eq(tonn_tags_claim(ALL - 6), 6);
-    cr_assert_eq(tonn_tags_claim(2), 3);
-    cr_assert_eq(tonn_tags_claim(2), 0, "the two that are left are not consecutive");
-    cr_assert_eq(tonn_tags_claim(1), 5);
-    cr_assert_eq(tonn_tags_claim(1), ALL);
-    cr_assert_eq(tonn_tags_claim(1), 0);
+    cr_assert_eq(claim(2), 1);
+    cr_assert_eq(claim(3), 3);
+    tonn_registry_remove(&contexts[1]);
+    cr_assert_eq(claim(ALL - 6), 6);
+    cr_assert_eq(claim(2), 3);
+    cr_assert_eq(claim(2), 0, "the two that are left are not consecutive");
+    cr_assert_eq(claim(1), 5);
+    cr_assert_eq(claim(1), ALL);
+    cr_assert_eq(claim(1), 0);
 }

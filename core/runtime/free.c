@@ -1,0 +1,70 @@
+#include "runtime/free.h"
+
+#include "runtime/buffer.h"
+#include "runtime/deferred.h"
+#include "runtime/lending.h"
+#include "runtime/stream.h"
+
+#define CALLER "tonn_free"
+
+/* Needs the lock. A buffer that another thread is queueing work on is freed after that work. */
+static tonn_status await_block(tonn_device *device, tonn_buffer buffer, tonn_ref *out)
+{
+    const tonn_blocks *blocks = &device->pool.blocks;
+    while ((*out = tonn_blocks_lookup(blocks, buffer.id))) {
+        if (!(tonn_block_at(blocks, *out)->owner & TONN_OWNER_HELD))
+            return TONN_OK;
+        tonn_signal_wait(&device->port.changed, &device->port.lock, 0);
+    }
+    return tonn_buffer_refuse_stale(buffer, CALLER);
+}
+
+static tonn_status free_at_home(tonn_stream *stream, bool capturing, tonn_buffer buffer)
+{
+    tonn_ref ref;
+    tonn_status status = await_block(stream->device, buffer, &ref);
+    if (status == TONN_OK && capturing)
+        return tonn_deferred_add(stream, ref);
+    if (status == TONN_OK && stream->timeline.is_eager)
+        status = tonn_loan_fence_free(stream, ref);
+    return status == TONN_OK ? tonn_pool_free(&stream->device->pool, stream->lane, ref) : status;
+}
+
+/* The stream's proxy on the buffer's device waits for it, and frees in its place. */
+static tonn_status free_abroad(tonn_stream *stream, bool may_be_busy, tonn_buffer buffer)
+{
+    tonn_buffer_info info;
+    tonn_status status = tonn_buffer_inspect(stream->device->context, buffer, CALLER, &info);
+    tonn_stream *proxy = NULL;
+    if (status == TONN_OK && may_be_busy && !info.wrapped) {
+        status = tonn_stream_proxy(stream, info.device, &proxy);
+        if (status == TONN_OK)
+            status = tonn_stream_wait(proxy, stream);
+        status = tonn_unless_unloaded(status);
+    }
+    if (status != TONN_OK)
+        return status;
+    tonn_pool *pool = &info.device->pool;
+    tonn_ref ref;
+    tonn_device_lock(info.device);
+    status = await_block(info.device, buffer, &ref);
+    if (status == TONN_OK)
+        status = tonn_pool_free(pool, proxy ? proxy->lane : pool->lanes[0], ref);
+    tonn_device_unlock(info.device);
+    return status;
+}
+
+tonn_status tonn_free_slowly(tonn_stream *stream, tonn_buffer buffer)
+{
+    tonn_device *device = stream->device;
+    bool capturing = false;
+    tonn_status status = stream->is_open ? TONN_OK : tonn_stream_refuse_stale(CALLER);
+    if (status == TONN_OK && buffer.id && stream->timeline.is_eager)
+        status = tonn_loan_admit_free(stream, &capturing);
+    bool is_abroad = buffer.id && tonn_id_tag(buffer.id) != device->pool.settings.tag;
+    bool may_be_busy = tonn_timeline_may_be_busy(&stream->timeline);
+    if (status == TONN_OK && buffer.id && !is_abroad)
+        status = free_at_home(stream, capturing, buffer);
+    tonn_device_unlock(device);
+    return status == TONN_OK && is_abroad ? free_abroad(stream, may_be_busy, buffer) : status;
+}

@@ -1,0 +1,110 @@
+#include "runtime/lending.h"
+
+#include "runtime/deferred.h"
+#include "runtime/device.h"
+#include "runtime/stream.h"
+
+static tonn_status ask(tonn_stream *stream, bool *capturing)
+{
+    const tonn_backend *backend = stream->device->port.backend;
+    *capturing = false;
+    tonn_status status =
+        backend->stream_check ? backend->stream_check(stream->timeline.stream, capturing) : TONN_OK;
+    if (status == TONN_OK && !*capturing)
+        tonn_deferred_after_capture(stream);
+    return status;
+}
+
+tonn_status tonn_loan_admit(tonn_stream *stream, const char *caller)
+{
+    bool capturing;
+    tonn_status status =
+        tonn_device_explain(stream->device, ask(stream, &capturing), "use a lent stream");
+    if (status == TONN_OK && capturing)
+        return TONN_FAIL(
+            TONN_UNSUPPORTED,
+            "%s: the lent stream is capturing a graph, whose launches would not repeat "
+            "this call; make it before the capture begins",
+            caller);
+    return status;
+}
+
+tonn_status tonn_loan_admit_free(tonn_stream *stream, bool *capturing)
+{
+    return tonn_device_explain(stream->device, tonn_unless_unloaded(ask(stream, capturing)),
+                               "free on a lent stream");
+}
+
+tonn_status tonn_loan_fence_free(tonn_stream *stream, tonn_ref ref)
+{
+    tonn_device *device = stream->device;
+    if (!tonn_pool_prepare_use(&device->pool, ref, &stream->timeline))
+        return TONN_FAIL_HOST_MEMORY("the record of a free");
+    tonn_timeline_add_work(&stream->timeline);
+    tonn_pool_stamp_use(&device->pool, ref, &stream->timeline);
+    return tonn_device_explain(
+        device, tonn_unless_unloaded(tonn_timeline_cap(&device->port, &stream->timeline)),
+        "free on a lent stream");
+}
+
+tonn_status tonn_stream_lend(tonn_device *device, void *native_stream, uint32_t flags,
+                             tonn_stream **out)
+{
+    if (!out)
+        return TONN_FAIL_NULL("out");
+    *out = NULL;
+    if (flags & ~(uint32_t)TONN_LEND_STEADY)
+        return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: the flags %#x are not all known", __func__,
+                         flags);
+    tonn_status status = device ? tonn_device_open(device) : TONN_FAIL_NULL("device");
+    if (status != TONN_OK)
+        return status;
+    const tonn_port *port = &device->port;
+    if (!port->backend->stream_borrow || !port->backend->stream_return)
+        return TONN_FAIL(TONN_UNSUPPORTED, "cannot lend a stream to %s: its backend takes none",
+                         device->name);
+    tonn_driver_stream *native = NULL;
+    status = port->backend->stream_borrow(port->device, native_stream, flags, &native);
+    if (status != TONN_OK)
+        return tonn_device_explain(device, status, "take a lent stream");
+    return tonn_stream_adopt(device, native,
+                             flags & TONN_LEND_STEADY ? TONN_STREAM_STEADY : TONN_STREAM_LENT, out);
+}
+
+/* Needs open_lock. */
+static tonn_status open_in(tonn_device *device, void *native_context)
+{
+    const tonn_plugin *plugin = device->listing->plugin;
+    if (!plugin->table.device_borrow)
+        return TONN_FAIL(TONN_UNSUPPORTED, "cannot lend a context to %s: its backend takes none",
+                         device->name);
+    if (!device->port.device) {
+        tonn_driver_device *opened = NULL;
+        tonn_status status = plugin->table.device_borrow(plugin->driver, device->listing->ordinal,
+                                                         native_context, &opened);
+        if (status == TONN_OK)
+            device->port.device = opened;
+        return tonn_device_explain(device, status, "take a lent context");
+    }
+    void *native_device = NULL, *in_use = NULL;
+    plugin->table.device_native(device->port.device, &native_device, &in_use);
+    if (in_use == native_context)
+        return TONN_OK;
+    return TONN_FAIL(
+        TONN_INVALID_ARGUMENT,
+        "cannot lend a context to %s: it is open in another; lend before its first use",
+        device->name);
+}
+
+tonn_status tonn_device_lend_context(tonn_device *device, void *native_context)
+{
+    tonn_status status = tonn_device_admit(device, __func__);
+    if (status != TONN_OK)
+        return status;
+    if (!native_context)
+        return TONN_FAIL_NULL("native_context");
+    tonn_lock_acquire(&device->open_lock);
+    status = open_in(device, native_context);
+    tonn_lock_release(&device->open_lock);
+    return status;
+}

@@ -1,0 +1,104 @@
+/* Some boards report links that corrupt. The proof runs on streams of its own, so that it waits for
+ * none of the application's work, and in blocks that count against the budget alone. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "runtime/peers.h"
+
+enum {
+    PROOF_WORDS = 8192,
+    PROOF_BYTES = PROOF_WORDS * sizeof(uint64_t)
+};
+
+typedef struct end {
+    tonn_device *device;
+    tonn_driver_stream *stream;
+    tonn_ref ref;
+    void *memory;
+    uint64_t offset;
+} end;
+
+static tonn_status open_end(end *side)
+{
+    tonn_device *device = side->device;
+    tonn_pool *pool = &device->pool;
+    const tonn_pool_request request = {.bytes = PROOF_BYTES, .is_uncounted = true};
+    tonn_device_lock(device);
+    tonn_status status = tonn_pool_alloc(pool, pool->lanes[0], &request, &side->ref);
+    if (status == TONN_OK) {
+        side->memory = tonn_pool_region(pool, side->ref)->memory;
+        side->offset = tonn_block_at(&pool->blocks, side->ref)->offset;
+    }
+    tonn_device_unlock(device);
+    if (status != TONN_OK)
+        return TONN_FAIL(status, "cannot test the link to a peer: %s", tonn_last_error());
+    tonn_driver_stream *stream = NULL;
+    status = device->port.backend->stream_create(device->port.device, &stream);
+    if (status == TONN_OK)
+        side->stream = stream;
+    return tonn_device_explain(device, status, "test the link to a peer");
+}
+
+static void close_end(const end *side)
+{
+    tonn_device *device = side->device;
+    if (side->stream) {
+        (void)device->port.backend->stream_sync(side->stream);
+        device->port.backend->stream_destroy(side->stream);
+    }
+    tonn_device_lock(device);
+    if (side->ref)
+        (void)tonn_pool_free(&device->pool, device->pool.lanes[0], side->ref);
+    tonn_device_unlock(device);
+}
+
+static tonn_status finish(const end *side, tonn_status queued)
+{
+    return queued == TONN_OK ? side->device->port.backend->stream_sync(side->stream) : queued;
+}
+
+/* Clears `is_sound` unless a copy on the stream of `runner` brings the words of `src` to `dst`.
+ * `dst` first gets their complement, so that a copy which does nothing cannot pass. */
+static tonn_status send(const end *runner, const end *dst, const end *src, uint64_t *words,
+                        bool *is_sound)
+{
+    const tonn_backend *backend = runner->device->port.backend;
+    uint64_t *back = words + PROOF_WORDS;
+    for (size_t i = 0; i < PROOF_WORDS; i++) {
+        words[i] = (2 * i + 1 + (src == runner) * (uint64_t)PROOF_BYTES) * 0x9E3779B97F4A7C15U;
+        back[i] = ~words[i];
+    }
+    tonn_status status =
+        finish(src, backend->write(src->stream, src->memory, src->offset, words, PROOF_BYTES));
+    if (status == TONN_OK)
+        status =
+            finish(dst, backend->write(dst->stream, dst->memory, dst->offset, back, PROOF_BYTES));
+    if (status == TONN_OK)
+        status = finish(runner, backend->copy(runner->stream, dst->memory, dst->offset, src->memory,
+                                              src->offset, PROOF_BYTES));
+    if (status == TONN_OK)
+        status =
+            finish(dst, backend->read(dst->stream, back, dst->memory, dst->offset, PROOF_BYTES));
+    *is_sound = status == TONN_OK && memcmp(words, back, PROOF_BYTES) == 0;
+    return tonn_device_explain(runner->device, status, "test the link to a peer");
+}
+
+tonn_status tonn_peer_prove(tonn_device *from, tonn_device *to, bool *is_sound)
+{
+    end near = {.device = from}, far = {.device = to};
+    uint64_t *words = malloc(2 * (size_t)PROOF_BYTES);
+    *is_sound = false;
+    if (!words)
+        return TONN_FAIL_HOST_MEMORY("the test of a link");
+    tonn_status status = open_end(&near);
+    if (status == TONN_OK)
+        status = open_end(&far);
+    if (status == TONN_OK)
+        status = send(&near, &near, &far, words, is_sound);
+    if (*is_sound)
+        status = send(&near, &far, &near, words, is_sound);
+    close_end(&far);
+    close_end(&near);
+    free(words);
+    return status;
+}

@@ -1,0 +1,178 @@
+#include "runtime/peers.h"
+
+#include <stdlib.h>
+
+#include "base/structs.h"
+#include "base/text.h"
+#include "runtime/device.h"
+
+/* Guarded by the peer_lock of the device whose row it is in. */
+typedef struct tonn_peer {
+    const char *reason; /* why there is no access; NULL while there may be */
+    char *driver_words; /* what `reason` points to, if it is the driver's */
+    uint8_t link;
+    bool is_known;
+    bool is_proved;
+    bool is_enabled;
+    bool is_unwanted; /* the application has disabled it */
+} peer;
+
+static tonn_status ask_driver(const tonn_device *from, const tonn_device *to, peer *entry)
+{
+    const tonn_plugin *plugin = from->listing->plugin;
+    const tonn_backend *table = &plugin->table;
+    if (from == to) {
+        *entry = (peer){.link = TONN_LINK_SELF, .is_enabled = true};
+    } else if (plugin != to->listing->plugin) {
+        entry->reason = "the devices are of different backends";
+    } else if (!table->peer_describe || !table->peer_enable || !table->peer_disable) {
+        entry->reason = "the backend has no peer access";
+    } else {
+        tonn_link link = TONN_LINK_NONE;
+        bool can_access = false;
+        tonn_status status = table->peer_describe(plugin->driver, from->listing->ordinal,
+                                                  to->listing->ordinal, &link, &can_access);
+        if (status != TONN_OK)
+            return tonn_device_explain(from, status, "ask about a peer");
+        entry->link = (uint8_t)link;
+        entry->reason = can_access ? NULL : "the driver offers no access in this direction";
+    }
+    entry->is_known = true;
+    return TONN_OK;
+}
+
+/* Takes peer_lock, unless it fails. */
+static tonn_status lock_entry(tonn_device *from, tonn_device *to, const char *caller, peer **out)
+{
+    tonn_status status = tonn_device_admit(from, caller);
+    if (status == TONN_OK)
+        status = tonn_device_admit(to, caller);
+    if (status != TONN_OK)
+        return status;
+    if (from->context != to->context)
+        return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: the devices are of two contexts", caller);
+    tonn_lock_acquire(&from->peer_lock);
+    if (!from->peers && !(from->peers = calloc(from->context->device_count, sizeof(peer))))
+        status = TONN_FAIL_HOST_MEMORY("the peer matrix");
+    else if (!(*out = &from->peers[to->index])->is_known)
+        status = ask_driver(from, to, *out);
+    if (status != TONN_OK)
+        tonn_lock_release(&from->peer_lock);
+    return status;
+}
+
+void tonn_peer_release(tonn_device *from)
+{
+    tonn_lock_release(&from->peer_lock);
+}
+
+tonn_status tonn_peer_describe(tonn_device *from, tonn_device *to, tonn_peer_info *out)
+{
+    peer *entry = NULL;
+    tonn_status status = tonn_struct_clear(out, __func__);
+    if (status == TONN_OK)
+        status = lock_entry(from, to, __func__, &entry);
+    if (status != TONN_OK)
+        return status;
+    tonn_peer_info info = {.reason = entry->reason,
+                           .link = entry->link,
+                           .can_access = entry->reason == NULL,
+                           .enabled = entry->is_enabled};
+    tonn_peer_release(from);
+    tonn_struct_store(out, &info, sizeof info);
+    return TONN_OK;
+}
+
+/* A link that turns out to be of no use is no failure here: it gets a reason. */
+static tonn_status connect(tonn_device *from, tonn_device *to, peer *entry)
+{
+    if (entry->is_enabled || entry->reason)
+        return TONN_OK;
+    tonn_status status = tonn_device_open(from);
+    if (status == TONN_OK)
+        status = tonn_device_open(to);
+    if (status != TONN_OK)
+        return status;
+    const tonn_backend *backend = from->port.backend;
+    status = backend->peer_enable(from->port.device, to->port.device);
+    if (status == TONN_UNSUPPORTED && (entry->driver_words = tonn_text_copy(tonn_driver_words()))) {
+        entry->reason = entry->driver_words;
+        return TONN_OK;
+    }
+    if (status != TONN_OK)
+        return tonn_device_explain(from, status, "enable access to a peer");
+    if (!entry->is_proved)
+        status = tonn_peer_prove(from, to, &entry->is_proved);
+    entry->is_enabled = entry->is_proved;
+    if (!entry->is_proved)
+        (void)backend->peer_disable(from->port.device, to->port.device);
+    if (!entry->is_proved && status == TONN_OK)
+        entry->reason = "the driver offers access, but the link delivered wrong bytes in a test";
+    return status;
+}
+
+bool tonn_peer_acquire(tonn_device *from, tonn_device *to)
+{
+    tonn_sentence earlier = tonn_error_save();
+    peer *entry = NULL;
+    bool is_usable = false;
+    if (lock_entry(from, to, "tonn_copy", &entry) == TONN_OK) {
+        is_usable = !entry->is_unwanted && connect(from, to, entry) == TONN_OK && entry->is_enabled;
+        if (!is_usable)
+            tonn_peer_release(from);
+    }
+    tonn_error_restore(&earlier);
+    return is_usable;
+}
+
+tonn_status tonn_peer_enable(tonn_device *from, tonn_device *to)
+{
+    peer *entry = NULL;
+    tonn_status status = lock_entry(from, to, __func__, &entry);
+    if (status != TONN_OK)
+        return status;
+    status = connect(from, to, entry);
+    if (status == TONN_OK && entry->reason)
+        status = TONN_FAIL(TONN_UNSUPPORTED,
+                           "%s cannot reach the memory of %s: %s; tonn_copy works all the same",
+                           from->name, to->name, entry->reason);
+    if (status == TONN_OK)
+        entry->is_unwanted = false;
+    tonn_peer_release(from);
+    return status;
+}
+
+static tonn_status disconnect(tonn_device *from, tonn_device *to)
+{
+    tonn_status status = TONN_OK;
+    tonn_device_lock(from);
+    for (size_t i = 0; status == TONN_OK && i < from->stream_count; i++) {
+        tonn_stream *stream = from->streams[i];
+        status = tonn_timeline_wait(&from->port, &stream->timeline, stream->peer_epoch);
+    }
+    tonn_device_unlock(from);
+    if (status == TONN_OK)
+        status = from->port.backend->peer_disable(from->port.device, to->port.device);
+    return tonn_device_explain(from, status, "disable access to a peer");
+}
+
+tonn_status tonn_peer_disable(tonn_device *from, tonn_device *to)
+{
+    peer *entry = NULL;
+    tonn_status status = lock_entry(from, to, __func__, &entry);
+    if (status != TONN_OK)
+        return status;
+    if (from != to && (!entry->is_enabled || (status = disconnect(from, to)) == TONN_OK)) {
+        entry->is_enabled = false;
+        entry->is_unwanted = true;
+    }
+    tonn_peer_release(from);
+    return status;
+}
+
+void tonn_peers_destroy(tonn_device *device)
+{
+    for (size_t i = 0; device->peers && i < device->context->device_count; i++)
+        free(device->peers[i].driver_words);
+    free(device->peers);
+}

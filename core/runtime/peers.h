@@ -1,0 +1,17 @@
+/* The peer matrix. A row is made when first asked for, and an entry when first looked at. */
+#ifndef TONN_RUNTIME_PEERS_H
+#define TONN_RUNTIME_PEERS_H
+
+#include "runtime/objects.h"
+
+/* Whether work on `from` can reach `to` now, enabling that unless the application has disabled it.
+ * If so, the link stays until tonn_peer_release. It never changes the last error. */
+bool tonn_peer_acquire(tonn_device *from, tonn_device *to);
+void tonn_peer_release(tonn_device *from);
+
+void tonn_peers_destroy(tonn_device *device);
+
+/* peer_proof.c: sends data both ways over a link that the backend has enabled. */
+tonn_status tonn_peer_prove(tonn_device *from, tonn_device *to, bool *is_sound);
+
+#endif

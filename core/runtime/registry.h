@@ -1,0 +1,12 @@
+/* The contexts of this process. Each device gets a tag that no other has, so that its buffers are
+ * stale everywhere else; and a forked child finds its parent's contexts shut to it. */
+#ifndef TONN_RUNTIME_REGISTRY_H
+#define TONN_RUNTIME_REGISTRY_H
+
+#include "runtime/objects.h"
+
+/* Gives the context's devices, which must exist, a run of tags. False if none is left. */
+bool tonn_registry_add(tonn_context *context);
+void tonn_registry_remove(tonn_context *context);
+
+#endif

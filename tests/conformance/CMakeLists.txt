@@ -2,9 +2,10 @@
 
 find_package(OpenCL REQUIRED)
 
-tonnage_test_program(conformance SOURCES native_opencl.c
+tonnage_test_program(conformance SOURCES default_context.c native_opencl.c
   LIBRARIES check-cases test-criterion-main OpenCL::OpenCL)
-tonnage_test_program(conformance-plain LIBRARIES check-cases test-plain-main)
+tonnage_test_program(conformance-plain SOURCES default_context.c
+  LIBRARIES check-cases test-plain-main)
 
 foreach(target emu-remap emu-slabs)
   tonnage_test(conformance.${target} ENVIRONMENT TONNAGE_TEST_TARGET=${target} COMMAND conformance)

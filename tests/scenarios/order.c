@@ -31,7 +31,7 @@ static void check_old_work_unharmed(void (*play)(const scene *, hold *))
         s.a = new_stream(s.f.device);
         s.b = new_stream(s.f.device);
         s.old = new_painted_buffer(s.a, s.bytes, 1);
-        unsigned char *seen = case_memory(4 * KIB);
+        unsigned char *seen = new_pinned(s.a, 4 * KIB);
         hold *held = hold_stream(s.a);
         CHECK_OK(tonn_read_async(s.a, seen, s.old, 0, 4 * KIB));
         play(&s, held);
@@ -126,7 +126,7 @@ CASE(order, budget_full_of_pending_frees_makes_another_stream_wait_and_not_fail)
     tonn_stream *streams[4];
     tonn_buffer buffers[COUNT(streams)];
     hold *holds[COUNT(streams)];
-    unsigned char *seen = case_memory(COUNT(streams) * KIB);
+    unsigned char *seen = new_pinned(f.stream, COUNT(streams) * KIB);
     for (unsigned i = 0; i < COUNT(streams); i++) {
         streams[i] = new_stream(f.device);
         buffers[i] = new_painted_buffer(streams[i], 8 * MIB, i);

@@ -1,9 +1,7 @@
-# The seeded, model-based test of the pool. To run it for longer:
+# The stress model of tools/check/stress, with the spy as its witness. To run it for longer:
 #   TONNAGE_STRESS_SEED=random TONNAGE_STRESS_STEPS=200000 ci/test -R stress --repeat until-fail:10
 
-tonnage_test_program(tonnage-stress
-  SOURCES check.c contents.c data.c items.c main.c model.c order.c worker.c
-  LIBRARIES tonnage tonnage-spy)
+tonnage_test_program(tonnage-stress SOURCES main.c witness.c LIBRARIES check-stress tonnage-spy)
 
 # stress(NAME "key=value ..." [OPENCL driver] FLAGS flag...)
 function(stress name options)

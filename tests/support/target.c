@@ -1,4 +1,4 @@
-/* The table of targets. */
+/* The table of targets. TONNAGE_TEST_TARGET names one; the default is the first. */
 #include "support/target.h"
 
 #include <stdlib.h>
@@ -9,18 +9,22 @@
 typedef struct target {
     const char *name;
     const char *options;
-    size_t emulated_devices;
-    size_t pocl_devices;
-    size_t oclgrind_devices;
-    bool remaps; /* on its first device */
+    const char *drivers; /* of its devices, in alphabetical order */
+    bool remaps;         /* on its first device */
 } target;
 
 static const target targets[] = {
-    {"emu-remap", "backend=emu;emu.devices=1GiB,512MiB;pool.remap=on", 2, 0, 0, true},
-    {"emu-slabs", "backend=emu;emu.devices=1GiB,512MiB;pool.remap=off", 2, 0, 0, false},
-    {"pocl", "backend=opencl", 0, 2, 0, false},
-    {"oclgrind", "backend=opencl", 0, 0, 1, false},
-    {"mixed", "backend=emu,opencl;emu.devices=1GiB", 1, 2, 1, true},
+    {"emu-remap", "backend=emu;emu.devices=1GiB,512MiB;pool.remap=on", "emu emu", true},
+    {"emu-slabs", "backend=emu;emu.devices=1GiB,512MiB;pool.remap=off", "emu emu", false},
+    {"cuda-remap", "backend=cuda", "cuda cuda", true},
+    {"cuda-slabs", "backend=cuda;pool.remap=off", "cuda cuda", false},
+    {"hip-remap", "backend=hip;pool.remap=on", "hip hip", true},
+    {"hip-slabs", "backend=hip", "hip hip", false},
+    {"pocl", "backend=opencl", "pocl pocl", false},
+    {"oclgrind", "backend=opencl", "oclgrind", false},
+    {"mixed", "backend=emu,opencl;emu.devices=1GiB", "emu oclgrind pocl pocl", true},
+    {"vendors", "backend=cuda,hip,emu,opencl;emu.devices=1GiB;devices=cuda:1,hip:0,emu:0,opencl:0",
+     "cuda emu hip pocl", true},
 };
 
 static const target *chosen(void)
@@ -37,21 +41,39 @@ const char *target_options(void)
     return chosen()->options;
 }
 
+static const char *driver_of(tonn_device *device)
+{
+    tonn_device_info info = device_info(device);
+    if (strcmp(info.backend, "opencl") != 0)
+        return info.backend;
+    return strstr(info.name, "Oclgrind") ? "oclgrind" : "pocl";
+}
+
+static int by_text(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
 void target_check(tonn_context *context)
 {
-    size_t emulated_devices = 0, pocl_devices = 0, oclgrind_devices = 0;
-    for (size_t i = 0; i < tonn_device_count(context); i++) {
-        tonn_device_info info = device_info(tonn_device_at(context, i));
-        if (info.type == TONN_DEVICE_EMULATED)
-            emulated_devices++;
-        else if (strstr(info.name, "Oclgrind"))
-            oclgrind_devices++;
-        else
-            pocl_devices++;
-    }
-    const target *expected = chosen();
-    CHECK_EQ(emulated_devices, expected->emulated_devices);
-    CHECK_EQ(pocl_devices, expected->pocl_devices);
-    CHECK_EQ(oclgrind_devices, expected->oclgrind_devices);
-    CHECK_EQ(device_info(tonn_device_at(context, 0)).page_bytes != 0, expected->remaps);
+    size_t count = tonn_device_count(context);
+    const char **names = case_memory(count * sizeof *names);
+    for (size_t i = 0; i < count; i++)
+        names[i] = driver_of(tonn_device_at(context, i));
+    qsort(names, count, sizeof *names, by_text);
+    const char *drivers = names[0];
+    for (size_t i = 1; i < count; i++)
+        drivers = case_format("%s %s", drivers, names[i]);
+    CHECK_TEXT(drivers, chosen()->drivers);
+    CHECK_EQ(device_info(tonn_device_at(context, 0)).page_bytes != 0, chosen()->remaps);
+}
+
+bool target_is_private(void)
+{
+    return true;
+}
+
+bool target_is_one_pair(void)
+{
+    return false;
 }

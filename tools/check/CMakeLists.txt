@@ -16,9 +16,14 @@ function(check_library target)
 endfunction()
 
 check_library(check-support
-  support/case.c support/check.c support/fixture.c support/hold.c support/pattern.c)
+  support/case.c support/check.c support/fixture.c support/hold.c support/pairs.c
+  support/pattern.c)
 
 check_library(check-cases
   cases/across.c cases/bad_input.c cases/buffers.c cases/context.c cases/devices.c cases/events.c
   cases/host_memory.c cases/pool.c cases/refusals.c cases/streams.c cases/struct_sizes.c
   cases/threads.c cases/transfers.c)
+
+check_library(check-stress
+  stress/contents.c stress/data.c stress/items.c stress/model.c stress/order.c stress/stop.c
+  stress/stress.c stress/trays.c stress/walker.c)

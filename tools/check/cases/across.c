@@ -4,46 +4,21 @@
 
 #include "support/fixture.h"
 #include "support/hold.h"
+#include "support/pairs.h"
 #include "support/pattern.h"
 
 #define BYTES (64 * KIB)
 
-/* Fresh streams on two devices. */
-typedef struct pair {
-    tonn_stream *from, *to;
-} pair;
-
-static bool can(tonn_stream *stream, uint32_t capability)
+static bool waits_without_blocking(pair p)
 {
-    return device_info(tonn_stream_device(stream)).capabilities & capability;
+    return can(p.to, TONN_CAN_GATE) || (is_one_backend(p) && can(p.from, TONN_CAN_SHARE_EVENTS) &&
+                                        can(p.to, TONN_CAN_SHARE_EVENTS));
 }
 
-/* `from_needs` leaves out the pairs whose first device lacks a capability. */
-static void for_each_pair(const char *options, uint32_t from_needs, void (*run)(pair))
-{
-    fixture f = open_target(options);
-    second_device(&f);
-    size_t count = tonn_device_count(f.context), runs = 0;
-    for (size_t from = 0; from < count; from++) {
-        for (size_t to = 0; to < count; to++) {
-            tonn_device *a = tonn_device_at(f.context, from), *b = tonn_device_at(f.context, to);
-            if (a == b || (device_info(a).capabilities & from_needs) != from_needs)
-                continue;
-            case_note("from %zu, %s, to %zu, %s", from, device_info(a).name, to,
-                      device_info(b).name);
-            run((pair){new_stream(a), new_stream(b)});
-            runs++;
-        }
-    }
-    if (runs == 0)
-        case_skip("no device runs work apart from the caller");
-}
-
-/* With a gate `wait` must return while `from` is held; without one it may block. */
 static void check_wait(pair p, tonn_status (*wait)(pair))
 {
     hold *held = hold_stream(p.from);
-    if (can(p.to, TONN_CAN_GATE)) {
+    if (waits_without_blocking(p)) {
         CHECK_OK(wait(p));
         tonn_event *after = new_event(p.to);
         CHECK(!is_done(after));
@@ -75,7 +50,7 @@ static void stream_wait(pair p)
     check_wait(p, wait_for_stream);
 }
 
-CASE(across, wait_orders_work_and_with_a_gate_does_not_block_the_caller)
+PAIR_CASE(across, wait_orders_work_and_with_a_gate_or_shared_events_does_not_block)
 {
     for_each_pair("", TONN_CAN_DEFER, stream_wait);
 }
@@ -85,7 +60,7 @@ static void event_wait(pair p)
     check_wait(p, wait_for_event_then_destroy_its_source);
 }
 
-CASE(across, wait_outlives_the_event_and_the_stream_that_it_waits_for)
+PAIR_CASE(across, wait_outlives_the_event_and_the_stream_that_it_waits_for)
 {
     for_each_pair("", TONN_CAN_DEFER, event_wait);
 }
@@ -93,18 +68,19 @@ CASE(across, wait_outlives_the_event_and_the_stream_that_it_waits_for)
 static void independent_waits(pair p)
 {
     pair second = {new_stream(tonn_stream_device(p.from)), new_stream(tonn_stream_device(p.to))};
-    hold *held = hold_stream(p.from);
-    if (can(p.to, TONN_CAN_GATE))
-        CHECK_OK(tonn_stream_wait(p.to, p.from));
     tonn_buffer buffer = new_buffer(second.from, BYTES);
-    CHECK_OK(tonn_write_async(second.from, buffer, 0, new_pattern(BYTES, 1), BYTES));
+    const unsigned char *source = new_pinned_pattern(second.from, BYTES, 1);
+    hold *held = hold_stream_aside(p.from);
+    if (waits_without_blocking(p))
+        CHECK_OK(tonn_stream_wait(p.to, p.from));
+    CHECK_OK(tonn_write_async(second.from, buffer, 0, source, BYTES));
     CHECK_OK(tonn_stream_wait(second.to, second.from));
     CHECK_OK(tonn_stream_sync(second.to));
     hold_release(held);
     CHECK_OK(tonn_stream_sync(p.to));
 }
 
-CASE(across, pending_wait_does_not_delay_an_unrelated_one)
+PAIR_CASE(across, pending_wait_does_not_delay_an_unrelated_one)
 {
     for_each_pair("", TONN_CAN_DEFER, independent_waits);
 }
@@ -112,9 +88,9 @@ CASE(across, pending_wait_does_not_delay_an_unrelated_one)
 static void ping_pong(pair p)
 {
     tonn_buffer here = new_painted_buffer(p.from, BYTES, 1), there = new_buffer(p.to, BYTES);
-    unsigned char *relay = case_memory(BYTES), *back = NULL;
+    unsigned char *relay = new_pinned(p.from, BYTES), *back = NULL;
     for (size_t round = 0; round < 10; round++) {
-        back = case_memory(BYTES);
+        back = new_pinned(p.to, BYTES);
         CHECK_OK(tonn_read_async(p.from, relay, here, 0, BYTES));
         CHECK_OK(tonn_fill(p.from, here, 0, &(uint64_t){0}, 8, KIB));
         CHECK_OK(tonn_stream_wait(p.to, p.from));
@@ -127,7 +103,7 @@ static void ping_pong(pair p)
     check_pattern(back, BYTES, 1);
 }
 
-CASE(across, waits_both_ways_carry_data_through_the_host)
+PAIR_CASE(across, waits_both_ways_carry_data_through_the_host)
 {
     for_each_pair("", 0, ping_pong);
 }
@@ -151,7 +127,7 @@ static void copy_ranges(pair p)
     CHECK_OK(tonn_free(p.to, target));
 }
 
-CASE(across, copy_moves_only_its_range_on_a_stream_of_either_device)
+PAIR_CASE(across, copy_moves_only_its_range_on_a_stream_of_either_device)
 {
     for_each_pair("", 0, copy_ranges);
 }
@@ -160,14 +136,17 @@ static void copy_in_order(pair p)
 {
     tonn_buffer here = new_painted_buffer(p.from, BYTES, 1);
     tonn_buffer there = new_painted_buffer(p.to, BYTES, 2);
+    unsigned char *source = new_pinned_pattern(p.from, BYTES, 3), *seen = new_pinned(p.from, BYTES);
+    /* The first copy over a link may wait for the stream, which would hide a lack of order. */
+    CHECK_OK(tonn_copy(p.from, there, 0, here, 0, BYTES));
+    CHECK_OK(tonn_copy(p.from, here, 0, there, 0, BYTES));
     hold *held = hold_stream(p.from);
-    CHECK_OK(tonn_write_async(p.from, here, 0, new_pattern(BYTES, 3), BYTES));
+    CHECK_OK(tonn_write_async(p.from, here, 0, source, BYTES));
     hold_release_soon(held);
     CHECK_OK(tonn_copy(p.from, there, 0, here, 0, BYTES));
     paint(p.from, here, BYTES, 4);
     check_painted(p.to, there, BYTES, 3);
 
-    unsigned char *seen = case_memory(BYTES);
     held = hold_stream(p.from);
     CHECK_OK(tonn_read_async(p.from, seen, here, 0, BYTES));
     hold_release_soon(held);
@@ -176,7 +155,7 @@ static void copy_in_order(pair p)
     check_pattern(seen, BYTES, 4);
 }
 
-CASE(across, copy_keeps_its_place_in_its_stream)
+PAIR_CASE(across, copy_keeps_its_place_in_its_stream)
 {
     for_each_pair("", TONN_CAN_DEFER, copy_in_order);
 }
@@ -184,6 +163,7 @@ CASE(across, copy_keeps_its_place_in_its_stream)
 static void free_after_copy(pair p)
 {
     tonn_buffer source = new_painted_buffer(p.to, 4 * MIB, 1), target = new_buffer(p.from, BYTES);
+    CHECK_OK(tonn_copy(p.from, target, 0, source, BYTES, BYTES)); /* proves the link, if any */
     hold_release_soon(hold_stream(p.from));
     CHECK_OK(tonn_copy(p.from, target, 0, source, 0, BYTES));
     CHECK_OK(tonn_free(p.to, source));
@@ -192,7 +172,7 @@ static void free_after_copy(pair p)
     CHECK_OK(tonn_free(p.from, target));
 }
 
-CASE(across, source_freed_on_its_own_device_is_kept_until_the_copy_has_read_it)
+PAIR_CASE(across, source_freed_on_its_own_device_is_kept_until_the_copy_has_read_it)
 {
     for_each_pair("budget=4MiB", TONN_CAN_DEFER, free_after_copy);
 }
@@ -212,7 +192,7 @@ static void free_elsewhere(pair p)
     CHECK_OK(tonn_free(p.to, buffer));
 }
 
-CASE(across, free_on_another_devices_stream_follows_that_streams_work)
+PAIR_CASE(across, free_on_another_devices_stream_follows_that_streams_work)
 {
     for_each_pair("budget=4MiB", TONN_CAN_DEFER, free_elsewhere);
 }
@@ -224,7 +204,9 @@ static void pinned_elsewhere(pair p)
     void *pinned = new_host_memory(owner, BYTES);
     pattern_store(pinned, BYTES, 1);
     hold *held = hold_stream(p.from);
-    bool may_block = !can(p.to, TONN_CAN_GATE);
+    /* To a GPU's driver, memory that another driver pinned is pageable. */
+    bool may_block = !can(p.to, TONN_CAN_GATE) ||
+                     device_info(tonn_stream_device(p.from)).type == TONN_DEVICE_GPU;
     if (may_block)
         hold_release_soon(held);
     CHECK_OK(tonn_write_async(p.from, buffer, 0, pinned, BYTES));
@@ -235,7 +217,7 @@ static void pinned_elsewhere(pair p)
     check_painted(p.from, buffer, BYTES, 1);
 }
 
-CASE(across, pinned_memory_is_kept_for_a_transfer_with_another_device)
+PAIR_CASE(across, pinned_memory_is_kept_for_a_transfer_with_another_device)
 {
     for_each_pair("", TONN_CAN_DEFER, pinned_elsewhere);
 }
@@ -258,7 +240,7 @@ static void wrong_device(pair p)
     check_painted(p.from, a, KIB, 1);
 }
 
-CASE(across, stream_of_the_wrong_device_is_refused)
+PAIR_CASE(across, stream_of_the_wrong_device_is_refused)
 {
     for_each_pair("", 0, wrong_device);
 }

@@ -285,7 +285,7 @@ CASE(bad_input, bad_options_open_nothing)
     REFUSED_CLEARING(s, context, tonn_open(case_format("%s;budgte=1GiB", good), &context),
                      TONN_BAD_CONFIG);
     CHECK_SAYS("budget");
-    REFUSED_CLEARING(s, context, tonn_open(case_format("%s;devices=99", good), &context),
+    REFUSED_CLEARING(s, context, tonn_open(case_format("%s;devices=9999", good), &context),
                      TONN_UNAVAILABLE);
     REFUSED_CLEARING(s, context, tonn_open(case_format("%s;backend=absent", good), &context),
                      TONN_UNAVAILABLE);

@@ -167,11 +167,11 @@ CASE(buffers, freed_dedicated_buffer_is_kept_for_its_queued_work)
     fixture f = open_target("");
     tonn_buffer buffer = new_dedicated_buffer(f.stream, MIB);
     paint(f.stream, buffer, MIB, 1);
-    unsigned char *seen = case_memory(MIB);
+    unsigned char *seen = new_pinned(f.stream, MIB);
     hold *held = hold_stream(f.stream);
     CHECK_OK(tonn_read_async(f.stream, seen, buffer, 0, MIB));
-    CHECK_OK(tonn_free(f.stream, buffer));
     hold_release_soon(held);
+    CHECK_OK(tonn_free(f.stream, buffer));
     tonn_stream *other = new_stream(f.device);
     paint(other, new_dedicated_buffer(other, MIB), MIB, 2);
     CHECK_OK(tonn_stream_sync(f.stream));
@@ -250,12 +250,12 @@ CASE(buffers, declared_use_keeps_a_freed_buffer_from_reuse)
     CHECK(hold_has_ended(native_work));
 }
 
-CASE(buffers, find_takes_any_byte_of_a_buffer_on_any_device)
+static void check_finds_any_byte(const fixture *f, tonn_device *other)
 {
     static const size_t sizes[] = {1, 1000, 256, 5 * MIB + 1, 70000};
-    fixture f = open_target("");
-    NEED(f.device, TONN_CAN_POINT);
-    tonn_stream *streams[] = {f.stream, default_stream(second_device(&f))};
+    NEED(f->device, TONN_CAN_POINT);
+    NEED(other, TONN_CAN_POINT);
+    tonn_stream *streams[] = {f->stream, new_stream(other)};
     tonn_buffer buffers[4][COUNT(sizes)];
     for (size_t kind = 0; kind < COUNT(buffers); kind++)
         for (size_t i = 0; i < COUNT(sizes); i++)
@@ -264,12 +264,24 @@ CASE(buffers, find_takes_any_byte_of_a_buffer_on_any_device)
     for (size_t kind = 0; kind < COUNT(buffers); kind++) {
         for (size_t i = 0; i < COUNT(sizes); i++) {
             case_note("kind %zu, %zu bytes", kind, sizes[i]);
-            const char *first = buffer_info(f.context, buffers[kind][i]).pointer;
-            check_finds(&f, first, buffers[kind][i], 0);
-            check_finds(&f, first + sizes[i] / 2, buffers[kind][i], sizes[i] / 2);
-            check_finds(&f, first + sizes[i] - 1, buffers[kind][i], sizes[i] - 1);
+            const char *first = buffer_info(f->context, buffers[kind][i]).pointer;
+            check_finds(f, first, buffers[kind][i], 0);
+            check_finds(f, first + sizes[i] / 2, buffers[kind][i], sizes[i] / 2);
+            check_finds(f, first + sizes[i] - 1, buffers[kind][i], sizes[i] - 1);
         }
     }
+}
+
+CASE(buffers, find_takes_any_byte_of_a_buffer)
+{
+    fixture f = open_target("");
+    check_finds_any_byte(&f, f.device);
+}
+
+PAIR_CASE(buffers, find_tells_the_buffers_of_two_devices_apart)
+{
+    fixture f = open_target("");
+    check_finds_any_byte(&f, second_device(&f));
 }
 
 CASE(buffers, find_misses_padding_freed_buffers_and_host_memory)

@@ -74,7 +74,8 @@ CASE(context, overrides_win_over_the_programs_options)
 
 CASE(context, close_waits_for_queued_work_and_frees_what_is_left)
 {
-    NEED(open_target("").device, TONN_CAN_DEFER);
+    fixture other = open_target("");
+    NEED(other.device, TONN_CAN_DEFER);
     tonn_context *context;
     CHECK_OK(tonn_open(case_format("environment=off;%s", target_options()), &context));
     tonn_device *device = tonn_device_at(context, 0);
@@ -82,7 +83,7 @@ CASE(context, close_waits_for_queued_work_and_frees_what_is_left)
     tonn_buffer buffer = new_painted_buffer(stream, 64 * KIB, 1);
     new_dedicated_buffer(stream, KIB);
     new_host_memory(device, KIB);
-    unsigned char *seen = case_memory(64 * KIB);
+    unsigned char *seen = new_pinned(other.stream, 64 * KIB); /* to outlive the close */
 
     hold *held = hold_stream(stream);
     CHECK_OK(tonn_read_async(stream, seen, buffer, 0, 64 * KIB));
@@ -112,39 +113,4 @@ CASE(context, success_leaves_the_last_error_alone)
     /* This one succeeds only after the pool has met its limit and recovered. */
     new_buffer(f.stream, 8 * MIB);
     CHECK_TEXT(tonn_last_error(), before);
-}
-
-typedef struct opener {
-    tonn_status status;
-    tonn_context *context;
-} opener;
-
-static void *open_default(void *argument)
-{
-    opener *self = argument;
-    self->status = tonn_default_context(&self->context);
-    return NULL;
-}
-
-/* One case, because a process has only one default context. */
-CASE(context, default_opens_once_from_the_environment_and_stays_closed)
-{
-    case_variable("TONNAGE_CONFIG", NULL);
-    case_variable("TONNAGE_BACKEND", NULL);
-    case_variable("TONNAGE_OPTIONS", case_format("%s;budget=24MiB", target_options()));
-
-    opener openers[4];
-    run_threads(open_default, openers, sizeof *openers, COUNT(openers));
-    tonn_context *context = openers[0].context;
-    for (size_t i = 0; i < COUNT(openers); i++) {
-        CHECK_OK(openers[i].status);
-        CHECK(openers[i].context == context);
-    }
-    target_check(context);
-    CHECK_EQ(stats_of(tonn_device_at(context, 0)).budget_bytes, 24 * MIB);
-    check_usable(default_stream(tonn_device_at(context, 0)));
-
-    CHECK_OK(tonn_close(context));
-    CHECK_FAILS(tonn_default_context(&context), TONN_CLOSED);
-    CHECK(context == NULL);
 }

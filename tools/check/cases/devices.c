@@ -63,12 +63,13 @@ CASE(devices, each_one_holds_data)
 CASE(devices, free_memory_falls_by_what_the_pool_reserves)
 {
     fixture f = open_target("");
-    if (f.info.type != TONN_DEVICE_EMULATED)
+    if (!f.info.free_known || !is_private(f.device))
         case_skip("the free memory of %s is unknown, or moves with other programs", f.info.name);
-    CHECK_EQ(f.info.free_bytes, f.info.total_bytes);
+    if (f.info.type == TONN_DEVICE_EMULATED)
+        CHECK_EQ(f.info.free_bytes, f.info.total_bytes);
     new_buffer(f.stream, 10 * MIB);
     CHECK_EQ(device_info(f.device).free_bytes,
-             f.info.total_bytes - stats_of(f.device).reserved_bytes);
+             f.info.free_bytes - stats_of(f.device).reserved_bytes);
 }
 
 CASE(devices, each_of_its_names_finds_a_device)
@@ -92,7 +93,7 @@ CASE(devices, each_of_its_names_finds_a_device)
 CASE(devices, name_of_an_absent_device_is_unavailable)
 {
     fixture f = open_target("");
-    const char *absent[] = {"99", case_format("%s:99", f.info.backend), "ffff:ff:1f.7",
+    const char *absent[] = {"9999", case_format("%s:9999", f.info.backend), "ffff:ff:1f.7",
                             "ffffffff-ffff-ffff-ffff-ffffffffffff"};
     for (size_t i = 0; i < COUNT(absent); i++) {
         tonn_device *device = f.device;
@@ -116,7 +117,7 @@ static void *look_then_choose(void *argument)
     return NULL;
 }
 
-CASE(devices, active_device_belongs_to_one_thread)
+PAIR_CASE(devices, active_device_belongs_to_one_thread)
 {
     fixture f = open_target("");
     tonn_device *second = second_device(&f);
@@ -132,7 +133,7 @@ CASE(devices, active_device_belongs_to_one_thread)
     CHECK(tonn_device_active(f.context) == second);
 }
 
-CASE(devices, active_device_belongs_to_one_context)
+PAIR_CASE(devices, active_device_belongs_to_one_context)
 {
     fixture a = open_target(""), b = open_target("");
     CHECK_OK(tonn_device_set_active(second_device(&a)));
@@ -141,7 +142,7 @@ CASE(devices, active_device_belongs_to_one_context)
     CHECK(tonn_device_active(a.context) == second_device(&a));
 }
 
-CASE(devices, active_device_does_not_steer_allocation)
+PAIR_CASE(devices, active_device_does_not_steer_allocation)
 {
     fixture f = open_target("");
     CHECK_OK(tonn_device_set_active(second_device(&f)));

@@ -1,4 +1,6 @@
 /* Events: querying, waiting and timing. */
+#include <time.h>
+
 #include "support/fixture.h"
 #include "support/hold.h"
 #include "support/pattern.h"
@@ -8,6 +10,20 @@ static double elapsed_ms(tonn_event *start, tonn_event *end)
     double milliseconds;
     CHECK_OK(tonn_event_elapsed_ms(start, end, &milliseconds));
     return milliseconds;
+}
+
+/* Devices give times as floats. */
+static bool is_close(double a_ms, double b_ms)
+{
+    double margin = 0.01 + b_ms / 1000;
+    return a_ms > b_ms - margin && a_ms < b_ms + margin;
+}
+
+/* Longer than a tick of a coarse device timer. */
+static void pause_a_moment(void *unused)
+{
+    (void)unused;
+    nanosleep(&(struct timespec){.tv_nsec = 5000000}, NULL);
 }
 
 CASE(events, event_is_done_after_a_sync_of_it_or_of_its_stream)
@@ -28,7 +44,7 @@ CASE(events, polling_alone_brings_an_event_to_its_end)
 {
     fixture f = open_target("");
     tonn_buffer buffer = new_painted_buffer(f.stream, KIB, 1);
-    unsigned char *seen = case_memory(KIB);
+    unsigned char *seen = new_pinned(f.stream, KIB);
     CHECK_OK(tonn_read_async(f.stream, seen, buffer, 0, KIB));
     for (tonn_event *event = new_event(f.stream); !is_done(event);)
         continue;
@@ -40,7 +56,7 @@ CASE(events, event_covers_earlier_work_and_no_later_work)
     fixture f = open_target("");
     hold *earlier = hold_stream(f.stream);
     tonn_event *event = new_event(f.stream);
-    hold *later = hold_stream(f.stream);
+    hold *later = hold_stream_aside(f.stream);
     CHECK(!is_done(event));
 
     hold_release_soon(earlier);
@@ -55,7 +71,7 @@ CASE(events, stream_waits_for_an_event_and_no_later_work)
     tonn_stream *waiter = new_stream(f.device);
     hold *earlier = hold_stream(f.stream);
     tonn_event *event = new_event(f.stream);
-    hold *later = hold_stream(f.stream);
+    hold *later = hold_stream_aside(f.stream);
     CHECK_OK(tonn_stream_wait_event(waiter, event));
     check_ordered_after(waiter, earlier);
     hold_release(later);
@@ -105,14 +121,14 @@ CASE(events, elapsed_time_is_signed_and_adds_up)
     tonn_event *marks[3];
     for (unsigned i = 0; i < COUNT(marks); i++) {
         new_painted_buffer(f.stream, MIB, i);
+        CHECK_OK(tonn_stream_call(f.stream, pause_a_moment, NULL));
         marks[i] = new_event(f.stream);
     }
     double first = elapsed_ms(marks[0], marks[1]), second = elapsed_ms(marks[1], marks[2]);
     CHECK(first > 0 && second > 0);
-    double error = elapsed_ms(marks[0], marks[2]) - first - second;
-    CHECK(error > -0.01 && error < 0.01);
-    CHECK(elapsed_ms(marks[1], marks[0]) == -first);
-    CHECK(elapsed_ms(marks[0], marks[0]) == 0);
+    CHECK(is_close(elapsed_ms(marks[0], marks[2]), first + second));
+    CHECK(is_close(-elapsed_ms(marks[1], marks[0]), first));
+    CHECK(is_close(elapsed_ms(marks[0], marks[0]), 0));
 }
 
 CASE(events, elapsed_time_waits_for_events_of_two_streams)

@@ -96,7 +96,7 @@ CASE(host_memory, is_not_reused_until_reads_on_every_stream_have_run)
     tonn_buffer buffer = new_painted_buffer(f.stream, KIB, 1);
     unsigned char *target = new_host_memory(f.device, MIB);
 
-    hold *held = hold_stream(f.stream);
+    hold *held = hold_stream_aside(f.stream);
     CHECK_OK(tonn_read_async(f.stream, target, buffer, 0, KIB));
     CHECK_OK(tonn_read_async(quick, target + KIB, buffer, 0, KIB));
     CHECK_OK(tonn_stream_sync(quick));

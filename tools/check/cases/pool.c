@@ -32,11 +32,12 @@ CASE(pool, statistics_count_bytes_as_requested)
         CHECK_EQ(stats.mapped_page_count, 0);
 }
 
-CASE(pool, devices_have_separate_budgets_and_statistics)
+PAIR_CASE(pool, devices_have_separate_budgets_and_statistics)
 {
     fixture plain = open_target("");
-    const char *second = case_format("%s:1", device_info(second_device(&plain)).backend);
-    fixture f = open_target(case_format("budget=%s=6MiB", second));
+    tonn_device_info second = device_info(second_device(&plain));
+    fixture f =
+        open_target(case_format("budget=%s:%u=6MiB", second.backend, second.native_ordinal));
     tonn_device *limited = second_device(&f);
     CHECK_EQ(stats_of(f.device).budget_bytes, f.info.total_bytes);
     CHECK_EQ(stats_of(limited).budget_bytes, 6 * MIB);
@@ -90,7 +91,7 @@ CASE(pool, reuse_on_the_same_stream_does_not_wait_for_its_work)
 {
     fixture f = open_target("budget=4MiB");
     tonn_buffer buffer = new_painted_buffer(f.stream, 4 * MIB, 1);
-    unsigned char *seen = case_memory(KIB);
+    unsigned char *seen = new_pinned(f.stream, KIB);
     hold *held = hold_stream(f.stream);
     CHECK_OK(tonn_read_async(f.stream, seen, buffer, 0, KIB));
     CHECK_OK(tonn_free(f.stream, buffer));
@@ -124,8 +125,9 @@ CASE(pool, sizes_are_not_rounded_to_a_power_of_two)
 CASE(pool, small_buffers_can_fill_the_whole_budget)
 {
     fixture f = open_target("budget=6MiB");
-    for (size_t i = 0; i < 6 * MIB / (4 * KIB); i++)
-        new_buffer(f.stream, 4 * KIB);
+    size_t bytes = f.info.alignment_bytes > 4 * KIB ? f.info.alignment_bytes : 4 * KIB;
+    for (size_t i = 0; i < 6 * MIB / bytes; i++)
+        new_buffer(f.stream, bytes);
     CHECK_EQ(stats_of(f.device).remaining_bytes, 0);
 }
 
@@ -148,6 +150,7 @@ CASE(pool, trim_returns_idle_memory_and_keeps_live_buffers)
 CASE(pool, trim_stops_at_what_it_is_told_to_keep)
 {
     fixture f = open_target("");
+    need_pages_to_divide(f.device, 16 * MIB);
     tonn_buffer buffers[6];
     for (size_t i = 0; i < COUNT(buffers); i++)
         buffers[i] = new_buffer(f.stream, 16 * MIB);
@@ -165,7 +168,7 @@ CASE(pool, trim_waits_for_the_work_on_freed_buffers)
 {
     fixture f = open_target("");
     tonn_buffer buffer = new_painted_buffer(f.stream, 4 * MIB, 1);
-    unsigned char *seen = case_memory(4 * MIB);
+    unsigned char *seen = new_pinned(f.stream, 4 * MIB);
     hold *held = hold_stream(f.stream);
     CHECK_OK(tonn_read_async(f.stream, seen, buffer, 0, 4 * MIB));
     CHECK_OK(tonn_free(f.stream, buffer));
@@ -179,6 +182,7 @@ CASE(pool, trim_waits_for_the_work_on_freed_buffers)
 
 static void check_reserved_for_any_stream(const fixture *f, size_t bytes)
 {
+    need_pages_to_divide(f->device, bytes);
     tonn_stats before = stats_of(f->device);
     CHECK_AT_LEAST(before.reserved_bytes, bytes);
     CHECK_AT_MOST(before.reserved_bytes, bytes + 2 * MIB);
@@ -208,6 +212,7 @@ CASE(pool, reserve_option_fills_the_pool_on_first_use)
 CASE(pool, reserve_sets_a_total_that_trim_can_undo)
 {
     fixture f = open_target("");
+    need_pages_to_divide(f.device, 12 * MIB);
     CHECK_OK(tonn_device_reserve(f.device, 8 * MIB));
     CHECK_OK(tonn_device_reserve(f.device, 12 * MIB));
     CHECK_OK(tonn_device_reserve(f.device, 4 * MIB));

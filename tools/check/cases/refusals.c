@@ -73,16 +73,20 @@ CASE(refusals, fragmented_pool_says_that_its_free_memory_is_in_pieces)
 {
     fixture f = open_target("budget=8MiB");
     /* Holes smaller than any page or slab, so that neither kind of pool can gather them. */
-    tonn_buffer buffers[2048];
-    for (size_t i = 0; i < COUNT(buffers); i++)
-        buffers[i] = new_buffer(f.stream, 4 * KIB);
-    for (size_t i = 0; i < COUNT(buffers); i += 2)
+    size_t bytes = f.info.alignment_bytes > 2 * KIB ? f.info.alignment_bytes : 2 * KIB;
+    if (f.info.page_bytes && f.info.page_bytes <= bytes)
+        case_skip("every hole on %s is of whole pages", f.info.name);
+    size_t count = 8 * MIB / bytes;
+    tonn_buffer *buffers = case_memory(count * sizeof *buffers);
+    for (size_t i = 0; i < count; i++)
+        buffers[i] = new_buffer(f.stream, bytes);
+    for (size_t i = 0; i < count; i += 2)
         CHECK_OK(tonn_free(f.stream, buffers[i]));
     check_refused(&f, 3 * MIB, TONN_OVER_BUDGET);
     check_gives_the_figures();
     CHECK_SAYS("pieces");
     CHECK_SAYS("4 MiB");
-    new_buffer(f.stream, 4 * KIB);
+    new_buffer(f.stream, bytes);
 }
 
 CASE(refusals, request_above_the_devices_memory_is_out_of_memory)
@@ -100,6 +104,8 @@ CASE(refusals, request_above_the_devices_memory_is_out_of_memory)
 CASE(refusals, full_device_with_no_budget_is_out_of_memory)
 {
     fixture f = open_target("");
+    if (!is_private(f.device))
+        case_skip("other programs may need the memory of %s", f.info.name);
     if (f.info.total_bytes > 2 * GIB)
         case_skip("%s is too large to fill in a test", f.info.name);
     size_t eighth = f.info.total_bytes / 8;

@@ -53,7 +53,7 @@ CASE(streams, host_function_runs_between_the_transfers_around_it)
 {
     fixture f = open_target("");
     tonn_buffer buffer = new_buffer(f.stream, BYTES);
-    unsigned char *host = case_memory(BYTES);
+    unsigned char *host = new_pinned(f.stream, BYTES);
     CHECK_OK(tonn_fill(f.stream, buffer, 0, &(unsigned char){7}, 1, BYTES));
     for (size_t i = 0; i < 20; i++) {
         CHECK_OK(tonn_read_async(f.stream, host, buffer, 0, BYTES));
@@ -73,12 +73,14 @@ CASE(streams, held_stream_does_not_stop_another)
 {
     fixture f = open_target("");
     tonn_stream *other = new_stream(f.device);
-    hold *held = hold_stream(f.stream);
+    /* From here on the pool has the memory, and the driver is not asked for any. */
+    CHECK_OK(tonn_device_reserve(f.device, 4 * MIB));
+    hold *held = hold_stream_aside(f.stream);
     check_usable(other);
     hold_release(held);
     CHECK_OK(tonn_stream_sync(f.stream));
 
-    held = hold_stream(other);
+    held = hold_stream_aside(other);
     check_usable(f.stream);
     hold_release(held);
 }
@@ -88,10 +90,11 @@ CASE(streams, wait_orders_later_work_without_blocking_the_caller)
     fixture f = open_target("");
     tonn_stream *waiter = new_stream(f.device);
     tonn_buffer buffer = new_painted_buffer(f.stream, BYTES, 1);
-    unsigned char *seen = case_memory(BYTES);
+    unsigned char *source = new_pinned_pattern(f.stream, BYTES, 2),
+                  *seen = new_pinned(f.stream, BYTES);
 
     hold *held = hold_stream(f.stream);
-    CHECK_OK(tonn_write_async(f.stream, buffer, 0, new_pattern(BYTES, 2), BYTES));
+    CHECK_OK(tonn_write_async(f.stream, buffer, 0, source, BYTES));
     CHECK_OK(tonn_stream_wait(waiter, f.stream));
     CHECK_OK(tonn_read_async(waiter, seen, buffer, 0, BYTES));
     check_ordered_after(waiter, held);
@@ -104,7 +107,7 @@ CASE(streams, wait_leaves_out_work_queued_after_it)
     tonn_stream *waiter = new_stream(f.device);
     hold *earlier = hold_stream(f.stream);
     CHECK_OK(tonn_stream_wait(waiter, f.stream));
-    hold *later = hold_stream(f.stream);
+    hold *later = hold_stream_aside(f.stream);
     check_ordered_after(waiter, earlier);
     hold_release(later);
 }
@@ -148,9 +151,10 @@ CASE(streams, destroy_does_not_wait_and_the_work_still_runs)
     fixture f = open_target("");
     tonn_stream *doomed = new_stream(f.device);
     tonn_buffer buffer = new_painted_buffer(doomed, BYTES, 1);
+    const unsigned char *source = new_pinned_pattern(doomed, BYTES, 2);
 
     hold *held = hold_stream(doomed);
-    CHECK_OK(tonn_write_async(doomed, buffer, 0, new_pattern(BYTES, 2), BYTES));
+    CHECK_OK(tonn_write_async(doomed, buffer, 0, source, BYTES));
     CHECK_OK(tonn_stream_wait(f.stream, doomed));
     CHECK_OK(tonn_stream_destroy(doomed));
     check_ordered_after(f.stream, held);

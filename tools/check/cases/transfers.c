@@ -70,7 +70,8 @@ CASE(transfers, write_and_read_follow_the_work_queued_before_them)
 {
     fixture f = open_target("");
     tonn_buffer buffer = new_painted_buffer(f.stream, BYTES, 1);
-    unsigned char *seen = case_memory(BYTES);
+    unsigned char *source = new_pinned_pattern(f.stream, BYTES, 3),
+                  *seen = new_pinned(f.stream, BYTES);
     hold *held = hold_stream(f.stream);
     CHECK_OK(tonn_read_async(f.stream, seen, buffer, 0, BYTES));
     hold_release_soon(held);
@@ -78,7 +79,7 @@ CASE(transfers, write_and_read_follow_the_work_queued_before_them)
     check_pattern(seen, BYTES, 1);
 
     held = hold_stream(f.stream);
-    CHECK_OK(tonn_write_async(f.stream, buffer, 0, new_pattern(BYTES, 3), BYTES));
+    CHECK_OK(tonn_write_async(f.stream, buffer, 0, source, BYTES));
     hold_release_soon(held);
     check_painted(f.stream, buffer, BYTES, 3);
 }
@@ -87,9 +88,13 @@ CASE(transfers, asynchronous_forms_only_queue_their_work)
 {
     fixture f = open_target("");
     tonn_buffer a = new_buffer(f.stream, BYTES), b = new_buffer(f.stream, BYTES);
-    unsigned char *seen = case_memory(BYTES), *source = new_host_memory(f.device, BYTES);
+    unsigned char *source = new_pinned_pattern(f.stream, BYTES, 1),
+                  *seen = new_pinned(f.stream, BYTES);
     unsigned char *filler = case_memory(1);
-    pattern_store(source, BYTES, 1);
+    /* A driver may wait for the device as it first loads the kernels that do these. */
+    CHECK_OK(tonn_fill(f.stream, a, 0, filler, 1, BYTES));
+    CHECK_OK(tonn_copy(f.stream, b, 0, a, 0, BYTES));
+    CHECK_OK(tonn_stream_sync(f.stream));
 
     hold *held = hold_stream(f.stream);
     CHECK_OK(tonn_write_async(f.stream, a, 0, source, BYTES));
@@ -145,6 +150,25 @@ CASE(transfers, fill_repeats_a_pattern_of_each_size_over_only_its_range)
             memcpy(expected + i * width, pattern, width);
         CHECK_OK(tonn_fill(f.stream, buffer, 3 * width, pattern, width, 333 * width));
         check_holds(f.stream, buffer, expected);
+    }
+}
+
+CASE(transfers, fill_and_copy_run_across_pages)
+{
+    const size_t bytes = 5 * MIB + 48;
+    fixture f = open_target("");
+    new_buffer(f.stream, BYTES);
+    tonn_buffer filled = new_painted_buffer(f.stream, bytes, 1), copy = new_buffer(f.stream, bytes);
+    unsigned char *seen = case_memory(bytes), *expected = new_pattern(bytes, 1);
+    for (size_t width = 1; width <= 16; width *= 2) {
+        case_note("a pattern of %zu bytes", width);
+        pattern_store(expected + 16, width, (unsigned)width + 1);
+        for (size_t at = 16 + width; at < bytes - 16; at++)
+            expected[at] = expected[at - width];
+        CHECK_OK(tonn_fill(f.stream, filled, 16, expected + 16, width, bytes - 32));
+        CHECK_OK(tonn_copy(f.stream, copy, 0, filled, 0, bytes));
+        CHECK_OK(tonn_read(f.stream, seen, copy, 0, bytes));
+        CHECK(memcmp(seen, expected, bytes) == 0);
     }
 }
 

@@ -143,10 +143,13 @@ void *case_memory(size_t bytes)
 
 const char *case_format(const char *format, ...)
 {
-    char *text = case_memory(TEXT_BYTES);
+    char *text;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(text, TEXT_BYTES, format, arguments);
+    int length = vasprintf(&text, format, arguments);
     va_end(arguments);
+    if (length < 0)
+        case_fail(__FILE__, __LINE__, "the host has no room for a line of text");
+    push(&running.memory, free, text);
     return text;
 }

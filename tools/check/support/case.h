@@ -3,6 +3,7 @@
 #ifndef SUPPORT_CASE_H
 #define SUPPORT_CASE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #define PRINTF_LIKE(index) __attribute__((format(printf, index, (index) + 1)))
@@ -14,17 +15,23 @@ typedef struct test_case {
     const char *identifier; /* "group/name" */
     const char *file;
     unsigned line;
+    bool needs_pair;
     void (*run)(void);
     struct test_case *next;
 } test_case;
 
 /* Defines a case and lists it: CASE(pool, trim_keeps_live_buffers) { ... } */
-#define CASE(group, name)                                                                          \
+#define CASE(group, name) LISTED_CASE(group, name, false)
+
+/* The same for one that needs two devices, which `tonnage check` runs on each ordered pair. */
+#define PAIR_CASE(group, name) LISTED_CASE(group, name, true)
+
+#define LISTED_CASE(group, name, needs_pair)                                                       \
     static void group##_##name(void);                                                              \
     __attribute__((constructor)) static void list_##group##_##name(void)                           \
     {                                                                                              \
-        static test_case entry = {#group,         #name, #group "/" #name, __FILE__, __LINE__,     \
-                                  group##_##name, NULL};                                           \
+        static test_case entry = {#group,   #name,      #group "/" #name, __FILE__,                \
+                                  __LINE__, needs_pair, group##_##name,   NULL};                   \
         case_list(&entry);                                                                         \
     }                                                                                              \
     static void group##_##name(void)

@@ -33,6 +33,13 @@ fixture open_target(const char *options)
 {
     fixture f = open_fixture(case_format("%s;%s", target_options(), options));
     target_check(f.context);
+    for (size_t i = 0; i < tonn_device_count(f.context); i++) {
+        tonn_device *device = tonn_device_at(f.context, i);
+        tonn_device_info info = device_info(device);
+        uint64_t budget_bytes = stats_of(device).budget_bytes;
+        if (info.page_bytes > 2 * MIB && budget_bytes < info.total_bytes)
+            need_pages_to_divide(device, budget_bytes);
+    }
     return f;
 }
 
@@ -55,6 +62,23 @@ void need_capability(tonn_device *device, uint32_t capability, const char *name)
     tonn_device_info info = device_info(device);
     if (!(info.capabilities & capability))
         case_skip("%s lacks %s", info.name, name);
+}
+
+void need_pages_to_divide(tonn_device *device, uint64_t bytes)
+{
+    tonn_device_info info = device_info(device);
+    if (info.page_bytes && bytes % info.page_bytes)
+        case_skip("the pages of %s are too large for the sizes in the case", info.name);
+}
+
+bool can(tonn_stream *stream, uint32_t capability)
+{
+    return device_info(tonn_stream_device(stream)).capabilities & capability;
+}
+
+bool is_private(tonn_device *device)
+{
+    return target_is_private() || device_info(device).type == TONN_DEVICE_EMULATED;
 }
 
 tonn_device_info device_info(tonn_device *device)
@@ -144,6 +168,11 @@ void *new_host_memory(tonn_device *device, size_t bytes)
     void *memory;
     CHECK_OK(tonn_host_alloc(device, bytes, &memory));
     return memory;
+}
+
+unsigned char *new_pinned(tonn_stream *stream, size_t bytes)
+{
+    return memset(new_host_memory(tonn_stream_device(stream), bytes), 0, bytes);
 }
 
 void run_threads(void *(*run)(void *), void *arguments, size_t argument_bytes, size_t count)

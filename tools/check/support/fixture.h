@@ -16,7 +16,8 @@ typedef struct fixture {
     tonn_device_info info;
 } fixture;
 
-/* Opens the target, deaf to the environment, with `options` on top. */
+/* Opens the target, deaf to the environment, with `options` on top. Cases size their budgets for
+ * pages of up to 2 MiB, so it skips the case if a budget cannot hold whole larger ones. */
 fixture open_target(const char *options);
 /* The same, with no target. */
 fixture open_fixture(const char *options);
@@ -29,6 +30,11 @@ void check_open_fails(const char *options, tonn_status status);
 tonn_device *second_device(const fixture *f);
 void need_capability(tonn_device *device, uint32_t capability, const char *name);
 #define NEED(device, capability) need_capability(device, capability, #capability)
+void need_pages_to_divide(tonn_device *device, uint64_t bytes);
+
+bool can(tonn_stream *stream, uint32_t capability);
+/* Emulated, or of a private target. */
+bool is_private(tonn_device *device);
 
 tonn_device_info device_info(tonn_device *device);
 tonn_backend_info backend_named(const tonn_context *context, const char *name);
@@ -41,6 +47,8 @@ bool is_done(tonn_event *event);
 tonn_buffer new_buffer(tonn_stream *stream, size_t bytes);
 tonn_buffer new_dedicated_buffer(tonn_stream *stream, size_t bytes);
 void *new_host_memory(tonn_device *device, size_t bytes);
+/* Zeroed pinned memory: the only kind whose transfers every driver really queues. */
+unsigned char *new_pinned(tonn_stream *stream, size_t bytes);
 
 /* Runs `count` threads, the Nth on the Nth element of `arguments`, and waits for them all. */
 void run_threads(void *(*run)(void *), void *arguments, size_t argument_bytes, size_t count);

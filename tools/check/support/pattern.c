@@ -60,6 +60,13 @@ unsigned char *new_pattern(size_t bytes, unsigned seed)
     return memory;
 }
 
+unsigned char *new_pinned_pattern(tonn_stream *stream, size_t bytes, unsigned seed)
+{
+    unsigned char *memory = new_pinned(stream, bytes);
+    pattern_store(memory, bytes, seed);
+    return memory;
+}
+
 void check_pattern(const void *memory, size_t bytes, unsigned seed)
 {
     check_from(memory, 0, bytes, seed);

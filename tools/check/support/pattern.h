@@ -5,8 +5,9 @@
 #include <tonnage/tonnage.h>
 
 void pattern_store(void *memory, size_t bytes, unsigned seed);
-/* In case memory. */
+/* In case memory, and in pinned memory. */
 unsigned char *new_pattern(size_t bytes, unsigned seed);
+unsigned char *new_pinned_pattern(tonn_stream *stream, size_t bytes, unsigned seed);
 void check_pattern(const void *memory, size_t bytes, unsigned seed);
 
 /* These wait for the stream. Above 32 MiB they cover evenly spaced stripes and the end. */

@@ -1,4 +1,5 @@
-/* What the cases run on: the target that TONNAGE_TEST_TARGET names, by default emu-remap. */
+/* What the cases run on. Each runner defines these: `tonnage check` for the devices that it found,
+ * and the test suites for the target that TONNAGE_TEST_TARGET names. */
 #ifndef SUPPORT_TARGET_H
 #define SUPPORT_TARGET_H
 
@@ -9,5 +10,12 @@ const char *target_options(void);
 /* Fails the case unless the context has the devices and the pool mode that the target stands for,
  * so that a missing driver cannot pass as a smaller run. */
 void target_check(tonn_context *context);
+
+/* Whether its devices are made for the test: no other program uses them, and their streams never
+ * share a hardware queue. */
+bool target_is_private(void);
+
+/* Whether it stands for the way from its first device to its second, and no other pair. */
+bool target_is_one_pair(void);
 
 #endif

@@ -6,17 +6,17 @@
 #include "model.h"
 #include "order.h"
 #include "random.h"
+#include "trays.h"
 
 enum {
     DEVICE_LIMIT = 4,
-    THREAD_LIMIT = 16,
     LANES_PER_DEVICE = 4, /* the first is the default stream, which all threads share */
     ITEM_LIMIT = 192,
     MAILBOX_LIMIT = 16,
     PINNED_LIMIT = 4
 };
 
-/* A live buffer. It belongs to one worker, or lies in the mailbox. */
+/* A live buffer. It belongs to one walker, or lies in the mailbox. */
 typedef struct item {
     tonn_buffer buffer;
     tonn_buffer_info info;
@@ -27,23 +27,11 @@ typedef struct item {
     bool sealed;    /* its last stream is out of reach, so it can only be freed */
 } item;
 
-/* What a run went through, to show that it was not idle. */
-typedef struct tally {
-    uint64_t allocations;
-    uint64_t refusals;
-    uint64_t unmaps;   /* allocations that had pages unmapped */
-    uint64_t releases; /* allocations that had driver allocations freed */
-    uint64_t waits;    /* allocations that waited for an event */
-    uint64_t handovers;
-} tally;
-
 typedef struct world {
     tonn_context *context;
     model devices[DEVICE_LIMIT];
     size_t device_count;
-    size_t thread_count;
-    size_t largest_bytes; /* of a request */
-    bool may_refuse;
+    stress_plan plan;
     _Atomic uint64_t queued_checks;
     _Atomic uint64_t finished_checks;
     pthread_mutex_t mailbox_lock;
@@ -51,7 +39,7 @@ typedef struct world {
     size_t mailbox_count;
 } world;
 
-/* Pinned host memory that a worker holds for a while, filled with one byte. */
+/* Pinned host memory that a walker holds for a while, filled with one byte. */
 typedef struct pinned_block {
     model *home;
     unsigned char *pointer;
@@ -59,7 +47,7 @@ typedef struct pinned_block {
     unsigned char value;
 } pinned_block;
 
-typedef struct worker {
+typedef struct walker {
     world *world;
     rng random;
     size_t step;
@@ -68,23 +56,24 @@ typedef struct worker {
     size_t item_count;
     size_t item_goal; /* drifts, so that the pool fills and drains */
     pinned_block pinned[PINNED_LIMIT];
-    tally tally;
-} worker;
+    rack racks[DEVICE_LIMIT];
+    stress_tally tally;
+} walker;
 
 /* Only then do exact statistics hold after every step. */
-static inline bool is_alone(const worker *self)
+static inline bool is_alone(const walker *self)
 {
-    return self->world->thread_count == 1;
+    return self->world->plan.thread_count == 1;
 }
 
-static inline model *random_device(worker *self)
+static inline model *random_device(walker *self)
 {
     /* Mostly the first, to keep it under pressure. */
     size_t count = random_percent(&self->random, 60) ? 1 : self->world->device_count;
     return &self->world->devices[random_below(&self->random, count)];
 }
 
-static inline tonn_stream *random_lane(worker *self, const model *device)
+static inline tonn_stream *random_lane(walker *self, const model *device)
 {
     return self->lanes[device->info.index][random_below(&self->random, LANES_PER_DEVICE)];
 }

@@ -1,5 +1,5 @@
 /* Reports a failed check and ends the process. */
-#include "check.h"
+#include "stop.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -8,20 +8,20 @@
 static unsigned long long run_seed;
 static _Thread_local size_t thread_step;
 
-void check_set_seed(unsigned long long seed)
+void stop_set_seed(unsigned long long seed)
 {
     run_seed = seed;
 }
 
-void check_set_step(size_t step)
+void stop_set_step(size_t step)
 {
     thread_step = step;
 }
 
-void check_failed(const char *file, int line, const char *format, ...)
+void stop_run(const char *file, int line, const char *format, ...)
 {
     flockfile(stderr); /* for good: the first failure is the one that matters */
-    fprintf(stderr, "%s:%d: FAILED with --seed %llu", file, line, run_seed);
+    fprintf(stderr, "%s:%d: FAILED with seed %llu", file, line, run_seed);
     if (thread_step)
         fprintf(stderr, " at step %zu", thread_step);
     fputs(": ", stderr);
@@ -33,11 +33,10 @@ void check_failed(const char *file, int line, const char *format, ...)
     _Exit(1); /* other threads are still running, so no exit handlers */
 }
 
-void check_status(tonn_status status, const char *call, const char *file, int line)
+void stop_unless_ok(tonn_status status, const char *call, const char *file, int line)
 {
     if (status != TONN_OK)
-        check_failed(file, line, "%s gave %s: %s", call, tonn_status_name(status),
-                     tonn_last_error());
+        stop_run(file, line, "%s gave %s: %s", call, tonn_status_name(status), tonn_last_error());
 }
 
 void *checked_alloc(size_t bytes)

@@ -4,9 +4,7 @@
 
 #include <pthread.h>
 
-#include <tonnage/tonnage.h>
-
-#include "spy.h"
+#include "stress.h"
 
 enum {
     MODEL_EXTENT_LIMIT = 4096
@@ -26,7 +24,7 @@ typedef struct extent {
 typedef struct model {
     tonn_device *device;
     tonn_device_info info;
-    spy_device *driver; /* NULL unless the spy wraps the device */
+    const stress_witness *witness; /* NULL unless it sees this device */
     uint64_t budget_bytes;
     pthread_mutex_t lock;
     extent extents[MODEL_EXTENT_LIMIT];
@@ -37,7 +35,7 @@ typedef struct model {
     uint64_t host_live_bytes;
 } model;
 
-void model_init(model *device, tonn_device *handle);
+void model_init(model *device, tonn_device *handle, const stress_witness *witness);
 
 /* Checks that the buffer overlaps no other. */
 void model_add(model *device, const tonn_buffer_info *buffer);

@@ -1,7 +1,7 @@
 /* Queues the waits that a use of a buffer needs. */
 #include "order.h"
 
-#include "check.h"
+#include "stop.h"
 
 static void wait_for(tonn_stream *stream, earlier work)
 {

@@ -1,11 +1,11 @@
-/* Holds the library's answers against the model and against the spy's books. */
+/* Holds the library's answers against the model and against the witness's books. */
 #include "model.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "check.h"
+#include "stop.h"
 
 static tonn_stats stats_of(const model *device)
 {
@@ -19,13 +19,13 @@ static uint64_t round_up(uint64_t bytes, uint64_t unit)
     return (bytes + unit - 1) / unit * unit;
 }
 
-void model_init(model *device, tonn_device *handle)
+void model_init(model *device, tonn_device *handle, const stress_witness *witness)
 {
     device->device = handle;
     device->info.struct_size = sizeof device->info;
     CHECK_OK(tonn_device_describe(handle, &device->info));
-    if (strcmp(device->info.backend, "spy") == 0)
-        device->driver = &spy.devices[device->info.native_ordinal];
+    if (witness && strcmp(device->info.backend, witness->backend) == 0)
+        device->witness = witness;
     device->budget_bytes = stats_of(device).budget_bytes;
     pthread_mutex_init(&device->lock, NULL);
 }
@@ -89,8 +89,9 @@ tonn_stats model_check_limits(model *device)
     CHECK_ORDER(stats.peak_reserved_bytes, <=, stats.budget_bytes);
     CHECK_ORDER(stats.remaining_bytes, ==, stats.budget_bytes - stats.live_bytes);
     CHECK_ORDER(stats.host_live_bytes, <=, stats.host_reserved_bytes);
-    if (device->driver)
-        CHECK_ORDER(RELAXED_GET(device->driver->peak_held_bytes), <=, device->budget_bytes);
+    if (device->witness)
+        CHECK_ORDER(device->witness->peak_held_bytes(device->info.native_ordinal), <=,
+                    device->budget_bytes);
     return stats;
 }
 
@@ -103,12 +104,13 @@ void model_check_stats(model *device, bool peak_is_exact)
     CHECK_ORDER(stats.peak_live_bytes, >=, device->peak_live_bytes);
     if (peak_is_exact)
         CHECK_ORDER(stats.peak_live_bytes, ==, device->peak_live_bytes);
-    if (!device->driver)
+    if (!device->witness)
         return;
-    CHECK_ORDER(stats.reserved_bytes, ==, RELAXED_GET(device->driver->held_bytes));
-    /* The spy counts bytes from the start of the call for them, and the pool from its end. */
+    CHECK_ORDER(stats.reserved_bytes, ==, device->witness->held_bytes(device->info.native_ordinal));
+    /* The witness counts bytes from the start of the call for them, and the pool from its end. */
     if (peak_is_exact)
-        CHECK_ORDER(stats.peak_reserved_bytes, ==, RELAXED_GET(device->driver->peak_held_bytes));
+        CHECK_ORDER(stats.peak_reserved_bytes, ==,
+                    device->witness->peak_held_bytes(device->info.native_ordinal));
 }
 
 void model_reset_peaks(model *device)
@@ -119,8 +121,8 @@ void model_reset_peaks(model *device)
     CHECK_ORDER(stats.peak_reserved_bytes, ==, stats.reserved_bytes);
     CHECK_ORDER(stats.peak_live_bytes, ==, device->live_bytes);
     device->peak_live_bytes = device->live_bytes;
-    if (device->driver)
-        RELAXED_SET(device->driver->peak_held_bytes, RELAXED_GET(device->driver->held_bytes));
+    if (device->witness)
+        device->witness->reset_peak(device->info.native_ordinal);
 }
 
 static int by_memory_then_address(const void *left_extent, const void *right_extent)
@@ -142,7 +144,8 @@ static uint64_t pinned_bytes(model *device)
     qsort(device->extents, device->extent_count, sizeof(extent), by_memory_then_address);
     for (size_t i = 0; i < device->extent_count; i++) {
         extent live = device->extents[i];
-        uint64_t whole = spy_allocation_bytes(device->driver, live.memory);
+        uint64_t whole =
+            device->witness->allocation_bytes(device->info.native_ordinal, live.memory);
         if (i == 0 || live.memory != device->extents[i - 1].memory) {
             pinned += whole;
             counted_end = 0;
@@ -160,7 +163,7 @@ static uint64_t pinned_bytes(model *device)
 
 void model_check_refusal(model *device, size_t bytes, const tonn_alloc_options *options)
 {
-    if (!device->driver)
+    if (!device->witness)
         return;
     uint64_t page_bytes = device->info.page_bytes;
     uint64_t needed = round_up(bytes, device->info.alignment_bytes);
@@ -183,6 +186,6 @@ void model_check_trimmed(model *device, size_t keep_bytes)
     tonn_stats stats = stats_of(device);
     if (device->host_live_bytes == 0)
         CHECK_ORDER(stats.host_reserved_bytes, ==, 0);
-    if (device->driver && stats.reserved_bytes > keep_bytes)
+    if (device->witness && stats.reserved_bytes > keep_bytes)
         CHECK_ORDER(stats.reserved_bytes, ==, pinned_bytes(device));
 }

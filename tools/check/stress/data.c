@@ -4,13 +4,13 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "check.h"
+#include "stop.h"
 
 enum {
     WRITE_LIMIT_BYTES = 32 << 10,
     COPY_LIMIT_BYTES = 1 << 20,
-    WINDOW_LIMIT_BYTES = 4 << 10,
-    WINDOW_COUNT = 4
+    WINDOW_COUNT = 4,
+    WINDOW_LIMIT_BYTES = TRAY_BYTES / WINDOW_COUNT
 };
 
 typedef struct span {
@@ -25,16 +25,17 @@ typedef struct sample {
     contents expected;
     span windows[WINDOW_COUNT];
     const unsigned char *seen[WINDOW_COUNT];
+    tray *pinned; /* or NULL */
     unsigned char copies[WINDOW_COUNT][WINDOW_LIMIT_BYTES];
 } sample;
 
-static span random_span(worker *self, size_t within, size_t most)
+static span random_span(walker *self, size_t within, size_t most)
 {
     size_t bytes = random_size(&self->random, within < most ? within : most);
     return (span){random_below(&self->random, within - bytes + 1), bytes};
 }
 
-tonn_stream *data_stream(worker *self, const item *target)
+tonn_stream *data_stream(walker *self, const item *target)
 {
     tonn_stream *last = target->order.writer.stream;
     tonn_stream *any = random_lane(self, target->home);
@@ -47,14 +48,14 @@ static void sleep_for(void *pause)
     nanosleep(pause, NULL);
 }
 
-void data_stall(worker *self, tonn_stream *stream)
+void data_stall(walker *self, tonn_stream *stream)
 {
     static struct timespec pauses[] = {{0, 100000}, {0, 300000}, {0, 1000000}, {0, 3000000}};
     size_t choice = random_below(&self->random, sizeof pauses / sizeof pauses[0]);
     CHECK_OK(tonn_stream_call(stream, sleep_for, &pauses[choice]));
 }
 
-static void fill_span(worker *self, item *target, tonn_stream *stream, span part, size_t width)
+static void fill_span(walker *self, item *target, tonn_stream *stream, span part, size_t width)
 {
     if (part.bytes == 0)
         return;
@@ -68,7 +69,7 @@ static void fill_span(worker *self, item *target, tonn_stream *stream, span part
     contents_paint(&target->contents, paint);
 }
 
-void data_fill(worker *self, item *target, tonn_stream *stream, bool whole)
+void data_fill(walker *self, item *target, tonn_stream *stream, bool whole)
 {
     size_t bytes = target->info.bytes;
     order_write(&target->order, stream);
@@ -84,7 +85,7 @@ void data_fill(worker *self, item *target, tonn_stream *stream, bool whole)
               width);
 }
 
-void data_write(worker *self, item *target, tonn_stream *stream)
+void data_write(walker *self, item *target, tonn_stream *stream)
 {
     span part = random_span(self, target->info.bytes, WRITE_LIMIT_BYTES);
     stroke paint = {part.offset, part.offset + part.bytes, part.offset, 0, 0x0123456789ABCDEFU};
@@ -113,7 +114,7 @@ void data_write(worker *self, item *target, tonn_stream *stream)
     }
 }
 
-void data_copy(worker *self, item *dst, item *src)
+void data_copy(walker *self, item *dst, item *src)
 {
     size_t smaller = dst->info.bytes < src->info.bytes ? dst->info.bytes : src->info.bytes;
     size_t bytes = random_span(self, smaller, COPY_LIMIT_BYTES).bytes;
@@ -127,7 +128,7 @@ void data_copy(worker *self, item *dst, item *src)
 }
 
 /* Both ends, where neighbours meet it; its latest write; and anywhere. */
-static sample *plan_sample(worker *self, item *target, tonn_stream *stream)
+static sample *plan_sample(walker *self, item *target, tonn_stream *stream)
 {
     sample *taken = checked_alloc(sizeof *taken);
     taken->world = self->world;
@@ -144,7 +145,7 @@ static sample *plan_sample(worker *self, item *target, tonn_stream *stream)
         taken->windows[2] = random_span(self, latest.end - latest.begin, WINDOW_LIMIT_BYTES);
         taken->windows[2].offset += latest.begin;
     }
-    RELAXED_ADD(self->world->queued_checks, 1);
+    atomic_fetch_add_explicit(&self->world->queued_checks, 1, memory_order_relaxed);
     order_read(&target->order, stream);
     return taken;
 }
@@ -159,20 +160,27 @@ static void judge_sample(void *argument)
         CHECK(wrong == window.bytes, "the read queued at step %zu saw a wrong byte at offset %zu",
               taken->step, window.offset + wrong);
     }
-    RELAXED_ADD(taken->world->finished_checks, 1);
+    atomic_fetch_add_explicit(&taken->world->finished_checks, 1, memory_order_relaxed);
+    if (taken->pinned)
+        atomic_store(&taken->pinned->is_taken, false);
     free(taken);
 }
 
-void data_verify_later(worker *self, item *target, tonn_stream *stream)
+void data_verify_later(walker *self, item *target, tonn_stream *stream)
 {
     sample *taken = plan_sample(self, target, stream);
-    for (size_t i = 0; i < WINDOW_COUNT; i++)
-        CHECK_OK(tonn_read_async(stream, taken->copies[i], target->buffer, taken->windows[i].offset,
+    taken->pinned = rack_take(&self->racks[target->home->info.index]);
+    for (size_t i = 0; i < WINDOW_COUNT; i++) {
+        unsigned char *copy =
+            taken->pinned ? taken->pinned->bytes + i * WINDOW_LIMIT_BYTES : taken->copies[i];
+        taken->seen[i] = copy;
+        CHECK_OK(tonn_read_async(stream, copy, target->buffer, taken->windows[i].offset,
                                  taken->windows[i].bytes));
+    }
     CHECK_OK(tonn_stream_call(stream, judge_sample, taken));
 }
 
-void data_verify_now(worker *self, item *target, tonn_stream *stream)
+void data_verify_now(walker *self, item *target, tonn_stream *stream)
 {
     sample *taken = plan_sample(self, target, stream);
     for (size_t i = 0; i < WINDOW_COUNT; i++)
@@ -181,7 +189,7 @@ void data_verify_now(worker *self, item *target, tonn_stream *stream)
     judge_sample(taken);
 }
 
-void data_verify_natively(worker *self, item *target, tonn_stream *stream)
+void data_verify_natively(walker *self, item *target, tonn_stream *stream)
 {
     if (target->home->info.type != TONN_DEVICE_EMULATED || !target->info.pointer)
         return;

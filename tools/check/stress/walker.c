@@ -1,29 +1,30 @@
 /* Chooses each step, and takes those that concern streams and the pool as a whole. */
-#include "worker.h"
+#include "walker.h"
 
 #include <string.h>
 
-#include "check.h"
 #include "data.h"
 #include "items.h"
+#include "stop.h"
 
-void worker_start(worker *self, world *shared, uint64_t seed)
+void walker_start(walker *self, world *shared, uint64_t seed)
 {
-    *self = (worker){.world = shared, .random = {seed}, .item_goal = ITEM_LIMIT / 4};
+    *self = (walker){.world = shared, .random = {seed}, .item_goal = ITEM_LIMIT / 4};
     for (size_t device = 0; device < shared->device_count; device++) {
         tonn_device *handle = shared->devices[device].device;
         CHECK_OK(tonn_device_stream(handle, &self->lanes[device][0]));
         for (size_t lane = 1; lane < LANES_PER_DEVICE; lane++)
             CHECK_OK(tonn_stream_create(handle, &self->lanes[device][lane]));
+        rack_open(&self->racks[device], &shared->devices[device]);
     }
 }
 
-static tonn_stream *any_stream(worker *self)
+static tonn_stream *any_stream(walker *self)
 {
     return random_lane(self, random_device(self));
 }
 
-static size_t any_index(worker *self)
+static size_t any_index(walker *self)
 {
     /* The newest are at the end, and mostly die young. */
     if (random_percent(&self->random, 50))
@@ -31,13 +32,13 @@ static size_t any_index(worker *self)
     return random_below(&self->random, self->item_count);
 }
 
-static item *usable_item(worker *self)
+static item *usable_item(walker *self)
 {
     item *chosen = self->item_count ? self->items[any_index(self)] : NULL;
     return chosen && !chosen->sealed ? chosen : NULL;
 }
 
-static void allocate_or_free(worker *self)
+static void allocate_or_free(walker *self)
 {
     unsigned percent = self->item_count < self->item_goal ? 65 : 30;
     if (self->item_count == 0 || random_percent(&self->random, percent))
@@ -46,7 +47,7 @@ static void allocate_or_free(worker *self)
         items_free(self, any_index(self));
 }
 
-static void use_a_buffer(worker *self)
+static void use_a_buffer(walker *self)
 {
     item *target = usable_item(self);
     if (!target)
@@ -65,7 +66,7 @@ static void use_a_buffer(worker *self)
         data_verify_now(self, target, stream);
 }
 
-static void copy(worker *self)
+static void copy(walker *self)
 {
     item *dst = usable_item(self);
     item *src = usable_item(self);
@@ -74,13 +75,13 @@ static void copy(worker *self)
         data_copy(self, dst, src);
 }
 
-static void look_up(worker *self)
+static void look_up(walker *self)
 {
     if (self->item_count)
         items_look_up(self, self->items[any_index(self)]);
 }
 
-static void hand_over(worker *self)
+static void hand_over(walker *self)
 {
     if (self->item_count && random_percent(&self->random, 45))
         items_send(self, any_index(self));
@@ -88,23 +89,23 @@ static void hand_over(worker *self)
         items_receive(self);
 }
 
-static void stall(worker *self)
+static void stall(walker *self)
 {
     data_stall(self, any_stream(self));
 }
 
-static void wait_for_stream(worker *self)
+static void wait_for_stream(walker *self)
 {
     tonn_stream *waiter = any_stream(self);
     CHECK_OK(tonn_stream_wait(waiter, any_stream(self)));
 }
 
-static void sync_stream(worker *self)
+static void sync_stream(walker *self)
 {
     CHECK_OK(tonn_stream_sync(any_stream(self)));
 }
 
-static void replace_stream(worker *self)
+static void replace_stream(walker *self)
 {
     model *device = random_device(self);
     size_t lane = 1 + random_below(&self->random, LANES_PER_DEVICE - 1);
@@ -115,7 +116,7 @@ static void replace_stream(worker *self)
     CHECK_OK(tonn_stream_create(device->device, stream));
 }
 
-static void expose_stream(worker *self)
+static void expose_stream(walker *self)
 {
     model *device = random_device(self);
     void *native;
@@ -134,7 +135,7 @@ static void release_pinned(pinned_block *block)
     block->pointer = NULL;
 }
 
-static void hold_pinned(worker *self)
+static void hold_pinned(walker *self)
 {
     pinned_block *block = &self->pinned[random_below(&self->random, PINNED_LIMIT)];
     if (block->pointer) {
@@ -151,13 +152,13 @@ static void hold_pinned(worker *self)
     model_add_host(block->home, (int64_t)block->bytes);
 }
 
-static size_t random_share(worker *self, const model *device)
+static size_t random_share(walker *self, const model *device)
 {
-    size_t most = 8 * self->world->largest_bytes;
+    size_t most = 8 * self->world->plan.largest_bytes;
     return random_below(&self->random, most < device->budget_bytes ? most : device->budget_bytes);
 }
 
-static void trim(worker *self)
+static void trim(walker *self)
 {
     model *device = random_device(self);
     size_t keep_bytes = random_percent(&self->random, 50) ? 0 : random_share(self, device);
@@ -166,7 +167,7 @@ static void trim(worker *self)
         model_check_trimmed(device, keep_bytes);
 }
 
-static void reserve(worker *self)
+static void reserve(walker *self)
 {
     model *device = random_device(self);
     size_t bytes = random_share(self, device);
@@ -181,22 +182,22 @@ static void reserve(worker *self)
         CHECK_ORDER(reserved_bytes, >=, bytes);
 }
 
-static void check_limits(worker *self)
+static void check_limits(walker *self)
 {
     model_check_limits(random_device(self));
 }
 
-static void change_goal(worker *self)
+static void change_goal(walker *self)
 {
-    size_t most = ITEM_LIMIT / self->world->thread_count;
+    size_t most = ITEM_LIMIT / self->world->plan.thread_count;
     self->item_goal = random_percent(&self->random, 15) ? 0 : random_below(&self->random, most);
 }
 
-void worker_step(worker *self)
+void walker_step(walker *self)
 {
     static const struct {
         size_t per_thousand;
-        void (*take)(worker *);
+        void (*take)(walker *);
     } steps[] = {
         {560, allocate_or_free},
         {190, use_a_buffer},
@@ -214,7 +215,7 @@ void worker_step(worker *self)
         {3, change_goal},
         {1, expose_stream},
     };
-    check_set_step(++self->step);
+    stop_set_step(++self->step);
     size_t choice = random_below(&self->random, 1000);
     size_t index = 0;
     for (; choice >= steps[index].per_thousand; index++)
@@ -222,7 +223,7 @@ void worker_step(worker *self)
     steps[index].take(self);
 }
 
-void worker_finish(worker *self)
+void walker_finish(walker *self)
 {
     while (self->item_count || items_receive(self)) {
         item *last = self->items[self->item_count - 1];
@@ -232,7 +233,9 @@ void worker_finish(worker *self)
     }
     for (size_t i = 0; i < PINNED_LIMIT; i++)
         release_pinned(&self->pinned[i]);
-    for (size_t device = 0; device < self->world->device_count; device++)
+    for (size_t device = 0; device < self->world->device_count; device++) {
         for (size_t lane = 1; lane < LANES_PER_DEVICE; lane++)
             CHECK_OK(tonn_stream_destroy(self->lanes[device][lane]));
+        rack_close(&self->racks[device], &self->world->devices[device]);
+    }
 }

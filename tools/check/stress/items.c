@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "check.h"
 #include "data.h"
+#include "stop.h"
 
 typedef struct label_text {
     char text[32];
@@ -19,10 +19,10 @@ static label_text spell_label(uint32_t number)
     return label;
 }
 
-static size_t random_request(worker *self)
+static size_t random_request(walker *self)
 {
     rng *random = &self->random;
-    size_t largest = self->world->largest_bytes;
+    size_t largest = self->world->plan.largest_bytes;
     size_t kind = random_below(random, 100);
     if (kind < 55)
         return random_size(random, largest);
@@ -37,7 +37,7 @@ static size_t random_request(worker *self)
     return power - 1 + random_below(random, 3);
 }
 
-static tonn_alloc_options random_options(worker *self)
+static tonn_alloc_options random_options(walker *self)
 {
     tonn_alloc_options options = {.struct_size = sizeof options};
     if (random_percent(&self->random, 10))
@@ -46,26 +46,25 @@ static tonn_alloc_options random_options(worker *self)
     return options;
 }
 
-static uint64_t wait_calls(void)
+static stress_calls calls_so_far(const walker *self)
 {
-    return spy_thread_calls(SPY_stream_wait_event) + spy_thread_calls(SPY_event_sync) +
-           spy_thread_calls(SPY_stream_sync);
+    const stress_witness *witness = self->world->plan.witness;
+    return witness ? witness->thread_calls() : (stress_calls){0};
 }
 
-static tonn_status allocate_and_tally(worker *self, tonn_stream *stream, size_t bytes,
+static tonn_status allocate_and_tally(walker *self, tonn_stream *stream, size_t bytes,
                                       const tonn_alloc_options *options, tonn_buffer *out)
 {
-    uint64_t unmaps = spy_thread_calls(SPY_pages_unmap);
-    uint64_t releases = spy_thread_calls(SPY_memory_free);
-    uint64_t waits = wait_calls();
+    stress_calls before = calls_so_far(self);
     tonn_status status = options->alignment || options->dedicated || options->label
                              ? tonn_alloc_with(stream, bytes, options, out)
                              : tonn_alloc(stream, bytes, out);
     if (status == TONN_OK) {
+        stress_calls after = calls_so_far(self);
         self->tally.allocations++;
-        self->tally.unmaps += spy_thread_calls(SPY_pages_unmap) != unmaps;
-        self->tally.releases += spy_thread_calls(SPY_memory_free) != releases;
-        self->tally.waits += wait_calls() != waits;
+        self->tally.pressed.unmaps += after.unmaps != before.unmaps;
+        self->tally.pressed.releases += after.releases != before.releases;
+        self->tally.pressed.waits += after.waits != before.waits;
     }
     return status;
 }
@@ -88,7 +87,7 @@ static void check_placement(const item *made, size_t bytes, const tonn_alloc_opt
         CHECK_ORDER((uintptr_t)info->memory + info->offset, ==, address);
 }
 
-void items_allocate(worker *self)
+void items_allocate(walker *self)
 {
     if (self->item_count == ITEM_LIMIT)
         return;
@@ -103,7 +102,7 @@ void items_allocate(worker *self)
     tonn_buffer buffer = {UINT64_MAX};
     tonn_status status = allocate_and_tally(self, stream, bytes, &options, &buffer);
     bool has_budget = home->budget_bytes < home->info.total_bytes;
-    if (self->world->may_refuse &&
+    if (self->world->plan.may_refuse &&
         (status == TONN_OVER_BUDGET || (status == TONN_OUT_OF_MEMORY && !has_budget))) {
         CHECK(buffer.id == 0, "a refusal left its output set");
         if (is_alone(self))
@@ -132,7 +131,7 @@ void items_allocate(worker *self)
         data_fill(self, made, data_stream(self, made), true);
 }
 
-static item *take(worker *self, size_t index)
+static item *take(walker *self, size_t index)
 {
     item *taken = self->items[index];
     self->items[index] = self->items[--self->item_count];
@@ -140,7 +139,7 @@ static item *take(worker *self, size_t index)
 }
 
 /* Leaves a read of the buffer queued, often behind slow work and on two streams. */
-static void leave_work_behind(worker *self, item *target)
+static void leave_work_behind(walker *self, item *target)
 {
     for (unsigned percent = 70; random_percent(&self->random, percent); percent = 15) {
         tonn_stream *stream = data_stream(self, target);
@@ -153,7 +152,7 @@ static void leave_work_behind(worker *self, item *target)
     }
 }
 
-void items_free(worker *self, size_t index)
+void items_free(walker *self, size_t index)
 {
     item *target = take(self, index);
     if (!target->sealed && target->contents.count)
@@ -169,7 +168,7 @@ void items_free(worker *self, size_t index)
     free(target);
 }
 
-void items_look_up(worker *self, const item *target)
+void items_look_up(walker *self, const item *target)
 {
     tonn_context *context = self->world->context;
     tonn_buffer_info info = {.struct_size = sizeof info};
@@ -200,7 +199,7 @@ void items_look_up(worker *self, const item *target)
     }
 }
 
-void items_detach(worker *self, item *target, tonn_stream *stream)
+void items_detach(walker *self, item *target, tonn_stream *stream)
 {
     if (!order_names(&target->order, stream))
         return;
@@ -214,14 +213,14 @@ void items_detach(worker *self, item *target, tonn_stream *stream)
     target->sealed = true;
 }
 
-static void detach_own_streams(worker *self, item *target)
+static void detach_own_streams(walker *self, item *target)
 {
     for (size_t device = 0; device < self->world->device_count; device++)
         for (size_t lane = 1; lane < LANES_PER_DEVICE; lane++)
             items_detach(self, target, self->lanes[device][lane]);
 }
 
-void items_send(worker *self, size_t index)
+void items_send(walker *self, size_t index)
 {
     world *shared = self->world;
     detach_own_streams(self, self->items[index]);
@@ -231,7 +230,7 @@ void items_send(worker *self, size_t index)
     pthread_mutex_unlock(&shared->mailbox_lock);
 }
 
-bool items_receive(worker *self)
+bool items_receive(walker *self)
 {
     world *shared = self->world;
     pthread_mutex_lock(&shared->mailbox_lock);

@@ -1,0 +1,37 @@
+/* Short runs of the stress model, in a budget so tight that memory changes hands all the time. The
+ * test suites leave these out for longer runs of their own. */
+#include "stress/stress.h"
+#include "support/fixture.h"
+#include "support/target.h"
+
+static void run_stress(uint64_t seed, size_t steps, size_t thread_count)
+{
+    const char *budget = "budget=40MiB";
+    stress_plan plan = {seed, steps, thread_count, .largest_bytes = 6 * MIB, .may_refuse = true};
+    fixture f = open_target(budget);
+    for (size_t i = 0; i < tonn_device_count(f.context); i++) {
+        /* A simulator, which takes its time over each byte. */
+        if (!(device_info(tonn_device_at(f.context, i)).capabilities & TONN_CAN_DEFER)) {
+            budget = "budget=2MiB";
+            plan.largest_bytes = 256 * KIB;
+        }
+    }
+    tonn_context *context;
+    CHECK_OK(tonn_open(case_format("environment=off;%s;%s", target_options(), budget), &context));
+    CHECK_AT_LEAST(stress_run(context, &plan).verified_reads, steps / 20);
+}
+
+CASE(stress, one_thread_keeps_its_data)
+{
+    run_stress(1, 4000, 1);
+}
+
+CASE(stress, four_threads_keep_their_data)
+{
+    run_stress(2, 4000, 4);
+}
+
+PAIR_CASE(stress, data_survives_moves_between_two_devices)
+{
+    run_stress(3, 1500, 2);
+}

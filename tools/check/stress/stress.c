@@ -1,0 +1,106 @@
+/* Sets up a run, and takes its threads through their rounds. */
+#include "stress.h"
+
+#include <stdlib.h>
+
+#include "stop.h"
+#include "walker.h"
+
+enum {
+    ROUND_COUNT = 8 /* between rounds all threads are still, and statistics are exact */
+};
+
+static world *open_world(tonn_context *context, const stress_plan *plan)
+{
+    world *shared = checked_alloc(sizeof *shared);
+    shared->context = context;
+    shared->plan = *plan;
+    pthread_mutex_init(&shared->mailbox_lock, NULL);
+    size_t count = tonn_device_count(context);
+    CHECK(count > 0, "there is no device");
+    shared->device_count = count < DEVICE_LIMIT ? count : DEVICE_LIMIT;
+    for (size_t i = 0; i < shared->device_count; i++)
+        model_init(&shared->devices[i], tonn_device_at(context, i), plan->witness);
+    return shared;
+}
+
+static void check_every_device(world *shared)
+{
+    for (size_t i = 0; i < shared->device_count; i++)
+        model_check_stats(&shared->devices[i], shared->plan.thread_count == 1);
+}
+
+static void *walk(void *argument)
+{
+    walker *self = argument;
+    world *shared = self->world;
+    if (self->step == 0) /* here, so that threads race to open each device */
+        walker_start(self, shared, random_bits(&self->random));
+    size_t steps = shared->plan.steps / shared->plan.thread_count / ROUND_COUNT + 1;
+    for (size_t i = 0; i < steps; i++) {
+        walker_step(self);
+        if (is_alone(self))
+            check_every_device(shared);
+    }
+    return NULL;
+}
+
+static void run_round(world *shared, walker *walkers)
+{
+    pthread_t threads[STRESS_MOST_THREADS];
+    size_t count = shared->plan.thread_count;
+    for (size_t i = 0; i < count; i++)
+        CHECK(pthread_create(&threads[i], NULL, walk, &walkers[i]) == 0, "no thread");
+    for (size_t i = 0; i < count; i++)
+        pthread_join(threads[i], NULL);
+    check_every_device(shared);
+    for (size_t i = 0; i < shared->device_count; i++)
+        model_reset_peaks(&shared->devices[i]);
+}
+
+static void close_world(world *shared, walker *walkers)
+{
+    for (size_t i = 0; i < shared->plan.thread_count; i++)
+        walker_finish(&walkers[i]);
+    for (size_t i = 0; i < shared->device_count; i++) {
+        CHECK_OK(tonn_device_trim(shared->devices[i].device, 0));
+        tonn_stats stats = model_check_limits(&shared->devices[i]);
+        CHECK_ORDER(stats.reserved_bytes, ==, 0);
+        CHECK_ORDER(stats.host_reserved_bytes, ==, 0);
+    }
+    check_every_device(shared);
+    CHECK_OK(tonn_close(shared->context));
+    CHECK_ORDER(atomic_load(&shared->finished_checks), ==, atomic_load(&shared->queued_checks));
+}
+
+static stress_tally add_up(const world *shared, const walker *walkers)
+{
+    stress_tally sum = {.verified_reads = atomic_load(&shared->finished_checks)};
+    for (size_t i = 0; i < shared->plan.thread_count; i++) {
+        const stress_tally *own = &walkers[i].tally;
+        sum.allocations += own->allocations;
+        sum.refusals += own->refusals;
+        sum.handovers += own->handovers;
+        sum.pressed.unmaps += own->pressed.unmaps;
+        sum.pressed.releases += own->pressed.releases;
+        sum.pressed.waits += own->pressed.waits;
+    }
+    return sum;
+}
+
+stress_tally stress_run(tonn_context *context, const stress_plan *plan)
+{
+    stop_set_seed(plan->seed);
+    world *shared = open_world(context, plan);
+    walker *walkers = checked_alloc(plan->thread_count * sizeof *walkers);
+    rng seeds = {plan->seed};
+    for (size_t i = 0; i < plan->thread_count; i++)
+        walkers[i] = (walker){.world = shared, .random = {random_bits(&seeds)}};
+    for (size_t round = 0; round < ROUND_COUNT; round++)
+        run_round(shared, walkers);
+    close_world(shared, walkers);
+    stress_tally sum = add_up(shared, walkers);
+    free(walkers);
+    free(shared);
+    return sum;
+}

@@ -1,0 +1,53 @@
+/* A seeded, model-based run of the pool through the public API, which verifies the data that it
+ * moves. A seed fixes each thread's choices; how far the streams have got when it makes them is up
+ * to the scheduler. */
+#ifndef STRESS_STRESS_H
+#define STRESS_STRESS_H
+
+#include <tonnage/tonnage.h>
+
+enum {
+    STRESS_MOST_THREADS = 16
+};
+
+/* Driver calls of the kinds that show a pool under pressure. */
+typedef struct stress_calls {
+    uint64_t unmaps;
+    uint64_t releases;
+    uint64_t waits;
+} stress_calls;
+
+/* Books kept beneath the library, on the devices of one backend. They make the model exact. */
+typedef struct stress_witness {
+    const char *backend;
+    uint64_t (*held_bytes)(size_t ordinal);
+    uint64_t (*peak_held_bytes)(size_t ordinal);
+    void (*reset_peak)(size_t ordinal);
+    /* The size of a driver allocation; 0 for anything else, such as an address range. */
+    uint64_t (*allocation_bytes)(size_t ordinal, const void *memory);
+    stress_calls (*thread_calls)(void); /* so far, by the calling thread */
+} stress_witness;
+
+typedef struct stress_plan {
+    uint64_t seed;
+    size_t steps; /* over all threads */
+    size_t thread_count;
+    size_t largest_bytes;          /* of a request */
+    bool may_refuse;               /* memory is short; otherwise any refusal is a failure */
+    const stress_witness *witness; /* or NULL */
+} stress_plan;
+
+/* What a run went through, to show that it was not idle. */
+typedef struct stress_tally {
+    uint64_t allocations;
+    uint64_t refusals;
+    uint64_t handovers;
+    uint64_t verified_reads;
+    stress_calls pressed; /* with a witness: the allocations that made each kind of call */
+} stress_tally;
+
+/* Uses up to four devices of a fresh context, and closes it. A failure can be found on any thread,
+ * the driver's too, so it is written to standard error and ends the process with status 1. */
+stress_tally stress_run(tonn_context *context, const stress_plan *plan);
+
+#endif

@@ -1,0 +1,69 @@
+# Stand-ins for the vendors' runtimes, each in a folder of its own for LD_LIBRARY_PATH.
+
+add_library(standin-machine OBJECT
+  machine/calls.c machine/capture.c machine/contexts.c machine/events.c machine/graphs.c
+  machine/memory.c machine/pages.c machine/pools.c machine/queue.c machine/settings.c
+  machine/streams.c machine/tables.c machine/transfers.c)
+tonnage_configure(standin-machine)
+target_include_directories(standin-machine PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(standin-machine PUBLIC Threads::Threads)
+
+# Builds libLIBRARY.so.MAJOR, as the target standin-NAME.
+function(standin_library name library major)
+  add_library(standin-${name} SHARED ${ARGN})
+  tonnage_configure(standin-${name})
+  target_include_directories(standin-${name} PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+  set_target_properties(standin-${name} PROPERTIES OUTPUT_NAME ${library} SOVERSION ${major}
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${name})
+endfunction()
+
+# What links the target gets the vendor's headers too, and can include standins/names.h.
+function(standin_runtime name library for_hip)
+  string(TOUPPER ${name} NAME)
+  string(REGEX MATCH "^[0-9]+" major ${TONNAGE_${NAME}_VERSION})
+  standin_library(${name} ${library} ${major}
+    api/control.c api/runtime.c api/runtime_streams.c api/words.c ${ARGN})
+  target_compile_definitions(standin-${name} PUBLIC FOR_HIP=${for_hip})
+  target_link_libraries(standin-${name} PRIVATE standin-machine PUBLIC tonnage::${name}-headers)
+  # Handles of every type are stored through void **.
+  target_compile_options(standin-${name} PRIVATE -fno-strict-aliasing)
+  # Its threads and its exit handler must outlive a dlclose.
+  target_link_options(standin-${name} PRIVATE LINKER:-z,nodelete)
+endfunction()
+
+# Writes a version script that gives each symbol the version that it has in `library`.
+function(copy_symbol_versions library script)
+  execute_process(COMMAND ${CMAKE_OBJDUMP} --dynamic-syms ${library} OUTPUT_VARIABLE symbols)
+  string(REGEX MATCHALL "hip_[0-9.]+ +hip[A-Z][A-Za-z0-9_]+" pairs "${symbols}")
+  if(NOT pairs)
+    message(FATAL_ERROR "objdump found no versioned symbols in ${library}")
+  endif()
+  foreach(pair ${pairs})
+    string(REGEX REPLACE " +" ";" pair ${pair})
+    list(GET pair 0 version)
+    list(GET pair 1 symbol)
+    list(APPEND versions ${version})
+    string(APPEND in_${version} "  ${symbol};\n")
+  endforeach()
+  list(REMOVE_DUPLICATES versions)
+  foreach(version ${versions})
+    string(APPEND text "${version} {\n${in_${version}}};\n")
+  endforeach()
+  file(CONFIGURE OUTPUT ${script} CONTENT "${text}")
+endfunction()
+
+if(TONNAGE_CUDA_FOUND)
+  standin_runtime(cuda cudart 0 api/cuda.c api/cuda_driver.c)
+  target_link_options(standin-cuda PRIVATE LINKER:--default-symver)
+
+  standin_library(nvml nvidia-ml 1 api/nvml.c)
+  target_link_libraries(standin-nvml PRIVATE standin-cuda)
+  add_dependencies(test-drivers standin-nvml)
+endif()
+
+if(TONNAGE_HIP_FOUND)
+  standin_runtime(hip amdhip64 1 api/hip.c)
+  copy_symbol_versions(${TONNAGE_HIP_LIBRARY} ${CMAKE_CURRENT_BINARY_DIR}/hip.map)
+  target_link_options(standin-hip PRIVATE
+    LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/hip.map)
+endif()

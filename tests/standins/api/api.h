@@ -1,0 +1,30 @@
+/* What the files that give the machine its vendor's names share. */
+#ifndef API_API_H
+#define API_API_H
+
+#include "standins/machine/calls.h"
+#include "standins/names.h"
+
+/* A call of the runtime, whose failure becomes the thread's last error. */
+#define RUNTIME_CALL(needs, work) remember(MACHINE_CALL(__func__, needs, work))
+
+gpu_error remember(int code);
+
+/* These give INVALID_VALUE for a NULL output. */
+int give_int(int *out, int value);
+int give_size(size_t *out, size_t value);
+
+int check_pair(int from, int to);
+
+typedef struct error_words {
+    int code;
+    const char *cuda_name;
+    const char *driver_name;
+    const char *hip_name; /* NULL if HIP has no such error */
+    const char *text;
+} error_words;
+
+/* NULL if the code is not known. */
+const error_words *words_for(int code);
+
+#endif

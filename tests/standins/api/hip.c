@@ -1,0 +1,254 @@
+/* The calls of HIP that the CUDA runtime lacks or spells in another way. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "standins/api/api.h"
+#include "standins/machine/capture.h"
+#include "standins/machine/graphs.h"
+#include "standins/machine/pages.h"
+#include "standins/machine/transfers.h"
+
+/* HSA's numbers, which HIP passes on. */
+enum {
+    LINK_PCIE = 2,
+    LINK_XGMI = 4
+};
+
+const vendor_traits vendor = {
+    .name = "HIP", .version = HIP_VERSION, .first_pci_bus = 0xc1, .page_bytes = 2 << 20};
+
+const char *hipGetErrorName(hipError_t code)
+{
+    const error_words *words = words_for((int)code);
+    return words && words->hip_name ? words->hip_name : "hipErrorUnknown";
+}
+
+/* 5.2 has no sentences. */
+const char *hipGetErrorString(hipError_t code)
+{
+    return hipGetErrorName(code);
+}
+
+static int describe_device(hipDeviceProp_t *out, int device)
+{
+    if (!out)
+        return INVALID_VALUE;
+    if (!is_device(device))
+        return INVALID_DEVICE;
+    *out = (hipDeviceProp_t){.totalGlobalMem = settings.total_bytes[device],
+                             .major = 9,
+                             .minor = 0,
+                             .warpSize = 64,
+                             .textureAlignment = 256,
+                             .integrated = settings.integrated,
+                             .canMapHostMemory = 1,
+                             .pciBusID = settings.pci_buses[device],
+                             .managedMemory = settings.managed,
+                             .concurrentManagedAccess = settings.managed,
+                             .gcnArchName = "gfx90a:sramecc+:xnack-"};
+    snprintf(out->name, sizeof out->name, "HIP stand-in %d", device);
+    return OK;
+}
+
+hipError_t hipGetDeviceProperties(hipDeviceProp_t *out, int device)
+{
+    return RUNTIME_CALL(NEEDS_DEVICES, describe_device(out, device));
+}
+
+static int give_uuid(hipUUID *out, int device)
+{
+    if (!is_device(device))
+        return INVALID_DEVICE;
+    memcpy(out->bytes, settings.uuids[device], sizeof out->bytes);
+    return OK;
+}
+
+hipError_t hipDeviceGetUuid(hipUUID *out, hipDevice_t device)
+{
+    return RUNTIME_CALL(NEEDS_DEVICES, out ? give_uuid(out, device) : INVALID_VALUE);
+}
+
+static int describe_link(int from, int to, uint32_t *kind, uint32_t *hop_count)
+{
+    if (!kind || !hop_count || from == to)
+        return INVALID_VALUE;
+    if (check_pair(from, to))
+        return INVALID_DEVICE;
+    bool fast = has_pair(settings.fast_links, from, to);
+    *kind = fast ? LINK_XGMI : LINK_PCIE;
+    *hop_count = fast ? 1 : 2;
+    return OK;
+}
+
+hipError_t hipExtGetLinkTypeAndHopCount(int from, int to, uint32_t *kind, uint32_t *hop_count)
+{
+    return RUNTIME_CALL(NEEDS_DEVICES, describe_link(from, to, kind, hop_count));
+}
+
+/* Unlike CUDA, it fails for memory that it does not know, and has no type for managed memory. */
+static int describe_pointer(hipPointerAttribute_t *out, const void *address)
+{
+    const block *b = memory_at(address);
+    if (!out || !b)
+        return INVALID_VALUE;
+    bool on_host = b->kind == BLOCK_PINNED || b->kind == BLOCK_MANAGED;
+    *out = (hipPointerAttribute_t){on_host ? hipMemoryTypeHost : hipMemoryTypeDevice,
+                                   .device = b->device, .devicePointer = (void *)address,
+                                   .hostPointer = on_host ? (void *)address : NULL,
+                                   .isManaged = b->kind == BLOCK_MANAGED};
+    return OK;
+}
+
+hipError_t hipPointerGetAttributes(hipPointerAttribute_t *out, const void *address)
+{
+    return RUNTIME_CALL(NEEDS_DEVICES, describe_pointer(out, address));
+}
+
+static int find_stream_device(void *handle, int *out)
+{
+    context *c;
+    int code = stream_context(handle, &c);
+    return code ? code : give_int(out, c->device);
+}
+
+int hipGetStreamDeviceId(hipStream_t s)
+{
+    int device = -1;
+    RUNTIME_CALL(NEEDS_DEVICES, find_stream_device(s, &device));
+    return device;
+}
+
+typedef struct callback {
+    hipStreamCallback_t function;
+    hipStream_t stream;
+    void *argument;
+} callback;
+
+static void run_callback(void *argument, int code)
+{
+    callback call = *(callback *)argument;
+    free(argument);
+    call.function(call.stream, (hipError_t)code, call.argument);
+}
+
+static int add_callback(const callback *wanted)
+{
+    callback *call = new_zeroed(sizeof *call);
+    *call = *wanted;
+    int code = stream_callback(call->stream, run_callback, call);
+    if (code)
+        free(call);
+    return code;
+}
+
+hipError_t hipStreamAddCallback(hipStream_t s, hipStreamCallback_t function, void *argument,
+                                unsigned flags)
+{
+    callback wanted = {function, s, argument};
+    return RUNTIME_CALL(NEEDS_RUNTIME, function && !flags ? add_callback(&wanted) : INVALID_VALUE);
+}
+
+hipError_t hipStreamGetCaptureInfo(hipStream_t s, hipStreamCaptureStatus *status,
+                                   unsigned long long *id)
+{
+    return RUNTIME_CALL(NEEDS_RUNTIME, capture_describe(s, (int *)status, id, NULL));
+}
+
+/* A graph here has no nodes to name. */
+hipError_t hipStreamGetCaptureInfo_v2(hipStream_t s, hipStreamCaptureStatus *status,
+                                      unsigned long long *id, hipGraph_t *graph,
+                                      const hipGraphNode_t **dependencies, size_t *dependency_count)
+{
+    return RUNTIME_CALL(NEEDS_RUNTIME,
+                        dependencies || dependency_count
+                            ? NOT_SUPPORTED
+                            : capture_describe(s, (int *)status, id, (void **)graph));
+}
+
+hipError_t hipGraphInstantiate(hipGraphExec_t *out, hipGraph_t g, hipGraphNode_t *failed_node,
+                               char *log, size_t log_bytes)
+{
+    if (failed_node)
+        *failed_node = NULL;
+    if (log && log_bytes)
+        *log = '\0';
+    return RUNTIME_CALL(NEEDS_RUNTIME, graph_instantiate(g, (void **)out));
+}
+
+hipError_t hipMemsetD16Async(hipDeviceptr_t dst, unsigned short value, size_t count, hipStream_t s)
+{
+    return RUNTIME_CALL(NEEDS_RUNTIME, transfer_fill(s, dst, value, 2, count));
+}
+
+hipError_t hipMemsetD32Async(hipDeviceptr_t dst, int value, size_t count, hipStream_t s)
+{
+    return RUNTIME_CALL(NEEDS_RUNTIME, transfer_fill(s, dst, (uint32_t)value, 4, count));
+}
+
+static bool is_device_memory(const hipMemAllocationProp *p)
+{
+    return p && p->type == hipMemAllocationTypePinned &&
+           p->location.type == hipMemLocationTypeDevice;
+}
+
+hipError_t hipMemGetAllocationGranularity(size_t *out, const hipMemAllocationProp *p,
+                                          hipMemAllocationGranularity_flags option)
+{
+    bool valid = out && is_device_memory(p) && option <= hipMemAllocationGranularityRecommended;
+    return RUNTIME_CALL(NEEDS_DEVICES,
+                        valid ? pages_granularity(p->location.id, out) : INVALID_VALUE);
+}
+
+hipError_t hipMemAddressReserve(void **out, size_t bytes, size_t alignment, void *hint,
+                                unsigned long long flags)
+{
+    (void)hint;
+    return RUNTIME_CALL(NEEDS_DEVICES | UNSAFE, pages_reserve(bytes, alignment, flags, out));
+}
+
+hipError_t hipMemAddressFree(void *address, size_t bytes)
+{
+    return RUNTIME_CALL(NEEDS_DEVICES | UNSAFE, pages_unreserve(address, bytes));
+}
+
+hipError_t hipMemCreate(hipMemGenericAllocationHandle_t *out, size_t bytes,
+                        const hipMemAllocationProp *p, unsigned long long flags)
+{
+    return RUNTIME_CALL(NEEDS_DEVICES | UNSAFE,
+                        is_device_memory(p)
+                            ? pages_create(p->location.id, bytes, flags, (void **)out)
+                            : INVALID_VALUE);
+}
+
+hipError_t hipMemRelease(hipMemGenericAllocationHandle_t handle)
+{
+    return RUNTIME_CALL(NEEDS_DEVICES | UNSAFE, pages_release(handle));
+}
+
+hipError_t hipMemMap(void *address, size_t bytes, size_t offset,
+                     hipMemGenericAllocationHandle_t handle, unsigned long long flags)
+{
+    return RUNTIME_CALL(NEEDS_DEVICES | UNSAFE, pages_map(address, bytes, offset, handle, flags));
+}
+
+hipError_t hipMemUnmap(void *address, size_t bytes)
+{
+    return RUNTIME_CALL(NEEDS_DEVICES | UNSAFE, pages_unmap(address, bytes));
+}
+
+static int grant(void *address, size_t bytes, const hipMemAccessDesc *grants, size_t count)
+{
+    int code = grants && count ? OK : INVALID_VALUE;
+    for (size_t i = 0; !code && i < count; i++)
+        code = grants[i].location.type == hipMemLocationTypeDevice
+                   ? pages_set_access(address, bytes, grants[i].location.id, grants[i].flags)
+                   : INVALID_VALUE;
+    return code;
+}
+
+hipError_t hipMemSetAccess(void *address, size_t bytes, const hipMemAccessDesc *grants,
+                           size_t count)
+{
+    return RUNTIME_CALL(NEEDS_DEVICES | UNSAFE, grant(address, bytes, grants, count));
+}

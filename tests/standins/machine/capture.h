@@ -1,0 +1,43 @@
+/* Stream capture, and the calls that conflict with it. A conflict fails the call and breaks the
+ * capture. */
+#ifndef MACHINE_CAPTURE_H
+#define MACHINE_CAPTURE_H
+
+#include "standins/machine/streams.h"
+
+enum {
+    MOST_CAPTURING_STREAMS = 16
+};
+
+typedef struct capture {
+    uint64_t id;
+    uint64_t thread;
+    int mode;
+    bool broken;
+    void *graph;                             /* its handle */
+    stream *members[MOST_CAPTURING_STREAMS]; /* it began on the first */
+    size_t member_count;
+    struct capture *next;
+} capture;
+
+int capture_begin(void *stream_handle, int mode);
+int capture_end(void *stream_handle, void **graph);
+/* `status` is a cudaStreamCaptureStatus. `id` and `graph` may be NULL. */
+int capture_describe(void *stream_handle, int *status, unsigned long long *id, void **graph);
+int capture_exchange_mode(int *mode);
+
+/* NULL once it has ended. */
+capture *capture_find(uint64_t id);
+int capture_add(stream *s, const step *work);
+/* `waiter` waits for an event that `recorder` captured. */
+int capture_join(capture *c, stream *waiter, stream *recorder);
+/* Returns `code`. */
+int capture_break(capture *c, int code);
+
+int capture_check_unsafe_call(void);
+int capture_check_legacy_use(const context *c);
+int capture_check_device_sync(const context *c);
+
+void captures_abandon(const context *c);
+
+#endif

@@ -1,0 +1,210 @@
+/* The rules of cuMemMap and its kin. */
+#include "standins/machine/pages.h"
+
+#include <stdlib.h>
+
+typedef struct range {
+    span span;
+    void *mapping; /* the host's, which is larger by the alignment */
+    size_t mapping_bytes;
+} range;
+
+typedef struct physical {
+    int device;
+    size_t size_bytes;
+    unsigned char *bytes;
+    unsigned reference_count; /* the handle and each mapping */
+} physical;
+
+static span_list ranges;
+static table handles = TABLE(1, "physical handle");
+
+static bool is_whole_pages(uintptr_t amount)
+{
+    return settings.page_bytes && amount % settings.page_bytes == 0;
+}
+
+bool pages_are_reserved(const void *address, size_t bytes)
+{
+    return spans_find(&ranges, (uintptr_t)address, bytes) != NULL;
+}
+
+int pages_granularity(int device, size_t *out)
+{
+    if (!is_device(device))
+        return INVALID_DEVICE;
+    if (!settings.page_bytes)
+        return NOT_SUPPORTED;
+    *out = settings.page_bytes;
+    return OK;
+}
+
+int pages_reserve(size_t bytes, size_t alignment, unsigned long long flags, void **out)
+{
+    if (!settings.page_bytes)
+        return NOT_SUPPORTED;
+    if (!out || !bytes || !is_whole_pages(bytes) || (alignment & (alignment - 1)) || flags)
+        return INVALID_VALUE;
+    if (alignment < settings.page_bytes)
+        alignment = settings.page_bytes;
+    /* Twice over, so that the range can miss any stricter alignment. */
+    size_t slack = 2 * alignment;
+    void *mapping = bytes + slack > bytes ? host_map(bytes + slack, false) : NULL;
+    if (!mapping)
+        return OUT_OF_MEMORY;
+    uintptr_t start = ((uintptr_t)mapping + alignment - 1) / alignment * alignment | alignment;
+    range *r = new_zeroed(sizeof *r);
+    *r = (range){{start, bytes}, mapping, bytes + slack};
+    spans_add(&ranges, &r->span);
+    *out = (void *)start;
+    return OK;
+}
+
+static void destroy_range(range *r)
+{
+    spans_remove(&ranges, &r->span);
+    host_unmap(r->mapping, r->mapping_bytes);
+    free(r);
+}
+
+int pages_unreserve(void *address, size_t bytes)
+{
+    range *r = spans_find(&ranges, (uintptr_t)address, 1);
+    if (!r || r->span.start != (uintptr_t)address || r->span.bytes != bytes ||
+        spans_find(&blocks, r->span.start, bytes))
+        return INVALID_VALUE;
+    destroy_range(r);
+    return OK;
+}
+
+int pages_create(int device, size_t bytes, unsigned long long flags, void **out)
+{
+    size_t page_bytes;
+    int code = pages_granularity(device, &page_bytes);
+    if (!code && (!out || !bytes || !is_whole_pages(bytes) || flags))
+        code = INVALID_VALUE;
+    if (!code)
+        code = context_primary(device)->fault;
+    if (!code)
+        code = device_claim(device, bytes);
+    if (code)
+        return code;
+    unsigned char *backing = host_map(bytes, true);
+    if (!backing) {
+        devices[device].used_bytes -= bytes;
+        return OUT_OF_MEMORY;
+    }
+    physical *p = new_zeroed(sizeof *p);
+    *p = (physical){device, bytes, backing, 1};
+    *out = table_add(&handles, p);
+    return OK;
+}
+
+static void drop(physical *p)
+{
+    if (--p->reference_count)
+        return;
+    devices[p->device].used_bytes -= p->size_bytes;
+    host_unmap(p->bytes, p->size_bytes);
+    free(p);
+}
+
+int pages_release(void *handle)
+{
+    drop(table_take(&handles, handle));
+    return OK;
+}
+
+int pages_map(void *address, size_t bytes, size_t offset, void *handle, unsigned long long flags)
+{
+    physical *p = table_get(&handles, handle);
+    uintptr_t start = (uintptr_t)address;
+    const range *r = spans_find(&ranges, start, 1);
+    if (offset || bytes != p->size_bytes)
+        return NOT_SUPPORTED;
+    if (flags || !is_whole_pages(start) || !r || bytes > r->span.start + r->span.bytes - start ||
+        spans_find(&blocks, start, bytes))
+        return INVALID_VALUE;
+    block *b = new_zeroed(sizeof *b);
+    *b = (block){.span = {start, bytes},
+                 .kind = BLOCK_MAPPED,
+                 .device = p->device,
+                 .bytes = p->bytes,
+                 .physical = p};
+    p->reference_count++;
+    spans_add(&blocks, &b->span);
+    return OK;
+}
+
+/* Whether the range is whole mappings with no gap. */
+static bool is_whole_mappings(const void *address, size_t bytes)
+{
+    uintptr_t at = (uintptr_t)address, end = at + bytes;
+    while (at < end) {
+        const block *b = memory_at((void *)at);
+        if (!b || b->kind != BLOCK_MAPPED || b->span.start != at)
+            return false;
+        at += b->span.bytes;
+    }
+    return bytes && at == end;
+}
+
+static void unmap(block *b)
+{
+    memory_check_idle(b);
+    spans_remove(&blocks, &b->span);
+    drop(b->physical);
+    free(b);
+}
+
+int pages_unmap(void *address, size_t bytes)
+{
+    memory_await_device(address);
+    if (!is_whole_mappings(address, bytes))
+        return INVALID_VALUE;
+    for (block *b; (b = spans_find(&blocks, (uintptr_t)address, bytes));)
+        unmap(b);
+    return OK;
+}
+
+static block *next_mapping(const block *b, const void *address, size_t bytes)
+{
+    uintptr_t at = b->span.start + b->span.bytes;
+    return at < (uintptr_t)address + bytes ? memory_at((void *)at) : NULL;
+}
+
+int pages_set_access(void *address, size_t bytes, int device, unsigned access)
+{
+    if (!is_whole_mappings(address, bytes) || (access != 0 && access != 1 && access != 3))
+        return INVALID_VALUE;
+    if (!is_device(device))
+        return INVALID_DEVICE;
+    for (const block *b = memory_at(address); b; b = next_mapping(b, address, bytes))
+        if (b->device != device && !has_pair(settings.peers, device, b->device))
+            return INVALID_DEVICE;
+    for (block *b = memory_at(address); b; b = next_mapping(b, address, bytes)) {
+        b->readers = (b->readers & ~(1U << device)) | (access & 1) << device;
+        b->writers = (b->writers & ~(1U << device)) | (access >> 1) << device;
+    }
+    return OK;
+}
+
+void pages_count(standin_usage *usage)
+{
+    usage->ranges += ranges.count;
+    usage->pages += table_count(&handles);
+}
+
+void pages_reset(void)
+{
+    for (size_t i = blocks.count; i-- > 0;)
+        if (((block *)blocks.spans[i])->kind == BLOCK_MAPPED)
+            unmap((block *)blocks.spans[i]);
+    for (size_t slot = 0; slot < handles.slot_count; slot++)
+        if (handles.objects[slot])
+            drop(handles.objects[slot]);
+    while (ranges.count)
+        destroy_range((range *)ranges.spans[0]);
+    table_clear(&handles);
+    spans_clear(&ranges);
+}

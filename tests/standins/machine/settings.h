@@ -1,0 +1,56 @@
+/* The machine as the environment describes it; standin.h lists the variables. */
+#ifndef MACHINE_SETTINGS_H
+#define MACHINE_SETTINGS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum {
+    MOST_DEVICES = 16
+};
+
+/* Where the two vendors differ. The API layer defines it. */
+typedef struct vendor_traits {
+    const char *name; /* as in STANDIN_CUDA_DEVICES */
+    int version;
+    uint8_t first_pci_bus;
+    uint64_t page_bytes;
+    bool has_contexts; /* a thread's device is that of its context, which most calls then make */
+    bool detects_fork;
+} vendor_traits;
+
+extern const vendor_traits vendor;
+
+/* A set of pairs has, for each device, a bit for each device that it reaches. */
+typedef struct machine_settings {
+    int device_count;
+    uint64_t total_bytes[MOST_DEVICES];
+    uint8_t pci_buses[MOST_DEVICES];
+    uint8_t uuids[MOST_DEVICES][16];
+    uint32_t peers[MOST_DEVICES];
+    uint32_t fast_links[MOST_DEVICES];
+    uint32_t corrupt_links[MOST_DEVICES];
+    uint64_t page_bytes;
+    uint64_t context_bytes;
+    uint64_t host_bytes;
+    int version;
+    bool managed;
+    bool integrated;
+    bool blocking;
+} machine_settings;
+
+extern machine_settings settings;
+
+void settings_read(void);
+
+static inline bool is_device(int device)
+{
+    return device >= 0 && device < settings.device_count;
+}
+
+static inline bool has_pair(const uint32_t *pairs, int from, int to)
+{
+    return pairs[from] >> to & 1;
+}
+
+#endif

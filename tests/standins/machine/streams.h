@@ -1,0 +1,44 @@
+/* Streams: their handles, the default ones, and the order between those and the rest. */
+#ifndef MACHINE_STREAMS_H
+#define MACHINE_STREAMS_H
+
+#include "standins/machine/queue.h"
+
+typedef struct stream {
+    queue *queue;
+    context *context;
+    bool legacy;
+    uint64_t thread;         /* that a per-thread default stream is for; else 0 */
+    struct capture *capture; /* NULL unless it is capturing */
+    bool unjoined;           /* it has captured work that nothing waits for */
+    struct stream *next;     /* among the default streams */
+} stream;
+
+/* In the current context. */
+int stream_create(unsigned flags, void **out);
+int stream_destroy(void *handle);
+
+/* The stream that a handle means on this thread, if its context is sound. */
+int stream_find(void *handle, stream **out);
+/* The same, for a call that uses the stream: the legacy one conflicts with some captures. */
+int stream_use(void *handle, stream **out);
+int stream_context(void *handle, context **out);
+
+/* Queues or captures the step. */
+int stream_submit(stream *s, const step *work);
+/* Queues the waits that the legacy stream implies. */
+void stream_order(stream *s);
+/* Waits for what it holds. The stream may be gone afterwards. */
+int stream_finish(stream *s);
+
+int stream_sync(void *handle);
+int stream_query(void *handle);
+int stream_call(void *handle, void (*function)(void *), void *argument);
+int stream_callback(void *handle, void (*callback)(void *, int), void *argument);
+/* Of the current context. */
+int streams_sync_all(void);
+
+void streams_abandon(const context *c);
+void streams_count(standin_usage *usage);
+
+#endif

@@ -1,0 +1,88 @@
+/* Stand-ins for the CUDA and HIP runtimes: a simulated machine behind the real names, and what a
+ * test may ask of it. What a real runtime refuses, they refuse with the same code. What it leaves
+ * undefined, such as a dead handle or a free under queued work, they print and abort on.
+ *
+ * The first call reads the machine from these variables. STANDIN_CUDA_X or STANDIN_HIP_X wins over
+ * STANDIN_X. A list of pairs is "0-1,1-0", "all" or "none"; "0-1" is access from 0 to 1.
+ *
+ *   STANDIN_DEVICES        their sizes, or "none"; by default 1GiB,512MiB. Committed when touched.
+ *   STANDIN_PCI_BUSES      a hexadecimal bus number for each device; by default all differ
+ *   STANDIN_UUIDS          a hexadecimal byte for each device, repeated; by default all differ
+ *   STANDIN_PEERS          the pairs that can have access; by default all
+ *   STANDIN_FAST_LINKS     the pairs that NVLink or XGMI joins; by default none
+ *   STANDIN_CORRUPT_LINKS  the pairs that deliver wrong bytes; by default none
+ *   STANDIN_PAGE           the granularity of virtual memory, or 0 if there is none; 2MiB
+ *   STANDIN_CONTEXT        the device memory that a context takes; 4MiB
+ *   STANDIN_HOST           the limit on pinned and managed memory together; 8GiB
+ *   STANDIN_MANAGED        0: the devices have no managed memory
+ *   STANDIN_INTEGRATED     1: the devices say that they share the host's memory
+ *   STANDIN_VERSION        what the runtime gives as its version; by default that of the headers
+ *   STANDIN_BLOCKING       1: wherever a driver may block, this one does. Frees and unmaps wait for
+ *                          the whole device, a copy from pageable memory waits for its stream, and
+ *                          the host functions of all streams run one at a time.
+ *
+ * The host cannot touch device memory: its addresses fault. */
+#ifndef STANDINS_STANDIN_H
+#define STANDINS_STANDIN_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* What has been made and not given back. What only went down with its context still counts. */
+typedef struct standin_usage {
+    uint64_t allocations; /* device, managed and pinned */
+    uint64_t ranges;
+    uint64_t pages; /* physical handles */
+    uint64_t mappings;
+    uint64_t streams;
+    uint64_t events;
+    uint64_t graphs; /* executable ones too */
+    uint64_t user_objects;
+    uint64_t context_references; /* not counting the runtime's own */
+    uint64_t peer_links;
+} standin_usage;
+
+typedef struct standin_device {
+    uint8_t uuid[16];
+    uint64_t total_bytes;
+    uint64_t free_bytes;
+    uint64_t contexts_made; /* so far; on HIP, 1 once it has had memory, a stream or an event */
+    uint64_t context_count; /* now */
+    uint64_t peer_bytes;    /* of other devices' memory, that its work reached over a link */
+    uint32_t fast_links;    /* a bit for each device */
+} standin_device;
+
+/* Only `launch_copy` is a call of the runtime: the rest make no context and set no last error. */
+typedef struct standin {
+    /* False if there is no such device. */
+    bool (*describe)(int device, standin_device *out);
+    standin_usage (*usage)(void);
+    /* Of a function such as "cudaMalloc" or "cuMemMap", or with NULL of all. */
+    uint64_t (*call_count)(const char *name);
+
+    /* After `skip` more calls of that function, one fails with `code`. `name` must stay valid. */
+    void (*fail_call)(const char *name, unsigned skip, int code);
+    /* Gives the device's contexts a sticky error, such as 700. */
+    void (*fail_device)(int device, int code);
+    void (*corrupt_link)(int from, int to, bool corrupt);
+    /* What other programs hold of the device. */
+    void (*set_foreign_bytes)(int device, uint64_t bytes);
+
+    /* Stands for the application's kernel. The stream must be of the current context. If that
+     * cannot address both ranges when the kernel runs, it gets the sticky error 700. */
+    int (*launch_copy)(void *stream, void *dst, const void *src, size_t bytes);
+
+    /* What the runtime's own exit handler does: every later call gives error 4. That handler is
+     * registered by the first call, so the application's earlier ones run after it. */
+    void (*unload)(void);
+    /* Waits for queued work and forgets everything, so that the next call is a first one. No other
+     * thread may be using the runtime. */
+    void (*restart)(void);
+} standin;
+
+/* Each library has its own. */
+__attribute__((visibility("default"))) const standin *standin_cuda(void);
+__attribute__((visibility("default"))) const standin *standin_hip(void);
+
+#endif

@@ -24,7 +24,6 @@ typedef struct counts {
 static counts counts_before;
 static char sentence_before[SENTENCE_BYTES];
 static bool has_reported;
-static bool has_reported_wait;
 
 static fault *fault_of(const trial *run)
 {
@@ -134,10 +133,13 @@ bool trial_after_call(trial *run, tonn_status status, tonn_status expected, bool
     if (status == expected)
         return true;
     check_cause(run, status);
-    /* A foreign wait that failed during the fault is owed a report of its own, at the next sync. */
-    bool is_owed = !has_reported_wait && strstr(tonn_last_error(), "that it waited for has failed");
-    has_reported_wait |= is_owed;
-    if (has_reported && !is_owed)
+    /* A wait that failed has its own report, at a later sync, and voids the order of what follows.
+     */
+    if (strstr(tonn_last_error(), "that it waited for has failed")) {
+        has_reported = true;
+        trial_end(run);
+    }
+    if (has_reported)
         trial_fail(run, "it gave %s after the fault was over: %s", tonn_status_name(status),
                    tonn_last_error());
     has_reported = true;

@@ -3,14 +3,19 @@
 #include "base/text.h"
 #include "pool/parts.h"
 
-/* Growth is preferred to waiting until the pool holds twice its peak and this much. Past that, a
- * host that runs ahead of its device would fill the device with frees that are still pending. */
+/* The pool grows rather than wait for a pending free, until it has grown for that reason by its
+ * peak and this much. Past that, a host that runs ahead of its device would fill it with pending
+ * frees. */
 #define RUN_AHEAD_BYTES (32 * TONN_MIB)
 
 enum {
     MOST_DRIVER_REFUSALS = 2, /* in a row, with nothing given back in between */
     MOST_ROUNDS_AFTER_REFUSAL = 64,
-    BLOCKS_GATHERED_PER_ALLOCATION = 4
+    BLOCKS_GATHERED_PER_ALLOCATION = 4,
+    /* Growth first gives back empty slabs past this many peaks: sizes that keep rising would fill
+     * the memory with them. Pinned memory has no other limit, and is the dearer. */
+    MOST_IDLE_PEAKS = 3,
+    MOST_IDLE_PINNED_PEAKS = 1
 };
 
 typedef struct attempt {
@@ -24,6 +29,7 @@ typedef struct attempt {
     tonn_heap_kind last_heap;
     unsigned driver_refusals;
     bool tried_alone;
+    bool has_pruned;
     bool alone_failed; /* a slab of its own size came misaligned */
     tonn_ref found;    /* a free block of the lane that holds the request */
     bool again;        /* the lock was released and things have changed */
@@ -82,7 +88,7 @@ static bool look_for_finished(attempt *job)
 {
     tonn_pool *pool = job->pool;
     tonn_lane *lane = job->lane;
-    if (look(job, false) || (tonn_lane_gather_from(pool, lane, pool->lanes[0]) && look(job, false)))
+    if (look(job, false))
         return true;
     for (int ask = 0; ask < 2; ask++) {
         if (pool->parked.count) {
@@ -101,16 +107,17 @@ static bool look_for_finished(attempt *job)
     return looked && look(job, false);
 }
 
-/* Takes a pending block that fits, behind a wait on the device. */
+/* Takes a pending block that fits, behind a wait: on the device, or for no stream on the host. */
 static tonn_status wait_for_fit(attempt *job)
 {
     tonn_pool *pool = job->pool;
     tonn_status status = TONN_OK;
     if (!job->request->dedicated)
         status = tonn_lane_adopt_one(pool, job->lane, job->first_heap, job->last_heap, job->padded);
-    if (status != TONN_OK || look(job, false) || !job->lane->timeline->slot)
+    if (status != TONN_OK || look(job, false) || !pool->parked.count)
         return status;
-    status = tonn_parked_adopt(pool, job->lane);
+    status = job->lane->timeline->slot ? tonn_parked_adopt(pool, job->lane)
+                                       : tonn_lane_adopt_all(pool, job->lane);
     if (status == TONN_OK)
         look(job, false);
     return status;
@@ -248,10 +255,67 @@ static tonn_status relieve_pressure(attempt *job)
     return status;
 }
 
+static bool pending_free_would_do(const attempt *job)
+{
+    tonn_pool *pool = job->pool;
+    return pool->parked.bytes >= job->size ||
+           (!job->request->dedicated &&
+            tonn_lane_holding(pool, job->lane, job->first_heap, job->last_heap, job->padded));
+}
+
+static uint64_t peak_with(const attempt *job)
+{
+    const tonn_pool *pool = job->pool;
+    return tonn_max(tonn_max(pool->earlier_peak_bytes, pool->peak_live_bytes),
+                    pool->live_bytes + job->size);
+}
+
+static tonn_status catch_up(attempt *job)
+{
+    tonn_pool *pool = job->pool;
+    bool had_parked = pool->parked.count != 0;
+    tonn_status status = wait_for_fit(job);
+    /* Dedicated buffers of other sizes are of no use, so here the host waits to return them. */
+    if (!is_settled(job, status) && job->request->dedicated && had_parked && !pool->parked.count)
+        status = shed(job, pool->reserved_bytes, 1);
+    return status;
+}
+
+static tonn_status prune(attempt *job)
+{
+    tonn_pool *pool = job->pool;
+    uint64_t peaks = pool->settings.is_host ? MOST_IDLE_PINNED_PEAKS : MOST_IDLE_PEAKS;
+    uint64_t most = peaks * peak_with(job) + RUN_AHEAD_BYTES;
+    if (job->has_pruned || pool->slabs.idle_bytes <= most)
+        return TONN_OK;
+    job->has_pruned = job->again = true;
+    return tonn_slabs_prune(pool, job->lane, pool->slabs.idle_bytes - most);
+}
+
+static tonn_status grow_or_catch_up(attempt *job)
+{
+    tonn_pool *pool = job->pool;
+    bool is_ahead = pending_free_would_do(job);
+    /* What has since become live, or gone back, was not spent on running ahead. */
+    pool->ahead_bytes = tonn_min(pool->ahead_bytes, pool->reserved_bytes - pool->live_bytes);
+    uint64_t ahead = job->request->dedicated ? pool->parked.bytes : pool->ahead_bytes;
+    tonn_status status = TONN_OK;
+    if (is_ahead && ahead + job->size > peak_with(job) + RUN_AHEAD_BYTES)
+        status = catch_up(job);
+    if (!is_settled(job, status))
+        status = prune(job);
+    if (is_settled(job, status))
+        return status;
+    uint64_t before = pool->reserved_bytes;
+    status = grow(job, false);
+    if (is_ahead && !job->request->dedicated && pool->reserved_bytes > before)
+        pool->ahead_bytes += pool->reserved_bytes - before;
+    return status;
+}
+
 static tonn_status run_round(attempt *job)
 {
     tonn_pool *pool = job->pool;
-    tonn_status status = TONN_OK;
     if (look_for_finished(job))
         return TONN_OK;
     if (pool->parked.finished_slabs) {
@@ -259,19 +323,8 @@ static tonn_status run_round(attempt *job)
         job->again = true;
         return TONN_OK;
     }
-    if (pool->reserved_bytes + job->size > 2 * pool->peak_live_bytes + RUN_AHEAD_BYTES) {
-        bool had_parked = pool->parked.count != 0;
-        status = wait_for_fit(job);
-        /* Dedicated buffers of other sizes are of no use, so here the host waits to return them. */
-        if (!is_settled(job, status) && job->request->dedicated && had_parked &&
-            !pool->parked.count)
-            status = shed(job, pool->reserved_bytes, 1);
-    }
-    if (!is_settled(job, status))
-        status = grow(job, false);
-    if (!is_settled(job, status))
-        status = relieve_pressure(job);
-    return status;
+    tonn_status status = grow_or_catch_up(job);
+    return is_settled(job, status) ? status : relieve_pressure(job);
 }
 
 static tonn_status fail(const attempt *job, tonn_status status)
@@ -287,7 +340,7 @@ static tonn_status find_block(attempt *job)
     uint64_t bytes = job->request->bytes;
     for (unsigned refused_rounds = 0;; refused_rounds += job->driver_refusals != 0) {
         if (pool->live_bytes + bytes > settings->limit_bytes)
-            return tonn_pool_refuse(pool, "allocate", bytes, false);
+            return tonn_pool_refuse(pool, "allocate", job->request, false);
         job->again = false;
         tonn_status status = run_round(job);
         if (status != TONN_OK)
@@ -301,7 +354,7 @@ static tonn_status find_block(attempt *job)
             break;
         tonn_signal_wait(&pool->port->changed, &pool->port->lock, 0);
     }
-    return tonn_pool_refuse(pool, "allocate", bytes, job->driver_refusals != 0);
+    return tonn_pool_refuse(pool, "allocate", job->request, job->driver_refusals != 0);
 }
 
 static tonn_ref carve(const attempt *job)

@@ -155,7 +155,7 @@ static uint64_t newest_epoch(tonn_pool *pool, tonn_lane *lane)
     return newest;
 }
 
-size_t tonn_lane_gather_from(tonn_pool *pool, tonn_lane *lane, tonn_lane *other)
+static size_t gather_from(tonn_pool *pool, tonn_lane *lane, tonn_lane *other)
 {
     if (!other || other == lane)
         return 0;
@@ -168,25 +168,38 @@ size_t tonn_lane_gather(tonn_pool *pool, tonn_lane *lane)
 {
     size_t looked = 0;
     for (size_t slot = 0; slot < pool->lane_count; slot++)
-        looked += tonn_lane_gather_from(pool, lane, pool->lanes[slot]);
+        looked += gather_from(pool, lane, pool->lanes[slot]);
     return looked;
+}
+
+tonn_lane *tonn_lane_holding(tonn_pool *pool, const tonn_lane *lane, tonn_heap_kind first,
+                             tonn_heap_kind last, uint64_t size)
+{
+    for (size_t slot = 0; slot < pool->lane_count; slot++) {
+        tonn_lane *other = pool->lanes[slot];
+        if (other && other != lane && find_in(pool, other, first, last, size))
+            return other;
+    }
+    return NULL;
 }
 
 tonn_status tonn_lane_adopt_one(tonn_pool *pool, tonn_lane *lane, tonn_heap_kind first,
                                 tonn_heap_kind last, uint64_t size)
 {
-    for (size_t slot = 0; lane->timeline->slot && slot < pool->lane_count; slot++) {
-        tonn_lane *other = pool->lanes[slot];
-        tonn_ref ref = other && other != lane ? find_in(pool, other, first, last, size) : 0;
-        if (!ref)
-            continue;
-        tonn_status status = tonn_timeline_follow(pool->port, lane->timeline, other->timeline,
-                                                  tonn_pool_block(pool, ref)->epoch);
-        if (status == TONN_OK)
-            move_block(pool, lane, ref, lane->timeline->epoch);
+    tonn_lane *other = tonn_lane_holding(pool, lane, first, last, size);
+    if (!other)
+        return TONN_OK;
+    tonn_ref ref = find_in(pool, other, first, last, size);
+    uint64_t epoch = tonn_pool_block(pool, ref)->epoch;
+    if (!lane->timeline->slot) {
+        tonn_status status = tonn_timeline_wait(pool->port, other->timeline, epoch);
+        gather_from(pool, lane, other);
         return status;
     }
-    return TONN_OK;
+    tonn_status status = tonn_timeline_follow(pool->port, lane->timeline, other->timeline, epoch);
+    if (status == TONN_OK)
+        move_block(pool, lane, ref, lane->timeline->epoch);
+    return status;
 }
 
 static tonn_status wait_for_all(tonn_pool *pool, tonn_lane *lane)

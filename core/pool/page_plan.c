@@ -60,19 +60,39 @@ static void consider(site_search *search, tonn_ref from, bool backward)
         *best = site;
 }
 
+static void consider_hole(site_search *search, tonn_ref ref)
+{
+    const tonn_block *hole = tonn_pool_block(search->pool, ref);
+    bool free_before = tonn_pool_block(search->pool, hole->prev)->owner == search->free_owner;
+    consider(search, free_before ? hole->prev : ref, false);
+    if (tonn_pool_block(search->pool, hole->next)->owner == search->free_owner)
+        consider(search, hole->next, true);
+}
+
+/* Among very many holes, it settles for the best of those first seen. */
+static void consider_holes(site_search *search, uint64_t least_bytes)
+{
+    enum {
+        ENOUGH_HOLES = 128
+    };
+    const tonn_pool *pool = search->pool;
+    size_t seen = 0;
+    for (tonn_ref ref = tonn_heap_first(pool->pages.holes, least_bytes);
+         ref && (seen++ < ENOUGH_HOLES || !search->best.first);
+         ref = tonn_heap_next(pool->pages.holes, &pool->blocks, ref))
+        consider_hole(search, ref);
+}
+
 bool tonn_pages_choose_site(const tonn_pool *pool, const tonn_lane *lane, uint64_t size,
                             uint64_t alignment, tonn_site *out)
 {
     uint32_t free_owner = lane->heaps[TONN_HEAP_MAIN].owner;
     site_search search = {pool, free_owner, size, alignment, {.missing_bytes = UINT64_MAX}};
-    const tonn_heap *holes = pool->pages.holes;
-    for (tonn_ref ref = holes ? tonn_heap_first(holes, 0) : 0; ref;
-         ref = tonn_heap_next(holes, &pool->blocks, ref)) {
-        const tonn_block *hole = tonn_pool_block(pool, ref);
-        bool free_before = tonn_pool_block(pool, hole->prev)->owner == free_owner;
-        consider(&search, free_before ? hole->prev : ref, false);
-        if (tonn_pool_block(pool, hole->next)->owner == free_owner)
-            consider(&search, hole->next, true);
+    if (pool->pages.holes) {
+        if (pool->blocks.wilderness != TONN_NO_WILDERNESS)
+            consider_hole(&search, pool->blocks.wilderness);
+        consider_holes(&search, size);
+        consider_holes(&search, 0);
     }
     *out = search.best;
     return out->first != 0;

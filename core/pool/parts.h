@@ -41,8 +41,10 @@ tonn_heap *tonn_pool_heap_of(const tonn_pool *pool, tonn_ref ref);
 /* Takes one finished block of `size` from another lane; with `ask`, the driver may be asked. */
 bool tonn_lane_steal(tonn_pool *pool, tonn_lane *lane, tonn_heap_kind first, tonn_heap_kind last,
                      uint64_t size, bool ask);
-/* Takes every finished block of one lane, or of all; returns how many blocks it looked at. */
-size_t tonn_lane_gather_from(tonn_pool *pool, tonn_lane *lane, tonn_lane *other);
+/* Another lane that has a free block of `size`, finished or not; NULL if none has. */
+tonn_lane *tonn_lane_holding(tonn_pool *pool, const tonn_lane *lane, tonn_heap_kind first,
+                             tonn_heap_kind last, uint64_t size);
+/* Takes every finished block of the other lanes; returns how many blocks it looked at. */
 size_t tonn_lane_gather(tonn_pool *pool, tonn_lane *lane);
 /* Takes one block of `size`, or every free and parked block, behind waits on the lane's stream.
  * The lane of no stream has the host wait instead, which releases the lock. */
@@ -92,6 +94,8 @@ void tonn_slab_free_memory(const tonn_pool *pool, const tonn_region *region);
 /* Of the lane's empty slabs. */
 uint64_t tonn_slabs_idle_bytes(const tonn_pool *pool, const tonn_lane *lane);
 tonn_status tonn_slabs_shed(tonn_pool *pool, tonn_lane *lane, uint64_t bytes);
+/* As a shed, but only of large slabs whose work has run: it never waits. */
+tonn_status tonn_slabs_prune(tonn_pool *pool, tonn_lane *lane, uint64_t bytes);
 void tonn_slabs_return_finished(tonn_pool *pool);
 
 void tonn_slabs_configure(tonn_pool *pool);
@@ -105,7 +109,7 @@ void tonn_slab_count_alloc(tonn_pool *pool, tonn_region *region, const tonn_bloc
 void tonn_slab_count_free(tonn_pool *pool, tonn_region *region, const tonn_block *block);
 
 /* refusal.c */
-tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, uint64_t bytes,
+tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, const tonn_pool_request *request,
                              bool driver_refused);
 
 #endif

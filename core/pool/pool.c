@@ -167,6 +167,13 @@ tonn_status tonn_pool_free(tonn_pool *pool, tonn_lane *lane, tonn_ref ref)
     return TONN_OK;
 }
 
+void tonn_pool_reset_peaks(tonn_pool *pool)
+{
+    pool->earlier_peak_bytes = tonn_max(pool->earlier_peak_bytes, pool->peak_live_bytes);
+    pool->peak_live_bytes = pool->live_bytes;
+    pool->peak_reserved_bytes = pool->reserved_bytes;
+}
+
 void tonn_pool_tidy(tonn_pool *pool)
 {
     if (pool->parked.count)

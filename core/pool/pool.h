@@ -56,6 +56,8 @@ typedef struct tonn_pool {
     uint64_t reserved_bytes;
     uint64_t claimed_bytes;
     uint64_t peak_reserved_bytes;
+    uint64_t earlier_peak_bytes; /* of live bytes, before the statistic was last reset */
+    uint64_t ahead_bytes;        /* grown where a pending free would have done */
     uint64_t mapped_page_count;
     unsigned errands; /* threads that hold blocks or claims outside the lock */
 
@@ -69,6 +71,7 @@ typedef struct tonn_pool {
     struct {
         tonn_ref head;
         size_t count;
+        uint64_t bytes;
         size_t next_sweep_at;
         uint64_t swept_progress; /* the port's awaited_progress at the last sweep */
         tonn_ref finished_slabs; /* private slabs, ready to go back to the driver */
@@ -116,6 +119,7 @@ tonn_status tonn_pool_alloc(tonn_pool *pool, tonn_lane *lane, const tonn_pool_re
 tonn_status tonn_pool_free(tonn_pool *pool, tonn_lane *lane, tonn_ref ref);
 tonn_status tonn_pool_reserve(tonn_pool *pool, uint64_t bytes);
 tonn_status tonn_pool_trim(tonn_pool *pool, uint64_t keep_bytes);
+void tonn_pool_reset_peaks(tonn_pool *pool);
 /* After a sync: takes in the parked blocks that it finished. */
 void tonn_pool_tidy(tonn_pool *pool);
 

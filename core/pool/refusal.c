@@ -27,9 +27,11 @@ static uint64_t largest_free_block(tonn_pool *pool)
     return largest;
 }
 
-tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, uint64_t bytes, bool driver_refused)
+tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, const tonn_pool_request *request,
+                             bool driver_refused)
 {
     const tonn_pool_settings *settings = &pool->settings;
+    uint64_t bytes = request->bytes;
     if (settings->is_host)
         return TONN_FAIL(TONN_OUT_OF_HOST_MEMORY, "cannot pin %s for %s: %s; %s is pinned already",
                          TONN_SIZE(bytes), settings->name,
@@ -38,6 +40,8 @@ tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, uint64_t bytes, 
 
     uint64_t remaining = settings->limit_bytes - pool->live_bytes;
     const char *way_out = settings->has_budget ? "raise the budget" : "use a larger device";
+    uint64_t size = tonn_round_up(bytes, settings->alignment_bytes);
+    uint64_t largest_free = largest_free_block(pool);
     char advice[512];
     if (driver_refused)
         (void)snprintf(advice, sizeof advice,
@@ -49,6 +53,20 @@ tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, uint64_t bytes, 
     else if (bytes > remaining)
         (void)snprintf(advice, sizeof advice, "free %s or %s", TONN_SIZE(bytes - remaining),
                        way_out);
+    else if (size > remaining)
+        (void)snprintf(advice, sizeof advice,
+                       "sizes are rounded up to a multiple of %s, so ask for a little less or %s",
+                       TONN_SIZE(settings->alignment_bytes), way_out);
+    else if (request->dedicated)
+        (void)snprintf(advice, sizeof advice,
+                       "a dedicated buffer cannot use the cache, which live buffers keep from the "
+                       "driver; free some of those, reserve less up front or %s",
+                       way_out);
+    else if (request->alignment > settings->alignment_bytes &&
+             size <= tonn_max(largest_free, tonn_pool_room(pool)))
+        (void)snprintf(advice, sizeof advice,
+                       "it would fit but for its alignment of %s; ask for less of that or %s",
+                       TONN_SIZE(request->alignment), way_out);
     else
         (void)snprintf(
             advice, sizeof advice,
@@ -61,6 +79,5 @@ tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, uint64_t bytes, 
         "block %s); %s",
         verb, TONN_SIZE(bytes), settings->name, settings->has_budget ? "budget" : "memory",
         TONN_SIZE(settings->limit_bytes), TONN_SIZE(pool->live_bytes),
-        TONN_SIZE(pool->reserved_bytes - pool->live_bytes), TONN_SIZE(largest_free_block(pool)),
-        advice);
+        TONN_SIZE(pool->reserved_bytes - pool->live_bytes), TONN_SIZE(largest_free), advice);
 }

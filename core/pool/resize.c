@@ -46,7 +46,7 @@ tonn_status tonn_pool_reserve(tonn_pool *pool, uint64_t bytes)
 {
     const tonn_pool_settings *settings = &pool->settings;
     if (bytes > settings->limit_bytes)
-        return tonn_pool_refuse(pool, "reserve", bytes, false);
+        return tonn_pool_refuse(pool, "reserve", &(tonn_pool_request){.bytes = bytes}, false);
     tonn_lane *lane = tonn_pool_lane(pool, &pool->no_work);
     if (!lane)
         return TONN_FAIL_HOST_MEMORY("the pool's records");

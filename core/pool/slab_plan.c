@@ -1,8 +1,9 @@
 /* The choices of a pool that cannot move pages. One live block pins its whole slab, so each reuse
  * of a larger slab saves a driver call and risks memory.
  *
- * With no budget the pool takes that risk freely, until memory first runs short. A frugal pool
- * takes it only within an allowance, and otherwise asks for a slab of the request's own size. */
+ * The pool takes that risk within an allowance, and otherwise asks for a slab of the request's own
+ * size. With no budget it is roomy, and chooses so that repeated work needs no driver call; with
+ * one, or once memory has run short, it is frugal, and chooses the tightest fit. */
 #include "pool/parts.h"
 
 /* Each is a divisor of the limit unless its name says otherwise. */
@@ -15,6 +16,7 @@ enum {
     FRUGAL_LONE =
         32, /* a larger slab holds one block: a second could outlive it and pin too much */
     ROOMY_LONE = 8,
+    ROOMY_WASTE_IN_SLAB = 32,
     ROOMY_GROWTH_OF_RESERVED = 16,
     ROOMY_SLAB_PER_REQUEST = 64,
     CLOSE_FIT_OF_REQUEST = 100
@@ -56,6 +58,16 @@ static bool may_waste(const tonn_pool *pool, uint64_t size, uint64_t extra)
     return pool->reserved_bytes + extra <= pool->slabs.idle_bytes + pool->live_bytes + allowance;
 }
 
+/* An empty slab that fits all but exactly. */
+static tonn_ref choose_closely(const tonn_pool *pool, const tonn_lane *lane, uint64_t size)
+{
+    tonn_ref whole = tonn_heap_search(&lane->heaps[TONN_HEAP_WHOLE], &pool->blocks, size);
+    return whole && tonn_pool_region(pool, whole)->kind == TONN_REGION_LARGE &&
+                   tonn_pool_block(pool, whole)->size - size <= size / CLOSE_FIT_OF_REQUEST
+               ? whole
+               : 0;
+}
+
 static tonn_ref choose_frugally(const tonn_pool *pool, const tonn_lane *lane, uint64_t size)
 {
     tonn_ref whole = tonn_heap_search(&lane->heaps[TONN_HEAP_WHOLE], &pool->blocks, size);
@@ -92,7 +104,9 @@ static tonn_ref choose_roomily(const tonn_pool *pool, const tonn_lane *lane, uin
             best = ref;
         }
     }
-    return best;
+    return best && may_waste(pool, size, tonn_pool_block(pool, best)->size - size)
+               ? best
+               : choose_closely(pool, lane, size);
 }
 
 tonn_ref tonn_slabs_choose(const tonn_pool *pool, const tonn_lane *lane, uint64_t size)
@@ -119,7 +133,8 @@ tonn_region tonn_slabs_plan(const tonn_pool *pool, uint64_t size, uint64_t room)
     tonn_region model = {.kind = TONN_REGION_LARGE,
                          .bytes = tonn_max(tonn_min(wanted, most) / size, 1) * size};
     uint64_t ratio = tonn_slab_is_lone(pool, &model) ? 2 : ROOMY_SLAB_PER_REQUEST;
-    model.least_request = tonn_min(size, model.bytes / ratio);
+    uint64_t most_unused = tonn_min(model.bytes, settings->limit_bytes / ROOMY_WASTE_IN_SLAB);
+    model.least_request = tonn_min(size, tonn_max(model.bytes / ratio, model.bytes - most_unused));
     return model;
 }
 

@@ -126,7 +126,13 @@ static candidate rate(const tonn_pool *pool, const tonn_lane *lane, tonn_ref ref
                        (double)age * (double)tonn_min(region->bytes, bytes)};
 }
 
-tonn_status tonn_slabs_shed(tonn_pool *pool, tonn_lane *lane, uint64_t bytes)
+static bool is_large_and_finished(const tonn_pool *pool, const tonn_lane *lane, tonn_ref ref)
+{
+    return tonn_pool_region(pool, ref)->kind == TONN_REGION_LARGE &&
+           tonn_timeline_passed(lane->timeline, tonn_pool_block(pool, ref)->epoch);
+}
+
+static tonn_status shed(tonn_pool *pool, tonn_lane *lane, uint64_t bytes, bool gently)
 {
     candidate *candidates = malloc((pool->regions.count + 1) * sizeof *candidates);
     if (!candidates)
@@ -134,7 +140,7 @@ tonn_status tonn_slabs_shed(tonn_pool *pool, tonn_lane *lane, uint64_t bytes)
     size_t count = 0;
     for (size_t i = 0; i < pool->regions.count; i++) {
         tonn_ref ref = empty_slab(pool, lane, i);
-        if (ref)
+        if (ref && (!gently || is_large_and_finished(pool, lane, ref)))
             candidates[count++] = rate(pool, lane, ref, bytes);
     }
     qsort(candidates, count, sizeof *candidates, better_first);
@@ -162,4 +168,14 @@ tonn_status tonn_slabs_shed(tonn_pool *pool, tonn_lane *lane, uint64_t bytes)
         tonn_lane_put(pool, lane, list);
     }
     return status;
+}
+
+tonn_status tonn_slabs_shed(tonn_pool *pool, tonn_lane *lane, uint64_t bytes)
+{
+    return shed(pool, lane, bytes, false);
+}
+
+tonn_status tonn_slabs_prune(tonn_pool *pool, tonn_lane *lane, uint64_t bytes)
+{
+    return shed(pool, lane, bytes, true);
 }

@@ -129,6 +129,7 @@ static void park(tonn_pool *pool, tonn_ref ref)
     block->next_free = pool->parked.head;
     pool->parked.head = ref;
     pool->parked.count++;
+    pool->parked.bytes += block->size;
 }
 
 /* With `keep_aside`, a block that waits for one lane other than `lane` stays parked. */
@@ -176,6 +177,7 @@ static tonn_ref take_all_parked(tonn_pool *pool)
     tonn_ref head = pool->parked.head;
     pool->parked.head = 0;
     pool->parked.count = 0;
+    pool->parked.bytes = 0;
     return head;
 }
 

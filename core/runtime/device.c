@@ -16,13 +16,14 @@ enum {
     HOST_ALIGNMENT_BYTES = 256
 };
 
-static bool remaps(const tonn_device *device)
+static bool remaps(const tonn_device *device, uint64_t budget)
 {
     const tonn_options *options = device->context->options;
     return tonn_device_can(device, TONN_CAN_REMAP) &&
            (tonn_options_is(options, "pool.remap", "on") ||
             (tonn_options_is(options, "pool.remap", "auto") &&
-             !device->listing->info.remap_on_request));
+             !device->listing->info.remap_on_request &&
+             budget >= device->listing->info.page_bytes));
 }
 
 static tonn_status set_up(tonn_context *context, size_t index, uint64_t budget, uint64_t upfront)
@@ -44,7 +45,7 @@ static tonn_status set_up(tonn_context *context, size_t index, uint64_t budget, 
         .limit_bytes = tonn_min(tonn_min(budget, info->total_bytes), TONN_POOL_MOST_BYTES),
         .largest_allocation_bytes = info->largest_allocation_bytes,
         .alignment_bytes = info->alignment_bytes,
-        .page_bytes = remaps(device) ? info->page_bytes : 0};
+        .page_bytes = remaps(device, budget) ? info->page_bytes : 0};
     tonn_pool_settings host = {.name = device->name,
                                .is_host = true,
                                .has_pointers = true,
@@ -81,7 +82,7 @@ static tonn_status resolve_amounts(const tonn_context *context, uint64_t *budget
 static tonn_status check_remap(const tonn_context *context)
 {
     for (size_t i = 0; i < context->device_count; i++)
-        if (remaps(&context->devices[i]))
+        if (context->devices[i].pool.settings.page_bytes)
             return TONN_OK;
     if (!tonn_options_is(context->options, "pool.remap", "on"))
         return TONN_OK;

@@ -36,8 +36,7 @@ tonn_status tonn_device_reset_peaks(tonn_device *device)
     if (status != TONN_OK)
         return status;
     tonn_device_lock(device);
-    device->pool.peak_live_bytes = device->pool.live_bytes;
-    device->pool.peak_reserved_bytes = device->pool.reserved_bytes;
+    tonn_pool_reset_peaks(&device->pool);
     tonn_device_unlock(device);
     return TONN_OK;
 }

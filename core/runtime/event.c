@@ -4,31 +4,46 @@
 
 #include "runtime/stream.h"
 
-/* Makes sure that the device has a destroyed event to reuse. */
-static bool ensure_spare(tonn_device *device)
+/* So many destroyed events are kept from reuse. */
+enum {
+    RESTING_EVENTS = 256
+};
+
+static void put_to_rest(tonn_event *event)
 {
-    if (device->destroyed_events)
-        return true;
-    tonn_event *event = malloc(sizeof *event);
-    if (!event)
-        return false;
-    *event = (tonn_event){.device = device, .next_of_device = device->events};
-    device->events = device->destroyed_events = event;
-    return true;
+    tonn_device *device = event->device;
+    event->fence = NULL;
+    event->next_destroyed = NULL;
+    *(device->destroyed_event_count++ ? &device->last_destroyed_event->next_destroyed
+                                      : &device->destroyed_events) = event;
+    device->last_destroyed_event = event;
+}
+
+static tonn_event *take_vacant(tonn_device *device)
+{
+    tonn_event *event = device->destroyed_events;
+    if (device->destroyed_event_count > RESTING_EVENTS) {
+        device->destroyed_events = event->next_destroyed;
+        device->destroyed_event_count--;
+    } else if ((event = malloc(sizeof *event))) {
+        *event = (tonn_event){.device = device, .next_of_device = device->events};
+        device->events = event;
+    }
+    return event;
 }
 
 static tonn_status record(tonn_stream *stream, tonn_event **out)
 {
     tonn_device *device = stream->device;
-    if (!ensure_spare(device))
+    tonn_event *event = take_vacant(device);
+    if (!event)
         return TONN_FAIL_HOST_MEMORY("an event");
-    tonn_event *event = device->destroyed_events;
     tonn_status status = tonn_fence_record(&device->port, &stream->timeline, true, &event->fence);
-    if (status != TONN_OK)
-        return tonn_device_explain(device, status, "record an event");
-    device->destroyed_events = event->next_destroyed;
-    *out = event;
-    return TONN_OK;
+    if (status == TONN_OK)
+        *out = event;
+    else
+        put_to_rest(event);
+    return tonn_device_explain(device, status, "record an event");
 }
 
 tonn_status tonn_event_record(tonn_stream *stream, tonn_event **out)
@@ -92,9 +107,7 @@ tonn_status tonn_event_destroy(tonn_event *event)
         return status;
     tonn_device *device = event->device;
     tonn_fence_release(&device->port, event->fence);
-    event->fence = NULL;
-    event->next_destroyed = device->destroyed_events;
-    device->destroyed_events = event;
+    put_to_rest(event);
     tonn_device_unlock(device);
     return TONN_OK;
 }

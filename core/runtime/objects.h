@@ -1,5 +1,5 @@
 /* The objects behind the public handles. Streams and events stay allocated until their context
- * closes, so that a call on a destroyed one is an error and not a crash. */
+ * closes, and are reused late, so that a call on a destroyed one is an error and not a crash. */
 #ifndef TONN_RUNTIME_OBJECTS_H
 #define TONN_RUNTIME_OBJECTS_H
 
@@ -50,6 +50,7 @@ struct tonn_event {
 typedef struct tonn_stream_queue {
     tonn_stream *first;
     tonn_stream *last;
+    size_t count;
 } tonn_stream_queue;
 
 /* A cache line apart from the next, so that threads on two devices do not slow each other. */
@@ -63,7 +64,9 @@ struct tonn_device {
     tonn_stream_queue draining; /* destroyed, with work that may not have run */
     tonn_stream_queue vacant;
     tonn_event *events;
-    tonn_event *destroyed_events;
+    tonn_event *destroyed_events; /* the earliest first */
+    tonn_event *last_destroyed_event;
+    size_t destroyed_event_count;
     struct tonn_operation *operations; /* that threads are queueing now */
     struct tonn_graph_post *graph_post;
 

@@ -5,6 +5,11 @@
 #include "runtime/device.h"
 #include "runtime/lending.h"
 
+/* So many destroyed streams are kept from reuse. Each has a lane, which slow paths must look at. */
+enum {
+    RESTING_STREAMS = 8
+};
+
 /* Asks nothing of a lent stream's driver. */
 static tonn_status lock_if_open(tonn_stream *stream, const char *caller)
 {
@@ -34,13 +39,14 @@ static void enqueue(tonn_stream_queue *queue, tonn_stream *stream)
     stream->next_destroyed = NULL;
     *(queue->first ? &queue->last->next_destroyed : &queue->first) = stream;
     queue->last = stream;
+    queue->count++;
 }
 
 static tonn_stream *dequeue(tonn_stream_queue *queue)
 {
     tonn_stream *stream = queue->first;
-    if (stream)
-        queue->first = stream->next_destroyed;
+    queue->first = stream->next_destroyed;
+    queue->count--;
     return stream;
 }
 
@@ -114,7 +120,8 @@ tonn_status tonn_stream_adopt(tonn_device *device, tonn_driver_stream *native,
 {
     tonn_device_lock(device);
     tonn_streams_reap(device);
-    tonn_stream *stream = device->vacant.first ? dequeue(&device->vacant) : add_slot(device);
+    tonn_stream *stream =
+        device->vacant.count > RESTING_STREAMS ? dequeue(&device->vacant) : add_slot(device);
     if (stream) {
         stream->kind = kind;
         stream->timeline.stream = native;

@@ -22,8 +22,9 @@ typedef struct tonn_alloc_options {
 } tonn_alloc_options;
 
 /* The buffer may be used on `stream` at once, and on another stream once that has waited for this
- * one. Its contents are undefined. Zero bytes give the zero buffer. Close to the limit, the call
- * may block for queued work. Errors: TONN_OVER_BUDGET, TONN_OUT_OF_MEMORY. */
+ * one. Its contents are undefined. Zero bytes give the zero buffer. Close to the limit, or far
+ * ahead of the device, the call may wait for work queued on freed buffers. Errors:
+ * TONN_OVER_BUDGET, TONN_OUT_OF_MEMORY. */
 TONN_API tonn_status tonn_alloc(tonn_stream *stream, size_t bytes, tonn_buffer *out);
 
 /* `options` may be NULL. A dedicated buffer's pointer is the driver's, so asking it for more than

@@ -6,8 +6,9 @@
 
 TONN_BEGIN_DECLS
 
-/* The host may use it at once. It is aligned to 256 bytes; zero bytes give NULL.
- * Errors: TONN_OUT_OF_HOST_MEMORY. */
+/* The host may use it at once. It is aligned to 256 bytes; zero bytes give NULL. A caller far ahead
+ * of the device waits here for the transfers queued on memory that it has freed. Errors:
+ * TONN_OUT_OF_HOST_MEMORY. */
 TONN_API tonn_status tonn_host_alloc(tonn_device *device, size_t bytes, void **out);
 
 /* Does not wait: the memory is reused only after the transfers that the library queued on it, with

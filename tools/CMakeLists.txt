@@ -6,19 +6,26 @@ target_include_directories(tonnage-trace INTERFACE . ${PROJECT_SOURCE_DIR}/inclu
 
 add_subdirectory(check)
 
+add_executable(tonnage-cli
+  grid.c help.c main.c names.c output.c progress.c request.c
+  check/answer.c check/cases/stress.c check/channel.c check/child.c check/plan.c check/report.c
+  check/report_text.c check/runner.c check/sheet.c check/survey.c check/worker.c)
+tonnage_configure(tonnage-cli)
+tonnage_shorten_file_names(tonnage-cli)
+target_link_libraries(tonnage-cli PRIVATE tonnage check-cases check-stress check-support)
+add_dependencies(tonnage-cli tonnage-plugins)
+
 if(PKG_CONFIG_FOUND)
   pkg_check_modules(JANSSON QUIET IMPORTED_TARGET jansson>=2.11)
 endif()
-if(NOT JANSSON_FOUND)
-  message(FATAL_ERROR "The tonnage command needs pkg-config and Jansson (libjansson-dev). "
-                      "Install them, or build the library alone with -DTONNAGE_TOOLS=OFF.")
+if(JANSSON_FOUND)
+  target_sources(tonnage-cli PRIVATE fit.c info.c json.c replay.c run.c table.c check/report_json.c)
+  target_link_libraries(tonnage-cli PRIVATE tonnage-trace PkgConfig::JANSSON)
+else()
+  target_sources(tonnage-cli PRIVATE without_jansson.c)
+  message(STATUS "tonnage: pkg-config or Jansson (libjansson-dev) was not found, so the command "
+                 "has check, but not info, replay or --json")
 endif()
-
-add_executable(tonnage-cli
-  fit.c help.c info.c main.c output.c progress.c replay.c request.c run.c table.c)
-tonnage_configure(tonnage-cli)
-target_link_libraries(tonnage-cli PRIVATE tonnage tonnage-trace PkgConfig::JANSSON)
-add_dependencies(tonnage-cli tonnage-plugins)
 
 # Relative, so that the installed tree can be moved.
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})

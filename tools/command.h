@@ -8,6 +8,7 @@
 typedef enum exit_code {
     EXIT_OK = 0,
     EXIT_DOES_NOT_FIT = 1,
+    EXIT_CHECK_FAILED = 1,
     EXIT_TROUBLE = 2 /* bad usage or input, or anything else that left no answer */
 } exit_code;
 
@@ -15,7 +16,9 @@ typedef struct request {
     exit_code (*answer)(const struct request *asked);
     char *overrides; /* each -o on a line of its own; from malloc, or NULL */
     const char *trace_path;
-    const char *device; /* a selector, or NULL for the first */
+    const char *device; /* a selector, or NULL */
+    const char *cases;  /* a pattern */
+    uint32_t timeout_s;
     uint32_t passes;
     bool json;
     bool fit;
@@ -28,5 +31,11 @@ exit_code answer_help(const request *asked);
 exit_code answer_version(const request *asked);
 exit_code answer_info(const request *asked);
 exit_code answer_replay(const request *asked);
+exit_code answer_check(const request *asked);
+exit_code answer_check_in_json(const request *asked);
+
+/* check runs the command again with this one argument, for each process that touches a driver. */
+#define WORKER_WORD "check-worker"
+exit_code work_for_check(void);
 
 #endif

@@ -2,6 +2,8 @@
 #include <tonnage/tonnage.h>
 
 #include "command.h"
+#include "json.h"
+#include "names.h"
 #include "output.h"
 #include "table.h"
 
@@ -37,15 +39,6 @@ static json_t *describe_option(tonn_context *context, size_t index, tonn_status 
         {NULL, NULL},
     };
     return with_fields(json_object(), fields);
-}
-
-static const char *type_name(uint32_t type)
-{
-    static const char *const names[] = {[TONN_DEVICE_GPU] = "gpu",
-                                        [TONN_DEVICE_CPU] = "cpu",
-                                        [TONN_DEVICE_ACCELERATOR] = "accelerator",
-                                        [TONN_DEVICE_EMULATED] = "emulated"};
-    return type < sizeof names / sizeof names[0] ? names[type] : NULL;
 }
 
 static json_t *capability_names(uint32_t capabilities)
@@ -101,17 +94,27 @@ static json_t *describe_device(tonn_context *context, size_t index, tonn_status 
     return with_fields(json_object(), fields);
 }
 
-/* The library stages every copy between devices through the host, so each reaches only itself. */
+static json_t *describe_peer(tonn_device *from, tonn_device *to, tonn_status *status)
+{
+    tonn_peer_info peer = {.struct_size = sizeof peer};
+    *status = tonn_peer_describe(from, to, &peer);
+    if (*status != TONN_OK)
+        return NULL;
+    const field fields[] = {
+        {"link", text_or_null(link_name(peer.link))},
+        {"access", json_boolean(peer.can_access)},
+        {"reason", text_or_null(peer.reason)},
+        {NULL, NULL},
+    };
+    return with_fields(json_object(), fields);
+}
+
 static json_t *describe_peers(tonn_context *context, size_t from, tonn_status *status)
 {
-    *status = TONN_OK;
-    json_t *self = json_pack("{ss sb}", "link", "self", "access", true);
-    json_t *none = json_pack("{ss sb}", "link", "none", "access", false);
     json_t *row = json_array();
-    for (size_t to = 0; to < tonn_device_count(context); to++)
-        row = with_item(row, json_incref(to == from ? self : none));
-    json_decref(none);
-    json_decref(self);
+    for (size_t to = 0; row && to < tonn_device_count(context); to++)
+        row = with_item(
+            row, describe_peer(tonn_device_at(context, from), tonn_device_at(context, to), status));
     return row;
 }
 
@@ -174,8 +177,31 @@ static void print_devices(const json_t *devices)
     table_print(devices, identity);
     putchar('\n');
     table_print(devices, pools);
-    if (json_array_size(devices) > 1)
-        puts("\n  Copies between devices are staged through host memory.");
+}
+
+/* A line for each device that reaches others, with their indexes and links. */
+static void print_peers(const json_t *peers)
+{
+    bool has_link = false;
+    puts("\nPeers");
+    for (size_t from = 0; from < json_array_size(peers); from++) {
+        const json_t *row = json_array_get(peers, from);
+        size_t shown = 0;
+        for (size_t to = 0; to < json_array_size(row); to++) {
+            const json_t *peer = json_array_get(row, to);
+            if (to == from || !json_is_true(json_object_get(peer, "access")))
+                continue;
+            const char *link = json_string_value(json_object_get(peer, "link"));
+            if (shown++ == 0)
+                printf("  %zu reaches", from);
+            printf("%s %zu (%s)", shown > 1 ? "," : "", to, link ? link : "-");
+        }
+        if (shown)
+            putchar('\n');
+        has_link |= shown > 0;
+    }
+    printf("  %s between devices are staged through host memory.\n",
+           has_link ? "Other copies" : "Copies");
 }
 
 static void print_report(const json_t *report)
@@ -188,6 +214,8 @@ static void print_report(const json_t *report)
     table_print(json_object_get(report, "backends"), backends);
     puts("\nDevices");
     print_devices(json_object_get(report, "devices"));
+    if (json_array_size(json_object_get(report, "peers")) > 1)
+        print_peers(json_object_get(report, "peers"));
     puts("\nOptions");
     table_print(json_object_get(report, "options"), options);
 }

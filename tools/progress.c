@@ -12,7 +12,7 @@ enum {
     WIDTH = 72 /* padded with spaces, which needs no escape codes */
 };
 
-static uint64_t now_ms(void)
+uint64_t now_ms(void)
 {
     struct timespec now = {0};
     clock_gettime(CLOCK_MONOTONIC, &now);

@@ -10,6 +10,9 @@ typedef struct progress {
     bool is_shown;
 } progress;
 
+/* On a clock that never goes back. */
+uint64_t now_ms(void);
+
 progress progress_start(void);
 __attribute__((format(printf, 2, 3))) void progress_show(progress *line, const char *format, ...);
 

@@ -1,6 +1,7 @@
 /* tonnage replay: reads a trace, has it run, and reports. */
 #include <inttypes.h>
 
+#include "json.h"
 #include "output.h"
 #include "run.h"
 #include "table.h"

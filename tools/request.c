@@ -10,7 +10,8 @@
 #define SEE_HELP "; see tonnage --help"
 
 enum {
-    MOST_PASSES = 1000000
+    MOST_COUNT = 1000000,
+    DEFAULT_TIMEOUT_S = 60
 };
 
 enum {
@@ -19,6 +20,8 @@ enum {
     FLAG_FIT,
     FLAG_PASSES,
     FLAG_DEVICE,
+    FLAG_CASES,
+    FLAG_TIMEOUT,
     FLAG_HELP,
     FLAG_VERSION
 };
@@ -28,6 +31,8 @@ static const struct option flags[] = {
     {"fit", no_argument, NULL, FLAG_FIT},
     {"passes", required_argument, NULL, FLAG_PASSES},
     {"device", required_argument, NULL, FLAG_DEVICE},
+    {"cases", required_argument, NULL, FLAG_CASES},
+    {"timeout", required_argument, NULL, FLAG_TIMEOUT},
     {"help", no_argument, NULL, FLAG_HELP},
     {"version", no_argument, NULL, FLAG_VERSION},
     {NULL, 0, NULL, 0},
@@ -47,12 +52,12 @@ static exit_code add_override(request *out, const char *pair)
     return EXIT_OK;
 }
 
-static exit_code set_passes(request *out, const char *text)
+static exit_code set_count(uint32_t *out, const char *flag, const char *text)
 {
-    unsigned long passes = text[strspn(text, "0123456789")] ? 0 : strtoul(text, NULL, 10);
-    if (passes < 1 || passes > MOST_PASSES)
-        return complain("--passes takes a number from 1 to %d, not \"%s\"", MOST_PASSES, text);
-    out->passes = (uint32_t)passes;
+    unsigned long count = text[strspn(text, "0123456789")] ? 0 : strtoul(text, NULL, 10);
+    if (count < 1 || count > MOST_COUNT)
+        return complain("%s takes a number from 1 to %d, not \"%s\"", flag, MOST_COUNT, text);
+    *out = (uint32_t)count;
     return EXIT_OK;
 }
 
@@ -66,10 +71,13 @@ static exit_code take_word(request *out, const char *word)
         out->answer = answer_info;
     else if (strcmp(word, "replay") == 0)
         out->answer = answer_replay;
+    else if (strcmp(word, "check") == 0)
+        out->answer = answer_check;
     else if (strcmp(word, "help") == 0)
         out->answer = answer_help;
     else
-        return complain("\"%s\" is not a subcommand: there are info and replay" SEE_HELP, word);
+        return complain("\"%s\" is not a subcommand: there are check, info and replay" SEE_HELP,
+                        word);
     return EXIT_OK;
 }
 
@@ -81,7 +89,12 @@ static exit_code take_flag(request *out, int flag, const char *as_typed)
     case 'o':
         return add_override(out, optarg);
     case FLAG_PASSES:
-        return set_passes(out, optarg);
+        return set_count(&out->passes, "--passes", optarg);
+    case FLAG_TIMEOUT:
+        return set_count(&out->timeout_s, "--timeout", optarg);
+    case FLAG_CASES:
+        out->cases = optarg;
+        return EXIT_OK;
     case FLAG_DEVICE:
         out->device = optarg;
         return EXIT_OK;
@@ -101,11 +114,26 @@ static exit_code take_flag(request *out, int flag, const char *as_typed)
 static exit_code check_complete(request *out)
 {
     if (!out->answer)
-        return complain("name a subcommand, info or replay" SEE_HELP);
+        return complain("name a subcommand: check, info or replay" SEE_HELP);
     if (out->answer == answer_replay && !out->trace_path)
         return complain("replay needs a trace file, or - for standard input" SEE_HELP);
-    if (out->answer == answer_info && (out->fit || out->passes || out->device))
-        return complain("--fit, --passes and --device are flags of replay alone" SEE_HELP);
+    if (out->answer == answer_help)
+        return EXIT_OK;
+    if (out->answer != answer_replay && (out->fit || out->passes))
+        return complain("--fit and --passes are flags of replay alone" SEE_HELP);
+    if (out->answer != answer_check && (out->cases || out->timeout_s))
+        return complain("--cases and --timeout are flags of check alone" SEE_HELP);
+    if (out->answer == answer_info && out->device)
+        return complain(
+            "--device is a flag of check and replay; info takes -o devices=..." SEE_HELP);
+    if (out->device && !*out->device)
+        return complain("--device needs a value" SEE_HELP);
+    if (out->answer == answer_check && out->json)
+        out->answer = answer_check_in_json;
+    if (!out->cases)
+        out->cases = "*";
+    if (!out->timeout_s)
+        out->timeout_s = DEFAULT_TIMEOUT_S;
     if (!out->passes)
         out->passes = 1;
     return EXIT_OK;

@@ -4,12 +4,8 @@
 #include <assert.h>
 #include <string.h>
 
+#include "grid.h"
 #include "output.h"
-
-enum {
-    MOST_COLUMNS = 8,
-    GAP = 2
-};
 
 static bool is_size(const char *key, const json_t *value)
 {
@@ -47,53 +43,33 @@ static size_t put_value(FILE *stream, const char *key, const json_t *value)
     return width;
 }
 
-/* A NULL row is the headings. */
-static size_t put_cell(FILE *stream, const json_t *row, const column *of)
-{
-    return row ? put_value(stream, of->key, json_object_get(row, of->key))
-               : put_text(stream, of->heading);
-}
+typedef struct table {
+    const json_t *rows;
+    const column *columns;
+} table;
 
-static void pad(size_t spaces)
+static size_t put_cell(FILE *stream, const void *source, size_t row, size_t place)
 {
-    printf("%*s", (int)spaces, "");
-}
-
-typedef struct layout {
-    size_t width;
-    bool to_right;
-} layout;
-
-static void print_row(const json_t *row, const column *columns, const layout *layouts)
-{
-    for (size_t i = 0; columns[i].key; i++) {
-        size_t spare = layouts[i].width - put_cell(NULL, row, &columns[i]);
-        pad(GAP + (layouts[i].to_right ? spare : 0));
-        put_cell(stdout, row, &columns[i]);
-        if (!layouts[i].to_right && columns[i + 1].key)
-            pad(spare);
-    }
-    putchar('\n');
+    const table *shown = source;
+    const column *of = &shown->columns[place];
+    if (row == 0)
+        return put_text(stream, of->heading);
+    return put_value(stream, of->key,
+                     json_object_get(json_array_get(shown->rows, row - 1), of->key));
 }
 
 void table_print(const json_t *rows, const column *columns)
 {
-    layout layouts[MOST_COLUMNS] = {{0}};
-    for (size_t i = 0; columns[i].key; i++) {
-        assert(i < MOST_COLUMNS);
-        layouts[i].width = put_cell(NULL, NULL, &columns[i]);
-        for (size_t r = 0; r < json_array_size(rows); r++) {
-            const json_t *row = json_array_get(rows, r);
-            size_t width = put_cell(NULL, row, &columns[i]);
-            if (width > layouts[i].width)
-                layouts[i].width = width;
-            if (json_is_number(json_object_get(row, columns[i].key)))
-                layouts[i].to_right = true;
-        }
+    grid cells = {.source = &(table){rows, columns},
+                  .row_count = json_array_size(rows) + 1,
+                  .put_cell = put_cell};
+    for (const column *of = columns; of->key; of++, cells.column_count++) {
+        assert(cells.column_count < GRID_MOST_COLUMNS);
+        for (size_t row = 0; row < json_array_size(rows); row++)
+            cells.to_right[cells.column_count] |=
+                json_is_number(json_object_get(json_array_get(rows, row), of->key));
     }
-    print_row(NULL, columns, layouts);
-    for (size_t r = 0; r < json_array_size(rows); r++)
-        print_row(json_array_get(rows, r), columns, layouts);
+    grid_print(&cells);
 }
 
 void table_print_fields(const json_t *object, const column *fields)
@@ -106,7 +82,7 @@ void table_print_fields(const json_t *object, const column *fields)
         const json_t *value = json_object_get(object, line->key);
         if (!value)
             continue;
-        pad(width - put_text(stdout, line->heading) + GAP);
+        printf("%-*s", (int)(width + GRID_GAP), line->heading);
         put_value(stdout, line->key, value);
         if (is_size(line->key, value))
             printf(" (%" JSON_INTEGER_FORMAT " bytes)", json_integer_value(value));

@@ -5,14 +5,18 @@ include(CheckCCompilerFlag)
 set(CMAKE_REQUIRED_QUIET ON)
 check_c_compiler_flag(-fmacro-prefix-map=a=b TONNAGE_HAS_PREFIX_MAP)
 
+function(tonnage_shorten_file_names target)
+  if(TONNAGE_HAS_PREFIX_MAP)
+    target_compile_options(${target} PRIVATE "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
+  endif()
+endfunction()
+
 function(check_library target)
   add_library(${target} OBJECT ${ARGN})
   tonnage_configure(${target})
   target_include_directories(${target} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(${target} PUBLIC tonnage Threads::Threads)
-  if(TONNAGE_HAS_PREFIX_MAP)
-    target_compile_options(${target} PRIVATE "-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=")
-  endif()
+  tonnage_shorten_file_names(${target})
 endfunction()
 
 check_library(check-support

@@ -1,10 +1,11 @@
-/* The application's own OpenCL work, on the handles that the library gives out. */
+/* The application's own OpenCL work, on handles that the library gives out or is lent. */
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
 #include <string.h>
 
 #include "support/fixture.h"
 #include "support/pattern.h"
+#include "support/target.h"
 
 #define CHECK_CL(call) CHECK_EQ(-(call), CL_SUCCESS)
 
@@ -148,7 +149,7 @@ CASE(native_opencl, kernel_works_on_the_applications_own_wrapped_memory)
     check_inverted(seen, 1);
 }
 
-CASE(native_opencl, memory_of_another_device_cannot_be_wrapped)
+PAIR_CASE(native_opencl, memory_of_another_device_cannot_be_wrapped)
 {
     application *app = open_application("");
     tonn_buffer buffer = new_dedicated_buffer(default_stream(second_device(&app->f)), BYTES);
@@ -207,4 +208,127 @@ CASE(native_opencl, wait_covers_native_work_that_the_library_never_saw)
     CHECK_OK(tonn_stream_sync(waiter));
     CHECK_CL(clReleaseEvent(go));
     check_pattern(seen, BYTES, 1);
+}
+
+static void release_context(void *context)
+{
+    CHECK_CL(clReleaseContext(context));
+}
+
+static void release_queue(void *queue)
+{
+    CHECK_CL(clReleaseCommandQueue(queue));
+}
+
+static cl_context new_cl_context(cl_device_id device)
+{
+    cl_int error;
+    cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, &error);
+    CHECK_CL(error);
+    case_defer(release_context, context);
+    return context;
+}
+
+static cl_command_queue new_queue(cl_context context, cl_device_id device,
+                                  cl_command_queue_properties properties)
+{
+    cl_int error;
+    cl_command_queue queue = clCreateCommandQueue(context, device, properties, &error);
+    if (properties && error == CL_INVALID_QUEUE_PROPERTIES)
+        case_skip("the driver has no out-of-order queue");
+    CHECK_CL(error);
+    case_defer(release_queue, queue);
+    return queue;
+}
+
+static void check_queue_refused(const application *app, cl_command_queue queue, const char *reason)
+{
+    tonn_stream *lent = app->f.stream;
+    CHECK_FAILS(tonn_stream_lend(app->f.device, queue, 0, &lent), TONN_INVALID_ARGUMENT);
+    CHECK_SAYS(reason);
+    CHECK(lent == NULL);
+    check_usable(app->f.stream);
+}
+
+CASE(native_opencl, applications_context_and_queue_reach_pooled_buffers_and_outlive_the_close)
+{
+    cl_device_id id = open_application("")->device;
+    cl_context own = new_cl_context(id);
+    cl_command_queue queue = new_queue(own, id, 0);
+    tonn_context *context;
+    CHECK_OK(tonn_open(case_format("environment=off;%s", target_options()), &context));
+    tonn_stream *lent;
+    CHECK_OK(tonn_device_lend_context(tonn_device_at(context, 0), own));
+    CHECK_OK(tonn_stream_lend(tonn_device_at(context, 0), queue, 0, &lent));
+    CHECK(queue_of(lent) == queue);
+
+    new_buffer(lent, BYTES);
+    tonn_buffer buffer = new_buffer(lent, BYTES);
+    tonn_buffer_info info = buffer_info(context, buffer);
+    CHECK_CL(clEnqueueWriteBuffer(queue, info.memory, CL_FALSE, info.offset, BYTES,
+                                  new_pattern(BYTES, 1), 0, NULL, NULL));
+    check_painted(lent, buffer, BYTES, 1);
+    CHECK_OK(tonn_close(context));
+    CHECK_CL(clFinish(queue));
+    CHECK_CL(clFinish(new_queue(own, id, 0)));
+}
+
+CASE(native_opencl, lent_queue_keeps_a_freed_buffer_for_its_work_even_once_it_is_released)
+{
+    application *app = open_application("");
+    NEED(app->f.device, TONN_CAN_DEFER);
+    cl_int error;
+    cl_command_queue queue = clCreateCommandQueue(app->context, app->device, 0, &error);
+    CHECK_CL(error);
+    tonn_stream *lent;
+    CHECK_OK(tonn_stream_lend(app->f.device, queue, 0, &lent));
+    tonn_buffer buffer = new_painted_buffer(lent, 4 * MIB, 1);
+    unsigned char *seen = case_memory(BYTES);
+
+    cl_event go = queue_stalled_read(app, queue, buffer, seen);
+    CHECK_OK(tonn_free(lent, buffer));
+    CHECK_CL(clReleaseCommandQueue(queue));
+    buffer = new_painted_buffer(app->f.stream, 4 * MIB, 2);
+    CHECK_CL(clSetUserEventStatus(go, CL_COMPLETE));
+    CHECK_OK(tonn_device_trim(app->f.device, 0));
+    CHECK_CL(clReleaseEvent(go));
+    check_pattern(seen, BYTES, 1);
+    check_painted(app->f.stream, buffer, 4 * MIB, 2);
+}
+
+CASE(native_opencl, queue_of_another_context_cannot_be_lent)
+{
+    application *app = open_application("");
+    check_queue_refused(app, new_queue(new_cl_context(app->device), app->device, 0),
+                        "tonn_device_lend_context");
+    check_queue_refused(app, NULL, "cl_command_queue");
+}
+
+CASE(native_opencl, out_of_order_queue_cannot_be_lent)
+{
+    application *app = open_application("");
+    check_queue_refused(
+        app, new_queue(app->context, app->device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE),
+        "out of order");
+}
+
+CASE(native_opencl, context_cannot_be_lent_once_the_device_is_in_use)
+{
+    application *app = open_application("");
+    CHECK_FAILS(tonn_device_lend_context(app->f.device, new_cl_context(app->device)),
+                TONN_INVALID_ARGUMENT);
+    CHECK_SAYS("before its first use");
+    CHECK_OK(tonn_device_lend_context(app->f.device, app->context));
+    check_usable(app->f.stream);
+}
+
+PAIR_CASE(native_opencl, queue_or_context_of_another_device_cannot_be_lent)
+{
+    application *app = open_application("");
+    check_queue_refused(app, queue_of(default_stream(second_device(&app->f))), "another device");
+    tonn_context *fresh = open_context(case_format("environment=off;%s", target_options()));
+    tonn_device *unused = tonn_device_at(fresh, 1);
+    CHECK_FAILS(tonn_device_lend_context(unused, app->context), TONN_INVALID_ARGUMENT);
+    CHECK_SAYS("another device");
+    check_usable(default_stream(unused));
 }

@@ -16,14 +16,16 @@ typedef struct target {
 static const target targets[] = {
     {"emu-remap", "backend=emu;emu.devices=1GiB,512MiB;pool.remap=on", "emu emu", true},
     {"emu-slabs", "backend=emu;emu.devices=1GiB,512MiB;pool.remap=off", "emu emu", false},
-    {"cuda-remap", "backend=cuda", "cuda cuda", true},
+    {"cuda-remap", "backend=cuda;pool.remap=on", "cuda cuda", true},
     {"cuda-slabs", "backend=cuda;pool.remap=off", "cuda cuda", false},
     {"hip-remap", "backend=hip;pool.remap=on", "hip hip", true},
     {"hip-slabs", "backend=hip", "hip hip", false},
     {"pocl", "backend=opencl", "pocl pocl", false},
     {"oclgrind", "backend=opencl", "oclgrind", false},
     {"mixed", "backend=emu,opencl;emu.devices=1GiB", "emu oclgrind pocl pocl", true},
-    {"vendors", "backend=cuda,hip,emu,opencl;emu.devices=1GiB;devices=cuda:1,hip:0,emu:0,opencl:0",
+    {"vendors",
+     "backend=cuda,hip,emu,opencl;emu.devices=1GiB;pool.remap=on;devices=cuda:1,hip:0,emu:0,opencl:"
+     "0",
      "cuda emu hip pocl", true},
 };
 

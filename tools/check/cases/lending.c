@@ -1,0 +1,253 @@
+/* Lent streams. One of the library's own stands in for the application's: whatever is queued
+ * through the owner's handle is work that the loan never sees. */
+#include "support/fixture.h"
+#include "support/hold.h"
+#include "support/pairs.h"
+#include "support/pattern.h"
+#include "support/target.h"
+
+#define BYTES (4 * MIB)
+
+typedef struct loan {
+    fixture f;
+    tonn_stream *owner;
+    tonn_stream *lent;
+} loan;
+
+static void *native_of(tonn_stream *stream)
+{
+    void *native;
+    CHECK_OK(tonn_stream_native(stream, &native));
+    return native;
+}
+
+static tonn_stream *lend(tonn_stream *owner, uint32_t flags)
+{
+    tonn_device *device = tonn_stream_device(owner);
+    tonn_stream *lent;
+    tonn_status status = tonn_stream_lend(device, native_of(owner), flags, &lent);
+    if (status == TONN_UNSUPPORTED && !is_private(device))
+        case_skip("the backend %s takes no lent stream", device_info(device).backend);
+    CHECK_OK(status);
+    return lent;
+}
+
+/* The budget has room for one buffer of BYTES, so a second must be the first one's memory. */
+static void for_each_loan(void (*run)(loan))
+{
+    for (uint32_t flags = 0; flags <= TONN_LEND_STEADY; flags++) {
+        case_note("flags %u", flags);
+        loan l = {.f = open_target("budget=4MiB")};
+        l.owner = new_stream(l.f.device);
+        l.lent = lend(l.owner, flags);
+        run(l);
+        CHECK_OK(tonn_stream_destroy(l.lent));
+    }
+}
+
+static void works_as_any_stream(loan l)
+{
+    CHECK(l.lent != l.owner && tonn_stream_device(l.lent) == l.f.device);
+    CHECK(native_of(l.lent) == native_of(l.owner));
+    tonn_buffer source = new_painted_buffer(l.lent, MIB, 1), copy = new_buffer(l.lent, MIB);
+    CHECK_OK(tonn_copy(l.lent, copy, 0, source, 0, MIB));
+    CHECK_OK(tonn_fill(l.lent, source, 0, "x", 1, MIB));
+    CHECK_OK(tonn_event_sync(new_event(l.lent)));
+    check_painted(l.f.stream, copy, MIB, 1);
+    CHECK(all_bytes_are(read_back(l.lent, source, MIB), MIB, 'x'));
+    CHECK_OK(tonn_free(l.lent, source));
+    CHECK_OK(tonn_free(l.lent, copy));
+    CHECK_OK(tonn_device_trim(l.f.device, 0));
+    CHECK_EQ(stats_of(l.f.device).reserved_bytes, 0);
+}
+
+CASE(lending, lent_stream_works_as_any_other)
+{
+    for_each_loan(works_as_any_stream);
+}
+
+static void covers_unseen_work(loan l)
+{
+    check_usable(l.lent); /* which leaves it idle, as far as the loan knows */
+    check_ordered_after(l.lent, hold_stream(l.owner));
+
+    hold *held = hold_stream(l.owner);
+    CHECK_OK(tonn_stream_wait(l.f.stream, l.lent));
+    check_ordered_after(l.f.stream, held);
+
+    held = hold_stream(l.owner);
+    CHECK(!is_done(new_event(l.lent)));
+    hold_release(held);
+}
+
+CASE(lending, sync_wait_and_event_cover_the_applications_work)
+{
+    for_each_loan(covers_unseen_work);
+}
+
+static void orders_unseen_work(loan l)
+{
+    hold *held = hold_stream(l.f.stream);
+    CHECK_OK(tonn_stream_wait(l.lent, l.f.stream));
+    check_ordered_after(l.owner, held);
+}
+
+CASE(lending, wait_holds_back_the_applications_later_work)
+{
+    for_each_loan(orders_unseen_work);
+}
+
+static void check_reused_only_after(loan l, hold *held)
+{
+    hold_release_soon(held);
+    new_painted_buffer(l.f.stream, BYTES, 2);
+    CHECK(hold_has_ended(held));
+}
+
+static void free_under_unseen_work(loan l)
+{
+    tonn_buffer buffer = new_painted_buffer(l.lent, BYTES, 1);
+    hold *held = hold_stream(l.owner);
+    CHECK_OK(tonn_free(l.lent, buffer));
+    check_reused_only_after(l, held);
+}
+
+CASE(lending, freed_buffer_is_kept_for_the_applications_work)
+{
+    for_each_loan(free_under_unseen_work);
+}
+
+static void declare_then_free_elsewhere(loan l)
+{
+    tonn_buffer buffer = new_painted_buffer(l.f.stream, BYTES, 1);
+    hold *held = hold_stream(l.owner);
+    CHECK_OK(tonn_buffer_use(l.lent, buffer));
+    CHECK_OK(tonn_free(l.f.stream, buffer));
+    check_reused_only_after(l, held);
+}
+
+CASE(lending, declared_use_keeps_a_buffer_that_is_freed_elsewhere)
+{
+    for_each_loan(declare_then_free_elsewhere);
+}
+
+static void reuse_in_place(loan l)
+{
+    tonn_buffer buffer = new_painted_buffer(l.lent, BYTES, 1);
+    hold *held = hold_stream(l.owner);
+    for (size_t i = 0; i < 20; i++) {
+        CHECK_OK(tonn_free(l.lent, buffer));
+        buffer = new_buffer(l.lent, BYTES);
+    }
+    hold_release(held);
+}
+
+CASE(lending, reuse_on_the_lent_stream_does_not_wait)
+{
+    for_each_loan(reuse_in_place);
+}
+
+static void end_a_second_loan(loan l)
+{
+    tonn_stream *second = lend(l.owner, 0);
+    CHECK(second != l.lent);
+    tonn_buffer buffer = new_painted_buffer(second, BYTES, 1);
+    hold *held = hold_stream(l.owner);
+    CHECK_OK(tonn_free(second, buffer));
+    CHECK_OK(tonn_stream_destroy(second));
+    check_reused_only_after(l, held);
+    check_ordered_after(l.lent, hold_stream(l.owner));
+}
+
+CASE(lending, ending_a_loan_does_not_wait_and_leaves_the_native_stream_alone)
+{
+    for_each_loan(end_a_second_loan);
+}
+
+CASE(lending, steady_stream_reuses_with_no_driver_call)
+{
+    fixture f = open_target("");
+    tonn_stream *lent = lend(new_stream(f.device), TONN_LEND_STEADY);
+    CHECK_OK(tonn_free(lent, new_buffer(lent, KIB)));
+    uint64_t calls = stats_of(f.device).driver_call_count;
+    for (size_t i = 0; i < 100; i++)
+        CHECK_OK(tonn_free(lent, new_buffer(lent, KIB)));
+    CHECK_EQ(stats_of(f.device).driver_call_count, calls);
+    CHECK_OK(tonn_stream_destroy(lent));
+}
+
+CASE(lending, native_stream_may_go_before_its_loan_ends)
+{
+    fixture f = open_target("budget=4MiB");
+    for (unsigned round = 0; round < 2; round++) {
+        tonn_stream *owner = new_stream(f.device), *lent = lend(owner, 0);
+        tonn_buffer buffer = new_painted_buffer(lent, BYTES, round);
+        CHECK_OK(tonn_fill(lent, buffer, 0, "x", 1, BYTES));
+        CHECK_OK(tonn_free(lent, buffer));
+        CHECK_OK(tonn_stream_sync(owner));
+        CHECK_OK(tonn_stream_destroy(owner));
+        CHECK_OK(tonn_device_trim(f.device, 0));
+        CHECK_EQ(stats_of(f.device).reserved_bytes, 0);
+        /* The second loan is left to tonn_close. */
+        if (round == 0)
+            CHECK_OK(tonn_stream_destroy(lent));
+    }
+    check_usable(f.stream);
+}
+
+CASE(lending, wrong_arguments_are_invalid)
+{
+    fixture f = open_target("");
+    void *native = native_of(f.stream);
+    tonn_stream *lent = f.stream;
+    CHECK_FAILS(tonn_stream_lend(f.device, native, 1U << 31, &lent), TONN_INVALID_ARGUMENT);
+    CHECK(lent == NULL);
+    CHECK_FAILS(tonn_stream_lend(NULL, native, 0, &lent), TONN_INVALID_ARGUMENT);
+    CHECK_FAILS(tonn_stream_lend(f.device, native, 0, NULL), TONN_INVALID_ARGUMENT);
+    CHECK_FAILS(tonn_device_lend_context(NULL, &f), TONN_INVALID_ARGUMENT);
+    CHECK_FAILS(tonn_device_lend_context(f.device, NULL), TONN_INVALID_ARGUMENT);
+    check_usable(f.stream);
+}
+
+CASE(lending, second_context_can_open_in_the_firsts_or_is_told_why_not)
+{
+    fixture f = open_target("");
+    void *native_context;
+    CHECK_OK(tonn_device_native(f.device, NULL, &native_context));
+    tonn_context *second = open_context(case_format("environment=off;%s", target_options()));
+    tonn_device *borrower = tonn_device_at(second, 0);
+    /* Any pointer will do for a backend that has no contexts. */
+    tonn_status status = tonn_device_lend_context(borrower, native_context ? native_context : &f);
+    if (status == TONN_UNSUPPORTED) {
+        CHECK_SAYS("context");
+        check_usable(default_stream(borrower));
+        return;
+    }
+    CHECK_OK(status);
+    void *in_use;
+    CHECK_OK(tonn_device_native(borrower, NULL, &in_use));
+    CHECK(in_use == native_context);
+    CHECK_OK(tonn_device_lend_context(borrower, native_context));
+
+    tonn_buffer own = new_dedicated_buffer(f.stream, KIB), wrapped;
+    paint(f.stream, own, KIB, 1);
+    CHECK_OK(tonn_buffer_wrap(borrower, buffer_info(f.context, own).memory, 0, KIB, &wrapped));
+    check_painted(default_stream(borrower), wrapped, KIB, 1);
+}
+
+static void copy_between_loans(pair p)
+{
+    pair lent = {lend(p.from, 0), lend(p.to, 0)};
+    tonn_buffer source = new_painted_buffer(lent.from, MIB, 1), target = new_buffer(lent.to, MIB);
+    CHECK_OK(tonn_copy(lent.from, target, 0, source, 0, MIB));
+    CHECK_OK(tonn_stream_wait(lent.to, lent.from));
+    CHECK_OK(tonn_free(lent.to, source));
+    check_painted(lent.to, target, MIB, 1);
+    CHECK_OK(tonn_stream_destroy(lent.from));
+    CHECK_OK(tonn_stream_destroy(lent.to));
+}
+
+PAIR_CASE(lending, lent_streams_copy_wait_and_free_across_devices)
+{
+    for_each_pair("", 0, copy_between_loans);
+}

@@ -12,6 +12,7 @@ enum {
     MOST_DRIVER_REFUSALS = 2, /* in a row, with nothing given back in between */
     MOST_ROUNDS_AFTER_REFUSAL = 64,
     BLOCKS_GATHERED_PER_ALLOCATION = 4,
+    CROWDED_ALLOCATIONS = 1024,
     /* Growth first gives back empty slabs past this many peaks: sizes that keep rising would fill
      * the memory with them. Pinned memory has no other limit, and is the dearer. */
     MOST_IDLE_PEAKS = 3,
@@ -84,11 +85,28 @@ static bool steal(attempt *job, bool ask)
            look(job, false);
 }
 
+/* The tighter fit of the lane's own pending blocks and everyone's finished ones. */
+static bool look_in_common(attempt *job)
+{
+    tonn_pool *pool = job->pool;
+    attempt common = *job;
+    common.lane = pool->lanes[0];
+    bool others_gave = tonn_lanes_share_finished(pool, job->lane);
+    pool->crowded_for = others_gave ? CROWDED_ALLOCATIONS : pool->crowded_for - 1;
+    look(job, false);
+    if (look(&common, false) && (!job->found || tonn_pool_block(pool, common.found)->size <
+                                                    tonn_pool_block(pool, job->found)->size)) {
+        tonn_lane_take_finished(pool, job->lane, common.found);
+        job->found = common.found;
+    }
+    return job->found != 0;
+}
+
 static bool look_for_finished(attempt *job)
 {
     tonn_pool *pool = job->pool;
     tonn_lane *lane = job->lane;
-    if (look(job, false))
+    if (pool->crowded_for && lane->timeline->slot ? look_in_common(job) : look(job, false))
         return true;
     for (int ask = 0; ask < 2; ask++) {
         if (pool->parked.count) {
@@ -238,6 +256,8 @@ static tonn_status relieve_pressure(attempt *job)
     tonn_pool *pool = job->pool;
     tonn_status status = TONN_OK;
     pool->slabs.frugal = true;
+    if (pool->last_lane && pool->last_lane != job->lane)
+        pool->crowded_for = CROWDED_ALLOCATIONS;
     /* A driver's refusal is no time to be sparing: the next try should have all there is. */
     if (!job->driver_refusals) {
         tonn_lane_gather(pool, job->lane);
@@ -425,6 +445,7 @@ static TONN_NOINLINE tonn_status search(tonn_pool *pool, tonn_lane *lane,
         return status;
     }
     *out = carve(&job);
+    pool->last_lane = lane;
     if (note) {
         tonn_pool_block(pool, *out)->note = note;
         tonn_pool_block(pool, *out)->owner |= TONN_OWNER_NOTED;

@@ -172,6 +172,25 @@ size_t tonn_lane_gather(tonn_pool *pool, tonn_lane *lane)
     return looked;
 }
 
+bool tonn_lanes_share_finished(tonn_pool *pool, const tonn_lane *asker)
+{
+    bool others_gave = false;
+    for (size_t slot = 1; slot < pool->lane_count; slot++) {
+        tonn_lane *lane = pool->lanes[slot];
+        if (!lane ||
+            !(tonn_timeline_is_idle(lane->timeline) || lane->shared_epoch != lane->timeline->done))
+            continue;
+        lane->shared_epoch = lane->timeline->done;
+        others_gave |= move_blocks(pool, pool->lanes[0], lane, 0, 0) && lane != asker;
+    }
+    return others_gave;
+}
+
+void tonn_lane_take_finished(tonn_pool *pool, tonn_lane *lane, tonn_ref ref)
+{
+    move_block(pool, lane, ref, 0);
+}
+
 tonn_lane *tonn_lane_holding(tonn_pool *pool, const tonn_lane *lane, tonn_heap_kind first,
                              tonn_heap_kind last, uint64_t size)
 {

@@ -46,6 +46,10 @@ tonn_lane *tonn_lane_holding(tonn_pool *pool, const tonn_lane *lane, tonn_heap_k
                              tonn_heap_kind last, uint64_t size);
 /* Takes every finished block of the other lanes; returns how many blocks it looked at. */
 size_t tonn_lane_gather(tonn_pool *pool, tonn_lane *lane);
+/* Moves to lane 0 the blocks that are known to have finished. True if a lane but `asker` had any.
+ */
+bool tonn_lanes_share_finished(tonn_pool *pool, const tonn_lane *asker);
+void tonn_lane_take_finished(tonn_pool *pool, tonn_lane *lane, tonn_ref ref);
 /* Takes one block of `size`, or every free and parked block, behind waits on the lane's stream.
  * The lane of no stream has the host wait instead, which releases the lock. */
 tonn_status tonn_lane_adopt_one(tonn_pool *pool, tonn_lane *lane, tonn_heap_kind first,

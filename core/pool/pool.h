@@ -24,6 +24,7 @@ typedef struct tonn_lane {
     /* The last block freed from the main heap, left unmerged in case its size is asked for next. */
     tonn_ref latest;
     tonn_ref latest_large; /* the same for large slabs */
+    uint64_t shared_epoch; /* its timeline's `done` when it last shared its finished blocks */
     bool has_set_aside;    /* some parked block waits for this lane alone */
     tonn_heap heaps[TONN_HEAP_KINDS];
 } tonn_lane;
@@ -67,6 +68,10 @@ typedef struct tonn_pool {
     size_t lane_capacity;
     tonn_timeline no_work;   /* slot 0, whose lane holds blocks that belong to no stream */
     uint64_t next_gather_at; /* an allocation count */
+    /* A lane alone has few blocks to choose from, and fits them badly. So once streams compete for
+     * memory that is short, the next so many allocations leave the fast path and share lane 0. */
+    unsigned crowded_for;
+    const tonn_lane *last_lane; /* to have searched */
 
     struct {
         tonn_ref head;

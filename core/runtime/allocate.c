@@ -41,6 +41,8 @@ static tonn_status allocate(tonn_stream *stream, const tonn_pool_request *reques
         tonn_deferred_collect(stream->device);
     if (status == TONN_OK && request->bytes)
         status = tonn_pool_alloc(pool, stream->lane, request, &ref);
+    if (stream->is_open && !stream->timeline.is_eager)
+        stream->fast_limit_bytes = pool->crowded_for ? 0 : tonn_pool_main_limit(pool);
     out->id = status == TONN_OK ? tonn_block_at(&pool->blocks, ref)->id : 0;
     tonn_device_unlock(stream->device);
     return status;

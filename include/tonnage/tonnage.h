@@ -24,6 +24,7 @@
 #include <tonnage/pool.h>
 #include <tonnage/status.h>
 #include <tonnage/stream.h>
+#include <tonnage/submit.h>
 #include <tonnage/transfer.h>
 
 #endif

@@ -28,6 +28,12 @@ TONN_API tonn_status tonn_read_async(tonn_stream *stream, void *dst, tonn_buffer
 TONN_API tonn_status tonn_copy(tonn_stream *stream, tonn_buffer dst, size_t dst_offset,
                                tonn_buffer src, size_t src_offset, size_t bytes);
 
+/* As tonn_copy, for `row_count` rows of `row_bytes`, each a pitch after the last: a halo, or a
+ * column. A pitch is at least `row_bytes`. No byte may be both read and written. */
+TONN_API tonn_status tonn_copy_2d(tonn_stream *stream, tonn_buffer dst, size_t dst_offset,
+                                  size_t dst_pitch, tonn_buffer src, size_t src_offset,
+                                  size_t src_pitch, size_t row_bytes, size_t row_count);
+
 /* Queues a fill with a pattern of 1, 2, 4, 8 or 16 bytes, which is copied before the call returns.
  * `offset` and `bytes` must be multiples of its size. */
 TONN_API tonn_status tonn_fill(tonn_stream *stream, tonn_buffer dst, size_t offset,

@@ -7,14 +7,39 @@ source ci/packages.sh
 
 builds=${TONNAGE_CI_DIR:-build-ci}
 
+# need_venv NAME REQUIREMENTS: a Python environment in $builds/NAME, made again if the list changes.
+need_venv() {
+    local venv=$builds/$1
+    if ! cmp -s "$2" "$venv/requirements.txt"; then
+        need_packages python3-venv
+        python3 -m venv --clear "$venv"
+        "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$2"
+        cp "$2" "$venv/requirements.txt"
+    fi
+}
+
+# Without a toolkit, NVIDIA's own Python packages give the headers and the runtime, in 3 MB.
+need_cuda() {
+    if [[ -z ${CUDAToolkit_ROOT:-} && ! -e /usr/local/cuda/include/cuda_runtime_api.h ]]; then
+        need_venv cuda ci/requirements-cuda.txt
+        CUDAToolkit_ROOT=$(realpath "$builds"/cuda/lib/python*/site-packages/nvidia/cu13)
+        export CUDAToolkit_ROOT
+    fi
+}
+
 need_test_packages() {
     need_packages gcc libc6-dev cmake ninja-build pkg-config python3 locales libcriterion-dev \
         libinih-dev libjansson-dev ocl-icd-opencl-dev pocl-opencl-icd oclgrind
+    need_packages libamdhip64-dev
+    need_cuda
+    need_venv python tests/requirements.txt
 }
 
-# configure NAME CMAKE_ARGUMENT...
+# configure NAME CMAKE_ARGUMENT...: with every plugin required, so that none goes untested.
 configure() {
-    cmake -S . -B "$builds/$1" -G Ninja -DTONNAGE_TESTS=ON -DTONNAGE_BENCH=ON "${@:2}"
+    cmake -S . -B "$builds/$1" -G Ninja -DTONNAGE_TESTS=ON -DTONNAGE_BENCH=ON \
+        -DTONNAGE_CUDA=ON -DTONNAGE_HIP=ON \
+        "-DPython3_EXECUTABLE=$(realpath "$builds")/python/bin/python" "${@:2}"
 }
 
 # build NAME CMAKE_ARGUMENT...

@@ -17,7 +17,7 @@ typedef struct request {
     char *overrides; /* each -o on a line of its own; from malloc, or NULL */
     const char *trace_path;
     const char *device; /* a selector, or NULL */
-    const char *cases;  /* a pattern */
+    const char *cases;  /* patterns, separated by commas */
     uint32_t timeout_s;
     uint32_t passes;
     bool json;

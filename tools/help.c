@@ -7,14 +7,14 @@
 
 static const char usage[] =
     "usage: tonnage info [FLAGS]\n"
-    "       tonnage check [--device SELECTOR] [--cases PATTERN] [--timeout SECONDS] [FLAGS]\n"
+    "       tonnage check [--device SELECTOR] [--cases PATTERNS] [--timeout SECONDS] [FLAGS]\n"
     "       tonnage replay TRACE [--fit] [--passes N] [--device SELECTOR] [FLAGS]\n"
     "\n"
     "info lists the backends, the devices and the options in force.\n"
     "\n"
     "check tests every device and pair of devices, and prints a report to attach to a bug.\n"
     "  --device SELECTOR  only this one: an index, a name such as cuda:1, a PCI address or a UUID\n"
-    "  --cases PATTERN    only the cases whose names match, such as 'transfers/*'\n"
+    "  --cases PATTERNS   only the cases whose names match, such as 'transfers/*,stress/*'\n"
     "  --timeout SECONDS  how long a case may take before it counts as hung (default 60)\n"
     "\n"
     "replay runs a trace through a device's pool, on emulation unless a backend is named.\n"

@@ -24,3 +24,24 @@ tonnage_test(conformance.oclgrind OPENCL oclgrind ENVIRONMENT TONNAGE_TEST_TARGE
   COMMAND conformance)
 tonnage_test(conformance.mixed OPENCL both ENVIRONMENT TONNAGE_TEST_TARGET=mixed
   COMMAND conformance --filter "@(across|threads|devices)/*")
+
+# Most of these runs' time is pauses, so they take more jobs than there are cores.
+set(without_opencl --jobs 4 --filter "!(native_opencl)/*")
+function(on_standin vendor mode suffix)
+  tonnage_test(conformance.${vendor}-${mode}${suffix} GPU ${vendor}
+    ENVIRONMENT TONNAGE_TEST_TARGET=${vendor}-${mode} ${ARGN} COMMAND conformance ${without_opencl})
+endfunction()
+
+if(TARGET tonnage-cuda)
+  on_standin(cuda remap "")
+  on_standin(cuda slabs .blocking.one-way STANDIN_BLOCKING=1 STANDIN_PEERS=0-1)
+endif()
+if(TARGET tonnage-hip)
+  on_standin(hip remap .blocking STANDIN_BLOCKING=1)
+  on_standin(hip slabs "")
+endif()
+if(TARGET tonnage-cuda AND TARGET tonnage-hip)
+  tonnage_test(conformance.vendors GPU both OPENCL pocl
+    ENVIRONMENT TONNAGE_TEST_TARGET=vendors STANDIN_BLOCKING=1
+    COMMAND conformance --jobs 4 --filter "@(across/*|threads/*|devices/*|peers/*|lending/*across*)")
+endif()

@@ -21,6 +21,18 @@ endforeach()
 tonnage_test(scenarios.pocl OPENCL pocl ENVIRONMENT TONNAGE_TEST_TARGET=pocl
   COMMAND scenarios --filter "@(${on_each_target}|lazy_opencl)/*")
 
+function(scenarios_on_standin vendor mode blocking)
+  if(TARGET tonnage-${vendor})
+    tonnage_test(scenarios.${vendor}-${mode} GPU ${vendor}
+      ENVIRONMENT TONNAGE_TEST_TARGET=${vendor}-${mode} STANDIN_BLOCKING=${blocking}
+      COMMAND scenarios --filter "@(${on_each_target})/*")
+  endif()
+endfunction()
+scenarios_on_standin(cuda remap 1)
+scenarios_on_standin(cuda slabs 0)
+scenarios_on_standin(hip remap 0)
+scenarios_on_standin(hip slabs 1)
+
 # The Turkish locale is the one that the tests of the option parser make.
 tonnage_test(scenarios.opening
   ENVIRONMENT CUDA_VISIBLE_DEVICES=-1 LOCPATH=${PROJECT_BINARY_DIR}/tests/config/locales

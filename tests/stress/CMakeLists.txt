@@ -3,15 +3,20 @@
 
 tonnage_test_program(tonnage-stress SOURCES main.c witness.c LIBRARIES check-stress tonnage-spy)
 
-# stress(NAME "key=value ..." [OPENCL driver] FLAGS flag...)
+# stress(NAME "key=value ..." [OPENCL driver] [GPU vendor] [ENVIRONMENT name=value...]
+#        FLAGS flag...)
 function(stress name options)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" OPENCL FLAGS)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "OPENCL;GPU" "ENVIRONMENT;FLAGS")
   set(kind PLAIN)
   if(arg_OPENCL)
     set(kind OPENCL ${arg_OPENCL})
   endif()
+  if(arg_GPU)
+    list(APPEND kind GPU ${arg_GPU})
+  endif()
   string(REPLACE " " "\n" options "${options}") # a semicolon would split CMake's lists
-  tonnage_test(stress-${name} ${kind} COMMAND tonnage-stress --options "${options}" ${arg_FLAGS})
+  tonnage_test(stress-${name} ${kind} ENVIRONMENT ${arg_ENVIRONMENT}
+    COMMAND tonnage-stress --options "${options}" ${arg_FLAGS})
 endfunction()
 
 set(no_shared_events --hide 32) # waits between devices go through gates
@@ -46,4 +51,26 @@ if(TARGET tonnage-opencl)
     stress(oclgrind "budget=1MiB" OPENCL oclgrind
       FLAGS ${opencl} --seed 11 --tight --largest 256 --steps 3000)
   endif()
+endif()
+
+foreach(vendor cuda hip)
+  if(NOT TARGET tonnage-${vendor})
+    continue()
+  endif()
+  set(flags --plugin $<TARGET_FILE:tonnage-${vendor}> --tight --steps 6000)
+  foreach(remap on off)
+    set(name ${vendor}-slabs)
+    if(remap)
+      set(name ${vendor}-remap)
+    endif()
+    set(options "pool.remap=${remap} budget=40MiB")
+    stress(${name}-tight ${options} GPU ${vendor} FLAGS ${flags} --seed 12)
+    stress(${name}-threads-blocking ${options} GPU ${vendor}
+      ENVIRONMENT STANDIN_BLOCKING=1 STANDIN_PEERS=1-0 FLAGS ${flags} --seed 13 --threads 4)
+  endforeach()
+endforeach()
+
+if(TARGET tonnage-cuda AND TARGET tonnage-hip AND TARGET tonnage-opencl AND TONNAGE_POCL_ICD)
+  stress(vendors "backend=spy,cuda,hip,opencl devices=cuda:0,hip:0,spy:0,opencl:0 budget=40MiB"
+    OPENCL pocl GPU both FLAGS --seed 14 --tight --threads 3 --steps 6000)
 endif()

@@ -3,25 +3,51 @@
 if(NOT TARGET tonnage-cli)
   return()
 endif()
+pkg_check_modules(JANSSON REQUIRED jansson>=2.11) # the tests read the command's JSON
 find_package(Python3 3.8 REQUIRED COMPONENTS Interpreter)
 
 # Built here for the project's warnings; test_install.py builds it again as a user would.
 tonnage_test_program(first-buffer
   SOURCES ${PROJECT_SOURCE_DIR}/examples/first_buffer.c LIBRARIES tonnage)
 
+set(plugins ${CMAKE_CURRENT_BINARY_DIR}/plugins)
+add_library(tonnage-faulty MODULE faulty_plugin.c)
+tonnage_configure(tonnage-faulty)
+set_target_properties(tonnage-faulty PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${plugins})
+target_compile_definitions(tonnage-faulty PRIVATE EMU_PLUGIN="$<TARGET_FILE:tonnage-emu>")
+target_link_libraries(tonnage-faulty PRIVATE ${CMAKE_DL_LIBS})
+
 set(environment
   PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}
   PYTHONDONTWRITEBYTECODE=1
   TEST_COMMAND=$<TARGET_FILE:tonnage-cli>
+  TEST_PLUGINS=${plugins}
   TEST_BUILD=${PROJECT_BINARY_DIR}
   TEST_CMAKE=${CMAKE_COMMAND}
   TEST_CC=${CMAKE_C_COMPILER}
   TEST_SANITIZE=${TONNAGE_SANITIZE})
-foreach(name usage info replay traces install)
+foreach(name usage info replay traces install check check_faults)
   tonnage_test(command-${name} PLAIN ENVIRONMENT ${environment}
     COMMAND ${Python3_EXECUTABLE} -m unittest test_${name})
 endforeach()
 if(TARGET tonnage-opencl AND TONNAGE_POCL_ICD)
   tonnage_test(command-opencl OPENCL pocl ENVIRONMENT ${environment}
     COMMAND ${Python3_EXECUTABLE} -m unittest test_opencl)
+endif()
+# It makes a build of its own, to which this one's sanitizers would add nothing.
+if(NOT TONNAGE_SANITIZE)
+  tonnage_test(command-bare_build ENVIRONMENT ${environment}
+    COMMAND ${Python3_EXECUTABLE} -m unittest test_bare_build)
+endif()
+
+# Whole checks, in settings that tests/conformance leaves out.
+if(TARGET tonnage-cuda)
+  tonnage_test(command-gpus PLAIN GPU cuda ENVIRONMENT ${environment}
+    COMMAND ${Python3_EXECUTABLE} -m unittest test_gpus)
+  tonnage_test(check.cuda.blocking PLAIN GPU cuda ENVIRONMENT STANDIN_BLOCKING=1
+    COMMAND tonnage-cli check -o environment=off -o backend=cuda -o pool.remap=on)
+endif()
+if(TARGET tonnage-hip)
+  tonnage_test(check.hip GPU hip ENVIRONMENT STANDIN_DEVICES=140GiB STANDIN_INTEGRATED=1
+    COMMAND tonnage-cli check -o environment=off -o backend=hip)
 endif()

@@ -42,7 +42,7 @@ class CommandTest(unittest.TestCase):
             timeout=500,
             check=False,
         )
-        self.assertEqual(done.returncode, code, done.stderr)
+        self.assertEqual(done.returncode, code, done.stderr or done.stdout[-4000:])
         return done
 
     def tonnage(self, *words, **how):

@@ -28,8 +28,8 @@ class Info(CommandTest):
         self.assertIsNone(device["page_bytes"])
 
     def test_a_device_reaches_only_itself(self):
-        itself = {"link": "self", "access": True}
-        other = {"link": "none", "access": False}
+        itself = {"link": "self", "access": True, "reason": None}
+        other = {"link": "none", "access": False, "reason": "the backend has no peer access"}
         peers = self.report("info", *TWO_DEVICES)["peers"]
         self.assertEqual(peers, [[itself, other], [other, itself]])
 

@@ -24,6 +24,13 @@ class MovedTree(CommandTest):
         plugin = next(self.tree.rglob("tonnage-emu.so"))
         self.assertEqual([os.path.realpath(b["path"]) for b in used], [str(plugin)])
 
+    def test_check_runs_on_the_trees_own_plugin(self):
+        words = ("check", "--json", "-o", "backend=emu", "--cases", "devices/each*")
+        done = self.execute(self.tree / "bin" / "tonnage", *words)
+        report = json.loads(done.stdout)
+        self.assertEqual((report["passed"], report["failed"]), (4, 0))
+        self.assertTrue(report["backends"][0]["path"].startswith(str(self.tree)))
+
     def test_the_first_program_builds_with_pkg_config_and_runs(self):
         folder = next(self.tree.rglob("tonnage.pc")).parent
         query = ("pkg-config", "--cflags", "--libs", "tonnage")

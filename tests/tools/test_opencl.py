@@ -11,6 +11,13 @@ class OpenCL(CommandTest):
             [("opencl:0", "cpu", None), ("opencl:1", "cpu", None)],
         )
 
+    def test_check_pairs_a_device_that_remaps_with_one_that_cannot(self):
+        options = ("-o", "backend=emu,opencl", "-o", "devices=opencl:1,emu:0")
+        report = self.report("check", *options, "--cases", "stress/data_*")
+        runs = [(run["device"], run["pool"], run["passed"]) for run in report["runs"]]
+        expected = [(d, p, 1) for p in ("remap", "slabs") for d in ("opencl:1", "emu:0")]
+        self.assertEqual(runs, expected)
+
     def test_replay_emulates_unless_a_backend_is_named(self):
         trace = self.write(f"a 1 {8 * MIB} 0\nf 1 1\na 2 {16 * MIB} 0\n")
         self.assertEqual(self.report("replay", trace)["device"], "emu:0")

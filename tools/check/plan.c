@@ -30,17 +30,27 @@ static bool has_mode(const plan *work, size_t device, bool remaps)
     return !remaps || strcmp(device_cell(work, device, DEVICE_CAN_REMAP), "yes") == 0;
 }
 
-const test_case *plan_next_case(const test_case *entry, const char *pattern, bool of_pair)
+static bool matches(const char *patterns, const char *name)
 {
-    while (entry && (entry->needs_pair != of_pair || fnmatch(pattern, entry->identifier, 0) != 0))
+    char *copy = or_exit(strdup(patterns));
+    bool found = false;
+    for (char *rest = copy; rest && !found;)
+        found = fnmatch(strsep(&rest, ","), name, 0) == 0;
+    free(copy);
+    return found;
+}
+
+const test_case *plan_next_case(const test_case *entry, const char *patterns, bool of_pair)
+{
+    while (entry && (entry->needs_pair != of_pair || !matches(patterns, entry->identifier)))
         entry = entry->next;
     return entry;
 }
 
-static size_t count_cases(const char *pattern, bool of_pair)
+static size_t count_cases(const char *patterns, bool of_pair)
 {
     size_t count = 0;
-    for (const test_case *entry = case_first(); (entry = plan_next_case(entry, pattern, of_pair));
+    for (const test_case *entry = case_first(); (entry = plan_next_case(entry, patterns, of_pair));
          entry = entry->next)
         count++;
     return count;
@@ -61,11 +71,11 @@ static void add_job(plan *work, size_t a, size_t b, size_t case_count)
     work->check_count += made->run_count * case_count;
 }
 
-plan plan_make(const report *found, const char *pattern)
+plan plan_make(const report *found, const char *patterns)
 {
     size_t count = found->sheets[SHEET_DEVICES].row_count;
-    size_t alone = count_cases(pattern, false), paired = count_cases(pattern, true);
-    plan work = {found, pattern, .jobs = or_exit(calloc(count * (count + 1) / 2, sizeof(job)))};
+    size_t alone = count_cases(patterns, false), paired = count_cases(patterns, true);
+    plan work = {found, patterns, .jobs = or_exit(calloc(count * (count + 1) / 2, sizeof(job)))};
     for (size_t a = 0; alone && a < count; a++)
         add_job(&work, a, a, alone);
     for (size_t a = 0; paired && a < count; a++)

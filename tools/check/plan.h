@@ -23,17 +23,18 @@ typedef struct job {
 
 typedef struct plan {
     const report *found;
-    const char *pattern;
+    const char *patterns;
     job *jobs; /* those of one device come first */
     size_t job_count;
     size_t check_count; /* cases, over all runs */
 } plan;
 
 /* From a report that lists a device. The caller frees `jobs`. */
-plan plan_make(const report *found, const char *pattern);
+plan plan_make(const report *found, const char *patterns);
 
-/* The first case from `entry` on that matches `pattern`, among those of one kind; or NULL. */
-const test_case *plan_next_case(const test_case *entry, const char *pattern, bool of_pair);
+/* The first case from `entry` on that matches one of `patterns`, among those of one kind; or NULL.
+ */
+const test_case *plan_next_case(const test_case *entry, const char *patterns, bool of_pair);
 
 /* What a worker opens for the run. From malloc. */
 char *plan_options(const plan *work, const run *wanted);

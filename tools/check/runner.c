@@ -54,10 +54,10 @@ static void find_case(const runner *self, seat *place, const test_case *from)
 {
     const run *last = &place->taken->runs[place->taken->run_count - 1];
     bool of_pair = last->device != last->peer;
-    place->entry = plan_next_case(from, self->work->pattern, of_pair);
+    place->entry = plan_next_case(from, self->work->patterns, of_pair);
     if (!place->entry && place->at != last) {
         place->at++;
-        place->entry = plan_next_case(case_first(), self->work->pattern, of_pair);
+        place->entry = plan_next_case(case_first(), self->work->patterns, of_pair);
     }
 }
 

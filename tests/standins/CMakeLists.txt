@@ -67,3 +67,18 @@ if(TONNAGE_HIP_FOUND)
   target_link_options(standin-hip PRIVATE
     LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/hip.map)
 endif()
+
+# standin-app-NAME is for tests that call the runtime themselves; the first are of its own rules.
+foreach(name cuda hip)
+  if(NOT TARGET standin-${name})
+    continue()
+  endif()
+  add_library(standin-app-${name} STATIC app/app.c app/child.c)
+  tonnage_configure(standin-app-${name})
+  target_link_libraries(standin-app-${name} PUBLIC standin-${name} test-support)
+
+  tonnage_test_program(standin-rules-${name}
+    SOURCES rules/capture.c rules/devices.c rules/memory.c rules/pages.c rules/streams.c
+    LIBRARIES standin-app-${name} test-plain-main)
+  tonnage_test(standin.${name} PLAIN GPU ${name} COMMAND standin-rules-${name})
+endforeach()

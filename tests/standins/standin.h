@@ -11,7 +11,7 @@
  *   STANDIN_PEERS          the pairs that can have access; by default all
  *   STANDIN_FAST_LINKS     the pairs that NVLink or XGMI joins; by default none
  *   STANDIN_CORRUPT_LINKS  the pairs that deliver wrong bytes; by default none
- *   STANDIN_PAGE           the granularity of virtual memory, or 0 if there is none; 2MiB
+ *   STANDIN_PAGE           the granularity of virtual memory, or 0 for none; 2MiB, on HIP 4KiB
  *   STANDIN_CONTEXT        the device memory that a context takes; 4MiB
  *   STANDIN_HOST           the limit on pinned and managed memory together; 8GiB
  *   STANDIN_MANAGED        0: the devices have no managed memory
@@ -20,6 +20,9 @@
  *   STANDIN_BLOCKING       1: wherever a driver may block, this one does. Frees and unmaps wait for
  *                          the whole device, a copy from pageable memory waits for its stream, and
  *                          the host functions of all streams run one at a time.
+ *   STANDIN_TIED_EVENTS    1: as in ROCm 6, asking after an event looks at the stream that recorded
+ *                          it. If that is capturing now, the capture breaks; if it is gone, that is
+ *                          undefined.
  *
  * The host cannot touch device memory: its addresses fault. */
 #ifndef STANDINS_STANDIN_H

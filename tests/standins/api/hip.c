@@ -16,7 +16,7 @@ enum {
 };
 
 const vendor_traits vendor = {
-    .name = "HIP", .version = HIP_VERSION, .first_pci_bus = 0xc1, .page_bytes = 2 << 20};
+    .name = "HIP", .version = HIP_VERSION, .first_pci_bus = 0xc1, .page_bytes = 4 << 10};
 
 const char *hipGetErrorName(hipError_t code)
 {

@@ -16,7 +16,7 @@ typedef struct event {
     bool timed;
     mark *mark;          /* NULL unless it was last recorded outside a capture */
     uint64_t capture_id; /* 0 unless it was last recorded inside one */
-    stream *captured_on; /* valid while that capture lasts */
+    uint64_t stream_id;  /* that recorded it last */
 } event;
 
 static table events = TABLE(3, "event");
@@ -73,10 +73,9 @@ int event_record(void *handle, void *stream_handle)
     if (s->capture && s->capture->broken)
         return CAPTURE_INVALIDATED;
     mark_release(e->mark);
-    *e = (event){.context = e->context, .timed = e->timed};
+    *e = (event){.context = e->context, .timed = e->timed, .stream_id = s->id};
     if (s->capture) {
         e->capture_id = s->capture->id;
-        e->captured_on = s;
     } else {
         stream_order(s);
         e->mark = queue_mark(s->queue);
@@ -84,12 +83,22 @@ int event_record(void *handle, void *stream_handle)
     return OK;
 }
 
+static int check_tie(const event *e)
+{
+    if (!settings.tied_events || !e->stream_id)
+        return OK;
+    const stream *s = stream_with_id(e->stream_id);
+    if (!s)
+        misuse("the stream that recorded the event has been destroyed");
+    return s->capture ? capture_break(s->capture, CAPTURED_EVENT) : OK;
+}
+
 /* Even a thread in the relaxed mode may not look at a captured event. */
 static int find_to_observe(void *handle, event **out)
 {
     int code = find(handle, out);
     if (code || !(*out)->capture_id)
-        return code;
+        return code ? code : check_tie(*out);
     capture *c = capture_find((*out)->capture_id);
     return c ? capture_break(c, CAPTURED_EVENT) : INVALID_VALUE;
 }
@@ -139,7 +148,7 @@ int event_hold_stream(void *handle, void *stream_handle, unsigned flags)
         return code;
     if (e->capture_id) {
         capture *c = capture_find(e->capture_id);
-        return c ? capture_join(c, s, e->captured_on) : INVALID_VALUE;
+        return c ? capture_join(c, s, stream_with_id(e->stream_id)) : INVALID_VALUE;
     }
     if (!e->mark)
         return OK;

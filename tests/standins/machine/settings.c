@@ -138,6 +138,7 @@ void settings_read(void)
         .managed = read_amount("MANAGED", 1),
         .integrated = read_amount("INTEGRATED", 0),
         .blocking = read_amount("BLOCKING", 0),
+        .tied_events = read_amount("TIED_EVENTS", 0),
     };
     read_devices();
     read_identities();

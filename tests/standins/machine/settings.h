@@ -37,6 +37,7 @@ typedef struct machine_settings {
     bool managed;
     bool integrated;
     bool blocking;
+    bool tied_events;
 } machine_settings;
 
 extern machine_settings settings;

@@ -18,7 +18,8 @@ static stream *default_streams;
 static stream *new_stream(context *c, bool blocking)
 {
     stream *s = new_zeroed(sizeof *s);
-    *s = (stream){.queue = queue_new(c, blocking), .context = c};
+    static uint64_t last_id;
+    *s = (stream){.id = ++last_id, .queue = queue_new(c, blocking), .context = c};
     return s;
 }
 
@@ -54,6 +55,17 @@ static stream *default_stream(context *c, uint64_t thread)
     s->thread = thread;
     s->next = default_streams;
     return default_streams = s;
+}
+
+stream *stream_with_id(uint64_t id)
+{
+    for (size_t slot = 0; slot < streams.slot_count; slot++)
+        if (streams.objects[slot] && ((stream *)streams.objects[slot])->id == id)
+            return streams.objects[slot];
+    stream *s = default_streams;
+    while (s && s->id != id)
+        s = s->next;
+    return s;
 }
 
 int stream_context(void *handle, context **out)

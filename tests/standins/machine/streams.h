@@ -5,6 +5,7 @@
 #include "standins/machine/queue.h"
 
 typedef struct stream {
+    uint64_t id; /* unlike its handle, never reused */
     queue *queue;
     context *context;
     bool legacy;
@@ -22,6 +23,8 @@ int stream_destroy(void *handle);
 int stream_find(void *handle, stream **out);
 /* The same, for a call that uses the stream: the legacy one conflicts with some captures. */
 int stream_use(void *handle, stream **out);
+/* NULL once it has been destroyed. */
+stream *stream_with_id(uint64_t id);
 int stream_context(void *handle, context **out);
 
 /* Queues or captures the step. */

@@ -111,7 +111,8 @@ static tonn_status renew_fence(tonn_port *port, tonn_timeline *timeline)
 
 tonn_status tonn_timeline_cap(tonn_port *port, tonn_timeline *timeline)
 {
-    return timeline->is_eager ? renew_fence(port, timeline) : TONN_OK;
+    timeline->cap_status = timeline->is_eager ? renew_fence(port, timeline) : TONN_OK;
+    return timeline->cap_status;
 }
 
 void tonn_timeline_add_capped(tonn_port *port, tonn_timeline *timeline)
@@ -125,6 +126,11 @@ static tonn_status cover(tonn_port *port, tonn_timeline *timeline, uint64_t epoc
 {
     if (timeline->fence && timeline->fence->epoch >= tonn_min(epoch, timeline->last_work))
         return TONN_OK;
+    tonn_status cause = timeline->cap_status;
+    if (timeline->is_eager && (cause == TONN_CLOSED || cause == TONN_DEVICE_LOST))
+        return TONN_DRIVER_FAIL(
+            cause, "no event could be recorded after a lent stream's work, as %s",
+            cause == TONN_CLOSED ? "the driver has unloaded" : "the device is lost");
     if (timeline->is_eager)
         return TONN_DRIVER_FAIL(TONN_DRIVER_ERROR,
                                 "no event could be recorded after a lent stream's work; sync it");

@@ -40,6 +40,7 @@ typedef struct tonn_timeline {
      * a fence. It keeps its oldest pending one too, or a busy stream would never be seen to
      * advance. */
     bool is_eager;
+    tonn_status cap_status; /* how recording the latest of them went */
     tonn_fence *elder;
     /* The last timeline that the pool made wait for this one, and up to which epoch. */
     const struct tonn_timeline *follower;

@@ -12,7 +12,9 @@
 #define GPU_DRIVER_CALL GPU_CALL
 #define GPU_DRIVER_QUIET GPU_QUIET
 
-#define GPU_PIN(host, out, bytes) GPU_CALL(host, HostMalloc, out, bytes, hipHostMallocPortable)
+/* Coherent, since only then does HIP promise that an event shows the host what was written. */
+#define GPU_PIN(host, out, bytes)                                                                  \
+    GPU_CALL(host, HostMalloc, out, bytes, hipHostMallocPortable | hipHostMallocCoherent)
 #define GPU_UNPIN(pointer) GPU_QUIET(HostFree, pointer)
 
 #define GPU_HAS_USER_OBJECTS (HIP_VERSION_MAJOR * 100 + HIP_VERSION_MINOR >= 503)

@@ -1,0 +1,43 @@
+# The cuda and hip plugins through the public API, beside an application's own CUDA or HIP code.
+
+foreach(name cuda hip)
+  if(NOT TARGET tonnage-${name})
+    continue()
+  endif()
+  tonnage_test_program(vendors-${name}-no-driver SOURCES no_driver.c
+    LIBRARIES test-plain-main ${CMAKE_DL_LIBS})
+  target_compile_definitions(vendors-${name}-no-driver PRIVATE FOR_HIP=$<STREQUAL:${name},hip>)
+  tonnage_test(vendors.${name}.no-driver COMMAND vendors-${name}-no-driver)
+
+  # A runtime that is linked into the plugin cannot be replaced.
+  if(name STREQUAL cuda AND TONNAGE_CUDA_STATIC)
+    continue()
+  endif()
+  tonnage_test_program(late-freer-${name} SOURCES late_freer.c LIBRARIES tonnage standin-${name})
+
+  add_library(vendor-cases-${name} OBJECT
+    capture.c devices.c errors.c guest.c lending.c peers.c process.c tour.c vendor.c)
+  tonnage_configure(vendor-cases-${name})
+  target_link_libraries(vendor-cases-${name} PUBLIC standin-app-${name} test-plugin-folder)
+  target_compile_definitions(vendor-cases-${name} PRIVATE
+    LATE_FREER="$<TARGET_FILE:late-freer-${name}>")
+  add_dependencies(vendor-cases-${name} late-freer-${name})
+
+  tonnage_test_program(vendors-${name} LIBRARIES vendor-cases-${name} test-criterion-main)
+  tonnage_test_program(vendors-${name}-plain LIBRARIES vendor-cases-${name} test-plain-main)
+  foreach(target ${name}-remap ${name}-slabs)
+    tonnage_test(vendors.${target} PLAIN GPU ${name} ENVIRONMENT TONNAGE_TEST_TARGET=${target}
+      COMMAND vendors-${name}-plain)
+  endforeach()
+  # In the pool mode that the vendor has by default.
+  tonnage_test(vendors.${name}.blocking GPU ${name} ENVIRONMENT STANDIN_BLOCKING=1
+    TONNAGE_TEST_TARGET=$<IF:$<STREQUAL:${name},cuda>,cuda-remap,hip-slabs> COMMAND vendors-${name})
+endforeach()
+
+if(TARGET vendors-cuda)
+  tonnage_test_program(vendors-nvml SOURCES nvml.c vendor.c
+    LIBRARIES standin-app-cuda test-plain-main)
+  tonnage_test(vendors.cuda.nvml PLAIN
+    ENVIRONMENT LD_LIBRARY_PATH=$<TARGET_FILE_DIR:standin-cuda>:$<TARGET_FILE_DIR:standin-nvml>
+    COMMAND vendors-nvml)
+endif()

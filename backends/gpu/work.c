@@ -91,3 +91,9 @@ tonn_status tonn_gpu_call(tonn_driver_stream *stream, tonn_host_function functio
     return GPU_ON(device,
                   tonn_vendor_queue_call(device->host, stream->native, function, user_data));
 }
+
+tonn_status tonn_gpu_stream_launch(tonn_driver_stream *stream, tonn_host_function launch,
+                                   void *user_data)
+{
+    return GPU_ON(stream->device, (launch(user_data), TONN_OK));
+}

@@ -44,6 +44,8 @@ const tonn_backend *tonn_backend_entry(void)
         .device_borrow = tonn_cl_device_borrow,
         .stream_borrow = tonn_cl_stream_borrow,
         .stream_return = tonn_cl_stream_destroy,
+        .copy_rows = tonn_cl_copy_rows,
+        .stream_launch = tonn_cl_stream_launch,
     };
     return &table;
 }

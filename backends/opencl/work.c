@@ -73,6 +73,55 @@ tonn_status tonn_cl_copy(tonn_driver_stream *stream, void *dst, uint64_t dst_off
     return end(stream, command, status);
 }
 
+static cl_int enqueue_rows(tonn_driver_stream *stream, const tonn_driver_rows *dst,
+                           const tonn_driver_rows *src, const size_t *region, cl_event *event)
+{
+    const size_t to[] = {dst->offset % dst->pitch, dst->offset / dst->pitch, 0};
+    const size_t from[] = {src->offset % src->pitch, src->offset / src->pitch, 0};
+    if (dst->on_host)
+        return TONN_CL_CALL(stream->api, clEnqueueReadBufferRect, stream->queue, src->memory,
+                            CL_FALSE, from, to, region, src->pitch, 0, dst->pitch, 0, dst->memory,
+                            0, NULL, event);
+    if (src->on_host)
+        return TONN_CL_CALL(stream->api, clEnqueueWriteBufferRect, stream->queue, dst->memory,
+                            CL_FALSE, to, from, region, dst->pitch, 0, src->pitch, 0, src->memory,
+                            0, NULL, event);
+    /* Within one cl_mem, OpenCL allows only one pitch. */
+    if (dst->memory == src->memory && dst->pitch != src->pitch)
+        return CL_INVALID_VALUE;
+    return TONN_CL_CALL(stream->api, clEnqueueCopyBufferRect, stream->queue, src->memory,
+                        dst->memory, from, to, region, src->pitch, 0, dst->pitch, 0, 0, NULL,
+                        event);
+}
+
+tonn_status tonn_cl_copy_rows(tonn_driver_stream *stream, const tonn_driver_rows *dst,
+                              const tonn_driver_rows *src, uint64_t row_bytes, uint64_t row_count)
+{
+    tonn_cl_command *command = begin(stream, "a queued copy of rows (clEnqueue*BufferRect)");
+    if (!command)
+        return no_room_for_work(stream);
+    cl_int error =
+        enqueue_rows(stream, dst, src, (const size_t[]){row_bytes, row_count, 1}, &command->event);
+    /* Drivers differ in which shapes they take, and some see overlap in rows that only interleave.
+     */
+    bool is_declined = error == CL_INVALID_VALUE || error == CL_MEM_COPY_OVERLAP;
+    return end(stream, command,
+               is_declined ? TONN_UNSUPPORTED
+                           : tonn_cl_check(stream->api, "clEnqueue*BufferRect", error));
+}
+
+tonn_status tonn_cl_stream_launch(tonn_driver_stream *stream, tonn_host_function launch,
+                                  void *user_data)
+{
+    pthread_mutex_lock(&stream->submit_lock);
+    tonn_cl_enter(stream->api);
+    launch(user_data);
+    tonn_cl_leave(stream->api, CL_SUCCESS);
+    tonn_cl_stream_flush(stream);
+    pthread_mutex_unlock(&stream->submit_lock);
+    return TONN_OK;
+}
+
 tonn_status tonn_cl_fill(tonn_driver_stream *stream, void *memory, uint64_t offset,
                          const void *pattern, size_t pattern_bytes, uint64_t bytes)
 {

@@ -28,8 +28,9 @@ struct tonn_stream {
     struct tonn_deferred *unfenced_frees;  /* made during a capture that has not been seen to end */
     struct tonn_deferred *unwatched_frees; /* that last as long as the loan */
     uint64_t peer_epoch;                   /* of its last copy over a link */
-    tonn_status failed_wait;               /* of a foreign wait, to report at the next sync */
-    char failed_wait_words[256];
+    tonn_status late_failure; /* of a foreign wait or a kernel, to report at the next sync */
+    char late_failure_words[320];
+    tonn_stream *principal; /* whose proxy it is; else NULL */
     /* Streams on other devices that stand in for this one there. */
     tonn_stream *first_proxy;
     tonn_stream *next_proxy;

@@ -13,14 +13,21 @@ tonn_status tonn_check_range(const tonn_access *access, uint64_t buffer_bytes, c
                      (unsigned long long)buffer_bytes);
 }
 
+static bool is_abroad(const tonn_operation *operation, const tonn_access *access)
+{
+    return access->buffer.id &&
+           tonn_id_tag(access->buffer.id) != operation->stream->device->pool.settings.tag;
+}
+
 /* Needs no lock. */
-static tonn_status check_device(const tonn_operation *operation, tonn_buffer buffer)
+static tonn_status check_device(const tonn_operation *operation, const tonn_access *access)
 {
     const tonn_device *device = operation->stream->device;
-    if (!buffer.id || tonn_id_tag(buffer.id) == device->pool.settings.tag)
+    if (operation->reaches_peer || !is_abroad(operation, access))
         return TONN_OK;
     tonn_buffer_info info;
-    tonn_status status = tonn_buffer_inspect(device->context, buffer, operation->caller, &info);
+    tonn_status status =
+        tonn_buffer_inspect(device->context, access->buffer, operation->caller, &info);
     if (status != TONN_OK)
         return status;
     return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: the buffer is on %s but the stream is on %s",
@@ -30,6 +37,8 @@ static tonn_status check_device(const tonn_operation *operation, tonn_buffer buf
 static tonn_status resolve(const tonn_operation *operation, tonn_access *access)
 {
     tonn_pool *pool = &operation->stream->device->pool;
+    if (is_abroad(operation, access))
+        return TONN_OK;
     if (!access->buffer.id)
         return tonn_check_range(access, 0, operation->caller);
     access->ref = tonn_blocks_lookup(&pool->blocks, access->buffer.id);
@@ -49,6 +58,8 @@ static void set_held(const tonn_operation *operation, bool held)
 {
     const tonn_blocks *blocks = &operation->stream->device->pool.blocks;
     for (size_t i = 0; i < operation->access_count; i++) {
+        if (is_abroad(operation, &operation->accesses[i]))
+            continue;
         tonn_block *block = tonn_block_at(blocks, operation->accesses[i].ref);
         block->owner =
             held ? block->owner | TONN_OWNER_HELD : block->owner & ~(uint32_t)TONN_OWNER_HELD;
@@ -91,7 +102,9 @@ static tonn_status run_locked(tonn_operation *operation)
         return status;
     tonn_timeline_add_work(&stream->timeline);
     for (size_t i = 0; i < operation->access_count; i++)
-        tonn_pool_stamp_use(&stream->device->pool, operation->accesses[i].ref, &stream->timeline);
+        if (operation->accesses[i].buffer.id && !is_abroad(operation, &operation->accesses[i]))
+            tonn_pool_stamp_use(&stream->device->pool, operation->accesses[i].ref,
+                                &stream->timeline);
     if (operation->reaches_peer)
         stream->peer_epoch = stream->timeline.epoch;
     (void)tonn_timeline_cap(&stream->device->port, &stream->timeline);
@@ -102,7 +115,7 @@ tonn_status tonn_operation_run(tonn_operation *operation)
 {
     tonn_status status = TONN_OK;
     for (size_t i = 0; operation->stream && status == TONN_OK && i < operation->access_count; i++)
-        status = check_device(operation, operation->accesses[i].buffer);
+        status = check_device(operation, &operation->accesses[i]);
     if (status == TONN_OK)
         status = tonn_stream_lock(operation->stream, operation->caller);
     if (status != TONN_OK)

@@ -5,7 +5,7 @@
 
 #include "runtime/objects.h"
 
-/* A range of a buffer on the stream's device. */
+/* A range of a buffer. */
 typedef struct tonn_access {
     tonn_buffer buffer;
     uint64_t offset;
@@ -28,12 +28,18 @@ struct tonn_operation {
                          tonn_driver_stream *stream);
     const void *details;  /* for `queue` */
     bool is_empty;        /* it moves no bytes, so it is only checked */
-    bool reaches_peer;    /* it uses another device's memory too */
+    bool reaches_peer;    /* other devices' buffers are left to tonn_operation_run_across */
     tonn_operation *next; /* in its device's list */
 };
 
 /* Checks the stream and the ranges, queues the work and notes its uses. Takes the lock. */
 tonn_status tonn_operation_run(tonn_operation *operation);
+
+/* The same where some buffers are on peers, whose links the caller holds and whose handles it has
+ * checked. On each such device a witness waits for the work, and so stands in that pool as the
+ * buffers' user: `witness` on its own device, if it is not NULL, and elsewhere the stream's proxy.
+ */
+tonn_status tonn_operation_run_across(tonn_operation *operation, tonn_stream *witness);
 
 tonn_status tonn_check_range(const tonn_access *access, uint64_t buffer_bytes, const char *caller);
 

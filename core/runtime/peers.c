@@ -61,6 +61,16 @@ static tonn_status lock_entry(tonn_device *from, tonn_device *to, const char *ca
     return status;
 }
 
+void tonn_peer_hold(tonn_device *from)
+{
+    tonn_lock_acquire(&from->peer_lock);
+}
+
+bool tonn_peer_is_enabled(const tonn_device *from, const tonn_device *to)
+{
+    return from->peers && from->peers[to->index].is_enabled;
+}
+
 void tonn_peer_release(tonn_device *from)
 {
     tonn_lock_release(&from->peer_lock);

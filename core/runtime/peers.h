@@ -7,6 +7,9 @@
 /* Whether work on `from` can reach `to` now, enabling that unless the application has disabled it.
  * If so, the link stays until tonn_peer_release. It never changes the last error. */
 bool tonn_peer_acquire(tonn_device *from, tonn_device *to);
+/* Keeps all the links of `from` as they are until tonn_peer_release, to ask after them. */
+void tonn_peer_hold(tonn_device *from);
+bool tonn_peer_is_enabled(const tonn_device *from, const tonn_device *to);
 void tonn_peer_release(tonn_device *from);
 
 void tonn_peers_destroy(tonn_device *device);

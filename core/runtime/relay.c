@@ -1,9 +1,8 @@
 #include "runtime/relay.h"
 
-#include <stdio.h>
-
 #include "base/numbers.h"
 #include "runtime/event.h"
+#include "runtime/stream.h"
 
 /* The thread polls, since blocking on one fence would hold up the gates of unrelated streams. */
 enum {
@@ -57,13 +56,10 @@ static void open_gate(item *gate)
     tonn_status status =
         gate->in_doubt ? tonn_device_await_fence(gate->source, gate->fence) : TONN_OK;
     tonn_device_release_fence(gate->source, gate->fence);
-    if (status != TONN_OK) {
-        tonn_device_lock(device);
-        gate->waiter->failed_wait = status;
-        snprintf(gate->waiter->failed_wait_words, sizeof gate->waiter->failed_wait_words, "%s",
-                 tonn_driver_words());
-        tonn_device_unlock(device);
-    }
+    if (status != TONN_OK)
+        tonn_stream_note_failure(gate->waiter, status,
+                                 "work on another device that it waited for has failed: %s",
+                                 tonn_driver_words());
     device->port.backend->gate_open(gate->gate);
     free(gate);
 }

@@ -1,5 +1,8 @@
 #include "runtime/stream.h"
 
+#include <stdarg.h>
+#include <stdio.h>
+
 #include "base/numbers.h"
 #include "runtime/deferred.h"
 #include "runtime/device.h"
@@ -128,7 +131,8 @@ tonn_status tonn_stream_adopt(tonn_device *device, tonn_driver_stream *native,
         stream->timeline.is_eager = kind == TONN_STREAM_LENT;
         stream->fast_limit_bytes = tonn_pool_main_limit(&device->pool);
         stream->live_owner = stream->lane->live_owner;
-        stream->failed_wait = TONN_OK;
+        stream->late_failure = TONN_OK;
+        stream->principal = NULL;
         stream->is_open = true;
         if (kind == TONN_STREAM_STEADY)
             tonn_timeline_expose(&stream->timeline);
@@ -184,6 +188,7 @@ tonn_status tonn_stream_proxy(tonn_stream *stream, tonn_device *device, tonn_str
     tonn_status status = tonn_stream_create(device, out);
     if (status != TONN_OK)
         return status;
+    (*out)->principal = stream;
     tonn_device_lock(stream->device);
     (*out)->next_proxy = stream->first_proxy;
     stream->first_proxy = *out;
@@ -268,12 +273,25 @@ static tonn_status wait_until_run(tonn_stream *stream)
     if (status != TONN_OK)
         return status;
     tonn_timeline_reach(&device->port, &stream->timeline, epoch);
-    status = stream->failed_wait;
-    stream->failed_wait = TONN_OK;
-    if (status != TONN_OK)
-        (void)TONN_DRIVER_FAIL(status, "work on another device that it waited for has failed: %s",
-                               stream->failed_wait_words);
-    return status;
+    status = stream->late_failure;
+    stream->late_failure = TONN_OK;
+    return status == TONN_OK ? TONN_OK : TONN_DRIVER_FAIL(status, "%s", stream->late_failure_words);
+}
+
+void tonn_stream_note_failure(tonn_stream *stream, tonn_status status, const char *format, ...)
+{
+    /* Nobody syncs a proxy. */
+    stream = stream->principal ? stream->principal : stream;
+    va_list arguments;
+    va_start(arguments, format);
+    tonn_device_lock(stream->device);
+    if (stream->late_failure == TONN_OK) {
+        stream->late_failure = status;
+        /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it was just started */
+        vsnprintf(stream->late_failure_words, sizeof stream->late_failure_words, format, arguments);
+    }
+    tonn_device_unlock(stream->device);
+    va_end(arguments);
 }
 
 tonn_status tonn_stream_sync(tonn_stream *stream)

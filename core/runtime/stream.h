@@ -21,6 +21,10 @@ tonn_status tonn_stream_adopt(tonn_device *device, tonn_driver_stream *native,
 /* The stream that stands in for `stream` on another device, made on first use. */
 tonn_status tonn_stream_proxy(tonn_stream *stream, tonn_device *device, tonn_stream **out);
 
+/* Keeps a failure of its queued work for its next sync to report, unless one is kept already. */
+void tonn_stream_note_failure(tonn_stream *stream, tonn_status status, const char *format, ...)
+    TONN_PRINTF(3, 4);
+
 /* Frees drained streams for reuse. Needs the lock, and releases it meanwhile. */
 void tonn_streams_reap(tonn_device *device);
 

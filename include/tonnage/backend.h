@@ -59,6 +59,14 @@ typedef struct tonn_driver_device_info {
     uint32_t remap_on_request; /* 1 if `pool.remap=auto` should choose slabs all the same */
 } tonn_driver_device_info;
 
+/* One side of a copy of rows. */
+typedef struct tonn_driver_rows {
+    void *memory; /* with `on_host`, a host pointer */
+    uint64_t offset;
+    uint64_t pitch;
+    uint64_t on_host;
+} tonn_driver_rows;
+
 /* Bits of `flags`. */
 enum {
     TONN_BACKEND_EMULATED = 1 << 0, /* `auto` never takes it */
@@ -170,6 +178,15 @@ typedef struct tonn_backend {
                                  bool *can_access);
     tonn_status (*peer_enable)(tonn_driver_device *from, tonn_driver_device *to);
     tonn_status (*peer_disable)(tonn_driver_device *from, tonn_driver_device *to);
+
+    /* Optional. As write, read or copy, for two or more rows; at most one side is on the host.
+     * TONN_UNSUPPORTED has the core queue them one by one. */
+    tonn_status (*copy_rows)(tonn_driver_stream *stream, const tonn_driver_rows *dst,
+                             const tonn_driver_rows *src, uint64_t row_bytes, uint64_t row_count);
+    /* Optional. Runs `launch` now, with the device current, and starts the native work that it
+     * queues. It fails only if `launch` has not run. */
+    tonn_status (*stream_launch)(tonn_driver_stream *stream, tonn_host_function launch,
+                                 void *user_data);
 } tonn_backend;
 
 /* The one symbol that a plugin exports. The core copies the table at load. */

@@ -24,7 +24,8 @@ TONN_API tonn_status tonn_read_async(tonn_stream *stream, void *dst, tonn_buffer
 
 /* Any two devices; `stream` is on either. The ranges may not overlap. Within a device, or over a
  * link between peers, the copy is only queued; but the first over a link enables it, which blocks.
- * Any other is staged through the host, and the call may block. */
+ * Any other is staged through at most 8 MiB of pinned memory, and blocks only where one device's
+ * stream cannot wait for the other's, as tonn_stream_wait says. */
 TONN_API tonn_status tonn_copy(tonn_stream *stream, tonn_buffer dst, size_t dst_offset,
                                tonn_buffer src, size_t src_offset, size_t bytes);
 

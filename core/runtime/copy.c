@@ -1,0 +1,185 @@
+/* Checks a copy, and routes it: within a device, over a link from either to the other, or staged.
+ */
+#include "runtime/copy.h"
+
+#include "base/numbers.h"
+#include "runtime/buffer.h"
+#include "runtime/peers.h"
+#include "runtime/stream.h"
+
+static tonn_status queue_row(const tonn_backend *backend, tonn_driver_stream *stream,
+                             const tonn_driver_rows *dst, const tonn_driver_rows *src,
+                             uint64_t bytes)
+{
+    if (dst->on_host)
+        return backend->read(stream, (char *)dst->memory + dst->offset, src->memory, src->offset,
+                             bytes);
+    if (src->on_host)
+        return backend->write(stream, dst->memory, dst->offset, (char *)src->memory + src->offset,
+                              bytes);
+    return backend->copy(stream, dst->memory, dst->offset, src->memory, src->offset, bytes);
+}
+
+tonn_status tonn_queue_rows(const tonn_backend *backend, tonn_driver_stream *stream,
+                            tonn_driver_rows dst, tonn_driver_rows src, uint64_t row_bytes,
+                            uint64_t row_count)
+{
+    if (row_count == 1 || (dst.pitch == row_bytes && src.pitch == row_bytes))
+        return queue_row(backend, stream, &dst, &src, row_bytes * row_count);
+    tonn_status status = backend->copy_rows
+                             ? backend->copy_rows(stream, &dst, &src, row_bytes, row_count)
+                             : TONN_UNSUPPORTED;
+    if (status != TONN_UNSUPPORTED)
+        return status;
+    for (uint64_t row = 0; row < row_count; row++) {
+        if ((status = queue_row(backend, stream, &dst, &src, row_bytes)) != TONN_OK) {
+            if (row > 0)
+                (void)backend->stream_sync(stream);
+            break;
+        }
+        dst.offset += dst.pitch;
+        src.offset += src.pitch;
+    }
+    return status;
+}
+
+/* Two wrapped buffers can be one memory, so this looks at memory and not at handles. */
+static bool overlaps(const tonn_copy_shape *shape, bool has_pointers)
+{
+    const tonn_access *dst = &shape->sides[TONN_DST], *src = &shape->sides[TONN_SRC];
+    uint64_t written = (uintptr_t)dst->memory + dst->memory_offset;
+    uint64_t read = (uintptr_t)src->memory + src->memory_offset;
+    uint64_t written_end = written + dst->bytes, read_end = read + src->bytes;
+    if ((!has_pointers && dst->memory != src->memory) || written_end <= read || read_end <= written)
+        return false;
+    while (written < written_end && read < read_end) {
+        if (tonn_max(written, read) - tonn_min(written, read) < shape->row_bytes)
+            return true;
+        if (written < read)
+            written += shape->pitches[TONN_DST];
+        else
+            read += shape->pitches[TONN_SRC];
+    }
+    return false;
+}
+
+static tonn_status queue_copy(const tonn_operation *operation, const tonn_backend *backend,
+                              tonn_driver_stream *stream)
+{
+    const tonn_copy_shape *shape = operation->details;
+    if (!operation->reaches_peer &&
+        overlaps(shape, tonn_device_can(operation->stream->device, TONN_CAN_POINT)))
+        return TONN_DRIVER_FAIL(TONN_INVALID_ARGUMENT, "its two ranges overlap");
+    tonn_driver_rows rows[2];
+    for (int side = 0; side < 2; side++)
+        rows[side] = (tonn_driver_rows){.memory = shape->sides[side].memory,
+                                        .offset = shape->sides[side].memory_offset,
+                                        .pitch = shape->pitches[side]};
+    return tonn_queue_rows(backend, stream, rows[TONN_DST], rows[TONN_SRC], shape->row_bytes,
+                           shape->row_count);
+}
+
+static tonn_operation operation_on(tonn_stream *stream, tonn_copy_shape *shape)
+{
+    return (tonn_operation){.caller = shape->caller,
+                            .what = "queue a copy",
+                            .stream = stream,
+                            .accesses = shape->sides,
+                            .access_count = TONN_COUNT_OF(shape->sides),
+                            .queue = queue_copy,
+                            .details = shape,
+                            .is_empty = !shape->row_bytes};
+}
+
+static tonn_status route(tonn_stream *stream, tonn_device *there, tonn_copy_shape *shape, int own)
+{
+    tonn_device *here = stream->device;
+    tonn_stream *streams[2];
+    streams[own] = stream;
+    tonn_status status = tonn_stream_proxy(stream, there, &streams[!own]);
+    if (status != TONN_OK)
+        return status;
+    if (tonn_peer_acquire(here, there)) {
+        tonn_operation operation = operation_on(stream, shape);
+        status = tonn_operation_run_across(&operation, NULL);
+        tonn_peer_release(here);
+    } else if (tonn_peer_acquire(there, here)) {
+        tonn_operation operation = operation_on(streams[!own], shape);
+        status = tonn_stream_wait(streams[!own], stream);
+        if (status == TONN_OK)
+            status = tonn_operation_run_across(&operation, stream);
+        tonn_peer_release(there);
+    } else {
+        status = tonn_copy_staged(shape, streams, own);
+    }
+    return status;
+}
+
+static tonn_status copy_across(tonn_stream *stream, tonn_copy_shape *shape)
+{
+    tonn_status status = tonn_stream_lock(stream, shape->caller);
+    if (status != TONN_OK)
+        return status;
+    tonn_device *here = stream->device;
+    tonn_device_unlock(here);
+    tonn_buffer_info infos[2];
+    for (int side = 0; side < 2; side++) {
+        const tonn_access *access = &shape->sides[side];
+        status = tonn_buffer_inspect(here->context, access->buffer, shape->caller, &infos[side]);
+        if (status == TONN_OK)
+            status = tonn_check_range(access, infos[side].bytes, shape->caller);
+        if (status != TONN_OK)
+            return status;
+    }
+    int own = infos[TONN_DST].device == here ? TONN_DST : TONN_SRC;
+    if (infos[own].device != here)
+        return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: the stream is on %s, but must be on %s or %s",
+                         shape->caller, here->name, infos[TONN_SRC].device->name,
+                         infos[TONN_DST].device->name);
+    return shape->row_bytes ? route(stream, infos[!own].device, shape, own) : TONN_OK;
+}
+
+static tonn_status copy(tonn_stream *stream, tonn_copy_shape *shape)
+{
+    uint64_t dst = shape->sides[TONN_DST].buffer.id, src = shape->sides[TONN_SRC].buffer.id;
+    if (dst && src && tonn_id_tag(dst) != tonn_id_tag(src))
+        return copy_across(stream, shape);
+    tonn_operation operation = operation_on(stream, shape);
+    return tonn_operation_run(&operation);
+}
+
+tonn_status tonn_copy(tonn_stream *stream, tonn_buffer dst, size_t dst_offset, tonn_buffer src,
+                      size_t src_offset, size_t bytes)
+{
+    return copy(stream,
+                &(tonn_copy_shape){.caller = __func__,
+                                   .sides = {{.buffer = dst, .offset = dst_offset, .bytes = bytes},
+                                             {.buffer = src, .offset = src_offset, .bytes = bytes}},
+                                   .pitches = {bytes, bytes},
+                                   .row_bytes = bytes,
+                                   .row_count = 1});
+}
+
+tonn_status tonn_copy_2d(tonn_stream *stream, tonn_buffer dst, size_t dst_offset, size_t dst_pitch,
+                         tonn_buffer src, size_t src_offset, size_t src_pitch, size_t row_bytes,
+                         size_t row_count)
+{
+    tonn_copy_shape shape = {
+        .caller = __func__,
+        .sides = {{.buffer = dst, .offset = dst_offset}, {.buffer = src, .offset = src_offset}},
+        .pitches = {dst_pitch, src_pitch},
+        .row_bytes = row_count ? row_bytes : 0,
+        .row_count = row_count};
+    for (int side = 0; shape.row_bytes && side < 2; side++) {
+        size_t pitch = side == TONN_DST ? dst_pitch : src_pitch;
+        if (pitch < row_bytes)
+            return TONN_FAIL(TONN_INVALID_ARGUMENT,
+                             "%s: a pitch of %zu bytes is less than a row of %zu", __func__, pitch,
+                             row_bytes);
+        if (pitch > PTRDIFF_MAX || row_count - 1 > (PTRDIFF_MAX - row_bytes) / pitch)
+            return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: %zu rows, %zu bytes apart, overflow",
+                             __func__, row_count, pitch);
+        shape.sides[side].bytes = (row_count - 1) * pitch + row_bytes;
+    }
+    return copy(stream, &shape);
+}

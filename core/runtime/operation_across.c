@@ -1,0 +1,73 @@
+/* An operation on the buffers of several devices. No two devices' locks may be held together, so
+ * each witness holds its own device's buffers in an operation around the next one's. */
+#include "runtime/buffer.h"
+#include "runtime/operation.h"
+#include "runtime/stream.h"
+
+typedef struct crossing {
+    tonn_operation *operation;
+    tonn_stream *given_witness;
+    tonn_status status; /* of the inner operations: a failure has its sentence, so it goes aside */
+} crossing;
+
+static tonn_status run_beyond(crossing *whole, const tonn_device *last);
+
+static TONN_NOINLINE tonn_status follow(tonn_stream *witness, tonn_stream *runner)
+{
+    tonn_sentence earlier = tonn_error_save();
+    if (tonn_stream_wait(witness, runner) == TONN_OK)
+        return TONN_OK;
+    tonn_error_restore(&earlier);
+    return tonn_stream_sync(runner);
+}
+
+static tonn_status queue_inner(const tonn_operation *operation, const tonn_backend *backend,
+                               tonn_driver_stream *stream)
+{
+    (void)backend;
+    (void)stream;
+    crossing *whole = (crossing *)operation->details;
+    whole->status = run_beyond(whole, operation->stream->device);
+    if (whole->status == TONN_OK)
+        whole->status = follow(operation->stream, whole->operation->stream);
+    return TONN_OK;
+}
+
+/* The first other device after `last` that holds one of the buffers. */
+static tonn_device *next_device(const tonn_operation *operation, const tonn_device *last)
+{
+    tonn_device *here = operation->stream->device, *next = NULL;
+    for (size_t i = 0; i < operation->access_count; i++) {
+        tonn_device *home = tonn_buffer_home(here->context, operation->accesses[i].buffer);
+        if (home && home != here && (!last || home > last) && (!next || home < next))
+            next = home;
+    }
+    return next;
+}
+
+static tonn_status run_beyond(crossing *whole, const tonn_device *last)
+{
+    tonn_operation *inner = whole->operation;
+    tonn_device *device = next_device(inner, last);
+    if (!device)
+        return tonn_operation_run(inner);
+    tonn_stream *witness = whole->given_witness;
+    tonn_status status = TONN_OK;
+    if (tonn_stream_device(witness) != device)
+        status = tonn_stream_proxy(inner->stream, device, &witness);
+    if (status == TONN_OK)
+        status = tonn_operation_run(&(tonn_operation){.caller = inner->caller,
+                                                      .stream = witness,
+                                                      .accesses = inner->accesses,
+                                                      .access_count = inner->access_count,
+                                                      .queue = queue_inner,
+                                                      .details = whole,
+                                                      .reaches_peer = true});
+    return status == TONN_OK ? whole->status : status;
+}
+
+tonn_status tonn_operation_run_across(tonn_operation *operation, tonn_stream *witness)
+{
+    operation->reaches_peer = true;
+    return run_beyond(&(crossing){operation, witness, TONN_OK}, NULL);
+}

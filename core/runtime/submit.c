@@ -1,0 +1,225 @@
+/* The application's kernels: launched now by its own callback, or on emulation run in the stream.
+ */
+#include <stdalign.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "base/structs.h"
+#include "base/text.h"
+#include "runtime/buffer.h"
+#include "runtime/operation.h"
+#include "runtime/peers.h"
+#include "runtime/stream.h"
+
+#define CALLER "tonn_submit"
+
+enum {
+    MOST_USES = 1024,
+    MOST_ARGUMENT_BYTES = 1 << 20,
+    LABEL_BYTES = 128
+};
+
+/* One allocation: this, the copy of the arguments, and the views. */
+typedef struct job {
+    tonn_stream *stream;
+    int (*kernel)(const tonn_launch *launch);
+    tonn_launch launch;
+    tonn_view *views;
+    char label[LABEL_BYTES];
+    int code;
+    alignas(max_align_t) char tail[];
+} job;
+
+typedef struct submission {
+    job *work; /* NULL once the stream has it */
+} submission;
+
+static const char *name_of(const job *work)
+{
+    return work->label[0] ? work->label : "with no label";
+}
+
+static void launch_now(void *argument)
+{
+    job *work = argument;
+    work->code = work->kernel(&work->launch);
+}
+
+static void run_in_stream(void *argument)
+{
+    job *work = argument;
+    launch_now(work);
+    if (work->code)
+        tonn_stream_note_failure(work->stream, TONN_DRIVER_ERROR, "the kernel %s returned %d",
+                                 name_of(work), work->code);
+    free(work);
+}
+
+static tonn_status queue_work(const tonn_operation *operation, const tonn_backend *backend,
+                              tonn_driver_stream *stream)
+{
+    submission *handed = (submission *)operation->details;
+    job *work = handed->work;
+    const tonn_device *device = operation->stream->device;
+    for (size_t i = 0; i < operation->access_count; i++) {
+        const tonn_access *access = &operation->accesses[i];
+        bool has_pointer = access->memory && tonn_device_can(device, TONN_CAN_POINT);
+        work->views[i] =
+            (tonn_view){has_pointer ? (char *)access->memory + access->memory_offset : NULL,
+                        access->memory, access->memory_offset, access->bytes};
+    }
+    work->launch.native_stream = backend->stream_native(stream);
+    backend->device_native(device->port.device, &work->launch.native_device,
+                           &work->launch.native_context);
+    if (backend->flags & TONN_BACKEND_EMULATED) {
+        tonn_status status = backend->call(stream, run_in_stream, work);
+        handed->work = status == TONN_OK ? NULL : work;
+        return status;
+    }
+    if (backend->stream_launch)
+        return backend->stream_launch(stream, launch_now, work);
+    launch_now(work);
+    return TONN_OK;
+}
+
+static tonn_status find_kernel(const tonn_device *device, const tonn_work *work,
+                               const tonn_kernel **out)
+{
+    const char *backend = device->listing->plugin->name;
+    *out = NULL;
+    for (size_t i = work->kernel_count; i-- > 0;) {
+        const tonn_kernel *kernel = &work->kernels[i];
+        if (!kernel->backend || !kernel->launch)
+            return TONN_FAIL(TONN_INVALID_ARGUMENT, CALLER ": kernel %zu has a NULL %s", i,
+                             kernel->backend ? "launch" : "backend");
+        if (strcmp(kernel->backend, backend) == 0)
+            *out = kernel;
+    }
+    if (*out)
+        return TONN_OK;
+    return TONN_FAIL(TONN_UNSUPPORTED, "cannot run %.200s on %s: it has no kernel for \"%s\"",
+                     work->label ? work->label : "the work", device->name, backend);
+}
+
+static tonn_status check_work(const tonn_work *work)
+{
+    const char *missing = work->kernel_count && !work->kernels       ? "kernels"
+                          : work->use_count && !work->uses           ? "uses"
+                          : work->argument_bytes && !work->arguments ? "arguments"
+                                                                     : NULL;
+    if (missing)
+        return TONN_FAIL(TONN_INVALID_ARGUMENT, CALLER ": %s is NULL", missing);
+    if (work->use_count > MOST_USES)
+        return TONN_FAIL(TONN_INVALID_ARGUMENT, CALLER ": there are %zu uses; the most is %d",
+                         work->use_count, MOST_USES);
+    if (work->argument_bytes > MOST_ARGUMENT_BYTES)
+        return TONN_FAIL(TONN_INVALID_ARGUMENT, CALLER ": the arguments are %s; the most is 1 MiB",
+                         TONN_SIZE(work->argument_bytes));
+    return TONN_OK;
+}
+
+/* Sets `is_abroad` if the buffer is on another device. */
+static tonn_status take_use(const tonn_device *device, const tonn_use *use, tonn_access *out,
+                            bool *is_abroad)
+{
+    if (!use->access || (use->access & ~(uint64_t)(TONN_READS | TONN_WRITES)))
+        return TONN_FAIL(TONN_INVALID_ARGUMENT,
+                         CALLER ": a use's access must be TONN_READS, TONN_WRITES or both");
+    tonn_buffer_info info = {0};
+    tonn_status status =
+        use->buffer.id ? tonn_buffer_inspect(device->context, use->buffer, CALLER, &info) : TONN_OK;
+    if (status != TONN_OK)
+        return status;
+    *is_abroad |= info.device && info.device != device;
+    uint64_t rest = info.bytes - tonn_min(use->offset, info.bytes);
+    *out = (tonn_access){
+        .buffer = use->buffer, .offset = use->offset, .bytes = use->bytes ? use->bytes : rest};
+    return tonn_check_range(out, info.bytes, CALLER);
+}
+
+static job *make_job(tonn_stream *stream, const tonn_work *work, const tonn_kernel *kernel)
+{
+    size_t argument_room = tonn_round_up(work->argument_bytes, alignof(tonn_view));
+    job *made = malloc(sizeof *made + argument_room + work->use_count * sizeof(tonn_view));
+    if (!made)
+        return NULL;
+    *made = (job){.stream = stream,
+                  .kernel = kernel->launch,
+                  .views = (tonn_view *)(void *)(made->tail + argument_room)};
+    made->launch = (tonn_launch){.struct_size = sizeof made->launch,
+                                 .views = made->views,
+                                 .view_count = work->use_count,
+                                 .arguments = work->argument_bytes ? made->tail : work->arguments,
+                                 .device_index = stream->device->index};
+    if (work->argument_bytes)
+        memcpy(made->tail, work->arguments, work->argument_bytes);
+    snprintf(made->label, sizeof made->label, "%s", work->label ? work->label : "");
+    return made;
+}
+
+static tonn_status run_with_peers(tonn_operation *operation)
+{
+    tonn_device *here = operation->stream->device;
+    tonn_status status = TONN_OK;
+    tonn_peer_hold(here);
+    for (size_t i = 0; status == TONN_OK && i < operation->access_count; i++) {
+        const tonn_device *home = tonn_buffer_home(here->context, operation->accesses[i].buffer);
+        if (home && home != here && !tonn_peer_is_enabled(here, home))
+            status = TONN_FAIL(TONN_INVALID_ARGUMENT,
+                               CALLER ": the buffer of use %zu is on %s, which %s cannot reach; "
+                                      "call tonn_peer_enable, or copy it over",
+                               i, home->name, here->name);
+    }
+    if (status == TONN_OK)
+        status = tonn_operation_run_across(operation, NULL);
+    tonn_peer_release(here);
+    return status;
+}
+
+static tonn_status submit(tonn_stream *stream, const tonn_work *work, tonn_access *accesses,
+                          submission *handed)
+{
+    tonn_status status = TONN_OK;
+    bool is_abroad = false;
+    for (size_t i = 0; status == TONN_OK && i < work->use_count; i++)
+        status = take_use(stream->device, &work->uses[i], &accesses[i], &is_abroad);
+    if (status != TONN_OK)
+        return status;
+    tonn_operation operation = {.caller = CALLER,
+                                .what = "submit work",
+                                .stream = stream,
+                                .accesses = accesses,
+                                .access_count = work->use_count,
+                                .queue = queue_work,
+                                .details = handed};
+    status = is_abroad ? run_with_peers(&operation) : tonn_operation_run(&operation);
+    /* Only now, with its uses noted: it may have queued some work before it failed. */
+    if (status == TONN_OK && handed->work && handed->work->code)
+        return TONN_FAIL(TONN_DRIVER_ERROR, "cannot launch the kernel %s on %s: it returned %d",
+                         name_of(handed->work), stream->device->name, handed->work->code);
+    return status;
+}
+
+tonn_status tonn_submit(tonn_stream *stream, const tonn_work *work)
+{
+    if (!work)
+        return TONN_FAIL_NULL("work");
+    tonn_status status = tonn_stream_lock(stream, CALLER);
+    if (status != TONN_OK)
+        return status;
+    tonn_device_unlock(stream->device);
+    tonn_work known;
+    const tonn_kernel *kernel = NULL;
+    if ((status = tonn_struct_load(&known, sizeof known, work, CALLER)) != TONN_OK ||
+        (status = check_work(&known)) != TONN_OK ||
+        (status = find_kernel(stream->device, &known, &kernel)) != TONN_OK)
+        return status;
+    tonn_access *accesses = malloc((known.use_count + 1) * sizeof *accesses);
+    submission handed = {make_job(stream, &known, kernel)};
+    status = accesses && handed.work ? submit(stream, &known, accesses, &handed)
+                                     : TONN_FAIL_HOST_MEMORY("submitted work");
+    free(handed.work);
+    free(accesses);
+    return status;
+}

@@ -1,8 +1,9 @@
-/* tonnage info: the backends, devices and options of a context. */
+/* tonnage info: the backends, devices, peers and options of a context. */
 #include <tonnage/tonnage.h>
 
 #include "command.h"
 #include "json.h"
+#include "matrix.h"
 #include "names.h"
 #include "output.h"
 #include "table.h"
@@ -94,30 +95,6 @@ static json_t *describe_device(tonn_context *context, size_t index, tonn_status 
     return with_fields(json_object(), fields);
 }
 
-static json_t *describe_peer(tonn_device *from, tonn_device *to, tonn_status *status)
-{
-    tonn_peer_info peer = {.struct_size = sizeof peer};
-    *status = tonn_peer_describe(from, to, &peer);
-    if (*status != TONN_OK)
-        return NULL;
-    const field fields[] = {
-        {"link", text_or_null(link_name(peer.link))},
-        {"access", json_boolean(peer.can_access)},
-        {"reason", text_or_null(peer.reason)},
-        {NULL, NULL},
-    };
-    return with_fields(json_object(), fields);
-}
-
-static json_t *describe_peers(tonn_context *context, size_t from, tonn_status *status)
-{
-    json_t *row = json_array();
-    for (size_t to = 0; row && to < tonn_device_count(context); to++)
-        row = with_item(
-            row, describe_peer(tonn_device_at(context, from), tonn_device_at(context, to), status));
-    return row;
-}
-
 static json_t *describe_each(tonn_context *context, size_t count, describer describe,
                              tonn_status *status)
 {
@@ -129,12 +106,11 @@ static json_t *describe_each(tonn_context *context, size_t count, describer desc
 
 static json_t *describe_context(tonn_context *context, tonn_status *status)
 {
-    size_t devices = tonn_device_count(context);
     const field fields[] = {
         {"version", json_string(tonn_version())},
         {"backends", describe_each(context, tonn_backend_count(context), describe_backend, status)},
-        {"devices", describe_each(context, devices, describe_device, status)},
-        {"peers", describe_each(context, devices, describe_peers, status)},
+        {"devices", describe_each(context, tonn_device_count(context), describe_device, status)},
+        {"peers", json_null()}, /* its place, until they have been read */
         {"options", describe_each(context, tonn_option_count(), describe_option, status)},
         {NULL, NULL},
     };
@@ -179,32 +155,7 @@ static void print_devices(const json_t *devices)
     table_print(devices, pools);
 }
 
-/* A line for each device that reaches others, with their indexes and links. */
-static void print_peers(const json_t *peers)
-{
-    bool has_link = false;
-    puts("\nPeers");
-    for (size_t from = 0; from < json_array_size(peers); from++) {
-        const json_t *row = json_array_get(peers, from);
-        size_t shown = 0;
-        for (size_t to = 0; to < json_array_size(row); to++) {
-            const json_t *peer = json_array_get(row, to);
-            if (to == from || !json_is_true(json_object_get(peer, "access")))
-                continue;
-            const char *link = json_string_value(json_object_get(peer, "link"));
-            if (shown++ == 0)
-                printf("  %zu reaches", from);
-            printf("%s %zu (%s)", shown > 1 ? "," : "", to, link ? link : "-");
-        }
-        if (shown)
-            putchar('\n');
-        has_link |= shown > 0;
-    }
-    printf("  %s between devices are staged through host memory.\n",
-           has_link ? "Other copies" : "Copies");
-}
-
-static void print_report(const json_t *report)
+static void print_report(const json_t *report, const matrix *peers)
 {
     static const column backends[] = {
         {"name", "name"}, {"available", "in use"}, {"reason", "reason"}, {NULL, NULL}};
@@ -214,10 +165,28 @@ static void print_report(const json_t *report)
     table_print(json_object_get(report, "backends"), backends);
     puts("\nDevices");
     print_devices(json_object_get(report, "devices"));
-    if (json_array_size(json_object_get(report, "peers")) > 1)
-        print_peers(json_object_get(report, "peers"));
+    matrix_print(peers, NULL);
     puts("\nOptions");
     table_print(json_object_get(report, "options"), options);
+}
+
+static exit_code put_report(json_t *report, const matrix *peers)
+{
+    if (json_object_set_new(report, "peers", matrix_json(peers, NULL)) != 0)
+        return complain_of_memory();
+    return put_json(report);
+}
+
+static exit_code answer_with(const request *asked, tonn_context *context, json_t *report)
+{
+    matrix peers;
+    exit_code code = matrix_read(context, &peers);
+    if (code == EXIT_OK && asked->json)
+        code = put_report(report, &peers);
+    else if (code == EXIT_OK)
+        print_report(report, &peers);
+    matrix_free(&peers);
+    return code;
 }
 
 exit_code answer_info(const request *asked)
@@ -226,15 +195,13 @@ exit_code answer_info(const request *asked)
     tonn_context *context = NULL;
     tonn_status status = tonn_open_with(&options, &context);
     json_t *report = status == TONN_OK ? describe_context(context, &status) : NULL;
-    exit_code code = EXIT_OK;
+    exit_code code;
     if (status != TONN_OK)
         code = complain("%s", tonn_last_error());
     else if (!report)
         code = complain_of_memory();
-    else if (asked->json)
-        code = put_json(report);
     else
-        print_report(report);
+        code = answer_with(asked, context, report);
     json_decref(report);
     tonn_close(context);
     return code;

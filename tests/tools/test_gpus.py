@@ -13,7 +13,8 @@ class Gpus(CommandTest):
         self.assertEqual(access, [[True, True], [False, True]])
         self.assertIn("no access", peers[1][0]["reason"])
         text = self.tonnage("info", *CUDA, **ONE_WAY).stdout
-        self.assertIn(f"  0 reaches 1 ({peers[0][1]['link']})\n  Other copies", text)
+        self.assertRegex(text, rf"0 +self +{peers[0][1]['link']}\n +1 +\w+\[1\] +self\n")
+        self.assertIn(f"[1] No access: {peers[1][0]['reason']}.", text)
 
     def test_check_passes_around_a_corrupt_link_and_reports_it(self):
         words = ("check", *CUDA, "-o", "pool.remap=on", "--cases", "peers/*")

@@ -31,6 +31,8 @@ class Info(CommandTest):
         itself = {"link": "self", "access": True, "reason": None}
         other = {"link": "none", "access": False, "reason": "the backend has no peer access"}
         peers = self.report("info", *TWO_DEVICES)["peers"]
+        for pair in (itself, other):
+            pair["bytes_per_second"] = None
         self.assertEqual(peers, [[itself, other], [other, itself]])
 
     def test_options_show_their_origin_and_the_last_flag_wins(self):

@@ -5,12 +5,29 @@ if(NOT TARGET tonnage-trace)
   message(FATAL_ERROR "The benchmark reads traces as the command does: set -DTONNAGE_TOOLS=ON.")
 endif()
 
+add_library(bench-harness STATIC
+  harness/instructions.c harness/player.c harness/pool.c harness/script.c harness/support.c)
+tonnage_configure(bench-harness)
+target_include_directories(bench-harness INTERFACE harness)
+target_link_libraries(bench-harness PUBLIC tonnage tonnage-trace Threads::Threads m)
+
 add_executable(tonnage-bench
-  harness/instructions.c harness/main.c harness/nothing.c harness/player.c harness/pool.c
-  harness/script.c harness/streams.c harness/support.c harness/threads.c harness/time.c)
+  harness/main.c harness/nothing.c harness/streams.c harness/threads.c harness/time.c)
 tonnage_configure(tonnage-bench)
-target_link_libraries(tonnage-bench PRIVATE tonnage tonnage-trace Threads::Threads m)
+target_link_libraries(tonnage-bench PRIVATE bench-harness)
 add_dependencies(tonnage-bench tonnage-emu)
+
+# A program apart: the other must run without CUDA, and holds a dummy runtime for RMM.
+if(TARGET tonnage-cuda)
+  add_executable(tonnage-bench-cuda
+    cuda/calls.c cuda/card.c cuda/main.c cuda/plugin.c cuda/runtime.c cuda/trial.c)
+  tonnage_configure(tonnage-bench-cuda)
+  target_include_directories(tonnage-bench-cuda PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(tonnage-bench-cuda PRIVATE bench-harness tonnage::cudart ${CMAKE_DL_LIBS})
+  # So that LD_LIBRARY_PATH can put the stand-in in the runtime's place.
+  target_link_options(tonnage-bench-cuda PRIVATE LINKER:--enable-new-dtags)
+  add_dependencies(tonnage-bench-cuda tonnage-cuda)
+endif()
 
 if(TONNAGE_BENCH_PEERS)
   enable_language(CXX) # here, so that the harness is linked as C++

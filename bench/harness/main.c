@@ -1,5 +1,4 @@
 /* The benchmark's harness. bench/run drives it; run it by hand to profile one case. */
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,20 +40,6 @@ static const allocator *find_allocator(const char *name)
         if (strcmp(built_in[i]->name, name) == 0)
             return built_in[i];
     die("no allocator is named %s: see tonnage-bench list", name);
-}
-
-static void *do_nothing(void *argument)
-{
-    return argument;
-}
-
-/* Until a second thread has run, glibc skips its locks, as it would in no GPU application. */
-static void become_threaded(void)
-{
-    pthread_t thread;
-    if (pthread_create(&thread, NULL, do_nothing, NULL) != 0)
-        die("cannot start a thread");
-    pthread_join(thread, NULL);
 }
 
 static void time_workload(const char *workload, char **names, size_t count, size_t repeats)

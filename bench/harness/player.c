@@ -6,8 +6,7 @@
 #include "support.h"
 
 enum {
-    CHECKS_PER_CYCLE = 16,
-    WARM_REPLAYS = 3
+    CHECKS_PER_CYCLE = 16
 };
 
 typedef struct block {
@@ -20,7 +19,7 @@ uint64_t player_capacity(const script *played)
     return ((2 * played->peak_live_bytes >> 30) + 1) << 30;
 }
 
-static void play(player *self, size_t first, size_t end)
+void player_play(player *self, size_t first, size_t end)
 {
     const step *steps = self->script->steps;
     if (!self->allocator->play(self->state, steps + first, steps + end, self->handles))
@@ -34,7 +33,7 @@ static int by_address(const void *left, const void *right)
     return (left_address > right_address) - (left_address < right_address);
 }
 
-static void check_apart(const player *self, const uint64_t *live_bytes)
+void player_check_apart(const player *self, const uint64_t *live_bytes)
 {
     block *blocks = zeroed(self->script->slot_count, sizeof *blocks);
     size_t count = 0;
@@ -56,13 +55,13 @@ static void play_first_cycle(player *self)
     uint64_t *live_bytes = zeroed(played->slot_count, sizeof *live_bytes);
     for (size_t part = 1, done = 0; part <= CHECKS_PER_CYCLE; part++) {
         size_t end = total * part / CHECKS_PER_CYCLE;
-        play(self, done, end);
+        player_play(self, done, end);
         for (; done < end; done++) {
             step taken = played->steps[done];
             live_bytes[taken.slot] = taken.is_free ? 0 : taken.bytes;
         }
         if (self->allocator->address)
-            check_apart(self, live_bytes);
+            player_check_apart(self, live_bytes);
     }
     free(live_bytes);
 }
@@ -80,7 +79,7 @@ size_t player_lap(player *self)
 {
     const script *played = self->script;
     size_t first = played->setup_steps + self->next_lap * played->lap_steps;
-    play(self, first, first + played->lap_steps);
+    player_play(self, first, first + played->lap_steps);
     self->next_lap = (self->next_lap + 1) % played->lap_count;
     return played->lap_steps / 2;
 }

@@ -4,6 +4,10 @@
 
 #include "allocator.h"
 
+enum {
+    WARM_REPLAYS = 3 /* of a script that has one lap */
+};
+
 typedef struct player {
     const allocator *allocator;
     const script *script;
@@ -20,6 +24,11 @@ player player_start(const allocator *driven, void *state, const script *played);
 
 /* Returns how many allocations, each with a free, it made. */
 size_t player_lap(player *self);
+
+/* For a measurement that cannot wait for whole laps: steps by their index, and the check on the
+ * blocks of the slots that have `live_bytes`. */
+void player_play(player *self, size_t first, size_t end);
+void player_check_apart(const player *self, const uint64_t *live_bytes);
 
 /* Leaves the allocator's state to the caller. */
 void player_stop(player *self);

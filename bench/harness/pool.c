@@ -5,7 +5,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "allocator.h"
 #include "support.h"
 
 tonn_context *pool_open_context(size_t device_count, uint64_t budget_bytes, bool remap)
@@ -39,7 +38,7 @@ static void *open_slabs(uint64_t capacity_bytes)
     return open_pool(capacity_bytes, false);
 }
 
-static void close_pool(void *state)
+void pool_close(void *state)
 {
     must(tonn_close(((pool_state *)state)->context));
     free(state);
@@ -56,19 +55,20 @@ static bool release(void *stream, uint64_t bytes, uint64_t handle)
     return tonn_free(stream, (tonn_buffer){handle}) == TONN_OK;
 }
 
-static bool play(void *state, const step *first, const step *end, uint64_t *handles)
+bool pool_play(void *state, const step *first, const step *end, uint64_t *handles)
 {
     if (!play_steps(((pool_state *)state)->stream, first, end, handles, allocate, release))
         die("%s", tonn_last_error());
     return true;
 }
 
-static uint64_t address(void *state, uint64_t handle)
+uint64_t pool_address(void *state, uint64_t handle)
 {
     tonn_buffer_info info = {.struct_size = sizeof info};
     must(tonn_buffer_describe(((pool_state *)state)->context, (tonn_buffer){handle}, &info));
     return (uintptr_t)info.pointer;
 }
 
-const allocator bench_tonnage = {"tonnage", open_remapping, close_pool, play, address};
-const allocator bench_tonnage_slabs = {"tonnage-slabs", open_slabs, close_pool, play, address};
+const allocator bench_tonnage = {"tonnage", open_remapping, pool_close, pool_play, pool_address};
+const allocator bench_tonnage_slabs = {"tonnage-slabs", open_slabs, pool_close, pool_play,
+                                       pool_address};

@@ -1,6 +1,7 @@
 /* Helpers that every part of the harness shares. */
 #include "support.h"
 
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -36,4 +37,17 @@ double now_ns(void)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
+static void *do_nothing(void *argument)
+{
+    return argument;
+}
+
+void become_threaded(void)
+{
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, do_nothing, NULL) != 0)
+        die("cannot start a thread");
+    pthread_join(thread, NULL);
 }

@@ -1,0 +1,26 @@
+/* The allocators that are measured on CUDA, and the measurements. */
+#ifndef BENCH_ENTRANTS_H
+#define BENCH_ENTRANTS_H
+
+#include "allocator.h"
+
+typedef struct entrant {
+    allocator calls; /* a capacity of zero is the whole card */
+    /* The most that it has held from the driver. Asked whenever the live bytes reach a new peak. */
+    uint64_t (*peak_held_bytes)(void *state);
+} entrant;
+
+/* tonnage through its cuda plugin: on a stream of its own in both modes, and on lent ones. */
+extern const entrant bench_own, bench_own_slabs, bench_steady, bench_lent;
+extern const entrant bench_cuda_malloc, bench_cuda_malloc_async;
+
+/* Times for `seconds`, after up to four times that of warm-up. Prints the mean nanoseconds for an
+ * allocation and its free, the pairs timed, the peak bytes held and live, and 1 if the warm-up was
+ * whole. */
+void measure_trial(const script *played, const entrant *driven, double seconds);
+
+/* On the stand-in: the runtime and driver calls in a warm cycle, the events recorded in it and
+ * since the start, and the cycle's pairs. */
+void measure_calls(const script *played, const allocator *driven);
+
+#endif

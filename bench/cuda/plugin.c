@@ -1,0 +1,79 @@
+/* tonnage on CUDA's device 0. */
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "card.h"
+#include "entrants.h"
+#include "pool.h"
+#include "support.h"
+
+static pool_state *open_device(uint64_t capacity_bytes, bool remap)
+{
+    char options[128];
+    int length = snprintf(options, sizeof options, "environment=off;backend=cuda;pool.remap=%s",
+                          remap ? "on" : "off");
+    if (capacity_bytes)
+        snprintf(options + length, sizeof options - (size_t)length, ";budget=%" PRIu64,
+                 capacity_bytes);
+    pool_state *pool = zeroed(1, sizeof *pool);
+    must(tonn_open(options, &pool->context));
+    tonn_device_info info = {.struct_size = sizeof info};
+    must(tonn_device_describe(tonn_device_at(pool->context, 0), &info));
+    if (remap && !info.page_bytes)
+        card_skip("the card has no virtual memory");
+    return pool;
+}
+
+/* As any program that launches kernels, this takes the native stream. Otherwise the pool would know
+ * that the stream is idle, and would need no event whatever it did. */
+static void *with_own_stream(pool_state *pool)
+{
+    void *native;
+    must(tonn_stream_create(tonn_device_at(pool->context, 0), &pool->stream));
+    must(tonn_stream_native(pool->stream, &native));
+    return pool;
+}
+
+static void *with_lent_stream(pool_state *pool, uint32_t flags)
+{
+    must(tonn_stream_lend(tonn_device_at(pool->context, 0), card_new_stream(), flags,
+                          &pool->stream));
+    return pool;
+}
+
+static void *open_own(uint64_t capacity_bytes)
+{
+    return with_own_stream(open_device(capacity_bytes, true));
+}
+
+static void *open_own_slabs(uint64_t capacity_bytes)
+{
+    return with_own_stream(open_device(capacity_bytes, false));
+}
+
+static void *open_steady(uint64_t capacity_bytes)
+{
+    return with_lent_stream(open_device(capacity_bytes, true), TONN_LEND_STEADY);
+}
+
+static void *open_lent(uint64_t capacity_bytes)
+{
+    return with_lent_stream(open_device(capacity_bytes, true), 0);
+}
+
+static uint64_t peak_reserved(void *state)
+{
+    tonn_stats stats = {.struct_size = sizeof stats};
+    must(tonn_device_stats(tonn_stream_device(((pool_state *)state)->stream), &stats));
+    return stats.peak_reserved_bytes;
+}
+
+#define ENTRANT(name, open)                                                                        \
+    {                                                                                              \
+        {name, open, pool_close, pool_play, pool_address}, peak_reserved                           \
+    }
+
+const entrant bench_own = ENTRANT("tonnage", open_own);
+const entrant bench_own_slabs = ENTRANT("tonnage-slabs", open_own_slabs);
+const entrant bench_steady = ENTRANT("tonnage-steady", open_steady);
+const entrant bench_lent = ENTRANT("tonnage-lent", open_lent);

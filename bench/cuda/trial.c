@@ -1,0 +1,107 @@
+/* Measures one allocator against the clock. One lap can take cudaMalloc a minute, so both the
+ * warm-up and the timing may stop within one. */
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "card.h"
+#include "entrants.h"
+#include "player.h"
+#include "support.h"
+
+enum {
+    WARM_UP_FACTOR = 4, /* a driver can take seconds to map a large trace's pages */
+    MOST_SLICE_STEPS = 4096,
+    QUICK_SLICE_NS = 100000
+};
+
+typedef struct trial {
+    player player;
+    const entrant *entrant;
+    size_t next_step;
+    uint64_t peak_live_bytes; /* of the warm-up, as far as it came */
+} trial;
+
+static size_t step_count(const script *played)
+{
+    return played->setup_steps + played->lap_steps * played->lap_count;
+}
+
+/* Stops at the end of the cycle, and returns how many steps it played. */
+static size_t advance(trial *self, size_t most_steps)
+{
+    const script *played = self->player.script;
+    size_t left = step_count(played) - self->next_step;
+    size_t count = most_steps < left ? most_steps : left;
+    player_play(&self->player, self->next_step, self->next_step + count);
+    self->next_step = count == left ? played->setup_steps : self->next_step + count;
+    return count;
+}
+
+/* False if the time ran out first. */
+static bool warm_up(trial *self, double seconds)
+{
+    const script *played = self->player.script;
+    size_t replays = played->lap_count == 1 ? WARM_REPLAYS : 1;
+    size_t left = step_count(played) + (replays - 1) * played->lap_steps;
+    uint64_t *slot_bytes = zeroed(played->slot_count, sizeof *slot_bytes);
+    uint64_t live_bytes = 0;
+    double end_ns = now_ns() + seconds * 1e9;
+    do {
+        step taken = played->steps[self->next_step];
+        left -= advance(self, 1);
+        slot_bytes[taken.slot] = taken.is_free ? 0 : taken.bytes;
+        live_bytes = taken.is_free ? live_bytes - taken.bytes : live_bytes + taken.bytes;
+        if (live_bytes > self->peak_live_bytes) {
+            self->peak_live_bytes = live_bytes;
+            self->entrant->peak_held_bytes(self->player.state);
+        }
+    } while (left && now_ns() < end_ns);
+    player_check_apart(&self->player, slot_bytes);
+    free(slot_bytes);
+    return left == 0;
+}
+
+/* Slices grow while they are quick, so that the clock neither weighs on a fast allocator nor is
+ * read too late for a slow one. Returns the pairs played. */
+static size_t play_until(trial *self, double end_ns)
+{
+    size_t steps = 0, slice_steps = 2;
+    for (double now = now_ns(); steps < 2 || now < end_ns;) {
+        double before = now;
+        steps += advance(self, slice_steps);
+        now = now_ns();
+        if (now - before < QUICK_SLICE_NS && slice_steps < MOST_SLICE_STEPS)
+            slice_steps *= 2;
+    }
+    return steps / 2;
+}
+
+void measure_trial(const script *played, const entrant *driven, double seconds)
+{
+    CUDA_MUST(cudaSetDevice(0));
+    uint64_t wanted_bytes = played->peak_live_bytes / 4 * 5, free_bytes = card_free_bytes();
+    if (wanted_bytes > free_bytes)
+        card_skip("it needs %" PRIu64 " MiB, and %" PRIu64 " are free", wanted_bytes >> 20,
+                  free_bytes >> 20);
+    const allocator *calls = &driven->calls;
+    trial self = {.player = {.allocator = calls,
+                             .script = played,
+                             .state = calls->open(0),
+                             .handles = zeroed(played->slot_count, sizeof(uint64_t))},
+                  .entrant = driven};
+    bool is_warm = warm_up(&self, WARM_UP_FACTOR * seconds);
+    uint64_t held_bytes = driven->peak_held_bytes(self.player.state);
+
+    /* From idle to idle, so that no queued free is left out. */
+    CUDA_MUST(cudaDeviceSynchronize());
+    double start_ns = now_ns();
+    size_t pairs = play_until(&self, start_ns + seconds * 1e9);
+    CUDA_MUST(cudaDeviceSynchronize());
+    double pair_ns = (now_ns() - start_ns) / (double)pairs;
+
+    printf("%s\t%.1f\t%zu\t%" PRIu64 "\t%" PRIu64 "\t%d\n", calls->name, pair_ns, pairs, held_bytes,
+           self.peak_live_bytes, is_warm);
+    calls->close(self.player.state);
+    player_stop(&self.player);
+}

@@ -23,6 +23,7 @@ include(cmake/vendors.cmake)
 
 add_subdirectory(core)
 add_subdirectory(backends)
+add_subdirectory(examples)
 if(TONNAGE_TOOLS)
   add_subdirectory(tools)
 endif()

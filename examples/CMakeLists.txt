@@ -1,0 +1,9 @@
+# Built only when asked for by name.
+
+add_library(tonnage-pytorch SHARED EXCLUDE_FROM_ALL pytorch_allocator.c)
+tonnage_configure(tonnage-pytorch)
+target_include_directories(tonnage-pytorch INTERFACE .)
+target_link_libraries(tonnage-pytorch PUBLIC tonnage PRIVATE Threads::Threads)
+if(TARGET tonnage-cuda)
+  add_dependencies(tonnage-pytorch tonnage-cuda)
+endif()

@@ -1,0 +1,31 @@
+/* tonnage as PyTorch's CUDA allocator: the entry points of libtonnage-pytorch.so, which
+ * pytorch_allocator.py registers. A device is a CUDA ordinal, and a stream is a cudaStream_t.
+ * Options such as `budget` come from TONNAGE_OPTIONS.
+ *
+ * - An allocation that fails prints the reason and aborts. PyTorch would hand a null pointer to a
+ *   kernel, and C cannot raise its OutOfMemoryError.
+ * - Allocation fails while its stream captures a graph, so torch.cuda.graph is of little use.
+ * - A torch.cuda.ExternalStream must outlive the tensors allocated or recorded on it. If it is the
+ *   per-thread default stream, only one thread may use it. */
+#ifndef PYTORCH_ALLOCATOR_H
+#define PYTORCH_ALLOCATOR_H
+
+#include <tonnage/tonnage.h>
+
+/* NULL for zero bytes, and only then. */
+TONN_API void *tonnage_torch_alloc(size_t bytes, int device, void *stream);
+
+/* From any thread, with the device and stream of the allocation. */
+TONN_API void tonnage_torch_free(void *pointer, size_t bytes, int device, void *stream);
+
+/* Tensor.record_stream: the memory is not reused before the work that `stream` holds at the time of
+ * the free. A pointer from another allocator is ignored. */
+TONN_API void tonnage_torch_record_stream(void *pointer, void *stream);
+
+/* torch.cuda.empty_cache. */
+TONN_API void tonnage_torch_empty_cache(void);
+
+/* In place of torch.cuda.memory_stats, which refuses a pluggable allocator. */
+TONN_API tonn_status tonnage_torch_stats(int device, tonn_stats *out);
+
+#endif

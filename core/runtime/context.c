@@ -84,8 +84,9 @@ static void free_lock_in_child(void)
 static tonn_status open_default(void)
 {
     static atomic_bool watches_forks;
-    if (!watches_forks && !(watches_forks = tonn_os_watch_forks(NULL, NULL, free_lock_in_child)))
+    if (!watches_forks && !tonn_os_watch_forks(NULL, NULL, free_lock_in_child))
         return TONN_FAIL_HOST_MEMORY("the default context");
+    watches_forks = true;
     tonn_context *context = NULL;
     tonn_status status = TONN_OK;
     tonn_lock_acquire(&shared.lock);

@@ -57,7 +57,7 @@ static void add_step(graph *g, const step *work)
 
 static void add_object(graph *g, user_object *o)
 {
-    g->objects = resized(g->objects, (g->object_count + 1) * sizeof *g->objects);
+    g->objects = resized(g->objects, (g->object_count + 1) * sizeof(user_object *));
     g->objects[g->object_count++] = o;
     o->graph_count++;
 }

@@ -208,7 +208,7 @@ static void drain(const context *c, int device)
     size_t count = 0;
     for (queue *q = busy; q; q = q->next_busy)
         if (c ? q->context == c : device < 0 || (q->context && q->context->device == device)) {
-            marks = resized(marks, (count + 1) * sizeof *marks);
+            marks = resized(marks, (count + 1) * sizeof(mark *));
             marks[count++] = queue_mark(q);
         }
     for (size_t i = 0; i < count; i++) {

@@ -97,17 +97,17 @@ void spans_add(span_list *list, span *s)
 {
     if (list->count == list->capacity) {
         list->capacity = 2 * list->capacity + 16;
-        list->spans = resized(list->spans, list->capacity * sizeof *list->spans);
+        list->spans = resized(list->spans, list->capacity * sizeof(span *));
     }
     size_t at = first_after(list, s->start);
-    memmove(&list->spans[at + 1], &list->spans[at], (list->count++ - at) * sizeof *list->spans);
+    memmove(&list->spans[at + 1], &list->spans[at], (list->count++ - at) * sizeof(span *));
     list->spans[at] = s;
 }
 
 void spans_remove(span_list *list, const span *s)
 {
     size_t at = first_after(list, s->start);
-    memmove(&list->spans[at], &list->spans[at + 1], (--list->count - at) * sizeof *list->spans);
+    memmove(&list->spans[at], &list->spans[at + 1], (--list->count - at) * sizeof(span *));
 }
 
 void *spans_find(const span_list *list, uintptr_t start, size_t bytes)

@@ -45,9 +45,9 @@ if(TARGET tonnage-cuda)
   tonnage_test(command-gpus PLAIN GPU cuda ENVIRONMENT ${environment}
     COMMAND ${Python3_EXECUTABLE} -m unittest test_gpus)
   tonnage_test(check.cuda.blocking PLAIN GPU cuda ENVIRONMENT STANDIN_BLOCKING=1
-    COMMAND tonnage-cli check -o environment=off -o backend=cuda -o pool.remap=on)
+    COMMAND tonnage-cli check --timeout 300 -o environment=off -o backend=cuda -o pool.remap=on)
 endif()
 if(TARGET tonnage-hip)
   tonnage_test(check.hip GPU hip ENVIRONMENT STANDIN_DEVICES=140GiB STANDIN_INTEGRATED=1
-    COMMAND tonnage-cli check -o environment=off -o backend=hip)
+    COMMAND tonnage-cli check --timeout 300 -o environment=off -o backend=hip)
 endif()

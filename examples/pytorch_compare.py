@@ -7,6 +7,7 @@ status is 1 if a run fails or the losses differ.
 from __future__ import annotations
 
 import argparse
+import contextlib
 import json
 import math
 import statistics
@@ -60,20 +61,12 @@ def judge(theirs: Any, ours: Any) -> tuple[bool, str]:
     return True, f"Over {len(pairs)} steps the losses differ by at most {worst:.2g}."
 
 
-def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("library", help="libtonnage-pytorch.so")
-    parser.add_argument("--steps", type=int, default=60)
-    parser.add_argument("--seconds", type=float, default=600, help="for both runs together")
-    arguments = parser.parse_args()
-    if arguments.steps < 2:
-        parser.error("--steps must be at least 2")
-
-    end = time.monotonic() + arguments.seconds
-    steps = ["--steps", str(arguments.steps)]
+def compare(library: str, step_count: int, seconds: float) -> bool:
+    end = time.monotonic() + seconds
+    steps = ["--steps", str(step_count)]
     # The first run also pays for reading PyTorch's libraries from the disk.
-    theirs = train("PyTorch's allocator", steps, 0.65 * arguments.seconds)
-    ours = train("tonnage", [*steps, "--library", arguments.library], end - time.monotonic())
+    theirs = train("PyTorch's allocator", steps, 0.65 * seconds)
+    ours = train("tonnage", [*steps, "--library", library], end - time.monotonic())
     runs = {name: run for name, run in (("PyTorch's own", theirs), ("tonnage", ours)) if run}
     if runs:
         first = next(iter(runs.values()))
@@ -85,6 +78,22 @@ def main() -> int:
         print("\n".join(row(name, run) for name, run in runs.items()), end="\n\n")
     agree, verdict = judge(theirs, ours) if theirs and ours else (False, "Nothing was compared.")
     print(verdict)
+    return agree
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("library", help="libtonnage-pytorch.so")
+    parser.add_argument("--steps", type=int, default=60)
+    parser.add_argument("--seconds", type=float, default=600, help="for both runs together")
+    parser.add_argument("--output", type=argparse.FileType("w"), default=sys.stdout)
+    arguments = parser.parse_args()
+    if arguments.steps < 2:
+        parser.error("--steps must be at least 2")
+
+    with contextlib.redirect_stdout(arguments.output):
+        agree = compare(arguments.library, arguments.steps, arguments.seconds)
+    arguments.output.flush()
     return 0 if agree else 1
 
 

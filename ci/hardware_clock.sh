@@ -1,0 +1,51 @@
+# shellcheck shell=bash
+# Sourced by ci/hardware: runs commands against the clock, since a driver can hang.
+
+grace_s=2
+least_s=5
+phase_end_s=0
+phase_commands=0
+running=
+
+# phase END COUNT: up to COUNT commands must be over END seconds after the start. Time that one
+# command or phase leaves unused passes to the next.
+phase() {
+    phase_end_s=$1
+    phase_commands=$2
+}
+
+# seconds_allowed MOST: for the phase's next command, so that each later one still gets a turn.
+seconds_allowed() {
+    local left=$((phase_end_s - SECONDS - least_s * (phase_commands > 1 ? phase_commands - 1 : 0)))
+    left=$((left > least_s ? left : least_s))
+    echo $((left < $1 ? left : $1))
+}
+
+# Ends the running command and all that it started: timeout gives them a process group.
+stop_running() {
+    if [[ -n $running ]]; then
+        kill -KILL -- "-$running" 2>/dev/null
+    fi
+    running=
+}
+
+# bounded MOST LOG COMMAND...: gives the command's status, and adds its output to the log.
+bounded() {
+    local limit_s log=$2 started=$SECONDS status
+    limit_s=$(seconds_allowed "$1")
+    phase_commands=$((phase_commands - 1))
+    # The inner timeout signals the command alone and once, so that `tonnage check` still reports.
+    # The outer one returns even if the command is stuck in the kernel.
+    timeout --signal=KILL "$limit_s" timeout --foreground $((limit_s - grace_s)) "${@:3}" \
+        </dev/null >>"$log" 2>&1 &
+    running=$!
+    wait "$running" 2>/dev/null
+    status=$?
+    stop_running
+    if ((status == 124 || (status == 137 && SECONDS - started >= limit_s - 1))); then
+        echo "Stopped after its $((limit_s - grace_s)) s." >>"$log"
+    elif ((status > 128)); then
+        echo "Ended by signal $((status - 128))." >>"$log"
+    fi
+    return "$status"
+}

@@ -7,7 +7,8 @@
 /* The thread polls, since blocking on one fence would hold up the gates of unrelated streams. */
 enum {
     SHORTEST_PAUSE_US = 10,
-    LONGEST_PAUSE_US = 500
+    LONGEST_PAUSE_US = 500,
+    MOST_FAILED_QUERIES = 32 /* in a row: then it is the work that has failed, not the asking */
 };
 
 /* A waiter's gates are listed in its own order, so only the first can be holding it up. */
@@ -16,17 +17,24 @@ typedef struct tonn_relay_item {
     tonn_driver_gate *gate;
     tonn_device *source;
     tonn_fence *fence;
-    bool in_doubt; /* the query failed */
+    unsigned failed_queries;
     struct tonn_relay_item *next;
 } item;
 
+/* A gate opens even if the work has failed, or its stream would hang for good. */
 static bool is_due(item *gate)
 {
     bool done;
     tonn_device_lock(gate->source);
-    gate->in_doubt = tonn_fence_query(&gate->source->port, gate->fence, &done) != TONN_OK;
+    tonn_status status = tonn_fence_query(&gate->source->port, gate->fence, &done);
     tonn_device_unlock(gate->source);
-    return done || gate->in_doubt;
+    gate->failed_queries = status == TONN_OK ? 0 : gate->failed_queries + 1;
+    if (gate->failed_queries < MOST_FAILED_QUERIES && status != TONN_DEVICE_LOST)
+        return done;
+    tonn_stream_note_failure(gate->waiter, status,
+                             "work on another device that it waited for has failed: %s",
+                             tonn_driver_words());
+    return true;
 }
 
 /* Takes each waiter's first gate if it is due. */
@@ -49,18 +57,10 @@ static item *take_due(tonn_relay *relay)
     return due;
 }
 
-/* A gate opens even if the work has failed, or its stream would hang for good. */
 static void open_gate(item *gate)
 {
-    tonn_device *device = gate->waiter->device;
-    tonn_status status =
-        gate->in_doubt ? tonn_device_await_fence(gate->source, gate->fence) : TONN_OK;
     tonn_device_release_fence(gate->source, gate->fence);
-    if (status != TONN_OK)
-        tonn_stream_note_failure(gate->waiter, status,
-                                 "work on another device that it waited for has failed: %s",
-                                 tonn_driver_words());
-    device->port.backend->gate_open(gate->gate);
+    gate->waiter->device->port.backend->gate_open(gate->gate);
     free(gate);
 }
 

@@ -119,12 +119,10 @@ static void give_ring_back(tonn_stream *keeper, tonn_ref ring)
     tonn_device_unlock(keeper->device);
 }
 
-static TONN_NOINLINE void drain(tonn_stream *const streams[2])
+/* Not tonn_stream_sync, which would use up the report of an earlier failure. */
+static void drain(const tonn_stream *stream)
 {
-    tonn_sentence failure = tonn_error_save();
-    (void)tonn_stream_sync(streams[TONN_SRC]);
-    (void)tonn_stream_sync(streams[TONN_DST]);
-    tonn_error_restore(&failure);
+    (void)stream->device->port.backend->stream_sync(stream->timeline.stream);
 }
 
 tonn_status tonn_copy_staged(const tonn_copy_shape *shape, tonn_stream *streams[2], int own)
@@ -150,8 +148,8 @@ tonn_status tonn_copy_staged(const tonn_copy_shape *shape, tonn_stream *streams[
         status = pass_chunks(&line);
     if (status == TONN_OK && (own == TONN_SRC || keeper == TONN_SRC))
         status = tonn_stream_wait(streams[TONN_SRC], streams[TONN_DST]);
-    if (status != TONN_OK)
-        drain(streams);
+    for (int side = 0; status != TONN_OK && side < 2; side++)
+        drain(streams[side]);
     give_ring_back(streams[keeper], ring);
     return status;
 }

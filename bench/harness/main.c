@@ -13,6 +13,7 @@ static const char usage[] =
     "  count WORKLOAD ALLOCATOR      warm laps, for valgrind --tool=callgrind --instr-atstart=no\n"
     "  threads WORKLOAD              tonnage with two threads, on one device and on two\n"
     "  streams                       tonnage with a producer and a consumer stream\n"
+    "  copies                        tonn_copy between emulation and OpenCL\n"
     "WORKLOAD is pair, churn, many or the path of a trace.\n";
 
 static const allocator *const built_in[] = {
@@ -67,6 +68,8 @@ static bool run_command(char **words, size_t count, size_t repeats)
         measure_threads(words[1], repeats);
     } else if (count == 1 && strcmp(words[0], "streams") == 0) {
         measure_streams(repeats);
+    } else if (count == 1 && strcmp(words[0], "copies") == 0) {
+        measure_copies(repeats);
     } else {
         return false;
     }

@@ -22,4 +22,7 @@ void measure_threads(const char *workload, size_t repeats);
 /* Each arrangement's best nanoseconds, driver calls per 1,000 allocations and peak reserved. */
 void measure_streams(size_t repeats);
 
+/* For each direction, the best GB/s of a copy, its two legs, and a read followed by a write. */
+void measure_copies(size_t repeats);
+
 #endif

@@ -106,6 +106,7 @@ struct tonn_context {
     tonn_context *next_of_process;
     bool is_inherited; /* this process is a fork of the one that opened it */
     tonn_relay relay;
+    atomic_size_t turn; /* of round-robin placement */
     tonn_lock active_lock;
     atomic_bool has_active;
     tonn_os_local active; /* each thread's device, once any thread has set one */

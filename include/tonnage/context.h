@@ -57,6 +57,9 @@ TONN_API size_t tonn_option_count(void);
 TONN_API tonn_status tonn_option_describe(const tonn_context *context, size_t index,
                                           tonn_option_info *out);
 
+/* Reads a size as options write it: "4096", "0.5GiB", "500 MB". Errors: TONN_BAD_CONFIG. */
+TONN_API tonn_status tonn_size_parse(const char *text, uint64_t *out);
+
 TONN_END_DECLS
 
 #endif

@@ -21,6 +21,8 @@
 #include <tonnage/host_memory.h>
 #include <tonnage/lending.h>
 #include <tonnage/peer.h>
+#include <tonnage/placement.h>
+#include <tonnage/plan.h>
 #include <tonnage/pool.h>
 #include <tonnage/status.h>
 #include <tonnage/stream.h>

@@ -1,0 +1,132 @@
+/* The strategies, from a problem to its answer. */
+#include "placement/problem.h"
+
+#include <math.h>
+
+#include "base/error.h"
+#include "base/numbers.h"
+#include "placement/optimum.h"
+#include "placement/shortfall.h"
+
+enum {
+    DEFAULT_LAYERS_PER_STAGE = 4
+};
+
+static size_t layers_per_stage(const tonn_problem *problem)
+{
+    size_t asked = problem->options.layers_per_stage;
+    return asked ? asked : DEFAULT_LAYERS_PER_STAGE;
+}
+
+static size_t reach(const tonn_chain *chain, size_t bin, size_t first)
+{
+    return tonn_chain_reach(chain, bin, first, chain->problem->bins[bin].capacity_bytes, INFINITY);
+}
+
+/* Each of these three lays the chain out, and returns how many of its first links fit so. */
+static size_t lay_greedily(const tonn_chain *chain, tonn_run *runs)
+{
+    size_t first = 0;
+    for (size_t bin = 0; bin < chain->problem->bin_count; first = runs[bin++].end)
+        runs[bin] = (tonn_run){first, reach(chain, bin, first)};
+    return first;
+}
+
+static size_t lay_on_one(const tonn_chain *chain, tonn_run *runs)
+{
+    size_t best = 0;
+    for (size_t bin = 1; bin < chain->problem->bin_count; bin++)
+        best = reach(chain, bin, 0) > reach(chain, best, 0) ? bin : best;
+    size_t end = reach(chain, best, 0);
+    for (size_t bin = 0; bin < chain->problem->bin_count; bin++)
+        runs[bin] = (tonn_run){bin > best ? end : 0, bin < best ? 0 : end};
+    return end;
+}
+
+static size_t lay_by_count(const tonn_chain *chain, tonn_run *runs)
+{
+    size_t first = 0;
+    size_t fitting = 0;
+    for (size_t bin = 0; bin < chain->problem->bin_count; first = runs[bin++].end) {
+        size_t count = tonn_min(layers_per_stage(chain->problem), chain->count - first);
+        runs[bin] = (tonn_run){first, first + count};
+        if (fitting == first)
+            fitting = tonn_min(reach(chain, bin, first), runs[bin].end);
+    }
+    return fitting;
+}
+
+static tonn_status lay(tonn_chain *chain, tonn_run *runs, tonn_plan_refusal *refusal)
+{
+    static size_t (*const ways[])(const tonn_chain *,
+                                  tonn_run *) = {[TONN_STRATEGY_ADAPTIVE] = lay_greedily,
+                                                 [TONN_STRATEGY_SINGLE] = lay_on_one,
+                                                 [TONN_STRATEGY_FIXED] = lay_by_count};
+    const tonn_problem *problem = chain->problem;
+    uint32_t strategy = problem->options.strategy;
+    size_t fitting = ways[strategy](chain, runs);
+    if (problem->options.flags & TONN_PLAN_SPILL) {
+        chain->count = fitting;
+        ways[strategy](chain, runs);
+    }
+    if (strategy == TONN_STRATEGY_FIXED && runs[problem->bin_count - 1].end < chain->count)
+        return TONN_FAIL(TONN_INVALID_ARGUMENT,
+                         "%zu layers are too many for %zu device%s with a fixed %zu on each; put "
+                         "%zu on each, or use the adaptive strategy",
+                         chain->count, problem->bin_count, problem->bin_count == 1 ? "" : "s",
+                         layers_per_stage(problem), (chain->count - 1) / problem->bin_count + 1);
+    if (fitting < chain->count)
+        return tonn_chain_refuse(chain, runs, refusal);
+    if (strategy == TONN_STRATEGY_ADAPTIVE && !tonn_chain_optimize(chain, runs))
+        return TONN_FAIL_HOST_MEMORY("a plan");
+    return TONN_OK;
+}
+
+static tonn_stage_info report_run(const tonn_chain *chain, size_t bin, tonn_run run,
+                                  tonn_layer_info *layers)
+{
+    const tonn_problem *problem = chain->problem;
+    size_t after_all = chain->count ? chain->layer_of[chain->count - 1] + 1 : 0;
+    tonn_stage_info stage = {.first_layer =
+                                 run.first < chain->count ? chain->layer_of[run.first] : after_all,
+                             .layer_count = run.end - run.first,
+                             .bytes = run.first < run.end ? problem->bins[bin].scratch_bytes : 0,
+                             .padded_bytes = tonn_run_bytes(chain, bin, run),
+                             .capacity_bytes = problem->bins[bin].capacity_bytes,
+                             .time = tonn_run_time(chain, bin, run)};
+    for (size_t link = run.first; link < run.end; link++) {
+        size_t layer = chain->layer_of[link];
+        layers[layer].stage = bin;
+        if (!tonn_run_is_whole(chain, run))
+            layers[layer].bytes = tonn_layer_bytes_apart(problem, layer);
+        stage.bytes += layers[layer].bytes + problem->layers[layer].cache_bytes;
+    }
+    return stage;
+}
+
+static void report(const tonn_chain *chain, const tonn_run *runs, tonn_layer_info *layers,
+                   tonn_stage_info *stages)
+{
+    const tonn_problem *problem = chain->problem;
+    for (size_t i = 0; i < problem->layer_count; i++)
+        layers[i] = (tonn_layer_info){.stage = TONN_NO_INDEX, .bytes = problem->layers[i].bytes};
+    for (size_t bin = 0; bin < problem->bin_count; bin++)
+        stages[bin] = report_run(chain, bin, runs[bin], layers);
+    size_t last = problem->layer_count - 1;
+    if (layers[last].stage != layers[0].stage)
+        layers[last].bytes = tonn_layer_bytes_apart(problem, last);
+}
+
+tonn_status tonn_problem_solve(const tonn_problem *problem, tonn_layer_info *layers,
+                               tonn_stage_info *stages, tonn_plan_refusal *refusal)
+{
+    tonn_chain chain;
+    tonn_run *runs = calloc(problem->bin_count, sizeof *runs);
+    tonn_status status = tonn_chain_init(&chain, problem) && runs ? lay(&chain, runs, refusal)
+                                                                  : TONN_FAIL_HOST_MEMORY("a plan");
+    if (status == TONN_OK)
+        report(&chain, runs, layers, stages);
+    tonn_chain_destroy(&chain);
+    free(runs);
+    return status;
+}

@@ -1,0 +1,176 @@
+/* Choosing the device for one allocation. */
+#include <inttypes.h>
+
+#include "base/numbers.h"
+#include "base/structs.h"
+#include "base/text.h"
+#include "runtime/room.h"
+
+#define CALLER "tonn_alloc_placed"
+
+/* The lowest rank is tried first; of equals, the one with the most spare, then the first listed. */
+typedef struct candidate {
+    tonn_device *device;
+    tonn_stream *stream; /* NULL for the default, lest a device open that is never chosen */
+    size_t rank;
+    uint64_t spare_bytes;
+    size_t index;
+} candidate;
+
+static int better_first(const void *left, const void *right)
+{
+    const candidate *a = left;
+    const candidate *b = right;
+    if (a->rank != b->rank)
+        return a->rank < b->rank ? -1 : 1;
+    if (a->spare_bytes != b->spare_bytes)
+        return a->spare_bytes > b->spare_bytes ? -1 : 1;
+    return (a->index > b->index) - (a->index < b->index);
+}
+
+static size_t distance(tonn_device *from, tonn_device *to)
+{
+    enum {
+        SAME,
+        FAST_LINK,
+        SLOW_LINK,
+        STAGED
+    };
+    tonn_peer_info peer = {.struct_size = sizeof peer};
+    if (from == to)
+        return SAME;
+    if (tonn_peer_describe(from, to, &peer) != TONN_OK || !peer.can_access)
+        return STAGED;
+    return peer.link == TONN_LINK_NVLINK || peer.link == TONN_LINK_XGMI ? FAST_LINK : SLOW_LINK;
+}
+
+static tonn_status check_placement(const tonn_context *context, const tonn_placement *placement)
+{
+    uint64_t policy = placement->policy;
+    bool needs_device = policy == TONN_POLICY_NAMED || policy == TONN_POLICY_NEAR;
+    if (policy > TONN_POLICY_CALLBACK)
+        return TONN_FAIL(TONN_INVALID_ARGUMENT, CALLER ": %" PRIu64 " is not a tonn_policy",
+                         policy);
+    if (!context->device_count)
+        return TONN_FAIL(TONN_UNAVAILABLE, CALLER ": the context has no device");
+    if (needs_device ? !placement->device || placement->device->context != context
+                     : placement->device != NULL)
+        return TONN_FAIL(TONN_INVALID_ARGUMENT, CALLER ": %s",
+                         needs_device ? "the policy needs a device of this context"
+                                      : "only the named and near policies take a device");
+    if ((policy == TONN_POLICY_CALLBACK) != (placement->choose != NULL))
+        return TONN_FAIL(TONN_INVALID_ARGUMENT,
+                         CALLER ": `choose` and the callback policy need each other");
+    for (size_t i = 0; i < placement->stream_count; i++)
+        if (!placement->streams || !placement->streams[i] ||
+            placement->streams[i]->device->context != context)
+            return TONN_FAIL(TONN_INVALID_ARGUMENT,
+                             CALLER ": stream %zu is NULL, or of another context", i);
+    return TONN_OK;
+}
+
+/* Lists the candidates, best first, and returns how many of the `count` the policy allows. */
+static size_t line_up(tonn_context *context, const tonn_placement *placement, size_t count,
+                      candidate *out)
+{
+    uint64_t policy = placement->policy;
+    bool takes_turns = policy == TONN_POLICY_ROUND_ROBIN;
+    bool takes_one = policy == TONN_POLICY_NAMED || policy == TONN_POLICY_CALLBACK;
+    size_t turn = takes_turns ? atomic_fetch_add(&context->turn, 1) % count : 0;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        tonn_stream *stream = placement->stream_count ? placement->streams[i] : NULL;
+        candidate next = {
+            .device = stream ? stream->device : &context->devices[i], .stream = stream, .index = i};
+        if (takes_turns)
+            next.rank = (i + count - turn) % count;
+        else if (!takes_one)
+            next.spare_bytes = tonn_device_spare_bytes(next.device);
+        if (policy == TONN_POLICY_NEAR)
+            next.rank = distance(placement->device, next.device);
+        if (!takes_one || (next.device == placement->device && !kept))
+            out[kept++] = next;
+    }
+    qsort(out, kept, sizeof *out, better_first);
+    return kept;
+}
+
+static bool is_full(tonn_status status)
+{
+    return status == TONN_OVER_BUDGET || status == TONN_OUT_OF_MEMORY;
+}
+
+static tonn_status allocate_on(candidate *place, size_t bytes, const tonn_alloc_options *options,
+                               tonn_buffer *out)
+{
+    tonn_status status =
+        place->stream ? TONN_OK : tonn_device_stream(place->device, &place->stream);
+    return status == TONN_OK ? tonn_alloc_with(place->stream, bytes, options, out) : status;
+}
+
+/* `last` gets the index of the last one tried. */
+static tonn_status try_in_order(candidate *places, size_t count, size_t bytes,
+                                const tonn_alloc_options *options, size_t *last, tonn_buffer *out)
+{
+    tonn_sentence earlier = tonn_error_save();
+    tonn_status first = allocate_on(&places[0], bytes, options, out);
+    if (!is_full(first) || count == 1)
+        return first;
+    tonn_sentence refusal = tonn_error_save();
+    tonn_status status = first;
+    while (is_full(status) && *last + 1 < count)
+        status = allocate_on(&places[++*last], bytes, options, out);
+    if (status == TONN_OK)
+        tonn_error_restore(&earlier);
+    return is_full(status)
+               ? TONN_FAIL(first, "all %zu devices are too full; of the first choice: %s", count,
+                           refusal.text)
+               : status;
+}
+
+static tonn_status place(tonn_context *context, size_t bytes, const tonn_placement *placement,
+                         const tonn_alloc_options *options, tonn_stream **stream, tonn_buffer *out)
+{
+    size_t count = placement->stream_count ? placement->stream_count : context->device_count;
+    candidate *places = calloc(count, sizeof *places);
+    if (!places)
+        return TONN_FAIL_HOST_MEMORY("the list of devices");
+    size_t last = 0;
+    count = line_up(context, placement, count, places);
+    tonn_status status =
+        count ? try_in_order(places, count, bytes, options, &last, out)
+              : TONN_FAIL(TONN_INVALID_ARGUMENT, CALLER ": the chosen device is not a candidate");
+    /* The full devices lose their turn, or the one after them would get it as well as its own. */
+    if (placement->policy == TONN_POLICY_ROUND_ROBIN)
+        atomic_fetch_add(&context->turn, status == TONN_OK ? last : count - 1);
+    if (status == TONN_OK && stream)
+        *stream = places[last].stream;
+    free(places);
+    return status;
+}
+
+tonn_status tonn_alloc_placed(tonn_context *context, size_t bytes, const tonn_placement *placement,
+                              const tonn_alloc_options *options, tonn_stream **stream,
+                              tonn_buffer *out)
+{
+    if (stream)
+        *stream = NULL;
+    if (!out)
+        return TONN_FAIL_NULL("out");
+    out->id = 0;
+    tonn_placement known;
+    tonn_status status = tonn_context_admit(context, CALLER);
+    if (status == TONN_OK)
+        status = tonn_struct_load(&known, sizeof known, placement, CALLER);
+    if (status == TONN_OK)
+        status = check_placement(context, &known);
+    if (status != TONN_OK)
+        return status;
+    if (known.choose) {
+        known.device = known.choose(known.user_data, bytes);
+        if (!known.device)
+            return TONN_FAIL(TONN_OVER_BUDGET, "cannot allocate %s: the callback chose no device",
+                             TONN_SIZE(bytes));
+    }
+    return place(context, bytes, &known, options, stream, out);
+}

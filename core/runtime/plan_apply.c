@@ -1,0 +1,115 @@
+/* Allocating what a plan places: all of it, or none. */
+#include <string.h>
+
+#include "base/structs.h"
+#include "runtime/plan.h"
+
+/* What is done to each of a stage's buffers. */
+typedef tonn_status (*buffer_step)(tonn_stream *stream, uint64_t bytes, const char *label,
+                                   tonn_buffer *buffer);
+
+static tonn_status allocate_as(tonn_stream *stream, uint64_t bytes, const char *label,
+                               bool dedicated, tonn_buffer *out)
+{
+    tonn_alloc_options options = {
+        .struct_size = sizeof options, .label = label, .dedicated = dedicated};
+    return tonn_alloc_with(stream, bytes, &options, out);
+}
+
+static tonn_status allocate_pooled(tonn_stream *stream, uint64_t bytes, const char *label,
+                                   tonn_buffer *out)
+{
+    return allocate_as(stream, bytes, label, false, out);
+}
+
+static tonn_status allocate_dedicated(tonn_stream *stream, uint64_t bytes, const char *label,
+                                      tonn_buffer *out)
+{
+    return allocate_as(stream, bytes, label, true, out);
+}
+
+static tonn_status release(tonn_stream *stream, uint64_t bytes, const char *label,
+                           tonn_buffer *buffer)
+{
+    (void)bytes;
+    (void)label;
+    /* The failure that led here is the one to report. */
+    (void)tonn_free(stream, *buffer);
+    buffer->id = 0;
+    return TONN_OK;
+}
+
+static tonn_status for_each_buffer(const tonn_plan *plan, size_t stage, buffer_step step,
+                                   const tonn_plan_buffers *buffers)
+{
+    size_t left = plan->placed_stages[stage].layer_count;
+    if (!left)
+        return TONN_OK;
+    tonn_stream *stream;
+    tonn_status status = tonn_device_stream(plan->stages[stage].device, &stream);
+    for (size_t i = plan->placed_stages[stage].first_layer; status == TONN_OK && left; i++) {
+        if (plan->placed_layers[i].stage != stage)
+            continue;
+        left--;
+        const tonn_layer *layer = &plan->layers[i];
+        if (buffers->layers)
+            status = step(stream, plan->placed_layers[i].bytes, layer->name, &buffers->layers[i]);
+        if (status == TONN_OK && buffers->caches)
+            status = step(stream, layer->cache_bytes, layer->name, &buffers->caches[i]);
+    }
+    if (status == TONN_OK && buffers->scratch)
+        status =
+            step(stream, plan->stages[stage].scratch_bytes, "scratch", &buffers->scratch[stage]);
+    return status;
+}
+
+/* The pool's usual ways reuse its cache, but leave some memory unusable. Dedicated buffers leave
+ * none, and the plan's capacities count on that. */
+static tonn_status allocate_stage(const tonn_plan *plan, size_t stage,
+                                  const tonn_plan_buffers *buffers)
+{
+    tonn_status status = for_each_buffer(plan, stage, allocate_pooled, buffers);
+    if (status != TONN_OVER_BUDGET && status != TONN_OUT_OF_MEMORY)
+        return status;
+    status = for_each_buffer(plan, stage, release, buffers);
+    /* At once, or each dedicated buffer would send the pool to the driver for its share. */
+    if (status == TONN_OK)
+        status = tonn_device_trim(plan->stages[stage].device, 0);
+    return status == TONN_OK ? for_each_buffer(plan, stage, allocate_dedicated, buffers) : status;
+}
+
+static void clear(tonn_buffer *buffers, size_t count)
+{
+    if (buffers)
+        memset(buffers, 0, count * sizeof *buffers);
+}
+
+tonn_status tonn_plan_apply(const tonn_plan *plan, const tonn_plan_buffers *out)
+{
+    if (!plan || !out)
+        return TONN_FAIL_NULL(plan ? "out" : "plan");
+    tonn_plan_buffers buffers;
+    tonn_status status = tonn_struct_load(&buffers, sizeof buffers, out, __func__);
+    if (status != TONN_OK)
+        return status;
+    clear(buffers.layers, plan->layer_count);
+    clear(buffers.caches, plan->layer_count);
+    clear(buffers.scratch, plan->stage_count);
+    status = tonn_plan_admit_computed(plan, __func__);
+    for (size_t i = 0; status == TONN_OK && i < plan->stage_count; i++)
+        if (plan->placed_stages[i].layer_count && !plan->stages[i].device)
+            status = TONN_FAIL(TONN_INVALID_ARGUMENT,
+                               "tonn_plan_apply: stage %zu has layers, but no device", i);
+
+    tonn_sentence sentence = tonn_error_save();
+    size_t begun = 0;
+    while (status == TONN_OK && begun < plan->stage_count)
+        status = allocate_stage(plan, begun++, &buffers);
+    if (status != TONN_OK) {
+        sentence = tonn_error_save();
+        while (begun > 0)
+            (void)for_each_buffer(plan, --begun, release, &buffers);
+    }
+    tonn_error_restore(&sentence);
+    return status;
+}

@@ -1,0 +1,92 @@
+#include "runtime/room.h"
+
+#include "base/numbers.h"
+#include "runtime/device.h"
+
+/* The most that the pool could hold, as far as the driver goes. */
+static uint64_t driver_limit(tonn_device *device, uint64_t reserved_bytes)
+{
+    tonn_device_info info = {.struct_size = sizeof info};
+    bool is_known = tonn_device_describe(device, &info) == TONN_OK && info.free_known;
+    return is_known ? info.free_bytes + reserved_bytes : device->listing->info.total_bytes;
+}
+
+uint64_t tonn_device_spare_bytes(tonn_device *device)
+{
+    tonn_device_lock(device);
+    uint64_t live = device->pool.live_bytes;
+    uint64_t reserved = device->pool.reserved_bytes;
+    tonn_device_unlock(device);
+    uint64_t limit = tonn_min(device->pool.settings.limit_bytes, driver_limit(device, reserved));
+    return limit - tonn_min(limit, live);
+}
+
+typedef struct occupancy {
+    uint64_t pinned_bytes;      /* the pages and slabs that live blocks keep from the driver */
+    uint64_t largest_gap_bytes; /* in those slabs */
+} occupancy;
+
+static void survey(const tonn_pool *pool, const tonn_region *region, occupancy *sum)
+{
+    uint64_t page = pool->settings.page_bytes;
+    bool is_range = region->kind == TONN_REGION_RANGE;
+    uint64_t live_end = 0;
+    uint64_t gap = 0;
+    for (tonn_ref ref = tonn_region_first(region, &pool->blocks); ref != region->anchor;) {
+        const tonn_block *block = tonn_block_at(&pool->blocks, ref);
+        ref = block->next;
+        if (!(block->owner & TONN_OWNER_LIVE))
+            continue;
+        uint64_t end = block->offset + block->size;
+        if (is_range)
+            sum->pinned_bytes +=
+                tonn_round_up(end, page) -
+                tonn_max(tonn_round_down(block->offset, page), tonn_round_up(live_end, page));
+        gap = tonn_max(gap, block->offset - live_end);
+        live_end = end;
+    }
+    if (is_range || !live_end)
+        return;
+    sum->pinned_bytes += region->bytes;
+    gap = tonn_max(gap, region->bytes - live_end);
+    sum->largest_gap_bytes = tonn_max(sum->largest_gap_bytes, gap);
+}
+
+tonn_status tonn_device_measure(tonn_device *device, uint64_t buffer_count, tonn_bin *bin)
+{
+    const tonn_pool *pool = &device->pool;
+    const tonn_pool_settings *settings = &pool->settings;
+    *bin = (tonn_bin){.name = device->name,
+                      .alignment_bytes = settings->alignment_bytes,
+                      .largest_bytes = settings->largest_allocation_bytes < settings->limit_bytes
+                                           ? settings->largest_allocation_bytes
+                                           : UINT64_MAX};
+    /* A driver's context takes memory too, so what is free is known only once there is one. */
+    tonn_sentence earlier = tonn_error_save();
+    tonn_status status = tonn_device_open(device);
+    if (status == TONN_OUT_OF_MEMORY) {
+        tonn_error_restore(&earlier);
+        return TONN_OK;
+    }
+    if (status != TONN_OK)
+        return status;
+
+    occupancy held = {0};
+    tonn_device_lock(device);
+    for (size_t i = 0; i < pool->regions.count; i++)
+        if (pool->regions.items[i] && pool->regions.items[i]->kind != TONN_REGION_WRAPPED)
+            survey(pool, pool->regions.items[i], &held);
+    uint64_t reserved = pool->reserved_bytes;
+    tonn_device_unlock(device);
+
+    uint64_t of_driver = driver_limit(device, reserved);
+    uint64_t limit = tonn_min(settings->limit_bytes, of_driver);
+    bin->capacity_bytes =
+        tonn_max(limit - tonn_min(limit, held.pinned_bytes), held.largest_gap_bytes);
+    /* A real driver may round each allocation up to its page. No budget sees that, so it matters
+     * only where the driver could run out first. */
+    const tonn_driver_device_info *info = &device->listing->info;
+    if (info->type != TONN_DEVICE_EMULATED && of_driver - limit < buffer_count * info->page_bytes)
+        bin->alignment_bytes = tonn_max(bin->alignment_bytes, info->page_bytes);
+    return TONN_OK;
+}

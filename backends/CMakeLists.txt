@@ -1,8 +1,12 @@
 # The plugins. Each is built when its SDK is found, and configure says which are.
 
 tonnage_add_backend(emu
-  common/thread.c emu/backing.c emu/device.c emu/event.c emu/memory.c emu/pages.c emu/plugin.c
-  emu/stream.c emu/work.c)
+  common/thread.c emu/backing.c emu/device.c emu/event.c emu/machine.c emu/memory.c emu/owners.c
+  emu/pages.c emu/paste.c emu/peers.c emu/plugin.c emu/profile.c emu/profile_device.c emu/stream.c
+  emu/text_file.c emu/topology.c emu/work.c
+  # Its own copy of these stateless parsers, so that its files spell sizes as the options do.
+  ../core/base/text.c ../core/config/lines.c ../core/config/sizes.c)
+target_include_directories(tonnage-emu PRIVATE ../core)
 target_link_libraries(tonnage-emu PRIVATE Threads::Threads)
 message(STATUS "tonnage: building the emu plugin")
 

@@ -33,12 +33,27 @@ static void unmap(void *base, uint64_t bytes)
         (void)madvise(base, bytes, MADV_DONTNEED);
 }
 
-void *tonn_emu_block_create(uint64_t bytes)
+static void *map_aligned(uint64_t bytes, uint64_t alignment_bytes, int protection)
+{
+    uint64_t page_bytes = tonn_emu_host_page_bytes();
+    if (alignment_bytes <= page_bytes || bytes > PTRDIFF_MAX)
+        return map_lazily(bytes, protection);
+    bytes += -bytes % page_bytes;
+    char *padded = map_lazily(bytes + alignment_bytes, protection);
+    if (!padded)
+        return NULL;
+    uint64_t before = -(uintptr_t)padded % alignment_bytes;
+    unmap(padded, before);
+    unmap(padded + before + bytes, alignment_bytes - before);
+    return padded + before;
+}
+
+void *tonn_emu_block_create(uint64_t bytes, uint64_t alignment_bytes)
 {
     if (bytes >= SMALLEST_MAPPED_BYTES)
-        return map_lazily(bytes, PROT_READ | PROT_WRITE);
+        return map_aligned(bytes, alignment_bytes, PROT_READ | PROT_WRITE);
     void *block = NULL;
-    return posix_memalign(&block, TONN_EMU_ALIGNMENT_BYTES, bytes) == 0 ? block : NULL;
+    return posix_memalign(&block, alignment_bytes, bytes) == 0 ? block : NULL;
 }
 
 void tonn_emu_block_destroy(void *block, uint64_t bytes)
@@ -49,17 +64,9 @@ void tonn_emu_block_destroy(void *block, uint64_t bytes)
         free(block);
 }
 
-void *tonn_emu_space_create(uint64_t bytes)
+void *tonn_emu_space_create(uint64_t bytes, uint64_t page_bytes)
 {
-    if (bytes > UINT64_MAX - TONN_EMU_PAGE_BYTES)
-        return NULL;
-    char *padded = map_lazily(bytes + TONN_EMU_PAGE_BYTES, PROT_NONE);
-    if (!padded)
-        return NULL;
-    uint64_t before = -(uintptr_t)padded % TONN_EMU_PAGE_BYTES;
-    unmap(padded, before);
-    unmap(padded + before + bytes, TONN_EMU_PAGE_BYTES - before);
-    return padded + before;
+    return map_aligned(bytes, page_bytes, PROT_NONE);
 }
 
 void tonn_emu_space_destroy(void *base, uint64_t bytes)
@@ -92,6 +99,10 @@ bool tonn_emu_space_disable(void *address, uint64_t bytes)
 uint64_t tonn_emu_physical_bytes(void)
 {
     long pages = sysconf(_SC_PHYS_PAGES);
-    long page_bytes = sysconf(_SC_PAGESIZE);
-    return pages > 0 && page_bytes > 0 ? (uint64_t)pages * (uint64_t)page_bytes : UINT64_MAX;
+    return pages > 0 ? (uint64_t)pages * tonn_emu_host_page_bytes() : UINT64_MAX;
+}
+
+uint64_t tonn_emu_host_page_bytes(void)
+{
+    return (uint64_t)sysconf(_SC_PAGESIZE);
 }

@@ -2,19 +2,29 @@
 #ifndef TONN_EMU_DEVICE_H
 #define TONN_EMU_DEVICE_H
 
+#include "machine.h"
+#include "owners.h"
 #include "pages.h"
 
 #include <stdatomic.h>
 #include <tonnage/backend.h>
 
-/* used_bytes <= total_bytes, and counts allocations and pages alike. */
+/* used_bytes counts allocations, pages and what the model gives other programs, and never passes
+ * the model's total. */
 struct tonn_driver_device {
     const tonn_backend_host *host;
     tonn_driver *driver;
     size_t ordinal;
-    uint64_t total_bytes;
+    const tonn_emu_model *model;
     _Atomic uint64_t used_bytes;
     tonn_emu_page_table pages;
+};
+
+struct tonn_driver {
+    tonn_emu_machine machine;
+    atomic_bool *enabled; /* for each of the machine's routes */
+    tonn_emu_owners owners;
+    tonn_driver_device devices[];
 };
 
 tonn_status tonn_emu_open(const tonn_backend_host *host, tonn_driver **out, size_t *device_count);

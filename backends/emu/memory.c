@@ -9,11 +9,14 @@
 tonn_status tonn_emu_memory_alloc(tonn_driver_device *device, uint64_t bytes, tonn_memory_kind kind,
                                   void **memory)
 {
-    (void)kind; /* the host can reach every kind */
     tonn_status status = tonn_emu_charge(device, bytes);
     if (status != TONN_OK)
         return status;
-    void *block = tonn_emu_block_create(bytes);
+    void *block = tonn_emu_block_create(bytes, device->model->info.alignment_bytes);
+    if (block && kind != TONN_MEMORY_MANAGED && !tonn_emu_owners_add(device, block, bytes)) {
+        tonn_emu_block_destroy(block, bytes);
+        block = NULL;
+    }
     if (!block) {
         tonn_emu_refund(device, bytes);
         return device->host->fail(TONN_OUT_OF_HOST_MEMORY,
@@ -27,6 +30,7 @@ tonn_status tonn_emu_memory_alloc(tonn_driver_device *device, uint64_t bytes, to
 
 void tonn_emu_memory_free(tonn_driver_device *device, void *memory, uint64_t bytes)
 {
+    tonn_emu_owners_remove(device, memory);
     tonn_emu_block_destroy(memory, bytes);
     tonn_emu_refund(device, bytes);
 }
@@ -42,7 +46,9 @@ tonn_status tonn_emu_host_alloc(tonn_driver_device *device, uint64_t bytes, void
                                 void **pointer)
 {
     /* Nothing is really pinned, but what no driver could pin is refused. */
-    void *block = bytes <= tonn_emu_physical_bytes() ? tonn_emu_block_create(bytes) : NULL;
+    void *block = bytes <= tonn_emu_physical_bytes()
+                      ? tonn_emu_block_create(bytes, TONN_EMU_ALIGNMENT_BYTES)
+                      : NULL;
     if (!block)
         return device->host->fail(TONN_OUT_OF_HOST_MEMORY, "the host cannot pin %" PRIu64 " bytes",
                                   bytes);

@@ -39,6 +39,11 @@ void tonn_emu_page_table_destroy(tonn_emu_page_table *table)
     free(table->slots);
 }
 
+static uint64_t page_bytes_of(const tonn_driver_device *device)
+{
+    return device->model->info.page_bytes;
+}
+
 static slot *slot_at(const tonn_emu_page_table *table, uint32_t number)
 {
     return &table->slots[number - 1];
@@ -91,9 +96,9 @@ static bool ensure_vacancies(tonn_emu_page_table *table, size_t count)
 
 tonn_status tonn_emu_pages_create(tonn_driver_device *device, size_t count, uint64_t *pages)
 {
-    if (count > UINT64_MAX / TONN_EMU_PAGE_BYTES)
+    if (count > UINT64_MAX / page_bytes_of(device))
         return device->host->fail(TONN_OUT_OF_MEMORY, "no device has %zu pages", count);
-    uint64_t bytes = (uint64_t)count * TONN_EMU_PAGE_BYTES;
+    uint64_t bytes = (uint64_t)count * page_bytes_of(device);
     tonn_status status = tonn_emu_charge(device, bytes);
     if (status != TONN_OK)
         return status;
@@ -124,7 +129,7 @@ void tonn_emu_pages_destroy(tonn_driver_device *device, size_t count, const uint
         const slot *page = find_slot(device, pages[i]);
         if (page && page->state == UNMAPPED) {
             vacate(&device->pages, (uint32_t)pages[i]);
-            tonn_emu_refund(device, TONN_EMU_PAGE_BYTES);
+            tonn_emu_refund(device, page_bytes_of(device));
         }
     }
     pthread_mutex_unlock(&device->pages.lock);
@@ -132,17 +137,18 @@ void tonn_emu_pages_destroy(tonn_driver_device *device, size_t count, const uint
 
 tonn_status tonn_emu_range_reserve(tonn_driver_device *device, uint64_t bytes, void **base)
 {
-    if (bytes % TONN_EMU_PAGE_BYTES != 0)
+    if (bytes % page_bytes_of(device) != 0)
         return device->host->fail(TONN_INVALID_ARGUMENT,
                                   "a range of %" PRIu64 " bytes is not whole pages", bytes);
-    void *space = tonn_emu_space_create(bytes);
+    void *space = tonn_emu_space_create(bytes, page_bytes_of(device));
     if (!space)
         return device->host->fail(TONN_OUT_OF_MEMORY,
                                   "the host has no %" PRIu64 " bytes of address space", bytes);
 
-    uint64_t page_count = bytes / TONN_EMU_PAGE_BYTES;
+    uint64_t page_count = bytes / page_bytes_of(device);
     range *reserved = calloc(1, sizeof *reserved + page_count * sizeof reserved->mapped[0]);
-    if (!reserved) {
+    if (!reserved || !tonn_emu_owners_add(device, space, bytes)) {
+        free(reserved);
         tonn_emu_space_destroy(space, bytes);
         return tonn_emu_no_host_memory(device->host, "the emulated page table");
     }
@@ -169,19 +175,21 @@ void tonn_emu_range_release(tonn_driver_device *device, void *base, uint64_t byt
         *link = released->next;
     pthread_mutex_unlock(&device->pages.lock);
 
-    if (released)
-        tonn_emu_space_destroy(base, released->page_count * TONN_EMU_PAGE_BYTES);
+    if (!released)
+        return;
+    tonn_emu_owners_remove(device, base);
+    tonn_emu_space_destroy(base, released->page_count * page_bytes_of(device));
     free(released);
 }
 
 /* The entries for `count` pages from `address`; NULL unless they are whole pages of one range. */
-static uint32_t *find_run(const tonn_emu_page_table *table, const void *address, size_t count)
+static uint32_t *find_run(const tonn_driver_device *device, const void *address, size_t count)
 {
-    for (range *each = table->ranges; each; each = each->next) {
+    for (range *each = device->pages.ranges; each; each = each->next) {
         uint64_t offset = (uintptr_t)address - (uintptr_t)each->base;
-        uint64_t first = offset / TONN_EMU_PAGE_BYTES;
+        uint64_t first = offset / page_bytes_of(device);
         if (first < each->page_count) {
-            bool fits = offset % TONN_EMU_PAGE_BYTES == 0 && count <= each->page_count - first;
+            bool fits = offset % page_bytes_of(device) == 0 && count <= each->page_count - first;
             return fits ? &each->mapped[first] : NULL;
         }
     }
@@ -230,7 +238,7 @@ static const char *why_not_mappable(const slot *page, uint32_t occupant)
 static tonn_status map_locked(tonn_driver_device *device, void *address, size_t count,
                               const uint64_t *pages)
 {
-    uint32_t *run = find_run(&device->pages, address, count);
+    uint32_t *run = find_run(device, address, count);
     if (!run)
         return fail_outside(device, address, count);
     /* Marking each page as it is checked also catches one that is listed twice. */
@@ -244,7 +252,7 @@ static tonn_status map_locked(tonn_driver_device *device, void *address, size_t 
         page->state = MAPPED;
         run[i] = (uint32_t)pages[i];
     }
-    if (!tonn_emu_space_enable(address, (uint64_t)count * TONN_EMU_PAGE_BYTES)) {
+    if (!tonn_emu_space_enable(address, (uint64_t)count * page_bytes_of(device))) {
         clear_run(&device->pages, run, count);
         return fail_mappings(device);
     }
@@ -253,14 +261,14 @@ static tonn_status map_locked(tonn_driver_device *device, void *address, size_t 
 
 static tonn_status unmap_locked(tonn_driver_device *device, void *address, size_t count)
 {
-    uint32_t *run = find_run(&device->pages, address, count);
+    uint32_t *run = find_run(device, address, count);
     if (!run)
         return fail_outside(device, address, count);
     for (size_t i = 0; i < count; i++) {
         if (!run[i])
             return fail_page(device, "unmap", address, i, "it is not mapped");
     }
-    if (!tonn_emu_space_disable(address, (uint64_t)count * TONN_EMU_PAGE_BYTES))
+    if (!tonn_emu_space_disable(address, (uint64_t)count * page_bytes_of(device)))
         return fail_mappings(device);
     clear_run(&device->pages, run, count);
     return TONN_OK;

@@ -3,6 +3,7 @@
 #include "event.h"
 #include "memory.h"
 #include "pages.h"
+#include "peers.h"
 #include "stream.h"
 #include "work.h"
 
@@ -50,6 +51,9 @@ const tonn_backend *tonn_backend_entry(void)
         .stream_borrow = tonn_emu_stream_borrow,
         .stream_return = tonn_emu_stream_release,
         .stream_check = tonn_emu_stream_check,
+        .peer_describe = tonn_emu_peer_describe,
+        .peer_enable = tonn_emu_peer_enable,
+        .peer_disable = tonn_emu_peer_disable,
     };
     return &table;
 }

@@ -73,6 +73,11 @@ tonn_status tonn_emu_stream_create(tonn_driver_device *device, tonn_driver_strea
     return TONN_OK;
 }
 
+const tonn_driver_device *tonn_emu_stream_device(const tonn_driver_stream *stream)
+{
+    return stream->device;
+}
+
 void tonn_emu_stream_retain(tonn_driver_stream *stream)
 {
     atomic_fetch_add(&stream->references, 1);

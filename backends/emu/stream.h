@@ -21,6 +21,8 @@ tonn_status tonn_emu_stream_borrow(tonn_driver_device *device, void *native_stre
                                    tonn_driver_stream **out);
 tonn_status tonn_emu_stream_check(tonn_driver_stream *stream, bool *capturing);
 
+const tonn_driver_device *tonn_emu_stream_device(const tonn_driver_stream *stream);
+
 /* A retained stream can be asked about its tickets after it is destroyed. */
 void tonn_emu_stream_retain(tonn_driver_stream *stream);
 void tonn_emu_stream_release(tonn_driver_stream *stream);

@@ -1,6 +1,7 @@
 /* The work that a stream can be given: transfers, fills and host functions. */
 #include "work.h"
 
+#include "peers.h"
 #include "stream.h"
 
 #include <stdlib.h>
@@ -95,6 +96,9 @@ tonn_status tonn_emu_read(tonn_driver_stream *stream, void *dst, void *memory, u
 tonn_status tonn_emu_copy(tonn_driver_stream *stream, void *dst, uint64_t dst_offset, void *src,
                           uint64_t src_offset, uint64_t bytes)
 {
+    tonn_status status = tonn_emu_check_reach(tonn_emu_stream_device(stream), dst, src);
+    if (status != TONN_OK)
+        return status;
     return queue_move(stream, (char *)dst + dst_offset, (char *)src + src_offset, bytes);
 }
 

@@ -14,6 +14,7 @@
 #include <string.h>
 
 #include "base/os.h"
+#include "config/lines.h"
 #include "config/table.h"
 
 enum {
@@ -31,32 +32,6 @@ typedef struct reader {
     size_t line_number;
     tonn_status status; /* the first failure */
 } reader;
-
-static tonn_span take_line(tonn_span *rest)
-{
-    tonn_span line = {rest->at, tonn_span_find(*rest, "\r\n")};
-    bool is_crlf = rest->length - line.length > 1 && memcmp(line.at + line.length, "\r\n", 2) == 0;
-    *rest = tonn_span_from(*rest, line.length + (is_crlf ? 2 : 1));
-    return tonn_span_trim(line);
-}
-
-/* A comment starts with ; or #, outside quotes, first on the line or after a space. */
-static tonn_span without_comment(tonn_span line)
-{
-    char quote = 0;
-    char before = ' ';
-    for (size_t i = 0; i < line.length; before = line.at[i++]) {
-        char c = line.at[i];
-        bool follows_space = before == ' ' || before == '\t';
-        if (c == quote)
-            quote = 0;
-        else if (!quote && (c == '"' || c == '\'') && (follows_space || strchr("=:", before)))
-            quote = c;
-        else if (!quote && follows_space && (c == ';' || c == '#'))
-            return tonn_span_trim((tonn_span){line.at, i});
-    }
-    return line;
-}
 
 static char *refuse_line(reader *file, const char *trouble)
 {
@@ -99,7 +74,7 @@ static char *feed_line(char *buffer, int capacity, void *argument)
         return refuse_line(file, "a line is key = value, a [section] or a comment");
     while (file->status == TONN_OK && file->rest.length > 0) {
         file->line_number++;
-        file->line = without_comment(take_line(&file->rest));
+        file->line = tonn_line_without_comment(tonn_line_take(&file->rest));
         if (file->line.length > 0)
             return file->line.at[0] == '[' ? feed_section(file, buffer, (size_t)capacity)
                                            : feed_key(file, buffer, (size_t)capacity);

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/os.h"
 #include "config/file.h"
+#include "config/lines.h"
 #include "config/table.h"
 
 /* A later one wins. */
@@ -78,21 +79,11 @@ static tonn_status store(tonn_options *options, const tonn_option_row *row, cons
     return TONN_OK;
 }
 
-static tonn_span without_quotes(tonn_span text)
-{
-    if (text.length < 2 || (text.at[0] != '"' && text.at[0] != '\''))
-        return text;
-    tonn_span inside = {text.at + 1, text.length - 2};
-    bool is_one_string =
-        memchr(inside.at, text.at[0], inside.length + 1) == inside.at + inside.length;
-    return is_one_string ? tonn_span_trim(inside) : text;
-}
-
 /* A value is checked even if another wins, so that a mistake shows before it matters. */
 static tonn_status set(tonn_options *options, tonn_span key, tonn_span text, const char *origin,
                        source from)
 {
-    text = without_quotes(text);
+    text = tonn_span_trim(tonn_without_quotes(text));
     const tonn_option_row *row = tonn_option_row_of(key);
     if (!row)
         return tonn_option_refuse_key(key, text, origin);
@@ -181,6 +172,25 @@ static tonn_status read_sources(tonn_options *options, const char *program, cons
     return status;
 }
 
+static const setting *setting_of(const tonn_options *options, const char *key)
+{
+    const tonn_option_row *row = tonn_option_row_of(tonn_span_of(key));
+    return row ? options->settings[row - tonn_option_table] : NULL;
+}
+
+/* A profile replaces the sizes of an earlier source. Those of any other would go unheeded. */
+static tonn_status check_profile(const tonn_options *options)
+{
+    const setting *profile = setting_of(options, "emu.profile");
+    const setting *sizes = setting_of(options, "emu.devices");
+    if (!profile || !sizes || profile->from == FROM_DEFAULT || sizes->from < profile->from)
+        return TONN_OK;
+    return TONN_FAIL(TONN_BAD_CONFIG,
+                     "cannot use emu.devices from %s with emu.profile from %s: the profile gives "
+                     "the devices, so leave one out, or edit the profile",
+                     tonn_origin_words(sizes->origin), tonn_origin_words(profile->origin));
+}
+
 tonn_status tonn_options_load(const char *program, const char *overrides, tonn_options **out)
 {
     *out = NULL;
@@ -190,6 +200,8 @@ tonn_status tonn_options_load(const char *program, const char *overrides, tonn_o
         return TONN_FAIL_HOST_MEMORY("the options");
     options->count = count;
     tonn_status status = read_sources(options, program, overrides);
+    if (status == TONN_OK)
+        status = check_profile(options);
     if (status == TONN_OK)
         *out = options;
     else
@@ -202,12 +214,6 @@ void tonn_options_free(tonn_options *options)
     for (size_t i = 0; options && i < options->count; i++)
         free(options->settings[i]);
     free(options);
-}
-
-static const setting *setting_of(const tonn_options *options, const char *key)
-{
-    const tonn_option_row *row = tonn_option_row_of(tonn_span_of(key));
-    return row ? options->settings[row - tonn_option_table] : NULL;
 }
 
 const char *tonn_options_text(const tonn_options *options, const char *key)

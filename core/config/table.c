@@ -26,6 +26,11 @@ const tonn_option_row tonn_option_table[] = {
      "Memory that a device's pool reserves when the device is first used."},
     {"emu.devices", &tonn_kind_capacities, "16GiB", "sizes such as 24GiB,24GiB,8GiB or 8x80GiB",
      "The memory of each emulated device: at most 1024 devices, of at most 16 TiB each."},
+    {"emu.topology", &tonn_kind_file, "",
+     "a file that holds the output of nvidia-smi topo -m or rocm-smi --showtopo",
+     "The emulated devices' links. A single size in emu.devices then applies to all."},
+    {"emu.profile", &tonn_kind_file, "", "a file from tonnage info --save",
+     "The machine that emulation becomes, in place of emu.devices."},
     {"emu.check", &tonn_kind_choice, "on", "on|off",
      "Meant for emulation's race checker. This version has none, so it changes nothing."},
     {"environment", &tonn_kind_choice, "on", "on|off",
@@ -39,7 +44,6 @@ static const struct {
 } unbuilt[] = {
     {"budget.shared", "cannot share a budget between processes; give each its own budget"},
     {"budget.shared_limit", "cannot share a budget between processes; give each its own budget"},
-    {"emu.topology", "emulates no links between devices; leave it out"},
 };
 
 enum {

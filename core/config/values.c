@@ -108,6 +108,13 @@ static tonn_status check_selectors(tonn_value *value)
     return check_list(value, check_selector);
 }
 
+static tonn_status check_file(tonn_value *value)
+{
+    if (value->text.length >= TONN_OS_PATH_BYTES)
+        return refuse(value, value->text, "is longer than a path can be");
+    return value->text.length ? TONN_OK : refuse(value, value->text, "is empty");
+}
+
 static tonn_status check_folders(tonn_value *value)
 {
     tonn_span rest = value->text;
@@ -278,6 +285,7 @@ size_t tonn_value_capacities(tonn_span text, uint64_t *sizes, size_t capacity)
 
 const tonn_value_kind tonn_kind_choice = {check_choice, "", false};
 const tonn_value_kind tonn_kind_backends = {check_backends, ",", true};
+const tonn_value_kind tonn_kind_file = {check_file, "", false};
 const tonn_value_kind tonn_kind_folders = {check_folders, folder_separators, false};
 const tonn_value_kind tonn_kind_selectors = {check_selectors, ",", false};
 const tonn_value_kind tonn_kind_amounts = {check_amounts, ",", false};

@@ -1,5 +1,6 @@
 /* Keys, and what each kind of value accepts. */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "config/loading.h"
 
@@ -111,10 +112,25 @@ Test(values, an_unknown_key_suggests_the_nearest)
     EXPECT_REFUSAL("=red", "unknown option \"\"");
 }
 
+Test(values, a_file_is_any_path_that_is_not_empty_or_too_long)
+{
+    cr_expect_str_eq(tonn_options_text(load("emu.topology=My Rig/a,b.txt"), "emu.topology"),
+                     "My Rig/a,b.txt");
+    EXPECT_REFUSAL("emu.topology=", "is empty");
+    EXPECT_REFUSAL(repeated("emu.profile=", "a/", 4096), "longer than a path");
+}
+
+Test(values, a_profile_replaces_the_sizes_of_an_earlier_source_and_clashes_with_others)
+{
+    load_with("emu.devices=8GiB", "emu.profile=rig.ini");
+    EXPECT_REFUSAL("emu.profile=rig.ini;emu.devices=8GiB", "the profile gives the devices");
+    setenv("TONNAGE_OPTIONS", "emu.devices=8GiB", 1);
+    EXPECT_REFUSAL("emu.profile=rig.ini", "emu.devices from TONNAGE_OPTIONS");
+}
+
 Test(values, keys_of_features_that_are_not_built_are_unsupported)
 {
-    static const char *const programs[] = {"budget.shared=team", "budget.shared_limit=1GiB",
-                                           "emu.topology=/topo.txt"};
+    static const char *const programs[] = {"budget.shared=team", "budget.shared_limit=1GiB"};
     for (size_t i = 0; i < TONN_COUNT_OF(programs); i++) {
         expect_failure(TONN_UNSUPPORTED, programs[i]);
         EXPECT_WORDS("this version");

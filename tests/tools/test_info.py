@@ -27,9 +27,9 @@ class Info(CommandTest):
         self.assertEqual(device["pool"], "slabs")
         self.assertIsNone(device["page_bytes"])
 
-    def test_a_device_reaches_only_itself(self):
+    def test_emulated_devices_reach_each_other_over_pcie(self):
         itself = {"link": "self", "access": True, "reason": None}
-        other = {"link": "none", "access": False, "reason": "the backend has no peer access"}
+        other = {"link": "pcie", "access": True, "reason": None}
         peers = self.report("info", *TWO_DEVICES)["peers"]
         for pair in (itself, other):
             pair["bytes_per_second"] = None

@@ -1,0 +1,56 @@
+/* Access from one emulated device to the memory of another. */
+#include "peers.h"
+
+#include "device.h"
+
+static size_t route_index(const tonn_driver_device *from, const tonn_driver_device *to)
+{
+    return from->ordinal * from->driver->machine.device_count + to->ordinal;
+}
+
+static tonn_emu_route route_of(const tonn_driver_device *from, const tonn_driver_device *to)
+{
+    const tonn_emu_route *routes = from->driver->machine.routes;
+    return routes ? routes[route_index(from, to)] : (tonn_emu_route){TONN_LINK_PCIE, true};
+}
+
+tonn_status tonn_emu_peer_describe(tonn_driver *driver, size_t from, size_t to, tonn_link *link,
+                                   bool *can_access)
+{
+    tonn_emu_route route = route_of(&driver->devices[from], &driver->devices[to]);
+    *link = (tonn_link)route.link;
+    *can_access = route.can_access;
+    return TONN_OK;
+}
+
+tonn_status tonn_emu_peer_enable(tonn_driver_device *from, tonn_driver_device *to)
+{
+    if (!route_of(from, to).can_access)
+        return from->host->fail(TONN_UNSUPPORTED, "the emulated machine has no such access");
+    atomic_store(&from->driver->enabled[route_index(from, to)], true);
+    return TONN_OK;
+}
+
+tonn_status tonn_emu_peer_disable(tonn_driver_device *from, tonn_driver_device *to)
+{
+    atomic_store(&from->driver->enabled[route_index(from, to)], false);
+    return TONN_OK;
+}
+
+static tonn_status check_side(const tonn_driver_device *device, const void *memory)
+{
+    const tonn_driver_device *owner = tonn_emu_owner_of(device->driver, memory);
+    if (!owner || owner == device ||
+        atomic_load(&device->driver->enabled[route_index(device, owner)]))
+        return TONN_OK;
+    return device->host->fail(TONN_INVALID_ARGUMENT,
+                              "the memory at %p is of emulated device %zu, to which device %zu has "
+                              "no access enabled",
+                              memory, owner->ordinal, device->ordinal);
+}
+
+tonn_status tonn_emu_check_reach(const tonn_driver_device *device, const void *dst, const void *src)
+{
+    tonn_status status = check_side(device, dst);
+    return status == TONN_OK ? check_side(device, src) : status;
+}

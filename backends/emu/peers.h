@@ -1,0 +1,17 @@
+/* Access from one emulated device to the memory of another. */
+#ifndef TONN_EMU_PEERS_H
+#define TONN_EMU_PEERS_H
+
+#include <tonnage/backend.h>
+
+tonn_status tonn_emu_peer_describe(tonn_driver *driver, size_t from, size_t to, tonn_link *link,
+                                   bool *can_access);
+tonn_status tonn_emu_peer_enable(tonn_driver_device *from, tonn_driver_device *to);
+tonn_status tonn_emu_peer_disable(tonn_driver_device *from, tonn_driver_device *to);
+
+/* Fails if either side of a copy is memory of a peer to which `device` has no access now. A driver
+ * might stage such a copy in silence, or fault. */
+tonn_status tonn_emu_check_reach(const tonn_driver_device *device, const void *dst,
+                                 const void *src);
+
+#endif

@@ -1,0 +1,268 @@
+/* The keys of one device in a profile. Each reader returns NULL, or what is wrong as words that can
+ * follow the value. */
+#include "profile_device.h"
+
+#include "backing.h"
+#include "base/numbers.h"
+#include "config/sizes.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define MOST_TOTAL_BYTES (UINT64_C(16) << 40)
+#define MOST_UNIT_BYTES (UINT64_C(1) << 30)
+
+typedef enum {
+    NAME,
+    VENDOR,
+    ARCHITECTURE,
+    COMPUTE_CAPABILITY,
+    PCI_ADDRESS,
+    TOTAL,
+    USED,
+    LARGEST_ALLOCATION,
+    ALIGNMENT,
+    POOL,
+    PAGE,
+    UNIFIED_MEMORY,
+    PCIE_TO,
+    NVLINK_TO,
+    XGMI_TO,
+    ACCESS_TO,
+    KEY_COUNT
+} key_number;
+
+static const char *const keys[KEY_COUNT] = {[NAME] = "name",
+                                            [VENDOR] = "vendor",
+                                            [ARCHITECTURE] = "architecture",
+                                            [COMPUTE_CAPABILITY] = "compute_capability",
+                                            [PCI_ADDRESS] = "pci_address",
+                                            [TOTAL] = "total_bytes",
+                                            [USED] = "used_bytes",
+                                            [LARGEST_ALLOCATION] = "largest_allocation_bytes",
+                                            [ALIGNMENT] = "alignment_bytes",
+                                            [POOL] = "pool",
+                                            [PAGE] = "page_bytes",
+                                            [UNIFIED_MEMORY] = "unified_memory",
+                                            [PCIE_TO] = "pcie_to",
+                                            [NVLINK_TO] = "nvlink_to",
+                                            [XGMI_TO] = "xgmi_to",
+                                            [ACCESS_TO] = "access_to"};
+
+/* The byte for which `text` starts with \xNN, or 0. */
+static int escaped_byte(tonn_span text)
+{
+    static const char digits[] = "0123456789abcdef";
+    if (text.length < 4 || text.at[0] != '\\' || tonn_lower(text.at[1]) != 'x')
+        return 0;
+    const char *high = strchr(digits, tonn_lower(text.at[2]));
+    const char *low = strchr(digits, tonn_lower(text.at[3]));
+    return high && low ? (int)((high - digits) * 16 + (low - digits)) : 0;
+}
+
+/* Those that a mail program or a word processor makes of straight ones. */
+static tonn_span without_curly_quotes(tonn_span text)
+{
+    bool has_them = text.length >= 6 && memcmp(text.at, "\xE2\x80\x9C", 3) == 0 &&
+                    memcmp(text.at + text.length - 3, "\xE2\x80\x9D", 3) == 0;
+    return has_them ? (tonn_span){text.at + 3, text.length - 6} : text;
+}
+
+static const char *read_text(tonn_span value, char *out, size_t capacity)
+{
+    value = without_curly_quotes(value);
+    if (value.length > 0 && value.at[0] == '"')
+        return "has quotes that do not enclose it; inside them, write a quote as \\x22";
+    for (size_t length = 0; value.length > 0; length++) {
+        if (length + 1 == capacity)
+            return "is too long: a name has up to 255 bytes, a vendor 127, an architecture 63 and "
+                   "a PCI address 15";
+        int byte = escaped_byte(value);
+        out[length] = (char)(byte ? byte : value.at[0]);
+        value = tonn_span_from(value, byte ? 4 : 1);
+    }
+    return NULL;
+}
+
+static const char *read_capability(tonn_span value, tonn_driver_device_info *info)
+{
+    size_t point = tonn_span_find(value, ".");
+    uint64_t major, minor = 0;
+    if (!tonn_parse_count((tonn_span){value.at, point}, &major) ||
+        (point < value.length && !tonn_parse_count(tonn_span_from(value, point + 1), &minor)) ||
+        major > UINT32_MAX || minor > UINT32_MAX)
+        return "is not a version such as 8.6";
+    info->compute_major = (uint32_t)major;
+    info->compute_minor = (uint32_t)minor;
+    return NULL;
+}
+
+static const char *read_size(tonn_span value, uint64_t *bytes)
+{
+    if (tonn_span_find(value, ",") < value.length)
+        return "has a comma, which may be a decimal mark or group thousands; write 1.5GiB or "
+               "1000MB";
+    return tonn_parse_size(value, bytes);
+}
+
+static const char *read_capacity(tonn_span value, uint64_t *bytes)
+{
+    const char *trouble = read_size(value, bytes);
+    if (trouble)
+        return trouble;
+    return *bytes == 0 || *bytes > MOST_TOTAL_BYTES ? "is not from 1 byte to 16 TiB" : NULL;
+}
+
+static const char *read_unit(tonn_span value, uint64_t least, uint64_t *bytes, const char *range)
+{
+    const char *trouble = read_size(value, bytes);
+    if (trouble)
+        return trouble;
+    return tonn_is_power_of_two(*bytes) && *bytes >= least && *bytes <= MOST_UNIT_BYTES ? NULL
+                                                                                        : range;
+}
+
+static const char *read_switch(tonn_span value, uint32_t *out)
+{
+    static const char *const words[] = {"no", "yes", "off", "on", "false", "true", "0", "1"};
+    for (uint32_t i = 0; i < TONN_COUNT_OF(words); i++) {
+        *out = i % 2;
+        if (tonn_span_is(value, words[i]))
+            return NULL;
+    }
+    return "is neither yes nor no";
+}
+
+/* "0-3, 6". With TONN_LINK_NONE it gives access, and otherwise that link. */
+static const char *read_peers(const tonn_emu_draft *draft, tonn_span value, tonn_link link)
+{
+    size_t count = draft->machine->device_count;
+    tonn_emu_route *row = &draft->machine->routes[draft->ordinal * count];
+    for (tonn_span item; tonn_span_split(&value, ",", &item);) {
+        if (item.length == 0)
+            continue;
+        size_t dash = tonn_span_find(item, "-");
+        tonn_span end = dash < item.length ? tonn_span_from(item, dash + 1) : item;
+        uint64_t first, last;
+        if (!tonn_parse_count(tonn_span_trim((tonn_span){item.at, dash}), &first) ||
+            !tonn_parse_count(tonn_span_trim(end), &last) || first > last)
+            return "is not a list of devices such as 0-3, 6";
+        if (last >= count)
+            return "names a device that the profile does not have";
+        for (size_t to = (size_t)first; to <= last; to++) {
+            if (link == TONN_LINK_NONE)
+                row[to].can_access = true;
+            else if (row[to].link == TONN_LINK_NONE || row[to].link == link || to == draft->ordinal)
+                row[to].link = (uint8_t)link;
+            else
+                return "names a device to which an earlier line gives another link";
+        }
+    }
+    return NULL;
+}
+
+static const char *read_value(tonn_emu_draft *draft, key_number key, tonn_span value)
+{
+    tonn_emu_model *model = &draft->machine->models[draft->ordinal];
+    tonn_driver_device_info *info = &model->info;
+    switch (key) {
+    case NAME:
+        return read_text(value, info->name, sizeof info->name);
+    case VENDOR:
+        return read_text(value, info->vendor, sizeof info->vendor);
+    case ARCHITECTURE:
+        return read_text(value, info->architecture, sizeof info->architecture);
+    case COMPUTE_CAPABILITY:
+        return read_capability(value, info);
+    case PCI_ADDRESS:
+        return read_text(value, info->pci_address, sizeof info->pci_address);
+    case TOTAL:
+        return read_capacity(value, &info->total_bytes);
+    case USED:
+        return read_size(value, &model->used_bytes);
+    case LARGEST_ALLOCATION:
+        return read_capacity(value, &info->largest_allocation_bytes);
+    case ALIGNMENT:
+        return read_unit(value, TONN_EMU_ALIGNMENT_BYTES, &info->alignment_bytes,
+                         "is not a power of two from 256 bytes to 1 GiB");
+    case POOL:
+        draft->takes_slabs = tonn_span_is(value, "slabs");
+        return draft->takes_slabs || tonn_span_is(value, "remap") ? NULL
+                                                                  : "is neither remap nor slabs";
+    case PAGE:
+        return read_unit(value, tonn_emu_host_page_bytes(), &info->page_bytes,
+                         "is not a power of two from this host's page size to 1 GiB");
+    case UNIFIED_MEMORY:
+        return read_switch(value, &info->unified_memory);
+    case PCIE_TO:
+        return read_peers(draft, value, TONN_LINK_PCIE);
+    case NVLINK_TO:
+        return read_peers(draft, value, TONN_LINK_NVLINK);
+    case XGMI_TO:
+        return read_peers(draft, value, TONN_LINK_XGMI);
+    default:
+        return read_peers(draft, value, TONN_LINK_NONE);
+    }
+}
+
+static tonn_status refuse_key(const tonn_emu_text *text, tonn_span key)
+{
+    char word[64], advice[KEY_COUNT * 32];
+    snprintf(word, sizeof word, "%.*s", (int)tonn_min(key.length, sizeof word - 1), key.at);
+    const char *nearest = tonn_nearest_word(word, keys, KEY_COUNT);
+    if (nearest)
+        snprintf(advice, sizeof advice, "did you mean %s?", nearest);
+    for (size_t i = 0, used = 0; !nearest && i < KEY_COUNT; i++)
+        used += (size_t)snprintf(advice + used, sizeof advice - used, "%s%s",
+                                 i ? ", " : "the keys are ", keys[i]);
+    return TONN_EMU_REFUSE(text, text->line_number, "a device has no key %s; %s", TONN_QUOTE(key),
+                           advice);
+}
+
+tonn_emu_draft tonn_emu_draft_start(const tonn_emu_text *text, tonn_emu_machine *machine,
+                                    size_t ordinal)
+{
+    machine->models[ordinal].info.alignment_bytes = TONN_EMU_ALIGNMENT_BYTES;
+    return (tonn_emu_draft){text, machine, ordinal, .line_number = text->line_number};
+}
+
+tonn_status tonn_emu_draft_set(tonn_emu_draft *draft, tonn_span key, tonn_span value)
+{
+    const tonn_emu_text *text = draft->text;
+    key_number number = NAME;
+    while (number < KEY_COUNT && !tonn_span_is(key, keys[number]))
+        number++;
+    if (number == KEY_COUNT)
+        return refuse_key(text, key);
+    if (draft->keys_seen & 1U << number)
+        return TONN_EMU_REFUSE(text, text->line_number, "device %zu has %s twice; keep one",
+                               draft->ordinal, keys[number]);
+    draft->keys_seen |= 1U << number;
+    const char *trouble = read_value(draft, number, value);
+    if (trouble)
+        return TONN_EMU_REFUSE(text, text->line_number, "%s = %s %s", keys[number],
+                               TONN_QUOTE(value), trouble);
+    return TONN_OK;
+}
+
+tonn_status tonn_emu_draft_finish(const tonn_emu_draft *draft)
+{
+    tonn_emu_model *model = &draft->machine->models[draft->ordinal];
+    tonn_driver_device_info *info = &model->info;
+    if (!info->largest_allocation_bytes)
+        info->largest_allocation_bytes = info->total_bytes;
+    if (!info->page_bytes && !draft->takes_slabs)
+        info->page_bytes = TONN_EMU_PAGE_BYTES;
+    info->remap_on_request = draft->takes_slabs;
+    const char *trouble = NULL;
+    if (!info->total_bytes)
+        trouble = "lacks total_bytes";
+    else if (model->used_bytes > info->total_bytes)
+        trouble = "has more used_bytes than total_bytes";
+    else if (info->page_bytes && info->page_bytes < info->alignment_bytes)
+        trouble = "has fewer page_bytes than alignment_bytes";
+    if (trouble)
+        return TONN_EMU_REFUSE(draft->text, draft->line_number, "device %zu %s", draft->ordinal,
+                               trouble);
+    return TONN_OK;
+}

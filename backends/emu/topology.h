@@ -1,0 +1,11 @@
+/* Reads what nvidia-smi and rocm-smi print of the links and the access between GPUs. */
+#ifndef TONN_EMU_TOPOLOGY_H
+#define TONN_EMU_TOPOLOGY_H
+
+#include "machine.h"
+#include "text_file.h"
+
+/* Gives `out`, which is empty, a device count and routes. The caller frees it, also on failure. */
+tonn_status tonn_emu_topology_parse(tonn_emu_text *text, tonn_emu_machine *out);
+
+#endif

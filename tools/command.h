@@ -18,10 +18,12 @@ typedef struct request {
     const char *trace_path;
     const char *device; /* a selector, or NULL */
     const char *cases;  /* patterns, separated by commas */
+    const char *save_path;
     uint32_t timeout_s;
     uint32_t passes;
     bool json;
     bool fit;
+    bool measure;
 } request;
 
 /* On failure, says what is wrong. Either way the caller frees `overrides`. */

@@ -6,11 +6,13 @@
 #include "output.h"
 
 static const char usage[] =
-    "usage: tonnage info [FLAGS]\n"
+    "usage: tonnage info [--measure] [--save FILE] [FLAGS]\n"
     "       tonnage check [--device SELECTOR] [--cases PATTERNS] [--timeout SECONDS] [FLAGS]\n"
     "       tonnage replay TRACE [--fit] [--passes N] [--device SELECTOR] [FLAGS]\n"
     "\n"
-    "info lists the backends, the devices and the options in force.\n"
+    "info lists the backends, the devices, their links and the options in force.\n"
+    "  --measure          prove the links, and time a copy between each pair of devices\n"
+    "  --save FILE        write a profile for -o emu.profile=FILE; - is standard output\n"
     "\n"
     "check tests every device and pair of devices, and prints a report to attach to a bug.\n"
     "  --device SELECTOR  only this one: an index, a name such as cuda:1, a PCI address or a UUID\n"

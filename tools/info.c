@@ -1,11 +1,15 @@
 /* tonnage info: the backends, devices, peers and options of a context. */
+#include <stdlib.h>
+#include <string.h>
 #include <tonnage/tonnage.h>
 
 #include "command.h"
 #include "json.h"
 #include "matrix.h"
+#include "measure.h"
 #include "names.h"
 #include "output.h"
+#include "profile.h"
 #include "table.h"
 
 /* Each gives NULL on failure, and sets `status` if that was the library's. */
@@ -155,7 +159,7 @@ static void print_devices(const json_t *devices)
     table_print(devices, pools);
 }
 
-static void print_report(const json_t *report, const matrix *peers)
+static void print_report(const json_t *report, const matrix *peers, const uint64_t *rates)
 {
     static const column backends[] = {
         {"name", "name"}, {"available", "in use"}, {"reason", "reason"}, {NULL, NULL}};
@@ -165,27 +169,46 @@ static void print_report(const json_t *report, const matrix *peers)
     table_print(json_object_get(report, "backends"), backends);
     puts("\nDevices");
     print_devices(json_object_get(report, "devices"));
-    matrix_print(peers, NULL);
+    matrix_print(peers, rates);
     puts("\nOptions");
     table_print(json_object_get(report, "options"), options);
 }
 
-static exit_code put_report(json_t *report, const matrix *peers)
+static exit_code put_report(const request *asked, json_t *report, const matrix *peers,
+                            const uint64_t *rates)
 {
-    if (json_object_set_new(report, "peers", matrix_json(peers, NULL)) != 0)
+    if (asked->save_path && strcmp(asked->save_path, "-") == 0)
+        return EXIT_OK;
+    if (!asked->json) {
+        print_report(report, peers, rates);
+        return EXIT_OK;
+    }
+    if (json_object_set_new(report, "peers", matrix_json(peers, rates)) != 0)
         return complain_of_memory();
     return put_json(report);
 }
 
+/* Measuring takes memory and may find a link unsound, so the devices are described before it, and
+ * the peers after. */
 static exit_code answer_with(const request *asked, tonn_context *context, json_t *report)
 {
-    matrix peers;
-    exit_code code = matrix_read(context, &peers);
-    if (code == EXIT_OK && asked->json)
-        code = put_report(report, &peers);
-    else if (code == EXIT_OK)
-        print_report(report, &peers);
+    profile_device *devices = NULL;
+    uint64_t *rates = NULL;
+    matrix peers = {0};
+    exit_code code = EXIT_OK;
+    if (asked->save_path)
+        code = profile_survey(context, asked->overrides, &devices);
+    if (code == EXIT_OK && asked->measure)
+        code = measure_copies(context, &rates);
+    if (code == EXIT_OK)
+        code = matrix_read(context, &peers);
+    if (code == EXIT_OK && asked->save_path)
+        code = profile_save(asked->save_path, context, devices, &peers);
+    if (code == EXIT_OK)
+        code = put_report(asked, report, &peers, rates);
     matrix_free(&peers);
+    free(rates);
+    free(devices);
     return code;
 }
 

@@ -22,6 +22,8 @@ enum {
     FLAG_DEVICE,
     FLAG_CASES,
     FLAG_TIMEOUT,
+    FLAG_MEASURE,
+    FLAG_SAVE,
     FLAG_HELP,
     FLAG_VERSION
 };
@@ -33,6 +35,8 @@ static const struct option flags[] = {
     {"device", required_argument, NULL, FLAG_DEVICE},
     {"cases", required_argument, NULL, FLAG_CASES},
     {"timeout", required_argument, NULL, FLAG_TIMEOUT},
+    {"measure", no_argument, NULL, FLAG_MEASURE},
+    {"save", required_argument, NULL, FLAG_SAVE},
     {"help", no_argument, NULL, FLAG_HELP},
     {"version", no_argument, NULL, FLAG_VERSION},
     {NULL, 0, NULL, 0},
@@ -104,6 +108,14 @@ static exit_code take_flag(request *out, int flag, const char *as_typed)
     case FLAG_FIT:
         out->fit = true;
         return EXIT_OK;
+    case FLAG_MEASURE:
+        out->measure = true;
+        return EXIT_OK;
+    case FLAG_SAVE:
+        out->save_path = optarg;
+        if (!*optarg || strncmp(optarg, "--", 2) == 0)
+            return complain("--save needs a file, or - for standard output" SEE_HELP);
+        return EXIT_OK;
     case ':':
         return complain("%s needs a value" SEE_HELP, as_typed);
     default:
@@ -123,6 +135,10 @@ static exit_code check_complete(request *out)
         return complain("--fit and --passes are flags of replay alone" SEE_HELP);
     if (out->answer != answer_check && (out->cases || out->timeout_s))
         return complain("--cases and --timeout are flags of check alone" SEE_HELP);
+    if (out->answer != answer_info && (out->measure || out->save_path))
+        return complain("--measure and --save are flags of info alone" SEE_HELP);
+    if (out->json && out->save_path && strcmp(out->save_path, "-") == 0)
+        return complain("--json and --save - cannot share standard output" SEE_HELP);
     if (out->answer == answer_info && out->device)
         return complain(
             "--device is a flag of check and replay; info takes -o devices=..." SEE_HELP);

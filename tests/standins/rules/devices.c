@@ -15,7 +15,7 @@ GPU_CASE(devices, default_machine_has_two_that_reach_each_other)
 
 MISUSE_CASE(devices, variable_that_makes_no_sense_aborts, "STANDIN_DEVICES")
 {
-    case_variable("STANDIN_DEVICES", "1GiB,much");
+    case_variable("STANDIN_DEVICES", "1GiB,2 parsecs");
     current_device();
 }
 

@@ -1,4 +1,5 @@
 /* Streams, events and host functions. */
+#include <sched.h>
 #include <stdatomic.h>
 
 #include "standins/rules/misuse.h"
@@ -102,20 +103,32 @@ MISUSE_CASE(streams, call_from_a_host_function_aborts, "from a host function")
     GPU_OK(GPU(DeviceSynchronize)());
 }
 
-static void count_up(void *counter)
+typedef struct meeting {
+    atomic_int arrived;
+    atomic_bool is_over;
+} meeting;
+
+static void attend(void *argument)
 {
-    ++*(atomic_int *)counter;
+    meeting *m = argument;
+    m->arrived++;
+    while (!m->is_over)
+        sched_yield();
+}
+
+static void adjourn(void *argument)
+{
+    ((meeting *)argument)->is_over = true;
 }
 
 GPU_CASE(streams, host_functions_of_two_streams_overlap)
 {
-    gpu_stream other = app_stream();
-    atomic_int *count = case_memory(sizeof *count);
-    stall *stalled = stall_stream(app_stream());
-    GPU_OK(app_call(other, count_up, count));
-    GPU_OK(GPU(StreamSynchronize)(other));
-    stall_end(stalled);
-    CHECK_EQ(*count, 1);
+    meeting *m = case_memory(sizeof *m);
+    case_defer(adjourn, m);
+    GPU_OK(app_call(app_stream(), attend, m));
+    GPU_OK(app_call(app_stream(), attend, m));
+    for (unsigned naps = 0; m->arrived < 2;)
+        nap(&naps);
 }
 
 typedef struct turnstile {

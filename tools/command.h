@@ -12,12 +12,30 @@ typedef enum exit_code {
     EXIT_TROUBLE = 2 /* bad usage or input, or anything else that left no answer */
 } exit_code;
 
+/* The flags of plan alone. */
+enum {
+    PLAN_STRATEGY,
+    PLAN_LAYERS_PER_DEVICE,
+    PLAN_FEWEST_DEVICES,
+    PLAN_FASTEST,
+    PLAN_SPEEDS,
+    PLAN_CACHE,
+    PLAN_SCRATCH,
+    PLAN_SPILL,
+    PLAN_DEVICE_MAP,
+    PLAN_MODULE_PREFIX,
+    PLAN_TENSOR_SPLIT,
+    PLAN_FLAG_COUNT
+};
+
 typedef struct request {
     exit_code (*answer)(const struct request *asked);
     char *overrides; /* each -o on a line of its own; from malloc, or NULL */
     const char *trace_path;
-    const char *device; /* a selector, or NULL */
-    const char *cases;  /* patterns, separated by commas */
+    const char *model_path;
+    const char *plan[PLAN_FLAG_COUNT]; /* as typed; "" for a switch; NULL if not given */
+    const char *device;                /* a selector, or NULL */
+    const char *cases;                 /* patterns, separated by commas */
     const char *save_path;
     uint32_t timeout_s;
     uint32_t passes;
@@ -28,11 +46,13 @@ typedef struct request {
 
 /* On failure, says what is wrong. Either way the caller frees `overrides`. */
 exit_code request_parse(int argc, char **argv, request *out);
+exit_code request_read_count(uint32_t *out, const char *flag, const char *text);
 
 exit_code answer_help(const request *asked);
 exit_code answer_version(const request *asked);
 exit_code answer_info(const request *asked);
 exit_code answer_replay(const request *asked);
+exit_code answer_plan(const request *asked);
 exit_code answer_check(const request *asked);
 exit_code answer_check_in_json(const request *asked);
 

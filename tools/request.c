@@ -25,7 +25,8 @@ enum {
     FLAG_MEASURE,
     FLAG_SAVE,
     FLAG_HELP,
-    FLAG_VERSION
+    FLAG_VERSION,
+    FLAG_OF_PLAN /* and up */
 };
 
 static const struct option flags[] = {
@@ -37,6 +38,17 @@ static const struct option flags[] = {
     {"timeout", required_argument, NULL, FLAG_TIMEOUT},
     {"measure", no_argument, NULL, FLAG_MEASURE},
     {"save", required_argument, NULL, FLAG_SAVE},
+    {"strategy", required_argument, NULL, FLAG_OF_PLAN + PLAN_STRATEGY},
+    {"layers-per-device", required_argument, NULL, FLAG_OF_PLAN + PLAN_LAYERS_PER_DEVICE},
+    {"fewest-devices", no_argument, NULL, FLAG_OF_PLAN + PLAN_FEWEST_DEVICES},
+    {"fastest", no_argument, NULL, FLAG_OF_PLAN + PLAN_FASTEST},
+    {"speeds", required_argument, NULL, FLAG_OF_PLAN + PLAN_SPEEDS},
+    {"cache", required_argument, NULL, FLAG_OF_PLAN + PLAN_CACHE},
+    {"scratch", required_argument, NULL, FLAG_OF_PLAN + PLAN_SCRATCH},
+    {"spill", no_argument, NULL, FLAG_OF_PLAN + PLAN_SPILL},
+    {"device-map", no_argument, NULL, FLAG_OF_PLAN + PLAN_DEVICE_MAP},
+    {"module-prefix", required_argument, NULL, FLAG_OF_PLAN + PLAN_MODULE_PREFIX},
+    {"tensor-split", no_argument, NULL, FLAG_OF_PLAN + PLAN_TENSOR_SPLIT},
     {"help", no_argument, NULL, FLAG_HELP},
     {"version", no_argument, NULL, FLAG_VERSION},
     {NULL, 0, NULL, 0},
@@ -56,7 +68,7 @@ static exit_code add_override(request *out, const char *pair)
     return EXIT_OK;
 }
 
-static exit_code set_count(uint32_t *out, const char *flag, const char *text)
+exit_code request_read_count(uint32_t *out, const char *flag, const char *text)
 {
     unsigned long count = text[strspn(text, "0123456789")] ? 0 : strtoul(text, NULL, 10);
     if (count < 1 || count > MOST_COUNT)
@@ -69,33 +81,41 @@ static exit_code take_word(request *out, const char *word)
 {
     if (out->answer == answer_replay && !out->trace_path)
         out->trace_path = word;
+    else if (out->answer == answer_plan && !out->model_path)
+        out->model_path = word;
     else if (out->answer)
         return complain("\"%s\" is one argument too many" SEE_HELP, word);
     else if (strcmp(word, "info") == 0)
         out->answer = answer_info;
     else if (strcmp(word, "replay") == 0)
         out->answer = answer_replay;
+    else if (strcmp(word, "plan") == 0)
+        out->answer = answer_plan;
     else if (strcmp(word, "check") == 0)
         out->answer = answer_check;
     else if (strcmp(word, "help") == 0)
         out->answer = answer_help;
     else
-        return complain("\"%s\" is not a subcommand: there are check, info and replay" SEE_HELP,
-                        word);
+        return complain(
+            "\"%s\" is not a subcommand: there are check, info, plan and replay" SEE_HELP, word);
     return EXIT_OK;
 }
 
 static exit_code take_flag(request *out, int flag, const char *as_typed)
 {
+    if (flag >= FLAG_OF_PLAN) {
+        out->plan[flag - FLAG_OF_PLAN] = optarg ? optarg : "";
+        return EXIT_OK;
+    }
     switch (flag) {
     case WORD:
         return take_word(out, optarg);
     case 'o':
         return add_override(out, optarg);
     case FLAG_PASSES:
-        return set_count(&out->passes, "--passes", optarg);
+        return request_read_count(&out->passes, "--passes", optarg);
     case FLAG_TIMEOUT:
-        return set_count(&out->timeout_s, "--timeout", optarg);
+        return request_read_count(&out->timeout_s, "--timeout", optarg);
     case FLAG_CASES:
         out->cases = optarg;
         return EXIT_OK;
@@ -126,11 +146,16 @@ static exit_code take_flag(request *out, int flag, const char *as_typed)
 static exit_code check_complete(request *out)
 {
     if (!out->answer)
-        return complain("name a subcommand: check, info or replay" SEE_HELP);
+        return complain("name a subcommand: check, info, plan or replay" SEE_HELP);
     if (out->answer == answer_replay && !out->trace_path)
         return complain("replay needs a trace file, or - for standard input" SEE_HELP);
+    if (out->answer == answer_plan && !out->model_path)
+        return complain("plan needs a model: a CSV table, safetensors or GGUF" SEE_HELP);
     if (out->answer == answer_help)
         return EXIT_OK;
+    for (const struct option *flag = flags; out->answer != answer_plan && flag->name; flag++)
+        if (flag->val >= FLAG_OF_PLAN && out->plan[flag->val - FLAG_OF_PLAN])
+            return complain("--%s is a flag of plan alone" SEE_HELP, flag->name);
     if (out->answer != answer_replay && (out->fit || out->passes))
         return complain("--fit and --passes are flags of replay alone" SEE_HELP);
     if (out->answer != answer_check && (out->cases || out->timeout_s))
@@ -139,9 +164,9 @@ static exit_code check_complete(request *out)
         return complain("--measure and --save are flags of info alone" SEE_HELP);
     if (out->json && out->save_path && strcmp(out->save_path, "-") == 0)
         return complain("--json and --save - cannot share standard output" SEE_HELP);
-    if (out->answer == answer_info && out->device)
+    if ((out->answer == answer_info || out->answer == answer_plan) && out->device)
         return complain(
-            "--device is a flag of check and replay; info takes -o devices=..." SEE_HELP);
+            "--device is a flag of check and replay; info and plan take -o devices=..." SEE_HELP);
     if (out->device && !*out->device)
         return complain("--device needs a value" SEE_HELP);
     if (out->answer == answer_check && out->json)

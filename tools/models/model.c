@@ -1,0 +1,98 @@
+/* Building up a model, within its limits. */
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "parts.h"
+
+void model_set_error(model *out, const char *where, const char *format, ...)
+{
+    int used = snprintf(out->error, sizeof out->error, "%.4096s: ", where);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(out->error + used, sizeof out->error - (size_t)used, format, arguments);
+    va_end(arguments);
+}
+
+/* The array with room for item number `count`. Its capacity is always the next power of two. */
+static void *with_room(void *items, size_t count, size_t item_bytes)
+{
+    return count & (count - 1) ? items : realloc(items, (count ? 2 * count : 1) * item_bytes);
+}
+
+static bool may_add(model *out, const char *where, size_t count, const char *what, size_t length)
+{
+    if (count == MODEL_MOST_ITEMS)
+        return MODEL_FAIL(out, where, "there are over %d %ss, the limit", MODEL_MOST_ITEMS, what);
+    if (length > MODEL_LONGEST_NAME_BYTES)
+        return MODEL_FAIL(out, where, "a %s's name is over %d bytes long, the limit", what,
+                          MODEL_LONGEST_NAME_BYTES);
+    return true;
+}
+
+bool model_add_layer(model *out, const char *where, const char *name, size_t name_length,
+                     layer_role role)
+{
+    if (!may_add(out, where, out->layer_count, "layer", name_length))
+        return false;
+    model_layer *layers = with_room(out->layers, out->layer_count, sizeof *layers);
+    if (layers)
+        out->layers = layers;
+    char *copy = layers ? strndup(name, name_length) : NULL;
+    if (!copy)
+        return MODEL_FAIL_MEMORY(out, where);
+    layers[out->layer_count++] = (model_layer){.name = copy, .role = role};
+    return true;
+}
+
+bool model_add_tensor(model *out, const char *name, uint64_t offset, uint64_t bytes)
+{
+    size_t file = out->file_count - 1;
+    if (!may_add(out, out->files[file], out->tensor_count, "tensor", strlen(name)))
+        return false;
+    model_tensor *tensors = with_room(out->tensors, out->tensor_count, sizeof *tensors);
+    if (tensors)
+        out->tensors = tensors;
+    char *copy = tensors ? strdup(name) : NULL;
+    if (!copy)
+        return MODEL_FAIL_MEMORY(out, out->files[file]);
+    tensors[out->tensor_count++] =
+        (model_tensor){.name = copy, .file = file, .offset = offset, .bytes = bytes};
+    return true;
+}
+
+bool model_add_bytes(model *out, const char *where, uint64_t bytes)
+{
+    if (bytes > MODEL_MOST_BYTES - out->bytes)
+        return MODEL_FAIL(out, where, "the sizes add up to over 1 EiB, the limit");
+    out->bytes += bytes;
+    return true;
+}
+
+static int earlier_first(const void *left, const void *right)
+{
+    const model_tensor *a = left;
+    const model_tensor *b = right;
+    if (a->offset != b->offset)
+        return a->offset < b->offset ? -1 : 1;
+    return (a->bytes > b->bytes) - (a->bytes < b->bytes);
+}
+
+void model_sort_by_offset(model *out, size_t first)
+{
+    if (first < out->tensor_count)
+        qsort(out->tensors + first, out->tensor_count - first, sizeof *out->tensors, earlier_first);
+}
+
+void model_free(model *read)
+{
+    for (size_t i = 0; i < read->layer_count; i++)
+        free(read->layers[i].name);
+    for (size_t i = 0; i < read->tensor_count; i++)
+        free(read->tensors[i].name);
+    for (size_t i = 0; i < read->file_count; i++)
+        free(read->files[i]);
+    free(read->layers);
+    free(read->tensors);
+    free(read->files);
+}

@@ -1,0 +1,59 @@
+/* A model's layers, read from a table or from the headers of its weight files. */
+#ifndef TONNAGE_MODELS_MODEL_H
+#define TONNAGE_MODELS_MODEL_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum {
+    MODEL_MOST_ITEMS = 1000000, /* layers of a table, or tensors */
+    MODEL_MOST_FILES = 10000,
+    MODEL_LONGEST_NAME_BYTES = 1023,
+    MODEL_ERROR_BYTES = 6144
+};
+#define MODEL_MOST_BYTES ((uint64_t)1 << 60)
+
+typedef enum layer_role {
+    ROLE_EMBEDDING, /* with whatever belongs to no other layer */
+    ROLE_BLOCK,
+    ROLE_HEAD
+} layer_role;
+
+typedef struct model_layer {
+    char *name;
+    uint64_t bytes;
+    double cost;
+    layer_role role;
+} model_layer;
+
+typedef struct model_tensor {
+    char *name;
+    size_t file;
+    uint64_t offset; /* in that file */
+    uint64_t bytes;
+    size_t layer;
+    bool is_tied; /* part of the embedding that the head needs too */
+} model_tensor;
+
+/* It owns every string and array. */
+typedef struct model {
+    const char *format; /* "csv", "safetensors" or "gguf"; not owned */
+    model_layer *layers;
+    size_t layer_count;
+    model_tensor *tensors; /* layer by layer; a table has none */
+    size_t tensor_count;
+    char **files;
+    size_t file_count;
+    uint64_t bytes;
+    uint64_t tied_bytes;
+    bool is_one_stack; /* its blocks are numbered 0, 1, 2 and so on under one name */
+    char error[MODEL_ERROR_BYTES];
+} model;
+
+/* `path` is a file, a folder, or "-" for a table on standard input. On failure `error` says why.
+ * Either way the caller frees the model. */
+bool model_read(const char *path, model *out);
+void model_free(model *read);
+
+#endif

@@ -1,0 +1,58 @@
+/* What the readers ask of each other. Whatever returns false has set the model's error. */
+#ifndef TONNAGE_MODELS_PARTS_H
+#define TONNAGE_MODELS_PARTS_H
+
+#include <stdio.h>
+
+#include "model.h"
+
+/* model.c. The sentence is "WHERE: ...". */
+__attribute__((format(printf, 3, 4))) void model_set_error(model *out, const char *where,
+                                                           const char *format, ...);
+#define MODEL_FAIL(...) (model_set_error(__VA_ARGS__), false)
+#define MODEL_FAIL_MEMORY(out, where) MODEL_FAIL(out, where, "the host has no memory left")
+
+/* These copy the name. A tensor is of the file that was opened last. */
+bool model_add_layer(model *out, const char *where, const char *name, size_t name_length,
+                     layer_role role);
+bool model_add_tensor(model *out, const char *name, uint64_t offset, uint64_t bytes);
+/* Counts bytes into the model's total. */
+bool model_add_bytes(model *out, const char *where, uint64_t bytes);
+
+/* Orders the tensors from `first` on by their place in the file. */
+void model_sort_by_offset(model *out, size_t first);
+
+/* files.c */
+typedef struct weight_file {
+    FILE *stream;
+    const char *path; /* the model's copy */
+    uint64_t bytes;
+} weight_file;
+
+/* Opens a regular file and lists it in the model. The caller closes the stream. */
+bool weight_file_open(model *out, const char *path, weight_file *file);
+
+/* Of a name such as model-00002-of-00004.gguf. Any other is shard 1 of 1. */
+typedef struct shard {
+    unsigned number;
+    unsigned count;
+    size_t number_at; /* in the name; 0 if it has no number */
+} shard;
+
+shard shard_of(const char *path);
+/* Calls `read` on each file of the set that `path` is one of, in order. */
+typedef bool (*shard_reader)(model *out, const weight_file *file, shard which, void *state);
+bool shards_read(model *out, const char *path, shard_reader read, void *state);
+
+bool has_ending(const char *text, const char *ending);
+
+/* The formats. The first three add tensors, and the last layers. */
+bool gguf_read(model *out, const char *path);
+bool safetensors_read(model *out, const char *path);
+bool safetensors_read_index(model *out, const char *path);
+bool table_read(model *out, const char *path, FILE *stream);
+
+/* layers.c: groups the tensors by their names. */
+bool layers_form(model *out, const char *path);
+
+#endif

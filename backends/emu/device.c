@@ -71,6 +71,7 @@ tonn_status tonn_emu_device_describe(tonn_driver *driver, size_t ordinal,
         (void)snprintf(out->name, sizeof out->name, "Emulated GPU %zu", ordinal);
     make_uuid(ordinal, out->uuid);
     out->type = TONN_DEVICE_EMULATED;
+    out->dlpack_type = 1; /* kDLCPU */
     out->capabilities = TONN_CAN_POINT | TONN_CAN_MANAGE | TONN_CAN_DEFER | TONN_CAN_GATE |
                         TONN_CAN_SHARE_EVENTS | (out->page_bytes ? TONN_CAN_REMAP : 0);
     return TONN_OK;

@@ -190,6 +190,7 @@ static bool read_core(reader *from, tonn_driver_device_info *info)
         !READ(from, CL_DEVICE_MEM_BASE_ADDR_ALIGN, alignment_bits))
         return false;
     info->type = type_of(type);
+    info->dlpack_type = 4; /* kDLOpenCL */
     info->total_bytes = total_bytes;
     info->largest_allocation_bytes = largest_bytes < total_bytes ? largest_bytes : total_bytes;
     info->alignment_bytes = 1;

@@ -17,10 +17,10 @@ static size_t size_of(const void *sized)
     return bytes;
 }
 
-static tonn_status check_size(const void *sized, const char *caller)
+tonn_status tonn_struct_check(const void *sized, size_t least_bytes, const char *caller)
 {
     size_t bytes = size_of(sized);
-    if (bytes >= HEAD_BYTES && bytes <= MOST_STRUCT_BYTES)
+    if (bytes >= least_bytes && bytes <= MOST_STRUCT_BYTES)
         return TONN_OK;
     return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: struct_size is %zu; set it to the struct's sizeof",
                      caller, bytes);
@@ -30,7 +30,7 @@ tonn_status tonn_struct_clear(void *out, const char *caller)
 {
     if (!out)
         return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: out is NULL", caller);
-    tonn_status status = check_size(out, caller);
+    tonn_status status = tonn_struct_check(out, HEAD_BYTES, caller);
     if (status == TONN_OK)
         memset((char *)out + HEAD_BYTES, 0, size_of(out) - HEAD_BYTES);
     return status;
@@ -45,7 +45,7 @@ void tonn_struct_store(void *out, const void *value, size_t value_bytes)
 tonn_status tonn_struct_load(void *value, size_t value_bytes, const void *in, const char *caller)
 {
     memset(value, 0, value_bytes);
-    tonn_status status = in ? check_size(in, caller) : TONN_OK;
+    tonn_status status = in ? tonn_struct_check(in, HEAD_BYTES, caller) : TONN_OK;
     if (!in || status != TONN_OK)
         return status;
     for (size_t at = value_bytes; at < size_of(in); at++)

@@ -4,6 +4,9 @@
 
 #include <tonnage/status.h>
 
+/* Checks that a caller's struct has at least `least_bytes`. */
+tonn_status tonn_struct_check(const void *sized, size_t least_bytes, const char *caller);
+
 /* Checks a caller's output struct and zeroes all of it but struct_size. */
 tonn_status tonn_struct_clear(void *out, const char *caller);
 

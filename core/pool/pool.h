@@ -138,6 +138,13 @@ tonn_ref tonn_pool_find(tonn_pool *pool, const void *pointer, bool wrapped);
 bool tonn_pool_prepare_use(tonn_pool *pool, tonn_ref ref, tonn_timeline *timeline);
 void tonn_pool_stamp_use(tonn_pool *pool, tonn_ref ref, const tonn_timeline *timeline);
 const char *tonn_pool_label(const tonn_pool *pool, tonn_ref ref);
+/* Blocks until every use has run, with the lock released meanwhile. */
+tonn_status tonn_pool_await_uses(tonn_pool *pool, tonn_ref ref);
+
+/* What the runtime keeps on a block that another library shares, or NULL. A wrapped block has its
+ * uses recorded only while it has one. Setting one fails if memory ran out; clearing cannot. */
+struct tonn_share *tonn_pool_share(const tonn_pool *pool, tonn_ref ref);
+bool tonn_pool_set_share(tonn_pool *pool, tonn_ref ref, struct tonn_share *share);
 
 static inline tonn_region *tonn_pool_region(const tonn_pool *pool, tonn_ref ref)
 {

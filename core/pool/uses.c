@@ -13,6 +13,7 @@ typedef struct use {
 /* At most one use for each lane, and none for the owner's. */
 struct tonn_note {
     char *label;
+    struct tonn_share *share;
     uint32_t count;
     uint32_t capacity;
     use uses[];
@@ -67,6 +68,39 @@ const char *tonn_pool_label(const tonn_pool *pool, tonn_ref ref)
     return note ? note->label : NULL;
 }
 
+struct tonn_share *tonn_pool_share(const tonn_pool *pool, tonn_ref ref)
+{
+    const struct tonn_note *note = note_of(tonn_pool_block(pool, ref));
+    return note ? note->share : NULL;
+}
+
+bool tonn_pool_set_share(tonn_pool *pool, tonn_ref ref, struct tonn_share *share)
+{
+    tonn_block *block = tonn_pool_block(pool, ref);
+    struct tonn_note *note = note_of(block);
+    if (!share && tonn_pool_region(pool, ref)->kind == TONN_REGION_WRAPPED) {
+        tonn_uses_free_note(note);
+        block->owner &= ~(uint32_t)TONN_OWNER_NOTED;
+        return true;
+    }
+    if (!note && !(note = calloc(1, sizeof *note)))
+        return false;
+    note->share = share;
+    block->note = note;
+    block->owner |= TONN_OWNER_NOTED;
+    return true;
+}
+
+tonn_status tonn_pool_await_uses(tonn_pool *pool, tonn_ref ref)
+{
+    tonn_status status = TONN_OK;
+    for (uint32_t i = 0; status == TONN_OK && i < use_count(tonn_pool_block(pool, ref)); i++) {
+        use one = use_at(tonn_pool_block(pool, ref), i);
+        status = tonn_timeline_wait(pool->port, timeline_of(pool, one), one.epoch);
+    }
+    return status;
+}
+
 /* Where the epoch of a lane's use is kept, or NULL. */
 static uint64_t *epoch_of(tonn_block *block, uint32_t slot)
 {
@@ -82,7 +116,8 @@ static uint64_t *epoch_of(tonn_block *block, uint32_t slot)
 bool tonn_pool_prepare_use(tonn_pool *pool, tonn_ref ref, tonn_timeline *timeline)
 {
     tonn_block *block = tonn_pool_block(pool, ref);
-    if (epoch_of(block, timeline->slot) || tonn_pool_region(pool, ref)->kind == TONN_REGION_WRAPPED)
+    if (epoch_of(block, timeline->slot) ||
+        (tonn_pool_region(pool, ref)->kind == TONN_REGION_WRAPPED && !note_of(block)))
         return true;
     if (!tonn_pool_lane(pool, timeline))
         return false;

@@ -1,8 +1,11 @@
 /* Opening and closing contexts, and what they say of their backends and options. */
+#include "runtime/context.h"
+
 #include <stdlib.h>
 
 #include "base/structs.h"
 #include "runtime/device.h"
+#include "runtime/share.h"
 
 static struct {
     tonn_lock lock;
@@ -10,15 +13,26 @@ static struct {
     bool closed;
 } shared;
 
-static tonn_status destroy(tonn_context *context)
+void tonn_context_release(tonn_context *context)
 {
-    tonn_status status = tonn_devices_destroy(context);
+    /* The close is not counted, so the last call is the one that finds none. */
+    if (atomic_fetch_sub(&context->sharing.export_count, 1) != 0)
+        return;
+    tonn_devices_destroy(context);
     if (atomic_load(&context->has_active))
         tonn_os_local_destroy(context->active);
     free(context->roster.items);
     tonn_plugins_destroy(&context->plugins);
     tonn_options_free(context->options);
     free(context);
+}
+
+static tonn_status destroy(tonn_context *context)
+{
+    tonn_shares_pause(context);
+    tonn_status status = tonn_devices_stop(context);
+    tonn_shares_close(context);
+    tonn_context_release(context);
     return status;
 }
 

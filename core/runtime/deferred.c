@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "runtime/share.h"
+
 /* Where the driver's thread leaves word that a graph has gone. It lives until the device has closed
  * and the last graph has gone. Its lock guards it, and no other is taken under that. */
 typedef struct tonn_graph_post {
@@ -85,7 +87,7 @@ static void let_go(tonn_device *device, deferred *item)
     tonn_sentence earlier = tonn_error_save();
     tonn_block_at(&pool->blocks, ref)->owner &= ~(uint32_t)TONN_OWNER_DEFERRED;
     /* With no host memory for that, the block stays where it is until the close. */
-    if (tonn_pool_free(pool, pool->lanes[0], ref) != TONN_OK) {
+    if (tonn_share_free(device, pool->lanes[0], ref) != TONN_OK) {
         tonn_block_at(&pool->blocks, ref)->owner |= TONN_OWNER_DEFERRED;
         tonn_error_restore(&earlier);
     }

@@ -116,7 +116,7 @@ tonn_status tonn_devices_create(tonn_context *context)
     return status == TONN_OK ? check_remap(context) : status;
 }
 
-tonn_status tonn_devices_destroy(tonn_context *context)
+tonn_status tonn_devices_stop(tonn_context *context)
 {
     tonn_device *devices = context->devices;
     size_t count = context->device_count;
@@ -131,7 +131,13 @@ tonn_status tonn_devices_destroy(tonn_context *context)
         tonn_events_destroy(&devices[i]);
         tonn_streams_destroy(&devices[i]);
     }
-    for (size_t i = 0; i < count; i++) {
+    return status;
+}
+
+void tonn_devices_destroy(tonn_context *context)
+{
+    tonn_device *devices = context->devices;
+    for (size_t i = 0; i < context->device_count; i++) {
         tonn_pool_destroy(&devices[i].host_pool);
         tonn_pool_destroy(&devices[i].pool);
         if (devices[i].port.device)
@@ -139,7 +145,6 @@ tonn_status tonn_devices_destroy(tonn_context *context)
     }
     tonn_registry_remove(context);
     free(devices);
-    return status;
 }
 
 /* After a failure, the next use takes up where this one stopped. */

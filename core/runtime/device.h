@@ -6,8 +6,10 @@
 
 /* Makes the context's devices from its roster and options. */
 tonn_status tonn_devices_create(tonn_context *context);
-/* Waits for all queued work and reports its first failure, then frees everything. */
-tonn_status tonn_devices_destroy(tonn_context *context);
+/* Waits for all queued work and reports its first failure, then ends the streams and events. */
+tonn_status tonn_devices_stop(tonn_context *context);
+/* Frees the memory of stopped devices, and closes them. */
+void tonn_devices_destroy(tonn_context *context);
 
 /* Needs no lock to be held. */
 tonn_status tonn_device_open(tonn_device *device);

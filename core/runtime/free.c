@@ -3,6 +3,7 @@
 #include "runtime/buffer.h"
 #include "runtime/deferred.h"
 #include "runtime/lending.h"
+#include "runtime/share.h"
 #include "runtime/stream.h"
 
 #define CALLER "tonn_free"
@@ -27,7 +28,16 @@ static tonn_status free_at_home(tonn_stream *stream, bool capturing, tonn_buffer
         return tonn_deferred_add(stream, ref);
     if (status == TONN_OK && stream->timeline.is_eager)
         status = tonn_loan_fence_free(stream, ref);
-    return status == TONN_OK ? tonn_pool_free(&stream->device->pool, stream->lane, ref) : status;
+    return status == TONN_OK ? tonn_share_free(stream->device, stream->lane, ref) : status;
+}
+
+static bool is_shared(tonn_device *device, tonn_buffer buffer)
+{
+    tonn_device_lock(device);
+    bool shared =
+        tonn_pool_share(&device->pool, tonn_blocks_lookup(&device->pool.blocks, buffer.id));
+    tonn_device_unlock(device);
+    return shared;
 }
 
 /* The stream's proxy on the buffer's device waits for it, and frees in its place. */
@@ -36,7 +46,7 @@ static tonn_status free_abroad(tonn_stream *stream, bool may_be_busy, tonn_buffe
     tonn_buffer_info info;
     tonn_status status = tonn_buffer_inspect(stream->device->context, buffer, CALLER, &info);
     tonn_stream *proxy = NULL;
-    if (status == TONN_OK && may_be_busy && !info.wrapped) {
+    if (status == TONN_OK && may_be_busy && (!info.wrapped || is_shared(info.device, buffer))) {
         status = tonn_stream_proxy(stream, info.device, &proxy);
         if (status == TONN_OK)
             status = tonn_stream_wait(proxy, stream);
@@ -49,7 +59,7 @@ static tonn_status free_abroad(tonn_stream *stream, bool may_be_busy, tonn_buffe
     tonn_device_lock(info.device);
     status = await_block(info.device, buffer, &ref);
     if (status == TONN_OK)
-        status = tonn_pool_free(pool, proxy ? proxy->lane : pool->lanes[0], ref);
+        status = tonn_share_free(info.device, proxy ? proxy->lane : pool->lanes[0], ref);
     tonn_device_unlock(info.device);
     return status;
 }

@@ -70,6 +70,7 @@ struct tonn_device {
     size_t destroyed_event_count;
     struct tonn_operation *operations; /* that threads are queueing now */
     struct tonn_graph_post *graph_post;
+    struct tonn_share *shares;
 
     /* These never change once the context, or the device, is open. */
     tonn_context *context;
@@ -96,6 +97,19 @@ typedef struct tonn_relay {
     bool stopping;
 } tonn_relay;
 
+/* Keeps the end of an export, which may come on any thread, apart from the context's close. */
+typedef struct tonn_sharing {
+    atomic_size_t export_count; /* the lock guards the rest */
+    tonn_lock lock;
+    tonn_signal changed;
+    size_t ending_count;
+    enum {
+        TONN_SHARING_OPEN,
+        TONN_SHARING_PAUSED,
+        TONN_SHARING_CLOSED
+    } phase;
+} tonn_sharing;
+
 struct tonn_context {
     tonn_options *options;
     tonn_plugins plugins;
@@ -107,6 +121,7 @@ struct tonn_context {
     bool is_inherited; /* this process is a fork of the one that opened it */
     tonn_relay relay;
     atomic_size_t turn; /* of round-robin placement */
+    tonn_sharing sharing;
     tonn_lock active_lock;
     atomic_bool has_active;
     tonn_os_local active; /* each thread's device, once any thread has set one */

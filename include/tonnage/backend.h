@@ -57,6 +57,7 @@ typedef struct tonn_driver_device_info {
     uint32_t compute_minor;
     uint32_t unified_memory;
     uint32_t remap_on_request; /* 1 if `pool.remap=auto` should choose slabs all the same */
+    uint64_t dlpack_type;      /* the DLDeviceType of its memory */
 } tonn_driver_device_info;
 
 /* One side of a copy of rows. */

@@ -17,6 +17,7 @@
 #include <tonnage/buffer.h>
 #include <tonnage/context.h>
 #include <tonnage/device.h>
+#include <tonnage/dlpack.h>
 #include <tonnage/event.h>
 #include <tonnage/host_memory.h>
 #include <tonnage/lending.h>
@@ -27,6 +28,7 @@
 #include <tonnage/status.h>
 #include <tonnage/stream.h>
 #include <tonnage/submit.h>
+#include <tonnage/tensor.h>
 #include <tonnage/transfer.h>
 
 #endif

@@ -1,0 +1,80 @@
+/* Making tensors, and copying them to and from the host. */
+#include "runtime/buffer.h"
+#include "runtime/operation.h"
+#include "tensor/layout.h"
+
+tonn_status tonn_tensor_alloc(tonn_stream *stream, tonn_element_type type, const int64_t *shape,
+                              size_t rank, const tonn_alloc_options *options, tonn_tensor *out)
+{
+    tonn_status status = tonn_layout_check_output(out, __func__);
+    if (status != TONN_OK)
+        return status;
+    tonn_tensor tensor;
+    status = tonn_layout_make(type, shape, rank, __func__, &tensor);
+    if (status == TONN_OK)
+        status = stream ? tonn_alloc_with(stream, (size_t)tensor.bytes, options, &tensor.buffer)
+                        : TONN_FAIL_NULL("stream");
+    tensor.device = tonn_stream_device(stream);
+    return tonn_layout_store(out, &tensor, status);
+}
+
+static tonn_status place(tonn_tensor *tensor, tonn_context *context, tonn_buffer buffer,
+                         size_t offset, const char *caller)
+{
+    tonn_buffer_info info = {0};
+    tonn_status status = buffer.id ? tonn_buffer_inspect(context, buffer, caller, &info)
+                                   : tonn_context_admit(context, caller);
+    if (status != TONN_OK)
+        return status;
+    unsigned element_bytes = tonn_element_of(tensor->type)->bytes;
+    if (offset % element_bytes)
+        return TONN_FAIL(TONN_INVALID_ARGUMENT,
+                         "%s: the tensor %s cannot start at offset %zu, which is not a multiple of "
+                         "its element's %u bytes",
+                         caller, TONN_LAYOUT(tensor), offset, element_bytes);
+    tensor->device = info.device;
+    tensor->buffer = buffer;
+    tensor->offset = offset;
+    return tonn_check_range(&(tonn_access){.offset = offset, .bytes = tensor->bytes}, info.bytes,
+                            caller);
+}
+
+tonn_status tonn_tensor_view(tonn_context *context, tonn_buffer buffer, size_t offset,
+                             tonn_element_type type, const int64_t *shape, size_t rank,
+                             tonn_tensor *out)
+{
+    tonn_status status = tonn_layout_check_output(out, __func__);
+    if (status != TONN_OK)
+        return status;
+    tonn_tensor tensor;
+    status = tonn_layout_make(type, shape, rank, __func__, &tensor);
+    if (status == TONN_OK)
+        status = place(&tensor, context, buffer, offset, __func__);
+    return tonn_layout_store(out, &tensor, status);
+}
+
+static tonn_status load_for_host(const tonn_tensor *in, size_t host_bytes, const char *caller,
+                                 tonn_tensor *out)
+{
+    tonn_status status = tonn_layout_load(in, caller, out);
+    if (status != TONN_OK || host_bytes == out->bytes)
+        return status;
+    return TONN_FAIL(TONN_INVALID_ARGUMENT,
+                     "%s: the host's array has %zu bytes, but the tensor %s has %llu", caller,
+                     host_bytes, TONN_LAYOUT(out), (unsigned long long)out->bytes);
+}
+
+tonn_status tonn_tensor_write(tonn_stream *stream, const tonn_tensor *dst, const void *src,
+                              size_t bytes)
+{
+    tonn_tensor known;
+    tonn_status status = load_for_host(dst, bytes, __func__, &known);
+    return status == TONN_OK ? tonn_write(stream, known.buffer, known.offset, src, bytes) : status;
+}
+
+tonn_status tonn_tensor_read(tonn_stream *stream, void *dst, const tonn_tensor *src, size_t bytes)
+{
+    tonn_tensor known;
+    tonn_status status = load_for_host(src, bytes, __func__, &known);
+    return status == TONN_OK ? tonn_read(stream, dst, known.buffer, known.offset, bytes) : status;
+}

@@ -25,8 +25,9 @@ check_library(check-support
 
 check_library(check-cases
   cases/across.c cases/bad_input.c cases/buffers.c cases/context.c cases/devices.c cases/events.c
-  cases/fork.c cases/host_memory.c cases/lending.c cases/peers.c cases/pool.c cases/refusals.c cases/rows.c
-  cases/streams.c cases/struct_sizes.c cases/threads.c cases/transfers.c)
+  cases/fork.c cases/host_memory.c cases/lending.c cases/peers.c cases/pool.c cases/refusals.c
+  cases/rows.c cases/streams.c cases/struct_sizes.c cases/submit.c cases/tensors.c cases/threads.c
+  cases/transfers.c)
 
 check_library(check-stress
   stress/contents.c stress/data.c stress/items.c stress/model.c stress/order.c stress/stop.c

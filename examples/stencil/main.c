@@ -1,0 +1,165 @@
+/* Heat flow on a plate, cut into a strip of columns for each device, whatever its vendor. The
+ * result must equal that of one device, bit for bit.
+ *
+ *   stencil [OPTIONS]     such as "backend=cuda,opencl" */
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "kernel.h"
+
+/* The plate's rim keeps its first temperature. */
+enum {
+    ROWS = 96,
+    COLUMNS = 128,
+    STEPS = 50
+};
+
+/* A device's columns, with one more on each side: the rim, or a halo of its neighbour's cells. */
+typedef struct strip {
+    tonn_stream *stream;
+    tonn_kernel kernel;
+    size_t first, width;  /* of its columns on the plate, with those two */
+    tonn_tensor grids[2]; /* a step reads one and writes the other */
+} strip;
+
+static void check(tonn_status status)
+{
+    if (status != TONN_OK) {
+        fprintf(stderr, "stencil: %s\n", tonn_last_error());
+        exit(1);
+    }
+}
+
+/* Each backend's kernel is a module, so that the program starts without any vendor's runtime. */
+static bool load_kernel(const char *backend, tonn_kernel *out)
+{
+    char file[64];
+    snprintf(file, sizeof file, "stencil-%s.so", backend);
+    void *module = dlopen(file, RTLD_NOW);
+    out->backend = backend;
+    *(void **)&out->launch = module ? dlsym(module, "stencil_launch") : NULL;
+    return out->launch;
+}
+
+static size_t find_devices(tonn_context *context, strip *strips)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < tonn_device_count(context) && i < MOST_DEVICES; i++) {
+        tonn_device_info info = {.struct_size = sizeof info};
+        check(tonn_device_describe(tonn_device_at(context, i), &info));
+        printf("%s:%u (%s)", info.backend, info.native_ordinal, info.name);
+        if (load_kernel(info.backend, &strips[count].kernel))
+            check(tonn_device_stream(tonn_device_at(context, i), &strips[count++].stream));
+        else
+            printf(" is left out: %s", dlerror());
+        printf("\n");
+    }
+    return count;
+}
+
+static void upload(strip *s, float plate[ROWS][COLUMNS])
+{
+    static float cells[ROWS * COLUMNS];
+    for (size_t y = 0; y < ROWS; y++)
+        memcpy(&cells[y * s->width], &plate[y][s->first], s->width * sizeof(float));
+    const int64_t shape[] = {ROWS, (int64_t)s->width};
+    for (tonn_tensor *grid = s->grids; grid < s->grids + 2; grid++) {
+        grid->struct_size = sizeof *grid;
+        check(tonn_tensor_alloc(s->stream, TONN_FLOAT32, shape, 2, NULL, grid));
+        check(tonn_tensor_write(s->stream, grid, cells, ROWS * s->width * sizeof(float)));
+    }
+}
+
+static void download(const strip *s, int grid, float plate[ROWS][COLUMNS])
+{
+    static float cells[ROWS * COLUMNS];
+    check(tonn_tensor_read(s->stream, cells, &s->grids[grid], ROWS * s->width * sizeof(float)));
+    for (size_t y = 0; y < ROWS; y++)
+        memcpy(&plate[y][s->first + 1], &cells[y * s->width + 1], (s->width - 2) * sizeof(float));
+}
+
+static void diffuse_into(const strip *s, int grid)
+{
+    const tonn_use uses[] = {{.buffer = s->grids[grid].buffer, .access = TONN_WRITES},
+                             {.buffer = s->grids[!grid].buffer, .access = TONN_READS}};
+    const grid_size size = {ROWS, (int)s->width};
+    const tonn_work work = {.struct_size = sizeof work,
+                            .label = "diffuse",
+                            .kernels = &s->kernel,
+                            .kernel_count = 1,
+                            .uses = uses,
+                            .use_count = 2,
+                            .arguments = &size,
+                            .argument_bytes = sizeof size};
+    check(tonn_submit(s->stream, &work));
+}
+
+/* Fetches a column of the plate from its owner. The wait also keeps this strip's next step from
+ * overwriting a column that the owner is still fetching from the step before. */
+static void fetch_halo(const strip *to, const strip *from, size_t column, int grid)
+{
+    const size_t cell = sizeof(float);
+    check(tonn_stream_wait(to->stream, from->stream));
+    check(tonn_copy_2d(to->stream, to->grids[grid].buffer, (column - to->first) * cell,
+                       to->width * cell, from->grids[grid].buffer, (column - from->first) * cell,
+                       from->width * cell, cell, ROWS));
+}
+
+static void solve(strip *strips, size_t count, float plate[ROWS][COLUMNS])
+{
+    for (int y = 0; y < ROWS; y++)
+        for (int x = 0; x < COLUMNS; x++)
+            plate[y][x] = (float)(1 + (x * x + 7 * y) % 100);
+
+    tonn_range parts[MOST_DEVICES];
+    check(tonn_range_split(COLUMNS - 2, count, NULL, parts));
+    for (size_t i = 0; i < count; i++) {
+        strips[i].first = parts[i].first;
+        strips[i].width = parts[i].count + 2;
+        upload(&strips[i], plate);
+    }
+    for (int step = 1; step <= STEPS; step++) {
+        for (size_t i = 0; i < count; i++)
+            diffuse_into(&strips[i], step % 2);
+        for (size_t i = 1; i < count; i++) {
+            fetch_halo(&strips[i], &strips[i - 1], strips[i].first, step % 2);
+            fetch_halo(&strips[i - 1], &strips[i], strips[i].first + 1, step % 2);
+        }
+    }
+    for (const strip *s = strips; s < strips + count; s++) {
+        download(s, STEPS % 2, plate);
+        check(tonn_free(s->stream, s->grids[0].buffer));
+        check(tonn_free(s->stream, s->grids[1].buffer));
+    }
+}
+
+int main(int argc, char **argv)
+{
+    static float split[ROWS][COLUMNS], whole[ROWS][COLUMNS];
+    strip strips[MOST_DEVICES];
+    tonn_context *context;
+    check(tonn_open(argc > 1 ? argv[1] : "fallback=emu; emu.devices=2x1GiB", &context));
+    size_t count = find_devices(context, strips);
+    if (count) {
+        solve(strips, count, split);
+        solve(strips, 1, whole);
+    }
+    check(tonn_close(context));
+    if (!count) {
+        fprintf(stderr, "stencil: there is no device that it has a kernel for\n");
+        return 1;
+    }
+
+    double heat = 0;
+    int differences = 0;
+    for (int y = 0; y < ROWS; y++)
+        for (int x = 0; x < COLUMNS; x++) {
+            heat += split[y][x];
+            differences += split[y][x] != whole[y][x];
+        }
+    printf("%d steps on %zu device%s: total heat %.6f; %d cells differ from one device's result\n",
+           STEPS, count, count == 1 ? "" : "s", heat, differences);
+    return differences != 0;
+}

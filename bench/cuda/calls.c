@@ -7,24 +7,39 @@
 #include "player.h"
 #include "support.h"
 
-static uint64_t events_recorded(const standin *runtime)
+typedef struct tally {
+    const standin *runtime;
+    uint64_t events;
+    uint64_t events_in_frees;
+} tally;
+
+/* A step at a time, to see which kind records each event. */
+static void play_and_count(player *self, size_t first, size_t end, tally *counts)
 {
-    return runtime->call_count("cudaEventRecord");
+    for (size_t i = first; i < end; i++) {
+        player_play(self, i, i + 1);
+        uint64_t events = counts->runtime->call_count("cudaEventRecord");
+        if (self->script->steps[i].is_free)
+            counts->events_in_frees += events - counts->events;
+        counts->events = events;
+    }
 }
 
 void measure_calls(const script *played, const allocator *driven)
 {
-    const standin *runtime = card_standin();
-    if (!runtime)
+    tally counts = {.runtime = card_standin()};
+    if (!counts.runtime)
         die("only the stand-in counts calls: put its folder in LD_LIBRARY_PATH");
-    player self = player_start(driven, driven->open(player_capacity(played)), played);
-    uint64_t cold_calls = runtime->call_count(NULL), cold_events = events_recorded(runtime);
-    size_t pairs = 0;
-    for (size_t lap = 0; lap < played->lap_count; lap++)
-        pairs += player_lap(&self);
-    uint64_t events = events_recorded(runtime);
-    printf("%s\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%zu\n", driven->name,
-           runtime->call_count(NULL) - cold_calls, events - cold_events, events, pairs);
+    player self = player_make(driven, driven->open(player_capacity(played)), played);
+    size_t first = played->setup_steps, end = script_step_count(played);
+    for (size_t cycle = 0; cycle < player_warm_cycles(played); cycle++)
+        play_and_count(&self, cycle ? first : 0, end, &counts);
+    uint64_t cold_calls = counts.runtime->call_count(NULL), cold_events = counts.events;
+    play_and_count(&self, first, end, &counts);
+    printf("%s\t%zu\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\t%" PRIu64 "\n", driven->name,
+           (end - first) / 2, counts.runtime->call_count(NULL) - cold_calls,
+           counts.events - cold_events, counts.events_in_frees,
+           counts.events - counts.events_in_frees);
     driven->close(self.state);
     player_stop(&self);
 }

@@ -19,8 +19,8 @@ extern const entrant bench_cuda_malloc, bench_cuda_malloc_async;
  * whole. */
 void measure_trial(const script *played, const entrant *driven, double seconds);
 
-/* On the stand-in: the runtime and driver calls in a warm cycle, the events recorded in it and
- * since the start, and the cycle's pairs. */
+/* On the stand-in: a warm cycle's pairs, calls to the runtime and events, and then the events
+ * that frees and that allocations have recorded since the start. */
 void measure_calls(const script *played, const allocator *driven);
 
 #endif

@@ -22,16 +22,11 @@ typedef struct trial {
     uint64_t peak_live_bytes; /* of the warm-up, as far as it came */
 } trial;
 
-static size_t step_count(const script *played)
-{
-    return played->setup_steps + played->lap_steps * played->lap_count;
-}
-
 /* Stops at the end of the cycle, and returns how many steps it played. */
 static size_t advance(trial *self, size_t most_steps)
 {
     const script *played = self->player.script;
-    size_t left = step_count(played) - self->next_step;
+    size_t left = script_step_count(played) - self->next_step;
     size_t count = most_steps < left ? most_steps : left;
     player_play(&self->player, self->next_step, self->next_step + count);
     self->next_step = count == left ? played->setup_steps : self->next_step + count;
@@ -42,8 +37,7 @@ static size_t advance(trial *self, size_t most_steps)
 static bool warm_up(trial *self, double seconds)
 {
     const script *played = self->player.script;
-    size_t replays = played->lap_count == 1 ? WARM_REPLAYS : 1;
-    size_t left = step_count(played) + (replays - 1) * played->lap_steps;
+    size_t left = script_step_count(played) + (player_warm_cycles(played) - 1) * played->lap_steps;
     uint64_t *slot_bytes = zeroed(played->slot_count, sizeof *slot_bytes);
     uint64_t live_bytes = 0;
     double end_ns = now_ns() + seconds * 1e9;
@@ -85,11 +79,7 @@ void measure_trial(const script *played, const entrant *driven, double seconds)
         card_skip("it needs %" PRIu64 " MiB, and %" PRIu64 " are free", wanted_bytes >> 20,
                   free_bytes >> 20);
     const allocator *calls = &driven->calls;
-    trial self = {.player = {.allocator = calls,
-                             .script = played,
-                             .state = calls->open(0),
-                             .handles = zeroed(played->slot_count, sizeof(uint64_t))},
-                  .entrant = driven};
+    trial self = {.player = player_make(calls, calls->open(0), played), .entrant = driven};
     bool is_warm = warm_up(&self, WARM_UP_FACTOR * seconds);
     uint64_t held_bytes = driven->peak_held_bytes(self.player.state);
 

@@ -6,7 +6,8 @@
 #include "support.h"
 
 enum {
-    CHECKS_PER_CYCLE = 16
+    CHECKS_PER_CYCLE = 16,
+    WARM_REPLAYS = 3
 };
 
 typedef struct block {
@@ -51,7 +52,7 @@ void player_check_apart(const player *self, const uint64_t *live_bytes)
 static void play_first_cycle(player *self)
 {
     const script *played = self->script;
-    size_t total = played->setup_steps + played->lap_steps * played->lap_count;
+    size_t total = script_step_count(played);
     uint64_t *live_bytes = zeroed(played->slot_count, sizeof *live_bytes);
     for (size_t part = 1, done = 0; part <= CHECKS_PER_CYCLE; part++) {
         size_t end = total * part / CHECKS_PER_CYCLE;
@@ -66,11 +67,21 @@ static void play_first_cycle(player *self)
     free(live_bytes);
 }
 
+player player_make(const allocator *driven, void *state, const script *played)
+{
+    return (player){driven, played, state, zeroed(played->slot_count, sizeof(uint64_t)), 0};
+}
+
+size_t player_warm_cycles(const script *played)
+{
+    return played->lap_count == 1 ? WARM_REPLAYS : 1;
+}
+
 player player_start(const allocator *driven, void *state, const script *played)
 {
-    player self = {driven, played, state, zeroed(played->slot_count, sizeof(uint64_t)), 0};
+    player self = player_make(driven, state, played);
     play_first_cycle(&self);
-    for (size_t replay = 1; played->lap_count == 1 && replay < WARM_REPLAYS; replay++)
+    for (size_t replay = 1; replay < player_warm_cycles(played); replay++)
         player_lap(&self);
     return self;
 }

@@ -90,7 +90,7 @@ static uint64_t find_peak(const script *made)
 {
     uint64_t live = 0;
     uint64_t peak = 0;
-    for (size_t i = 0; i < made->setup_steps + made->lap_steps * made->lap_count; i++) {
+    for (size_t i = 0; i < script_step_count(made); i++) {
         live = made->steps[i].is_free ? live - made->steps[i].bytes : live + made->steps[i].bytes;
         peak = live > peak ? live : peak;
     }

@@ -26,4 +26,10 @@ typedef struct script {
 script script_make(const char *name, uint64_t seed);
 void script_free(script *made);
 
+/* Of the setup and one cycle. */
+static inline size_t script_step_count(const script *made)
+{
+    return made->setup_steps + made->lap_steps * made->lap_count;
+}
+
 #endif

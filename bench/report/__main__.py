@@ -7,6 +7,7 @@ from pathlib import Path
 import concurrency
 import machine
 import memory
+import plugin
 import speed
 from programs import MeasurementError, Setup
 from tables import Section, target_table
@@ -17,6 +18,7 @@ SECTIONS = {
     "calls": memory.driver_calls,
     "speed": speed.times,
     "instructions": speed.instructions,
+    "cuda": plugin.through_cuda,
     "threads": concurrency.threads_and_streams,
 }
 
@@ -62,7 +64,9 @@ def parse_arguments() -> argparse.Namespace:
 
 def needs(arguments: argparse.Namespace) -> list[str]:
     """What bench/run must install for these sections."""
-    wanted = ["valgrind"] if "instructions" in arguments.sections else []
+    wanted = ["valgrind"] if {"instructions", "cuda"} & set(arguments.sections) else []
+    if "cuda" in arguments.sections:
+        wanted.append("standin")
     if not arguments.no_peers and {"speed", "instructions"} & set(arguments.sections):
         wanted.append("peers")
     return wanted

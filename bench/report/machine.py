@@ -46,7 +46,7 @@ def describe(setup: Setup, root: Path) -> str:
         ["system", f"{system}, {platform.machine()}, {' '.join(platform.libc_ver())}"],
         ["compiler", f"{compiler}, {flags}"],
         ["tonnage", first_line("git", "-C", root, "describe", "--always", "--dirty")],
-        ["device", "emulated"],
+        ["device", "emulated, or the CUDA stand-in; no GPU"],
         *([title, peer_version(setup, peer)] for peer, title in PEERS.items()),
     ]
     return table(["", ""], rows, numeric=False)

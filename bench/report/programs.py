@@ -47,6 +47,16 @@ class Setup:
     def harness(self) -> Path:
         return self.build / "bin" / "tonnage-bench"
 
+    @property
+    def cuda_harness(self) -> Path:
+        return self.build / "bin" / "tonnage-bench-cuda"
+
+    @property
+    def on_standin(self) -> list[str]:
+        """What goes before a command, to give it the stand-in with a card that holds any trace."""
+        folder = self.build / "tests" / "standins" / "cuda"
+        return ["env", f"LD_LIBRARY_PATH={folder}", "STANDIN_CUDA_DEVICES=256GiB"]
+
     def measure(self, *words: str) -> dict[str, list[float]]:
         return figures(run([self.harness, "--repeats", str(self.repeats), *words]))
 

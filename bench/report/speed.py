@@ -92,11 +92,12 @@ def times(setup: Setup) -> Section:
     return Section("Speed", [note, *result_tables(results)], targets)
 
 
-def count_instructions(setup: Setup, argument: str, allocator: str) -> float:
+def count_instructions(setup: Setup, argument: str, allocator: str, cuda: bool = False) -> float:
+    prefix, harness = (setup.on_standin, setup.cuda_harness) if cuda else ([], setup.harness)
     with tempfile.TemporaryDirectory() as folder:
         profile = Path(folder) / "profile"
         callgrind = ["--tool=callgrind", "--instr-atstart=no", f"--callgrind-out-file={profile}"]
-        output = run(["valgrind", *callgrind, setup.harness, "count", argument, allocator])
+        output = run([*prefix, "valgrind", *callgrind, harness, "count", argument, allocator])
         total = re.search(r"^totals: ([1-9]\d*)", profile.read_text(), re.MULTILINE)
     if not total:
         raise MeasurementError(f"callgrind counted nothing for {allocator} on {argument}")

@@ -16,6 +16,8 @@
 #define GPU_PIN(host, out, bytes) GPU_CALL(host, HostAlloc, out, bytes, cudaHostAllocPortable)
 #define GPU_UNPIN(pointer) GPU_QUIET(FreeHost, pointer)
 
+#define GPU_EVENTS_STAND_ALONE 1
+
 #define GPU_HAS_USER_OBJECTS 1
 #if CUDART_VERSION >= 13000
 #define GPU_CAPTURED_GRAPH(stream, state, graph)                                                   \

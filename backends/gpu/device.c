@@ -1,6 +1,8 @@
 #include "device.h"
 
 #include "event.h"
+#include "peers.h"
+#include "stream.h"
 
 #include <stdlib.h>
 
@@ -71,10 +73,11 @@ tonn_status tonn_gpu_device_borrow(tonn_driver *driver, size_t ordinal, void *na
     return open_in(&driver->devices[ordinal], native_context, out);
 }
 
-/* Peer access stays as it is: it belongs to the whole process, and others may rely on it by now. */
 void tonn_gpu_device_close(tonn_driver_device *device)
 {
     tonn_gpu_events_drop_spares(device);
+    tonn_gpu_streams_drop_spares(device);
+    tonn_gpu_peers_let_go(device);
     device->is_open = false;
     free(device->peers);
     if (!device->is_borrowed)

@@ -8,11 +8,11 @@
 #include <stdatomic.h>
 
 typedef struct tonn_gpu_peer {
-    bool enabled_here;     /* we, not the application, gave this device access to that one */
-    bool reaches_my_pages; /* guarded by pages_lock */
+    struct tonn_gpu_link *link; /* while this device has access to that one */
+    bool reaches_my_pages;      /* guarded by pages_lock */
 } tonn_gpu_peer;
 
-/* Lives as long as its driver. Its two locks are never held together. */
+/* Lives as long as its driver. Its locks are never held together. */
 struct tonn_driver_device {
     const tonn_backend_host *host;
     int ordinal;
@@ -27,7 +27,8 @@ struct tonn_driver_device {
     pthread_mutex_t pages_lock;
     struct tonn_gpu_range *ranges;
 
-    pthread_mutex_t events_lock;
+    pthread_mutex_t spares_lock;
+    tonn_driver_stream *spare_streams;
     tonn_driver_event *spare_events[2]; /* not timed; timed */
     size_t spare_event_count;
 };

@@ -17,27 +17,27 @@ struct tonn_driver_event {
 
 static tonn_driver_event *take_spare(tonn_driver_device *device, bool timed)
 {
-    pthread_mutex_lock(&device->events_lock);
+    pthread_mutex_lock(&device->spares_lock);
     tonn_driver_event *event = device->spare_events[timed];
     if (event) {
         device->spare_events[timed] = event->next_spare;
         device->spare_event_count--;
     }
-    pthread_mutex_unlock(&device->events_lock);
+    pthread_mutex_unlock(&device->spares_lock);
     return event;
 }
 
 static bool keep_as_spare(tonn_driver_event *event)
 {
     tonn_driver_device *device = event->device;
-    pthread_mutex_lock(&device->events_lock);
-    bool has_room = device->spare_event_count < MOST_SPARES;
+    pthread_mutex_lock(&device->spares_lock);
+    bool has_room = GPU_EVENTS_STAND_ALONE && device->spare_event_count < MOST_SPARES;
     if (has_room) {
         event->next_spare = device->spare_events[event->timed];
         device->spare_events[event->timed] = event;
         device->spare_event_count++;
     }
-    pthread_mutex_unlock(&device->events_lock);
+    pthread_mutex_unlock(&device->spares_lock);
     return has_room;
 }
 
@@ -48,9 +48,29 @@ static void destroy(tonn_driver_event *event)
     free(event);
 }
 
+static tonn_status bring_escort_up(const tonn_driver_stream *stream)
+{
+    const tonn_backend_host *host = stream->device->host;
+    GPU(Event_t) baton = NULL;
+    tonn_status status = GPU_CALL(host, EventCreateWithFlags, &baton, GPU(EventDisableTiming));
+    if (status != TONN_OK)
+        return status;
+    status = GPU_CALL(host, EventRecord, baton, stream->native);
+    if (status == TONN_OK)
+        status = GPU_CALL(host, StreamWaitEvent, stream->escort->native, baton, 0);
+    GPU_QUIET(EventDestroy, baton);
+    return status;
+}
+
 static tonn_status record(const tonn_driver_stream *stream, tonn_driver_event *event)
 {
     const tonn_backend_host *host = stream->device->host;
+    if (stream->escort) {
+        tonn_status status = bring_escort_up(stream);
+        if (status != TONN_OK)
+            return status;
+        stream = stream->escort;
+    }
     if (!event->native) {
         GPU(Event_t) native = NULL;
         tonn_status status = GPU_CALL(host, EventCreateWithFlags, &native,

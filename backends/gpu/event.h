@@ -1,5 +1,5 @@
-/* Events. Released ones are kept and recorded again, which leaves earlier waits on them as they
- * were. */
+/* Events. On CUDA, released ones are kept and recorded again, which leaves earlier waits on them as
+ * they were. */
 #ifndef TONN_GPU_EVENT_H
 #define TONN_GPU_EVENT_H
 

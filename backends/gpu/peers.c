@@ -3,6 +3,20 @@
 #include "device.h"
 #include "pages.h"
 
+#include <stdlib.h>
+
+/* Access belongs to the process, so it is shared by all of its tonnage contexts. */
+typedef struct tonn_gpu_link {
+    struct tonn_gpu_link *next;
+    gpu_place from;
+    gpu_place to;
+    size_t user_count;
+    bool is_ours; /* we enabled it, not the application */
+} shared_link;
+
+static pthread_mutex_t links_lock = PTHREAD_MUTEX_INITIALIZER;
+static shared_link *links;
+
 tonn_status tonn_gpu_peer_describe(tonn_driver *driver, size_t from, size_t to, tonn_link *link,
                                    bool *can_access)
 {
@@ -18,34 +32,81 @@ tonn_status tonn_gpu_peer_describe(tonn_driver *driver, size_t from, size_t to, 
     return TONN_OK;
 }
 
-static tonn_status withdraw(tonn_driver_device *from, const tonn_driver_device *to)
+/* These three need links_lock. */
+static tonn_status join(tonn_driver_device *from, const tonn_driver_device *to)
 {
-    bool *enabled_here = &from->peers[to->ordinal].enabled_here;
-    bool changed;
-    if (!*enabled_here)
-        return TONN_OK;
+    shared_link *link = links;
+    while (link && (link->from != from->place || link->to != to->place))
+        link = link->next;
+    shared_link *made = link ? NULL : malloc(sizeof *made);
+    if (!link && !made)
+        return tonn_gpu_no_host_memory(from->host, "a link");
+    bool changed = false;
     tonn_status status =
-        GPU_ON(from, tonn_vendor_set_peer_access(from->host, to->place, false, &changed));
-    *enabled_here = status != TONN_OK;
+        GPU_ON(from, tonn_vendor_set_peer_access(from->host, to->place, true, &changed));
+    if (status != TONN_OK) {
+        free(made);
+        return status;
+    }
+    if (made) {
+        *made = (shared_link){.next = links, .from = from->place, .to = to->place};
+        link = links = made;
+    }
+    link->user_count++;
+    link->is_ours |= changed;
+    from->peers[to->ordinal].link = link;
+    return TONN_OK;
+}
+
+static void forget(tonn_gpu_peer *peer)
+{
+    shared_link *link = peer->link;
+    peer->link = NULL;
+    if (!link || --link->user_count)
+        return;
+    shared_link **at = &links;
+    while (*at != link)
+        at = &(*at)->next;
+    *at = link->next;
+    free(link);
+}
+
+static tonn_status leave(tonn_driver_device *from, const tonn_driver_device *to)
+{
+    tonn_gpu_peer *peer = &from->peers[to->ordinal];
+    tonn_status status = TONN_OK;
+    bool changed;
+    if (peer->link && peer->link->is_ours && peer->link->user_count == 1)
+        status = GPU_ON(from, tonn_vendor_set_peer_access(from->host, to->place, false, &changed));
+    if (status == TONN_OK)
+        forget(peer);
     return status;
 }
 
 tonn_status tonn_gpu_peer_enable(tonn_driver_device *from, tonn_driver_device *to)
 {
-    bool changed = false;
-    tonn_status status =
-        GPU_ON(from, tonn_vendor_set_peer_access(from->host, to->place, true, &changed));
-    if (status != TONN_OK)
-        return status;
-    from->peers[to->ordinal].enabled_here |= changed;
-    status = tonn_gpu_pages_share(to, from->ordinal, true);
-    if (status != TONN_OK)
-        (void)withdraw(from, to);
+    pthread_mutex_lock(&links_lock);
+    tonn_status status = from->peers[to->ordinal].link ? TONN_OK : join(from, to);
+    if (status == TONN_OK && (status = tonn_gpu_pages_share(to, from->ordinal, true)) != TONN_OK)
+        (void)leave(from, to);
+    pthread_mutex_unlock(&links_lock);
     return status;
 }
 
 tonn_status tonn_gpu_peer_disable(tonn_driver_device *from, tonn_driver_device *to)
 {
+    pthread_mutex_lock(&links_lock);
     tonn_status status = tonn_gpu_pages_share(to, from->ordinal, false);
-    return status == TONN_OK ? withdraw(from, to) : status;
+    if (status == TONN_OK)
+        status = leave(from, to);
+    pthread_mutex_unlock(&links_lock);
+    return status;
+}
+
+void tonn_gpu_peers_let_go(tonn_driver_device *device)
+{
+    pthread_mutex_lock(&links_lock);
+    for (int i = 0; i < device->device_count; i++)
+        forget(&device->peers[i]);
+    pthread_mutex_unlock(&links_lock);
 }

@@ -9,4 +9,7 @@ tonn_status tonn_gpu_peer_describe(tonn_driver *driver, size_t from, size_t to, 
 tonn_status tonn_gpu_peer_enable(tonn_driver_device *from, tonn_driver_device *to);
 tonn_status tonn_gpu_peer_disable(tonn_driver_device *from, tonn_driver_device *to);
 
+/* At close. The access stays, since the application may rely on it by now. */
+void tonn_gpu_peers_let_go(tonn_driver_device *device);
+
 #endif

@@ -53,6 +53,7 @@ const tonn_backend *tonn_backend_entry(void)
         .peer_describe = tonn_gpu_peer_describe,
         .peer_enable = tonn_gpu_peer_enable,
         .peer_disable = tonn_gpu_peer_disable,
+        .copy_rows = tonn_gpu_copy_rows,
         .stream_launch = tonn_gpu_stream_launch,
 #if GPU_HAS_USER_OBJECTS
         .graph_watch = tonn_gpu_graph_watch,

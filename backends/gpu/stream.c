@@ -22,9 +22,21 @@ static tonn_status make(tonn_driver_stream model, tonn_driver_stream **out)
     return TONN_OK;
 }
 
+static tonn_driver_stream *take_spare(tonn_driver_device *device)
+{
+    pthread_mutex_lock(&device->spares_lock);
+    tonn_driver_stream *stream = device->spare_streams;
+    if (stream)
+        device->spare_streams = stream->next_spare;
+    pthread_mutex_unlock(&device->spares_lock);
+    return stream;
+}
+
 /* Non-blocking: it has no order with the application's legacy default stream. */
 tonn_status tonn_gpu_stream_create(tonn_driver_device *device, tonn_driver_stream **out)
 {
+    if ((*out = take_spare(device)))
+        return TONN_OK;
     GPU(Stream_t) native = NULL;
     tonn_status status = GPU_ON(
         device, GPU_CALL(device->host, StreamCreateWithFlags, &native, GPU(StreamNonBlocking)));
@@ -36,16 +48,37 @@ tonn_status tonn_gpu_stream_create(tonn_driver_device *device, tonn_driver_strea
     return status;
 }
 
-void tonn_gpu_stream_destroy(tonn_driver_stream *stream)
+static void destroy(tonn_driver_stream *stream)
 {
     GPU_TIDY(stream->device, GPU_QUIET(StreamDestroy, stream->native));
     free(stream);
 }
 
+/* Where its events need it, it is kept for reuse until the device closes. */
+void tonn_gpu_stream_destroy(tonn_driver_stream *stream)
+{
+    tonn_driver_device *device = stream->device;
+    if (GPU_EVENTS_STAND_ALONE) {
+        destroy(stream);
+        return;
+    }
+    pthread_mutex_lock(&device->spares_lock);
+    stream->next_spare = device->spare_streams;
+    device->spare_streams = stream;
+    pthread_mutex_unlock(&device->spares_lock);
+}
+
+void tonn_gpu_streams_drop_spares(tonn_driver_device *device)
+{
+    for (tonn_driver_stream *stream; (stream = take_spare(device));)
+        destroy(stream);
+}
+
 tonn_status tonn_gpu_stream_sync(tonn_driver_stream *stream)
 {
     const tonn_driver_device *device = stream->device;
-    return GPU_ON(device, GPU_CALL(device->host, StreamSynchronize, stream->native));
+    tonn_status status = GPU_ON(device, GPU_CALL(device->host, StreamSynchronize, stream->native));
+    return status == TONN_OK && stream->escort ? tonn_gpu_stream_sync(stream->escort) : status;
 }
 
 void *tonn_gpu_stream_native(tonn_driver_stream *stream)
@@ -71,13 +104,21 @@ tonn_status tonn_gpu_stream_borrow(tonn_driver_device *device, void *native_stre
         return device->host->fail(TONN_INVALID_ARGUMENT,
                                   "the per-thread default stream is not TONN_LEND_STEADY");
     tonn_status status = GPU_ON(device, check_home(device, native));
-    if (status != TONN_OK)
-        return status;
-    return make((tonn_driver_stream){device, native, is_per_thread ? this_thread() : 0}, out);
+    tonn_driver_stream model = {
+        .device = device, .native = native, .thread = is_per_thread ? this_thread() : 0};
+    if (status == TONN_OK && !GPU_EVENTS_STAND_ALONE)
+        status = tonn_gpu_stream_create(device, &model.escort);
+    if (status == TONN_OK && (status = make(model, out)) != TONN_OK && model.escort)
+        tonn_gpu_stream_destroy(model.escort);
+    return status;
 }
 
 void tonn_gpu_stream_return(tonn_driver_stream *stream)
 {
+    if (stream->escort) {
+        GPU_TIDY(stream->device, GPU_QUIET(StreamSynchronize, stream->escort->native));
+        tonn_gpu_stream_destroy(stream->escort);
+    }
     free(stream);
 }
 

@@ -8,12 +8,16 @@ struct tonn_driver_stream {
     tonn_driver_device *device;
     GPU(Stream_t) native;
     uint64_t thread; /* whose per-thread default stream it is; else 0 */
+    /* Where events do not stand alone, a borrowed stream's are recorded on this one, behind it. */
+    tonn_driver_stream *escort;
+    tonn_driver_stream *next_spare;
 };
 
 tonn_status tonn_gpu_stream_create(tonn_driver_device *device, tonn_driver_stream **out);
 void tonn_gpu_stream_destroy(tonn_driver_stream *stream);
 tonn_status tonn_gpu_stream_sync(tonn_driver_stream *stream);
 void *tonn_gpu_stream_native(tonn_driver_stream *stream);
+void tonn_gpu_streams_drop_spares(tonn_driver_device *device);
 
 tonn_status tonn_gpu_stream_borrow(tonn_driver_device *device, void *native_stream, uint32_t flags,
                                    tonn_driver_stream **out);

@@ -34,6 +34,29 @@ tonn_status tonn_gpu_copy(tonn_driver_stream *stream, void *dst, uint64_t dst_of
                            GPU(MemcpyDeviceToDevice)));
 }
 
+static tonn_status transfer_rows(const tonn_driver_stream *stream, const tonn_driver_rows *dst,
+                                 const tonn_driver_rows *src, uint64_t row_bytes,
+                                 uint64_t row_count)
+{
+    enum GPU(MemcpyKind) kind = dst->on_host   ? GPU(MemcpyDeviceToHost)
+                                : src->on_host ? GPU(MemcpyHostToDevice)
+                                               : GPU(MemcpyDeviceToDevice);
+    GPU(Error_t)
+    error = GPU(Memcpy2DAsync)((char *)dst->memory + dst->offset, dst->pitch,
+                               (char *)src->memory + src->offset, src->pitch, row_bytes, row_count,
+                               kind, stream->native);
+    tonn_status status = tonn_gpu_check(stream->device->host, GPU_PREFIX "Memcpy2DAsync", error);
+    /* A pitch has a limit, and the drivers may decline one that they did not choose. */
+    bool is_declined = error == GPU(ErrorInvalidPitchValue) || error == GPU(ErrorInvalidValue);
+    return is_declined ? TONN_UNSUPPORTED : status;
+}
+
+tonn_status tonn_gpu_copy_rows(tonn_driver_stream *stream, const tonn_driver_rows *dst,
+                               const tonn_driver_rows *src, uint64_t row_bytes, uint64_t row_count)
+{
+    return GPU_ON(stream->device, transfer_rows(stream, dst, src, row_bytes, row_count));
+}
+
 static tonn_status set_words(const tonn_driver_stream *stream, char *at, const char *pattern,
                              uint64_t count)
 {

@@ -17,6 +17,10 @@
     GPU_CALL(host, HostMalloc, out, bytes, hipHostMallocPortable | hipHostMallocCoherent)
 #define GPU_UNPIN(pointer) GPU_QUIET(HostFree, pointer)
 
+/* Asking after an event looks at the stream that recorded it, which must neither be gone nor be
+ * capturing. Nor may a pending event be recorded again. */
+#define GPU_EVENTS_STAND_ALONE 0
+
 #define GPU_HAS_USER_OBJECTS (HIP_VERSION_MAJOR * 100 + HIP_VERSION_MINOR >= 503)
 #define GPU_CAPTURED_GRAPH(stream, state, graph)                                                   \
     GPU_QUIET(StreamGetCaptureInfo_v2, stream, state, NULL, graph, NULL, NULL)

@@ -15,7 +15,8 @@ TONN_API tonn_status tonn_device_lend_context(tonn_device *device, void *native_
 /* Bits of `flags`. */
 enum {
     /* The lender vouches that the stream is not a per-thread one, never captures a graph, and
-     * exists until tonn_stream_destroy returns. It is then as fast as the library's own. */
+     * exists until tonn_stream_destroy returns. For the legacy stream, no blocking stream may
+     * capture either. It is then as fast as the library's own. */
     TONN_LEND_STEADY = 1 << 0
 };
 
@@ -29,12 +30,14 @@ enum {
  * - It may be destroyed after its last such call. tonn_close waits for its work up to that call.
  * - It may be the per-thread default stream. Each thread lends its own, and another thread's calls
  *   on it are TONN_INVALID_ARGUMENT, except for tonn_stream_destroy.
- * - It may capture a graph. Meanwhile calls that would queue, wait or allocate on it are
- *   TONN_UNSUPPORTED. tonn_free of a buffer of its own device ends the handle at once and defers
- * the rest. The bytes stay live until the graph, its copies and their launches are gone, and some
- * call has named the stream after the capture; that call may be tonn_stream_destroy, which then
- * needs the native stream. Where the driver cannot watch a graph (HIP before 5.3), they stay live
- * until the loan ends: destroy the graph first. */
+ * - It may capture a graph. Meanwhile, calls that would queue, wait or allocate on it are
+ *   TONN_UNSUPPORTED, and tonn_free of a buffer of its own device is deferred.
+ *
+ * A deferred free ends the handle at once. The bytes stay live until the graph, its copies and
+ * their launches are gone, and some call has named the stream after the capture; that call may be
+ * tonn_stream_destroy, which then needs the native stream. Where the graph cannot be watched (on
+ * HIP before 5.3, in a capture that has failed, or from the legacy stream), they stay live until
+ * the loan ends: destroy the graph first. */
 TONN_API tonn_status tonn_stream_lend(tonn_device *device, void *native_stream, uint32_t flags,
                                       tonn_stream **out);
 

@@ -34,6 +34,11 @@ foreach(name cuda hip)
     TONNAGE_TEST_TARGET=$<IF:$<STREQUAL:${name},cuda>,cuda-remap,hip-slabs> COMMAND vendors-${name})
 endforeach()
 
+if(TARGET vendors-hip)
+  tonnage_test(vendors.hip.tied-events PLAIN GPU hip
+    ENVIRONMENT STANDIN_TIED_EVENTS=1 TONNAGE_TEST_TARGET=hip-slabs COMMAND vendors-hip-plain)
+endif()
+
 if(TARGET vendors-cuda)
   tonnage_test_program(vendors-nvml SOURCES nvml.c vendor.c
     LIBRARIES standin-app-cuda test-plain-main)

@@ -1,0 +1,35 @@
+/* Reclaim callbacks: the application's chance to free something before a request is refused. */
+#ifndef TONNAGE_RECLAIM_H
+#define TONNAGE_RECLAIM_H
+
+#include <tonnage/status.h>
+
+TONN_BEGIN_DECLS
+
+/* Valid during the callback. */
+typedef struct tonn_pressure {
+    size_t struct_size;
+    tonn_device *device;
+    const char *budget; /* the named budget that is full; NULL if the device is */
+    uint64_t request_bytes;
+    uint64_t wanted_bytes; /* free about this much, inside that budget */
+} tonn_pressure;
+
+/* Runs on the allocating thread with no lock held, and so on several threads at once. It may free,
+ * copy and allocate, but not close the context. Its own allocations neither reclaim nor wait. */
+typedef void (*tonn_reclaim_function)(const tonn_pressure *pressure, void *user_data);
+
+/* Callbacks run from the highest priority down, equals in the order added, and the request is tried
+ * again after each. A callback that frees something is asked again before the next one is. That
+ * ends when none gains anything, or after 256 calls that did. */
+TONN_API tonn_status tonn_reclaim_add(tonn_device *device, int priority,
+                                      tonn_reclaim_function function, void *user_data);
+
+/* Waits until it runs on no other thread, unless this is called from a callback.
+ * TONN_STALE_HANDLE if the device does not have it. */
+TONN_API tonn_status tonn_reclaim_remove(tonn_device *device, tonn_reclaim_function function,
+                                         void *user_data);
+
+TONN_END_DECLS
+
+#endif

@@ -25,7 +25,7 @@ verdict() {
         shown="**$2**"
     fi
     verdicts+="| $1 | $shown | $(cell "$3") |"$'\n'
-    echo "[$SECONDS s] $1: $2: $3" >&2
+    echo "[$SECONDS s] $1: $2: $(cell "$3")" >&2
 }
 
 # section TITLE TEXT

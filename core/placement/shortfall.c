@@ -163,13 +163,13 @@ tonn_status tonn_chain_refuse(const tonn_chain *chain, const tonn_run *runs, ton
     }
     if (!out->shortfall_bytes)
         return refuse_oversized(chain, runs, out);
-    return TONN_FAIL(TONN_OVER_BUDGET,
-                     "%zu layers do not fit on %s%zu device%s: %s is %s short; free that much, %s"
-                     "or let layers spill to the host",
-                     problem->layer_count, strategy == TONN_STRATEGY_SINGLE ? "any one of " : "",
-                     problem->bin_count, problem->bin_count == 1 ? "" : "s",
-                     out->stage == TONN_NO_INDEX ? "the plan" : bin_name(problem, out->stage).text,
-                     TONN_SIZE(out->shortfall_bytes),
-                     strategy == TONN_STRATEGY_ADAPTIVE ? "add a device, "
-                                                        : "use the adaptive strategy, ");
+    bool has_stage = out->stage != TONN_NO_INDEX;
+    return TONN_FAIL(
+        TONN_OVER_BUDGET,
+        "the layers do not fit on %s%zu device%s: the plan is %s short; free that much "
+        "%s%s, %s, or let layers spill to the host",
+        strategy == TONN_STRATEGY_SINGLE ? "any one of " : "", problem->bin_count,
+        problem->bin_count == 1 ? "" : "s", TONN_SIZE(out->shortfall_bytes),
+        has_stage ? "on " : "in all", has_stage ? bin_name(problem, out->stage).text : "",
+        strategy == TONN_STRATEGY_ADAPTIVE ? "add a device" : "use the adaptive strategy");
 }

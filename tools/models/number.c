@@ -21,7 +21,7 @@ static const char *simplify(const char *text, char mark, plain *out)
 {
     if (strlen(text) > LONGEST_NUMBER_BYTES)
         return NOT_A_NUMBER;
-    if (*text == '-' || strncmp(text, "\xE2\x88\x92", 3) == 0)
+    if ((*text == '-' && strpbrk(text, DIGITS)) || strncmp(text, "\xE2\x88\x92", 3) == 0)
         return "is negative";
     text += *text == '+';
     size_t used = strspn(text, DIGITS);

@@ -99,7 +99,7 @@ static bool has_bare_number(const char *list)
 {
     for (const char *comma = strchr(list, ','); comma; comma = strchr(list, ',')) {
         size_t digits = strspn(list, "0123456789");
-        if (list + digits == comma && digits <= 3 && strncmp(list, "0,", 2) != 0)
+        if (list + digits == comma && digits <= 3)
             return true;
         list = comma + 1;
     }

@@ -141,6 +141,7 @@ static json_t *describe_row(const outcome *made, size_t index)
     const model_layer *layers = made->model->layers;
     const field fields[] = {
         {"bar", draw_bar(fill_of(&stage))},
+        {"used_bytes", figure_if(true, stage.bytes)},
         {"from", text_or_null(stage.layer_count ? layers[stage.first_layer].name : NULL)},
         {"to", text_or_null(stage.layer_count ? layers[last].name : NULL)},
         {NULL, NULL},
@@ -154,7 +155,7 @@ exit_code put_plan_bars(const outcome *made)
     const column columns[] = {
         {"selector", "device"},
         {"bar", "fill"},
-        {"bytes", "used"},
+        {"used_bytes", "used"},
         {"capacity_bytes", "of"},
         {"layer_count", "layers"},
         {"from", "from"},

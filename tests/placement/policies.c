@@ -1,0 +1,112 @@
+/* Choosing the device for one allocation. */
+#include "rig.h"
+
+RIG_SUITE(policies);
+
+#define PLACEMENT(...) SIZED(tonn_placement, __VA_ARGS__)
+
+/* The index of the device that each of `count` allocations went to: "0120". */
+static const char *devices_of(size_t count, uint64_t bytes, const tonn_placement *placement)
+{
+    static char text[32];
+    for (size_t i = 0; i < count; i++) {
+        tonn_buffer buffer;
+        tonn_stream *stream;
+        OK(tonn_alloc_placed(context, bytes, placement, NULL, &stream, &buffer));
+        tonn_buffer_info info = {.struct_size = sizeof info};
+        tonn_device_info device = {.struct_size = sizeof device};
+        OK(tonn_buffer_describe(context, buffer, &info));
+        OK(tonn_device_describe(info.device, &device));
+        cr_assert_eq(tonn_stream_device(stream), info.device);
+        text[i] = (char)('0' + device.index);
+    }
+    text[count] = '\0';
+    return text;
+}
+
+static tonn_status try_one(uint64_t bytes, const tonn_placement *placement)
+{
+    tonn_buffer buffer = {1};
+    tonn_stream *stream = (tonn_stream *)&buffer;
+    tonn_status status = tonn_alloc_placed(context, bytes, placement, NULL, &stream, &buffer);
+    cr_assert(buffer.id == 0 && stream == NULL);
+    return status;
+}
+
+Test(policies, round_robin_skips_full_devices_and_stays_fair)
+{
+    rig_open("emu.devices=40M,10M,40M");
+    const tonn_placement *turns = PLACEMENT(.policy = TONN_POLICY_ROUND_ROBIN);
+    cr_assert_str_eq(devices_of(9, 10 * MIB, turns), "012020202");
+    cr_assert_str_eq(tonn_last_error(), "");
+    REFUSED(try_one(MIB, turns), TONN_OUT_OF_MEMORY, "all 3 devices are too full");
+}
+
+Test(policies, the_default_is_the_most_free_within_its_budget_counting_cache)
+{
+    rig_open("emu.devices=100M,60M,40M; budget=30M,60M,40M");
+    tonn_buffer cached;
+    OK(tonn_alloc(stream_at(1), 60 * MIB, &cached));
+    OK(tonn_free(stream_at(1), cached));
+    cr_assert_str_eq(devices_of(6, 10 * MIB, NULL), "111201");
+}
+
+Test(policies, a_named_device_that_is_full_refuses)
+{
+    rig_open("emu.devices=100M,20M");
+    const tonn_placement *named = PLACEMENT(.policy = TONN_POLICY_NAMED, .device = device_at(1));
+    cr_assert_str_eq(devices_of(2, 10 * MIB, named), "11");
+    REFUSED(try_one(MIB, named), TONN_OUT_OF_MEMORY, "on device 1");
+}
+
+Test(policies, near_goes_to_the_device_and_then_by_the_best_link)
+{
+    rig_open("emu.devices=40M,20M,10M; emu.topology=" TOPOLOGY);
+    const tonn_placement *near = PLACEMENT(.policy = TONN_POLICY_NEAR, .device = device_at(1));
+    cr_assert_str_eq(devices_of(5, 10 * MIB, near), "11200");
+}
+
+static tonn_device *by_size(void *user_data, size_t bytes)
+{
+    return bytes > 8 * MIB ? NULL : tonn_device_at(user_data, bytes / MIB);
+}
+
+Test(policies, the_callback_decides_or_declines)
+{
+    rig_open("emu.devices=3x100M");
+    const tonn_placement *own =
+        PLACEMENT(.policy = TONN_POLICY_CALLBACK, .choose = by_size, .user_data = context);
+    cr_assert_str_eq(devices_of(2, 2 * MIB, own), "22");
+    cr_assert_str_eq(devices_of(1, MIB, own), "1");
+    REFUSED(try_one(9 * MIB, own), TONN_OVER_BUDGET, "chose no device");
+}
+
+Test(policies, the_callers_streams_are_the_only_candidates)
+{
+    rig_open("emu.devices=3x100M");
+    tonn_stream *streams[2], *chosen;
+    OK(tonn_stream_create(device_at(2), &streams[0]));
+    OK(tonn_stream_create(device_at(1), &streams[1]));
+    tonn_placement *own =
+        PLACEMENT(.policy = TONN_POLICY_ROUND_ROBIN, .streams = streams, .stream_count = 2);
+    cr_assert_str_eq(devices_of(3, MIB, own), "212");
+    tonn_buffer buffer;
+    OK(tonn_alloc_placed(context, MIB, own, NULL, &chosen, &buffer));
+    cr_assert_eq(chosen, streams[1]);
+    own->policy = TONN_POLICY_NAMED;
+    own->device = device_at(0);
+    REFUSED(try_one(MIB, own), TONN_INVALID_ARGUMENT, "not a candidate");
+}
+
+Test(policies, bad_placements_are_refused)
+{
+    rig_open("emu.devices=100M");
+    tonn_status invalid = TONN_INVALID_ARGUMENT;
+    REFUSED(try_one(1, PLACEMENT(.policy = 5)), invalid, "not a tonn_policy");
+    REFUSED(try_one(1, PLACEMENT(.policy = TONN_POLICY_NEAR)), invalid, "needs a device");
+    REFUSED(try_one(1, PLACEMENT(.device = device_at(0))), invalid, "only the named and near");
+    REFUSED(try_one(1, PLACEMENT(.policy = TONN_POLICY_CALLBACK)), invalid, "choose");
+    REFUSED(try_one(1, PLACEMENT(.stream_count = 1)), invalid, "stream 0 is NULL");
+    rig_open("backend=auto");
+    REFUSED(try_one(1, NULL), TONN_UNAVAILABLE, "no device");
+}

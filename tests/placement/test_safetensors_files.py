@@ -1,0 +1,142 @@
+"""safetensors, written by the format's own package, and damaged by hand."""
+
+import json
+import unittest
+
+from planning import PlanTest, header_for, rig, safetensors_bytes
+
+try:
+    import numpy as np
+    from safetensors.numpy import save_file
+except ImportError:
+    np = None
+
+INDEX = "model.safetensors.index.json"
+SHARDS = [f"model-0000{n}-of-00002.safetensors" for n in (1, 2)]
+LLAMA_LAYERS = [("embed", 6404), *((f"model.layers.{i}", 1536) for i in range(11)), ("head", 6464)]
+
+
+def llama():
+    random = np.random.default_rng(1)
+    tensors = {
+        "model.embed_tokens.weight": random.random((100, 32)).astype(np.float16),
+        "model.scale": np.array(2, np.float32),
+        "model.empty.weight": np.zeros((0, 4), np.int64),
+        "model.norm.weight": np.ones(32, np.float16),
+        "lm_head.weight": random.random((100, 32)).astype(np.float16),
+    }
+    for i in range(11):
+        tensors[f"model.layers.{i}.mlp.experts.17.weight"] = random.random((16, 16), np.float32)
+        tensors[f"model.layers.{i}.attn.qweight"] = np.full((16, 32), i, np.int8)
+    return tensors
+
+
+@unittest.skipIf(np is None, "numpy and safetensors are missing: see tests/requirements.txt")
+class Written(PlanTest):
+    def save(self, tensors, name="model.safetensors"):
+        save_file(tensors, self.folder / name, metadata={"format": "np"})
+        return self.folder / name
+
+    def save_shards(self):
+        """Every layer spans both shards."""
+        tensors, names = llama(), sorted(llama())
+        for shard, part in zip(SHARDS, (names[::2], names[1::2])):
+            self.save({name: tensors[name] for name in part}, shard)
+        return {name: SHARDS[i % 2] for i, name in enumerate(names)}
+
+    def save_index(self, weight_map):
+        return self.write(json.dumps({"metadata": {}, "weight_map": weight_map}), INDEX)
+
+    def test_a_file_of_any_name_gives_its_layers_in_order(self):
+        self.assertEqual(self.layers(self.save(llama(), "blob")), LLAMA_LAYERS)
+
+    def test_shards_are_found_by_one_of_them_the_folder_or_the_index(self):
+        weight_map = self.save_shards()
+        for path in (self.folder / SHARDS[1], self.folder):
+            self.assertEqual(self.layers(path), LLAMA_LAYERS)
+        self.save(llama(), "consolidated.safetensors")
+        self.assert_unreadable(self.folder, "comes twice")
+        for path in (self.save_index(weight_map), INDEX, self.folder):
+            self.assertEqual(self.layers(path), LLAMA_LAYERS)
+        self.assert_loads(self.folder, "backend=emu; emu.devices=2x20KiB")
+
+    def test_an_index_that_disagrees_with_its_shards_is_refused(self):
+        weight_map = self.save_shards()
+        changes = {
+            "is missing from": {"extra.weight": SHARDS[0]},
+            "but the index does not say so": {"model.scale": "x", "model.norm.weight": "x"},
+            "cannot open this part": {"extra.weight": "absent.safetensors"},
+            "not in the index's folder": {"lm_head.weight": "../" + SHARDS[0]},
+            "is not in the index's": {"lm_head.weight": str(self.folder / SHARDS[0])},
+            "has no file name": {"lm_head.weight": 7},
+        }
+        for phrase, change in changes.items():
+            with self.subTest(phrase):
+                self.assert_unreadable(self.save_index({**weight_map, **change}), phrase)
+        self.assert_unreadable(self.write("{}", "config.json"), "no weight_map")
+
+    def test_a_tied_head_is_copied_only_to_another_device(self):
+        tensors = llama()
+        del tensors["lm_head.weight"]
+        model = self.save(tensors)
+        self.assertEqual(self.layers(model)[-1], ("head", 64))
+        self.assertEqual(self.plan(model, "2x1M")["layers"][-1]["bytes"], 6464)
+        mapped = json.loads(self.output(model, "2x1M", "--device-map"))
+        expected = {f"model.layers.{i}": int(i >= 6) for i in range(11)}
+        expected.update({"model.embed_tokens": 0, "model.scale": 0, "model.empty": 0})
+        self.assertEqual(mapped, {**expected, "model.norm": 1, "lm_head": 1})
+
+    def test_a_second_stack_comes_before_the_language_model(self):
+        tower = {f"vision_tower.layers.{i}.weight": np.ones(8, np.uint8) for i in range(2)}
+        model = self.save({**llama(), **tower})
+        towers = [(f"vision_tower.layers.{i}", 8) for i in range(2)]
+        self.assertEqual(self.layers(model), [LLAMA_LAYERS[0], *towers, *LLAMA_LAYERS[1:]])
+        self.assert_refused(("plan", model, *rig("1G"), "--tensor-split"), "one stack")
+
+
+class ByHand(PlanTest):
+    def file(self, content):
+        return self.write(content, "model.safetensors")
+
+    def test_only_the_header_is_read(self):
+        path = self.file(safetensors_bytes(header_for({"h.0.w": (2**20, 2**19)}), b""))
+        with path.open("r+b") as sparse:
+            sparse.truncate(path.stat().st_size + 2**39)
+        self.assertEqual(self.layers(path), [("h.0", 2**39)])
+
+    def test_a_new_dtype_is_sized_by_its_offsets(self):
+        header = {"h.0.w": {"dtype": "F3", "shape": [8], "data_offsets": [0, 3]}}
+        self.assertEqual(self.layers(self.file(safetensors_bytes(header, b"abc"))), [("h.0", 3)])
+
+    def test_damage_is_refused(self):
+        good = header_for({"a": (4,), "b": (4,)})
+
+        def changed(**fields):
+            return safetensors_bytes({**good, "b": {**good["b"], **fields}}, bytes(8))
+
+        whole = changed()
+        mistakes = [
+            (b"", "truncated"),
+            (whole[:20], "claims a header of"),
+            (b"\xff" * 8 + whole[8:], "claims a header of 18446744073709551615"),
+            (whole[:-1], f'truncated: it has {len(whole) - 1} bytes, and tensor "b" ends at'),
+            (whole + b"!", "last 1 bytes belong to no tensor"),
+            (changed(data_offsets=[2, 6]), "overlaps"),
+            (changed(data_offsets=[5, 8], shape=[3]), "hole"),
+            (changed(data_offsets=[8, 4]), "data_offsets"),
+            (changed(data_offsets=[-4, 0]), "data_offsets"),
+            (changed(data_offsets=[4, 2**64]), "not a valid JSON"),
+            (changed(shape=[5]), "do not make its 4 bytes"),
+            (changed(shape=[2**61 + 4]), "do not make"),
+            (changed(dtype=None), "lacks a dtype"),
+            (safetensors_bytes(b'{"a": {}, "a": {}}', b""), "duplicate"),
+            (safetensors_bytes(b"[]", b""), "not a valid JSON object"),
+            (safetensors_bytes({}, b""), "no tensors"),
+            (b"version https://git-lfs", "Git LFS pointer"),
+        ]
+        for content, phrase in mistakes:
+            with self.subTest(phrase):
+                self.assert_unreadable(self.file(content), phrase)
+
+    def test_a_folder_without_weights_is_refused(self):
+        self.assert_unreadable(self.folder, "holds no .safetensors or .gguf")

@@ -1,0 +1,70 @@
+"""Tables of layers, as people and spreadsheets save them."""
+
+from planning import PlanTest
+
+PLAIN = "name,bytes,cost\nembed,2101346304,0.5\nlayer.0,4096,1050.25\n"
+LAYERS = [("embed", 2101346304), ("layer.0", 4096)]
+SEMICOLONS = "name;bytes;cost\nembed;{};{}\nlayer.0;{};{}\n"
+
+
+class Tables(PlanTest):
+    def test_every_way_of_saving_it_reads_the_same(self):
+        forms = {
+            "Windows": "\ufeff" + PLAIN.replace("\n", "\r\n"),
+            "old Mac, no last line end": PLAIN.strip().replace("\n", "\r"),
+            "Unicode text": PLAIN.replace(",", "\t").encode("utf-16"),
+            "big-endian": ("\ufeff" + PLAIN).encode("utf-16-be"),
+            "spaces and case": PLAIN.replace(",", " ,\u00a0").replace("name", "Name"),
+            "title and gaps": "sep=,\nMy model,,\n\n" + PLAIN.replace("\n", ",,\n,,\n# note\n"),
+            "other columns": "#,cost,Size (bytes),Layer\n1,.5,2101346304,embed\n"
+            "2,1.05025e3,4KiB,layer.0",
+            "quotes": PLAIN.replace("2101346304", '"2,101,346,304"').replace("embed", '"embed"'),
+            "German": SEMICOLONS.format("2.101.346.304", "0,5", "4.096", "1.050,25"),
+            "French": SEMICOLONS.format("2\u202f101\u202f346\u202f304", "0,5", "4 096", "1 050,25"),
+            "floats": PLAIN.replace("2101346304", "2.101346304E+09").replace("4096", "4096.0"),
+            "no header": PLAIN.partition("\n")[2],
+            "joined": PLAIN.replace("layer.0", "name,bytes,cost\nlayer.0"),
+            "total": PLAIN + "Total,2101350400,1050.75\n",
+        }
+        for form, content in forms.items():
+            with self.subTest(form):
+                report = self.plan(self.write(content, "model.csv"), "1TiB")
+                self.assertEqual([(row["name"], row["bytes"]) for row in report["layers"]], LAYERS)
+                self.assertEqual(report["devices"][0]["time"], 1050.75)
+
+    def test_names_are_kept_as_written(self):
+        name = 'a "b", ü\n👩'
+        content = 'name,bytes\n"a ""b"", ü\n👩",7\n'
+        for encoding in ("utf-8", "utf-16"):
+            self.assertEqual(self.layers(self.write(content.encode(encoding), "t")), [(name, 7)])
+
+    def test_a_long_table_comes_from_standard_input_and_needs_no_cost(self):
+        content = "name,bytes\n" + "".join(f"layer.{i},256\n" for i in range(10000))
+        self.assertEqual(self.counts("-", "2x1GiB", "--fastest", stdin=content), [5000, 5000])
+
+    def test_what_is_wrong_or_doubtful_is_refused_with_its_line(self):
+        mistakes = {
+            "": "the file is empty",
+            "name,bytes\n": "no layers",
+            "name,megabytes\na,5\n": "no row has the headings",
+            "name,bytes,bytes\na,1,2\n": ":1: two columns are headed bytes",
+            "name,bytes\na,1\nb,-5\n": ':3: bytes "-5" of "b" is negative',
+            "name,bytes\na,\n": "is empty",
+            "name,bytes\na,12 parsecs\n": "is not a number",
+            "name,bytes\na,1.711\n": "is not a whole number",
+            "name,bytes\na,2.10135E+09\n": "may have been rounded",
+            f"name,bytes\na,{2**64}\n": "is too large",
+            f"name,bytes\na,{2**60}\nb,1\n": ":3: the sizes add up to over 1 EiB",
+            "name,bytes\na,1,000\n": ":2: the row has 3 cells",
+            'name,bytes\n"a,1\nb,2\n': ":2: a quote is never closed",
+            "name,bytes,cost\na,1,nan\n": 'cost "nan"',
+            "name,bytes,cost\na,1,1e999\n": "is too large",
+            "name;bytes;cost\na;1;1,500\n": ':2: cost "1,500" could have a decimal mark',
+            "name,bytes\na,1\nb,1\ntotal,3\n": "is not the sum",
+            f"name,bytes\n{'n' * 1024},1\n": "over 1023 bytes",
+            "name,bytes\na\0,1\n": "is not CSV",
+            "PK\3\4": "zip archive",
+        }
+        for content, phrase in mistakes.items():
+            with self.subTest(content[:40]):
+                self.assert_unreadable(self.write(content, "model.csv"), phrase)

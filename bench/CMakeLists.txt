@@ -12,8 +12,8 @@ target_include_directories(bench-harness INTERFACE harness)
 target_link_libraries(bench-harness PUBLIC tonnage tonnage-trace Threads::Threads m)
 
 add_executable(tonnage-bench
-  harness/copies.c harness/main.c harness/nothing.c harness/streams.c harness/threads.c
-  harness/time.c)
+  harness/copies.c harness/main.c harness/nothing.c harness/plans.c harness/streams.c
+  harness/threads.c harness/time.c)
 tonnage_configure(tonnage-bench)
 target_link_libraries(tonnage-bench PRIVATE bench-harness)
 add_dependencies(tonnage-bench tonnage-plugins)

@@ -14,6 +14,7 @@ static const char usage[] =
     "  threads WORKLOAD              tonnage with two threads, on one device and on two\n"
     "  streams                       tonnage with a producer and a consumer stream\n"
     "  copies                        tonn_copy between emulation and OpenCL\n"
+    "  plans                         best ms to plan 100,000 layers on 64 devices\n"
     "WORKLOAD is pair, churn, many or the path of a trace.\n";
 
 static const allocator *const built_in[] = {
@@ -70,6 +71,8 @@ static bool run_command(char **words, size_t count, size_t repeats)
         measure_streams(repeats);
     } else if (count == 1 && strcmp(words[0], "copies") == 0) {
         measure_copies(repeats);
+    } else if (count == 1 && strcmp(words[0], "plans") == 0) {
+        measure_plans(repeats);
     } else {
         return false;
     }

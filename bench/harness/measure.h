@@ -25,4 +25,7 @@ void measure_streams(size_t repeats);
 /* For each direction, the best GB/s of a copy, its two legs, and a read followed by a write. */
 void measure_copies(size_t repeats);
 
+/* Each goal's best milliseconds for a plan of 100,000 layers on 64 devices. */
+void measure_plans(size_t repeats);
+
 #endif

@@ -7,6 +7,7 @@ from pathlib import Path
 import concurrency
 import machine
 import memory
+import plans
 import plugin
 import speed
 from programs import MeasurementError, Setup
@@ -20,6 +21,7 @@ SECTIONS = {
     "instructions": speed.instructions,
     "cuda": plugin.through_cuda,
     "threads": concurrency.threads_and_streams,
+    "plans": plans.many_layers,
 }
 
 

@@ -2,8 +2,9 @@
  * store: on some processors an atomic costs more than all the rest of an allocation. Zero is
  * unlocked.
  *
- * Lock order: the default context's, a device's peer_lock, a device's open_lock, the relay's, a
- * device's. No two devices' locks are ever held together, nor a context's sharing lock with any. */
+ * Lock order: the default context's, budget_lock, a device's peer_lock, a device's open_lock, the
+ * relay's, a device's. No two devices' locks are ever held together, nor a context's sharing lock
+ * with any. */
 #ifndef TONN_BASE_LOCK_H
 #define TONN_BASE_LOCK_H
 

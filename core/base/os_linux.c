@@ -19,6 +19,13 @@ const char *tonn_os_environment(const char *name)
     return secure_getenv(name);
 }
 
+uint64_t tonn_os_clock_us(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000 + (uint64_t)now.tv_nsec / 1000;
+}
+
 void tonn_os_wait(atomic_uint *word, unsigned expected, unsigned timeout_us)
 {
     struct timespec timeout = {timeout_us / 1000000, (long)(timeout_us % 1000000) * 1000};

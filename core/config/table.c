@@ -20,6 +20,8 @@ const tonn_option_row tonn_option_table[] = {
      "Which devices to keep, and in what order. Unset keeps all."},
     {"budget", &tonn_kind_amounts, "", AMOUNTS,
      "The most memory to hold from a device's driver. A percentage is of its total memory."},
+    {"budget.named", &tonn_kind_named_budgets, "", "entries such as weights=8GiB,model/cache=25%",
+     "Named budgets that every device starts with. A percentage is of its total memory."},
     {"pool.remap", &tonn_kind_choice, "auto", "auto|on|off",
      "Whether pools move pages or carve slabs. auto moves pages where the device can."},
     {"pool.reserve", &tonn_kind_amounts, "", AMOUNTS,

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/os.h"
+#include "config/budget_names.h"
 #include "config/selector.h"
 #include "config/sizes.h"
 
@@ -243,6 +244,25 @@ tonn_status tonn_value_amounts(const tonn_value *value, const tonn_device_identi
                                     : resolve_list(value, devices, count, bytes);
 }
 
+static const char *check_named_budget(tonn_span list, tonn_span item)
+{
+    tonn_span name, earlier_name;
+    uint64_t bytes;
+    const char *trouble = tonn_parse_named_budget(item, 0, &name, &bytes);
+    for (tonn_span earlier;
+         !trouble && tonn_span_split(&list, ",", &earlier) && earlier.at != item.at;)
+        if (!tonn_parse_named_budget(earlier, 0, &earlier_name, &bytes) &&
+            tonn_span_equal(earlier_name, name))
+            return "names a budget that an earlier entry names too";
+    return trouble;
+}
+
+static tonn_status check_named_budgets(tonn_value *value)
+{
+    tonn_status status = check_commas(value);
+    return status == TONN_OK ? check_list(value, check_named_budget) : status;
+}
+
 static const char *check_capacity(tonn_span list, tonn_span item)
 {
     (void)list;
@@ -290,3 +310,4 @@ const tonn_value_kind tonn_kind_folders = {check_folders, folder_separators, fal
 const tonn_value_kind tonn_kind_selectors = {check_selectors, ",", false};
 const tonn_value_kind tonn_kind_amounts = {check_amounts, ",", false};
 const tonn_value_kind tonn_kind_capacities = {check_capacities, ",", false};
+const tonn_value_kind tonn_kind_named_budgets = {check_named_budgets, ",", false};

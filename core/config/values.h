@@ -28,6 +28,7 @@ extern const tonn_value_kind tonn_kind_folders;
 extern const tonn_value_kind tonn_kind_selectors;
 extern const tonn_value_kind tonn_kind_amounts;
 extern const tonn_value_kind tonn_kind_capacities;
+extern const tonn_value_kind tonn_kind_named_budgets;
 
 /* Both take a value that passed its check; options.h describes them. */
 size_t tonn_value_capacities(tonn_span text, uint64_t *sizes, size_t capacity);

@@ -356,18 +356,17 @@ static tonn_status fail(const attempt *job, tonn_status status)
 static tonn_status find_block(attempt *job)
 {
     tonn_pool *pool = job->pool;
-    const tonn_pool_settings *settings = &pool->settings;
-    uint64_t bytes = job->request->bytes;
     for (unsigned refused_rounds = 0;; refused_rounds += job->driver_refusals != 0) {
-        if (pool->live_bytes + bytes > settings->limit_bytes)
+        /* Asked again once a block is found, since the lock may have been released for it. */
+        if (tonn_pool_obstacle(pool, job->request).shortfall_bytes)
             return tonn_pool_refuse(pool, "allocate", job->request, false);
+        if (job->found)
+            return TONN_OK;
         job->again = false;
         tonn_status status = run_round(job);
         if (status != TONN_OK)
             return fail(job, status);
-        if (job->found)
-            return TONN_OK;
-        if (job->again)
+        if (job->found || job->again)
             continue;
         /* What another thread holds outside the lock may be just what is missing. */
         if (!pool->errands || refused_rounds > MOST_ROUNDS_AFTER_REFUSAL)
@@ -421,13 +420,30 @@ static attempt plan_attempt(tonn_pool *pool, tonn_lane *lane, const tonn_pool_re
     return job;
 }
 
+static bool passes_largest_allocation(const tonn_pool *pool, const tonn_pool_request *request)
+{
+    const tonn_pool_settings *settings = &pool->settings;
+    return (request->dedicated || !settings->page_bytes) &&
+           tonn_round_up(request->bytes, settings->alignment_bytes) >
+               settings->largest_allocation_bytes;
+}
+
+bool tonn_pool_could_ever_hold(const tonn_pool *pool, const tonn_pool_request *request)
+{
+    for (const tonn_budget *budget = request->budget; budget; budget = budget->parent)
+        if (request->bytes > budget->limit_bytes)
+            return false;
+    return tonn_round_up(request->bytes, pool->settings.alignment_bytes) <=
+               pool->settings.limit_bytes &&
+           !passes_largest_allocation(pool, request);
+}
+
 static TONN_NOINLINE tonn_status search(tonn_pool *pool, tonn_lane *lane,
                                         const tonn_pool_request *request, tonn_ref *out)
 {
     const tonn_pool_settings *settings = &pool->settings;
     attempt job = plan_attempt(pool, lane, request);
-    bool needs_slab = request->dedicated || !settings->page_bytes;
-    if (needs_slab && job.size > settings->largest_allocation_bytes &&
+    if (passes_largest_allocation(pool, request) &&
         settings->largest_allocation_bytes < settings->limit_bytes)
         return TONN_FAIL(TONN_OUT_OF_MEMORY,
                          "cannot allocate %s on %s: its largest single allocation is %s; split the "
@@ -450,6 +466,8 @@ static TONN_NOINLINE tonn_status search(tonn_pool *pool, tonn_lane *lane,
         tonn_pool_block(pool, *out)->note = note;
         tonn_pool_block(pool, *out)->owner |= TONN_OWNER_NOTED;
     }
+    if (request->budget)
+        tonn_uses_join_budget(pool, tonn_pool_block(pool, *out), request->budget);
     return TONN_OK;
 }
 
@@ -459,7 +477,8 @@ tonn_status tonn_pool_alloc(tonn_pool *pool, tonn_lane *lane, const tonn_pool_re
     tonn_ref ref = lane->latest_large;
     tonn_block *block = tonn_pool_block(pool, ref);
     if (!ref || block->requested != request->bytes || request->alignment || request->label ||
-        request->dedicated || request->is_uncounted)
+        request->dedicated || request->is_uncounted || request->budget ||
+        pool->budgets.reservation_count)
         return search(pool, lane, request, out);
     lane->latest_large = 0;
     tonn_pool_issue(pool, block, lane->live_owner | TONN_HEAP_PARTS, lane->timeline->epoch,

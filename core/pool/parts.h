@@ -14,7 +14,8 @@ static inline tonn_block *tonn_pool_block(const tonn_pool *pool, tonn_ref ref)
 
 static inline uint64_t tonn_pool_room(const tonn_pool *pool)
 {
-    return pool->settings.limit_bytes - pool->reserved_bytes - pool->claimed_bytes;
+    uint64_t taken = pool->reserved_bytes + pool->claimed_bytes + pool->budgets.charged_bytes;
+    return pool->settings.limit_bytes - tonn_min(taken, pool->settings.limit_bytes);
 }
 
 static inline tonn_status tonn_pool_out_of_bookkeeping(void)
@@ -58,6 +59,9 @@ tonn_status tonn_lane_adopt_all(tonn_pool *pool, tonn_lane *lane);
 
 /* uses.c: which work a block waits for. */
 bool tonn_uses_label(const char *label, struct tonn_note **out);
+/* Counts a block that has just been issued in a budget, and takes it out of whichever it is in. */
+void tonn_uses_join_budget(tonn_pool *pool, tonn_block *block, tonn_budget *budget);
+void tonn_uses_leave_budget(tonn_pool *pool, tonn_block *block);
 void tonn_uses_free_note(struct tonn_note *note);
 /* Hands a block that is no longer live to whichever lane may reuse it, or parks it. */
 void tonn_uses_release(tonn_pool *pool, tonn_lane *lane, tonn_ref ref);
@@ -111,9 +115,5 @@ tonn_region tonn_slabs_plan(const tonn_pool *pool, uint64_t size, uint64_t room)
 bool tonn_slab_is_lone(const tonn_pool *pool, const tonn_region *region);
 void tonn_slab_count_alloc(tonn_pool *pool, tonn_region *region, const tonn_block *block);
 void tonn_slab_count_free(tonn_pool *pool, tonn_region *region, const tonn_block *block);
-
-/* refusal.c */
-tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, const tonn_pool_request *request,
-                             bool driver_refused);
 
 #endif

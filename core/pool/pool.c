@@ -24,6 +24,9 @@ void tonn_pool_destroy(tonn_pool *pool)
     for (size_t i = 0; i < pool->lane_count; i++)
         free(pool->lanes[i]);
     free(pool->lanes);
+    for (size_t i = 0; i < pool->budgets.count; i++)
+        free(pool->budgets.items[i]);
+    free(pool->budgets.items);
     tonn_regions_destroy(&pool->regions);
     tonn_blocks_destroy(&pool->blocks);
 }
@@ -158,6 +161,7 @@ tonn_status tonn_pool_free(tonn_pool *pool, tonn_lane *lane, tonn_ref ref)
         return TONN_OK;
     }
     pool->live_bytes -= block->requested;
+    tonn_uses_leave_budget(pool, block);
     if (region->kind == TONN_REGION_LARGE)
         tonn_slab_count_free(pool, region, block);
     tonn_uses_release(pool, lane, ref);
@@ -172,6 +176,10 @@ void tonn_pool_reset_peaks(tonn_pool *pool)
     pool->earlier_peak_bytes = tonn_max(pool->earlier_peak_bytes, pool->peak_live_bytes);
     pool->peak_live_bytes = pool->live_bytes;
     pool->peak_reserved_bytes = pool->reserved_bytes;
+    for (size_t i = 0; i < pool->budgets.count; i++) {
+        pool->budgets.items[i]->peak_bytes = 0;
+        tonn_budget_note_peaks(pool->budgets.items[i]);
+    }
 }
 
 void tonn_pool_tidy(tonn_pool *pool)

@@ -7,6 +7,7 @@
 #ifndef TONN_POOL_POOL_H
 #define TONN_POOL_POOL_H
 
+#include "pool/budget.h"
 #include "pool/region.h"
 #include "pool/timeline.h"
 #include "ranges/heap.h"
@@ -50,6 +51,7 @@ typedef struct tonn_pool {
     uint64_t peak_live_bytes;
     uint64_t allocation_count;
 
+    tonn_budgets budgets;
     tonn_port *port;
     tonn_pool_settings settings;
     /* reserved_bytes + claimed_bytes never passes the limit. Bytes are claimed before the driver is
@@ -102,6 +104,7 @@ typedef struct tonn_pool_request {
     uint64_t bytes;     /* nonzero */
     uint64_t alignment; /* 0 for the pool's own */
     const char *label;
+    tonn_budget *budget; /* NULL for none */
     tonn_memory_kind kind;
     bool dedicated;
     bool is_uncounted; /* the library's own: in no statistic but the reserved bytes */
@@ -117,13 +120,42 @@ tonn_lane *tonn_pool_lane(tonn_pool *pool, tonn_timeline *timeline);
 /* The largest request that comes from the main heap. */
 uint64_t tonn_pool_main_limit(const tonn_pool *pool);
 
+/* The live bytes and the unused reservations. */
+static inline uint64_t tonn_pool_promised_bytes(const tonn_pool *pool)
+{
+    return pool->live_bytes + pool->budgets.aside_bytes;
+}
+
+/* What is left of the limit for requests that have no reservation: cache counts as available. */
+static inline uint64_t tonn_pool_remaining(const tonn_pool *pool)
+{
+    uint64_t taken = tonn_pool_promised_bytes(pool) + pool->budgets.charged_bytes;
+    return taken < pool->settings.limit_bytes ? pool->settings.limit_bytes - taken : 0;
+}
+
+static inline tonn_obstacle tonn_pool_obstacle(const tonn_pool *pool,
+                                               const tonn_pool_request *request)
+{
+    return tonn_budget_obstacle(request->budget, request->bytes, tonn_pool_remaining(pool));
+}
+
+/* False if no amount of freeing would let the request through. */
+bool tonn_pool_could_ever_hold(const tonn_pool *pool, const tonn_pool_request *request);
+
+/* The sentence and status for a request that cannot be met; `verb` is what was asked. */
+tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, const tonn_pool_request *request,
+                             bool driver_refused);
+
 /* These may release the lock. */
+/* Counts memory from elsewhere against the limits, giving cache back to make room. */
+tonn_status tonn_pool_charge(tonn_pool *pool, tonn_budget *budget, uint64_t bytes);
 tonn_status tonn_pool_alloc(tonn_pool *pool, tonn_lane *lane, const tonn_pool_request *request,
                             tonn_ref *out);
 /* On an eager timeline, the caller has stamped and fenced the free. */
 tonn_status tonn_pool_free(tonn_pool *pool, tonn_lane *lane, tonn_ref ref);
 tonn_status tonn_pool_reserve(tonn_pool *pool, uint64_t bytes);
 tonn_status tonn_pool_trim(tonn_pool *pool, uint64_t keep_bytes);
+void tonn_pool_refund(tonn_pool *pool, tonn_budget *budget, uint64_t bytes);
 void tonn_pool_reset_peaks(tonn_pool *pool);
 /* After a sync: takes in the parked blocks that it finished. */
 void tonn_pool_tidy(tonn_pool *pool);

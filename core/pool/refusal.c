@@ -27,6 +27,22 @@ static uint64_t largest_free_block(tonn_pool *pool)
     return largest;
 }
 
+static tonn_status refuse_in_budget(const tonn_pool *pool, const char *verb, uint64_t bytes,
+                                    tonn_obstacle obstacle)
+{
+    const tonn_budget *budget = obstacle.budget;
+    char aside[64] = "", advice[64] = "that can never fit, so ask for less";
+    if (budget->aside_bytes)
+        (void)snprintf(aside, sizeof aside, " and has %s set aside",
+                       TONN_SIZE(budget->aside_bytes));
+    if (bytes <= budget->limit_bytes)
+        (void)snprintf(advice, sizeof advice, "free %s", TONN_SIZE(obstacle.shortfall_bytes));
+    return TONN_FAIL(TONN_OVER_BUDGET,
+                     "cannot %s %s on %s: budget \"%s\" holds %s of %s%s; %s or raise it", verb,
+                     TONN_SIZE(bytes), pool->settings.name, budget->name,
+                     TONN_SIZE(budget->live_bytes), TONN_SIZE(budget->limit_bytes), aside, advice);
+}
+
 tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, const tonn_pool_request *request,
                              bool driver_refused)
 {
@@ -38,7 +54,16 @@ tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, const tonn_pool_
                          driver_refused ? tonn_driver_words() : "no host has that much memory",
                          TONN_SIZE(pool->reserved_bytes));
 
-    uint64_t remaining = settings->limit_bytes - pool->live_bytes;
+    tonn_obstacle obstacle = tonn_pool_obstacle(pool, request);
+    if (obstacle.budget)
+        return refuse_in_budget(pool, verb, bytes, obstacle);
+
+    uint64_t remaining = tonn_budget_remaining(request->budget, tonn_pool_remaining(pool));
+    char others[96] = "";
+    if (pool->budgets.aside_bytes || pool->budgets.charged_bytes)
+        (void)snprintf(others, sizeof others, "%s is set aside, %s is charged, ",
+                       TONN_SIZE(pool->budgets.aside_bytes),
+                       TONN_SIZE(pool->budgets.charged_bytes));
     const char *way_out = settings->has_budget ? "raise the budget" : "use a larger device";
     uint64_t size = tonn_round_up(bytes, settings->alignment_bytes);
     uint64_t largest_free = largest_free_block(pool);
@@ -75,9 +100,9 @@ tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, const tonn_pool_
             TONN_SIZE(remaining), way_out);
     return TONN_FAIL(
         settings->has_budget && !driver_refused ? TONN_OVER_BUDGET : TONN_OUT_OF_MEMORY,
-        "cannot %s %s on %s: of its %s of %s, %s is live and %s cached (largest free "
+        "cannot %s %s on %s: of its %s of %s, %s%s is live and %s cached (largest free "
         "block %s); %s",
         verb, TONN_SIZE(bytes), settings->name, settings->has_budget ? "budget" : "memory",
-        TONN_SIZE(settings->limit_bytes), TONN_SIZE(pool->live_bytes),
+        TONN_SIZE(settings->limit_bytes), others, TONN_SIZE(pool->live_bytes),
         TONN_SIZE(pool->reserved_bytes - pool->live_bytes), TONN_SIZE(largest_free), advice);
 }

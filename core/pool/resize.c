@@ -86,3 +86,40 @@ tonn_status tonn_pool_trim(tonn_pool *pool, uint64_t keep_bytes)
         tonn_error_set("cannot trim %s: %s", pool->settings.name, tonn_driver_words());
     return status;
 }
+
+void tonn_pool_refund(tonn_pool *pool, tonn_budget *budget, uint64_t bytes)
+{
+    pool->budgets.charged_bytes -= bytes;
+    tonn_budget_add(&pool->budgets, budget, -(int64_t)bytes);
+}
+
+/* Gives back cache until the pool and the charges are within the limit together, if it can. */
+static tonn_status make_way_for_charges(tonn_pool *pool, bool *fits)
+{
+    for (;;) {
+        uint64_t limit = pool->settings.limit_bytes - pool->budgets.charged_bytes;
+        tonn_status status = tonn_pool_trim(pool, limit - tonn_min(limit, pool->claimed_bytes));
+        *fits = pool->reserved_bytes + pool->claimed_bytes <= limit;
+        if (status != TONN_OK || *fits || !pool->errands)
+            return status;
+        tonn_signal_wait(&pool->port->changed, &pool->port->lock, 0);
+    }
+}
+
+tonn_status tonn_pool_charge(tonn_pool *pool, tonn_budget *budget, uint64_t bytes)
+{
+    const tonn_pool_request request = {.bytes = bytes, .budget = budget};
+    if (tonn_pool_obstacle(pool, &request).shortfall_bytes)
+        return tonn_pool_refuse(pool, "charge", &request, false);
+    /* First, so that the pool does not grow into the room while the lock is released. */
+    pool->budgets.charged_bytes += bytes;
+    tonn_budget_add(&pool->budgets, budget, (int64_t)bytes);
+    bool fits;
+    tonn_status status = make_way_for_charges(pool, &fits);
+    if (status == TONN_OK && fits) {
+        tonn_budget_note_peaks(budget);
+        return TONN_OK;
+    }
+    tonn_pool_refund(pool, budget, bytes);
+    return status == TONN_OK ? tonn_pool_refuse(pool, "charge", &request, false) : status;
+}

@@ -1,7 +1,5 @@
 /* Which queued work a block must outlast. Its owner and epoch give one use; a note lists the rest.
  * A freed block that waits for one lane joins that lane. One that waits for several is parked. */
-#include <string.h>
-
 #include "base/text.h"
 #include "pool/parts.h"
 
@@ -13,6 +11,7 @@ typedef struct use {
 /* At most one use for each lane, and none for the owner's. */
 struct tonn_note {
     char *label;
+    tonn_budget *budget;
     struct tonn_share *share;
     uint32_t count;
     uint32_t capacity;
@@ -60,6 +59,27 @@ void tonn_uses_free_note(struct tonn_note *note)
     if (note)
         free(note->label);
     free(note);
+}
+
+static tonn_budget **budget_of(tonn_block *block)
+{
+    return note_of(block) ? &block->note->budget : &block->budget;
+}
+
+void tonn_uses_join_budget(tonn_pool *pool, tonn_block *block, tonn_budget *budget)
+{
+    *budget_of(block) = budget;
+    block->owner |= TONN_OWNER_BUDGETED;
+    budget->allocation_count++;
+    tonn_budget_add(&pool->budgets, budget, (int64_t)block->requested);
+    tonn_budget_note_peaks(budget);
+}
+
+void tonn_uses_leave_budget(tonn_pool *pool, tonn_block *block)
+{
+    if (block->owner & TONN_OWNER_BUDGETED)
+        tonn_budget_add(&pool->budgets, *budget_of(block), -(int64_t)block->requested);
+    block->owner &= ~(uint32_t)TONN_OWNER_BUDGETED;
 }
 
 const char *tonn_pool_label(const tonn_pool *pool, tonn_ref ref)
@@ -128,7 +148,8 @@ bool tonn_pool_prepare_use(tonn_pool *pool, tonn_ref ref, tonn_timeline *timelin
         if (!larger)
             return false;
         if (!note)
-            memset(larger, 0, sizeof *larger);
+            *larger = (struct tonn_note){
+                .budget = block->owner & TONN_OWNER_BUDGETED ? block->budget : NULL};
         larger->capacity = capacity;
         block->note = note = larger;
         block->owner |= TONN_OWNER_NOTED;

@@ -30,12 +30,13 @@ enum {
     TONN_OWNER_LANE_MASK = (1 << 20) - 1,
     TONN_OWNER_FREE = 1 << 22,
     TONN_OWNER_LIVE = 1 << 23,
-    TONN_OWNER_PARKED = 1 << 24,  /* freed, and waiting for queued work */
-    TONN_OWNER_HOLE = 1 << 25,    /* addresses with no pages behind them */
-    TONN_OWNER_SPARE = 1 << 26,   /* an unused slot */
-    TONN_OWNER_NOTED = 1 << 27,   /* flag: `note` is set */
-    TONN_OWNER_HELD = 1 << 28,    /* flag: a thread is queueing work on it */
-    TONN_OWNER_DEFERRED = 1 << 29 /* flag: live, but its handle has been freed */
+    TONN_OWNER_PARKED = 1 << 24,   /* freed, and waiting for queued work */
+    TONN_OWNER_HOLE = 1 << 25,     /* addresses with no pages behind them */
+    TONN_OWNER_SPARE = 1 << 26,    /* an unused slot */
+    TONN_OWNER_NOTED = 1 << 27,    /* flag: `note` is set */
+    TONN_OWNER_HELD = 1 << 28,     /* flag: a thread is queueing work on it */
+    TONN_OWNER_DEFERRED = 1 << 29, /* flag: live, but its handle has been freed */
+    TONN_OWNER_BUDGETED = 1 << 30  /* flag: it counts in `budget`, or in its note's */
 };
 
 typedef struct tonn_block {
@@ -55,8 +56,9 @@ typedef struct tonn_block {
         };
     };
     union {
-        struct tonn_note *note; /* live or parked */
-        uint64_t bin;           /* free */
+        struct tonn_note *note;     /* live or parked */
+        struct tonn_budget *budget; /* live, with no note */
+        uint64_t bin;               /* free */
     };
 } tonn_block;
 

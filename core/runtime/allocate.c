@@ -5,10 +5,11 @@
 #include "base/numbers.h"
 #include "base/structs.h"
 #include "base/text.h"
+#include "runtime/budgets.h"
 #include "runtime/buffer.h"
-#include "runtime/deferred.h"
 #include "runtime/free.h"
 #include "runtime/lending.h"
+#include "runtime/pressure.h"
 #include "runtime/stream.h"
 
 enum {
@@ -29,29 +30,47 @@ TONN_INLINE tonn_status unlock_and_succeed(tonn_device *device)
 
 /* Needs the lock, and releases it. */
 static tonn_status allocate(tonn_stream *stream, const tonn_pool_request *request,
-                            const char *caller, tonn_buffer *out)
+                            uint64_t timeout_ms, const char *caller, tonn_buffer *out)
 {
-    tonn_pool *pool = &stream->device->pool;
+    tonn_device *device = stream->device;
     tonn_ref ref = 0;
+    if (timeout_ms)
+        device->patient_count++;
+    if (request->budget)
+        request->budget->holds++;
     tonn_status status = stream->is_open ? tonn_check_size(request->bytes, caller)
                                          : tonn_stream_refuse_stale(caller);
     if (status == TONN_OK && stream->timeline.is_eager)
         status = tonn_loan_admit(stream, caller);
-    if (TONN_UNLIKELY(stream->device->graph_post))
-        tonn_deferred_collect(stream->device);
     if (status == TONN_OK && request->bytes)
-        status = tonn_pool_alloc(pool, stream->lane, request, &ref);
-    if (stream->is_open && !stream->timeline.is_eager)
-        stream->fast_limit_bytes = pool->crowded_for ? 0 : tonn_pool_main_limit(pool);
-    out->id = status == TONN_OK ? tonn_block_at(&pool->blocks, ref)->id : 0;
-    tonn_device_unlock(stream->device);
+        status = tonn_pressure_alloc(stream, request, timeout_ms, &ref);
+    if (request->budget)
+        request->budget->holds--;
+    tonn_stream_tune(stream);
+    out->id = status == TONN_OK ? tonn_block_at(&device->pool.blocks, ref)->id : 0;
+    tonn_device_unlock(device);
+    if (timeout_ms)
+        device->patient_count--;
     return status;
 }
 
 static TONN_NOINLINE tonn_status allocate_slowly(tonn_stream *stream, size_t bytes,
                                                  tonn_buffer *out)
 {
-    return allocate(stream, &(tonn_pool_request){.bytes = bytes}, "tonn_alloc", out);
+    return allocate(stream, &(tonn_pool_request){.bytes = bytes, .budget = stream->budget}, 0,
+                    "tonn_alloc", out);
+}
+
+/* A block of the lane's main heap, in the caller's hands; 0 if it has none. */
+TONN_INLINE tonn_ref take_from_heap(tonn_blocks *blocks, tonn_lane *lane, uint64_t size)
+{
+    tonn_heap *heap = &lane->heaps[TONN_HEAP_MAIN];
+    if (lane->latest) {
+        tonn_heap_add_newest(heap, blocks, lane->latest);
+        lane->latest = 0;
+    }
+    tonn_ref ref = tonn_heap_find(heap, blocks, size);
+    return TONN_UNLIKELY(!ref || !blocks->spare) ? 0 : tonn_heap_carve(heap, blocks, ref, size);
 }
 
 static TONN_NOINLINE tonn_status allocate_from_heap(tonn_stream *stream, size_t bytes,
@@ -59,26 +78,70 @@ static TONN_NOINLINE tonn_status allocate_from_heap(tonn_stream *stream, size_t 
 {
     tonn_device *device = stream->device;
     tonn_blocks *blocks = &device->pool.blocks;
-    tonn_lane *lane = stream->lane;
-    tonn_heap *heap = &lane->heaps[TONN_HEAP_MAIN];
-    if (lane->latest) {
-        tonn_heap_add_newest(heap, blocks, lane->latest);
-        lane->latest = 0;
-    }
-    tonn_ref ref = tonn_heap_find(heap, blocks, size);
-    if (TONN_UNLIKELY(!ref || !blocks->spare))
+    tonn_ref ref = take_from_heap(blocks, stream->lane, size);
+    if (TONN_UNLIKELY(!ref))
         return allocate_slowly(stream, bytes, out);
-    ref = tonn_heap_carve(heap, blocks, ref, size);
     out->id = tonn_pool_issue(&device->pool, tonn_block_at(blocks, ref), stream->live_owner,
                               stream->timeline.epoch, bytes);
     return unlock_and_succeed(device);
+}
+
+/* Whether the fast path for named budgets is open to the request, and passes no limit or peak. */
+TONN_INLINE bool is_calm(const tonn_stream *stream, const tonn_budget *budget, size_t bytes)
+{
+    if (TONN_UNLIKELY(bytes - 1 >= stream->counted_limit_bytes))
+        return false;
+    do {
+        if (TONN_UNLIKELY(budget->live_bytes + bytes > budget->calm_bytes))
+            return false;
+    } while ((budget = budget->parent));
+    return true;
+}
+
+TONN_INLINE tonn_status issue_counted(tonn_stream *stream, size_t bytes, tonn_buffer *out,
+                                      tonn_budget *budget, tonn_block *block)
+{
+    tonn_device *device = stream->device;
+    block->budget = budget;
+    budget->allocation_count++;
+    do
+        budget->live_bytes += bytes;
+    while ((budget = budget->parent));
+    out->id = tonn_pool_issue(&device->pool, block, stream->live_owner | TONN_OWNER_BUDGETED,
+                              stream->timeline.epoch, bytes);
+    return unlock_and_succeed(device);
+}
+
+static TONN_NOINLINE tonn_status count_from_heap(tonn_stream *stream, size_t bytes,
+                                                 tonn_buffer *out, uint64_t size)
+{
+    tonn_blocks *blocks = &stream->device->pool.blocks;
+    tonn_ref ref = take_from_heap(blocks, stream->lane, size);
+    if (TONN_UNLIKELY(!ref))
+        return allocate_slowly(stream, bytes, out);
+    return issue_counted(stream, bytes, out, stream->budget, tonn_block_at(blocks, ref));
+}
+
+static TONN_NOINLINE tonn_status allocate_counted(tonn_stream *stream, size_t bytes,
+                                                  tonn_buffer *out)
+{
+    tonn_budget *budget = stream->budget;
+    if (TONN_UNLIKELY(!budget || !is_calm(stream, budget, bytes)))
+        return allocate_slowly(stream, bytes, out);
+    tonn_pool *pool = &stream->device->pool;
+    uint64_t size = tonn_round_up(bytes, pool->settings.alignment_bytes);
+    tonn_block *latest = tonn_block_at(&pool->blocks, stream->lane->latest);
+    if (latest->size != size)
+        return count_from_heap(stream, bytes, out, size);
+    stream->lane->latest = 0;
+    return issue_counted(stream, bytes, out, budget, latest);
 }
 
 TONN_INLINE tonn_status allocate_locked(tonn_stream *stream, size_t bytes, tonn_buffer *out)
 {
     tonn_device *device = stream->device;
     if (TONN_UNLIKELY(bytes - 1 >= stream->fast_limit_bytes))
-        return allocate_slowly(stream, bytes, out);
+        return allocate_counted(stream, bytes, out);
     uint64_t size = tonn_round_up(bytes, device->pool.settings.alignment_bytes);
     tonn_block *latest = tonn_block_at(&device->pool.blocks, stream->lane->latest);
     if (latest->size != size)
@@ -123,10 +186,6 @@ static tonn_status check_options(const tonn_device *device, const tonn_alloc_opt
     if (options->kind > TONN_MEMORY_MANAGED)
         return TONN_FAIL(TONN_INVALID_ARGUMENT, "tonn_alloc_with: %u is not a tonn_memory_kind",
                          options->kind);
-    if (options->budget || options->timeout_ms)
-        return TONN_FAIL(TONN_UNSUPPORTED, "tonn_alloc_with: this version has no %s",
-                         options->budget ? "named budgets; leave budget NULL"
-                                         : "waiting allocation; leave timeout_ms 0");
     if ((options->dedicated || options->kind != TONN_MEMORY_DEVICE) &&
         tonn_device_can(device, TONN_CAN_POINT) &&
         options->alignment > device->pool.settings.alignment_bytes)
@@ -162,7 +221,13 @@ tonn_status tonn_alloc_with(tonn_stream *stream, size_t bytes, const tonn_alloc_
                                  .kind = (tonn_memory_kind)known.kind,
                                  .dedicated = known.dedicated || known.kind != TONN_MEMORY_DEVICE};
     tonn_device_lock(stream->device);
-    return allocate(stream, &request, __func__, out);
+    request.budget = stream->budget;
+    if (known.budget && (status = tonn_budget_find(stream->device, known.budget, __func__,
+                                                   &request.budget)) != TONN_OK) {
+        tonn_device_unlock(stream->device);
+        return status;
+    }
+    return allocate(stream, &request, known.timeout_ms, __func__, out);
 }
 
 static TONN_NOINLINE tonn_status merge_and_unlock(tonn_device *device, tonn_lane *lane,
@@ -172,24 +237,37 @@ static TONN_NOINLINE tonn_status merge_and_unlock(tonn_device *device, tonn_lane
     return unlock_and_succeed(device);
 }
 
-TONN_INLINE tonn_status free_locked(tonn_stream *stream, tonn_buffer buffer)
+TONN_INLINE tonn_status put_back(tonn_stream *stream, tonn_block *block, tonn_ref ref)
 {
     tonn_device *device = stream->device;
-    tonn_pool *pool = &device->pool;
-    tonn_ref ref = tonn_id_ref(buffer.id);
-    if (TONN_UNLIKELY(ref >= pool->blocks.used_bytes))
-        return tonn_free_slowly(stream, buffer);
-    tonn_block *block = tonn_block_at(&pool->blocks, ref);
-    if (TONN_UNLIKELY(block->id != buffer.id || block->owner != stream->live_owner ||
-                      buffer.id >= TONN_LAST_GENERATION))
-        return tonn_free_slowly(stream, buffer);
-    pool->live_bytes -= block->requested;
+    device->pool.live_bytes -= block->requested;
     block->owner = TONN_OWNER_NONE;
     block->epoch = stream->timeline.epoch;
     tonn_lane *lane = stream->lane;
     tonn_ref earlier = lane->latest;
     lane->latest = ref;
     return earlier ? merge_and_unlock(device, lane, earlier) : unlock_and_succeed(device);
+}
+
+TONN_INLINE tonn_status free_locked(tonn_stream *stream, tonn_buffer buffer)
+{
+    const tonn_pool *pool = &stream->device->pool;
+    tonn_ref ref = tonn_id_ref(buffer.id);
+    if (TONN_UNLIKELY(ref >= pool->blocks.used_bytes))
+        return tonn_free_slowly(stream, buffer);
+    tonn_block *block = tonn_block_at(&pool->blocks, ref);
+    if (TONN_UNLIKELY(block->id != buffer.id || buffer.id >= TONN_LAST_GENERATION))
+        return tonn_free_slowly(stream, buffer);
+    if (TONN_UNLIKELY(block->owner != stream->live_owner)) {
+        if (block->owner != (stream->live_owner | TONN_OWNER_BUDGETED) ||
+            pool->budgets.reservation_count)
+            return tonn_free_slowly(stream, buffer);
+        tonn_budget *budget = block->budget;
+        do
+            budget->live_bytes -= block->requested;
+        while ((budget = budget->parent));
+    }
+    return put_back(stream, block, ref);
 }
 
 static TONN_NOINLINE tonn_status queue_to_free(tonn_stream *stream, tonn_buffer buffer)

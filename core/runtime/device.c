@@ -5,9 +5,11 @@
 
 #include "base/numbers.h"
 #include "base/text.h"
+#include "runtime/budgets.h"
 #include "runtime/deferred.h"
 #include "runtime/event.h"
 #include "runtime/peers.h"
+#include "runtime/pressure.h"
 #include "runtime/registry.h"
 #include "runtime/relay.h"
 #include "runtime/stream.h"
@@ -59,7 +61,7 @@ static tonn_status set_up(tonn_context *context, size_t index, uint64_t budget, 
     if (!tonn_pool_init(&device->pool, &device->port, &own) ||
         !tonn_pool_init(&device->host_pool, &device->port, &host))
         return TONN_FAIL_HOST_MEMORY("a device's pool");
-    return TONN_OK;
+    return tonn_budgets_configure(device);
 }
 
 static tonn_status resolve_amounts(const tonn_context *context, uint64_t *budgets,
@@ -120,6 +122,8 @@ tonn_status tonn_devices_stop(tonn_context *context)
 {
     tonn_device *devices = context->devices;
     size_t count = context->device_count;
+    for (size_t i = 0; i < count; i++)
+        tonn_pressure_end(&devices[i]);
     /* Work on one device may use memory of another, so every device finishes before any frees. */
     tonn_status status = TONN_OK;
     for (size_t i = 0; i < count; i++)
@@ -127,6 +131,7 @@ tonn_status tonn_devices_stop(tonn_context *context)
     tonn_relay_stop(&context->relay);
     for (size_t i = 0; i < count; i++) {
         tonn_deferred_destroy(&devices[i]);
+        tonn_reclaimers_destroy(&devices[i]);
         tonn_peers_destroy(&devices[i]);
         tonn_events_destroy(&devices[i]);
         tonn_streams_destroy(&devices[i]);

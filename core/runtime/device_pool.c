@@ -3,6 +3,7 @@
 #include "runtime/buffer.h"
 #include "runtime/deferred.h"
 #include "runtime/device.h"
+#include "runtime/pressure.h"
 #include "runtime/stream.h"
 
 tonn_status tonn_device_stats(tonn_device *device, tonn_stats *out)
@@ -20,11 +21,14 @@ tonn_status tonn_device_stats(tonn_device *device, tonn_stats *out)
                         .peak_reserved_bytes = pool->peak_reserved_bytes,
                         .budget_bytes = pool->settings.limit_bytes,
                         .allocation_count = pool->allocation_count,
-                        .remaining_bytes = pool->settings.limit_bytes - pool->live_bytes,
+                        .remaining_bytes = tonn_pool_remaining(pool),
                         .driver_call_count = device->port.pool_call_count,
                         .mapped_page_count = pool->mapped_page_count,
                         .host_live_bytes = device->host_pool.live_bytes,
-                        .host_reserved_bytes = device->host_pool.reserved_bytes};
+                        .host_reserved_bytes = device->host_pool.reserved_bytes,
+                        .charged_bytes = pool->budgets.charged_bytes,
+                        .set_aside_bytes = pool->budgets.aside_bytes,
+                        .waiting_count = tonn_pressure_waiting_count(device)};
     tonn_device_unlock(device);
     tonn_struct_store(out, &stats, sizeof stats);
     return TONN_OK;

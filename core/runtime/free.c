@@ -3,6 +3,7 @@
 #include "runtime/buffer.h"
 #include "runtime/deferred.h"
 #include "runtime/lending.h"
+#include "runtime/pressure.h"
 #include "runtime/share.h"
 #include "runtime/stream.h"
 
@@ -60,6 +61,7 @@ static tonn_status free_abroad(tonn_stream *stream, bool may_be_busy, tonn_buffe
     status = await_block(info.device, buffer, &ref);
     if (status == TONN_OK)
         status = tonn_share_free(info.device, proxy ? proxy->lane : pool->lanes[0], ref);
+    tonn_pressure_relieve(info.device);
     tonn_device_unlock(info.device);
     return status;
 }
@@ -75,6 +77,7 @@ tonn_status tonn_free_slowly(tonn_stream *stream, tonn_buffer buffer)
     bool may_be_busy = tonn_timeline_may_be_busy(&stream->timeline);
     if (status == TONN_OK && buffer.id && !is_abroad)
         status = free_at_home(stream, capturing, buffer);
+    tonn_pressure_relieve(device);
     tonn_device_unlock(device);
     return status == TONN_OK && is_abroad ? free_abroad(stream, may_be_busy, buffer) : status;
 }

@@ -19,8 +19,10 @@ typedef enum tonn_stream_kind {
 struct tonn_stream {
     tonn_device *device; /* never changes */
     tonn_lane *lane;     /* in the device's pool */
-    /* Copies from the pool and the lane. Once it is destroyed, no size or block matches them. */
+    /* tonn_stream_tune sets these. While a fast path is shut, no size or block matches them. */
     uint64_t fast_limit_bytes;
+    uint64_t counted_limit_bytes; /* of the fast path for named budgets */
+    tonn_budget *budget;
     uint32_t live_owner;
     bool is_open;
     tonn_timeline timeline;
@@ -70,6 +72,13 @@ struct tonn_device {
     size_t destroyed_event_count;
     struct tonn_operation *operations; /* that threads are queueing now */
     struct tonn_graph_post *graph_post;
+    uint64_t unnamed_charged_bytes;
+    struct tonn_reclaimer *reclaimers;
+    struct tonn_waiter *waiters; /* the earliest first */
+    tonn_signal relieved;
+    uint64_t relief_count; /* while there are waiters, of all that may have made room */
+    bool is_closing;
+    atomic_uint patient_count; /* threads in a call with a timeout */
     struct tonn_share *shares;
 
     /* These never change once the context, or the device, is open. */
@@ -122,6 +131,7 @@ struct tonn_context {
     tonn_relay relay;
     atomic_size_t turn; /* of round-robin placement */
     tonn_sharing sharing;
+    tonn_lock budget_lock; /* makes a reservation on several devices one step */
     tonn_lock active_lock;
     atomic_bool has_active;
     tonn_os_local active; /* each thread's device, once any thread has set one */

@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "base/structs.h"
 #include "base/text.h"
+#include "runtime/pressure.h"
 #include "runtime/room.h"
 
 #define CALLER "tonn_alloc_placed"
@@ -95,11 +96,6 @@ static size_t line_up(tonn_context *context, const tonn_placement *placement, si
     return kept;
 }
 
-static bool is_full(tonn_status status)
-{
-    return status == TONN_OVER_BUDGET || status == TONN_OUT_OF_MEMORY;
-}
-
 static tonn_status allocate_on(candidate *place, size_t bytes, const tonn_alloc_options *options,
                                tonn_buffer *out)
 {
@@ -114,18 +110,39 @@ static tonn_status try_in_order(candidate *places, size_t count, size_t bytes,
 {
     tonn_sentence earlier = tonn_error_save();
     tonn_status first = allocate_on(&places[0], bytes, options, out);
-    if (!is_full(first) || count == 1)
+    if (!tonn_is_refusal(first) || count == 1)
         return first;
     tonn_sentence refusal = tonn_error_save();
     tonn_status status = first;
-    while (is_full(status) && *last + 1 < count)
+    while (tonn_is_refusal(status) && *last + 1 < count)
         status = allocate_on(&places[++*last], bytes, options, out);
     if (status == TONN_OK)
         tonn_error_restore(&earlier);
-    return is_full(status)
+    return tonn_is_refusal(status)
                ? TONN_FAIL(first, "all %zu devices are too full; of the first choice: %s", count,
                            refusal.text)
                : status;
+}
+
+/* It waits only once every device has refused, and then for the first choice. */
+static tonn_status try_then_wait(candidate *places, size_t count, size_t bytes,
+                                 const tonn_alloc_options *options, size_t *last, tonn_buffer *out)
+{
+    tonn_alloc_options at_once;
+    tonn_status status = tonn_struct_load(&at_once, sizeof at_once, options, CALLER);
+    if (status != TONN_OK)
+        return status;
+    if (!at_once.timeout_ms || count == 1)
+        return try_in_order(places, count, bytes, options, last, out);
+    at_once.struct_size = sizeof at_once;
+    at_once.timeout_ms = 0;
+    tonn_sentence earlier = tonn_error_save();
+    status = try_in_order(places, count, bytes, &at_once, last, out);
+    if (!tonn_is_refusal(status))
+        return status;
+    tonn_error_restore(&earlier);
+    *last = 0;
+    return allocate_on(&places[0], bytes, options, out);
 }
 
 static tonn_status place(tonn_context *context, size_t bytes, const tonn_placement *placement,
@@ -138,7 +155,7 @@ static tonn_status place(tonn_context *context, size_t bytes, const tonn_placeme
     size_t last = 0;
     count = line_up(context, placement, count, places);
     tonn_status status =
-        count ? try_in_order(places, count, bytes, options, &last, out)
+        count ? try_then_wait(places, count, bytes, options, &last, out)
               : TONN_FAIL(TONN_INVALID_ARGUMENT, CALLER ": the chosen device is not a candidate");
     /* The full devices lose their turn, or the one after them would get it as well as its own. */
     if (placement->policy == TONN_POLICY_ROUND_ROBIN)

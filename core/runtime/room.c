@@ -14,7 +14,7 @@ static uint64_t driver_limit(tonn_device *device, uint64_t reserved_bytes)
 uint64_t tonn_device_spare_bytes(tonn_device *device)
 {
     tonn_device_lock(device);
-    uint64_t live = device->pool.live_bytes;
+    uint64_t live = device->pool.settings.limit_bytes - tonn_pool_remaining(&device->pool);
     uint64_t reserved = device->pool.reserved_bytes;
     tonn_device_unlock(device);
     uint64_t limit = tonn_min(device->pool.settings.limit_bytes, driver_limit(device, reserved));
@@ -77,10 +77,13 @@ tonn_status tonn_device_measure(tonn_device *device, uint64_t buffer_count, tonn
         if (pool->regions.items[i] && pool->regions.items[i]->kind != TONN_REGION_WRAPPED)
             survey(pool, pool->regions.items[i], &held);
     uint64_t reserved = pool->reserved_bytes;
+    uint64_t of_budget =
+        settings->limit_bytes -
+        tonn_min(settings->limit_bytes, pool->budgets.aside_bytes + pool->budgets.charged_bytes);
     tonn_device_unlock(device);
 
     uint64_t of_driver = driver_limit(device, reserved);
-    uint64_t limit = tonn_min(settings->limit_bytes, of_driver);
+    uint64_t limit = tonn_min(of_budget, of_driver);
     bin->capacity_bytes =
         tonn_max(limit - tonn_min(limit, held.pinned_bytes), held.largest_gap_bytes);
     /* A real driver may round each allocation up to its page. No budget sees that, so it matters

@@ -7,14 +7,14 @@
 #include "runtime/deferred.h"
 #include "runtime/device.h"
 #include "runtime/lending.h"
+#include "runtime/pressure.h"
 
 /* So many destroyed streams are kept from reuse. Each has a lane, which slow paths must look at. */
 enum {
     RESTING_STREAMS = 8
 };
 
-/* Asks nothing of a lent stream's driver. */
-static tonn_status lock_if_open(tonn_stream *stream, const char *caller)
+tonn_status tonn_stream_lock_if_open(tonn_stream *stream, const char *caller)
 {
     if (!stream)
         return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: the stream is NULL", caller);
@@ -30,7 +30,7 @@ static tonn_status lock_if_open(tonn_stream *stream, const char *caller)
 
 tonn_status tonn_stream_lock(tonn_stream *stream, const char *caller)
 {
-    tonn_status status = lock_if_open(stream, caller);
+    tonn_status status = tonn_stream_lock_if_open(stream, caller);
     if (status == TONN_OK && stream->timeline.is_eager &&
         (status = tonn_loan_admit(stream, caller)) != TONN_OK)
         tonn_device_unlock(stream->device);
@@ -112,10 +112,22 @@ static tonn_stream *add_slot(tonn_device *device)
     return stream;
 }
 
-static void shut_fast_paths(tonn_stream *stream)
+void tonn_stream_tune(tonn_stream *stream)
 {
-    stream->fast_limit_bytes = 0;
-    stream->live_owner = UINT32_MAX;
+    const tonn_device *device = stream->device;
+    const tonn_pool *pool = &device->pool;
+    /* A fast free wakes nobody, and a fast allocation knows of no reservation. */
+    bool frees_fast = stream->is_open && !stream->timeline.is_eager && !device->waiters;
+    bool allocates_fast = frees_fast && !pool->crowded_for && !pool->budgets.reservation_count;
+    stream->live_owner = frees_fast ? stream->lane->live_owner : UINT32_MAX;
+    stream->counted_limit_bytes = allocates_fast ? tonn_pool_main_limit(pool) : 0;
+    stream->fast_limit_bytes = stream->budget ? 0 : stream->counted_limit_bytes;
+}
+
+void tonn_streams_tune(tonn_device *device)
+{
+    for (size_t i = 0; i < device->stream_count; i++)
+        tonn_stream_tune(device->streams[i]);
 }
 
 tonn_status tonn_stream_adopt(tonn_device *device, tonn_driver_stream *native,
@@ -129,15 +141,12 @@ tonn_status tonn_stream_adopt(tonn_device *device, tonn_driver_stream *native,
         stream->kind = kind;
         stream->timeline.stream = native;
         stream->timeline.is_eager = kind == TONN_STREAM_LENT;
-        stream->fast_limit_bytes = tonn_pool_main_limit(&device->pool);
-        stream->live_owner = stream->lane->live_owner;
         stream->late_failure = TONN_OK;
         stream->principal = NULL;
         stream->is_open = true;
         if (kind == TONN_STREAM_STEADY)
             tonn_timeline_expose(&stream->timeline);
-        if (kind == TONN_STREAM_LENT)
-            shut_fast_paths(stream);
+        tonn_stream_tune(stream);
     }
     tonn_device_unlock(device);
     if (!stream) {
@@ -206,7 +215,9 @@ static tonn_status start_draining(tonn_stream *stream)
     struct tonn_deferred *frees = stream->unwatched_frees;
     stream->unwatched_frees = NULL;
     stream->is_open = false;
-    shut_fast_paths(stream);
+    stream->budget = NULL;
+    tonn_stream_tune(stream);
+    tonn_pressure_relieve(device);
     stream->first_proxy = NULL;
     enqueue(&device->draining, stream);
     tonn_deferred_after_loan(device, frees);
@@ -223,7 +234,7 @@ tonn_status tonn_stream_destroy(tonn_stream *stream)
         return TONN_FAIL(TONN_INVALID_ARGUMENT,
                          "cannot destroy the default stream of %s: it lives as long as the context",
                          device->name);
-    tonn_status status = lock_if_open(stream, __func__);
+    tonn_status status = tonn_stream_lock_if_open(stream, __func__);
     if (status != TONN_OK)
         return status;
     if (stream->unfenced_frees)
@@ -251,7 +262,7 @@ tonn_status tonn_stream_native(tonn_stream *stream, void **out)
     if (!out)
         return TONN_FAIL_NULL("out");
     *out = NULL;
-    tonn_status status = lock_if_open(stream, __func__);
+    tonn_status status = tonn_stream_lock_if_open(stream, __func__);
     if (status != TONN_OK)
         return status;
     if (!stream->timeline.is_eager)

@@ -13,6 +13,13 @@ static inline tonn_status tonn_stream_refuse_stale(const char *caller)
 /* Takes the device's lock, unless the stream is NULL, destroyed, or lent and not to be used now. */
 tonn_status tonn_stream_lock(tonn_stream *stream, const char *caller);
 
+/* The same, but it asks nothing of a lent stream's driver. */
+tonn_status tonn_stream_lock_if_open(tonn_stream *stream, const char *caller);
+
+/* Open or shut the fast paths, after a change to what they depend on. They need the lock. */
+void tonn_stream_tune(tonn_stream *stream);
+void tonn_streams_tune(tonn_device *device);
+
 /* These take locks themselves. The first two need the driver's device to be open. */
 tonn_status tonn_stream_open(tonn_device *device, tonn_stream **out);
 /* Takes over `native`, even if it fails. */

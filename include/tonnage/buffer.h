@@ -15,8 +15,8 @@ typedef struct tonn_alloc_options {
     size_t struct_size;
     const char *label;   /* copied; at most 1,023 bytes */
     size_t alignment;    /* a power of two up to 1 GiB; the device's own is the least */
-    const char *budget;  /* reserved for named budgets: anything but NULL is TONN_UNSUPPORTED */
-    uint64_t timeout_ms; /* reserved for waiting: anything but 0 is TONN_UNSUPPORTED */
+    const char *budget;  /* a named budget of the device, in place of the stream's */
+    uint64_t timeout_ms; /* how long to wait for room; UINT64_MAX is for ever */
     uint32_t kind;       /* a tonn_memory_kind */
     uint32_t dedicated;  /* nonzero: a driver allocation of its own, at offset zero */
 } tonn_alloc_options;
@@ -28,7 +28,11 @@ typedef struct tonn_alloc_options {
 TONN_API tonn_status tonn_alloc(tonn_stream *stream, size_t bytes, tonn_buffer *out);
 
 /* `options` may be NULL. A dedicated buffer's pointer is the driver's, so asking it for more than
- * the device's alignment is TONN_UNSUPPORTED. */
+ * the device's alignment is TONN_UNSUPPORTED.
+ *
+ * Requests with a timeout are served in the order they came, among those that lack the same thing;
+ * one with none never queues, and so may pass them. One that could never fit is refused at once.
+ * Errors: TONN_TIMEOUT; TONN_CLOSED if the context closes meanwhile. */
 TONN_API tonn_status tonn_alloc_with(tonn_stream *stream, size_t bytes,
                                      const tonn_alloc_options *options, tonn_buffer *out);
 

@@ -14,16 +14,19 @@ typedef struct tonn_stats {
     uint64_t peak_reserved_bytes;
     uint64_t budget_bytes;      /* the cap on reserved_bytes; at most the device's memory */
     uint64_t allocation_count;  /* since open */
-    uint64_t remaining_bytes;   /* the budget less live bytes: cache counts as available */
+    uint64_t remaining_bytes;   /* the budget less live, charged and set aside; cache is free */
     uint64_t driver_call_count; /* backend calls that the pool made, for memory and for order */
     uint64_t mapped_page_count; /* pages that those calls mapped, fresh or moved */
     uint64_t host_live_bytes;   /* pinned host memory, which is outside the budget */
     uint64_t host_reserved_bytes;
+    uint64_t charged_bytes;   /* by tonn_budget_charge */
+    uint64_t set_aside_bytes; /* the unused part of reservations */
+    uint64_t waiting_count;   /* allocations that are waiting for room now */
 } tonn_stats;
 
 TONN_API tonn_status tonn_device_stats(tonn_device *device, tonn_stats *out);
 
-/* Sets both peaks to the present figures. */
+/* Sets both peaks, and those of its named budgets, to the present figures. */
 TONN_API tonn_status tonn_device_reset_peaks(tonn_device *device);
 
 /* Grows the pool until it holds `bytes`, or as many whole pages as the budget allows, so that later

@@ -14,6 +14,7 @@
 #ifndef TONNAGE_TONNAGE_H
 #define TONNAGE_TONNAGE_H
 
+#include <tonnage/budget.h>
 #include <tonnage/buffer.h>
 #include <tonnage/context.h>
 #include <tonnage/device.h>
@@ -25,6 +26,7 @@
 #include <tonnage/placement.h>
 #include <tonnage/plan.h>
 #include <tonnage/pool.h>
+#include <tonnage/reclaim.h>
 #include <tonnage/status.h>
 #include <tonnage/stream.h>
 #include <tonnage/submit.h>

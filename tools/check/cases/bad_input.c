@@ -188,8 +188,7 @@ CASE(bad_input, allocation_options_out_of_range_are_refused)
         {{.alignment = 2 * GIB}, TONN_INVALID_ARGUMENT},
         {{.kind = 77}, TONN_INVALID_ARGUMENT},
         {{.label = memset(case_memory(1025), 'x', 1024)}, TONN_INVALID_ARGUMENT},
-        {{.budget = "weights"}, TONN_UNSUPPORTED},
-        {{.timeout_ms = 1}, TONN_UNSUPPORTED},
+        {{.budget = "weights"}, TONN_INVALID_ARGUMENT},
     };
     for (size_t i = 0; i < COUNT(rows); i++) {
         case_note("row %zu", i);

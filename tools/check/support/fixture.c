@@ -108,7 +108,8 @@ tonn_stats stats_of(tonn_device *device)
     CHECK_AT_MOST(stats.live_bytes, stats.peak_live_bytes);
     CHECK_AT_MOST(stats.reserved_bytes, stats.peak_reserved_bytes);
     CHECK_AT_MOST(stats.peak_reserved_bytes, stats.budget_bytes);
-    CHECK_EQ(stats.remaining_bytes, stats.budget_bytes - stats.live_bytes);
+    CHECK_EQ(stats.remaining_bytes,
+             stats.budget_bytes - stats.live_bytes - stats.charged_bytes - stats.set_aside_bytes);
     CHECK_AT_MOST(stats.host_live_bytes, stats.host_reserved_bytes);
     return stats;
 }

@@ -1,0 +1,150 @@
+/* Bytes that count against budgets and are no buffer: reservations and charges. */
+#include "base/numbers.h"
+#include "base/text.h"
+#include "runtime/budgets.h"
+#include "runtime/buffer.h"
+#include "runtime/pressure.h"
+#include "runtime/stream.h"
+
+#define RESERVE "tonn_budget_reserve"
+
+/* What one device had before. Under budget_lock no budget goes, so its pointer holds. */
+typedef struct undo {
+    tonn_budget *budget;
+    uint64_t reservation_bytes;
+    size_t budget_count;
+} undo;
+
+static void set_reservation(tonn_device *device, tonn_budget *budget, uint64_t bytes)
+{
+    tonn_budget_set_reservation(&device->pool.budgets, budget, bytes);
+    tonn_streams_tune(device);
+    tonn_pressure_relieve(device);
+}
+
+static tonn_status admit(tonn_pool *pool, tonn_budget *budget, uint64_t bytes)
+{
+    uint64_t weight = tonn_max(tonn_budget_load(budget), budget->reservation_bytes);
+    if (bytes > budget->limit_bytes)
+        return tonn_pool_refuse(pool, "set aside",
+                                &(tonn_pool_request){.bytes = bytes, .budget = budget}, false);
+    const tonn_pool_request more = {.bytes = bytes - tonn_min(bytes, weight),
+                                    .budget = budget->parent};
+    if (!tonn_pool_obstacle(pool, &more).shortfall_bytes)
+        return TONN_OK;
+    return tonn_pool_refuse(pool, weight ? "set aside a further" : "set aside", &more, false);
+}
+
+/* Only raises: what a failure must give back, nobody can have taken meanwhile. */
+static tonn_status raise_to(const tonn_reservation *part, const char *name, undo *before)
+{
+    tonn_device *device = part->device;
+    tonn_device_lock(device);
+    before->budget_count = device->pool.budgets.count;
+    tonn_status status = tonn_budget_make(device, name, RESERVE, &before->budget);
+    if (status == TONN_OK) {
+        before->reservation_bytes = before->budget->reservation_bytes;
+        if (part->bytes > before->reservation_bytes &&
+            (status = admit(&device->pool, before->budget, part->bytes)) == TONN_OK)
+            set_reservation(device, before->budget, part->bytes);
+    }
+    if (status != TONN_OK)
+        tonn_budgets_unmake(device, before->budget_count);
+    tonn_device_unlock(device);
+    return status;
+}
+
+static tonn_status check_parts(const tonn_reservation *parts, size_t count)
+{
+    tonn_status status = TONN_OK;
+    for (size_t i = 0; status == TONN_OK && i < count; i++) {
+        if ((status = tonn_device_admit(parts[i].device, RESERVE)) != TONN_OK)
+            return status;
+        if (parts[i].device->context != parts[0].device->context)
+            return TONN_FAIL(TONN_INVALID_ARGUMENT, RESERVE ": the devices are of two contexts");
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (parts[earlier].device == parts[i].device)
+                return TONN_FAIL(TONN_INVALID_ARGUMENT, RESERVE ": %s is listed twice",
+                                 parts[i].device->name);
+        status = tonn_check_size(parts[i].bytes, RESERVE);
+    }
+    return status;
+}
+
+tonn_status tonn_budget_reserve(const char *name, const tonn_reservation *parts, size_t part_count)
+{
+    if (!name || (part_count && !parts))
+        return TONN_FAIL_NULL(name ? "parts" : "name");
+    tonn_status status = check_parts(parts, part_count);
+    if (status != TONN_OK || !part_count)
+        return status;
+    undo *before = calloc(part_count, sizeof *before);
+    if (!before)
+        return TONN_FAIL_HOST_MEMORY("a reservation");
+    tonn_lock *lock = &parts[0].device->context->budget_lock;
+    tonn_lock_acquire(lock);
+    size_t raised = 0;
+    while (raised < part_count &&
+           (status = raise_to(&parts[raised], name, &before[raised])) == TONN_OK)
+        raised++;
+    for (size_t i = 0; i < raised; i++) {
+        tonn_device *device = parts[i].device;
+        tonn_device_lock(device);
+        set_reservation(device, before[i].budget,
+                        status == TONN_OK ? parts[i].bytes : before[i].reservation_bytes);
+        if (status != TONN_OK)
+            tonn_budgets_unmake(device, before[i].budget_count);
+        tonn_device_unlock(device);
+    }
+    tonn_lock_release(lock);
+    free(before);
+    return status;
+}
+
+/* Takes the lock, unless it fails. */
+static tonn_status lock_account(tonn_device *device, const char *name, uint64_t bytes,
+                                const char *caller, tonn_budget **budget, uint64_t **charged)
+{
+    tonn_status status = tonn_device_admit(device, caller);
+    if (status != TONN_OK || (status = tonn_check_size(bytes, caller)) != TONN_OK)
+        return status;
+    tonn_device_lock(device);
+    if ((status = tonn_budget_find(device, name, caller, budget)) != TONN_OK)
+        tonn_device_unlock(device);
+    *charged = *budget ? &(*budget)->charged_bytes : &device->unnamed_charged_bytes;
+    return status;
+}
+
+tonn_status tonn_budget_charge(tonn_device *device, const char *name, uint64_t bytes)
+{
+    tonn_budget *budget = NULL;
+    uint64_t *charged = NULL;
+    tonn_status status = lock_account(device, name, bytes, __func__, &budget, &charged);
+    if (status != TONN_OK)
+        return status;
+    if (bytes && (status = tonn_pool_charge(&device->pool, budget, bytes)) == TONN_OK)
+        *charged += bytes;
+    tonn_pressure_relieve(device);
+    tonn_device_unlock(device);
+    return status;
+}
+
+tonn_status tonn_budget_refund(tonn_device *device, const char *name, uint64_t bytes)
+{
+    tonn_budget *budget = NULL;
+    uint64_t *charged = NULL;
+    tonn_status status = lock_account(device, name, bytes, __func__, &budget, &charged);
+    if (status != TONN_OK)
+        return status;
+    if (bytes > *charged) {
+        status =
+            TONN_FAIL(TONN_INVALID_ARGUMENT, "cannot refund %s on %s: only %s was charged there",
+                      TONN_SIZE(bytes), device->name, TONN_SIZE(*charged));
+    } else {
+        *charged -= bytes;
+        tonn_pool_refund(&device->pool, budget, bytes);
+        tonn_pressure_relieve(device);
+    }
+    tonn_device_unlock(device);
+    return status;
+}

@@ -7,4 +7,6 @@ endif()
 
 tonnage_test_program(pytorch-allocator
   SOURCES pytorch.c LIBRARIES tonnage-pytorch standin-app-cuda test-plain-main)
-tonnage_test(pytorch-allocator PLAIN GPU cuda COMMAND pytorch-allocator)
+# Each case is a process, and ThreadSanitizer would sleep for a second as each one ends.
+tonnage_test(pytorch-allocator PLAIN GPU cuda ENVIRONMENT TSAN_OPTIONS=atexit_sleep_ms=0
+  COMMAND pytorch-allocator)

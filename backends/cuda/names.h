@@ -7,6 +7,7 @@
 #define GPU(name) cuda##name
 #define GPU_PREFIX "cuda"
 #define GPU_TITLE "CUDA"
+#define GPU_DLPACK_TYPE 2 /* kDLCUDA */
 
 /* As GPU_CALL and GPU_QUIET, for what CUDA has only in its driver API. */
 #define GPU_DRIVER_CALL(host, name, ...)                                                           \

@@ -68,6 +68,7 @@ tonn_status tonn_gpu_device_describe(tonn_driver *driver, size_t ordinal,
     out->alignment_bytes = ALIGNMENT_BYTES;
     out->page_bytes = device->page_bytes;
     out->type = TONN_DEVICE_GPU;
+    out->dlpack_type = GPU_DLPACK_TYPE;
     out->unified_memory = properties.integrated != 0;
     out->capabilities = TONN_CAN_POINT | TONN_CAN_DEFER | TONN_CAN_SHARE_EVENTS |
                         (properties.managedMemory ? TONN_CAN_MANAGE : 0U) |

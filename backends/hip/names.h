@@ -7,6 +7,7 @@
 #define GPU(name) hip##name
 #define GPU_PREFIX "hip"
 #define GPU_TITLE "HIP"
+#define GPU_DLPACK_TYPE 10 /* kDLROCM */
 
 /* HIP has one API where CUDA has two. */
 #define GPU_DRIVER_CALL GPU_CALL

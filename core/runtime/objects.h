@@ -156,6 +156,11 @@ static inline tonn_status tonn_device_admit(const tonn_device *device, const cha
                   : TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: device is NULL", caller);
 }
 
+static inline bool tonn_is_refusal(tonn_status status)
+{
+    return status == TONN_OVER_BUDGET || status == TONN_OUT_OF_MEMORY;
+}
+
 /* For calls that give something up: once the driver has unloaded, nothing is left to wait for. */
 static inline tonn_status tonn_unless_unloaded(tonn_status status)
 {

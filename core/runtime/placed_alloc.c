@@ -4,7 +4,6 @@
 #include "base/numbers.h"
 #include "base/structs.h"
 #include "base/text.h"
-#include "runtime/pressure.h"
 #include "runtime/room.h"
 
 #define CALLER "tonn_alloc_placed"

@@ -20,11 +20,6 @@ size_t tonn_pressure_waiting_count(const tonn_device *device);
 /* At close: sends the waiters away, and returns once they have left the device. Takes the lock. */
 void tonn_pressure_end(tonn_device *device);
 
-static inline bool tonn_is_refusal(tonn_status status)
-{
-    return status == TONN_OVER_BUDGET || status == TONN_OUT_OF_MEMORY;
-}
-
 /* A request on its way. */
 typedef struct tonn_claim {
     tonn_stream *stream;

@@ -107,7 +107,9 @@ static void put_device(FILE *stream, const profile_device *device)
                 info->compute_minor);
     put_quoted(stream, "pci_address", info->pci_address);
     put_size(stream, "total_bytes", info->total_bytes);
-    if (info->free_known && info->free_bytes < info->total_bytes)
+    if (!info->free_known)
+        fputs("# The driver did not say what other programs use.\n", stream);
+    else if (info->free_bytes < info->total_bytes)
         put_size(stream, "used_bytes", info->total_bytes - info->free_bytes);
     if (info->largest_allocation_bytes != info->total_bytes)
         put_size(stream, "largest_allocation_bytes", info->largest_allocation_bytes);

@@ -61,9 +61,14 @@ static int escaped_byte(tonn_span text)
 }
 
 /* Those that a mail program or a word processor makes of straight ones. */
+static bool starts_with_curly_quote(tonn_span text)
+{
+    return text.length >= 3 && memcmp(text.at, "\xE2\x80\x9C", 3) == 0;
+}
+
 static tonn_span without_curly_quotes(tonn_span text)
 {
-    bool has_them = text.length >= 6 && memcmp(text.at, "\xE2\x80\x9C", 3) == 0 &&
+    bool has_them = text.length >= 6 && starts_with_curly_quote(text) &&
                     memcmp(text.at + text.length - 3, "\xE2\x80\x9D", 3) == 0;
     return has_them ? (tonn_span){text.at + 3, text.length - 6} : text;
 }
@@ -71,8 +76,9 @@ static tonn_span without_curly_quotes(tonn_span text)
 static const char *read_text(tonn_span value, char *out, size_t capacity)
 {
     value = without_curly_quotes(value);
-    if (value.length > 0 && value.at[0] == '"')
-        return "has quotes that do not enclose it; inside them, write a quote as \\x22";
+    if ((value.length > 0 && value.at[0] == '"') || starts_with_curly_quote(value))
+        return "has quotes that do not enclose it; use straight ones, and inside them write one as "
+               "\\x22";
     for (size_t length = 0; value.length > 0; length++) {
         if (length + 1 == capacity)
             return "is too long: a name has up to 255 bytes, a vendor 127, an architecture 63 and "

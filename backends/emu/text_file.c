@@ -24,6 +24,7 @@ void tonn_emu_text_blame(const tonn_emu_text *text, size_t line_number, const ch
         snprintf(place, sizeof place, ":%zu", line_number);
     va_list arguments;
     va_start(arguments, format);
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it was just started */
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
     /* A message has room for only so much, and the cause matters more than the first folders. */

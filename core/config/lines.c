@@ -17,7 +17,8 @@ tonn_span tonn_line_without_comment(tonn_span line)
     char before = ' ';
     for (size_t i = 0; i < line.length; before = line.at[i++]) {
         char c = line.at[i];
-        bool follows_space = before == ' ' || before == '\t';
+        bool follows_space = before == ' ' || before == '\t' ||
+                             (i > 1 && memcmp(line.at + i - 2, "\xC2\xA0", 2) == 0);
         if (c == quote)
             quote = 0;
         else if (!quote && (c == '"' || c == '\'') && (follows_space || strchr("=:", before)))

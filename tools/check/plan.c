@@ -105,7 +105,8 @@ char *plan_options(const plan *work, const run *wanted)
     for (size_t row = 0; row < options->row_count; row++) {
         const char *key = sheet_cell(options, row, OPTION_KEY);
         const char *value = sheet_cell(options, row, OPTION_VALUE);
-        if (is_passed_on(key, value))
+        bool is_replaced = strcmp(key, "emu.devices") == 0 && *option_value(work, "emu.profile");
+        if (is_passed_on(key, value) && !is_replaced)
             fprintf(stream, "%s=%s;", key, value);
     }
     const char *backend = device_cell(work, wanted->device, DEVICE_BACKEND);

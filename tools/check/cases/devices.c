@@ -65,8 +65,7 @@ CASE(devices, free_memory_falls_by_what_the_pool_reserves)
     fixture f = open_target("");
     if (!f.info.free_known || !is_private(f.device))
         case_skip("the free memory of %s is unknown, or moves with other programs", f.info.name);
-    if (f.info.type == TONN_DEVICE_EMULATED)
-        CHECK_EQ(f.info.free_bytes, f.info.total_bytes);
+    CHECK_AT_MOST(f.info.free_bytes, f.info.total_bytes);
     new_buffer(f.stream, 10 * MIB);
     CHECK_EQ(device_info(f.device).free_bytes,
              f.info.free_bytes - stats_of(f.device).reserved_bytes);

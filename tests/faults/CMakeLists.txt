@@ -37,6 +37,7 @@ tonnage_test_program(tonnage-sweep SOURCES sweep.c trial.c workload.c
 add_dependencies(tonnage-sweep tonnage-wrapped-emu)
 target_compile_definitions(tonnage-sweep PRIVATE
   WRAPPED_EMU_PLUGIN="$<TARGET_FILE:tonnage-wrapped-emu>"
+  MACHINE_FILE="${CMAKE_CURRENT_SOURCE_DIR}/machine.txt"
   CONFIG_FILE="${CMAKE_CURRENT_SOURCE_DIR}/sweep.ini")
 foreach(mode remap slabs)
   foreach(case "host;once" "host;until-reported" "host;for-good" "driver;once"

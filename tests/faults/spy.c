@@ -366,6 +366,22 @@ static tonn_status spy_pages_unmap(tonn_driver_device *device, void *address, si
     return status;
 }
 
+static tonn_status spy_peer_describe(tonn_driver *driver, size_t from, size_t to, tonn_link *link,
+                                     bool *can_access)
+{
+    return PASS_ON(peer_describe, driver, from, to, link, can_access);
+}
+
+static tonn_status spy_peer_enable(tonn_driver_device *from, tonn_driver_device *to)
+{
+    return PASS_ON(peer_enable, from, to);
+}
+
+static tonn_status spy_peer_disable(tonn_driver_device *from, tonn_driver_device *to)
+{
+    return PASS_ON(peer_disable, from, to);
+}
+
 static void load_real_table(void)
 {
     if (!spy.plugin)
@@ -417,6 +433,11 @@ const tonn_backend *tonn_backend_entry(void)
     WRAP(pages_destroy);
     WRAP(pages_map);
     WRAP(pages_unmap);
+    WRAP(peer_describe);
+    WRAP(peer_enable);
+    WRAP(peer_disable);
+    if (spy.hides_peers)
+        table.peer_describe = NULL;
     table.call = spy_call_host; /* spy_call is a type */
     return &table;
 }

@@ -13,7 +13,8 @@
     X(open) X(device_describe) X(device_free_bytes) X(device_open) X(memory_alloc) X(memory_check) \
     X(host_alloc) X(stream_create) X(stream_sync) X(write) X(read) X(copy) X(fill) X(call)         \
     X(event_record) X(event_query) X(event_sync) X(event_elapsed_ms) X(stream_wait_event)          \
-    X(gate_create) X(range_reserve) X(pages_create) X(pages_map) X(pages_unmap)                    \
+    X(gate_create) X(peer_describe) X(peer_enable) X(peer_disable)                                 \
+    X(range_reserve) X(pages_create) X(pages_map) X(pages_unmap)                                   \
     X(memory_free) X(event_release) X(range_release) X(pages_destroy)
 
 #define SPY_OBJECTS(X)                                                                             \
@@ -49,6 +50,7 @@ typedef struct spy_device {
 typedef struct spy_state {
     const char *plugin;           /* the path of the real one */
     uint32_t hidden_capabilities; /* TONN_CAN_* bits to deny */
+    bool hides_peers;             /* so that copies between its devices are staged */
     bool fails_as_full;           /* calls for memory fail as "out of memory", not "driver error" */
     atomic_bool waits_finish;     /* a wait that is to fail lets the work finish first */
     spy_call trigger;             /* until the fault first strikes, it counts only these calls */

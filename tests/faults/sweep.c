@@ -85,6 +85,8 @@ static size_t sweep_driver(trial *run)
     size_t findings = 0;
     spy_call end = run->remap ? (spy_call)SPY_FALLIBLE_COUNT : SPY_range_reserve;
     for (run->call = 0; run->call < end; run->call++) {
+        if (trial_is_staged(run) && run->call >= SPY_peer_describe && run->call <= SPY_peer_disable)
+            continue;
         uint64_t struck = run->totals->struck;
         size_t found = sweep_series(run);
         if (!found && run->totals->struck == struck) {

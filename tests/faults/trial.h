@@ -36,6 +36,13 @@ typedef struct trial {
     tonn_context *context; /* NULL until the workload has opened it */
 } trial;
 
+/* Whether the devices lack peer access. Each source and each span has a pool mode that stages its
+ * copies and one that does not, which covers both at the price of one. */
+static inline bool trial_is_staged(const trial *run)
+{
+    return (run->span == TRIAL_ONCE) == run->remap;
+}
+
 void trial_begin(trial *run);
 
 /* Closes the context, looks for leaks and exits. */

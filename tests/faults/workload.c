@@ -92,7 +92,8 @@ static void open_scene(scene *at)
     trial *run = at->run;
     tonn_open_options options = {.struct_size = sizeof options,
                                  .options =
-                                     "backend=spy;backend.path=" SPY_FOLDER ";emu.devices=2x64MiB;"
+                                     "backend=spy;backend.path=" SPY_FOLDER
+                                     ";emu.profile=" MACHINE_FILE ";emu.topology=" MACHINE_FILE ";"
                                      "devices=spy:0,spy:1;budget=24MiB;pool.reserve=spy:1=2MiB",
                                  .overrides = run->remap ? "pool.remap=on" : "pool.remap=off"};
     unsetenv("TONNAGE_BACKEND");
@@ -104,6 +105,7 @@ static void open_scene(scene *at)
 #endif
     /* So that waits between the two devices need a gate. */
     spy.hidden_capabilities = TONN_CAN_SHARE_EVENTS;
+    spy.hides_peers = trial_is_staged(run);
     tonn_context *context;
     TRY_POINTER(run, tonn_open_with(&options, &context), context);
     run->context = context;
@@ -176,6 +178,17 @@ static void outlive_a_stream(const scene *at)
     drop(at, at->second, make(at, at->second, 20 * MIB));
 }
 
+/* The first copy has proved the link of its own stream's device. The next takes the one back. */
+static void turn_link_round(const scene *at)
+{
+    tonn_peer_info link = {.struct_size = sizeof link};
+    TRY_FOR(at->run, TONN_OK, tonn_peer_describe(at->devices[0], at->devices[1], &link),
+            link.can_access = 1, !link.can_access);
+    TRY(at->run, tonn_peer_disable(at->devices[1], at->devices[0]));
+    if (!trial_is_staged(at->run))
+        TRY(at->run, tonn_peer_enable(at->devices[0], at->devices[1]));
+}
+
 static void copy_across_devices(const scene *at)
 {
     marked near = make(at, at->first, 4096);
@@ -188,6 +201,7 @@ static void copy_across_devices(const scene *at)
     far.mark = twin.mark = near.mark;
     drop(at, at->far, far);
 
+    turn_link_round(at);
     far = make(at, at->far, 4096);
     near.mark = far.mark;
     TRY(at->run, tonn_copy(at->far, near.buffer, 0, far.buffer, 0, 4096));

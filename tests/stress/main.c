@@ -15,6 +15,7 @@ static const char usage[] =
     "  --options TEXT   as for tonn_open; the backend is \"spy\" unless they say otherwise\n"
     "  --plugin PATH    the plugin that the spy wraps (default: emu)\n"
     "  --hide MASK      TONN_CAN_* bits that the spy denies\n"
+    "  --staged         the spy hides peer access\n"
     "  --seed N         (default: 1)\n"
     "  --steps N        over all threads (default: 20000)\n"
     "  --threads N      (default: 1)\n"
@@ -50,15 +51,11 @@ static uint64_t number_within(const char *text, uint64_t least, uint64_t most)
 static void parse_flags(int argc, char **argv)
 {
     static const struct option flags[] = {
-        {"options", required_argument, NULL, 'o'},
-        {"plugin", required_argument, NULL, 'p'},
-        {"hide", required_argument, NULL, 'h'},
-        {"seed", required_argument, NULL, 's'},
-        {"steps", required_argument, NULL, 'n'},
-        {"threads", required_argument, NULL, 't'},
-        {"largest", required_argument, NULL, 'l'},
-        {"tight", no_argument, NULL, 'r'},
-        {0},
+        {"options", required_argument, NULL, 'o'}, {"plugin", required_argument, NULL, 'p'},
+        {"hide", required_argument, NULL, 'h'},    {"staged", no_argument, NULL, 'g'},
+        {"seed", required_argument, NULL, 's'},    {"steps", required_argument, NULL, 'n'},
+        {"threads", required_argument, NULL, 't'}, {"largest", required_argument, NULL, 'l'},
+        {"tight", no_argument, NULL, 'r'},         {0},
     };
     spy.plugin = EMU_PLUGIN;
     for (int flag; (flag = getopt_long(argc, argv, "", flags, NULL)) != -1;) {
@@ -71,6 +68,9 @@ static void parse_flags(int argc, char **argv)
             break;
         case 'h':
             spy.hidden_capabilities = (uint32_t)number_within(optarg, 0, UINT32_MAX);
+            break;
+        case 'g':
+            spy.hides_peers = true;
             break;
         case 's':
             plan.seed = number_within(optarg, 0, UINT64_MAX);

@@ -13,6 +13,8 @@ endfunction()
 
 support_library(test-support STATIC target.c)
 target_link_libraries(test-support PUBLIC check-support)
+target_compile_definitions(test-support PUBLIC
+  SAMPLES="${PROJECT_SOURCE_DIR}/tests/topology/samples")
 
 support_library(test-criterion-main OBJECT criterion_main.c)
 target_link_libraries(test-criterion-main PUBLIC test-support PkgConfig::CRITERION)

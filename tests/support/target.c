@@ -16,6 +16,8 @@ typedef struct target {
 static const target targets[] = {
     {"emu-remap", "backend=emu;emu.devices=1GiB,512MiB;pool.remap=on", "emu emu", true},
     {"emu-slabs", "backend=emu;emu.devices=1GiB,512MiB;pool.remap=off", "emu emu", false},
+    {"emu-staged", "backend=emu;emu.devices=1GiB;emu.topology=" SAMPLES "/no-access.txt", "emu emu",
+     true},
     {"cuda-remap", "backend=cuda;pool.remap=on", "cuda cuda", true},
     {"cuda-slabs", "backend=cuda;pool.remap=off", "cuda cuda", false},
     {"hip-remap", "backend=hip;pool.remap=on", "hip hip", true},

@@ -1,5 +1,10 @@
 # Built only when asked for by name.
 
+add_executable(spill_cache EXCLUDE_FROM_ALL spill_cache.c)
+tonnage_configure(spill_cache)
+target_link_libraries(spill_cache PRIVATE tonnage)
+add_dependencies(spill_cache tonnage-plugins)
+
 add_library(tonnage-pytorch SHARED EXCLUDE_FROM_ALL pytorch_allocator.c)
 tonnage_configure(tonnage-pytorch)
 target_include_directories(tonnage-pytorch INTERFACE .)

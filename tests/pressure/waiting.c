@@ -1,0 +1,246 @@
+/* Allocations that wait. A wait that should end has no timeout, so a lost wake-up is a hang. */
+#include <pthread.h>
+#include <stdatomic.h>
+#include <time.h>
+
+#include "pressure/pressure.h"
+
+#define FOR_EVER UINT64_MAX
+
+typedef struct request {
+    tonn_stream *stream;
+    const char *budget;
+    size_t bytes;
+    uint64_t timeout_ms;
+    tonn_buffer buffer;
+    tonn_status status;
+    pthread_t thread;
+} request;
+
+static void *make_request(void *argument)
+{
+    request *self = argument;
+    self->status =
+        alloc_in(self->stream, self->budget, self->bytes, self->timeout_ms, &self->buffer);
+    return NULL;
+}
+
+/* Returns once it is waiting. */
+static request *start_waiting(tonn_stream *stream, const char *budget, size_t bytes)
+{
+    tonn_device *device = tonn_stream_device(stream);
+    uint64_t before = stats_of(device).waiting_count;
+    request *self = case_memory(sizeof *self);
+    *self = (request){.stream = stream, .budget = budget, .bytes = bytes, .timeout_ms = FOR_EVER};
+    CHECK_EQ(pthread_create(&self->thread, NULL, make_request, self), 0);
+    for (int naps = 0; stats_of(device).waiting_count == before; naps++) {
+        CHECK(naps < 100000);
+        nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
+    }
+    return self;
+}
+
+static tonn_status outcome_of(request *self)
+{
+    CHECK_EQ(pthread_join(self->thread, NULL), 0);
+    return self->status;
+}
+
+CASE(waiting, large_request_is_served_before_smaller_ones_that_came_later)
+{
+    fixture f = open_target("budget=16M");
+    tonn_buffer first = new_buffer(f.stream, 6 * MIB), second = new_buffer(f.stream, 6 * MIB), late;
+    request *large = start_waiting(f.stream, NULL, 16 * MIB);
+    request *small = start_waiting(new_stream(f.device), NULL, 2 * MIB);
+    CHECK_OK(tonn_free(f.stream, first));
+    CHECK_FAILS(alloc_in(f.stream, NULL, KIB, 20, &late), TONN_TIMEOUT);
+    CHECK_SAYS("earlier request");
+    CHECK_OK(tonn_free(f.stream, second));
+    CHECK_OK(outcome_of(large));
+    CHECK_EQ(stats_of(f.device).waiting_count, 1);
+    CHECK_OK(tonn_free(f.stream, large->buffer));
+    CHECK_OK(outcome_of(small));
+}
+
+CASE(waiting, waiter_holds_up_only_those_that_want_the_same_room)
+{
+    fixture f = open_target("budget=16M;budget.named=cache=1M");
+    tonn_buffer small = new_buffer_in(f.stream, "cache", 300), buffer;
+    request *in_cache = start_waiting(f.stream, "cache", MIB);
+    CHECK_OK(alloc_in(f.stream, NULL, 8 * MIB, FOR_EVER, &buffer));
+    CHECK_OK(tonn_free(f.stream, small));
+    CHECK_OK(outcome_of(in_cache));
+
+    CHECK_OK(reserve(f.device, "job", 2 * MIB));
+    request *large = start_waiting(f.stream, NULL, 10 * MIB);
+    CHECK_OK(alloc_in(f.stream, "job", MIB, FOR_EVER, &small));
+    CHECK_OK(tonn_free(default_stream(second_device(&f)), buffer));
+    CHECK_OK(outcome_of(large));
+}
+
+CASE(waiting, every_way_of_making_room_wakes_it)
+{
+    fixture f = open_target("budget=16M;budget.named=cache=4M");
+    tonn_buffer held = new_buffer_in(f.stream, "cache", 4 * MIB);
+    request *waiter = start_waiting(f.stream, "cache", 4 * MIB);
+    CHECK_OK(tonn_budget_set(f.device, "cache", 8 * MIB));
+    CHECK_OK(outcome_of(waiter));
+    CHECK_OK(tonn_free(f.stream, held));
+    CHECK_OK(tonn_free(f.stream, waiter->buffer));
+
+    CHECK_OK(tonn_budget_charge(f.device, NULL, 8 * MIB));
+    waiter = start_waiting(f.stream, NULL, 16 * MIB);
+    CHECK_OK(tonn_budget_refund(f.device, NULL, 8 * MIB));
+    CHECK_OK(outcome_of(waiter));
+    CHECK_OK(tonn_free(f.stream, waiter->buffer));
+
+    CHECK_OK(reserve(f.device, "job", 8 * MIB));
+    waiter = start_waiting(f.stream, NULL, 16 * MIB);
+    CHECK_OK(tonn_budget_remove(f.device, "job"));
+    CHECK_OK(outcome_of(waiter));
+}
+
+CASE(waiting, ends_when_it_can_no_longer_fit_or_its_stream_goes)
+{
+    fixture f = open_target("budget.named=cache=4M");
+    new_buffer_in(f.stream, "cache", 4 * MIB);
+    tonn_stream *brief = new_stream(f.device);
+    request *waiter = start_waiting(brief, "cache", MIB);
+    CHECK_OK(tonn_stream_destroy(brief));
+    CHECK_EQ(outcome_of(waiter), TONN_STALE_HANDLE);
+    waiter = start_waiting(f.stream, "cache", 4 * MIB);
+    CHECK_OK(tonn_budget_set(f.device, "cache", MIB));
+    CHECK_EQ(outcome_of(waiter), TONN_OVER_BUDGET);
+}
+
+CASE(waiting, two_that_each_hold_half_time_out_and_too_much_fails_at_once)
+{
+    fixture f = open_target("budget=16M");
+    request *both = case_memory(2 * sizeof *both);
+    for (size_t i = 0; i < 2; i++) {
+        both[i] = (request){.stream = new_stream(f.device), .bytes = MIB, .timeout_ms = 30};
+        new_buffer(both[i].stream, 8 * MIB);
+    }
+    run_threads(make_request, both, sizeof *both, 2);
+    CHECK(both[0].status == TONN_TIMEOUT && both[1].status == TONN_TIMEOUT);
+    tonn_buffer buffer;
+    CHECK_FAILS(alloc_in(f.stream, NULL, MIB, 1, &buffer), TONN_TIMEOUT);
+    CHECK_SAYS("free 1 MiB");
+    CHECK_FAILS(alloc_in(f.stream, NULL, 17 * MIB, FOR_EVER, &buffer), TONN_OVER_BUDGET);
+    CHECK_EQ(stats_of(f.device).allocation_count, 2);
+}
+
+CASE(waiting, placed_request_tries_every_device_before_it_waits)
+{
+    fixture f = open_target("budget=8M");
+    new_buffer(f.stream, 8 * MIB);
+    tonn_placement near = {
+        .struct_size = sizeof near, .policy = TONN_POLICY_NEAR, .device = f.device};
+    tonn_alloc_options patient = {.struct_size = sizeof patient, .timeout_ms = 10};
+    tonn_stream *stream;
+    tonn_buffer buffer;
+    CHECK_OK(tonn_alloc_placed(f.context, 8 * MIB, &near, &patient, &stream, &buffer));
+    CHECK(tonn_stream_device(stream) == second_device(&f));
+    CHECK_FAILS(tonn_alloc_placed(f.context, MIB, &near, &patient, &stream, &buffer), TONN_TIMEOUT);
+}
+
+CASE(waiting, close_wakes_all_waiters)
+{
+    tonn_context *context;
+    CHECK_OK(tonn_open("environment=off;backend=emu;budget=4M", &context));
+    tonn_stream *stream = default_stream(tonn_device_at(context, 0));
+    new_buffer(stream, 4 * MIB);
+    request *waiters[4];
+    for (size_t i = 0; i < COUNT(waiters); i++)
+        waiters[i] = start_waiting(stream, NULL, MIB);
+    CHECK_OK(tonn_close(context));
+    for (size_t i = 0; i < COUNT(waiters); i++)
+        CHECK_EQ(outcome_of(waiters[i]), TONN_CLOSED);
+}
+
+enum {
+    THREADS = 16,
+    SHELVES = 8
+};
+
+/* Buffers that only the reclaim callback frees. */
+typedef struct store {
+    tonn_stream *stream;
+    _Atomic uint64_t shelves[SHELVES];
+    atomic_uint reclaimed;
+    atomic_uint failures;
+} store;
+
+typedef struct customer {
+    store *shop;
+    tonn_stream *stream;
+    uint64_t seed;
+    unsigned crowded;
+} customer;
+
+static bool swap_shelf(store *shop, size_t shelf, tonn_buffer in)
+{
+    tonn_buffer out = {atomic_exchange(&shop->shelves[shelf], in.id)};
+    shop->failures += tonn_free(shop->stream, out) != TONN_OK;
+    return out.id != 0;
+}
+
+static void clear_shelves(const tonn_pressure *pressure, void *argument)
+{
+    (void)pressure;
+    store *shop = argument;
+    for (size_t shelf = 0; shelf < SHELVES; shelf++)
+        shop->reclaimed += swap_shelf(shop, shelf, (tonn_buffer){0});
+}
+
+static void do_nothing(const tonn_pressure *pressure, void *argument)
+{
+    (void)pressure;
+    (void)argument;
+}
+
+static void *shop_around(void *argument)
+{
+    static const char *const budgets[] = {NULL, "left", "left/inner", "right"};
+    customer *self = argument;
+    store *shop = self->shop;
+    tonn_device *device = tonn_stream_device(self->stream);
+    for (int visit = 0; visit < 300; visit++) {
+        const char *budget = budgets[next_random(&self->seed) % COUNT(budgets)];
+        uint64_t mark = next_random(&self->seed), seen = 0;
+        size_t bytes = sizeof mark + mark % (6 * MIB);
+        tonn_buffer held, spare;
+        tonn_stats stats = {.struct_size = sizeof stats};
+        bool failed = alloc_in(self->stream, budget, bytes, FOR_EVER, &held) ||
+                      tonn_write(self->stream, held, bytes - sizeof mark, &mark, sizeof mark) ||
+                      tonn_reclaim_add(device, 1, do_nothing, self);
+        /* Shelved before `held` is freed, which wakes a waiter to find it. */
+        if (tonn_alloc(self->stream, bytes / 4, &spare) == TONN_OK)
+            swap_shelf(shop, mark % SHELVES, spare);
+        failed = failed || tonn_reclaim_remove(device, do_nothing, self) ||
+                 tonn_read(self->stream, &seen, held, bytes - sizeof mark, sizeof mark) ||
+                 tonn_device_stats(device, &stats) || tonn_free(self->stream, held);
+        shop->failures += failed || seen != mark;
+        self->crowded += stats.waiting_count > 0;
+    }
+    return NULL;
+}
+
+CASE(waiting, sixteen_threads_wait_reclaim_and_free_with_no_lost_wake_up)
+{
+    fixture f = open_target("budget=16M;budget.named=left=10M,left/inner=7M,right=8M");
+    store *shop = case_memory(sizeof *shop);
+    shop->stream = f.stream;
+    CHECK_OK(tonn_reclaim_add(f.device, 0, clear_shelves, shop));
+    customer *customers = case_memory(THREADS * sizeof *customers);
+    for (size_t i = 0; i < THREADS; i++)
+        customers[i] = (customer){.shop = shop, .stream = new_stream(f.device), .seed = i};
+    run_threads(shop_around, customers, sizeof *customers, THREADS);
+    CHECK_EQ(shop->failures, 0);
+    unsigned crowded = 0;
+    for (size_t i = 0; i < THREADS; i++)
+        crowded += customers[i].crowded;
+    CHECK(shop->reclaimed > 0 && crowded > 0);
+    clear_shelves(NULL, shop);
+    CHECK_EQ(stats_of(f.device).live_bytes + budget_info(f.device, "left").live_bytes, 0);
+}

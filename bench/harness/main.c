@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "measure.h"
+#include "pool.h"
 #include "support.h"
 
 static const char usage[] =
@@ -41,6 +42,9 @@ static const allocator *find_allocator(const char *name)
     for (size_t i = 0; i < BUILT_IN_COUNT; i++)
         if (strcmp(built_in[i]->name, name) == 0)
             return built_in[i];
+    for (size_t i = 0; i < BUDGET_ARRANGEMENTS; i++)
+        if (strcmp(bench_with_budgets[i].name, name) == 0)
+            return &bench_with_budgets[i];
     die("no allocator is named %s: see tonnage-bench list", name);
 }
 

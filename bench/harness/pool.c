@@ -49,15 +49,9 @@ static bool allocate(void *stream, uint64_t bytes, uint64_t *handle)
     return tonn_alloc(stream, bytes, (tonn_buffer *)handle) == TONN_OK;
 }
 
-static bool release(void *stream, uint64_t bytes, uint64_t handle)
-{
-    (void)bytes;
-    return tonn_free(stream, (tonn_buffer){handle}) == TONN_OK;
-}
-
 bool pool_play(void *state, const step *first, const step *end, uint64_t *handles)
 {
-    if (!play_steps(((pool_state *)state)->stream, first, end, handles, allocate, release))
+    if (!play_steps(((pool_state *)state)->stream, first, end, handles, allocate, pool_release))
         die("%s", tonn_last_error());
     return true;
 }

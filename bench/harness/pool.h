@@ -19,4 +19,15 @@ void pool_close(void *state);
 bool pool_play(void *state, const step *first, const step *end, uint64_t *handles);
 uint64_t pool_address(void *state, uint64_t handle);
 
+static inline bool pool_release(void *stream, uint64_t bytes, uint64_t handle)
+{
+    (void)bytes;
+    return tonn_free(stream, (tonn_buffer){handle}) == TONN_OK;
+}
+
+enum {
+    BUDGET_ARRANGEMENTS = 4
+};
+extern const allocator bench_with_budgets[BUDGET_ARRANGEMENTS];
+
 #endif

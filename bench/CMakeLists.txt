@@ -12,6 +12,7 @@ target_include_directories(bench-harness INTERFACE harness)
 target_link_libraries(bench-harness PUBLIC tonnage tonnage-trace Threads::Threads m)
 
 add_executable(tonnage-bench
+  harness/budgets.c
   harness/copies.c harness/main.c harness/nothing.c harness/plans.c harness/streams.c
   harness/threads.c harness/time.c)
 tonnage_configure(tonnage-bench)

@@ -4,7 +4,9 @@ import argparse
 import sys
 from pathlib import Path
 
+import budgets
 import concurrency
+import copies
 import machine
 import memory
 import plans
@@ -20,6 +22,8 @@ SECTIONS = {
     "speed": speed.times,
     "instructions": speed.instructions,
     "cuda": plugin.through_cuda,
+    "budgets": budgets.cached_path,
+    "copies": copies.across_backends,
     "threads": concurrency.threads_and_streams,
     "plans": plans.many_layers,
 }
@@ -66,7 +70,9 @@ def parse_arguments() -> argparse.Namespace:
 
 def needs(arguments: argparse.Namespace) -> list[str]:
     """What bench/run must install for these sections."""
-    wanted = ["valgrind"] if {"instructions", "cuda"} & set(arguments.sections) else []
+    wanted = ["valgrind"] if {"instructions", "cuda", "budgets"} & set(arguments.sections) else []
+    if "copies" in arguments.sections:
+        wanted.append("opencl")
     if "cuda" in arguments.sections:
         wanted.append("standin")
     if not arguments.no_peers and {"speed", "instructions"} & set(arguments.sections):

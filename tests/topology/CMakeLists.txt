@@ -12,10 +12,12 @@ set(environment
   PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}:${PROJECT_SOURCE_DIR}/tests/tools
   PYTHONDONTWRITEBYTECODE=1
   TEST_COMMAND=$<TARGET_FILE:tonnage-cli>)
-foreach(name topology profile measure)
-  tonnage_test(machines-${name} PLAIN ENVIRONMENT ${environment}
+foreach(name topology profile)
+  tonnage_test(machines-${name} ENVIRONMENT ${environment}
     COMMAND ${Python3_EXECUTABLE} -m unittest --verbose test_${name})
 endforeach()
+tonnage_test(machines-measure PLAIN ENVIRONMENT ${environment}
+  COMMAND ${Python3_EXECUTABLE} -m unittest test_measure)
 if(TARGET tonnage-cuda)
   tonnage_test(machines-cuda PLAIN GPU cuda ENVIRONMENT ${environment}
     COMMAND ${Python3_EXECUTABLE} -m unittest test_cuda)

@@ -63,19 +63,22 @@ static tonn_status for_each_buffer(const tonn_plan *plan, size_t stage, buffer_s
     return status;
 }
 
-/* The pool's usual ways reuse its cache, but leave some memory unusable. Dedicated buffers leave
- * none, and the plan's capacities count on that. */
+/* The first try reuses the pool's cache as it lies. A trim then joins what several streams freed,
+ * so that the second has each gap whole. The last wastes no byte. The plan's capacities count on
+ * one of the last two. */
 static tonn_status allocate_stage(const tonn_plan *plan, size_t stage,
                                   const tonn_plan_buffers *buffers)
 {
+    static const buffer_step retries[] = {allocate_pooled, allocate_dedicated};
     tonn_status status = for_each_buffer(plan, stage, allocate_pooled, buffers);
-    if (status != TONN_OVER_BUDGET && status != TONN_OUT_OF_MEMORY)
-        return status;
-    status = for_each_buffer(plan, stage, release, buffers);
-    /* At once, or each dedicated buffer would send the pool to the driver for its share. */
-    if (status == TONN_OK)
-        status = tonn_device_trim(plan->stages[stage].device, 0);
-    return status == TONN_OK ? for_each_buffer(plan, stage, allocate_dedicated, buffers) : status;
+    for (size_t i = 0; i < TONN_COUNT_OF(retries) && tonn_is_refusal(status); i++) {
+        status = for_each_buffer(plan, stage, release, buffers);
+        if (status == TONN_OK)
+            status = tonn_device_trim(plan->stages[stage].device, 0);
+        if (status == TONN_OK)
+            status = for_each_buffer(plan, stage, retries[i], buffers);
+    }
+    return status;
 }
 
 static void clear(tonn_buffer *buffers, size_t count)

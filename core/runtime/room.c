@@ -77,6 +77,8 @@ tonn_status tonn_device_measure(tonn_device *device, uint64_t buffer_count, tonn
         if (pool->regions.items[i] && pool->regions.items[i]->kind != TONN_REGION_WRAPPED)
             survey(pool, pool->regions.items[i], &held);
     uint64_t reserved = pool->reserved_bytes;
+    /* A gap is of no use past what reservations and charges leave. */
+    held.largest_gap_bytes = tonn_min(held.largest_gap_bytes, tonn_pool_remaining(pool));
     uint64_t of_budget =
         settings->limit_bytes -
         tonn_min(settings->limit_bytes, pool->budgets.aside_bytes + pool->budgets.charged_bytes);

@@ -8,7 +8,8 @@ RIG_SUITE(apply);
 
 enum {
     LAYERS = 24,
-    LITTER = 16
+    LITTER = 16,
+    SEEDS = 150
 };
 
 static tonn_buffer layers[LAYERS + 1], caches[LAYERS + 1], scratch[2];
@@ -75,17 +76,19 @@ static void litter(rng *random)
 static void fill_to_the_brim(const char *mode)
 {
     size_t dedicated_count = 0;
-    for (uint64_t seed = 0; seed < 60; seed++) {
+    for (uint64_t seed = 0; seed < SEEDS; seed++) {
         rng random = {seed};
         char options[200];
         snprintf(options, sizeof options, "pool.remap=%s; emu.devices=%s=%zu; pool.reserve=%s",
                  mode, seed % 2 ? "1G; budget" : "1G; emu.devices",
-                 (size_t)(200 * MIB + random_below(&random, 9 * MIB)), seed % 5 ? "0" : "190M");
+                 (size_t)(200 * MIB + random_below(&random, 9 * MIB)), seed % 3 ? "0" : "190M");
         rig_open(options);
         litter(&random);
         add_devices(random_size(&random, MIB));
-        for (size_t i = 0; i < LAYERS; i++)
-            add_layers(1, random_size(&random, 3 * MIB), random_size(&random, MIB / 8));
+        for (size_t i = 0; i < LAYERS; i++) {
+            uint64_t cache_bytes = random_size(&random, MIB / 8);
+            add_layers(1, random_size(&random, 3 * MIB), cache_bytes);
+        }
         OK(tonn_plan_compute(plan, NULL, NULL));
         add_layers(1, (stage_at(0).capacity_bytes - stage_at(0).padded_bytes) / 256 * 256, 0);
         OK(tonn_plan_compute(plan, NULL, NULL));
@@ -107,13 +110,20 @@ Test(apply, a_brimful_plan_applies_in_slabs)
     fill_to_the_brim("off");
 }
 
-Test(apply, a_slab_reserved_up_front_counts_though_a_live_buffer_pins_it)
+Test(apply, a_slab_reserved_up_front_counts_though_it_is_pinned_and_shared_among_streams)
 {
     rig_open("emu.devices=100M; pool.remap=off; pool.reserve=100M");
-    tonn_buffer pin;
+    tonn_buffer pin, theirs, ours;
+    tonn_stream *other;
+    OK(tonn_stream_create(device_at(0), &other));
     OK(tonn_alloc(stream_at(0), MIB, &pin));
+    OK(tonn_alloc(stream_at(0), 10 * MIB, &theirs));
+    OK(tonn_alloc(stream_at(0), 10 * MIB, &ours));
+    OK(tonn_free(other, theirs));
+    OK(tonn_free(stream_at(0), ours));
     add_devices(0);
-    add_layers(9, 11 * MIB, 0);
+    add_layers(1, 4 * MIB, 0);
+    add_layers(1, 95 * MIB, 0);
     OK(tonn_plan_compute(plan, NULL, NULL));
     OK(tonn_plan_apply(plan, &all));
     cr_assert_eq(stats_at(0).live_bytes, 100 * MIB);

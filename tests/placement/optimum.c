@@ -39,18 +39,23 @@ static void invent(trial *made, uint64_t seed, uint32_t flags)
     uint64_t unit = seed % 2 ? 1 : (uint64_t)1 << 52;
     size_t layer_count = 1 + random_below(&random, MOST_LAYERS);
     size_t bin_count = 1 + random_below(&random, MOST_BINS);
-    for (size_t i = 0; i < layer_count; i++)
-        made->layers[i] = (tonn_layer){
-            .bytes = random_below(&random, 12) * unit + random_below(&random, 3),
-            .cache_bytes = random_percent(&random, 20) ? random_below(&random, 3) * unit : 0,
-            .cost = (double)(random_below(&random, 9) + (i == 0))};
-    for (size_t i = 0; i < bin_count; i++)
-        made->bins[i] = (tonn_bin){
-            .capacity_bytes = random_below(&random, 5) * 10 * unit + random_below(&random, 4),
-            .scratch_bytes = random_percent(&random, 30) ? random_below(&random, 9) * unit : 0,
-            .alignment_bytes = (uint64_t)1 << random_below(&random, 3),
-            .largest_bytes = random_percent(&random, 20) ? 7 * unit : UINT64_MAX,
-            .speed = (double)(1 + random_below(&random, 3))};
+    /* One draw a statement, so that every compiler makes the same problems. */
+    for (size_t i = 0; i < layer_count; i++) {
+        tonn_layer *layer = &made->layers[i];
+        *layer = (tonn_layer){.bytes = random_below(&random, 12) * unit};
+        layer->bytes += random_below(&random, 3);
+        layer->cache_bytes = random_percent(&random, 20) ? random_below(&random, 3) * unit : 0;
+        layer->cost = (double)(random_below(&random, 9) + (i == 0));
+    }
+    for (size_t i = 0; i < bin_count; i++) {
+        tonn_bin *bin = &made->bins[i];
+        *bin = (tonn_bin){.capacity_bytes = random_below(&random, 5) * 10 * unit};
+        bin->capacity_bytes += random_below(&random, 4);
+        bin->scratch_bytes = random_percent(&random, 30) ? random_below(&random, 9) * unit : 0;
+        bin->alignment_bytes = (uint64_t)1 << random_below(&random, 3);
+        bin->largest_bytes = random_percent(&random, 20) ? 7 * unit : UINT64_MAX;
+        bin->speed = (double)(1 + random_below(&random, 3));
+    }
     uint64_t tied = random_percent(&random, 30) ? made->layers[0].bytes / 2 : 0;
     made->problem = (tonn_problem){
         made->layers, layer_count, made->bins, bin_count, {.flags = flags, .tied_bytes = tied}};

@@ -58,10 +58,12 @@ static char *from_utf16(char *text, size_t *length, size_t high)
 }
 
 /* Drops the byte order mark, and makes line ends "\n" and no-break spaces plain ones. */
-static void normalize(char *text)
+static void normalize(char *text, size_t length)
 {
     char *out = text;
-    for (const char *in = text + (strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0); *in; in++) {
+    const char *end = text + length;
+    text[length] = '\0';
+    for (const char *in = text + (strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0); in < end; in++) {
         size_t space = strncmp(in, "\xC2\xA0", 2) == 0       ? 2
                        : strncmp(in, "\xE2\x80\xAF", 3) == 0 ? 3
                                                              : 0;
@@ -91,8 +93,7 @@ char *csv_load(FILE *stream, const char **trouble)
         free(text);
         return NULL;
     }
-    text[length] = '\0';
-    normalize(text);
+    normalize(text, length);
     return text;
 }
 

@@ -438,8 +438,8 @@ bool tonn_pool_could_ever_hold(const tonn_pool *pool, const tonn_pool_request *r
            !passes_largest_allocation(pool, request);
 }
 
-static TONN_NOINLINE tonn_status search(tonn_pool *pool, tonn_lane *lane,
-                                        const tonn_pool_request *request, tonn_ref *out)
+tonn_status tonn_pool_alloc(tonn_pool *pool, tonn_lane *lane, const tonn_pool_request *request,
+                            tonn_ref *out)
 {
     const tonn_pool_settings *settings = &pool->settings;
     attempt job = plan_attempt(pool, lane, request);
@@ -471,19 +471,15 @@ static TONN_NOINLINE tonn_status search(tonn_pool *pool, tonn_lane *lane,
     return TONN_OK;
 }
 
-tonn_status tonn_pool_alloc(tonn_pool *pool, tonn_lane *lane, const tonn_pool_request *request,
-                            tonn_ref *out)
+uint64_t tonn_pool_reissue_large(tonn_pool *pool, tonn_lane *lane, uint64_t bytes)
 {
     tonn_ref ref = lane->latest_large;
     tonn_block *block = tonn_pool_block(pool, ref);
-    if (!ref || block->requested != request->bytes || request->alignment || request->label ||
-        request->dedicated || request->is_uncounted || request->budget ||
-        pool->budgets.reservation_count)
-        return search(pool, lane, request, out);
+    if (!ref || block->requested != bytes)
+        return 0;
     lane->latest_large = 0;
-    tonn_pool_issue(pool, block, lane->live_owner | TONN_HEAP_PARTS, lane->timeline->epoch,
-                    request->bytes);
+    uint64_t id = tonn_pool_issue(pool, block, lane->live_owner | TONN_HEAP_PARTS,
+                                  lane->timeline->epoch, bytes);
     tonn_slab_count_alloc(pool, tonn_pool_region(pool, ref), block);
-    *out = ref;
-    return TONN_OK;
+    return id;
 }

@@ -123,12 +123,14 @@ tonn_ref tonn_pool_find(tonn_pool *pool, const void *pointer, bool wrapped)
     return (uintptr_t)pointer - start < block->requested ? ref : 0;
 }
 
-/* Frees a block of a large slab that only this lane has used. */
-static bool free_large(tonn_pool *pool, tonn_lane *lane, tonn_region *region, tonn_ref ref)
+bool tonn_pool_free_large(tonn_pool *pool, tonn_lane *lane, tonn_ref ref)
 {
     tonn_block *block = tonn_pool_block(pool, ref);
-    if (region->kind != TONN_REGION_LARGE || block->id >= TONN_LAST_GENERATION ||
-        (block->owner & ~(uint32_t)TONN_OWNER_HEAP_MASK) != lane->live_owner)
+    if ((block->owner & ~(uint32_t)TONN_OWNER_HEAP_MASK) != lane->live_owner ||
+        block->id >= TONN_LAST_GENERATION)
+        return false;
+    tonn_region *region = tonn_pool_region(pool, ref);
+    if (region->kind != TONN_REGION_LARGE)
         return false;
     pool->live_bytes -= block->requested;
     tonn_slab_count_free(pool, region, block);
@@ -142,7 +144,7 @@ tonn_status tonn_pool_free(tonn_pool *pool, tonn_lane *lane, tonn_ref ref)
 {
     tonn_region *region = tonn_pool_region(pool, ref);
     bool is_stamped = lane->timeline->is_eager;
-    if (!is_stamped && free_large(pool, lane, region, ref))
+    if (!is_stamped && tonn_pool_free_large(pool, lane, ref))
         return TONN_OK;
     bool exhausted = tonn_pool_block(pool, ref)->id >= TONN_LAST_GENERATION;
     bool busy = !is_stamped && !tonn_timeline_is_idle(lane->timeline);

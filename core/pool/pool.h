@@ -146,6 +146,11 @@ bool tonn_pool_could_ever_hold(const tonn_pool *pool, const tonn_pool_request *r
 tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, const tonn_pool_request *request,
                              bool driver_refused);
 
+/* Short cuts for large slabs. The first gives the id of the lane's latest free if it had just this
+ * size, else 0. The second frees a block that only this lane has used, else gives false. */
+uint64_t tonn_pool_reissue_large(tonn_pool *pool, tonn_lane *lane, uint64_t bytes);
+bool tonn_pool_free_large(tonn_pool *pool, tonn_lane *lane, tonn_ref ref);
+
 /* These may release the lock. */
 /* Counts memory from elsewhere against the limits, giving cache back to make room. */
 tonn_status tonn_pool_charge(tonn_pool *pool, tonn_budget *budget, uint64_t bytes);

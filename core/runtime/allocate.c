@@ -55,10 +55,18 @@ static tonn_status allocate(tonn_stream *stream, const tonn_pool_request *reques
 }
 
 static TONN_NOINLINE tonn_status allocate_slowly(tonn_stream *stream, size_t bytes,
-                                                 tonn_buffer *out)
+                                                 tonn_buffer *out, tonn_budget *budget)
 {
-    return allocate(stream, &(tonn_pool_request){.bytes = bytes, .budget = stream->budget}, 0,
-                    "tonn_alloc", out);
+    return allocate(stream, &(tonn_pool_request){.bytes = bytes, .budget = budget}, 0, "tonn_alloc",
+                    out);
+}
+
+static TONN_NOINLINE tonn_status allocate_large(tonn_stream *stream, size_t bytes, tonn_buffer *out)
+{
+    out->id = stream->fast_limit_bytes
+                  ? tonn_pool_reissue_large(&stream->device->pool, stream->lane, bytes)
+                  : 0;
+    return out->id ? unlock_and_succeed(stream->device) : allocate_slowly(stream, bytes, out, NULL);
 }
 
 /* A block of the lane's main heap, in the caller's hands; 0 if it has none. */
@@ -80,7 +88,7 @@ static TONN_NOINLINE tonn_status allocate_from_heap(tonn_stream *stream, size_t 
     tonn_blocks *blocks = &device->pool.blocks;
     tonn_ref ref = take_from_heap(blocks, stream->lane, size);
     if (TONN_UNLIKELY(!ref))
-        return allocate_slowly(stream, bytes, out);
+        return allocate_slowly(stream, bytes, out, NULL);
     out->id = tonn_pool_issue(&device->pool, tonn_block_at(blocks, ref), stream->live_owner,
                               stream->timeline.epoch, bytes);
     return unlock_and_succeed(device);
@@ -113,26 +121,26 @@ TONN_INLINE tonn_status issue_counted(tonn_stream *stream, size_t bytes, tonn_bu
 }
 
 static TONN_NOINLINE tonn_status count_from_heap(tonn_stream *stream, size_t bytes,
-                                                 tonn_buffer *out, uint64_t size)
+                                                 tonn_buffer *out, tonn_budget *budget,
+                                                 uint64_t size)
 {
     tonn_blocks *blocks = &stream->device->pool.blocks;
     tonn_ref ref = take_from_heap(blocks, stream->lane, size);
     if (TONN_UNLIKELY(!ref))
-        return allocate_slowly(stream, bytes, out);
-    return issue_counted(stream, bytes, out, stream->budget, tonn_block_at(blocks, ref));
+        return allocate_slowly(stream, bytes, out, budget);
+    return issue_counted(stream, bytes, out, budget, tonn_block_at(blocks, ref));
 }
 
 static TONN_NOINLINE tonn_status allocate_counted(tonn_stream *stream, size_t bytes,
-                                                  tonn_buffer *out)
+                                                  tonn_buffer *out, tonn_budget *budget)
 {
-    tonn_budget *budget = stream->budget;
-    if (TONN_UNLIKELY(!budget || !is_calm(stream, budget, bytes)))
-        return allocate_slowly(stream, bytes, out);
+    if (TONN_UNLIKELY(!is_calm(stream, budget, bytes)))
+        return allocate_slowly(stream, bytes, out, budget);
     tonn_pool *pool = &stream->device->pool;
     uint64_t size = tonn_round_up(bytes, pool->settings.alignment_bytes);
     tonn_block *latest = tonn_block_at(&pool->blocks, stream->lane->latest);
     if (latest->size != size)
-        return count_from_heap(stream, bytes, out, size);
+        return count_from_heap(stream, bytes, out, budget, size);
     stream->lane->latest = 0;
     return issue_counted(stream, bytes, out, budget, latest);
 }
@@ -141,7 +149,8 @@ TONN_INLINE tonn_status allocate_locked(tonn_stream *stream, size_t bytes, tonn_
 {
     tonn_device *device = stream->device;
     if (TONN_UNLIKELY(bytes - 1 >= stream->fast_limit_bytes))
-        return allocate_counted(stream, bytes, out);
+        return stream->budget ? allocate_counted(stream, bytes, out, stream->budget)
+                              : allocate_large(stream, bytes, out);
     uint64_t size = tonn_round_up(bytes, device->pool.settings.alignment_bytes);
     tonn_block *latest = tonn_block_at(&device->pool.blocks, stream->lane->latest);
     if (latest->size != size)
@@ -227,6 +236,9 @@ tonn_status tonn_alloc_with(tonn_stream *stream, size_t bytes, const tonn_alloc_
         tonn_device_unlock(stream->device);
         return status;
     }
+    if (!known.label && !known.alignment && !request.dedicated && !known.timeout_ms)
+        return request.budget ? allocate_counted(stream, bytes, out, request.budget)
+                              : allocate_locked(stream, bytes, out);
     return allocate(stream, &request, known.timeout_ms, __func__, out);
 }
 
@@ -249,6 +261,29 @@ TONN_INLINE tonn_status put_back(tonn_stream *stream, tonn_block *block, tonn_re
     return earlier ? merge_and_unlock(device, lane, earlier) : unlock_and_succeed(device);
 }
 
+static TONN_NOINLINE tonn_status free_large(tonn_stream *stream, tonn_buffer buffer)
+{
+    bool is_freed =
+        stream->fast_limit_bytes &&
+        tonn_pool_free_large(&stream->device->pool, stream->lane, tonn_id_ref(buffer.id));
+    return is_freed ? unlock_and_succeed(stream->device) : tonn_free_slowly(stream, buffer);
+}
+
+/* The id is the block's, and not its last. */
+static TONN_NOINLINE tonn_status free_counted(tonn_stream *stream, tonn_buffer buffer,
+                                              tonn_block *block)
+{
+    if (block->owner != (stream->live_owner | TONN_OWNER_BUDGETED) ||
+        stream->device->pool.budgets.reservation_count)
+        return free_large(stream, buffer);
+    tonn_budget *budget = block->budget;
+    uint64_t bytes = block->requested;
+    do
+        budget->live_bytes -= bytes;
+    while ((budget = budget->parent));
+    return put_back(stream, block, tonn_id_ref(buffer.id));
+}
+
 TONN_INLINE tonn_status free_locked(tonn_stream *stream, tonn_buffer buffer)
 {
     const tonn_pool *pool = &stream->device->pool;
@@ -258,15 +293,8 @@ TONN_INLINE tonn_status free_locked(tonn_stream *stream, tonn_buffer buffer)
     tonn_block *block = tonn_block_at(&pool->blocks, ref);
     if (TONN_UNLIKELY(block->id != buffer.id || buffer.id >= TONN_LAST_GENERATION))
         return tonn_free_slowly(stream, buffer);
-    if (TONN_UNLIKELY(block->owner != stream->live_owner)) {
-        if (block->owner != (stream->live_owner | TONN_OWNER_BUDGETED) ||
-            pool->budgets.reservation_count)
-            return tonn_free_slowly(stream, buffer);
-        tonn_budget *budget = block->budget;
-        do
-            budget->live_bytes -= block->requested;
-        while ((budget = budget->parent));
-    }
+    if (TONN_UNLIKELY(block->owner != stream->live_owner))
+        return free_counted(stream, buffer, block);
     return put_back(stream, block, ref);
 }
 

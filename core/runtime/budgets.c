@@ -23,7 +23,12 @@ static tonn_budget *look_up(const tonn_budgets *all, tonn_span name)
 tonn_status tonn_budget_find(tonn_device *device, const char *name, const char *caller,
                              tonn_budget **out)
 {
-    *out = name ? look_up(&device->pool.budgets, tonn_span_of(name)) : NULL;
+    const tonn_budgets *all = &device->pool.budgets;
+    /* The usual case, and much the quicker: it is spelt as when it was made. */
+    for (size_t i = 0; name && i < all->count; i++)
+        if (strcmp((*out = all->items[i])->name, name) == 0)
+            return TONN_OK;
+    *out = name ? look_up(all, tonn_span_of(name)) : NULL;
     if (*out || !name)
         return TONN_OK;
     return TONN_FAIL(TONN_INVALID_ARGUMENT,

@@ -27,6 +27,12 @@ static struct tonn_note *note_of(const tonn_block *block)
     return block->owner & TONN_OWNER_NOTED ? block->note : NULL;
 }
 
+/* A note takes the place of the block's budget, so it carries that on. */
+static void start_note(struct tonn_note *note, const tonn_block *block)
+{
+    *note = (struct tonn_note){.budget = block->owner & TONN_OWNER_BUDGETED ? block->budget : NULL};
+}
+
 /* Use 0 is the owner's. */
 static uint32_t use_count(const tonn_block *block)
 {
@@ -103,8 +109,11 @@ bool tonn_pool_set_share(tonn_pool *pool, tonn_ref ref, struct tonn_share *share
         block->owner &= ~(uint32_t)TONN_OWNER_NOTED;
         return true;
     }
-    if (!note && !(note = calloc(1, sizeof *note)))
-        return false;
+    if (!note) {
+        if (!(note = malloc(sizeof *note)))
+            return false;
+        start_note(note, block);
+    }
     note->share = share;
     block->note = note;
     block->owner |= TONN_OWNER_NOTED;
@@ -148,8 +157,7 @@ bool tonn_pool_prepare_use(tonn_pool *pool, tonn_ref ref, tonn_timeline *timelin
         if (!larger)
             return false;
         if (!note)
-            *larger = (struct tonn_note){
-                .budget = block->owner & TONN_OWNER_BUDGETED ? block->budget : NULL};
+            start_note(larger, block);
         larger->capacity = capacity;
         block->note = note = larger;
         block->owner |= TONN_OWNER_NOTED;

@@ -85,7 +85,7 @@ struct tonn_device {
     tonn_context *context;
     const tonn_listing *listing;
     size_t index;
-    char name[300];
+    char name[320];
     uint64_t upfront_bytes;
     tonn_stream *default_stream;
 

@@ -4,6 +4,7 @@
 
 #include "runtime/buffer.h"
 #include "runtime/context.h"
+#include "runtime/pressure.h"
 #include "runtime/stream.h"
 
 /* Guarded by its device's lock. Its block's note points to it. */
@@ -73,6 +74,7 @@ static tonn_status finish(tonn_share *share)
         tonn_block_at(&pool->blocks, ref)->owner |= TONN_OWNER_DEFERRED;
         tonn_error_restore(&earlier);
     }
+    tonn_pressure_relieve(device);
     tonn_device_unlock(device);
     dispose(share);
     tonn_device_lock(device);

@@ -178,6 +178,46 @@ CASE(dlpack_export, reuse_waits_for_the_stream_of_the_free)
     check_reuse_waits_for(f.stream, held);
 }
 
+CASE(dlpack_export, named_budget_counts_it_until_the_deleter)
+{
+    fixture f = open_target("");
+    CHECK_OK(tonn_budget_set(f.device, "cache", MIB));
+    CHECK_OK(tonn_stream_set_budget(f.stream, "cache"));
+    tonn_tensor tensor = new_painted_tensor(f.stream, KIB, 1);
+    DLManagedTensorVersioned *managed = new_export(f.stream, &tensor, 0);
+    CHECK_OK(tonn_free(f.stream, tensor.buffer));
+    tonn_budget_info info = {.struct_size = sizeof info};
+    CHECK_OK(tonn_budget_describe(f.device, "cache", &info));
+    CHECK_EQ(info.live_bytes, KIB);
+    managed->deleter(managed);
+    CHECK_OK(tonn_budget_describe(f.device, "cache", &info));
+    CHECK_EQ(info.live_bytes, 0);
+}
+
+/* A right library passes with a pause of any length; it only gives the request time to wait. */
+static void *delete_soon(void *argument)
+{
+    DLManagedTensorVersioned *managed = argument;
+    usleep(50000);
+    managed->deleter(managed);
+    return NULL;
+}
+
+CASE(dlpack_export, deleter_wakes_a_request_that_waits_for_room)
+{
+    fixture f = open_target("budget=10MiB");
+    tonn_tensor tensor = new_painted_tensor(f.stream, LARGE_BYTES, 1);
+    DLManagedTensorVersioned *managed = new_export(f.stream, &tensor, 0);
+    CHECK_OK(tonn_free(f.stream, tensor.buffer));
+    pthread_t thread;
+    CHECK_EQ(pthread_create(&thread, NULL, delete_soon, managed), 0);
+    /* A request tries once more at its timeout, so that must outlast the test run's own. */
+    tonn_alloc_options patient = {.struct_size = sizeof patient, .timeout_ms = 3600000};
+    tonn_status status = tonn_alloc_with(f.stream, LARGE_BYTES, &patient, &tensor.buffer);
+    pthread_join(thread, NULL);
+    CHECK_OK(status);
+}
+
 enum {
     BATCH = 50
 };

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "heap.h"
+#include "tensor/dlpack_abi.h"
 
 enum {
     SENTENCE_BYTES = 1024
@@ -167,6 +168,8 @@ static void check_leaks(const trial *run, bool unmap_failed)
 
 void trial_end(trial *run)
 {
+    if (run->export)
+        run->export->deleter(run->export);
     /* The close must go on whatever a wait says, so only here does a failed one mean "stopped". */
     RELAXED_SET(spy.waits_finish, true);
     uint64_t failed_unmaps = RELAXED_GET(spy.failures[SPY_pages_unmap]);

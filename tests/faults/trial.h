@@ -33,7 +33,8 @@ typedef struct trial {
     uint64_t nth;
     bool remap;
     trial_totals *totals;
-    tonn_context *context; /* NULL until the workload has opened it */
+    tonn_context *context;                   /* NULL until the workload has opened it */
+    struct DLManagedTensorVersioned *export; /* that the workload holds, or NULL */
 } trial;
 
 /* Whether the devices lack peer access. Each source and each span has a pool mode that stages its

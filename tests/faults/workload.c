@@ -274,6 +274,36 @@ static void use_every_kind(const scene *at)
     drop(at, at->first, aligned);
 }
 
+static int paint_kernel(const tonn_launch *launch)
+{
+    memset(launch->views[0].pointer, *(const unsigned char *)launch->arguments, MARK_BYTES);
+    return 0;
+}
+
+/* The library is its own consumer, so the last free unwinds an import and an export. */
+static void share_a_tensor(const scene *at)
+{
+    trial *run = at->run;
+    tonn_tensor own = {.struct_size = sizeof own}, taken = own;
+    const int64_t shape = MARK_BYTES;
+    TRY_BUFFER(run, tonn_tensor_alloc(at->first, TONN_UINT8, &shape, 1, NULL, &own), own.buffer);
+    TRY(run, tonn_stream_sync(at->first));
+    TRY_POINTER(run, tonn_dlpack_export(at->second, &own, TONN_DLPACK_ON_STREAM, &run->export),
+                run->export);
+    TRY(run, tonn_free(at->first, own.buffer));
+    TRY_BUFFER(run, tonn_dlpack_import(at->devices[0], run->export, 0, &taken), taken.buffer);
+    run->export = NULL;
+
+    marked painted = {taken.buffer, MARK_BYTES, 0x33};
+    const tonn_kernel kernel = {"spy", paint_kernel};
+    const tonn_use use = {.buffer = taken.buffer, .access = TONN_WRITES};
+    const tonn_work work = {sizeof work, "paint", &kernel, 1, &use, 1, &painted.mark, 1};
+    TRY(run, tonn_submit(at->second, &work));
+    verify(at, at->second, painted);
+    hold(at, at->second);
+    TRY(run, tonn_free(at->second, taken.buffer));
+}
+
 static void crowd(const scene *at)
 {
     static tonn_buffer small[CROWD_COUNT];
@@ -322,6 +352,7 @@ void workload_run(trial *run)
     use_events(&at);
     use_pinned_memory(&at);
     use_every_kind(&at);
+    share_a_tensor(&at);
     crowd(&at);
     trim(&at);
     leave_a_mess(&at);

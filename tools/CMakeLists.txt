@@ -20,14 +20,14 @@ if(PKG_CONFIG_FOUND)
 endif()
 if(JANSSON_FOUND)
   target_sources(tonnage-cli PRIVATE fit.c info.c json.c replay.c run.c table.c check/report_json.c)
-  target_sources(tonnage-cli PRIVATE matrix.c matrix_text.c measure.c profile.c replace.c)
+  target_sources(tonnage-cli PRIVATE matrix.c matrix_text.c measure.c profile.c replace.c top.c)
   add_subdirectory(models)
   target_sources(tonnage-cli PRIVATE plan/answer.c plan/export.c plan/flags.c plan/report.c)
   target_link_libraries(tonnage-cli PRIVATE tonnage-models tonnage-trace PkgConfig::JANSSON)
 else()
   target_sources(tonnage-cli PRIVATE without_jansson.c)
   message(STATUS "tonnage: pkg-config or Jansson (libjansson-dev) was not found, so the command "
-                 "has check, but not info, plan, replay or --json")
+                 "has check, but not info, plan, replay, top or --json")
 endif()
 
 # Relative, so that the installed tree can be moved.

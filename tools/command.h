@@ -53,6 +53,7 @@ exit_code answer_version(const request *asked);
 exit_code answer_info(const request *asked);
 exit_code answer_replay(const request *asked);
 exit_code answer_plan(const request *asked);
+exit_code answer_top(const request *asked);
 exit_code answer_check(const request *asked);
 exit_code answer_check_in_json(const request *asked);
 

@@ -93,11 +93,14 @@ static exit_code take_word(request *out, const char *word)
         out->answer = answer_plan;
     else if (strcmp(word, "check") == 0)
         out->answer = answer_check;
+    else if (strcmp(word, "top") == 0)
+        out->answer = answer_top;
     else if (strcmp(word, "help") == 0)
         out->answer = answer_help;
     else
         return complain(
-            "\"%s\" is not a subcommand: there are check, info, plan and replay" SEE_HELP, word);
+            "\"%s\" is not a subcommand: there are check, info, plan, replay and top" SEE_HELP,
+            word);
     return EXIT_OK;
 }
 
@@ -146,7 +149,7 @@ static exit_code take_flag(request *out, int flag, const char *as_typed)
 static exit_code check_complete(request *out)
 {
     if (!out->answer)
-        return complain("name a subcommand: check, info, plan or replay" SEE_HELP);
+        return complain("name a subcommand: check, info, plan, replay or top" SEE_HELP);
     if (out->answer == answer_replay && !out->trace_path)
         return complain("replay needs a trace file, or - for standard input" SEE_HELP);
     if (out->answer == answer_plan && !out->model_path)
@@ -167,6 +170,8 @@ static exit_code check_complete(request *out)
     if ((out->answer == answer_info || out->answer == answer_plan) && out->device)
         return complain(
             "--device is a flag of check and replay; info and plan take -o devices=..." SEE_HELP);
+    if (out->answer == answer_top && out->device)
+        return complain("--device is a flag of check and replay" SEE_HELP);
     if (out->device && !*out->device)
         return complain("--device needs a value" SEE_HELP);
     if (out->answer == answer_check && out->json)

@@ -28,6 +28,12 @@ exit_code answer_plan(const request *asked)
     return refuse("plan");
 }
 
+exit_code answer_top(const request *asked)
+{
+    (void)asked;
+    return refuse("top");
+}
+
 exit_code answer_check_in_json(const request *asked)
 {
     (void)asked;

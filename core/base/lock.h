@@ -3,8 +3,8 @@
  * unlocked.
  *
  * Lock order: the default context's, budget_lock, a device's peer_lock, a device's open_lock, the
- * relay's, a device's. No two devices' locks are ever held together, nor a context's sharing lock
- * with any. */
+ * relay's, a device's, a ledger's. No two devices' locks are ever held together, nor a context's
+ * sharing lock with any. */
 #ifndef TONN_BASE_LOCK_H
 #define TONN_BASE_LOCK_H
 

@@ -261,7 +261,7 @@ tonn_status tonn_options_amounts(const tonn_options *options, const char *key,
                                  const tonn_device_identity *devices, size_t count, uint64_t *bytes)
 {
     const tonn_option_row *row = tonn_option_row_of(tonn_span_of(key));
-    if (!row || row->kind != &tonn_kind_amounts)
+    if (!row || (row->kind != &tonn_kind_amounts && row->kind != &tonn_kind_budgets))
         return TONN_FAIL(TONN_INVALID_ARGUMENT, "the option %s gives devices no amounts", key);
     const setting *found = options->settings[row - tonn_option_table];
     tonn_value value = {row->key, row->syntax, found->origin, tonn_span_of(found->text)};

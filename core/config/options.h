@@ -44,6 +44,8 @@ bool tonn_selector_is_valid(const char *selector);
 bool tonn_selector_matches(const char *selector, const tonn_device_identity *device);
 
 #define TONN_AMOUNT_UNSET UINT64_MAX
+/* This bit marks a `budget` of what is free, less the bytes in the other bits. */
+#define TONN_AMOUNT_HEADROOM ((uint64_t)1 << 63)
 
 /* Resolves an option that gives each device an amount (`budget`, `pool.reserve`) into
  * bytes[0..count). A device that it leaves out gets TONN_AMOUNT_UNSET. TONN_BAD_CONFIG if a list

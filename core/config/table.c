@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/os_sharing.h"
 
 #define AMOUNTS "6GiB, 80%, a list with one for each device, or entries such as cuda:1=6GiB"
 
@@ -18,8 +19,14 @@ const tonn_option_row tonn_option_table[] = {
     {"devices", &tonn_kind_selectors, "",
      "a list of indexes, names such as cuda:1, PCI addresses or UUIDs",
      "Which devices to keep, and in what order. Unset keeps all."},
-    {"budget", &tonn_kind_amounts, "", AMOUNTS,
+    {"budget", &tonn_kind_budgets, "", "free-1GiB, " AMOUNTS,
      "The most memory to hold from a device's driver. A percentage is of its total memory."},
+    {"budget.shared", &tonn_kind_name, "", "a name of at most 64 letters, digits, _, - and .",
+     "The processes of one user that give the same name share one limit on each device."},
+    {"budget.shared_limit", &tonn_kind_amounts, "", AMOUNTS,
+     "The most memory that those processes hold from a device's driver together."},
+    {"budget.shared_folder", &tonn_kind_folder, TONN_OS_SHARED_FOLDER, "an absolute folder",
+     "Where shared budgets keep their ledgers. All who share one must see the same folder."},
     {"budget.named", &tonn_kind_named_budgets, "", "entries such as weights=8GiB,model/cache=25%",
      "Named budgets that every device starts with. A percentage is of its total memory."},
     {"pool.remap", &tonn_kind_choice, "auto", "auto|on|off",
@@ -37,15 +44,6 @@ const tonn_option_row tonn_option_table[] = {
      "Meant for emulation's race checker. This version has none, so it changes nothing."},
     {"environment", &tonn_kind_choice, "on", "on|off",
      "off ignores TONNAGE_CONFIG, TONNAGE_OPTIONS, TONNAGE_BACKEND and TONNAGE_BACKEND_PATH."},
-};
-
-/* Names that are fixed for features which this version lacks. */
-static const struct {
-    const char *key;
-    const char *lack;
-} unbuilt[] = {
-    {"budget.shared", "cannot share a budget between processes; give each its own budget"},
-    {"budget.shared_limit", "cannot share a budget between processes; give each its own budget"},
 };
 
 enum {
@@ -92,11 +90,7 @@ static const char *nearest_key(tonn_span key)
 tonn_status tonn_option_refuse_key(tonn_span key, tonn_span value, const char *origin)
 {
     origin = tonn_origin_words(origin);
-    for (size_t i = 0; i < TONN_COUNT_OF(unbuilt); i++)
-        if (tonn_span_is(key, unbuilt[i].key))
-            return TONN_FAIL(TONN_UNSUPPORTED, "cannot use %s=%s from %s: this version %s",
-                             unbuilt[i].key, TONN_QUOTE(value), origin, unbuilt[i].lack);
-    char advice[256];
+    char advice[400];
     const char *nearest = nearest_key(key);
     if (nearest) {
         snprintf(advice, sizeof advice, "did you mean %s?", nearest);

@@ -5,13 +5,15 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/numbers.h"
 #include "base/os.h"
 #include "config/budget_names.h"
 #include "config/selector.h"
 #include "config/sizes.h"
 
 enum {
-    MOST_ITEMS = 1024
+    MOST_ITEMS = 1024,
+    LONGEST_NAME_BYTES = 64
 };
 #define LARGEST_CAPACITY (UINT64_C(16) << 40)
 
@@ -116,6 +118,31 @@ static tonn_status check_file(tonn_value *value)
     return value->text.length ? TONN_OK : refuse(value, value->text, "is empty");
 }
 
+/* It becomes part of a file's name. */
+static tonn_status check_name(tonn_value *value)
+{
+    tonn_span name = value->text;
+    for (size_t i = 0; i < name.length; i++) {
+        char c = tonn_lower(name.at[i]);
+        if (!(c >= 'a' && c <= 'z') && !tonn_is_digit(c) && c != '_' && c != '-' && c != '.')
+            return refuse(value, name, "has a character that a name may not");
+    }
+    if (name.length > LONGEST_NAME_BYTES)
+        return refuse(value, name, "is too long");
+    return name.length ? TONN_OK : refuse(value, name, "is empty");
+}
+
+static tonn_status check_folder(tonn_value *value)
+{
+    tonn_status status = check_file(value);
+    if (status != TONN_OK)
+        return status;
+    char path[TONN_OS_PATH_BYTES];
+    snprintf(path, sizeof path, "%.*s", (int)value->text.length, value->text.at);
+    return tonn_os_path_is_absolute(path) ? TONN_OK
+                                          : refuse(value, value->text, "is not an absolute path");
+}
+
 static tonn_status check_folders(tonn_value *value)
 {
     tonn_span rest = value->text;
@@ -160,15 +187,35 @@ static void split_entry(tonn_span entry, tonn_span *selector, tonn_span *amount)
     *amount = tonn_span_trim(tonn_span_from(entry, equals + 1));
 }
 
-static const char *check_amount(tonn_span list, tonn_span item)
+static bool is_headroom(tonn_span amount)
 {
-    (void)list;
-    uint64_t bytes;
-    return tonn_parse_amount(item, 0, &bytes);
+    return amount.length >= 4 && tonn_span_is((tonn_span){amount.at, 4}, "free");
 }
 
-static const char *check_entry(tonn_span list, tonn_span item)
+/* An amount, or "free" with or without one to subtract. */
+static const char *parse_budget(tonn_span text, uint64_t total_bytes, uint64_t *bytes)
 {
+    if (!is_headroom(text))
+        return tonn_parse_amount(text, total_bytes, bytes);
+    tonn_span rest = tonn_span_trim(tonn_span_from(text, 4));
+    uint64_t headroom = 0;
+    const char *trouble = NULL;
+    if (rest.length) {
+        tonn_span amount = tonn_span_trim(tonn_span_from(rest, 1));
+        trouble =
+            rest.at[0] == '-' && amount.length && (tonn_is_digit(*amount.at) || *amount.at == '.')
+                ? tonn_parse_amount(amount, total_bytes, &headroom)
+                : "is not free less an amount, as in free-1GiB";
+    }
+    *bytes = TONN_AMOUNT_HEADROOM | tonn_min(headroom, total_bytes);
+    return trouble;
+}
+
+static const char *check_budget(tonn_span list, tonn_span item)
+{
+    uint64_t bytes;
+    if (!has_entries(list))
+        return parse_budget(item, 0, &bytes);
     if (!has_entries(item))
         return "names no device, though another item does";
     tonn_span selector;
@@ -176,17 +223,32 @@ static const char *check_entry(tonn_span list, tonn_span item)
     split_entry(item, &selector, &amount);
     if (!tonn_span_is_selector(selector))
         return "does not start with a way to name a device";
-    if (amount.length == 0 || !(tonn_is_digit(amount.at[0]) || amount.at[0] == '.'))
+    if (amount.length == 0 ||
+        !(tonn_is_digit(amount.at[0]) || amount.at[0] == '.' || is_headroom(amount)))
         return "lacks an amount after the =";
-    return check_amount(list, amount);
+    return parse_budget(amount, 0, &bytes);
+}
+
+static const char *check_amount(tonn_span list, tonn_span item)
+{
+    tonn_span selector;
+    tonn_span amount = item;
+    if (has_entries(item))
+        split_entry(item, &selector, &amount);
+    return is_headroom(amount) ? "depends on free memory, as only the option budget may"
+                               : check_budget(list, item);
+}
+
+static tonn_status check_budgets(tonn_value *value)
+{
+    tonn_status status = check_commas(value);
+    return status == TONN_OK ? check_list(value, check_budget) : status;
 }
 
 static tonn_status check_amounts(tonn_value *value)
 {
     tonn_status status = check_commas(value);
-    if (status != TONN_OK)
-        return status;
-    return check_list(value, has_entries(value->text) ? check_entry : check_amount);
+    return status == TONN_OK ? check_list(value, check_amount) : status;
 }
 
 static tonn_status resolve_entries(const tonn_value *value, const tonn_device_identity *devices,
@@ -203,7 +265,7 @@ static tonn_status resolve_entries(const tonn_value *value, const tonn_device_id
                 continue;
             if (bytes[i] != TONN_AMOUNT_UNSET)
                 return refuse(value, selector, "names a device that an earlier entry names too");
-            tonn_parse_amount(amount, devices[i].total_bytes, &bytes[i]);
+            parse_budget(amount, devices[i].total_bytes, &bytes[i]);
             found = true;
         }
         if (!found)
@@ -228,7 +290,7 @@ static tonn_status resolve_list(const tonn_value *value, const tonn_device_ident
     tonn_span amount = rest;
     for (size_t i = 0; i < count; i++) {
         tonn_span_split(&rest, ",", &amount); /* a lone amount stays, for every device */
-        tonn_parse_amount(amount, devices[i].total_bytes, &bytes[i]);
+        parse_budget(amount, devices[i].total_bytes, &bytes[i]);
     }
     return TONN_OK;
 }
@@ -306,8 +368,11 @@ size_t tonn_value_capacities(tonn_span text, uint64_t *sizes, size_t capacity)
 const tonn_value_kind tonn_kind_choice = {check_choice, "", false};
 const tonn_value_kind tonn_kind_backends = {check_backends, ",", true};
 const tonn_value_kind tonn_kind_file = {check_file, "", false};
+const tonn_value_kind tonn_kind_name = {check_name, "", false};
+const tonn_value_kind tonn_kind_folder = {check_folder, "", false};
 const tonn_value_kind tonn_kind_folders = {check_folders, folder_separators, false};
 const tonn_value_kind tonn_kind_selectors = {check_selectors, ",", false};
 const tonn_value_kind tonn_kind_amounts = {check_amounts, ",", false};
+const tonn_value_kind tonn_kind_budgets = {check_budgets, ",", false};
 const tonn_value_kind tonn_kind_capacities = {check_capacities, ",", false};
 const tonn_value_kind tonn_kind_named_budgets = {check_named_budgets, ",", false};

@@ -24,9 +24,12 @@ typedef struct tonn_value_kind {
 extern const tonn_value_kind tonn_kind_choice;
 extern const tonn_value_kind tonn_kind_backends;
 extern const tonn_value_kind tonn_kind_file; /* whoever uses it reads it */
+extern const tonn_value_kind tonn_kind_name;
+extern const tonn_value_kind tonn_kind_folder;
 extern const tonn_value_kind tonn_kind_folders;
 extern const tonn_value_kind tonn_kind_selectors;
 extern const tonn_value_kind tonn_kind_amounts;
+extern const tonn_value_kind tonn_kind_budgets; /* amounts, and "free-1GiB" */
 extern const tonn_value_kind tonn_kind_capacities;
 extern const tonn_value_kind tonn_kind_named_budgets;
 

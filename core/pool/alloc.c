@@ -29,6 +29,7 @@ typedef struct attempt {
     tonn_heap_kind first_heap; /* the heaps that it may come from */
     tonn_heap_kind last_heap;
     unsigned driver_refusals;
+    bool others_hold_it; /* the last of those refusals was a shared budget's */
     bool tried_alone;
     bool has_pruned;
     bool alone_failed; /* a slab of its own size came misaligned */
@@ -141,11 +142,13 @@ static tonn_status wait_for_fit(attempt *job)
     return status;
 }
 
-/* A driver that is out of memory sends the request round again, to try with what the pool holds. */
+/* A driver that is out of memory sends the request round again, to try with what the pool holds.
+ * So does a shared budget that others have filled. */
 static tonn_status after_driver(attempt *job, tonn_status status)
 {
-    if (status != TONN_OUT_OF_MEMORY)
+    if (status != TONN_OUT_OF_MEMORY && !(status == TONN_OVER_BUDGET && job->pool->stake))
         return status;
+    job->others_hold_it = status == TONN_OVER_BUDGET;
     job->driver_refusals++;
     job->again = true;
     return TONN_OK;
@@ -353,6 +356,18 @@ static tonn_status fail(const attempt *job, tonn_status status)
                      job->pool->settings.name, tonn_driver_words());
 }
 
+/* Cache may be what backs a reservation in a shared budget, so others that take it need more stake.
+ */
+static tonn_status cover_promise(const attempt *job)
+{
+    const tonn_pool_request *request = job->request;
+    tonn_status status = tonn_pool_raise_stake(
+        job->pool, 0, tonn_budget_demand(request->budget, request->bytes, NULL));
+    return status == TONN_OK
+               ? TONN_OK
+               : tonn_pool_refuse_shared(job->pool, status, "allocate", request->bytes);
+}
+
 static tonn_status find_block(attempt *job)
 {
     tonn_pool *pool = job->pool;
@@ -361,7 +376,7 @@ static tonn_status find_block(attempt *job)
         if (tonn_pool_obstacle(pool, job->request).shortfall_bytes)
             return tonn_pool_refuse(pool, "allocate", job->request, false);
         if (job->found)
-            return TONN_OK;
+            return pool->budgets.reservation_count ? cover_promise(job) : TONN_OK;
         job->again = false;
         tonn_status status = run_round(job);
         if (status != TONN_OK)
@@ -373,6 +388,8 @@ static tonn_status find_block(attempt *job)
             break;
         tonn_signal_wait(&pool->port->changed, &pool->port->lock, 0);
     }
+    if (job->others_hold_it)
+        return tonn_pool_refuse_shared(pool, TONN_OVER_BUDGET, "allocate", job->request->bytes);
     return tonn_pool_refuse(pool, "allocate", job->request, job->driver_refusals != 0);
 }
 

@@ -239,7 +239,10 @@ static tonn_status visit_driver(tonn_pool *pool, tonn_lane *lane, page_move *mov
     tonn_port *port = pool->port;
     uint64_t page = pool->settings.page_bytes;
     uint64_t claim = move->fresh_pages * page;
-    tonn_status status = tonn_errand_wait(pool, lane->timeline, move->victim_epoch, claim);
+    tonn_status status = claim ? tonn_pool_raise_stake(pool, claim, 0) : TONN_OK;
+    if (status != TONN_OK)
+        return status;
+    status = tonn_errand_wait(pool, lane->timeline, move->victim_epoch, claim);
     tonn_errand_begin(pool, claim);
     uint64_t gained = 0;
     if (status == TONN_OK && move->fresh_pages) {

@@ -8,6 +8,12 @@ bool tonn_pool_init(tonn_pool *pool, tonn_port *port, const tonn_pool_settings *
     return tonn_blocks_init(&pool->blocks, settings->tag);
 }
 
+void tonn_pool_lower_limit(tonn_pool *pool, uint64_t limit_bytes)
+{
+    pool->settings.limit_bytes = limit_bytes;
+    tonn_slabs_configure(pool);
+}
+
 void tonn_pool_destroy(tonn_pool *pool)
 {
     tonn_pages_close(pool);
@@ -77,6 +83,7 @@ void tonn_errand_end(tonn_pool *pool, uint64_t claim_bytes, uint64_t gained_byte
     pool->claimed_bytes -= claim_bytes;
     pool->reserved_bytes = pool->reserved_bytes + gained_bytes - released_bytes;
     pool->peak_reserved_bytes = tonn_max(pool->peak_reserved_bytes, pool->reserved_bytes);
+    tonn_pool_settle_stake(pool);
     pool->port->pool_call_count += call_count;
     pool->errands--;
     tonn_signal_raise(&pool->port->changed);

@@ -11,6 +11,7 @@
 #include "pool/region.h"
 #include "pool/timeline.h"
 #include "ranges/heap.h"
+#include "sharing/stake.h"
 
 typedef enum tonn_heap_kind {
     TONN_HEAP_MAIN,  /* the address range, and slabs that any request shares */
@@ -31,9 +32,10 @@ typedef struct tonn_lane {
 } tonn_lane;
 
 typedef struct tonn_pool_settings {
-    const char *name; /* for messages: "device 1 (RTX 3090)" */
-    uint32_t tag;     /* in every id */
-    bool is_host;     /* pinned host memory */
+    const char *name;         /* for messages: "device 1 (RTX 3090)" */
+    const char *limit_origin; /* for messages, after the limit; may be NULL */
+    uint32_t tag;             /* in every id */
+    bool is_host;             /* pinned host memory */
     bool has_pointers;
     bool has_budget;      /* the limit is a budget, not the device's size */
     uint64_t limit_bytes; /* at most TONN_POOL_MOST_BYTES */
@@ -63,6 +65,8 @@ typedef struct tonn_pool {
     uint64_t ahead_bytes;        /* grown where a pending free would have done */
     uint64_t mapped_page_count;
     unsigned errands; /* threads that hold blocks or claims outside the lock */
+
+    tonn_stake *stake; /* in a shared budget; NULL without one */
 
     tonn_regions regions;
     tonn_lane **lanes; /* by timeline slot; NULL where the stream never used this pool */
@@ -151,6 +155,18 @@ tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, const tonn_pool_
 uint64_t tonn_pool_reissue_large(tonn_pool *pool, tonn_lane *lane, uint64_t bytes);
 bool tonn_pool_free_large(tonn_pool *pool, tonn_lane *lane, tonn_ref ref);
 
+/* shared.c. Raises the stake to cover so much more from the driver, or so much more promised. Only
+ * a pool that has a stake can fail, as tonn_stake_raise does; tonn_pool_refuse_shared then makes
+ * the sentence. */
+tonn_status tonn_pool_raise_stake(tonn_pool *pool, uint64_t claim_bytes, uint64_t promise_bytes);
+tonn_status tonn_pool_refuse_shared(tonn_pool *pool, tonn_status status, const char *verb,
+                                    uint64_t bytes);
+/* Lowers it to what is needed now. */
+void tonn_pool_settle_stake(tonn_pool *pool);
+
+/* Before the pool holds or has promised anything. */
+void tonn_pool_lower_limit(tonn_pool *pool, uint64_t limit_bytes);
+
 /* These may release the lock. */
 /* Counts memory from elsewhere against the limits, giving cache back to make room. */
 tonn_status tonn_pool_charge(tonn_pool *pool, tonn_budget *budget, uint64_t bytes);
@@ -160,6 +176,8 @@ tonn_status tonn_pool_alloc(tonn_pool *pool, tonn_lane *lane, const tonn_pool_re
 tonn_status tonn_pool_free(tonn_pool *pool, tonn_lane *lane, tonn_ref ref);
 tonn_status tonn_pool_reserve(tonn_pool *pool, uint64_t bytes);
 tonn_status tonn_pool_trim(tonn_pool *pool, uint64_t keep_bytes);
+/* As a trim that waits for no queued work. True if more will be idle once some has run. */
+bool tonn_pool_trim_finished(tonn_pool *pool, uint64_t keep_bytes);
 void tonn_pool_refund(tonn_pool *pool, tonn_budget *budget, uint64_t bytes);
 void tonn_pool_reset_peaks(tonn_pool *pool);
 /* After a sync: takes in the parked blocks that it finished. */

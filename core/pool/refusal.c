@@ -98,11 +98,15 @@ tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, const tonn_pool_
             "enough is free (%s), but in pieces between live buffers; free some of those "
             "or %s",
             TONN_SIZE(remaining), way_out);
+    tonn_holders_text holders =
+        pool->stake ? tonn_stake_tell(pool->stake) : (tonn_holders_text){""};
     return TONN_FAIL(
         settings->has_budget && !driver_refused ? TONN_OVER_BUDGET : TONN_OUT_OF_MEMORY,
-        "cannot %s %s on %s: of its %s of %s, %s%s is live and %s cached (largest free "
-        "block %s); %s",
+        "cannot %s %s on %s: of its %s of %s%s, %s%s is live and %s cached (largest free "
+        "block %s); %s%s%s",
         verb, TONN_SIZE(bytes), settings->name, settings->has_budget ? "budget" : "memory",
-        TONN_SIZE(settings->limit_bytes), others, TONN_SIZE(pool->live_bytes),
-        TONN_SIZE(pool->reserved_bytes - pool->live_bytes), TONN_SIZE(largest_free), advice);
+        TONN_SIZE(settings->limit_bytes), settings->limit_origin ? settings->limit_origin : "",
+        others, TONN_SIZE(pool->live_bytes), TONN_SIZE(pool->reserved_bytes - pool->live_bytes),
+        TONN_SIZE(largest_free), advice, pool->stake ? "; in the shared budget, " : "",
+        holders.text);
 }

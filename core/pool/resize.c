@@ -63,10 +63,38 @@ tonn_status tonn_pool_reserve(tonn_pool *pool, uint64_t bytes)
     }
     if (status == TONN_OK)
         return TONN_OK;
+    if (status == TONN_OVER_BUDGET && pool->stake) {
+        (void)shed_down_to(pool, lane, reserved_before);
+        return tonn_pool_refuse_shared(pool, status, "reserve", bytes);
+    }
     tonn_error_set("cannot reserve %s on %s: %s", TONN_SIZE(bytes), settings->name,
                    tonn_driver_words());
     (void)shed_down_to(pool, lane, reserved_before);
     return status;
+}
+
+static tonn_status shed_finished(tonn_pool *pool, uint64_t keep_bytes)
+{
+    tonn_lane *lane = pool->lanes[0];
+    tonn_parked_sweep(pool, lane, true);
+    tonn_lane_gather(pool, lane);
+    return shed_down_to(pool, lane, keep_bytes);
+}
+
+/* A gather leaves in a stream's lane only what waits for its work. */
+static bool has_pending_frees(const tonn_pool *pool)
+{
+    for (size_t slot = 1; slot < pool->lane_count; slot++)
+        for (unsigned kind = 0; pool->lanes[slot] && kind < TONN_HEAP_KINDS; kind++)
+            if (pool->lanes[slot]->heaps[kind].summary)
+                return true;
+    return pool->parked.count != 0;
+}
+
+bool tonn_pool_trim_finished(tonn_pool *pool, uint64_t keep_bytes)
+{
+    return pool->reserved_bytes > keep_bytes && shed_finished(pool, keep_bytes) == TONN_OK &&
+           pool->reserved_bytes > keep_bytes && has_pending_frees(pool);
 }
 
 tonn_status tonn_pool_trim(tonn_pool *pool, uint64_t keep_bytes)
@@ -74,9 +102,7 @@ tonn_status tonn_pool_trim(tonn_pool *pool, uint64_t keep_bytes)
     if (pool->reserved_bytes <= keep_bytes)
         return TONN_OK;
     tonn_lane *lane = pool->lanes[0];
-    tonn_parked_sweep(pool, lane, true);
-    tonn_lane_gather(pool, lane);
-    tonn_status status = shed_down_to(pool, lane, keep_bytes);
+    tonn_status status = shed_finished(pool, keep_bytes);
     if (status == TONN_OK && pool->reserved_bytes > keep_bytes) {
         status = tonn_lane_adopt_all(pool, lane);
         if (status == TONN_OK)
@@ -91,6 +117,7 @@ void tonn_pool_refund(tonn_pool *pool, tonn_budget *budget, uint64_t bytes)
 {
     pool->budgets.charged_bytes -= bytes;
     tonn_budget_add(&pool->budgets, budget, -(int64_t)bytes);
+    tonn_pool_settle_stake(pool);
 }
 
 /* Gives back cache until the pool and the charges are within the limit together, if it can. */
@@ -106,6 +133,17 @@ static tonn_status make_way_for_charges(tonn_pool *pool, bool *fits)
     }
 }
 
+/* The same for a shared budget. */
+static tonn_status stake_charges(tonn_pool *pool)
+{
+    tonn_status status = tonn_pool_raise_stake(pool, 0, 0);
+    if (status != TONN_OVER_BUDGET)
+        return status;
+    uint64_t reach = tonn_stake_reach(pool->stake);
+    status = tonn_pool_trim(pool, reach - tonn_min(reach, pool->budgets.charged_bytes));
+    return status == TONN_OK ? tonn_pool_raise_stake(pool, 0, 0) : status;
+}
+
 tonn_status tonn_pool_charge(tonn_pool *pool, tonn_budget *budget, uint64_t bytes)
 {
     const tonn_pool_request request = {.bytes = bytes, .budget = budget};
@@ -116,6 +154,10 @@ tonn_status tonn_pool_charge(tonn_pool *pool, tonn_budget *budget, uint64_t byte
     tonn_budget_add(&pool->budgets, budget, (int64_t)bytes);
     bool fits;
     tonn_status status = make_way_for_charges(pool, &fits);
+    if (status == TONN_OK && fits && (status = stake_charges(pool)) != TONN_OK) {
+        tonn_pool_refund(pool, budget, bytes);
+        return tonn_pool_refuse_shared(pool, status, "charge", bytes);
+    }
     if (status == TONN_OK && fits) {
         tonn_budget_note_peaks(budget);
         return TONN_OK;

@@ -40,8 +40,11 @@ tonn_status tonn_slab_create(tonn_pool *pool, tonn_lane *lane, const tonn_region
                              tonn_ref *out)
 {
     tonn_region made = *model;
+    tonn_status status = tonn_pool_raise_stake(pool, made.bytes, 0);
+    if (status != TONN_OK)
+        return status;
     tonn_errand_begin(pool, made.bytes);
-    tonn_status status = get_memory(pool, &made);
+    status = get_memory(pool, &made);
     tonn_errand_end(pool, made.bytes, status == TONN_OK ? made.bytes : 0, 0, 1);
     if (status != TONN_OK)
         return status;

@@ -8,10 +8,12 @@
 #include "runtime/budgets.h"
 #include "runtime/deferred.h"
 #include "runtime/event.h"
+#include "runtime/headroom.h"
 #include "runtime/peers.h"
 #include "runtime/pressure.h"
 #include "runtime/registry.h"
 #include "runtime/relay.h"
+#include "runtime/sharing.h"
 #include "runtime/stream.h"
 
 enum {
@@ -28,7 +30,8 @@ static bool remaps(const tonn_device *device, uint64_t budget)
              budget >= device->listing->info.page_bytes));
 }
 
-static tonn_status set_up(tonn_context *context, size_t index, uint64_t budget, uint64_t upfront)
+static tonn_status set_up(tonn_context *context, size_t index, uint64_t budget,
+                          uint64_t shared_limit, uint64_t upfront)
 {
     tonn_device *device = &context->devices[index];
     device->context = context;
@@ -38,9 +41,17 @@ static tonn_status set_up(tonn_context *context, size_t index, uint64_t budget, 
     device->upfront_bytes = upfront == TONN_AMOUNT_UNSET ? 0 : upfront;
     const tonn_driver_device_info *info = &device->listing->info;
     snprintf(device->name, sizeof device->name, "device %zu (%s)", index, info->name);
+    budget = tonn_headroom_resolve(device, budget);
+    if (shared_limit != TONN_AMOUNT_UNSET && shared_limit <= tonn_min(budget, info->total_bytes)) {
+        budget = shared_limit;
+        snprintf(device->limit_origin, sizeof device->limit_origin,
+                 " (the limit of the shared budget \"%s\")",
+                 tonn_options_text(context->options, "budget.shared"));
+    }
 
     tonn_pool_settings own = {
         .name = device->name,
+        .limit_origin = device->limit_origin,
         .tag = context->first_tag + (uint32_t)index,
         .has_pointers = tonn_device_can(device, TONN_CAN_POINT),
         .has_budget = budget <= info->total_bytes,
@@ -65,7 +76,7 @@ static tonn_status set_up(tonn_context *context, size_t index, uint64_t budget, 
 }
 
 static tonn_status resolve_amounts(const tonn_context *context, uint64_t *budgets,
-                                   uint64_t *upfronts)
+                                   uint64_t *shared_limits, uint64_t *upfronts)
 {
     size_t count = context->roster.count;
     tonn_device_identity *identities = malloc(count * sizeof *identities);
@@ -75,6 +86,9 @@ static tonn_status resolve_amounts(const tonn_context *context, uint64_t *budget
         identities[i] = tonn_listing_identity(&context->roster.items[i], i);
     const tonn_options *options = context->options;
     tonn_status status = tonn_options_amounts(options, "budget", identities, count, budgets);
+    if (status == TONN_OK)
+        status =
+            tonn_options_amounts(options, "budget.shared_limit", identities, count, shared_limits);
     if (status == TONN_OK)
         status = tonn_options_amounts(options, "pool.reserve", identities, count, upfronts);
     free(identities);
@@ -107,13 +121,16 @@ tonn_status tonn_devices_create(tonn_context *context)
                          "cannot list %zu more devices: a process's contexts may have %d in all",
                          count, (1 << TONN_TAG_BITS) - 1);
 
-    uint64_t *budgets = calloc(2 * count, sizeof *budgets);
+    uint64_t *budgets = calloc(3 * count, sizeof *budgets);
     if (!budgets)
         return TONN_FAIL_HOST_MEMORY("the list of devices");
     uint64_t *upfronts = budgets + count;
-    tonn_status status = resolve_amounts(context, budgets, upfronts);
+    uint64_t *shared_limits = upfronts + count;
+    tonn_status status = resolve_amounts(context, budgets, shared_limits, upfronts);
     for (size_t i = 0; status == TONN_OK && i < count; i++)
-        status = set_up(context, i, budgets[i], upfronts[i]);
+        status = set_up(context, i, budgets[i], shared_limits[i], upfronts[i]);
+    if (status == TONN_OK)
+        status = tonn_neighbours_join(context, shared_limits);
     free(budgets);
     return status == TONN_OK ? check_remap(context) : status;
 }
@@ -124,6 +141,7 @@ tonn_status tonn_devices_stop(tonn_context *context)
     size_t count = context->device_count;
     for (size_t i = 0; i < count; i++)
         tonn_pressure_end(&devices[i]);
+    tonn_neighbours_stop(context);
     /* Work on one device may use memory of another, so every device finishes before any frees. */
     tonn_status status = TONN_OK;
     for (size_t i = 0; i < count; i++)
@@ -148,8 +166,21 @@ void tonn_devices_destroy(tonn_context *context)
         if (devices[i].port.device)
             devices[i].port.backend->device_close(devices[i].port.device);
     }
+    tonn_neighbours_leave(context);
     tonn_registry_remove(context);
     free(devices);
+}
+
+tonn_status tonn_device_grow(tonn_device *device, uint64_t bytes)
+{
+    tonn_appeal appeal = {0};
+    tonn_status status;
+    tonn_device_lock(device);
+    do
+        status = tonn_pool_reserve(&device->pool, bytes);
+    while (tonn_appeal_after(device, &appeal, status));
+    tonn_device_unlock(device);
+    return status;
 }
 
 /* After a failure, the next use takes up where this one stopped. */
@@ -164,13 +195,11 @@ static tonn_status open_in_steps(tonn_device *device)
             return TONN_FAIL(status, "cannot open %s: %s", device->name, tonn_driver_words());
         device->port.device = opened;
     }
-    if (!device->default_stream)
+    status = tonn_headroom_settle(device);
+    if (status == TONN_OK && !device->default_stream)
         status = tonn_stream_open(device, &device->default_stream);
-    if (status == TONN_OK && device->upfront_bytes) {
-        tonn_device_lock(device);
-        status = tonn_pool_reserve(&device->pool, device->upfront_bytes);
-        tonn_device_unlock(device);
-    }
+    if (status == TONN_OK && device->upfront_bytes)
+        status = tonn_device_grow(device, device->upfront_bytes);
     return status;
 }
 

@@ -13,5 +13,7 @@ void tonn_devices_destroy(tonn_context *context);
 
 /* Needs no lock to be held. */
 tonn_status tonn_device_open(tonn_device *device);
+/* As tonn_pool_reserve, and takes the lock. */
+tonn_status tonn_device_grow(tonn_device *device, uint64_t bytes);
 
 #endif

@@ -52,12 +52,7 @@ tonn_status tonn_device_reserve(tonn_device *device, size_t bytes)
     tonn_status status = tonn_check_size(bytes, __func__);
     if (status == TONN_OK)
         status = tonn_device_open(device);
-    if (status != TONN_OK)
-        return status;
-    tonn_device_lock(device);
-    status = tonn_pool_reserve(&device->pool, bytes);
-    tonn_device_unlock(device);
-    return status;
+    return status == TONN_OK ? tonn_device_grow(device, bytes) : status;
 }
 
 tonn_status tonn_device_trim(tonn_device *device, size_t keep_bytes)

@@ -87,6 +87,8 @@ struct tonn_device {
     size_t index;
     char name[320];
     uint64_t upfront_bytes;
+    uint64_t headroom_bytes;
+    char limit_origin[128];
     tonn_stream *default_stream;
 
     tonn_lock peer_lock;
@@ -94,7 +96,8 @@ struct tonn_device {
 
     tonn_lock open_lock;
     atomic_bool is_open;
-    atomic_bool has_pinned; /* tonn_host_alloc has been called on it */
+    atomic_bool awaits_headroom; /* its limit will fall when it opens */
+    atomic_bool has_pinned;      /* tonn_host_alloc has been called on it */
 };
 
 /* The thread that opens gates once the foreign work that they wait for has run. */
@@ -129,7 +132,8 @@ struct tonn_context {
     tonn_context *next_of_process;
     bool is_inherited; /* this process is a fork of the one that opened it */
     tonn_relay relay;
-    atomic_size_t turn; /* of round-robin placement */
+    struct tonn_neighbours *neighbours; /* NULL without a shared budget */
+    atomic_size_t turn;                 /* of round-robin placement */
     tonn_sharing sharing;
     tonn_lock budget_lock; /* makes a reservation on several devices one step */
     tonn_lock active_lock;

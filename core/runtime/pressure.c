@@ -18,7 +18,7 @@ typedef struct tonn_waiter {
     struct tonn_waiter *next;
 } waiter;
 
-tonn_status tonn_claim_try(tonn_claim *claim)
+static tonn_status try_pool(tonn_claim *claim)
 {
     tonn_stream *stream = claim->stream;
     tonn_device *device = stream->device;
@@ -28,6 +28,15 @@ tonn_status tonn_claim_try(tonn_claim *claim)
     if (!stream->is_open)
         return tonn_stream_refuse_stale("tonn_alloc");
     return tonn_pool_alloc(&device->pool, stream->lane, claim->request, &claim->ref);
+}
+
+tonn_status tonn_claim_try(tonn_claim *claim)
+{
+    tonn_status status;
+    do
+        status = try_pool(claim);
+    while (tonn_appeal_after(claim->stream->device, &claim->appeal, status));
+    return status;
 }
 
 static tonn_status try_hard(tonn_claim *claim)
@@ -75,6 +84,7 @@ static tonn_status wait_in_line(tonn_claim *claim, const waiter *self, uint64_t 
     tonn_device *device = claim->stream->device;
     const tonn_pool *pool = &device->pool;
     uint64_t deadline_us = tonn_os_clock_us() + tonn_min(timeout_ms, INT64_MAX / 1000) * 1000;
+    claim->appeal.until_us = tonn_min(deadline_us, tonn_os_clock_us() + TONN_APPEAL_US);
     for (uint64_t poll_us = FIRST_POLL_US;; poll_us = tonn_min(2 * poll_us, LONGEST_POLL_US)) {
         if (device->is_closing)
             return TONN_FAIL(TONN_CLOSED, "the context closed while %s waited for %s", device->name,
@@ -101,6 +111,8 @@ static tonn_status wait_for_room(tonn_claim *claim, uint64_t timeout_ms)
 {
     tonn_device *device = claim->stream->device;
     if (!device->waiters) {
+        /* It waits for neighbours only once it has its place in the line. */
+        claim->appeal.until_us = 1;
         tonn_status status = tonn_claim_try(claim);
         if (!tonn_is_refusal(status))
             return status;

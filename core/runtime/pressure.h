@@ -3,6 +3,7 @@
 #define TONN_RUNTIME_PRESSURE_H
 
 #include "runtime/objects.h"
+#include "runtime/sharing.h"
 
 /* As tonn_pool_alloc, on a stream that is open. */
 tonn_status tonn_pressure_alloc(tonn_stream *stream, const tonn_pool_request *request,
@@ -26,6 +27,7 @@ typedef struct tonn_claim {
     const tonn_pool_request *request;
     tonn_ref ref;
     uint64_t relief_seen; /* the device's relief_count, as its last try began */
+    tonn_appeal appeal;
 } tonn_claim;
 
 /* These may release the lock. */

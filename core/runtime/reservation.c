@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "runtime/budgets.h"
 #include "runtime/buffer.h"
+#include "runtime/device.h"
 #include "runtime/pressure.h"
 #include "runtime/stream.h"
 
@@ -18,6 +19,7 @@ typedef struct undo {
 static void set_reservation(tonn_device *device, tonn_budget *budget, uint64_t bytes)
 {
     tonn_budget_set_reservation(&device->pool.budgets, budget, bytes);
+    tonn_pool_settle_stake(&device->pool);
     tonn_streams_tune(device);
     tonn_pressure_relieve(device);
 }
@@ -30,9 +32,29 @@ static tonn_status admit(tonn_pool *pool, tonn_budget *budget, uint64_t bytes)
                                 &(tonn_pool_request){.bytes = bytes, .budget = budget}, false);
     const tonn_pool_request more = {.bytes = bytes - tonn_min(bytes, weight),
                                     .budget = budget->parent};
-    if (!tonn_pool_obstacle(pool, &more).shortfall_bytes)
-        return TONN_OK;
-    return tonn_pool_refuse(pool, weight ? "set aside a further" : "set aside", &more, false);
+    const char *verb = weight ? "set aside a further" : "set aside";
+    if (tonn_pool_obstacle(pool, &more).shortfall_bytes)
+        return tonn_pool_refuse(pool, verb, &more, false);
+    tonn_status status =
+        tonn_pool_raise_stake(pool, 0, tonn_budget_demand(more.budget, more.bytes, NULL));
+    return status == TONN_OK ? TONN_OK : tonn_pool_refuse_shared(pool, status, verb, more.bytes);
+}
+
+static tonn_status admit_among_neighbours(tonn_device *device, tonn_budget *budget, uint64_t bytes)
+{
+    tonn_appeal appeal = {0};
+    tonn_status status;
+    do
+        status = admit(&device->pool, budget, bytes);
+    while (tonn_appeal_after(device, &appeal, status));
+    return status;
+}
+
+/* Nothing may be promised against a limit that has yet to be measured. */
+static tonn_status admit_device(tonn_device *device, const char *caller)
+{
+    tonn_status status = tonn_device_admit(device, caller);
+    return status == TONN_OK && device->awaits_headroom ? tonn_device_open(device) : status;
 }
 
 /* Only raises: what a failure must give back, nobody can have taken meanwhile. */
@@ -45,7 +67,7 @@ static tonn_status raise_to(const tonn_reservation *part, const char *name, undo
     if (status == TONN_OK) {
         before->reservation_bytes = before->budget->reservation_bytes;
         if (part->bytes > before->reservation_bytes &&
-            (status = admit(&device->pool, before->budget, part->bytes)) == TONN_OK)
+            (status = admit_among_neighbours(device, before->budget, part->bytes)) == TONN_OK)
             set_reservation(device, before->budget, part->bytes);
     }
     if (status != TONN_OK)
@@ -58,7 +80,7 @@ static tonn_status check_parts(const tonn_reservation *parts, size_t count)
 {
     tonn_status status = TONN_OK;
     for (size_t i = 0; status == TONN_OK && i < count; i++) {
-        if ((status = tonn_device_admit(parts[i].device, RESERVE)) != TONN_OK)
+        if ((status = admit_device(parts[i].device, RESERVE)) != TONN_OK)
             return status;
         if (parts[i].device->context != parts[0].device->context)
             return TONN_FAIL(TONN_INVALID_ARGUMENT, RESERVE ": the devices are of two contexts");
@@ -105,7 +127,7 @@ tonn_status tonn_budget_reserve(const char *name, const tonn_reservation *parts,
 static tonn_status lock_account(tonn_device *device, const char *name, uint64_t bytes,
                                 const char *caller, tonn_budget **budget, uint64_t **charged)
 {
-    tonn_status status = tonn_device_admit(device, caller);
+    tonn_status status = admit_device(device, caller);
     if (status != TONN_OK || (status = tonn_check_size(bytes, caller)) != TONN_OK)
         return status;
     tonn_device_lock(device);
@@ -122,7 +144,15 @@ tonn_status tonn_budget_charge(tonn_device *device, const char *name, uint64_t b
     tonn_status status = lock_account(device, name, bytes, __func__, &budget, &charged);
     if (status != TONN_OK)
         return status;
-    if (bytes && (status = tonn_pool_charge(&device->pool, budget, bytes)) == TONN_OK)
+    tonn_appeal appeal = {0};
+    if (budget)
+        budget->holds++;
+    do
+        status = bytes ? tonn_pool_charge(&device->pool, budget, bytes) : TONN_OK;
+    while (tonn_appeal_after(device, &appeal, status));
+    if (budget)
+        budget->holds--;
+    if (status == TONN_OK)
         *charged += bytes;
     tonn_pressure_relieve(device);
     tonn_device_unlock(device);

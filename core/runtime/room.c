@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "runtime/device.h"
+#include "runtime/sharing.h"
 
 /* The most that the pool could hold, as far as the driver goes. */
 static uint64_t driver_limit(tonn_device *device, uint64_t reserved_bytes)
@@ -16,8 +17,10 @@ uint64_t tonn_device_spare_bytes(tonn_device *device)
     tonn_device_lock(device);
     uint64_t live = device->pool.settings.limit_bytes - tonn_pool_remaining(&device->pool);
     uint64_t reserved = device->pool.reserved_bytes;
+    uint64_t of_budget =
+        tonn_min(device->pool.settings.limit_bytes, tonn_neighbours_room(device, false));
     tonn_device_unlock(device);
-    uint64_t limit = tonn_min(device->pool.settings.limit_bytes, driver_limit(device, reserved));
+    uint64_t limit = tonn_min(of_budget, driver_limit(device, reserved));
     return limit - tonn_min(limit, live);
 }
 
@@ -56,11 +59,13 @@ tonn_status tonn_device_measure(tonn_device *device, uint64_t buffer_count, tonn
 {
     const tonn_pool *pool = &device->pool;
     const tonn_pool_settings *settings = &pool->settings;
+    tonn_device_lock(device);
     *bin = (tonn_bin){.name = device->name,
                       .alignment_bytes = settings->alignment_bytes,
                       .largest_bytes = settings->largest_allocation_bytes < settings->limit_bytes
                                            ? settings->largest_allocation_bytes
                                            : UINT64_MAX};
+    tonn_device_unlock(device);
     /* A driver's context takes memory too, so what is free is known only once there is one. */
     tonn_sentence earlier = tonn_error_save();
     tonn_status status = tonn_device_open(device);
@@ -73,15 +78,14 @@ tonn_status tonn_device_measure(tonn_device *device, uint64_t buffer_count, tonn
 
     occupancy held = {0};
     tonn_device_lock(device);
+    uint64_t of_budget = tonn_min(settings->limit_bytes, tonn_neighbours_room(device, true));
     for (size_t i = 0; i < pool->regions.count; i++)
         if (pool->regions.items[i] && pool->regions.items[i]->kind != TONN_REGION_WRAPPED)
             survey(pool, pool->regions.items[i], &held);
     uint64_t reserved = pool->reserved_bytes;
     /* A gap is of no use past what reservations and charges leave. */
     held.largest_gap_bytes = tonn_min(held.largest_gap_bytes, tonn_pool_remaining(pool));
-    uint64_t of_budget =
-        settings->limit_bytes -
-        tonn_min(settings->limit_bytes, pool->budgets.aside_bytes + pool->budgets.charged_bytes);
+    of_budget -= tonn_min(of_budget, pool->budgets.aside_bytes + pool->budgets.charged_bytes);
     tonn_device_unlock(device);
 
     uint64_t of_driver = driver_limit(device, reserved);

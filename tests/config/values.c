@@ -128,11 +128,26 @@ Test(values, a_profile_replaces_the_sizes_of_an_earlier_source_and_clashes_with_
     EXPECT_REFUSAL("emu.profile=rig.ini", "emu.devices from TONNAGE_OPTIONS");
 }
 
-Test(values, keys_of_features_that_are_not_built_are_unsupported)
+Test(values, a_shared_budgets_name_is_safe_in_a_file_name_and_its_folder_absolute)
 {
-    static const char *const programs[] = {"budget.shared=team", "budget.shared_limit=1GiB"};
-    for (size_t i = 0; i < TONN_COUNT_OF(programs); i++) {
-        expect_failure(TONN_UNSUPPORTED, programs[i]);
-        EXPECT_WORDS("this version");
-    }
+    load("budget.shared=Job_7.a-b;budget.shared_limit=80%;budget.shared_folder=/run/a:b");
+    EXPECT_REFUSAL("budget.shared=../team", "a character that a name may not");
+    EXPECT_REFUSAL("budget.shared=a b", "a character that a name may not");
+    EXPECT_REFUSAL("budget.shared=", "is empty");
+    EXPECT_REFUSAL("budget.shared="
+                   "0123456789012345678901234567890123456789012345678901234567890123x",
+                   "too long");
+    EXPECT_REFUSAL("budget.shared_folder=ledgers", "not an absolute path");
+}
+
+Test(values, only_the_budget_may_depend_on_free_memory)
+{
+    load("budget=free, FREE - 10%, free-.5GiB, 1GiB");
+    load("budget=cuda:1=free-1GiB");
+    EXPECT_REFUSAL("budget=free+1GiB", "as in free-1GiB");
+    EXPECT_REFUSAL("budget=free-", "as in free-1GiB");
+    EXPECT_REFUSAL("budget=free--1GiB", "as in free-1GiB");
+    EXPECT_REFUSAL("budget=free-101%", "more than 100%");
+    EXPECT_REFUSAL("pool.reserve=free", "only the option budget");
+    EXPECT_REFUSAL("budget.shared_limit=0=free-1GiB", "only the option budget");
 }

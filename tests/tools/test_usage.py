@@ -32,7 +32,7 @@ class Usage(CommandTest):
             "info -o": "-o needs a value",
             "info -o emu": "key=value",
             "info -o budgte=1G": "did you mean budget?",
-            "info -o budget.shared=x": "this version",
+            "info -o budget.shared=x": "budget.shared_limit",
             "replay": "needs a trace",
             "replay a b": '"b" is one argument too many',
             "replay a --passes 0": "--passes takes",

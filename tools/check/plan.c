@@ -87,8 +87,9 @@ plan plan_make(const report *found, const char *patterns)
 /* The run chooses its own devices and mode, and each case its own amounts. */
 static bool is_passed_on(const char *key, const char *value)
 {
-    static const char *const ours[] = {"backend",    "fallback", "devices",
-                                       "pool.remap", "budget",   "pool.reserve"};
+    static const char *const ours[] = {
+        "backend", "fallback",     "devices",       "pool.remap",
+        "budget",  "pool.reserve", "budget.shared", "budget.shared_limit"};
     for (size_t i = 0; i < COUNT(ours); i++)
         if (strcmp(key, ours[i]) == 0)
             return false;

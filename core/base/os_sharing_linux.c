@@ -1,0 +1,227 @@
+/* Files that processes share. The locks are those of the open file description: unlike POSIX
+ * record locks, they tell two openings in one process apart, and survive the close of another. */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <linux/futex.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/os_sharing.h"
+
+struct tonn_os_file {
+    int descriptor;
+    void *mapping;
+    size_t mapped_bytes;
+    tonn_os_file *next;
+};
+
+/* A descriptor or a mapping in a forked child would keep the parent's locks alive, so the child
+ * drops them. The mutex keeps a fork from falling between making one and listing it. */
+static pthread_mutex_t files_mutex = PTHREAD_MUTEX_INITIALIZER;
+static tonn_os_file *files;
+static pthread_once_t watching = PTHREAD_ONCE_INIT;
+static bool watches_forks;
+
+static void lock_files(void)
+{
+    pthread_mutex_lock(&files_mutex);
+}
+
+static void unlock_files(void)
+{
+    pthread_mutex_unlock(&files_mutex);
+}
+
+static void drop(tonn_os_file *file)
+{
+    if (file->mapping)
+        munmap(file->mapping, file->mapped_bytes);
+    if (file->descriptor >= 0)
+        close(file->descriptor);
+    file->mapping = NULL;
+    file->descriptor = -1;
+}
+
+static void drop_all_in_child(void)
+{
+    for (tonn_os_file *file = files; file; file = file->next)
+        drop(file);
+    unlock_files();
+}
+
+static void watch_forks(void)
+{
+    watches_forks = tonn_os_watch_forks(lock_files, unlock_files, drop_all_in_child);
+}
+
+static const char *check_private(int descriptor)
+{
+    struct stat facts;
+    if (fstat(descriptor, &facts) != 0)
+        return strerror(errno);
+    if (!S_ISREG(facts.st_mode))
+        return "it is not a regular file";
+    if (facts.st_uid != geteuid())
+        return "it belongs to another user";
+    if (facts.st_mode & (S_IRWXG | S_IRWXO))
+        return "its mode lets other users in, and must be 0600";
+    return facts.st_nlink > 1 ? "it has a second name, by a hard link" : NULL;
+}
+
+/* A program that has closed its standard output must not come to print into the file. */
+static int open_past_standard(const char *path, int flags)
+{
+    int descriptor = open(path, flags | O_CLOEXEC | O_NOFOLLOW | O_NOCTTY | O_NONBLOCK, 0600);
+    if (descriptor < 0 || descriptor > STDERR_FILENO)
+        return descriptor;
+    int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    close(descriptor);
+    return moved;
+}
+
+const char *tonn_os_file_open(const char *path, bool create, tonn_os_file **out)
+{
+    *out = NULL;
+    pthread_once(&watching, watch_forks);
+    tonn_os_file *file = watches_forks ? calloc(1, sizeof *file) : NULL;
+    if (!file)
+        return strerror(ENOMEM);
+    lock_files();
+    file->descriptor = open_past_standard(path, O_RDWR | (create ? O_CREAT : 0));
+    int error = errno;
+    file->next = files;
+    files = file;
+    unlock_files();
+
+    const char *reason = NULL;
+    if (file->descriptor >= 0)
+        reason = check_private(file->descriptor);
+    else if (error == ELOOP)
+        reason = "it is a symbolic link";
+    else if (create || error != ENOENT)
+        reason = strerror(error);
+    if (reason || file->descriptor < 0)
+        tonn_os_file_close(file);
+    else
+        *out = file;
+    return reason;
+}
+
+static struct flock lock_of(short type, size_t first, size_t count)
+{
+    return (struct flock){
+        .l_type = type, .l_whence = SEEK_SET, .l_start = (off_t)first, .l_len = (off_t)count};
+}
+
+void tonn_os_file_close(tonn_os_file *file)
+{
+    if (!file)
+        return;
+    /* A child that has not yet run, or not yet reached its exec, still has the descriptor. */
+    struct flock all = lock_of(F_UNLCK, 0, 0);
+    if (file->descriptor >= 0)
+        fcntl(file->descriptor, F_OFD_SETLK, &all);
+    lock_files();
+    tonn_os_file **link = &files;
+    while (*link != file)
+        link = &(*link)->next;
+    *link = file->next;
+    drop(file);
+    unlock_files();
+    free(file);
+}
+
+void tonn_os_file_remove(const char *path)
+{
+    unlink(path);
+}
+
+bool tonn_os_file_measure(const tonn_os_file *file, uint64_t *bytes)
+{
+    struct stat facts;
+    bool exists = fstat(file->descriptor, &facts) == 0 && facts.st_nlink > 0;
+    *bytes = exists ? (uint64_t)facts.st_size : 0;
+    return exists;
+}
+
+bool tonn_os_file_read_start(const tonn_os_file *file, void *start, size_t bytes)
+{
+    return pread(file->descriptor, start, bytes, 0) == (ssize_t)bytes;
+}
+
+const char *tonn_os_file_reset(tonn_os_file *file, const void *start, size_t start_bytes,
+                               size_t bytes)
+{
+    errno = ENOSPC; /* for a short write */
+    if (fchmod(file->descriptor, 0600) != 0 || ftruncate(file->descriptor, 0) != 0 ||
+        pwrite(file->descriptor, start, start_bytes, 0) != (ssize_t)start_bytes)
+        return strerror(errno);
+    /* A hole that a full disk cannot fill would be a SIGBUS later. */
+    int error = EINTR;
+    while (error == EINTR)
+        error = posix_fallocate(file->descriptor, 0, (off_t)bytes);
+    return error ? strerror(error) : NULL;
+}
+
+const char *tonn_os_file_map(tonn_os_file *file, size_t bytes, void **out)
+{
+    lock_files();
+    void *mapping = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file->descriptor, 0);
+    int error = errno;
+    *out = file->mapping = mapping == MAP_FAILED ? NULL : mapping;
+    file->mapped_bytes = bytes;
+    unlock_files();
+    return *out ? NULL : strerror(error);
+}
+
+bool tonn_os_file_try_lock(tonn_os_file *file, size_t number)
+{
+    struct flock lock = lock_of(F_WRLCK, number, 1);
+    return fcntl(file->descriptor, F_OFD_SETLK, &lock) == 0;
+}
+
+void tonn_os_file_unlock(tonn_os_file *file, size_t number)
+{
+    struct flock lock = lock_of(F_UNLCK, number, 1);
+    fcntl(file->descriptor, F_OFD_SETLK, &lock);
+}
+
+bool tonn_os_file_is_locked(const tonn_os_file *file, size_t first, size_t count)
+{
+    struct flock lock = lock_of(F_WRLCK, first, count);
+    return fcntl(file->descriptor, F_OFD_GETLK, &lock) != 0 || lock.l_type != F_UNLCK;
+}
+
+void tonn_os_wait_shared(atomic_uint *word, unsigned expected, unsigned timeout_us)
+{
+    struct timespec timeout = {timeout_us / 1000000, (long)(timeout_us % 1000000) * 1000};
+    syscall(SYS_futex, word, FUTEX_WAIT, expected, timeout_us ? &timeout : NULL, NULL, 0);
+}
+
+void tonn_os_wake_shared(atomic_uint *word)
+{
+    syscall(SYS_futex, word, FUTEX_WAKE, INT_MAX, NULL, NULL, 0);
+}
+
+tonn_os_process tonn_os_this_process(void)
+{
+    struct stat space;
+    tonn_os_process process = {.id = (uint64_t)getpid()};
+    if (stat("/proc/self/ns/pid", &space) == 0)
+        process.id_space = space.st_ino;
+    snprintf(process.name, sizeof process.name, "%s", program_invocation_short_name);
+    return process;
+}
+
+uint64_t tonn_os_user_id(void)
+{
+    return geteuid();
+}

@@ -1,0 +1,41 @@
+/* A pool's side of a shared budget. Its stake covers the charges, and the larger of what it has
+ * from the driver and what it has promised. */
+#include "base/text.h"
+#include "pool/parts.h"
+
+static uint64_t stake_needed(const tonn_pool *pool, uint64_t claim_bytes, uint64_t promise_bytes)
+{
+    return pool->budgets.charged_bytes +
+           tonn_max(pool->reserved_bytes + pool->claimed_bytes + claim_bytes,
+                    tonn_pool_promised_bytes(pool) + promise_bytes);
+}
+
+tonn_status tonn_pool_raise_stake(tonn_pool *pool, uint64_t claim_bytes, uint64_t promise_bytes)
+{
+    return pool->stake
+               ? tonn_stake_raise(pool->stake, stake_needed(pool, claim_bytes, promise_bytes))
+               : TONN_OK;
+}
+
+void tonn_pool_settle_stake(tonn_pool *pool)
+{
+    if (pool->stake)
+        tonn_stake_lower(pool->stake, stake_needed(pool, 0, 0));
+}
+
+tonn_status tonn_pool_refuse_shared(tonn_pool *pool, tonn_status status, const char *verb,
+                                    uint64_t bytes)
+{
+    tonn_stake *stake = pool->stake;
+    if (status != TONN_OVER_BUDGET)
+        return TONN_FAIL(status, "cannot %s %s on %s: %s", verb, TONN_SIZE(bytes),
+                         pool->settings.name, tonn_driver_words());
+    stake->has_refused = true;
+    stake->earlier_error = tonn_error_save();
+    return TONN_FAIL(
+        status,
+        "cannot %s %s on %s: of the shared budget \"%s\" of %s, %s; free memory in one "
+        "of them or raise budget.shared_limit",
+        verb, TONN_SIZE(bytes), pool->settings.name, stake->ledger->name,
+        TONN_SIZE(stake->limit_bytes), tonn_stake_tell(stake).text);
+}

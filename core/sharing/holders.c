@@ -1,0 +1,97 @@
+#include "sharing/holders.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "base/text.h"
+
+enum {
+    MOST_READINGS = 1000,
+    MOST_NAMED = 3
+};
+
+static int largest_first(const void *left, const void *right)
+{
+    const tonn_holder *a = left;
+    const tonn_holder *b = right;
+    if (a->held_bytes != b->held_bytes)
+        return a->held_bytes < b->held_bytes ? 1 : -1;
+    return (a->seat > b->seat) - (a->seat < b->seat);
+}
+
+/* Bytes that passed from one holder to another during a reading would count twice. */
+static void read_bytes(const tonn_ledger_account *account, tonn_holder *holders, size_t count)
+{
+    for (int reading = 0; reading < MOST_READINGS; reading++) {
+        uint64_t turn = account->turn;
+        for (size_t i = 0; i < count; i++)
+            holders[i].held_bytes = holders[i].seat->held_bytes;
+        if (turn == account->turn)
+            return;
+    }
+}
+
+size_t tonn_holders_list(const tonn_ledger *ledger, const tonn_ledger_account *account,
+                         tonn_holder holders[TONN_LEDGER_SEATS])
+{
+    size_t index = (size_t)(account - ledger->layout->accounts);
+    uint64_t our_space = tonn_os_this_process().id_space;
+    size_t count = 0;
+    for (size_t i = 0; i < TONN_LEDGER_SEATS; i++) {
+        const tonn_ledger_seat *seat = &account->seats[i];
+        if (!seat->is_taken ||
+            !(ledger->is_ours[index][i] ||
+              tonn_os_file_is_locked(ledger->file, tonn_ledger_lock_of(index, i), 1)))
+            continue;
+        tonn_os_process process = seat->process;
+        process.name[sizeof process.name - 1] = '\0';
+        if (process.id_space != our_space)
+            process.id = 0;
+        holders[count++] = (tonn_holder){seat, process, 0};
+    }
+    read_bytes(account, holders, count);
+    qsort(holders, count, sizeof *holders, largest_first);
+    return count;
+}
+
+static void append(tonn_holders_text *to, const char *who, uint64_t bytes)
+{
+    size_t used = strlen(to->text);
+    snprintf(to->text + used, sizeof to->text - used, used ? ", %.120s %s" : "%.120s holds %s", who,
+             TONN_SIZE(bytes));
+}
+
+tonn_holders_text tonn_holders_tell(const tonn_ledger *ledger, const tonn_ledger_account *account,
+                                    const tonn_ledger_seat *own)
+{
+    tonn_holder holders[TONN_LEDGER_SEATS];
+    size_t count = tonn_holders_list(ledger, account, holders);
+    tonn_holders_text told = {""};
+    char who[256];
+    size_t others = 0;
+    uint64_t unnamed_bytes = 0;
+    for (const tonn_holder *holder = holders; holder < holders + count; holder++) {
+        if (holder->seat == own)
+            continue;
+        if (++others > MOST_NAMED) {
+            unnamed_bytes += holder->held_bytes;
+            continue;
+        }
+        tonn_quoted_text name = tonn_quote(tonn_span_of(holder->process.name));
+        if (holder->process.id)
+            snprintf(who, sizeof who, "process %llu (%s)", (unsigned long long)holder->process.id,
+                     name.text);
+        else
+            snprintf(who, sizeof who, "%s in another PID namespace", name.text);
+        append(&told, who, holder->held_bytes);
+    }
+    if (others > MOST_NAMED) {
+        snprintf(who, sizeof who, "%zu more", others - MOST_NAMED);
+        append(&told, who, unnamed_bytes);
+    }
+    if (own)
+        append(&told, "this context", own->held_bytes);
+    return told.text[0] ? told : (tonn_holders_text){"its last holder is leaving"};
+}

@@ -1,0 +1,25 @@
+/* Who holds what of a device, for people. The caller has checked the ledger for damage. */
+#ifndef TONN_SHARING_HOLDERS_H
+#define TONN_SHARING_HOLDERS_H
+
+#include "sharing/ledger.h"
+
+typedef struct tonn_holder {
+    const tonn_ledger_seat *seat;
+    tonn_os_process process; /* its id is 0 if it means nothing to this process */
+    uint64_t held_bytes;
+} tonn_holder;
+
+/* The living, the largest first. Their sum is within the limit, whatever they do meanwhile. */
+size_t tonn_holders_list(const tonn_ledger *ledger, const tonn_ledger_account *account,
+                         tonn_holder holders[TONN_LEDGER_SEATS]);
+
+/* "process 71 ("train") holds 6 GiB, this context 1 GiB". `own` may be NULL. */
+typedef struct tonn_holders_text {
+    char text[480];
+} tonn_holders_text;
+
+tonn_holders_text tonn_holders_tell(const tonn_ledger *ledger, const tonn_ledger_account *account,
+                                    const tonn_ledger_seat *own);
+
+#endif

@@ -1,0 +1,69 @@
+/* The file behind a shared budget: an account for each physical device, and in it a seat for each
+ * holder. Any change here needs a new TONN_LEDGER_VERSION.
+ *
+ * A seat is taken for as long as somebody has its file lock, so the kernel says who is alive, and
+ * no process id is ever trusted. Only a thread that has that lock writes to the seat. Joining and
+ * leaving take one more lock, the door. Claims take none, so a stopped holder hinders nobody. */
+#ifndef TONN_SHARING_LAYOUT_H
+#define TONN_SHARING_LAYOUT_H
+
+#include "base/os_sharing.h"
+
+#define TONN_LEDGER_MAGIC "tonnage ledger\n"
+
+enum {
+    TONN_LEDGER_VERSION = 1,
+    TONN_LEDGER_ACCOUNTS = 64,
+    TONN_LEDGER_SEATS = 256,
+    /* Lock numbers, which every version keeps: the door, and after it the seats. */
+    TONN_LEDGER_DOOR = 0,
+    TONN_LEDGER_FIRST_SEAT = 1
+};
+
+/* Every version starts with this. */
+typedef struct tonn_ledger_header {
+    char magic[16];
+    uint64_t version;
+} tonn_ledger_header;
+
+typedef struct tonn_ledger_seat {
+    _Atomic uint64_t is_taken; /* set last and cleared last; all else is then zero or stale */
+    _Atomic uint64_t held_bytes;
+    _Atomic uint64_t bid_bytes; /* what claims count: held_bytes, or more during a claim */
+    _Atomic uint64_t answered;  /* the last of the account's asks that it has trimmed for */
+    tonn_os_process process;    /* for people only */
+} tonn_ledger_seat;
+
+/* What tells one physical device from another. Text that is not known is "". */
+typedef struct tonn_ledger_device {
+    char uuid[40];
+    char pci_address[16];
+    char backend[64];
+    char label[72]; /* the UUID, else the address, else whatever stands in for them */
+    char name[128];
+} tonn_ledger_device;
+
+/* It is vacant while no seat is taken. `device` and `limit_bytes` change only then. */
+typedef struct tonn_ledger_account {
+    tonn_ledger_device device;
+    uint64_t limit_bytes;
+    _Atomic uint64_t turn; /* a claim counts once it has advanced this from what it read first */
+    _Atomic uint64_t asks; /* for the holders to trim */
+    tonn_ledger_seat seats[TONN_LEDGER_SEATS];
+} tonn_ledger_account;
+
+typedef struct tonn_ledger_layout {
+    tonn_ledger_header header;
+    atomic_uint bell; /* changes after each ask */
+    uint32_t padding;
+    tonn_ledger_account accounts[TONN_LEDGER_ACCOUNTS];
+} tonn_ledger_layout;
+
+_Static_assert(ATOMIC_LLONG_LOCK_FREE == 2, "atomics that use a lock do not work across processes");
+
+static inline size_t tonn_ledger_lock_of(size_t account, size_t seat)
+{
+    return TONN_LEDGER_FIRST_SEAT + account * TONN_LEDGER_SEATS + seat;
+}
+
+#endif

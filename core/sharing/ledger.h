@@ -1,0 +1,47 @@
+/* One opening of a shared budget's file. Failures leave a sentence. */
+#ifndef TONN_SHARING_LEDGER_H
+#define TONN_SHARING_LEDGER_H
+
+#include <tonnage/status.h>
+
+#include "base/lock.h"
+#include "sharing/layout.h"
+
+enum {
+    TONN_LEDGER_NAME_BYTES = 65
+};
+
+typedef struct tonn_ledger {
+    tonn_os_file *file;
+    tonn_ledger_layout *layout;
+    char name[TONN_LEDGER_NAME_BYTES];
+    char path[TONN_OS_PATH_BYTES];
+    /* File locks do not keep the threads of one opening apart, nor show it its own seats. */
+    tonn_lock reaping;
+    bool is_ours[TONN_LEDGER_ACCOUNTS][TONN_LEDGER_SEATS];
+} tonn_ledger;
+
+/* Opens the ledger, afresh if nobody holds it, and takes the door. */
+tonn_status tonn_ledger_enter(const char *folder, const char *name, tonn_ledger **out);
+/* The same for a reader, which makes and changes nothing. Yields NULL if nobody holds it. */
+tonn_status tonn_ledger_peek(const char *folder, const char *name, tonn_ledger **out);
+void tonn_ledger_release_door(tonn_ledger *ledger);
+
+/* Gives up its seats. With `tidy`, the last to leave removes the file. NULL is fine. */
+void tonn_ledger_close(tonn_ledger *ledger, bool tidy);
+
+/* What has happened to the file, or NULL. It comes before each use of the layout: touching the
+ * mapping of a file that was cut short would be a crash. */
+const char *tonn_ledger_damage(const tonn_ledger *ledger);
+
+/* Wakes every holder's thread that sleeps on the bell. */
+void tonn_ledger_ring(tonn_ledger *ledger);
+
+/* Whether a file of this name is one of this user's ledgers; if so, gives the budget's name. */
+bool tonn_ledger_name_in(const char *file_name, char name[TONN_LEDGER_NAME_BYTES]);
+
+#define TONN_LEDGER_DAMAGED                                                                        \
+    "the ledger of the shared budget \"%s\", %s, is damaged: %s; stop the programs that use it, "  \
+    "and remove the file if it remains"
+
+#endif

@@ -1,0 +1,111 @@
+/* tonn_holders_visit: reading the ledgers of a folder without joining them. */
+#include <stdio.h>
+#include <string.h>
+#include <tonnage/sharing.h>
+
+#include "base/error.h"
+#include "base/numbers.h"
+#include "base/structs.h"
+#include "config/options.h"
+#include "sharing/holders.h"
+
+typedef struct visitor {
+    tonn_holder_visitor visit;
+    void *user_data;
+} visitor;
+
+static void visit_account(const tonn_ledger *ledger, const tonn_ledger_account *account,
+                          const visitor *to)
+{
+    tonn_ledger_device device = account->device;
+    uint64_t limit_bytes = account->limit_bytes;
+    tonn_holder holders[TONN_LEDGER_SEATS];
+    size_t count = tonn_holders_list(ledger, account, holders);
+    /* With the door open, the account may pass to another device. Its holders are then newer than
+     * this visit. */
+    if (limit_bytes != account->limit_bytes ||
+        memcmp(&device, &account->device, sizeof device) != 0)
+        return;
+    device.label[sizeof device.label - 1] = device.name[sizeof device.name - 1] = '\0';
+    for (size_t i = 0; i < count; i++)
+        to->visit(&(tonn_holder_info){.struct_size = sizeof(tonn_holder_info),
+                                      .budget = ledger->name,
+                                      .device = device.label,
+                                      .device_name = device.name,
+                                      .program = holders[i].process.name,
+                                      .process_id = holders[i].process.id,
+                                      .held_bytes = holders[i].held_bytes,
+                                      .limit_bytes = limit_bytes},
+                  to->user_data);
+}
+
+static tonn_status visit_ledger(const char *folder, const char *name, const visitor *to)
+{
+    tonn_ledger *ledger;
+    tonn_status status = tonn_ledger_peek(folder, name, &ledger);
+    if (!ledger)
+        return status;
+    /* A slow visitor must not keep anyone from joining. */
+    tonn_ledger_release_door(ledger);
+    for (size_t i = 0; i < TONN_LEDGER_ACCOUNTS && !tonn_ledger_damage(ledger); i++)
+        visit_account(ledger, &ledger->layout->accounts[i], to);
+    tonn_ledger_close(ledger, false);
+    return TONN_OK;
+}
+
+typedef struct name_list {
+    char (*items)[TONN_LEDGER_NAME_BYTES];
+    size_t count;
+    size_t capacity;
+} name_list;
+
+static bool note_ledger(void *list, const char *file_name)
+{
+    name_list *names = list;
+    void *items =
+        tonn_array_grow(names->items, names->count, &names->capacity, sizeof *names->items);
+    if (!items)
+        return false;
+    names->items = items;
+    names->count += tonn_ledger_name_in(file_name, names->items[names->count]);
+    return true;
+}
+
+static int by_name(const void *left, const void *right)
+{
+    return strcmp(left, right);
+}
+
+static tonn_status visit_folder(const char *folder, const visitor *to)
+{
+    name_list names = {0};
+    tonn_status status = tonn_os_list_folder(folder, note_ledger, &names)
+                             ? TONN_OK
+                             : TONN_FAIL_HOST_MEMORY("the list of shared budgets");
+    if (names.count)
+        qsort(names.items, names.count, sizeof *names.items, by_name);
+    for (size_t i = 0; status == TONN_OK && i < names.count; i++)
+        status = visit_ledger(folder, names.items[i], to);
+    free(names.items);
+    return status;
+}
+
+tonn_status tonn_holders_visit(const tonn_open_options *options, tonn_holder_visitor visit,
+                               void *user_data)
+{
+    if (!visit)
+        return TONN_FAIL_NULL("visit");
+    tonn_open_options known;
+    tonn_options *loaded = NULL;
+    tonn_status status = tonn_struct_load(&known, sizeof known, options, __func__);
+    if (status == TONN_OK)
+        status = tonn_options_load(known.options, known.overrides, &loaded);
+    if (status != TONN_OK)
+        return status;
+    const char *folder = tonn_options_text(loaded, "budget.shared_folder");
+    const char *name = tonn_options_text(loaded, "budget.shared");
+    const visitor to = {visit, user_data};
+    status = name[0] ? visit_ledger(folder, name, &to) : visit_folder(folder, &to);
+    tonn_options_free(loaded);
+    return status;
+}

@@ -10,6 +10,7 @@
 /* An open file that only its user can reach. A forked child gets neither it, nor its mapping, nor
  * its locks. Calls that return text give NULL on success, and otherwise the reason. */
 typedef struct tonn_os_file tonn_os_file;
+extern const char tonn_os_no_memory[]; /* the one reason that is no fault of the file */
 
 /* Follows no link, and refuses a file that others own or could use. Without `create`, a missing
  * file is a success that yields NULL. */

@@ -16,6 +16,8 @@
 
 #include "base/os_sharing.h"
 
+const char tonn_os_no_memory[] = "no memory";
+
 struct tonn_os_file {
     int descriptor;
     void *mapping;
@@ -93,7 +95,7 @@ const char *tonn_os_file_open(const char *path, bool create, tonn_os_file **out)
     pthread_once(&watching, watch_forks);
     tonn_os_file *file = watches_forks ? calloc(1, sizeof *file) : NULL;
     if (!file)
-        return strerror(ENOMEM);
+        return tonn_os_no_memory;
     lock_files();
     file->descriptor = open_past_standard(path, O_RDWR | (create ? O_CREAT : 0));
     int error = errno;

@@ -59,6 +59,7 @@ typedef struct tonn_ledger_layout {
     tonn_ledger_account accounts[TONN_LEDGER_ACCOUNTS];
 } tonn_ledger_layout;
 
+_Static_assert(sizeof(tonn_ledger_layout) == 1070624, "a new layout needs a new version");
 _Static_assert(ATOMIC_LLONG_LOCK_FREE == 2, "atomics that use a lock do not work across processes");
 
 static inline size_t tonn_ledger_lock_of(size_t account, size_t seat)

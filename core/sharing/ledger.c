@@ -20,6 +20,8 @@ static const tonn_ledger_header our_header = {TONN_LEDGER_MAGIC, TONN_LEDGER_VER
 
 static tonn_status refuse_file(const tonn_ledger *ledger, const char *reason)
 {
+    if (reason == tonn_os_no_memory)
+        return TONN_FAIL_HOST_MEMORY("a shared budget");
     return TONN_FAIL(TONN_BAD_CONFIG,
                      "cannot use %s as the ledger of the shared budget \"%s\": %s; put that right, "
                      "or choose another budget.shared or budget.shared_folder",

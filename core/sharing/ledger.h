@@ -40,6 +40,7 @@ void tonn_ledger_ring(tonn_ledger *ledger);
 /* Whether a file of this name is one of this user's ledgers; if so, gives the budget's name. */
 bool tonn_ledger_name_in(const char *file_name, char name[TONN_LEDGER_NAME_BYTES]);
 
+#define TONN_LEDGER_OVERWRITTEN "its figures were overwritten"
 #define TONN_LEDGER_DAMAGED                                                                        \
     "the ledger of the shared budget \"%s\", %s, is damaged: %s; stop the programs that use it, "  \
     "and remove the file if it remains"

@@ -84,6 +84,15 @@ static tonn_ledger_seat *take_seat(tonn_ledger *ledger, tonn_ledger_account *acc
     return NULL;
 }
 
+/* Damage that would otherwise pass for a full budget. */
+static bool has_bid_past_limit(const tonn_ledger_account *account)
+{
+    for (size_t i = 0; i < TONN_LEDGER_SEATS; i++)
+        if (account->seats[i].bid_bytes > account->limit_bytes)
+            return true;
+    return false;
+}
+
 tonn_status tonn_stake_join(tonn_stake *stake, tonn_ledger *ledger,
                             const tonn_ledger_device *device, uint64_t limit_bytes)
 {
@@ -93,6 +102,9 @@ tonn_status tonn_stake_join(tonn_stake *stake, tonn_ledger *ledger,
                          "cannot add %s to the shared budget \"%s\": it covers %d devices, which "
                          "is the most; keep fewer with the option devices",
                          device->label, ledger->name, TONN_LEDGER_ACCOUNTS);
+    if (has_bid_past_limit(account))
+        return TONN_FAIL(TONN_BAD_CONFIG, TONN_LEDGER_DAMAGED, ledger->name, ledger->path,
+                         TONN_LEDGER_OVERWRITTEN);
     if (account->limit_bytes != limit_bytes)
         return TONN_FAIL(TONN_BAD_CONFIG,
                          "cannot join the shared budget \"%s\" with a limit of %s (%llu bytes) on "
@@ -115,9 +127,10 @@ tonn_status tonn_stake_join(tonn_stake *stake, tonn_ledger *ledger,
 static const char *damage_to(const tonn_stake *stake)
 {
     const char *damage = tonn_ledger_damage(stake->ledger);
-    if (!damage && (stake->account->limit_bytes != stake->limit_bytes || !stake->seat->is_taken ||
-                    stake->seat->bid_bytes != stake->held_bytes))
-        return "its figures were overwritten";
+    if (!damage &&
+        (stake->account->limit_bytes != stake->limit_bytes || !stake->seat->is_taken ||
+         stake->seat->bid_bytes != stake->held_bytes || has_bid_past_limit(stake->account)))
+        return TONN_LEDGER_OVERWRITTEN;
     return damage;
 }
 

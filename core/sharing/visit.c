@@ -14,8 +14,8 @@ typedef struct visitor {
     void *user_data;
 } visitor;
 
-static void visit_account(const tonn_ledger *ledger, const tonn_ledger_account *account,
-                          const visitor *to)
+static tonn_status visit_account(const tonn_ledger *ledger, const tonn_ledger_account *account,
+                                 const visitor *to)
 {
     tonn_ledger_device device = account->device;
     uint64_t limit_bytes = account->limit_bytes;
@@ -25,7 +25,10 @@ static void visit_account(const tonn_ledger *ledger, const tonn_ledger_account *
      * this visit. */
     if (limit_bytes != account->limit_bytes ||
         memcmp(&device, &account->device, sizeof device) != 0)
-        return;
+        return TONN_OK;
+    if (count && holders[0].held_bytes > limit_bytes)
+        return TONN_FAIL(TONN_BAD_CONFIG, TONN_LEDGER_DAMAGED, ledger->name, ledger->path,
+                         TONN_LEDGER_OVERWRITTEN);
     device.label[sizeof device.label - 1] = device.name[sizeof device.name - 1] = '\0';
     for (size_t i = 0; i < count; i++)
         to->visit(&(tonn_holder_info){.struct_size = sizeof(tonn_holder_info),
@@ -37,6 +40,7 @@ static void visit_account(const tonn_ledger *ledger, const tonn_ledger_account *
                                       .held_bytes = holders[i].held_bytes,
                                       .limit_bytes = limit_bytes},
                   to->user_data);
+    return TONN_OK;
 }
 
 static tonn_status visit_ledger(const char *folder, const char *name, const visitor *to)
@@ -47,10 +51,11 @@ static tonn_status visit_ledger(const char *folder, const char *name, const visi
         return status;
     /* A slow visitor must not keep anyone from joining. */
     tonn_ledger_release_door(ledger);
-    for (size_t i = 0; i < TONN_LEDGER_ACCOUNTS && !tonn_ledger_damage(ledger); i++)
-        visit_account(ledger, &ledger->layout->accounts[i], to);
+    for (size_t i = 0; status == TONN_OK && i < TONN_LEDGER_ACCOUNTS && !tonn_ledger_damage(ledger);
+         i++)
+        status = visit_account(ledger, &ledger->layout->accounts[i], to);
     tonn_ledger_close(ledger, false);
-    return TONN_OK;
+    return status;
 }
 
 typedef struct name_list {

@@ -1,0 +1,162 @@
+/* Holders that are idle, killed, stopped, forked or in another PID namespace. */
+#include <fcntl.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "sharing/layout.h"
+#include "sharing/neighbour.h"
+
+CASE(processes, idle_one_returns_its_cache_and_a_killed_one_the_rest)
+{
+    team t = new_team("64MiB");
+    neighbour *other = start_holder(&t, 16 * MIB, 48 * MIB);
+    fixture f = join(&t);
+    tonn_buffer buffer;
+    CHECK_EQ(held_by_all(&t), 64 * MIB);
+    new_buffer(f.stream, 48 * MIB);
+    CHECK_FAILS(tonn_alloc(f.stream, 16 * MIB, &buffer), TONN_OVER_BUDGET);
+    CHECK_SAYS(case_format("process %d (\"sharing\") holds 16 MiB", other->id));
+    kill_neighbour(other);
+    CHECK_EQ(holder_count(&t), 1);
+    new_buffer(f.stream, 16 * MIB);
+}
+
+CASE(stopped, holder_keeps_its_cache_and_hangs_nobody)
+{
+    team t = new_team("64MiB");
+    neighbour *other = start_holder(&t, 0, 48 * MIB);
+    stop_neighbour(other);
+    fixture f = join(&t);
+    tonn_buffer buffer;
+    new_buffer(f.stream, 16 * MIB);
+    /* If each of these waited for it, the test would pass its time limit. */
+    for (int i = 0; i < 1000; i++)
+        CHECK_FAILS(tonn_alloc(f.stream, 48 * MIB, &buffer), TONN_OVER_BUDGET);
+    CHECK(kill(other->id, SIGCONT) == 0);
+    CHECK_OK(alloc_within(f.stream, 48 * MIB, PATIENT_MS, &buffer));
+}
+
+typedef struct doorman {
+    const team *t;
+    int go_pipe;
+} doorman;
+
+/* Gets as far as a process can that is joining once more, and in the middle of a claim. */
+static bool stand_in_the_door(const void *argument)
+{
+    const doorman *self = argument;
+    char go;
+    struct flock door = {.l_type = F_WRLCK, .l_start = TONN_LEDGER_DOOR, .l_len = 1};
+    if (read(self->go_pipe, &go, 1) != 1 ||
+        !take_holding(&(holding){self->t->options, 32 * MIB, 0}))
+        return false;
+    int file = open(self->t->ledger_path, O_RDWR);
+    return fcntl(file, F_OFD_SETLKW, &door) == 0 &&
+           pwrite(file, &(uint64_t){48 * MIB}, 8,
+                  offsetof(tonn_ledger_layout, accounts[0].seats[1].bid_bytes)) == 8;
+}
+
+CASE(stopped, holder_of_the_lock_delays_only_newcomers_and_killed_gives_all_back)
+{
+    team t = new_team("64MiB");
+    int ends[2];
+    CHECK(pipe(ends) == 0);
+    neighbour *other = start_neighbour(stand_in_the_door, &(doorman){&t, ends[0]});
+    fixture f = join(&t);
+    CHECK(write(ends[1], "", 1) == 1);
+    close(ends[0]);
+    close(ends[1]);
+    CHECK(neighbour_is_ready(other));
+    stop_neighbour(other);
+    CHECK_OK(tonn_free(f.stream, new_buffer(f.stream, 16 * MIB)));
+    check_open_fails(t.options, TONN_TIMEOUT);
+    CHECK_SAYS("stopped");
+    kill_neighbour(other);
+    new_buffer(join(&t).stream, 64 * MIB);
+}
+
+typedef struct family {
+    holding parent;
+    int lifeline[2]; /* the child lives until the case closes this */
+} family;
+
+static bool hold_and_fork(const void *argument)
+{
+    const family *self = argument;
+    int born[2];
+    char byte = 0;
+    close(self->lifeline[1]);
+    if (!take_holding(&self->parent) || pipe(born) != 0)
+        return false;
+    if (fork() == 0)
+        _exit(write(born[1], "", 1) == 1 && read(self->lifeline[0], &byte, 1) == 0 ? 0 : 1);
+    close(born[1]);
+    return read(born[0], &byte, 1) == 1;
+}
+
+static void close_lifeline(void *self)
+{
+    close(((family *)self)->lifeline[1]);
+}
+
+CASE(processes, forked_child_holds_no_share_and_keeps_none_alive)
+{
+    team t = new_team("64MiB");
+    family *self = case_memory(sizeof *self);
+    self->parent = (holding){t.options, 64 * MIB, 0};
+    CHECK(pipe(self->lifeline) == 0);
+    case_defer(close_lifeline, self);
+    neighbour *parent = start_neighbour(hold_and_fork, self);
+    close(self->lifeline[0]);
+    CHECK(neighbour_is_ready(parent));
+    fixture f = join(&t);
+    tonn_buffer buffer;
+    CHECK_EQ(holder_count(&t), 2);
+    CHECK_FAILS(tonn_alloc(f.stream, MIB, &buffer), TONN_OVER_BUDGET);
+    kill_neighbour(parent);
+    new_buffer(f.stream, 64 * MIB);
+}
+
+/* The holder is process 1 of a namespace of its own, and ends with its parent. */
+static bool hold_in_a_namespace(const void *wanted)
+{
+    int ends[2];
+    char is_ready = 0;
+    if (pipe(ends) != 0 || unshare(CLONE_NEWPID) != 0)
+        return false;
+    if (fork() == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        is_ready = (char)(getpid() == 1 && take_holding(wanted));
+        if (write(ends[1], &is_ready, 1) == 1)
+            pause();
+        _exit(1);
+    }
+    close(ends[1]);
+    return read(ends[0], &is_ready, 1) == 1 && is_ready;
+}
+
+static bool make_a_namespace(const void *unused)
+{
+    (void)unused;
+    return unshare(CLONE_NEWPID) == 0;
+}
+
+CASE(processes, holders_with_one_id_in_two_namespaces_are_told_apart)
+{
+    if (!neighbour_is_ready(start_neighbour(make_a_namespace, NULL)))
+        case_skip("this process may not make a PID namespace");
+    team t = new_team("64MiB");
+    const holding half = {t.options, 32 * MIB, 0};
+    neighbour *first = start_neighbour(hold_in_a_namespace, &half);
+    CHECK(neighbour_is_ready(first));
+    CHECK(neighbour_is_ready(start_neighbour(hold_in_a_namespace, &half)));
+    fixture f = join(&t);
+    tonn_buffer buffer;
+    CHECK_FAILS(tonn_alloc(f.stream, MIB, &buffer), TONN_OVER_BUDGET);
+    CHECK_SAYS("\"sharing\" in another PID namespace holds 32 MiB");
+    kill_neighbour(first);
+    CHECK_OK(alloc_within(f.stream, 32 * MIB, PATIENT_MS, &buffer));
+    CHECK_FAILS(tonn_alloc(f.stream, MIB, &buffer), TONN_OVER_BUDGET);
+}

@@ -22,6 +22,7 @@ endif()
 
 find_package(OpenCL 1.2 QUIET)
 add_subdirectory(stencil EXCLUDE_FROM_ALL)
+add_subdirectory(mpi EXCLUDE_FROM_ALL)
 
 find_path(TONNAGE_CLBLAST_INCLUDE clblast_c.h)
 find_library(TONNAGE_CLBLAST clblast)

@@ -6,6 +6,7 @@
 #include "base/structs.h"
 #include "runtime/device.h"
 #include "runtime/share.h"
+#include "runtime/sharing.h"
 
 static struct {
     tonn_lock lock;
@@ -42,6 +43,8 @@ static tonn_status open_context(const char *options, const char *overrides, tonn
     if (!context)
         return TONN_FAIL_HOST_MEMORY("a context");
     tonn_status status = tonn_options_load(options, overrides, &context->options);
+    if (status == TONN_OK)
+        status = tonn_neighbours_check(context->options);
     if (status == TONN_OK)
         status = tonn_plugins_find(&context->plugins, context->options);
     if (status == TONN_OK)

@@ -165,18 +165,22 @@ static tonn_status take_seats(tonn_context *context, const uint64_t *limits)
     return TONN_OK;
 }
 
+tonn_status tonn_neighbours_check(const tonn_options *options)
+{
+    bool has_name = !tonn_options_is(options, "budget.shared", "");
+    if (has_name != tonn_options_is(options, "budget.shared_limit", ""))
+        return TONN_OK;
+    const char *given = has_name ? "budget.shared" : "budget.shared_limit";
+    return TONN_FAIL(TONN_BAD_CONFIG, "cannot use %s from %s without %s: set both, or neither",
+                     given, tonn_options_origin(options, given),
+                     has_name ? "budget.shared_limit" : "budget.shared");
+}
+
 tonn_status tonn_neighbours_join(tonn_context *context, const uint64_t *limits)
 {
     const tonn_options *options = context->options;
     const char *name = tonn_options_text(options, "budget.shared");
-    bool has_limit = !tonn_options_is(options, "budget.shared_limit", "");
-    if ((name[0] != '\0') != has_limit) {
-        const char *given = has_limit ? "budget.shared_limit" : "budget.shared";
-        return TONN_FAIL(TONN_BAD_CONFIG, "cannot use %s from %s without %s: set both, or neither",
-                         given, tonn_options_origin(options, given),
-                         has_limit ? "budget.shared" : "budget.shared_limit");
-    }
-    if (!has_limit)
+    if (!name[0])
         return TONN_OK;
     struct tonn_neighbours *neighbours =
         calloc(1, sizeof *neighbours + context->device_count * sizeof(device_part));

@@ -5,6 +5,8 @@
 
 #include "runtime/objects.h"
 
+/* That the name and the limit come together. */
+tonn_status tonn_neighbours_check(const tonn_options *options);
 /* Once the devices are set up. `limits` is budget.shared_limit for each. */
 tonn_status tonn_neighbours_join(tonn_context *context, const uint64_t *limits);
 /* Before the streams go. */

@@ -4,6 +4,7 @@ import os
 import re
 
 import numpy as np
+
 from command import CommandTest
 
 # Open MPI 4 and 5 need leave to run as root and on fewer cores than ranks, and are kept to this

@@ -45,7 +45,8 @@ static void add_holder(const tonn_holder_info *holder, void *budgets)
     };
     or_exit(with_item(json_object_get(entry, "holders"), with_fields(json_object(), fields)));
     json_t *sum = json_object_get(entry, "held_bytes");
-    json_integer_set(sum, (json_int_t)((uint64_t)json_integer_value(sum) + holder->held_bytes));
+    uint64_t held_bytes = (uint64_t)json_integer_value(sum) + holder->held_bytes;
+    json_integer_set(sum, (json_int_t)held_bytes);
 }
 
 static void print_entry(const json_t *entry)

@@ -39,7 +39,8 @@ static tonn_status count_gain(tonn_status status, uint64_t units)
     if (status != TONN_OK)
         return status;
     uint64_t sum = 0;
-    for (uint64_t all = seen->holdings += units << 8 * place; all; all >>= 8)
+    uint64_t gain = units << 8 * place;
+    for (uint64_t all = atomic_fetch_add(&seen->holdings, gain) + gain; all; all >>= 8)
         sum += all & DOOMED ? 0 : all & 0xFF;
     uint64_t peak = seen->peak_units;
     while (peak < sum && !atomic_compare_exchange_weak(&seen->peak_units, &peak, sum))

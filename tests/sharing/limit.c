@@ -236,7 +236,7 @@ static void *compete(void *argument)
         tonn_buffer buffer;
         if ((self->status = alloc_within(self->stream, bytes, PATIENT_MS, &buffer)) != TONN_OK)
             break;
-        self->passed_limit |= (*self->live_bytes += bytes) > 32 * MIB;
+        self->passed_limit |= atomic_fetch_add(self->live_bytes, bytes) + bytes > 32 * MIB;
         usleep(100);
         *self->live_bytes -= bytes;
         self->status = tonn_free(self->stream, buffer);

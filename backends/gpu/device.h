@@ -17,6 +17,7 @@ struct tonn_driver_device {
     const tonn_backend_host *host;
     int ordinal;
     int device_count;
+    bool is_integrated;
     uint64_t page_bytes; /* 0 without virtual memory */
 
     atomic_bool is_open; /* the rest is valid while it is */

@@ -69,7 +69,7 @@ tonn_status tonn_gpu_device_describe(tonn_driver *driver, size_t ordinal,
     out->page_bytes = device->page_bytes;
     out->type = TONN_DEVICE_GPU;
     out->dlpack_type = GPU_DLPACK_TYPE;
-    out->unified_memory = properties.integrated != 0;
+    out->unified_memory = device->is_integrated = properties.integrated != 0;
     out->capabilities = TONN_CAN_POINT | TONN_CAN_DEFER | TONN_CAN_SHARE_EVENTS |
                         (properties.managedMemory ? TONN_CAN_MANAGE : 0U) |
                         (device->page_bytes ? TONN_CAN_REMAP : 0U);

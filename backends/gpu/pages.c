@@ -93,8 +93,27 @@ static void release_pages(size_t count, const uint64_t *pages)
         (void)GPU_DRIVER_QUIET(MemRelease, (gpu_page)pages[i]);
 }
 
+/* Taking pages until one is refused would, for that moment, leave other programs none. An
+ * integrated device's free memory leaves out what the kernel can reclaim, so there it proves
+ * nothing. */
+static bool cannot_fit(const tonn_driver_device *device, size_t count, size_t *free_bytes)
+{
+    enum {
+        FEW_PAGES = 8
+    };
+    size_t total_bytes = 0;
+    return count > FEW_PAGES && !device->is_integrated &&
+           GPU_QUIET(MemGetInfo, free_bytes, &total_bytes) &&
+           *free_bytes / device->page_bytes < count;
+}
+
 static tonn_status create_pages(const tonn_driver_device *device, size_t count, uint64_t *pages)
 {
+    size_t free_bytes = 0;
+    if (cannot_fit(device, count, &free_bytes))
+        return device->host->fail(
+            TONN_OUT_OF_MEMORY, "it is out of memory: " GPU_PREFIX "MemGetInfo gives %zu MiB free",
+            free_bytes >> 20);
     gpu_page_properties properties = properties_of(device->ordinal);
     for (size_t i = 0; i < count; i++) {
         gpu_page page = 0;

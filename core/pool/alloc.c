@@ -415,6 +415,7 @@ static tonn_ref carve(const attempt *job)
                     job->lane->timeline->epoch,
                     job->request->is_uncounted ? 0 : job->request->bytes);
     pool->allocation_count -= job->request->is_uncounted;
+    pool->padding_bytes += pool->counts_padding ? block->size - block->requested : 0;
     region->dedicated = job->request->dedicated;
     if (region->kind == TONN_REGION_LARGE)
         tonn_slab_count_alloc(pool, region, block);

@@ -151,7 +151,7 @@ tonn_status tonn_pool_free(tonn_pool *pool, tonn_lane *lane, tonn_ref ref)
 {
     tonn_region *region = tonn_pool_region(pool, ref);
     bool is_stamped = lane->timeline->is_eager;
-    if (!is_stamped && tonn_pool_free_large(pool, lane, ref))
+    if (!is_stamped && !pool->counts_padding && tonn_pool_free_large(pool, lane, ref))
         return TONN_OK;
     bool exhausted = tonn_pool_block(pool, ref)->id >= TONN_LAST_GENERATION;
     bool busy = !is_stamped && !tonn_timeline_is_idle(lane->timeline);
@@ -170,6 +170,7 @@ tonn_status tonn_pool_free(tonn_pool *pool, tonn_lane *lane, tonn_ref ref)
         return TONN_OK;
     }
     pool->live_bytes -= block->requested;
+    pool->padding_bytes -= pool->counts_padding ? block->size - block->requested : 0;
     tonn_uses_leave_budget(pool, block);
     if (region->kind == TONN_REGION_LARGE)
         tonn_slab_count_free(pool, region, block);
@@ -178,6 +179,36 @@ tonn_status tonn_pool_free(tonn_pool *pool, tonn_lane *lane, tonn_ref ref)
         tonn_parked_sweep(pool, lane, true);
     tonn_slabs_return_finished(pool);
     return TONN_OK;
+}
+
+uint64_t tonn_pool_unpromised(const tonn_pool *pool, uint64_t request_bytes)
+{
+    uint64_t remaining = tonn_pool_remaining(pool);
+    if (!pool->counts_padding)
+        return remaining;
+    uint64_t own = tonn_round_up(request_bytes, pool->settings.alignment_bytes) - request_bytes;
+    return remaining - tonn_min(remaining, pool->padding_bytes + own);
+}
+
+tonn_obstacle tonn_pool_obstacle(const tonn_pool *pool, const tonn_pool_request *request)
+{
+    /* The library's own blocks are gone in a moment, so they may borrow from a reservation. */
+    uint64_t borrowed = request->is_uncounted ? pool->budgets.aside_bytes : 0;
+    return tonn_budget_obstacle(request->budget, request->bytes,
+                                tonn_pool_unpromised(pool, request->bytes) + borrowed);
+}
+
+void tonn_pool_count_padding(tonn_pool *pool, bool wanted)
+{
+    if (wanted == pool->counts_padding)
+        return;
+    pool->counts_padding = wanted;
+    pool->padding_bytes = 0;
+    for (uint64_t at = 0; wanted && at < pool->blocks.used_bytes; at += sizeof(tonn_block)) {
+        const tonn_block *block = tonn_pool_block(pool, (tonn_ref)at);
+        if (block->owner & TONN_OWNER_LIVE)
+            pool->padding_bytes += block->size - block->requested;
+    }
 }
 
 void tonn_pool_reset_peaks(tonn_pool *pool)

@@ -63,6 +63,10 @@ typedef struct tonn_pool {
     uint64_t peak_reserved_bytes;
     uint64_t earlier_peak_bytes; /* of live bytes, before the statistic was last reset */
     uint64_t ahead_bytes;        /* grown where a pending free would have done */
+    /* What live blocks take beyond their requests, which must not come out of a reservation. It is
+     * kept only while there is one, since the fast paths do not count it. */
+    uint64_t padding_bytes;
+    bool counts_padding;
     uint64_t mapped_page_count;
     unsigned errands; /* threads that hold blocks or claims outside the lock */
 
@@ -137,11 +141,10 @@ static inline uint64_t tonn_pool_remaining(const tonn_pool *pool)
     return taken < pool->settings.limit_bytes ? pool->settings.limit_bytes - taken : 0;
 }
 
-static inline tonn_obstacle tonn_pool_obstacle(const tonn_pool *pool,
-                                               const tonn_pool_request *request)
-{
-    return tonn_budget_obstacle(request->budget, request->bytes, tonn_pool_remaining(pool));
-}
+/* As tonn_pool_remaining, less what rounding takes where that is counted. */
+uint64_t tonn_pool_unpromised(const tonn_pool *pool, uint64_t request_bytes);
+tonn_obstacle tonn_pool_obstacle(const tonn_pool *pool, const tonn_pool_request *request);
+void tonn_pool_count_padding(tonn_pool *pool, bool wanted);
 
 /* False if no amount of freeing would let the request through. */
 bool tonn_pool_could_ever_hold(const tonn_pool *pool, const tonn_pool_request *request);

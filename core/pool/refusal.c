@@ -58,7 +58,7 @@ tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, const tonn_pool_
     if (obstacle.budget)
         return refuse_in_budget(pool, verb, bytes, obstacle);
 
-    uint64_t remaining = tonn_budget_remaining(request->budget, tonn_pool_remaining(pool));
+    uint64_t remaining = tonn_budget_remaining(request->budget, tonn_pool_unpromised(pool, bytes));
     char others[96] = "";
     if (pool->budgets.aside_bytes || pool->budgets.charged_bytes)
         (void)snprintf(others, sizeof others, "%s is set aside, %s is charged, ",
@@ -81,6 +81,10 @@ tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, const tonn_pool_
     else if (size > remaining)
         (void)snprintf(advice, sizeof advice,
                        "sizes are rounded up to a multiple of %s, so ask for a little less or %s",
+                       TONN_SIZE(settings->alignment_bytes), way_out);
+    else if (!largest_free && tonn_pool_room(pool) < settings->alignment_bytes)
+        (void)snprintf(advice, sizeof advice,
+                       "that cache is what rounds live buffers up, to %s or more; free some or %s",
                        TONN_SIZE(settings->alignment_bytes), way_out);
     else if (request->dedicated)
         (void)snprintf(advice, sizeof advice,

@@ -147,7 +147,10 @@ static tonn_status stake_charges(tonn_pool *pool)
 tonn_status tonn_pool_charge(tonn_pool *pool, tonn_budget *budget, uint64_t bytes)
 {
     const tonn_pool_request request = {.bytes = bytes, .budget = budget};
-    if (tonn_pool_obstacle(pool, &request).shortfall_bytes)
+    tonn_obstacle obstacle = tonn_pool_obstacle(pool, &request);
+    if (obstacle.budget)
+        obstacle.budget->refusal_count++;
+    if (obstacle.shortfall_bytes)
         return tonn_pool_refuse(pool, "charge", &request, false);
     /* First, so that the pool does not grow into the room while the lock is released. */
     pool->budgets.charged_bytes += bytes;

@@ -74,6 +74,13 @@ tonn_status tonn_timeline_cap(tonn_port *port, tonn_timeline *timeline);
 /* Adds work and caps it, where there is nothing to stamp in between. */
 void tonn_timeline_add_capped(tonn_port *port, tonn_timeline *timeline);
 
+/* After an event of the application's: an eager timeline's work before it is then known of. */
+static inline void tonn_timeline_note_event(tonn_port *port, tonn_timeline *timeline)
+{
+    if (timeline->is_eager)
+        tonn_timeline_add_capped(port, timeline);
+}
+
 /* Closes the open epoch and returns it; tonn_timeline_reach then says that it has run. */
 uint64_t tonn_timeline_close_epoch(tonn_timeline *timeline);
 void tonn_timeline_reach(tonn_port *port, tonn_timeline *timeline, uint64_t epoch);

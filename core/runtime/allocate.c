@@ -34,7 +34,8 @@ static tonn_status allocate(tonn_stream *stream, const tonn_pool_request *reques
 {
     tonn_device *device = stream->device;
     tonn_ref ref = 0;
-    if (timeout_ms)
+    bool is_patient = timeout_ms || device->reclaimers;
+    if (is_patient)
         device->patient_count++;
     if (request->budget)
         request->budget->holds++;
@@ -49,7 +50,7 @@ static tonn_status allocate(tonn_stream *stream, const tonn_pool_request *reques
     tonn_stream_tune(stream);
     out->id = status == TONN_OK ? tonn_block_at(&device->pool.blocks, ref)->id : 0;
     tonn_device_unlock(device);
-    if (timeout_ms)
+    if (is_patient)
         device->patient_count--;
     return status;
 }
@@ -273,8 +274,7 @@ static TONN_NOINLINE tonn_status free_large(tonn_stream *stream, tonn_buffer buf
 static TONN_NOINLINE tonn_status free_counted(tonn_stream *stream, tonn_buffer buffer,
                                               tonn_block *block)
 {
-    if (block->owner != (stream->live_owner | TONN_OWNER_BUDGETED) ||
-        stream->device->pool.budgets.reservation_count)
+    if (block->owner != (stream->live_owner | TONN_OWNER_BUDGETED))
         return free_large(stream, buffer);
     tonn_budget *budget = block->budget;
     uint64_t bytes = block->requested;

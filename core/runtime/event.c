@@ -39,11 +39,13 @@ static tonn_status record(tonn_stream *stream, tonn_event **out)
     if (!event)
         return TONN_FAIL_HOST_MEMORY("an event");
     tonn_status status = tonn_fence_record(&device->port, &stream->timeline, true, &event->fence);
-    if (status == TONN_OK)
-        *out = event;
-    else
+    if (status != TONN_OK) {
         put_to_rest(event);
-    return tonn_device_explain(device, status, "record an event");
+        return tonn_device_explain(device, status, "record an event");
+    }
+    tonn_timeline_note_event(&device->port, &stream->timeline);
+    *out = event;
+    return TONN_OK;
 }
 
 tonn_status tonn_event_record(tonn_stream *stream, tonn_event **out)

@@ -78,7 +78,7 @@ struct tonn_device {
     tonn_signal relieved;
     uint64_t relief_count; /* while there are waiters, of all that may have made room */
     bool is_closing;
-    atomic_uint patient_count; /* threads in a call with a timeout */
+    atomic_uint patient_count; /* threads in an allocation that may reclaim or wait */
     struct tonn_share *shares;
 
     /* These never change once the context, or the device, is open. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "runtime/peers.h"
+#include "runtime/pressure.h"
 
 enum {
     PROOF_WORDS = 8192,
@@ -49,6 +50,7 @@ static void close_end(const end *side)
     tonn_device_lock(device);
     if (side->ref)
         (void)tonn_pool_free(&device->pool, device->pool.lanes[0], side->ref);
+    tonn_pressure_relieve(device);
     tonn_device_unlock(device);
 }
 
@@ -83,22 +85,41 @@ static tonn_status send(const end *runner, const end *dst, const end *src, uint6
     return tonn_device_explain(runner->device, status, "test the link to a peer");
 }
 
-tonn_status tonn_peer_prove(tonn_device *from, tonn_device *to, bool *is_sound)
+struct tonn_proof {
+    end near;
+    end far;
+    uint64_t words[2 * PROOF_WORDS];
+};
+
+void tonn_proof_end(tonn_proof *proof)
 {
-    end near = {.device = from}, far = {.device = to};
-    uint64_t *words = malloc(2 * (size_t)PROOF_BYTES);
-    *is_sound = false;
-    if (!words)
+    if (!proof)
+        return;
+    close_end(&proof->far);
+    close_end(&proof->near);
+    free(proof);
+}
+
+tonn_status tonn_proof_begin(tonn_device *from, tonn_device *to, tonn_proof **out)
+{
+    tonn_proof *proof = malloc(sizeof *proof);
+    if (!proof)
         return TONN_FAIL_HOST_MEMORY("the test of a link");
-    tonn_status status = open_end(&near);
+    proof->near = (end){.device = from};
+    proof->far = (end){.device = to};
+    tonn_status status = open_end(&proof->near);
     if (status == TONN_OK)
-        status = open_end(&far);
+        status = open_end(&proof->far);
     if (status == TONN_OK)
-        status = send(&near, &near, &far, words, is_sound);
-    if (*is_sound)
-        status = send(&near, &far, &near, words, is_sound);
-    close_end(&far);
-    close_end(&near);
-    free(words);
+        *out = proof;
+    else
+        tonn_proof_end(proof);
     return status;
+}
+
+tonn_status tonn_proof_run(tonn_proof *proof, bool *is_sound)
+{
+    const end *near = &proof->near, *far = &proof->far;
+    tonn_status status = send(near, near, far, proof->words, is_sound);
+    return *is_sound ? send(near, far, near, proof->words, is_sound) : status;
 }

@@ -94,30 +94,39 @@ tonn_status tonn_peer_describe(tonn_device *from, tonn_device *to, tonn_peer_inf
 }
 
 /* A link that turns out to be of no use is no failure here: it gets a reason. */
-static tonn_status connect(tonn_device *from, tonn_device *to, peer *entry)
+static tonn_status enable(tonn_device *from, tonn_device *to, peer *entry, tonn_proof *proof)
 {
-    if (entry->is_enabled || entry->reason)
-        return TONN_OK;
-    tonn_status status = tonn_device_open(from);
-    if (status == TONN_OK)
-        status = tonn_device_open(to);
-    if (status != TONN_OK)
-        return status;
     const tonn_backend *backend = from->port.backend;
-    status = backend->peer_enable(from->port.device, to->port.device);
+    tonn_status status = backend->peer_enable(from->port.device, to->port.device);
     if (status == TONN_UNSUPPORTED && (entry->driver_words = tonn_text_copy(tonn_driver_words()))) {
         entry->reason = entry->driver_words;
         return TONN_OK;
     }
     if (status != TONN_OK)
         return tonn_device_explain(from, status, "enable access to a peer");
-    if (!entry->is_proved)
-        status = tonn_peer_prove(from, to, &entry->is_proved);
+    if (proof)
+        status = tonn_proof_run(proof, &entry->is_proved);
     entry->is_enabled = entry->is_proved;
     if (!entry->is_proved)
         (void)backend->peer_disable(from->port.device, to->port.device);
     if (!entry->is_proved && status == TONN_OK)
         entry->reason = "the driver offers access, but the link delivered wrong bytes in a test";
+    return status;
+}
+
+static tonn_status connect(tonn_device *from, tonn_device *to, peer *entry)
+{
+    if (entry->is_enabled || entry->reason)
+        return TONN_OK;
+    tonn_proof *proof = NULL;
+    tonn_status status = tonn_device_open(from);
+    if (status == TONN_OK)
+        status = tonn_device_open(to);
+    if (status == TONN_OK && !entry->is_proved)
+        status = tonn_proof_begin(from, to, &proof);
+    if (status == TONN_OK)
+        status = enable(from, to, entry, proof);
+    tonn_proof_end(proof);
     return status;
 }
 
@@ -152,7 +161,7 @@ tonn_status tonn_peer_enable(tonn_device *from, tonn_device *to)
     return status;
 }
 
-static tonn_status disconnect(tonn_device *from, tonn_device *to)
+static tonn_status await_work_abroad(tonn_device *from)
 {
     tonn_status status = TONN_OK;
     tonn_device_lock(from);
@@ -161,8 +170,20 @@ static tonn_status disconnect(tonn_device *from, tonn_device *to)
         status = tonn_timeline_wait(&from->port, &stream->timeline, stream->peer_epoch);
     }
     tonn_device_unlock(from);
-    if (status == TONN_OK)
-        status = from->port.backend->peer_disable(from->port.device, to->port.device);
+    return status;
+}
+
+/* Releases peer_lock for the long wait, so that other links stay in use. Submitted work may have
+ * come meanwhile, hence the second. */
+static tonn_status disconnect(tonn_device *from, tonn_device *to, peer *entry)
+{
+    tonn_peer_release(from);
+    tonn_status status = await_work_abroad(from);
+    tonn_peer_hold(from);
+    if (status == TONN_OK && entry->is_enabled && entry->is_unwanted &&
+        (status = await_work_abroad(from)) == TONN_OK &&
+        (status = from->port.backend->peer_disable(from->port.device, to->port.device)) == TONN_OK)
+        entry->is_enabled = false;
     return tonn_device_explain(from, status, "disable access to a peer");
 }
 
@@ -172,10 +193,9 @@ tonn_status tonn_peer_disable(tonn_device *from, tonn_device *to)
     tonn_status status = lock_entry(from, to, __func__, &entry);
     if (status != TONN_OK)
         return status;
-    if (from != to && (!entry->is_enabled || (status = disconnect(from, to)) == TONN_OK)) {
-        entry->is_enabled = false;
-        entry->is_unwanted = true;
-    }
+    entry->is_unwanted = from != to;
+    if (from != to && entry->is_enabled && (status = disconnect(from, to, entry)) != TONN_OK)
+        entry->is_unwanted = !entry->is_enabled;
     tonn_peer_release(from);
     return status;
 }

@@ -14,7 +14,12 @@ void tonn_peer_release(tonn_device *from);
 
 void tonn_peers_destroy(tonn_device *device);
 
-/* peer_proof.c: sends data both ways over a link that the backend has enabled. */
-tonn_status tonn_peer_prove(tonn_device *from, tonn_device *to, bool *is_sound);
+/* peer_proof.c. What a proof needs is got before the link is enabled, since it may be refused. */
+typedef struct tonn_proof tonn_proof;
+tonn_status tonn_proof_begin(tonn_device *from, tonn_device *to, tonn_proof **out);
+/* Sends data both ways over the link, which the backend has enabled. */
+tonn_status tonn_proof_run(tonn_proof *proof, bool *is_sound);
+/* NULL is fine. */
+void tonn_proof_end(tonn_proof *proof);
 
 #endif

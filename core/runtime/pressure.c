@@ -10,6 +10,8 @@
 enum {
     FIRST_POLL_US = 1000,
     LONGEST_POLL_US = 32000,
+    /* Callbacks that gained nothing get a rest: their own frees could keep two waiters busy. */
+    LONGEST_REST_US = 128000,
     LONGEST_SLEEP_US = 1000000000
 };
 
@@ -85,6 +87,7 @@ static tonn_status wait_in_line(tonn_claim *claim, const waiter *self, uint64_t 
     const tonn_pool *pool = &device->pool;
     uint64_t deadline_us = tonn_os_clock_us() + tonn_min(timeout_ms, INT64_MAX / 1000) * 1000;
     claim->appeal.until_us = tonn_min(deadline_us, tonn_os_clock_us() + TONN_APPEAL_US);
+    uint64_t rest_us = FIRST_POLL_US, rested_at_us = 0;
     for (uint64_t poll_us = FIRST_POLL_US;; poll_us = tonn_min(2 * poll_us, LONGEST_POLL_US)) {
         if (device->is_closing)
             return TONN_FAIL(TONN_CLOSED, "the context closed while %s waited for %s", device->name,
@@ -93,7 +96,10 @@ static tonn_status wait_in_line(tonn_claim *claim, const waiter *self, uint64_t 
             return tonn_claim_try(claim);
         claim->relief_seen = device->relief_count;
         bool behind = is_behind(device, self);
-        tonn_status status = behind ? TONN_OVER_BUDGET : try_hard(claim);
+        bool rests = device->reclaimers && tonn_os_clock_us() < rested_at_us;
+        tonn_status status = behind  ? TONN_OVER_BUDGET
+                             : rests ? tonn_claim_try(claim)
+                                     : try_hard(claim);
         if (!tonn_is_refusal(status))
             return status;
         uint64_t now_us = tonn_os_clock_us();
@@ -102,6 +108,12 @@ static tonn_status wait_in_line(tonn_claim *claim, const waiter *self, uint64_t 
         bool polls = !behind && (device->graph_post ||
                                  !tonn_pool_obstacle(pool, claim->request).shortfall_bytes);
         uint64_t sleep_us = tonn_min(deadline_us - now_us, polls ? poll_us : LONGEST_SLEEP_US);
+        if (rests) {
+            sleep_us = tonn_min(sleep_us, tonn_max(rested_at_us, now_us + 1) - now_us);
+        } else if (!behind) {
+            rested_at_us = now_us + rest_us;
+            rest_us = tonn_min(2 * rest_us, LONGEST_REST_US);
+        }
         if (claim->relief_seen == device->relief_count)
             tonn_signal_wait(&device->relieved, &device->port.lock, (unsigned)sleep_us);
     }

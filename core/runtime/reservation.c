@@ -33,10 +33,14 @@ static tonn_status admit(tonn_pool *pool, tonn_budget *budget, uint64_t bytes)
     const tonn_pool_request more = {.bytes = bytes - tonn_min(bytes, weight),
                                     .budget = budget->parent};
     const char *verb = weight ? "set aside a further" : "set aside";
-    if (tonn_pool_obstacle(pool, &more).shortfall_bytes)
-        return tonn_pool_refuse(pool, verb, &more, false);
-    tonn_status status =
-        tonn_pool_raise_stake(pool, 0, tonn_budget_demand(more.budget, more.bytes, NULL));
+    tonn_pool_count_padding(pool, true);
+    tonn_status status = tonn_pool_obstacle(pool, &more).shortfall_bytes
+                             ? tonn_pool_refuse(pool, verb, &more, false)
+                             : TONN_OK;
+    tonn_pool_count_padding(pool, pool->budgets.reservation_count != 0);
+    if (status != TONN_OK)
+        return status;
+    status = tonn_pool_raise_stake(pool, 0, tonn_budget_demand(more.budget, more.bytes, NULL));
     return status == TONN_OK ? TONN_OK : tonn_pool_refuse_shared(pool, status, verb, more.bytes);
 }
 

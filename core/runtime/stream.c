@@ -116,9 +116,10 @@ void tonn_stream_tune(tonn_stream *stream)
 {
     const tonn_device *device = stream->device;
     const tonn_pool *pool = &device->pool;
-    /* A fast free wakes nobody, and a fast allocation knows of no reservation. */
-    bool frees_fast = stream->is_open && !stream->timeline.is_eager && !device->waiters;
-    bool allocates_fast = frees_fast && !pool->crowded_for && !pool->budgets.reservation_count;
+    /* A fast path wakes no waiter, and knows of no reservation. */
+    bool frees_fast = stream->is_open && !stream->timeline.is_eager && !device->waiters &&
+                      !pool->budgets.reservation_count;
+    bool allocates_fast = frees_fast && !pool->crowded_for;
     stream->live_owner = frees_fast ? stream->lane->live_owner : UINT32_MAX;
     stream->counted_limit_bytes = allocates_fast ? tonn_pool_main_limit(pool) : 0;
     stream->fast_limit_bytes = stream->budget ? 0 : stream->counted_limit_bytes;
@@ -126,6 +127,7 @@ void tonn_stream_tune(tonn_stream *stream)
 
 void tonn_streams_tune(tonn_device *device)
 {
+    tonn_pool_count_padding(&device->pool, device->pool.budgets.reservation_count != 0);
     for (size_t i = 0; i < device->stream_count; i++)
         tonn_stream_tune(device->streams[i]);
 }

@@ -61,6 +61,8 @@ tonn_status tonn_stream_wait(tonn_stream *waiter, tonn_stream *other)
     tonn_fence *fence = NULL;
     if (waiter != other && tonn_timeline_may_be_busy(&other->timeline))
         status = tonn_fence_record(&source->port, &other->timeline, false, &fence);
+    if (fence)
+        tonn_timeline_note_event(&source->port, &other->timeline);
     tonn_device_unlock(source);
     return fence ? wait_for_fence(waiter, source, fence)
                  : tonn_device_explain(source, status, "record an event to wait for");

@@ -34,7 +34,7 @@ typedef struct tonn_budget_info {
     uint64_t reservation_bytes; /* its own, used or not */
     uint64_t remaining_bytes;   /* that it could still get, past every limit around it */
     uint64_t allocation_count;
-    uint64_t refusal_count; /* of requests that failed on its own limit */
+    uint64_t refusal_count; /* of allocations and charges that failed on its own limit */
 } tonn_budget_info;
 
 TONN_API tonn_status tonn_budget_describe(tonn_device *device, const char *name,
@@ -53,12 +53,14 @@ typedef struct tonn_reservation {
 /* Sets bytes aside for the budget `name` on each of several devices, all or nothing, making it with
  * no limit where it is missing. Up to those bytes, nobody else can use up its room in the budgets
  * around it. It replaces an earlier reservation, so 0 ends one. This is a promise of budget, not of
- * memory: fragmentation or another program can still refuse. Errors: TONN_OVER_BUDGET. */
+ * memory: fragmentation or another program can still refuse. It asks no reclaim callback. Errors:
+ * TONN_OVER_BUDGET, TONN_OUT_OF_MEMORY. */
 TONN_API tonn_status tonn_budget_reserve(const char *name, const tonn_reservation *parts,
                                          size_t part_count);
 
 /* Counts memory that the application got elsewhere, in a budget or with NULL in the device's alone.
- * The pool gives cache back to make room. Errors: TONN_OVER_BUDGET. */
+ * The pool gives cache back to make room. It asks no reclaim callback. Errors: TONN_OVER_BUDGET,
+ * TONN_OUT_OF_MEMORY. */
 TONN_API tonn_status tonn_budget_charge(tonn_device *device, const char *name, uint64_t bytes);
 /* More than was charged to that name is TONN_INVALID_ARGUMENT. */
 TONN_API tonn_status tonn_budget_refund(tonn_device *device, const char *name, uint64_t bytes);

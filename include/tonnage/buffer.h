@@ -32,7 +32,8 @@ TONN_API tonn_status tonn_alloc(tonn_stream *stream, size_t bytes, tonn_buffer *
  *
  * Requests with a timeout are served in the order they came, among those that lack the same thing;
  * one with none never queues, and so may pass them. One that could never fit is refused at once.
- * Errors: TONN_TIMEOUT; TONN_CLOSED if the context closes meanwhile. */
+ * The timeout is for room to be freed, and does not cut short a wait for queued work. Errors:
+ * TONN_TIMEOUT; TONN_CLOSED if the context closes meanwhile. */
 TONN_API tonn_status tonn_alloc_with(tonn_stream *stream, size_t bytes,
                                      const tonn_alloc_options *options, tonn_buffer *out);
 

@@ -21,8 +21,9 @@ typedef struct tonn_open_options {
 TONN_API tonn_status tonn_open_with(const tonn_open_options *options, tonn_context **out);
 
 /* Waits for queued work, then frees every buffer, stream and event, even when it reports that the
- * work failed. No other thread may be using the context, except to wait in an allocation. NULL is
- * fine. While DLPack exports remain, the memory stays until the last has ended. */
+ * work failed. No other thread may be using the context, except to wait out an allocation's
+ * timeout_ms. NULL is fine. While DLPack exports remain, the memory stays until the last has ended.
+ */
 TONN_API tonn_status tonn_close(tonn_context *context);
 
 /* The context that a whole process can share, opened once from the environment.

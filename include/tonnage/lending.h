@@ -27,7 +27,8 @@ enum {
  *
  * Without TONN_LEND_STEADY, the native stream is touched only inside calls that name this one, and
  * each free records an event. So:
- * - It may be destroyed after its last such call. tonn_close waits for its work up to that call.
+ * - It may be destroyed after its last such call. tonn_close waits only for the work before its
+ * last free, transfer, submit or event: sync any later work first.
  * - It may be the per-thread default stream. Each thread lends its own, and another thread's calls
  *   on it are TONN_INVALID_ARGUMENT, except for tonn_stream_destroy.
  * - It may capture a graph. Meanwhile, calls that would queue, wait or allocate on it are
@@ -35,9 +36,9 @@ enum {
  *
  * A deferred free ends the handle at once. The bytes stay live until the graph, its copies and
  * their launches are gone, and some call has named the stream after the capture; that call may be
- * tonn_stream_destroy, which then needs the native stream. Where the graph cannot be watched (on
- * HIP before 5.3, in a capture that has failed, or from the legacy stream), they stay live until
- * the loan ends: destroy the graph first. */
+ * tonn_stream_destroy, which then needs the native stream, and for a per-thread one its thread.
+ * Where the graph cannot be watched (on HIP before 5.3, in a capture that has failed, or from the
+ * legacy stream), they stay live until the loan ends: destroy the graph first. */
 TONN_API tonn_status tonn_stream_lend(tonn_device *device, void *native_stream, uint32_t flags,
                                       tonn_stream **out);
 

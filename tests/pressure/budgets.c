@@ -162,3 +162,24 @@ CASE(charges, refused_when_live_buffers_pin_the_room)
     CHECK_FAILS(tonn_budget_charge(f.device, NULL, 7 * MIB), TONN_OVER_BUDGET);
     CHECK_EQ(stats_of(f.device).charged_bytes, 0);
 }
+
+CASE(reservations, rounding_of_small_buffers_does_not_come_out_of_one)
+{
+    fixture f = open_target("budget=8M");
+    tonn_buffer buffer;
+    for (int i = 0; i < 1000; i++)
+        new_buffer(f.stream, 1);
+    CHECK_FAILS(reserve(f.device, "job", 8 * MIB - 1000), TONN_OVER_BUDGET);
+    CHECK_OK(reserve(f.device, "job", 4 * MIB));
+    while (tonn_alloc(f.stream, 300, &buffer) == TONN_OK)
+        continue;
+    CHECK_EQ(stats_of(f.device).live_bytes, 1000 + (4 * MIB - 256 * 1000) / 512 * 300);
+    new_buffer_in(f.stream, "job", 4 * MIB);
+}
+
+CASE(reservations, link_can_be_proved_though_the_whole_budget_is_set_aside)
+{
+    fixture f = open_target("budget=8M");
+    CHECK_OK(reserve(f.device, "job", 8 * MIB));
+    CHECK_OK(tonn_peer_enable(f.device, second_device(&f)));
+}

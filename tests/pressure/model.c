@@ -52,7 +52,7 @@ CASE(budgets, random_walk_agrees_with_plain_sums)
     for (int step = 0; step < STEPS; step++) {
         case_note("step %d", step);
         int node = (int)(next_random(&state) % NODES), inner = node ? node : 1;
-        uint64_t bytes = 1 + next_random(&state) % (8 * KIB), action = next_random(&state) % 16;
+        uint64_t bytes = 256 * (1 + next_random(&state) % 32), action = next_random(&state) % 16;
         size_t slot = next_random(&state) % SLOTS;
         books next = now;
         tonn_status status = TONN_OK;

@@ -144,6 +144,38 @@ CASE(waiting, placed_request_tries_every_device_before_it_waits)
     CHECK_FAILS(tonn_alloc_placed(f.context, MIB, &near, &patient, &stream, &buffer), TONN_TIMEOUT);
 }
 
+typedef struct scratcher {
+    tonn_stream *stream;
+    atomic_uint calls;
+} scratcher;
+
+static void use_scratch(const tonn_pressure *pressure, void *argument)
+{
+    (void)pressure;
+    scratcher *self = argument;
+    tonn_buffer scratch;
+    self->calls++;
+    if (tonn_alloc(self->stream, KIB, &scratch) == TONN_OK)
+        tonn_free(self->stream, scratch);
+}
+
+CASE(waiting, two_waiters_do_not_keep_each_other_busy_through_a_callback)
+{
+    fixture f = open_target("budget.named=left=1M,right=1M");
+    scratcher *callback = case_memory(sizeof *callback);
+    callback->stream = f.stream;
+    CHECK_OK(tonn_reclaim_add(f.device, 0, use_scratch, callback));
+    request *both = case_memory(2 * sizeof *both);
+    for (size_t i = 0; i < 2; i++) {
+        both[i] = (request){
+            .stream = f.stream, .budget = i ? "left" : "right", .bytes = MIB, .timeout_ms = 200};
+        new_buffer_in(f.stream, both[i].budget, KIB);
+    }
+    run_threads(make_request, both, sizeof *both, 2);
+    CHECK(both[0].status == TONN_TIMEOUT && both[1].status == TONN_TIMEOUT);
+    CHECK_AT_MOST(callback->calls, 200);
+}
+
 CASE(waiting, close_wakes_all_waiters)
 {
     tonn_context *context;

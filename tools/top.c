@@ -85,10 +85,12 @@ exit_code answer_top(const request *asked)
     exit_code code = EXIT_OK;
     if (tonn_holders_visit(&options, add_holder, budgets) != TONN_OK)
         code = complain("%s", tonn_last_error());
-    else if (asked->json)
-        code = put_json(report);
-    else
+    /* What could be read is shown even after a bad ledger. */
+    bool has_answer = code == EXIT_OK || json_array_size(budgets) > 0;
+    if (has_answer && !asked->json)
         print_budgets(budgets);
+    else if (has_answer && put_json(report) != EXIT_OK)
+        code = EXIT_TROUBLE;
     json_decref(report);
     return code;
 }

@@ -35,6 +35,10 @@ void tonn_os_file_unlock(tonn_os_file *file, size_t number);
 /* Whether another opening has any of `count` locks; true if that cannot be told. */
 bool tonn_os_file_is_locked(const tonn_os_file *file, size_t first, size_t count);
 
+/* Puts a numbered mark on a folder, where it can, until tonn_os_file_close. Any number of openings
+ * may have the same one. NULL if memory ran out. */
+tonn_os_file *tonn_os_folder_mark(const char *path, size_t number, bool *is_marked_by_others);
+
 /* As tonn_os_wait and tonn_os_wake_all, for a word in a mapped file. */
 void tonn_os_wait_shared(atomic_uint *word, unsigned expected, unsigned timeout_us);
 void tonn_os_wake_shared(atomic_uint *word);

@@ -81,7 +81,7 @@ static const char *check_private(int descriptor)
 /* A program that has closed its standard output must not come to print into the file. */
 static int open_past_standard(const char *path, int flags)
 {
-    int descriptor = open(path, flags | O_CLOEXEC | O_NOFOLLOW | O_NOCTTY | O_NONBLOCK, 0600);
+    int descriptor = open(path, flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK, 0600);
     if (descriptor < 0 || descriptor > STDERR_FILENO)
         return descriptor;
     int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
@@ -89,20 +89,29 @@ static int open_past_standard(const char *path, int flags)
     return moved;
 }
 
-const char *tonn_os_file_open(const char *path, bool create, tonn_os_file **out)
+/* NULL if memory ran out. If the open fails, the descriptor is negative and `error` says why. */
+static tonn_os_file *open_listed(const char *path, int flags, int *error)
 {
-    *out = NULL;
     pthread_once(&watching, watch_forks);
     tonn_os_file *file = watches_forks ? calloc(1, sizeof *file) : NULL;
     if (!file)
-        return tonn_os_no_memory;
+        return NULL;
     lock_files();
-    file->descriptor = open_past_standard(path, O_RDWR | (create ? O_CREAT : 0));
-    int error = errno;
+    file->descriptor = open_past_standard(path, flags);
+    *error = errno;
     file->next = files;
     files = file;
     unlock_files();
+    return file;
+}
 
+const char *tonn_os_file_open(const char *path, bool create, tonn_os_file **out)
+{
+    *out = NULL;
+    int error = 0;
+    tonn_os_file *file = open_listed(path, O_RDWR | O_NOFOLLOW | (create ? O_CREAT : 0), &error);
+    if (!file)
+        return tonn_os_no_memory;
     const char *reason = NULL;
     if (file->descriptor >= 0)
         reason = check_private(file->descriptor);
@@ -121,6 +130,17 @@ static struct flock lock_of(short type, size_t first, size_t count)
 {
     return (struct flock){
         .l_type = type, .l_whence = SEEK_SET, .l_start = (off_t)first, .l_len = (off_t)count};
+}
+
+tonn_os_file *tonn_os_folder_mark(const char *path, size_t number, bool *is_marked_by_others)
+{
+    int error = 0;
+    tonn_os_file *folder = open_listed(path, O_RDONLY | O_DIRECTORY, &error);
+    struct flock ours = lock_of(F_RDLCK, number, 1), others = lock_of(F_WRLCK, number, 1);
+    *is_marked_by_others =
+        folder && folder->descriptor >= 0 && fcntl(folder->descriptor, F_OFD_SETLK, &ours) == 0 &&
+        fcntl(folder->descriptor, F_OFD_GETLK, &others) == 0 && others.l_type != F_UNLCK;
+    return folder;
 }
 
 void tonn_os_file_close(tonn_os_file *file)

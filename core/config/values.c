@@ -207,7 +207,7 @@ static const char *parse_budget(tonn_span text, uint64_t total_bytes, uint64_t *
                 ? tonn_parse_amount(amount, total_bytes, &headroom)
                 : "is not free less an amount, as in free-1GiB";
     }
-    *bytes = TONN_AMOUNT_HEADROOM | tonn_min(headroom, total_bytes);
+    *bytes = TONN_AMOUNT_HEADROOM | tonn_min(headroom, TONN_AMOUNT_HEADROOM - 2);
     return trouble;
 }
 

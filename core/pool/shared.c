@@ -5,9 +5,15 @@
 
 static uint64_t stake_needed(const tonn_pool *pool, uint64_t claim_bytes, uint64_t promise_bytes)
 {
+    uint64_t promised = tonn_pool_promised_bytes(pool) + promise_bytes;
+    /* A reservation will be taken up in whole pages. */
+    if (pool->settings.page_bytes && (pool->budgets.aside_bytes || promise_bytes)) {
+        uint64_t most = pool->settings.limit_bytes - pool->budgets.charged_bytes;
+        uint64_t paged = tonn_round_up(promised + pool->padding_bytes, pool->settings.page_bytes);
+        promised = tonn_max(promised, tonn_min(paged, most));
+    }
     return pool->budgets.charged_bytes +
-           tonn_max(pool->reserved_bytes + pool->claimed_bytes + claim_bytes,
-                    tonn_pool_promised_bytes(pool) + promise_bytes);
+           tonn_max(pool->reserved_bytes + pool->claimed_bytes + claim_bytes, promised);
 }
 
 tonn_status tonn_pool_raise_stake(tonn_pool *pool, uint64_t claim_bytes, uint64_t promise_bytes)

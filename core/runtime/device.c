@@ -141,11 +141,11 @@ tonn_status tonn_devices_stop(tonn_context *context)
     size_t count = context->device_count;
     for (size_t i = 0; i < count; i++)
         tonn_pressure_end(&devices[i]);
-    tonn_neighbours_stop(context);
     /* Work on one device may use memory of another, so every device finishes before any frees. */
     tonn_status status = TONN_OK;
     for (size_t i = 0; i < count; i++)
         status = tonn_streams_finish(&devices[i], status);
+    tonn_neighbours_stop(context);
     tonn_relay_stop(&context->relay);
     for (size_t i = 0; i < count; i++) {
         tonn_deferred_destroy(&devices[i]);

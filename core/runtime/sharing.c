@@ -8,6 +8,7 @@
 enum {
     FIRST_POLL_US = 100,
     LONGEST_POLL_US = 4000,
+    LONGEST_REST_US = 500000,
     MOST_ROUNDS = 8, /* in which room was made, and somebody else took it first */
     /* A holder delays its answer this long for frees whose work has yet to run. */
     PATIENCE_US = TONN_APPEAL_US / 4,
@@ -101,7 +102,8 @@ bool tonn_appeal_make(tonn_device *device, tonn_appeal *appeal)
     tonn_stake *stake = device->pool.stake;
     bool was_for_others = stake->has_refused;
     stake->has_refused = false;
-    if (!was_for_others || appeal->rounds >= MOST_ROUNDS) {
+    if (!was_for_others || appeal->rounds >= MOST_ROUNDS ||
+        tonn_os_clock_us() < appeal->rested_at_us) {
         appeal->rounds = 0;
         return false;
     }
@@ -112,6 +114,10 @@ bool tonn_appeal_make(tonn_device *device, tonn_appeal *appeal)
      */
     bool has_room = ask_and_wait(device, stake->wanted_bytes, appeal->until_us);
     appeal->rounds = has_room ? appeal->rounds + 1 : MOST_ROUNDS;
+    if (!has_room) {
+        appeal->rest_us = tonn_min(2 * appeal->rest_us + LONGEST_POLL_US, LONGEST_REST_US);
+        appeal->rested_at_us = tonn_os_clock_us() + appeal->rest_us;
+    }
     return true;
 }
 

@@ -21,6 +21,9 @@ void tonn_neighbours_leave(tonn_context *context);
 typedef struct tonn_appeal {
     uint64_t until_us;
     unsigned rounds;
+    /* After a trim that was not enough, the neighbours keep their cache for a growing while. */
+    uint64_t rest_us;
+    uint64_t rested_at_us;
 } tonn_appeal;
 
 bool tonn_appeal_make(tonn_device *device, tonn_appeal *appeal);

@@ -13,6 +13,7 @@
 enum {
     DOOR_WAIT_US = 5000000,
     LEAVING_WAIT_US = 100000, /* all that is at stake is a file left behind */
+    MARK_WAIT_US = 2000000,
     DOOR_POLL_US = 500
 };
 
@@ -33,14 +34,19 @@ static tonn_status refuse_damaged(const tonn_ledger *ledger, const char *damage)
     return TONN_FAIL(TONN_BAD_CONFIG, TONN_LEDGER_DAMAGED, ledger->name, ledger->path, damage);
 }
 
+static void nap(void)
+{
+    atomic_uint never = 0;
+    tonn_os_wait(&never, 0, DOOR_POLL_US);
+}
+
 /* It polls, since a wait for a file lock can only be cut short by a signal. */
 static bool take_door(tonn_ledger *ledger, uint64_t deadline_us)
 {
     while (!tonn_os_file_try_lock(ledger->file, TONN_LEDGER_DOOR)) {
         if (tonn_os_clock_us() >= deadline_us)
             return false;
-        atomic_uint never = 0;
-        tonn_os_wait(&never, 0, DOOR_POLL_US);
+        nap();
     }
     return true;
 }
@@ -108,6 +114,31 @@ static tonn_status map(tonn_ledger *ledger, bool afresh)
     return damage ? refuse_damaged(ledger, damage) : TONN_OK;
 }
 
+static size_t mark_number(const tonn_ledger *ledger)
+{
+    uint64_t hash = 0xCBF29CE484222325U ^ tonn_os_user_id();
+    for (const char *at = ledger->name; *at; at++)
+        hash = (hash ^ (unsigned char)*at) * 0x100000001B3U;
+    return (size_t)hash >> 2;
+}
+
+/* Holders with no ledger had one that was removed: a fresh one would give out their share again. A
+ * dying process may lose its seats a moment before its mark, hence the wait. */
+static tonn_status leave_mark(tonn_ledger *ledger, const char *folder, bool is_held)
+{
+    uint64_t deadline_us = tonn_os_clock_us() + MARK_WAIT_US;
+    for (bool has_others = true; has_others && (!ledger->mark || !is_held);) {
+        if (ledger->mark && tonn_os_clock_us() >= deadline_us)
+            return refuse_damaged(ledger, "it was removed while in use");
+        if (ledger->mark)
+            nap();
+        tonn_os_file_close(ledger->mark);
+        if (!(ledger->mark = tonn_os_folder_mark(folder, mark_number(ledger), &has_others)))
+            return refuse_file(ledger, tonn_os_no_memory);
+    }
+    return TONN_OK;
+}
+
 static tonn_status load(tonn_ledger *ledger, const char *folder, bool create)
 {
     if (snprintf(ledger->path, sizeof ledger->path, "%s/" PREFIX "%s" SUFFIX, folder,
@@ -119,6 +150,8 @@ static tonn_status load(tonn_ledger *ledger, const char *folder, bool create)
         return status;
     bool is_held = has_other_holders(ledger);
     status = check_start(ledger, bytes, is_held);
+    if (status == TONN_OK && create)
+        status = leave_mark(ledger, folder, is_held);
     return status == TONN_OK && (is_held || create) ? map(ledger, !is_held) : status;
 }
 
@@ -151,6 +184,7 @@ void tonn_ledger_close(tonn_ledger *ledger, bool tidy)
 {
     if (!ledger)
         return;
+    tonn_os_file_close(ledger->mark);
     /* The close gives up the door and the seats at once, so the next to leave finds neither. */
     uint64_t bytes;
     if (tidy && take_door(ledger, tonn_os_clock_us() + LEAVING_WAIT_US) &&

@@ -13,6 +13,7 @@ enum {
 
 typedef struct tonn_ledger {
     tonn_os_file *file;
+    tonn_os_file *mark; /* on the folder: it shows its holders even if the file is removed */
     tonn_ledger_layout *layout;
     char name[TONN_LEDGER_NAME_BYTES];
     char path[TONN_OS_PATH_BYTES];

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "base/structs.h"
+#include "base/text.h"
 #include "config/options.h"
 #include "sharing/holders.h"
 
@@ -89,8 +90,11 @@ static tonn_status visit_folder(const char *folder, const visitor *to)
                              : TONN_FAIL_HOST_MEMORY("the list of shared budgets");
     if (names.count)
         qsort(names.items, names.count, sizeof *names.items, by_name);
-    for (size_t i = 0; status == TONN_OK && i < names.count; i++)
-        status = visit_ledger(folder, names.items[i], to);
+    /* One bad ledger hides no other. The sentence is the last one's. */
+    for (size_t i = 0; i < names.count; i++) {
+        tonn_status outcome = visit_ledger(folder, names.items[i], to);
+        status = outcome == TONN_OK ? status : outcome;
+    }
     free(names.items);
     return status;
 }
@@ -110,7 +114,11 @@ tonn_status tonn_holders_visit(const tonn_open_options *options, tonn_holder_vis
     const char *folder = tonn_options_text(loaded, "budget.shared_folder");
     const char *name = tonn_options_text(loaded, "budget.shared");
     const visitor to = {visit, user_data};
-    status = name[0] ? visit_ledger(folder, name, &to) : visit_folder(folder, &to);
+    if (!tonn_os_file_exists(folder))
+        status = TONN_FAIL(TONN_BAD_CONFIG, "budget.shared_folder is %s, which does not exist",
+                           TONN_QUOTE(tonn_span_of(folder)));
+    else
+        status = name[0] ? visit_ledger(folder, name, &to) : visit_folder(folder, &to);
     tonn_options_free(loaded);
     return status;
 }

@@ -20,7 +20,8 @@ enum {
 };
 typedef float row[COLUMNS];
 
-static const char defaults[] = "fallback=emu; emu.devices=16MiB,8MiB;"
+/* Slabs, since at these small sizes a whole page for each rank would fill the limit. */
+static const char defaults[] = "fallback=emu; emu.devices=16MiB,8MiB; pool.remap=off;"
                                "budget.shared=mpi_stencil; budget.shared_limit=50%";
 
 typedef struct worker {

@@ -239,3 +239,14 @@ CASE(ledger, devices_and_holders_past_the_most_are_refused)
     check_open_fails(t.options, TONN_UNAVAILABLE);
     CHECK_SAYS("256 holders");
 }
+
+CASE(ledger, newcomer_is_refused_while_holders_of_a_removed_one_remain)
+{
+    team t = new_team("64MiB");
+    neighbour *holder = start_holder(&t, 64 * MIB, 0);
+    CHECK_EQ(unlink(t.ledger_path), 0);
+    check_open_fails(t.options, TONN_BAD_CONFIG);
+    CHECK_SAYS("removed while in use");
+    kill_neighbour(holder);
+    new_buffer(join(&t).stream, 64 * MIB);
+}

@@ -261,3 +261,16 @@ CASE(limit, threads_of_four_holders_all_get_their_turn_within_it)
     }
     new_buffer(rivals[0].stream, 32 * MIB);
 }
+
+CASE(limit, reservation_holds_the_whole_pages_that_it_will_need)
+{
+    team t = new_team("64MiB");
+    fixture job = join(&t), other = join(&t);
+    CHECK_OK(tonn_budget_reserve("job", &(tonn_reservation){job.device, 32 * MIB}, 1));
+    new_buffer(job.stream, 256);
+    tonn_buffer buffer;
+    while (tonn_alloc(other.stream, MIB, &buffer) == TONN_OK)
+        continue;
+    CHECK_OK(tonn_stream_set_budget(job.stream, "job"));
+    new_buffer(job.stream, 32 * MIB);
+}

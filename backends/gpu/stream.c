@@ -16,8 +16,10 @@ static uint64_t this_thread(void)
 static tonn_status make(tonn_driver_stream model, tonn_driver_stream **out)
 {
     *out = malloc(sizeof **out);
-    if (!*out)
-        return tonn_gpu_no_host_memory(model.device->host, "a stream");
+    if (!*out) {
+        (void)tonn_gpu_no_host_memory(model.device->host, "a stream");
+        return TONN_OUT_OF_HOST_MEMORY;
+    }
     **out = model;
     return TONN_OK;
 }
@@ -57,11 +59,11 @@ static void destroy(tonn_driver_stream *stream)
 /* Where its events need it, it is kept for reuse until the device closes. */
 void tonn_gpu_stream_destroy(tonn_driver_stream *stream)
 {
-    tonn_driver_device *device = stream->device;
     if (GPU_EVENTS_STAND_ALONE) {
         destroy(stream);
         return;
     }
+    tonn_driver_device *device = stream->device;
     pthread_mutex_lock(&device->spares_lock);
     stream->next_spare = device->spare_streams;
     device->spare_streams = stream;
@@ -104,12 +106,18 @@ tonn_status tonn_gpu_stream_borrow(tonn_driver_device *device, void *native_stre
         return device->host->fail(TONN_INVALID_ARGUMENT,
                                   "the per-thread default stream is not TONN_LEND_STEADY");
     tonn_status status = GPU_ON(device, check_home(device, native));
-    tonn_driver_stream model = {
-        .device = device, .native = native, .thread = is_per_thread ? this_thread() : 0};
-    if (status == TONN_OK && !GPU_EVENTS_STAND_ALONE)
-        status = tonn_gpu_stream_create(device, &model.escort);
-    if (status == TONN_OK && (status = make(model, out)) != TONN_OK && model.escort)
-        tonn_gpu_stream_destroy(model.escort);
+    if (status == TONN_OK)
+        status = make((tonn_driver_stream){.device = device,
+                                           .native = native,
+                                           .thread = is_per_thread ? this_thread() : 0},
+                      out);
+    if (status != TONN_OK || GPU_EVENTS_STAND_ALONE)
+        return status;
+    tonn_driver_stream *escort = NULL;
+    status = tonn_gpu_stream_create(device, &escort);
+    (*out)->escort = escort;
+    if (status != TONN_OK)
+        free(*out);
     return status;
 }
 

@@ -113,8 +113,10 @@ static tonn_status run_locked(tonn_operation *operation)
 
 tonn_status tonn_operation_run(tonn_operation *operation)
 {
+    if (!operation->stream)
+        return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: the stream is NULL", operation->caller);
     tonn_status status = TONN_OK;
-    for (size_t i = 0; operation->stream && status == TONN_OK && i < operation->access_count; i++)
+    for (size_t i = 0; status == TONN_OK && i < operation->access_count; i++)
         status = check_device(operation, &operation->accesses[i]);
     if (status == TONN_OK)
         status = tonn_stream_lock(operation->stream, operation->caller);

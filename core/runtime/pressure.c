@@ -62,7 +62,7 @@ static void relink(tonn_device *device, const waiter *from, waiter *to)
 {
     bool had_waiters = device->waiters != NULL;
     waiter **link = &device->waiters;
-    while (*link != from)
+    while (*link && *link != from)
         link = &(*link)->next;
     *link = to;
     if (had_waiters != (device->waiters != NULL))

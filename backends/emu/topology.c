@@ -224,18 +224,60 @@ static tonn_status add_column(reader *file, uint64_t label, bool follows_label)
     return TONN_OK;
 }
 
+/* Whether the words after a label are a row's: two links, or a diagonal beside a link or an answer.
+ * One such word proves nothing, as in "GPU0 X server" or "GPU1 PCIe x 16". */
+static bool reads_as_row(tonn_span words)
+{
+    size_t link_count = 0, answer_count = 0, count = 0;
+    bool has_diagonal = false, follows_pcie = false;
+    for (;; count++) {
+        tonn_span word = tonn_emu_paste_word(&words);
+        entry_kind kind = entry_of(word).kind;
+        if (kind == NO_ENTRY || (kind == DIAGONAL && follows_pcie))
+            break;
+        link_count += kind == LINKS;
+        answer_count += kind == ACCESS;
+        has_diagonal |= is_diagonal(word);
+        follows_pcie = tonn_span_is(word, "PCIE");
+    }
+    return link_count > 1 || (has_diagonal && count > 1 && link_count + answer_count > 0);
+}
+
+/* Whether the heading's second row comes next, which shows that a first row is damaged and not
+ * prose. It works on a copy, to leave the reader where it is. */
+static bool second_row_follows(const reader *file)
+{
+    tonn_emu_text text = *file->text;
+    tonn_span line = file->line;
+    do {
+        uint64_t label;
+        for (tonn_span word; (word = tonn_emu_paste_word(&line)).length > 0;)
+            if (is_numbered(word, "GPU", &label))
+                return label == file->columns.labels[1] && reads_as_row(line);
+    } while (tonn_emu_text_line(&text, &line));
+    return false;
+}
+
+static bool starts_table(const reader *file, uint64_t label)
+{
+    const heading *columns = &file->columns;
+    tonn_span ahead = file->line;
+    if (columns->count == 0 || label != columns->labels[0] ||
+        !is_diagonal(tonn_emu_paste_word(&ahead)))
+        return false;
+    tonn_span next = tonn_emu_paste_word(&ahead);
+    bool is_prose = next.length > 0 && entry_of(next).kind == NO_ENTRY &&
+                    tonn_lower(next.at[0]) >= 'a' && tonn_lower(next.at[0]) <= 'z';
+    return !is_prose || (columns->count > 1 && second_row_follows(file));
+}
+
 /* What follows a label tells a row from a heading. A sentence that names a GPU passes for a
  * heading, and does no harm, since no rows follow it. */
 static tonn_status take_label(reader *file, uint64_t label, bool follows_label)
 {
-    tonn_span ahead = file->line;
-    tonn_span word = tonn_emu_paste_word(&ahead);
-    if (file->columns.count > 0 && label == file->columns.labels[0] && is_diagonal(word))
+    if (starts_table(file, label))
         return read_table(file);
-    entry_kind first = entry_of(word).kind, second = entry_of(tonn_emu_paste_word(&ahead)).kind;
-    bool is_row = first == DIAGONAL || (first != NO_ENTRY && second != NO_ENTRY &&
-                                        (first != FIGURES || second != FIGURES));
-    if (is_row)
+    if (reads_as_row(file->line))
         return TONN_EMU_REFUSE(file->text, file->text->line_number,
                                "the row of GPU%" PRIu64 " fits no table; paste the heading (GPU0 "
                                "GPU1 ...) and then one row for each of its GPUs, in order",

@@ -86,6 +86,20 @@ class Topology(MachineTest):
                 report = self.read(form)
                 self.assertEqual((links(report), access(report)), (NVIDIA_LINKS, ["111"] * 3))
 
+    def test_prose_that_starts_like_a_row_is_passed_over(self):
+        sentences = [
+            "GPU0 X server runs here",
+            "GPU0 is slow. GPU0 X server runs here",
+            "GPU0 GPU1 hang. GPU0 X server runs here, GPU1 is idle",
+            "GPU0 is OK, GPU1 OK OK",
+            "GPU1 x16, GPU0 x 8",
+            "GPU0 PCIe 4, GPU1 PCIe x 16",
+        ]
+        for sentence in sentences:
+            for paste in (f"{sentence}\n{NVIDIA}", f"{NVIDIA}{sentence}\n"):
+                with self.subTest(sentence):
+                    self.assertEqual(links(self.read(paste)), NVIDIA_LINKS)
+
     def test_of_rocm_only_the_link_types_count(self):
         report = self.read(ROCM)
         self.assertEqual(links(report), ["self xgmi none", "xgmi self pcie", "none pcie self"])
@@ -130,6 +144,7 @@ class Topology(MachineTest):
                 (NVIDIA.replace("\tNODE\tPXB", "\tWARP\tPXB"), 3, 'GPU1 to GPU2 it has "WARP"'),
                 (NVIDIA.replace("\tNODE\tPXB", "\tOK\tPXB"), 3, '"OK", and needs a link'),
                 (NVIDIA.replace("GPU1\tNV12\t X", "GPU1\tNV12"), 3, "needs the diagonal"),
+                (NVIDIA.replace(" X \tNV12", " X \tWARP"), 2, 'GPU0 to GPU1 it has "WARP"'),
                 (WEIGHTS, 2, '"Link Type"'),
                 (P2P + P2P.replace("DR", "OK"), 5, "differs from the one at line 1"),
                 (P2P + table(2, lambda a, b: "SYS"), 5, "other GPUs than the one at line 1"),

@@ -25,6 +25,9 @@ enum {
  * application still frees the buffer, at any time: it stays live until the last export's deleter
  * has run too. Any thread may call that, once the consumer's work is done, but no host function.
  *
+ * Memory given to tonn_buffer_wrap is the exception: the library cannot keep it alive, so its owner
+ * must, until that deleter has run.
+ *
  * Exports outlive tonn_close. Until the last has ended, the context keeps all its memory, and
  * needs the driver contexts that it was lent. */
 TONN_API tonn_status tonn_dlpack_export(tonn_stream *stream, const tonn_tensor *tensor,

@@ -41,6 +41,8 @@ struct tonn_stream {
     struct tonn_relay_item *first_gate;
     struct tonn_relay_item *last_gate;
     tonn_stream *next_gated;
+    /* Its last round-robin turn; the device keeps that of a default stream. */
+    _Atomic uint64_t turn;
 };
 
 struct tonn_event {
@@ -94,6 +96,8 @@ struct tonn_device {
     tonn_lock peer_lock;
     struct tonn_peer *peers; /* its row of the matrix, or NULL */
 
+    _Atomic uint64_t turn; /* its default stream's last, in round-robin placement */
+
     tonn_lock open_lock;
     atomic_bool is_open;
     atomic_bool awaits_headroom; /* its limit will fall when it opens */
@@ -133,7 +137,7 @@ struct tonn_context {
     bool is_inherited; /* this process is a fork of the one that opened it */
     tonn_relay relay;
     struct tonn_neighbours *neighbours; /* NULL without a shared budget */
-    atomic_size_t turn;                 /* of round-robin placement */
+    _Atomic uint64_t turn;              /* the last given, in round-robin placement */
     tonn_sharing sharing;
     tonn_lock budget_lock; /* makes a reservation on several devices one step */
     tonn_lock active_lock;

@@ -12,7 +12,7 @@
 typedef struct candidate {
     tonn_device *device;
     tonn_stream *stream; /* NULL for the default, lest a device open that is never chosen */
-    size_t rank;
+    uint64_t rank;
     uint64_t spare_bytes;
     size_t index;
 } candidate;
@@ -69,6 +69,24 @@ static tonn_status check_placement(const tonn_context *context, const tonn_place
     return TONN_OK;
 }
 
+static _Atomic uint64_t *turn_of(const candidate *place)
+{
+    bool is_default = !place->stream || place->stream == place->device->default_stream;
+    return is_default ? &place->device->turn : &place->stream->turn;
+}
+
+static uint64_t next_turn(tonn_context *context)
+{
+    return atomic_fetch_add(&context->turn, 1) + 1;
+}
+
+/* False if another thread gave the candidate a turn since it was ranked. */
+static bool claim_turn(tonn_context *context, const candidate *place)
+{
+    uint64_t seen = place->rank;
+    return atomic_compare_exchange_strong(turn_of(place), &seen, next_turn(context));
+}
+
 /* Lists the candidates, best first, and returns how many of the `count` the policy allows. */
 static size_t line_up(tonn_context *context, const tonn_placement *placement, size_t count,
                       candidate *out)
@@ -76,14 +94,13 @@ static size_t line_up(tonn_context *context, const tonn_placement *placement, si
     uint64_t policy = placement->policy;
     bool takes_turns = policy == TONN_POLICY_ROUND_ROBIN;
     bool takes_one = policy == TONN_POLICY_NAMED || policy == TONN_POLICY_CALLBACK;
-    size_t turn = takes_turns ? atomic_fetch_add(&context->turn, 1) % count : 0;
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
         tonn_stream *stream = placement->stream_count ? placement->streams[i] : NULL;
         candidate next = {
             .device = stream ? stream->device : &context->devices[i], .stream = stream, .index = i};
         if (takes_turns)
-            next.rank = (i + count - turn) % count;
+            next.rank = atomic_load(turn_of(&next));
         else if (!takes_one)
             next.spare_bytes = tonn_device_spare_bytes(next.device);
         if (policy == TONN_POLICY_NEAR)
@@ -152,13 +169,16 @@ static tonn_status place(tonn_context *context, size_t bytes, const tonn_placeme
     if (!places)
         return TONN_FAIL_HOST_MEMORY("the list of devices");
     size_t last = 0;
-    count = line_up(context, placement, count, places);
+    bool takes_turns = placement->policy == TONN_POLICY_ROUND_ROBIN;
+    do
+        count = line_up(context, placement, count, places);
+    while (takes_turns && !claim_turn(context, &places[0]));
     tonn_status status =
         count ? try_then_wait(places, count, bytes, options, &last, out)
               : TONN_FAIL(TONN_INVALID_ARGUMENT, CALLER ": the chosen device is not a candidate");
-    /* The full devices lose their turn, or the one after them would get it as well as its own. */
-    if (placement->policy == TONN_POLICY_ROUND_ROBIN)
-        atomic_fetch_add(&context->turn, status == TONN_OK ? last : count - 1);
+    /* The full ones that were tried have had their turn too. */
+    for (size_t i = 1; takes_turns && i <= last; i++)
+        atomic_store(turn_of(&places[i]), next_turn(context));
     if (status == TONN_OK && stream)
         *stream = places[last].stream;
     free(places);

@@ -9,7 +9,7 @@ TONN_BEGIN_DECLS
 /* All but NAMED and CALLBACK go on to the next best device when one is full. */
 typedef enum tonn_policy {
     TONN_POLICY_MOST_FREE = 0,   /* within its budget; cache counts as free */
-    TONN_POLICY_ROUND_ROBIN = 1, /* the context keeps the turn */
+    TONN_POLICY_ROUND_ROBIN = 1, /* the candidate whose last turn was longest ago */
     TONN_POLICY_NAMED = 2,       /* `device` and no other */
     TONN_POLICY_NEAR = 3,        /* `device`, then those it reaches by the best link, then any */
     TONN_POLICY_CALLBACK = 4     /* what `choose` returns and no other */

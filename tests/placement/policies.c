@@ -42,6 +42,32 @@ Test(policies, round_robin_skips_full_devices_and_stays_fair)
     REFUSED(try_one(MIB, turns), TONN_OUT_OF_MEMORY, "all 3 devices are too full");
 }
 
+Test(policies, round_robin_rotates_within_each_of_two_lists_that_alternate)
+{
+    rig_open("emu.devices=4x100M");
+    tonn_stream *streams[] = {stream_at(0), stream_at(1), stream_at(2), stream_at(3)};
+    for (size_t i = 0; i < 8; i++) {
+        const tonn_placement *pair = PLACEMENT(.policy = TONN_POLICY_ROUND_ROBIN,
+                                               .streams = streams + i % 2 * 2, .stream_count = 2);
+        cr_assert_eq(devices_of(1, MIB, pair)[0], "02130213"[i]);
+    }
+}
+
+Test(policies, round_robin_rotates_among_streams_of_one_device)
+{
+    rig_open("emu.devices=100M");
+    tonn_stream *streams[3] = {stream_at(0)}, *chosen;
+    OK(tonn_stream_create(device_at(0), &streams[1]));
+    OK(tonn_stream_create(device_at(0), &streams[2]));
+    const tonn_placement *all =
+        PLACEMENT(.policy = TONN_POLICY_ROUND_ROBIN, .streams = streams, .stream_count = 3);
+    for (size_t i = 0; i < 6; i++) {
+        tonn_buffer buffer;
+        OK(tonn_alloc_placed(context, MIB, all, NULL, &chosen, &buffer));
+        cr_assert_eq(chosen, streams[i % 3]);
+    }
+}
+
 Test(policies, the_default_is_the_most_free_within_its_budget_counting_cache)
 {
     rig_open("emu.devices=100M,60M,40M; budget=30M,60M,40M");

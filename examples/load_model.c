@@ -35,7 +35,9 @@ static void plan_and_allocate(tonn_context *context)
 {
     require(tonn_plan_create(&plan));
     for (size_t i = 0; i < tonn_device_count(context); i++) {
-        tonn_stage stage = {.struct_size = sizeof stage, .device = tonn_device_at(context, i)};
+        tonn_stage stage = {.struct_size = sizeof stage,
+                            .device = tonn_device_at(context, i),
+                            .capacity_bytes = TONN_NO_LIMIT};
         require(tonn_plan_add_stage(plan, &stage));
     }
     for (size_t i = 0; i < weights.layer_count; i++) {
@@ -131,7 +133,7 @@ int main(int argc, char **argv)
 {
     if (argc < 2 || argc > 3)
         give_up("give a model, and tonnage's options if you like", "");
-    if (!model_read(argv[1], &weights))
+    if (!model_read(argv[1], TIE_BY_NAMES, &weights))
         give_up(weights.error, "");
     if (!weights.tensor_count)
         give_up("a table has no weights to load: ", argv[1]);

@@ -46,6 +46,7 @@ static const struct option flags[] = {
     {"cache", required_argument, NULL, FLAG_OF_PLAN + PLAN_CACHE},
     {"scratch", required_argument, NULL, FLAG_OF_PLAN + PLAN_SCRATCH},
     {"spill", no_argument, NULL, FLAG_OF_PLAN + PLAN_SPILL},
+    {"tied", required_argument, NULL, FLAG_OF_PLAN + PLAN_TIED},
     {"device-map", no_argument, NULL, FLAG_OF_PLAN + PLAN_DEVICE_MAP},
     {"module-prefix", required_argument, NULL, FLAG_OF_PLAN + PLAN_MODULE_PREFIX},
     {"tensor-split", no_argument, NULL, FLAG_OF_PLAN + PLAN_TENSOR_SPLIT},

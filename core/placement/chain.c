@@ -149,17 +149,26 @@ bool tonn_run_fits(const tonn_chain *chain, size_t bin, tonn_run run)
            !tonn_run_is_oversized(chain, bin, run);
 }
 
-size_t tonn_chain_reach(const tonn_chain *chain, size_t bin, size_t first, uint64_t most_bytes,
-                        double most_time)
+static bool is_within(const tonn_chain *chain, size_t bin, tonn_run run, uint64_t most_bytes,
+                      double most_time)
 {
-    size_t low = first;
-    for (size_t high = chain->count; low < high;) {
-        tonn_run run = {first, high - (high - low) / 2};
-        if (tonn_run_bytes(chain, bin, run) <= most_bytes &&
-            !tonn_run_is_oversized(chain, bin, run) && tonn_run_time(chain, bin, run) <= most_time)
-            low = run.end;
+    return tonn_run_bytes(chain, bin, run) <= most_bytes &&
+           !tonn_run_is_oversized(chain, bin, run) && tonn_run_time(chain, bin, run) <= most_time;
+}
+
+/* Steps double until one fails, and then halve: most runs gain few links, or none. */
+size_t tonn_chain_extend(const tonn_chain *chain, size_t bin, tonn_run run, uint64_t most_bytes,
+                         double most_time)
+{
+    size_t step = 1;
+    bool is_rising = true;
+    while (step > 0) {
+        tonn_run longer = {run.first, run.end + step};
+        if (longer.end <= chain->count && is_within(chain, bin, longer, most_bytes, most_time))
+            run = longer;
         else
-            high = run.end - 1;
+            is_rising = false;
+        step = is_rising ? 2 * step : step / 2;
     }
-    return low;
+    return run.end;
 }

@@ -47,8 +47,9 @@ double tonn_run_time(const tonn_chain *chain, size_t bin, tonn_run run);
 bool tonn_run_is_oversized(const tonn_chain *chain, size_t bin, tonn_run run);
 bool tonn_run_fits(const tonn_chain *chain, size_t bin, tonn_run run);
 
-/* The end of the longest run from `first` that the bin takes within these limits. */
-size_t tonn_chain_reach(const tonn_chain *chain, size_t bin, size_t first, uint64_t most_bytes,
-                        double most_time);
+/* The end of the longest run from `run.first` that the bin takes within these limits, or `run.end`
+ * if that is further. */
+size_t tonn_chain_extend(const tonn_chain *chain, size_t bin, tonn_run run, uint64_t most_bytes,
+                         double most_time);
 
 #endif

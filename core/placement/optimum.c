@@ -33,11 +33,11 @@ static bool fits_on_few(const search *job)
         const size_t *before = reached_row(job, bin);
         size_t *after = reached_row(job, bin + 1);
         uint64_t limit = byte_limit(job, bin);
-        size_t end = 0;
         for (size_t used = 1; used <= job->most_bins; used++) {
-            if (used == 1 || before[used - 1] != before[used - 2])
-                end = tonn_chain_reach(job->chain, bin, before[used - 1], limit, job->most_time);
-            after[used] = end > before[used] ? end : before[used];
+            tonn_run known = {before[used - 1], tonn_max(before[used], after[used - 1])};
+            bool is_new = used == 1 || before[used - 1] != before[used - 2];
+            after[used] = is_new ? tonn_chain_extend(job->chain, bin, known, limit, job->most_time)
+                                 : known.end;
         }
     }
     return reached_row(job, job->bin_count)[job->most_bins] == job->chain->count;
@@ -64,8 +64,8 @@ static bool fits(const search *job, tonn_run *runs)
     }
     size_t first = 0;
     for (size_t bin = 0; bin < job->bin_count; first = runs[bin++].end)
-        runs[bin] = (tonn_run){
-            first, tonn_chain_reach(job->chain, bin, first, byte_limit(job, bin), job->most_time)};
+        runs[bin] = (tonn_run){first, tonn_chain_extend(job->chain, bin, (tonn_run){first, first},
+                                                        byte_limit(job, bin), job->most_time)};
     return first == job->chain->count;
 }
 

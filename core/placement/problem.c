@@ -8,19 +8,10 @@
 #include "placement/optimum.h"
 #include "placement/shortfall.h"
 
-enum {
-    DEFAULT_LAYERS_PER_STAGE = 4
-};
-
-static size_t layers_per_stage(const tonn_problem *problem)
-{
-    size_t asked = problem->options.layers_per_stage;
-    return asked ? asked : DEFAULT_LAYERS_PER_STAGE;
-}
-
 static size_t reach(const tonn_chain *chain, size_t bin, size_t first)
 {
-    return tonn_chain_reach(chain, bin, first, chain->problem->bins[bin].capacity_bytes, INFINITY);
+    return tonn_chain_extend(chain, bin, (tonn_run){first, first},
+                             chain->problem->bins[bin].capacity_bytes, INFINITY);
 }
 
 /* Each of these three lays the chain out, and returns how many of its first links fit so. */
@@ -48,7 +39,7 @@ static size_t lay_by_count(const tonn_chain *chain, tonn_run *runs)
     size_t first = 0;
     size_t fitting = 0;
     for (size_t bin = 0; bin < chain->problem->bin_count; first = runs[bin++].end) {
-        size_t count = tonn_min(layers_per_stage(chain->problem), chain->count - first);
+        size_t count = tonn_min(chain->problem->options.layers_per_stage, chain->count - first);
         runs[bin] = (tonn_run){first, first + count};
         if (fitting == first)
             fitting = tonn_min(reach(chain, bin, first), runs[bin].end);
@@ -74,7 +65,8 @@ static tonn_status lay(tonn_chain *chain, tonn_run *runs, tonn_plan_refusal *ref
                          "%zu layers are too many for %zu device%s with a fixed %zu on each; put "
                          "%zu on each, or use the adaptive strategy",
                          chain->count, problem->bin_count, problem->bin_count == 1 ? "" : "s",
-                         layers_per_stage(problem), (chain->count - 1) / problem->bin_count + 1);
+                         problem->options.layers_per_stage,
+                         (chain->count - 1) / problem->bin_count + 1);
     if (fitting < chain->count)
         return tonn_chain_refuse(chain, runs, refusal);
     if (strategy == TONN_STRATEGY_ADAPTIVE && !tonn_chain_optimize(chain, runs))

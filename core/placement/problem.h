@@ -8,6 +8,7 @@
 typedef struct tonn_bin {
     const char *name; /* for messages; NULL if it is no device */
     uint64_t capacity_bytes;
+    uint64_t total_bytes; /* of the device, which no room can pass; 0 if it is no device */
     uint64_t scratch_bytes;
     uint64_t alignment_bytes; /* of each buffer; a power of two */
     uint64_t largest_bytes;   /* of any one buffer */

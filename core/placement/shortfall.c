@@ -92,31 +92,66 @@ static uint64_t layer_excess(const tonn_problem *problem, size_t layer, const to
                     past(tonn_layer_largest(problem, layer, bin), bin->largest_bytes));
 }
 
-/* Names the layer, and the limit that the bin sets it. */
+/* What to shrink, if the layer's own weights are within the bin's limits. */
+static const char *extra_to_blame(const tonn_problem *problem, size_t layer, const tonn_bin *bin)
+{
+    uint64_t own = tonn_round_up(tonn_layer_bytes_apart(problem, layer), bin->alignment_bytes);
+    if (own > tonn_min(bin->capacity_bytes, bin->largest_bytes))
+        return NULL;
+    tonn_bin bare = *bin;
+    bare.scratch_bytes = 0;
+    return layer_excess(problem, layer, &bare) ? "cache" : "scratch";
+}
+
+static phrase layer_parts(const tonn_problem *problem, size_t layer, const tonn_bin *bin)
+{
+    bool has_copy = tonn_layer_bytes_apart(problem, layer) > problem->layers[layer].bytes;
+    bool has_cache = problem->layers[layer].cache_bytes > 0;
+    phrase parts;
+    (void)snprintf(parts.text, sizeof parts.text, "%s%s%s", has_copy ? " with the tied bytes" : "",
+                   !has_cache ? ""
+                   : has_copy ? " and its cache"
+                              : " with its cache",
+                   !bin->scratch_bytes     ? ""
+                   : has_copy || has_cache ? " and the scratch"
+                                           : " with the scratch");
+    return parts;
+}
+
+/* Names the layer, and the limit that the bin sets it. The shortfall is still the whole plan's. */
 static tonn_status refuse_layer(const tonn_problem *problem, size_t layer, size_t index,
                                 const char *verdict, tonn_plan_refusal *out)
 {
     const tonn_bin *bin = &problem->bins[index];
     if (!out->shortfall_bytes)
         out->shortfall_bytes = layer_excess(problem, layer, bin);
+    if (bin->scratch_bytes > bin->capacity_bytes)
+        return TONN_FAIL(TONN_OVER_BUDGET,
+                         "the scratch alone needs %s, and %s has room for %s; the whole plan is %s "
+                         "short; use less scratch",
+                         TONN_SIZE(bin->scratch_bytes), bin_name(problem, index).text,
+                         TONN_SIZE(bin->capacity_bytes), TONN_SIZE(out->shortfall_bytes));
     const char *given = problem->layers[layer].name;
     phrase name = {""};
     if (given)
         (void)snprintf(name.text, sizeof name.text, " (%s)", TONN_QUOTE(tonn_span_of(given)));
+    const char *extra = extra_to_blame(problem, layer, bin);
+    phrase ending;
+    (void)snprintf(ending.text, sizeof ending.text,
+                   "the whole plan is %s short; %s%s, or let it spill to the host",
+                   TONN_SIZE(out->shortfall_bytes), extra ? "use less " : "split the layer",
+                   extra ? extra : "");
     uint64_t largest = tonn_layer_largest(problem, layer, bin);
     if (largest > bin->largest_bytes)
         return TONN_FAIL(TONN_OVER_BUDGET,
                          "layer %zu%s %s: it needs a buffer of %s, and the largest single "
-                         "allocation of %s is %s; split the layer, or let it spill to the host",
+                         "allocation of %s is %s; %s",
                          layer, name.text, verdict, TONN_SIZE(largest),
-                         bin_name(problem, index).text, TONN_SIZE(bin->largest_bytes));
-    uint64_t need = tonn_layer_need(problem, layer, bin);
-    return TONN_FAIL(TONN_OVER_BUDGET,
-                     "layer %zu%s %s: it needs %s%s, which is %s more than %s has room for; split "
-                     "the layer, or let it spill to the host",
-                     layer, name.text, verdict, TONN_SIZE(need),
-                     bin->scratch_bytes ? " with the scratch" : "",
-                     TONN_SIZE(need - bin->capacity_bytes), bin_name(problem, index).text);
+                         bin_name(problem, index).text, TONN_SIZE(bin->largest_bytes), ending.text);
+    return TONN_FAIL(TONN_OVER_BUDGET, "layer %zu%s %s: it needs %s%s, and %s has room for %s; %s",
+                     layer, name.text, verdict, TONN_SIZE(tonn_layer_need(problem, layer, bin)),
+                     layer_parts(problem, layer, bin).text, bin_name(problem, index).text,
+                     TONN_SIZE(bin->capacity_bytes), ending.text);
 }
 
 static tonn_status refuse_homeless(const tonn_problem *problem, tonn_plan_refusal *out)
@@ -144,6 +179,49 @@ static tonn_status refuse_oversized(const tonn_chain *chain, const tonn_run *run
     return refuse_layer(problem, chain->layer_of[link], bin, "does not fit in its turn", out);
 }
 
+/* The layers and their caches, against what the bins have beside their scratch. */
+static phrase totals_of(const tonn_problem *problem)
+{
+    uint64_t need = 0;
+    uint64_t room = 0;
+    for (size_t i = 0; i < problem->layer_count; i++)
+        need += problem->layers[i].bytes + problem->layers[i].cache_bytes;
+    for (const tonn_bin *bin = problem->bins; bin < problem->bins + problem->bin_count; bin++)
+        room = tonn_min(room + past(bin->capacity_bytes, bin->scratch_bytes), INT64_MAX);
+    phrase totals;
+    bool is_tied = problem->options.tied_bytes > 0;
+    (void)snprintf(totals.text, sizeof totals.text,
+                   "they need %s%s%s, and there is room for %s in all; ", TONN_SIZE(need),
+                   is_tied ? " and a tied copy of " : "",
+                   is_tied ? TONN_SIZE(problem->options.tied_bytes) : "", TONN_SIZE(room));
+    return totals;
+}
+
+static tonn_status refuse_whole(const tonn_problem *problem, const tonn_plan_refusal *why)
+{
+    uint32_t strategy = problem->options.strategy;
+    size_t count = problem->bin_count;
+    const char *remedy = strategy == TONN_STRATEGY_ADAPTIVE || count == 1
+                             ? "add a device"
+                             : "use the adaptive strategy";
+    if (why->stage == TONN_NO_INDEX)
+        return TONN_FAIL(TONN_OVER_BUDGET,
+                         "the layers do not fit as they are dealt: %sthe plan is %s short on the "
+                         "overfull devices together; %s, or let layers spill to the host",
+                         totals_of(problem).text, TONN_SIZE(why->shortfall_bytes), remedy);
+    const tonn_bin *bin = &problem->bins[why->stage];
+    uint64_t need = bin->capacity_bytes + why->shortfall_bytes;
+    bool is_single = strategy == TONN_STRATEGY_SINGLE;
+    return TONN_FAIL(TONN_OVER_BUDGET,
+                     "the layers do not fit on %s%zu device%s: %sthe plan is %s short: %s would "
+                     "need %s, and has room for %s; %s%s, or let layers spill to the host",
+                     is_single && count > 1 ? "any one of " : "", count, count == 1 ? "" : "s",
+                     is_single || count == 1 ? "" : totals_of(problem).text,
+                     TONN_SIZE(why->shortfall_bytes), bin_name(problem, why->stage).text,
+                     TONN_SIZE(need), TONN_SIZE(bin->capacity_bytes),
+                     need <= bin->total_bytes ? "make that much room there, " : "", remedy);
+}
+
 tonn_status tonn_chain_refuse(const tonn_chain *chain, const tonn_run *runs, tonn_plan_refusal *out)
 {
     const tonn_problem *problem = chain->problem;
@@ -161,15 +239,5 @@ tonn_status tonn_chain_refuse(const tonn_chain *chain, const tonn_run *runs, ton
             return refuse_homeless(problem, out);
         }
     }
-    if (!out->shortfall_bytes)
-        return refuse_oversized(chain, runs, out);
-    bool has_stage = out->stage != TONN_NO_INDEX;
-    return TONN_FAIL(
-        TONN_OVER_BUDGET,
-        "the layers do not fit on %s%zu device%s: the plan is %s short; free that much "
-        "%s%s, %s, or let layers spill to the host",
-        strategy == TONN_STRATEGY_SINGLE ? "any one of " : "", problem->bin_count,
-        problem->bin_count == 1 ? "" : "s", TONN_SIZE(out->shortfall_bytes),
-        has_stage ? "on " : "in all", has_stage ? bin_name(problem, out->stage).text : "",
-        strategy == TONN_STRATEGY_ADAPTIVE ? "add a device" : "use the adaptive strategy");
+    return out->shortfall_bytes ? refuse_whole(problem, out) : refuse_oversized(chain, runs, out);
 }

@@ -69,14 +69,17 @@ static tonn_status check_stage(const tonn_plan *plan, const tonn_stage *stage)
     size_t index = plan->stage_count;
     if (index == MOST_STAGES)
         return TONN_FAIL(TONN_INVALID_ARGUMENT, "a plan has at most %d stages", MOST_STAGES);
-    if (!stage->device && !stage->capacity_bytes)
+    bool has_capacity = stage->capacity_bytes != TONN_NO_LIMIT;
+    if (!stage->device && !has_capacity)
         return TONN_FAIL(TONN_INVALID_ARGUMENT, "stage %zu has neither a device nor a capacity",
                          index);
     for (size_t i = 0; stage->device && i < index; i++)
         if (plan->stages[i].device == stage->device)
             return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s is stage %zu of the plan already",
                              stage->device->name, i);
-    tonn_status status = check_bytes(stage->capacity_bytes, 0, "the capacity of stage", index);
+    tonn_status status = has_capacity
+                             ? check_bytes(stage->capacity_bytes, 0, "the capacity of stage", index)
+                             : TONN_OK;
     if (status == TONN_OK)
         status =
             check_bytes(stage->scratch_bytes, plan->total_bytes, "the scratch of stage", index);
@@ -163,6 +166,8 @@ static tonn_status check_request(const tonn_plan *plan, const tonn_plan_options 
         trouble = "only the adaptive strategy seeks the fewest stages or the fastest";
     else if (options->layers_per_stage && options->strategy != TONN_STRATEGY_FIXED)
         trouble = "only the fixed strategy takes layers_per_stage";
+    else if (!options->layers_per_stage && options->strategy == TONN_STRATEGY_FIXED)
+        trouble = "layers_per_stage is 0; give 1 or more, such as TONN_DEFAULT_LAYERS_PER_STAGE";
     else if (options->tied_bytes > plan->layers[0].bytes)
         trouble = "tied_bytes is more than the first layer has";
     return trouble ? TONN_FAIL(TONN_INVALID_ARGUMENT, "tonn_plan_compute: %s", trouble) : TONN_OK;
@@ -175,11 +180,19 @@ static tonn_status measure(const tonn_plan *plan, const tonn_stage *stage, tonn_
     tonn_status status = TONN_OK;
     if (stage->device)
         status = tonn_device_measure(stage->device, 2 * plan->layer_count + 1, bin);
-    if (stage->capacity_bytes)
-        bin->capacity_bytes = tonn_min(bin->capacity_bytes, stage->capacity_bytes);
+    bin->capacity_bytes = tonn_min(bin->capacity_bytes, stage->capacity_bytes);
     bin->scratch_bytes = stage->scratch_bytes;
     bin->speed = stage->speed > 0 ? stage->speed : 1;
     return status;
+}
+
+/* The likely cause of a refusal is then a field that was left out. */
+static bool gives_no_room(const tonn_plan *plan)
+{
+    for (size_t i = 0; i < plan->stage_count; i++)
+        if (plan->stages[i].capacity_bytes)
+            return false;
+    return true;
 }
 
 static tonn_status compute(tonn_plan *plan, const tonn_plan_options *options,
@@ -194,6 +207,11 @@ static tonn_status compute(tonn_plan *plan, const tonn_plan_options *options,
     tonn_problem problem = {plan->layers, plan->layer_count, bins, plan->stage_count, *options};
     if (status == TONN_OK)
         status = tonn_problem_solve(&problem, layers, stages, refusal);
+    if (status == TONN_OVER_BUDGET && gives_no_room(plan))
+        status = TONN_FAIL(status,
+                           "the plan is %s short: each stage's capacity_bytes is 0, which is no "
+                           "room; give TONN_NO_LIMIT for all that a device has left",
+                           TONN_SIZE(refusal->shortfall_bytes));
     if (status == TONN_OK) {
         replace_result(plan, layers, stages);
     } else {

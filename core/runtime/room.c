@@ -1,5 +1,7 @@
 #include "runtime/room.h"
 
+#include <string.h>
+
 #include "base/numbers.h"
 #include "runtime/device.h"
 #include "runtime/sharing.h"
@@ -55,12 +57,19 @@ static void survey(const tonn_pool *pool, const tonn_region *region, occupancy *
     sum->largest_gap_bytes = tonn_max(sum->largest_gap_bytes, gap);
 }
 
+/* A profile keeps its machine's vendor, and its plans must hold on that machine. */
+static bool stands_for_hardware(const tonn_driver_device_info *info)
+{
+    return info->type != TONN_DEVICE_EMULATED || strcmp(info->vendor, "tonnage") != 0;
+}
+
 tonn_status tonn_device_measure(tonn_device *device, uint64_t buffer_count, tonn_bin *bin)
 {
     const tonn_pool *pool = &device->pool;
     const tonn_pool_settings *settings = &pool->settings;
     tonn_device_lock(device);
     *bin = (tonn_bin){.name = device->name,
+                      .total_bytes = device->listing->info.total_bytes,
                       .alignment_bytes = settings->alignment_bytes,
                       .largest_bytes = settings->largest_allocation_bytes < settings->limit_bytes
                                            ? settings->largest_allocation_bytes
@@ -95,7 +104,7 @@ tonn_status tonn_device_measure(tonn_device *device, uint64_t buffer_count, tonn
     /* A real driver may round each allocation up to its page. No budget sees that, so it matters
      * only where the driver could run out first. */
     const tonn_driver_device_info *info = &device->listing->info;
-    if (info->type != TONN_DEVICE_EMULATED && of_driver - limit < buffer_count * info->page_bytes)
+    if (stands_for_hardware(info) && of_driver - limit < buffer_count * info->page_bytes)
         bin->alignment_bytes = tonn_max(bin->alignment_bytes, info->page_bytes);
     return TONN_OK;
 }

@@ -9,7 +9,7 @@
 uint64_t tonn_device_spare_bytes(tonn_device *device);
 
 /* What up to `buffer_count` new buffers are sure of: they fit in one gap, or all dedicated.
- * Sets the bin's name, capacity, alignment and largest buffer. Opens the device. */
+ * Sets the bin's name, total, capacity, alignment and largest buffer. Opens the device. */
 tonn_status tonn_device_measure(tonn_device *device, uint64_t buffer_count, tonn_bin *bin);
 
 #endif

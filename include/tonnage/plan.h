@@ -6,7 +6,7 @@
 #ifndef TONNAGE_PLAN_H
 #define TONNAGE_PLAN_H
 
-#include <tonnage/status.h>
+#include <tonnage/budget.h>
 
 TONN_BEGIN_DECLS
 
@@ -24,9 +24,11 @@ TONN_API tonn_status tonn_plan_destroy(tonn_plan *plan);
 typedef struct tonn_stage {
     size_t struct_size;
     tonn_device *device;
-    uint64_t capacity_bytes; /* with a device: the most to use of it; 0 for all that it has left */
-    uint64_t scratch_bytes;  /* needed once, if it gets any layer */
-    double speed;            /* cost done in a unit of time; 0 for 1 */
+    /* The most to use. 0 is no room, so what a budget has left can be passed as it is. With a
+     * device, TONN_NO_LIMIT is all that the device has left. */
+    uint64_t capacity_bytes;
+    uint64_t scratch_bytes; /* needed once, if it gets any layer */
+    double speed;           /* cost done in a unit of time; 0 for 1 */
 } tonn_stage;
 
 /* At most 1,024, and each device once. Adding a stage or a layer discards what was computed. */
@@ -58,9 +60,12 @@ enum {
     TONN_PLAN_SPILL = 1 << 2
 };
 
+#define TONN_DEFAULT_LAYERS_PER_STAGE 4
+
 typedef struct tonn_plan_options {
     size_t struct_size;
-    size_t layers_per_stage; /* for TONN_STRATEGY_FIXED; 0 for 4 */
+    /* TONN_STRATEGY_FIXED needs 1 or more, such as TONN_DEFAULT_LAYERS_PER_STAGE; the others, 0. */
+    size_t layers_per_stage;
     /* Of the first layer's bytes, those that the last needs too, as a tied head needs the
      * embedding. Unless the two share a stage, the last layer is that much larger. */
     uint64_t tied_bytes;
@@ -80,7 +85,7 @@ typedef struct tonn_plan_refusal {
 /* Places the layers in what the devices have left now, which opens them. Call it again for another
  * strategy; a failure keeps the last result. `options` and `refusal` may be NULL.
  * Errors: TONN_OVER_BUDGET if they do not fit, whatever the limit, and only then is `refusal` not
- * cleared; TONN_INVALID_ARGUMENT for no stage, no layer, or more than a fixed plan has places. */
+ * cleared; TONN_INVALID_ARGUMENT for no stage, no layer, or a fixed plan with too few places. */
 TONN_API tonn_status tonn_plan_compute(tonn_plan *plan, const tonn_plan_options *options,
                                        tonn_plan_refusal *refusal);
 

@@ -49,7 +49,8 @@ Test(host_memory, a_call_that_lacks_host_memory_says_so_and_can_be_made_again)
         tonn_buffer layers[6], one;
         allocations_left = first;
         for (size_t i = 0; i < 3; i++)
-            PERSIST(tonn_plan_add_stage(plan, SIZED(tonn_stage, .device = device_at(i))));
+            PERSIST(tonn_plan_add_stage(
+                plan, SIZED(tonn_stage, .device = device_at(i), .capacity_bytes = TONN_NO_LIMIT)));
         for (size_t i = 0; i < 6; i++)
             PERSIST(tonn_plan_add_layer(plan, SIZED(tonn_layer, .name = "a", .bytes = 10 * MIB)));
         PERSIST(tonn_plan_compute(plan, OPTIONS(.flags = TONN_PLAN_FEWEST_STAGES), NULL));

@@ -241,6 +241,7 @@ Test(optimum, a_refusal_gives_the_least_that_would_help_and_the_layer_that_fits_
         trial made;
         invent(&made, seed, 0);
         made.problem.options.strategy = (uint32_t)(seed % 3);
+        made.problem.options.layers_per_stage = TONN_DEFAULT_LAYERS_PER_STAGE;
         if (solve(&made) != TONN_OVER_BUDGET)
             continue;
         tonn_plan_refusal why = made.refusal;

@@ -51,7 +51,7 @@ Test(plans, a_layer_larger_than_every_device_is_named_or_spills_if_asked)
     OK(tonn_plan_add_layer(plan, SIZED(tonn_layer, .name = "experts", .bytes = 121 * MIB)));
     add_layers(6, 10 * MIB, 0);
     REFUSED(tonn_plan_compute(plan, NULL, &why), TONN_OVER_BUDGET,
-            "layer 2 (\"experts\") fits on no device: it needs 121 MiB, which is 1 MiB more");
+            "layer 2 (\"experts\") fits on no device: it needs 121 MiB, and device 1");
     cr_assert_eq(why.layer, 2);
     OK(tonn_plan_compute(plan, OPTIONS(.flags = TONN_PLAN_SPILL), &why));
     cr_assert_str_eq(layer_counts(), "4,4");
@@ -64,14 +64,13 @@ Test(plans, a_fixed_plan_with_too_few_places_is_an_error)
     rig_open("emu.devices=2x240M");
     add_devices(0);
     add_layers(12, MIB, 0);
-    for (size_t four_or_default = 0; four_or_default <= 4; four_or_default += 4)
-        REFUSED(tonn_plan_compute(
-                    plan,
-                    OPTIONS(.strategy = TONN_STRATEGY_FIXED, .layers_per_stage = four_or_default),
-                    NULL),
-                TONN_INVALID_ARGUMENT, "with a fixed 4 on each; put 6 on each");
-    OK(tonn_plan_compute(plan, OPTIONS(.strategy = TONN_STRATEGY_FIXED, .flags = TONN_PLAN_SPILL),
-                         NULL));
+    tonn_plan_options *fixed = OPTIONS(.strategy = TONN_STRATEGY_FIXED);
+    REFUSED(tonn_plan_compute(plan, fixed, NULL), TONN_INVALID_ARGUMENT, "layers_per_stage is 0");
+    fixed->layers_per_stage = TONN_DEFAULT_LAYERS_PER_STAGE;
+    REFUSED(tonn_plan_compute(plan, fixed, NULL), TONN_INVALID_ARGUMENT,
+            "with a fixed 4 on each; put 6 on each");
+    fixed->flags = TONN_PLAN_SPILL;
+    OK(tonn_plan_compute(plan, fixed, NULL));
     cr_assert_str_eq(layer_counts(), "4,4");
 }
 
@@ -83,7 +82,7 @@ Test(plans, it_is_recomputed_with_another_strategy_and_a_failure_keeps_the_last)
     const struct {
         tonn_plan_options options;
         const char *counts;
-    } ways[] = {{{.strategy = TONN_STRATEGY_FIXED}, "4,4,2"},
+    } ways[] = {{{.strategy = TONN_STRATEGY_FIXED, .layers_per_stage = 4}, "4,4,2"},
                 {{.strategy = TONN_STRATEGY_SINGLE}, "0,10,0"},
                 {{.flags = TONN_PLAN_FEWEST_STAGES}, "0,0,10"},
                 {{.flags = TONN_PLAN_FASTEST}, "2,4,4"},
@@ -96,7 +95,7 @@ Test(plans, it_is_recomputed_with_another_strategy_and_a_failure_keeps_the_last)
     }
     REFUSED(tonn_plan_compute(
                 plan, OPTIONS(.strategy = TONN_STRATEGY_FIXED, .layers_per_stage = SIZE_MAX), NULL),
-            TONN_OVER_BUDGET, "60 MiB short; free that much on device 0");
+            TONN_OVER_BUDGET, "60 MiB short: device 0");
     cr_assert_str_eq(layer_counts(), "1,3,6");
 }
 
@@ -109,13 +108,25 @@ Test(plans, capacity_is_what_the_budget_the_stage_and_live_buffers_leave)
     OK(tonn_free(stream_at(1), cached));
     for (size_t i = 0; i < 3; i++)
         OK(tonn_plan_add_stage(plan, SIZED(tonn_stage, .device = device_at(i),
-                                           .capacity_bytes = i == 2 ? 7 * MIB : 0)));
+                                           .capacity_bytes = i == 2 ? 7 * MIB : TONN_NO_LIMIT)));
     add_layers(1, 1, 0);
     OK(tonn_plan_compute(plan, NULL, NULL));
     cr_assert_eq(stage_at(0).capacity_bytes, 60 * MIB);
     cr_assert_eq(stage_at(1).capacity_bytes, 98 * MIB, "the live buffer pins a whole page");
     cr_assert_eq(stage_at(2).capacity_bytes, 7 * MIB);
     cr_assert(stage_at(1).bytes == 1 && stage_at(1).padded_bytes == 256);
+}
+
+Test(plans, a_capacity_of_zero_is_no_room)
+{
+    rig_open("emu.devices=2x100M");
+    add_layers(2, MIB, 0);
+    OK(tonn_plan_add_stage(plan, SIZED(tonn_stage, .device = device_at(0))));
+    REFUSED(tonn_plan_compute(plan, NULL, NULL), TONN_OVER_BUDGET, "TONN_NO_LIMIT");
+    OK(tonn_plan_add_stage(
+        plan, SIZED(tonn_stage, .device = device_at(1), .capacity_bytes = TONN_NO_LIMIT)));
+    OK(tonn_plan_compute(plan, NULL, NULL));
+    cr_assert_str_eq(layer_counts(), "0,2");
 }
 
 Test(plans, a_machine_that_is_not_here_is_planned_to_the_byte_but_not_applied)
@@ -152,8 +163,9 @@ Test(plans, bad_stages_and_layers_are_refused_and_not_added)
     INVALID(tonn_plan_compute(plan, NULL, NULL), "no stage");
     add_devices(0);
     INVALID(tonn_plan_add_stage(plan, SIZED(tonn_stage, .device = device_at(0))), "already");
-    INVALID(tonn_plan_add_stage(plan, SIZED(tonn_stage, .speed = 1)), "neither");
-    INVALID(tonn_plan_add_stage(plan, SIZED(tonn_stage, .capacity_bytes = UINT64_MAX)), "1 EiB");
+    INVALID(tonn_plan_add_stage(plan, SIZED(tonn_stage, .capacity_bytes = TONN_NO_LIMIT)),
+            "neither");
+    INVALID(tonn_plan_add_stage(plan, SIZED(tonn_stage, .capacity_bytes = (uint64_t)-5)), "1 EiB");
     INVALID(tonn_plan_add_stage(plan, SIZED(tonn_stage, .capacity_bytes = 1, .speed = -1)),
             "speed");
     INVALID(tonn_plan_add_layer(plan, SIZED(tonn_layer, .bytes = (uint64_t)-5)), "negative");

@@ -45,8 +45,9 @@ tonn_stats stats_at(size_t index)
 void add_devices(uint64_t scratch_bytes)
 {
     for (size_t i = 0; i < tonn_device_count(context); i++)
-        OK(tonn_plan_add_stage(
-            plan, SIZED(tonn_stage, .device = device_at(i), .scratch_bytes = scratch_bytes)));
+        OK(tonn_plan_add_stage(plan, SIZED(tonn_stage, .device = device_at(i),
+                                           .capacity_bytes = TONN_NO_LIMIT,
+                                           .scratch_bytes = scratch_bytes)));
 }
 
 void add_layers(size_t count, uint64_t bytes, uint64_t cache_bytes)

@@ -33,3 +33,9 @@ class Vendors(PlanTest):
         for budget, padded in (("100%", 2 * MIB), ("8MiB", 256)):
             report = self.report(*words, "-o", f"budget={budget}")
             self.assertEqual(report["devices"][0]["padded_bytes"], padded)
+
+    def test_a_saved_profile_is_planned_as_its_machine_is(self):
+        self.tonnage("info", "-o", "backend=cuda", "--save", "rig.ini")
+        words = ("plan", self.table(("a", 1, 1)), "-o", "backend=emu", "-o", "emu.profile=rig.ini")
+        report = self.report(*words, "-o", "devices=0", "-o", "budget=100%")
+        self.assertEqual(report["devices"][0]["padded_bytes"], 2 * MIB)

@@ -63,6 +63,23 @@ class Reports(PlanTest):
         text = self.output(model, "10M", "--spill")
         self.assertRegex(text, r"2 +a +b\nOn the host: 1 layer, 99 MiB")
 
+    def test_a_refusal_gives_need_room_and_shortfall_with_advice_that_can_be_followed(self):
+        def refusal(sizes, *words):
+            model = self.table(*((f"l{i}", size * MIB, 1) for i, size in enumerate(sizes)))
+            report = self.plan(model, "2x24M", *words, code=1)
+            message = report["refusal"]["message"]
+            self.assertIn(f"is {report['shortfall_bytes'] // MIB} MiB short", message)
+            return message
+
+        message = refusal([20] * 4)
+        self.assertIn("they need 80 MiB, and there is room for 48 MiB", message)
+        self.assertRegex(message, "would need 60 MiB, and has room for 24 MiB; add a device")
+        self.assertIn("make that much room", refusal([10] * 3, "-o", "budget=15M"))
+        self.assertRegex(refusal([25, 20, 20, 20]), "needs 25 MiB, .* room for 24 MiB.* split")
+        self.assertRegex(refusal([1], "--scratch", "30M"), "^the scratch .*; use less scratch$")
+        self.assertIn("; use less scratch", refusal([9], "--scratch", "20M"))
+        self.assertIn("; use less cache", refusal([1], "--cache", "30M"))
+
     def test_each_device_has_a_bar_and_names_stay_text(self):
         model = self.table(("\x1b[2Jx", 10 * MIB, 1), ("%s", 10 * MIB, 1))
         rows = self.output(model, "10M,1M,20M", "--fastest").splitlines()[2:]
@@ -98,6 +115,19 @@ class Flags(PlanTest):
         self.assertEqual([device["bytes"] for device in report["devices"]], [0, 135 * MIB])
         report = self.plan(self.model, "134M", "--cache", "1M", "--scratch", "5M", code=1)
         self.assertEqual(report["shortfall_bytes"], MIB)
+
+    def test_describing_a_machine_implies_emulation_unless_a_backend_is_named(self):
+        profile = "[tonnage-machine]\nversion=1\n[device 0]\ntotal_bytes=1G\n[end]\n"
+        self.write(profile, "rig.ini")
+        self.write("GPU0 GPU1\nGPU0 X SYS\nGPU1 SYS X", "topo")
+        options = {"emu.devices=3x1G": 3, "emu.profile=rig.ini": 1, "emu.topology=topo": 2}
+        for option, count in options.items():
+            for words, how in ((("-o", option), {}), ((), {"TONNAGE_OPTIONS": option})):
+                with self.subTest(option, **how):
+                    devices = self.report("plan", self.model, *words, **how)["devices"]
+                    self.assertEqual(devices[-1]["selector"], f"emu:{count - 1}")
+        words = ("plan", self.model, "-o", "emu.devices=1G")
+        self.assert_refused(words, "absent", TONNAGE_BACKEND="absent")
 
     def test_bad_flags_are_refused(self):
         mistakes = {

@@ -140,3 +140,106 @@ class ByHand(PlanTest):
 
     def test_a_folder_without_weights_is_refused(self):
         self.assert_unreadable(self.folder, "holds no .safetensors or .gguf")
+
+
+class Named(PlanTest):
+    def save(self, sizes, name="model.safetensors"):
+        header = header_for({tensor: (size,) for tensor, size in sizes.items()})
+        return self.write(safetensors_bytes(header, bytes(sum(sizes.values()))), name)
+
+
+class Ties(Named):
+    def model(self, embedding, *others):
+        blocks = {"h.0.weight": 900, "h.1.weight": 900}
+        return self.save({embedding: 800, **blocks, **dict.fromkeys(others, 8)})
+
+    def test_each_family_is_tied_or_not(self):
+        bert = "bert.embeddings.word_embeddings.weight"
+        families = [
+            (800, "word_embeddings.weight", "word_embeddings_layernorm.weight"),
+            (800, "backbone.embeddings.weight", "backbone.norm_f.weight"),
+            (800, "backbone.embedding.weight"),
+            (800, bert, "bert.embeddings.position_embeddings.weight", "cls.predictions.bias"),
+            (800, bert, "pooler.dense.weight", "lm_head.dense.weight", "lm_head.bias"),
+            (0, bert, "pooler.dense.weight"),
+            (0, bert, "cls.predictions.decoder.weight"),
+            (0, "embedding.word_embeddings.weight", "transformer.output_layer.weight"),
+            (0, "emb.weight", "head.weight"),
+            (0, "wte.weight", "transformer.ff_out.weight"),
+            (0, "embed_tokens.weight", "score.weight"),
+            (0, "embed_tokens.weight", "classifier.1.weight"),
+            (0, "embeddings.patch_embeddings.weight"),
+        ]
+        for tied, *names in families:
+            with self.subTest(names):
+                self.assertEqual(self.plan(self.model(*names))["tied_bytes"], tied)
+
+    def test_an_output_of_another_name_is_in_the_head(self):
+        layers = self.layers(self.model("word_embeddings.weight", "output_layer.weight"))
+        self.assertEqual((layers[0], layers[-1]), (("embed", 800), ("head", 8)))
+
+    def test_the_flag_overrules_the_names(self):
+        def tied(model, answer):
+            return self.plan(model, "1G", "--tied", answer)["tied_bytes"]
+
+        self.assertEqual(tied(self.model("wte.weight"), "no"), 0)
+        self.assertEqual(tied(self.model("lookup.weight", "odd", "score.weight"), "yes"), 800)
+        self.assertEqual(tied(self.table(("embed", 70, 0), ("head", 1, 0)), "yes"), 70)
+        stored = self.save({"wte.weight": 800, "lm_head.weight": 800})
+        self.assertEqual(tied(stored, "yes"), 0)
+        words = ("plan", self.save({"h.0.weight": 8}), *rig("1G"), "--tied")
+        self.assert_refused((*words, "yes"), "no embedding")
+        self.assert_refused((*words, "maybe"), "yes or no")
+
+    def test_every_form_says_when_a_copy_was_assumed(self):
+        model = self.model("wte.weight")
+        self.assertTrue(self.plan(model, "2x2K")["tied_assumed"])
+        self.assertIn("--tied no", self.output(model, "2x2K"))
+        self.assertNotIn("--tied no", self.output(model, "2x2K", "--tied", "yes"))
+        for words, code in ((("--device-map", *rig("2x2K")), 0), (rig("2x1K"), 1)):
+            self.assertIn("--tied no", self.tonnage("plan", model, *words, code=code).stderr)
+
+
+class Sets(Named):
+    def save_set(self, form, numbers):
+        return [self.save({f"h.{n}.weight": 8}, form.format(n) + ".safetensors") for n in numbers]
+
+    def test_any_numbering_is_read_whole_and_no_shard_may_be_absent(self):
+        forms = {
+            "model-{:05}-of-00002": range(3),
+            "model-{:05}-of-000002": (1, 2),
+            "model-{}-of-10": range(1, 11),
+            "model_{:02}_of_02.fp16": (1, 2),
+        }
+        for form, numbers in forms.items():
+            with self.subTest(form):
+                self.setUp()
+                shards = self.save_set(form, numbers)
+                for path in (shards[0], shards[-1], self.folder):
+                    report = self.plan(path)
+                    self.assertEqual(report["model_bytes"], 8 * len(numbers))
+                    self.assertEqual(report["file_count"], len(numbers))
+                self.assertIn(f" in {len(numbers)} files", self.output(self.folder, "1G"))
+                shards[-1].unlink()
+                self.assert_unreadable(shards[0], shards[-1].name)
+
+    def test_a_number_past_the_count_is_refused(self):
+        self.assert_unreadable(self.save_set("m-{}-of-2", [3])[0], "past")
+
+    def test_an_index_beside_a_shard_decides(self):
+        shards = self.save_set("part{}", (0, 1))
+        index = json.dumps({"weight_map": {f"h.{n}.weight": shards[n].name for n in (0, 1)}})
+        self.write(index, INDEX)
+        report = self.plan(shards[1].name)
+        self.assertEqual((report["model_bytes"], report["file_count"]), (16, 2))
+        self.assertEqual(self.plan(self.save({"w": 3}, "other.safetensors"))["model_bytes"], 3)
+        self.write(index, "second.safetensors.index.json")
+        self.assert_unreadable(shards[1], "name one")
+
+    def test_a_folder_of_two_formats_or_an_adapter_is_refused(self):
+        adapter = self.save({"h.0.lora_A.weight": 8}, "adapter_model.safetensors")
+        self.assert_unreadable(self.folder, "adapter")
+        self.write("GGUF", "model-f16.gguf")
+        self.assert_unreadable(self.folder, adapter.name, "model-f16.gguf", "name one")
+        adapter.rename(self.folder / "model.safetensors")
+        self.assert_unreadable(self.folder, "name one")

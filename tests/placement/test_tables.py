@@ -38,6 +38,22 @@ class Tables(PlanTest):
         for encoding in ("utf-8", "utf-16"):
             self.assertEqual(self.layers(self.write(content.encode(encoding), "t")), [(name, 7)])
 
+    def test_no_row_vanishes(self):
+        for names in ("вход середина выход", "#1 #2 #3", "a b ***", "a b sum.0", "  "):
+            with self.subTest(names):
+                rows = list(zip(names.split(" "), (1, 1, 2)))
+                self.assertEqual(self.layers(self.table(*rows)), rows)
+        rows = [("a", 1), ("b", 1), ("", 2), ("c", 1)]
+        self.assertEqual(self.layers(self.table(*rows)), rows)
+
+    def test_no_total_or_comment_counts(self):
+        totals = ("Total bytes", "total_size", "Model total:", "SUM (all)", "Итого", "")
+        for name in (*totals, "# old"):
+            with self.subTest(name):
+                rows = [("a", 1), ("b", 3)]
+                self.assertEqual(self.layers(self.table(*rows, (name, 4))), rows)
+        self.assertEqual(self.layers(self.table(("a", 1), ("Total", 1))), [("a", 1)])
+
     def test_a_long_table_comes_from_standard_input_and_needs_no_cost(self):
         content = "name,bytes\n" + "".join(f"layer.{i},256\n" for i in range(10000))
         self.assertEqual(self.counts("-", "2x1GiB", "--fastest", stdin=content), [5000, 5000])
@@ -61,6 +77,8 @@ class Tables(PlanTest):
             "name,bytes,cost\na,1,1e999\n": "is too large",
             "name;bytes;cost\na;1;1,500\n": ':2: cost "1,500" could have a decimal mark',
             "name,bytes\na,1\nb,1\ntotal,3\n": "is not the sum",
+            "name,bytes\nTotal bytes,2\na,1\nb,1\n": "is not the sum",
+            "name,bytes\n#a,1\nb,1\n": ":2: the row could be a comment",
             f"name,bytes\n{'n' * 1024},1\n": "over 1023 bytes",
             "name,bytes\na\0,1\n": "is not CSV",
             "PK\3\4": "zip archive",

@@ -146,14 +146,38 @@ static void take_row(csv_reader *in, csv_row *row)
     }
 }
 
+static bool has_figure(const csv_reader *in)
+{
+    for (const char *at = in->at; *at && *at != '\n'; at++) {
+        const char *cell = *at == in->separator ? at + 1 + strspn(at + 1, " \"") : "";
+        if (*cell >= '0' && *cell <= '9')
+            return true;
+    }
+    return false;
+}
+
+/* For a line that starts with '#'. "#," heads a column of row numbers, and "#1," is one of them. */
+static bool is_comment(const csv_reader *in, csv_row *row)
+{
+    const char *text = in->at + 1 + strspn(in->at + 1, " ");
+    size_t digits = strspn(text, "0123456789");
+    if (text[digits] == in->separator)
+        return false;
+    if (in->at[1] == ' ' || in->at[1] == '#' || !has_figure(in))
+        return true;
+    if (!digits)
+        row->trouble =
+            "the row could be a comment or a layer; put a space after the #, or quote the name";
+    return false;
+}
+
 bool csv_next(csv_reader *in, csv_row *row)
 {
     row->count = 0;
     row->trouble = NULL;
     while (*in->at && !row->count && !row->trouble) {
         row->line = in->line + 1;
-        /* "#," heads a column of row numbers. */
-        if (in->at[0] == '#' && in->at[1] != in->separator)
+        if (in->at[0] == '#' && is_comment(in, row))
             in->at += strcspn(in->at, "\n");
         else
             take_row(in, row);

@@ -6,10 +6,8 @@
 
 #include "parts.h"
 
-#define SHARD_SHAPE "-00000-of-00000."
-
 enum {
-    SHARD_DIGITS = 5
+    MOST_SHARD_DIGITS = 9
 };
 
 bool has_ending(const char *text, const char *ending)
@@ -37,38 +35,88 @@ bool weight_file_open(model *out, const char *path, weight_file *file)
     return file->stream || MODEL_FAIL(out, path, "cannot open it: %s", strerror(errno));
 }
 
+const char *base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
 shard shard_of(const char *path)
 {
-    const shard alone = {1, 1, 0};
-    const char *dot = strrchr(path, '.');
-    size_t before_dot = sizeof SHARD_SHAPE - 2;
-    if (!dot || (size_t)(dot - path) < before_dot)
-        return alone;
-    const char *start = dot - before_dot;
-    for (size_t i = 0; i < before_dot; i++)
-        if (SHARD_SHAPE[i] == '0' ? start[i] < '0' || start[i] > '9' : start[i] != SHARD_SHAPE[i])
-            return alone;
-    shard named = {(unsigned)strtoul(start + 1, NULL, 10),
-                   (unsigned)strtoul(dot - SHARD_DIGITS, NULL, 10), (size_t)(start + 1 - path)};
-    return named.number >= 1 && named.number <= named.count ? named : alone;
+    shard last = {.number = 1, .count = 1};
+    for (const char *at = base_name(path); *at;) {
+        size_t digits = strspn(at, "0123456789");
+        const char *link = at + digits;
+        bool is_linked = strncmp(link, "-of-", 4) == 0 || strncmp(link, "_of_", 4) == 0;
+        size_t count_digits = is_linked ? strspn(link + 4, "0123456789") : 0;
+        if (digits && digits <= MOST_SHARD_DIGITS && count_digits &&
+            count_digits <= MOST_SHARD_DIGITS)
+            last = (shard){(unsigned)strtoul(at, NULL, 10), (unsigned)strtoul(link + 4, NULL, 10),
+                           (size_t)(at - path), digits};
+        at += digits ? digits : 1;
+    }
+    return last;
+}
+
+/* The path of another shard of the set, from malloc; NULL if memory ran out. */
+static char *sibling(const char *path, shard own, unsigned number, int width)
+{
+    char *name;
+    return asprintf(&name, "%.*s%0*u%s", (int)own.number_at, path, width, number,
+                    path + own.number_at + own.digits) < 0
+               ? NULL
+               : name;
+}
+
+static bool has_sibling(const char *path, shard own, unsigned number, int width)
+{
+    char *name = sibling(path, own, number, width);
+    struct stat status;
+    bool exists = name && lstat(name, &status) == 0;
+    free(name);
+    return exists;
+}
+
+static bool read_one(model *out, const char *path, shard which, shard_reader read, void *state)
+{
+    weight_file file;
+    if (!weight_file_open(out, path, &file))
+        return false;
+    bool ok = read(out, &file, which, state);
+    fclose(file.stream);
+    return ok;
 }
 
 bool shards_read(model *out, const char *path, shard_reader read, void *state)
 {
-    char *name = strdup(path);
-    bool ok = name || MODEL_FAIL_MEMORY(out, path);
-    shard which = shard_of(path);
-    for (which.number = 1; ok && which.number <= which.count; which.number++) {
-        unsigned digits = which.number;
-        for (size_t i = SHARD_DIGITS; which.number_at && i-- > 0; digits /= 10)
-            name[which.number_at + i] = (char)('0' + digits % 10);
-        weight_file file;
-        ok = weight_file_open(out, name, &file);
-        if (ok) {
-            ok = read(out, &file, which, state);
-            fclose(file.stream);
-        }
+    shard own = shard_of(path);
+    if (!own.digits)
+        return read_one(out, path, own, read, state);
+    if (own.number > own.count)
+        return MODEL_FAIL(
+            out, path,
+            "its name makes it part %u, which is past the count of %u; give the model's index",
+            own.number, own.count);
+    /* From "10" alone, one cannot tell whether the first is "01" or "1". */
+    int width = path[own.number_at] == '0' || has_sibling(path, own, 1, (int)own.digits)
+                    ? (int)own.digits
+                    : 1;
+    /* A set that starts at 0 may end at its count, or one before. Only an index could tell the
+     * second from a set that lacks its last file, so that file is needed. */
+    unsigned first = has_sibling(path, own, 0, width) ? 0 : 1;
+    bool ok = true;
+    for (unsigned number = first; ok && number <= own.count; number++) {
+        char *name = sibling(path, own, number, width);
+        shard which = {.number = number - first + 1, .count = own.count - first + 1};
+        if (!name)
+            ok = MODEL_FAIL_MEMORY(out, path);
+        else if (!first && number == own.count && !has_sibling(path, own, number, width))
+            ok = MODEL_FAIL(out, name,
+                            "the parts are numbered from 0, so this one may be missing; fetch it, "
+                            "give the model's index, or number them from 1");
+        else
+            ok = read_one(out, name, which, read, state);
+        free(name);
     }
-    free(name);
     return ok;
 }

@@ -5,12 +5,26 @@
 #include "parts.h"
 
 /* Each is a part of a name, between dots. */
-static const char *const output_words[] = {"lm_head", "output", "embed_out", "proj_out", NULL};
+static const char *const output_words[] = {
+    "lm_head",  "output", "output_layer", "output_projection", "embed_out",
+    "proj_out", "ff_out", "unembed",      "predictions",       NULL};
+/* The small parts of an output, which a tied one stores too. */
+static const char *const trimming_words[] = {"bias", "dense", "layer_norm", "transform", NULL};
+/* Of a head that gives scores or classes, and no tokens. */
+static const char *const task_words[] = {"score",       "classifier", "classification_head",
+                                         "cls",         "pooler",     "qa_outputs",
+                                         "reward_head", "value_head", NULL};
 static const char *const head_words[] = {
-    "norm",   "ln_f",       "norm_f", "output_norm", "final_layernorm", "final_layer_norm", "head",
-    "pooler", "classifier", "score",  "cls",         "final_norm",      "qa_outputs",       NULL};
-static const char *const token_words[] = {"embed_tokens",   "wte",    "token_embd",
-                                          "tok_embeddings", "shared", NULL};
+    "norm",       "ln_f", "ln_out", "norm_f", "output_norm", "final_layernorm", "final_layer_norm",
+    "final_norm", "head", "v_head", NULL};
+static const char *const token_words[] = {"embed_tokens",   "wte",
+                                          "token_embd",     "tok_embeddings",
+                                          "tok_emb",        "word_embeddings",
+                                          "word_embedding", "embed_in",
+                                          "shared",         NULL};
+/* These also name modules that hold others, so they count only right before ".weight". */
+static const char *const plain_token_words[] = {"embeddings", "embedding", "embed", "emb", NULL};
+static const char *const plain_output_words[] = {"head", NULL};
 
 /* A tensor, and the layer that its name points to. */
 typedef struct entry {
@@ -21,31 +35,41 @@ typedef struct entry {
     bool is_main;        /* of the stack that the head follows */
 } entry;
 
-static bool has_word(const char *name, const char *const *words)
+/* The first of the words in the name, or NULL. */
+static const char *find_word(const char *name, const char *const *words)
 {
     for (const char *part = name; *part; part += *part == '.') {
         size_t length = strcspn(part, ".");
         for (const char *const *word = words; *word; word++)
             if (strlen(*word) == length && strncmp(part, *word, length) == 0)
-                return true;
+                return part;
         part += length;
     }
-    return false;
+    return NULL;
 }
 
-/* Only the first number counts: a later one is an expert, or a step of a sequence. */
+static bool is_weight_of(const char *name, const char *const *words)
+{
+    const char *word = find_word(name, words);
+    return word && strcmp(word + strcspn(word, "."), ".weight") == 0;
+}
+
+/* Only the first number counts: a later one is an expert, or a step of a sequence, as is one in a
+ * task's head. */
 static entry classify(model_tensor tensor)
 {
     const char *name = tensor.name;
-    for (const char *part = name; *part; part += *part == '.') {
+    const char *task = find_word(name, task_words);
+    for (const char *part = name; *part && part != task; part += *part == '.') {
         size_t length = strcspn(part, ".");
         size_t at = (size_t)(part - name);
         if (length > 0 && strspn(part, "0123456789") == length)
             return (entry){tensor, ROLE_BLOCK, at, at + length, false};
         part += length;
     }
-    bool is_head = has_word(name, output_words) ||
-                   (has_word(name, head_words) && !strstr(name, "embed") && !strstr(name, "vis"));
+    bool is_head =
+        find_word(name, output_words) ||
+        ((task || find_word(name, head_words)) && !strstr(name, "embed") && !strstr(name, "vis"));
     return (entry){.tensor = tensor, .role = is_head ? ROLE_HEAD : ROLE_EMBEDDING};
 }
 
@@ -138,20 +162,69 @@ static bool gather(model *out, const char *path, const entry *entries)
     return true;
 }
 
-/* A model with a token embedding and no output matrix uses the one for the other. */
-static bool tie_head(model *out, const char *path)
+typedef struct head_parts {
+    uint64_t matrix_bytes; /* of an output matrix of its own */
+    bool gives_tokens;
+    bool has_task;
+} head_parts;
+
+static head_parts survey_head(const model *out)
 {
-    for (size_t i = 0; i < out->tensor_count; i++)
-        if (out->layers[out->tensors[i].layer].role == ROLE_HEAD &&
-            has_word(out->tensors[i].name, output_words))
-            return true;
+    head_parts head = {0};
+    for (const model_tensor *tensor = out->tensors; tensor < out->tensors + out->tensor_count;
+         tensor++) {
+        if (out->layers[tensor->layer].role != ROLE_HEAD)
+            continue;
+        bool is_output =
+            find_word(tensor->name, output_words) || is_weight_of(tensor->name, plain_output_words);
+        head.matrix_bytes +=
+            is_output && !find_word(tensor->name, trimming_words) ? tensor->bytes : 0;
+        head.gives_tokens |= is_output;
+        head.has_task |= find_word(tensor->name, task_words) != NULL;
+    }
+    return head;
+}
+
+/* Marks the token embedding as tied and returns its bytes. If the user says that there is one and
+ * no name shows it, it is the largest tensor before the blocks. */
+static uint64_t mark_tokens(model *out, model_tie tie)
+{
+    uint64_t bytes = 0;
+    model_tensor *largest = NULL;
     for (size_t i = 0; i < out->tensor_count; i++) {
         model_tensor *tensor = &out->tensors[i];
-        tensor->is_tied = out->layers[tensor->layer].role == ROLE_EMBEDDING &&
-                          has_word(tensor->name, token_words);
-        out->tied_bytes += tensor->is_tied ? tensor->bytes : 0;
+        if (out->layers[tensor->layer].role != ROLE_EMBEDDING)
+            break;
+        tensor->is_tied =
+            find_word(tensor->name, token_words) || is_weight_of(tensor->name, plain_token_words);
+        bytes += tensor->is_tied ? tensor->bytes : 0;
+        largest = !largest || tensor->bytes > largest->bytes ? tensor : largest;
     }
-    return !out->tied_bytes || out->layers[out->layer_count - 1].role == ROLE_HEAD ||
+    if (bytes || !largest || tie != TIE_YES)
+        return bytes;
+    largest->is_tied = true;
+    return largest->bytes;
+}
+
+/* A model that gives tokens and has no output matrix uses its token embedding as one. */
+static bool tie_head(model *out, const char *path, model_tie tie)
+{
+    head_parts head = survey_head(out);
+    bool seems_tied = !head.matrix_bytes && (head.gives_tokens || !head.has_task);
+    if (tie == TIE_NO || (tie == TIE_BY_NAMES && !seems_tied))
+        return true;
+    uint64_t bytes = mark_tokens(out, tie);
+    if (!bytes && tie == TIE_YES)
+        return MODEL_FAIL(out, path, "the head cannot be tied: the model has no embedding");
+    /* Some checkpoints store the head's copy, which must not count again. */
+    if (head.matrix_bytes >= bytes) {
+        for (size_t i = 0; i < out->tensor_count; i++)
+            out->tensors[i].is_tied = false;
+        return true;
+    }
+    out->tied_bytes = bytes;
+    out->is_tie_assumed = tie == TIE_BY_NAMES;
+    return out->layers[out->layer_count - 1].role == ROLE_HEAD ||
            model_add_layer(out, path, "head", strlen("head"), ROLE_HEAD);
 }
 
@@ -163,7 +236,7 @@ static void estimate_costs(model *out)
             layer->cost = (double)(layer->bytes + (layer->role == ROLE_HEAD ? out->tied_bytes : 0));
 }
 
-bool layers_form(model *out, const char *path)
+bool layers_form(model *out, const char *path, model_tie tie)
 {
     size_t count = out->tensor_count;
     if (count == 0)
@@ -179,7 +252,7 @@ bool layers_form(model *out, const char *path)
     qsort(entries, count, sizeof *entries, in_running_order);
     mark_main_stack(entries, count);
     qsort(entries, count, sizeof *entries, in_running_order);
-    bool ok = gather(out, path, entries) && tie_head(out, path);
+    bool ok = gather(out, path, entries) && tie_head(out, path, tie);
     free(entries);
     estimate_costs(out);
     return ok;

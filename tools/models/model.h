@@ -47,13 +47,22 @@ typedef struct model {
     size_t file_count;
     uint64_t bytes;
     uint64_t tied_bytes;
-    bool is_one_stack; /* its blocks are numbered 0, 1, 2 and so on under one name */
+    bool is_tie_assumed; /* from the tensors' names */
+    bool has_index;      /* among the files */
+    bool is_one_stack;   /* its blocks are numbered 0, 1, 2 and so on under one name */
     char error[MODEL_ERROR_BYTES];
 } model;
 
+/* Whether the head uses the token embedding as its matrix. */
+typedef enum model_tie {
+    TIE_BY_NAMES, /* a table is then not tied */
+    TIE_YES,
+    TIE_NO
+} model_tie;
+
 /* `path` is a file, a folder, or "-" for a table on standard input. On failure `error` says why.
  * Either way the caller frees the model. */
-bool model_read(const char *path, model *out);
+bool model_read(const char *path, model_tie tie, model *out);
 void model_free(model *read);
 
 #endif

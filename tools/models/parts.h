@@ -32,11 +32,13 @@ typedef struct weight_file {
 /* Opens a regular file and lists it in the model. The caller closes the stream. */
 bool weight_file_open(model *out, const char *path, weight_file *file);
 
-/* Of a name such as model-00002-of-00004.gguf. Any other is shard 1 of 1. */
+/* Of a name such as model-00002-of-00004.gguf, with any number of digits. Any other is shard 1
+ * of 1. */
 typedef struct shard {
     unsigned number;
     unsigned count;
-    size_t number_at; /* in the name; 0 if it has no number */
+    size_t number_at; /* in the name */
+    size_t digits;    /* of the number; 0 if the name has none */
 } shard;
 
 shard shard_of(const char *path);
@@ -45,6 +47,7 @@ typedef bool (*shard_reader)(model *out, const weight_file *file, shard which, v
 bool shards_read(model *out, const char *path, shard_reader read, void *state);
 
 bool has_ending(const char *text, const char *ending);
+const char *base_name(const char *path);
 
 /* The formats. The first three add tensors, and the last layers. */
 bool gguf_read(model *out, const char *path);
@@ -52,7 +55,10 @@ bool safetensors_read(model *out, const char *path);
 bool safetensors_read_index(model *out, const char *path);
 bool table_read(model *out, const char *path, FILE *stream);
 
+/* Finds whether the index has tensors in the file called `name`. It adds nothing to the model. */
+bool safetensors_index_lists(model *out, const char *index, const char *name, bool *lists);
+
 /* layers.c: groups the tensors by their names. */
-bool layers_form(model *out, const char *path);
+bool layers_form(model *out, const char *path, model_tie tie);
 
 #endif

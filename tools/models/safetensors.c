@@ -3,6 +3,7 @@
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "parts.h"
 
@@ -178,7 +179,7 @@ static bool read_shard(model *out, const char *index, const char *name, json_t *
     free(path);
     if (!ok)
         return false;
-    ok = read_header(out, &file, (shard){1, 1, 0}, NULL);
+    ok = read_header(out, &file, (shard){.number = 1, .count = 1}, NULL);
     fclose(file.stream);
     for (size_t i = first; ok && i < out->tensor_count; i++) {
         const char *tensor = out->tensors[i].name;
@@ -216,6 +217,7 @@ bool safetensors_read_index(model *out, const char *path)
     weight_file file;
     if (!weight_file_open(out, path, &file))
         return false;
+    out->has_index = true;
     json_t *root = load_object(out, &file, file.bytes, "index");
     fclose(file.stream);
     if (!root)
@@ -235,4 +237,25 @@ bool safetensors_read_index(model *out, const char *path)
     json_decref(unseen);
     json_decref(root);
     return ok;
+}
+
+bool safetensors_index_lists(model *out, const char *index, const char *name, bool *lists)
+{
+    struct stat status;
+    FILE *stream = stat(index, &status) == 0 && S_ISREG(status.st_mode) ? fopen(index, "rb") : NULL;
+    if (!stream)
+        return MODEL_FAIL(out, index, "cannot read this index, which may list %.200s", name);
+    weight_file file = {stream, index, (uint64_t)status.st_size};
+    json_t *root = load_object(out, &file, file.bytes, "index");
+    fclose(stream);
+    if (!root)
+        return false;
+    json_t *map = json_object_get(root, "weight_map");
+    *lists = false;
+    for (void *at = json_object_iter(map); at && !*lists; at = json_object_iter_next(map, at)) {
+        const char *listed = json_string_value(json_object_iter_value(at));
+        *lists = listed && strcmp(listed + (strncmp(listed, "./", 2) == 0 ? 2 : 0), name) == 0;
+    }
+    json_decref(root);
+    return true;
 }

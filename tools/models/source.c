@@ -8,6 +8,7 @@
 #include "parts.h"
 
 #define INDEX_ENDING ".safetensors.index.json"
+#define ADAPTER "adapter_model.safetensors"
 
 typedef bool (*reader)(model *out, const char *path);
 
@@ -54,10 +55,18 @@ static bool read_file(model *out, const char *path, bool is_regular)
     return ok;
 }
 
-static bool read_entry(model *out, const char *folder, const char *name)
+/* From malloc; NULL if memory ran out. */
+static char *path_in(const char *folder, const char *name)
 {
     char *path;
-    if (asprintf(&path, "%s%s%s", folder, has_ending(folder, "/") ? "" : "/", name) < 0)
+    return asprintf(&path, "%s%s%s", folder, has_ending(folder, "/") ? "" : "/", name) < 0 ? NULL
+                                                                                           : path;
+}
+
+static bool read_entry(model *out, const char *folder, const char *name)
+{
+    char *path = path_in(folder, name);
+    if (!path)
         return MODEL_FAIL_MEMORY(out, folder);
     struct stat status;
     bool ok = stat(path, &status) == 0 && S_ISREG(status.st_mode)
@@ -74,9 +83,11 @@ typedef struct listing {
 
 static bool are_of_one_set(const char *a, const char *b)
 {
-    size_t stem = shard_of(a).number_at;
-    return stem && stem == shard_of(b).number_at && strncmp(a, b, stem) == 0 &&
-           shard_of(a).count == shard_of(b).count;
+    shard one = shard_of(a);
+    shard other = shard_of(b);
+    return one.digits && other.digits && one.number_at == other.number_at &&
+           strncmp(a, b, one.number_at) == 0 &&
+           strcmp(a + one.number_at + one.digits, b + other.number_at + other.digits) == 0;
 }
 
 /* The next file with that ending, from `*at` on, that is not of the same set as `previous`. */
@@ -92,13 +103,27 @@ static const char *next_named(const listing *list, size_t *at, const char *endin
     return NULL;
 }
 
+static bool has_entry(const listing *list, const char *name)
+{
+    for (size_t i = 0; i < list->count; i++)
+        if (strcmp(list->entries[i]->d_name, name) == 0)
+            return true;
+    return false;
+}
+
 static bool read_listed(model *out, const char *folder, const listing *list)
 {
+    const char *gguf = next_named(list, &(size_t){0}, ".gguf", NULL);
+    const char *safetensors = next_named(list, &(size_t){0}, ".safetensors", NULL);
+    if (gguf && safetensors)
+        return MODEL_FAIL(out, folder, "it holds both %s and %s; name one", safetensors, gguf);
     static const char *const usual[] = {"model" INDEX_ENDING, "model.safetensors"};
     for (size_t choice = 0; choice < 2; choice++)
-        for (size_t i = 0; i < list->count; i++)
-            if (strcmp(list->entries[i]->d_name, usual[choice]) == 0)
-                return read_entry(out, folder, usual[choice]);
+        if (has_entry(list, usual[choice]))
+            return read_entry(out, folder, usual[choice]);
+    if (has_entry(list, ADAPTER))
+        return MODEL_FAIL(
+            out, folder, "its " ADAPTER " is an adapter, not a whole model; name the file to plan");
 
     static const char *const endings[] = {INDEX_ENDING, ".safetensors", ".gguf"};
     for (size_t kind = 0; kind < 3; kind++) {
@@ -118,29 +143,94 @@ static bool read_listed(model *out, const char *folder, const listing *list)
     return MODEL_FAIL(out, folder, "the folder holds no .safetensors or .gguf file");
 }
 
+static bool list_folder(const char *folder, listing *list)
+{
+    int count = scandir(folder, &list->entries, NULL, alphasort);
+    if (count < 0)
+        list->entries = NULL;
+    list->count = count < 0 ? 0 : (size_t)count;
+    return count >= 0;
+}
+
+static void listing_free(listing *list)
+{
+    for (size_t i = 0; i < list->count; i++)
+        free(list->entries[i]);
+    free(list->entries);
+}
+
 static bool read_folder(model *out, const char *folder)
 {
     listing list;
-    int count = scandir(folder, &list.entries, NULL, alphasort);
-    if (count < 0)
-        return MODEL_FAIL(out, folder, "cannot list it: %s", strerror(errno));
-    list.count = (size_t)count;
-    bool ok = read_listed(out, folder, &list);
-    for (size_t i = 0; i < list.count; i++)
-        free(list.entries[i]);
-    free(list.entries);
+    bool ok = list_folder(folder, &list)
+                  ? read_listed(out, folder, &list)
+                  : MODEL_FAIL(out, folder, "cannot list it: %s", strerror(errno));
+    listing_free(&list);
     return ok;
 }
 
-bool model_read(const char *path, model *out)
+/* `found` gets the entry that is an index of the file at `path`, if one is. A variant's index is
+ * named as in model.safetensors.index.fp16.json. */
+static bool find_index(model *out, const char *path, const char *folder, const listing *list,
+                       const char **found)
 {
-    memset(out, 0, sizeof *out);
+    size_t at = 0;
+    for (const char *name; (name = next_named(list, &at, ".json", NULL));) {
+        if (!strstr(name, ".safetensors.index."))
+            continue;
+        char *index = path_in(folder, name);
+        bool lists = false;
+        bool ok = index ? safetensors_index_lists(out, index, base_name(path), &lists)
+                        : MODEL_FAIL_MEMORY(out, path);
+        free(index);
+        if (!ok)
+            return false;
+        if (lists && *found)
+            return MODEL_FAIL(out, path, "both %s and %s list it; name one", *found, name);
+        *found = lists ? name : *found;
+    }
+    return true;
+}
+
+/* An index knows the rest of the model, whatever the files are called. */
+static bool read_with_any_index(model *out, const char *path)
+{
+    size_t length = (size_t)(base_name(path) - path);
+    char *folder = length ? strndup(path, length) : strdup(".");
+    if (!folder)
+        return MODEL_FAIL_MEMORY(out, path);
+    listing list;
+    (void)list_folder(folder, &list); /* one that cannot be listed shows no index */
+    const char *index = NULL;
+    bool ok = find_index(out, path, folder, &list, &index) &&
+              (index ? read_entry(out, folder, index) : read_file(out, path, true));
+    listing_free(&list);
+    free(folder);
+    return ok;
+}
+
+static bool read_path(model *out, const char *path)
+{
     if (strcmp(path, "-") == 0)
         return table_read(out, "standard input", stdin);
     struct stat status;
     if (stat(path, &status) != 0)
         return MODEL_FAIL(out, path, "cannot open it: %s", strerror(errno));
-    bool ok = S_ISDIR(status.st_mode) ? read_folder(out, path)
-                                      : read_file(out, path, S_ISREG(status.st_mode));
-    return ok && (out->layer_count > 0 || layers_form(out, path));
+    if (S_ISDIR(status.st_mode))
+        return read_folder(out, path);
+    if (S_ISREG(status.st_mode) && has_ending(path, ".safetensors"))
+        return read_with_any_index(out, path);
+    return read_file(out, path, S_ISREG(status.st_mode));
+}
+
+bool model_read(const char *path, model_tie tie, model *out)
+{
+    memset(out, 0, sizeof *out);
+    if (!read_path(out, path))
+        return false;
+    if (!out->layer_count)
+        return layers_form(out, path, tie);
+    if (tie == TIE_YES && out->layer_count > 1)
+        out->tied_bytes = out->layers[0].bytes;
+    return true;
 }

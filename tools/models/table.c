@@ -42,11 +42,11 @@ static place place_of(const table *in, const csv_row *row)
     return where;
 }
 
-/* Compares letters and digits alone, in any case. */
+/* Compares letters and digits alone, in any case. All that is not ASCII counts as letters. */
 static bool spells(const char *cell, const char *word)
 {
-    for (; *cell; cell++)
-        if (isalnum((unsigned char)*cell) && tolower((unsigned char)*cell) != *word++)
+    for (const unsigned char *at = (const unsigned char *)cell; *at; at++)
+        if ((*at > 0x7F || isalnum(*at)) && tolower(*at) != (unsigned char)*word++)
             return false;
     return !*word;
 }
@@ -169,13 +169,35 @@ static bool choose_mark(table *in, size_t field)
                       field_names[field], doubtful);
 }
 
-static bool is_total(const char *name)
+/* Dots and underscores join words, so that a layer such as sum.0 is no total. */
+static bool names_a_total(const char *name)
 {
-    return spells(name, "total") || spells(name, "totals") || spells(name, "sum") ||
-           spells(name, "grandtotal") || spells(name, "");
+    static const char *const words[] = {
+        "total", "totals", "subtotal", "grandtotal", "totalbytes", "totalsize",
+        "sum",   "totale", "summe",    "gesamt",     "Итого",      "итого",
+        "Всего", "всего",  "合计",     "总计",       "合計"};
+    for (const char *at = name; *at; at += *at != '\0') {
+        char word[32];
+        size_t length = strcspn(at, " (:");
+        snprintf(word, sizeof word, "%.*s", (int)(length < sizeof word ? length : 0), at);
+        for (size_t i = 0; i < sizeof words / sizeof *words; i++)
+            if (spells(word, words[i]))
+                return true;
+        at += length;
+    }
+    return false;
 }
 
-static bool add_row(table *in, const csv_row *row)
+/* A spreadsheet's sum often has no label. It then ends a table whose layers have names. */
+static bool may_be_bare_total(const table *in, csv_reader rest)
+{
+    const model *out = in->out;
+    csv_row next;
+    return out->layer_count > 1 && *out->layers[out->layer_count - 1].name &&
+           !next_row(in, &rest, &next);
+}
+
+static bool add_row(table *in, const csv_row *row, const csv_reader *rest)
 {
     model *out = in->out;
     place where = place_of(in, row);
@@ -193,9 +215,10 @@ static bool add_row(table *in, const csv_row *row)
     if (trouble)
         return MODEL_FAIL(out, where.text, "bytes \"%.100s\" of \"%.200s\" %s", cell, name,
                           trouble);
-    if (is_total(name) && out->layer_count > 1 && bytes == out->bytes)
+    bool is_total = names_a_total(name);
+    if (bytes == out->bytes && (is_total || (!*name && may_be_bare_total(in, *rest))))
         return true;
-    if (is_total(name) && out->layer_count > 1 && !spells(name, ""))
+    if (is_total)
         return MODEL_FAIL(out, where.text,
                           "\"%.200s\" is not the sum of the rows above it; remove the row, or "
                           "rename it if it is a layer",
@@ -219,7 +242,7 @@ static bool read_rows(table *in)
     csv_reader rows = in->body;
     csv_row row;
     while (next_row(in, &rows, &row))
-        if (!add_row(in, &row))
+        if (!add_row(in, &row, &rows))
             return false;
     if (!out->layer_count)
         return MODEL_FAIL(out, in->path, "the table has no layers");

@@ -24,11 +24,13 @@ static tonn_status draw_up(const model *read, const plan_flags *flags, tonn_plan
 
 static exit_code put_fitting(const outcome *made)
 {
-    if (made->asked->plan[PLAN_DEVICE_MAP])
-        return put_device_map(made);
-    if (made->asked->plan[PLAN_TENSOR_SPLIT])
-        return put_tensor_split(made);
-    return made->asked->json ? put_plan_json(made) : put_plan_bars(made);
+    const char *const *given = made->asked->plan;
+    if (!given[PLAN_DEVICE_MAP] && !given[PLAN_TENSOR_SPLIT])
+        return made->asked->json ? put_plan_json(made) : put_plan_bars(made);
+    exit_code code = given[PLAN_DEVICE_MAP] ? put_device_map(made) : put_tensor_split(made);
+    if (code == EXIT_OK)
+        put_plan_notes(made);
+    return code;
 }
 
 static exit_code put_refusal(outcome *made)
@@ -36,6 +38,7 @@ static exit_code put_refusal(outcome *made)
     char *reason = or_exit(strdup(tonn_last_error()));
     made->reason = reason;
     put_message("%s", reason);
+    put_plan_notes(made);
     exit_code code = made->asked->json ? put_plan_json(made) : EXIT_OK;
     free(reason);
     return code == EXIT_OK ? EXIT_DOES_NOT_FIT : code;
@@ -61,11 +64,53 @@ static exit_code plan_model(const request *asked, const model *read, plan_flags 
     return code;
 }
 
+static const char *const machine_keys[] = {"emu.devices", "emu.profile", "emu.topology", NULL};
+
+static bool overrides_name_machine(const char *overrides)
+{
+    for (const char *at = overrides; at && *at; at += strcspn(at, ";\n")) {
+        at += strspn(at, "; \t\n");
+        for (const char *const *key = machine_keys; *key; key++)
+            if (strncasecmp(at, *key, strlen(*key)) == 0)
+                return true;
+    }
+    return false;
+}
+
+static bool is_any_set(const tonn_context *context, const char *const *keys)
+{
+    for (size_t i = 0; i < tonn_option_count(); i++) {
+        tonn_option_info option = {.struct_size = sizeof option};
+        if (tonn_option_describe(context, i, &option) != TONN_OK ||
+            strcmp(option.origin, "default") == 0)
+            continue;
+        for (const char *const *key = keys; *key; key++)
+            if (strcmp(option.key, *key) == 0)
+                return true;
+    }
+    return false;
+}
+
+/* Describing a machine implies emulation. That is only a default, so a named backend wins. What the
+ * environment describes shows only once a context is open. */
+static tonn_status open_machine(const request *asked, tonn_context **out)
+{
+    static const char *const choosing_keys[] = {"backend", "fallback", NULL};
+    tonn_open_options options = {.struct_size = sizeof options, .overrides = asked->overrides};
+    if (!overrides_name_machine(asked->overrides)) {
+        tonn_status status = tonn_open_with(&options, out);
+        if (status != TONN_OK || !is_any_set(*out, machine_keys) || is_any_set(*out, choosing_keys))
+            return status;
+        tonn_close(*out);
+    }
+    options.options = "backend=emu";
+    return tonn_open_with(&options, out);
+}
+
 static exit_code plan_on_devices(const request *asked, const model *read, plan_flags *flags)
 {
-    tonn_open_options options = {.struct_size = sizeof options, .overrides = asked->overrides};
     tonn_context *context;
-    if (tonn_open_with(&options, &context) != TONN_OK)
+    if (open_machine(asked, &context) != TONN_OK)
         return complain("%s", tonn_last_error());
     exit_code code = plan_flags_read_stages(asked, context, flags);
     if (code == EXIT_OK)
@@ -82,7 +127,7 @@ exit_code answer_plan(const request *asked)
         return EXIT_TROUBLE;
     model read;
     exit_code code = EXIT_TROUBLE;
-    if (model_read(asked->model_path, &read))
+    if (model_read(asked->model_path, flags.tie, &read))
         code = plan_on_devices(asked, &read, &flags);
     else
         put_message("%s", read.error);

@@ -24,6 +24,19 @@ static exit_code read_strategy(const char *const *given, plan_flags *out)
     return complain("--strategy takes adaptive, single or fixed, not \"%s\"", name);
 }
 
+static exit_code read_tie(const char *text, model_tie *out)
+{
+    if (!text)
+        *out = TIE_BY_NAMES;
+    else if (strcasecmp(text, "yes") == 0)
+        *out = TIE_YES;
+    else if (strcasecmp(text, "no") == 0)
+        *out = TIE_NO;
+    else
+        return complain("--tied takes yes or no, not \"%s\"", text);
+    return EXIT_OK;
+}
+
 static exit_code read_size(const char *flag, const char *text, uint64_t *out)
 {
     if (tonn_size_parse(text, out) == TONN_OK)
@@ -38,7 +51,7 @@ exit_code plan_flags_read(const request *asked, plan_flags *out)
     tonn_plan_options *options = &out->options;
     options->flags = (given[PLAN_FEWEST_DEVICES] ? TONN_PLAN_FEWEST_STAGES : 0U) |
                      (given[PLAN_FASTEST] || given[PLAN_SPEEDS] ? TONN_PLAN_FASTEST : 0U);
-    if (read_strategy(given, out) != EXIT_OK)
+    if (read_strategy(given, out) != EXIT_OK || read_tie(given[PLAN_TIED], &out->tie) != EXIT_OK)
         return EXIT_TROUBLE;
     if (options->flags && options->strategy != TONN_STRATEGY_ADAPTIVE)
         return complain("--fewest-devices, --fastest and --speeds need --strategy adaptive");
@@ -49,7 +62,7 @@ exit_code plan_flags_read(const request *asked, plan_flags *out)
         return complain("choose one of --json, --device-map and --tensor-split");
     if (given[PLAN_MODULE_PREFIX] && !given[PLAN_DEVICE_MAP])
         return complain("--module-prefix needs --device-map");
-    uint32_t count = 0;
+    uint32_t count = options->strategy == TONN_STRATEGY_FIXED ? TONN_DEFAULT_LAYERS_PER_STAGE : 0;
     if (given[PLAN_LAYERS_PER_DEVICE] &&
         request_read_count(&count, "--layers-per-device", given[PLAN_LAYERS_PER_DEVICE]) != EXIT_OK)
         return EXIT_TROUBLE;
@@ -111,11 +124,12 @@ exit_code plan_flags_read_stages(const request *asked, tonn_context *context, pl
     out->stage_count = tonn_device_count(context);
     if (!out->stage_count)
         return complain("there is no device to plan for; describe a machine, as in "
-                        "-o backend=emu -o emu.devices=2x24GiB");
+                        "-o emu.devices=2x24GiB");
     out->stages = or_exit(calloc(out->stage_count, sizeof *out->stages));
     for (size_t i = 0; i < out->stage_count; i++)
-        out->stages[i] =
-            (tonn_stage){.struct_size = sizeof *out->stages, .device = tonn_device_at(context, i)};
+        out->stages[i] = (tonn_stage){.struct_size = sizeof *out->stages,
+                                      .device = tonn_device_at(context, i),
+                                      .capacity_bytes = TONN_NO_LIMIT};
     const char *scratch = asked->plan[PLAN_SCRATCH];
     if (scratch && has_bare_number(scratch))
         return complain("--scratch \"%s\" is ambiguous: give each size a unit, and write a "

@@ -5,10 +5,12 @@
 #include <tonnage/tonnage.h>
 
 #include "../command.h"
+#include "../models/model.h"
 
 typedef struct plan_flags {
     tonn_plan_options options;
     const char *strategy;
+    model_tie tie;
     uint64_t cache_bytes; /* of each block */
     tonn_stage *stages;   /* one for each device; from malloc */
     size_t stage_count;

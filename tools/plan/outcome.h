@@ -2,7 +2,6 @@
 #ifndef TONNAGE_PLAN_OUTCOME_H
 #define TONNAGE_PLAN_OUTCOME_H
 
-#include "../models/model.h"
 #include "flags.h"
 
 typedef struct outcome {
@@ -36,6 +35,9 @@ static inline tonn_device_info outcome_device(const outcome *made, size_t index)
     tonn_device_describe(made->flags->stages[index].device, &device);
     return device;
 }
+
+/* On standard error, for forms with no place for them: the files read, and any tie assumed. */
+void put_plan_notes(const outcome *made);
 
 /* All but the first need a plan that fits. */
 exit_code put_plan_json(const outcome *made);

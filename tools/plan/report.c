@@ -4,6 +4,8 @@
 #include "../table.h"
 #include "outcome.h"
 
+#define TIE_ASSUMED "no output matrix was found; if it is not tied, give --tied no"
+
 enum {
     BAR_CELLS = 24
 };
@@ -95,6 +97,29 @@ static json_t *describe_refusal(const outcome *made)
     return with_fields(json_object(), fields);
 }
 
+static size_t weight_file_count(const model *read)
+{
+    return read->file_count - read->has_index;
+}
+
+static bool head_has_copy(const outcome *made)
+{
+    size_t last = made->model->layer_count - 1;
+    return outcome_layer(made, last).bytes > made->model->layers[last].bytes;
+}
+
+void put_plan_notes(const outcome *made)
+{
+    const model *read = made->model;
+    size_t count = weight_file_count(read);
+    if (count)
+        put_message("read %s of weights in %zu file%s", format_size(read->bytes).text, count,
+                    count == 1 ? "" : "s");
+    if (read->is_tie_assumed && (!made->plan || head_has_copy(made)))
+        put_message("assumed that the head needs a copy of the embedding, %s, since " TIE_ASSUMED,
+                    format_size(read->tied_bytes).text);
+}
+
 exit_code put_plan_json(const outcome *made)
 {
     bool fits = made->plan != NULL;
@@ -102,8 +127,10 @@ exit_code put_plan_json(const outcome *made)
     const field fields[] = {
         {"model", text_or_null(made->asked->model_path)},
         {"format", json_string(made->model->format)},
+        {"file_count", figure_if(made->model->file_count > 0, weight_file_count(made->model))},
         {"model_bytes", figure_if(true, made->model->bytes)},
         {"tied_bytes", figure_if(true, made->model->tied_bytes)},
+        {"tied_assumed", json_boolean(made->model->is_tie_assumed)},
         {"strategy", json_string(made->flags->strategy)},
         {"fits", json_boolean(fits)},
         {"shortfall_bytes", figure_if(true, made->refusal.shortfall_bytes)},
@@ -168,13 +195,17 @@ exit_code put_plan_bars(const outcome *made)
         return complain_of_memory();
     size_t count = made->model->layer_count;
     put_text(stdout, made->asked->model_path);
-    printf(": %zu layer%s, %s; %s plan\n", count, count == 1 ? "" : "s",
-           format_size(made->model->bytes).text, made->flags->strategy);
+    printf(": %zu layer%s, %s", count, count == 1 ? "" : "s", format_size(made->model->bytes).text);
+    size_t file_count = weight_file_count(made->model);
+    if (file_count)
+        printf(" in %zu file%s", file_count, file_count == 1 ? "" : "s");
+    printf("; %s plan\n", made->flags->strategy);
     table_print(rows, columns);
     json_decref(rows);
-    if (outcome_layer(made, count - 1).bytes > made->model->layers[count - 1].bytes)
-        printf("The head is tied, and has its own copy of the embedding: %s.\n",
-               format_size(made->model->tied_bytes).text);
+    if (head_has_copy(made))
+        printf("The head is tied, and has its own copy of the embedding: %s.\n%s",
+               format_size(made->model->tied_bytes).text,
+               made->model->is_tie_assumed ? "That is assumed, since " TIE_ASSUMED ".\n" : "");
     spilled host = count_spilled(made);
     if (host.count)
         printf("On the host: %zu layer%s, %s.\n", host.count, host.count == 1 ? "" : "s",

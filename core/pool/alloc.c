@@ -1,7 +1,7 @@
 /* Allocation past the fast path. In order of preference: the lane's own blocks, finished blocks of
  * other lanes, growth, a wait for another lane, moving or giving back idle memory. */
 #include "base/text.h"
-#include "pool/parts.h"
+#include "pool/attempt.h"
 
 /* The pool grows rather than wait for a pending free, until it has grown for that reason by its
  * peak and this much. Past that, a host that runs ahead of its device would fill it with pending
@@ -9,7 +9,6 @@
 #define RUN_AHEAD_BYTES (32 * TONN_MIB)
 
 enum {
-    MOST_DRIVER_REFUSALS = 2, /* in a row, with nothing given back in between */
     MOST_ROUNDS_AFTER_REFUSAL = 64,
     BLOCKS_GATHERED_PER_ALLOCATION = 4,
     CROWDED_ALLOCATIONS = 1024,
@@ -19,36 +18,12 @@ enum {
     MOST_IDLE_PINNED_PEAKS = 1
 };
 
-typedef struct attempt {
-    tonn_pool *pool;
-    tonn_lane *lane;
-    const tonn_pool_request *request;
-    uint64_t size;             /* rounded to the pool's alignment */
-    uint64_t alignment;        /* at least the pool's */
-    uint64_t padded;           /* a block this large holds the request wherever it starts */
-    tonn_heap_kind first_heap; /* the heaps that it may come from */
-    tonn_heap_kind last_heap;
-    unsigned driver_refusals;
-    bool others_hold_it; /* the last of those refusals was a shared budget's */
-    bool tried_alone;
-    bool has_pruned;
-    bool alone_failed; /* a slab of its own size came misaligned */
-    tonn_ref found;    /* a free block of the lane that holds the request */
-    bool again;        /* the lock was released and things have changed */
-} attempt;
-
-static bool is_settled(const attempt *job, tonn_status status)
+static bool is_settled(const tonn_attempt *job, tonn_status status)
 {
     return status != TONN_OK || job->found || job->again;
 }
 
-static uint64_t aligned_offset(const attempt *job, tonn_ref ref)
-{
-    uint64_t base = (uintptr_t)tonn_pool_region(job->pool, ref)->base;
-    return tonn_round_up(base + tonn_pool_block(job->pool, ref)->offset, job->alignment) - base;
-}
-
-static tonn_ref find_dedicated(const attempt *job)
+static tonn_ref find_dedicated(const tonn_attempt *job)
 {
     const tonn_pool *pool = job->pool;
     const tonn_heap *heap = &job->lane->heaps[TONN_HEAP_WHOLE];
@@ -56,14 +31,14 @@ static tonn_ref find_dedicated(const attempt *job)
          ref = tonn_pool_block(pool, ref)->next_free) {
         const tonn_region *region = tonn_pool_region(pool, ref);
         if (region->bytes == job->size && region->kind == TONN_REGION_PRIVATE &&
-            region->memory_kind == job->request->kind && aligned_offset(job, ref) == 0)
+            region->memory_kind == job->request->kind && tonn_attempt_offset(job, ref) == 0)
             return ref;
     }
     return 0;
 }
 
 /* Looks in the lane's own heaps. */
-static bool look(attempt *job, bool thoroughly)
+static bool look(tonn_attempt *job, bool thoroughly)
 {
     tonn_pool *pool = job->pool;
     tonn_lane *lane = job->lane;
@@ -79,7 +54,7 @@ static bool look(attempt *job, bool thoroughly)
     return job->found != 0;
 }
 
-static bool steal(attempt *job, bool ask)
+static bool steal(tonn_attempt *job, bool ask)
 {
     return tonn_lane_steal(job->pool, job->lane, job->first_heap, job->last_heap, job->padded,
                            ask) &&
@@ -87,10 +62,10 @@ static bool steal(attempt *job, bool ask)
 }
 
 /* The tighter fit of the lane's own pending blocks and everyone's finished ones. */
-static bool look_in_common(attempt *job)
+static bool look_in_common(tonn_attempt *job)
 {
     tonn_pool *pool = job->pool;
-    attempt common = *job;
+    tonn_attempt common = *job;
     common.lane = pool->lanes[0];
     bool others_gave = tonn_lanes_share_finished(pool, job->lane);
     pool->crowded_for = others_gave ? CROWDED_ALLOCATIONS : pool->crowded_for - 1;
@@ -103,7 +78,7 @@ static bool look_in_common(attempt *job)
     return job->found != 0;
 }
 
-static bool look_for_finished(attempt *job)
+static bool look_for_finished(tonn_attempt *job)
 {
     tonn_pool *pool = job->pool;
     tonn_lane *lane = job->lane;
@@ -127,7 +102,7 @@ static bool look_for_finished(attempt *job)
 }
 
 /* Takes a pending block that fits, behind a wait: on the device, or for no stream on the host. */
-static tonn_status wait_for_fit(attempt *job)
+static tonn_status wait_for_fit(tonn_attempt *job)
 {
     tonn_pool *pool = job->pool;
     tonn_status status = TONN_OK;
@@ -142,119 +117,7 @@ static tonn_status wait_for_fit(attempt *job)
     return status;
 }
 
-/* A driver that is out of memory sends the request round again, to try with what the pool holds.
- * So does a shared budget that others have filled. */
-static tonn_status after_driver(attempt *job, tonn_status status)
-{
-    if (status != TONN_OUT_OF_MEMORY && !(status == TONN_OVER_BUDGET && job->pool->stake))
-        return status;
-    job->others_hold_it = status == TONN_OVER_BUDGET;
-    job->driver_refusals++;
-    job->again = true;
-    return TONN_OK;
-}
-
-static tonn_status shed(attempt *job, uint64_t bytes, uint64_t idle_slab_bytes)
-{
-    job->again = true;
-    job->driver_refusals = job->driver_refusals != 0;
-    return idle_slab_bytes ? tonn_slabs_shed(job->pool, job->lane, bytes)
-                           : tonn_pages_shed(job->pool, job->lane, bytes);
-}
-
-static tonn_status grow_by_slab(attempt *job, bool alone, bool may_shed)
-{
-    tonn_pool *pool = job->pool;
-    uint64_t room = tonn_pool_room(pool);
-    uint64_t least = alone ? job->size : job->padded;
-    if (least > pool->settings.largest_allocation_bytes || (alone && job->alone_failed))
-        return TONN_OK;
-    if (least > room || job->driver_refusals >= MOST_DRIVER_REFUSALS) {
-        if (!may_shed)
-            return TONN_OK;
-        uint64_t slabs = tonn_slabs_idle_bytes(pool, job->lane);
-        uint64_t idle = slabs + tonn_pages_idle_bytes(pool, job->lane, least);
-        if (!idle || room + idle < least)
-            return TONN_OK;
-        uint64_t wanted = alone ? least : tonn_slabs_plan(pool, least, room + idle).bytes;
-        return shed(job, least > room ? wanted - room : least, slabs);
-    }
-    tonn_region model = {
-        .kind = TONN_REGION_PRIVATE, .bytes = least, .memory_kind = job->request->kind};
-    if (!alone)
-        model = tonn_slabs_plan(pool, least, job->driver_refusals ? least : room);
-    tonn_status status = tonn_slab_create(pool, job->lane, &model, &job->found);
-    if (status == TONN_OK && alone && aligned_offset(job, job->found) != 0) {
-        job->found = 0;
-        job->alone_failed = job->again = true;
-        return tonn_slabs_shed(pool, job->lane, least);
-    }
-    return after_driver(job, status);
-}
-
-static tonn_status grow_by_pages(attempt *job, bool may_move)
-{
-    tonn_pool *pool = job->pool;
-    tonn_site site;
-    if (job->driver_refusals && !may_move)
-        return TONN_OK;
-    if (!pool->pages.range && job->driver_refusals < MOST_DRIVER_REFUSALS) {
-        job->again = true;
-        return after_driver(job, tonn_pages_open(pool));
-    }
-    if (!tonn_pages_choose_site(pool, job->lane, job->size, job->alignment, &site))
-        return TONN_OK;
-    uint64_t room = tonn_round_down(tonn_pool_room(pool), pool->settings.page_bytes);
-    uint64_t moved = site.missing_bytes - tonn_min(site.missing_bytes, room);
-    if (moved || job->driver_refusals) {
-        if (!may_move)
-            return TONN_OK;
-        uint64_t slabs = tonn_slabs_idle_bytes(pool, job->lane);
-        if (slabs)
-            return shed(job, site.missing_bytes, slabs);
-        uint64_t idle =
-            tonn_pages_idle_bytes(pool, job->lane, site.missing_bytes + site.idle_bytes);
-        idle = tonn_min(idle - site.idle_bytes, site.missing_bytes);
-        if (idle < (job->driver_refusals >= MOST_DRIVER_REFUSALS ? site.missing_bytes : moved))
-            return TONN_OK;
-        if (job->driver_refusals)
-            moved = idle;
-    }
-    return after_driver(job, tonn_pages_move(pool, job->lane, &site, moved, &job->found));
-}
-
-static tonn_status grow(attempt *job, bool under_pressure)
-{
-    if (job->pool->settings.page_bytes && !job->request->dedicated)
-        return grow_by_pages(job, under_pressure);
-    return grow_by_slab(job, job->request->dedicated, under_pressure);
-}
-
-/* Any free block that happens to hold the request; else a slab of exactly its size, which needs
- * neither whole pages nor padding. */
-static tonn_status last_resort(attempt *job)
-{
-    tonn_pool *pool = job->pool;
-    for (unsigned kind = 0; kind < TONN_HEAP_KINDS; kind++) {
-        const tonn_heap *heap = &job->lane->heaps[kind];
-        for (tonn_ref ref = tonn_heap_first(heap, job->size); ref;
-             ref = tonn_heap_next(heap, &pool->blocks, ref)) {
-            const tonn_block *block = tonn_pool_block(pool, ref);
-            if (aligned_offset(job, ref) + job->size <= block->offset + block->size &&
-                tonn_pool_region(pool, ref)->kind != TONN_REGION_PRIVATE) {
-                job->found = ref;
-                return TONN_OK;
-            }
-        }
-    }
-    /* A driver with no page to give may still have room for less than one. */
-    if (pool->settings.page_bytes && !job->tried_alone && job->driver_refusals)
-        job->driver_refusals = 1;
-    job->tried_alone = true;
-    return grow_by_slab(job, true, true);
-}
-
-static tonn_status relieve_pressure(attempt *job)
+static tonn_status relieve_pressure(tonn_attempt *job)
 {
     tonn_pool *pool = job->pool;
     tonn_status status = TONN_OK;
@@ -267,18 +130,18 @@ static tonn_status relieve_pressure(attempt *job)
         if (!look(job, true))
             status = wait_for_fit(job);
         if (!is_settled(job, status))
-            status = grow(job, true);
+            status = tonn_attempt_grow(job, true);
     }
     if (!is_settled(job, status))
         status = tonn_lane_adopt_all(pool, job->lane);
     if (!is_settled(job, status) && !look(job, true))
-        status = grow(job, true);
+        status = tonn_attempt_grow(job, true);
     if (!is_settled(job, status) && !job->request->dedicated)
-        status = last_resort(job);
+        status = tonn_attempt_last_resort(job);
     return status;
 }
 
-static bool pending_free_would_do(const attempt *job)
+static bool pending_free_would_do(const tonn_attempt *job)
 {
     tonn_pool *pool = job->pool;
     return pool->parked.bytes >= job->size ||
@@ -286,25 +149,25 @@ static bool pending_free_would_do(const attempt *job)
             tonn_lane_holding(pool, job->lane, job->first_heap, job->last_heap, job->padded));
 }
 
-static uint64_t peak_with(const attempt *job)
+static uint64_t peak_with(const tonn_attempt *job)
 {
     const tonn_pool *pool = job->pool;
     return tonn_max(tonn_max(pool->earlier_peak_bytes, pool->peak_live_bytes),
                     pool->live_bytes + job->size);
 }
 
-static tonn_status catch_up(attempt *job)
+static tonn_status catch_up(tonn_attempt *job)
 {
     tonn_pool *pool = job->pool;
     bool had_parked = pool->parked.count != 0;
     tonn_status status = wait_for_fit(job);
     /* Dedicated buffers of other sizes are of no use, so here the host waits to return them. */
     if (!is_settled(job, status) && job->request->dedicated && had_parked && !pool->parked.count)
-        status = shed(job, pool->reserved_bytes, 1);
+        status = tonn_attempt_shed(job, pool->reserved_bytes, 1);
     return status;
 }
 
-static tonn_status prune(attempt *job)
+static tonn_status prune(tonn_attempt *job)
 {
     tonn_pool *pool = job->pool;
     uint64_t peaks = pool->settings.is_host ? MOST_IDLE_PINNED_PEAKS : MOST_IDLE_PEAKS;
@@ -315,7 +178,7 @@ static tonn_status prune(attempt *job)
     return tonn_slabs_prune(pool, job->lane, pool->slabs.idle_bytes - most);
 }
 
-static tonn_status grow_or_catch_up(attempt *job)
+static tonn_status grow_or_catch_up(tonn_attempt *job)
 {
     tonn_pool *pool = job->pool;
     bool is_ahead = pending_free_would_do(job);
@@ -330,13 +193,13 @@ static tonn_status grow_or_catch_up(attempt *job)
     if (is_settled(job, status))
         return status;
     uint64_t before = pool->reserved_bytes;
-    status = grow(job, false);
+    status = tonn_attempt_grow(job, false);
     if (is_ahead && !job->request->dedicated && pool->reserved_bytes > before)
         pool->ahead_bytes += pool->reserved_bytes - before;
     return status;
 }
 
-static tonn_status run_round(attempt *job)
+static tonn_status run_round(tonn_attempt *job)
 {
     tonn_pool *pool = job->pool;
     if (look_for_finished(job))
@@ -350,7 +213,7 @@ static tonn_status run_round(attempt *job)
     return is_settled(job, status) ? status : relieve_pressure(job);
 }
 
-static tonn_status fail(const attempt *job, tonn_status status)
+static tonn_status fail(const tonn_attempt *job, tonn_status status)
 {
     return TONN_FAIL(status, "cannot allocate %s on %s: %s", TONN_SIZE(job->request->bytes),
                      job->pool->settings.name, tonn_driver_words());
@@ -358,7 +221,7 @@ static tonn_status fail(const attempt *job, tonn_status status)
 
 /* Cache may be what backs a reservation in a shared budget, so others that take it need more stake.
  */
-static tonn_status cover_promise(const attempt *job)
+static tonn_status cover_promise(const tonn_attempt *job)
 {
     const tonn_pool_request *request = job->request;
     tonn_status status = tonn_pool_raise_stake(
@@ -368,7 +231,7 @@ static tonn_status cover_promise(const attempt *job)
                : tonn_pool_refuse_shared(job->pool, status, "allocate", request->bytes);
 }
 
-static tonn_status find_block(attempt *job)
+static tonn_status find_block(tonn_attempt *job)
 {
     tonn_pool *pool = job->pool;
     for (unsigned refused_rounds = 0;; refused_rounds += job->driver_refusals != 0) {
@@ -393,13 +256,13 @@ static tonn_status find_block(attempt *job)
     return tonn_pool_refuse(pool, "allocate", job->request, job->driver_refusals != 0);
 }
 
-static tonn_ref carve(const attempt *job)
+static tonn_ref carve(const tonn_attempt *job)
 {
     tonn_pool *pool = job->pool;
     tonn_region *region = tonn_pool_region(pool, job->found);
     tonn_heap *heap = tonn_pool_heap_of(pool, job->found);
     tonn_heap *parts = &job->lane->heaps[TONN_HEAP_PARTS];
-    uint64_t offset = aligned_offset(job, job->found);
+    uint64_t offset = tonn_attempt_offset(job, job->found);
     uint64_t size = job->size;
     if (heap == &job->lane->heaps[TONN_HEAP_WHOLE]) {
         if (tonn_slab_is_lone(pool, region))
@@ -422,14 +285,14 @@ static tonn_ref carve(const attempt *job)
     return ref;
 }
 
-static attempt plan_attempt(tonn_pool *pool, tonn_lane *lane, const tonn_pool_request *request)
+static tonn_attempt plan_attempt(tonn_pool *pool, tonn_lane *lane, const tonn_pool_request *request)
 {
     uint64_t unit = pool->settings.alignment_bytes;
-    attempt job = {.pool = pool,
-                   .lane = lane,
-                   .request = request,
-                   .size = tonn_round_up(request->bytes, unit),
-                   .alignment = tonn_max(request->alignment, unit)};
+    tonn_attempt job = {.pool = pool,
+                        .lane = lane,
+                        .request = request,
+                        .size = tonn_round_up(request->bytes, unit),
+                        .alignment = tonn_max(request->alignment, unit)};
     job.padded = job.size + job.alignment - unit;
     if (!pool->settings.page_bytes && job.padded > tonn_pool_main_limit(pool)) {
         job.first_heap = pool->slabs.has_upfront ? TONN_HEAP_MAIN : TONN_HEAP_PARTS;
@@ -460,7 +323,7 @@ tonn_status tonn_pool_alloc(tonn_pool *pool, tonn_lane *lane, const tonn_pool_re
                             tonn_ref *out)
 {
     const tonn_pool_settings *settings = &pool->settings;
-    attempt job = plan_attempt(pool, lane, request);
+    tonn_attempt job = plan_attempt(pool, lane, request);
     if (passes_largest_allocation(pool, request) &&
         settings->largest_allocation_bytes < settings->limit_bytes)
         return TONN_FAIL(TONN_OUT_OF_MEMORY,

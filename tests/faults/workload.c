@@ -304,6 +304,28 @@ static void share_a_tensor(const scene *at)
     TRY(run, tonn_free(at->second, taken.buffer));
 }
 
+static void reclaim_nothing(const tonn_pressure *pressure, void *user_data)
+{
+    (void)pressure;
+    (void)user_data;
+}
+
+static void use_budgets(const scene *at)
+{
+    trial *run = at->run;
+    const tonn_reservation parts[] = {{at->devices[0], MIB}, {at->devices[1], MIB}};
+    const tonn_alloc_options options = {
+        .struct_size = sizeof options, .label = "counted", .budget = "jobs/one"};
+    TRY(run, tonn_budget_reserve("jobs/one", parts, 2));
+    TRY(run, tonn_budget_set(at->devices[0], "jobs/two/cache", MIB));
+    TRY(run, tonn_reclaim_add(at->devices[0], 0, reclaim_nothing, NULL));
+    TRY(run, tonn_budget_charge(at->devices[0], "jobs/two", MIB));
+    drop(at, at->first, make_with(at, at->first, MIB, &options));
+    TRY(run, tonn_budget_refund(at->devices[0], "jobs/two", MIB));
+    for (size_t i = 0; i < 2; i++)
+        TRY(run, tonn_budget_remove(at->devices[i], "jobs/one"));
+}
+
 static void crowd(const scene *at)
 {
     static tonn_buffer small[CROWD_COUNT];
@@ -353,6 +375,7 @@ void workload_run(trial *run)
     use_pinned_memory(&at);
     use_every_kind(&at);
     share_a_tensor(&at);
+    use_budgets(&at);
     crowd(&at);
     trim(&at);
     leave_a_mess(&at);

@@ -58,24 +58,23 @@ static bool may_waste(const tonn_pool *pool, uint64_t size, uint64_t extra)
     return pool->reserved_bytes + extra <= pool->slabs.idle_bytes + pool->live_bytes + allowance;
 }
 
-/* An empty slab that fits all but exactly. */
-static tonn_ref choose_closely(const tonn_pool *pool, const tonn_lane *lane, uint64_t size)
+static tonn_ref tightest_empty_slab(const tonn_pool *pool, const tonn_lane *lane, uint64_t size)
 {
     tonn_ref whole = tonn_heap_search(&lane->heaps[TONN_HEAP_WHOLE], &pool->blocks, size);
-    return whole && tonn_pool_region(pool, whole)->kind == TONN_REGION_LARGE &&
-                   tonn_pool_block(pool, whole)->size - size <= size / CLOSE_FIT_OF_REQUEST
-               ? whole
-               : 0;
+    return whole && tonn_pool_region(pool, whole)->kind == TONN_REGION_LARGE ? whole : 0;
+}
+
+static bool fits_closely(const tonn_pool *pool, tonn_ref whole, uint64_t size)
+{
+    return whole && tonn_pool_block(pool, whole)->size - size <= size / CLOSE_FIT_OF_REQUEST;
 }
 
 static tonn_ref choose_frugally(const tonn_pool *pool, const tonn_lane *lane, uint64_t size)
 {
-    tonn_ref whole = tonn_heap_search(&lane->heaps[TONN_HEAP_WHOLE], &pool->blocks, size);
-    if (whole && tonn_pool_region(pool, whole)->kind != TONN_REGION_LARGE)
-        whole = 0;
-    uint64_t extra = whole ? tonn_pool_block(pool, whole)->size - size : 0;
-    if (whole && extra <= size / CLOSE_FIT_OF_REQUEST)
+    tonn_ref whole = tightest_empty_slab(pool, lane, size);
+    if (fits_closely(pool, whole, size))
         return whole;
+    uint64_t extra = whole ? tonn_pool_block(pool, whole)->size - size : 0;
     tonn_ref part = tonn_heap_find(&lane->heaps[TONN_HEAP_PARTS], &pool->blocks, size);
     if (part || !whole || !may_waste(pool, size, extra))
         return part;
@@ -104,9 +103,10 @@ static tonn_ref choose_roomily(const tonn_pool *pool, const tonn_lane *lane, uin
             best = ref;
         }
     }
-    return best && may_waste(pool, size, tonn_pool_block(pool, best)->size - size)
-               ? best
-               : choose_closely(pool, lane, size);
+    if (best && may_waste(pool, size, tonn_pool_block(pool, best)->size - size))
+        return best;
+    tonn_ref whole = tightest_empty_slab(pool, lane, size);
+    return fits_closely(pool, whole, size) ? whole : 0;
 }
 
 tonn_ref tonn_slabs_choose(const tonn_pool *pool, const tonn_lane *lane, uint64_t size)

@@ -14,6 +14,14 @@ void tonn_error_set(const char *format, ...) TONN_PRINTF(1, 2);
 #define TONN_FAIL_HOST_MEMORY(what)                                                                \
     TONN_FAIL(TONN_OUT_OF_HOST_MEMORY, "the host has no memory left for %s", what)
 
+static inline tonn_status tonn_check_index(size_t index, size_t count, const char *caller)
+{
+    if (index < count)
+        return TONN_OK;
+    return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: index %zu is past the end; there are %zu", caller,
+                     index, count);
+}
+
 /* For a call that recovers from the failure of another public call. */
 typedef struct tonn_sentence {
     char text[1024];

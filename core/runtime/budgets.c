@@ -260,11 +260,9 @@ tonn_status tonn_budget_describe_at(tonn_device *device, size_t index, tonn_budg
     if (status != TONN_OK)
         return status;
     const tonn_budgets *all = &device->pool.budgets;
-    if (index < all->count)
+    status = tonn_check_index(index, all->count, __func__);
+    if (status == TONN_OK)
         describe(&device->pool, all->items[index], out);
-    else
-        status = TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: index %zu is past the end; there are %zu",
-                           __func__, index, all->count);
     tonn_device_unlock(device);
     return status;
 }

@@ -127,14 +127,6 @@ tonn_status tonn_default_context(tonn_context **out)
     return status;
 }
 
-static tonn_status check_index(size_t index, size_t count, const char *caller)
-{
-    if (index < count)
-        return TONN_OK;
-    return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: index %zu is past the end; there are %zu", caller,
-                     index, count);
-}
-
 size_t tonn_backend_count(const tonn_context *context)
 {
     return context ? context->plugins.count : 0;
@@ -144,7 +136,7 @@ tonn_status tonn_backend_describe(const tonn_context *context, size_t index, ton
 {
     tonn_status status = tonn_struct_clear(out, __func__);
     if (status == TONN_OK)
-        status = context ? check_index(index, context->plugins.count, __func__)
+        status = context ? tonn_check_index(index, context->plugins.count, __func__)
                          : TONN_FAIL_NULL("context");
     if (status != TONN_OK)
         return status;
@@ -161,7 +153,7 @@ tonn_status tonn_option_describe(const tonn_context *context, size_t index, tonn
 {
     tonn_status status = tonn_struct_clear(out, __func__);
     if (status == TONN_OK)
-        status = check_index(index, tonn_option_count(), __func__);
+        status = tonn_check_index(index, tonn_option_count(), __func__);
     if (status != TONN_OK)
         return status;
     tonn_option_info info;

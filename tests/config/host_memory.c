@@ -1,31 +1,10 @@
-/* Fails each host allocation of a load in turn. The linker sends malloc and calloc here. */
+/* Fails each host allocation of a load in turn. */
 #include <stdlib.h>
 
 #include "config/loading.h"
+#include "support/failing_malloc.h"
 
 LOADING_SUITE(host_memory);
-
-static long allocations_left = -1;
-
-void *__real_malloc(size_t bytes);
-void *__real_calloc(size_t count, size_t bytes);
-void *__wrap_malloc(size_t bytes);
-void *__wrap_calloc(size_t count, size_t bytes);
-
-static bool is_the_one_to_fail(void)
-{
-    return allocations_left >= 0 && allocations_left-- == 0;
-}
-
-void *__wrap_malloc(size_t bytes)
-{
-    return is_the_one_to_fail() ? NULL : __real_malloc(bytes);
-}
-
-void *__wrap_calloc(size_t count, size_t bytes)
-{
-    return is_the_one_to_fail() ? NULL : __real_calloc(count, bytes);
-}
 
 Test(host_memory, every_failed_allocation_is_reported)
 {

@@ -1,11 +1,10 @@
 # Placement: the solver, the public calls, tonnage plan with its readers, and the loading example.
 
-tonnage_test_program(test-placement CRITERION LIBRARIES tonnage-core SOURCES
+tonnage_test_program(test-placement CRITERION LIBRARIES tonnage-core test-failing-malloc SOURCES
   apply.c host_memory.c optimum.c plans.c policies.c rig.c split.c)
 target_compile_definitions(test-placement PRIVATE PLUGINS="${PROJECT_BINARY_DIR}/lib/tonnage"
   TOPOLOGY="${CMAKE_CURRENT_SOURCE_DIR}/one_nvlink.txt")
 target_include_directories(test-placement PRIVATE ${PROJECT_SOURCE_DIR}/tools/check)
-target_link_options(test-placement PRIVATE -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc)
 tonnage_test(placement COMMAND test-placement)
 
 if(NOT TARGET tonnage-models)

@@ -1,36 +1,8 @@
-/* Fails each of the core's host allocations in turn. The linker sends them here. */
+/* Fails each of the core's host allocations in turn. */
 #include "rig.h"
+#include "support/failing_malloc.h"
 
 RIG_SUITE(host_memory);
-
-static long allocations_left = -1;
-
-void *__real_malloc(size_t bytes);
-void *__real_calloc(size_t count, size_t bytes);
-void *__real_realloc(void *memory, size_t bytes);
-void *__wrap_malloc(size_t bytes);
-void *__wrap_calloc(size_t count, size_t bytes);
-void *__wrap_realloc(void *memory, size_t bytes);
-
-static bool is_the_one_to_fail(void)
-{
-    return allocations_left >= 0 && allocations_left-- == 0;
-}
-
-void *__wrap_malloc(size_t bytes)
-{
-    return is_the_one_to_fail() ? NULL : __real_malloc(bytes);
-}
-
-void *__wrap_calloc(size_t count, size_t bytes)
-{
-    return is_the_one_to_fail() ? NULL : __real_calloc(count, bytes);
-}
-
-void *__wrap_realloc(void *memory, size_t bytes)
-{
-    return is_the_one_to_fail() ? NULL : __real_realloc(memory, bytes);
-}
 
 static long reported_count;
 

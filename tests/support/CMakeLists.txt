@@ -31,3 +31,6 @@ target_compile_definitions(test-plugin-folder PRIVATE
   SHIM_PLUGIN="$<TARGET_FILE:test-shim>"
   EMU_PLUGIN="$<TARGET_FILE:tonnage-emu>")
 add_dependencies(test-plugin-folder test-shim)
+
+support_library(test-failing-malloc OBJECT failing_malloc.c)
+target_link_options(test-failing-malloc INTERFACE -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc)

@@ -62,6 +62,14 @@ static tonn_status check_choice(tonn_value *value)
     return refuse(value, value->text, word.length ? "is none of the choices" : "is empty");
 }
 
+static tonn_status check_count(tonn_value *value)
+{
+    uint64_t count;
+    return tonn_parse_count(value->text, &count)
+               ? TONN_OK
+               : refuse(value, value->text, "is not a whole number of up to 64 bits");
+}
+
 /* Checks a comma-separated list. `check_item` returns what is wrong with an item, or NULL. */
 static tonn_status check_list(const tonn_value *value,
                               const char *(*check_item)(tonn_span list, tonn_span item))
@@ -366,6 +374,7 @@ size_t tonn_value_capacities(tonn_span text, uint64_t *sizes, size_t capacity)
 }
 
 const tonn_value_kind tonn_kind_choice = {check_choice, "", false};
+const tonn_value_kind tonn_kind_count = {check_count, "", false};
 const tonn_value_kind tonn_kind_backends = {check_backends, ",", true};
 const tonn_value_kind tonn_kind_file = {check_file, "", false};
 const tonn_value_kind tonn_kind_name = {check_name, "", false};

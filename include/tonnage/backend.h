@@ -13,6 +13,7 @@
 #include <tonnage/device.h>
 #include <tonnage/peer.h>
 #include <tonnage/stream.h>
+#include <tonnage/submit.h>
 
 TONN_BEGIN_DECLS
 
@@ -58,6 +59,7 @@ typedef struct tonn_driver_device_info {
     uint32_t unified_memory;
     uint32_t remap_on_request; /* 1 if `pool.remap=auto` should choose slabs all the same */
     uint64_t dlpack_type;      /* the DLDeviceType of its memory */
+    uint64_t wants_marks;      /* 1 if `memory_mark` should be called */
 } tonn_driver_device_info;
 
 /* One side of a copy of rows. */
@@ -67,6 +69,12 @@ typedef struct tonn_driver_rows {
     uint64_t pitch;
     uint64_t on_host;
 } tonn_driver_rows;
+
+/* A write by a CPU kernel outside its views. */
+typedef struct tonn_driver_overrun {
+    uint64_t view;  /* the index of the nearest */
+    int64_t offset; /* of the nearest byte that changed, from the view's first */
+} tonn_driver_overrun;
 
 /* Bits of `flags`. */
 enum {
@@ -188,6 +196,15 @@ typedef struct tonn_backend {
      * queues. It fails only if `launch` has not run. */
     tonn_status (*stream_launch)(tonn_driver_stream *stream, tonn_host_function launch,
                                  void *user_data);
+
+    /* Optional, with TONN_BACKEND_EMULATED. Runs a CPU kernel now, from inside a `call` on one of
+     * the device's streams. False if it was seen to write outside its views. */
+    bool (*kernel_run)(tonn_driver_device *device, tonn_host_function kernel, void *user_data,
+                       const tonn_view *views, size_t view_count, tonn_driver_overrun *out);
+    /* Optional, brief. Queues word that a range now is a buffer, or no longer is. A free goes
+     * unmarked where the stream is not ordered after the buffer's uses. */
+    tonn_status (*memory_mark)(tonn_driver_stream *stream, void *memory, uint64_t offset,
+                               uint64_t bytes, bool is_live);
 } tonn_backend;
 
 /* The one symbol that a plugin exports. The core copies the table at load. */

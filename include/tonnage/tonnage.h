@@ -22,6 +22,7 @@
 #include <tonnage/event.h>
 #include <tonnage/host_memory.h>
 #include <tonnage/lending.h>
+#include <tonnage/log.h>
 #include <tonnage/peer.h>
 #include <tonnage/placement.h>
 #include <tonnage/plan.h>

@@ -1,9 +1,6 @@
-# The tonnage command, and the trace reader that the benchmark shares with it.
+# The tonnage command.
 
-add_library(tonnage-trace STATIC trace.c id_map.c)
-tonnage_configure(tonnage-trace)
-target_include_directories(tonnage-trace INTERFACE . ${PROJECT_SOURCE_DIR}/include)
-
+add_subdirectory(trace)
 add_subdirectory(check)
 
 add_executable(tonnage-cli
@@ -19,15 +16,17 @@ if(PKG_CONFIG_FOUND)
   pkg_check_modules(JANSSON QUIET IMPORTED_TARGET jansson>=2.11)
 endif()
 if(JANSSON_FOUND)
-  target_sources(tonnage-cli PRIVATE fit.c info.c json.c replay.c run.c table.c check/report_json.c)
+  target_sources(tonnage-cli PRIVATE info.c json.c table.c check/report_json.c)
   target_sources(tonnage-cli PRIVATE matrix.c matrix_text.c measure.c profile.c replace.c top.c)
   add_subdirectory(models)
+  add_subdirectory(replay)
+  add_subdirectory(report)
   target_sources(tonnage-cli PRIVATE plan/answer.c plan/export.c plan/flags.c plan/report.c)
   target_link_libraries(tonnage-cli PRIVATE tonnage-models tonnage-trace PkgConfig::JANSSON)
 else()
   target_sources(tonnage-cli PRIVATE without_jansson.c)
   message(STATUS "tonnage: pkg-config or Jansson (libjansson-dev) was not found, so the command "
-                 "has check, but not info, plan, replay, top or --json")
+                 "has check, but not info, plan, replay, report, top or --json")
 endif()
 
 # Relative, so that the installed tree can be moved.

@@ -38,6 +38,8 @@ typedef struct request {
     const char *device;                /* a selector, or NULL */
     const char *cases;                 /* patterns, separated by commas */
     const char *save_path;
+    const char *page_path;      /* of report; "-" is standard output */
+    const char *page_or_option; /* an argument of -o that could be either, taken as an option */
     uint32_t timeout_s;
     uint32_t passes;
     bool json;
@@ -53,6 +55,7 @@ exit_code answer_help(const request *asked);
 exit_code answer_version(const request *asked);
 exit_code answer_info(const request *asked);
 exit_code answer_replay(const request *asked);
+exit_code answer_report(const request *asked);
 exit_code answer_plan(const request *asked);
 exit_code answer_top(const request *asked);
 exit_code answer_check(const request *asked);

@@ -3,6 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+#include <tonnage/tonnage.h>
 
 #include "command.h"
 #include "output.h"
@@ -24,6 +26,7 @@ enum {
     FLAG_TIMEOUT,
     FLAG_MEASURE,
     FLAG_SAVE,
+    FLAG_OUTPUT,
     FLAG_HELP,
     FLAG_VERSION,
     FLAG_OF_PLAN /* and up */
@@ -38,6 +41,7 @@ static const struct option flags[] = {
     {"timeout", required_argument, NULL, FLAG_TIMEOUT},
     {"measure", no_argument, NULL, FLAG_MEASURE},
     {"save", required_argument, NULL, FLAG_SAVE},
+    {"output", required_argument, NULL, FLAG_OUTPUT},
     {"strategy", required_argument, NULL, FLAG_OF_PLAN + PLAN_STRATEGY},
     {"layers-per-device", required_argument, NULL, FLAG_OF_PLAN + PLAN_LAYERS_PER_DEVICE},
     {"fewest-devices", no_argument, NULL, FLAG_OF_PLAN + PLAN_FEWEST_DEVICES},
@@ -57,8 +61,6 @@ static const struct option flags[] = {
 
 static exit_code add_override(request *out, const char *pair)
 {
-    if (!strchr(pair, '='))
-        return complain("-o takes key=value, not \"%s\"" SEE_HELP, pair);
     size_t used = out->overrides ? strlen(out->overrides) : 0;
     size_t added = strlen(pair) + sizeof "\n";
     char *longer = realloc(out->overrides, used + added);
@@ -67,6 +69,42 @@ static exit_code add_override(request *out, const char *pair)
     snprintf(longer + used, added, "%s\n", pair);
     out->overrides = longer;
     return EXIT_OK;
+}
+
+static bool sets_an_option(const char *text)
+{
+    for (size_t i = 0; i < tonn_option_count(); i++) {
+        tonn_option_info option = {.struct_size = sizeof option};
+        size_t length = strcspn(text, " =");
+        if (tonn_option_describe(NULL, i, &option) == TONN_OK && strlen(option.key) == length &&
+            strncasecmp(text, option.key, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+static exit_code take_page(request *out, const char *path)
+{
+    if (out->page_path)
+        return complain("\"%s\" and \"%s\" both name the page to write, and an option is "
+                        "key=value" SEE_HELP,
+                        out->page_path, path);
+    if (!*path || strncmp(path, "--", 2) == 0)
+        return complain("-o and --output need a file, or - for standard output" SEE_HELP);
+    out->page_path = path;
+    return EXIT_OK;
+}
+
+/* -o gives an option, or report's page. A misspelt key must not become the name of a file. */
+static exit_code take_option_or_page(request *out, const char *text)
+{
+    const char *dot = strrchr(text, '.');
+    bool ends_as_page = dot && (strcasecmp(dot, ".html") == 0 || strcasecmp(dot, ".htm") == 0);
+    if (!strchr(text, '=') || (ends_as_page && !sets_an_option(text)))
+        return take_page(out, text);
+    if (ends_as_page)
+        out->page_or_option = text;
+    return add_override(out, text);
 }
 
 exit_code request_read_count(uint32_t *out, const char *flag, const char *text)
@@ -78,9 +116,14 @@ exit_code request_read_count(uint32_t *out, const char *flag, const char *text)
     return EXIT_OK;
 }
 
+static bool reads_a_trace(const request *asked)
+{
+    return asked->answer == answer_replay || asked->answer == answer_report;
+}
+
 static exit_code take_word(request *out, const char *word)
 {
-    if (out->answer == answer_replay && !out->trace_path)
+    if (reads_a_trace(out) && !out->trace_path)
         out->trace_path = word;
     else if (out->answer == answer_plan && !out->model_path)
         out->model_path = word;
@@ -90,6 +133,8 @@ static exit_code take_word(request *out, const char *word)
         out->answer = answer_info;
     else if (strcmp(word, "replay") == 0)
         out->answer = answer_replay;
+    else if (strcmp(word, "report") == 0)
+        out->answer = answer_report;
     else if (strcmp(word, "plan") == 0)
         out->answer = answer_plan;
     else if (strcmp(word, "check") == 0)
@@ -99,9 +144,9 @@ static exit_code take_word(request *out, const char *word)
     else if (strcmp(word, "help") == 0)
         out->answer = answer_help;
     else
-        return complain(
-            "\"%s\" is not a subcommand: there are check, info, plan, replay and top" SEE_HELP,
-            word);
+        return complain("\"%s\" is not a subcommand: there are check, info, plan, replay, report "
+                        "and top" SEE_HELP,
+                        word);
     return EXIT_OK;
 }
 
@@ -115,7 +160,9 @@ static exit_code take_flag(request *out, int flag, const char *as_typed)
     case WORD:
         return take_word(out, optarg);
     case 'o':
-        return add_override(out, optarg);
+        return take_option_or_page(out, optarg);
+    case FLAG_OUTPUT:
+        return take_page(out, optarg);
     case FLAG_PASSES:
         return request_read_count(&out->passes, "--passes", optarg);
     case FLAG_TIMEOUT:
@@ -147,16 +194,39 @@ static exit_code take_flag(request *out, int flag, const char *as_typed)
     }
 }
 
+static exit_code check_page(const request *asked)
+{
+    const char *page = asked->page_path;
+    if (asked->answer != answer_report)
+        return page ? complain("-o takes key=value, not \"%s\": a file, by -o or --output, is for "
+                               "report alone" SEE_HELP,
+                               page)
+                    : EXIT_OK;
+    if (!asked->trace_path)
+        return complain("report needs a trace file, or - for standard input" SEE_HELP);
+    if (!page && asked->page_or_option)
+        return complain("-o %s could be an option or the page to write; name the page with "
+                        "--output",
+                        asked->page_or_option);
+    if (!page && !asked->json)
+        return complain("report needs -o FILE.html, --json or both" SEE_HELP);
+    if (page && asked->json && strcmp(page, "-") == 0)
+        return complain("--json and the page cannot share standard output" SEE_HELP);
+    return EXIT_OK;
+}
+
 static exit_code check_complete(request *out)
 {
     if (!out->answer)
-        return complain("name a subcommand: check, info, plan, replay or top" SEE_HELP);
+        return complain("name a subcommand: check, info, plan, replay, report or top" SEE_HELP);
     if (out->answer == answer_replay && !out->trace_path)
         return complain("replay needs a trace file, or - for standard input" SEE_HELP);
     if (out->answer == answer_plan && !out->model_path)
         return complain("plan needs a model: a CSV table, safetensors or GGUF" SEE_HELP);
     if (out->answer == answer_help)
         return EXIT_OK;
+    if (check_page(out) != EXIT_OK)
+        return EXIT_TROUBLE;
     for (const struct option *flag = flags; out->answer != answer_plan && flag->name; flag++)
         if (flag->val >= FLAG_OF_PLAN && out->plan[flag->val - FLAG_OF_PLAN])
             return complain("--%s is a flag of plan alone" SEE_HELP, flag->name);
@@ -169,10 +239,10 @@ static exit_code check_complete(request *out)
     if (out->json && out->save_path && strcmp(out->save_path, "-") == 0)
         return complain("--json and --save - cannot share standard output" SEE_HELP);
     if ((out->answer == answer_info || out->answer == answer_plan) && out->device)
-        return complain(
-            "--device is a flag of check and replay; info and plan take -o devices=..." SEE_HELP);
+        return complain("--device is a flag of check, replay and report; info and plan take -o "
+                        "devices=..." SEE_HELP);
     if (out->answer == answer_top && out->device)
-        return complain("--device is a flag of check and replay" SEE_HELP);
+        return complain("--device is a flag of check, replay and report" SEE_HELP);
     if (out->device && !*out->device)
         return complain("--device needs a value" SEE_HELP);
     if (out->answer == answer_check && out->json)

@@ -22,6 +22,12 @@ exit_code answer_replay(const request *asked)
     return refuse("replay");
 }
 
+exit_code answer_report(const request *asked)
+{
+    (void)asked;
+    return refuse("report");
+}
+
 exit_code answer_plan(const request *asked)
 {
     (void)asked;

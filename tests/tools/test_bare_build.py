@@ -18,9 +18,9 @@ class BareBuild(CommandTest):
         }
         flags = [f"-D{key}={value}" for key, value in settings.items()]
         done = self.execute(cmake, "-S", ROOT, "-B", build, *flags)
-        self.assertIn("has check, but not info, plan, replay, top or --json", done.stdout)
+        self.assertIn("has check, but not info, plan, replay, report, top or --json", done.stdout)
         self.execute(cmake, "--build", build, "--parallel", 2)
-        self.assertTrue((build / "tools" / "libtonnage-trace.a").exists())
+        self.assertTrue((build / "tools" / "trace" / "libtonnage-trace.a").exists())
 
         command = build / "bin" / "tonnage"
         self.assertNotIn(b"libjansson.so", command.read_bytes())
@@ -28,7 +28,8 @@ class BareBuild(CommandTest):
         self.assertIn("\n2 passed, 0 failed", self.execute(command, *words).stdout)
         for flag in ("--help", "--version"):
             self.assertIn("tonnage", self.execute(command, flag).stdout)
-        for refused in (("info",), ("top",), ("plan", "-"), ("replay", "-"), (*words, "--json")):
+        readers = (("plan", "-"), ("replay", "-"), ("report", "-", "-o", "-"))
+        for refused in (("info",), ("top",), *readers, (*words, "--json")):
             done = self.execute(command, *refused, code=2)
             self.assertIn("libjansson-dev", done.stderr)
             self.assertEqual(done.stdout, "")

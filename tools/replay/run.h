@@ -4,8 +4,8 @@
 
 #include <tonnage/tonnage.h>
 
-#include "command.h"
-#include "progress.h"
+#include "../command.h"
+#include "../progress.h"
 #include "trace.h"
 
 typedef struct run_plan {

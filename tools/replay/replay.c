@@ -1,10 +1,10 @@
 /* tonnage replay: reads a trace, has it run, and reports. */
 #include <inttypes.h>
 
-#include "json.h"
-#include "output.h"
+#include "../json.h"
+#include "../output.h"
+#include "../table.h"
 #include "run.h"
-#include "table.h"
 
 static json_t *describe_refusal(const run_result *run)
 {

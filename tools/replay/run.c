@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "output.h"
+#include "../output.h"
 
 #define GIB (UINT64_C(1) << 30)
 

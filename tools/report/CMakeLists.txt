@@ -1,0 +1,3 @@
+# tonnage report.
+
+target_sources(tonnage-cli PRIVATE answer.c)

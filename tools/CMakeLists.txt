@@ -34,3 +34,4 @@ file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_
 set_target_properties(tonnage-cli PROPERTIES
   OUTPUT_NAME tonnage INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
 install(TARGETS tonnage-cli)
+install(PROGRAMS from_pytorch.py TYPE BIN RENAME tonnage-from-pytorch)

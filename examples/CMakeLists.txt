@@ -13,6 +13,10 @@ if(TARGET tonnage-cuda)
   add_dependencies(tonnage-pytorch tonnage-cuda)
 endif()
 
+# Here for the project's warnings. backend/ is a project of its own, built on an installed tonnage.
+add_library(tonnage-ram OBJECT EXCLUDE_FROM_ALL backend/ram.c)
+tonnage_configure(tonnage-ram)
+
 if(TARGET tonnage-models)
   add_executable(load_model EXCLUDE_FROM_ALL load_model.c)
   tonnage_configure(load_model)

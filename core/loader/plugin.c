@@ -1,12 +1,11 @@
-/* One plugin: loading it, checking its table, and the services that it gets from the core. */
+/* One plugin: loading it, opening it, and the services that it gets from the core. */
 #include <stdarg.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "base/error.h"
-#include "base/numbers.h"
 #include "base/os.h"
 #include "loader/plugins.h"
+#include "loader/table.h"
 
 void tonn_plugin_set_aside(tonn_plugin *plugin, const char *format, ...)
 {
@@ -20,73 +19,10 @@ void tonn_plugin_set_aside(tonn_plugin *plugin, const char *format, ...)
     plugin->device_count = 0;
 }
 
-static const char *missing_operation(const tonn_backend *table)
-{
-#define REQUIRED(name)                                                                             \
-    {                                                                                              \
-#name, table->name != NULL                                                                 \
-    }
-    const struct {
-        const char *name;
-        bool present;
-    } operations[] = {
-        REQUIRED(open),
-        REQUIRED(close),
-        REQUIRED(device_describe),
-        REQUIRED(device_open),
-        REQUIRED(device_close),
-        REQUIRED(device_native),
-        REQUIRED(memory_alloc),
-        REQUIRED(memory_free),
-        REQUIRED(host_alloc),
-        REQUIRED(host_free),
-        REQUIRED(stream_create),
-        REQUIRED(stream_destroy),
-        REQUIRED(stream_sync),
-        REQUIRED(stream_native),
-        REQUIRED(write),
-        REQUIRED(read),
-        REQUIRED(copy),
-        REQUIRED(fill),
-        REQUIRED(call),
-        REQUIRED(event_record),
-        REQUIRED(event_query),
-        REQUIRED(event_sync),
-        REQUIRED(event_elapsed_ms),
-        REQUIRED(event_release),
-        REQUIRED(stream_wait_event),
-    };
-#undef REQUIRED
-    for (size_t i = 0; i < TONN_COUNT_OF(operations); i++)
-        if (!operations[i].present)
-            return operations[i].name;
-    return NULL;
-}
-
-static bool take_table(tonn_plugin *plugin, const tonn_backend *table)
-{
-    if (!table) {
-        tonn_plugin_set_aside(plugin, "%s gave no table of operations", plugin->path);
-        return false;
-    }
-    if (table->abi_version != TONN_BACKEND_ABI_VERSION) {
-        tonn_plugin_set_aside(
-            plugin,
-            "%s has ABI version %u and this library needs version %d; rebuild the "
-            "plugin against these headers",
-            plugin->path, table->abi_version, TONN_BACKEND_ABI_VERSION);
-        return false;
-    }
-    size_t whole_members = tonn_round_down(table->struct_size, sizeof table->open);
-    memcpy(&plugin->table, table, tonn_min(whole_members, sizeof plugin->table));
-    const char *missing = missing_operation(&plugin->table);
-    if (missing)
-        tonn_plugin_set_aside(plugin, "%s lacks the required operation %s", plugin->path, missing);
-    return !missing;
-}
-
 tonn_status tonn_plugin_load(tonn_plugin *plugin)
 {
+    if (plugin->is_registered)
+        return TONN_OK;
     if (!plugin->path)
         return TONN_UNAVAILABLE;
     const char *words;
@@ -95,8 +31,10 @@ tonn_status tonn_plugin_load(tonn_plugin *plugin)
         tonn_plugin_set_aside(plugin, "its plugin does not load: %s", words);
         return TONN_UNAVAILABLE;
     }
-    return take_table(plugin, ((const tonn_backend *(*)(void))entry)()) ? TONN_OK
-                                                                        : TONN_UNAVAILABLE;
+    if (tonn_table_take(&plugin->table, ((const tonn_backend *(*)(void))entry)()))
+        return TONN_OK;
+    tonn_plugin_set_aside(plugin, "%s %s", plugin->path, tonn_driver_words());
+    return TONN_UNAVAILABLE;
 }
 
 static const char *option(const tonn_backend_host *host, const char *key)

@@ -11,11 +11,12 @@ typedef struct tonn_plugin {
     tonn_backend_host host; /* first, so that the host's services can find their plugin */
     const tonn_options *options;
     char *name;
-    char *path;          /* NULL if none was found */
+    char *path;          /* NULL if it is registered, or none was found */
     char reason[1024];   /* why it is not in use, while it has no driver */
     tonn_backend table;  /* zero until loaded; zero too where the plugin's own is shorter */
     tonn_driver *driver; /* valid while is_open */
     bool is_open;
+    bool is_registered;
     size_t device_count;
 } tonn_plugin;
 
@@ -25,8 +26,8 @@ typedef struct tonn_plugins {
     size_t capacity;
 } tonn_plugins;
 
-/* Lists those that `backend` names, in its order; then the project's own, then any others in the
- * search folders, by name. Loads none. */
+/* Lists those that `backend` names, in its order; then the project's own, then any others that are
+ * registered or in the search folders, by name. Loads none. */
 tonn_status tonn_plugins_find(tonn_plugins *plugins, const tonn_options *options);
 void tonn_plugins_destroy(tonn_plugins *plugins);
 tonn_plugin *tonn_plugins_named(const tonn_plugins *plugins, const char *name);

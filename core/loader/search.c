@@ -1,5 +1,5 @@
-/* Where plugins are: configured folders, then TONNAGE_BACKEND_PATH, then beside the library. Only
- * absolute folders count, so the working directory never does. */
+/* Where backends are: registered, then in configured folders, in TONNAGE_BACKEND_PATH, and beside
+ * the library. Only absolute folders count, so the working directory never does. */
 #include <stdio.h>
 #include <string.h>
 
@@ -9,8 +9,15 @@
 #include "base/text.h"
 #include "config/selector.h"
 #include "loader/plugins.h"
+#include "loader/registered.h"
 
 #define PREFIX "tonnage-"
+
+#ifdef TONN_STATIC
+#define REMEDY "; link it, and call tonn_backend_register"
+#else
+#define REMEDY ""
+#endif
 
 static const char *const own_backends[] = {"cuda", "hip", "opencl", "emu"};
 
@@ -45,11 +52,28 @@ static tonn_plugin *enlist(const search *walk, const char *name)
     return items[plugins->count].name ? &items[plugins->count++] : NULL;
 }
 
-/* Gives a plugin that has no path yet the one in this folder, if there is a file there. */
+static bool enlist_registered(const search *walk)
+{
+    for (const tonn_registered *entry = tonn_registered_list(); entry; entry = entry->next) {
+        tonn_plugin *plugin = enlist(walk, entry->name);
+        if (!plugin)
+            return false;
+        plugin->table = entry->table;
+        plugin->is_registered = true;
+    }
+    return true;
+}
+
+static bool is_found(const tonn_plugin *plugin)
+{
+    return plugin->is_registered || plugin->path;
+}
+
+/* Gives a plugin that is not found yet the one in this folder, if there is a file there. */
 static bool locate(const search *walk, tonn_plugin *plugin)
 {
     char path[TONN_OS_PATH_BYTES];
-    if (plugin->path ||
+    if (is_found(plugin) ||
         snprintf(path, sizeof path, "%s/" PREFIX "%s" TONN_OS_PLUGIN_SUFFIX, walk->folder,
                  plugin->name) >= (int)sizeof path ||
         !tonn_os_file_exists(path))
@@ -126,18 +150,19 @@ tonn_status tonn_plugins_find(tonn_plugins *plugins, const tonn_options *options
     for (size_t i = 0; going && i < TONN_COUNT_OF(own_backends); i++)
         going = enlist(&walk, own_backends[i]) != NULL;
     size_t ordered = plugins->count;
-    if (!going || !search_folders(&walk))
+    if (!going || !enlist_registered(&walk) || !search_folders(&walk))
         return TONN_FAIL_HOST_MEMORY("the list of backends");
     qsort(plugins->items + ordered, plugins->count - ordered, sizeof(tonn_plugin), by_name);
 
     for (size_t i = 0; i < plugins->count; i++) {
         tonn_plugin *plugin = &plugins->items[i];
-        if (plugin->path)
+        if (is_found(plugin))
             tonn_plugin_set_aside(plugin, "backend=%s leaves it out",
                                   tonn_options_text(options, "backend"));
         else
-            tonn_plugin_set_aside(plugin, "there is no " PREFIX "%s" TONN_OS_PLUGIN_SUFFIX " in %s",
-                                  plugin->name, walk.folders_text);
+            tonn_plugin_set_aside(
+                plugin, "there is no " PREFIX "%s" TONN_OS_PLUGIN_SUFFIX " in %s" REMEDY,
+                plugin->name, walk.folders_text[0] ? walk.folders_text : "any folder");
     }
     return TONN_OK;
 }

@@ -208,7 +208,19 @@ typedef struct tonn_backend {
 } tonn_backend;
 
 /* The one symbol that a plugin exports. The core copies the table at load. */
-TONN_API const tonn_backend *tonn_backend_entry(void);
+TONN_EXPORT const tonn_backend *tonn_backend_entry(void);
+
+/* Adds a backend that is linked into the program, for every context opened afterwards and in place
+ * of any plugin of that name. It lasts as long as the process, and so must the backend's code; the
+ * name and the table are copied. The same call again is fine. Errors: TONN_INVALID_ARGUMENT if the
+ * name is bad or taken, or the table is of another ABI version or lacks a required operation. */
+TONN_API tonn_status tonn_backend_register(const char *name, const tonn_backend *table);
+
+/* The tables to register. Each is in a static library of its own, libtonnage-NAME.a. */
+const tonn_backend *tonn_backend_cuda(void);
+const tonn_backend *tonn_backend_hip(void);
+const tonn_backend *tonn_backend_opencl(void);
+const tonn_backend *tonn_backend_emu(void);
 
 TONN_END_DECLS
 

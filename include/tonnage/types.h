@@ -8,10 +8,23 @@
 
 #define TONN_VERSION "0.1.0"
 
-#if defined(__GNUC__) && !defined(_WIN32)
-#define TONN_API __attribute__((visibility("default")))
+/* Marks what the module being built exports, such as a plugin's entry. */
+#if defined(_WIN32)
+#define TONN_EXPORT __declspec(dllexport)
+#elif defined(__GNUC__)
+#define TONN_EXPORT __attribute__((visibility("default")))
 #else
+#define TONN_EXPORT
+#endif
+
+/* Marks the library's calls. Define TONN_STATIC to use the static library, as its CMake target and
+ * `pkg-config --static` do. TONN_BUILDING is for the library's own sources. */
+#if defined(TONN_STATIC)
 #define TONN_API
+#elif defined(_WIN32) && !defined(TONN_BUILDING)
+#define TONN_API __declspec(dllimport)
+#else
+#define TONN_API TONN_EXPORT
 #endif
 
 #ifdef __cplusplus

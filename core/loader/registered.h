@@ -1,0 +1,16 @@
+/* The backends that the program has linked in and registered. */
+#ifndef TONN_LOADER_REGISTERED_H
+#define TONN_LOADER_REGISTERED_H
+
+#include <tonnage/backend.h>
+
+/* Once listed it never changes or goes, so the list needs no lock, and a fork cannot catch one. */
+typedef struct tonn_registered {
+    const struct tonn_registered *next;
+    tonn_backend table;
+    char name[]; /* in lower case, as the options give names */
+} tonn_registered;
+
+const tonn_registered *tonn_registered_list(void);
+
+#endif

@@ -1,0 +1,71 @@
+#include "loader/table.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/numbers.h"
+
+static const char *missing_operation(const tonn_backend *table)
+{
+#define REQUIRED(name)                                                                             \
+    {                                                                                              \
+#name, table->name != NULL                                                                 \
+    }
+    const struct {
+        const char *name;
+        bool present;
+    } operations[] = {
+        REQUIRED(open),
+        REQUIRED(close),
+        REQUIRED(device_describe),
+        REQUIRED(device_open),
+        REQUIRED(device_close),
+        REQUIRED(device_native),
+        REQUIRED(memory_alloc),
+        REQUIRED(memory_free),
+        REQUIRED(host_alloc),
+        REQUIRED(host_free),
+        REQUIRED(stream_create),
+        REQUIRED(stream_destroy),
+        REQUIRED(stream_sync),
+        REQUIRED(stream_native),
+        REQUIRED(write),
+        REQUIRED(read),
+        REQUIRED(copy),
+        REQUIRED(fill),
+        REQUIRED(call),
+        REQUIRED(event_record),
+        REQUIRED(event_query),
+        REQUIRED(event_sync),
+        REQUIRED(event_elapsed_ms),
+        REQUIRED(event_release),
+        REQUIRED(stream_wait_event),
+    };
+#undef REQUIRED
+    for (size_t i = 0; i < TONN_COUNT_OF(operations); i++)
+        if (!operations[i].present)
+            return operations[i].name;
+    return NULL;
+}
+
+bool tonn_table_take(tonn_backend *copy, const tonn_backend *table)
+{
+    memset(copy, 0, sizeof *copy);
+    if (!table) {
+        tonn_driver_fail(TONN_UNAVAILABLE, "gave no table of operations");
+        return false;
+    }
+    if (table->abi_version != TONN_BACKEND_ABI_VERSION) {
+        tonn_driver_fail(TONN_UNAVAILABLE,
+                         "has ABI version %u and this library needs version %d; rebuild it "
+                         "against these headers",
+                         table->abi_version, TONN_BACKEND_ABI_VERSION);
+        return false;
+    }
+    size_t whole_members = tonn_round_down(table->struct_size, sizeof table->open);
+    memcpy(copy, table, tonn_min(whole_members, sizeof *copy));
+    const char *missing = missing_operation(copy);
+    if (missing)
+        tonn_driver_fail(TONN_UNAVAILABLE, "lacks the required operation %s", missing);
+    return !missing;
+}

@@ -1,0 +1,265 @@
+/* A whole backend, to copy from: one device made of host memory, with the required operations
+ * alone. Its streams run work inside the call that queues it, so nothing ever has to wait. */
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <tonnage/backend.h>
+
+#define TOTAL_BYTES (UINT64_C(1) << 30)
+#define ALIGNMENT_BYTES 256
+
+struct tonn_driver {
+    const tonn_backend_host *host;
+};
+
+struct tonn_driver_device {
+    const tonn_backend_host *host;
+    _Atomic uint64_t used_bytes;
+};
+
+struct tonn_driver_stream {
+    tonn_driver_device *device;
+};
+
+struct tonn_driver_event {
+    struct timespec time;
+};
+
+static tonn_status no_host_memory(const tonn_backend_host *host)
+{
+    host->fail(TONN_OUT_OF_HOST_MEMORY, "the host has no memory left");
+    return TONN_OUT_OF_HOST_MEMORY;
+}
+
+/* Devices */
+
+static tonn_status open_driver(const tonn_backend_host *host, tonn_driver **out,
+                               size_t *device_count)
+{
+    if (!(*out = malloc(sizeof **out)))
+        return no_host_memory(host);
+    (*out)->host = host;
+    *device_count = 1;
+    return TONN_OK;
+}
+
+static void close_driver(tonn_driver *driver)
+{
+    free(driver);
+}
+
+static tonn_status device_describe(tonn_driver *driver, size_t ordinal,
+                                   tonn_driver_device_info *out)
+{
+    (void)driver, (void)ordinal;
+    memcpy(out->name, "Host memory", sizeof "Host memory");
+    out->total_bytes = TOTAL_BYTES;
+    out->alignment_bytes = ALIGNMENT_BYTES;
+    out->type = TONN_DEVICE_CPU;
+    out->capabilities = TONN_CAN_POINT; /* a device with real queues adds TONN_CAN_DEFER */
+    return TONN_OK;
+}
+
+static tonn_status device_open(tonn_driver *driver, size_t ordinal, tonn_driver_device **out)
+{
+    (void)ordinal;
+    if (!(*out = calloc(1, sizeof **out)))
+        return no_host_memory(driver->host);
+    (*out)->host = driver->host;
+    return TONN_OK;
+}
+
+static void device_close(tonn_driver_device *device)
+{
+    free(device);
+}
+
+static void device_native(tonn_driver_device *device, void **native_device, void **native_context)
+{
+    *native_device = device;
+    *native_context = NULL;
+}
+
+/* Memory. The core asks for large slabs, and carves the buffers itself. */
+
+static void *allocate(uint64_t bytes)
+{
+    void *memory;
+    return posix_memalign(&memory, ALIGNMENT_BYTES, bytes) == 0 ? memory : NULL;
+}
+
+static tonn_status memory_alloc(tonn_driver_device *device, uint64_t bytes, tonn_memory_kind kind,
+                                void **memory)
+{
+    (void)kind; /* always TONN_MEMORY_DEVICE, without TONN_CAN_MANAGE */
+    uint64_t used = device->used_bytes;
+    do {
+        if (bytes > TOTAL_BYTES - used)
+            return device->host->fail(TONN_OUT_OF_MEMORY, "only %" PRIu64 " bytes are free",
+                                      TOTAL_BYTES - used);
+    } while (!atomic_compare_exchange_weak(&device->used_bytes, &used, used + bytes));
+    if ((*memory = allocate(bytes)))
+        return TONN_OK;
+    device->used_bytes -= bytes;
+    return no_host_memory(device->host);
+}
+
+static void memory_free(tonn_driver_device *device, void *memory, uint64_t bytes)
+{
+    free(memory);
+    device->used_bytes -= bytes;
+}
+
+static tonn_status host_alloc(tonn_driver_device *device, uint64_t bytes, void **handle,
+                              void **pointer)
+{
+    *handle = *pointer = allocate(bytes);
+    return *pointer ? TONN_OK : no_host_memory(device->host);
+}
+
+static void host_free(tonn_driver_device *device, void *handle, void *pointer, uint64_t bytes)
+{
+    (void)device, (void)handle, (void)bytes;
+    free(pointer);
+}
+
+/* Streams and their work */
+
+static tonn_status stream_create(tonn_driver_device *device, tonn_driver_stream **out)
+{
+    if (!(*out = malloc(sizeof **out)))
+        return no_host_memory(device->host);
+    (*out)->device = device;
+    return TONN_OK;
+}
+
+static void stream_destroy(tonn_driver_stream *stream)
+{
+    free(stream);
+}
+
+static tonn_status stream_sync(tonn_driver_stream *stream)
+{
+    (void)stream;
+    return TONN_OK;
+}
+
+static void *stream_native(tonn_driver_stream *stream)
+{
+    return stream;
+}
+
+static tonn_status queue_copy(tonn_driver_stream *stream, void *dst, uint64_t dst_offset, void *src,
+                              uint64_t src_offset, uint64_t bytes)
+{
+    (void)stream;
+    memcpy((char *)dst + dst_offset, (char *)src + src_offset, bytes);
+    return TONN_OK;
+}
+
+static tonn_status queue_write(tonn_driver_stream *stream, void *memory, uint64_t offset,
+                               const void *src, uint64_t bytes)
+{
+    return queue_copy(stream, memory, offset, (void *)src, 0, bytes);
+}
+
+static tonn_status queue_read(tonn_driver_stream *stream, void *dst, void *memory, uint64_t offset,
+                              uint64_t bytes)
+{
+    return queue_copy(stream, dst, 0, memory, offset, bytes);
+}
+
+static tonn_status queue_fill(tonn_driver_stream *stream, void *memory, uint64_t offset,
+                              const void *pattern, size_t pattern_bytes, uint64_t bytes)
+{
+    (void)stream;
+    for (uint64_t done = 0; done < bytes; done += pattern_bytes)
+        memcpy((char *)memory + offset + done, pattern, pattern_bytes);
+    return TONN_OK;
+}
+
+static tonn_status queue_call(tonn_driver_stream *stream, tonn_host_function function,
+                              void *user_data)
+{
+    (void)stream;
+    function(user_data);
+    return TONN_OK;
+}
+
+/* Events, each of which is done as soon as it is recorded */
+
+static tonn_status event_record(tonn_driver_stream *stream, bool timed, tonn_driver_event **out)
+{
+    if (!(*out = malloc(sizeof **out)))
+        return no_host_memory(stream->device->host);
+    if (timed)
+        clock_gettime(CLOCK_MONOTONIC, &(*out)->time);
+    return TONN_OK;
+}
+
+static tonn_status event_query(tonn_driver_event *event, bool *done)
+{
+    (void)event;
+    *done = true;
+    return TONN_OK;
+}
+
+static tonn_status event_sync(tonn_driver_event *event)
+{
+    (void)event;
+    return TONN_OK;
+}
+
+static tonn_status event_elapsed_ms(tonn_driver_event *start, tonn_driver_event *end, double *out)
+{
+    *out = (double)(end->time.tv_sec - start->time.tv_sec) * 1e3 +
+           (double)(end->time.tv_nsec - start->time.tv_nsec) / 1e6;
+    return TONN_OK;
+}
+
+static void event_release(tonn_driver_event *event)
+{
+    free(event);
+}
+
+static tonn_status stream_wait_event(tonn_driver_stream *stream, tonn_driver_event *event)
+{
+    (void)stream, (void)event;
+    return TONN_OK;
+}
+
+const tonn_backend *tonn_backend_entry(void)
+{
+    static const tonn_backend table = {
+        .struct_size = sizeof table,
+        .abi_version = TONN_BACKEND_ABI_VERSION,
+        .open = open_driver,
+        .close = close_driver,
+        .device_describe = device_describe,
+        .device_open = device_open,
+        .device_close = device_close,
+        .device_native = device_native,
+        .memory_alloc = memory_alloc,
+        .memory_free = memory_free,
+        .host_alloc = host_alloc,
+        .host_free = host_free,
+        .stream_create = stream_create,
+        .stream_destroy = stream_destroy,
+        .stream_sync = stream_sync,
+        .stream_native = stream_native,
+        .write = queue_write,
+        .read = queue_read,
+        .copy = queue_copy,
+        .fill = queue_fill,
+        .call = queue_call,
+        .event_record = event_record,
+        .event_query = event_query,
+        .event_sync = event_sync,
+        .event_elapsed_ms = event_elapsed_ms,
+        .event_release = event_release,
+        .stream_wait_event = stream_wait_event,
+    };
+    return &table;
+}

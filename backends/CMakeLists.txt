@@ -8,10 +8,11 @@ tonnage_add_backend(emu
   ../core/base/text.c ../core/config/lines.c ../core/config/sizes.c)
 target_include_directories(tonnage-emu PRIVATE ../core)
 target_link_libraries(tonnage-emu PRIVATE Threads::Threads)
+tonnage_ship_backend(emu)
 message(STATUS "tonnage: building the emu plugin")
 
-# tonnage_add_gpu_backend(NAME LIBRARY SOURCE...): the shared code, over a vendor's names.h.
-function(tonnage_add_gpu_backend name library)
+# tonnage_add_gpu_backend(NAME LIBRARY PC_FLAGS SOURCE...): the shared code, over a vendor's names.h.
+function(tonnage_add_gpu_backend name library pc_flags)
   string(TOUPPER ${name} NAME)
   if(NOT TONNAGE_${NAME}_FOUND)
     message(STATUS "tonnage: not building the ${name} plugin: ${TONNAGE_${NAME}_REASON}")
@@ -26,15 +27,16 @@ function(tonnage_add_gpu_backend name library)
   # linked in stays hidden, apart from the application's own.
   set_target_properties(tonnage-${name} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
   target_link_options(tonnage-${name} PRIVATE LINKER:--enable-new-dtags LINKER:--exclude-libs,ALL)
+  tonnage_ship_backend(${name} LIBRARIES ${library} ${CMAKE_DL_LIBS} PC_FLAGS ${pc_flags})
   message(STATUS "tonnage: building the ${name} plugin, with version ${TONNAGE_${NAME}_VERSION}")
 endfunction()
 
-set(cudart tonnage::cudart)
+set(cudart tonnage::cudart "-lcudart -ldl")
 if(TONNAGE_CUDA_STATIC)
-  set(cudart tonnage::cudart-static)
+  set(cudart tonnage::cudart-static "-lcudart_static -ldl -lrt")
 endif()
 tonnage_add_gpu_backend(cuda ${cudart} cuda/entry_points.c cuda/nvml.c cuda/vendor.c)
-tonnage_add_gpu_backend(hip tonnage::hip hip/vendor.c)
+tonnage_add_gpu_backend(hip tonnage::hip "-lamdhip64 -ldl" hip/vendor.c)
 
 # Packagers can leave it out with CMAKE_DISABLE_FIND_PACKAGE_OpenCL.
 find_package(OpenCL 1.2 QUIET)
@@ -44,6 +46,7 @@ if(OpenCL_FOUND)
     opencl/journal.c opencl/memory.c opencl/plugin.c opencl/properties.c opencl/runner.c
     opencl/stream.c opencl/work.c)
   target_link_libraries(tonnage-opencl PRIVATE OpenCL::OpenCL Threads::Threads)
+  tonnage_ship_backend(opencl LIBRARIES OpenCL::OpenCL PC_FLAGS -lOpenCL)
   message(STATUS "tonnage: building the opencl plugin")
 elseif(CMAKE_DISABLE_FIND_PACKAGE_OpenCL)
   message(STATUS "tonnage: not building the opencl plugin: it was turned off")

@@ -19,15 +19,3 @@ function(tonnage_configure target)
     target_link_options(${target} PRIVATE -fsanitize=${TONNAGE_SANITIZE})
   endif()
 endfunction()
-
-add_custom_target(tonnage-plugins)
-
-# Builds and installs the plugin tonnage-NAME.so, as the target tonnage-NAME.
-function(tonnage_add_backend name)
-  add_library(tonnage-${name} MODULE ${ARGN})
-  tonnage_configure(tonnage-${name})
-  set_target_properties(tonnage-${name} PROPERTIES
-    PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/tonnage)
-  add_dependencies(tonnage-plugins tonnage-${name})
-  install(TARGETS tonnage-${name} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/tonnage)
-endfunction()

@@ -29,9 +29,8 @@ else()
                  "has check, but not info, plan, replay, report, top or --json")
 endif()
 
-# Relative, so that the installed tree can be moved.
-file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
-set_target_properties(tonnage-cli PROPERTIES
-  OUTPUT_NAME tonnage INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
-install(TARGETS tonnage-cli)
-install(PROGRAMS from_pytorch.py TYPE BIN RENAME tonnage-from-pytorch)
+set_target_properties(tonnage-cli PROPERTIES OUTPUT_NAME tonnage)
+if(TONNAGE_INSTALL)
+  tonnage_install_command(tonnage-cli)
+  install(PROGRAMS from_pytorch.py TYPE BIN RENAME tonnage-from-pytorch COMPONENT command)
+endif()

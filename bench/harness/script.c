@@ -63,20 +63,25 @@ static script make_replacements(uint32_t block_count, uint64_t most_bytes, uint6
     return made;
 }
 
-/* A lap is the trace on one stream, and then the frees of what it leaves live. */
+/* A lap is the trace's blocks on one stream, and then the frees of what it leaves live. */
 static script make_replay(const char *path)
 {
     trace loaded;
     char error[TRACE_ERROR_BYTES];
     if (!trace_read(path, &loaded, error))
         die("%s", error);
+    if (loaded.block_count == 0)
+        die("%s allocates nothing", path);
     script made = {.lap_count = 1, .slot_count = loaded.block_count};
     made.steps = zeroed(2 * loaded.block_count, sizeof(step));
     uint64_t *live_bytes = zeroed(loaded.block_count, sizeof *live_bytes);
     for (size_t i = 0; i < loaded.event_count; i++) {
         trace_event event = loaded.events[i];
-        made.steps[made.lap_steps++] = (step){event.bytes, event.block, event.is_free};
-        live_bytes[event.block] = event.is_free ? 0 : event.bytes;
+        bool is_free = event.kind == TRACE_FREE;
+        if (!is_free && event.kind != TRACE_ALLOCATE)
+            continue;
+        made.steps[made.lap_steps++] = (step){event.bytes, event.block, is_free};
+        live_bytes[event.block] = is_free ? 0 : event.bytes;
     }
     for (uint32_t block = 0; block < loaded.block_count; block++)
         if (live_bytes[block])

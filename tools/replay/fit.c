@@ -35,8 +35,9 @@ static uint64_t a_thousandth(uint64_t bytes)
 
 void run_in_smallest_budget(const run_plan *plan, run_result *out)
 {
-    search state = {*plan, out, plan->trace->peak_live_bytes - 1};
     run_trace(plan, out);
+    uint64_t live_bytes = plan->stage->trace.devices[out->device].peak_live_bytes;
+    search state = {*plan, out, live_bytes ? live_bytes - 1 : 0};
     /* A success narrows the gap to the step, which ends the climb. */
     for (uint64_t step = a_thousandth(state.refused_bytes); step < gap_bytes(&state); step *= 2)
         try_budget(&state, state.refused_bytes + step);

@@ -5,8 +5,7 @@
 #include <stdlib.h>
 
 #include "../output.h"
-
-#define GIB (UINT64_C(1) << 30)
+#include "calls.h"
 
 enum {
     EVENTS_PER_PROGRESS = 1024
@@ -14,163 +13,243 @@ enum {
 
 typedef struct runner {
     const run_plan *plan;
+    const trace *trace;
     run_result *result;
     tonn_context *context;
-    tonn_device *device;
-    tonn_buffer *buffers; /* one for each block; zero unless it is live */
+    casting cast;
+    uint32_t pass;
+    uint64_t budget_bytes; /* to show */
+    tonn_buffer *buffers;  /* one for each block; zero unless it is live */
     tonn_stream *streams[TRACE_MOST_STREAMS];
+    given_budgets given[TRACE_MOST_DEVICES];
+    uint64_t calls_before_pass[TRACE_MOST_DEVICES];
 } runner;
 
-static bool fail(runner *run, exit_code code, const char *trouble)
+static bool is_refusal(tonn_status status)
 {
-    if (run->result->code == EXIT_OK) {
-        run->result->code = code;
-        snprintf(run->result->trouble, sizeof run->result->trouble, "%s", trouble);
+    return status == TONN_OVER_BUDGET || status == TONN_OUT_OF_MEMORY;
+}
+
+/* A later failure replaces a refusal, but not trouble, of which it is likely an effect. */
+static bool fail(runner *run, exit_code code, const trace_event *event, const char *trouble)
+{
+    run_result *result = run->result;
+    if (result->code != EXIT_TROUBLE) {
+        result->code = code;
+        result->failed = event;
+        result->pass = run->pass;
+        snprintf(result->trouble, sizeof result->trouble, "%s", trouble);
     }
     return false;
 }
 
-static bool succeeds(runner *run, tonn_status status)
+static bool succeeds_at(runner *run, const trace_event *event, tonn_status status)
 {
-    bool is_refusal = status == TONN_OVER_BUDGET || status == TONN_OUT_OF_MEMORY;
-    return status == TONN_OK ||
-           fail(run, is_refusal ? EXIT_DOES_NOT_FIT : EXIT_TROUBLE, tonn_last_error());
+    return status == TONN_OK || fail(run, is_refusal(status) ? EXIT_DOES_NOT_FIT : EXIT_TROUBLE,
+                                     event, tonn_last_error());
 }
 
-/* Roomy enough that the emulated device's size is not what a replay measures. */
-static uint64_t emulated_gib(uint64_t peak_live_bytes)
+static bool succeeds(runner *run, tonn_status status)
 {
-    const uint64_t least = 80;
-    const uint64_t most = 16384;
-    uint64_t gib = peak_live_bytes / (GIB / 4) + 1;
-    return gib < least ? least : gib > most ? most : gib;
+    return succeeds_at(run, NULL, status);
 }
 
 static bool open_context(runner *run)
 {
     const run_plan *plan = run->plan;
-    char defaults[64];
-    snprintf(defaults, sizeof defaults, "backend=emu;emu.devices=%" PRIu64 "GiB",
-             emulated_gib(plan->trace->peak_live_bytes));
-    tonn_open_options options = {sizeof options, defaults, plan->asked->overrides};
+    tonn_open_options options = {sizeof options, plan->stage->defaults, plan->stage->overrides};
     char *with_budget = NULL;
     if (plan->trial_selector) {
-        if (asprintf(&with_budget, "%sbudget=%s=%" PRIu64,
-                     options.overrides ? options.overrides : "", plan->trial_selector,
+        if (asprintf(&with_budget, "%sbudget=%s=%" PRIu64, options.overrides, plan->trial_selector,
                      plan->trial_bytes) < 0)
-            return fail(run, EXIT_TROUBLE, "the host has no memory left");
+            return fail(run, EXIT_TROUBLE, NULL, "the host has no memory left");
         options.overrides = with_budget;
     }
     tonn_status status = tonn_open_with(&options, &run->context);
     free(with_budget);
     /* The other options are known to be good, so the budget is below pool.reserve. */
     if (plan->trial_selector && status == TONN_BAD_CONFIG)
-        return fail(run, EXIT_DOES_NOT_FIT, tonn_last_error());
-    return succeeds(run, status);
+        return fail(run, EXIT_DOES_NOT_FIT, NULL, tonn_last_error());
+    return succeeds(run, status) && (stage_cast(plan->stage, run->context, &run->cast) ||
+                                     fail(run, EXIT_TROUBLE, NULL, run->cast.trouble));
 }
 
-static bool choose_device(runner *run)
+static bool read_stats(runner *run, size_t device, tonn_stats *out)
 {
-    const char *selector = run->plan->asked->device;
-    run->device = tonn_device_at(run->context, 0);
-    if (!run->device)
-        return fail(run, EXIT_TROUBLE,
-                    "there is no device to replay on: tonnage info says why, and -o backend=emu "
-                    "emulates one");
-    if (selector && !succeeds(run, tonn_device_find(run->context, selector, &run->device)))
-        return false;
-    tonn_device_info info = {.struct_size = sizeof info};
-    if (!succeeds(run, tonn_device_describe(run->device, &info)))
-        return false;
-    run_result *result = run->result;
-    result->remaps = info.page_bytes > 0;
-    snprintf(result->selector, sizeof result->selector, "%s:%" PRIu32, info.backend,
-             info.native_ordinal);
-    snprintf(result->device_name, sizeof result->device_name, "%s", info.name ? info.name : "");
+    out->struct_size = sizeof *out;
+    return succeeds(run, tonn_device_stats(run->cast.devices[device], out));
+}
+
+static bool open_devices(runner *run)
+{
+    const trace *played = run->trace;
+    for (size_t i = 0; i < played->device_count; i++)
+        if (!succeeds(run, given_budgets_read(run->cast.devices[i], &run->given[i])))
+            return false;
+    for (size_t i = 0; i < played->stream_count; i++) {
+        tonn_device *device = run->cast.devices[played->stream_devices[i]];
+        if (!succeeds(run, tonn_stream_create(device, &run->streams[i])))
+            return false;
+    }
     return true;
 }
 
-static void show_progress(const runner *run, size_t events_done)
+static tonn_status allocate(runner *run, const trace_event *event, tonn_buffer *out)
 {
-    const run_plan *plan = run->plan;
-    progress_show(plan->progress, "replaying in %s: pass %" PRIu32 " of %" PRIu32 ", %d%%",
-                  format_size(run->result->stats.budget_bytes).text, run->result->pass,
-                  plan->asked->passes,
-                  (int)(UINT64_C(100) * events_done / plan->trace->event_count));
+    tonn_stream *stream = run->streams[event->target];
+    if (!event->extras)
+        return tonn_alloc(stream, as_size(event->bytes), out);
+    const trace_extras *extras = &run->trace->extras[event->extras];
+    tonn_alloc_options options = {.struct_size = sizeof options,
+                                  .label = trace_text(run->trace, extras->label),
+                                  .alignment = extras->alignment_bytes,
+                                  .budget = trace_text(run->trace, extras->budget),
+                                  .kind = extras->is_managed ? TONN_MEMORY_MANAGED : 0,
+                                  .dedicated = extras->is_dedicated};
+    return tonn_alloc_with(stream, as_size(event->bytes), &options, out);
 }
 
 static tonn_status free_block(runner *run, const trace_event *event)
 {
     tonn_buffer buffer = run->buffers[event->block];
     run->buffers[event->block] = (tonn_buffer){0};
-    return tonn_free(run->streams[event->stream], buffer);
+    return tonn_free(run->streams[event->target], buffer);
 }
 
-static tonn_status allocate_block(runner *run, const trace_event *event)
+static bool take_notes(runner *run, const trace_event *event, bool was_refused)
 {
-    size_t bytes = event->bytes < SIZE_MAX ? (size_t)event->bytes : SIZE_MAX;
-    return tonn_alloc(run->streams[event->stream], bytes, &run->buffers[event->block]);
+    tonn_stats stats;
+    if (!read_stats(run, trace_device_of(run->trace, event), &stats))
+        return false;
+    run->plan->event_notes[event - run->trace->events] =
+        (event_note){stats.reserved_bytes & INT64_MAX, was_refused};
+    if (event->kind != TRACE_ALLOCATE)
+        return true;
+    tonn_buffer_info info = {.struct_size = sizeof info};
+    tonn_status status = tonn_buffer_describe(run->context, run->buffers[event->block], &info);
+    run->plan->block_notes[event->block] = (block_note){info.memory, info.offset};
+    return succeeds(run, status);
+}
+
+/* Returns whether to go on. */
+static bool play_event(runner *run, const trace_event *event)
+{
+    tonn_buffer tried = {0};
+    tonn_status status;
+    if (event->kind == TRACE_ALLOCATE)
+        status = allocate(run, event, &run->buffers[event->block]);
+    else if (event->kind == TRACE_FREE)
+        status = free_block(run, event);
+    else if (event->kind == TRACE_REFUSED)
+        status = allocate(run, event, &tried);
+    else
+        status = call_device(run->cast.devices[event->target], &run->given[event->target],
+                             run->trace, event);
+    /* The program went on from such a refusal, but a search has its answer. */
+    bool goes_on =
+        succeeds_at(run, event, status) ||
+        (event->kind == TRACE_REFUSED && is_refusal(status) && !run->plan->trial_selector);
+    if (run->plan->event_notes && !take_notes(run, event, status != TONN_OK))
+        return false;
+    return tried.id ? succeeds_at(run, event, tonn_free(run->streams[event->target], tried))
+                    : goes_on;
 }
 
 static bool play_events(runner *run)
 {
-    const trace *played = run->plan->trace;
-    for (size_t i = 0; i < played->event_count; i++) {
-        const trace_event *event = &played->events[i];
-        if (i % EVENTS_PER_PROGRESS == 0)
-            show_progress(run, i);
-        if (!succeeds(run, event->is_free ? free_block(run, event) : allocate_block(run, event))) {
-            run->result->line = event->line;
-            return false;
-        }
+    const trace *played = run->trace;
+    bool going = true;
+    size_t done = 0;
+    for (; going && done < played->event_count; done++) {
+        if (done % EVENTS_PER_PROGRESS == 0)
+            progress_show(
+                run->plan->progress, "replaying in %s: pass %" PRIu32 " of %" PRIu32 ", %d%%",
+                format_size(run->budget_bytes).text, run->pass, run->plan->stage->asked->passes,
+                (int)(UINT64_C(100) * done / played->event_count));
+        going = play_event(run, &played->events[done]);
     }
-    return true;
+    run->result->played_count = done;
+    return going;
 }
 
-static bool free_leftovers(runner *run)
+static bool clear_leftovers(runner *run)
 {
-    const trace *played = run->plan->trace;
+    const trace *played = run->trace;
     for (size_t i = 0; i < played->event_count; i++) {
         const trace_event *event = &played->events[i];
-        if (run->buffers[event->block].id && !succeeds(run, free_block(run, event)))
+        if (event->kind == TRACE_ALLOCATE && run->buffers[event->block].id &&
+            !succeeds(run, free_block(run, event)))
             return false;
     }
     for (size_t i = 0; i < played->stream_count; i++)
         if (!succeeds(run, tonn_stream_sync(run->streams[i])))
             return false;
+    for (size_t i = 0; i < played->device_count; i++)
+        if (!succeeds(run, given_budgets_restore(run->cast.devices[i], &run->given[i])))
+            return false;
     return true;
-}
-
-static bool read_stats(runner *run)
-{
-    run->result->stats.struct_size = sizeof run->result->stats;
-    return succeeds(run, tonn_device_stats(run->device, &run->result->stats));
 }
 
 static bool play_pass(runner *run)
 {
+    if (++run->pass > 1 && !clear_leftovers(run))
+        return false;
+    for (size_t i = 0; i < run->trace->device_count; i++) {
+        tonn_stats stats;
+        if (!read_stats(run, i, &stats))
+            return false;
+        run->calls_before_pass[i] = stats.driver_call_count;
+        if (i == run->cast.reported)
+            run->budget_bytes = stats.budget_bytes;
+    }
+    return play_events(run);
+}
+
+static bool describe(runner *run, size_t device, tonn_device_info *info, char selector[96])
+{
+    info->struct_size = sizeof *info;
+    if (!succeeds(run, tonn_device_describe(run->cast.devices[device], info)))
+        return false;
+    snprintf(selector, sizeof run->result->selector, "%s:%" PRIu32, info->backend,
+             info->native_ordinal);
+    return true;
+}
+
+static void sum_up(runner *run)
+{
     run_result *result = run->result;
-    if ((++result->pass > 1 && !free_leftovers(run)) || !read_stats(run))
-        return false;
-    uint64_t calls_before = result->stats.driver_call_count;
-    bool played = play_events(run);
-    if (!read_stats(run))
-        return false;
-    result->last_pass_driver_calls = result->stats.driver_call_count - calls_before;
-    return played;
+    tonn_device_info info;
+    result->device = run->cast.reported;
+    if (result->failed) {
+        size_t device = trace_device_of(run->trace, result->failed);
+        describe(run, device, &info, result->failed_selector);
+        if (!run->plan->stage->asked->device)
+            result->device = device;
+    }
+    if (!describe(run, result->device, &info, result->selector) ||
+        !read_stats(run, result->device, &result->stats))
+        return;
+    snprintf(result->device_name, sizeof result->device_name, "%s", info.name ? info.name : "");
+    result->total_bytes = info.total_bytes;
+    result->remaps = info.page_bytes > 0;
+    result->last_pass_driver_calls =
+        result->stats.driver_call_count - run->calls_before_pass[result->device];
 }
 
 void run_trace(const run_plan *plan, run_result *out)
 {
     *out = (run_result){0};
-    runner run = {.plan = plan, .result = out};
-    run.buffers = calloc(plan->trace->block_count, sizeof *run.buffers);
-    bool going = run.buffers || fail(&run, EXIT_TROUBLE, "the host has no memory left");
-    going = going && open_context(&run) && choose_device(&run) && read_stats(&run);
-    for (size_t i = 0; going && i < plan->trace->stream_count; i++)
-        going = succeeds(&run, tonn_stream_create(run.device, &run.streams[i]));
-    while (going && out->pass < plan->asked->passes)
-        going = play_pass(&run);
+    runner run = {.plan = plan, .trace = &plan->stage->trace, .result = out};
+    run.buffers = or_exit(calloc(run.trace->block_count + 1, sizeof *run.buffers));
+    if (open_context(&run)) {
+        bool going = open_devices(&run);
+        while (going && run.pass < plan->stage->asked->passes)
+            going = play_pass(&run);
+        out->reached_end = going;
+        sum_up(&run);
+    }
     succeeds(&run, tonn_close(run.context));
+    for (size_t i = 0; i < run.trace->device_count; i++)
+        free(run.given[i].items);
     free(run.buffers);
 }

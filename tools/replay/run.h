@@ -2,31 +2,49 @@
 #ifndef TONNAGE_TOOLS_RUN_H
 #define TONNAGE_TOOLS_RUN_H
 
-#include <tonnage/tonnage.h>
-
-#include "../command.h"
 #include "../progress.h"
-#include "trace.h"
+#include "stage.h"
+
+typedef struct event_note {
+    uint64_t reserved_bytes : 63; /* on its device, just after it */
+    uint64_t was_refused : 1;
+} event_note;
+
+typedef struct block_note {
+    const void *memory; /* these name a place only while the block is live */
+    uint64_t offset;
+} block_note;
 
 typedef struct run_plan {
-    const request *asked;
-    const trace *trace;
+    const stage *stage;
     progress *progress;
     /* A budget to try on one device, after a run with the options' own budget has completed. */
     const char *trial_selector; /* NULL if there is none */
     uint64_t trial_bytes;
+    /* Both NULL, or to be filled for each event and each block that is played. */
+    event_note *event_notes;
+    block_note *block_notes;
 } run_plan;
 
 typedef struct run_result {
     exit_code code;
-    uint32_t line; /* of the event that failed; 0 if it was something else, or nothing */
-    uint32_t pass; /* the last one begun, from 1 */
-    bool remaps;
-    tonn_stats stats; /* at the end, or at the refusal */
-    uint64_t last_pass_driver_calls;
+    size_t played_count; /* the last pass's events, with one that stopped it */
+    bool reached_end;    /* though it may have met the recording's own refusals again */
+
+    /* Unless `code` is EXIT_OK: what stopped it, or else the last of those refusals. */
+    const trace_event *failed; /* NULL if it was no event */
+    uint32_t pass;             /* from 1; 0 before the first */
+    char failed_selector[96];
+    char trouble[1024];
+
+    /* The device that is reported. */
+    size_t device;     /* in the trace */
     char selector[96]; /* "emu:0" */
     char device_name[256];
-    char trouble[1024]; /* unless `code` is EXIT_OK */
+    uint64_t total_bytes;
+    bool remaps;
+    tonn_stats stats; /* where the run ended */
+    uint64_t last_pass_driver_calls;
 } run_result;
 
 void run_trace(const run_plan *plan, run_result *out);

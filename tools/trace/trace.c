@@ -3,245 +3,346 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
-#include "id_map.h"
+#include "reader.h"
 
-#define DIGITS "0123456789"
-#define SPACES " \t\v\f"
 #define FORMAT "a line is \"a ID BYTES STREAM\" or \"f ID STREAM\""
 #define MOST_LIVE_BYTES ((uint64_t)INT64_MAX)
 
 enum {
-    MOST_FIELDS = 4
+    BLOCK_KEYS = KEY_LABEL | KEY_BUDGET | KEY_ALIGN | KEY_KIND
 };
 
-typedef struct reader {
-    FILE *file;
-    char *error;
-    trace result;
-    size_t event_capacity;
-    id_map latest_events; /* of each id */
-    id_map streams;
-    uint64_t live_bytes;
-    uint32_t line_number;
-    char line[TRACE_LONGEST_LINE + 1];
-} reader;
+typedef struct form {
+    const char *word;
+    const char *syntax; /* what follows the word */
+    size_t field_count; /* with the word, and without the extras */
+    /* An event's line is read into `event`, which is then added. */
+    bool (*read)(reader *in, const trace_extras *extras, trace_event *event);
+    unsigned keys;
+    int kind; /* a trace_event_kind, or NO_EVENT */
+} form;
 
-__attribute__((format(printf, 2, 3))) static void explain(reader *in, const char *format, ...)
+enum {
+    NO_EVENT = -1
+};
+
+static bool number_device(reader *in, uint64_t index, uint16_t *out)
 {
-    char sentence[400];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(sentence, sizeof sentence, format, arguments);
-    va_end(arguments);
-    snprintf(in->error, TRACE_ERROR_BYTES, "%.4096s:%" PRIu32 ": %s", in->result.name,
-             in->line_number, sentence);
-}
-
-#define REFUSE(in, ...) (explain(in, __VA_ARGS__), false)
-
-static bool starts_with(const char *text, const char *mark)
-{
-    return strncmp(text, mark, strlen(mark)) == 0;
-}
-
-static bool refuse_binary(reader *in)
-{
-    if (starts_with(in->line, "\xFF\xFE") || starts_with(in->line, "\xFE\xFF"))
-        return REFUSE(in, "the file is UTF-16; save it as UTF-8");
-    if (starts_with(in->line, "\x1F\x8B"))
-        return REFUSE(in, "the file is compressed; pipe it through zcat and name the trace -");
-    return REFUSE(in, "the file is binary or UTF-16, but a trace is UTF-8 text");
-}
-
-/* A line ends in LF, CRLF or CR. */
-static bool read_line(reader *in)
-{
-    if (++in->line_number > TRACE_MOST_LINES)
-        return REFUSE(in, "the trace passes the limit of %d lines", TRACE_MOST_LINES);
-    size_t length = 0;
-    int c;
-    while ((c = getc_unlocked(in->file)) != EOF && c != '\n' && c != '\r' && c != '\0') {
-        if (length == TRACE_LONGEST_LINE)
-            return REFUSE(in, "the line passes the limit of %d bytes", TRACE_LONGEST_LINE);
-        in->line[length++] = (char)c;
-        if (c == 0xA0 && length > 1 && in->line[length - 2] == '\xC2') /* a no-break space */
-            in->line[--length - 1] = ' ';
+    if (index >= TRACE_MOST_DEVICES)
+        return REFUSE(in, "device %" PRIu64 " passes the limit: they are numbered from 0 to %d",
+                      index, TRACE_MOST_DEVICES - 1);
+    uint32_t *place = id_map_place(&in->devices, index);
+    if (!place)
+        return REFUSE_MEMORY(in);
+    if (*place == ID_MAP_NEW) {
+        *place = (uint32_t)in->result.device_count++;
+        in->result.devices[*place].index = (uint32_t)index;
     }
-    in->line[length] = '\0';
-    if (c == '\0')
-        return refuse_binary(in);
-    if (c == '\r' && (c = getc_unlocked(in->file)) != '\n')
-        ungetc(c, in->file);
-    return !ferror(in->file) || REFUSE(in, "cannot read the trace: %s", strerror(errno));
+    *out = (uint16_t)*place;
+    return true;
 }
 
-/* Drops the spaces around a field, and the quotes that a spreadsheet adds. */
-static char *trim(char *field)
+static bool read_device_index(reader *in, const char *field, uint16_t *out)
 {
-    field += strspn(field, SPACES "\"");
-    size_t length = strlen(field);
-    while (length > 0 && strchr(SPACES "\"", field[length - 1]))
-        length--;
-    field[length] = '\0';
-    return field;
+    uint64_t index = 0;
+    return reader_number(in, field, "device", &index) && number_device(in, index, out);
 }
 
-/* Returns how many fields there are, up to MOST_FIELDS + 1. One line has one kind of separator,
- * the one after its first field, so that "a 1 1,000" is never read as four fields. */
-static size_t split(char *line, char *fields[MOST_FIELDS + 1])
+/* `device_field` is for a stream that is new. */
+static bool read_stream_on(reader *in, const char *field, const char *device_field, uint16_t *out)
 {
-    line[strcspn(line, "#")] = '\0';
-    line += strspn(line, SPACES);
-    const char *after_first = line + strcspn(line, SPACES ",;");
-    char mark = after_first[strspn(after_first, SPACES)];
-    bool by_spaces = mark != ',' && mark != ';';
-    const char *separators = by_spaces ? SPACES : mark == ',' ? "," : ";";
-    size_t count = 0;
-    size_t filled = 0; /* empty fields at the end are a spreadsheet's padding */
-    while (*line && filled <= MOST_FIELDS) {
-        char *end = line + strcspn(line, separators);
-        char *next = *end ? end + 1 : end;
-        *end = '\0';
-        char *field = trim(line);
-        line = next;
-        if (!*field && by_spaces)
-            continue;
-        size_t place = count < MOST_FIELDS ? count++ : MOST_FIELDS;
-        fields[place] = field;
-        filled = *field ? place + 1 : filled;
-    }
-    return filled;
-}
-
-/* A data frame writes whole numbers as "4096.0". "1.000" may be a thousand, so it is refused. */
-static bool parse_number(reader *in, const char *field, const char *what, uint64_t *out)
-{
-    const char *rest = field + strspn(field, DIGITS);
-    if (rest > field && !rest[strspn(rest, DIGITS ".eE+")] && strpbrk(rest, "eE"))
-        return REFUSE(in, "the %s %.40s may have been rounded; save it in full, with no exponent",
-                      what, field);
-    if (rest == field || (*rest && strcmp(rest, ".0") != 0 && strcmp(rest, ".00") != 0))
-        return REFUSE(in, "the %s \"%.40s\" is not a whole number in plain decimal digits", what,
-                      field);
-    errno = 0;
-    *out = strtoull(field, NULL, 10);
-    return errno == 0 || REFUSE(in, "the %s %.40s does not fit in 64 bits", what, field);
-}
-
-static bool refuse_memory(reader *in)
-{
-    return REFUSE(in, "the host has no memory left for the trace");
-}
-
-static bool number_stream(reader *in, uint64_t stream, trace_event *event)
-{
+    uint64_t stream = 0;
+    if (!reader_number(in, field, "stream", &stream))
+        return false;
     uint32_t *index = id_map_place(&in->streams, stream);
     if (!index)
-        return refuse_memory(in);
+        return REFUSE_MEMORY(in);
     if (*index == ID_MAP_NEW) {
         if (in->result.stream_count == TRACE_MOST_STREAMS)
             return REFUSE(in, "stream %" PRIu64 " passes the limit of %d different streams", stream,
                           TRACE_MOST_STREAMS);
         *index = (uint32_t)in->result.stream_count++;
+        if (!read_device_index(in, device_field, &in->result.stream_devices[*index]))
+            return false;
     }
-    event->stream = *index;
+    *out = (uint16_t)*index;
     return true;
 }
 
-static bool begin_block(reader *in, uint64_t id, const trace_event *latest, trace_event *event)
+static bool read_stream(reader *in, const char *field, trace_event *event)
 {
-    if (latest)
+    return read_stream_on(in, field, "0", &event->target);
+}
+
+static bool read_block_size(reader *in, const char *field, trace_event *event)
+{
+    return reader_number(in, field, "size", &event->bytes) &&
+           (event->bytes > 0 || REFUSE(in, "the size is zero; an allocation has at least 1 byte"));
+}
+
+static bool read_limit(reader *in, const char *field, uint64_t *out)
+{
+    *out = TRACE_NO_LIMIT;
+    return strcasecmp(field, "none") == 0 || reader_number(in, field, "limit", out);
+}
+
+/* Makes the event that is about to be added the id's latest, and gives the one before, or NULL. */
+static bool pass_id(reader *in, uint64_t id, const trace_event **before)
+{
+    uint32_t *index = id_map_place(&in->latest_events, id);
+    if (!index)
+        return REFUSE_MEMORY(in);
+    *before = *index == ID_MAP_NEW ? NULL : &in->result.events[*index];
+    *index = (uint32_t)in->result.event_count;
+    return true;
+}
+
+static void note_peak(trace_device *device, uint64_t live_bytes)
+{
+    if (live_bytes > device->peak_live_bytes)
+        device->peak_live_bytes = live_bytes;
+}
+
+static bool read_allocation(reader *in, const trace_extras *extras, trace_event *event)
+{
+    (void)extras;
+    uint64_t id = 0;
+    const trace_event *before = NULL;
+    if (!reader_number(in, in->fields[1], "id", &id) ||
+        !read_block_size(in, in->fields[2], event) || !read_stream(in, in->fields[3], event) ||
+        !pass_id(in, id, &before))
+        return false;
+    if (before)
         return REFUSE(in, "id %" PRIu64 " was used on line %" PRIu32 "; each is allocated once", id,
-                      latest->line);
-    if (event->bytes == 0)
-        return REFUSE(in, "the size is zero; an allocation has at least 1 byte");
-    if (event->bytes > MOST_LIVE_BYTES - in->live_bytes)
+                      before->line);
+    size_t device = trace_device_of(&in->result, event);
+    if (event->bytes > MOST_LIVE_BYTES - in->live_bytes[device])
         return REFUSE(in, "the size %" PRIu64 " takes the live bytes past the limit of 8 EiB",
                       event->bytes);
     event->block = (uint32_t)in->result.block_count++;
-    in->live_bytes += event->bytes;
-    if (in->live_bytes > in->result.peak_live_bytes)
-        in->result.peak_live_bytes = in->live_bytes;
+    in->live_bytes[device] += event->bytes;
+    note_peak(&in->result.devices[device], in->live_bytes[device]);
     return true;
 }
 
-static bool end_block(reader *in, uint64_t id, const trace_event *latest, trace_event *event)
+static bool read_free(reader *in, const trace_extras *extras, trace_event *event)
 {
-    if (!latest)
+    (void)extras;
+    uint64_t id = 0;
+    const trace_event *before = NULL;
+    if (!reader_number(in, in->fields[1], "id", &id) || !read_stream(in, in->fields[2], event) ||
+        !pass_id(in, id, &before))
+        return false;
+    if (!before)
         return REFUSE(in, "id %" PRIu64 " is freed, but no earlier line allocates it", id);
-    if (latest->is_free)
-        return REFUSE(in, "id %" PRIu64 " was already freed on line %" PRIu32, id, latest->line);
-    event->block = latest->block;
-    event->bytes = latest->bytes;
-    in->live_bytes -= event->bytes;
+    if (before->kind == TRACE_FREE)
+        return REFUSE(in, "id %" PRIu64 " was already freed on line %" PRIu32, id, before->line);
+    size_t device = trace_device_of(&in->result, before);
+    if (device != trace_device_of(&in->result, event))
+        return REFUSE(in, "id %" PRIu64 " is on device %" PRIu32 ", but that stream is not", id,
+                      in->result.devices[device].index);
+    event->block = before->block;
+    event->bytes = before->bytes;
+    event->extras = before->extras;
+    in->live_bytes[device] -= event->bytes;
     return true;
 }
 
-static bool add_event(reader *in, uint64_t id, trace_event *event)
+/* A program may well have asked for an absurd size, so none is past the limit. */
+static bool read_refusal(reader *in, const trace_extras *extras, trace_event *event)
+{
+    (void)extras;
+    if (!read_block_size(in, in->fields[1], event) || !read_stream(in, in->fields[2], event))
+        return false;
+    size_t place = trace_device_of(&in->result, event);
+    uint64_t live = in->live_bytes[place];
+    trace_device *device = &in->result.devices[place];
+    note_peak(device,
+              event->bytes < MOST_LIVE_BYTES - live ? live + event->bytes : MOST_LIVE_BYTES);
+    device->last_refused_line = event->line;
+    return true;
+}
+
+static bool read_call(reader *in, const trace_extras *extras, trace_event *event)
+{
+    if (event->kind >= TRACE_LIMIT && event->kind <= TRACE_ASIDE && !extras->budget)
+        return REFUSE(in, "the line needs budget=NAME");
+    if (!read_device_index(in, in->fields[1], &event->target))
+        return false;
+    if (event->kind == TRACE_LIMIT)
+        return read_limit(in, in->fields[2], &event->bytes);
+    return event->kind == TRACE_REMOVE || reader_number(in, in->fields[2], "size", &event->bytes);
+}
+
+static bool declare_device(reader *in, const trace_extras *extras, trace_event *event)
+{
+    size_t count_before = in->result.device_count;
+    if (!read_device_index(in, in->fields[1], &event->target))
+        return false;
+    trace_device *device = &in->result.devices[event->target];
+    if (in->result.device_count == count_before)
+        return REFUSE(in, "device %" PRIu32 " is on an earlier line; describe it once, before use",
+                      device->index);
+    device->name = extras->label;
+    if (!reader_number(in, in->fields[2], "device's size", &device->total_bytes) ||
+        !read_limit(in, in->fields[3], &device->budget_bytes) ||
+        !reader_number(in, in->fields[4], "page size", &device->page_bytes))
+        return false;
+    if (device->page_bytes & (device->page_bytes - 1))
+        return REFUSE(in, "the page size %s is neither 0 nor a power of two", in->fields[4]);
+    return device->total_bytes > 0 || REFUSE(in, "the device's size is zero");
+}
+
+static bool declare_stream(reader *in, const trace_extras *extras, trace_event *event)
+{
+    (void)extras;
+    size_t count_before = in->result.stream_count;
+    return read_stream_on(in, in->fields[1], in->fields[2], &event->target) &&
+           (in->result.stream_count > count_before ||
+            REFUSE(in, "stream %.40s is on an earlier line; declare it once, before use",
+                   in->fields[1]));
+}
+
+static bool declare_version(reader *in, const trace_extras *extras, trace_event *event)
+{
+    (void)extras;
+    (void)event;
+    uint64_t version = 0;
+    if (!reader_number(in, in->fields[1], "version", &version))
+        return false;
+    if (version != TRACE_VERSION)
+        return REFUSE(in,
+                      "the trace is of version %" PRIu64 ", and this tonnage reads version %d%s",
+                      version, TRACE_VERSION, version ? "; use a newer one" : "");
+    return in->result.event_count == 0 || REFUSE(in, "the version must come before any event");
+}
+
+static bool declare_recording(reader *in, const trace_extras *extras, trace_event *event)
+{
+    (void)extras;
+    (void)event;
+    in->is_recording = true;
+    return true;
+}
+
+static bool declare_end(reader *in, const trace_extras *extras, trace_event *event)
+{
+    (void)extras;
+    in->end_line = event->line;
+    return true;
+}
+
+/* The commonest come first. */
+static const form forms[] = {
+    {"a", " ID BYTES STREAM [KEY=VALUE...]", 4, read_allocation, BLOCK_KEYS, TRACE_ALLOCATE},
+    {"f", " ID STREAM", 3, read_free, 0, TRACE_FREE},
+    {"refused", " BYTES STREAM [KEY=VALUE...]", 3, read_refusal, BLOCK_KEYS, TRACE_REFUSED},
+    {"trim", " DEVICE KEEP_BYTES", 3, read_call, 0, TRACE_TRIM},
+    {"reserve", " DEVICE BYTES", 3, read_call, 0, TRACE_RESERVE},
+    {"limit", " DEVICE BYTES|none budget=NAME", 3, read_call, KEY_BUDGET, TRACE_LIMIT},
+    {"remove", " DEVICE budget=NAME", 2, read_call, KEY_BUDGET, TRACE_REMOVE},
+    {"aside", " DEVICE BYTES budget=NAME", 3, read_call, KEY_BUDGET, TRACE_ASIDE},
+    {"charge", " DEVICE BYTES [budget=NAME]", 3, read_call, KEY_BUDGET, TRACE_CHARGE},
+    {"refund", " DEVICE BYTES [budget=NAME]", 3, read_call, KEY_BUDGET, TRACE_REFUND},
+    {"device", " DEVICE TOTAL_BYTES BUDGET_BYTES|none PAGE_BYTES [name=TEXT]", 5, declare_device,
+     KEY_NAME, NO_EVENT},
+    {"stream", " STREAM DEVICE", 3, declare_stream, 0, NO_EVENT},
+    {"version", " NUMBER", 2, declare_version, 0, NO_EVENT},
+    {"recorded", " LIBRARY_VERSION", 2, declare_recording, 0, NO_EVENT},
+    {"end", "", 1, declare_end, 0, NO_EVENT},
+};
+
+static const form *form_of(const char *word)
+{
+    for (size_t i = 0; i < sizeof forms / sizeof forms[0]; i++)
+        if (strcasecmp(word, forms[i].word) == 0)
+            return &forms[i];
+    return NULL;
+}
+
+static bool check_field_count(reader *in, const form *shape)
+{
+    bool has_few = in->field_count < shape->field_count;
+    bool has_many = in->field_count > MOST_FIELDS;
+    for (size_t i = shape->field_count; i < in->field_count; i++)
+        has_many |= *in->fields[i] && !strchr(in->fields[i], '=');
+    if (!has_few && !has_many)
+        return true;
+    return REFUSE(in, "the line has too %s fields%s; its form is \"%s%s\"%s",
+                  has_few ? "few" : "many", in->has_comment ? " before the #" : "", shape->word,
+                  shape->syntax, has_many && shape->keys ? ", and a space in a value is %20" : "");
+}
+
+static bool add_extras(reader *in, const trace_extras *extras)
+{
+    trace_extras *all =
+        reader_make_room(in->result.extras, in->extras_count, &in->extras_capacity, sizeof *all);
+    if (!all)
+        return REFUSE_MEMORY(in);
+    in->result.extras = all;
+    all[in->extras_count++] = *extras;
+    return true;
+}
+
+static bool add_event(reader *in, const trace_event *event)
 {
     trace *result = &in->result;
-    if (result->event_count == in->event_capacity) {
-        size_t capacity = in->event_capacity ? 2 * in->event_capacity : 1024;
-        trace_event *events = realloc(result->events, capacity * sizeof *events);
-        if (!events)
-            return refuse_memory(in);
-        result->events = events;
-        in->event_capacity = capacity;
-    }
-    uint32_t *index = id_map_place(&in->latest_events, id);
-    if (!index)
-        return refuse_memory(in);
-    const trace_event *latest = *index == ID_MAP_NEW ? NULL : &result->events[*index];
-    if (!(event->is_free ? end_block : begin_block)(in, id, latest, event))
-        return false;
-    *index = (uint32_t)result->event_count;
-    result->events[result->event_count++] = *event;
+    trace_event *all =
+        reader_make_room(result->events, result->event_count, &in->event_capacity, sizeof *all);
+    if (!all)
+        return REFUSE_MEMORY(in);
+    result->events = all;
+    all[result->event_count++] = *event;
     return true;
 }
 
 static bool parse_line(reader *in)
 {
-    char *fields[MOST_FIELDS + 1];
-    char *line = in->line + (starts_with(in->line, "\xEF\xBB\xBF") ? 3 : 0);
-    if (in->line_number == 1 && starts_with(line, "sep=")) /* Excel's hint */
+    if (in->field_count == 0)
         return true;
-    bool has_comment = strchr(line, '#') != NULL; /* or a spreadsheet's "#N/A" */
-    size_t count = split(line, fields);
-    if (count == 0)
+    if (in->end_line)
+        return REFUSE(in, "the trace ended on line %" PRIu32 "; a file holds one trace",
+                      in->end_line);
+    const form *shape = form_of(in->fields[0]);
+    /* A crash can cut the last line anywhere, even where it still reads as another. */
+    if (in->is_recording && !in->has_line_end && (!shape || shape->read != declare_end))
         return true;
-    if (strlen(fields[0]) != 1 || !strchr("aAfF", fields[0][0]))
-        return REFUSE(in, "\"%.40s\" is not an event; " FORMAT, fields[0]);
-    trace_event event = {.line = in->line_number, .is_free = strchr("fF", fields[0][0]) != NULL};
-    size_t expected = event.is_free ? 3 : 4;
-    if (count != expected)
-        return REFUSE(in, "the line has too %s fields%s; " FORMAT,
-                      count < expected ? "few" : "many", has_comment ? " before the #" : "");
-    uint64_t id = 0;
-    uint64_t stream = 0;
-    return parse_number(in, fields[1], "id", &id) &&
-           (event.is_free || parse_number(in, fields[2], "size", &event.bytes)) &&
-           parse_number(in, fields[expected - 1], "stream", &stream) &&
-           number_stream(in, stream, &event) && add_event(in, id, &event);
-}
-
-static bool at_end(reader *in)
-{
-    int c = getc_unlocked(in->file);
-    return ungetc(c, in->file) == EOF && !ferror(in->file);
+    if (!shape)
+        return REFUSE(in, "\"%.40s\" is not an event; " FORMAT, in->fields[0]);
+    trace_extras extras = {0};
+    trace_event event = {.line = in->line_number, .kind = (uint8_t)shape->kind};
+    if (!check_field_count(in, shape) ||
+        !reader_extras(in, shape->field_count, shape->keys, &extras) ||
+        !shape->read(in, &extras, &event))
+        return false;
+    if (shape->kind == NO_EVENT)
+        return true;
+    if (in->field_count == shape->field_count)
+        return add_event(in, &event);
+    event.extras = (uint32_t)in->extras_count;
+    return add_extras(in, &extras) && add_event(in, &event);
 }
 
 static bool read_events(reader *in)
 {
+    trace *result = &in->result;
+    if (!(result->devices = calloc(TRACE_MOST_DEVICES, sizeof *result->devices)))
+        return REFUSE_MEMORY(in);
+    if (!add_extras(in, &(trace_extras){0}))
+        return false;
     do {
-        if (!read_line(in) || !parse_line(in))
+        if (!reader_next_line(in) || !parse_line(in))
             return false;
-    } while (!at_end(in));
-    return in->result.event_count > 0 || REFUSE(in, "the trace ends with no events; " FORMAT);
+    } while (!reader_at_end(in));
+    result->is_cut_short = in->is_recording && !in->end_line;
+    if (result->device_count == 0)
+        result->device_count = 1;
+    return result->event_count > 0 || in->is_recording ||
+           REFUSE(in, "the trace ends with no events; " FORMAT);
 }
 
 bool trace_read(const char *path, trace *out, char error[TRACE_ERROR_BYTES])
@@ -261,6 +362,8 @@ bool trace_read(const char *path, trace *out, char error[TRACE_ERROR_BYTES])
         *out = in.result;
     else
         trace_free(&in.result);
+    id_map_free(&in.texts);
+    id_map_free(&in.devices);
     id_map_free(&in.streams);
     id_map_free(&in.latest_events);
     if (!is_stdin)
@@ -270,6 +373,11 @@ bool trace_read(const char *path, trace *out, char error[TRACE_ERROR_BYTES])
 
 void trace_free(trace *loaded)
 {
+    for (size_t i = 0; i < loaded->text_count; i++)
+        free(loaded->texts[i]);
+    free(loaded->texts);
+    free(loaded->devices);
+    free(loaded->extras);
     free(loaded->events);
     *loaded = (trace){0};
 }

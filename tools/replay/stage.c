@@ -1,0 +1,294 @@
+/* A recording describes its devices, and those become the replay's defaults. */
+#include "stage.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "../output.h"
+
+#define GIB (UINT64_C(1) << 30)
+#define LEAST_ROOMY_BYTES (80 * GIB)
+#define MOST_EMULATED_BYTES (16384 * GIB)
+
+enum {
+    EMULATED_PAGE_BYTES = 2 << 20,
+    LONGEST_PROFILE_NAME = 255
+};
+
+static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most)
+{
+    return value < least ? least : value > most ? most : value;
+}
+
+static const trace_device *device_with_index(const trace *played, size_t index)
+{
+    for (size_t i = 0; i < played->device_count; i++)
+        if (played->devices[i].index == index)
+            return &played->devices[i];
+    return NULL;
+}
+
+static size_t recorded_device_count(const trace *played)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < played->device_count; i++)
+        count = played->devices[i].index < count ? count : played->devices[i].index + 1;
+    return count;
+}
+
+/* As recorded; or, where that is not known or not the question, roomy enough that the size is not
+ * what a replay measures. `device` is NULL for one that the trace does not use. */
+static uint64_t emulated_bytes(const stage *set, const trace_device *device)
+{
+    if (!device)
+        return LEAST_ROOMY_BYTES;
+    uint64_t roomy_gib = device->peak_live_bytes / (GIB / 4) + 1;
+    uint64_t roomy = clamp(roomy_gib, LEAST_ROOMY_BYTES / GIB, MOST_EMULATED_BYTES / GIB) * GIB;
+    return clamp(device->total_bytes, set->asked->fit || !device->total_bytes ? roomy : 1,
+                 MOST_EMULATED_BYTES);
+}
+
+static void write_profile_device(FILE *file, const stage *set, const trace_device *device)
+{
+    fprintf(file, "total_bytes = %" PRIu64 "\n", emulated_bytes(set, device));
+    if (!device || !device->total_bytes)
+        return;
+    uint64_t page = device->page_bytes ? device->page_bytes : EMULATED_PAGE_BYTES;
+    fprintf(file, "pool = %s\npage_bytes = %" PRIu64 "\n", device->page_bytes ? "remap" : "slabs",
+            clamp(page, (uint64_t)sysconf(_SC_PAGESIZE), GIB));
+    const char *name = trace_text(&set->trace, device->name);
+    if (!name)
+        return;
+    fputs("name = ", file);
+    for (size_t i = 0; name[i] && i < LONGEST_PROFILE_NAME; i++)
+        fprintf(file, "\\x%02X", (unsigned char)name[i]);
+    fputc('\n', file);
+}
+
+/* Only a profile can give each emulated device a name, a page size and a pool mode. */
+static exit_code write_profile(stage *set)
+{
+    set->profile_file = memfd_create("recorded-devices", MFD_CLOEXEC);
+    FILE *file = set->profile_file < 0 ? NULL : fdopen(dup(set->profile_file), "w");
+    if (!file)
+        return complain("cannot describe the recorded devices: %s", strerror(errno));
+    fputs("[tonnage-machine]\nversion = 1\n", file);
+    for (size_t i = 0, count = recorded_device_count(&set->trace); i < count; i++) {
+        fprintf(file, "[device %zu]\n", i);
+        write_profile_device(file, set, device_with_index(&set->trace, i));
+    }
+    fputs("[end]\n", file);
+    if (fclose(file) != 0)
+        return complain("cannot describe the recorded devices: %s", strerror(errno));
+    return EXIT_OK;
+}
+
+static void write_sizes(const stage *set, FILE *defaults)
+{
+    fputs("emu.devices=", defaults);
+    for (size_t i = 0, count = recorded_device_count(&set->trace); i < count; i++)
+        fprintf(defaults, "%" PRIu64 "%s", emulated_bytes(set, device_with_index(&set->trace, i)),
+                i + 1 < count ? "," : "\n");
+}
+
+static bool user_gives_machine(const tonn_context *context)
+{
+    static const char *const keys[] = {"emu.devices", "emu.profile", "emu.topology", NULL};
+    for (size_t i = 0; i < tonn_option_count(); i++) {
+        tonn_option_info option = {.struct_size = sizeof option};
+        if (tonn_option_describe(context, i, &option) != TONN_OK ||
+            strcmp(option.origin, "default") == 0 || strcmp(option.origin, "program") == 0)
+            continue;
+        for (const char *const *key = keys; *key; key++)
+            if (strcmp(option.key, *key) == 0)
+                return true;
+    }
+    return false;
+}
+
+/* The recorded budgets and pool mode, for the devices that will stand in for the recorded ones. */
+static void write_settings(const stage *set, const casting *cast, FILE *defaults)
+{
+    const trace *played = &set->trace;
+    const char *before = "budget=";
+    bool all_slabs = true, all_remap = true;
+    for (size_t i = 0; i < played->device_count; i++) {
+        const trace_device *device = &played->devices[i];
+        tonn_device_info info = {.struct_size = sizeof info};
+        if (!device->total_bytes || tonn_device_describe(cast->devices[i], &info) != TONN_OK)
+            continue;
+        all_slabs &= !device->page_bytes;
+        all_remap &= device->page_bytes && info.capabilities & TONN_CAN_REMAP;
+        if (set->asked->fit || device->budget_bytes > INT64_MAX)
+            continue;
+        fprintf(defaults, "%s%" PRIu32 "=%" PRIu64, before, info.index, device->budget_bytes);
+        before = ",";
+    }
+    if (all_slabs != all_remap)
+        fprintf(defaults, "\npool.remap=%s", all_remap ? "on" : "off");
+}
+
+/* `cast` is NULL until the devices are known. */
+static void write_defaults(stage *set, const casting *cast)
+{
+    free(set->defaults);
+    size_t length;
+    FILE *defaults = or_exit(open_memstream(&set->defaults, &length));
+    fputs("backend=emu\nemu.check=off\n", defaults);
+    if (set->profile_file >= 0)
+        fprintf(defaults, "emu.profile=/proc/self/fd/%d\n", set->profile_file);
+    else
+        write_sizes(set, defaults);
+    if (cast)
+        write_settings(set, cast, defaults);
+    bool is_whole = fclose(defaults) == 0;
+    or_exit(is_whole ? set->defaults : NULL);
+}
+
+/* What the user's options leave to the recording shows only in a context that has read them. */
+static exit_code adopt_recorded_devices(stage *set)
+{
+    char *overrides;
+    if (asprintf(&overrides, "%srecord=off", set->overrides) < 0)
+        return complain_of_memory();
+    tonn_open_options options = {sizeof options, set->defaults, overrides};
+    tonn_context *context;
+    tonn_status status = tonn_open_with(&options, &context);
+    free(overrides);
+    if (status != TONN_OK)
+        return complain("%s", tonn_last_error());
+    casting cast;
+    exit_code code = EXIT_OK;
+    if (!stage_cast(set, context, &cast))
+        code = complain("%s", cast.trouble);
+    else if (!user_gives_machine(context))
+        code = write_profile(set);
+    if (code == EXIT_OK)
+        write_defaults(set, &cast);
+    tonn_close(context);
+    return code;
+}
+
+bool stage_reads_from(const stage *set, const char *path)
+{
+    const char *trace_path = set->asked->trace_path;
+    struct stat read, written;
+    int error = strcmp(trace_path, "-") ? stat(trace_path, &read) : fstat(STDIN_FILENO, &read);
+    return !error && S_ISREG(read.st_mode) && stat(path, &written) == 0 &&
+           read.st_dev == written.st_dev && read.st_ino == written.st_ino;
+}
+
+static char *strip(char *text)
+{
+    static const char around[] = " \t\r\"'";
+    text += strspn(text, around);
+    for (size_t length = strlen(text); length > 0 && strchr(around, text[length - 1]);)
+        text[--length] = '\0';
+    return text;
+}
+
+/* The library cannot be asked where it will record: opening a context already empties that file. */
+static exit_code check_recording(const stage *set)
+{
+    char *pairs = or_exit(strdup(set->overrides));
+    exit_code code = EXIT_OK;
+    for (char *rest = pairs, *value; code == EXIT_OK && (value = strsep(&rest, ";\n"));) {
+        const char *key = strip(strsep(&value, "="));
+        if (value && strcasecmp(key, "record") == 0 && strcmp(value = strip(value), "off") != 0 &&
+            stage_reads_from(set, value))
+            code = complain("record=%s would overwrite the trace; name another file", value);
+    }
+    free(pairs);
+    return code;
+}
+
+exit_code stage_set(const request *asked, stage *out)
+{
+    *out = (stage){.asked = asked, .profile_file = -1};
+    char error[TRACE_ERROR_BYTES];
+    if (!trace_read(asked->trace_path, &out->trace, error))
+        return complain("%s", error);
+    if (out->trace.is_cut_short)
+        put_message("%s has no end line, so its program crashed or is still running; it is "
+                    "replayed as far as it goes",
+                    out->trace.name);
+    /* The variable that made the recording may well still be set. */
+    char *overrides;
+    if (asprintf(&overrides, "record=off\n%s", asked->overrides ? asked->overrides : "") < 0)
+        return complain_of_memory();
+    out->overrides = overrides;
+    if (check_recording(out) != EXIT_OK)
+        return EXIT_TROUBLE;
+    write_defaults(out, NULL);
+    for (size_t i = 0; i < out->trace.device_count; i++)
+        if (out->trace.devices[i].total_bytes)
+            return adopt_recorded_devices(out);
+    return EXIT_OK;
+}
+
+void stage_end(stage *set)
+{
+    if (set->profile_file >= 0)
+        close(set->profile_file);
+    free(set->defaults);
+    free(set->overrides);
+    trace_free(&set->trace);
+}
+
+static size_t most_interesting(const trace *played)
+{
+    size_t best = 0;
+    for (size_t i = 1; i < played->device_count; i++) {
+        const trace_device *device = &played->devices[i], *rival = &played->devices[best];
+        if (device->last_refused_line != rival->last_refused_line
+                ? device->last_refused_line > rival->last_refused_line
+                : device->peak_live_bytes > rival->peak_live_bytes)
+            best = i;
+    }
+    return best;
+}
+
+static size_t rank_of(const trace *played, size_t place)
+{
+    size_t rank = 0;
+    for (size_t i = 0; i < played->device_count; i++)
+        rank += played->devices[i].index < played->devices[place].index;
+    return rank;
+}
+
+#define REFUSE_CAST(out, ...) (snprintf((out)->trouble, sizeof(out)->trouble, __VA_ARGS__), false)
+
+bool stage_cast(const stage *set, tonn_context *context, casting *out)
+{
+    const trace *played = &set->trace;
+    size_t count = tonn_device_count(context);
+    if (count == 0)
+        return REFUSE_CAST(out, "there is no device to replay on: tonnage info says why, and -o "
+                                "backend=emu emulates one");
+    if (count < played->device_count)
+        return REFUSE_CAST(out, "the trace uses %zu devices, but the options give only %zu",
+                           played->device_count, count);
+    bool keeps_indexes = recorded_device_count(played) <= count;
+    for (size_t i = 0; i < played->device_count; i++)
+        out->devices[i] =
+            tonn_device_at(context, keeps_indexes ? played->devices[i].index : rank_of(played, i));
+    out->reported = most_interesting(played);
+    const char *selector = set->asked->device;
+    if (!selector)
+        return true;
+    tonn_device *named;
+    if (tonn_device_find(context, selector, &named) != TONN_OK)
+        return REFUSE_CAST(out, "%s", tonn_last_error());
+    if (played->device_count == 1)
+        out->devices[0] = named;
+    for (out->reported = 0; out->reported < played->device_count; out->reported++)
+        if (out->devices[out->reported] == named)
+            return true;
+    return REFUSE_CAST(out, "the trace uses several devices, and %.200s is none of them", selector);
+}

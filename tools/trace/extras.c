@@ -1,0 +1,132 @@
+/* Reads a line's key=value fields, and keeps each different text once. */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "reader.h"
+
+enum {
+    MOST_ALIGNMENT_BYTES = 1 << 30
+};
+
+/* In the order of their bits. */
+static const char *const keys[] = {"label", "budget", "align", "kind", "name", NULL};
+
+static bool decode(reader *in, const char *key, char *text)
+{
+    size_t length = 0;
+    for (const char *at = text; *at; at++) {
+        char byte = *at;
+        if (byte == '%') {
+            bool is_hex = isxdigit((unsigned char)at[1]) && isxdigit((unsigned char)at[2]);
+            byte = (char)(is_hex ? strtol((const char[]){at[1], at[2], '\0'}, NULL, 16) : 0);
+            if (!byte)
+                return REFUSE(in,
+                              "the %s holds \"%.3s\", but %% starts a byte from %%01 to %%FF; "
+                              "write a percent sign as %%25",
+                              key, at);
+            at += 2;
+        }
+        text[length++] = byte;
+    }
+    text[length] = '\0';
+    return length <= TRACE_LONGEST_TEXT ||
+           REFUSE(in, "the %s passes the limit of %d bytes", key, TRACE_LONGEST_TEXT);
+}
+
+static uint64_t fnv1a(const char *text)
+{
+    uint64_t hash = UINT64_C(0xCBF29CE484222325);
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001B3);
+    return hash;
+}
+
+static bool add_text(reader *in, const char *text, uint32_t *number)
+{
+    trace *result = &in->result;
+    char **texts =
+        reader_make_room(result->texts, result->text_count, &in->text_capacity, sizeof *texts);
+    if (!texts)
+        return REFUSE_MEMORY(in);
+    result->texts = texts;
+    if (!(texts[result->text_count] = strdup(text)))
+        return REFUSE_MEMORY(in);
+    *number = (uint32_t)++result->text_count;
+    return true;
+}
+
+static bool read_text(reader *in, const char *key, char *text, uint32_t *out)
+{
+    if (!*text)
+        return true;
+    if (!decode(in, key, text))
+        return false;
+    for (uint64_t hash = fnv1a(text);; hash++) {
+        uint32_t *number = id_map_place(&in->texts, hash);
+        if (!number)
+            return REFUSE_MEMORY(in);
+        if (*number == ID_MAP_NEW && !add_text(in, text, number))
+            return false;
+        *out = *number;
+        if (strcmp(in->result.texts[*number - 1], text) == 0)
+            return true;
+    }
+}
+
+static bool read_alignment(reader *in, const char *value, trace_extras *out)
+{
+    uint64_t bytes = 0;
+    if (!reader_number(in, value, "alignment", &bytes))
+        return false;
+    if (bytes == 0 || bytes > MOST_ALIGNMENT_BYTES || (bytes & (bytes - 1)))
+        return REFUSE(in, "the alignment %.40s is not a power of two up to 1 GiB", value);
+    out->alignment_bytes = (uint32_t)bytes;
+    return true;
+}
+
+static bool read_kind(reader *in, const char *value, trace_extras *out)
+{
+    out->is_managed = strcasecmp(value, "managed") == 0;
+    out->is_dedicated = out->is_managed || strcasecmp(value, "dedicated") == 0;
+    return out->is_dedicated ||
+           REFUSE(in, "the kind \"%.40s\" is neither dedicated nor managed", value);
+}
+
+static bool read_value(reader *in, size_t key, char *value, trace_extras *out)
+{
+    switch (1U << key) {
+    case KEY_ALIGN:
+        return read_alignment(in, value, out);
+    case KEY_KIND:
+        return read_kind(in, value, out);
+    case KEY_BUDGET:
+        return read_text(in, "budget's name", value, &out->budget);
+    default:
+        return read_text(in, keys[key], value, &out->label);
+    }
+}
+
+bool reader_extras(reader *in, size_t first, unsigned allowed_keys, trace_extras *out)
+{
+    unsigned seen = 0;
+    for (size_t i = first; i < in->field_count; i++) {
+        char *value = strchr(in->fields[i], '=');
+        if (!value)
+            continue;
+        *value++ = '\0';
+        size_t key = 0;
+        while (keys[key] && strcasecmp(in->fields[i], keys[key]) != 0)
+            key++;
+        if (!(allowed_keys >> key & 1))
+            return REFUSE(in, "\"%.40s\" is not a key of \"%s\" lines", in->fields[i],
+                          in->fields[0]);
+        if (seen >> key & 1)
+            return REFUSE(in, "the line gives its %s twice", keys[key]);
+        seen |= 1U << key;
+        if (!read_value(in, key, value, out))
+            return false;
+    }
+    return true;
+}

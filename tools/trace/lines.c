@@ -1,0 +1,140 @@
+/* Splits a trace into lines and fields, however it was saved. */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "reader.h"
+
+#define DIGITS "0123456789"
+#define SPACES " \t\v\f"
+
+void reader_explain(reader *in, const char *format, ...)
+{
+    char sentence[400];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(sentence, sizeof sentence, format, arguments);
+    va_end(arguments);
+    snprintf(in->error, TRACE_ERROR_BYTES, "%.4096s:%" PRIu32 ": %s", in->result.name,
+             in->line_number, sentence);
+}
+
+void *reader_make_room(void *items, size_t count, size_t *capacity, size_t item_bytes)
+{
+    if (count < *capacity)
+        return items;
+    size_t larger = count ? 2 * count : 1024;
+    void *moved = realloc(items, larger * item_bytes);
+    if (moved)
+        *capacity = larger;
+    return moved;
+}
+
+static bool starts_with(const char *text, const char *mark)
+{
+    return strncmp(text, mark, strlen(mark)) == 0;
+}
+
+static bool refuse_binary(reader *in)
+{
+    if (starts_with(in->line, "\xFF\xFE") || starts_with(in->line, "\xFE\xFF"))
+        return REFUSE(in, "the file is UTF-16; save it as UTF-8");
+    if (starts_with(in->line, "\x1F\x8B"))
+        return REFUSE(in, "the file is compressed; pipe it through zcat and name the trace -");
+    return REFUSE(in, "the file is binary or UTF-16, but a trace is UTF-8 text");
+}
+
+/* A line ends in LF, CRLF or CR. */
+static bool read_line(reader *in)
+{
+    if (++in->line_number > TRACE_MOST_LINES)
+        return REFUSE(in, "the trace passes the limit of %d lines", TRACE_MOST_LINES);
+    size_t length = 0;
+    int c;
+    while ((c = getc_unlocked(in->file)) != EOF && c != '\n' && c != '\r' && c != '\0') {
+        if (length == TRACE_LONGEST_LINE)
+            return REFUSE(in, "the line passes the limit of %d bytes", TRACE_LONGEST_LINE);
+        in->line[length++] = (char)c;
+        if (c == 0xA0 && length > 1 && in->line[length - 2] == '\xC2') /* a no-break space */
+            in->line[--length - 1] = ' ';
+    }
+    in->line[length] = '\0';
+    in->has_line_end = c != EOF;
+    if (c == '\0')
+        return refuse_binary(in);
+    if (c == '\r' && (c = getc_unlocked(in->file)) != '\n')
+        ungetc(c, in->file);
+    return !ferror(in->file) || REFUSE(in, "cannot read the trace: %s", strerror(errno));
+}
+
+/* Drops the spaces around a field, and the quotes that a spreadsheet adds. */
+static char *trim(char *field)
+{
+    field += strspn(field, SPACES "\"");
+    size_t length = strlen(field);
+    while (length > 0 && strchr(SPACES "\"", field[length - 1]))
+        length--;
+    field[length] = '\0';
+    return field;
+}
+
+/* Returns how many fields there are, up to MOST_FIELDS + 1. One line has one kind of separator,
+ * the one after its first field, so that "a 1 1,000" is never read as four fields. */
+static size_t split(char *line, char *fields[MOST_FIELDS + 1])
+{
+    line[strcspn(line, "#")] = '\0';
+    line += strspn(line, SPACES);
+    const char *after_first = line + strcspn(line, SPACES ",;");
+    char mark = after_first[strspn(after_first, SPACES)];
+    bool by_spaces = mark != ',' && mark != ';';
+    const char *separators = by_spaces ? SPACES : mark == ',' ? "," : ";";
+    size_t count = 0;
+    size_t filled = 0; /* empty fields at the end are a spreadsheet's padding */
+    while (*line && filled <= MOST_FIELDS) {
+        char *end = line + strcspn(line, separators);
+        char *next = *end ? end + 1 : end;
+        *end = '\0';
+        char *field = trim(line);
+        line = next;
+        if (!*field && by_spaces)
+            continue;
+        size_t place = count < MOST_FIELDS ? count++ : MOST_FIELDS;
+        fields[place] = field;
+        filled = *field ? place + 1 : filled;
+    }
+    return filled;
+}
+
+bool reader_next_line(reader *in)
+{
+    if (!read_line(in))
+        return false;
+    char *line = in->line + (starts_with(in->line, "\xEF\xBB\xBF") ? 3 : 0);
+    bool is_excels_hint = in->line_number == 1 && starts_with(line, "sep=");
+    in->has_comment = strchr(line, '#') != NULL; /* or a spreadsheet's "#N/A" */
+    in->field_count = is_excels_hint ? 0 : split(line, in->fields);
+    return true;
+}
+
+/* A data frame writes whole numbers as "4096.0". "1.000" may be a thousand, so it is refused. */
+bool reader_number(reader *in, const char *field, const char *what, uint64_t *out)
+{
+    const char *rest = field + strspn(field, DIGITS);
+    if (rest > field && !rest[strspn(rest, DIGITS ".eE+")] && strpbrk(rest, "eE"))
+        return REFUSE(in, "the %s %.40s may have been rounded; save it in full, with no exponent",
+                      what, field);
+    if (rest == field || (*rest && strcmp(rest, ".0") != 0 && strcmp(rest, ".00") != 0))
+        return REFUSE(in, "the %s \"%.40s\" is not a whole number in plain decimal digits", what,
+                      field);
+    errno = 0;
+    *out = strtoull(field, NULL, 10);
+    return errno == 0 || REFUSE(in, "the %s %.40s does not fit in 64 bits", what, field);
+}
+
+bool reader_at_end(reader *in)
+{
+    int c = getc_unlocked(in->file);
+    return ungetc(c, in->file) == EOF && !ferror(in->file);
+}

@@ -1,0 +1,45 @@
+# The fuzzers. ci/fuzz configures this folder as a project of its own, with only the parsers.
+cmake_minimum_required(VERSION 3.18)
+
+get_filename_component(top ../.. ABSOLUTE)
+set(includes ${top}/include ${top}/core ${top}/backends ${top}/tools)
+
+if(NOT CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  # In the main build, they are there only for the linter.
+  file(GLOB harnesses CONFIGURE_DEPENDS *.c)
+  add_library(fuzz-harnesses OBJECT EXCLUDE_FROM_ALL ${harnesses})
+  tonnage_configure(fuzz-harnesses)
+  target_include_directories(fuzz-harnesses PRIVATE ${includes})
+  return()
+endif()
+
+project(tonnage-fuzz LANGUAGES C)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET inih jansson)
+include_directories(${includes})
+add_compile_definitions(_GNU_SOURCE TONN_HAVE_INIH)
+add_compile_options(-O1 -gline-tables-only -fno-omit-frame-pointer -fno-sanitize-recover=all
+                    -fsanitize=fuzzer-no-link,address,undefined)
+add_link_options(-fsanitize=fuzzer,address,undefined)
+
+file(GLOB parsers CONFIGURE_DEPENDS
+  ${top}/core/base/error.c ${top}/core/base/lock.c ${top}/core/base/os_linux.c
+  ${top}/core/base/os_sharing_linux.c ${top}/core/base/structs.c ${top}/core/base/text*.c
+  ${top}/core/config/*.c ${top}/core/runtime/size_parse.c ${top}/core/sharing/*.c
+  ${top}/backends/emu/backing.c ${top}/backends/emu/machine.c ${top}/backends/emu/paste.c
+  ${top}/backends/emu/profile*.c ${top}/backends/emu/text_file.c ${top}/backends/emu/topology.c
+  ${top}/tools/models/*.c ${top}/tools/trace/*.c)
+add_library(parsers STATIC ${parsers} loaded_options.c read_machine.c read_model.c)
+target_link_libraries(parsers PUBLIC PkgConfig::LIBRARIES ${CMAKE_DL_LIBS})
+add_library(harness OBJECT fuzz.c)
+
+function(add_fuzzer name source)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE harness parsers)
+endfunction()
+
+foreach(name options config table topology profile trace ledger)
+  add_fuzzer(${name} ${name}.c)
+endforeach()
+add_fuzzer(safetensors weights.c)
+add_fuzzer(gguf weights.c)

@@ -1,0 +1,96 @@
+/* A shared budget's ledger that is written over while it is held. It is too large to be an input,
+ * so an input is a run of patches to its start: an offset of two bytes, a length, and the bytes. */
+#include <stdio.h>
+#include <string.h>
+#include <tonnage/sharing.h>
+
+#include "fuzz.h"
+#include "sharing/stake.h"
+
+#define LIMIT_BYTES (UINT64_C(1) << 30)
+
+static const tonn_ledger_device card = {
+    .pci_address = "0000:3b:00.0", .backend = "cuda", .label = "0000:3b:00.0", .name = "Card"};
+
+typedef struct {
+    tonn_ledger *ledger;
+    tonn_stake stake;
+} holder;
+
+static void check_refusal(const char *message)
+{
+    REQUIRE(strstr(message, "shared budget \"fuzz\""));
+    tonn_error_set("%s", "");
+    tonn_driver_fail(TONN_OK, "%s", "");
+}
+
+static bool join(holder *out)
+{
+    tonn_status status = tonn_ledger_enter(fuzz_folder(), "fuzz", &out->ledger);
+    if (status == TONN_OK) {
+        status = tonn_stake_join(&out->stake, out->ledger, &card, LIMIT_BYTES);
+        tonn_ledger_release_door(out->ledger);
+    }
+    if (status != TONN_OK)
+        check_refusal(tonn_last_error());
+    return status == TONN_OK;
+}
+
+static void patch(tonn_ledger_layout *layout, tonn_span input)
+{
+    while (input.length > 3) {
+        const unsigned char *head = (const unsigned char *)input.at;
+        input = tonn_span_from(input, 3);
+        size_t length = head[2] < input.length ? head[2] : input.length;
+        memcpy((char *)layout + (head[0] | head[1] << 8), input.at, length);
+        input = tonn_span_from(input, length);
+    }
+}
+
+static void check_holder(const tonn_holder_info *info, void *unused)
+{
+    (void)unused;
+    REQUIRE(strcmp(info->budget, "fuzz") == 0 && info->held_bytes <= info->limit_bytes);
+    REQUIRE(strlen(info->device) < sizeof card.label);
+    REQUIRE(strlen(info->device_name) < sizeof card.name);
+    REQUIRE(strlen(info->program) < sizeof(tonn_os_process){0}.name);
+}
+
+static void visit(void)
+{
+    char text[TONN_OS_PATH_BYTES + 64];
+    snprintf(text, sizeof text, "environment=off;budget.shared=fuzz;budget.shared_folder=%s",
+             fuzz_folder());
+    tonn_open_options options = {.struct_size = sizeof options, .options = text};
+    if (tonn_holders_visit(&options, check_holder, NULL) != TONN_OK)
+        check_refusal(tonn_last_error());
+}
+
+/* Whatever the file says, nobody is given more than the limit that they know. */
+static void use(tonn_stake *stake)
+{
+    REQUIRE(tonn_stake_reach(stake) <= LIMIT_BYTES && tonn_stake_tell(stake).text[0]);
+    REQUIRE(tonn_stake_raise(stake, LIMIT_BYTES + 1) != TONN_OK);
+    tonn_status status = tonn_stake_raise(stake, LIMIT_BYTES / 2);
+    REQUIRE((status == TONN_OK) == (stake->held_bytes == LIMIT_BYTES / 2));
+    if (status != TONN_OK && status != TONN_OVER_BUDGET)
+        check_refusal(tonn_driver_words());
+    uint64_t ask = tonn_stake_ask(stake);
+    REQUIRE(!tonn_stake_is_awaiting(stake, ask, true));
+    tonn_stake_answer(stake, tonn_stake_open_ask(stake));
+    REQUIRE(tonn_stake_open_ask(stake) == 0);
+    tonn_stake_lower(stake, 0);
+}
+
+void fuzz(tonn_span input)
+{
+    holder first, second;
+    REQUIRE(join(&first) && tonn_stake_raise(&first.stake, LIMIT_BYTES / 4) == TONN_OK);
+    patch(first.ledger->layout, input);
+    visit();
+    if (join(&second))
+        use(&second.stake);
+    use(&first.stake);
+    tonn_ledger_close(second.ledger, true);
+    tonn_ledger_close(first.ledger, true);
+}

@@ -1,0 +1,88 @@
+#include "loaded_options.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "config/table.h"
+#include "fuzz.h"
+
+static const tonn_device_identity devices[] = {
+    {"cuda", "0000:3b:00.0", "01234567-89ab-cdef-0123-456789abcdef", 0, 1, UINT64_C(24) << 30},
+    {"emu", NULL, NULL, 1, 0, UINT64_C(16) << 40}};
+
+/* One line that says where the mistake is. Clears it, so that it cannot pass for a later one. */
+static void check_refusal(tonn_status status)
+{
+    const char *message = tonn_last_error();
+    REQUIRE(status == TONN_BAD_CONFIG && strstr(message, " from "));
+    for (; *message; message++)
+        REQUIRE((unsigned char)*message >= ' ');
+    tonn_error_set("%s", "");
+}
+
+static void check_amounts(const tonn_options *options, const tonn_option_row *row)
+{
+    uint64_t bytes[TONN_COUNT_OF(devices)];
+    tonn_status status =
+        tonn_options_amounts(options, row->key, devices, TONN_COUNT_OF(devices), bytes);
+    if (status != TONN_OK) {
+        check_refusal(status);
+        return;
+    }
+    REQUIRE(bytes[0] != TONN_AMOUNT_UNSET || bytes[1] != TONN_AMOUNT_UNSET);
+    for (size_t i = 0; row->kind != &tonn_kind_budgets && i < TONN_COUNT_OF(bytes); i++)
+        REQUIRE(bytes[i] == TONN_AMOUNT_UNSET || !(bytes[i] & TONN_AMOUNT_HEADROOM));
+}
+
+static void check_capacities(const tonn_options *options, const tonn_option_row *row)
+{
+    uint64_t sizes[1024];
+    size_t count = tonn_options_sizes(options, row->key, sizes, TONN_COUNT_OF(sizes));
+    REQUIRE(count >= 1 && count <= TONN_COUNT_OF(sizes));
+    for (size_t i = 0; i < count; i++)
+        REQUIRE(sizes[i] >= 1 && sizes[i] <= UINT64_C(16) << 40);
+}
+
+static void check_value(const tonn_options *options, const tonn_option_row *row, tonn_span text)
+{
+    /* What is reported as in force can be set again. */
+    tonn_value again = {row->key, row->syntax, "the fuzzer", text};
+    REQUIRE(row->kind->check(&again) == TONN_OK && tonn_span_equal(again.text, text));
+    const char *item;
+    for (size_t i = 0; (item = tonn_options_item(options, row->key, i)); i++) {
+        REQUIRE(*item && tonn_span_trim(tonn_span_of(item)).length == strlen(item));
+        REQUIRE(row->kind != &tonn_kind_selectors || tonn_selector_is_valid(item));
+        REQUIRE(row->kind != &tonn_kind_folders || item[0] == '/');
+        REQUIRE((row->kind != &tonn_kind_backends && row->kind != &tonn_kind_name) ||
+                !strchr(item, '/'));
+    }
+    if (row->kind == &tonn_kind_amounts || row->kind == &tonn_kind_budgets)
+        check_amounts(options, row);
+    if (row->kind == &tonn_kind_capacities)
+        check_capacities(options, row);
+}
+
+uint64_t check_options(const char *program, const char *config_path)
+{
+    unsetenv("TONNAGE_OPTIONS");
+    unsetenv("TONNAGE_BACKEND");
+    setenv("TONNAGE_CONFIG", config_path ? config_path : "", 1);
+    tonn_options *options;
+    tonn_status status = tonn_options_load(program, NULL, &options);
+    if (status != TONN_OK) {
+        REQUIRE(!options);
+        check_refusal(status);
+        return 0;
+    }
+    uint64_t digest = 1;
+    for (size_t i = 0; i < tonn_option_count(); i++) {
+        tonn_option_info info;
+        tonn_options_describe(options, i, &info);
+        if (strcmp(info.origin, "default") != 0)
+            check_value(options, &tonn_option_table[i], tonn_span_of(info.value));
+        digest = fuzz_mix(digest, info.value, strlen(info.value) + 1);
+    }
+    tonn_options_free(options);
+    return digest;
+}

@@ -15,9 +15,12 @@
 
 #include "base/os.h"
 #include "config/lines.h"
+#include "config/sizes.h"
 #include "config/table.h"
 
 enum {
+    /* A new option takes no new version. New syntax, or a new meaning for an option, does. */
+    NEWEST_VERSION = 1,
     LONGEST_NAME = 48 /* inih cuts a longer section short */
 };
 
@@ -82,6 +85,20 @@ static char *feed_line(char *buffer, int capacity, void *argument)
     return NULL;
 }
 
+/* A file that states no version is of the first. */
+static void check_version(reader *file)
+{
+    uint64_t version;
+    if (!tonn_parse_count(tonn_without_quotes(file->value), &version) || version == 0)
+        refuse_line(file, "this is the version of the file's format, as in version = 1");
+    else if (version > NEWEST_VERSION)
+        file->status =
+            TONN_FAIL(TONN_BAD_CONFIG,
+                      "cannot use %s from %s:%zu: tonnage " TONN_VERSION
+                      " reads config files up to version %d; use a newer tonnage",
+                      TONN_QUOTE(file->line), file->path, file->line_number, NEWEST_VERSION);
+}
+
 static int take_pair(void *argument, const char *section, const char *name, const char *no_value)
 {
     (void)no_value;
@@ -91,7 +108,11 @@ static int take_pair(void *argument, const char *section, const char *name, cons
     snprintf(key, sizeof key, "%s%s%s", section, *section ? "." : "", name);
     char origin[TONN_OS_PATH_BYTES + 24];
     snprintf(origin, sizeof origin, "%s:%zu", file->path, file->line_number);
-    if (!tonn_option_row_of(tonn_span_of(key)) && tonn_option_row_of(tonn_span_of(name)))
+    bool is_version = tonn_span_is(tonn_span_of(name), "version");
+    if (is_version && !*section)
+        check_version(file);
+    else if (!tonn_option_row_of(tonn_span_of(key)) &&
+             (is_version || tonn_option_row_of(tonn_span_of(name))))
         file->status = TONN_FAIL(TONN_BAD_CONFIG,
                                  "cannot use %s from %s: [%s] has no such option; move the line "
                                  "above the first section",

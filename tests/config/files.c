@@ -15,6 +15,7 @@ Test(files, every_way_of_saving_a_file_reads_the_same)
         "budget = 6GiB\r\n\r\n[emu]\r\ndevices = 2x8GiB",
         "budget = 6GiB\r[emu]\rdevices = 2x8GiB\r",
         "\xEF\xBB\xBF# saved by Notepad\nbudget = 6GiB\n[emu]\ndevices = 2x8GiB\n",
+        "version = 1\nbudget = 6GiB\n[emu]\ndevices = 2x8GiB\n",
         "BUDGET = 6GiB\n[ Emu ]\nDevices = 2x8GiB\n",
         "budget = \"6GiB\"\n[emu]\ndevices = '2x8GiB' ; it's \"two\"\n",
         "  budget = 6GiB\n    [emu]\n\tcheck = on\n\t\tdevices = 2x8GiB\n \t\n",
@@ -64,6 +65,11 @@ Test(files, a_bad_line_is_refused_with_its_number)
         {"[emu] devices = 1GiB\n", ":1", "alone on its line"},
         {"[emu]\nbudget = 1GiB\n", ":2", "above the first section"},
         {"[pol]\nremap = off\n", ":2", "did you mean pool.remap?"},
+        {"version = 2\nrack { budget 1GiB }\n", ":1", "up to version 1; use a newer tonnage"},
+        {"[tonnage]\nVersion = \"10\"\n", ":2", "use a newer tonnage"},
+        {"version = 0.1.0\n", ":1", "version of the file's format"},
+        {"version = 0\n", ":1", "version of the file's format"},
+        {"[emu]\nversion = 1\n", ":2", "above the first section"},
         {"environment = off\n", ":1", "only the program"},
     };
     for (size_t i = 0; i < TONN_COUNT_OF(cases); i++) {

@@ -22,6 +22,9 @@ class Tables(PlanTest):
             "German": SEMICOLONS.format("2.101.346.304", "0,5", "4.096", "1.050,25"),
             "French": SEMICOLONS.format("2\u202f101\u202f346\u202f304", "0,5", "4 096", "1 050,25"),
             "floats": PLAIN.replace("2101346304", "2.101346304E+09").replace("4096", "4096.0"),
+            "fenced": f"Here it is:\n\n```csv\n{PLAIN}```\n",
+            "Markdown": "| name | bytes | cost |\n|:--|--:| --- |\n"
+            "| embed | 2,101,346,304 | 0.5 |\n| layer.0 | 4 KiB | 1050.25 |\n",
             "no header": PLAIN.partition("\n")[2],
             "joined": PLAIN.replace("layer.0", "name,bytes,cost\nlayer.0"),
             "total": PLAIN + "Total,2101350400,1050.75\n",
@@ -39,7 +42,7 @@ class Tables(PlanTest):
             self.assertEqual(self.layers(self.write(content.encode(encoding), "t")), [(name, 7)])
 
     def test_no_row_vanishes(self):
-        for names in ("вход середина выход", "#1 #2 #3", "a b ***", "a b sum.0", "  "):
+        for names in ("вход середина выход", "#1 #2 #3", "a b ***", "``` --- ```b", "a b sum.0", "  "):
             with self.subTest(names):
                 rows = list(zip(names.split(" "), (1, 1, 2)))
                 self.assertEqual(self.layers(self.table(*rows)), rows)
@@ -66,6 +69,7 @@ class Tables(PlanTest):
             "name,bytes,bytes\na,1,2\n": ":1: two columns are headed bytes",
             "name,bytes\na,1\nb,-5\n": ':3: bytes "-5" of "b" is negative',
             "name,bytes\na,\n": "is empty",
+            "name,bytes\na,1\nb,--\n": ':3: bytes "--" of "b" is not a number',
             "name,bytes\na,12 parsecs\n": "is not a number",
             "name,bytes\na,1.711\n": "is not a whole number",
             "name,bytes\na,2.10135E+09\n": "may have been rounded",
@@ -80,7 +84,7 @@ class Tables(PlanTest):
             "name,bytes\nTotal bytes,2\na,1\nb,1\n": "is not the sum",
             "name,bytes\n#a,1\nb,1\n": ":2: the row could be a comment",
             f"name,bytes\n{'n' * 1024},1\n": "over 1023 bytes",
-            "name,bytes\na\0,1\n": "is not CSV",
+            "name,bytes\na\0,1\n": "it has a zero byte",
             "PK\3\4": "zip archive",
         }
         for content, phrase in mistakes.items():

@@ -89,7 +89,9 @@ char *csv_load(FILE *stream, const char **trouble)
     if (length >= 2 && (memcmp(text, "\xFF\xFE", 2) == 0 || memcmp(text, "\xFE\xFF", 2) == 0))
         text = from_utf16(text, &length, text[0] == '\xFF');
     if (!text || memchr(text, '\0', length)) {
-        *trouble = text ? "it is not CSV, safetensors or GGUF" : "the host has no memory left";
+        *trouble =
+            text ? "it is not CSV, safetensors or GGUF: it has a zero byte, which text has not"
+                 : "the host has no memory left";
         free(text);
         return NULL;
     }
@@ -171,13 +173,23 @@ static bool is_comment(const csv_reader *in, csv_row *row)
     return false;
 }
 
+/* What stands around a table that was copied from Markdown: ``` or ```csv. */
+static bool is_fence(const char *line)
+{
+    if (strncmp(line, "```", 3) != 0)
+        return false;
+    line += strspn(line, "`");
+    line += strspn(line, "abcdefghijklmnopqrstuvwxyzCSTV ");
+    return !*line || *line == '\n';
+}
+
 bool csv_next(csv_reader *in, csv_row *row)
 {
     row->count = 0;
     row->trouble = NULL;
     while (*in->at && !row->count && !row->trouble) {
         row->line = in->line + 1;
-        if (in->at[0] == '#' && is_comment(in, row))
+        if ((in->at[0] == '#' && is_comment(in, row)) || is_fence(in->at))
             in->at += strcspn(in->at, "\n");
         else
             take_row(in, row);

@@ -30,7 +30,7 @@ typedef struct csv_reader {
     size_t line; /* of `at`, from 0 */
 } csv_reader;
 
-/* False at the end. Passes over blank rows and comments, which start with '#'. */
+/* False at the end. Passes over blank rows, code fences, and comments, which start with '#'. */
 bool csv_next(csv_reader *in, csv_row *row);
 
 #endif

@@ -7,6 +7,7 @@
 enum {
     VALUE_ARRAY = 9,
     DEEPEST_ARRAY = 8,
+    MOST_HEADER_MIB = 256,
     MOST_DIMENSIONS = 4,
     DEFAULT_ALIGNMENT = 32,
     LEAST_KEY_BYTES = 13,
@@ -54,6 +55,9 @@ static bool has_left(cursor *in, uint64_t count, uint64_t each_bytes)
                "the file is truncated or damaged: its header, at byte %" PRIu64
                ", runs past its %" PRIu64 " bytes",
                in->at, in->file->bytes);
+    else if (count * each_bytes > ((uint64_t)MOST_HEADER_MIB << 20) - in->at)
+        REFUSE(in, "its header, at byte %" PRIu64 ", runs past %d MiB, the limit", in->at,
+               MOST_HEADER_MIB);
     return !in->failed;
 }
 
@@ -243,6 +247,8 @@ static bool read_header(model *out, const weight_file *file, shard which, void *
         REFUSE(&in, "general.alignment is %" PRIu64 ", not a power of two of 32 bits",
                in.alignment);
     size_t first = out->tensor_count;
+    if (has_left(&in, tensor_count, LEAST_TENSOR_BYTES) && tensor_count > MODEL_MOST_ITEMS - first)
+        REFUSE(&in, "there are over %d tensors, the limit", MODEL_MOST_ITEMS);
     for (; has_left(&in, tensor_count, LEAST_TENSOR_BYTES) && tensor_count > 0; tensor_count--)
         read_tensor(&in);
     if (in.failed)

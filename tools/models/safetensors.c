@@ -1,49 +1,14 @@
 /* Reads the headers of safetensors files, and the index of a sharded model. */
 #include <inttypes.h>
-#include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#include "parts.h"
+#include "json_file.h"
 
 enum {
-    LENGTH_BYTES = 8,
-    MOST_JSON_BYTES = 100000000 /* the format's own limit on a header */
+    LENGTH_BYTES = 8
 };
-
-typedef struct json_source {
-    FILE *stream;
-    uint64_t left_bytes;
-} json_source;
-
-static size_t feed(void *buffer, size_t bytes, void *state)
-{
-    json_source *source = state;
-    size_t got =
-        fread(buffer, 1, bytes < source->left_bytes ? bytes : source->left_bytes, source->stream);
-    source->left_bytes -= got;
-    return got;
-}
-
-/* It is parsed as it is read, so a false length allocates nothing. NULL on failure. */
-static json_t *load_object(model *out, const weight_file *file, uint64_t bytes, const char *what)
-{
-    if (bytes > MOST_JSON_BYTES) {
-        model_set_error(out, file->path, "the %s has %" PRIu64 " bytes, and the limit is %d", what,
-                        bytes, MOST_JSON_BYTES);
-        return NULL;
-    }
-    json_error_t error;
-    json_t *root = json_load_callback(feed, &(json_source){file->stream, bytes},
-                                      JSON_REJECT_DUPLICATES, &error);
-    if (json_is_object(root))
-        return root;
-    model_set_error(out, file->path, "the %s is not a valid JSON object%s%s", what,
-                    root ? "" : ": ", root ? "" : error.text);
-    json_decref(root);
-    return NULL;
-}
 
 /* 0 for a type that is newer than this reader. */
 static unsigned bits_of(const char *dtype)
@@ -142,7 +107,7 @@ static bool read_header(model *out, const weight_file *file, shard which, void *
                           "the file is truncated, or not safetensors: it has %" PRIu64
                           " bytes, and claims a header of %" PRIu64,
                           file->bytes, bytes);
-    json_t *header = load_object(out, file, bytes, "header");
+    json_t *header = json_file_load(out, file, bytes, "header");
     size_t first = out->tensor_count;
     bool ok = header != NULL;
     for (void *at = json_object_iter(header); ok && at; at = json_object_iter_next(header, at))
@@ -218,7 +183,7 @@ bool safetensors_read_index(model *out, const char *path)
     if (!weight_file_open(out, path, &file))
         return false;
     out->has_index = true;
-    json_t *root = load_object(out, &file, file.bytes, "index");
+    json_t *root = json_file_load(out, &file, file.bytes, "index");
     fclose(file.stream);
     if (!root)
         return false;
@@ -246,7 +211,7 @@ bool safetensors_index_lists(model *out, const char *index, const char *name, bo
     if (!stream)
         return MODEL_FAIL(out, index, "cannot read this index, which may list %.200s", name);
     weight_file file = {stream, index, (uint64_t)status.st_size};
-    json_t *root = load_object(out, &file, file.bytes, "index");
+    json_t *root = json_file_load(out, &file, file.bytes, "index");
     fclose(stream);
     if (!root)
         return false;

@@ -116,11 +116,32 @@ static const char *cell_of(const table *in, const csv_row *row, size_t field)
     return in->columns[field] < row->count ? row->cells[in->columns[field]] : "";
 }
 
-/* Passes over the header where it comes again, as in tables that were joined. */
+/* Before any row is parsed or kept. */
+static bool check_row_count(const table *in)
+{
+    csv_reader rows = in->body;
+    csv_row row;
+    for (size_t count = 0; csv_next(&rows, &row); count++)
+        if (count == MODEL_MOST_ITEMS)
+            return MODEL_FAIL(in->out, place_of(in, &row).text,
+                              "the table has over %d rows, the limit", MODEL_MOST_ITEMS);
+    return true;
+}
+
+/* Such as Markdown's |---|--:| under the header. */
+static bool is_rule(const csv_row *row)
+{
+    for (size_t i = 0; i < row->count; i++)
+        if (*row->cells[i] && (row->cells[i][strspn(row->cells[i], "-:=+")] || !row->cells[i][1]))
+            return false;
+    return true;
+}
+
+/* Passes over rules, and the header where it comes again, as in tables that were joined. */
 static bool next_row(const table *in, csv_reader *rows, csv_row *row)
 {
     while (csv_next(rows, row))
-        if (row->trouble || !is_heading(cell_of(in, row, BYTES), BYTES))
+        if (row->trouble || !(is_heading(cell_of(in, row, BYTES), BYTES) || is_rule(row)))
             return true;
     return false;
 }
@@ -215,7 +236,7 @@ static bool add_row(table *in, const csv_row *row, const csv_reader *rest)
     if (trouble)
         return MODEL_FAIL(out, where.text, "bytes \"%.100s\" of \"%.200s\" %s", cell, name,
                           trouble);
-    bool is_total = names_a_total(name);
+    bool is_total = strlen(name) <= MODEL_LONGEST_NAME_BYTES && names_a_total(name);
     if (bytes == out->bytes && (is_total || (!*name && may_be_bare_total(in, *rest))))
         return true;
     if (is_total)
@@ -266,7 +287,8 @@ bool table_read(model *out, const char *path, FILE *stream)
     char *store = malloc(strlen(text) + 1);
     table in = {.out = out, .path = path};
     bool ok = store ? find_layout(&in, (csv_reader){.at = text, .store = store}) &&
-                          choose_mark(&in, BYTES) && choose_mark(&in, COST) && read_rows(&in)
+                          check_row_count(&in) && choose_mark(&in, BYTES) &&
+                          choose_mark(&in, COST) && read_rows(&in)
                     : MODEL_FAIL_MEMORY(out, path);
     free(store);
     free(text);

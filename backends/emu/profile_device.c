@@ -139,11 +139,10 @@ static const char *read_switch(tonn_span value, uint32_t *out)
     return "is neither yes nor no";
 }
 
-/* "0-3, 6". With TONN_LINK_NONE it gives access, and otherwise that link. */
-static const char *read_peers(const tonn_emu_draft *draft, tonn_span value, tonn_link link)
+/* "0-3, 6". ends[i] becomes one past the last device of the longest range that starts at i, so
+ * that ranges which overlap cost no more than their text. */
+static const char *read_ranges(tonn_span value, size_t count, size_t *ends)
 {
-    size_t count = draft->machine->device_count;
-    tonn_emu_route *row = &draft->machine->routes[draft->ordinal * count];
     for (tonn_span item; tonn_span_split(&value, ",", &item);) {
         if (item.length == 0)
             continue;
@@ -155,16 +154,29 @@ static const char *read_peers(const tonn_emu_draft *draft, tonn_span value, tonn
             return "is not a list of devices such as 0-3, 6";
         if (last >= count)
             return "names a device that the profile does not have";
-        for (size_t to = (size_t)first; to <= last; to++) {
-            if (link == TONN_LINK_NONE)
-                row[to].can_access = true;
-            else if (row[to].link == TONN_LINK_NONE || row[to].link == link || to == draft->ordinal)
-                row[to].link = (uint8_t)link;
-            else
-                return "names a device to which an earlier line gives another link";
-        }
+        ends[first] = (size_t)tonn_max(ends[first], last + 1);
     }
     return NULL;
+}
+
+/* With TONN_LINK_NONE it gives access, and otherwise that link. */
+static const char *read_peers(const tonn_emu_draft *draft, tonn_span value, tonn_link link)
+{
+    size_t count = draft->machine->device_count, ends[TONN_EMU_MOST_DEVICES] = {0};
+    tonn_emu_route *row = &draft->machine->routes[draft->ordinal * count];
+    const char *trouble = read_ranges(value, count, ends);
+    for (size_t to = 0, end = 0; !trouble && to < count; to++) {
+        end = (size_t)tonn_max(end, ends[to]);
+        if (to >= end)
+            continue;
+        if (link == TONN_LINK_NONE)
+            row[to].can_access = true;
+        else if (row[to].link == TONN_LINK_NONE || to == draft->ordinal)
+            row[to].link = (uint8_t)link;
+        else
+            trouble = "names a device to which an earlier line gives another link";
+    }
+    return trouble;
 }
 
 static const char *read_value(tonn_emu_draft *draft, key_number key, tonn_span value)

@@ -147,10 +147,11 @@ bool tonn_span_is(tonn_span span, const char *word)
 
 size_t tonn_span_find(tonn_span span, const char *characters)
 {
-    size_t offset = 0;
-    while (offset < span.length && !(span.at[offset] && strchr(characters, span.at[offset])))
-        offset++;
-    return offset;
+    for (size_t offset = 0; offset < span.length; offset++)
+        for (const char *wanted = characters; *wanted; wanted++)
+            if (span.at[offset] == *wanted)
+                return offset;
+    return span.length;
 }
 
 bool tonn_span_split(tonn_span *rest, const char *separators, tonn_span *piece)

@@ -42,7 +42,14 @@ class Tables(PlanTest):
             self.assertEqual(self.layers(self.write(content.encode(encoding), "t")), [(name, 7)])
 
     def test_no_row_vanishes(self):
-        for names in ("вход середина выход", "#1 #2 #3", "a b ***", "``` --- ```b", "a b sum.0", "  "):
+        for names in (
+            "вход середина выход",
+            "#1 #2 #3",
+            "a b ***",
+            "``` --- ```b",
+            "a b sum.0",
+            "  ",
+        ):
             with self.subTest(names):
                 rows = list(zip(names.split(" "), (1, 1, 2)))
                 self.assertEqual(self.layers(self.table(*rows)), rows)

@@ -139,7 +139,7 @@ SEEDS = {
     "trace": lambda: texts(
         "a 1 4096 0\na 2 512 7 # a note\nf 1 7\n",
         'sep=;\n"a";1;4096.0;0\nf;1;0;\n',
-        *samples("examples/*.trace"),
+        *samples("examples/*.trace", "tests/tools/samples/*.trace"),
     ),
     "ledger": ledger_patches,
 }

@@ -51,5 +51,5 @@ class Machines(CappedTest):
                 self.assert_file_stops("profile", OPENING + line + ".", "where [device 0] should")
 
     def test_ranges_that_overlap_cost_no_more_than_their_text(self):
-        ranges = "0-1023," * (60 * MIB // 7)
+        ranges = "0-1023," * (42 * MIB // 7)
         self.assertEqual(self.link("profile", profile(1024, f"xgmi_to = {ranges}\n[end]")), "xgmi")

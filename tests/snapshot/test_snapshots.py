@@ -278,3 +278,11 @@ class Command(ConverterTest):
         (self.folder / "link").symlink_to("real.trace")
         self.execute(tree / "bin" / "tonnage-from-pytorch", self.source, "-o", "link")
         self.assertIn("f 0 0\n", (self.folder / "real.trace").read_text())
+
+    def test_the_trace_replays_and_is_refused_where_the_program_was(self):
+        oom = {"action": "oom", "size": 900 * MIB, "stream": 7, "frames": [frame("é.py", "a b")]}
+        data = snapshot([], [*SMALL["device_traces"][0], entry("alloc", 512, 200 * MIB), oom])
+        self.convert(self.write(pickle.dumps(data), "oom.pickle"), "-o", "oom.trace")
+        self.assertEqual(self.report("replay", "oom.trace")["peak_live_bytes"], 1100 * MIB)
+        done = self.tonnage("replay", "oom.trace", "-o", "budget=1GiB", code=1)
+        self.assertIn("cannot allocate 900 MiB on device 1", done.stderr)

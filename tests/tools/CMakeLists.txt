@@ -26,7 +26,7 @@ set(environment
   TEST_CMAKE=${CMAKE_COMMAND}
   TEST_CC=${CMAKE_C_COMPILER}
   TEST_SANITIZE=${TONNAGE_SANITIZE})
-foreach(name usage info replay recordings traces install check check_faults)
+foreach(name usage info replay recordings report traces install check check_faults)
   tonnage_test(command-${name} PLAIN ENVIRONMENT ${environment}
     COMMAND ${Python3_EXECUTABLE} -m unittest test_${name})
 endforeach()
@@ -38,6 +38,12 @@ endif()
 if(NOT TONNAGE_SANITIZE)
   tonnage_test(command-bare_build ENVIRONMENT ${environment}
     COMMAND ${Python3_EXECUTABLE} -m unittest test_bare_build)
+endif()
+# The page is the same from every build.
+if(NOT TONNAGE_SANITIZE)
+  tonnage_test(command-browser ENVIRONMENT ${environment}
+    COMMAND ${Python3_EXECUTABLE} -m unittest --verbose test_browser)
+  set_tests_properties(command-browser PROPERTIES SKIP_REGULAR_EXPRESSION "OK \\(skipped=")
 endif()
 
 # Whole checks, in settings that tests/conformance leaves out.

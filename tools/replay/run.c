@@ -116,19 +116,16 @@ static tonn_status free_block(runner *run, const trace_event *event)
     return tonn_free(run->streams[event->target], buffer);
 }
 
-static bool take_notes(runner *run, const trace_event *event, bool was_refused)
+static bool take_note(runner *run, const trace_event *event, tonn_buffer got)
 {
     tonn_stats stats;
-    if (!read_stats(run, trace_device_of(run->trace, event), &stats))
-        return false;
-    run->plan->event_notes[event - run->trace->events] =
-        (event_note){stats.reserved_bytes & INT64_MAX, was_refused};
-    if (event->kind != TRACE_ALLOCATE)
-        return true;
     tonn_buffer_info info = {.struct_size = sizeof info};
-    tonn_status status = tonn_buffer_describe(run->context, run->buffers[event->block], &info);
-    run->plan->block_notes[event->block] = (block_note){info.memory, info.offset};
-    return succeeds(run, status);
+    if (!read_stats(run, trace_device_of(run->trace, event), &stats) ||
+        !succeeds(run, tonn_buffer_describe(run->context, got, &info)))
+        return false;
+    run->plan->notes[event - run->trace->events] =
+        (event_note){stats.reserved_bytes, info.memory, info.offset};
+    return true;
 }
 
 /* Returns whether to go on. */
@@ -149,7 +146,8 @@ static bool play_event(runner *run, const trace_event *event)
     bool goes_on =
         succeeds_at(run, event, status) ||
         (event->kind == TRACE_REFUSED && is_refusal(status) && !run->plan->trial_selector);
-    if (run->plan->event_notes && !take_notes(run, event, status != TONN_OK))
+    if (run->plan->notes &&
+        !take_note(run, event, event->kind == TRACE_ALLOCATE ? run->buffers[event->block] : tried))
         return false;
     return tried.id ? succeeds_at(run, event, tonn_free(run->streams[event->target], tried))
                     : goes_on;

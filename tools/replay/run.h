@@ -6,14 +6,10 @@
 #include "stage.h"
 
 typedef struct event_note {
-    uint64_t reserved_bytes : 63; /* on its device, just after it */
-    uint64_t was_refused : 1;
-} event_note;
-
-typedef struct block_note {
-    const void *memory; /* these name a place only while the block is live */
+    uint64_t reserved_bytes; /* on its device, just after it */
+    const void *memory;      /* where the buffer lay, if it got one; else NULL */
     uint64_t offset;
-} block_note;
+} event_note;
 
 typedef struct run_plan {
     const stage *stage;
@@ -21,9 +17,7 @@ typedef struct run_plan {
     /* A budget to try on one device, after a run with the options' own budget has completed. */
     const char *trial_selector; /* NULL if there is none */
     uint64_t trial_bytes;
-    /* Both NULL, or to be filled for each event and each block that is played. */
-    event_note *event_notes;
-    block_note *block_notes;
+    event_note *notes; /* NULL, or one to fill for each event that is played */
 } run_plan;
 
 typedef struct run_result {

@@ -175,9 +175,9 @@ static exit_code adopt_recorded_devices(stage *set)
     return code;
 }
 
-bool stage_reads_from(const stage *set, const char *path)
+bool would_overwrite_trace(const request *asked, const char *path)
 {
-    const char *trace_path = set->asked->trace_path;
+    const char *trace_path = asked->trace_path;
     struct stat read, written;
     int error = strcmp(trace_path, "-") ? stat(trace_path, &read) : fstat(STDIN_FILENO, &read);
     return !error && S_ISREG(read.st_mode) && stat(path, &written) == 0 &&
@@ -201,7 +201,7 @@ static exit_code check_recording(const stage *set)
     for (char *rest = pairs, *value; code == EXIT_OK && (value = strsep(&rest, ";\n"));) {
         const char *key = strip(strsep(&value, "="));
         if (value && strcasecmp(key, "record") == 0 && strcmp(value = strip(value), "off") != 0 &&
-            stage_reads_from(set, value))
+            would_overwrite_trace(set->asked, value))
             code = complain("record=%s would overwrite the trace; name another file", value);
     }
     free(pairs);

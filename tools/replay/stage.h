@@ -19,8 +19,7 @@ typedef struct stage {
 exit_code stage_set(const request *asked, stage *out);
 void stage_end(stage *set);
 
-/* Whether writing to `path` would overwrite the trace. */
-bool stage_reads_from(const stage *set, const char *path);
+bool would_overwrite_trace(const request *asked, const char *path);
 
 /* Where each of the trace's devices runs in a context. */
 typedef struct casting {

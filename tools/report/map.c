@@ -1,0 +1,146 @@
+/* The address map: one long strip of bytes, wrapped into rows. */
+#include "../output.h"
+#include "html.h"
+#include "page.h"
+
+enum {
+    MOST_ROWS = 8,
+    WIDTH = 1000,
+    ROW_PITCH = 10,
+    ROW_HEIGHT = 8,
+    /* So that a small block which pins a large gap still shows. */
+    THINNEST = 1,
+    THINNEST_OUTLINED = 4,
+    MOST_MARKED_REGIONS = 400,
+    LONGEST_TIP_LABEL = 40
+};
+
+typedef struct strip {
+    FILE *page;
+    uint64_t row_bytes;
+} strip;
+
+static double width_of(const strip *map, uint64_t bytes)
+{
+    return WIDTH * (double)bytes / (double)map->row_bytes;
+}
+
+static int top_of(const strip *map, uint64_t address)
+{
+    return (int)(address / map->row_bytes) * ROW_PITCH;
+}
+
+/* The `d` of a path that covers those bytes. */
+static void put_outline(const strip *map, uint64_t start, uint64_t bytes)
+{
+    fputs(" d='", map->page);
+    while (bytes > 0) {
+        uint64_t into_row = start % map->row_bytes;
+        uint64_t part = bytes < map->row_bytes - into_row ? bytes : map->row_bytes - into_row;
+        double width = width_of(map, part) < THINNEST ? THINNEST : width_of(map, part);
+        fprintf(map->page, "M%.1f %dh%.1fv%dh-%.1fZ", width_of(map, into_row), top_of(map, start),
+                width, ROW_HEIGHT, width);
+        start += part;
+        bytes -= part;
+    }
+    fputc('\'', map->page);
+}
+
+static void draw_piece(const strip *map, const trace *played, const piece *part)
+{
+    FILE *page = map->page;
+    bool is_outlined = part->block_count == 1 && width_of(map, part->bytes) >= THINNEST_OUTLINED;
+    fprintf(page, "<path class='piece b%u%s'", (unsigned)part->band, is_outlined ? " wide" : "");
+    double filled = (double)part->live_bytes / (double)part->bytes;
+    if (filled < 0.9)
+        fprintf(page, " opacity=%.2f", 0.3 + 0.7 * filled);
+    put_outline(map, part->start, part->bytes);
+    fprintf(page, "><title>%s", format_size(part->live_bytes).text);
+    if (part->block_count > 1)
+        fprintf(page, " in %s, the first", format_count(part->block_count, "block").text);
+    fprintf(page, " from line %s", format_count(part->first->line, "").text);
+    const char *label = trace_text(played, played->extras[part->first->extras].label);
+    if (label) {
+        fputs(": ", page);
+        put_html_up_to(page, label, LONGEST_TIP_LABEL);
+    }
+    fputs("</title></path>\n", page);
+}
+
+static void draw_region_starts(const strip *map, const findings *found)
+{
+    fputs("<path class=region d='M0 0", map->page);
+    for (size_t i = 0; i < found->piece_count; i++) {
+        uint64_t start = found->pieces[i].region_start;
+        if (found->pieces[i].starts_region)
+            fprintf(map->page, "M%.1f %dv%d", width_of(map, start % map->row_bytes),
+                    top_of(map, start), ROW_HEIGHT);
+    }
+    fputs("'/>\n", map->page);
+}
+
+/* Round, so that the rows start at addresses that are easy to read. */
+static uint64_t row_bytes_for(uint64_t bytes)
+{
+    uint64_t least = (bytes - 1) / MOST_ROWS + 1, unit = 1;
+    while (unit * 8 <= least)
+        unit *= 2;
+    return (least + unit - 1) / unit * unit;
+}
+
+static void explain_map(FILE *page, const findings *found, bool marks_regions, bool shows_request)
+{
+    fputs("<p class=note>", page);
+    if (found->region_count > 1)
+        fprintf(page, "%s lie end to end%s, each up to its last live byte. ",
+                format_count(found->region_count, "driver allocation").text,
+                marks_regions ? " between the lines" : "");
+    fputs(found->run->remaps ? "A gap costs addresses, but its whole pages can move elsewhere."
+                             : "A gap stays reserved until its whole slab is free.",
+          page);
+    if (!found->run->remaps && found->reserved_bytes > found->map_bytes)
+        fprintf(page, " Not drawn: %s in empty slabs and in the free ends of others.",
+                format_size(found->reserved_bytes - found->map_bytes).text);
+    if (shows_request)
+        fputs(" The dashed box is the refused request, to scale.", page);
+    fputs("</p>\n", page);
+}
+
+void draw_map(FILE *page, const findings *found)
+{
+    fprintf(page,
+            "<p>At line %s, %s is live in %s, and %s is reserved. The largest gap in the map is "
+            "%s.</p>\n",
+            format_count(found->moment->line, "").text, format_size(found->live_bytes).text,
+            format_count(found->block_count, "block").text, format_size(found->reserved_bytes).text,
+            format_size(found->largest_gap_bytes).text);
+    bool shows_request = found->is_at_failure && found->moment->kind <= TRACE_REFUSED &&
+                         found->moment->bytes / 3 <= found->map_bytes;
+    uint64_t bytes = found->map_bytes + (shows_request ? found->moment->bytes : 0);
+    strip map = {page, row_bytes_for(bytes)};
+    int height = top_of(&map, bytes - 1) + ROW_HEIGHT;
+    fprintf(page,
+            "<div class=plot id=map><svg role=img aria-label='Live blocks by address' "
+            "viewBox='0 0 %d %d' preserveAspectRatio=none>\n<path class=cache",
+            WIDTH, height);
+    put_outline(&map, 0, found->map_bytes);
+    fputs("/>\n", page);
+    for (size_t i = 0; i < found->piece_count; i++)
+        draw_piece(&map, &found->stage->trace, &found->pieces[i]);
+    bool marks_regions = found->region_count <= MOST_MARKED_REGIONS;
+    if (marks_regions)
+        draw_region_starts(&map, found);
+    if (shows_request) {
+        fputs("<path class=request", page);
+        put_outline(&map, found->map_bytes, found->moment->bytes);
+        fprintf(page, "><title>%s refused</title></path>\n",
+                format_size(found->moment->bytes).text);
+    }
+    fputs("</svg>\n", page);
+    for (uint64_t start = 0; start < bytes; start += map.row_bytes)
+        fprintf(page, "<span class=y style='top:%.1f%%'>%s</span>",
+                100 * (top_of(&map, start) + ROW_HEIGHT / 2.0) / height,
+                start ? format_size(start).text : "0");
+    fputs("</div>\n", page);
+    explain_map(page, found, marks_regions, shows_request);
+}

@@ -86,7 +86,7 @@ class Browser:
         """The parameters of each such event since the page was opened."""
         return [event["params"] for event in self.events if event["method"] == method]
 
-    def open(self, path, width=1100, height=900, scheme="light"):
+    def open(self, path, width=1100, height=1200, scheme="light"):
         size = {"width": width, "height": height}
         self.call("Emulation.setDeviceMetricsOverride", deviceScaleFactor=1, mobile=False, **size)
         preference = {"name": "prefers-color-scheme", "value": scheme}

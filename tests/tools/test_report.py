@@ -21,7 +21,7 @@ LABELLED = recording(
 
 
 def random_trace(seed, event_count):
-    """Its text, the live bytes after each line, and (bytes, label) by line for the peak's blocks."""
+    """Its text, the live bytes after each line, and the peak's (bytes, label) by line."""
     draw, lines, levels, live, at_peak = random.Random(seed), [], [], {}, {}
     level = peak = 0
     for line in range(1, event_count + 1):
@@ -161,8 +161,10 @@ class Writing(CommandTest):
             self.assert_refused(["report", self.trace, "-o", page], "is the trace itself")
         with self.trace.open() as stdin:
             words = [COMMAND, "report", "-", "-o", self.trace]
-            done = subprocess.run(words, stdin=stdin, env=environment(), check=False)
-        self.assertEqual(done.returncode, 2)
+            done = subprocess.run(
+                words, stdin=stdin, capture_output=True, env=environment(), check=False
+            )
+        self.assertIn(b"is the trace itself", done.stderr)
         self.tonnage("report", self.trace, "-o", "a.html", TONNAGE_OPTIONS=f"record={self.trace}")
         self.assertEqual(self.trace.read_text(), "a 1 4096 0\n")
 

@@ -1,0 +1,99 @@
+"""What an earlier release wrote or read still means the same."""
+
+import fcntl
+import json
+import os
+import shutil
+import sys
+import unittest
+from pathlib import Path
+
+from command import GIB, MIB, CommandTest
+
+SAMPLES = Path(__file__).resolve().parent / "samples"
+
+
+class ConfigFile(CommandTest):
+    def test_version_1_opens(self):
+        report = self.report("info", TONNAGE_CONFIG=str(SAMPLES / "config-1.ini"))
+        keys = ("selector", "total_bytes", "budget_bytes", "pool")
+        self.assertEqual(
+            [tuple(device[key] for key in keys) for device in report["devices"]],
+            [("emu:0", 24 * GIB, 12 * GIB, "slabs"), ("emu:2", 8 * 10**9, 1.5 * GIB, "slabs")],
+        )
+
+    def test_a_newer_version_is_refused(self):
+        newer = (SAMPLES / "config-1.ini").read_text().replace("version = 1", "version = 2")
+        path = self.write(newer, "newer.ini")
+        self.assert_refused(("info",), ":2: ", "use a newer tonnage", TONNAGE_CONFIG=str(path))
+
+
+class PlanJson(CommandTest):
+    def assert_keeps(self, now, then, where="the plan"):
+        """Fields may be added, and messages reworded."""
+        self.assertIs(type(now), type(then), where)
+        if isinstance(then, dict):
+            for key in then:
+                self.assertIn(key, now, where)
+                self.assert_keeps(now[key], then[key], key)
+        elif isinstance(then, list):
+            self.assertEqual(len(now), len(then), where)
+            for new_item, old_item in zip(now, then):
+                self.assert_keeps(new_item, old_item, where)
+        elif where != "message":
+            self.assertEqual(now, then, where)
+
+    def test_every_field_of_version_1_is_still_written(self):
+        shutil.copy(SAMPLES / "layers-1.csv", self.folder)
+        for name, code, words in (
+            ("plan-1.json", 0, ("emu.devices=2x3GiB", "--fastest")),
+            ("plan-1-refused.json", 1, ("emu.devices=2GiB",)),
+        ):
+            report = self.report("plan", "layers-1.csv", "-o", *words, code=code)
+            self.assert_keeps(report, json.loads((SAMPLES / name).read_text()))
+
+
+@unittest.skipIf(sys.byteorder != "little", "a ledger is in its machine's byte order")
+class Ledger(CommandTest):
+    """Programs with different releases share a ledger, so its layout goes with its version."""
+
+    VERSION_AT = 16
+    FIRST_SEATS = (1, 257)  # the locks of the two devices' first holders
+
+    def setUp(self):
+        super().setUp()
+        self.options = (
+            "-o",
+            f"backend=emu;budget.shared_folder={self.folder};budget.shared=team;"
+            "budget.shared_limit=64MiB",
+        )
+        path = self.folder / f"tonnage-{os.geteuid()}-team.ledger"
+        self.ledger = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+        self.addCleanup(os.close, self.ledger)
+        for line in (SAMPLES / "ledger-1.txt").read_text().splitlines():
+            if not line.startswith("#"):
+                offset, digits = line.split()
+                os.pwrite(self.ledger, bytes.fromhex(digits), int(offset))
+        for lock in self.FIRST_SEATS:
+            fcntl.lockf(self.ledger, fcntl.LOCK_EX, 1, lock)
+
+    def replay(self, size):
+        return ("replay", self.write(f"a 1 {size} 0\n"), *self.options)
+
+    def test_version_1_is_read_and_its_holder_respected(self):
+        self.assertEqual(
+            [
+                (each["device"], each["limit_bytes"], holder["program"], holder["held_bytes"])
+                for each in self.report("top", *self.options)["budgets"]
+                for holder in each["holders"]
+            ],
+            [(f"emu:{i}", 64 * MIB, "train", 48 * MIB) for i in (0, 1)],
+        )
+        self.assertTrue(self.report(*self.replay(16 * MIB))["fits"])
+        refusal = self.report(*self.replay(18 * MIB), code=1)["refusal"]
+        self.assertRegex(refusal["message"], "train.* holds 48 MiB")
+
+    def test_a_newer_version_is_refused(self):
+        os.pwrite(self.ledger, b"\2", self.VERSION_AT)
+        for words in (("top", *self.options), self.replay(1)):
+            self.assert_refused(words, "has format 2 and this library has format 1")

@@ -5,7 +5,7 @@ tonnage_add_backend(emu
   emu/pages.c emu/paste.c emu/peers.c emu/plugin.c emu/profile.c emu/profile_device.c emu/stream.c
   emu/text_file.c emu/topology.c emu/work.c
   # Its own copy of these stateless parsers, so that its files spell sizes as the options do.
-  ../core/base/text.c ../core/config/lines.c ../core/config/sizes.c)
+  ../core/base/text.c ../core/config/lines.c ../core/config/sizes.c ../core/config/text_load.c)
 target_include_directories(tonnage-emu PRIVATE ../core)
 target_link_libraries(tonnage-emu PRIVATE Threads::Threads)
 tonnage_ship_backend(emu)

@@ -17,6 +17,7 @@
 #include "config/lines.h"
 #include "config/sizes.h"
 #include "config/table.h"
+#include "config/text_load.h"
 
 enum {
     /* A new option takes no new version. New syntax, or a new meaning for an option, does. */
@@ -128,39 +129,23 @@ static tonn_status refuse_file(const char *path, const char *trouble)
                      TONN_QUOTE(tonn_span_of(path)), trouble);
 }
 
-/* `buffer` holds one byte more than the limit, to tell a file that passes it. */
-static tonn_status read_whole(const char *path, char *buffer, size_t *length)
+static tonn_status load(const char *path, char **text)
 {
     FILE *stream = fopen(path, "rb");
-    int error = stream ? 0 : errno;
-    if (stream) {
-        *length = fread(buffer, 1, TONN_CONFIG_MOST_BYTES + 1, stream);
-        error = ferror(stream) ? errno : 0;
+    int error = stream ? tonn_text_load(stream, TONN_CONFIG_MOST_BYTES, text) : errno;
+    if (stream)
         fclose(stream);
-    }
     if (error == ENOMEM)
         return TONN_FAIL_HOST_MEMORY("the config file");
-    if (error)
-        return refuse_file(path, strerror(error));
-    if (*length > TONN_CONFIG_MOST_BYTES)
+    if (error == EFBIG)
         return refuse_file(path, "it is larger than the limit of 1 MiB");
-    return TONN_OK;
-}
-
-static bool starts_with(tonn_span text, const char *mark)
-{
-    return text.length >= strlen(mark) && memcmp(text.at, mark, strlen(mark)) == 0;
+    if (error == EILSEQ)
+        return refuse_file(path, "it is binary, or UTF-16 with no mark; save it as UTF-8 text");
+    return *text ? TONN_OK : refuse_file(path, strerror(error));
 }
 
 static tonn_status parse(reader *file)
 {
-    tonn_span text = file->rest;
-    if (starts_with(text, "\xFF\xFE") || starts_with(text, "\xFE\xFF"))
-        return refuse_file(file->path, "it is UTF-16; save it as UTF-8");
-    if (memchr(text.at, '\0', text.length))
-        return refuse_file(file->path, "it is binary or UTF-16; save it as UTF-8 text");
-    if (starts_with(text, "\xEF\xBB\xBF"))
-        file->rest = tonn_span_from(text, 3);
     int result = ini_parse_stream(feed_line, file, take_pair, file);
     if (file->status != TONN_OK || result == 0)
         return file->status;
@@ -171,14 +156,11 @@ static tonn_status parse(reader *file)
 
 tonn_status tonn_config_file_read(const char *path, tonn_config_visitor visit, void *argument)
 {
-    char *buffer = malloc(TONN_CONFIG_MOST_BYTES + 1);
-    if (!buffer)
-        return TONN_FAIL_HOST_MEMORY("the config file");
-    reader file = {.path = path, .visit = visit, .argument = argument, .rest = {buffer, 0}};
-    tonn_status status = read_whole(path, buffer, &file.rest.length);
+    char *text = NULL;
+    tonn_status status = load(path, &text);
     if (status == TONN_OK)
-        status = parse(&file);
-    free(buffer);
+        status = parse(&(reader){path, visit, argument, .rest = tonn_span_of(text)});
+    free(text);
     return status;
 }
 

@@ -78,10 +78,17 @@ Test(files, a_bad_line_is_refused_with_its_number)
     }
 }
 
-Test(files, a_file_that_is_not_utf8_text_is_refused_as_such)
+Test(files, utf16_is_read_in_either_byte_order)
 {
-    use_config_bytes("\xFF\xFE#\0\n\0", 6);
-    EXPECT_REFUSAL(NULL, "it is UTF-16");
+    /* log=/, a pair of surrogates, and half of one */
+    use_config_bytes("\xFF\xFEl\0o\0g\0=\0/\0\x3D\xD8\x80\xDE\x3D\xD8", 18);
+    cr_expect_str_eq(tonn_options_text(load(NULL), "log"), "/\xF0\x9F\x9A\x80\xEF\xBF\xBD");
+    use_config_bytes("\xFE\xFF\0l\0o\0g\0=\0/\0\xE9\0\r\0\n", 18);
+    cr_expect_str_eq(tonn_options_text(load(NULL), "log"), "/\xC3\xA9");
+}
+
+Test(files, a_file_that_is_not_text_is_refused_as_such)
+{
     use_config_bytes("budget=1G\0B\n", 12);
     EXPECT_REFUSAL(NULL, "binary");
 }

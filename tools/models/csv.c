@@ -1,69 +1,15 @@
 #include "csv.h"
 
 #include <errno.h>
-#include <stdint.h>
-#include <stdlib.h>
 #include <string.h>
 
-static char *read_all(FILE *stream, size_t *length, const char **trouble)
-{
-    char *text = NULL;
-    *length = 0;
-    for (size_t capacity = 1 << 16; !*trouble; capacity *= 2) {
-        char *larger = realloc(text, capacity + 2);
-        if (!larger) {
-            *trouble = "the host has no memory left";
-            break;
-        }
-        text = larger;
-        *length += fread(text + *length, 1, capacity + 1 - *length, stream);
-        if (ferror(stream))
-            *trouble = strerror(errno);
-        else if (*length > CSV_MOST_BYTES)
-            *trouble = "it is not safetensors or GGUF, and is over 128 MiB, the limit for CSV";
-        else if (*length <= capacity)
-            return text;
-    }
-    free(text);
-    return NULL;
-}
+#include "config/text_load.h"
 
-static size_t put_utf8(char *out, uint32_t code)
-{
-    static const unsigned leads[] = {0, 0xC0, 0xE0, 0xF0};
-    size_t more = (size_t)(code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    out[0] = (char)(leads[more] | code >> 6 * more);
-    for (size_t i = 1; i <= more; i++)
-        out[i] = (char)(0x80 | (code >> 6 * (more - i) & 0x3F));
-    return more + 1;
-}
-
-/* Takes over `text`. `high` is which byte of a unit is its high one. */
-static char *from_utf16(char *text, size_t *length, size_t high)
-{
-    const unsigned char *in = (const unsigned char *)text;
-    char *out = malloc(*length / 2 * 3 + 1);
-    size_t used = 0;
-    for (size_t i = 0; out && i + 1 < *length; i += 2) {
-        uint32_t code = (uint32_t)in[i + high] << 8 | in[i + 1 - high];
-        if (code >> 10 == 0xD800 >> 10 && i + 3 < *length && in[i + 2 + high] >> 2 == 0xDC >> 2) {
-            i += 2;
-            code = 0x10000 + ((code & 0x3FF) << 10 | (in[i + high] & 3U) << 8 | in[i + 1 - high]);
-        }
-        used += put_utf8(out + used, code);
-    }
-    free(text);
-    *length = used;
-    return out;
-}
-
-/* Drops the byte order mark, and makes line ends "\n" and no-break spaces plain ones. */
-static void normalize(char *text, size_t length)
+/* Makes line ends "\n", and no-break spaces plain ones. */
+static void normalize(char *text)
 {
     char *out = text;
-    const char *end = text + length;
-    text[length] = '\0';
-    for (const char *in = text + (strncmp(text, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0); in < end; in++) {
+    for (const char *in = text; *in; in++) {
         size_t space = strncmp(in, "\xC2\xA0", 2) == 0       ? 2
                        : strncmp(in, "\xE2\x80\xAF", 3) == 0 ? 3
                                                              : 0;
@@ -79,23 +25,22 @@ static void normalize(char *text, size_t length)
     *out = '\0';
 }
 
+static const char *words_for(int error)
+{
+    if (error == EFBIG)
+        return "it is not safetensors or GGUF, and is over 128 MiB, the limit for CSV";
+    if (error == EILSEQ)
+        return "it is not safetensors or GGUF, and it has a zero byte, so it is not CSV";
+    return error == ENOMEM ? "the host has no memory left" : strerror(error);
+}
+
 char *csv_load(FILE *stream, const char **trouble)
 {
-    size_t length;
-    *trouble = NULL;
-    char *text = read_all(stream, &length, trouble);
-    if (!text)
-        return NULL;
-    if (length >= 2 && (memcmp(text, "\xFF\xFE", 2) == 0 || memcmp(text, "\xFE\xFF", 2) == 0))
-        text = from_utf16(text, &length, text[0] == '\xFF');
-    if (!text || memchr(text, '\0', length)) {
-        *trouble =
-            text ? "it is not CSV, safetensors or GGUF: it has a zero byte, which text has not"
-                 : "the host has no memory left";
-        free(text);
-        return NULL;
-    }
-    normalize(text, length);
+    char *text;
+    int error = tonn_text_load(stream, CSV_MOST_BYTES, &text);
+    *trouble = error ? words_for(error) : NULL;
+    if (text)
+        normalize(text);
     return text;
 }
 

@@ -6,6 +6,7 @@
 
 #include "../output.h"
 #include "calls.h"
+#include "casting.h"
 
 enum {
     EVENTS_PER_PROGRESS = 1024
@@ -70,8 +71,9 @@ static bool open_context(runner *run)
     /* The other options are known to be good, so the budget is below pool.reserve. */
     if (plan->trial_selector && status == TONN_BAD_CONFIG)
         return fail(run, EXIT_DOES_NOT_FIT, NULL, tonn_last_error());
-    return succeeds(run, status) && (stage_cast(plan->stage, run->context, &run->cast) ||
-                                     fail(run, EXIT_TROUBLE, NULL, run->cast.trouble));
+    return succeeds(run, status) &&
+           (cast_devices(run->trace, plan->stage->asked->device, run->context, &run->cast) ||
+            fail(run, EXIT_TROUBLE, NULL, run->cast.trouble));
 }
 
 static bool read_stats(runner *run, size_t device, tonn_stats *out)

@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "../output.h"
+#include "casting.h"
 
 #define GIB (UINT64_C(1) << 30)
 #define LEAST_ROOMY_BYTES (80 * GIB)
@@ -32,14 +33,6 @@ static const trace_device *device_with_index(const trace *played, size_t index)
         if (played->devices[i].index == index)
             return &played->devices[i];
     return NULL;
-}
-
-static size_t recorded_device_count(const trace *played)
-{
-    size_t count = 0;
-    for (size_t i = 0; i < played->device_count; i++)
-        count = played->devices[i].index < count ? count : played->devices[i].index + 1;
-    return count;
 }
 
 /* As recorded; or, where that is not known or not the question, roomy enough that the size is not
@@ -165,7 +158,7 @@ static exit_code adopt_recorded_devices(stage *set)
         return complain("%s", tonn_last_error());
     casting cast;
     exit_code code = EXIT_OK;
-    if (!stage_cast(set, context, &cast))
+    if (!cast_devices(&set->trace, set->asked->device, context, &cast))
         code = complain("%s", cast.trouble);
     else if (!user_gives_machine(context))
         code = write_profile(set);
@@ -239,56 +232,4 @@ void stage_end(stage *set)
     free(set->defaults);
     free(set->overrides);
     trace_free(&set->trace);
-}
-
-static size_t most_interesting(const trace *played)
-{
-    size_t best = 0;
-    for (size_t i = 1; i < played->device_count; i++) {
-        const trace_device *device = &played->devices[i], *rival = &played->devices[best];
-        if (device->last_refused_line != rival->last_refused_line
-                ? device->last_refused_line > rival->last_refused_line
-                : device->peak_live_bytes > rival->peak_live_bytes)
-            best = i;
-    }
-    return best;
-}
-
-static size_t rank_of(const trace *played, size_t place)
-{
-    size_t rank = 0;
-    for (size_t i = 0; i < played->device_count; i++)
-        rank += played->devices[i].index < played->devices[place].index;
-    return rank;
-}
-
-#define REFUSE_CAST(out, ...) (snprintf((out)->trouble, sizeof(out)->trouble, __VA_ARGS__), false)
-
-bool stage_cast(const stage *set, tonn_context *context, casting *out)
-{
-    const trace *played = &set->trace;
-    size_t count = tonn_device_count(context);
-    if (count == 0)
-        return REFUSE_CAST(out, "there is no device to replay on: tonnage info says why, and -o "
-                                "backend=emu emulates one");
-    if (count < played->device_count)
-        return REFUSE_CAST(out, "the trace uses %zu devices, but the options give only %zu",
-                           played->device_count, count);
-    bool keeps_indexes = recorded_device_count(played) <= count;
-    for (size_t i = 0; i < played->device_count; i++)
-        out->devices[i] =
-            tonn_device_at(context, keeps_indexes ? played->devices[i].index : rank_of(played, i));
-    out->reported = most_interesting(played);
-    const char *selector = set->asked->device;
-    if (!selector)
-        return true;
-    tonn_device *named;
-    if (tonn_device_find(context, selector, &named) != TONN_OK)
-        return REFUSE_CAST(out, "%s", tonn_last_error());
-    if (played->device_count == 1)
-        out->devices[0] = named;
-    for (out->reported = 0; out->reported < played->device_count; out->reported++)
-        if (out->devices[out->reported] == named)
-            return true;
-    return REFUSE_CAST(out, "the trace uses several devices, and %.200s is none of them", selector);
 }

@@ -1,4 +1,4 @@
-/* Reads a trace, and works out the options and the devices that it runs with. */
+/* Reads a trace, and works out the options that it runs with. */
 #ifndef TONNAGE_TOOLS_STAGE_H
 #define TONNAGE_TOOLS_STAGE_H
 
@@ -20,14 +20,5 @@ exit_code stage_set(const request *asked, stage *out);
 void stage_end(stage *set);
 
 bool would_overwrite_trace(const request *asked, const char *path);
-
-/* Where each of the trace's devices runs in a context. */
-typedef struct casting {
-    tonn_device *devices[TRACE_MOST_DEVICES];
-    size_t reported; /* the one that --device names, or else the one of most interest */
-    char trouble[1024];
-} casting;
-
-bool stage_cast(const stage *set, tonn_context *context, casting *out);
 
 #endif

@@ -1,13 +1,15 @@
 # The plugins. Each is built when its SDK is found, and configure says which are.
 
 tonnage_add_backend(emu
-  common/thread.c emu/backing.c emu/device.c emu/event.c emu/machine.c emu/memory.c emu/owners.c
-  emu/pages.c emu/paste.c emu/peers.c emu/plugin.c emu/profile.c emu/profile_device.c emu/stream.c
-  emu/text_file.c emu/topology.c emu/work.c
-  # Its own copy of these stateless parsers, so that its files spell sizes as the options do.
-  ../core/base/text.c ../core/config/lines.c ../core/config/sizes.c ../core/config/text_load.c)
+  common/thread.c emu/allowance.c emu/backing.c emu/clock.c emu/device.c emu/event.c emu/faults.c
+  emu/guard.c emu/machine.c emu/memory.c emu/owners.c emu/pages.c emu/paste.c emu/peers.c
+  emu/plugin.c emu/poison.c emu/profile.c emu/profile_device.c emu/sanitizer.c emu/schedule.c
+  emu/stream.c emu/text_file.c emu/topology.c emu/work.c emu/zones.c
+  # Its own copy of these stateless parsers, so that it reads values as the core checks them.
+  ../core/base/text.c ../core/config/emulation.c ../core/config/lines.c ../core/config/sizes.c
+  ../core/config/text_load.c)
 target_include_directories(tonnage-emu PRIVATE ../core)
-target_link_libraries(tonnage-emu PRIVATE Threads::Threads)
+target_link_libraries(tonnage-emu PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 tonnage_ship_backend(emu)
 message(STATUS "tonnage: building the emu plugin")
 

@@ -96,6 +96,11 @@ bool tonn_emu_space_disable(void *address, uint64_t bytes)
     return true;
 }
 
+bool tonn_emu_forget(void *address, uint64_t bytes)
+{
+    return madvise(address, bytes, MADV_DONTNEED) == 0;
+}
+
 uint64_t tonn_emu_physical_bytes(void)
 {
     long pages = sysconf(_SC_PHYS_PAGES);

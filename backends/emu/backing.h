@@ -19,6 +19,9 @@ void tonn_emu_space_destroy(void *base, uint64_t bytes);
 bool tonn_emu_space_enable(void *address, uint64_t bytes);
 bool tonn_emu_space_disable(void *address, uint64_t bytes);
 
+/* Gives back the memory of whole host pages, which then read as zeros. */
+bool tonn_emu_forget(void *address, uint64_t bytes);
+
 /* How much physical memory the host has. */
 uint64_t tonn_emu_physical_bytes(void);
 

@@ -2,9 +2,14 @@
 #ifndef TONN_EMU_DEVICE_H
 #define TONN_EMU_DEVICE_H
 
+#include "faults.h"
+#include "guard.h"
 #include "machine.h"
 #include "owners.h"
 #include "pages.h"
+#include "poison.h"
+#include "sanitizer.h"
+#include "schedule.h"
 
 #include <stdatomic.h>
 #include <tonnage/backend.h>
@@ -17,6 +22,7 @@ struct tonn_driver_device {
     size_t ordinal;
     const tonn_emu_model *model;
     _Atomic uint64_t used_bytes;
+    _Atomic uint64_t operation_count; /* counted only if there are faults */
     tonn_emu_page_table pages;
 };
 
@@ -24,6 +30,12 @@ struct tonn_driver {
     tonn_emu_machine machine;
     atomic_bool *enabled; /* for each of the machine's routes */
     tonn_emu_owners owners;
+    /* Each is null unless the options ask for it. */
+    tonn_emu_faults *faults;
+    tonn_emu_schedule *schedule;
+    tonn_emu_poison *poison;
+    tonn_emu_guard *guard;
+    tonn_emu_sanitizer sanitizer; /* looked for only with one of the last two */
     tonn_driver_device devices[];
 };
 
@@ -38,7 +50,7 @@ void tonn_emu_device_close(tonn_driver_device *device);
 void tonn_emu_device_native(tonn_driver_device *device, void **native_device,
                             void **native_context);
 
-/* Takes from the capacity, or fails with TONN_OUT_OF_MEMORY. */
+/* Takes from the capacity, or fails with TONN_OUT_OF_MEMORY or TONN_DEVICE_LOST. */
 tonn_status tonn_emu_charge(tonn_driver_device *device, uint64_t bytes);
 void tonn_emu_refund(tonn_driver_device *device, uint64_t bytes);
 

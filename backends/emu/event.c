@@ -2,12 +2,19 @@
  * so only a timed one on a busy stream gives the worker anything to do. */
 #include "event.h"
 
+#include "clock.h"
+#include "device.h"
 #include "stream.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <time.h>
+
+/* The pool polls in passing, as it looks for finished work. A host that waits polls again and
+ * again. */
+enum {
+    WAITING_POLLS = 8
+};
 
 /* The caller and each queued task hold a reference. time_ns is set before the ticket is reached. */
 struct tonn_driver_event {
@@ -15,6 +22,9 @@ struct tonn_driver_event {
     tonn_driver_stream *stream;
     uint64_t ticket;
     int64_t time_ns;
+    /* Where work is delayed: the polls since the schedule had this many tasks. */
+    _Atomic uint64_t polled_task_count;
+    atomic_uint poll_count;
 };
 
 typedef struct {
@@ -22,20 +32,14 @@ typedef struct {
     tonn_driver_event *event;
 } event_task;
 
-/* The gate is itself the task that waits for it; `lock` guards `open`. */
+/* The gate is itself the task that waits for it; `open` changes under `lock`. */
 struct tonn_driver_gate {
     tonn_emu_task task;
+    tonn_driver_stream *stream;
     pthread_mutex_t lock;
     pthread_cond_t opened;
-    bool open;
+    atomic_bool open;
 };
-
-static int64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
 
 void tonn_emu_event_release(tonn_driver_event *event)
 {
@@ -48,7 +52,7 @@ void tonn_emu_event_release(tonn_driver_event *event)
 static void run_stamp(tonn_emu_task *task)
 {
     tonn_driver_event *event = ((event_task *)task)->event;
-    event->time_ns = now_ns();
+    event->time_ns = tonn_emu_now_ns();
     tonn_emu_event_release(event);
 }
 
@@ -57,6 +61,17 @@ static void run_wait(tonn_emu_task *task)
     tonn_driver_event *event = ((event_task *)task)->event;
     tonn_emu_stream_await(event->stream, event->ticket);
     tonn_emu_event_release(event);
+}
+
+static bool is_wait_over(const tonn_emu_task *task)
+{
+    const tonn_driver_event *event = ((const event_task *)task)->event;
+    return tonn_emu_stream_reached(event->stream, event->ticket);
+}
+
+static tonn_status check_alive(const tonn_driver_stream *stream)
+{
+    return tonn_emu_check_alive(tonn_emu_stream_device(stream));
 }
 
 static tonn_status queue_for_event(tonn_driver_stream *stream, tonn_emu_task task,
@@ -77,6 +92,9 @@ static tonn_status queue_for_event(tonn_driver_stream *stream, tonn_emu_task tas
 
 tonn_status tonn_emu_event_record(tonn_driver_stream *stream, bool timed, tonn_driver_event **out)
 {
+    tonn_status status = check_alive(stream);
+    if (status != TONN_OK)
+        return status;
     tonn_driver_event *event = malloc(sizeof *event);
     if (!event)
         return tonn_emu_stream_no_memory(stream, "an event");
@@ -85,10 +103,9 @@ tonn_status tonn_emu_event_record(tonn_driver_stream *stream, bool timed, tonn_d
     tonn_emu_stream_retain(stream);
 
     if (timed && tonn_emu_stream_reached(stream, event->ticket)) {
-        event->time_ns = now_ns();
+        event->time_ns = tonn_emu_now_ns();
     } else if (timed) {
-        tonn_status status =
-            queue_for_event(stream, (tonn_emu_task){.run = run_stamp}, event, &event->ticket);
+        status = queue_for_event(stream, (tonn_emu_task){.run = run_stamp}, event, &event->ticket);
         if (status != TONN_OK) {
             tonn_emu_event_release(event);
             return status;
@@ -98,30 +115,51 @@ tonn_status tonn_emu_event_record(tonn_driver_stream *stream, bool timed, tonn_d
     return TONN_OK;
 }
 
+static void note_poll(tonn_driver_event *event)
+{
+    const tonn_emu_schedule *schedule = tonn_emu_stream_device(event->stream)->driver->schedule;
+    if (!schedule)
+        return;
+    uint64_t task_count = schedule->task_count;
+    if (atomic_exchange(&event->polled_task_count, task_count) != task_count)
+        event->poll_count = 0;
+    if (++event->poll_count == WAITING_POLLS)
+        tonn_emu_stream_hurry(event->stream, event->ticket);
+}
+
 tonn_status tonn_emu_event_query(tonn_driver_event *event, bool *done)
 {
     *done = tonn_emu_stream_reached(event->stream, event->ticket);
-    return TONN_OK;
+    if (!*done)
+        note_poll(event);
+    return check_alive(event->stream);
 }
 
 tonn_status tonn_emu_event_sync(tonn_driver_event *event)
 {
     tonn_emu_stream_await(event->stream, event->ticket);
-    return TONN_OK;
+    return check_alive(event->stream);
 }
 
 tonn_status tonn_emu_event_elapsed_ms(tonn_driver_event *start, tonn_driver_event *end, double *out)
 {
     *out = (double)(end->time_ns - start->time_ns) / 1e6;
-    return TONN_OK;
+    return check_alive(end->stream);
 }
 
 tonn_status tonn_emu_stream_wait_event(tonn_driver_stream *stream, tonn_driver_event *event)
 {
-    if (event->stream == stream || tonn_emu_stream_reached(event->stream, event->ticket))
-        return TONN_OK;
-    return queue_for_event(stream, (tonn_emu_task){.run = run_wait, .may_stall = true}, event,
-                           NULL);
+    tonn_status status = check_alive(stream);
+    if (status != TONN_OK || event->stream == stream ||
+        tonn_emu_stream_reached(event->stream, event->ticket))
+        return status;
+    const tonn_emu_task wait = {.run = run_wait, .is_ready = is_wait_over, .may_stall = true};
+    return queue_for_event(stream, wait, event, NULL);
+}
+
+static bool is_gate_open(const tonn_emu_task *task)
+{
+    return ((const tonn_driver_gate *)task)->open;
 }
 
 static void run_gate(tonn_emu_task *task)
@@ -137,13 +175,18 @@ static void run_gate(tonn_emu_task *task)
 
 tonn_status tonn_emu_gate_create(tonn_driver_stream *stream, tonn_driver_gate **out)
 {
+    tonn_status status = check_alive(stream);
+    if (status != TONN_OK)
+        return status;
     tonn_driver_gate *gate = malloc(sizeof *gate);
     if (!gate)
         return tonn_emu_stream_no_memory(stream, "a gate");
-    *gate = (tonn_driver_gate){.task = {.run = run_gate, .may_stall = true},
-                               .lock = PTHREAD_MUTEX_INITIALIZER,
-                               .opened = PTHREAD_COND_INITIALIZER};
-    tonn_status status = tonn_emu_stream_submit(stream, &gate->task, NULL);
+    *gate =
+        (tonn_driver_gate){.task = {.run = run_gate, .is_ready = is_gate_open, .may_stall = true},
+                           .stream = stream,
+                           .lock = PTHREAD_MUTEX_INITIALIZER,
+                           .opened = PTHREAD_COND_INITIALIZER};
+    status = tonn_emu_stream_submit(stream, &gate->task, NULL);
     if (status != TONN_OK) {
         free(gate);
         return status;
@@ -158,5 +201,6 @@ void tonn_emu_gate_open(tonn_driver_gate *gate)
     pthread_mutex_lock(&gate->lock);
     gate->open = true;
     pthread_cond_signal(&gate->opened);
+    tonn_emu_stream_hurry(gate->stream, 0);
     pthread_mutex_unlock(&gate->lock);
 }

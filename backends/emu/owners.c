@@ -6,11 +6,7 @@
 #include <search.h>
 #include <stdlib.h>
 
-typedef struct {
-    uintptr_t start;
-    uintptr_t end;
-    const tonn_driver_device *device;
-} holding;
+typedef tonn_emu_holding holding;
 
 /* Ranges that overlap are equal, so a search for one byte finds the range around it. */
 static int compare(const void *first, const void *second)
@@ -21,7 +17,7 @@ static int compare(const void *first, const void *second)
 
 static holding *find(const tonn_emu_owners *owners, const void *address)
 {
-    holding byte = {(uintptr_t)address, (uintptr_t)address + 1, NULL};
+    holding byte = {.start = (uintptr_t)address, .end = (uintptr_t)address + 1};
     holding *const *node = tfind(&byte, &owners->tree, compare);
     return node ? *node : NULL;
 }
@@ -39,13 +35,15 @@ void tonn_emu_owners_destroy(tonn_emu_owners *owners)
     pthread_rwlock_destroy(&owners->lock);
 }
 
-bool tonn_emu_owners_add(const tonn_driver_device *device, const void *base, uint64_t bytes)
+bool tonn_emu_owners_add(const tonn_driver_device *device, const void *base, uint64_t bytes,
+                         bool is_managed)
 {
     tonn_emu_owners *owners = &device->driver->owners;
     holding *held = malloc(sizeof *held);
     if (!held)
         return false;
-    *held = (holding){(uintptr_t)base, (uintptr_t)base + bytes, device};
+    uintptr_t end = (uintptr_t)base + bytes;
+    *held = (holding){(uintptr_t)base, end, device, is_managed, end};
     pthread_rwlock_wrlock(&owners->lock);
     bool is_added = tsearch(held, &owners->tree, compare) != NULL;
     pthread_rwlock_unlock(&owners->lock);
@@ -64,11 +62,20 @@ void tonn_emu_owners_remove(const tonn_driver_device *device, const void *base)
     pthread_rwlock_unlock(&owners->lock);
 }
 
-const tonn_driver_device *tonn_emu_owner_of(tonn_driver *driver, const void *address)
+void tonn_emu_owners_set_shared(tonn_driver *driver, const void *buffer, uint64_t bytes)
+{
+    pthread_rwlock_wrlock(&driver->owners.lock);
+    holding *held = find(&driver->owners, buffer);
+    if (held)
+        held->shared_end = (uintptr_t)buffer + bytes;
+    pthread_rwlock_unlock(&driver->owners.lock);
+}
+
+holding tonn_emu_holding_of(tonn_driver *driver, const void *address)
 {
     pthread_rwlock_rdlock(&driver->owners.lock);
     const holding *held = find(&driver->owners, address);
-    const tonn_driver_device *device = held ? held->device : NULL;
+    holding copy = held ? *held : (holding){0};
     pthread_rwlock_unlock(&driver->owners.lock);
-    return device;
+    return copy;
 }

@@ -12,14 +12,27 @@ typedef struct {
     void *tree; /* tsearch's, of disjoint ranges */
 } tonn_emu_owners;
 
+/* An allocation, or a reserved range. */
+typedef struct {
+    uintptr_t start;
+    uintptr_t end;
+    const tonn_driver_device *device;
+    bool is_managed;      /* every device reaches it */
+    uintptr_t shared_end; /* of the part of managed memory that the host may touch */
+} tonn_emu_holding;
+
 void tonn_emu_owners_destroy(tonn_emu_owners *owners);
 
 /* False if the host has no memory. */
-bool tonn_emu_owners_add(const tonn_driver_device *device, const void *base, uint64_t bytes);
+bool tonn_emu_owners_add(const tonn_driver_device *device, const void *base, uint64_t bytes,
+                         bool is_managed);
 /* One that was never added is fine. */
 void tonn_emu_owners_remove(const tonn_driver_device *device, const void *base);
 
-/* NULL for managed memory and the application's own, which every device reaches. */
-const tonn_driver_device *tonn_emu_owner_of(tonn_driver *driver, const void *address);
+/* Notes where the buffer in a managed allocation ends. */
+void tonn_emu_owners_set_shared(tonn_driver *driver, const void *buffer, uint64_t bytes);
+
+/* All zeros for the application's own memory. */
+tonn_emu_holding tonn_emu_holding_of(tonn_driver *driver, const void *address);
 
 #endif

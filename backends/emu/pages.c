@@ -44,6 +44,25 @@ static uint64_t page_bytes_of(const tonn_driver_device *device)
     return device->model->info.page_bytes;
 }
 
+/* With guards, a kernel's canaries can lie just off the mapped pages. So an apron of one host page
+ * stays usable around them, and a range has a spare page at each end. */
+static uint64_t apron_bytes_of(const tonn_driver_device *device)
+{
+    return device->driver->guard ? tonn_emu_host_page_bytes() : 0;
+}
+
+static uint64_t margin_of(const tonn_driver_device *device)
+{
+    return device->driver->guard ? page_bytes_of(device) : 0;
+}
+
+static void destroy_space(const tonn_driver_device *device, char *base, uint64_t bytes)
+{
+    uint64_t margin = margin_of(device);
+    tonn_emu_poison_depart(device->driver, base - margin, bytes + 2 * margin);
+    tonn_emu_space_destroy(base - margin, bytes + 2 * margin);
+}
+
 static slot *slot_at(const tonn_emu_page_table *table, uint32_t number)
 {
     return &table->slots[number - 1];
@@ -140,16 +159,23 @@ tonn_status tonn_emu_range_reserve(tonn_driver_device *device, uint64_t bytes, v
     if (bytes % page_bytes_of(device) != 0)
         return device->host->fail(TONN_INVALID_ARGUMENT,
                                   "a range of %" PRIu64 " bytes is not whole pages", bytes);
-    void *space = tonn_emu_space_create(bytes, page_bytes_of(device));
+    tonn_status status = tonn_emu_check_alive(device);
+    if (status != TONN_OK)
+        return status;
+    uint64_t margin = margin_of(device);
+    char *space = bytes <= PTRDIFF_MAX
+                      ? tonn_emu_space_create(bytes + 2 * margin, page_bytes_of(device))
+                      : NULL;
     if (!space)
         return device->host->fail(TONN_OUT_OF_MEMORY,
                                   "the host has no %" PRIu64 " bytes of address space", bytes);
+    space += margin;
 
     uint64_t page_count = bytes / page_bytes_of(device);
     range *reserved = calloc(1, sizeof *reserved + page_count * sizeof reserved->mapped[0]);
-    if (!reserved || !tonn_emu_owners_add(device, space, bytes)) {
+    if (!reserved || !tonn_emu_owners_add(device, space, bytes, false)) {
         free(reserved);
-        tonn_emu_space_destroy(space, bytes);
+        destroy_space(device, space, bytes);
         return tonn_emu_no_host_memory(device->host, "the emulated page table");
     }
     reserved->base = space;
@@ -178,7 +204,7 @@ void tonn_emu_range_release(tonn_driver_device *device, void *base, uint64_t byt
     if (!released)
         return;
     tonn_emu_owners_remove(device, base);
-    tonn_emu_space_destroy(base, released->page_count * page_bytes_of(device));
+    destroy_space(device, base, released->page_count * page_bytes_of(device));
     free(released);
 }
 
@@ -235,6 +261,38 @@ static const char *why_not_mappable(const slot *page, uint32_t occupant)
     return occupant ? "another page is at its address" : NULL;
 }
 
+typedef struct {
+    char *start;
+    uint64_t bytes;
+} stretch;
+
+static bool is_mapped(const tonn_driver_device *device, const char *page)
+{
+    const uint32_t *entry = find_run(device, page, 1);
+    return entry && *entry;
+}
+
+/* How far the usable memory of a run alone reaches past the end that has `page` beside it, and
+ * `beyond` after that: by its apron, or less than not at all, where a neighbour's apron lies. */
+static int64_t reach_of(const tonn_driver_device *device, const char *page, const char *beyond)
+{
+    int64_t apron_bytes = (int64_t)apron_bytes_of(device);
+    if (apron_bytes == 0 || is_mapped(device, page))
+        return -apron_bytes;
+    bool is_shared = (uint64_t)apron_bytes == page_bytes_of(device) && is_mapped(device, beyond);
+    return is_shared ? 0 : apron_bytes;
+}
+
+/* The addresses that are usable just when a run of pages is mapped. */
+static stretch stretch_of(const tonn_driver_device *device, char *address, uint64_t bytes)
+{
+    uint64_t page_bytes = page_bytes_of(device);
+    char *end = address + bytes;
+    char *low = address - reach_of(device, address - page_bytes, address - 2 * page_bytes);
+    char *high = end + reach_of(device, end, end + page_bytes);
+    return (stretch){low, low < high ? (uint64_t)(high - low) : 0};
+}
+
 static tonn_status map_locked(tonn_driver_device *device, void *address, size_t count,
                               const uint64_t *pages)
 {
@@ -252,10 +310,13 @@ static tonn_status map_locked(tonn_driver_device *device, void *address, size_t 
         page->state = MAPPED;
         run[i] = (uint32_t)pages[i];
     }
-    if (!tonn_emu_space_enable(address, (uint64_t)count * page_bytes_of(device))) {
+    uint64_t bytes = (uint64_t)count * page_bytes_of(device);
+    stretch gained = stretch_of(device, address, bytes);
+    if (gained.bytes && !tonn_emu_space_enable(gained.start, gained.bytes)) {
         clear_run(&device->pages, run, count);
         return fail_mappings(device);
     }
+    tonn_emu_poison_arrive(device->driver, address, bytes);
     return TONN_OK;
 }
 
@@ -268,8 +329,11 @@ static tonn_status unmap_locked(tonn_driver_device *device, void *address, size_
         if (!run[i])
             return fail_page(device, "unmap", address, i, "it is not mapped");
     }
-    if (!tonn_emu_space_disable(address, (uint64_t)count * page_bytes_of(device)))
+    uint64_t bytes = (uint64_t)count * page_bytes_of(device);
+    stretch lost = stretch_of(device, address, bytes);
+    if (lost.bytes && !tonn_emu_space_disable(lost.start, lost.bytes))
         return fail_mappings(device);
+    tonn_emu_poison_depart(device->driver, address, bytes);
     clear_run(&device->pages, run, count);
     return TONN_OK;
 }
@@ -277,8 +341,11 @@ static tonn_status unmap_locked(tonn_driver_device *device, void *address, size_
 tonn_status tonn_emu_pages_map(tonn_driver_device *device, void *address, size_t count,
                                const uint64_t *pages)
 {
+    tonn_status status = tonn_emu_check_alive(device);
+    if (status != TONN_OK)
+        return status;
     pthread_mutex_lock(&device->pages.lock);
-    tonn_status status = map_locked(device, address, count, pages);
+    status = map_locked(device, address, count, pages);
     pthread_mutex_unlock(&device->pages.lock);
     return status;
 }

@@ -25,6 +25,9 @@ tonn_status tonn_emu_peer_describe(tonn_driver *driver, size_t from, size_t to, 
 
 tonn_status tonn_emu_peer_enable(tonn_driver_device *from, tonn_driver_device *to)
 {
+    tonn_status status = tonn_emu_check_alive(from);
+    if (status != TONN_OK || (status = tonn_emu_check_alive(to)) != TONN_OK)
+        return status;
     if (!route_of(from, to).can_access)
         return from->host->fail(TONN_UNSUPPORTED, "the emulated machine has no such access");
     atomic_store(&from->driver->enabled[route_index(from, to)], true);
@@ -37,20 +40,26 @@ tonn_status tonn_emu_peer_disable(tonn_driver_device *from, tonn_driver_device *
     return TONN_OK;
 }
 
-static tonn_status check_side(const tonn_driver_device *device, const void *memory)
+static tonn_status check_side(const tonn_driver_device *device, const void *memory,
+                              bool *is_corrupted)
 {
-    const tonn_driver_device *owner = tonn_emu_owner_of(device->driver, memory);
-    if (!owner || owner == device ||
-        atomic_load(&device->driver->enabled[route_index(device, owner)]))
+    tonn_emu_holding held = tonn_emu_holding_of(device->driver, memory);
+    const tonn_driver_device *owner = held.device;
+    if (!owner || owner == device || held.is_managed)
         return TONN_OK;
+    *is_corrupted |= tonn_emu_link_corrupts(device, owner);
+    if (atomic_load(&device->driver->enabled[route_index(device, owner)]))
+        return tonn_emu_check_alive(owner);
     return device->host->fail(TONN_INVALID_ARGUMENT,
                               "the memory at %p is of emulated device %zu, to which device %zu has "
                               "no access enabled",
                               memory, owner->ordinal, device->ordinal);
 }
 
-tonn_status tonn_emu_check_reach(const tonn_driver_device *device, const void *dst, const void *src)
+tonn_status tonn_emu_check_reach(const tonn_driver_device *device, const void *dst, const void *src,
+                                 bool *is_corrupted)
 {
-    tonn_status status = check_side(device, dst);
-    return status == TONN_OK ? check_side(device, src) : status;
+    *is_corrupted = false;
+    tonn_status status = check_side(device, dst, is_corrupted);
+    return status == TONN_OK ? check_side(device, src, is_corrupted) : status;
 }

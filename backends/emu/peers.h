@@ -10,8 +10,8 @@ tonn_status tonn_emu_peer_enable(tonn_driver_device *from, tonn_driver_device *t
 tonn_status tonn_emu_peer_disable(tonn_driver_device *from, tonn_driver_device *to);
 
 /* Fails if either side of a copy is memory of a peer to which `device` has no access now. A driver
- * might stage such a copy in silence, or fault. */
-tonn_status tonn_emu_check_reach(const tonn_driver_device *device, const void *dst,
-                                 const void *src);
+ * might stage such a copy in silence, or fault. Sets `is_corrupted` if a link will spoil it. */
+tonn_status tonn_emu_check_reach(const tonn_driver_device *device, const void *dst, const void *src,
+                                 bool *is_corrupted);
 
 #endif

@@ -4,6 +4,7 @@
 #include "memory.h"
 #include "pages.h"
 #include "peers.h"
+#include "poison.h"
 #include "stream.h"
 #include "work.h"
 
@@ -54,6 +55,8 @@ const tonn_backend *tonn_backend_entry(void)
         .peer_describe = tonn_emu_peer_describe,
         .peer_enable = tonn_emu_peer_enable,
         .peer_disable = tonn_emu_peer_disable,
+        .kernel_run = tonn_emu_kernel_run,
+        .memory_mark = tonn_emu_memory_mark,
     };
     return &table;
 }

@@ -2,40 +2,20 @@
 #include "stream.h"
 
 #include "../common/thread.h"
+#include "clock.h"
 #include "device.h"
+#include "stream_parts.h"
 
-#include <errno.h>
-#include <pthread.h>
 #include <stdlib.h>
-#include <time.h>
+#include <string.h>
 
 enum {
     LONG_QUEUE_TASKS = 4096,
     /* A throttled caller sleeps until here, so that the two threads do not take turns task by task.
      */
     SHORT_QUEUE_TASKS = LONG_QUEUE_TASKS / 2,
-    PATIENCE_NS = 50 * 1000 * 1000,
-    SECOND_NS = 1000 * 1000 * 1000
-};
-
-/* `lock` guards the rest; the two tickets change under it, but may be read without. No other lock
- * is taken while it is held. A task stays at `head` while it runs. */
-struct tonn_driver_stream {
-    const tonn_backend_host *host;
-    const tonn_driver_device *device;
-    atomic_size_t references;
-    pthread_mutex_t lock;
-    pthread_cond_t has_work;
-    pthread_cond_t progressed;
-    tonn_emu_task *head;
-    tonn_emu_task *tail;
-    _Atomic uint64_t last_ticket;
-    _Atomic uint64_t reached_ticket;
-    uint64_t wanted_ticket;  /* the first that a thread sleeps for; UINT64_MAX if none does */
-    uint64_t stalled_ticket; /* the task that last outlasted a throttled caller's patience */
-    pthread_t worker;
-    bool has_worker;
-    bool stopping;
+    FLOODED_QUEUE_TASKS = 2 * LONG_QUEUE_TASKS,
+    PATIENCE_MS = 50
 };
 
 tonn_status tonn_emu_stream_no_memory(const tonn_driver_stream *stream, const char *what)
@@ -43,29 +23,24 @@ tonn_status tonn_emu_stream_no_memory(const tonn_driver_stream *stream, const ch
     return tonn_emu_no_host_memory(stream->host, what);
 }
 
-static bool init_monotonic_condition(pthread_cond_t *condition)
-{
-    pthread_condattr_t attributes;
-    if (pthread_condattr_init(&attributes) != 0)
-        return false;
-    bool made = pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC) == 0 &&
-                pthread_cond_init(condition, &attributes) == 0;
-    pthread_condattr_destroy(&attributes);
-    return made;
-}
-
 tonn_status tonn_emu_stream_create(tonn_driver_device *device, tonn_driver_stream **out)
 {
+    tonn_status status = tonn_emu_check_alive(device);
+    if (status != TONN_OK)
+        return status;
+    tonn_emu_schedule *schedule = device->driver->schedule;
     tonn_driver_stream *stream = malloc(sizeof *stream);
     if (!stream)
         return tonn_emu_no_host_memory(device->host, "a stream");
     *stream = (tonn_driver_stream){.host = device->host,
                                    .device = device,
+                                   .schedule = schedule,
                                    .references = 1,
-                                   .lock = PTHREAD_MUTEX_INITIALIZER,
+                                   .lock = schedule ? &schedule->lock : &stream->own_lock,
+                                   .own_lock = PTHREAD_MUTEX_INITIALIZER,
                                    .has_work = PTHREAD_COND_INITIALIZER,
                                    .wanted_ticket = UINT64_MAX};
-    if (!init_monotonic_condition(&stream->progressed)) {
+    if (!tonn_emu_condition_init(&stream->progressed)) {
         free(stream);
         return tonn_emu_no_host_memory(device->host, "a stream");
     }
@@ -73,7 +48,7 @@ tonn_status tonn_emu_stream_create(tonn_driver_device *device, tonn_driver_strea
     return TONN_OK;
 }
 
-const tonn_driver_device *tonn_emu_stream_device(const tonn_driver_stream *stream)
+tonn_driver_device *tonn_emu_stream_device(const tonn_driver_stream *stream)
 {
     return stream->device;
 }
@@ -89,17 +64,17 @@ void tonn_emu_stream_release(tonn_driver_stream *stream)
         return;
     pthread_cond_destroy(&stream->progressed);
     pthread_cond_destroy(&stream->has_work);
-    pthread_mutex_destroy(&stream->lock);
+    pthread_mutex_destroy(&stream->own_lock);
     free(stream);
 }
 
 void tonn_emu_stream_destroy(tonn_driver_stream *stream)
 {
-    pthread_mutex_lock(&stream->lock);
+    pthread_mutex_lock(stream->lock);
     bool has_worker = stream->has_worker;
     stream->stopping = true;
     pthread_cond_signal(&stream->has_work);
-    pthread_mutex_unlock(&stream->lock);
+    pthread_mutex_unlock(stream->lock);
     if (has_worker)
         pthread_join(stream->worker, NULL);
     tonn_emu_stream_release(stream);
@@ -127,9 +102,9 @@ tonn_status tonn_emu_stream_borrow(tonn_driver_device *device, void *native_stre
 tonn_status tonn_emu_stream_check(tonn_driver_stream *stream, bool *capturing)
 {
     *capturing = false;
-    pthread_mutex_lock(&stream->lock);
+    pthread_mutex_lock(stream->lock);
     bool is_gone = stream->stopping;
-    pthread_mutex_unlock(&stream->lock);
+    pthread_mutex_unlock(stream->lock);
     return is_gone ? stream->host->fail(TONN_STALE_HANDLE, "its lender has destroyed it") : TONN_OK;
 }
 
@@ -142,35 +117,37 @@ static void retire_head(tonn_driver_stream *stream)
         stream->wanted_ticket = UINT64_MAX;
         pthread_cond_broadcast(&stream->progressed);
     }
+    if (stream->schedule)
+        tonn_emu_schedule_note_ended(stream);
 }
 
 static void *work(void *argument)
 {
     tonn_driver_stream *stream = argument;
-    pthread_mutex_lock(&stream->lock);
+    pthread_mutex_lock(stream->lock);
     while (stream->head || !stream->stopping) {
         tonn_emu_task *task = stream->head;
-        if (!task) {
-            pthread_cond_wait(&stream->has_work, &stream->lock);
+        if (!task || (stream->schedule && !stream->seat.has_started)) {
+            pthread_cond_wait(&stream->has_work, stream->lock);
             continue;
         }
-        pthread_mutex_unlock(&stream->lock);
+        pthread_mutex_unlock(stream->lock);
         task->run(task);
-        pthread_mutex_lock(&stream->lock);
+        pthread_mutex_lock(stream->lock);
         retire_head(stream);
     }
-    pthread_mutex_unlock(&stream->lock);
+    pthread_mutex_unlock(stream->lock);
     return NULL;
 }
 
 tonn_status tonn_emu_stream_submit(tonn_driver_stream *stream, tonn_emu_task *task,
                                    uint64_t *ticket)
 {
-    pthread_mutex_lock(&stream->lock);
+    pthread_mutex_lock(stream->lock);
     if (!stream->has_worker)
         stream->has_worker = tonn_plugin_thread_start(&stream->worker, work, stream);
     if (!stream->has_worker) {
-        pthread_mutex_unlock(&stream->lock);
+        pthread_mutex_unlock(stream->lock);
         return tonn_emu_stream_no_memory(stream, "a stream's thread, or allows no more threads");
     }
     task->next = NULL;
@@ -178,14 +155,35 @@ tonn_status tonn_emu_stream_submit(tonn_driver_stream *stream, tonn_emu_task *ta
         stream->tail->next = task;
     } else {
         stream->head = task;
-        pthread_cond_signal(&stream->has_work);
+        if (!stream->schedule)
+            pthread_cond_signal(&stream->has_work);
     }
     stream->tail = task;
     uint64_t given = ++stream->last_ticket;
-    pthread_mutex_unlock(&stream->lock);
+    if (stream->schedule)
+        tonn_emu_schedule_note_queued(stream);
+    pthread_mutex_unlock(stream->lock);
     if (ticket)
         *ticket = given;
     return TONN_OK;
+}
+
+tonn_status tonn_emu_stream_submit_copy(tonn_driver_stream *stream, const void *task,
+                                        size_t task_bytes)
+{
+    tonn_emu_task *copy = malloc(task_bytes);
+    if (!copy)
+        return tonn_emu_stream_no_memory(stream, "more queued work");
+    memcpy(copy, task, task_bytes);
+    tonn_status status = tonn_emu_stream_submit(stream, copy, NULL);
+    if (status != TONN_OK)
+        free(copy);
+    return status;
+}
+
+bool tonn_emu_stream_is_flooded(tonn_driver_stream *stream)
+{
+    return stream->last_ticket >= stream->reached_ticket + FLOODED_QUEUE_TASKS;
 }
 
 uint64_t tonn_emu_stream_last_ticket(tonn_driver_stream *stream)
@@ -202,35 +200,36 @@ static void want(tonn_driver_stream *stream, uint64_t ticket)
 {
     if (ticket < stream->wanted_ticket)
         stream->wanted_ticket = ticket;
+    if (stream->schedule)
+        tonn_emu_schedule_demand(stream, ticket);
+}
+
+void tonn_emu_stream_hurry(tonn_driver_stream *stream, uint64_t ticket)
+{
+    if (!stream->schedule)
+        return;
+    pthread_mutex_lock(stream->lock);
+    tonn_emu_schedule_demand(stream, ticket);
+    pthread_mutex_unlock(stream->lock);
 }
 
 void tonn_emu_stream_await(tonn_driver_stream *stream, uint64_t ticket)
 {
     if (tonn_emu_stream_reached(stream, ticket))
         return;
-    pthread_mutex_lock(&stream->lock);
+    pthread_mutex_lock(stream->lock);
     while (!tonn_emu_stream_reached(stream, ticket)) {
         want(stream, ticket);
-        pthread_cond_wait(&stream->progressed, &stream->lock);
+        pthread_cond_wait(&stream->progressed, stream->lock);
     }
-    pthread_mutex_unlock(&stream->lock);
+    pthread_mutex_unlock(stream->lock);
 }
 
+/* What a lost device had accepted still runs, and the caller may free its memory once this ends. */
 tonn_status tonn_emu_stream_sync(tonn_driver_stream *stream)
 {
     tonn_emu_stream_await(stream, stream->last_ticket);
-    return TONN_OK;
-}
-
-/* True if the time ran out. */
-static bool wait_patiently(tonn_driver_stream *stream)
-{
-    struct timespec deadline;
-    clock_gettime(CLOCK_MONOTONIC, &deadline);
-    deadline.tv_nsec += PATIENCE_NS;
-    deadline.tv_sec += deadline.tv_nsec / SECOND_NS;
-    deadline.tv_nsec %= SECOND_NS;
-    return pthread_cond_timedwait(&stream->progressed, &stream->lock, &deadline) == ETIMEDOUT;
+    return tonn_emu_check_alive(stream->device);
 }
 
 /* The caller may be the one who will release a stalled task, so it is let through until that task
@@ -241,15 +240,16 @@ void tonn_emu_stream_throttle(tonn_driver_stream *stream)
     if (last_ticket < stream->reached_ticket + LONG_QUEUE_TASKS)
         return;
     uint64_t goal = last_ticket - SHORT_QUEUE_TASKS;
-    pthread_mutex_lock(&stream->lock);
+    pthread_mutex_lock(stream->lock);
     while (!tonn_emu_stream_reached(stream, goal)) {
         uint64_t running = stream->reached_ticket + 1;
         if (running == stream->stalled_ticket)
             break;
         want(stream, goal);
-        if (wait_patiently(stream) && !tonn_emu_stream_reached(stream, running) &&
-            stream->head->may_stall)
+        int64_t deadline_ns = tonn_emu_now_ns() + PATIENCE_MS * TONN_EMU_MS_NS;
+        if (!tonn_emu_wait_until(&stream->progressed, stream->lock, deadline_ns) &&
+            !tonn_emu_stream_reached(stream, running) && stream->head->may_stall)
             stream->stalled_ticket = running;
     }
-    pthread_mutex_unlock(&stream->lock);
+    pthread_mutex_unlock(stream->lock);
 }

@@ -10,6 +10,8 @@ typedef struct tonn_emu_task tonn_emu_task;
 struct tonn_emu_task {
     tonn_emu_task *next;
     void (*run)(tonn_emu_task *task);
+    /* Whether `run` would return with no wait; NULL if there is no telling, or it always would. */
+    bool (*is_ready)(const tonn_emu_task *task);
     bool may_stall; /* it waits for something that the thread which queued it may be holding back */
 };
 
@@ -21,7 +23,7 @@ tonn_status tonn_emu_stream_borrow(tonn_driver_device *device, void *native_stre
                                    tonn_driver_stream **out);
 tonn_status tonn_emu_stream_check(tonn_driver_stream *stream, bool *capturing);
 
-const tonn_driver_device *tonn_emu_stream_device(const tonn_driver_stream *stream);
+tonn_driver_device *tonn_emu_stream_device(const tonn_driver_stream *stream);
 
 /* A retained stream can be asked about its tickets after it is destroyed. */
 void tonn_emu_stream_retain(tonn_driver_stream *stream);
@@ -34,6 +36,12 @@ tonn_status tonn_emu_stream_no_memory(const tonn_driver_stream *stream, const ch
 tonn_status tonn_emu_stream_submit(tonn_driver_stream *stream, tonn_emu_task *task,
                                    uint64_t *ticket);
 
+tonn_status tonn_emu_stream_submit_copy(tonn_driver_stream *stream, const void *task,
+                                        size_t task_bytes);
+
+/* Whether the queue is far longer than throttling would let it grow. */
+bool tonn_emu_stream_is_flooded(tonn_driver_stream *stream);
+
 /* Waits while the queue is long and moving. */
 void tonn_emu_stream_throttle(tonn_driver_stream *stream);
 
@@ -41,5 +49,9 @@ void tonn_emu_stream_throttle(tonn_driver_stream *stream);
 uint64_t tonn_emu_stream_last_ticket(tonn_driver_stream *stream);
 bool tonn_emu_stream_reached(tonn_driver_stream *stream, uint64_t ticket);
 void tonn_emu_stream_await(tonn_driver_stream *stream, uint64_t ticket);
+
+/* Where work is delayed: has it run until the ticket is reached, with no wait. With ticket 0, only
+ * says that a task may have become ready. */
+void tonn_emu_stream_hurry(tonn_driver_stream *stream, uint64_t ticket);
 
 #endif

@@ -1,10 +1,10 @@
 /* The work that a stream can be given: transfers, fills and host functions. */
 #include "work.h"
 
+#include "device.h"
 #include "peers.h"
 #include "stream.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -15,13 +15,17 @@ enum {
 
 typedef struct {
     tonn_emu_task task;
-    void *dst;
+    tonn_driver *driver;
+    char *dst;
     const void *src;
     size_t bytes;
+    bool is_write;
+    bool is_corrupted;
 } move_task;
 
 typedef struct {
     tonn_emu_task task;
+    tonn_emu_guard *guard;
     char *dst;
     size_t bytes;
     size_t pattern_bytes;
@@ -37,7 +41,17 @@ typedef struct {
 static void run_move(tonn_emu_task *task)
 {
     const move_task *move = (const move_task *)task;
+    const tonn_view sides[] = {{.pointer = move->dst, .bytes = move->bytes},
+                               {.pointer = (void *)move->src, .bytes = move->bytes}};
+    tonn_emu_claim claim;
+    tonn_emu_guard_enter(move->driver->guard, sides, 2, &claim);
+    /* The core writes to blocks of its own, which it does not mark as buffers. */
+    if (move->is_write && move->driver->poison)
+        tonn_emu_allow(&move->driver->sanitizer, move->dst, move->bytes);
     memmove(move->dst, move->src, move->bytes);
+    if (move->is_corrupted)
+        move->dst[move->bytes / 2] ^= 1;
+    tonn_emu_guard_leave(move->driver->guard, &claim);
 }
 
 static size_t smaller(size_t a, size_t b)
@@ -45,15 +59,24 @@ static size_t smaller(size_t a, size_t b)
     return a < b ? a : b;
 }
 
+void tonn_emu_repeat(char *dst, const void *pattern, size_t pattern_bytes, size_t bytes)
+{
+    memcpy(dst, pattern, pattern_bytes);
+    for (size_t done = pattern_bytes; done < bytes;) {
+        size_t step = smaller(smaller(done, FILL_STRIDE_BYTES), bytes - done);
+        memcpy(dst + done, dst, step);
+        done += step;
+    }
+}
+
 static void run_fill(tonn_emu_task *task)
 {
     const fill_task *fill = (const fill_task *)task;
-    memcpy(fill->dst, fill->pattern, fill->pattern_bytes);
-    for (size_t done = fill->pattern_bytes; done < fill->bytes;) {
-        size_t step = smaller(smaller(done, FILL_STRIDE_BYTES), fill->bytes - done);
-        memcpy(fill->dst + done, fill->dst, step);
-        done += step;
-    }
+    const tonn_view range = {.pointer = fill->dst, .bytes = fill->bytes};
+    tonn_emu_claim claim;
+    tonn_emu_guard_enter(fill->guard, &range, 1, &claim);
+    tonn_emu_repeat(fill->dst, fill->pattern, fill->pattern_bytes, fill->bytes);
+    tonn_emu_guard_leave(fill->guard, &claim);
 }
 
 static void run_call(tonn_emu_task *task)
@@ -62,56 +85,77 @@ static void run_call(tonn_emu_task *task)
     call->function(call->user_data);
 }
 
-static tonn_status queue_copy_of(tonn_driver_stream *stream, const void *task, size_t task_bytes)
+static tonn_status queue_operation(tonn_driver_stream *stream, const void *task, size_t task_bytes)
 {
-    tonn_emu_stream_throttle(stream);
-    tonn_emu_task *copy = malloc(task_bytes);
-    if (!copy)
-        return tonn_emu_stream_no_memory(stream, "more queued work");
-    memcpy(copy, task, task_bytes);
-    tonn_status status = tonn_emu_stream_submit(stream, copy, NULL);
+    tonn_driver_device *device = tonn_emu_stream_device(stream);
+    tonn_status status = tonn_emu_check_alive(device);
     if (status != TONN_OK)
-        free(copy);
+        return status;
+    tonn_emu_stream_throttle(stream);
+    status = tonn_emu_stream_submit_copy(stream, task, task_bytes);
+    if (status == TONN_OK)
+        tonn_emu_count_operation(device);
     return status;
 }
 
-static tonn_status queue_move(tonn_driver_stream *stream, void *dst, const void *src, size_t bytes)
+static tonn_status queue_move(tonn_driver_stream *stream, move_task move)
 {
-    move_task move = {{.run = run_move}, dst, src, bytes};
-    return queue_copy_of(stream, &move, sizeof move);
+    move.task.run = run_move;
+    move.driver = tonn_emu_stream_device(stream)->driver;
+    return queue_operation(stream, &move, sizeof move);
 }
 
 tonn_status tonn_emu_write(tonn_driver_stream *stream, void *memory, uint64_t offset,
                            const void *src, uint64_t bytes)
 {
-    return queue_move(stream, (char *)memory + offset, src, bytes);
+    return queue_move(
+        stream,
+        (move_task){.dst = (char *)memory + offset, .src = src, .bytes = bytes, .is_write = true});
 }
 
 tonn_status tonn_emu_read(tonn_driver_stream *stream, void *dst, void *memory, uint64_t offset,
                           uint64_t bytes)
 {
-    return queue_move(stream, dst, (char *)memory + offset, bytes);
+    return queue_move(stream,
+                      (move_task){.dst = dst, .src = (char *)memory + offset, .bytes = bytes});
 }
 
 tonn_status tonn_emu_copy(tonn_driver_stream *stream, void *dst, uint64_t dst_offset, void *src,
                           uint64_t src_offset, uint64_t bytes)
 {
-    tonn_status status = tonn_emu_check_reach(tonn_emu_stream_device(stream), dst, src);
-    if (status != TONN_OK)
-        return status;
-    return queue_move(stream, (char *)dst + dst_offset, (char *)src + src_offset, bytes);
+    move_task move = {
+        .dst = (char *)dst + dst_offset, .src = (char *)src + src_offset, .bytes = bytes};
+    tonn_status status =
+        tonn_emu_check_reach(tonn_emu_stream_device(stream), dst, src, &move.is_corrupted);
+    return status == TONN_OK ? queue_move(stream, move) : status;
 }
 
 tonn_status tonn_emu_fill(tonn_driver_stream *stream, void *memory, uint64_t offset,
                           const void *pattern, size_t pattern_bytes, uint64_t bytes)
 {
-    fill_task fill = {{.run = run_fill}, (char *)memory + offset, bytes, pattern_bytes, {0}};
+    fill_task fill = {.task.run = run_fill,
+                      .guard = tonn_emu_stream_device(stream)->driver->guard,
+                      .dst = (char *)memory + offset,
+                      .bytes = bytes,
+                      .pattern_bytes = pattern_bytes};
     memcpy(fill.pattern, pattern, pattern_bytes);
-    return queue_copy_of(stream, &fill, sizeof fill);
+    return queue_operation(stream, &fill, sizeof fill);
 }
 
 tonn_status tonn_emu_call(tonn_driver_stream *stream, tonn_host_function function, void *user_data)
 {
     call_task call = {{.run = run_call, .may_stall = true}, function, user_data};
-    return queue_copy_of(stream, &call, sizeof call);
+    return queue_operation(stream, &call, sizeof call);
+}
+
+bool tonn_emu_kernel_run(tonn_driver_device *device, tonn_host_function kernel, void *user_data,
+                         const tonn_view *views, size_t view_count, tonn_driver_overrun *out)
+{
+    const tonn_driver *driver = device->driver;
+    if (driver->schedule)
+        tonn_emu_schedule_note_kernel(driver->schedule);
+    if (driver->guard)
+        return tonn_emu_guard_run(driver->guard, kernel, user_data, views, view_count, out);
+    kernel(user_data);
+    return true;
 }

@@ -14,4 +14,10 @@ tonn_status tonn_emu_fill(tonn_driver_stream *stream, void *memory, uint64_t off
                           const void *pattern, size_t pattern_bytes, uint64_t bytes);
 tonn_status tonn_emu_call(tonn_driver_stream *stream, tonn_host_function function, void *user_data);
 
+bool tonn_emu_kernel_run(tonn_driver_device *device, tonn_host_function kernel, void *user_data,
+                         const tonn_view *views, size_t view_count, tonn_driver_overrun *out);
+
+/* Fills memory now, with a pattern that is no longer than it. */
+void tonn_emu_repeat(char *dst, const void *pattern, size_t pattern_bytes, size_t bytes);
+
 #endif

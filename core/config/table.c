@@ -44,6 +44,17 @@ const tonn_option_row tonn_option_table[] = {
      "Whether a context with an emulated device checks for races."},
     {"emu.skip_kernels", &tonn_kind_choice, "off", "on|off",
      "on checks work that has no kernel for emu, and does not run it."},
+    {"emu.hostile", &tonn_kind_hostile_modes, "off",
+     "off, on, or a list of delay, poison and guard",
+     "Reorders streams, fills fresh and freed memory with NaNs, and catches kernels' overruns."},
+    {"emu.seed", &tonn_kind_count, "0", "a whole number",
+     "Picks the order of delayed streams. 0 runs the one that was given work last first."},
+    {"emu.lose_device", &tonn_kind_losses, "off", "off, or entries such as 1@100",
+     "Loses an emulated device, from the start or after that many of its operations."},
+    {"emu.take_memory", &tonn_kind_takings, "off", "off, or entries such as 0=2GiB or 1=50%@100",
+     "Memory that another program holds, from the start or after that many operations."},
+    {"emu.corrupt_link", &tonn_kind_corruptions, "off", "off, or entries such as 0>1",
+     "The first device's access to the second is offered, but delivers wrong bytes."},
     {"fault.allocation", &tonn_kind_count, "0", "a whole number",
      "Refuses the allocation with that number, counted from 1. 0 refuses none."},
     {"fault.counter", &tonn_kind_file, "", "a file",
@@ -100,7 +111,7 @@ static const char *nearest_key(tonn_span key)
 tonn_status tonn_option_refuse_key(tonn_span key, tonn_span value, const char *origin)
 {
     origin = tonn_origin_words(origin);
-    char advice[400];
+    char advice[640];
     const char *nearest = nearest_key(key);
     if (nearest) {
         snprintf(advice, sizeof advice, "did you mean %s?", nearest);

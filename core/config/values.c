@@ -8,6 +8,7 @@
 #include "base/numbers.h"
 #include "base/os.h"
 #include "config/budget_names.h"
+#include "config/emulation.h"
 #include "config/selector.h"
 #include "config/sizes.h"
 
@@ -373,6 +374,67 @@ size_t tonn_value_capacities(tonn_span text, uint64_t *sizes, size_t capacity)
     return total;
 }
 
+static const char *check_hostile_mode(tonn_span list, tonn_span item)
+{
+    tonn_span word = switch_spelling(item);
+    if (tonn_span_is(word, "on") || tonn_span_is(word, "off"))
+        return "cannot be part of a list";
+    return tonn_hostile_modes(item) ? check_not_repeated(list, item) : "is not a hostile mode";
+}
+
+static tonn_status check_hostile_modes(tonn_value *value)
+{
+    value->text = switch_spelling(value->text);
+    return tonn_span_is(value->text, "on") || tonn_span_is(value->text, "off")
+               ? TONN_OK
+               : check_list(value, check_hostile_mode);
+}
+
+static const char *check_loss(tonn_span list, tonn_span item)
+{
+    tonn_fault loss, other;
+    const char *trouble = tonn_parse_loss(item, &loss);
+    for (tonn_span earlier;
+         !trouble && tonn_span_split(&list, ",", &earlier) && earlier.at != item.at;)
+        if (!tonn_parse_loss(earlier, &other) && other.device == loss.device)
+            return "names a device that an earlier entry names too";
+    return trouble;
+}
+
+static const char *check_taking(tonn_span list, tonn_span item)
+{
+    (void)list;
+    return tonn_parse_taking(item, &(tonn_fault){0});
+}
+
+static const char *check_corruption(tonn_span list, tonn_span item)
+{
+    const char *trouble = tonn_parse_corruption(item, &(tonn_fault){0});
+    return trouble ? trouble : check_not_repeated(list, item);
+}
+
+/* "off" has no other spelling here, since 0 names a device. */
+static tonn_status check_faults(const tonn_value *value,
+                                const char *(*check_item)(tonn_span list, tonn_span item))
+{
+    return tonn_span_is(value->text, "off") ? TONN_OK : check_list(value, check_item);
+}
+
+static tonn_status check_losses(tonn_value *value)
+{
+    return check_faults(value, check_loss);
+}
+
+static tonn_status check_takings(tonn_value *value)
+{
+    return check_faults(value, check_taking);
+}
+
+static tonn_status check_corruptions(tonn_value *value)
+{
+    return check_faults(value, check_corruption);
+}
+
 const tonn_value_kind tonn_kind_choice = {check_choice, "", false};
 const tonn_value_kind tonn_kind_count = {check_count, "", false};
 const tonn_value_kind tonn_kind_backends = {check_backends, ",", true};
@@ -385,3 +447,7 @@ const tonn_value_kind tonn_kind_amounts = {check_amounts, ",", false};
 const tonn_value_kind tonn_kind_budgets = {check_budgets, ",", false};
 const tonn_value_kind tonn_kind_capacities = {check_capacities, ",", false};
 const tonn_value_kind tonn_kind_named_budgets = {check_named_budgets, ",", false};
+const tonn_value_kind tonn_kind_hostile_modes = {check_hostile_modes, ",", true};
+const tonn_value_kind tonn_kind_losses = {check_losses, ",", false};
+const tonn_value_kind tonn_kind_takings = {check_takings, ",", false};
+const tonn_value_kind tonn_kind_corruptions = {check_corruptions, ",", false};

@@ -33,6 +33,11 @@ extern const tonn_value_kind tonn_kind_amounts;
 extern const tonn_value_kind tonn_kind_budgets; /* amounts, and "free-1GiB" */
 extern const tonn_value_kind tonn_kind_capacities;
 extern const tonn_value_kind tonn_kind_named_budgets;
+extern const tonn_value_kind tonn_kind_hostile_modes;
+/* The emulator's faults, or "off". */
+extern const tonn_value_kind tonn_kind_losses;
+extern const tonn_value_kind tonn_kind_takings;
+extern const tonn_value_kind tonn_kind_corruptions;
 
 /* Both take a value that passed its check; options.h describes them. */
 size_t tonn_value_capacities(tonn_span text, uint64_t *sizes, size_t capacity);

@@ -103,6 +103,37 @@ Test(values, emulated_devices_have_limits)
     EXPECT_REFUSAL("emu.devices=50%", "unit");
 }
 
+Test(values, hostile_modes_are_a_switch_or_distinct_modes)
+{
+    cr_expect(tonn_options_is(load("emu.hostile=Yes"), "emu.hostile", "on"));
+    cr_expect(tonn_options_is(load("emu.hostile=0"), "emu.hostile", "off"));
+    cr_expect_str_eq(tonn_options_item(load("emu.hostile=guard, Delay"), "emu.hostile", 1),
+                     "delay");
+    EXPECT_REFUSAL("emu.hostile=delay,posion", "\"posion\" is not a hostile mode", "poison");
+    EXPECT_REFUSAL("emu.hostile=on,guard", "\"on\" cannot be part of a list");
+    EXPECT_REFUSAL("emu.hostile=guard,GUARD", "twice");
+    EXPECT_REFUSAL("emu.hostile=", "empty");
+    EXPECT_REFUSAL("emu.seed=-1", "whole number");
+}
+
+Test(values, faults_name_a_device_and_perhaps_a_moment)
+{
+    load("emu.lose_device=0, emu:1 @ 100;emu.take_memory=0=2GiB,0 = 5% @50;emu.corrupt_link=0>1,1 "
+         "> 0");
+    load("emu.lose_device=OFF;emu.take_memory=off;emu.corrupt_link=off");
+    EXPECT_REFUSAL("emu.lose_device=1@", "whole number of operations", "1@100");
+    EXPECT_REFUSAL("emu.lose_device=cuda:1@5", "emulated device's number");
+    EXPECT_REFUSAL("emu.lose_device=1@5,1@9", "\"1@9\" names a device that an earlier");
+    EXPECT_REFUSAL("emu.lose_device=1@1,000", "\"000\"", "no commas");
+    EXPECT_REFUSAL("emu.lose_device=", "empty");
+    EXPECT_REFUSAL("emu.take_memory=2GiB", "needs a device", "0=2GiB");
+    EXPECT_REFUSAL("emu.take_memory=0=1,5GiB", "\"5GiB\" needs a device");
+    EXPECT_REFUSAL("emu.take_memory=0=101%", "more than 100%");
+    EXPECT_REFUSAL("emu.corrupt_link=0", "quote it");
+    EXPECT_REFUSAL("emu.corrupt_link=1>1", "itself");
+    EXPECT_REFUSAL("emu.corrupt_link=0>1>2", "emulated device's number");
+}
+
 Test(values, an_unknown_key_suggests_the_nearest)
 {
     EXPECT_REFUSAL("budgte=1GiB", "\"budgte\"", "\"1GiB\"", "did you mean budget?");

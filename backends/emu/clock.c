@@ -1,0 +1,31 @@
+/* Time that never goes back, and waits that are bounded by it. */
+#include "clock.h"
+
+#include <errno.h>
+#include <time.h>
+
+#define SECOND_NS (1000 * TONN_EMU_MS_NS)
+
+int64_t tonn_emu_now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (int64_t)now.tv_sec * SECOND_NS + now.tv_nsec;
+}
+
+bool tonn_emu_condition_init(pthread_cond_t *condition)
+{
+    pthread_condattr_t attributes;
+    if (pthread_condattr_init(&attributes) != 0)
+        return false;
+    bool made = pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC) == 0 &&
+                pthread_cond_init(condition, &attributes) == 0;
+    pthread_condattr_destroy(&attributes);
+    return made;
+}
+
+bool tonn_emu_wait_until(pthread_cond_t *condition, pthread_mutex_t *lock, int64_t deadline_ns)
+{
+    const struct timespec deadline = {deadline_ns / SECOND_NS, deadline_ns % SECOND_NS};
+    return pthread_cond_timedwait(condition, lock, &deadline) != ETIMEDOUT;
+}

@@ -1,0 +1,208 @@
+/* The hostile mode `delay`: which stream runs next, if any. */
+#include "schedule.h"
+
+#include "../common/thread.h"
+#include "clock.h"
+#include "stream_parts.h"
+
+#include <stdlib.h>
+
+/* Ticks are counted, not read off the time, so a process that was paused has not been idle. */
+enum {
+    TICK_MS = 10,
+    QUIET_TICKS = 10,  /* the host may be waiting in a way that we cannot see */
+    STILL_TICKS = 100, /* and may be keeping other streams busy meanwhile */
+    HOST_FUNCTION_TICKS = 5,
+    KERNEL_TICKS = 100,
+    LONGEST_FAVOUR_LOG2 = 7
+};
+
+/* SplitMix64. */
+static uint64_t draw(tonn_emu_schedule *schedule, uint64_t count)
+{
+    uint64_t bits = schedule->seed + ++schedule->draw_count * 0x9E3779B97F4A7C15U;
+    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9U;
+    bits = (bits ^ bits >> 27) * 0x94D049BB133111EBU;
+    return (bits ^ bits >> 31) % count;
+}
+
+static bool is_any_due(const tonn_emu_schedule *schedule)
+{
+    for (const tonn_driver_stream *each = schedule->newest; each; each = each->seat.older)
+        if (each->reached_ticket < each->seat.due_ticket)
+            return true;
+    return false;
+}
+
+/* Work queued during a round waits for the next, so one thread cannot starve another's stream. */
+static void start_round(const tonn_emu_schedule *schedule)
+{
+    for (tonn_driver_stream *each = schedule->newest; each; each = each->seat.older)
+        each->seat.round_ticket = each->last_ticket;
+}
+
+static bool can_start(const tonn_driver_stream *stream)
+{
+    const tonn_emu_task *task = stream->head;
+    return !stream->seat.has_started && stream->reached_ticket < stream->seat.round_ticket &&
+           (!task->is_ready || task->is_ready(task));
+}
+
+/* Seed 0 takes the stream that was given work last, which turns the order of the calls around.
+ * Other seeds draw one, and stay with it for 1 to 128 tasks, so that streams drift far apart. */
+static tonn_driver_stream *choose(tonn_emu_schedule *schedule)
+{
+    if (schedule->favoured_turns && can_start(schedule->favourite)) {
+        schedule->favoured_turns--;
+        return schedule->favourite;
+    }
+    tonn_driver_stream *chosen = NULL;
+    uint64_t count = 0;
+    for (tonn_driver_stream *each = schedule->newest; each; each = each->seat.older) {
+        if (!can_start(each))
+            continue;
+        if (schedule->seed == 0)
+            return each;
+        if (draw(schedule, ++count) == 0)
+            chosen = each;
+    }
+    if (chosen) {
+        schedule->favourite = chosen;
+        schedule->favoured_turns = (UINT64_C(1) << draw(schedule, LONGEST_FAVOUR_LOG2 + 1)) - 1;
+    }
+    return chosen;
+}
+
+static void pass_turn(tonn_emu_schedule *schedule)
+{
+    if (schedule->runner || !is_any_due(schedule))
+        return;
+    tonn_driver_stream *chosen = choose(schedule);
+    if (!chosen) {
+        start_round(schedule);
+        chosen = choose(schedule);
+    }
+    if (!chosen)
+        return;
+    schedule->runner = chosen;
+    schedule->runner_ticks = HOST_FUNCTION_TICKS;
+    chosen->seat.has_started = true;
+    pthread_cond_signal(&chosen->has_work);
+}
+
+void tonn_emu_schedule_demand(tonn_driver_stream *stream, uint64_t ticket)
+{
+    if (ticket > stream->seat.due_ticket) {
+        if (!is_any_due(stream->schedule))
+            start_round(stream->schedule);
+        stream->seat.due_ticket = ticket;
+    }
+    pass_turn(stream->schedule);
+}
+
+static void unlist(tonn_driver_stream *stream)
+{
+    tonn_emu_seat *seat = &stream->seat;
+    *(seat->newer ? &seat->newer->seat.older : &stream->schedule->newest) = seat->older;
+    if (seat->older)
+        seat->older->seat.newer = seat->newer;
+}
+
+void tonn_emu_schedule_note_queued(tonn_driver_stream *stream)
+{
+    tonn_emu_schedule *schedule = stream->schedule;
+    if (stream->head != stream->tail)
+        unlist(stream);
+    stream->seat.newer = NULL;
+    stream->seat.older = schedule->newest;
+    if (schedule->newest)
+        schedule->newest->seat.newer = stream;
+    schedule->newest = stream;
+    schedule->task_count++;
+    schedule->quiet_ticks = 0;
+    if (schedule->is_clock_asleep)
+        pthread_cond_signal(&schedule->clock_woken);
+    pass_turn(schedule);
+}
+
+void tonn_emu_schedule_note_ended(tonn_driver_stream *stream)
+{
+    tonn_emu_schedule *schedule = stream->schedule;
+    stream->seat.has_started = false;
+    stream->seat.still_ticks = 0;
+    schedule->quiet_ticks = 0;
+    if (!stream->head)
+        unlist(stream);
+    if (!stream->head && schedule->favourite == stream)
+        schedule->favoured_turns = 0;
+    if (schedule->runner == stream)
+        schedule->runner = NULL;
+    pass_turn(schedule);
+}
+
+void tonn_emu_schedule_note_kernel(tonn_emu_schedule *schedule)
+{
+    pthread_mutex_lock(&schedule->lock);
+    if (schedule->runner && pthread_equal(schedule->runner->worker, pthread_self()))
+        schedule->runner_ticks = KERNEL_TICKS;
+    pthread_mutex_unlock(&schedule->lock);
+}
+
+static void tick(tonn_emu_schedule *schedule)
+{
+    /* It may be waiting for another stream. It runs on, beside the others. */
+    if (schedule->runner && schedule->runner->head->may_stall && --schedule->runner_ticks == 0)
+        schedule->runner = NULL;
+    bool is_quiet = !schedule->runner && ++schedule->quiet_ticks >= QUIET_TICKS;
+    if (is_quiet)
+        start_round(schedule);
+    for (tonn_driver_stream *each = schedule->newest; each; each = each->seat.older)
+        if (++each->seat.still_ticks >= STILL_TICKS || is_quiet)
+            each->seat.due_ticket = each->last_ticket;
+    pass_turn(schedule);
+}
+
+static void *keep_time(void *argument)
+{
+    tonn_emu_schedule *schedule = argument;
+    pthread_mutex_lock(&schedule->lock);
+    while (!schedule->stopping) {
+        schedule->is_clock_asleep = !schedule->newest;
+        if (schedule->is_clock_asleep)
+            pthread_cond_wait(&schedule->clock_woken, &schedule->lock);
+        else if (!tonn_emu_wait_until(&schedule->clock_woken, &schedule->lock,
+                                      tonn_emu_now_ns() + TICK_MS * TONN_EMU_MS_NS))
+            tick(schedule);
+    }
+    pthread_mutex_unlock(&schedule->lock);
+    return NULL;
+}
+
+tonn_emu_schedule *tonn_emu_schedule_create(uint64_t seed)
+{
+    tonn_emu_schedule *schedule = malloc(sizeof *schedule);
+    if (!schedule)
+        return NULL;
+    *schedule = (tonn_emu_schedule){.lock = PTHREAD_MUTEX_INITIALIZER, .seed = seed};
+    if (tonn_emu_condition_init(&schedule->clock_woken)) {
+        if (tonn_plugin_thread_start(&schedule->clock, keep_time, schedule))
+            return schedule;
+        pthread_cond_destroy(&schedule->clock_woken);
+    }
+    free(schedule);
+    return NULL;
+}
+
+void tonn_emu_schedule_destroy(tonn_emu_schedule *schedule)
+{
+    if (!schedule)
+        return;
+    pthread_mutex_lock(&schedule->lock);
+    schedule->stopping = true;
+    pthread_cond_signal(&schedule->clock_woken);
+    pthread_mutex_unlock(&schedule->lock);
+    pthread_join(schedule->clock, NULL);
+    pthread_cond_destroy(&schedule->clock_woken);
+    pthread_mutex_destroy(&schedule->lock);
+    free(schedule);
+}

@@ -48,6 +48,7 @@ GPU0 0    XGMI
 GPU1 XGMI 0
 GPU[0] : (Topology) Numa Node: 0
 """
+PROFILE = "[tonnage-machine]\nversion = 1\n[device 0]\ntotal_bytes = 1G\n[end]\n"
 TENSORS = [
     "model.embed_tokens.weight",
     "model.layers.0.mlp.weight",
@@ -88,6 +89,7 @@ def safetensors_folders():
     return [
         folder({"model.safetensors": safetensors(TENSORS)}),
         folder({"blob": struct.pack("<Q", len(header)) + header + data}),
+        folder({"overlap": safetensors(TENSORS[:2]).replace(b"[4, 8]", b"[2, 6]")}),
         folder(files),
         folder({"model.safetensors.index.json": json.dumps(index).encode(), **files}),
     ]
@@ -135,9 +137,12 @@ SEEDS = {
     "safetensors": safetensors_folders,
     "gguf": gguf_folders,
     "topology": lambda: texts(NVIDIA, AMD, *samples("tests/topology/samples/*.txt")),
-    "profile": lambda: texts(*samples("tests/topology/samples/*.ini", "tests/faults/machine.txt")),
+    "profile": lambda: texts(
+        PROFILE, *samples("tests/topology/samples/*.ini", "tests/faults/machine.txt")
+    ),
     "trace": lambda: texts(
         "a 1 4096 0\na 2 512 7 # a note\nf 1 7\n",
+        "a 1 1 0\nf 1 0\nf 1 0\n",
         'sep=;\n"a";1;4096.0;0\nf;1;0;\n',
         *samples("examples/*.trace", "tests/tools/samples/*.trace"),
     ),

@@ -146,6 +146,7 @@ class Replaying(RecordingTest):
     def test_a_refused_request_that_now_fits_is_freed_at_once(self):
         text = recording(f"refused {600 * MIB} 0", f"a 0 {600 * MIB} 0")
         self.assertEqual(self.replay(text)["peak_live_bytes"], 600 * MIB)
+        self.assertIn("was refused fits here", self.tonnage("replay", self.write(text)).stderr)
 
     def test_the_last_refusal_is_reported_and_a_refused_allocation_stops_the_run(self):
         again = f"refused {2 * GIB} 0"

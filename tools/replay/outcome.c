@@ -43,8 +43,19 @@ json_t *outcome_describe(const stage *set, const run_result *run)
     return with_fields(json_object(), fields);
 }
 
+bool outcome_escapes_refusal(const stage *set, const run_result *run)
+{
+    for (size_t i = 0; run->code == EXIT_OK && i < set->trace.device_count; i++)
+        if (set->trace.devices[i].last_refused_line)
+            return true;
+    return false;
+}
+
 void outcome_explain(const stage *set, const run_result *run)
 {
+    if (!set->asked->fit && outcome_escapes_refusal(set, run))
+        put_message("what the recorded program was refused fits here; if other programs held that "
+                    "memory, -o emu.profile=FILE brings them in");
     if (run->code == EXIT_OK)
         return;
     const trace *played = &set->trace;

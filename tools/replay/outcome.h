@@ -8,7 +8,10 @@
 /* What ran, where, and whether it fitted. NULL if memory ran out. */
 json_t *outcome_describe(const stage *set, const run_result *run);
 
-/* On standard error, if the run failed. */
+/* Whether the recorded program was refused, but the run never. */
+bool outcome_escapes_refusal(const stage *set, const run_result *run);
+
+/* On standard error, if the run failed or escaped a refusal. */
 void outcome_explain(const stage *set, const run_result *run);
 
 #endif

@@ -2,6 +2,7 @@
 #include "page.h"
 
 #include "../output.h"
+#include "../replay/outcome.h"
 #include "html.h"
 
 enum {
@@ -40,6 +41,8 @@ static void draw_heading(FILE *page, const findings *found)
     if (played->device_count > 1)
         fprintf(page, " The trace uses %zu devices; <code>--device</code> picks another.",
                 played->device_count);
+    if (outcome_escapes_refusal(found->stage, run))
+        fputs(" What the recorded program was refused fits here.", page);
     if (played->is_cut_short)
         fputs(" The recording is cut short: its program crashed, or was still running.", page);
     fputs("</p>\n", page);

@@ -8,9 +8,14 @@
 #define TONN_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define TONN_INLINE static inline __attribute__((always_inline))
 #define TONN_NOINLINE __attribute__((noinline))
+#define TONN_AT_EXIT __attribute__((destructor)) /* after the program's own handlers */
 #define TONN_PRINTF(format_at, arguments_at)                                                       \
     __attribute__((format(printf, format_at, arguments_at)))
 #define TONN_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Where the application made a call. Only a public function may take its own. */
+typedef const void *tonn_site;
+#define TONN_SITE ((tonn_site)__builtin_return_address(0))
 
 /* Both need a nonzero argument. */
 TONN_INLINE unsigned tonn_lowest_bit(uint64_t bits)

@@ -46,6 +46,19 @@ tonn_span tonn_span_trim(tonn_span span);
 bool tonn_span_equal(tonn_span a, tonn_span b);
 bool tonn_span_is(tonn_span span, const char *word);
 
+/* Each has four spellings. A word may be neither. */
+static inline bool tonn_switch_is_on(tonn_span word)
+{
+    return tonn_span_is(word, "on") || tonn_span_is(word, "1") || tonn_span_is(word, "true") ||
+           tonn_span_is(word, "yes");
+}
+
+static inline bool tonn_switch_is_off(tonn_span word)
+{
+    return tonn_span_is(word, "off") || tonn_span_is(word, "0") || tonn_span_is(word, "false") ||
+           tonn_span_is(word, "no");
+}
+
 /* The offset of the first of `characters`, or the span's length. */
 size_t tonn_span_find(tonn_span span, const char *characters);
 

@@ -58,7 +58,7 @@ static tonn_status grow_by_slab(tonn_attempt *job, bool alone, bool may_shed)
 static tonn_status grow_by_pages(tonn_attempt *job, bool may_move)
 {
     tonn_pool *pool = job->pool;
-    tonn_site site;
+    tonn_place site;
     if (job->driver_refusals && !may_move)
         return TONN_OK;
     if (!pool->pages.range && job->driver_refusals < MOST_DRIVER_REFUSALS) {

@@ -23,7 +23,7 @@ typedef struct site_search {
     uint32_t free_owner;
     uint64_t size;
     uint64_t alignment;
-    tonn_site best;
+    tonn_place best;
 } site_search;
 
 /* Prices the first site from the start of block `from` on, or with `backward` the last up to its
@@ -31,7 +31,7 @@ typedef struct site_search {
 static void consider(site_search *search, tonn_ref from, bool backward)
 {
     const tonn_pool *pool = search->pool;
-    tonn_site *best = &search->best;
+    tonn_place *best = &search->best;
     uint64_t page = pool->settings.page_bytes;
     uint64_t base = (uintptr_t)pool->pages.range->base;
     const tonn_block *block = tonn_pool_block(pool, from);
@@ -40,7 +40,7 @@ static void consider(site_search *search, tonn_ref from, bool backward)
     uint64_t address = backward
                            ? tonn_round_down(base + end_of(block) - search->size, search->alignment)
                            : tonn_round_up(base + block->offset, search->alignment);
-    tonn_site site = {.start = address - base, .end = address - base + search->size};
+    tonn_place site = {.start = address - base, .end = address - base + search->size};
     for (tonn_ref ref = from;; ref = backward ? block->prev : block->next) {
         block = tonn_pool_block(pool, ref);
         if (block->owner != search->free_owner && block->owner != TONN_OWNER_HOLE)
@@ -84,7 +84,7 @@ static void consider_holes(site_search *search, uint64_t least_bytes)
 }
 
 bool tonn_pages_choose_site(const tonn_pool *pool, const tonn_lane *lane, uint64_t size,
-                            uint64_t alignment, tonn_site *out)
+                            uint64_t alignment, tonn_place *out)
 {
     uint32_t free_owner = lane->heaps[TONN_HEAP_MAIN].owner;
     site_search search = {pool, free_owner, size, alignment, {.missing_bytes = UINT64_MAX}};

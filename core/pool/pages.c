@@ -164,7 +164,7 @@ static bool take_piece(tonn_pool *pool, page_move *move, tonn_ref ref, uint64_t 
     return true;
 }
 
-static bool take_site(tonn_pool *pool, page_move *move, const tonn_site *site)
+static bool take_site(tonn_pool *pool, page_move *move, const tonn_place *site)
 {
     uint64_t page = pool->settings.page_bytes;
     tonn_ref ref = site->first;
@@ -284,7 +284,7 @@ static tonn_ref put_back(tonn_pool *pool, tonn_lane *lane, page_move *move)
     return site;
 }
 
-tonn_status tonn_pages_move(tonn_pool *pool, tonn_lane *lane, const tonn_site *site,
+tonn_status tonn_pages_move(tonn_pool *pool, tonn_lane *lane, const tonn_place *site,
                             uint64_t moved_bytes, tonn_ref *out)
 {
     page_move move = {0};

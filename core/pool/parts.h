@@ -73,25 +73,25 @@ tonn_status tonn_parked_adopt(tonn_pool *pool, tonn_lane *lane);
 
 /* pages.c, and page_plan.c for the choice of a site. Those that take or give memory release the
  * lock. */
-typedef struct tonn_site {
+typedef struct tonn_place {
     tonn_ref first; /* the free block or hole that it starts in */
     uint64_t start;
     uint64_t end;
     uint64_t missing_bytes; /* whole pages */
     uint64_t idle_bytes;    /* of the idle pages that it overlaps */
-} tonn_site;
+} tonn_place;
 
 tonn_status tonn_pages_open(tonn_pool *pool);
 void tonn_pages_close(tonn_pool *pool);
 /* Where in the lane's free blocks and the holes `size` needs the fewest pages. */
 bool tonn_pages_choose_site(const tonn_pool *pool, const tonn_lane *lane, uint64_t size,
-                            uint64_t alignment, tonn_site *out);
+                            uint64_t alignment, tonn_place *out);
 /* Of the whole pages in the lane's free blocks, counted until there are `enough`. */
 uint64_t tonn_pages_idle_bytes(const tonn_pool *pool, const tonn_lane *lane, uint64_t enough);
 uint64_t tonn_pages_inside(const tonn_pool *pool, const tonn_block *block);
 /* Backs a site with `moved_bytes` of the lane's idle pages and fresh ones for the rest. Yields the
  * free block that holds it. Without a site, the idle pages go back to the driver. */
-tonn_status tonn_pages_move(tonn_pool *pool, tonn_lane *lane, const tonn_site *site,
+tonn_status tonn_pages_move(tonn_pool *pool, tonn_lane *lane, const tonn_place *site,
                             uint64_t moved_bytes, tonn_ref *out);
 tonn_status tonn_pages_shed(tonn_pool *pool, tonn_lane *lane, uint64_t bytes);
 

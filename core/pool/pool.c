@@ -147,17 +147,30 @@ bool tonn_pool_free_large(tonn_pool *pool, tonn_lane *lane, tonn_ref ref)
     return true;
 }
 
+/* Here, since this may release the lock, and then the slot can have a new buffer. */
+static void record_free(const tonn_pool *pool, const tonn_lane *lane, tonn_ref ref, uint64_t bytes)
+{
+    if (pool->tape && bytes)
+        tonn_tape_put(pool->tape, tonn_frame_of(TONN_FRAME_FREE, lane->timeline->slot, ref, bytes),
+                      NULL);
+}
+
 tonn_status tonn_pool_free(tonn_pool *pool, tonn_lane *lane, tonn_ref ref)
 {
     tonn_region *region = tonn_pool_region(pool, ref);
     bool is_stamped = lane->timeline->is_eager;
-    if (!is_stamped && !pool->counts_padding && tonn_pool_free_large(pool, lane, ref))
+    uint64_t bytes =
+        region->kind == TONN_REGION_WRAPPED ? 0 : tonn_pool_block(pool, ref)->requested;
+    if (!is_stamped && !pool->counts_padding && tonn_pool_free_large(pool, lane, ref)) {
+        record_free(pool, lane, ref, bytes);
         return TONN_OK;
+    }
     bool exhausted = tonn_pool_block(pool, ref)->id >= TONN_LAST_GENERATION;
     bool busy = !is_stamped && !tonn_timeline_is_idle(lane->timeline);
     if ((exhausted && !tonn_blocks_ensure(&pool->blocks, 1)) ||
         (busy && !tonn_pool_prepare_use(pool, ref, lane->timeline)))
         return TONN_FAIL_HOST_MEMORY("the record of a free");
+    record_free(pool, lane, ref, bytes);
     if (exhausted)
         ref = tonn_block_retire(&pool->blocks, ref);
     if (busy)

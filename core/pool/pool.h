@@ -11,6 +11,7 @@
 #include "pool/region.h"
 #include "pool/timeline.h"
 #include "ranges/heap.h"
+#include "record/tape.h"
 #include "sharing/stake.h"
 
 typedef enum tonn_heap_kind {
@@ -71,6 +72,7 @@ typedef struct tonn_pool {
     unsigned errands; /* threads that hold blocks or claims outside the lock */
 
     tonn_stake *stake; /* in a shared budget; NULL without one */
+    tonn_tape *tape;   /* for the frees of a recording; NULL without one */
 
     tonn_regions regions;
     tonn_lane **lanes; /* by timeline slot; NULL where the stream never used this pool */

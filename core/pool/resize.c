@@ -12,10 +12,10 @@ static tonn_status add_pages(tonn_pool *pool, tonn_lane *lane, uint64_t bytes)
         return TONN_DRIVER_FAIL(TONN_OUT_OF_MEMORY, "it has no address space left");
     const tonn_block *block = tonn_pool_block(pool, hole);
     bytes = tonn_min(bytes, block->size);
-    tonn_site site = {.first = hole,
-                      .start = block->offset,
-                      .end = block->offset + bytes,
-                      .missing_bytes = bytes};
+    tonn_place site = {.first = hole,
+                       .start = block->offset,
+                       .end = block->offset + bytes,
+                       .missing_bytes = bytes};
     return tonn_pages_move(pool, lane, &site, 0, &hole);
 }
 

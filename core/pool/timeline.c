@@ -17,8 +17,17 @@ tonn_status tonn_fence_record(tonn_port *port, tonn_timeline *timeline, bool tim
         return status;
     }
     fence->epoch = tonn_timeline_close_epoch(timeline);
+    fence->mark = tonn_order_mark(port->order, timeline->actor);
     *out = fence;
     return TONN_OK;
+}
+
+tonn_status tonn_fence_precede(tonn_port *port, const tonn_fence *fence, tonn_timeline *follower)
+{
+    tonn_status status = port->backend->stream_wait_event(follower->stream, fence->event);
+    if (status == TONN_OK)
+        tonn_order_follow(port->order, follower->actor, &fence->mark);
+    return status;
 }
 
 void tonn_fence_release(tonn_port *port, tonn_fence *fence)
@@ -27,6 +36,8 @@ void tonn_fence_release(tonn_port *port, tonn_fence *fence)
         return;
     port->pool_call_count += fence->for_pool;
     port->backend->event_release(fence->event);
+    free(fence->mark.entries);
+    free(fence->checked_mark.entries);
     free(fence);
 }
 
@@ -36,8 +47,10 @@ tonn_status tonn_fence_query(tonn_port *port, tonn_fence *fence, bool *done)
     tonn_status status = port->backend->event_query(fence->event, done);
     if (status != TONN_OK)
         *done = false;
-    if (*done)
+    if (*done) {
+        tonn_order_see(port->order, &fence->mark);
         tonn_timeline_reach(port, fence->timeline, fence->epoch);
+    }
     return status;
 }
 
@@ -50,6 +63,8 @@ tonn_status tonn_fence_wait(tonn_port *port, tonn_fence *fence)
     tonn_lock_acquire(&port->lock);
     tonn_timeline *timeline = fence->timeline;
     uint64_t epoch = fence->epoch;
+    if (status == TONN_OK)
+        tonn_order_see(port->order, &fence->mark);
     tonn_fence_release(port, fence);
     if (status == TONN_OK)
         tonn_timeline_reach(port, timeline, epoch);
@@ -179,7 +194,7 @@ tonn_status tonn_timeline_follow(tonn_port *port, tonn_timeline *follower, tonn_
         return status;
     const tonn_fence *fence = fence_for(leader, epoch);
     port->pool_call_count++;
-    status = port->backend->stream_wait_event(follower->stream, fence->event);
+    status = tonn_fence_precede(port, fence, follower);
     if (status != TONN_OK)
         return status;
     leader->follower = follower;

@@ -7,7 +7,7 @@
 
 #include <tonnage/backend.h>
 
-#include "base/lock.h"
+#include "order/order.h"
 
 /* A device's way to its driver, shared by its pools and streams. */
 typedef struct tonn_port {
@@ -17,6 +17,8 @@ typedef struct tonn_port {
     tonn_driver_device *device;
     uint64_t pool_call_count;
     uint64_t awaited_progress; /* counts the times that a timeline advanced while awaited */
+    /* What the driver itself was told and has said, to judge the pool by; NULL if nobody does. */
+    tonn_order *order;
 } tonn_port;
 
 /* A driver event that closes an epoch. */
@@ -25,7 +27,9 @@ typedef struct tonn_fence {
     struct tonn_timeline *timeline;
     uint64_t epoch;
     uint32_t references;
-    bool for_pool; /* its calls count as the pool's */
+    bool for_pool;           /* its calls count as the pool's */
+    tonn_clock mark;         /* in the port's order */
+    tonn_clock checked_mark; /* of an application's event, in the checker's */
 } tonn_fence;
 
 /* Lives as long as its device, through any number of streams: epochs never go back. */
@@ -46,6 +50,7 @@ typedef struct tonn_timeline {
     const struct tonn_timeline *follower;
     uint64_t followed;
     uint32_t slot;
+    tonn_actor *actor; /* in the port's order */
 } tonn_timeline;
 
 static inline bool tonn_timeline_is_idle(const tonn_timeline *timeline)
@@ -102,6 +107,8 @@ tonn_status tonn_timeline_wait(tonn_port *port, tonn_timeline *timeline, uint64_
 /* Fences for the application's events and waits. Failures leave their words with the driver's. */
 tonn_status tonn_fence_record(tonn_port *port, tonn_timeline *timeline, bool timed,
                               tonn_fence **out);
+/* Has the driver keep the follower's later work behind the fence. */
+tonn_status tonn_fence_precede(tonn_port *port, const tonn_fence *fence, tonn_timeline *follower);
 void tonn_fence_release(tonn_port *port, tonn_fence *fence);
 tonn_status tonn_fence_query(tonn_port *port, tonn_fence *fence, bool *done);
 /* Releases the lock meanwhile. */

@@ -1,21 +1,10 @@
 /* Allocation and free. The fast paths serve a stream from its own lane's main heap; they make no
  * call but as their last step, so they need no stack frame. */
-#include <string.h>
+#include "runtime/allocate.h"
 
 #include "base/numbers.h"
-#include "base/structs.h"
-#include "base/text.h"
-#include "runtime/budgets.h"
-#include "runtime/buffer.h"
 #include "runtime/free.h"
-#include "runtime/lending.h"
-#include "runtime/pressure.h"
-#include "runtime/stream.h"
-
-enum {
-    LONGEST_LABEL_BYTES = 1023
-};
-#define MOST_ALIGNMENT_BYTES TONN_GIB
+#include "runtime/reuse.h"
 
 static TONN_NOINLINE tonn_status wake_sleeper(tonn_device *device)
 {
@@ -28,58 +17,42 @@ TONN_INLINE tonn_status unlock_and_succeed(tonn_device *device)
     return TONN_UNLIKELY(tonn_lock_open(&device->port.lock)) ? wake_sleeper(device) : TONN_OK;
 }
 
-/* Needs the lock, and releases it. */
-static tonn_status allocate(tonn_stream *stream, const tonn_pool_request *request,
-                            uint64_t timeout_ms, const char *caller, tonn_buffer *out)
+static TONN_NOINLINE tonn_status allocate_slowly(tonn_stream *stream, size_t bytes,
+                                                 tonn_buffer *out, tonn_budget *budget,
+                                                 tonn_site site)
 {
-    tonn_device *device = stream->device;
-    tonn_ref ref = 0;
-    bool is_patient = timeout_ms || device->reclaimers;
-    if (is_patient)
-        device->patient_count++;
-    if (request->budget)
-        request->budget->holds++;
-    tonn_status status = stream->is_open ? tonn_check_size(request->bytes, caller)
-                                         : tonn_stream_refuse_stale(caller);
-    if (status == TONN_OK && stream->timeline.is_eager)
-        status = tonn_loan_admit(stream, caller);
-    if (status == TONN_OK && request->bytes)
-        status = tonn_pressure_alloc(stream, request, timeout_ms, &ref);
-    if (request->budget)
-        request->budget->holds--;
-    tonn_stream_tune(stream);
-    out->id = status == TONN_OK ? tonn_block_at(&device->pool.blocks, ref)->id : 0;
-    tonn_device_unlock(device);
-    if (is_patient)
-        device->patient_count--;
-    return status;
+    return tonn_alloc_slowly(stream, &(tonn_pool_request){.bytes = bytes, .budget = budget}, 0,
+                             "tonn_alloc", site, out);
 }
 
-static TONN_NOINLINE tonn_status allocate_slowly(tonn_stream *stream, size_t bytes,
-                                                 tonn_buffer *out, tonn_budget *budget)
+/* For a device that only keeps sites, or records. */
+static TONN_NOINLINE tonn_status allocate_watched(tonn_stream *stream, size_t bytes,
+                                                  tonn_buffer *out, tonn_site site)
 {
-    return allocate(stream, &(tonn_pool_request){.bytes = bytes, .budget = budget}, 0, "tonn_alloc",
-                    out);
+    tonn_device *device = stream->device;
+    tonn_pool *pool = &device->pool;
+    tonn_tape *tape = pool->tape;
+    tonn_ref ref = !tape || tonn_tape_has_room(tape)
+                       ? tonn_lane_take(&pool->blocks, stream->lane,
+                                        tonn_round_up(bytes, pool->settings.alignment_bytes))
+                       : 0;
+    if (TONN_UNLIKELY(!ref))
+        return allocate_slowly(stream, bytes, out, NULL, site);
+    out->id = tonn_pool_issue(pool, tonn_block_at(&pool->blocks, ref), stream->watched_owner,
+                              stream->timeline.epoch, bytes);
+    if (tape)
+        tonn_tape_put_quickly(tape,
+                              tonn_frame_of(TONN_FRAME_ALLOC, stream->timeline.slot, ref, bytes));
+    if (device->keeps_sites)
+        (void)tonn_slots_set(&device->sites, ref, site);
+    return unlock_and_succeed(device);
 }
 
 static TONN_NOINLINE tonn_status allocate_large(tonn_stream *stream, size_t bytes, tonn_buffer *out)
 {
-    out->id = stream->fast_limit_bytes
-                  ? tonn_pool_reissue_large(&stream->device->pool, stream->lane, bytes)
-                  : 0;
-    return out->id ? unlock_and_succeed(stream->device) : allocate_slowly(stream, bytes, out, NULL);
-}
-
-/* A block of the lane's main heap, in the caller's hands; 0 if it has none. */
-TONN_INLINE tonn_ref take_from_heap(tonn_blocks *blocks, tonn_lane *lane, uint64_t size)
-{
-    tonn_heap *heap = &lane->heaps[TONN_HEAP_MAIN];
-    if (lane->latest) {
-        tonn_heap_add_newest(heap, blocks, lane->latest);
-        lane->latest = 0;
-    }
-    tonn_ref ref = tonn_heap_find(heap, blocks, size);
-    return TONN_UNLIKELY(!ref || !blocks->spare) ? 0 : tonn_heap_carve(heap, blocks, ref, size);
+    out->id = tonn_pool_reissue_large(&stream->device->pool, stream->lane, bytes);
+    return out->id ? unlock_and_succeed(stream->device)
+                   : allocate_slowly(stream, bytes, out, NULL, NULL);
 }
 
 static TONN_NOINLINE tonn_status allocate_from_heap(tonn_stream *stream, size_t bytes,
@@ -87,35 +60,19 @@ static TONN_NOINLINE tonn_status allocate_from_heap(tonn_stream *stream, size_t 
 {
     tonn_device *device = stream->device;
     tonn_blocks *blocks = &device->pool.blocks;
-    tonn_ref ref = take_from_heap(blocks, stream->lane, size);
+    tonn_ref ref = tonn_lane_take_from_heap(blocks, stream->lane, size);
     if (TONN_UNLIKELY(!ref))
-        return allocate_slowly(stream, bytes, out, NULL);
+        return allocate_slowly(stream, bytes, out, NULL, NULL);
     out->id = tonn_pool_issue(&device->pool, tonn_block_at(blocks, ref), stream->live_owner,
                               stream->timeline.epoch, bytes);
     return unlock_and_succeed(device);
-}
-
-/* Whether the fast path for named budgets is open to the request, and passes no limit or peak. */
-TONN_INLINE bool is_calm(const tonn_stream *stream, const tonn_budget *budget, size_t bytes)
-{
-    if (TONN_UNLIKELY(bytes - 1 >= stream->counted_limit_bytes))
-        return false;
-    do {
-        if (TONN_UNLIKELY(budget->live_bytes + bytes > budget->calm_bytes))
-            return false;
-    } while ((budget = budget->parent));
-    return true;
 }
 
 TONN_INLINE tonn_status issue_counted(tonn_stream *stream, size_t bytes, tonn_buffer *out,
                                       tonn_budget *budget, tonn_block *block)
 {
     tonn_device *device = stream->device;
-    block->budget = budget;
-    budget->allocation_count++;
-    do
-        budget->live_bytes += bytes;
-    while ((budget = budget->parent));
+    tonn_block_count_in(block, budget, bytes);
     out->id = tonn_pool_issue(&device->pool, block, stream->live_owner | TONN_OWNER_BUDGETED,
                               stream->timeline.epoch, bytes);
     return unlock_and_succeed(device);
@@ -126,17 +83,17 @@ static TONN_NOINLINE tonn_status count_from_heap(tonn_stream *stream, size_t byt
                                                  uint64_t size)
 {
     tonn_blocks *blocks = &stream->device->pool.blocks;
-    tonn_ref ref = take_from_heap(blocks, stream->lane, size);
+    tonn_ref ref = tonn_lane_take_from_heap(blocks, stream->lane, size);
     if (TONN_UNLIKELY(!ref))
-        return allocate_slowly(stream, bytes, out, budget);
+        return allocate_slowly(stream, bytes, out, budget, NULL);
     return issue_counted(stream, bytes, out, budget, tonn_block_at(blocks, ref));
 }
 
 static TONN_NOINLINE tonn_status allocate_counted(tonn_stream *stream, size_t bytes,
                                                   tonn_buffer *out, tonn_budget *budget)
 {
-    if (TONN_UNLIKELY(!is_calm(stream, budget, bytes)))
-        return allocate_slowly(stream, bytes, out, budget);
+    if (TONN_UNLIKELY(!tonn_stream_is_calm(stream, budget, bytes)))
+        return allocate_slowly(stream, bytes, out, budget, NULL);
     tonn_pool *pool = &stream->device->pool;
     uint64_t size = tonn_round_up(bytes, pool->settings.alignment_bytes);
     tonn_block *latest = tonn_block_at(&pool->blocks, stream->lane->latest);
@@ -146,12 +103,24 @@ static TONN_NOINLINE tonn_status allocate_counted(tonn_stream *stream, size_t by
     return issue_counted(stream, bytes, out, budget, latest);
 }
 
-TONN_INLINE tonn_status allocate_locked(tonn_stream *stream, size_t bytes, tonn_buffer *out)
+TONN_INLINE tonn_status allocate_otherwise(tonn_stream *stream, size_t bytes, tonn_buffer *out,
+                                           tonn_site site)
+{
+    if (stream->fast_budget)
+        return allocate_counted(stream, bytes, out, stream->fast_budget);
+    if (stream->fast_limit_bytes)
+        return allocate_large(stream, bytes, out);
+    return bytes - 1 < stream->watched_limit_bytes
+               ? allocate_watched(stream, bytes, out, site)
+               : allocate_slowly(stream, bytes, out, stream->budget, site);
+}
+
+TONN_INLINE tonn_status allocate_locked(tonn_stream *stream, size_t bytes, tonn_buffer *out,
+                                        tonn_site site)
 {
     tonn_device *device = stream->device;
     if (TONN_UNLIKELY(bytes - 1 >= stream->fast_limit_bytes))
-        return stream->budget ? allocate_counted(stream, bytes, out, stream->budget)
-                              : allocate_large(stream, bytes, out);
+        return allocate_otherwise(stream, bytes, out, site);
     uint64_t size = tonn_round_up(bytes, device->pool.settings.alignment_bytes);
     tonn_block *latest = tonn_block_at(&device->pool.blocks, stream->lane->latest);
     if (latest->size != size)
@@ -163,7 +132,7 @@ TONN_INLINE tonn_status allocate_locked(tonn_stream *stream, size_t bytes, tonn_
 }
 
 static TONN_NOINLINE tonn_status queue_to_allocate(tonn_stream *stream, size_t bytes,
-                                                   tonn_buffer *out)
+                                                   tonn_buffer *out, tonn_site site)
 {
     if (out)
         out->id = 0;
@@ -173,74 +142,23 @@ static TONN_NOINLINE tonn_status queue_to_allocate(tonn_stream *stream, size_t b
     if (status != TONN_OK)
         return status;
     tonn_device_lock(stream->device);
-    return allocate_locked(stream, bytes, out);
+    return allocate_locked(stream, bytes, out, site);
 }
 
 tonn_status tonn_alloc(tonn_stream *stream, size_t bytes, tonn_buffer *out)
 {
     if (TONN_UNLIKELY(!stream || !out || !tonn_lock_try(&stream->device->port.lock)))
-        return queue_to_allocate(stream, bytes, out);
-    return allocate_locked(stream, bytes, out);
+        return queue_to_allocate(stream, bytes, out, TONN_SITE);
+    return allocate_locked(stream, bytes, out, TONN_SITE);
 }
 
-static tonn_status check_options(const tonn_device *device, const tonn_alloc_options *options)
+tonn_status tonn_alloc_plainly(tonn_stream *stream, size_t bytes, tonn_buffer *out,
+                               tonn_budget *budget, tonn_site site)
 {
-    if (options->label && !memchr(options->label, '\0', LONGEST_LABEL_BYTES + 1))
-        return TONN_FAIL(TONN_INVALID_ARGUMENT, "tonn_alloc_with: the label is over %d bytes long",
-                         LONGEST_LABEL_BYTES);
-    if (options->alignment &&
-        (!tonn_is_power_of_two(options->alignment) || options->alignment > MOST_ALIGNMENT_BYTES))
-        return TONN_FAIL(TONN_INVALID_ARGUMENT,
-                         "tonn_alloc_with: the alignment, %zu, is not a power of two up to 1 GiB",
-                         options->alignment);
-    if (options->kind > TONN_MEMORY_MANAGED)
-        return TONN_FAIL(TONN_INVALID_ARGUMENT, "tonn_alloc_with: %u is not a tonn_memory_kind",
-                         options->kind);
-    if ((options->dedicated || options->kind != TONN_MEMORY_DEVICE) &&
-        tonn_device_can(device, TONN_CAN_POINT) &&
-        options->alignment > device->pool.settings.alignment_bytes)
-        return TONN_FAIL(TONN_UNSUPPORTED,
-                         "cannot align a dedicated buffer to %s: the driver of %s promises only %s",
-                         TONN_SIZE(options->alignment), device->name,
-                         TONN_SIZE(device->pool.settings.alignment_bytes));
-    if (options->kind == TONN_MEMORY_MANAGED && !tonn_device_can(device, TONN_CAN_MANAGE))
-        return TONN_FAIL(TONN_UNSUPPORTED, "cannot allocate managed memory: %s has none",
-                         device->name);
-    return TONN_OK;
-}
-
-tonn_status tonn_alloc_with(tonn_stream *stream, size_t bytes, const tonn_alloc_options *options,
-                            tonn_buffer *out)
-{
-    if (!out)
-        return TONN_FAIL_NULL("out");
-    out->id = 0;
-    if (!stream)
-        return TONN_FAIL_NULL("stream");
-    tonn_alloc_options known;
-    tonn_status status = tonn_struct_load(&known, sizeof known, options, __func__);
-    if (status == TONN_OK)
-        status = tonn_device_admit(stream->device, __func__);
-    if (status == TONN_OK)
-        status = check_options(stream->device, &known);
-    if (status != TONN_OK)
-        return status;
-    tonn_pool_request request = {.bytes = bytes,
-                                 .alignment = known.alignment,
-                                 .label = known.label,
-                                 .kind = (tonn_memory_kind)known.kind,
-                                 .dedicated = known.dedicated || known.kind != TONN_MEMORY_DEVICE};
-    tonn_device_lock(stream->device);
-    request.budget = stream->budget;
-    if (known.budget && (status = tonn_budget_find(stream->device, known.budget, __func__,
-                                                   &request.budget)) != TONN_OK) {
-        tonn_device_unlock(stream->device);
-        return status;
-    }
-    if (!known.label && !known.alignment && !request.dedicated && !known.timeout_ms)
-        return request.budget ? allocate_counted(stream, bytes, out, request.budget)
-                              : allocate_locked(stream, bytes, out);
-    return allocate(stream, &request, known.timeout_ms, __func__, out);
+    if (!budget)
+        return allocate_locked(stream, bytes, out, site);
+    return stream->device->is_watched ? allocate_slowly(stream, bytes, out, budget, site)
+                                      : allocate_counted(stream, bytes, out, budget);
 }
 
 static TONN_NOINLINE tonn_status merge_and_unlock(tonn_device *device, tonn_lane *lane,
@@ -262,43 +180,77 @@ TONN_INLINE tonn_status put_back(tonn_stream *stream, tonn_block *block, tonn_re
     return earlier ? merge_and_unlock(device, lane, earlier) : unlock_and_succeed(device);
 }
 
-static TONN_NOINLINE tonn_status free_large(tonn_stream *stream, tonn_buffer buffer)
+TONN_INLINE void count_out(const tonn_block *block)
 {
-    bool is_freed =
-        stream->fast_limit_bytes &&
-        tonn_pool_free_large(&stream->device->pool, stream->lane, tonn_id_ref(buffer.id));
-    return is_freed ? unlock_and_succeed(stream->device) : tonn_free_slowly(stream, buffer);
-}
-
-/* The id is the block's, and not its last. */
-static TONN_NOINLINE tonn_status free_counted(tonn_stream *stream, tonn_buffer buffer,
-                                              tonn_block *block)
-{
-    if (block->owner != (stream->live_owner | TONN_OWNER_BUDGETED))
-        return free_large(stream, buffer);
     tonn_budget *budget = block->budget;
     uint64_t bytes = block->requested;
     do
         budget->live_bytes -= bytes;
     while ((budget = budget->parent));
-    return put_back(stream, block, tonn_id_ref(buffer.id));
 }
 
-TONN_INLINE tonn_status free_locked(tonn_stream *stream, tonn_buffer buffer)
+static TONN_NOINLINE tonn_status free_large(tonn_stream *stream, tonn_buffer buffer, tonn_site site)
+{
+    bool is_freed =
+        tonn_pool_free_large(&stream->device->pool, stream->lane, tonn_id_ref(buffer.id));
+    return is_freed ? unlock_and_succeed(stream->device) : tonn_free_slowly(stream, buffer, site);
+}
+
+/* As a fast path, whatever watches the device. */
+static TONN_NOINLINE tonn_status free_watched(tonn_stream *stream, tonn_buffer buffer,
+                                              tonn_block *block, tonn_site site)
+{
+    tonn_device *device = stream->device;
+    tonn_ref ref = tonn_id_ref(buffer.id);
+    if ((block->owner & ~(uint32_t)TONN_OWNER_BUDGETED) != stream->watched_owner)
+        return tonn_free_slowly(stream, buffer, site);
+    if (block->owner & TONN_OWNER_BUDGETED)
+        count_out(block);
+    tonn_reuse_mark_free(stream, ref, site);
+    if (device->pool.tape)
+        tonn_tape_put(device->pool.tape,
+                      tonn_frame_of(TONN_FRAME_FREE, stream->timeline.slot, ref, 0), NULL);
+    if (device->context->checker)
+        tonn_checker_drop_buffer(device->context->checker, buffer, site);
+    return put_back(stream, block, ref);
+}
+
+/* The id is the block's, and not its last. */
+static TONN_NOINLINE tonn_status free_otherwise(tonn_stream *stream, tonn_buffer buffer,
+                                                tonn_block *block, tonn_site site)
+{
+    tonn_ref ref = tonn_id_ref(buffer.id);
+    if (block->owner == (stream->live_owner | TONN_OWNER_BUDGETED)) {
+        count_out(block);
+        return put_back(stream, block, ref);
+    }
+    if (stream->fast_limit_bytes)
+        return free_large(stream, buffer, site);
+    tonn_tape *tape = stream->device->pool.tape;
+    if (block->owner != stream->watched_owner || !stream->watched_limit_bytes ||
+        (tape && !tonn_tape_has_room(tape)))
+        return free_watched(stream, buffer, block, site);
+    if (tape)
+        tonn_tape_put_quickly(tape, tonn_frame_of(TONN_FRAME_FREE, stream->timeline.slot, ref, 0));
+    return put_back(stream, block, ref);
+}
+
+TONN_INLINE tonn_status free_locked(tonn_stream *stream, tonn_buffer buffer, tonn_site site)
 {
     const tonn_pool *pool = &stream->device->pool;
     tonn_ref ref = tonn_id_ref(buffer.id);
     if (TONN_UNLIKELY(ref >= pool->blocks.used_bytes))
-        return tonn_free_slowly(stream, buffer);
+        return tonn_free_slowly(stream, buffer, site);
     tonn_block *block = tonn_block_at(&pool->blocks, ref);
     if (TONN_UNLIKELY(block->id != buffer.id || buffer.id >= TONN_LAST_GENERATION))
-        return tonn_free_slowly(stream, buffer);
+        return tonn_free_slowly(stream, buffer, site);
     if (TONN_UNLIKELY(block->owner != stream->live_owner))
-        return free_counted(stream, buffer, block);
+        return free_otherwise(stream, buffer, block, site);
     return put_back(stream, block, ref);
 }
 
-static TONN_NOINLINE tonn_status queue_to_free(tonn_stream *stream, tonn_buffer buffer)
+static TONN_NOINLINE tonn_status queue_to_free(tonn_stream *stream, tonn_buffer buffer,
+                                               tonn_site site)
 {
     if (!stream)
         return TONN_FAIL(TONN_INVALID_ARGUMENT, "tonn_free: the stream is NULL");
@@ -306,12 +258,12 @@ static TONN_NOINLINE tonn_status queue_to_free(tonn_stream *stream, tonn_buffer 
     if (status != TONN_OK)
         return status;
     tonn_device_lock(stream->device);
-    return free_locked(stream, buffer);
+    return free_locked(stream, buffer, site);
 }
 
 tonn_status tonn_free(tonn_stream *stream, tonn_buffer buffer)
 {
     if (TONN_UNLIKELY(!stream || !tonn_lock_try(&stream->device->port.lock)))
-        return queue_to_free(stream, buffer);
-    return free_locked(stream, buffer);
+        return queue_to_free(stream, buffer, TONN_SITE);
+    return free_locked(stream, buffer, TONN_SITE);
 }

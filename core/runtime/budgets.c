@@ -6,6 +6,7 @@
 #include "base/structs.h"
 #include "config/budget_names.h"
 #include "runtime/pressure.h"
+#include "runtime/recording.h"
 #include "runtime/stream.h"
 
 enum {
@@ -162,6 +163,7 @@ tonn_status tonn_budget_set(tonn_device *device, const char *name, uint64_t limi
     if (status == TONN_OK && budget) {
         budget->limit_bytes = limit_bytes;
         tonn_budget_note_peaks(budget);
+        tonn_record_change(device, "limit", limit_bytes, budget);
         tonn_pressure_relieve(device);
     }
     return end_change(device, status);
@@ -186,6 +188,7 @@ tonn_status tonn_budget_remove(tonn_device *device, const char *name)
     size_t index = 0;
     while (device->pool.budgets.items[index] != budget)
         index++;
+    tonn_record_removal(device, budget);
     take_out(device, index);
     return end_change(device, TONN_OK);
 }

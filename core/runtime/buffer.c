@@ -4,6 +4,17 @@
 #include "base/structs.h"
 #include "runtime/device.h"
 
+void tonn_buffer_explain_stale(tonn_context *context, tonn_buffer buffer, const char *caller)
+{
+    tonn_sentence story =
+        context->checker ? tonn_checker_recall_free(context->checker, buffer) : (tonn_sentence){""};
+    if (story.text[0])
+        tonn_error_set("%s: %s", caller, story.text);
+    else
+        tonn_error_set("%s: buffer %#llx was freed already, or is not of this context", caller,
+                       (unsigned long long)buffer.id);
+}
+
 static tonn_buffer_info describe_block(tonn_device *device, tonn_ref ref)
 {
     const tonn_block *block = tonn_block_at(&device->pool.blocks, ref);
@@ -27,13 +38,13 @@ tonn_status tonn_buffer_inspect(tonn_context *context, tonn_buffer buffer, const
         return status;
     tonn_device *device = tonn_buffer_home(context, buffer);
     if (!device)
-        return tonn_buffer_refuse_stale(buffer, caller);
+        return tonn_buffer_refuse_stale(context, buffer, caller);
     tonn_device_lock(device);
     tonn_ref ref = tonn_blocks_lookup(&device->pool.blocks, buffer.id);
     if (ref)
         *out = describe_block(device, ref);
     tonn_device_unlock(device);
-    return ref ? TONN_OK : tonn_buffer_refuse_stale(buffer, caller);
+    return ref ? TONN_OK : tonn_buffer_refuse_stale(context, buffer, caller);
 }
 
 tonn_status tonn_buffer_describe(tonn_context *context, tonn_buffer buffer, tonn_buffer_info *out)
@@ -83,18 +94,13 @@ tonn_status tonn_buffer_find(tonn_context *context, const void *pointer, tonn_bu
                      pointer);
 }
 
-tonn_status tonn_buffer_wrap(tonn_device *device, void *memory, size_t offset, size_t bytes,
-                             tonn_buffer *out)
+tonn_status tonn_buffer_wrap_at(tonn_device *device, void *memory, size_t offset, size_t bytes,
+                                tonn_site site, tonn_buffer *out)
 {
-    if (!out)
-        return TONN_FAIL_NULL("out");
-    out->id = 0;
-    if (!device || (bytes && !memory))
-        return TONN_FAIL_NULL(device ? "memory" : "device");
     if (offset > PTRDIFF_MAX || bytes > PTRDIFF_MAX - offset ||
         offset + bytes > UINTPTR_MAX - (uintptr_t)memory)
-        return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: %zu bytes at offset %zu overflow", __func__,
-                         bytes, offset);
+        return TONN_FAIL(TONN_INVALID_ARGUMENT,
+                         "cannot wrap memory: %zu bytes at offset %zu overflow", bytes, offset);
     tonn_status status = bytes ? tonn_device_open(device) : TONN_OK;
     if (!bytes || status != TONN_OK)
         return status;
@@ -108,6 +114,21 @@ tonn_status tonn_buffer_wrap(tonn_device *device, void *memory, size_t offset, s
     status = tonn_pool_wrap(&device->pool, memory, offset, bytes, &ref);
     if (status == TONN_OK)
         out->id = tonn_block_at(&device->pool.blocks, ref)->id;
+    if (status == TONN_OK && device->context->checker)
+        tonn_checker_add_buffer(
+            device->context->checker,
+            &(tonn_birth){.buffer = *out, .bytes = bytes, .site = site, .host_can_reach = true});
     tonn_device_unlock(device);
     return status;
+}
+
+tonn_status tonn_buffer_wrap(tonn_device *device, void *memory, size_t offset, size_t bytes,
+                             tonn_buffer *out)
+{
+    if (!out)
+        return TONN_FAIL_NULL("out");
+    out->id = 0;
+    if (!device || (bytes && !memory))
+        return TONN_FAIL_NULL(device ? "memory" : "device");
+    return tonn_buffer_wrap_at(device, memory, offset, bytes, TONN_SITE, out);
 }

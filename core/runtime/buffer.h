@@ -4,11 +4,13 @@
 
 #include "runtime/objects.h"
 
-static inline tonn_status tonn_buffer_refuse_stale(tonn_buffer buffer, const char *caller)
+void tonn_buffer_explain_stale(tonn_context *context, tonn_buffer buffer, const char *caller);
+
+static inline tonn_status tonn_buffer_refuse_stale(tonn_context *context, tonn_buffer buffer,
+                                                   const char *caller)
 {
-    return TONN_FAIL(TONN_STALE_HANDLE,
-                     "%s: buffer %#llx was freed already, or is not of this context", caller,
-                     (unsigned long long)buffer.id);
+    tonn_buffer_explain_stale(context, buffer, caller);
+    return TONN_STALE_HANDLE;
 }
 
 /* The device whose tag the handle carries, or NULL. The buffer may still be stale. */
@@ -31,5 +33,11 @@ static inline tonn_status tonn_check_size(size_t bytes, const char *caller)
 /* Describes a buffer that is not the zero buffer. Takes its device's lock. */
 tonn_status tonn_buffer_inspect(tonn_context *context, tonn_buffer buffer, const char *caller,
                                 tonn_buffer_info *out);
+
+/* tonn_buffer_wrap and tonn_alloc_with, for other public calls that are made of them. */
+tonn_status tonn_buffer_wrap_at(tonn_device *device, void *memory, size_t offset, size_t bytes,
+                                tonn_site site, tonn_buffer *out);
+tonn_status tonn_alloc_at(tonn_stream *stream, size_t bytes, const tonn_alloc_options *options,
+                          tonn_site site, tonn_buffer *out);
 
 #endif

@@ -7,6 +7,7 @@
 #include "runtime/device.h"
 #include "runtime/share.h"
 #include "runtime/sharing.h"
+#include "runtime/watching.h"
 
 static struct {
     tonn_lock lock;
@@ -28,10 +29,10 @@ void tonn_context_release(tonn_context *context)
     free(context);
 }
 
-static tonn_status destroy(tonn_context *context)
+static tonn_status destroy(tonn_context *context, tonn_site site)
 {
     tonn_shares_pause(context);
-    tonn_status status = tonn_devices_stop(context);
+    tonn_status status = tonn_watch_end(context, site, tonn_devices_stop(context));
     tonn_shares_close(context);
     tonn_context_release(context);
     return status;
@@ -52,9 +53,11 @@ static tonn_status open_context(const char *options, const char *overrides, tonn
     if (status == TONN_OK)
         status = tonn_devices_create(context);
     if (status == TONN_OK)
+        status = tonn_watch_begin(context);
+    if (status == TONN_OK)
         *out = context;
     else
-        (void)destroy(context);
+        (void)destroy(context, NULL);
     return status;
 }
 
@@ -89,7 +92,7 @@ tonn_status tonn_close(tonn_context *context)
         shared.closed = true;
         tonn_lock_release(&shared.lock);
     }
-    return destroy(context);
+    return destroy(context, TONN_SITE);
 }
 
 /* A child forked while another thread was opening the default context would wait for ever. */

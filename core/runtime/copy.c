@@ -83,6 +83,7 @@ static tonn_operation operation_on(tonn_stream *stream, tonn_copy_shape *shape)
 {
     return (tonn_operation){.caller = shape->caller,
                             .what = "queue a copy",
+                            .site = shape->site,
                             .stream = stream,
                             .accesses = shape->sides,
                             .access_count = TONN_COUNT_OF(shape->sides),
@@ -115,8 +116,10 @@ static tonn_status route(tonn_stream *stream, tonn_device *there, tonn_copy_shap
     return status;
 }
 
-static tonn_status copy_across(tonn_stream *stream, tonn_copy_shape *shape)
+static tonn_status copy_across(tonn_operation *whole)
 {
+    tonn_stream *stream = whole->stream;
+    tonn_copy_shape *shape = (tonn_copy_shape *)whole->details;
     tonn_status status = tonn_stream_lock(stream, shape->caller);
     if (status != TONN_OK)
         return status;
@@ -142,10 +145,14 @@ static tonn_status copy_across(tonn_stream *stream, tonn_copy_shape *shape)
 static tonn_status copy(tonn_stream *stream, tonn_copy_shape *shape)
 {
     uint64_t dst = shape->sides[TONN_DST].buffer.id, src = shape->sides[TONN_SRC].buffer.id;
-    if (dst && src && tonn_id_tag(dst) != tonn_id_tag(src))
-        return copy_across(stream, shape);
+    for (int side = 0; side < 2; side++) {
+        shape->sides[side].mode = side == TONN_DST ? TONN_WRITES : TONN_READS;
+        shape->sides[side].row_bytes = shape->row_bytes;
+        shape->sides[side].pitch = shape->pitches[side];
+    }
+    bool is_across = dst && src && tonn_id_tag(dst) != tonn_id_tag(src);
     tonn_operation operation = operation_on(stream, shape);
-    return tonn_operation_run(&operation);
+    return tonn_operation_issue(&operation, is_across ? copy_across : tonn_operation_run);
 }
 
 tonn_status tonn_copy(tonn_stream *stream, tonn_buffer dst, size_t dst_offset, tonn_buffer src,
@@ -153,6 +160,7 @@ tonn_status tonn_copy(tonn_stream *stream, tonn_buffer dst, size_t dst_offset, t
 {
     return copy(stream,
                 &(tonn_copy_shape){.caller = __func__,
+                                   .site = TONN_SITE,
                                    .sides = {{.buffer = dst, .offset = dst_offset, .bytes = bytes},
                                              {.buffer = src, .offset = src_offset, .bytes = bytes}},
                                    .pitches = {bytes, bytes},
@@ -166,6 +174,7 @@ tonn_status tonn_copy_2d(tonn_stream *stream, tonn_buffer dst, size_t dst_offset
 {
     tonn_copy_shape shape = {
         .caller = __func__,
+        .site = TONN_SITE,
         .sides = {{.buffer = dst, .offset = dst_offset}, {.buffer = src, .offset = src_offset}},
         .pitches = {dst_pitch, src_pitch},
         .row_bytes = row_count ? row_bytes : 0,

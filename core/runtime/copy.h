@@ -11,6 +11,7 @@ enum {
 
 typedef struct tonn_copy_shape {
     const char *caller;
+    tonn_site site;
     tonn_access sides[2]; /* each from its first row's start to its last one's end */
     uint64_t pitches[2];
     uint64_t row_bytes;

@@ -11,6 +11,7 @@
 #include "runtime/headroom.h"
 #include "runtime/peers.h"
 #include "runtime/pressure.h"
+#include "runtime/recording.h"
 #include "runtime/registry.h"
 #include "runtime/relay.h"
 #include "runtime/sharing.h"
@@ -179,6 +180,8 @@ tonn_status tonn_device_grow(tonn_device *device, uint64_t bytes)
     do
         status = tonn_pool_reserve(&device->pool, bytes);
     while (tonn_appeal_after(device, &appeal, status));
+    if (status == TONN_OK)
+        tonn_record_change(device, "reserve", bytes, NULL);
     tonn_device_unlock(device);
     return status;
 }
@@ -196,8 +199,13 @@ static tonn_status open_in_steps(tonn_device *device)
         device->port.device = opened;
     }
     status = tonn_headroom_settle(device);
+    if (status == TONN_OK) {
+        tonn_device_lock(device);
+        status = tonn_record_device(device);
+        tonn_device_unlock(device);
+    }
     if (status == TONN_OK && !device->default_stream)
-        status = tonn_stream_open(device, &device->default_stream);
+        status = tonn_stream_open(device, &(tonn_stream_origin){0}, &device->default_stream);
     if (status == TONN_OK && device->upfront_bytes)
         status = tonn_device_grow(device, device->upfront_bytes);
     return status;

@@ -4,6 +4,7 @@
 #include "runtime/deferred.h"
 #include "runtime/device.h"
 #include "runtime/pressure.h"
+#include "runtime/recording.h"
 #include "runtime/stream.h"
 
 tonn_status tonn_device_stats(tonn_device *device, tonn_stats *out)
@@ -62,6 +63,7 @@ tonn_status tonn_device_trim(tonn_device *device, size_t keep_bytes)
         return status;
     tonn_device_lock(device);
     tonn_deferred_collect(device);
+    tonn_record_change(device, "trim", tonn_min(keep_bytes, TONN_POOL_MOST_BYTES), NULL);
     status = tonn_pool_trim(&device->pool, keep_bytes);
     if (status == TONN_OK)
         status = tonn_pool_trim(&device->host_pool, 0);

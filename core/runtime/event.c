@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "runtime/stream.h"
+#include "runtime/checking.h"
 
 /* So many destroyed events are kept from reuse. */
 enum {
@@ -38,11 +38,14 @@ static tonn_status record(tonn_stream *stream, tonn_event **out)
     tonn_event *event = take_vacant(device);
     if (!event)
         return TONN_FAIL_HOST_MEMORY("an event");
+    tonn_clock mark = tonn_check_mark(stream);
     tonn_status status = tonn_fence_record(&device->port, &stream->timeline, true, &event->fence);
     if (status != TONN_OK) {
+        free(mark.entries);
         put_to_rest(event);
         return tonn_device_explain(device, status, "record an event");
     }
+    event->fence->checked_mark = mark;
     tonn_timeline_note_event(&device->port, &stream->timeline);
     *out = event;
     return TONN_OK;
@@ -122,29 +125,47 @@ tonn_status tonn_event_query(tonn_event *event, bool *done)
     tonn_status status = lock_event(event, __func__);
     if (status != TONN_OK)
         return status;
-    status = tonn_fence_query(&event->device->port, event->fence, done);
-    tonn_device_unlock(event->device);
-    return tonn_device_explain(event->device, status, "query an event");
+    tonn_device *device = event->device;
+    tonn_fence *fence = event->fence;
+    status = tonn_fence_query(&device->port, fence, done);
+    bool tells_checker = *done && device->context->checker;
+    fence->references += tells_checker;
+    tonn_device_unlock(device);
+    if (!tells_checker)
+        return tonn_device_explain(device, status, "query an event");
+    status = tonn_check_sync(device->context, &fence->checked_mark, __func__, TONN_SITE, status);
+    tonn_device_release_fence(device, fence);
+    *done = status == TONN_OK;
+    return status;
+}
+
+static tonn_status await(tonn_device *device, tonn_fence *fence, const char *caller, tonn_site site)
+{
+    return tonn_check_sync(
+        device->context, &fence->checked_mark, caller, site,
+        tonn_device_explain(device, tonn_device_await_fence(device, fence), "wait for an event"));
 }
 
 tonn_status tonn_event_sync(tonn_event *event)
 {
-    tonn_status status = lock_event(event, __func__);
+    tonn_fence *fence = NULL;
+    tonn_status status = tonn_event_hold(event, __func__, &fence);
     if (status != TONN_OK)
         return status;
-    status = tonn_fence_wait(&event->device->port, event->fence);
-    tonn_device_unlock(event->device);
-    return tonn_device_explain(event->device, status, "wait for an event");
+    status = await(event->device, fence, __func__, TONN_SITE);
+    tonn_device_release_fence(event->device, fence);
+    return status;
 }
 
-static tonn_status measure(tonn_device *device, tonn_fence *start, tonn_fence *end, double *out)
+static tonn_status measure(tonn_device *device, tonn_fence *start, tonn_fence *end, tonn_site site,
+                           double *out)
 {
     double milliseconds = 0;
-    tonn_status status = tonn_device_await_fence(device, start);
-    if (status == TONN_OK)
-        status = tonn_device_await_fence(device, end);
-    if (status == TONN_OK)
-        status = device->port.backend->event_elapsed_ms(start->event, end->event, &milliseconds);
+    tonn_status status = await(device, start, "tonn_event_elapsed_ms", site);
+    if (status != TONN_OK ||
+        (status = await(device, end, "tonn_event_elapsed_ms", site)) != TONN_OK)
+        return status;
+    status = device->port.backend->event_elapsed_ms(start->event, end->event, &milliseconds);
     if (status == TONN_OK)
         *out = milliseconds;
     return tonn_device_explain(device, status, "time two events");
@@ -165,7 +186,7 @@ tonn_status tonn_event_elapsed_ms(tonn_event *start, tonn_event *end, double *ou
         return status;
     status = tonn_event_hold(end, __func__, &second);
     if (status == TONN_OK)
-        status = measure(start->device, first, second, out);
+        status = measure(start->device, first, second, TONN_SITE, out);
     tonn_device_release_fence(start->device, second);
     tonn_device_release_fence(start->device, first);
     return status;

@@ -4,6 +4,7 @@
 #include "runtime/deferred.h"
 #include "runtime/lending.h"
 #include "runtime/pressure.h"
+#include "runtime/reuse.h"
 #include "runtime/share.h"
 #include "runtime/stream.h"
 
@@ -18,15 +19,18 @@ static tonn_status await_block(tonn_device *device, tonn_buffer buffer, tonn_ref
             return TONN_OK;
         tonn_signal_wait(&device->port.changed, &device->port.lock, 0);
     }
-    return tonn_buffer_refuse_stale(buffer, CALLER);
+    return tonn_buffer_refuse_stale(device->context, buffer, CALLER);
 }
 
-static tonn_status free_at_home(tonn_stream *stream, bool capturing, tonn_buffer buffer)
+static tonn_status free_at_home(tonn_stream *stream, bool capturing, tonn_buffer buffer,
+                                tonn_site site)
 {
     tonn_ref ref;
     tonn_status status = await_block(stream->device, buffer, &ref);
     if (status == TONN_OK && capturing)
         return tonn_deferred_add(stream, ref);
+    if (status == TONN_OK)
+        tonn_reuse_mark_free(stream, ref, site);
     if (status == TONN_OK && stream->timeline.is_eager)
         status = tonn_loan_fence_free(stream, ref);
     return status == TONN_OK ? tonn_share_free(stream->device, stream->lane, ref) : status;
@@ -42,7 +46,8 @@ static bool is_shared(tonn_device *device, tonn_buffer buffer)
 }
 
 /* The stream's proxy on the buffer's device waits for it, and frees in its place. */
-static tonn_status free_abroad(tonn_stream *stream, bool may_be_busy, tonn_buffer buffer)
+static tonn_status free_abroad(tonn_stream *stream, bool may_be_busy, tonn_buffer buffer,
+                               tonn_site site)
 {
     tonn_buffer_info info;
     tonn_status status = tonn_buffer_inspect(stream->device->context, buffer, CALLER, &info);
@@ -59,6 +64,8 @@ static tonn_status free_abroad(tonn_stream *stream, bool may_be_busy, tonn_buffe
     tonn_ref ref;
     tonn_device_lock(info.device);
     status = await_block(info.device, buffer, &ref);
+    if (status == TONN_OK && proxy)
+        tonn_reuse_mark_free(proxy, ref, site);
     if (status == TONN_OK)
         status = tonn_share_free(info.device, proxy ? proxy->lane : pool->lanes[0], ref);
     tonn_pressure_relieve(info.device);
@@ -66,7 +73,7 @@ static tonn_status free_abroad(tonn_stream *stream, bool may_be_busy, tonn_buffe
     return status;
 }
 
-tonn_status tonn_free_slowly(tonn_stream *stream, tonn_buffer buffer)
+tonn_status tonn_free_slowly(tonn_stream *stream, tonn_buffer buffer, tonn_site site)
 {
     tonn_device *device = stream->device;
     bool capturing = false;
@@ -76,8 +83,12 @@ tonn_status tonn_free_slowly(tonn_stream *stream, tonn_buffer buffer)
     bool is_abroad = buffer.id && tonn_id_tag(buffer.id) != device->pool.settings.tag;
     bool may_be_busy = tonn_timeline_may_be_busy(&stream->timeline);
     if (status == TONN_OK && buffer.id && !is_abroad)
-        status = free_at_home(stream, capturing, buffer);
+        status = free_at_home(stream, capturing, buffer, site);
     tonn_pressure_relieve(device);
     tonn_device_unlock(device);
-    return status == TONN_OK && is_abroad ? free_abroad(stream, may_be_busy, buffer) : status;
+    if (status == TONN_OK && is_abroad)
+        status = free_abroad(stream, may_be_busy, buffer, site);
+    if (status == TONN_OK && device->context->checker)
+        tonn_checker_drop_buffer(device->context->checker, buffer, site);
+    return status;
 }

@@ -6,6 +6,6 @@
 #include "runtime/objects.h"
 
 /* Needs the lock, and releases it. */
-tonn_status tonn_free_slowly(tonn_stream *stream, tonn_buffer buffer);
+tonn_status tonn_free_slowly(tonn_stream *stream, tonn_buffer buffer, tonn_site site);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "runtime/buffer.h"
 #include "runtime/device.h"
+#include "runtime/operation.h"
 #include "runtime/stream.h"
 
 static char *address_of(const tonn_pool *pool, tonn_ref ref)
@@ -29,25 +30,62 @@ tonn_status tonn_host_alloc(tonn_device *device, size_t bytes, void **out)
                   : TONN_FAIL_HOST_MEMORY("the pool's records");
     if (status == TONN_OK)
         *out = address_of(pool, ref);
+    if (status == TONN_OK && device->keeps_sites)
+        (void)tonn_slots_set(&device->host_sites, ref, TONN_SITE);
     tonn_device_unlock(device);
     return status;
+}
+
+/* Needs the lock. 0 unless a live block starts there. */
+static tonn_ref block_at(tonn_pool *pool, const void *pointer)
+{
+    tonn_ref ref = tonn_pool_find(pool, pointer, false);
+    return ref && address_of(pool, ref) == pointer ? ref : 0;
+}
+
+/* Of no bytes unless a live block starts there. */
+static tonn_touch extent_at(tonn_device *device, const void *pointer)
+{
+    tonn_device_lock(device);
+    tonn_ref ref = block_at(&device->host_pool, pointer);
+    uint64_t bytes = ref ? tonn_block_at(&device->host_pool.blocks, ref)->requested : 0;
+    tonn_device_unlock(device);
+    return tonn_touch_of((uintptr_t)pointer, bytes, true);
+}
+
+static tonn_status release(tonn_device *device, const void *pointer, const char *caller)
+{
+    tonn_pool *pool = &device->host_pool;
+    tonn_device_lock(device);
+    tonn_ref ref = block_at(pool, pointer);
+    if (ref && device->context->checker)
+        tonn_checker_drop_host(
+            device->context->checker,
+            tonn_touch_of((uintptr_t)pointer, tonn_block_at(&pool->blocks, ref)->requested, true));
+    tonn_status status =
+        ref ? tonn_pool_free(pool, pool->lanes[0], ref)
+            : TONN_FAIL(TONN_STALE_HANDLE,
+                        "%s: %p was freed already, or is not from tonn_host_alloc on %s", caller,
+                        pointer, device->name);
+    tonn_device_unlock(device);
+    return status;
+}
+
+static tonn_status check_free(tonn_device *device, const tonn_actor *actor, const void *pointer,
+                              const char *caller, tonn_site site)
+{
+    tonn_checker *checker = device->context->checker;
+    tonn_touch memory = checker ? extent_at(device, pointer) : (tonn_touch){0};
+    return memory.row_bytes ? tonn_checker_admit_host_free(checker, actor, memory, caller, site)
+                            : TONN_OK;
 }
 
 tonn_status tonn_host_free(tonn_device *device, void *pointer)
 {
     tonn_status status = tonn_device_admit(device, __func__);
-    if (status != TONN_OK || !pointer)
-        return status;
-    tonn_pool *pool = &device->host_pool;
-    tonn_device_lock(device);
-    tonn_ref ref = tonn_pool_find(pool, pointer, false);
-    status = ref && address_of(pool, ref) == pointer
-                 ? tonn_pool_free(pool, pool->lanes[0], ref)
-                 : TONN_FAIL(
-                       TONN_STALE_HANDLE,
-                       "tonn_host_free: %p was freed already, or is not from tonn_host_alloc on %s",
-                       pointer, device->name);
-    tonn_device_unlock(device);
+    if (status == TONN_OK && pointer &&
+        (status = check_free(device, NULL, pointer, __func__, TONN_SITE)) == TONN_OK)
+        status = release(device, pointer, __func__);
     return status;
 }
 
@@ -84,15 +122,45 @@ static bool stamp_abroad(tonn_stream *stream, tonn_device *owner, const void *po
     return noted;
 }
 
+/* NULL if the memory is from no tonn_host_alloc. */
+static tonn_device *owner_of(const tonn_stream *stream, const void *pointer)
+{
+    tonn_context *context = stream->device->context;
+    if (owns(stream->device, pointer))
+        return stream->device;
+    for (size_t i = 0; i < context->device_count; i++)
+        if (&context->devices[i] != stream->device && owns(&context->devices[i], pointer))
+            return &context->devices[i];
+    return NULL;
+}
+
 tonn_status tonn_host_note_use(tonn_stream *stream, const void *pointer)
 {
-    tonn_device *device = stream->device;
-    if (owns(device, pointer))
-        return stamp(stream, pointer) ? TONN_OK : tonn_stream_sync(stream);
-    for (size_t i = 0; i < device->context->device_count; i++) {
-        tonn_device *owner = &device->context->devices[i];
-        if (owner != device && owns(owner, pointer))
-            return stamp_abroad(stream, owner, pointer) ? TONN_OK : tonn_stream_sync(stream);
-    }
-    return TONN_OK;
+    tonn_device *owner = owner_of(stream, pointer);
+    bool is_noted = !owner || (owner == stream->device ? stamp(stream, pointer)
+                                                       : stamp_abroad(stream, owner, pointer));
+    return is_noted ? TONN_OK : tonn_stream_finish(stream);
+}
+
+tonn_status tonn_host_free_async(tonn_stream *stream, void *pointer)
+{
+    tonn_status status = tonn_stream_lock_if_open(stream, __func__);
+    if (status != TONN_OK)
+        return status;
+    bool may_be_busy = tonn_timeline_may_be_busy(&stream->timeline);
+    tonn_device_unlock(stream->device);
+    if (!pointer)
+        return TONN_OK;
+    tonn_device *owner = owner_of(stream, pointer);
+    owner = owner ? owner : stream->device;
+    tonn_actor *actor = stream->actor;
+    if (actor)
+        status = check_free(owner, actor, pointer, __func__, TONN_SITE);
+    /* The free is a use: an operation of no work gives it an epoch, and on a lent stream a fence. */
+    if (status == TONN_OK && may_be_busy)
+        status = tonn_operation_run(&(tonn_operation){.caller = __func__, .stream = stream});
+    if (status == TONN_OK && may_be_busy)
+        status = tonn_host_note_use(stream, pointer);
+    bool goes_on = tonn_unless_unloaded(status) == TONN_OK;
+    return goes_on ? release(owner, pointer, __func__) : status;
 }

@@ -68,7 +68,8 @@ tonn_status tonn_stream_lend(tonn_device *device, void *native_stream, uint32_t 
     if (status != TONN_OK)
         return tonn_device_explain(device, status, "take a lent stream");
     return tonn_stream_adopt(device, native,
-                             flags & TONN_LEND_STEADY ? TONN_STREAM_STEADY : TONN_STREAM_LENT, out);
+                             flags & TONN_LEND_STEADY ? TONN_STREAM_STEADY : TONN_STREAM_LENT,
+                             &(tonn_stream_origin){TONN_SITE, native_stream}, out);
 }
 
 /* Needs open_lock. */

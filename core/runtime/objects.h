@@ -8,6 +8,8 @@
 #include "base/error.h"
 #include "loader/roster.h"
 #include "pool/pool.h"
+#include "ranges/slots.h"
+#include "watch/checker.h"
 
 typedef enum tonn_stream_kind {
     TONN_STREAM_OWN,
@@ -22,8 +24,12 @@ struct tonn_stream {
     /* tonn_stream_tune sets these. While a fast path is shut, no size or block matches them. */
     uint64_t fast_limit_bytes;
     uint64_t counted_limit_bytes; /* of the fast path for named budgets */
-    tonn_budget *budget;
+    tonn_budget *fast_budget;
     uint32_t live_owner;
+    /* A watched device has paths of its own, which make the same choices. */
+    uint32_t watched_owner;
+    uint64_t watched_limit_bytes;
+    tonn_budget *budget;
     bool is_open;
     tonn_timeline timeline;
     tonn_stream_kind kind;
@@ -31,7 +37,7 @@ struct tonn_stream {
     struct tonn_deferred *unwatched_frees; /* that last as long as the loan */
     uint64_t peer_epoch;                   /* of its last copy over a link */
     tonn_status late_failure; /* of a foreign wait or a kernel, to report at the next sync */
-    char late_failure_words[320];
+    char late_failure_words[448];
     tonn_stream *principal; /* whose proxy it is; else NULL */
     /* Streams on other devices that stand in for this one there. */
     tonn_stream *first_proxy;
@@ -43,6 +49,10 @@ struct tonn_stream {
     tonn_stream *next_gated;
     /* Its last round-robin turn; the device keeps that of a default stream. */
     _Atomic uint64_t turn;
+    /* In the checker's order. A proxy has none, nor has a stream whose driver the application can
+     * reach: that one is opaque. */
+    tonn_actor *_Atomic actor;
+    atomic_bool is_opaque;
 };
 
 struct tonn_event {
@@ -82,6 +92,11 @@ struct tonn_device {
     bool is_closing;
     atomic_uint patient_count; /* threads in an allocation that may reclaim or wait */
     struct tonn_share *shares;
+    bool is_watched; /* something wants to know of each allocation */
+    bool is_checked; /* and not only its site or the recording */
+    bool keeps_sites;
+    tonn_slots sites;
+    tonn_slots host_sites;
 
     /* These never change once the context, or the device, is open. */
     tonn_context *context;
@@ -126,6 +141,22 @@ typedef struct tonn_sharing {
     } phase;
 } tonn_sharing;
 
+/* Counts allocations for fault.allocation. */
+typedef struct tonn_fault {
+    bool is_set;
+    bool has_counter;
+    uint64_t number;
+    tonn_os_output counter;
+    tonn_lock lock; /* guards the count, here or in the file */
+    uint64_t count;
+} tonn_fault;
+
+/* What queued work has touched of the emulated devices' pools, by address. */
+typedef struct tonn_reuse {
+    tonn_history history;
+    tonn_shadow shadow;
+} tonn_reuse;
+
 struct tonn_context {
     tonn_options *options;
     tonn_plugins plugins;
@@ -143,6 +174,12 @@ struct tonn_context {
     tonn_lock active_lock;
     atomic_bool has_active;
     tonn_os_local active; /* each thread's device, once any thread has set one */
+    tonn_log log;
+    tonn_fault fault;
+    /* Each is NULL unless the options ask for it. */
+    tonn_checker *checker;
+    tonn_reuse *reuse;
+    tonn_recorder *recorder;
 };
 
 static inline tonn_status tonn_context_admit(const tonn_context *context, const char *caller)
@@ -188,6 +225,11 @@ static inline void tonn_device_unlock(tonn_device *device)
 static inline bool tonn_device_can(const tonn_device *device, uint32_t capability)
 {
     return device->listing->info.capabilities & capability;
+}
+
+static inline bool tonn_device_is_emulated(const tonn_device *device)
+{
+    return device->listing->plugin->table.flags & TONN_BACKEND_EMULATED;
 }
 
 /* Passes a backend's status on, making a sentence of a failure: "cannot WHAT on DEVICE: ...". */

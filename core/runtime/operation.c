@@ -1,6 +1,7 @@
 #include "runtime/operation.h"
 
 #include "runtime/buffer.h"
+#include "runtime/reuse.h"
 #include "runtime/stream.h"
 
 tonn_status tonn_check_range(const tonn_access *access, uint64_t buffer_bytes, const char *caller)
@@ -43,10 +44,12 @@ static tonn_status resolve(const tonn_operation *operation, tonn_access *access)
         return tonn_check_range(access, 0, operation->caller);
     access->ref = tonn_blocks_lookup(&pool->blocks, access->buffer.id);
     if (!access->ref)
-        return tonn_buffer_refuse_stale(access->buffer, operation->caller);
+        return tonn_buffer_refuse_stale(operation->stream->device->context, access->buffer,
+                                        operation->caller);
     const tonn_block *block = tonn_block_at(&pool->blocks, access->ref);
     access->memory = tonn_pool_region(pool, access->ref)->memory;
     access->memory_offset = block->offset + access->offset;
+    access->extent = tonn_reuse_extent(operation->stream->device, access->ref);
     tonn_status status = tonn_check_range(access, block->requested, operation->caller);
     if (status == TONN_OK &&
         !tonn_pool_prepare_use(pool, access->ref, &operation->stream->timeline))
@@ -105,6 +108,8 @@ static tonn_status run_locked(tonn_operation *operation)
         if (operation->accesses[i].buffer.id && !is_abroad(operation, &operation->accesses[i]))
             tonn_pool_stamp_use(&stream->device->pool, operation->accesses[i].ref,
                                 &stream->timeline);
+    if (!operation->is_witness)
+        tonn_reuse_note(operation);
     if (operation->reaches_peer)
         stream->peer_epoch = stream->timeline.epoch;
     (void)tonn_timeline_cap(&stream->device->port, &stream->timeline);
@@ -127,13 +132,51 @@ tonn_status tonn_operation_run(tonn_operation *operation)
     return status;
 }
 
+static tonn_reach reach_of(const void *operation, size_t index)
+{
+    const tonn_access *access = &((const tonn_operation *)operation)->accesses[index];
+    tonn_touch touch = tonn_touch_of(access->offset, access->bytes, access->mode & TONN_WRITES);
+    if (access->pitch > access->row_bytes) {
+        touch.row_bytes = access->row_bytes;
+        touch.pitch = access->pitch;
+        touch.row_count = (access->bytes - access->row_bytes) / access->pitch + 1;
+    }
+    return (tonn_reach){access->buffer, access->mode ? touch : (tonn_touch){0}};
+}
+
+tonn_status tonn_operation_issue(tonn_operation *operation,
+                                 tonn_status (*run)(tonn_operation *operation))
+{
+    tonn_stream *stream = operation->stream;
+    tonn_actor *actor = stream ? stream->actor : NULL;
+    if (!actor || operation->is_empty || stream->device->context->is_inherited)
+        return run(operation);
+    tonn_checker *checker = stream->device->context->checker;
+    tonn_step step = {.actor = actor,
+                      .call = operation->caller,
+                      .label = operation->label,
+                      .site = operation->site,
+                      .reach_count = operation->access_count,
+                      .reach = reach_of,
+                      .operation = operation,
+                      .host = operation->host,
+                      .outlives_call = !operation->blocks,
+                      .runs_host_code = operation->runs_host_code};
+    tonn_status status = tonn_checker_admit(checker, &step);
+    if (status == TONN_OK && (status = run(operation)) == TONN_OK)
+        tonn_checker_commit(checker, &step);
+    return status;
+}
+
 tonn_status tonn_buffer_use(tonn_stream *stream, tonn_buffer buffer)
 {
-    return tonn_operation_run(&(tonn_operation){.caller = __func__,
-                                                .stream = stream,
-                                                .accesses = &(tonn_access){.buffer = buffer},
-                                                .access_count = 1,
-                                                .is_empty = !buffer.id});
+    tonn_operation operation = {.caller = __func__,
+                                .site = TONN_SITE,
+                                .stream = stream,
+                                .accesses = &(tonn_access){.buffer = buffer},
+                                .access_count = 1,
+                                .is_empty = !buffer.id};
+    return tonn_operation_issue(&operation, tonn_operation_run);
 }
 
 typedef struct host_call {
@@ -152,9 +195,12 @@ tonn_status tonn_stream_call(tonn_stream *stream, tonn_host_function function, v
 {
     if (!function)
         return TONN_FAIL_NULL("function");
-    return tonn_operation_run(&(tonn_operation){.caller = __func__,
-                                                .what = "queue a host function",
-                                                .stream = stream,
-                                                .queue = queue_call,
-                                                .details = &(host_call){function, user_data}});
+    tonn_operation operation = {.caller = __func__,
+                                .what = "queue a host function",
+                                .site = TONN_SITE,
+                                .stream = stream,
+                                .queue = queue_call,
+                                .details = &(host_call){function, user_data},
+                                .runs_host_code = true};
+    return tonn_operation_issue(&operation, tonn_operation_run);
 }

@@ -18,7 +18,7 @@ static TONN_NOINLINE tonn_status follow(tonn_stream *witness, tonn_stream *runne
     if (tonn_stream_wait(witness, runner) == TONN_OK)
         return TONN_OK;
     tonn_error_restore(&earlier);
-    return tonn_stream_sync(runner);
+    return tonn_stream_finish(runner);
 }
 
 static tonn_status queue_inner(const tonn_operation *operation, const tonn_backend *backend,
@@ -62,7 +62,8 @@ static tonn_status run_beyond(crossing *whole, const tonn_device *last)
                                                       .access_count = inner->access_count,
                                                       .queue = queue_inner,
                                                       .details = whole,
-                                                      .reaches_peer = true});
+                                                      .reaches_peer = true,
+                                                      .is_witness = true});
     return status == TONN_OK ? whole->status : status;
 }
 

@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "base/structs.h"
 #include "base/text.h"
+#include "runtime/buffer.h"
 #include "runtime/room.h"
 
 #define CALLER "tonn_alloc_placed"
@@ -112,26 +113,34 @@ static size_t line_up(tonn_context *context, const tonn_placement *placement, si
     return kept;
 }
 
-static tonn_status allocate_on(candidate *place, size_t bytes, const tonn_alloc_options *options,
-                               tonn_buffer *out)
+/* What the application asked for. */
+typedef struct wish {
+    size_t bytes;
+    const tonn_alloc_options *options;
+    tonn_site site;
+} wish;
+
+static tonn_status allocate_on(candidate *place, wish wanted, tonn_buffer *out)
 {
     tonn_status status =
         place->stream ? TONN_OK : tonn_device_stream(place->device, &place->stream);
-    return status == TONN_OK ? tonn_alloc_with(place->stream, bytes, options, out) : status;
+    return status == TONN_OK
+               ? tonn_alloc_at(place->stream, wanted.bytes, wanted.options, wanted.site, out)
+               : status;
 }
 
 /* `last` gets the index of the last one tried. */
-static tonn_status try_in_order(candidate *places, size_t count, size_t bytes,
-                                const tonn_alloc_options *options, size_t *last, tonn_buffer *out)
+static tonn_status try_in_order(candidate *places, size_t count, wish wanted, size_t *last,
+                                tonn_buffer *out)
 {
     tonn_sentence earlier = tonn_error_save();
-    tonn_status first = allocate_on(&places[0], bytes, options, out);
+    tonn_status first = allocate_on(&places[0], wanted, out);
     if (!tonn_is_refusal(first) || count == 1)
         return first;
     tonn_sentence refusal = tonn_error_save();
     tonn_status status = first;
     while (tonn_is_refusal(status) && *last + 1 < count)
-        status = allocate_on(&places[++*last], bytes, options, out);
+        status = allocate_on(&places[++*last], wanted, out);
     if (status == TONN_OK)
         tonn_error_restore(&earlier);
     return tonn_is_refusal(status)
@@ -141,28 +150,28 @@ static tonn_status try_in_order(candidate *places, size_t count, size_t bytes,
 }
 
 /* It waits only once every device has refused, and then for the first choice. */
-static tonn_status try_then_wait(candidate *places, size_t count, size_t bytes,
-                                 const tonn_alloc_options *options, size_t *last, tonn_buffer *out)
+static tonn_status try_then_wait(candidate *places, size_t count, wish wanted, size_t *last,
+                                 tonn_buffer *out)
 {
     tonn_alloc_options at_once;
-    tonn_status status = tonn_struct_load(&at_once, sizeof at_once, options, CALLER);
+    tonn_status status = tonn_struct_load(&at_once, sizeof at_once, wanted.options, CALLER);
     if (status != TONN_OK)
         return status;
     if (!at_once.timeout_ms || count == 1)
-        return try_in_order(places, count, bytes, options, last, out);
+        return try_in_order(places, count, wanted, last, out);
     at_once.struct_size = sizeof at_once;
     at_once.timeout_ms = 0;
     tonn_sentence earlier = tonn_error_save();
-    status = try_in_order(places, count, bytes, &at_once, last, out);
+    status = try_in_order(places, count, (wish){wanted.bytes, &at_once, wanted.site}, last, out);
     if (!tonn_is_refusal(status))
         return status;
     tonn_error_restore(&earlier);
     *last = 0;
-    return allocate_on(&places[0], bytes, options, out);
+    return allocate_on(&places[0], wanted, out);
 }
 
-static tonn_status place(tonn_context *context, size_t bytes, const tonn_placement *placement,
-                         const tonn_alloc_options *options, tonn_stream **stream, tonn_buffer *out)
+static tonn_status place(tonn_context *context, wish wanted, const tonn_placement *placement,
+                         tonn_stream **stream, tonn_buffer *out)
 {
     size_t count = placement->stream_count ? placement->stream_count : context->device_count;
     candidate *places = calloc(count, sizeof *places);
@@ -174,7 +183,7 @@ static tonn_status place(tonn_context *context, size_t bytes, const tonn_placeme
         count = line_up(context, placement, count, places);
     while (takes_turns && !claim_turn(context, &places[0]));
     tonn_status status =
-        count ? try_then_wait(places, count, bytes, options, &last, out)
+        count ? try_then_wait(places, count, wanted, &last, out)
               : TONN_FAIL(TONN_INVALID_ARGUMENT, CALLER ": the chosen device is not a candidate");
     /* The full ones that were tried have had their turn too. */
     for (size_t i = 1; takes_turns && i <= last; i++)
@@ -208,5 +217,5 @@ tonn_status tonn_alloc_placed(tonn_context *context, size_t bytes, const tonn_pl
             return TONN_FAIL(TONN_OVER_BUDGET, "cannot allocate %s: the callback chose no device",
                              TONN_SIZE(bytes));
     }
-    return place(context, bytes, &known, options, stream, out);
+    return place(context, (wish){bytes, options, TONN_SITE}, &known, stream, out);
 }

@@ -2,37 +2,39 @@
 #include <string.h>
 
 #include "base/structs.h"
+#include "runtime/buffer.h"
 #include "runtime/plan.h"
 
 /* What is done to each of a stage's buffers. */
 typedef tonn_status (*buffer_step)(tonn_stream *stream, uint64_t bytes, const char *label,
-                                   tonn_buffer *buffer);
+                                   tonn_site site, tonn_buffer *buffer);
 
 static tonn_status allocate_as(tonn_stream *stream, uint64_t bytes, const char *label,
-                               bool dedicated, tonn_buffer *out)
+                               tonn_site site, bool dedicated, tonn_buffer *out)
 {
     tonn_alloc_options options = {
         .struct_size = sizeof options, .label = label, .dedicated = dedicated};
-    return tonn_alloc_with(stream, bytes, &options, out);
+    return tonn_alloc_at(stream, bytes, &options, site, out);
 }
 
 static tonn_status allocate_pooled(tonn_stream *stream, uint64_t bytes, const char *label,
-                                   tonn_buffer *out)
+                                   tonn_site site, tonn_buffer *out)
 {
-    return allocate_as(stream, bytes, label, false, out);
+    return allocate_as(stream, bytes, label, site, false, out);
 }
 
 static tonn_status allocate_dedicated(tonn_stream *stream, uint64_t bytes, const char *label,
-                                      tonn_buffer *out)
+                                      tonn_site site, tonn_buffer *out)
 {
-    return allocate_as(stream, bytes, label, true, out);
+    return allocate_as(stream, bytes, label, site, true, out);
 }
 
-static tonn_status release(tonn_stream *stream, uint64_t bytes, const char *label,
+static tonn_status release(tonn_stream *stream, uint64_t bytes, const char *label, tonn_site site,
                            tonn_buffer *buffer)
 {
     (void)bytes;
     (void)label;
+    (void)site;
     /* The failure that led here is the one to report. */
     (void)tonn_free(stream, *buffer);
     buffer->id = 0;
@@ -40,7 +42,7 @@ static tonn_status release(tonn_stream *stream, uint64_t bytes, const char *labe
 }
 
 static tonn_status for_each_buffer(const tonn_plan *plan, size_t stage, buffer_step step,
-                                   const tonn_plan_buffers *buffers)
+                                   const tonn_plan_buffers *buffers, tonn_site site)
 {
     size_t left = plan->placed_stages[stage].layer_count;
     if (!left)
@@ -53,13 +55,14 @@ static tonn_status for_each_buffer(const tonn_plan *plan, size_t stage, buffer_s
         left--;
         const tonn_layer *layer = &plan->layers[i];
         if (buffers->layers)
-            status = step(stream, plan->placed_layers[i].bytes, layer->name, &buffers->layers[i]);
+            status =
+                step(stream, plan->placed_layers[i].bytes, layer->name, site, &buffers->layers[i]);
         if (status == TONN_OK && buffers->caches)
-            status = step(stream, layer->cache_bytes, layer->name, &buffers->caches[i]);
+            status = step(stream, layer->cache_bytes, layer->name, site, &buffers->caches[i]);
     }
     if (status == TONN_OK && buffers->scratch)
-        status =
-            step(stream, plan->stages[stage].scratch_bytes, "scratch", &buffers->scratch[stage]);
+        status = step(stream, plan->stages[stage].scratch_bytes, "scratch", site,
+                      &buffers->scratch[stage]);
     return status;
 }
 
@@ -67,16 +70,16 @@ static tonn_status for_each_buffer(const tonn_plan *plan, size_t stage, buffer_s
  * so that the second has each gap whole. The last wastes no byte. The plan's capacities count on
  * one of the last two. */
 static tonn_status allocate_stage(const tonn_plan *plan, size_t stage,
-                                  const tonn_plan_buffers *buffers)
+                                  const tonn_plan_buffers *buffers, tonn_site site)
 {
     static const buffer_step retries[] = {allocate_pooled, allocate_dedicated};
-    tonn_status status = for_each_buffer(plan, stage, allocate_pooled, buffers);
+    tonn_status status = for_each_buffer(plan, stage, allocate_pooled, buffers, site);
     for (size_t i = 0; i < TONN_COUNT_OF(retries) && tonn_is_refusal(status); i++) {
-        status = for_each_buffer(plan, stage, release, buffers);
+        status = for_each_buffer(plan, stage, release, buffers, site);
         if (status == TONN_OK)
             status = tonn_device_trim(plan->stages[stage].device, 0);
         if (status == TONN_OK)
-            status = for_each_buffer(plan, stage, retries[i], buffers);
+            status = for_each_buffer(plan, stage, retries[i], buffers, site);
     }
     return status;
 }
@@ -107,11 +110,11 @@ tonn_status tonn_plan_apply(const tonn_plan *plan, const tonn_plan_buffers *out)
     tonn_sentence sentence = tonn_error_save();
     size_t begun = 0;
     while (status == TONN_OK && begun < plan->stage_count)
-        status = allocate_stage(plan, begun++, &buffers);
+        status = allocate_stage(plan, begun++, &buffers, TONN_SITE);
     if (status != TONN_OK) {
         sentence = tonn_error_save();
         while (begun > 0)
-            (void)for_each_buffer(plan, --begun, release, &buffers);
+            (void)for_each_buffer(plan, --begun, release, &buffers, TONN_SITE);
     }
     tonn_error_restore(&sentence);
     return status;

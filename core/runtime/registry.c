@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "record/recorder.h"
+
 enum {
     TAG_COUNT = 1 << TONN_TAG_BITS
 };
@@ -9,6 +11,7 @@ enum {
 static tonn_lock lock;
 static tonn_context *contexts;
 static bool watches_forks;
+static atomic_bool records; /* some context has */
 static bool in_use[TAG_COUNT];
 static uint32_t last_claimed;
 
@@ -73,5 +76,28 @@ void tonn_registry_remove(tonn_context *context)
         link = &(*link)->next_of_process;
     *link = context->next_of_process;
     memset(&in_use[context->first_tag], false, context->device_count);
+    tonn_lock_release(&lock);
+}
+
+void tonn_registry_set_recorder(tonn_context *context, tonn_recorder *recorder)
+{
+    if (!context->first_tag) {
+        context->recorder = recorder;
+        return;
+    }
+    tonn_lock_acquire(&lock);
+    context->recorder = recorder;
+    records = records || recorder;
+    tonn_lock_release(&lock);
+}
+
+TONN_AT_EXIT static void end_recordings(void)
+{
+    if (!records)
+        return;
+    tonn_lock_acquire(&lock);
+    for (const tonn_context *context = contexts; context; context = context->next_of_process)
+        if (context->recorder && !context->is_inherited)
+            tonn_recorder_end(context->recorder);
     tonn_lock_release(&lock);
 }

@@ -9,4 +9,7 @@
 bool tonn_registry_add(tonn_context *context);
 void tonn_registry_remove(tonn_context *context);
 
+/* The recording of a context that is never closed is ended as the process exits. */
+void tonn_registry_set_recorder(tonn_context *context, tonn_recorder *recorder);
+
 #endif

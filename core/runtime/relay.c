@@ -97,6 +97,7 @@ static tonn_status add_gate(tonn_relay *relay, item *gate)
     if (status != TONN_OK)
         return status;
     tonn_device_lock(device);
+    tonn_order_follow(device->port.order, waiter->timeline.actor, &gate->fence->mark);
     tonn_timeline_add_capped(&device->port, &waiter->timeline);
     tonn_device_unlock(device);
     if (waiter->first_gate) {

@@ -5,6 +5,7 @@
 #include "runtime/buffer.h"
 #include "runtime/device.h"
 #include "runtime/pressure.h"
+#include "runtime/recording.h"
 #include "runtime/stream.h"
 
 #define RESERVE "tonn_budget_reserve"
@@ -118,7 +119,9 @@ tonn_status tonn_budget_reserve(const char *name, const tonn_reservation *parts,
         tonn_device_lock(device);
         set_reservation(device, before[i].budget,
                         status == TONN_OK ? parts[i].bytes : before[i].reservation_bytes);
-        if (status != TONN_OK)
+        if (status == TONN_OK)
+            tonn_record_change(device, "aside", parts[i].bytes, before[i].budget);
+        else
             tonn_budgets_unmake(device, before[i].budget_count);
         tonn_device_unlock(device);
     }
@@ -156,8 +159,10 @@ tonn_status tonn_budget_charge(tonn_device *device, const char *name, uint64_t b
     while (tonn_appeal_after(device, &appeal, status));
     if (budget)
         budget->holds--;
-    if (status == TONN_OK)
+    if (status == TONN_OK) {
         *charged += bytes;
+        tonn_record_change(device, "charge", bytes, budget);
+    }
     tonn_pressure_relieve(device);
     tonn_device_unlock(device);
     return status;
@@ -176,6 +181,7 @@ tonn_status tonn_budget_refund(tonn_device *device, const char *name, uint64_t b
                       TONN_SIZE(bytes), device->name, TONN_SIZE(*charged));
     } else {
         *charged -= bytes;
+        tonn_record_change(device, "refund", bytes, budget);
         tonn_pool_refund(&device->pool, budget, bytes);
         tonn_pressure_relieve(device);
     }

@@ -101,9 +101,9 @@ tonn_status tonn_share_free(tonn_device *device, tonn_lane *lane, tonn_ref ref)
 }
 
 tonn_status tonn_share_import(tonn_device *device, void *memory, size_t offset, size_t bytes,
-                              tonn_producer producer, tonn_buffer *out)
+                              tonn_producer producer, tonn_site site, tonn_buffer *out)
 {
-    tonn_status status = tonn_buffer_wrap(device, memory, offset, bytes, out);
+    tonn_status status = tonn_buffer_wrap_at(device, memory, offset, bytes, site, out);
     if (status != TONN_OK)
         return status;
     tonn_ref ref = tonn_id_ref(out->id);
@@ -144,8 +144,8 @@ tonn_status tonn_share_export(tonn_stream *stream, tonn_buffer buffer, bool on_s
     if (status != TONN_OK)
         return status;
     tonn_ref ref = tonn_blocks_lookup(&stream->device->pool.blocks, buffer.id);
-    status =
-        ref ? export_locked(stream, ref, on_stream, out) : tonn_buffer_refuse_stale(buffer, caller);
+    status = ref ? export_locked(stream, ref, on_stream, out)
+                 : tonn_buffer_refuse_stale(stream->device->context, buffer, caller);
     tonn_device_unlock(stream->device);
     return status;
 }

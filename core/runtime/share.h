@@ -21,7 +21,7 @@ typedef struct tonn_export {
 /* These take locks themselves. An import is wrapped memory, of nonzero size; an export's buffer is
  * of the stream's device. Ending one is safe on any thread, even while the context closes. */
 tonn_status tonn_share_import(tonn_device *device, void *memory, size_t offset, size_t bytes,
-                              tonn_producer producer, tonn_buffer *out);
+                              tonn_producer producer, tonn_site site, tonn_buffer *out);
 tonn_status tonn_share_export(tonn_stream *stream, tonn_buffer buffer, bool on_stream,
                               const char *caller, tonn_export *out);
 void tonn_share_end_export(const tonn_export *export);

@@ -65,6 +65,7 @@ static tonn_status pass_chunk(pipeline *line, int side, uint64_t index)
     if (status == TONN_OK)
         status = tonn_operation_run(&(tonn_operation){.caller = shape->caller,
                                                       .what = "queue a staged copy",
+                                                      .site = shape->site,
                                                       .stream = stream,
                                                       .accesses = &access,
                                                       .access_count = 1,

@@ -4,10 +4,12 @@
 #include <stdio.h>
 
 #include "base/numbers.h"
+#include "runtime/checking.h"
 #include "runtime/deferred.h"
 #include "runtime/device.h"
 #include "runtime/lending.h"
 #include "runtime/pressure.h"
+#include "runtime/reuse.h"
 
 /* So many destroyed streams are kept from reuse. Each has a lane, which slow paths must look at. */
 enum {
@@ -103,7 +105,8 @@ static tonn_stream *add_slot(tonn_device *device)
         return NULL;
     *stream = (tonn_stream){.device = device,
                             .timeline = {.epoch = 1, .slot = (uint32_t)device->stream_count + 1}};
-    stream->lane = tonn_pool_lane(&device->pool, &stream->timeline);
+    if (tonn_reuse_add_timeline(device->context, &stream->timeline))
+        stream->lane = tonn_pool_lane(&device->pool, &stream->timeline);
     if (!stream->lane) {
         free(stream);
         return NULL;
@@ -120,9 +123,14 @@ void tonn_stream_tune(tonn_stream *stream)
     bool frees_fast = stream->is_open && !stream->timeline.is_eager && !device->waiters &&
                       !pool->budgets.reservation_count;
     bool allocates_fast = frees_fast && !pool->crowded_for;
-    stream->live_owner = frees_fast ? stream->lane->live_owner : UINT32_MAX;
+    uint32_t owner = frees_fast ? stream->lane->live_owner : UINT32_MAX;
     stream->counted_limit_bytes = allocates_fast ? tonn_pool_main_limit(pool) : 0;
-    stream->fast_limit_bytes = stream->budget ? 0 : stream->counted_limit_bytes;
+    uint64_t limit_bytes = stream->budget ? 0 : stream->counted_limit_bytes;
+    stream->live_owner = device->is_watched ? UINT32_MAX : owner;
+    stream->fast_limit_bytes = device->is_watched ? 0 : limit_bytes;
+    stream->fast_budget = device->is_watched ? NULL : stream->budget;
+    stream->watched_owner = device->is_watched ? owner : UINT32_MAX;
+    stream->watched_limit_bytes = device->is_watched && !device->is_checked ? limit_bytes : 0;
 }
 
 void tonn_streams_tune(tonn_device *device)
@@ -133,12 +141,18 @@ void tonn_streams_tune(tonn_device *device)
 }
 
 tonn_status tonn_stream_adopt(tonn_device *device, tonn_driver_stream *native,
-                              tonn_stream_kind kind, tonn_stream **out)
+                              tonn_stream_kind kind, const tonn_stream_origin *origin,
+                              tonn_stream **out)
 {
     tonn_device_lock(device);
     tonn_streams_reap(device);
     tonn_stream *stream =
         device->vacant.count > RESTING_STREAMS ? dequeue(&device->vacant) : add_slot(device);
+    if (stream && !tonn_check_new_stream(stream, kind, origin)) {
+        tonn_stream_tune(stream);
+        enqueue(&device->vacant, stream);
+        stream = NULL;
+    }
     if (stream) {
         stream->kind = kind;
         stream->timeline.stream = native;
@@ -159,12 +173,13 @@ tonn_status tonn_stream_adopt(tonn_device *device, tonn_driver_stream *native,
     return TONN_OK;
 }
 
-tonn_status tonn_stream_open(tonn_device *device, tonn_stream **out)
+tonn_status tonn_stream_open(tonn_device *device, const tonn_stream_origin *origin,
+                             tonn_stream **out)
 {
     const tonn_port *port = &device->port;
     tonn_driver_stream *native = NULL;
     tonn_status status = port->backend->stream_create(port->device, &native);
-    return status == TONN_OK ? tonn_stream_adopt(device, native, TONN_STREAM_OWN, out)
+    return status == TONN_OK ? tonn_stream_adopt(device, native, TONN_STREAM_OWN, origin, out)
                              : tonn_device_explain(device, status, "create a stream");
 }
 
@@ -174,7 +189,9 @@ tonn_status tonn_stream_create(tonn_device *device, tonn_stream **out)
         return TONN_FAIL_NULL("out");
     *out = NULL;
     tonn_status status = device ? tonn_device_open(device) : TONN_FAIL_NULL("device");
-    return status == TONN_OK ? tonn_stream_open(device, out) : status;
+    return status == TONN_OK
+               ? tonn_stream_open(device, &(tonn_stream_origin){.site = TONN_SITE}, out)
+               : status;
 }
 
 tonn_status tonn_device_stream(tonn_device *device, tonn_stream **out)
@@ -196,8 +213,8 @@ tonn_status tonn_stream_proxy(tonn_stream *stream, tonn_device *device, tonn_str
     *out = proxy;
     if (proxy)
         return TONN_OK;
-    tonn_status status = tonn_stream_create(device, out);
-    if (status != TONN_OK)
+    tonn_status status = tonn_device_open(device);
+    if (status != TONN_OK || (status = tonn_stream_open(device, NULL, out)) != TONN_OK)
         return status;
     (*out)->principal = stream;
     tonn_device_lock(stream->device);
@@ -218,6 +235,7 @@ static tonn_status start_draining(tonn_stream *stream)
     stream->unwatched_frees = NULL;
     stream->is_open = false;
     stream->budget = NULL;
+    tonn_check_end_stream(stream);
     tonn_stream_tune(stream);
     tonn_pressure_relieve(device);
     stream->first_proxy = NULL;
@@ -269,6 +287,7 @@ tonn_status tonn_stream_native(tonn_stream *stream, void **out)
         return status;
     if (!stream->timeline.is_eager)
         tonn_timeline_expose(&stream->timeline);
+    tonn_check_expose_stream(stream);
     *out = stream->device->port.backend->stream_native(stream->timeline.stream);
     tonn_device_unlock(stream->device);
     return TONN_OK;
@@ -280,9 +299,13 @@ static tonn_status wait_until_run(tonn_stream *stream)
     tonn_device *device = stream->device;
     tonn_driver_stream *native = stream->timeline.stream;
     uint64_t epoch = tonn_timeline_close_epoch(&stream->timeline);
+    tonn_clock mark = tonn_order_mark(device->port.order, stream->timeline.actor);
     tonn_device_unlock(device);
     tonn_status status = device->port.backend->stream_sync(native);
     tonn_device_lock(device);
+    if (status == TONN_OK)
+        tonn_order_see(device->port.order, &mark);
+    free(mark.entries);
     if (status != TONN_OK)
         return status;
     tonn_timeline_reach(&device->port, &stream->timeline, epoch);
@@ -307,18 +330,40 @@ void tonn_stream_note_failure(tonn_stream *stream, tonn_status status, const cha
     va_end(arguments);
 }
 
-tonn_status tonn_stream_sync(tonn_stream *stream)
+/* Needs the lock, and releases it. */
+static tonn_status finish_and_tidy(tonn_stream *stream)
 {
-    tonn_status status = tonn_stream_lock(stream, __func__);
-    if (status != TONN_OK)
-        return status;
     tonn_device *device = stream->device;
-    status = tonn_device_explain(device, wait_until_run(stream), "finish a stream's work");
+    tonn_status status =
+        tonn_device_explain(device, wait_until_run(stream), "finish a stream's work");
     tonn_deferred_collect(device);
     tonn_pool_tidy(&device->pool);
     tonn_pool_tidy(&device->host_pool);
     tonn_device_unlock(device);
     return status;
+}
+
+tonn_status tonn_stream_finish(tonn_stream *stream)
+{
+    tonn_status status = tonn_stream_lock(stream, "tonn_stream_sync");
+    return status == TONN_OK ? finish_and_tidy(stream) : status;
+}
+
+tonn_status tonn_stream_sync_at(tonn_stream *stream, const char *caller, tonn_site site)
+{
+    tonn_status status = tonn_stream_lock(stream, caller);
+    if (status != TONN_OK)
+        return status;
+    tonn_context *context = stream->device->context;
+    tonn_clock mark = tonn_check_mark(stream);
+    status = tonn_check_sync(context, &mark, caller, site, finish_and_tidy(stream));
+    free(mark.entries);
+    return status;
+}
+
+tonn_status tonn_stream_sync(tonn_stream *stream)
+{
+    return tonn_stream_sync_at(stream, __func__, TONN_SITE);
 }
 
 tonn_status tonn_streams_finish(tonn_device *device, tonn_status earlier)

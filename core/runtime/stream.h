@@ -20,13 +20,25 @@ tonn_status tonn_stream_lock_if_open(tonn_stream *stream, const char *caller);
 void tonn_stream_tune(tonn_stream *stream);
 void tonn_streams_tune(tonn_device *device);
 
+/* Of a stream that the application will have; NULL for a proxy. Zero is a default stream's. */
+typedef struct tonn_stream_origin {
+    tonn_site site;
+    void *lent_handle;
+} tonn_stream_origin;
+
 /* These take locks themselves. The first two need the driver's device to be open. */
-tonn_status tonn_stream_open(tonn_device *device, tonn_stream **out);
+tonn_status tonn_stream_open(tonn_device *device, const tonn_stream_origin *origin,
+                             tonn_stream **out);
 /* Takes over `native`, even if it fails. */
 tonn_status tonn_stream_adopt(tonn_device *device, tonn_driver_stream *native,
-                              tonn_stream_kind kind, tonn_stream **out);
+                              tonn_stream_kind kind, const tonn_stream_origin *origin,
+                              tonn_stream **out);
 /* The stream that stands in for `stream` on another device, made on first use. */
 tonn_status tonn_stream_proxy(tonn_stream *stream, tonn_device *device, tonn_stream **out);
+/* tonn_stream_sync for the application's call `caller`, and for the library's own ends: the second
+ * gives the application no order to rely on. */
+tonn_status tonn_stream_sync_at(tonn_stream *stream, const char *caller, tonn_site site);
+tonn_status tonn_stream_finish(tonn_stream *stream);
 
 /* Keeps a failure of its queued work for its next sync to report, unless one is kept already. */
 void tonn_stream_note_failure(tonn_stream *stream, tonn_status status, const char *format, ...)

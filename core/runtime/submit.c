@@ -1,5 +1,6 @@
 /* The application's kernels: launched now by its own callback, or on emulation run in the stream.
  */
+#include <inttypes.h>
 #include <stdalign.h>
 #include <stdio.h>
 #include <string.h>
@@ -27,6 +28,7 @@ typedef struct job {
     tonn_launch launch;
     tonn_view *views;
     char label[LABEL_BYTES];
+    tonn_site site;
     int code;
     alignas(max_align_t) char tail[];
 } job;
@@ -46,10 +48,26 @@ static void launch_now(void *argument)
     work->code = work->kernel(&work->launch);
 }
 
+static void note_overrun(const job *work, tonn_driver_overrun overrun)
+{
+    tonn_context *context = work->stream->device->context;
+    tonn_stream_note_failure(work->stream, TONN_DRIVER_ERROR,
+                             "the kernel %s, submitted at %s, wrote outside its use %" PRIu64
+                             ": at offset %" PRId64 " of a range of %" PRIu64 " bytes",
+                             name_of(work), tonn_log_name_site(&context->log, work->site).text,
+                             overrun.view, overrun.offset, work->views[overrun.view].bytes);
+}
+
 static void run_in_stream(void *argument)
 {
     job *work = argument;
-    launch_now(work);
+    const tonn_port *port = &work->stream->device->port;
+    tonn_driver_overrun overrun;
+    if (!port->backend->kernel_run)
+        launch_now(work);
+    else if (!port->backend->kernel_run(port->device, launch_now, work, work->views,
+                                        work->launch.view_count, &overrun))
+        note_overrun(work, overrun);
     if (work->code)
         tonn_stream_note_failure(work->stream, TONN_DRIVER_ERROR, "the kernel %s returned %d",
                                  name_of(work), work->code);
@@ -83,6 +101,7 @@ static tonn_status queue_work(const tonn_operation *operation, const tonn_backen
     return TONN_OK;
 }
 
+/* `*out` is NULL for work that is checked and not run. */
 static tonn_status find_kernel(const tonn_device *device, const tonn_work *work,
                                const tonn_kernel **out)
 {
@@ -96,10 +115,14 @@ static tonn_status find_kernel(const tonn_device *device, const tonn_work *work,
         if (strcmp(kernel->backend, backend) == 0)
             *out = kernel;
     }
-    if (*out)
+    bool is_emulated = tonn_device_is_emulated(device);
+    if (*out ||
+        (is_emulated && tonn_options_is(device->context->options, "emu.skip_kernels", "on")))
         return TONN_OK;
-    return TONN_FAIL(TONN_UNSUPPORTED, "cannot run %.200s on %s: it has no kernel for \"%s\"",
-                     work->label ? work->label : "the work", device->name, backend);
+    return TONN_FAIL(TONN_UNSUPPORTED, "cannot run %.200s on %s: it has no kernel for \"%s\"%s",
+                     work->label ? work->label : "the work", device->name, backend,
+                     is_emulated ? "; emu.skip_kernels=on checks such work without running it"
+                                 : "");
 }
 
 static tonn_status check_work(const tonn_work *work)
@@ -133,19 +156,23 @@ static tonn_status take_use(const tonn_device *device, const tonn_use *use, tonn
         return status;
     *is_abroad |= info.device && info.device != device;
     uint64_t rest = info.bytes - tonn_min(use->offset, info.bytes);
-    *out = (tonn_access){
-        .buffer = use->buffer, .offset = use->offset, .bytes = use->bytes ? use->bytes : rest};
+    *out = (tonn_access){.buffer = use->buffer,
+                         .offset = use->offset,
+                         .bytes = use->bytes ? use->bytes : rest,
+                         .mode = use->access};
     return tonn_check_range(out, info.bytes, CALLER);
 }
 
-static job *make_job(tonn_stream *stream, const tonn_work *work, const tonn_kernel *kernel)
+static job *make_job(tonn_stream *stream, const tonn_work *work, const tonn_kernel *kernel,
+                     tonn_site site)
 {
     size_t argument_room = tonn_round_up(work->argument_bytes, alignof(tonn_view));
     job *made = malloc(sizeof *made + argument_room + work->use_count * sizeof(tonn_view));
     if (!made)
         return NULL;
     *made = (job){.stream = stream,
-                  .kernel = kernel->launch,
+                  .kernel = kernel ? kernel->launch : NULL,
+                  .site = site,
                   .views = (tonn_view *)(void *)(made->tail + argument_room)};
     made->launch = (tonn_launch){.struct_size = sizeof made->launch,
                                  .views = made->views,
@@ -158,23 +185,36 @@ static job *make_job(tonn_stream *stream, const tonn_work *work, const tonn_kern
     return made;
 }
 
+static tonn_status refuse_reach(const tonn_operation *operation, const tonn_access *access)
+{
+    const tonn_device *here = operation->stream->device;
+    tonn_context *context = here->context;
+    tonn_error_set(CALLER ": the buffer of use %zu is on %s, which %s cannot reach; call "
+                          "tonn_peer_enable, or copy it over",
+                   (size_t)(access - operation->accesses),
+                   tonn_buffer_home(context, access->buffer)->name, here->name);
+    if (!context->checker || !tonn_device_is_emulated(here))
+        return TONN_INVALID_ARGUMENT;
+    tonn_error_set("%s; that is %s, given to the kernel %s at %s", tonn_last_error(),
+                   tonn_checker_name_buffer(context->checker, access->buffer).text,
+                   operation->label ? TONN_QUOTE(tonn_span_of(operation->label)) : "with no label",
+                   tonn_log_name_site(&context->log, operation->site).text);
+    return tonn_log_race(&context->log, TONN_RACE);
+}
+
 static tonn_status run_with_peers(tonn_operation *operation)
 {
     tonn_device *here = operation->stream->device;
-    tonn_status status = TONN_OK;
+    const tonn_access *out_of_reach = NULL;
     tonn_peer_hold(here);
-    for (size_t i = 0; status == TONN_OK && i < operation->access_count; i++) {
+    for (size_t i = 0; !out_of_reach && i < operation->access_count; i++) {
         const tonn_device *home = tonn_buffer_home(here->context, operation->accesses[i].buffer);
         if (home && home != here && !tonn_peer_is_enabled(here, home))
-            status = TONN_FAIL(TONN_INVALID_ARGUMENT,
-                               CALLER ": the buffer of use %zu is on %s, which %s cannot reach; "
-                                      "call tonn_peer_enable, or copy it over",
-                               i, home->name, here->name);
+            out_of_reach = &operation->accesses[i];
     }
-    if (status == TONN_OK)
-        status = tonn_operation_run_across(operation, NULL);
+    tonn_status status = out_of_reach ? TONN_OK : tonn_operation_run_across(operation, NULL);
     tonn_peer_release(here);
-    return status;
+    return out_of_reach ? refuse_reach(operation, out_of_reach) : status;
 }
 
 static tonn_status submit(tonn_stream *stream, const tonn_work *work, tonn_access *accesses,
@@ -188,12 +228,14 @@ static tonn_status submit(tonn_stream *stream, const tonn_work *work, tonn_acces
         return status;
     tonn_operation operation = {.caller = CALLER,
                                 .what = "submit work",
+                                .site = handed->work->site,
+                                .label = work->label,
                                 .stream = stream,
                                 .accesses = accesses,
                                 .access_count = work->use_count,
-                                .queue = queue_work,
+                                .queue = handed->work->kernel ? queue_work : NULL,
                                 .details = handed};
-    status = is_abroad ? run_with_peers(&operation) : tonn_operation_run(&operation);
+    status = tonn_operation_issue(&operation, is_abroad ? run_with_peers : tonn_operation_run);
     /* Only now, with its uses noted: it may have queued some work before it failed. */
     if (status == TONN_OK && handed->work && handed->work->code)
         return TONN_FAIL(TONN_DRIVER_ERROR, "cannot launch the kernel %s on %s: it returned %d",
@@ -216,7 +258,7 @@ tonn_status tonn_submit(tonn_stream *stream, const tonn_work *work)
         (status = find_kernel(stream->device, &known, &kernel)) != TONN_OK)
         return status;
     tonn_access *accesses = malloc((known.use_count + 1) * sizeof *accesses);
-    submission handed = {make_job(stream, &known, kernel)};
+    submission handed = {make_job(stream, &known, kernel, TONN_SITE)};
     status = accesses && handed.work ? submit(stream, &known, accesses, &handed)
                                      : TONN_FAIL_HOST_MEMORY("submitted work");
     free(handed.work);

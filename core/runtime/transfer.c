@@ -1,19 +1,13 @@
 /* Writes, reads and fills. */
+#include "runtime/transfer.h"
+
 #include "base/numbers.h"
 #include "runtime/host_memory.h"
-#include "runtime/operation.h"
+#include "runtime/stream.h"
 
 enum {
     WIDEST_PATTERN_BYTES = 16
 };
-
-typedef tonn_status queue_function(const tonn_operation *, const tonn_backend *,
-                                   tonn_driver_stream *);
-
-static tonn_access range(tonn_buffer buffer, size_t offset, size_t bytes)
-{
-    return (tonn_access){.buffer = buffer, .offset = offset, .bytes = bytes};
-}
 
 static tonn_status queue_write(const tonn_operation *operation, const tonn_backend *backend,
                                tonn_driver_stream *stream)
@@ -30,46 +24,59 @@ static tonn_status queue_read(const tonn_operation *operation, const tonn_backen
                          src->bytes);
 }
 
-static tonn_status with_host(tonn_stream *stream, tonn_access access, const void *host,
-                             queue_function *queue, bool wait, const char *caller)
+tonn_status tonn_transfer(tonn_stream *stream, tonn_access access, const void *host, bool blocks,
+                          const char *caller, tonn_site site)
 {
     if (!host && access.bytes)
         return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: the host pointer is NULL", caller);
-    tonn_status status = tonn_operation_run(
-        &(tonn_operation){.caller = caller,
-                          .what = queue == queue_write ? "queue a write" : "queue a read",
-                          .stream = stream,
-                          .accesses = &access,
-                          .access_count = 1,
-                          .queue = queue,
-                          .details = host,
-                          .is_empty = !access.bytes});
+    bool reads = access.mode == TONN_READS;
+    tonn_operation operation = {
+        .caller = caller,
+        .what = reads ? "queue a read" : "queue a write",
+        .site = site,
+        .stream = stream,
+        .accesses = &access,
+        .access_count = 1,
+        .queue = reads ? queue_read : queue_write,
+        .details = host,
+        .is_empty = !access.bytes,
+        .blocks = blocks,
+        .host = tonn_touch_of((uintptr_t)host,
+                              tonn_min(access.bytes, UINTPTR_MAX - (uintptr_t)host), reads)};
+    tonn_status status = tonn_operation_issue(&operation, tonn_operation_run);
     if (status != TONN_OK || !access.bytes)
         return status;
-    return wait ? tonn_stream_sync(stream) : tonn_host_note_use(stream, host);
+    if (!blocks)
+        return tonn_host_note_use(stream, host);
+    /* A write promises only that its source has been read, which a driver may do early. */
+    return reads ? tonn_stream_sync_at(stream, caller, site) : tonn_stream_finish(stream);
 }
 
 tonn_status tonn_write(tonn_stream *stream, tonn_buffer dst, size_t offset, const void *src,
                        size_t bytes)
 {
-    return with_host(stream, range(dst, offset, bytes), src, queue_write, true, __func__);
+    return tonn_transfer(stream, tonn_access_of(dst, offset, bytes, TONN_WRITES), src, true,
+                         __func__, TONN_SITE);
 }
 
 tonn_status tonn_read(tonn_stream *stream, void *dst, tonn_buffer src, size_t offset, size_t bytes)
 {
-    return with_host(stream, range(src, offset, bytes), dst, queue_read, true, __func__);
+    return tonn_transfer(stream, tonn_access_of(src, offset, bytes, TONN_READS), dst, true,
+                         __func__, TONN_SITE);
 }
 
 tonn_status tonn_write_async(tonn_stream *stream, tonn_buffer dst, size_t offset, const void *src,
                              size_t bytes)
 {
-    return with_host(stream, range(dst, offset, bytes), src, queue_write, false, __func__);
+    return tonn_transfer(stream, tonn_access_of(dst, offset, bytes, TONN_WRITES), src, false,
+                         __func__, TONN_SITE);
 }
 
 tonn_status tonn_read_async(tonn_stream *stream, void *dst, tonn_buffer src, size_t offset,
                             size_t bytes)
 {
-    return with_host(stream, range(src, offset, bytes), dst, queue_read, false, __func__);
+    return tonn_transfer(stream, tonn_access_of(src, offset, bytes, TONN_READS), dst, false,
+                         __func__, TONN_SITE);
 }
 
 typedef struct fill_pattern {
@@ -102,13 +109,15 @@ tonn_status tonn_fill(tonn_stream *stream, tonn_buffer dst, size_t offset, const
         return TONN_FAIL(TONN_INVALID_ARGUMENT,
                          "tonn_fill: %zu bytes at offset %zu are not whole patterns of %zu bytes",
                          bytes, offset, pattern_bytes);
-    tonn_access access = range(dst, offset, bytes);
-    return tonn_operation_run(&(tonn_operation){.caller = __func__,
-                                                .what = "queue a fill",
-                                                .stream = stream,
-                                                .accesses = &access,
-                                                .access_count = 1,
-                                                .queue = queue_fill,
-                                                .details = &(fill_pattern){pattern, pattern_bytes},
-                                                .is_empty = !bytes});
+    tonn_access access = tonn_access_of(dst, offset, bytes, TONN_WRITES);
+    tonn_operation operation = {.caller = __func__,
+                                .what = "queue a fill",
+                                .site = TONN_SITE,
+                                .stream = stream,
+                                .accesses = &access,
+                                .access_count = 1,
+                                .queue = queue_fill,
+                                .details = &(fill_pattern){pattern, pattern_bytes},
+                                .is_empty = !bytes};
+    return tonn_operation_issue(&operation, tonn_operation_run);
 }

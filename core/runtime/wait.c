@@ -1,8 +1,8 @@
 /* One stream waiting for another's work: natively where they share events, behind a gate where the
  * waiter has one, and otherwise by making the caller wait. */
+#include "runtime/checking.h"
 #include "runtime/event.h"
 #include "runtime/relay.h"
-#include "runtime/stream.h"
 
 static bool share_events(const tonn_device *waiter, const tonn_device *source)
 {
@@ -27,8 +27,7 @@ static tonn_status wait_natively(tonn_stream *waiter, const tonn_fence *fence)
 {
     tonn_device *device = waiter->device;
     tonn_device_lock(device);
-    tonn_status status =
-        device->port.backend->stream_wait_event(waiter->timeline.stream, fence->event);
+    tonn_status status = tonn_fence_precede(&device->port, fence, &waiter->timeline);
     if (status == TONN_OK)
         tonn_timeline_add_capped(&device->port, &waiter->timeline);
     tonn_device_unlock(device);
@@ -59,13 +58,17 @@ tonn_status tonn_stream_wait(tonn_stream *waiter, tonn_stream *other)
         return status;
     tonn_device *source = other->device;
     tonn_fence *fence = NULL;
+    tonn_clock mark = tonn_check_mark(other);
     if (waiter != other && tonn_timeline_may_be_busy(&other->timeline))
         status = tonn_fence_record(&source->port, &other->timeline, false, &fence);
     if (fence)
         tonn_timeline_note_event(&source->port, &other->timeline);
     tonn_device_unlock(source);
-    return fence ? wait_for_fence(waiter, source, fence)
-                 : tonn_device_explain(source, status, "record an event to wait for");
+    status = fence ? wait_for_fence(waiter, source, fence)
+                   : tonn_device_explain(source, status, "record an event to wait for");
+    status = tonn_check_wait(waiter, &mark, status);
+    free(mark.entries);
+    return status;
 }
 
 tonn_status tonn_stream_wait_event(tonn_stream *waiter, tonn_event *event)
@@ -74,5 +77,9 @@ tonn_status tonn_stream_wait_event(tonn_stream *waiter, tonn_event *event)
     tonn_status status = check_waiter(waiter, event ? event->device : NULL, __func__);
     if (status == TONN_OK)
         status = tonn_event_hold(event, __func__, &fence);
-    return event && status == TONN_OK ? wait_for_fence(waiter, event->device, fence) : status;
+    if (!event || status != TONN_OK)
+        return status;
+    /* First, since the wait takes the fence; one that fails then hides a race at worst. */
+    (void)tonn_check_wait(waiter, &fence->checked_mark, TONN_OK);
+    return wait_for_fence(waiter, event->device, fence);
 }

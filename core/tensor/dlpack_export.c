@@ -4,6 +4,7 @@
 #include "runtime/buffer.h"
 #include "runtime/operation.h"
 #include "runtime/share.h"
+#include "runtime/stream.h"
 #include "tensor/dlpack_abi.h"
 #include "tensor/layout.h"
 
@@ -93,7 +94,7 @@ static tonn_status check_request(tonn_stream *stream, const tonn_tensor *tensor,
 }
 
 static tonn_status wrap_up(tonn_stream *stream, const tonn_tensor *in, uint32_t flags,
-                           const char *caller, parcel **out)
+                           const char *caller, tonn_site site, parcel **out)
 {
     tonn_tensor tensor;
     tonn_buffer_info buffer = {0};
@@ -102,7 +103,7 @@ static tonn_status wrap_up(tonn_stream *stream, const tonn_tensor *in, uint32_t 
     if (status == TONN_OK)
         status = check_request(stream, &tensor, flags, caller);
     if (status == TONN_OK && !on_stream)
-        status = tonn_stream_sync(stream);
+        status = tonn_stream_sync_at(stream, caller, site);
     if (status == TONN_OK && tensor.bytes)
         status = tonn_buffer_inspect(stream->device->context, tensor.buffer, caller, &buffer);
     if (status != TONN_OK)
@@ -137,7 +138,7 @@ tonn_status tonn_dlpack_export(tonn_stream *stream, const tonn_tensor *tensor, u
     if (!out)
         return TONN_FAIL_NULL("out");
     parcel *sent = NULL;
-    tonn_status status = wrap_up(stream, tensor, flags, __func__, &sent);
+    tonn_status status = wrap_up(stream, tensor, flags, __func__, TONN_SITE, &sent);
     *out = sent ? &sent->versioned : NULL;
     return status;
 }
@@ -149,7 +150,7 @@ tonn_status tonn_dlpack_export_legacy(tonn_stream *stream, const tonn_tensor *te
         return TONN_FAIL_NULL("out");
     *out = NULL;
     parcel *sent = NULL;
-    tonn_status status = wrap_up(stream, tensor, flags, __func__, &sent);
+    tonn_status status = wrap_up(stream, tensor, flags, __func__, TONN_SITE, &sent);
     if (!sent)
         return status;
     if (sent->versioned.flags & TONN_DL_READ_ONLY) {

@@ -71,7 +71,7 @@ static tonn_status check_dense(const tonn_tensor *tensor, const int64_t *strides
 }
 
 static tonn_status take(tonn_device *device, const tonn_dl_tensor *given, tonn_producer producer,
-                        uint32_t flags, const char *caller, tonn_tensor *out)
+                        uint32_t flags, const char *caller, tonn_site site, tonn_tensor *out)
 {
     tonn_status status = tonn_device_admit(device, caller);
     if (status == TONN_OK && (flags & ~(uint32_t)TONN_DLPACK_READ_ONLY))
@@ -96,7 +96,7 @@ static tonn_status take(tonn_device *device, const tonn_dl_tensor *given, tonn_p
         return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: the tensor %s has %s", caller,
                          TONN_LAYOUT(out), given->data ? "an offset that overflows" : "no data");
     return tonn_share_import(device, given->data, (size_t)given->byte_offset, (size_t)out->bytes,
-                             producer, &out->buffer);
+                             producer, site, &out->buffer);
 }
 
 tonn_status tonn_dlpack_import(tonn_device *device, struct DLManagedTensorVersioned *managed,
@@ -114,7 +114,7 @@ tonn_status tonn_dlpack_import(tonn_device *device, struct DLManagedTensorVersio
                            __func__, managed->major, managed->minor, TONN_DL_MAJOR);
     } else {
         tonn_producer producer = {delete_versioned, managed, managed->flags & TONN_DL_READ_ONLY};
-        status = take(device, &managed->tensor, producer, flags, __func__, &tensor);
+        status = take(device, &managed->tensor, producer, flags, __func__, TONN_SITE, &tensor);
     }
     return tonn_layout_store(out, &tensor, status);
 }
@@ -127,7 +127,7 @@ tonn_status tonn_dlpack_import_legacy(tonn_device *device, struct DLManagedTenso
         return status;
     tonn_tensor tensor = {0};
     tonn_producer producer = {delete_legacy, managed, false};
-    status = managed ? take(device, &managed->tensor, producer, flags, __func__, &tensor)
+    status = managed ? take(device, &managed->tensor, producer, flags, __func__, TONN_SITE, &tensor)
                      : TONN_FAIL_NULL("managed");
     return tonn_layout_store(out, &tensor, status);
 }

@@ -1,6 +1,6 @@
 /* Making tensors, and copying them to and from the host. */
 #include "runtime/buffer.h"
-#include "runtime/operation.h"
+#include "runtime/transfer.h"
 #include "tensor/layout.h"
 
 tonn_status tonn_tensor_alloc(tonn_stream *stream, tonn_element_type type, const int64_t *shape,
@@ -12,8 +12,9 @@ tonn_status tonn_tensor_alloc(tonn_stream *stream, tonn_element_type type, const
     tonn_tensor tensor;
     status = tonn_layout_make(type, shape, rank, __func__, &tensor);
     if (status == TONN_OK)
-        status = stream ? tonn_alloc_with(stream, (size_t)tensor.bytes, options, &tensor.buffer)
-                        : TONN_FAIL_NULL("stream");
+        status =
+            stream ? tonn_alloc_at(stream, (size_t)tensor.bytes, options, TONN_SITE, &tensor.buffer)
+                   : TONN_FAIL_NULL("stream");
     tensor.device = tonn_stream_device(stream);
     return tonn_layout_store(out, &tensor, status);
 }
@@ -69,12 +70,20 @@ tonn_status tonn_tensor_write(tonn_stream *stream, const tonn_tensor *dst, const
 {
     tonn_tensor known;
     tonn_status status = load_for_host(dst, bytes, __func__, &known);
-    return status == TONN_OK ? tonn_write(stream, known.buffer, known.offset, src, bytes) : status;
+    return status == TONN_OK
+               ? tonn_transfer(stream,
+                               tonn_access_of(known.buffer, known.offset, bytes, TONN_WRITES), src,
+                               true, __func__, TONN_SITE)
+               : status;
 }
 
 tonn_status tonn_tensor_read(tonn_stream *stream, void *dst, const tonn_tensor *src, size_t bytes)
 {
     tonn_tensor known;
     tonn_status status = load_for_host(src, bytes, __func__, &known);
-    return status == TONN_OK ? tonn_read(stream, dst, known.buffer, known.offset, bytes) : status;
+    return status == TONN_OK
+               ? tonn_transfer(stream,
+                               tonn_access_of(known.buffer, known.offset, bytes, TONN_READS), dst,
+                               true, __func__, TONN_SITE)
+               : status;
 }

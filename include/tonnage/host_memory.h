@@ -11,10 +11,15 @@ TONN_BEGIN_DECLS
  * TONN_OUT_OF_HOST_MEMORY. */
 TONN_API tonn_status tonn_host_alloc(tonn_device *device, size_t bytes, void **out);
 
-/* Does not wait: the memory is reused only after the transfers that the library queued on it, with
- * any device. NULL is fine. TONN_STALE_HANDLE unless `pointer` is a live result of tonn_host_alloc
- * on this device. */
+/* For memory whose transfers the host has waited for. NULL is fine. Errors: TONN_STALE_HANDLE unless
+ * `pointer` is a live result of tonn_host_alloc on this device; TONN_RACE if the checker sees that it
+ * is too early. */
 TONN_API tonn_status tonn_host_free(tonn_device *device, void *pointer);
+
+/* The same in stream order, on any stream of the context: the memory is reused only after what
+ * `stream` holds now, which must cover its transfers. With another device's memory it may block as
+ * tonn_stream_wait does. */
+TONN_API tonn_status tonn_host_free_async(tonn_stream *stream, void *pointer);
 
 TONN_END_DECLS
 

@@ -17,7 +17,7 @@ CASE(policy, uploads_far_ahead_of_the_device_pin_bounded_memory)
     for (int i = 0; i < 100; i++) {
         void *chunk = new_host_memory(f.device, 8 * MIB);
         CHECK_OK(tonn_write_async(f.stream, buffer, 0, chunk, KIB));
-        CHECK_OK(tonn_host_free(f.device, chunk));
+        CHECK_OK(tonn_host_free_async(f.stream, chunk));
         CHECK_AT_MOST(stats_of(f.device).host_reserved_bytes, 56 * MIB);
     }
 }

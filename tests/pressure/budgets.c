@@ -53,6 +53,7 @@ CASE(budgets, buffer_leaves_its_budget_however_it_is_used_and_freed)
                                       .dedicated = way & 2};
         tonn_buffer buffer;
         CHECK_OK(tonn_alloc_with(f.stream, way & 4 ? 5 * MIB : 300, &options, &buffer));
+        CHECK_OK(tonn_stream_wait(other, f.stream));
         CHECK_OK(tonn_buffer_use(freers[way / 8 % 2], buffer));
         CHECK_OK(tonn_free(freers[way / 8], buffer));
         CHECK_EQ(budget_info(f.device, "all").live_bytes, 0);

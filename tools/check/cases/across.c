@@ -210,7 +210,7 @@ static void pinned_elsewhere(pair p)
     if (may_block)
         hold_release_soon(held);
     CHECK_OK(tonn_write_async(p.from, buffer, 0, pinned, BYTES));
-    CHECK_OK(tonn_host_free(owner, pinned));
+    CHECK_OK(tonn_host_free_async(p.from, pinned));
     if (!may_block)
         hold_release_soon(held);
     memset(new_host_memory(owner, BYTES), 0, BYTES);

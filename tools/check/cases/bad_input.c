@@ -331,6 +331,7 @@ CASE(bad_input, null_device_is_invalid)
     INVALID_CLEARING(s, pointers, tonn_device_native(NULL, &pointers[0], &pointers[1]));
     INVALID_CLEARING(s, pointers[0], tonn_host_alloc(NULL, 1, &pointers[0]));
     INVALID(s, tonn_host_free(NULL, s->host));
+    INVALID(s, tonn_host_free_async(NULL, s->host));
     INVALID(s, tonn_device_set_active(NULL));
     INVALID(s, tonn_device_reset_peaks(NULL));
     INVALID(s, tonn_device_reserve(NULL, 1));

@@ -67,7 +67,7 @@ CASE(host_memory, freed_memory_is_cached_and_reused_once_its_transfer_has_run)
     for (size_t i = 0; i < 100; i++) {
         void *memory = new_host_memory(f.device, 4 * MIB);
         CHECK_OK(tonn_read_async(f.stream, memory, buffer, 0, KIB));
-        CHECK_OK(tonn_host_free(f.device, memory));
+        CHECK_OK(tonn_host_free_async(f.stream, memory));
         CHECK_OK(tonn_stream_sync(f.stream));
     }
     CHECK_EQ(stats_of(f.device).host_reserved_bytes, cached);
@@ -82,16 +82,29 @@ CASE(host_memory, is_not_reused_while_a_write_from_it_is_queued)
 
     hold *held = hold_stream(f.stream);
     CHECK_OK(tonn_write_async(f.stream, buffer, 0, source + 5000, KIB));
-    CHECK_OK(tonn_host_free(f.device, source));
+    CHECK_OK(tonn_host_free_async(f.stream, source));
     hold_release_soon(held);
     for (size_t i = 0; i < 4; i++)
         memset(new_host_memory(f.device, MIB), 0, MIB);
     check_painted(f.stream, buffer, KIB, 1);
 }
 
-CASE(host_memory, is_not_reused_until_reads_on_every_stream_have_run)
+CASE(host_memory, is_not_reused_before_the_work_that_its_free_follows)
 {
     fixture f = open_target("");
+    void *memory = new_host_memory(f.device, MIB);
+    hold *held = hold_stream(f.stream);
+    CHECK_OK(tonn_host_free_async(f.stream, memory));
+    CHECK_OK(tonn_host_free_async(f.stream, NULL));
+    CHECK_FAILS(tonn_host_free_async(f.stream, memory), TONN_STALE_HANDLE);
+    hold_release_soon(held);
+    CHECK(new_host_memory(f.device, MIB) != memory || hold_has_ended(held));
+}
+
+/* The checker would refuse this free. Where there is none, the pool forgives it. */
+CASE(host_memory, is_not_reused_until_reads_on_every_stream_have_run)
+{
+    fixture f = open_target("emu.check=off");
     tonn_stream *quick = new_stream(f.device);
     tonn_buffer buffer = new_painted_buffer(f.stream, KIB, 1);
     unsigned char *target = new_host_memory(f.device, MIB);
@@ -132,7 +145,7 @@ CASE(host_memory, trim_waits_for_a_queued_transfer)
     pattern_store(source, MIB, 1);
     hold *held = hold_stream(f.stream);
     CHECK_OK(tonn_write_async(f.stream, buffer, 0, source, MIB));
-    CHECK_OK(tonn_host_free(f.device, source));
+    CHECK_OK(tonn_host_free_async(f.stream, source));
     hold_release_soon(held);
     CHECK_OK(tonn_device_trim(f.device, 0));
     CHECK(hold_has_ended(held));

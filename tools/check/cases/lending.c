@@ -239,6 +239,7 @@ static void copy_between_loans(pair p)
 {
     pair lent = {lend(p.from, 0), lend(p.to, 0)};
     tonn_buffer source = new_painted_buffer(lent.from, MIB, 1), target = new_buffer(lent.to, MIB);
+    CHECK_OK(tonn_stream_wait(lent.from, lent.to));
     CHECK_OK(tonn_copy(lent.from, target, 0, source, 0, MIB));
     CHECK_OK(tonn_stream_wait(lent.to, lent.from));
     CHECK_OK(tonn_free(lent.to, source));

@@ -325,7 +325,9 @@ static void check_out_of_reach(pair p, tonn_buffer far)
 {
     record *seen = new_record(p.from);
     tonn_use use = {far, TONN_READS, 0, 0};
-    CHECK_FAILS(tonn_submit(p.from, new_work(p.from, seen, &use, 1)), TONN_INVALID_ARGUMENT);
+    CHECK_OK(tonn_stream_wait(p.from, p.to));
+    tonn_status status = tonn_submit(p.from, new_work(p.from, seen, &use, 1));
+    CHECK(status == TONN_INVALID_ARGUMENT || (status == TONN_RACE && is_emulated(p.from)));
     CHECK_SAYS("tonn_peer_enable");
     CHECK_OK(tonn_stream_sync(p.from));
     CHECK_EQ(seen->run_count, 0);

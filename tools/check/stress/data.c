@@ -100,7 +100,7 @@ void data_write(walker *self, item *target, tonn_stream *stream)
         CHECK_OK(tonn_host_alloc(owner, part.bytes, &pinned));
         stroke_render(&paint, pinned, part.bytes);
         CHECK_OK(tonn_write_async(stream, target->buffer, part.offset, pinned, part.bytes));
-        CHECK_OK(tonn_host_free(owner, pinned));
+        CHECK_OK(tonn_host_free_async(stream, pinned));
         return;
     }
     unsigned char *source = checked_alloc(part.bytes);

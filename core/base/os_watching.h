@@ -1,0 +1,48 @@
+/* What logs, recordings and reports ask of the operating system.
+ * A port replaces os_output_linux.c and os_inspect_linux.c. */
+#ifndef TONN_BASE_OS_WATCHING_H
+#define TONN_BASE_OS_WATCHING_H
+
+#include "base/os.h"
+
+/* A file that is only written to. Calls that return text give NULL on success, and otherwise the
+ * reason. */
+typedef intptr_t tonn_os_output;
+#define TONN_OS_NO_OUTPUT ((tonn_os_output)-1)
+
+const char *tonn_os_output_of_errors(tonn_os_output *out);
+/* Each write goes whole to the end, among those of other processes. */
+const char *tonn_os_output_append(const char *path, tonn_os_output *out);
+/* A regular file, left as it is, that no other opening can claim meanwhile. It must be empty or
+ * start with `mark`; with a NULL mark, it must be new. */
+const char *tonn_os_output_claim(const char *path, const char *mark, tonn_os_output *out);
+extern const char tonn_os_output_exists[]; /* the reason if it is not new */
+
+const char *tonn_os_output_empty(tonn_os_output output);
+const char *tonn_os_output_write(tonn_os_output output, const void *data, size_t bytes);
+/* Where its last write ended. */
+uint64_t tonn_os_output_position(tonn_os_output output);
+void tonn_os_output_close(tonn_os_output output);
+
+typedef struct tonn_os_range {
+    const void *at;
+    size_t bytes;
+} tonn_os_range;
+
+enum {
+    TONN_OS_MOST_PEEKS = 16
+};
+
+/* Copies ranges of this process's memory end to end. False, and no crash, if one is not there. */
+bool tonn_os_peek(const tonn_os_range *ranges, size_t count, void *out);
+
+/* Holds the debug information that has been read. One thread may use it at a time. */
+typedef struct tonn_os_symbols tonn_os_symbols;
+
+/* "load (model.c:42)", "load (app+0x11a9)" or "app+0x11a9", as far as the program tells.
+ * `*symbols` starts as NULL. */
+void tonn_os_name_call(tonn_os_symbols **symbols, const void *return_address, char *text,
+                       size_t text_bytes);
+void tonn_os_symbols_destroy(tonn_os_symbols *symbols);
+
+#endif

@@ -1,0 +1,140 @@
+#include "order/spans.h"
+
+#include <string.h>
+
+#include "base/numbers.h"
+
+enum {
+    LONGEST_LABEL_BYTES = 200
+};
+
+typedef tonn_span_node node;
+
+tonn_deed *tonn_deed_create(uint64_t tick, const char *call, tonn_site site, const char *label)
+{
+    size_t length = label ? strnlen(label, LONGEST_LABEL_BYTES) : 0;
+    tonn_deed *deed = malloc(sizeof *deed + length + 1);
+    if (!deed)
+        return NULL;
+    *deed = (tonn_deed){.holds = 1, .tick = tick, .call = call, .site = site};
+    memcpy(deed->label, label ? label : "", length);
+    deed->label[length] = '\0';
+    return deed;
+}
+
+void tonn_deed_release(tonn_deed *deed)
+{
+    if (deed && --deed->holds == 0)
+        free(deed);
+}
+
+static uint64_t scramble(uint64_t value)
+{
+    value *= 0x9E3779B97F4A7C15U;
+    return (value ^ value >> 32) * 0xD6E8FEB86659FD93U;
+}
+
+static node *make(tonn_span_census *census, uint64_t start, uint64_t end, tonn_deed *deed)
+{
+    node *made = malloc(sizeof *made);
+    if (!made) {
+        census->has_lost = true;
+        return NULL;
+    }
+    *made = (node){.start = start,
+                   .end = end,
+                   .tick = deed->tick,
+                   .latest_tick = deed->tick,
+                   .rank = scramble(++census->made_count),
+                   .deed = deed};
+    deed->holds++;
+    census->count++;
+    return made;
+}
+
+static node *refresh(node *tree)
+{
+    tree->latest_tick = tonn_max(tree->tick, tonn_max(tree->left ? tree->left->latest_tick : 0,
+                                                      tree->right ? tree->right->latest_tick : 0));
+    return tree;
+}
+
+/* Returns the spans that start below `at`, and leaves the others in `rest`. */
+static node *split(node *tree, uint64_t at, node **rest)
+{
+    if (!tree) {
+        *rest = NULL;
+        return NULL;
+    }
+    if (tree->start < at) {
+        tree->right = split(tree->right, at, rest);
+        return refresh(tree);
+    }
+    node *below = split(tree->left, at, &tree->left);
+    *rest = refresh(tree);
+    return below;
+}
+
+static node *join(node *low, node *high)
+{
+    if (!low || !high)
+        return low ? low : high;
+    if (low->rank > high->rank) {
+        low->right = join(low->right, high);
+        return refresh(low);
+    }
+    high->left = join(low, high->left);
+    return refresh(high);
+}
+
+static node *last_of(node *tree)
+{
+    while (tree && tree->right)
+        tree = tree->right;
+    return tree;
+}
+
+void tonn_spans_put(node **root, tonn_span_census *census, uint64_t start, uint64_t end,
+                    tonn_deed *deed)
+{
+    node *above;
+    node *below = split(*root, start, &above);
+    node *inside = split(above, end, &above);
+    node *before = last_of(below), *last = inside ? last_of(inside) : before;
+    if (last && last->end > end)
+        above = join(make(census, end, last->end, last->deed), above);
+    if (before)
+        before->end = tonn_min(before->end, start);
+    tonn_spans_drop(&inside, census, UINT64_MAX);
+    *root = join(join(below, deed ? make(census, start, end, deed) : NULL), above);
+}
+
+const node *tonn_spans_find(const node *root, uint64_t start, uint64_t end, uint64_t tick)
+{
+    for (; root && root->latest_tick > tick; root = root->end < end ? root->right : NULL) {
+        const node *found =
+            start < root->start ? tonn_spans_find(root->left, start, end, tick) : NULL;
+        if (found)
+            return found;
+        if (root->start < end && start < root->end && root->tick > tick)
+            return root;
+    }
+    return NULL;
+}
+
+void tonn_spans_drop(node **root, tonn_span_census *census, uint64_t tick)
+{
+    node *tree = *root;
+    if (!tree)
+        return;
+    tonn_spans_drop(&tree->left, census, tick);
+    tonn_spans_drop(&tree->right, census, tick);
+    if (tree->tick > tick) {
+        refresh(tree);
+        return;
+    }
+    *root = join(tree->left, tree->right);
+    tonn_deed_release(tree->deed);
+    census->count--;
+    free(tree);
+}

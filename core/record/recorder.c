@@ -1,0 +1,212 @@
+#include "record/recorder.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/lock.h"
+#include "base/os_sharing.h"
+#include "base/os_watching.h"
+#include "base/text.h"
+#include "record/transcript.h"
+
+#define HEADER_MARK "version 1\nrecorded "
+#define NO_MEMORY "the host had no memory left"
+
+enum {
+    FLUSH_PERIOD_US = 50000,
+    MOST_NUMBERED_FILES = 1000000
+};
+
+typedef struct reel {
+    tonn_tape tape;
+    tonn_names names;
+    struct reel *next;
+} reel;
+
+struct tonn_recorder {
+    tonn_os_thread *thread;
+    atomic_uint wake_count;
+    atomic_bool is_stopping;
+    char path[TONN_OS_PATH_BYTES];
+
+    tonn_lock lock; /* guards the rest, and taking frames; no other is taken under it */
+    tonn_os_output output;
+    reel *reels;
+    bool has_begun;
+    bool has_ended;
+    char trouble[128];
+    tonn_transcript transcript;
+};
+
+static void give_up(tonn_recorder *recorder, const char *trouble)
+{
+    if (trouble && !recorder->has_ended) {
+        snprintf(recorder->trouble, sizeof recorder->trouble, "%s", trouble);
+        recorder->has_ended = true;
+    }
+}
+
+static void write_out(tonn_recorder *recorder, const char *text, size_t length)
+{
+    if (!recorder->has_ended)
+        give_up(recorder, tonn_os_output_write(recorder->output, text, length));
+}
+
+static void drain(tonn_recorder *recorder, reel *source)
+{
+    static const char header[] = HEADER_MARK TONN_VERSION "\n";
+    tonn_transcript *transcript = &recorder->transcript;
+    uint64_t put = atomic_load(&source->tape.put);
+    while (!recorder->has_ended && atomic_load(&source->tape.taken) < put) {
+        if (!recorder->has_begun) {
+            recorder->has_begun = true;
+            give_up(recorder, tonn_os_output_empty(recorder->output));
+            write_out(recorder, header, sizeof header - 1);
+        }
+        transcript->length = 0;
+        if (!tonn_transcribe(transcript, &source->tape, &source->names, put))
+            give_up(recorder, NO_MEMORY);
+        write_out(recorder, transcript->text, transcript->length);
+    }
+    atomic_store(&source->tape.taken, put);
+}
+
+static void flush(tonn_recorder *recorder, bool is_last)
+{
+    tonn_lock_acquire(&recorder->lock);
+    for (reel *each = recorder->reels; each; each = each->next)
+        drain(recorder, each);
+    if (is_last && recorder->has_begun)
+        write_out(recorder, "end\n", strlen("end\n"));
+    recorder->has_ended |= is_last;
+    tonn_lock_release(&recorder->lock);
+}
+
+void tonn_recorder_flush(tonn_recorder *recorder)
+{
+    flush(recorder, false);
+}
+
+void tonn_recorder_end(tonn_recorder *recorder)
+{
+    flush(recorder, true);
+}
+
+void tonn_recorder_wake(tonn_recorder *recorder)
+{
+    atomic_fetch_add(&recorder->wake_count, 1);
+    tonn_os_wake_one(&recorder->wake_count);
+}
+
+static void run(void *argument)
+{
+    tonn_recorder *recorder = argument;
+    for (unsigned seen = 0; !atomic_load(&recorder->is_stopping);) {
+        tonn_os_wait(&recorder->wake_count, seen, FLUSH_PERIOD_US);
+        seen = atomic_load(&recorder->wake_count);
+        tonn_recorder_flush(recorder);
+    }
+}
+
+/* False if it grows too long. `is_numbered` says whether it had a %n. */
+static bool expand(const char *name, uint64_t number, char path[TONN_OS_PATH_BYTES],
+                   bool *is_numbered)
+{
+    enum {
+        NUMBER_BYTES = 24
+    };
+    size_t length = 0;
+    for (; *name && length + NUMBER_BYTES < TONN_OS_PATH_BYTES; name++) {
+        char code = (char)(*name == '%' && name[1] && strchr("pn%", name[1]) ? *++name : 0);
+        *is_numbered |= code == 'n';
+        if (code == 'p' || code == 'n')
+            length += (size_t)snprintf(path + length, NUMBER_BYTES, "%" PRIu64,
+                                       code == 'p' ? tonn_os_this_process().id : number);
+        else
+            path[length++] = *name;
+    }
+    path[length] = '\0';
+    return !*name;
+}
+
+static const char *claim(tonn_recorder *recorder, const char *name)
+{
+    const char *trouble = tonn_os_output_exists;
+    for (uint64_t n = 1; trouble == tonn_os_output_exists && n <= MOST_NUMBERED_FILES; n++) {
+        bool is_numbered = false;
+        if (!expand(name, n, recorder->path, &is_numbered))
+            return "it is longer than a path can be";
+        trouble = tonn_os_output_claim(recorder->path, is_numbered ? NULL : HEADER_MARK,
+                                       &recorder->output);
+    }
+    return trouble;
+}
+
+tonn_status tonn_recorder_open(const char *name, tonn_recorder **out)
+{
+    *out = NULL;
+    if (tonn_switch_is_off(tonn_span_of(name)))
+        return TONN_OK;
+    if (tonn_switch_is_on(tonn_span_of(name)))
+        return TONN_FAIL(TONN_BAD_CONFIG,
+                         "cannot use record=%s: it takes a file, as in record=run.trace", name);
+    tonn_recorder *recorder = calloc(1, sizeof *recorder);
+    if (!recorder)
+        return TONN_FAIL_HOST_MEMORY("a recording");
+    recorder->output = TONN_OS_NO_OUTPUT;
+    const char *trouble = claim(recorder, name);
+    if (!trouble && (recorder->thread = tonn_os_thread_start(run, recorder))) {
+        *out = recorder;
+        return TONN_OK;
+    }
+    tonn_status status =
+        trouble ? TONN_FAIL(TONN_BAD_CONFIG,
+                            "cannot record to %s: %s; give record another file, in which %%p is "
+                            "the process id and %%n a new number",
+                            TONN_QUOTE(tonn_span_of(recorder->path)), trouble)
+                : TONN_FAIL_HOST_MEMORY("a recording's thread");
+    return tonn_recorder_close(recorder, status);
+}
+
+tonn_tape *tonn_recorder_add_tape(tonn_recorder *recorder, size_t device_index)
+{
+    reel *added = aligned_alloc(_Alignof(reel), sizeof *added);
+    if (!added)
+        return NULL;
+    atomic_init(&added->tape.put, 0);
+    atomic_init(&added->tape.taken, 0);
+    added->tape.pause_at = 0;
+    added->tape.recorder = recorder;
+    added->names = (tonn_names){.device_index = device_index};
+    tonn_lock_acquire(&recorder->lock);
+    added->next = recorder->reels;
+    recorder->reels = added;
+    tonn_lock_release(&recorder->lock);
+    return &added->tape;
+}
+
+tonn_status tonn_recorder_close(tonn_recorder *recorder, tonn_status earlier)
+{
+    if (!recorder)
+        return earlier;
+    atomic_store(&recorder->is_stopping, true);
+    tonn_recorder_wake(recorder);
+    if (recorder->thread)
+        tonn_os_thread_join(recorder->thread);
+    tonn_recorder_end(recorder);
+    tonn_os_output_close(recorder->output);
+    if (earlier == TONN_OK && recorder->trouble[0])
+        earlier = TONN_FAIL(TONN_UNAVAILABLE, "the recording in %s stops early: %s",
+                            TONN_QUOTE(tonn_span_of(recorder->path)), recorder->trouble);
+    for (reel *each = recorder->reels, *next; each; each = next) {
+        next = each->next;
+        free(each->names.blocks.items);
+        free(each->names.streams.items);
+        free(each);
+    }
+    free(recorder);
+    return earlier;
+}

@@ -1,0 +1,64 @@
+#include "record/tape.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "base/numbers.h"
+#include "record/recorder.h"
+
+enum {
+    FRAMES_PER_WAKE = TONN_TAPE_FRAMES / 8,
+    LONGEST_EVENT_FRAMES = 1 + TONN_FRAME_TEXT_BYTES / sizeof(tonn_frame)
+};
+
+/* Where the thread lags, the caller writes in its place. */
+void tonn_tape_make_room(tonn_tape *tape)
+{
+    tape->pause_at = atomic_load(&tape->put) + FRAMES_PER_WAKE;
+    if (tape->pause_at + LONGEST_EVENT_FRAMES > atomic_load(&tape->taken) + TONN_TAPE_FRAMES)
+        tonn_recorder_flush(tape->recorder);
+    else
+        tonn_recorder_wake(tape->recorder);
+}
+
+void tonn_tape_put(tonn_tape *tape, tonn_frame frame, const tonn_line *line)
+{
+    if (!tonn_tape_has_room(tape))
+        tonn_tape_make_room(tape);
+    uint64_t put = atomic_load_explicit(&tape->put, memory_order_relaxed);
+    size_t text_bytes = line && line->length ? line->length + 1 : 0;
+    frame.tag |= text_bytes ? TONN_FRAME_HAS_TEXT : 0;
+    tape->frames[put++ % TONN_TAPE_FRAMES] = frame;
+    for (size_t done = 0; done < text_bytes; done += sizeof frame)
+        memcpy(&tape->frames[put++ % TONN_TAPE_FRAMES], line->text + done,
+               tonn_min(sizeof frame, text_bytes - done));
+    atomic_store_explicit(&tape->put, put, memory_order_release);
+}
+
+void tonn_line_add(tonn_line *line, const char *format, ...)
+{
+    size_t room = sizeof line->text - line->length;
+    va_list arguments;
+    va_start(arguments, format);
+    /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it was just started */
+    int length = vsnprintf(line->text + line->length, room, format, arguments);
+    va_end(arguments);
+    line->length += length > 0 && (size_t)length < room ? (size_t)length : 0;
+    line->text[line->length] = '\0';
+}
+
+void tonn_line_add_field(tonn_line *line, const char *key, const char *value)
+{
+    if (value && *value)
+        tonn_line_add(line, " %s=", key);
+    for (; value && *value && line->length + sizeof "%00" < sizeof line->text; value++) {
+        unsigned char byte = (unsigned char)*value;
+        /* 0xA0 ends a no-break space, which readers take for a separator. */
+        if (byte <= ' ' || byte == 0x7F || byte == 0xA0 || strchr("%#,;\"", byte))
+            tonn_line_add(line, "%%%02X", byte);
+        else
+            line->text[line->length++] = *value;
+    }
+    line->text[line->length] = '\0';
+}

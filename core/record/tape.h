@@ -1,0 +1,75 @@
+/* One device's events, on their way to the recorder. Putting one needs the device's lock. */
+#ifndef TONN_RECORD_TAPE_H
+#define TONN_RECORD_TAPE_H
+
+#include <stdatomic.h>
+
+#include "ranges/blocks.h"
+
+typedef struct tonn_recorder tonn_recorder;
+
+typedef enum tonn_frame_kind {
+    TONN_FRAME_ALLOC,
+    TONN_FRAME_FREE,
+    TONN_FRAME_REFUSAL,
+    TONN_FRAME_LINE /* nothing but its text */
+} tonn_frame_kind;
+
+enum {
+    TONN_TAPE_FRAMES = 1 << 16,
+    TONN_FRAME_KIND_BITS = 2,
+    TONN_FRAME_HAS_TEXT = 1 << TONN_FRAME_KIND_BITS, /* the next frames hold it, up to a zero */
+    TONN_FRAME_STREAM_SHIFT = TONN_FRAME_KIND_BITS + 1,
+    TONN_FRAME_TEXT_BYTES = 4096
+};
+
+typedef struct tonn_frame {
+    uint64_t bytes;
+    tonn_ref ref;
+    uint32_t tag; /* its kind, flag and stream's slot */
+} tonn_frame;
+
+/* Frames are counted from the start. Those from `taken` to `put` are the recorder's. */
+typedef struct tonn_tape {
+    _Alignas(64) _Atomic uint64_t put;
+    uint64_t pause_at; /* up to here there is room, and no need to wake the recorder */
+    tonn_recorder *recorder;
+    _Alignas(64) _Atomic uint64_t taken;
+    _Alignas(64) tonn_frame frames[TONN_TAPE_FRAMES];
+} tonn_tape;
+
+TONN_INLINE tonn_frame tonn_frame_of(tonn_frame_kind kind, uint32_t stream_slot, tonn_ref ref,
+                                     uint64_t bytes)
+{
+    return (tonn_frame){bytes, ref, stream_slot << TONN_FRAME_STREAM_SHIFT | kind};
+}
+
+void tonn_tape_make_room(tonn_tape *tape);
+
+TONN_INLINE bool tonn_tape_has_room(const tonn_tape *tape)
+{
+    return atomic_load_explicit(&tape->put, memory_order_relaxed) < tape->pause_at;
+}
+
+/* It has room. */
+TONN_INLINE void tonn_tape_put_quickly(tonn_tape *tape, tonn_frame frame)
+{
+    uint64_t put = atomic_load_explicit(&tape->put, memory_order_relaxed);
+    tape->frames[put % TONN_TAPE_FRAMES] = frame;
+    atomic_store_explicit(&tape->put, put + 1, memory_order_release);
+}
+
+/* Text for the end of a frame's line. Zero is empty; what does not fit is left out. */
+typedef struct tonn_line {
+    size_t length;
+    char text[TONN_FRAME_TEXT_BYTES];
+} tonn_line;
+
+void tonn_line_add(tonn_line *line, const char *format, ...) TONN_PRINTF(2, 3);
+/* " key=value", escaped so as to be one field; nothing for a NULL or empty value. */
+void tonn_line_add_field(tonn_line *line, const char *key, const char *value);
+
+/* `line` may be NULL. */
+void tonn_tape_put(tonn_tape *tape, tonn_frame frame, const tonn_line *line);
+
+#endif

@@ -40,11 +40,15 @@ typedef struct request {
     const char *save_path;
     const char *page_path;      /* of report; "-" is standard output */
     const char *page_or_option; /* an argument of -o that could be either, taken as an option */
+    char *const *command;       /* of sweep, with its arguments; ends with NULL */
+    const char *range;
+    uint32_t most_runs; /* 0 for no limit */
     uint32_t timeout_s;
     uint32_t passes;
     bool json;
     bool fit;
     bool measure;
+    bool require_success;
 } request;
 
 /* On failure, says what is wrong. Either way the caller frees `overrides`. */
@@ -57,6 +61,7 @@ exit_code answer_info(const request *asked);
 exit_code answer_replay(const request *asked);
 exit_code answer_report(const request *asked);
 exit_code answer_plan(const request *asked);
+exit_code answer_sweep(const request *asked);
 exit_code answer_top(const request *asked);
 exit_code answer_check(const request *asked);
 exit_code answer_check_in_json(const request *asked);

@@ -27,6 +27,9 @@ enum {
     FLAG_MEASURE,
     FLAG_SAVE,
     FLAG_OUTPUT,
+    FLAG_RANGE,
+    FLAG_MOST,
+    FLAG_REQUIRE_SUCCESS,
     FLAG_HELP,
     FLAG_VERSION,
     FLAG_OF_PLAN /* and up */
@@ -42,6 +45,9 @@ static const struct option flags[] = {
     {"measure", no_argument, NULL, FLAG_MEASURE},
     {"save", required_argument, NULL, FLAG_SAVE},
     {"output", required_argument, NULL, FLAG_OUTPUT},
+    {"range", required_argument, NULL, FLAG_RANGE},
+    {"most", required_argument, NULL, FLAG_MOST},
+    {"require-success", no_argument, NULL, FLAG_REQUIRE_SUCCESS},
     {"strategy", required_argument, NULL, FLAG_OF_PLAN + PLAN_STRATEGY},
     {"layers-per-device", required_argument, NULL, FLAG_OF_PLAN + PLAN_LAYERS_PER_DEVICE},
     {"fewest-devices", no_argument, NULL, FLAG_OF_PLAN + PLAN_FEWEST_DEVICES},
@@ -139,13 +145,15 @@ static exit_code take_word(request *out, const char *word)
         out->answer = answer_plan;
     else if (strcmp(word, "check") == 0)
         out->answer = answer_check;
+    else if (strcmp(word, "sweep") == 0)
+        out->answer = answer_sweep;
     else if (strcmp(word, "top") == 0)
         out->answer = answer_top;
     else if (strcmp(word, "help") == 0)
         out->answer = answer_help;
     else
-        return complain("\"%s\" is not a subcommand: there are check, info, plan, replay, report "
-                        "and top" SEE_HELP,
+        return complain("\"%s\" is not a subcommand: there are check, info, plan, replay, report, "
+                        "sweep and top" SEE_HELP,
                         word);
     return EXIT_OK;
 }
@@ -167,6 +175,14 @@ static exit_code take_flag(request *out, int flag, const char *as_typed)
         return request_read_count(&out->passes, "--passes", optarg);
     case FLAG_TIMEOUT:
         return request_read_count(&out->timeout_s, "--timeout", optarg);
+    case FLAG_MOST:
+        return request_read_count(&out->most_runs, "--most", optarg);
+    case FLAG_RANGE:
+        out->range = optarg;
+        return EXIT_OK;
+    case FLAG_REQUIRE_SUCCESS:
+        out->require_success = true;
+        return EXIT_OK;
     case FLAG_CASES:
         out->cases = optarg;
         return EXIT_OK;
@@ -218,11 +234,14 @@ static exit_code check_page(const request *asked)
 static exit_code check_complete(request *out)
 {
     if (!out->answer)
-        return complain("name a subcommand: check, info, plan, replay, report or top" SEE_HELP);
+        return complain(
+            "name a subcommand: check, info, plan, replay, report, sweep or top" SEE_HELP);
     if (out->answer == answer_replay && !out->trace_path)
         return complain("replay needs a trace file, or - for standard input" SEE_HELP);
     if (out->answer == answer_plan && !out->model_path)
         return complain("plan needs a model: a CSV table, safetensors or GGUF" SEE_HELP);
+    if (out->answer == answer_sweep && !out->command)
+        return complain("sweep needs a command: tonnage sweep -- COMMAND ARGUMENT..." SEE_HELP);
     if (out->answer == answer_help)
         return EXIT_OK;
     if (check_page(out) != EXIT_OK)
@@ -232,8 +251,12 @@ static exit_code check_complete(request *out)
             return complain("--%s is a flag of plan alone" SEE_HELP, flag->name);
     if (out->answer != answer_replay && (out->fit || out->passes))
         return complain("--fit and --passes are flags of replay alone" SEE_HELP);
-    if (out->answer != answer_check && (out->cases || out->timeout_s))
-        return complain("--cases and --timeout are flags of check alone" SEE_HELP);
+    if (out->answer != answer_check && out->cases)
+        return complain("--cases is a flag of check alone" SEE_HELP);
+    if (out->answer != answer_check && out->answer != answer_sweep && out->timeout_s)
+        return complain("--timeout is a flag of check and sweep" SEE_HELP);
+    if (out->answer != answer_sweep && (out->range || out->most_runs || out->require_success))
+        return complain("--range, --most and --require-success are flags of sweep alone" SEE_HELP);
     if (out->answer != answer_info && (out->measure || out->save_path))
         return complain("--measure and --save are flags of info alone" SEE_HELP);
     if (out->json && out->save_path && strcmp(out->save_path, "-") == 0)
@@ -241,7 +264,7 @@ static exit_code check_complete(request *out)
     if ((out->answer == answer_info || out->answer == answer_plan) && out->device)
         return complain("--device is a flag of check, replay and report; info and plan take -o "
                         "devices=..." SEE_HELP);
-    if (out->answer == answer_top && out->device)
+    if ((out->answer == answer_top || out->answer == answer_sweep) && out->device)
         return complain("--device is a flag of check, replay and report" SEE_HELP);
     if (out->device && !*out->device)
         return complain("--device needs a value" SEE_HELP);
@@ -270,9 +293,17 @@ exit_code request_parse(int argc, char **argv, request *out)
             out->answer = flag == FLAG_VERSION ? answer_version : answer_help;
             return EXIT_OK;
         }
+        if (flag == WORD && out->answer == answer_sweep) { /* the rest is the command's own */
+            optind--;
+            break;
+        }
         code = take_flag(out, flag, as_typed);
     }
-    for (int i = optind; code == EXIT_OK && i < argc; i++) /* after "--" */
-        code = take_word(out, argv[i]);
+    for (int i = optind; code == EXIT_OK && i < argc && !out->command; i++) { /* after "--" */
+        if (out->answer == answer_sweep)
+            out->command = argv + i;
+        else
+            code = take_word(out, argv[i]);
+    }
     return code == EXIT_OK ? check_complete(out) : code;
 }

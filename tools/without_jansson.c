@@ -34,6 +34,12 @@ exit_code answer_plan(const request *asked)
     return refuse("plan");
 }
 
+exit_code answer_sweep(const request *asked)
+{
+    (void)asked;
+    return refuse("sweep");
+}
+
 exit_code answer_top(const request *asked)
 {
     (void)asked;

@@ -8,7 +8,7 @@
 
 /* A kernel that runs longer may be waiting for the very work that waits for it. */
 enum {
-    PATIENCE_MS = 2000
+    PATIENCE_MS = 1000
 };
 
 /* `lock` guards the claims and their zones. No raised zone overlaps another claim. */

@@ -1,0 +1,34 @@
+"""What a program built with AddressSanitizer sees of a pool's buffers."""
+
+import os
+
+from command import CommandTest
+
+STRAYS = ("freed", "slack", "unused", "neighbour")
+
+
+class Sanitizer(CommandTest):
+    def stray(self, deed, options, code):
+        how = {"TONNAGE_OPTIONS": options, "ASAN_OPTIONS": "symbolize=0", "code": code}
+        return self.execute(os.environ["TEST_STRAY"], deed, **how).stderr
+
+    def test_strays_inside_a_pool_are_reported(self):
+        for remap in ("on", "off"):
+            for deed in STRAYS:
+                with self.subTest(remap=remap, deed=deed):
+                    report = self.stray(deed, f"emu.hostile=on;pool.remap={remap}", 1)
+                    self.assertIn("use-after-poison", report)
+                    self.assertIn("READ of size 1", report)
+
+    def test_the_same_strays_pass_unseen_without_the_hostile_modes(self):
+        for deed in STRAYS:
+            self.stray(deed, "emu.hostile=off", 0)
+
+    def test_a_sound_program_gets_no_report_and_leaves_nothing_poisoned(self):
+        for options in ("pool.remap=on", "pool.remap=off", "emu.corrupt_link=0>1,1>0"):
+            with self.subTest(options):
+                self.assertEqual(self.stray("own", f"emu.hostile=on;{options}", 0), "")
+
+    def test_a_buffer_of_80_gib_costs_little_shadow(self):
+        for remap in ("on", "off"):
+            self.stray("huge", f"emu.hostile=on;pool.remap={remap}", 0)

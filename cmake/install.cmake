@@ -71,4 +71,17 @@ function(tonnage_install_command target)
   file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
   set_target_properties(${target} PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_lib}")
   install(TARGETS ${target} RUNTIME COMPONENT command)
+
+  if(CMAKE_CROSSCOMPILING)
+    message(STATUS "tonnage: no man page, since it is made by running the command")
+    return()
+  endif()
+  set(script ${PROJECT_SOURCE_DIR}/cmake/man_page.cmake)
+  set(page ${CMAKE_CURRENT_BINARY_DIR}/tonnage.1)
+  add_custom_command(TARGET ${target} POST_BUILD VERBATIM
+    COMMAND ${CMAKE_COMMAND} -Dprogram=$<TARGET_FILE:${target}> -Dpage=${page}
+            -Dlibrary_folder=$<TARGET_FILE_DIR:tonnage> -Dversion=${TONNAGE_VERSION}
+            -Dsummary=${PROJECT_DESCRIPTION} -P ${script})
+  set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${script})
+  install(FILES ${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COMPONENT command)
 endfunction()

@@ -1,0 +1,18 @@
+/* Room for a struct that ends where memory does, so that a touch past its end is a crash. */
+#ifndef PACKAGING_FENCED_H
+#define PACKAGING_FENCED_H
+
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static inline void *fenced(size_t bytes)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED || mprotect(pages + page, page, PROT_NONE) != 0)
+        abort();
+    return pages + page - bytes;
+}
+
+#endif

@@ -33,17 +33,17 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${PROJECT_BINARY_DIR}/lib)
 # Written here, since CPack would take the plugins for libraries that lack a soname.
 set(control ${PROJECT_BINARY_DIR}/debian)
 set(runtime_name libtonnage${TONNAGE_SOVERSION})
-file(CONFIGURE OUTPUT ${control}/shlibs
-     CONTENT "libtonnage ${TONNAGE_SOVERSION} ${runtime_name} (>= ${TONNAGE_VERSION})\n")
-file(CONFIGURE OUTPUT ${control}/triggers CONTENT "activate-noawait ldconfig\n")
+file(WRITE ${control}/shlibs
+     "libtonnage ${TONNAGE_SOVERSION} ${runtime_name} (>= ${TONNAGE_VERSION})\n")
+file(WRITE ${control}/triggers "activate-noawait ldconfig\n")
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_CONTROL_EXTRA ${control}/shlibs ${control}/triggers)
 
 file(READ ${PROJECT_SOURCE_DIR}/LICENSE-MIT mit)
-file(CONFIGURE OUTPUT ${control}/copyright CONTENT [[
+file(WRITE ${control}/copyright "\
 tonnage may be used under either of two licences: Apache-2.0, which Debian keeps in
 /usr/share/common-licenses/Apache-2.0, or the one below.
 
-${mit}]])
+${mit}")
 
 # tonnage_package(COMPONENT DEBIAN_NAME DEBIAN_SECTION DESCRIPTION)
 macro(tonnage_package component name section description)

@@ -51,6 +51,7 @@
     <elf-symbol name='tonn_holders_visit' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_host_alloc' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_host_free' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_host_free_async' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_last_error' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_open' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_open_with' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -1650,6 +1651,11 @@
     </function-decl>
     <function-decl name='tonn_host_free' mangled-name='tonn_host_free' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_host_free@@TONNAGE_0.1'>
       <parameter type-id='921f1bc3'/>
+      <parameter type-id='eaa32e2f'/>
+      <return type-id='95e0b378'/>
+    </function-decl>
+    <function-decl name='tonn_host_free_async' mangled-name='tonn_host_free_async' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_host_free_async@@TONNAGE_0.1'>
+      <parameter type-id='d43d2da5'/>
       <parameter type-id='eaa32e2f'/>
       <return type-id='95e0b378'/>
     </function-decl>

@@ -57,3 +57,21 @@ if(TARGET tonnage-hip)
   tonnage_test(check.hip GPU hip ENVIRONMENT STANDIN_DEVICES=140GiB STANDIN_INTEGRATED=1
     COMMAND tonnage-cli check --timeout 300 -o environment=off -o backend=hip)
 endif()
+
+# A user's out-of-memory error, recorded on another backend and replayed on emulation.
+tonnage_test_program(growing-cache SOURCES growing_cache.c LIBRARIES tonnage)
+list(APPEND environment TEST_PROGRAM=$<TARGET_FILE:growing-cache>)
+if(TARGET tonnage-opencl AND TONNAGE_POCL_ICD)
+  tonnage_test(command-reproduction.opencl OPENCL pocl ENVIRONMENT ${environment}
+    COMMAND ${Python3_EXECUTABLE} -m unittest test_reproduction.OpenCL)
+endif()
+if(TARGET tonnage-cuda AND NOT TONNAGE_CUDA_STATIC)
+  add_library(busy-card MODULE busy_card.c)
+  tonnage_configure(busy-card)
+  set_target_properties(busy-card PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(busy-card PRIVATE standin-cuda)
+  tonnage_test(command-reproduction.cuda GPU cuda
+    ENVIRONMENT ${environment} TEST_BUSY_CARD=$<TARGET_FILE:busy-card>
+                TEST_NVML=$<TARGET_FILE_DIR:standin-nvml>
+    COMMAND ${Python3_EXECUTABLE} -m unittest test_reproduction.Cuda)
+endif()

@@ -183,3 +183,12 @@ class Replaying(RecordingTest):
         self.tonnage("replay", path, code=1, TONNAGE_OPTIONS=f"record={path}")
         self.assert_refused(["replay", path, "-o", f"Record = ./{path.name}"], "would overwrite")
         self.assertEqual(path.read_text(), SAMPLE)
+
+    def test_a_recording_of_a_replay_replays_alike(self):
+        first = self.replay(SAMPLE, "-o", "record=again.trace", code=1)
+        again = (self.folder / "again.trace").read_text()
+        kinds = [sorted(line.split()[0] for line in text.splitlines()) for text in (SAMPLE, again)]
+        self.assertEqual(*kinds)
+        second = self.replay(again, code=1)
+        del first["refusal"]["line"], second["refusal"]["line"]
+        self.assertEqual(second, first)

@@ -43,6 +43,7 @@ class Headers(unittest.TestCase):
                 Path(folder, header.stem + ".c").write_text(text)
             sources = sorted(Path(folder).iterdir())
             self.assertIn(Path(folder, "tonnage.c"), sources)
+            # Only GCC reports padding here: Clang lays out no struct that goes unused.
             for compiler in ("gcc", MINGW):
                 for language in (C99, CPP17):
                     with self.subTest(compiler=compiler, language=language):

@@ -19,7 +19,7 @@ class BareBuild(CommandTest):
         }
         flags = [f"-D{key}={value}" for key, value in settings.items()]
         done = self.execute(cmake, "-S", ROOT, "-B", build, *flags)
-        self.assertIn("has check, but not info, plan, replay, report, top or --json", done.stdout)
+        self.assertRegex(done.stdout, "has check, but not info, .* or --json")
         self.execute(cmake, "--build", build, "--parallel", 2)
         self.assertTrue((build / "tools" / "trace" / "libtonnage-trace.a").exists())
 

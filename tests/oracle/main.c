@@ -1,0 +1,98 @@
+/* Holds the race checker to a brute-force oracle, over seeded random programs:
+ *   tonnage-oracle emu|opencl FIRST_SEED PROGRAM_COUNT
+ * A program follows the answers of tonn_event_query, so a seed may need a few runs to repeat. */
+#include <inttypes.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "author.h"
+
+/* Floors are for each 1,000 programs, and far enough below the usual counts for a run of 200. */
+enum {
+    VERB_FLOOR = 14,
+    LEAST_PROGRAMS_FOR_FLOORS = 200
+};
+
+static const struct {
+    const char *name;
+    size_t floor;
+} feats[FEAT_COUNT] = {
+    [CALLS] = {"calls", 35000},
+    [RACES_WITH_ALLOCATION] = {"races with an allocation", 200},
+    [RACES_OVER_BUFFER] = {"races over a buffer's bytes", 200},
+    [RACES_OVER_HOST_MEMORY] = {"races over host memory alone", 100},
+    [RACES_WITH_DESTROYED_STREAM] = {"races with a destroyed stream", 50},
+    [RACES_BETWEEN_DEVICES] = {"races between devices", 100},
+    [RACES_BETWEEN_BACKENDS] = {"races between backends", 100},
+    [RACES_AFTER_REUSE] = {"races between streams that the pool ordered", 4},
+    [THIRD_STREAM_ORDERS] = {"calls ordered only through a third stream", 100},
+    [UNORDERED_REUSES] = {"blocks reused with no order but the pool's", 50},
+    [STALE_CALLS] = {"calls on a freed buffer", 30},
+    [BYTES_COMPARED] = {"bytes compared", 50000},
+    [CLEAN_PROGRAMS] = {"programs with no race", 100},
+    [RACY_PROGRAMS] = {"programs with a race", 250},
+};
+
+static bool print_count(const char *name, const char *kind, size_t count, size_t floor)
+{
+    printf("%10zu %s%s", count, name, kind);
+    if (count < floor)
+        printf(": FAILED, the floor is %zu", floor);
+    printf("\n");
+    return count >= floor;
+}
+
+/* Agreement proves little unless the programs did each thing often. */
+static bool print_tally(const tally *seen, size_t program_count, bool with_opencl)
+{
+    size_t scale = program_count < LEAST_PROGRAMS_FOR_FLOORS ? 0 : program_count;
+    size_t verb_floor = VERB_FLOOR * scale / 1000;
+    bool is_enough = true;
+    for (size_t i = 0; i < RACY_VERB_COUNT; i++) {
+        const char *name = call_function((verb)i);
+        is_enough &= print_count(name, ", racy", seen->racy[i], verb_floor);
+        is_enough &= print_count(name, ", clean by a wait or sync", seen->ordered[i], verb_floor);
+    }
+    for (size_t i = 0; i < FEAT_COUNT; i++)
+        if (with_opencl || i != RACES_BETWEEN_BACKENDS)
+            is_enough &=
+                print_count(feats[i].name, "", seen->feats[i], feats[i].floor * scale / 1000);
+    return is_enough;
+}
+
+static bool parse_number(const char *text, uint64_t *out)
+{
+    char *end;
+    *out = strtoull(text, &end, 10);
+    return end > text && !*end;
+}
+
+/* The programs are short, so waking their streams' threads on other cores would take most of the
+ * time. If this fails, the run is only slower. */
+static void stay_on_this_core(void)
+{
+    cpu_set_t cores;
+    CPU_ZERO(&cores);
+    CPU_SET((size_t)sched_getcpu(), &cores);
+    sched_setaffinity(0, sizeof cores, &cores);
+}
+
+int main(int argc, char **argv)
+{
+    static trial run;
+    uint64_t first_seed;
+    uint64_t count;
+    if (argc != 4 || (strcmp(argv[1], "emu") != 0 && strcmp(argv[1], "opencl") != 0) ||
+        !parse_number(argv[2], &first_seed) || !parse_number(argv[3], &count) || count == 0) {
+        fprintf(stderr, "usage: tonnage-oracle emu|opencl FIRST_SEED PROGRAM_COUNT\n");
+        return 2;
+    }
+    bool with_opencl = strcmp(argv[1], "opencl") == 0;
+    stay_on_this_core();
+    for (uint64_t i = 0; i < count; i++)
+        author_run(&run, first_seed + i, with_opencl);
+    printf("The checker agrees with the oracle on %" PRIu64 " programs.\n", count);
+    return print_tally(&run.seen, count, with_opencl) ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,84 @@
+/* The oracle: which calls race, and what each byte holds. It never calls the library. */
+#ifndef ORACLE_MODEL_H
+#define ORACLE_MODEL_H
+
+#include "graph.h"
+
+enum {
+    SCRATCH = 0,  /* host memory that only blocking transfers use */
+    ORDINARY = 1, /* host memory that is not pinned */
+    UNKNOWN = -1, /* a byte that nothing has written */
+    MOST_TOUCHES = MOST_CALLS * MOST_SPANS
+};
+
+typedef struct model_memory {
+    bool is_host;
+    bool is_freed;
+    int device;
+    int allocation; /* its call; NONE for host memory */
+    size_t window_bytes;
+    int16_t values[WINDOW_BYTES];
+} model_memory;
+
+/* An access by a call that was accepted. None is ever forgotten. */
+typedef struct touch {
+    int call;
+    int memory;
+    bool writes;
+    byte_set bytes;
+} touch;
+
+typedef struct model {
+    int call_count;
+    int stream_count;
+    int event_count;
+    int memory_count;
+    int touch_count;
+    int latest_sync; /* a node, or NONE */
+    graph order;
+    call calls[MOST_CALLS];
+    int call_nodes[MOST_CALLS];
+    int stream_nodes[MOST_CALLS]; /* the latest of each, or NONE */
+    int stream_devices[MOST_CALLS];
+    int event_calls[MOST_CALLS];
+    model_memory memories[MOST_CALLS];
+    touch touches[MOST_TOUCHES];
+} model;
+
+/* An earlier call that a call must come after, and the memory over which. */
+typedef struct rival {
+    int call;
+    int memory;
+} rival;
+
+typedef struct verdict {
+    tonn_status status;
+    bool is_stale;           /* it names a freed buffer */
+    bool needs_order;        /* it has a rival on another stream, ordered or not */
+    bool needs_third_stream; /* it is ordered after one only by way of another stream */
+    int rival_count;         /* those that it is not ordered after; the first few */
+    rival rivals[256];
+} verdict;
+
+void model_start(model *state);
+void model_judge(const model *state, const call *next, verdict *out);
+
+/* Logs a call that has its status. Only one that succeeded has any effect. */
+void model_apply(model *state, const call *made);
+
+/* Whether what `stream` does next comes after an earlier call; with NONE, what the host does. */
+bool model_is_after(const model *state, int stream, int earlier_call);
+bool model_event_is_after(const model *state, int event, int earlier_call);
+
+static inline bool model_is_allocation(const model *state, rival earlier)
+{
+    return state->memories[earlier.memory].allocation == earlier.call;
+}
+
+/* The byte at `place` of new host memory, a fill's pattern, or a kernel's output. */
+static inline uint8_t salted(unsigned salt, size_t place)
+{
+    return (uint8_t)(salt + 37 * place);
+}
+
+#endif

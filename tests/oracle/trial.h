@@ -1,0 +1,54 @@
+/* One program in one context: each call goes to both the library and the model, and the first
+ * disagreement prints the program and ends the process. */
+#ifndef ORACLE_TRIAL_H
+#define ORACLE_TRIAL_H
+
+#include "model.h"
+#include "player.h"
+
+/* What the programs have covered. */
+typedef enum feat {
+    CALLS,
+    RACES_WITH_ALLOCATION,
+    RACES_OVER_BUFFER,
+    RACES_OVER_HOST_MEMORY,
+    RACES_WITH_DESTROYED_STREAM,
+    RACES_BETWEEN_DEVICES,
+    RACES_BETWEEN_BACKENDS,
+    RACES_AFTER_REUSE,
+    THIRD_STREAM_ORDERS,
+    UNORDERED_REUSES,
+    STALE_CALLS,
+    BYTES_COMPARED,
+    CLEAN_PROGRAMS,
+    RACY_PROGRAMS,
+    FEAT_COUNT
+} feat;
+
+typedef struct tally {
+    size_t racy[RACY_VERB_COUNT];
+    size_t ordered[RACY_VERB_COUNT]; /* clean calls that would race but for a wait or a sync */
+    size_t feats[FEAT_COUNT];
+} tally;
+
+typedef struct trial {
+    uint64_t seed;
+    char options[1024];
+    bool is_tight; /* an allocation may be refused */
+    bool has_raced;
+    tally seen;
+    model expected;
+    player real;
+    bool is_destroyed[MOST_CALLS];       /* of each stream */
+    int reused_from[MOST_CALLS];         /* the stream whose block each last took with no order */
+    tonn_buffer_info places[MOST_CALLS]; /* of each buffer */
+} trial;
+
+/* The caller sets `seed`, `options` and `is_tight`. */
+void trial_open(trial *run);
+tonn_status trial_call(trial *run, call next);
+void trial_close(trial *run);
+
+bool trial_is_emulated(const trial *run, int device);
+
+#endif

@@ -10,21 +10,13 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-/* The pool polls in passing, as it looks for finished work. A host that waits polls again and
- * again. */
-enum {
-    WAITING_POLLS = 8
-};
-
 /* The caller and each queued task hold a reference. time_ns is set before the ticket is reached. */
 struct tonn_driver_event {
     atomic_size_t references;
     tonn_driver_stream *stream;
     uint64_t ticket;
     int64_t time_ns;
-    /* Where work is delayed: the polls since the schedule had this many tasks. */
-    _Atomic uint64_t polled_task_count;
-    atomic_uint poll_count;
+    tonn_emu_polls polls; /* counted only where work is delayed */
 };
 
 typedef struct {
@@ -115,23 +107,12 @@ tonn_status tonn_emu_event_record(tonn_driver_stream *stream, bool timed, tonn_d
     return TONN_OK;
 }
 
-static void note_poll(tonn_driver_event *event)
-{
-    const tonn_emu_schedule *schedule = tonn_emu_stream_device(event->stream)->driver->schedule;
-    if (!schedule)
-        return;
-    uint64_t task_count = schedule->task_count;
-    if (atomic_exchange(&event->polled_task_count, task_count) != task_count)
-        event->poll_count = 0;
-    if (++event->poll_count == WAITING_POLLS)
-        tonn_emu_stream_hurry(event->stream, event->ticket);
-}
-
 tonn_status tonn_emu_event_query(tonn_driver_event *event, bool *done)
 {
     *done = tonn_emu_stream_reached(event->stream, event->ticket);
-    if (!*done)
-        note_poll(event);
+    if (!*done && tonn_emu_stream_device(event->stream)->driver->schedule &&
+        tonn_emu_polls_add(&event->polls))
+        tonn_emu_stream_hurry(event->stream, event->ticket);
     return check_alive(event->stream);
 }
 

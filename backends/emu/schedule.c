@@ -14,8 +14,11 @@ enum {
     STILL_TICKS = 100, /* and may be keeping other streams busy meanwhile */
     HOST_FUNCTION_TICKS = 5,
     KERNEL_TICKS = 100,
-    LONGEST_FAVOUR_LOG2 = 7
+    LONGEST_FAVOUR_LOG2 = 7,
+    WAITING_POLLS = 8
 };
+
+static _Thread_local uint64_t thread_task_count; /* that this thread has queued */
 
 /* SplitMix64. */
 static uint64_t draw(tonn_emu_schedule *schedule, uint64_t count)
@@ -118,7 +121,7 @@ void tonn_emu_schedule_note_queued(tonn_driver_stream *stream)
     if (schedule->newest)
         schedule->newest->seat.newer = stream;
     schedule->newest = stream;
-    schedule->task_count++;
+    thread_task_count++;
     schedule->quiet_ticks = 0;
     if (schedule->is_clock_asleep)
         pthread_cond_signal(&schedule->clock_woken);
@@ -146,6 +149,18 @@ void tonn_emu_schedule_note_kernel(tonn_emu_schedule *schedule)
     if (schedule->runner && pthread_equal(schedule->runner->worker, pthread_self()))
         schedule->runner_ticks = KERNEL_TICKS;
     pthread_mutex_unlock(&schedule->lock);
+}
+
+/* The pool polls in passing, between one piece of work and the next. A thread that waits polls
+ * again and again, and queues nothing. */
+bool tonn_emu_polls_add(tonn_emu_polls *polls)
+{
+    bool is_same_thread = atomic_exchange(&polls->thread, &thread_task_count) == &thread_task_count;
+    bool has_queued =
+        atomic_exchange(&polls->thread_task_count, thread_task_count) != thread_task_count;
+    if (is_same_thread && has_queued)
+        polls->count = 0;
+    return ++polls->count == WAITING_POLLS;
 }
 
 static void tick(tonn_emu_schedule *schedule)

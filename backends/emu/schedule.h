@@ -6,6 +6,7 @@
 #define TONN_EMU_SCHEDULE_H
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <tonnage/backend.h>
 
 /* `lock` guards the rest, and every stream of the driver. */
@@ -19,9 +20,8 @@ typedef struct tonn_emu_schedule {
     uint64_t favoured_turns;
     uint64_t seed;
     uint64_t draw_count;
-    _Atomic uint64_t task_count; /* ever queued; may be read without the lock */
-    unsigned runner_ticks;       /* left before the runner counts as blocked */
-    unsigned quiet_ticks;        /* since a task was queued or ended */
+    unsigned runner_ticks; /* left before the runner counts as blocked */
+    unsigned quiet_ticks;  /* since a task was queued or ended */
     bool is_clock_asleep;
     bool stopping;
 } tonn_emu_schedule;
@@ -32,6 +32,16 @@ void tonn_emu_schedule_destroy(tonn_emu_schedule *schedule);
 
 /* From inside a host function: it is a kernel, so a long run is no sign that it is blocked. */
 void tonn_emu_schedule_note_kernel(tonn_emu_schedule *schedule);
+
+/* The polls of one event. All zeros at first. */
+typedef struct {
+    const void *_Atomic thread; /* that made the last */
+    _Atomic uint64_t thread_task_count;
+    atomic_uint count;
+} tonn_emu_polls;
+
+/* Counts a poll that found the event pending. True when the polls show that somebody is waiting. */
+bool tonn_emu_polls_add(tonn_emu_polls *polls);
 
 /* These need the lock. A worker runs its first task only once the seat's `has_started` is set. */
 void tonn_emu_schedule_note_queued(tonn_driver_stream *stream);

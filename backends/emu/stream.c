@@ -20,7 +20,8 @@ enum {
 
 tonn_status tonn_emu_stream_no_memory(const tonn_driver_stream *stream, const char *what)
 {
-    return tonn_emu_no_host_memory(stream->host, what);
+    (void)tonn_emu_no_host_memory(stream->host, what);
+    return TONN_OUT_OF_HOST_MEMORY;
 }
 
 tonn_status tonn_emu_stream_create(tonn_driver_device *device, tonn_driver_stream **out)

@@ -34,7 +34,7 @@ int main(int argc, char **argv)
         return 5;
     tonn_buffer buffers[MOST_BUFFERS] = {{0}};
     const char *deed = NULL;
-    for (int i = 1; i < argc && !deed; i++) {
+    for (int i = 1; argv[i] && !deed; i++) {
         const tonn_alloc_options options = {.struct_size = sizeof options, .label = argv[i]};
         if (tonn_alloc_with(stream, 1000, &options, &buffers[i]) != TONN_OK)
             deed = argv[i];
@@ -47,9 +47,9 @@ int main(int argc, char **argv)
         write_from_two_streams(stream, buffers[1]);
     if (strcmp(deed, "overflow") == 0)
         overflow(strlen(deed));
-    for (int i = 1; i < argc; i++)
-        if (strcmp(deed, "leak") != 0 && strcmp(argv[i], "keep") != 0)
-            (void)tonn_free(stream, buffers[i]);
+    int first_freed = argv[1] && strcmp(argv[1], "keep") == 0 ? 2 : 1; /* a leak of every run */
+    for (int i = first_freed; i < argc && strcmp(deed, "leak") != 0; i++)
+        (void)tonn_free(stream, buffers[i]);
     (void)tonn_close(context);
     return strcmp(deed, "report") == 0;
 }

@@ -1,5 +1,8 @@
 /* emu.hostile=guard. */
+#include <stdio.h>
+#include <sys/mman.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "hostile/kernels.h"
 #include "support/pattern.h"
@@ -76,6 +79,41 @@ CASE(guard, a_write_off_the_edge_of_the_pools_memory_is_a_report_and_no_crash)
     const tonn_alloc_options managed = {.struct_size = sizeof managed, .kind = TONN_MEMORY_MANAGED};
     CHECK_OK(tonn_alloc_with(f.stream, 1024, &managed, &pages[1]));
     check_both_ends(f.stream, pages[1], 1024);
+}
+
+static void close_file(void *file)
+{
+    fclose(file);
+}
+
+/* There the usable memory around one page can be all that parts it from the next. */
+CASE(guard, pages_as_small_as_the_hosts_keep_their_edges_as_others_come_and_go)
+{
+    size_t host_page_bytes = (size_t)sysconf(_SC_PAGESIZE);
+    for (size_t bytes = host_page_bytes; bytes <= 2 * host_page_bytes; bytes *= 2) {
+        FILE *profile = fdopen(memfd_create("profile", MFD_CLOEXEC), "w");
+        CHECK(profile);
+        case_defer(close_file, profile);
+        fprintf(
+            profile,
+            "[tonnage-machine]\nversion=1\n[device 0]\ntotal_bytes=1MiB\npage_bytes=%zu\n[end]\n",
+            bytes);
+        fflush(profile);
+        fixture f = open_fixture(case_format(
+            "backend=emu;emu.hostile=on;emu.profile=/proc/self/fd/%d", fileno(profile)));
+        tonn_buffer pages[8] = {{0}};
+        for (unsigned step = 0, state = 1; step < 60; step++) {
+            state = state * 1103515245 + 12345;
+            tonn_buffer *page = &pages[step < COUNT(pages) ? step : (state >> 16) % COUNT(pages)];
+            CHECK_OK(tonn_free(f.stream, *page));
+            *page = page->id ? (tonn_buffer){0} : new_buffer(f.stream, bytes);
+            CHECK_OK(tonn_device_trim(f.device, 0));
+            for (size_t i = 0; i < COUNT(pages); i++)
+                if (pages[i].id)
+                    check_poke_is_caught(f.stream, &(tonn_use){pages[i], TONN_WRITES, 0, 0}, 1,
+                                         (poke){0, step % 2 ? -1 : (int64_t)bytes});
+        }
+    }
 }
 
 CASE(guard, a_write_outside_the_declared_part_names_the_nearest_use)

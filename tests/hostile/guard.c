@@ -165,6 +165,7 @@ static int add_one(const tonn_launch *launch)
     for (size_t view = 0; view < launch->view_count; view++)
         for (size_t i = 0; i < launch->views[view].bytes; i++)
             ((unsigned char *)launch->views[view].pointer)[i]++;
+    nanosleep(&(struct timespec){.tv_nsec = 1000}, NULL); /* so that the others get to run */
     return 0;
 }
 

@@ -49,6 +49,10 @@ class Headers(unittest.TestCase):
                     with self.subTest(compiler=compiler, language=language):
                         self.compile(f"{compiler} {language} -fsyntax-only", *sources)
 
+    def test_the_windows_compiler_takes_mingws_headers_and_not_its_own(self):
+        for language in (C99, CPP17):
+            self.assertIn("/_mingw.h", self.compile(f"{MINGW} {language} -M", "-", source=CALLER))
+
     def test_the_main_header_includes_every_other_but_the_plugins(self):
         text = self.compile(f"gcc {C99} -MM", "-", source="#include <tonnage/tonnage.h>\n")
         left_out = [h.name for h in ROOT.glob("include/tonnage/*") if f"/{h.name}" not in text]

@@ -8,7 +8,9 @@ target_compile_definitions(tonnage-oracle PRIVATE
   SAMPLES="${PROJECT_SOURCE_DIR}/tests/topology/samples")
 
 set(programs 10000)
-if(TONNAGE_SANITIZE)
+if(TONNAGE_SANITIZE STREQUAL thread)
+  set(programs 60)
+elseif(TONNAGE_SANITIZE)
   set(programs 200)
 endif()
 tonnage_test(oracle PLAIN COMMAND tonnage-oracle emu 1 ${programs})

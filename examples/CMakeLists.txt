@@ -1,9 +1,23 @@
 # Built only when asked for by name.
 
-add_executable(spill_cache EXCLUDE_FROM_ALL spill_cache.c)
-tonnage_configure(spill_cache)
-target_link_libraries(spill_cache PRIVATE tonnage)
-add_dependencies(spill_cache tonnage-plugins)
+foreach(name first_buffer spill_cache)
+  add_executable(${name} EXCLUDE_FROM_ALL ${name}.c)
+  tonnage_configure(${name})
+  target_link_libraries(${name} PRIVATE tonnage)
+endforeach()
+
+# As it is, and with its one line added. Debug information gives the report its line numbers.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS missing_wait.c)
+file(READ missing_wait.c text)
+string(REGEX REPLACE "/\\* (must[^\n]*) \\*/" "\\1" text "${text}")
+file(GENERATE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/added_wait.c CONTENT "${text}")
+add_executable(missing_wait EXCLUDE_FROM_ALL missing_wait.c)
+add_executable(added_wait EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/added_wait.c)
+foreach(name missing_wait added_wait)
+  tonnage_configure(${name})
+  target_compile_options(${name} PRIVATE -g)
+  target_link_libraries(${name} PRIVATE tonnage)
+endforeach()
 
 add_library(tonnage-pytorch SHARED EXCLUDE_FROM_ALL pytorch_allocator.c)
 tonnage_configure(tonnage-pytorch)

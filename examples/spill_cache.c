@@ -60,7 +60,7 @@ static tonn_buffer fetch(cache *self, size_t index)
     must(tonn_alloc_with(self->stream, TILE_BYTES, &options, &wanted->on_device));
     if (wanted->on_host) {
         must(tonn_write_async(self->stream, wanted->on_device, 0, wanted->on_host, TILE_BYTES));
-        must(tonn_host_free(tonn_stream_device(self->stream), wanted->on_host));
+        must(tonn_host_free_async(self->stream, wanted->on_host));
         wanted->on_host = NULL;
     }
     return wanted->on_device;

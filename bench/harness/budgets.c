@@ -37,10 +37,7 @@ static void *open_shared(uint64_t capacity_bytes)
              "environment=off;backend=emu;emu.check=off;emu.devices=%" PRIu64
              "GiB;budget.shared=bench-%d;budget.shared_limit=%" PRIu64,
              (capacity_bytes >> 30) + 2, (int)getpid(), capacity_bytes);
-    pool_state *pool = zeroed(1, sizeof *pool);
-    must(tonn_open(options, &pool->context));
-    must(tonn_stream_create(tonn_device_at(pool->context, 0), &pool->stream));
-    return pool;
+    return pool_open(options);
 }
 
 static bool allocate_by_name(void *stream, uint64_t bytes, uint64_t *handle)

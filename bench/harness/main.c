@@ -16,6 +16,7 @@ static const char usage[] =
     "  streams                       tonnage with a producer and a consumer stream\n"
     "  copies                        tonn_copy between emulation and OpenCL\n"
     "  plans                         best ms to plan 100,000 layers on 64 devices\n"
+    "  checker                       best ns for an operation under the race checker\n"
     "WORKLOAD is pair, churn, many or the path of a trace.\n";
 
 static const allocator *const built_in[] = {
@@ -45,6 +46,9 @@ static const allocator *find_allocator(const char *name)
     for (size_t i = 0; i < BUDGET_ARRANGEMENTS; i++)
         if (strcmp(bench_with_budgets[i].name, name) == 0)
             return &bench_with_budgets[i];
+    for (size_t i = 0; i < WATCHED_ARRANGEMENTS; i++)
+        if (strcmp(bench_watched[i].name, name) == 0)
+            return &bench_watched[i];
     die("no allocator is named %s: see tonnage-bench list", name);
 }
 
@@ -77,6 +81,8 @@ static bool run_command(char **words, size_t count, size_t repeats)
         measure_copies(repeats);
     } else if (count == 1 && strcmp(words[0], "plans") == 0) {
         measure_plans(repeats);
+    } else if (count == 1 && strcmp(words[0], "checker") == 0) {
+        measure_checker(repeats);
     } else {
         return false;
     }

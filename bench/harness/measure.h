@@ -28,4 +28,7 @@ void measure_copies(size_t repeats);
 /* Each goal's best milliseconds for a plan of 100,000 layers on 64 devices. */
 void measure_plans(size_t repeats);
 
+/* For each kind of work, the best nanoseconds an operation in runs of 10,000 to 1,000,000. */
+void measure_checker(size_t repeats);
+
 #endif

@@ -20,6 +20,14 @@ tonn_context *pool_open_context(size_t device_count, uint64_t budget_bytes, bool
     return context;
 }
 
+pool_state *pool_open(const char *options)
+{
+    pool_state *pool = zeroed(1, sizeof *pool);
+    must(tonn_open(options, &pool->context));
+    must(tonn_stream_create(tonn_device_at(pool->context, 0), &pool->stream));
+    return pool;
+}
+
 static void *open_pool(uint64_t capacity_bytes, bool remap)
 {
     pool_state *pool = zeroed(1, sizeof *pool);

@@ -14,6 +14,9 @@ typedef struct pool_state {
 
 tonn_context *pool_open_context(size_t device_count, uint64_t budget_bytes, bool remap);
 
+/* With one stream, on the first device. */
+pool_state *pool_open(const char *options);
+
 /* An allocator's calls, for a pool_state on any backend. */
 void pool_close(void *state);
 bool pool_play(void *state, const step *first, const step *end, uint64_t *handles);
@@ -26,8 +29,10 @@ static inline bool pool_release(void *stream, uint64_t bytes, uint64_t handle)
 }
 
 enum {
-    BUDGET_ARRANGEMENTS = 4
+    BUDGET_ARRANGEMENTS = 4,
+    WATCHED_ARRANGEMENTS = 3
 };
 extern const allocator bench_with_budgets[BUDGET_ARRANGEMENTS];
+extern const allocator bench_watched[WATCHED_ARRANGEMENTS];
 
 #endif

@@ -12,6 +12,7 @@ import memory
 import plans
 import plugin
 import speed
+import watching
 from programs import MeasurementError, Setup
 from tables import Section, target_table
 
@@ -23,6 +24,7 @@ SECTIONS = {
     "instructions": speed.instructions,
     "cuda": plugin.through_cuda,
     "budgets": budgets.cached_path,
+    "watching": watching.recording_and_checking,
     "copies": copies.across_backends,
     "threads": concurrency.threads_and_streams,
     "plans": plans.many_layers,

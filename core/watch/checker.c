@@ -229,7 +229,7 @@ static bool judge_buffer(const buffer *used, const tonn_actor *actor, tonn_touch
     tonn_label_shorten(out->buffer_label, used->label);
     out->buffer_site = birth->site;
     out->buffer_bytes = birth->bytes;
-    out->later.writes = touch.writes;
+    out->later = (tonn_party){.writes = touch.writes};
     return true;
 }
 
@@ -248,7 +248,7 @@ static void judge(tonn_checker *checker, const tonn_step *step, tonn_finding *ou
         tonn_shadow_conflicts(&checker->host, step->actor, step->host, &conflict)) {
         tonn_finding_take_conflict(out, TONN_FOUND_CONFLICT, &conflict);
         out->is_on_host = true;
-        out->later.writes = step->host.writes;
+        out->later = (tonn_party){.writes = step->host.writes};
     }
     if (!out->kind)
         return;
@@ -275,6 +275,10 @@ tonn_status tonn_checker_admit(tonn_checker *checker, tonn_step *step)
     lock(checker);
     judge(checker, step, &finding);
     step->judged_at = checker->history.order.now;
+    /* It may free what earlier transfers used, or say that they are done, as soon as it is queued.
+     */
+    if (step->runs_host_code)
+        tonn_shadow_waive(&checker->history, &checker->host, step->actor);
     if (!finding.kind && checker->uploads.count) {
         if (may_change_any_host_memory(checker, step))
             tonn_uploads_excuse(&checker->uploads, 0, UINT64_MAX);
@@ -291,9 +295,6 @@ static void commit_host(tonn_checker *checker, const tonn_step *step, tonn_deed 
     tonn_history *history = &checker->history;
     if (may_change_any_host_memory(checker, step))
         tonn_shadow_add(history, &checker->host_code, step->actor, tonn_touch_of(0, 1, true), deed);
-    /* It may free what earlier transfers used, or say that they are done. */
-    if (step->runs_host_code)
-        tonn_shadow_waive(history, &checker->host, step->actor);
     if (!step->host.row_bytes || !step->outlives_call)
         return;
     tonn_conflict writer;

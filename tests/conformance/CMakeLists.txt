@@ -12,6 +12,10 @@ foreach(target emu-remap emu-slabs)
   tonnage_test(conformance.${target}.plain PLAIN ENVIRONMENT TONNAGE_TEST_TARGET=${target}
     COMMAND conformance-plain)
 endforeach()
+foreach(target emu-hostile emu-hostile-slabs)
+  tonnage_test(conformance.${target}.plain PLAIN ENVIRONMENT TONNAGE_TEST_TARGET=${target}
+    COMMAND conformance-plain)
+endforeach()
 foreach(group across rows)
   tonnage_test(conformance.emu-staged.${group} PLAIN ENVIRONMENT TONNAGE_TEST_TARGET=emu-staged
     COMMAND conformance-plain "${group}/*")

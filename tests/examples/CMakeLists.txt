@@ -3,7 +3,7 @@
 find_package(Python3 3.8 REQUIRED COMPONENTS Interpreter)
 
 add_custom_target(test-examples ALL)
-add_dependencies(test-examples stencil)
+add_dependencies(test-examples stencil first_buffer spill_cache missing_wait added_wait)
 
 # PoCL's compiler leaks.
 set(environment
@@ -12,6 +12,8 @@ set(environment
   TEST_CUDA_KERNEL=$<TARGET_EXISTS:stencil-cuda> TEST_HIP_KERNEL=$<TARGET_EXISTS:stencil-hip>)
 tonnage_test(examples.stencil OPENCL pocl ENVIRONMENT ${environment}
   COMMAND ${Python3_EXECUTABLE} -m unittest -v test_stencil)
+tonnage_test(examples.hostile OPENCL pocl ENVIRONMENT ${environment}
+  COMMAND ${Python3_EXECUTABLE} -m unittest -v test_hostile)
 
 if(TARGET matmul)
   add_dependencies(test-examples matmul)

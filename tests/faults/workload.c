@@ -242,7 +242,7 @@ static void use_pinned_memory(const scene *at)
         memset(pinned, targets[i].mark, 4096);
         hold(at, at->first);
         TRY(at->run, tonn_write_async(at->first, targets[i].buffer, 0, pinned, 4096));
-        TRY(at->run, tonn_host_free(at->devices[0], pinned));
+        TRY(at->run, tonn_host_free_async(at->first, pinned));
     }
     drop(at, at->first, targets[0]);
     drop(at, at->first, targets[1]);

@@ -1,7 +1,7 @@
 /* Memory that passes between streams while work on it is still queued. */
-#include <malloc.h>
 
 #include "support/fixture.h"
+#include "support/heap_bytes.h"
 #include "support/hold.h"
 #include "support/pattern.h"
 
@@ -145,17 +145,6 @@ CASE(order, budget_full_of_pending_frees_makes_another_stream_wait_and_not_fail)
         CHECK_OK(tonn_stream_sync(streams[i]));
         check_pattern(seen + i * KIB, KIB, i);
     }
-}
-
-/* From a sanitizer's runtime, whose heap glibc does not see; null without one. */
-size_t __sanitizer_get_current_allocated_bytes(void) __attribute__((weak));
-
-static size_t heap_bytes(void)
-{
-    if (__sanitizer_get_current_allocated_bytes)
-        return __sanitizer_get_current_allocated_bytes();
-    struct mallinfo2 heap = mallinfo2();
-    return heap.uordblks + heap.hblkhd;
 }
 
 static void use_and_destroy_streams(const fixture *f, unsigned count, bool sync)

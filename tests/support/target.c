@@ -16,6 +16,11 @@ typedef struct target {
 static const target targets[] = {
     {"emu-remap", "backend=emu;emu.devices=1GiB,512MiB;pool.remap=on", "emu emu", true},
     {"emu-slabs", "backend=emu;emu.devices=1GiB,512MiB;pool.remap=off", "emu emu", false},
+    {"emu-hostile", "backend=emu;emu.devices=1GiB,512MiB;pool.remap=on;emu.hostile=on;emu.seed=1",
+     "emu emu", true},
+    {"emu-hostile-slabs",
+     "backend=emu;emu.devices=1GiB,512MiB;pool.remap=off;emu.hostile=on;emu.seed=2", "emu emu",
+     false},
     {"emu-staged", "backend=emu;emu.devices=1GiB;emu.topology=" SAMPLES "/no-access.txt", "emu emu",
      true},
     {"cuda-remap", "backend=cuda;pool.remap=on", "cuda cuda", true},

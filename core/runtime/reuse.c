@@ -70,9 +70,7 @@ static void mark(tonn_stream *stream, tonn_ref ref, bool is_live, tonn_site site
     tonn_pool *pool = &device->pool;
     const tonn_region *region = tonn_pool_region(pool, ref);
     const tonn_block *block = tonn_block_at(&pool->blocks, ref);
-    /* The host may use managed memory at once. */
-    if (region->memory_kind == TONN_MEMORY_MANAGED ||
-        !tonn_pool_prepare_use(pool, ref, &stream->timeline) ||
+    if (!tonn_pool_prepare_use(pool, ref, &stream->timeline) ||
         device->port.backend->memory_mark(stream->timeline.stream, region->memory, block->offset,
                                           block->requested, is_live) != TONN_OK)
         return;

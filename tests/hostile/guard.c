@@ -77,8 +77,8 @@ CASE(guard, a_write_off_the_edge_of_the_pools_memory_is_a_report_and_no_crash)
     check_both_ends(f.stream, new_dedicated_buffer(f.stream, 1001), 1001);
     check_both_ends(f.stream, new_dedicated_buffer(f.stream, MIB), MIB);
     const tonn_alloc_options managed = {.struct_size = sizeof managed, .kind = TONN_MEMORY_MANAGED};
-    CHECK_OK(tonn_alloc_with(f.stream, 1024, &managed, &pages[1]));
-    check_both_ends(f.stream, pages[1], 1024);
+    CHECK_OK(tonn_alloc_with(f.stream, 1001, &managed, &pages[1]));
+    check_both_ends(f.stream, pages[1], 1001);
 }
 
 static void close_file(void *file)

@@ -85,9 +85,9 @@ static void touch_only_its_own(void)
 {
     const tonn_alloc_options managed = {.struct_size = sizeof managed, .kind = TONN_MEMORY_MANAGED};
     tonn_buffer shared, abroad;
-    MUST(tonn_alloc_with(stream, 1024, &managed, &shared));
-    memset(pointer_of(shared), 1, 1024);
-    EXPECT(__asan_address_is_poisoned(pointer_of(shared) + 1024));
+    MUST(tonn_alloc_with(stream, 1001, &managed, &shared));
+    memset(pointer_of(shared), 1, 1001);
+    EXPECT(__asan_address_is_poisoned(pointer_of(shared) + 1001));
 
     tonn_buffer buffer = ready_buffer(1001), neighbour = ready_buffer(3 * MIB);
     char *starts[] = {pointer_of(buffer), pointer_of(neighbour)};

@@ -103,9 +103,10 @@ TONN_INLINE char *put_event(char *at, tonn_transcript *transcript, tonn_names *n
         *at = 'f';
         at = put_numeral(at + 1, block);
     } else if (TONN_LIKELY(kind == TONN_FRAME_ALLOC)) {
+        uint64_t id = transcript->block_count++;
         *at = 'a';
-        set_numeral(block, transcript->block_count);
-        at = put_number(put_number(at + 1, transcript->block_count++), frame.bytes);
+        set_numeral(block, id);
+        at = put_number(put_number(at + 1, id), frame.bytes);
     } else {
         at = put_number(stpcpy(at, "refused"), frame.bytes);
     }

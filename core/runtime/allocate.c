@@ -6,6 +6,10 @@
 #include "runtime/free.h"
 #include "runtime/reuse.h"
 
+/* The inlined fast paths are given no site, and take their public function's only if they need it.
+ */
+#define SITE_OR_OWN(site) ((site) ? (site) : TONN_SITE)
+
 static TONN_NOINLINE tonn_status wake_sleeper(tonn_device *device)
 {
     tonn_lock_wake(&device->port.lock);
@@ -55,6 +59,16 @@ static TONN_NOINLINE tonn_status allocate_large(tonn_stream *stream, size_t byte
                    : allocate_slowly(stream, bytes, out, NULL, NULL);
 }
 
+static TONN_NOINLINE tonn_status allocate_otherwise(tonn_stream *stream, size_t bytes,
+                                                    tonn_buffer *out, tonn_site site)
+{
+    if (stream->fast_limit_bytes)
+        return allocate_large(stream, bytes, out);
+    return bytes - 1 < stream->watched_limit_bytes
+               ? allocate_watched(stream, bytes, out, site)
+               : allocate_slowly(stream, bytes, out, stream->budget, site);
+}
+
 static TONN_NOINLINE tonn_status allocate_from_heap(tonn_stream *stream, size_t bytes,
                                                     tonn_buffer *out, uint64_t size)
 {
@@ -73,8 +87,8 @@ TONN_INLINE tonn_status issue_counted(tonn_stream *stream, size_t bytes, tonn_bu
 {
     tonn_device *device = stream->device;
     tonn_block_count_in(block, budget, bytes);
-    out->id = tonn_pool_issue(&device->pool, block, stream->live_owner | TONN_OWNER_BUDGETED,
-                              stream->timeline.epoch, bytes);
+    out->id =
+        tonn_pool_issue(&device->pool, block, stream->counted_owner, stream->timeline.epoch, bytes);
     return unlock_and_succeed(device);
 }
 
@@ -103,24 +117,13 @@ static TONN_NOINLINE tonn_status allocate_counted(tonn_stream *stream, size_t by
     return issue_counted(stream, bytes, out, budget, latest);
 }
 
-TONN_INLINE tonn_status allocate_otherwise(tonn_stream *stream, size_t bytes, tonn_buffer *out,
-                                           tonn_site site)
-{
-    if (stream->fast_budget)
-        return allocate_counted(stream, bytes, out, stream->fast_budget);
-    if (stream->fast_limit_bytes)
-        return allocate_large(stream, bytes, out);
-    return bytes - 1 < stream->watched_limit_bytes
-               ? allocate_watched(stream, bytes, out, site)
-               : allocate_slowly(stream, bytes, out, stream->budget, site);
-}
-
 TONN_INLINE tonn_status allocate_locked(tonn_stream *stream, size_t bytes, tonn_buffer *out,
                                         tonn_site site)
 {
     tonn_device *device = stream->device;
     if (TONN_UNLIKELY(bytes - 1 >= stream->fast_limit_bytes))
-        return allocate_otherwise(stream, bytes, out, site);
+        return stream->fast_budget ? allocate_counted(stream, bytes, out, stream->fast_budget)
+                                   : allocate_otherwise(stream, bytes, out, SITE_OR_OWN(site));
     uint64_t size = tonn_round_up(bytes, device->pool.settings.alignment_bytes);
     tonn_block *latest = tonn_block_at(&device->pool.blocks, stream->lane->latest);
     if (latest->size != size)
@@ -149,7 +152,7 @@ tonn_status tonn_alloc(tonn_stream *stream, size_t bytes, tonn_buffer *out)
 {
     if (TONN_UNLIKELY(!stream || !out || !tonn_lock_try(&stream->device->port.lock)))
         return queue_to_allocate(stream, bytes, out, TONN_SITE);
-    return allocate_locked(stream, bytes, out, TONN_SITE);
+    return allocate_locked(stream, bytes, out, NULL);
 }
 
 tonn_status tonn_alloc_plainly(tonn_stream *stream, size_t bytes, tonn_buffer *out,
@@ -215,15 +218,17 @@ static TONN_NOINLINE tonn_status free_watched(tonn_stream *stream, tonn_buffer b
     return put_back(stream, block, ref);
 }
 
+static TONN_NOINLINE tonn_status free_counted(tonn_stream *stream, tonn_ref ref, tonn_block *block)
+{
+    count_out(block);
+    return put_back(stream, block, ref);
+}
+
 /* The id is the block's, and not its last. */
 static TONN_NOINLINE tonn_status free_otherwise(tonn_stream *stream, tonn_buffer buffer,
                                                 tonn_block *block, tonn_site site)
 {
     tonn_ref ref = tonn_id_ref(buffer.id);
-    if (block->owner == (stream->live_owner | TONN_OWNER_BUDGETED)) {
-        count_out(block);
-        return put_back(stream, block, ref);
-    }
     if (stream->fast_limit_bytes)
         return free_large(stream, buffer, site);
     tonn_tape *tape = stream->device->pool.tape;
@@ -240,12 +245,14 @@ TONN_INLINE tonn_status free_locked(tonn_stream *stream, tonn_buffer buffer, ton
     const tonn_pool *pool = &stream->device->pool;
     tonn_ref ref = tonn_id_ref(buffer.id);
     if (TONN_UNLIKELY(ref >= pool->blocks.used_bytes))
-        return tonn_free_slowly(stream, buffer, site);
+        return tonn_free_slowly(stream, buffer, SITE_OR_OWN(site));
     tonn_block *block = tonn_block_at(&pool->blocks, ref);
     if (TONN_UNLIKELY(block->id != buffer.id || buffer.id >= TONN_LAST_GENERATION))
-        return tonn_free_slowly(stream, buffer, site);
+        return tonn_free_slowly(stream, buffer, SITE_OR_OWN(site));
     if (TONN_UNLIKELY(block->owner != stream->live_owner))
-        return free_otherwise(stream, buffer, block, site);
+        return block->owner == stream->counted_owner
+                   ? free_counted(stream, ref, block)
+                   : free_otherwise(stream, buffer, block, SITE_OR_OWN(site));
     return put_back(stream, block, ref);
 }
 
@@ -265,5 +272,5 @@ tonn_status tonn_free(tonn_stream *stream, tonn_buffer buffer)
 {
     if (TONN_UNLIKELY(!stream || !tonn_lock_try(&stream->device->port.lock)))
         return queue_to_free(stream, buffer, TONN_SITE);
-    return free_locked(stream, buffer, TONN_SITE);
+    return free_locked(stream, buffer, NULL);
 }

@@ -26,6 +26,7 @@ struct tonn_stream {
     uint64_t counted_limit_bytes; /* of the fast path for named budgets */
     tonn_budget *fast_budget;
     uint32_t live_owner;
+    uint32_t counted_owner;
     /* A watched device has paths of its own, which make the same choices. */
     uint32_t watched_owner;
     uint64_t watched_limit_bytes;

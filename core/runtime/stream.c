@@ -127,6 +127,7 @@ void tonn_stream_tune(tonn_stream *stream)
     stream->counted_limit_bytes = allocates_fast ? tonn_pool_main_limit(pool) : 0;
     uint64_t limit_bytes = stream->budget ? 0 : stream->counted_limit_bytes;
     stream->live_owner = device->is_watched ? UINT32_MAX : owner;
+    stream->counted_owner = stream->live_owner | TONN_OWNER_BUDGETED;
     stream->fast_limit_bytes = device->is_watched ? 0 : limit_bytes;
     stream->fast_budget = device->is_watched ? NULL : stream->budget;
     stream->watched_owner = device->is_watched ? owner : UINT32_MAX;

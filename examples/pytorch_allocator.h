@@ -13,19 +13,19 @@
 #include <tonnage/tonnage.h>
 
 /* NULL for zero bytes, and only then. */
-TONN_API void *tonnage_torch_alloc(size_t bytes, int device, void *stream);
+TONN_EXPORT void *tonnage_torch_alloc(size_t bytes, int device, void *stream);
 
 /* From any thread, with the device and stream of the allocation. */
-TONN_API void tonnage_torch_free(void *pointer, size_t bytes, int device, void *stream);
+TONN_EXPORT void tonnage_torch_free(void *pointer, size_t bytes, int device, void *stream);
 
 /* Tensor.record_stream: the memory is not reused before the work that `stream` holds at the time of
  * the free. A pointer from another allocator is ignored. */
-TONN_API void tonnage_torch_record_stream(void *pointer, void *stream);
+TONN_EXPORT void tonnage_torch_record_stream(void *pointer, void *stream);
 
 /* torch.cuda.empty_cache. */
-TONN_API void tonnage_torch_empty_cache(void);
+TONN_EXPORT void tonnage_torch_empty_cache(void);
 
 /* In place of torch.cuda.memory_stats, which refuses a pluggable allocator. */
-TONN_API tonn_status tonnage_torch_stats(int device, tonn_stats *out);
+TONN_EXPORT tonn_status tonnage_torch_stats(int device, tonn_stats *out);
 
 #endif

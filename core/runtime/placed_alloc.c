@@ -212,7 +212,7 @@ tonn_status tonn_alloc_placed(tonn_context *context, size_t bytes, const tonn_pl
     if (status != TONN_OK)
         return status;
     if (known.choose) {
-        known.device = known.choose(known.user_data, bytes);
+        known.device = known.choose(bytes, known.user_data);
         if (!known.device)
             return TONN_FAIL(TONN_OVER_BUDGET, "cannot allocate %s: the callback chose no device",
                              TONN_SIZE(bytes));

@@ -90,17 +90,17 @@ static void clear(tonn_buffer *buffers, size_t count)
         memset(buffers, 0, count * sizeof *buffers);
 }
 
-tonn_status tonn_plan_apply(const tonn_plan *plan, const tonn_plan_buffers *out)
+tonn_status tonn_plan_apply(const tonn_plan *plan, const tonn_plan_buffers *buffers)
 {
-    if (!plan || !out)
-        return TONN_FAIL_NULL(plan ? "out" : "plan");
-    tonn_plan_buffers buffers;
-    tonn_status status = tonn_struct_load(&buffers, sizeof buffers, out, __func__);
+    if (!plan || !buffers)
+        return TONN_FAIL_NULL(plan ? "buffers" : "plan");
+    tonn_plan_buffers known;
+    tonn_status status = tonn_struct_load(&known, sizeof known, buffers, __func__);
     if (status != TONN_OK)
         return status;
-    clear(buffers.layers, plan->layer_count);
-    clear(buffers.caches, plan->layer_count);
-    clear(buffers.scratch, plan->stage_count);
+    clear(known.layers, plan->layer_count);
+    clear(known.caches, plan->layer_count);
+    clear(known.scratch, plan->stage_count);
     status = tonn_plan_admit_computed(plan, __func__);
     for (size_t i = 0; status == TONN_OK && i < plan->stage_count; i++)
         if (plan->placed_stages[i].layer_count && !plan->stages[i].device)
@@ -110,11 +110,11 @@ tonn_status tonn_plan_apply(const tonn_plan *plan, const tonn_plan_buffers *out)
     tonn_sentence sentence = tonn_error_save();
     size_t begun = 0;
     while (status == TONN_OK && begun < plan->stage_count)
-        status = allocate_stage(plan, begun++, &buffers, TONN_SITE);
+        status = allocate_stage(plan, begun++, &known, TONN_SITE);
     if (status != TONN_OK) {
         sentence = tonn_error_save();
         while (begun > 0)
-            (void)for_each_buffer(plan, --begun, release, &buffers, TONN_SITE);
+            (void)for_each_buffer(plan, --begun, release, &known, TONN_SITE);
     }
     tonn_error_restore(&sentence);
     return status;

@@ -11,7 +11,7 @@
 #include "sharing/holders.h"
 
 typedef struct visitor {
-    tonn_holder_visitor visit;
+    tonn_holder_function visit;
     void *user_data;
 } visitor;
 
@@ -99,7 +99,7 @@ static tonn_status visit_folder(const char *folder, const visitor *to)
     return status;
 }
 
-tonn_status tonn_holders_visit(const tonn_open_options *options, tonn_holder_visitor visit,
+tonn_status tonn_holders_visit(const tonn_open_options *options, tonn_holder_function visit,
                                void *user_data)
 {
     if (!visit)

@@ -54,36 +54,28 @@ tonn_status tonn_tensor_view(tonn_context *context, tonn_buffer buffer, size_t o
     return tonn_layout_store(out, &tensor, status);
 }
 
-static tonn_status load_for_host(const tonn_tensor *in, size_t host_bytes, const char *caller,
-                                 tonn_tensor *out)
+static tonn_status transfer(tonn_stream *stream, const tonn_tensor *in, uint64_t mode,
+                            const void *host, size_t host_bytes, const char *caller, tonn_site site)
 {
-    tonn_status status = tonn_layout_load(in, caller, out);
-    if (status != TONN_OK || host_bytes == out->bytes)
+    tonn_tensor tensor;
+    tonn_status status = tonn_layout_load(in, caller, &tensor);
+    if (status != TONN_OK)
         return status;
-    return TONN_FAIL(TONN_INVALID_ARGUMENT,
-                     "%s: the host's array has %zu bytes, but the tensor %s has %llu", caller,
-                     host_bytes, TONN_LAYOUT(out), (unsigned long long)out->bytes);
+    if (host_bytes != tensor.bytes)
+        return TONN_FAIL(TONN_INVALID_ARGUMENT,
+                         "%s: the host's array has %zu bytes, but the tensor %s has %llu", caller,
+                         host_bytes, TONN_LAYOUT(&tensor), (unsigned long long)tensor.bytes);
+    return tonn_transfer(stream, tonn_access_of(tensor.buffer, tensor.offset, host_bytes, mode),
+                         host, true, caller, site);
 }
 
 tonn_status tonn_tensor_write(tonn_stream *stream, const tonn_tensor *dst, const void *src,
                               size_t bytes)
 {
-    tonn_tensor known;
-    tonn_status status = load_for_host(dst, bytes, __func__, &known);
-    return status == TONN_OK
-               ? tonn_transfer(stream,
-                               tonn_access_of(known.buffer, known.offset, bytes, TONN_WRITES), src,
-                               true, __func__, TONN_SITE)
-               : status;
+    return transfer(stream, dst, TONN_WRITES, src, bytes, __func__, TONN_SITE);
 }
 
 tonn_status tonn_tensor_read(tonn_stream *stream, void *dst, const tonn_tensor *src, size_t bytes)
 {
-    tonn_tensor known;
-    tonn_status status = load_for_host(src, bytes, __func__, &known);
-    return status == TONN_OK
-               ? tonn_transfer(stream,
-                               tonn_access_of(known.buffer, known.offset, bytes, TONN_READS), dst,
-                               true, __func__, TONN_SITE)
-               : status;
+    return transfer(stream, src, TONN_READS, dst, bytes, __func__, TONN_SITE);
 }

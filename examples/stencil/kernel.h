@@ -17,7 +17,7 @@ typedef struct grid_size {
 TONN_BEGIN_DECLS
 
 /* Each backend's module has one. */
-TONN_API int stencil_launch(const tonn_launch *launch);
+TONN_EXPORT int stencil_launch(const tonn_launch *launch);
 
 TONN_END_DECLS
 

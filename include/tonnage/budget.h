@@ -37,10 +37,11 @@ typedef struct tonn_budget_info {
     uint64_t refusal_count; /* of allocations and charges that failed on its own limit */
 } tonn_budget_info;
 
+/* All of one instant. */
 TONN_API tonn_status tonn_budget_describe(tonn_device *device, const char *name,
                                           tonn_budget_info *out);
 
-/* In the order that they were made. */
+/* In the order that they were made. Indexes shift when another thread removes one. */
 TONN_API size_t tonn_budget_count(tonn_device *device);
 TONN_API tonn_status tonn_budget_describe_at(tonn_device *device, size_t index,
                                              tonn_budget_info *out);

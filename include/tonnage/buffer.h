@@ -21,14 +21,16 @@ typedef struct tonn_alloc_options {
     uint32_t dedicated;  /* nonzero: a driver allocation of its own, at offset zero */
 } tonn_alloc_options;
 
-/* The buffer may be used on `stream` at once, and on another stream once that has waited for this
- * one. Its contents are undefined. Zero bytes give the zero buffer. Close to the limit, or far
- * ahead of the device, the call may wait for work queued on freed buffers. Errors:
- * TONN_OVER_BUDGET, TONN_OUT_OF_MEMORY. */
+/* The buffer is the caller's to free. It may be used on `stream` at once, and on another stream
+ * once that has waited for this one. Its contents are undefined. Zero bytes give the zero buffer.
+ * Close to the limit, or far ahead of the device, the call may wait for work queued on freed
+ * buffers. Errors: TONN_OVER_BUDGET, TONN_OUT_OF_MEMORY; TONN_UNSUPPORTED on a lent stream that is
+ * capturing. */
 TONN_API tonn_status tonn_alloc(tonn_stream *stream, size_t bytes, tonn_buffer *out);
 
-/* `options` may be NULL. A dedicated buffer's pointer is the driver's, so asking it for more than
- * the device's alignment is TONN_UNSUPPORTED.
+/* As tonn_alloc. `options` may be NULL. A dedicated buffer's pointer is the driver's, so asking it
+ * for more than the device's alignment is TONN_UNSUPPORTED, as is a kind of memory that the device
+ * lacks.
  *
  * Requests with a timeout are served in the order they came, among those that lack the same thing;
  * one with none never queues, and so may pass them. One that could never fit is refused at once.

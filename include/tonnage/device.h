@@ -14,7 +14,7 @@ typedef enum tonn_device_type {
     TONN_DEVICE_EMULATED = 4
 } tonn_device_type;
 
-/* Bits of `capabilities`. */
+/* Bits of `capabilities`. Later versions may add more. */
 enum {
     TONN_CAN_POINT = 1 << 0,  /* buffers have device pointers */
     TONN_CAN_REMAP = 1 << 1,  /* virtual memory: pages can move between addresses */
@@ -57,6 +57,7 @@ TONN_API tonn_device *tonn_device_at(tonn_context *context, size_t index);
 TONN_API tonn_status tonn_device_find(tonn_context *context, const char *selector,
                                       tonn_device **out);
 
+/* Asks the driver for the free bytes each time. */
 TONN_API tonn_status tonn_device_describe(tonn_device *device, tonn_device_info *out);
 
 /* The calling thread's active device in a context: the first until the thread sets another, and
@@ -64,9 +65,9 @@ TONN_API tonn_status tonn_device_describe(tonn_device *device, tonn_device_info 
 TONN_API tonn_status tonn_device_set_active(tonn_device *device);
 TONN_API tonn_device *tonn_device_active(tonn_context *context);
 
-/* The driver's own handles, which stay the library's: the cl_device_id and the cl_context, or the
- * ordinal (cast from an intptr_t) and the CUcontext, which is NULL on HIP. Either output may be
- * NULL. */
+/* Opens the device, and gives the driver's own handles, which stay the library's: the cl_device_id
+ * and the cl_context, or the ordinal (cast from an intptr_t) and the CUcontext, which is NULL on
+ * HIP. Either output may be NULL. */
 TONN_API tonn_status tonn_device_native(tonn_device *device, void **native_device,
                                         void **native_context);
 

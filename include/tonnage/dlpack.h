@@ -21,15 +21,16 @@ enum {
     TONN_DLPACK_ON_STREAM = 1 << 1
 };
 
-/* Waits for `stream`, which is on the tensor's device, then shares the memory with a consumer. The
- * application still frees the buffer, at any time: it stays live until the last export's deleter
+/* Waits for `stream`, which is on the tensor's device, then shares the memory with a consumer, who
+ * must call the deleter of `*out` once. The application still frees the buffer, at any time: it stays live until the last export's deleter
  * has run too. Any thread may call that, once the consumer's work is done, but no host function.
  *
  * Memory given to tonn_buffer_wrap is the exception: the library cannot keep it alive, so its owner
  * must, until that deleter has run.
  *
  * Exports outlive tonn_close. Until the last has ended, the context keeps all its memory, and
- * needs the driver contexts that it was lent. */
+ * needs the driver contexts that it was lent. Errors: TONN_UNSUPPORTED if DLPack has no type for
+ * the device, or the flags cannot be honoured. */
 TONN_API tonn_status tonn_dlpack_export(tonn_stream *stream, const tonn_tensor *tensor,
                                         uint32_t flags, struct DLManagedTensorVersioned **out);
 TONN_API tonn_status tonn_dlpack_export_legacy(tonn_stream *stream, const tonn_tensor *tensor,

@@ -6,12 +6,15 @@
 
 TONN_BEGIN_DECLS
 
-/* A new event, which is done when what the stream holds now has run. It outlives the stream. */
+/* A new event, which is done when what the stream holds now has run. It is the caller's to
+ * destroy, and outlives the stream. */
 TONN_API tonn_status tonn_event_record(tonn_stream *stream, tonn_event **out);
 
 /* Does not wait, and waits already queued on it still hold. NULL is fine. */
 TONN_API tonn_status tonn_event_destroy(tonn_event *event);
 
+/* The first never blocks. Once either has seen the event done, later calls on any stream are
+ * ordered after it. */
 TONN_API tonn_status tonn_event_query(tonn_event *event, bool *done);
 TONN_API tonn_status tonn_event_sync(tonn_event *event);
 

@@ -20,10 +20,11 @@ enum {
     TONN_LEND_STEADY = 1 << 0
 };
 
-/* Makes a stream of the application's cudaStream_t, hipStream_t or in-order cl_command_queue, which
- * must be of the device and its context. On CUDA and HIP, NULL is the legacy default stream. On
- * emulation, lend a handle from tonn_stream_native. tonn_stream_destroy ends the loan and leaves
- * the native stream alone.
+/* Makes a stream, which is the caller's to destroy, of the application's cudaStream_t, hipStream_t
+ * or in-order cl_command_queue, which must be of the device and its context. On CUDA and HIP, NULL
+ * is the legacy default stream. On emulation, lend a handle from tonn_stream_native.
+ * tonn_stream_destroy ends the loan and leaves the native stream alone. TONN_UNSUPPORTED if the
+ * backend takes no loans.
  *
  * Without TONN_LEND_STEADY, the native stream is touched only inside calls that name this one, and
  * each free records an event. So:

@@ -31,7 +31,8 @@ typedef struct tonn_log_entry {
 typedef void (*tonn_log_function)(const tonn_log_entry *entry, void *user_data);
 
 /* Replaces the context's callback; NULL for none. Once this returns, the earlier one is not
- * running. Set it before allocating: call sites are kept only while somebody listens. */
+ * running. `user_data` must last until then, or until tonn_close returns. Set it before allocating:
+ * call sites are kept only while somebody listens. */
 TONN_API tonn_status tonn_context_set_log(tonn_context *context, tonn_log_function function,
                                           void *user_data);
 

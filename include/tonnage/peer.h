@@ -27,8 +27,8 @@ TONN_API tonn_status tonn_peer_describe(tonn_device *from, tonn_device *to, tonn
 
 /* Lets work on `from` address every buffer of `to`, allocated before or after. It first proves the
  * link with data, and so blocks, and needs 64 KiB of each budget for a moment. Twice is fine, as is
- * access that the application enabled itself. TONN_UNSUPPORTED, with the reason, if there can be no
- * access. */
+ * access that the application enabled itself. Errors: TONN_UNSUPPORTED, with the reason, if there
+ * can be no access; those of tonn_alloc. */
 TONN_API tonn_status tonn_peer_enable(tonn_device *from, tonn_device *to);
 
 /* Waits for the work that the library queued over the link, then ends the access. Until

@@ -16,12 +16,12 @@ typedef enum tonn_policy {
 } tonn_policy;
 
 /* Runs on the caller's thread, and may call tonnage. NULL makes the request TONN_OVER_BUDGET. */
-typedef tonn_device *(*tonn_device_chooser)(void *user_data, size_t bytes);
+typedef tonn_device *(*tonn_choose_function)(size_t bytes, void *user_data);
 
 typedef struct tonn_placement {
     size_t struct_size;
     tonn_device *device;
-    tonn_device_chooser choose;
+    tonn_choose_function choose;
     void *user_data;
     /* The candidates, in order. With none, they are the default streams of all devices. */
     tonn_stream *const *streams;

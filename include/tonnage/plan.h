@@ -15,6 +15,8 @@ typedef struct tonn_plan tonn_plan;
 /* In place of the index of a stage or a layer. */
 #define TONN_NO_INDEX SIZE_MAX
 
+/* The plan is the caller's to destroy. Its devices' context must be open while it is computed or
+ * applied. */
 TONN_API tonn_status tonn_plan_create(tonn_plan **out);
 
 /* Buffers that it allocated live on. NULL is fine, as is a plan whose context has closed. */
@@ -125,7 +127,7 @@ typedef struct tonn_plan_buffers {
  * A layer that stays on the host gets zero buffers. There is room for all, unless something else
  * has taken memory since the plan was computed. Errors: those of tonn_alloc; TONN_INVALID_ARGUMENT
  * if a stage has layers and no device. */
-TONN_API tonn_status tonn_plan_apply(const tonn_plan *plan, const tonn_plan_buffers *out);
+TONN_API tonn_status tonn_plan_apply(const tonn_plan *plan, const tonn_plan_buffers *buffers);
 
 TONN_END_DECLS
 

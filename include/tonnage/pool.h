@@ -24,6 +24,7 @@ typedef struct tonn_stats {
     uint64_t waiting_count;   /* allocations that are waiting for room now */
 } tonn_stats;
 
+/* All of one instant. It does not open the device. */
 TONN_API tonn_status tonn_device_stats(tonn_device *device, tonn_stats *out);
 
 /* Sets both peaks, and those of its named budgets, to the present figures. */

@@ -21,7 +21,8 @@ typedef void (*tonn_reclaim_function)(const tonn_pressure *pressure, void *user_
 
 /* Callbacks run from the highest priority down, equals in the order added, and the request is tried
  * again after each. A callback that frees something is asked again before the next one is. That
- * ends when none gains anything, or after 256 calls that did. */
+ * ends when none gains anything, or after 256 calls that did. `user_data` must last until the
+ * callback is removed. */
 TONN_API tonn_status tonn_reclaim_add(tonn_device *device, int priority,
                                       tonn_reclaim_function function, void *user_data);
 

@@ -19,14 +19,14 @@ typedef struct tonn_holder_info {
     uint64_t limit_bytes; /* for all the device's holders together */
 } tonn_holder_info;
 
-typedef void (*tonn_holder_visitor)(const tonn_holder_info *holder, void *user_data);
+typedef void (*tonn_holder_function)(const tonn_holder_info *holder, void *user_data);
 
 /* Visits the holders of this user's shared budgets, or of the one that budget.shared names: budget
  * by budget, device by device, the largest first. It joins none and loads no driver. `options` may
  * be NULL. Errors: TONN_BAD_CONFIG for a damaged ledger, TONN_UNSUPPORTED for one of another
  * version, TONN_TIMEOUT. */
-TONN_API tonn_status tonn_holders_visit(const tonn_open_options *options, tonn_holder_visitor visit,
-                                        void *user_data);
+TONN_API tonn_status tonn_holders_visit(const tonn_open_options *options,
+                                        tonn_holder_function visit, void *user_data);
 
 TONN_END_DECLS
 

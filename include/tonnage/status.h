@@ -6,6 +6,7 @@
 
 TONN_BEGIN_DECLS
 
+/* Later versions may add codes. */
 typedef enum tonn_status {
     TONN_OK = 0,
     TONN_OVER_BUDGET = 1,      /* our limit: free something or raise the budget */
@@ -20,7 +21,7 @@ typedef enum tonn_status {
     TONN_DRIVER_ERROR = 10,    /* any other failure of the driver */
     TONN_OUT_OF_HOST_MEMORY = 11,
     TONN_CLOSED = 12, /* the context has closed, is the parent's, or its driver has unloaded */
-    TONN_RACE = 13    /* two operations on a buffer have no order */
+    TONN_RACE = 13    /* emulation's checker found a bug in the order of calls */
 } tonn_status;
 
 /* This thread's last failure, as a sentence; "" if there was none. Valid until its next one. */

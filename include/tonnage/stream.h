@@ -10,6 +10,7 @@ TONN_BEGIN_DECLS
  * has no implicit order with any other. */
 TONN_API tonn_status tonn_device_stream(tonn_device *device, tonn_stream **out);
 
+/* The stream is the caller's to destroy. Its work has no order with any other stream's. */
 TONN_API tonn_status tonn_stream_create(tonn_device *device, tonn_stream **out);
 
 /* Does not wait: its queued work and its buffers live on. NULL is fine; a default stream is
@@ -19,7 +20,8 @@ TONN_API tonn_status tonn_stream_destroy(tonn_stream *stream);
 /* NULL for a NULL stream. */
 TONN_API tonn_device *tonn_stream_device(const tonn_stream *stream);
 
-/* Blocks until what the stream holds now has run, and reports if any of it failed. */
+/* Blocks until what the stream holds now has run, and reports if any of it failed. Later calls on
+ * any stream are ordered after that work. */
 TONN_API tonn_status tonn_stream_sync(tonn_stream *stream);
 
 /* Later work on `waiter` runs after what `other` holds now. Any two streams of a context; between
@@ -30,7 +32,8 @@ TONN_API tonn_status tonn_stream_wait(tonn_stream *waiter, tonn_stream *other);
  * CUDA may run those of all streams one at a time. */
 typedef void (*tonn_host_function)(void *user_data);
 
-/* Queues a host function: it runs after the stream's earlier work and before its later work. */
+/* Queues a host function: it runs after the stream's earlier work and before its later work.
+ * `user_data` must last until then. */
 TONN_API tonn_status tonn_stream_call(tonn_stream *stream, tonn_host_function function,
                                       void *user_data);
 

@@ -1,5 +1,5 @@
 /* Running the application's own kernels. The library is told what each reads and writes, so it can
- * keep the reuse of memory safe. */
+ * keep the reuse of memory safe, and on emulation find races. */
 #ifndef TONNAGE_SUBMIT_H
 #define TONNAGE_SUBMIT_H
 
@@ -63,7 +63,8 @@ typedef struct tonn_work {
 } tonn_work;
 
 /* Queues the work through the first kernel for the stream's backend; TONN_UNSUPPORTED if there is
- * none. Nothing that `work` points to need outlive the call. */
+ * none, unless emu.skip_kernels is on. Nothing that `work` points to need outlive the call, but for
+ * `arguments` of no size. */
 TONN_API tonn_status tonn_submit(tonn_stream *stream, const tonn_work *work);
 
 TONN_END_DECLS

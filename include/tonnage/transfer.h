@@ -1,4 +1,5 @@
 /* Moving bytes. Each call is ordered on `stream` alone, which must be on the device of the buffer.
+ * The buffers may be freed as soon as it returns. Zero bytes are fine.
  * A range past the end of a buffer is TONN_INVALID_ARGUMENT, and nothing is written. */
 #ifndef TONNAGE_TRANSFER_H
 #define TONNAGE_TRANSFER_H
@@ -7,7 +8,8 @@
 
 TONN_BEGIN_DECLS
 
-/* These return once the host memory may be used. */
+/* These return once the host memory may be used. tonn_read is then as good as a sync of the stream.
+ * tonn_write is not: another stream must still wait for this one. */
 TONN_API tonn_status tonn_write(tonn_stream *stream, tonn_buffer dst, size_t offset,
                                 const void *src, size_t bytes);
 TONN_API tonn_status tonn_read(tonn_stream *stream, void *dst, tonn_buffer src, size_t offset,

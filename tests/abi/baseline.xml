@@ -104,7 +104,7 @@
     <elf-symbol name='tonn_type_tonn_budget_info' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_buffer' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_buffer_info' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='tonn_type_tonn_device_chooser' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_type_tonn_choose_function' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_device_info' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_device_type' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_driver_device_info' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -112,7 +112,7 @@
     <elf-symbol name='tonn_type_tonn_driver_rows' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_element_type' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_holder_info' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='tonn_type_tonn_holder_visitor' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_type_tonn_holder_function' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_host_function' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_kernel' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_launch' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -1147,7 +1147,7 @@
     <typedef-decl name='tonn_buffer_info' type-id='5a848be0' id='75bc813d'/>
     <typedef-decl name='tonn_context' type-id='b7ad5c8c' id='7a8461c1'/>
     <typedef-decl name='tonn_device' type-id='b000b863' id='1cc2ec28'/>
-    <typedef-decl name='tonn_device_chooser' type-id='bae915a0' id='12382466'/>
+    <typedef-decl name='tonn_choose_function' type-id='bae915a0' id='12382466'/>
     <typedef-decl name='tonn_device_info' type-id='a279d2c8' id='0c46be55'/>
     <typedef-decl name='tonn_device_type' type-id='1f2afab1' id='f33b427d'/>
     <typedef-decl name='tonn_driver' type-id='361720cf' id='08bbc1e8'/>
@@ -1161,7 +1161,7 @@
     <typedef-decl name='tonn_element_type' type-id='390f0fdf' id='2ab9d27b'/>
     <typedef-decl name='tonn_event' type-id='b796808f' id='d741b402'/>
     <typedef-decl name='tonn_holder_info' type-id='e7eae8fc' id='0a9e6b81'/>
-    <typedef-decl name='tonn_holder_visitor' type-id='588f105e' id='be87a905'/>
+    <typedef-decl name='tonn_holder_function' type-id='588f105e' id='be87a905'/>
     <typedef-decl name='tonn_host_function' type-id='b7f9d8e6' id='c4fd8891'/>
     <typedef-decl name='tonn_kernel' type-id='a3c3be08' id='c0ebc55f'/>
     <typedef-decl name='tonn_launch' type-id='f55a8c96' id='a41a9ec1'/>
@@ -1987,9 +1987,9 @@
     <var-decl name='tonn_type_tonn_buffer' type-id='78cc147b' mangled-name='tonn_type_tonn_buffer' visibility='default' elf-symbol-id='tonn_type_tonn_buffer@@TONNAGE_0.1'/>
     <var-decl name='tonn_type_tonn_backend_host' type-id='3adfd340' mangled-name='tonn_type_tonn_backend_host' visibility='default' elf-symbol-id='tonn_type_tonn_backend_host@@TONNAGE_0.1'/>
     <var-decl name='tonn_type_tonn_log_function' type-id='b6d515e4' mangled-name='tonn_type_tonn_log_function' visibility='default' elf-symbol-id='tonn_type_tonn_log_function@@TONNAGE_0.1'/>
-    <var-decl name='tonn_type_tonn_device_chooser' type-id='7d5dc355' mangled-name='tonn_type_tonn_device_chooser' visibility='default' elf-symbol-id='tonn_type_tonn_device_chooser@@TONNAGE_0.1'/>
+    <var-decl name='tonn_type_tonn_choose_function' type-id='7d5dc355' mangled-name='tonn_type_tonn_choose_function' visibility='default' elf-symbol-id='tonn_type_tonn_choose_function@@TONNAGE_0.1'/>
     <var-decl name='tonn_type_tonn_reclaim_function' type-id='71c14d1d' mangled-name='tonn_type_tonn_reclaim_function' visibility='default' elf-symbol-id='tonn_type_tonn_reclaim_function@@TONNAGE_0.1'/>
-    <var-decl name='tonn_type_tonn_holder_visitor' type-id='fc617228' mangled-name='tonn_type_tonn_holder_visitor' visibility='default' elf-symbol-id='tonn_type_tonn_holder_visitor@@TONNAGE_0.1'/>
+    <var-decl name='tonn_type_tonn_holder_function' type-id='fc617228' mangled-name='tonn_type_tonn_holder_function' visibility='default' elf-symbol-id='tonn_type_tonn_holder_function@@TONNAGE_0.1'/>
     <var-decl name='tonn_type_tonn_host_function' type-id='99a7130e' mangled-name='tonn_type_tonn_host_function' visibility='default' elf-symbol-id='tonn_type_tonn_host_function@@TONNAGE_0.1'/>
     <var-decl name='tonn_constants' type-id='71b97ec5' mangled-name='tonn_constants' visibility='default' elf-symbol-id='tonn_constants@@TONNAGE_0.1'/>
     <function-type size-in-bits='64' id='806c55ec'>

@@ -64,7 +64,7 @@ static bool is_refused(void)
 }
 
 #define WRAPPER(type, name, parameters)                                                            \
-    TONN_API type __wrap_##name parameters;                                                        \
+    TONN_EXPORT type __wrap_##name parameters;                                                     \
     type __wrap_##name parameters
 
 WRAPPER(void *, malloc, (size_t bytes))

@@ -7,9 +7,9 @@
 
 #include "fault.h"
 
-TONN_API extern fault heap_fault;
+TONN_EXPORT extern fault heap_fault;
 
-TONN_API size_t heap_live_blocks(void);
-TONN_API size_t heap_live_threads(void);
+TONN_EXPORT size_t heap_live_blocks(void);
+TONN_EXPORT size_t heap_live_threads(void);
 
 #endif

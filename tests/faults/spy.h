@@ -62,17 +62,17 @@ typedef struct spy_state {
     spy_device devices[SPY_DEVICE_LIMIT]; /* by ordinal */
 } spy_state;
 
-TONN_API extern spy_state spy;
+TONN_EXPORT extern spy_state spy;
 
-TONN_API const char *spy_call_name(spy_call call);
+TONN_EXPORT const char *spy_call_name(spy_call call);
 
 /* How often the calling thread has made this call. */
-TONN_API uint64_t spy_thread_calls(spy_call call);
+TONN_EXPORT uint64_t spy_thread_calls(spy_call call);
 
 /* The size of a live result of memory_alloc; 0 for anything else, such as an address range. */
-TONN_API uint64_t spy_allocation_bytes(spy_device *books, const void *memory);
+TONN_EXPORT uint64_t spy_allocation_bytes(spy_device *books, const void *memory);
 
 /* The name of a kind of object of which some were never released; NULL if all were. */
-TONN_API const char *spy_leak(void);
+TONN_EXPORT const char *spy_leak(void);
 
 #endif

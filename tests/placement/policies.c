@@ -92,7 +92,7 @@ Test(policies, near_goes_to_the_device_and_then_by_the_best_link)
     cr_assert_str_eq(devices_of(5, 10 * MIB, near), "11200");
 }
 
-static tonn_device *by_size(void *user_data, size_t bytes)
+static tonn_device *by_size(size_t bytes, void *user_data)
 {
     return bytes > 8 * MIB ? NULL : tonn_device_at(user_data, bytes / MIB);
 }

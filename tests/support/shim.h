@@ -40,6 +40,6 @@ typedef struct shim {
 } shim;
 
 /* Exported by the plugin. */
-TONN_API shim *shim_attach(const tonn_backend *emu);
+TONN_EXPORT shim *shim_attach(const tonn_backend *emu);
 
 #endif

@@ -105,19 +105,19 @@ static void make_uuid(size_t ordinal, uint8_t uuid[16])
 tonn_status tonn_emu_device_describe(tonn_driver *driver, size_t ordinal,
                                      tonn_driver_device_info *out)
 {
-    const tonn_driver_device_info *info = &driver->machine.models[ordinal].info;
-    size_t struct_size = out->struct_size; /* an older core's is smaller */
-    memcpy(out, info, struct_size < sizeof *info ? struct_size : sizeof *info);
-    out->struct_size = struct_size;
-    if (!out->name[0])
-        (void)snprintf(out->name, sizeof out->name, "Emulated GPU %zu", ordinal);
-    make_uuid(ordinal, out->uuid);
-    out->type = TONN_DEVICE_EMULATED;
-    out->dlpack_type = 1; /* kDLCPU */
-    out->capabilities = TONN_CAN_POINT | TONN_CAN_MANAGE | TONN_CAN_DEFER | TONN_CAN_GATE |
-                        TONN_CAN_SHARE_EVENTS | (out->page_bytes ? TONN_CAN_REMAP : 0);
-    if (struct_size >= offsetof(tonn_driver_device_info, wants_marks) + sizeof out->wants_marks)
-        out->wants_marks = driver->poison || driver->guard;
+    tonn_driver_device_info info = driver->machine.models[ordinal].info;
+    if (!info.name[0])
+        (void)snprintf(info.name, sizeof info.name, "Emulated GPU %zu", ordinal);
+    make_uuid(ordinal, info.uuid);
+    info.type = TONN_DEVICE_EMULATED;
+    info.dlpack_type = 1; /* kDLCPU */
+    info.capabilities = TONN_CAN_POINT | TONN_CAN_MANAGE | TONN_CAN_DEFER | TONN_CAN_GATE |
+                        TONN_CAN_SHARE_EVENTS | (info.page_bytes ? TONN_CAN_REMAP : 0);
+    info.wants_marks = driver->poison || driver->guard;
+    /* A profile keeps its machine's vendor, and its plans must hold on that machine. */
+    info.is_exact = strcmp(info.vendor, "tonnage") == 0;
+    info.struct_size = out->struct_size; /* an older core's is smaller */
+    memcpy(out, &info, info.struct_size < sizeof info ? info.struct_size : sizeof info);
     return TONN_OK;
 }
 
@@ -146,12 +146,14 @@ void tonn_emu_device_close(tonn_driver_device *device)
     (void)device;
 }
 
-void tonn_emu_device_native(tonn_driver_device *device, void **native_device, void **native_context)
+void *tonn_emu_device_native(tonn_driver *driver, size_t ordinal)
 {
-    if (native_device)
-        *native_device = device;
-    if (native_context)
-        *native_context = device->driver;
+    return &driver->devices[ordinal];
+}
+
+void *tonn_emu_device_context(tonn_driver_device *device)
+{
+    return device->driver;
 }
 
 tonn_status tonn_emu_charge(tonn_driver_device *device, uint64_t bytes)

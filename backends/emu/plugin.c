@@ -21,6 +21,7 @@ const tonn_backend *tonn_backend_entry(void)
         .device_open = tonn_emu_device_open,
         .device_close = tonn_emu_device_close,
         .device_native = tonn_emu_device_native,
+        .device_context = tonn_emu_device_context,
         .memory_alloc = tonn_emu_memory_alloc,
         .memory_free = tonn_emu_memory_free,
         .memory_check = tonn_emu_memory_check,

@@ -84,8 +84,12 @@ void tonn_gpu_device_close(tonn_driver_device *device)
         tonn_vendor_close_place(device->ordinal);
 }
 
-void tonn_gpu_device_native(tonn_driver_device *device, void **native_device, void **native_context)
+void *tonn_gpu_device_native(tonn_driver *driver, size_t ordinal)
 {
-    *native_device = (void *)(intptr_t)device->ordinal;
-    *native_context = tonn_vendor_native_context(device->place);
+    return (void *)(intptr_t)driver->devices[ordinal].ordinal;
+}
+
+void *tonn_gpu_device_context(tonn_driver_device *device)
+{
+    return tonn_vendor_native_context(device->place);
 }

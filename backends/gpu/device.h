@@ -43,8 +43,8 @@ tonn_status tonn_gpu_device_open(tonn_driver *driver, size_t ordinal, tonn_drive
 tonn_status tonn_gpu_device_borrow(tonn_driver *driver, size_t ordinal, void *native_context,
                                    tonn_driver_device **out);
 void tonn_gpu_device_close(tonn_driver_device *device);
-void tonn_gpu_device_native(tonn_driver_device *device, void **native_device,
-                            void **native_context);
+void *tonn_gpu_device_native(tonn_driver *driver, size_t ordinal);
+void *tonn_gpu_device_context(tonn_driver_device *device);
 
 /* Evaluates `work`, a status, with the device current and the thread's capture mode relaxed, so
  * that no graph capture under way is broken by it. Both are then put back. Visits do not nest. */

@@ -20,6 +20,7 @@ const tonn_backend *tonn_backend_entry(void)
         .device_open = tonn_gpu_device_open,
         .device_close = tonn_gpu_device_close,
         .device_native = tonn_gpu_device_native,
+        .device_context = tonn_gpu_device_context,
         .memory_alloc = tonn_gpu_memory_alloc,
         .memory_free = tonn_gpu_memory_free,
         .memory_check = tonn_gpu_memory_check,

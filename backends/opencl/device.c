@@ -91,10 +91,12 @@ void tonn_cl_device_close(tonn_driver_device *device)
     free(device);
 }
 
-void tonn_cl_device_native(tonn_driver_device *device, void **native_device, void **native_context)
+void *tonn_cl_device_native(tonn_driver *driver, size_t ordinal)
 {
-    if (native_device)
-        *native_device = device->properties->id;
-    if (native_context)
-        *native_context = device->context;
+    return driver->devices[ordinal].id;
+}
+
+void *tonn_cl_device_context(tonn_driver_device *device)
+{
+    return device->context;
 }

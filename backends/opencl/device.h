@@ -20,7 +20,8 @@ tonn_status tonn_cl_device_open(tonn_driver *driver, size_t ordinal, tonn_driver
 tonn_status tonn_cl_device_borrow(tonn_driver *driver, size_t ordinal, void *native_context,
                                   tonn_driver_device **out);
 void tonn_cl_device_close(tonn_driver_device *device);
-void tonn_cl_device_native(tonn_driver_device *device, void **native_device, void **native_context);
+void *tonn_cl_device_native(tonn_driver *driver, size_t ordinal);
+void *tonn_cl_device_context(tonn_driver_device *device);
 
 /* An in-order queue. */
 tonn_status tonn_cl_queue_create(tonn_driver_device *device, cl_command_queue_properties properties,

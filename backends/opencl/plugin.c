@@ -19,6 +19,7 @@ const tonn_backend *tonn_backend_entry(void)
         .device_open = tonn_cl_device_open,
         .device_close = tonn_cl_device_close,
         .device_native = tonn_cl_device_native,
+        .device_context = tonn_cl_device_context,
         .memory_alloc = tonn_cl_memory_alloc,
         .memory_free = tonn_cl_memory_free,
         .memory_check = tonn_cl_memory_check,

@@ -20,7 +20,6 @@ static const char *missing_operation(const tonn_backend *table)
         REQUIRED(device_describe),
         REQUIRED(device_open),
         REQUIRED(device_close),
-        REQUIRED(device_native),
         REQUIRED(memory_alloc),
         REQUIRED(memory_free),
         REQUIRED(host_alloc),

@@ -11,6 +11,21 @@ tonn_status tonn_devices_stop(tonn_context *context);
 /* Frees the memory of stopped devices, and closes them. */
 void tonn_devices_destroy(tonn_context *context);
 
+/* NULL where the backend has none. The second needs the driver's device to be open. */
+static inline void *tonn_device_handle(const tonn_device *device)
+{
+    const tonn_plugin *plugin = device->listing->plugin;
+    return plugin->table.device_native
+               ? plugin->table.device_native(plugin->driver, device->listing->ordinal)
+               : NULL;
+}
+
+static inline void *tonn_device_driver_context(const tonn_device *device)
+{
+    const tonn_port *port = &device->port;
+    return port->backend->device_context ? port->backend->device_context(port->device) : NULL;
+}
+
 /* Needs no lock to be held. */
 tonn_status tonn_device_open(tonn_device *device);
 /* As tonn_pool_reserve, and takes the lock. */

@@ -102,13 +102,17 @@ tonn_device *tonn_device_active(tonn_context *context)
 
 tonn_status tonn_device_native(tonn_device *device, void **native_device, void **native_context)
 {
-    void *handles[2] = {NULL, NULL};
-    tonn_status status = device ? tonn_device_open(device) : TONN_FAIL_NULL("device");
-    if (status == TONN_OK)
-        device->port.backend->device_native(device->port.device, &handles[0], &handles[1]);
+    tonn_status status = tonn_device_admit(device, __func__);
+    if (status == TONN_OK && native_context)
+        status = tonn_device_open(device);
     if (native_device)
-        *native_device = handles[0];
+        *native_device = status == TONN_OK ? tonn_device_handle(device) : NULL;
     if (native_context)
-        *native_context = handles[1];
+        *native_context = status == TONN_OK ? tonn_device_driver_context(device) : NULL;
     return status;
+}
+
+tonn_context *tonn_device_context(const tonn_device *device)
+{
+    return device ? device->context : NULL;
 }

@@ -87,9 +87,7 @@ static tonn_status open_in(tonn_device *device, void *native_context)
             device->port.device = opened;
         return tonn_device_explain(device, status, "take a lent context");
     }
-    void *native_device = NULL, *in_use = NULL;
-    plugin->table.device_native(device->port.device, &native_device, &in_use);
-    if (in_use == native_context)
+    if (tonn_device_driver_context(device) == native_context)
         return TONN_OK;
     return TONN_FAIL(
         TONN_INVALID_ARGUMENT,

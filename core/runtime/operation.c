@@ -9,9 +9,10 @@ tonn_status tonn_check_range(const tonn_access *access, uint64_t buffer_bytes, c
     if (access->offset <= buffer_bytes && access->bytes <= buffer_bytes - access->offset)
         return TONN_OK;
     return TONN_FAIL(TONN_INVALID_ARGUMENT,
-                     "%s: %llu bytes at offset %llu pass the end of a buffer of %llu bytes", caller,
-                     (unsigned long long)access->bytes, (unsigned long long)access->offset,
-                     (unsigned long long)buffer_bytes);
+                     "%s: %llu bytes at offset %llu pass the end of a buffer of %llu bytes%s",
+                     caller, (unsigned long long)access->bytes, (unsigned long long)access->offset,
+                     (unsigned long long)buffer_bytes,
+                     buffer_bytes ? "" : "; did its allocation fail?");
 }
 
 static bool is_abroad(const tonn_operation *operation, const tonn_access *access)

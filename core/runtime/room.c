@@ -1,7 +1,5 @@
 #include "runtime/room.h"
 
-#include <string.h>
-
 #include "base/numbers.h"
 #include "runtime/device.h"
 #include "runtime/sharing.h"
@@ -57,12 +55,6 @@ static void survey(const tonn_pool *pool, const tonn_region *region, occupancy *
     sum->largest_gap_bytes = tonn_max(sum->largest_gap_bytes, gap);
 }
 
-/* A profile keeps its machine's vendor, and its plans must hold on that machine. */
-static bool stands_for_hardware(const tonn_driver_device_info *info)
-{
-    return info->type != TONN_DEVICE_EMULATED || strcmp(info->vendor, "tonnage") != 0;
-}
-
 tonn_status tonn_device_measure(tonn_device *device, uint64_t buffer_count, tonn_bin *bin)
 {
     const tonn_pool *pool = &device->pool;
@@ -104,7 +96,7 @@ tonn_status tonn_device_measure(tonn_device *device, uint64_t buffer_count, tonn
     /* A real driver may round each allocation up to its page. No budget sees that, so it matters
      * only where the driver could run out first. */
     const tonn_driver_device_info *info = &device->listing->info;
-    if (stands_for_hardware(info) && of_driver - limit < buffer_count * info->page_bytes)
+    if (!info->is_exact && of_driver - limit < buffer_count * info->page_bytes)
         bin->alignment_bytes = tonn_max(bin->alignment_bytes, info->page_bytes);
     return TONN_OK;
 }

@@ -9,6 +9,7 @@
 #include "base/structs.h"
 #include "base/text.h"
 #include "runtime/buffer.h"
+#include "runtime/device.h"
 #include "runtime/operation.h"
 #include "runtime/peers.h"
 #include "runtime/stream.h"
@@ -88,8 +89,8 @@ static tonn_status queue_work(const tonn_operation *operation, const tonn_backen
                         access->memory, access->memory_offset, access->bytes};
     }
     work->launch.native_stream = backend->stream_native(stream);
-    backend->device_native(device->port.device, &work->launch.native_device,
-                           &work->launch.native_context);
+    work->launch.native_device = tonn_device_handle(device);
+    work->launch.native_context = tonn_device_driver_context(device);
     if (backend->flags & TONN_BACKEND_EMULATED) {
         tonn_status status = backend->call(stream, run_in_stream, work);
         handed->work = status == TONN_OK ? NULL : work;

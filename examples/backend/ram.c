@@ -76,12 +76,6 @@ static void device_close(tonn_driver_device *device)
     free(device);
 }
 
-static void device_native(tonn_driver_device *device, void **native_device, void **native_context)
-{
-    *native_device = device;
-    *native_context = NULL;
-}
-
 /* Memory. The core asks for large slabs, and carves the buffers itself. */
 
 static void *allocate(uint64_t bytes)
@@ -240,7 +234,6 @@ const tonn_backend *tonn_backend_entry(void)
         .device_describe = device_describe,
         .device_open = device_open,
         .device_close = device_close,
-        .device_native = device_native,
         .memory_alloc = memory_alloc,
         .memory_free = memory_free,
         .host_alloc = host_alloc,

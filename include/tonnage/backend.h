@@ -60,6 +60,7 @@ typedef struct tonn_driver_device_info {
     uint32_t remap_on_request; /* 1 if `pool.remap=auto` should choose slabs all the same */
     uint64_t dlpack_type;      /* the DLDeviceType of its memory */
     uint64_t wants_marks;      /* 1 if `memory_mark` should be called */
+    uint64_t is_exact;         /* 1 if `memory_alloc` never rounds a size up to a page */
 } tonn_driver_device_info;
 
 /* One side of a copy of rows. */
@@ -100,7 +101,9 @@ typedef struct tonn_backend {
     tonn_status (*device_open)(tonn_driver *driver, size_t ordinal, tonn_driver_device **out);
     /* Everything made on the device has been released. */
     void (*device_close)(tonn_driver_device *device);
-    void (*device_native)(tonn_driver_device *device, void **native_device, void **native_context);
+    /* Optional: the handles of tonn_device_native. The first works on a device that is not open. */
+    void *(*device_native)(tonn_driver *driver, size_t ordinal);
+    void *(*device_context)(tonn_driver_device *device);
 
     /* Aligned to at least 256 bytes. The memory is really there: a driver that allocates lazily is
      * made to commit it. TONN_OUT_OF_MEMORY if the device has no room. */

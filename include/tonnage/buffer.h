@@ -55,6 +55,8 @@ TONN_API tonn_status tonn_buffer_wrap(tonn_device *device, void *memory, size_t 
  * another stream stays safe. The stream must be on the buffer's device. */
 TONN_API tonn_status tonn_buffer_use(tonn_stream *stream, tonn_buffer buffer);
 
+/* Unless a buffer is dedicated, others share its `memory`. So on OpenCL a kernel needs `offset`
+ * too, or a sub-buffer: the offset of an allocated buffer is aligned for clCreateSubBuffer. */
 typedef struct tonn_buffer_info {
     size_t struct_size;
     tonn_device *device;

@@ -53,6 +53,9 @@ typedef struct tonn_device_info {
 TONN_API size_t tonn_device_count(const tonn_context *context);
 TONN_API tonn_device *tonn_device_at(tonn_context *context, size_t index);
 
+/* NULL for a NULL device. */
+TONN_API tonn_context *tonn_device_context(const tonn_device *device);
+
 /* `selector` is "cuda:1", a PCI address, a UUID or an index. TONN_UNAVAILABLE if none matches. */
 TONN_API tonn_status tonn_device_find(tonn_context *context, const char *selector,
                                       tonn_device **out);
@@ -65,9 +68,10 @@ TONN_API tonn_status tonn_device_describe(tonn_device *device, tonn_device_info 
 TONN_API tonn_status tonn_device_set_active(tonn_device *device);
 TONN_API tonn_device *tonn_device_active(tonn_context *context);
 
-/* Opens the device, and gives the driver's own handles, which stay the library's: the cl_device_id
- * and the cl_context, or the ordinal (cast from an intptr_t) and the CUcontext, which is NULL on
- * HIP. Either output may be NULL. */
+/* The driver's own handles, which stay the library's: the cl_device_id and the cl_context, or the
+ * ordinal (cast from an intptr_t) and the CUcontext, which is NULL on HIP. Either output may be
+ * NULL. Asking for the context opens the device; so to lend yours, find its device by the first
+ * alone. */
 TONN_API tonn_status tonn_device_native(tonn_device *device, void **native_device,
                                         void **native_context);
 

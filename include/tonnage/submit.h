@@ -25,7 +25,7 @@ typedef struct tonn_use {
 /* Where that range lies. That of the zero buffer is all zeros. */
 typedef struct tonn_view {
     void *pointer;   /* its first byte; NULL without TONN_CAN_POINT */
-    void *memory;    /* the driver allocation it lies in: on OpenCL, a cl_mem */
+    void *memory;    /* the driver allocation it lies in: on OpenCL, a cl_mem that others share */
     uint64_t offset; /* of its first byte, in `memory` */
     uint64_t bytes;
 } tonn_view;

@@ -26,6 +26,7 @@
     <elf-symbol name='tonn_default_context' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_device_active' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_device_at' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_device_context' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_device_count' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_device_describe' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_device_find' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -111,8 +112,8 @@
     <elf-symbol name='tonn_type_tonn_driver_overrun' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_driver_rows' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_element_type' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='tonn_type_tonn_holder_info' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_holder_function' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_type_tonn_holder_info' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_host_function' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_kernel' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_launch' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -292,7 +293,7 @@
         <var-decl name='dedicated' type-id='8f92235e' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='tonn_backend' size-in-bits='3136' is-struct='yes' visibility='default' id='bcb419bf'>
+    <class-decl name='tonn_backend' size-in-bits='3200' is-struct='yes' visibility='default' id='bcb419bf'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='struct_size' type-id='8f92235e' visibility='default'/>
       </data-member>
@@ -321,126 +322,129 @@
         <var-decl name='device_close' type-id='8759b149' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='512'>
-        <var-decl name='device_native' type-id='f9054165' visibility='default'/>
+        <var-decl name='device_native' type-id='987c5c3c' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='576'>
-        <var-decl name='memory_alloc' type-id='b17ad1a9' visibility='default'/>
+        <var-decl name='device_context' type-id='221f0659' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='640'>
-        <var-decl name='memory_free' type-id='8c85eff7' visibility='default'/>
+        <var-decl name='memory_alloc' type-id='b17ad1a9' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='704'>
-        <var-decl name='memory_check' type-id='46bd4cb4' visibility='default'/>
+        <var-decl name='memory_free' type-id='8c85eff7' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='768'>
-        <var-decl name='host_alloc' type-id='a891c2c2' visibility='default'/>
+        <var-decl name='memory_check' type-id='46bd4cb4' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='832'>
-        <var-decl name='host_free' type-id='10c8e523' visibility='default'/>
+        <var-decl name='host_alloc' type-id='a891c2c2' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='896'>
-        <var-decl name='stream_create' type-id='80389bed' visibility='default'/>
+        <var-decl name='host_free' type-id='10c8e523' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='960'>
-        <var-decl name='stream_destroy' type-id='ef2bd9e3' visibility='default'/>
+        <var-decl name='stream_create' type-id='80389bed' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='1024'>
-        <var-decl name='stream_sync' type-id='8bba7a02' visibility='default'/>
+        <var-decl name='stream_destroy' type-id='ef2bd9e3' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='1088'>
-        <var-decl name='stream_native' type-id='5d255a33' visibility='default'/>
+        <var-decl name='stream_sync' type-id='8bba7a02' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='1152'>
-        <var-decl name='write' type-id='741699ea' visibility='default'/>
+        <var-decl name='stream_native' type-id='5d255a33' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='1216'>
-        <var-decl name='read' type-id='720fcdf6' visibility='default'/>
+        <var-decl name='write' type-id='741699ea' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='1280'>
-        <var-decl name='copy' type-id='9e7da7f0' visibility='default'/>
+        <var-decl name='read' type-id='720fcdf6' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='1344'>
-        <var-decl name='fill' type-id='9e7da7f0' visibility='default'/>
+        <var-decl name='copy' type-id='9e7da7f0' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='1408'>
-        <var-decl name='call' type-id='bf47038d' visibility='default'/>
+        <var-decl name='fill' type-id='9e7da7f0' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='1472'>
-        <var-decl name='event_record' type-id='8cd79997' visibility='default'/>
+        <var-decl name='call' type-id='bf47038d' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='1536'>
-        <var-decl name='event_query' type-id='46758588' visibility='default'/>
+        <var-decl name='event_record' type-id='8cd79997' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='1600'>
-        <var-decl name='event_sync' type-id='bd92b7c8' visibility='default'/>
+        <var-decl name='event_query' type-id='46758588' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='1664'>
-        <var-decl name='event_elapsed_ms' type-id='41ae17de' visibility='default'/>
+        <var-decl name='event_sync' type-id='bd92b7c8' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='1728'>
-        <var-decl name='event_release' type-id='90cafddf' visibility='default'/>
+        <var-decl name='event_elapsed_ms' type-id='41ae17de' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='1792'>
-        <var-decl name='stream_wait_event' type-id='4ec49df1' visibility='default'/>
+        <var-decl name='event_release' type-id='90cafddf' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='1856'>
-        <var-decl name='gate_create' type-id='f4e7a01c' visibility='default'/>
+        <var-decl name='stream_wait_event' type-id='4ec49df1' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='1920'>
-        <var-decl name='gate_open' type-id='1af5f43a' visibility='default'/>
+        <var-decl name='gate_create' type-id='f4e7a01c' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='1984'>
-        <var-decl name='range_reserve' type-id='e7c891b0' visibility='default'/>
+        <var-decl name='gate_open' type-id='1af5f43a' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='2048'>
-        <var-decl name='range_release' type-id='8c85eff7' visibility='default'/>
+        <var-decl name='range_reserve' type-id='e7c891b0' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='2112'>
-        <var-decl name='pages_create' type-id='4687ce85' visibility='default'/>
+        <var-decl name='range_release' type-id='8c85eff7' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='2176'>
-        <var-decl name='pages_destroy' type-id='b280a055' visibility='default'/>
+        <var-decl name='pages_create' type-id='4687ce85' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='2240'>
-        <var-decl name='pages_map' type-id='4fc45194' visibility='default'/>
+        <var-decl name='pages_destroy' type-id='b280a055' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='2304'>
-        <var-decl name='pages_unmap' type-id='46bd4cb4' visibility='default'/>
+        <var-decl name='pages_map' type-id='4fc45194' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='2368'>
-        <var-decl name='device_borrow' type-id='b0842fa4' visibility='default'/>
+        <var-decl name='pages_unmap' type-id='46bd4cb4' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='2432'>
-        <var-decl name='stream_borrow' type-id='4181998d' visibility='default'/>
+        <var-decl name='device_borrow' type-id='b0842fa4' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='2496'>
-        <var-decl name='stream_return' type-id='ef2bd9e3' visibility='default'/>
+        <var-decl name='stream_borrow' type-id='4181998d' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='2560'>
-        <var-decl name='stream_check' type-id='5581b2ce' visibility='default'/>
+        <var-decl name='stream_return' type-id='ef2bd9e3' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='2624'>
-        <var-decl name='graph_watch' type-id='bf47038d' visibility='default'/>
+        <var-decl name='stream_check' type-id='5581b2ce' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='2688'>
-        <var-decl name='peer_describe' type-id='edcf183f' visibility='default'/>
+        <var-decl name='graph_watch' type-id='bf47038d' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='2752'>
-        <var-decl name='peer_enable' type-id='5d148959' visibility='default'/>
+        <var-decl name='peer_describe' type-id='edcf183f' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='2816'>
-        <var-decl name='peer_disable' type-id='5d148959' visibility='default'/>
+        <var-decl name='peer_enable' type-id='5d148959' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='2880'>
-        <var-decl name='copy_rows' type-id='ba991bd8' visibility='default'/>
+        <var-decl name='peer_disable' type-id='5d148959' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='2944'>
-        <var-decl name='stream_launch' type-id='bf47038d' visibility='default'/>
+        <var-decl name='copy_rows' type-id='ba991bd8' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='3008'>
-        <var-decl name='kernel_run' type-id='3aa0e72e' visibility='default'/>
+        <var-decl name='stream_launch' type-id='bf47038d' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='3072'>
+        <var-decl name='kernel_run' type-id='3aa0e72e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='3136'>
         <var-decl name='memory_mark' type-id='b28acd14' visibility='default'/>
       </data-member>
     </class-decl>
@@ -606,7 +610,7 @@
         <var-decl name='unified_memory' type-id='8f92235e' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='tonn_driver_device_info' size-in-bits='4480' is-struct='yes' visibility='default' id='9ee5c26b'>
+    <class-decl name='tonn_driver_device_info' size-in-bits='4544' is-struct='yes' visibility='default' id='9ee5c26b'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='struct_size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -660,6 +664,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='4416'>
         <var-decl name='wants_marks' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='4480'>
+        <var-decl name='is_exact' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='tonn_driver_overrun' size-in-bits='128' is-struct='yes' visibility='default' id='0fb7645b'>
@@ -854,7 +861,7 @@
         <var-decl name='device' type-id='921f1bc3' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='128'>
-        <var-decl name='choose' type-id='12382466' visibility='default'/>
+        <var-decl name='choose' type-id='1a0bdf38' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='192'>
         <var-decl name='user_data' type-id='eaa32e2f' visibility='default'/>
@@ -1145,9 +1152,9 @@
     <typedef-decl name='tonn_budget_info' type-id='57ab1e05' id='801d6cbc'/>
     <typedef-decl name='tonn_buffer' type-id='564943cb' id='5fbf7340'/>
     <typedef-decl name='tonn_buffer_info' type-id='5a848be0' id='75bc813d'/>
+    <typedef-decl name='tonn_choose_function' type-id='2b2fc66c' id='1a0bdf38'/>
     <typedef-decl name='tonn_context' type-id='b7ad5c8c' id='7a8461c1'/>
     <typedef-decl name='tonn_device' type-id='b000b863' id='1cc2ec28'/>
-    <typedef-decl name='tonn_choose_function' type-id='bae915a0' id='12382466'/>
     <typedef-decl name='tonn_device_info' type-id='a279d2c8' id='0c46be55'/>
     <typedef-decl name='tonn_device_type' type-id='1f2afab1' id='f33b427d'/>
     <typedef-decl name='tonn_driver' type-id='361720cf' id='08bbc1e8'/>
@@ -1160,8 +1167,8 @@
     <typedef-decl name='tonn_driver_stream' type-id='81a650b0' id='0a4d0b15'/>
     <typedef-decl name='tonn_element_type' type-id='390f0fdf' id='2ab9d27b'/>
     <typedef-decl name='tonn_event' type-id='b796808f' id='d741b402'/>
+    <typedef-decl name='tonn_holder_function' type-id='588f105e' id='0326f29d'/>
     <typedef-decl name='tonn_holder_info' type-id='e7eae8fc' id='0a9e6b81'/>
-    <typedef-decl name='tonn_holder_function' type-id='588f105e' id='be87a905'/>
     <typedef-decl name='tonn_host_function' type-id='b7f9d8e6' id='c4fd8891'/>
     <typedef-decl name='tonn_kernel' type-id='a3c3be08' id='c0ebc55f'/>
     <typedef-decl name='tonn_launch' type-id='f55a8c96' id='a41a9ec1'/>
@@ -1230,6 +1237,8 @@
     <pointer-type-def type-id='75b43869' size-in-bits='64' id='8db49179'/>
     <qualified-type-def type-id='7a8461c1' const='yes' id='2a8d66b1'/>
     <pointer-type-def type-id='2a8d66b1' size-in-bits='64' id='97988601'/>
+    <qualified-type-def type-id='1cc2ec28' const='yes' id='e708d9f8'/>
+    <pointer-type-def type-id='e708d9f8' size-in-bits='64' id='84eee596'/>
     <qualified-type-def type-id='b581c188' const='yes' id='6723feb8'/>
     <pointer-type-def type-id='6723feb8' size-in-bits='64' id='efa9bfd6'/>
     <qualified-type-def type-id='0a9e6b81' const='yes' id='c8281051'/>
@@ -1282,12 +1291,12 @@
     <pointer-type-def type-id='801d6cbc' size-in-bits='64' id='f2d86715'/>
     <pointer-type-def type-id='5fbf7340' size-in-bits='64' id='78cc147b'/>
     <pointer-type-def type-id='75bc813d' size-in-bits='64' id='9992b956'/>
+    <pointer-type-def type-id='1a0bdf38' size-in-bits='64' id='29e4a2c9'/>
     <pointer-type-def type-id='7a8461c1' size-in-bits='64' id='69ddc37a'/>
     <pointer-type-def type-id='69ddc37a' size-in-bits='64' id='f81a76f0'/>
     <pointer-type-def type-id='1cc2ec28' size-in-bits='64' id='921f1bc3'/>
-    <pointer-type-def type-id='f2252a86' size-in-bits='64' id='bae915a0'/>
+    <pointer-type-def type-id='74b773fa' size-in-bits='64' id='2b2fc66c'/>
     <pointer-type-def type-id='921f1bc3' size-in-bits='64' id='eff8efcb'/>
-    <pointer-type-def type-id='12382466' size-in-bits='64' id='7d5dc355'/>
     <pointer-type-def type-id='0c46be55' size-in-bits='64' id='e2a5390e'/>
     <pointer-type-def type-id='f33b427d' size-in-bits='64' id='b134a18a'/>
     <pointer-type-def type-id='08bbc1e8' size-in-bits='64' id='b3632cf7'/>
@@ -1306,8 +1315,8 @@
     <pointer-type-def type-id='2ab9d27b' size-in-bits='64' id='62fb7476'/>
     <pointer-type-def type-id='d741b402' size-in-bits='64' id='7c3f4f67'/>
     <pointer-type-def type-id='7c3f4f67' size-in-bits='64' id='e4a9d637'/>
+    <pointer-type-def type-id='0326f29d' size-in-bits='64' id='f2effe3e'/>
     <pointer-type-def type-id='0a9e6b81' size-in-bits='64' id='ac77e60a'/>
-    <pointer-type-def type-id='be87a905' size-in-bits='64' id='fc617228'/>
     <pointer-type-def type-id='c4fd8891' size-in-bits='64' id='99a7130e'/>
     <pointer-type-def type-id='c0ebc55f' size-in-bits='64' id='62fe497e'/>
     <pointer-type-def type-id='a41a9ec1' size-in-bits='64' id='6344d28c'/>
@@ -1384,7 +1393,6 @@
     <pointer-type-def type-id='0eaa6384' size-in-bits='64' id='b5f74dce'/>
     <pointer-type-def type-id='30bf8abd' size-in-bits='64' id='8759b149'/>
     <pointer-type-def type-id='b874e829' size-in-bits='64' id='b280a055'/>
-    <pointer-type-def type-id='f19b9871' size-in-bits='64' id='f9054165'/>
     <pointer-type-def type-id='b99397db' size-in-bits='64' id='8c85eff7'/>
     <pointer-type-def type-id='edf24907' size-in-bits='64' id='10c8e523'/>
     <pointer-type-def type-id='3d4b6b23' size-in-bits='64' id='90cafddf'/>
@@ -1392,6 +1400,8 @@
     <pointer-type-def type-id='4ffd93b7' size-in-bits='64' id='ef2bd9e3'/>
     <pointer-type-def type-id='c5c76c9c' size-in-bits='64' id='b7f9d8e6'/>
     <pointer-type-def type-id='48b5725f' size-in-bits='64' id='eaa32e2f'/>
+    <pointer-type-def type-id='9ab17232' size-in-bits='64' id='987c5c3c'/>
+    <pointer-type-def type-id='8a134165' size-in-bits='64' id='221f0659'/>
     <pointer-type-def type-id='ea84631f' size-in-bits='64' id='5d255a33'/>
     <pointer-type-def type-id='eaa32e2f' size-in-bits='64' id='63e171df'/>
     <class-decl name='DLManagedTensor' is-struct='yes' visibility='default' is-declaration-only='yes' id='4572a18f'/>
@@ -1560,6 +1570,10 @@
       <parameter type-id='69ddc37a'/>
       <parameter type-id='b59d7dce'/>
       <return type-id='921f1bc3'/>
+    </function-decl>
+    <function-decl name='tonn_device_context' mangled-name='tonn_device_context' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_device_context@@TONNAGE_0.1'>
+      <parameter type-id='84eee596'/>
+      <return type-id='69ddc37a'/>
     </function-decl>
     <function-decl name='tonn_device_find' mangled-name='tonn_device_find' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_device_find@@TONNAGE_0.1'>
       <parameter type-id='69ddc37a'/>
@@ -1784,7 +1798,7 @@
     </function-decl>
     <function-decl name='tonn_holders_visit' mangled-name='tonn_holders_visit' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_holders_visit@@TONNAGE_0.1'>
       <parameter type-id='51cf110f'/>
-      <parameter type-id='be87a905'/>
+      <parameter type-id='0326f29d'/>
       <parameter type-id='eaa32e2f'/>
       <return type-id='95e0b378'/>
     </function-decl>
@@ -1987,9 +2001,9 @@
     <var-decl name='tonn_type_tonn_buffer' type-id='78cc147b' mangled-name='tonn_type_tonn_buffer' visibility='default' elf-symbol-id='tonn_type_tonn_buffer@@TONNAGE_0.1'/>
     <var-decl name='tonn_type_tonn_backend_host' type-id='3adfd340' mangled-name='tonn_type_tonn_backend_host' visibility='default' elf-symbol-id='tonn_type_tonn_backend_host@@TONNAGE_0.1'/>
     <var-decl name='tonn_type_tonn_log_function' type-id='b6d515e4' mangled-name='tonn_type_tonn_log_function' visibility='default' elf-symbol-id='tonn_type_tonn_log_function@@TONNAGE_0.1'/>
-    <var-decl name='tonn_type_tonn_choose_function' type-id='7d5dc355' mangled-name='tonn_type_tonn_choose_function' visibility='default' elf-symbol-id='tonn_type_tonn_choose_function@@TONNAGE_0.1'/>
+    <var-decl name='tonn_type_tonn_choose_function' type-id='29e4a2c9' mangled-name='tonn_type_tonn_choose_function' visibility='default' elf-symbol-id='tonn_type_tonn_choose_function@@TONNAGE_0.1'/>
     <var-decl name='tonn_type_tonn_reclaim_function' type-id='71c14d1d' mangled-name='tonn_type_tonn_reclaim_function' visibility='default' elf-symbol-id='tonn_type_tonn_reclaim_function@@TONNAGE_0.1'/>
-    <var-decl name='tonn_type_tonn_holder_function' type-id='fc617228' mangled-name='tonn_type_tonn_holder_function' visibility='default' elf-symbol-id='tonn_type_tonn_holder_function@@TONNAGE_0.1'/>
+    <var-decl name='tonn_type_tonn_holder_function' type-id='f2effe3e' mangled-name='tonn_type_tonn_holder_function' visibility='default' elf-symbol-id='tonn_type_tonn_holder_function@@TONNAGE_0.1'/>
     <var-decl name='tonn_type_tonn_host_function' type-id='99a7130e' mangled-name='tonn_type_tonn_host_function' visibility='default' elf-symbol-id='tonn_type_tonn_host_function@@TONNAGE_0.1'/>
     <var-decl name='tonn_constants' type-id='71b97ec5' mangled-name='tonn_constants' visibility='default' elf-symbol-id='tonn_constants@@TONNAGE_0.1'/>
     <function-type size-in-bits='64' id='806c55ec'>
@@ -2198,9 +2212,9 @@
       <parameter type-id='f3ef7261'/>
       <return type-id='95e97e5e'/>
     </function-type>
-    <function-type size-in-bits='64' id='f2252a86'>
-      <parameter type-id='eaa32e2f'/>
+    <function-type size-in-bits='64' id='74b773fa'>
       <parameter type-id='b59d7dce'/>
+      <parameter type-id='eaa32e2f'/>
       <return type-id='921f1bc3'/>
     </function-type>
     <function-type size-in-bits='64' id='791be82a'>
@@ -2239,12 +2253,6 @@
       <parameter type-id='713a56f5'/>
       <return type-id='48b5725f'/>
     </function-type>
-    <function-type size-in-bits='64' id='f19b9871'>
-      <parameter type-id='79467ff8'/>
-      <parameter type-id='63e171df'/>
-      <parameter type-id='63e171df'/>
-      <return type-id='48b5725f'/>
-    </function-type>
     <function-type size-in-bits='64' id='b99397db'>
       <parameter type-id='79467ff8'/>
       <parameter type-id='eaa32e2f'/>
@@ -2273,6 +2281,15 @@
     <function-type size-in-bits='64' id='c5c76c9c'>
       <parameter type-id='eaa32e2f'/>
       <return type-id='48b5725f'/>
+    </function-type>
+    <function-type size-in-bits='64' id='9ab17232'>
+      <parameter type-id='b3632cf7'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='eaa32e2f'/>
+    </function-type>
+    <function-type size-in-bits='64' id='8a134165'>
+      <parameter type-id='79467ff8'/>
+      <return type-id='eaa32e2f'/>
     </function-type>
     <function-type size-in-bits='64' id='ea84631f'>
       <parameter type-id='f9720896'/>

@@ -332,3 +332,15 @@ PAIR_CASE(native_opencl, queue_or_context_of_another_device_cannot_be_lent)
     CHECK_SAYS("another device");
     check_usable(default_stream(unused));
 }
+
+CASE(native_opencl, device_can_be_found_by_its_id_and_then_lent_a_context)
+{
+    application *app = open_application("");
+    tonn_context *fresh = open_context(case_format("environment=off;%s", target_options()));
+    tonn_device *device = tonn_device_at(fresh, 0);
+    void *id;
+    CHECK_OK(tonn_device_native(device, &id, NULL));
+    CHECK(id == (void *)app->device && tonn_device_context(device) == fresh);
+    CHECK(tonn_device_context(NULL) == NULL);
+    CHECK_OK(tonn_device_lend_context(device, app->context));
+}

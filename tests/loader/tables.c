@@ -72,7 +72,6 @@ CASE(tables, each_required_operation_is_named_when_it_is_missing)
         OPERATION(device_describe),
         OPERATION(device_open),
         OPERATION(device_close),
-        OPERATION(device_native),
         OPERATION(memory_alloc),
         OPERATION(memory_free),
         OPERATION(host_alloc),

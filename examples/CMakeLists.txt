@@ -42,6 +42,13 @@ find_package(OpenCL 1.2 QUIET)
 add_subdirectory(stencil EXCLUDE_FROM_ALL)
 add_subdirectory(mpi EXCLUDE_FROM_ALL)
 
+if(TARGET tonnage-opencl)
+  add_executable(opencl_port EXCLUDE_FROM_ALL opencl_port.c)
+  tonnage_configure(opencl_port)
+  target_link_libraries(opencl_port PRIVATE tonnage OpenCL::OpenCL)
+  add_dependencies(opencl_port tonnage-opencl)
+endif()
+
 find_path(TONNAGE_CLBLAST_INCLUDE clblast_c.h)
 find_library(TONNAGE_CLBLAST clblast)
 if(TARGET tonnage-opencl AND TONNAGE_CLBLAST_INCLUDE AND TONNAGE_CLBLAST)

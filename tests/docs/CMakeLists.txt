@@ -1,0 +1,25 @@
+# The README and the pages: their code runs, and their links, names and tables are true.
+
+if(NOT TARGET tonnage-cli)
+  return()
+endif()
+find_package(Python3 3.8 REQUIRED COMPONENTS Interpreter)
+
+add_custom_target(options-table
+  COMMAND ${Python3_EXECUTABLE} -B ${CMAKE_CURRENT_SOURCE_DIR}/options_table.py
+          $<TARGET_FILE:tonnage-cli>
+  COMMENT "Writing the table of options into docs/configuration.md")
+add_dependencies(options-table tonnage-cli)
+
+# PoCL's compiler leaks.
+set(environment
+  PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR} PYTHONDONTWRITEBYTECODE=1 LSAN_OPTIONS=detect_leaks=0
+  TEST_BUILD=${PROJECT_BINARY_DIR} TEST_CMAKE=${CMAKE_COMMAND} TEST_CC=${CMAKE_C_COMPILER}
+  TEST_LIBDIR=${CMAKE_INSTALL_LIBDIR} TEST_CUDA_INCLUDE=${TONNAGE_CUDA_INCLUDE}
+  "CMAKE_GENERATOR=${CMAKE_GENERATOR}")
+
+if(TARGET opencl_port AND TONNAGE_POCL_ICD)
+  add_custom_target(test-docs ALL)
+  add_dependencies(test-docs opencl_port)
+  tonnage_test(docs.opencl_port OPENCL pocl ENVIRONMENT ${environment} COMMAND opencl_port)
+endif()

@@ -68,13 +68,15 @@ static trail *next_live(tonn_history *history, trail **link)
 
 void tonn_shadow_erase(tonn_history *history, tonn_shadow *shadow, uint64_t start, uint64_t end)
 {
-    for (trail **link = &shadow->trails, *each; (each = next_live(history, link)); link = &each->next)
+    for (trail **link = &shadow->trails, *each; (each = next_live(history, link));
+         link = &each->next)
         tonn_spans_put(&each->spans, &history->spans, start, end, NULL);
 }
 
 void tonn_shadow_waive(tonn_history *history, tonn_shadow *shadow, const tonn_actor *actor)
 {
-    for (trail **link = &shadow->trails, *each; (each = next_live(history, link)); link = &each->next)
+    for (trail **link = &shadow->trails, *each; (each = next_live(history, link));
+         link = &each->next)
         each->waived = tonn_max(each->waived, tonn_actor_knows(actor, each->actor));
 }
 
@@ -109,14 +111,33 @@ static void prune_all(tonn_history *history, uint64_t tick)
     }
 }
 
+static int later_first(const void *first, const void *second)
+{
+    uint64_t a = *(const uint64_t *)first, b = *(const uint64_t *)second;
+    return (a < b) - (a > b);
+}
+
+/* That of the latest span past those that are kept. By rank, since an operation may have any number
+ * of spans, and those that repeat a range leave none. */
+static uint64_t last_forgotten_tick(const tonn_history *history)
+{
+    uint64_t *ticks = malloc(history->spans.count * sizeof *ticks), *end = ticks;
+    if (!ticks)
+        return history->order.now;
+    for (const tonn_shadow *shadow = history->shadows; shadow; shadow = shadow->next)
+        for (const trail *each = shadow->trails; each; each = each->next)
+            end = tonn_spans_list_ticks(each->spans, end);
+    qsort(ticks, history->spans.count, sizeof *ticks, later_first);
+    uint64_t tick = ticks[KEPT_SPANS];
+    free(ticks);
+    return tick;
+}
+
 static void sweep(tonn_history *history)
 {
-    uint64_t now = history->order.now;
     prune_all(history, 0);
-    for (uint64_t age = now; history->spans.count > KEPT_SPANS;) {
-        /* A window of KEPT_SPANS operations is too long only if they have many spans each. */
-        age = tonn_min(age / 2, KEPT_SPANS);
-        prune_all(history, now - age);
+    if (history->spans.count > KEPT_SPANS) {
+        prune_all(history, last_forgotten_tick(history));
         history->order.has_forgotten = true;
     }
     history->swept_count = history->spans.count;
@@ -124,7 +145,8 @@ static void sweep(tonn_history *history)
 
 static trail *trail_of(tonn_history *history, tonn_shadow *shadow, tonn_actor *actor, bool writes)
 {
-    for (trail **link = &shadow->trails, *each; (each = next_live(history, link)); link = &each->next)
+    for (trail **link = &shadow->trails, *each; (each = next_live(history, link));
+         link = &each->next)
         if (each->actor == actor && each->writes == writes)
             return each;
     trail *made = malloc(sizeof *made);

@@ -5,7 +5,7 @@
 #include "base/numbers.h"
 
 enum {
-    LONGEST_LABEL_BYTES = 200
+    LONGEST_LABEL_BYTES = 64 /* all that a report shows */
 };
 
 typedef tonn_span_node node;
@@ -120,6 +120,15 @@ const node *tonn_spans_find(const node *root, uint64_t start, uint64_t end, uint
             return root;
     }
     return NULL;
+}
+
+uint64_t *tonn_spans_list_ticks(const node *root, uint64_t *out)
+{
+    for (; root; root = root->right) {
+        out = tonn_spans_list_ticks(root->left, out);
+        *out++ = root->tick;
+    }
+    return out;
 }
 
 void tonn_spans_drop(node **root, tonn_span_census *census, uint64_t tick)

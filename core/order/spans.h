@@ -46,6 +46,9 @@ void tonn_spans_put(tonn_span_node **root, tonn_span_census *census, uint64_t st
 const tonn_span_node *tonn_spans_find(const tonn_span_node *root, uint64_t start, uint64_t end,
                                       uint64_t tick);
 
+/* Writes each span's tick, and returns the place after the last. */
+uint64_t *tonn_spans_list_ticks(const tonn_span_node *root, uint64_t *out);
+
 /* Drops those up to `tick`. */
 void tonn_spans_drop(tonn_span_node **root, tonn_span_census *census, uint64_t tick);
 

@@ -46,7 +46,8 @@ static tonn_ref issue_as_if_unwatched(const tonn_stream *stream, const tonn_pool
 }
 
 static tonn_status allocate_watched(tonn_stream *stream, const tonn_pool_request *request,
-                                    uint64_t timeout_ms, tonn_site site, tonn_ref *out)
+                                    uint64_t timeout_ms, const char *caller, tonn_site site,
+                                    tonn_ref *out)
 {
     tonn_status status = tonn_watch_inject(stream->device, request, site);
     if (status != TONN_OK)
@@ -55,7 +56,7 @@ static tonn_status allocate_watched(tonn_stream *stream, const tonn_pool_request
         status = tonn_pressure_alloc(stream, request, timeout_ms, out);
     if (tonn_is_refusal(status) || status == TONN_TIMEOUT)
         tonn_record_request(stream, 0, request);
-    return status == TONN_OK ? tonn_watch_alloc(stream, *out, request, site) : status;
+    return status == TONN_OK ? tonn_watch_alloc(stream, *out, request, caller, site) : status;
 }
 
 tonn_status tonn_alloc_slowly(tonn_stream *stream, const tonn_pool_request *request,
@@ -74,8 +75,9 @@ tonn_status tonn_alloc_slowly(tonn_stream *stream, const tonn_pool_request *requ
     if (status == TONN_OK && stream->timeline.is_eager)
         status = tonn_loan_admit(stream, caller);
     if (status == TONN_OK && request->bytes)
-        status = device->is_watched ? allocate_watched(stream, request, timeout_ms, site, &ref)
-                                    : tonn_pressure_alloc(stream, request, timeout_ms, &ref);
+        status = device->is_watched
+                     ? allocate_watched(stream, request, timeout_ms, caller, site, &ref)
+                     : tonn_pressure_alloc(stream, request, timeout_ms, &ref);
     if (request->budget)
         request->budget->holds--;
     tonn_stream_tune(stream);
@@ -86,18 +88,19 @@ tonn_status tonn_alloc_slowly(tonn_stream *stream, const tonn_pool_request *requ
     return status;
 }
 
-static tonn_status check_options(const tonn_device *device, const tonn_alloc_options *options)
+static tonn_status check_options(const tonn_device *device, const tonn_alloc_options *options,
+                                 const char *caller)
 {
     if (options->label && !memchr(options->label, '\0', LONGEST_LABEL_BYTES + 1))
-        return TONN_FAIL(TONN_INVALID_ARGUMENT, "tonn_alloc_with: the label is over %d bytes long",
+        return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: the label is over %d bytes long", caller,
                          LONGEST_LABEL_BYTES);
     if (options->alignment &&
         (!tonn_is_power_of_two(options->alignment) || options->alignment > MOST_ALIGNMENT_BYTES))
         return TONN_FAIL(TONN_INVALID_ARGUMENT,
-                         "tonn_alloc_with: the alignment, %zu, is not a power of two up to 1 GiB",
+                         "%s: the alignment, %zu, is not a power of two up to 1 GiB", caller,
                          options->alignment);
     if (options->kind > TONN_MEMORY_MANAGED)
-        return TONN_FAIL(TONN_INVALID_ARGUMENT, "tonn_alloc_with: %u is not a tonn_memory_kind",
+        return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: %u is not a tonn_memory_kind", caller,
                          options->kind);
     if ((options->dedicated || options->kind != TONN_MEMORY_DEVICE) &&
         tonn_device_can(device, TONN_CAN_POINT) &&
@@ -113,15 +116,14 @@ static tonn_status check_options(const tonn_device *device, const tonn_alloc_opt
 }
 
 tonn_status tonn_alloc_at(tonn_stream *stream, size_t bytes, const tonn_alloc_options *options,
-                          tonn_site site, tonn_buffer *out)
+                          const char *caller, tonn_site site, tonn_buffer *out)
 {
-    static const char caller[] = "tonn_alloc_with";
     tonn_alloc_options known;
     tonn_status status = tonn_struct_load(&known, sizeof known, options, caller);
     if (status == TONN_OK)
         status = tonn_device_admit(stream->device, caller);
     if (status == TONN_OK)
-        status = check_options(stream->device, &known);
+        status = check_options(stream->device, &known, caller);
     if (status != TONN_OK)
         return status;
     tonn_pool_request request = {.bytes = bytes,
@@ -136,7 +138,8 @@ tonn_status tonn_alloc_at(tonn_stream *stream, size_t bytes, const tonn_alloc_op
         tonn_device_unlock(stream->device);
         return status;
     }
-    return is_plain(&request, known.timeout_ms)
+    /* The plain way does not tell the checker who called. */
+    return is_plain(&request, known.timeout_ms) && !stream->device->is_checked
                ? tonn_alloc_plainly(stream, bytes, out, request.budget, site)
                : tonn_alloc_slowly(stream, &request, known.timeout_ms, caller, site, out);
 }
@@ -149,5 +152,5 @@ tonn_status tonn_alloc_with(tonn_stream *stream, size_t bytes, const tonn_alloc_
     out->id = 0;
     if (!stream)
         return TONN_FAIL_NULL("stream");
-    return tonn_alloc_at(stream, bytes, options, TONN_SITE, out);
+    return tonn_alloc_at(stream, bytes, options, __func__, TONN_SITE, out);
 }

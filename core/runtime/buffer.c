@@ -115,9 +115,11 @@ tonn_status tonn_buffer_wrap_at(tonn_device *device, void *memory, size_t offset
     if (status == TONN_OK)
         out->id = tonn_block_at(&device->pool.blocks, ref)->id;
     if (status == TONN_OK && device->context->checker)
-        tonn_checker_add_buffer(
-            device->context->checker,
-            &(tonn_birth){.buffer = *out, .bytes = bytes, .site = site, .host_can_reach = true});
+        tonn_checker_add_buffer(device->context->checker,
+                                &(tonn_birth){.buffer = *out,
+                                              .bytes = bytes,
+                                              .site = site,
+                                              .host_address = (uintptr_t)memory + offset});
     tonn_device_unlock(device);
     return status;
 }

@@ -38,6 +38,6 @@ tonn_status tonn_buffer_inspect(tonn_context *context, tonn_buffer buffer, const
 tonn_status tonn_buffer_wrap_at(tonn_device *device, void *memory, size_t offset, size_t bytes,
                                 tonn_site site, tonn_buffer *out);
 tonn_status tonn_alloc_at(tonn_stream *stream, size_t bytes, const tonn_alloc_options *options,
-                          tonn_site site, tonn_buffer *out);
+                          const char *caller, tonn_site site, tonn_buffer *out);
 
 #endif

@@ -63,13 +63,18 @@ static bool overlaps(const tonn_copy_shape *shape, bool has_pointers)
     return false;
 }
 
+static tonn_status check_copy(const tonn_operation *operation)
+{
+    if (!operation->reaches_peer &&
+        overlaps(operation->details, tonn_device_can(operation->stream->device, TONN_CAN_POINT)))
+        return TONN_DRIVER_FAIL(TONN_INVALID_ARGUMENT, "its two ranges overlap");
+    return TONN_OK;
+}
+
 static tonn_status queue_copy(const tonn_operation *operation, const tonn_backend *backend,
                               tonn_driver_stream *stream)
 {
     const tonn_copy_shape *shape = operation->details;
-    if (!operation->reaches_peer &&
-        overlaps(shape, tonn_device_can(operation->stream->device, TONN_CAN_POINT)))
-        return TONN_DRIVER_FAIL(TONN_INVALID_ARGUMENT, "its two ranges overlap");
     tonn_driver_rows rows[2];
     for (int side = 0; side < 2; side++)
         rows[side] = (tonn_driver_rows){.memory = shape->sides[side].memory,
@@ -88,6 +93,7 @@ static tonn_operation operation_on(tonn_stream *stream, tonn_copy_shape *shape)
                             .accesses = shape->sides,
                             .access_count = TONN_COUNT_OF(shape->sides),
                             .queue = queue_copy,
+                            .check = check_copy,
                             .details = shape,
                             .is_empty = !shape->row_bytes};
 }
@@ -139,7 +145,8 @@ static tonn_status copy_across(tonn_operation *whole)
         return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: the stream is on %s, but must be on %s or %s",
                          shape->caller, here->name, infos[TONN_SRC].device->name,
                          infos[TONN_DST].device->name);
-    return shape->row_bytes ? route(stream, infos[!own].device, shape, own) : TONN_OK;
+    return shape->row_bytes && !whole->is_refused ? route(stream, infos[!own].device, shape, own)
+                                                  : TONN_OK;
 }
 
 static tonn_status copy(tonn_stream *stream, tonn_copy_shape *shape)

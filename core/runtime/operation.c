@@ -102,6 +102,10 @@ static tonn_status run_locked(tonn_operation *operation)
         status = resolve(operation, &operation->accesses[i]);
     if (status != TONN_OK || operation->is_empty)
         return status;
+    if (operation->check)
+        status = tonn_device_explain(stream->device, operation->check(operation), operation->what);
+    if (status != TONN_OK || operation->is_refused)
+        return status;
     if (operation->queue && (status = queue_unlocked(operation)) != TONN_OK)
         return status;
     tonn_timeline_add_work(&stream->timeline);
@@ -163,10 +167,14 @@ tonn_status tonn_operation_issue(tonn_operation *operation,
                       .host = operation->host,
                       .outlives_call = !operation->blocks,
                       .runs_host_code = operation->runs_host_code};
-    tonn_status status = tonn_checker_admit(checker, &step);
-    if (status == TONN_OK && (status = run(operation)) == TONN_OK)
+    tonn_finding finding;
+    operation->is_refused = !tonn_checker_admit(checker, &step, &finding);
+    tonn_status status = run(operation);
+    if (status != TONN_OK)
+        return status;
+    if (!operation->is_refused)
         tonn_checker_commit(checker, &step);
-    return status;
+    return tonn_finding_report(&finding, &stream->device->context->log);
 }
 
 tonn_status tonn_buffer_use(tonn_stream *stream, tonn_buffer buffer)

@@ -16,7 +16,7 @@ typedef struct tonn_access {
     /* If it touches only rows of the range; else 0. */
     uint64_t row_bytes;
     uint64_t pitch;
-    /* Filled in for `queue`. */
+    /* Filled in for `check` and `queue`. */
     tonn_ref ref;
     void *memory;
     uint64_t memory_offset;
@@ -35,7 +35,10 @@ struct tonn_operation {
     /* Hands the work to the driver, with no lock held. NULL if it is there already. */
     tonn_status (*queue)(const tonn_operation *operation, const tonn_backend *backend,
                          tonn_driver_stream *stream);
-    const void *details; /* for `queue` */
+    /* NULL, or what else may be wrong with the call. It runs under the lock, before `queue`. */
+    tonn_status (*check)(const tonn_operation *operation);
+    const void *details; /* for those two */
+    bool is_refused;     /* it races, so it is only searched for other faults, which come first */
     bool is_empty;       /* it moves no bytes, so it is only checked */
     bool reaches_peer;   /* other devices' buffers are left to tonn_operation_run_across */
     bool is_witness;     /* it only stands for work on another stream */

@@ -124,9 +124,9 @@ static tonn_status allocate_on(candidate *place, wish wanted, tonn_buffer *out)
 {
     tonn_status status =
         place->stream ? TONN_OK : tonn_device_stream(place->device, &place->stream);
-    return status == TONN_OK
-               ? tonn_alloc_at(place->stream, wanted.bytes, wanted.options, wanted.site, out)
-               : status;
+    return status == TONN_OK ? tonn_alloc_at(place->stream, wanted.bytes, wanted.options, CALLER,
+                                             wanted.site, out)
+                             : status;
 }
 
 /* `last` gets the index of the last one tried. */

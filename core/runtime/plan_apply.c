@@ -14,7 +14,7 @@ static tonn_status allocate_as(tonn_stream *stream, uint64_t bytes, const char *
 {
     tonn_alloc_options options = {
         .struct_size = sizeof options, .label = label, .dedicated = dedicated};
-    return tonn_alloc_at(stream, bytes, &options, site, out);
+    return tonn_alloc_at(stream, bytes, &options, "tonn_plan_apply", site, out);
 }
 
 static tonn_status allocate_pooled(tonn_stream *stream, uint64_t bytes, const char *label,

@@ -64,7 +64,8 @@ static bool is_in_use(const tonn_stream *stream, tonn_touch extent, tonn_finding
 }
 
 /* A mark is work like any other, but the buffer does without one that cannot be queued. */
-static void mark(tonn_stream *stream, tonn_ref ref, bool is_live, tonn_site site)
+static void mark(tonn_stream *stream, tonn_ref ref, bool is_live, const char *caller,
+                 tonn_site site)
 {
     tonn_device *device = stream->device;
     tonn_pool *pool = &device->pool;
@@ -77,7 +78,7 @@ static void mark(tonn_stream *stream, tonn_ref ref, bool is_live, tonn_site site
     tonn_timeline_add_work(&stream->timeline);
     tonn_pool_stamp_use(pool, ref, &stream->timeline);
     tonn_reuse_note(
-        &(tonn_operation){.caller = is_live ? "tonn_alloc" : "tonn_free",
+        &(tonn_operation){.caller = caller,
                           .site = site,
                           .stream = stream,
                           .accesses = &(tonn_access){.extent = tonn_reuse_extent(device, ref)},
@@ -85,7 +86,7 @@ static void mark(tonn_stream *stream, tonn_ref ref, bool is_live, tonn_site site
     (void)tonn_timeline_cap(&device->port, &stream->timeline);
 }
 
-tonn_status tonn_reuse_admit(tonn_stream *stream, tonn_ref ref, tonn_site site)
+tonn_status tonn_reuse_admit(tonn_stream *stream, tonn_ref ref, const char *caller, tonn_site site)
 {
     tonn_device *device = stream->device;
     tonn_touch extent = tonn_reuse_extent(device, ref);
@@ -94,12 +95,12 @@ tonn_status tonn_reuse_admit(tonn_stream *stream, tonn_ref ref, tonn_site site)
         return TONN_OK;
     if (!device->context->checker || !is_in_use(stream, extent, &finding)) {
         if (tonn_device_wants_marks(device))
-            mark(stream, ref, true, site);
+            mark(stream, ref, true, caller, site);
         return TONN_OK;
     }
     (void)tonn_pool_free(&device->pool, stream->lane, ref);
     tonn_device_unlock(device);
-    finding.later = (tonn_party){.call = "tonn_alloc", .site = site};
+    finding.later = (tonn_party){.call = caller, .site = site};
     tonn_status status = tonn_finding_report(&finding, &device->context->log);
     tonn_device_lock(device);
     return status;
@@ -112,5 +113,5 @@ void tonn_reuse_mark_free(tonn_stream *stream, tonn_ref ref, tonn_site site)
         return;
     tonn_touch extent = tonn_reuse_extent(device, ref);
     if (extent.row_bytes && !is_in_use(stream, extent, NULL))
-        mark(stream, ref, false, site);
+        mark(stream, ref, false, "tonn_free", site);
 }

@@ -24,7 +24,7 @@ void tonn_reuse_note(const tonn_operation *operation);
 
 /* After an allocation. If its stream is not ordered after the earlier uses of its addresses, this
  * frees it and fails, and releases the lock meanwhile. */
-tonn_status tonn_reuse_admit(tonn_stream *stream, tonn_ref ref, tonn_site site);
+tonn_status tonn_reuse_admit(tonn_stream *stream, tonn_ref ref, const char *caller, tonn_site site);
 
 /* Before a free. */
 void tonn_reuse_mark_free(tonn_stream *stream, tonn_ref ref, tonn_site site);

@@ -213,7 +213,9 @@ static tonn_status run_with_peers(tonn_operation *operation)
         if (home && home != here && !tonn_peer_is_enabled(here, home))
             out_of_reach = &operation->accesses[i];
     }
-    tonn_status status = out_of_reach ? TONN_OK : tonn_operation_run_across(operation, NULL);
+    tonn_status status = out_of_reach || operation->is_refused
+                             ? TONN_OK
+                             : tonn_operation_run_across(operation, NULL);
     tonn_peer_release(here);
     return out_of_reach ? refuse_reach(operation, out_of_reach) : status;
 }

@@ -84,15 +84,21 @@ typedef struct fill_pattern {
     size_t bytes;
 } fill_pattern;
 
+static tonn_status check_fill(const tonn_operation *operation)
+{
+    const fill_pattern *pattern = operation->details;
+    if (operation->accesses->memory_offset % pattern->bytes)
+        return TONN_DRIVER_FAIL(TONN_INVALID_ARGUMENT,
+                                "the wrapped buffer is not aligned to the pattern's %zu bytes",
+                                pattern->bytes);
+    return TONN_OK;
+}
+
 static tonn_status queue_fill(const tonn_operation *operation, const tonn_backend *backend,
                               tonn_driver_stream *stream)
 {
     const tonn_access *dst = operation->accesses;
     const fill_pattern *pattern = operation->details;
-    if (dst->memory_offset % pattern->bytes)
-        return TONN_DRIVER_FAIL(TONN_INVALID_ARGUMENT,
-                                "the wrapped buffer is not aligned to the pattern's %zu bytes",
-                                pattern->bytes);
     return backend->fill(stream, dst->memory, dst->memory_offset, pattern->at, pattern->bytes,
                          dst->bytes);
 }
@@ -117,6 +123,7 @@ tonn_status tonn_fill(tonn_stream *stream, tonn_buffer dst, size_t offset, const
                                 .accesses = &access,
                                 .access_count = 1,
                                 .queue = queue_fill,
+                                .check = check_fill,
                                 .details = &(fill_pattern){pattern, pattern_bytes},
                                 .is_empty = !bytes};
     return tonn_operation_issue(&operation, tonn_operation_run);

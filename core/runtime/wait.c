@@ -79,7 +79,14 @@ tonn_status tonn_stream_wait_event(tonn_stream *waiter, tonn_event *event)
         status = tonn_event_hold(event, __func__, &fence);
     if (!event || status != TONN_OK)
         return status;
-    /* First, since the wait takes the fence; one that fails then hides a race at worst. */
-    (void)tonn_check_wait(waiter, &fence->checked_mark, TONN_OK);
-    return wait_for_fence(waiter, event->device, fence);
+    tonn_device *source = event->device;
+    if (!fence->checked_mark.count)
+        return wait_for_fence(waiter, source, fence);
+    /* The wait takes one reference, and the mark is needed after it. */
+    tonn_device_lock(source);
+    fence->references++;
+    tonn_device_unlock(source);
+    status = tonn_check_wait(waiter, &fence->checked_mark, wait_for_fence(waiter, source, fence));
+    tonn_device_release_fence(source, fence);
+    return status;
 }

@@ -169,21 +169,25 @@ tonn_status tonn_watch_inject(tonn_device *device, const tonn_pool_request *requ
 }
 
 tonn_status tonn_watch_alloc(tonn_stream *stream, tonn_ref ref, const tonn_pool_request *request,
-                             tonn_site site)
+                             const char *caller, tonn_site site)
 {
     tonn_device *device = stream->device;
     if (device->keeps_sites)
         (void)tonn_slots_set(&device->sites, ref, site);
     tonn_record_request(stream, ref, request);
-    tonn_status status = tonn_reuse_admit(stream, ref, site);
-    if (status == TONN_OK && device->context->checker)
-        tonn_checker_add_buffer(
-            device->context->checker,
-            &(tonn_birth){.buffer = {tonn_block_at(&device->pool.blocks, ref)->id},
-                          .bytes = request->bytes,
-                          .label = request->label,
-                          .site = site,
-                          .actor = stream->actor,
-                          .host_can_reach = request->kind == TONN_MEMORY_MANAGED});
-    return status;
+    tonn_status status = tonn_reuse_admit(stream, ref, caller, site);
+    if (status != TONN_OK || !device->context->checker)
+        return status;
+    const tonn_block *block = tonn_block_at(&device->pool.blocks, ref);
+    uintptr_t address = (uintptr_t)tonn_pool_region(&device->pool, ref)->base + block->offset;
+    tonn_checker_add_buffer(
+        device->context->checker,
+        &(tonn_birth){.buffer = {block->id},
+                      .bytes = request->bytes,
+                      .label = request->label,
+                      .call = caller,
+                      .site = site,
+                      .actor = stream->actor,
+                      .host_address = request->kind == TONN_MEMORY_MANAGED ? address : 0});
+    return TONN_OK;
 }

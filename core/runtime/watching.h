@@ -16,7 +16,7 @@ tonn_status tonn_watch_inject(tonn_device *device, const tonn_pool_request *requ
                               tonn_site site);
 /* After an allocation. If the pool was wrong to give that block, frees it and fails. */
 tonn_status tonn_watch_alloc(tonn_stream *stream, tonn_ref ref, const tonn_pool_request *request,
-                             tonn_site site);
+                             const char *caller, tonn_site site);
 
 /* leaks.c */
 void tonn_leaks_report(tonn_device *device);

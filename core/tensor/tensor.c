@@ -12,9 +12,9 @@ tonn_status tonn_tensor_alloc(tonn_stream *stream, tonn_element_type type, const
     tonn_tensor tensor;
     status = tonn_layout_make(type, shape, rank, __func__, &tensor);
     if (status == TONN_OK)
-        status =
-            stream ? tonn_alloc_at(stream, (size_t)tensor.bytes, options, TONN_SITE, &tensor.buffer)
-                   : TONN_FAIL_NULL("stream");
+        status = stream ? tonn_alloc_at(stream, (size_t)tensor.bytes, options, __func__, TONN_SITE,
+                                        &tensor.buffer)
+                        : TONN_FAIL_NULL("stream");
     tensor.device = tonn_stream_device(stream);
     return tonn_layout_store(out, &tensor, status);
 }

@@ -119,8 +119,17 @@ static buffer *look_up(tonn_checker *checker, tonn_buffer handle)
     return found && found->birth.buffer.id == handle.id ? found : NULL;
 }
 
+static void forget_host(tonn_checker *checker, uint64_t start, uint64_t bytes)
+{
+    tonn_shadow_erase(&checker->history, &checker->host, start, start + bytes);
+    tonn_uploads_excuse(&checker->uploads, start, start + bytes);
+}
+
 static void bury(tonn_checker *checker, buffer *dead)
 {
+    /* A free in stream order may end host memory that earlier transfers used. */
+    if (dead->birth.host_address)
+        forget_host(checker, dead->birth.host_address, dead->birth.bytes);
     tonn_shadow_clear(&checker->history, &dead->shadow);
     buffer **grave = &checker->freed[checker->free_count++ % RECALLED_FREES];
     free(*grave);
@@ -221,7 +230,7 @@ static bool judge_buffer(const buffer *used, const tonn_actor *actor, tonn_touch
         out->start = touch.start;
         out->end = touch.row_count ? touch.start + touch.row_bytes : birth->bytes;
         out->earlier =
-            (tonn_party){.call = "tonn_alloc", .site = birth->site, .stream = birth->actor->name};
+            (tonn_party){.call = birth->call, .site = birth->site, .stream = birth->actor->name};
     } else {
         return false;
     }
@@ -263,23 +272,22 @@ static bool may_change_any_host_memory(tonn_checker *checker, const tonn_step *s
     for (size_t i = 0; i < step->reach_count; i++) {
         tonn_reach reach = step->reach(step->operation, i);
         const buffer *used = reach.touch.writes ? look_up(checker, reach.buffer) : NULL;
-        if (used && used->birth.host_can_reach)
+        if (used && used->birth.host_address)
             return true;
     }
     return step->runs_host_code;
 }
 
-tonn_status tonn_checker_admit(tonn_checker *checker, tonn_step *step)
+bool tonn_checker_admit(tonn_checker *checker, tonn_step *step, tonn_finding *out)
 {
-    tonn_finding finding;
     lock(checker);
-    judge(checker, step, &finding);
+    judge(checker, step, out);
     step->judged_at = checker->history.order.now;
     /* It may free what earlier transfers used, or say that they are done, as soon as it is queued.
      */
     if (step->runs_host_code)
         tonn_shadow_waive(&checker->history, &checker->host, step->actor);
-    if (!finding.kind && checker->uploads.count) {
+    if (!out->kind && checker->uploads.count) {
         if (may_change_any_host_memory(checker, step))
             tonn_uploads_excuse(&checker->uploads, 0, UINT64_MAX);
         else if (step->host.writes)
@@ -287,7 +295,7 @@ tonn_status tonn_checker_admit(tonn_checker *checker, tonn_step *step)
                                 step->host.start + step->host.row_bytes);
     }
     unlock(checker);
-    return tonn_finding_report(&finding, checker->log);
+    return !out->kind;
 }
 
 static void commit_host(tonn_checker *checker, const tonn_step *step, tonn_deed *deed)
@@ -343,9 +351,7 @@ tonn_status tonn_checker_admit_host_free(tonn_checker *checker, const tonn_actor
 void tonn_checker_drop_host(tonn_checker *checker, tonn_touch memory)
 {
     lock(checker);
-    tonn_shadow_erase(&checker->history, &checker->host, memory.start,
-                      memory.start + memory.row_bytes);
-    tonn_uploads_excuse(&checker->uploads, memory.start, memory.start + memory.row_bytes);
+    forget_host(checker, memory.start, memory.row_bytes);
     unlock(checker);
 }
 

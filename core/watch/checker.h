@@ -31,9 +31,10 @@ typedef struct tonn_birth {
     tonn_buffer buffer;
     uint64_t bytes;
     const char *label;
+    const char *call;
     tonn_site site;
-    tonn_actor *actor; /* NULL if any stream may use it at once */
-    bool host_can_reach;
+    tonn_actor *actor;     /* NULL if any stream may use it at once */
+    uint64_t host_address; /* 0 unless the host may touch it */
 } tonn_birth;
 
 void tonn_checker_add_buffer(tonn_checker *checker, const tonn_birth *birth);
@@ -62,13 +63,13 @@ typedef struct tonn_step {
     uint64_t judged_at;  /* the checker's own */
 } tonn_step;
 
-/* Before the work is queued, and after it was. A race with what another thread has queued in
- * between is kept for the next sync. */
-tonn_status tonn_checker_admit(tonn_checker *checker, tonn_step *step);
+/* Before the work is queued, and after it was. The first is false for a race, which the caller
+ * reports. A race with what another thread has queued in between is kept for the next sync. */
+bool tonn_checker_admit(tonn_checker *checker, tonn_step *step, tonn_finding *out);
 void tonn_checker_commit(tonn_checker *checker, const tonn_step *step);
 
-/* Pinned memory is to be freed in an actor's order, or with NULL the host's; and it is no longer the
- * application's. */
+/* Pinned memory is to be freed in an actor's order, or with NULL the host's; and it is no longer
+ * the application's. */
 tonn_status tonn_checker_admit_host_free(tonn_checker *checker, const tonn_actor *actor,
                                          tonn_touch memory, const char *call, tonn_site site);
 void tonn_checker_drop_host(tonn_checker *checker, tonn_touch memory);

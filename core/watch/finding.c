@@ -77,17 +77,28 @@ static tonn_phrase tell_origin(tonn_log *log, const tonn_actor_name *stream)
     return origin;
 }
 
+static bool is_one_byte(const tonn_finding *found)
+{
+    return found->end - found->start == 1;
+}
+
 static tonn_phrase name_range(tonn_log *log, const tonn_finding *found)
 {
     tonn_phrase name;
-    if (found->is_on_host)
+    if (found->is_on_host) {
         snprintf(name.text, sizeof name.text, "%s of host memory at %#" PRIx64,
                  TONN_SIZE(found->end - found->start), found->start);
+        return name;
+    }
+    char bytes[56];
+    if (is_one_byte(found))
+        snprintf(bytes, sizeof bytes, "byte %" PRIu64, found->start);
     else
-        snprintf(name.text, sizeof name.text, "bytes %" PRIu64 " to %" PRIu64 " of %.160s (%.12s)",
-                 found->start, found->end - 1,
-                 tonn_name_buffer(log, found->buffer_label, found->buffer_site).text,
-                 TONN_SIZE(found->buffer_bytes));
+        snprintf(bytes, sizeof bytes, "bytes %" PRIu64 " to %" PRIu64, found->start,
+                 found->end - 1);
+    snprintf(name.text, sizeof name.text, "%s of %.160s (%.12s)", bytes,
+             tonn_name_buffer(log, found->buffer_label, found->buffer_site).text,
+             TONN_SIZE(found->buffer_bytes));
     return name;
 }
 
@@ -126,12 +137,13 @@ static tonn_status explain(const tonn_finding *finding, tonn_log *log)
         break;
     }
     bool is_early = finding->kind == TONN_FOUND_EARLY_USE;
+    const char *them = is_one_byte(finding) ? "it" : "them";
     return TONN_FAIL(TONN_RACE,
-                     "race on %s: %s %s them on %s, with no order after %s, which %s them on %s; "
+                     "race on %s: %s %s %s on %s, with no order after %s, which %s %s on %s; "
                      "between the two, call tonn_stream_wait(%s, %s)%s%s",
-                     range.text, second.text, is_early ? "uses" : verb_of(later), follower.text,
-                     first.text, is_early ? "allocates" : verb_of(earlier), leader.text,
-                     follower.text, leader.text, tell_origin(log, &later->stream).text,
+                     range.text, second.text, is_early ? "uses" : verb_of(later), them,
+                     follower.text, first.text, is_early ? "allocates" : verb_of(earlier), them,
+                     leader.text, follower.text, leader.text, tell_origin(log, &later->stream).text,
                      tell_origin(log, &earlier->stream).text);
 }
 

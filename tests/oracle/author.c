@@ -370,7 +370,8 @@ static verb any_verb(author *by)
         [FILL] = 8,          [COPY] = 9,        [COPY_2D] = 9,     [SUBMIT] = 12,
         [BUFFER_USE] = 3,    [HOST_ALLOC] = 8,  [ALLOC] = 10,      [FREE] = 3,
         [STREAM_CREATE] = 4, [STREAM_WAIT] = 5, [STREAM_SYNC] = 1, [EVENT_RECORD] = 4,
-        [EVENT_DESTROY] = 1, [WAIT_EVENT] = 3,  [EVENT_SYNC] = 2,  [DEVICE_TRIM] = 1};
+        [EVENT_DESTROY] = 1, [WAIT_EVENT] = 3,  [EVENT_SYNC] = 2,  [DEVICE_TRIM] = 1,
+        [STREAM_CALL] = 2};
     size_t total = 0;
     for (size_t i = 0; i < COUNT(weights); i++)
         total += weights[i];
@@ -395,7 +396,7 @@ static void step(author *by)
         change_pinned(by);
     } else if (what == STREAM_CREATE) {
         replace_stream(by);
-    } else if (what == STREAM_SYNC) {
+    } else if (what == STREAM_SYNC || what == STREAM_CALL) {
         make(by, what, stream, NONE);
     } else if (what == STREAM_WAIT) {
         make(by, what, stream, pick(by, &by->streams));

@@ -26,6 +26,7 @@ static const struct {
     [STREAM_DESTROY] = {"tonn_stream_destroy", ""},
     [STREAM_WAIT] = {"tonn_stream_wait", "for stream"},
     [STREAM_SYNC] = {"tonn_stream_sync", ""},
+    [STREAM_CALL] = {"tonn_stream_call", ""},
     [EVENT_RECORD] = {"tonn_event_record", "event"},
     [EVENT_DESTROY] = {"tonn_event_destroy", "event"},
     [WAIT_EVENT] = {"tonn_stream_wait_event", "for event"},

@@ -37,6 +37,7 @@ typedef enum verb {
     STREAM_DESTROY,
     STREAM_WAIT,
     STREAM_SYNC,
+    STREAM_CALL,
     EVENT_RECORD,
     EVENT_DESTROY,
     WAIT_EVENT,

@@ -28,6 +28,7 @@ static const struct {
     [RACES_BETWEEN_BACKENDS] = {"races between backends", 100},
     [RACES_AFTER_REUSE] = {"races between streams that the pool ordered", 4},
     [THIRD_STREAM_ORDERS] = {"calls ordered only through a third stream", 100},
+    [HOST_FUNCTION_WAIVERS] = {"calls that only a host function makes clean", 4},
     [UNORDERED_REUSES] = {"blocks reused with no order but the pool's", 50},
     [STALE_CALLS] = {"calls on a freed buffer", 30},
     [BYTES_COMPARED] = {"bytes compared", 50000},

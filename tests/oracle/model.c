@@ -73,15 +73,17 @@ static void judge_span(hearing *on, const span *rows)
 {
     const model *state = on->state;
     const model_memory *memory = &state->memories[rows->memory];
-    if (memory->is_freed)
-        return;
     if (!memory->is_host && rows->row_bytes > 0 && rows->row_count > 0)
         must_follow(on, memory->allocation, rows->memory);
     byte_set bytes = span_bytes(rows);
     for (int i = state->touch_count - 1; i >= 0; i--) {
         const touch *earlier = &state->touches[i];
-        if (earlier->memory == rows->memory && (earlier->writes || (rows->access & TONN_WRITES)) &&
-            bytes_overlap(&earlier->bytes, &bytes))
+        if (earlier->memory != rows->memory || !(earlier->writes || (rows->access & TONN_WRITES)) ||
+            !bytes_overlap(&earlier->bytes, &bytes))
+            continue;
+        if (earlier->is_waived)
+            on->out->needs_waiver |= !on->before.has[state->call_nodes[earlier->call]];
+        else
             must_follow(on, earlier->call, rows->memory);
     }
 }
@@ -97,18 +99,17 @@ static bool names_freed_buffer(const model *state, const call *next)
 
 void model_judge(const model *state, const call *next, verdict *out)
 {
-    out->is_stale = names_freed_buffer(state, next);
-    out->status = out->is_stale ? TONN_STALE_HANDLE : TONN_OK;
-    out->needs_order = out->needs_third_stream = false;
+    out->status = names_freed_buffer(state, next) ? TONN_STALE_HANDLE : TONN_OK;
+    out->needs_order = out->needs_third_stream = out->needs_waiver = false;
     out->rival_count = 0;
-    if (next->verb >= RACY_VERB_COUNT)
+    if (out->status != TONN_OK || next->verb >= RACY_VERB_COUNT)
         return;
     graph_node node = next_node(state, next->stream);
     hearing on = {.state = state, .stream = next->stream, .out = out, .latest_ordered = NONE};
     graph_search(&state->order, node, NONE, &on.before);
     for (size_t i = 0; i < next->span_count; i++)
         judge_span(&on, &next->spans[i]);
-    if (next->verb == BUFFER_USE && !out->is_stale)
+    if (next->verb == BUFFER_USE)
         must_follow(&on, state->memories[next->subject].allocation, next->subject);
     if (next->verb == HOST_FREE || next->verb == HOST_FREE_ASYNC)
         judge_span(&on, &(span){next->subject, TONN_WRITES, 0, WINDOW_BYTES, 1, 0});
@@ -140,6 +141,17 @@ static void apply_order(model *state, const call *made, int number)
         sync_with(state, event_node(state, made->subject), NONE);
     if (made->verb == EVENT_ELAPSED)
         sync_with(state, event_node(state, made->subject), event_node(state, made->second));
+}
+
+/* A host function may free host memory or hand it to a thread, so earlier transfers' uses of it are
+ * judged no longer. Their uses of buffers still are. */
+static void waive_host_touches(model *state, int stream)
+{
+    node_set before;
+    graph_search(&state->order, next_node(state, stream), NONE, &before);
+    for (touch *each = state->touches; each < state->touches + state->touch_count; each++)
+        each->is_waived |=
+            state->memories[each->memory].is_host && before.has[state->call_nodes[each->call]];
 }
 
 static void apply_lifetimes(model *state, const call *made, int number)
@@ -216,9 +228,11 @@ void model_apply(model *state, const call *made)
     apply_lifetimes(state, made, number);
     apply_order(state, made, number);
     apply_values(state, made);
+    if (made->verb == STREAM_CALL)
+        waive_host_touches(state, made->stream);
     bool blocks = made->verb == WRITE || made->verb == READ;
     for (const span *rows = made->spans; rows < made->spans + made->span_count; rows++)
         if (!blocks || !state->memories[rows->memory].is_host)
-            state->touches[state->touch_count++] =
-                (touch){number, rows->memory, (rows->access & TONN_WRITES) != 0, span_bytes(rows)};
+            state->touches[state->touch_count++] = (touch){
+                number, rows->memory, (rows->access & TONN_WRITES) != 0, false, span_bytes(rows)};
 }

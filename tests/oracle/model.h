@@ -25,6 +25,7 @@ typedef struct touch {
     int call;
     int memory;
     bool writes;
+    bool is_waived; /* it is of host memory, and a host function came after it */
     byte_set bytes;
 } touch;
 
@@ -53,7 +54,7 @@ typedef struct rival {
 
 typedef struct verdict {
     tonn_status status;
-    bool is_stale;           /* it names a freed buffer */
+    bool needs_waiver;       /* it would race but for a host function */
     bool needs_order;        /* it has a rival on another stream, ordered or not */
     bool needs_third_stream; /* it is ordered after one only by way of another stream */
     int rival_count;         /* those that it is not ordered after; the first few */

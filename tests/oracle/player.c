@@ -1,6 +1,9 @@
 #include "player.h"
 
+#include <sched.h>
+#include <stdatomic.h>
 #include <stdio.h>
+#include <string.h>
 
 #include "model.h"
 
@@ -126,6 +129,39 @@ static tonn_status allocate_pinned(player *real, tonn_device *device, const call
     return status;
 }
 
+static void raise_flag(void *flag)
+{
+    atomic_store((atomic_bool *)flag, true);
+}
+
+/* Makes an emulated stream run its delayed work now, by a write, which gives no order. */
+static tonn_status hurry(tonn_stream *stream)
+{
+    static char byte;
+    tonn_device *device = tonn_stream_device(stream);
+    tonn_device_info info = {.struct_size = sizeof info};
+    tonn_buffer wrapped;
+    tonn_status status = tonn_device_describe(device, &info);
+    if (status != TONN_OK || strcmp(info.backend, "emu") != 0 ||
+        (status = tonn_buffer_wrap(device, &byte, 0, 1, &wrapped)) != TONN_OK ||
+        (status = tonn_write(stream, wrapped, 0, "x", 1)) != TONN_OK)
+        return status;
+    return tonn_free(stream, wrapped);
+}
+
+/* It waits for the function's signal, so what the function lets pass really is safe. */
+static tonn_status call_host(tonn_stream *stream)
+{
+    static atomic_bool has_run;
+    has_run = false;
+    tonn_status status = tonn_stream_call(stream, raise_flag, &has_run);
+    if (status == TONN_OK)
+        status = hurry(stream);
+    while (status == TONN_OK && !has_run)
+        sched_yield();
+    return status;
+}
+
 static tonn_status dispatch(player *real, call *next)
 {
     tonn_stream *stream = next->stream == NONE ? NULL : real->streams[next->stream];
@@ -158,6 +194,8 @@ static tonn_status dispatch(player *real, call *next)
         return tonn_stream_wait(stream, real->streams[subject]);
     case STREAM_SYNC:
         return tonn_stream_sync(stream);
+    case STREAM_CALL:
+        return call_host(stream);
     case EVENT_RECORD:
         return tonn_event_record(stream, &real->events[subject]);
     case EVENT_DESTROY:

@@ -69,8 +69,6 @@ static int count_mentions(const char *message, const char *name)
 static bool names_rival(const model *expected, const char *message, verb later, rival earlier)
 {
     verb what = expected->calls[earlier.call].verb;
-    if (what == ALLOC_WITH && count_mentions(message, call_function(ALLOC)) > 0)
-        what = ALLOC; /* the short name may stand for both */
     if (count_mentions(message, call_function(later)) == 0 ||
         count_mentions(message, call_function(what)) < (what == later ? 2 : 1))
         return false;
@@ -153,6 +151,7 @@ static void follow_success(trial *run, const call *made, const verdict *judged)
     if (judged->needs_order)
         run->seen.ordered[made->verb]++;
     run->seen.feats[THIRD_STREAM_ORDERS] += judged->needs_third_stream;
+    run->seen.feats[HOST_FUNCTION_WAIVERS] += judged->needs_waiver;
     if (made->verb == READ)
         compare_bytes(run, made->spans[0].memory, made->spans[0].offset, made->spans[0].row_bytes);
     if (made->verb == ALLOC || made->verb == ALLOC_WITH)
@@ -178,8 +177,6 @@ tonn_status trial_call(trial *run, call next)
     bool allocates = next.verb == ALLOC || next.verb == ALLOC_WITH;
     if (allocates && run->is_tight && next.status == TONN_OVER_BUDGET)
         return next.status;
-    if (judged.is_stale && next.status == TONN_STALE_HANDLE)
-        judged.status = TONN_STALE_HANDLE; /* a call that also races may give either */
     if (next.status != judged.status && judged.status == TONN_RACE)
         fail(run, "a miss: the last call races with call %d over memory %d", judged.rivals[0].call,
              judged.rivals[0].memory);

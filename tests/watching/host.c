@@ -73,6 +73,17 @@ CASE(host, a_source_that_changes_with_no_sync_at_all_fails_the_close)
     CHECK_SAYS("until tonn_close");
 }
 
+CASE(host, a_managed_source_may_be_freed_in_stream_order)
+{
+    fixture f = open_target("");
+    tonn_alloc_options options = {.struct_size = sizeof options, .kind = TONN_MEMORY_MANAGED};
+    tonn_buffer target = new_buffer(f.stream, MIB), managed;
+    CHECK_OK(tonn_alloc_with(f.stream, MIB, &options, &managed));
+    CHECK_OK(tonn_write_async(f.stream, target, 0, buffer_info(f.context, managed).pointer, MIB));
+    CHECK_OK(tonn_free(f.stream, managed));
+    CHECK_OK(tonn_stream_sync(f.stream));
+}
+
 static void scribble(void *memory)
 {
     memset(memory, 7, KIB);

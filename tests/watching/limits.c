@@ -33,6 +33,29 @@ CASE(limits, ranges_that_never_repeat_take_bounded_memory_and_recent_races_are_f
     CHECK_EQ(log->entries[1].kind, TONN_LOG_NOTICE);
 }
 
+CASE(limits, as_many_ranges_are_remembered_however_many_each_call_has)
+{
+    enum {
+        REMEMBERED = 131072,
+        ROWS = 1024,
+        TOUCHES = 3 * REMEMBERED
+    };
+    fixture f = open_target("emu.skip_kernels=on");
+    tonn_stream *other = new_stream(f.device);
+    tonn_buffer buffer = new_buffer(f.stream, TOUCHES);
+    CHECK_OK(tonn_stream_sync(f.stream));
+    tonn_use *uses = case_memory(ROWS * sizeof *uses);
+    for (size_t done = ROWS; done <= TOUCHES; done += ROWS) {
+        for (size_t i = 0; i < ROWS; i++)
+            uses[i] = (tonn_use){buffer, TONN_WRITES, done - ROWS + i, 1};
+        CHECK_OK(tonn_submit(
+            f.stream,
+            &(tonn_work){.struct_size = sizeof(tonn_work), .uses = uses, .use_count = ROWS}));
+        if (done >= REMEMBERED)
+            CHECK_FAILS(touch(other, buffer, done - REMEMBERED + ROWS, TONN_READS), TONN_RACE);
+    }
+}
+
 CASE(limits, work_that_repeats_is_never_forgotten)
 {
     fixture f = open_target("emu.skip_kernels=on");

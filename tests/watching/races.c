@@ -42,6 +42,57 @@ CASE(races, a_long_label_does_not_push_the_remedy_out)
     CHECK_SAYS("call tonn_stream_wait(");
 }
 
+CASE(races, a_report_names_the_call_that_allocated_and_a_single_byte)
+{
+    fixture f = open_target("");
+    tonn_stream *other = new_stream(f.device);
+    tonn_buffer buffer;
+    CHECK_OK(tonn_alloc_with(f.stream, KIB, NULL, &buffer));
+    CHECK_FAILS(fill(other, buffer, 7, 1), TONN_RACE);
+    CHECK_SAYS("race on byte 7 of the buffer");
+    CHECK_SAYS("uses it on stream 1, with no order after tonn_alloc_with at ");
+    tonn_tensor tensor = {.struct_size = sizeof tensor};
+    CHECK_OK(tonn_tensor_alloc(f.stream, TONN_FLOAT32, &(int64_t){4}, 1, NULL, &tensor));
+    CHECK_FAILS(fill(other, tensor.buffer, 0, 2), TONN_RACE);
+    CHECK_SAYS("uses them on stream 1, with no order after tonn_tensor_alloc at ");
+}
+
+CASE(races, any_other_fault_of_a_racing_call_comes_first)
+{
+    fixture f = open_target("");
+    listener *log = listen_to(f.context);
+    tonn_stream *other = new_stream(f.device);
+    tonn_stream *far = default_stream(second_device(&f));
+    tonn_buffer busy = new_buffer(f.stream, KIB), gone = new_buffer(other, KIB), odd;
+    tonn_buffer abroad = new_buffer(far, KIB);
+    CHECK_OK(tonn_buffer_wrap(f.device, case_memory(64), 1, 32, &odd));
+    CHECK_OK(fill(f.stream, odd, 0, 32));
+    CHECK_OK(tonn_free(other, gone));
+    CHECK_FAILS(tonn_copy(other, busy, 0, gone, 0, 8), TONN_STALE_HANDLE);
+    CHECK_FAILS(tonn_copy(other, busy, 0, busy, KIB, 8), TONN_INVALID_ARGUMENT);
+    CHECK_FAILS(tonn_copy(other, busy, 0, busy, 4, 8), TONN_INVALID_ARGUMENT);
+    CHECK_FAILS(tonn_copy(other, busy, 0, abroad, KIB, 8), TONN_INVALID_ARGUMENT);
+    CHECK_FAILS(fill(far, busy, 0, 8), TONN_INVALID_ARGUMENT);
+    CHECK_FAILS(tonn_fill(other, odd, 0, "ab", 2, 8), TONN_INVALID_ARGUMENT);
+    CHECK_EQ(log->count, 0);
+    CHECK_FAILS(tonn_copy(other, busy, 0, abroad, 0, 8), TONN_RACE);
+}
+
+CASE(races, a_wait_that_fails_gives_no_order)
+{
+    fixture f = open_to_close("emu.lose_device=1@1");
+    tonn_device *doomed = second_device(&f);
+    tonn_stream *between = new_stream(doomed), *last = new_stream(f.device);
+    tonn_buffer buffer = new_buffer(f.stream, KIB);
+    tonn_event *allocated;
+    CHECK_OK(tonn_event_record(f.stream, &allocated));
+    CHECK_OK(fill(default_stream(doomed), new_buffer(default_stream(doomed), 1), 0, 1));
+    CHECK_FAILS(tonn_stream_wait_event(between, allocated), TONN_DEVICE_LOST);
+    CHECK_OK(tonn_stream_wait(last, between));
+    CHECK_FAILS(fill(last, buffer, 0, KIB), TONN_RACE);
+    CHECK_FAILS(tonn_close(f.context), TONN_DEVICE_LOST);
+}
+
 CASE(races, with_the_check_off_nothing_is_refused)
 {
     fixture f = open_target("emu.check=off");

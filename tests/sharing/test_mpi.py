@@ -33,14 +33,16 @@ def total_heat():
 
 class Mpi(CommandTest):
     def launch(self, ranks, options="", code=0):
-        options = f"backend=emu; budget.shared_folder={self.folder}; {options}"
+        options = f"backend=emu; emu.hostile=on; budget.shared_folder={self.folder}; {options}"
         program = os.environ["TEST_PROGRAM"]
         return self.execute(
             os.environ["TEST_MPIRUN"], "-n", ranks, program, options, code=code, **LAUNCHER
         )
 
     def test_four_ranks_split_by_capacity_and_reach_the_result_of_one_process(self):
-        output = self.launch(4).stdout
+        done = self.launch(4, "log=stderr")
+        self.assertNotIn("tonnage: ", done.stderr)
+        output = done.stdout
         self.assertEqual(
             sorted(re.findall(r"rank (\d): (\d+) rows on emu:(\d)", output)),
             [("0", "341", "0"), ("1", "170", "1"), ("2", "341", "0"), ("3", "170", "1")],

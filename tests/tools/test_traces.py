@@ -93,6 +93,23 @@ class Traces(CommandTest):
         self.assert_refused(["replay", "absent"], "absent: ", "No such file")
         self.assert_refused(["replay", "."], "directory")
 
-    def test_too_many_streams_are_refused(self):
-        path = self.write("".join(f"a {i} 1 {i}\n" for i in range(1025)))
-        self.assert_refused(["replay", path], ":1025: ", "1024 different streams")
+    def test_any_number_of_streams_replays_each_on_its_own_device(self):
+        lines = [f"stream {i} {i // 2000}\na {i} {1 + i // 2000} {i}\n" for i in range(5000)]
+        path = self.write("".join(lines) + "f 1999 0\nf 2000 3999\n")
+        for device, peak in enumerate((2000, 4000, 3000)):
+            report = self.report("replay", path, "--device", device)
+            self.assertEqual(report["peak_live_bytes"], peak)
+        path = self.write("".join(lines) + "stream 4999 2\n")
+        self.assert_refused(["replay", path], ":10001: ", "declare it once")
+
+    def test_a_device_of_too_many_pages_is_refused(self):
+        path = self.write(f"device 0 {1 << 44} none 4096\na 1 1 0\n")
+        self.assert_refused(["replay", path], ":1: ", "has 4294967296 pages")
+        profile = f"[device 0]\ntotal_bytes = {1 << 44}\npage_bytes = 65536\n"
+        profile = self.write(f"[tonnage-machine]\nversion = 1\n{profile}[end]\n", "big.ini")
+        words = ["replay", self.write("a 1 1 0\n"), "-o", f"emu.profile={profile}"]
+        self.assert_refused(words, "big.ini gives device 0 268435456 pages")
+
+    def test_a_search_keeps_within_that_many_pages(self):
+        path = self.write(f"device 0 {1 << 30} none 4096\nrefused {1 << 42} 0\n")
+        self.assertIs(self.report("replay", path, "--fit", code=1)["fits"], False)

@@ -35,6 +35,12 @@ static const trace_device *device_with_index(const trace *played, size_t index)
     return NULL;
 }
 
+static uint64_t emulated_page_bytes(const trace_device *device)
+{
+    return clamp(device->page_bytes ? device->page_bytes : EMULATED_PAGE_BYTES,
+                 (uint64_t)sysconf(_SC_PAGESIZE), GIB);
+}
+
 /* As recorded; or, where that is not known or not the question, roomy enough that the size is not
  * what a replay measures. `device` is NULL for one that the trace does not use. */
 static uint64_t emulated_bytes(const stage *set, const trace_device *device)
@@ -43,8 +49,9 @@ static uint64_t emulated_bytes(const stage *set, const trace_device *device)
         return LEAST_ROOMY_BYTES;
     uint64_t roomy_gib = device->peak_live_bytes / (GIB / 4) + 1;
     uint64_t roomy = clamp(roomy_gib, LEAST_ROOMY_BYTES / GIB, MOST_EMULATED_BYTES / GIB) * GIB;
-    return clamp(device->total_bytes, set->asked->fit || !device->total_bytes ? roomy : 1,
-                 MOST_EMULATED_BYTES);
+    uint64_t most = clamp(TRACE_MOST_PAGES * emulated_page_bytes(device), 1, MOST_EMULATED_BYTES);
+    uint64_t least = set->asked->fit || !device->total_bytes ? clamp(roomy, 1, most) : 1;
+    return clamp(device->total_bytes, least, most);
 }
 
 static void write_profile_device(FILE *file, const stage *set, const trace_device *device)
@@ -52,9 +59,8 @@ static void write_profile_device(FILE *file, const stage *set, const trace_devic
     fprintf(file, "total_bytes = %" PRIu64 "\n", emulated_bytes(set, device));
     if (!device || !device->total_bytes)
         return;
-    uint64_t page = device->page_bytes ? device->page_bytes : EMULATED_PAGE_BYTES;
     fprintf(file, "pool = %s\npage_bytes = %" PRIu64 "\n", device->page_bytes ? "remap" : "slabs",
-            clamp(page, (uint64_t)sysconf(_SC_PAGESIZE), GIB));
+            emulated_page_bytes(device));
     const char *name = trace_text(&set->trace, device->name);
     if (!name)
         return;

@@ -33,6 +33,7 @@ typedef struct reader {
     id_map devices;
     id_map texts; /* by hash; one that collides takes the next number that is free */
     uint64_t live_bytes[TRACE_MOST_DEVICES];
+    uint16_t latest_streams[TRACE_MOST_DEVICES]; /* plus one; 0 for none */
     bool is_recording;
     uint32_t end_line;
 

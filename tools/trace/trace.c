@@ -52,7 +52,17 @@ static bool read_device_index(reader *in, const char *field, uint16_t *out)
     return reader_number(in, field, "device", &index) && number_device(in, index, out);
 }
 
-/* `device_field` is for a stream that is new. */
+static uint16_t add_stream(reader *in, uint16_t device)
+{
+    uint16_t *latest = &in->latest_streams[device];
+    if (!*latest || in->result.stream_count < TRACE_DISTINCT_STREAMS) {
+        in->result.stream_devices[in->result.stream_count++] = device;
+        *latest = (uint16_t)in->result.stream_count;
+    }
+    return *latest - 1;
+}
+
+/* With a `device_field` it is a declaration. */
 static bool read_stream_on(reader *in, const char *field, const char *device_field, uint16_t *out)
 {
     uint64_t stream = 0;
@@ -62,12 +72,12 @@ static bool read_stream_on(reader *in, const char *field, const char *device_fie
     if (!index)
         return REFUSE_MEMORY(in);
     if (*index == ID_MAP_NEW) {
-        if (in->result.stream_count == TRACE_MOST_STREAMS)
-            return REFUSE(in, "stream %" PRIu64 " passes the limit of %d different streams", stream,
-                          TRACE_MOST_STREAMS);
-        *index = (uint32_t)in->result.stream_count++;
-        if (!read_device_index(in, device_field, &in->result.stream_devices[*index]))
+        uint16_t device = 0;
+        if (!read_device_index(in, device_field ? device_field : "0", &device))
             return false;
+        *index = add_stream(in, device);
+    } else if (device_field) {
+        return REFUSE(in, "stream %.40s is on an earlier line; declare it once, before use", field);
     }
     *out = (uint16_t)*index;
     return true;
@@ -75,7 +85,7 @@ static bool read_stream_on(reader *in, const char *field, const char *device_fie
 
 static bool read_stream(reader *in, const char *field, trace_event *event)
 {
-    return read_stream_on(in, field, "0", &event->target);
+    return read_stream_on(in, field, NULL, &event->target);
 }
 
 static bool read_block_size(reader *in, const char *field, trace_event *event)
@@ -194,17 +204,17 @@ static bool declare_device(reader *in, const trace_extras *extras, trace_event *
         return false;
     if (device->page_bytes & (device->page_bytes - 1))
         return REFUSE(in, "the page size %s is neither 0 nor a power of two", in->fields[4]);
+    if (device->page_bytes && device->total_bytes / device->page_bytes > TRACE_MOST_PAGES)
+        return REFUSE(
+            in, "the device has %" PRIu64 " pages, and the limit is %d; is the page size in bytes?",
+            device->total_bytes / device->page_bytes, TRACE_MOST_PAGES);
     return device->total_bytes > 0 || REFUSE(in, "the device's size is zero");
 }
 
 static bool declare_stream(reader *in, const trace_extras *extras, trace_event *event)
 {
     (void)extras;
-    size_t count_before = in->result.stream_count;
-    return read_stream_on(in, in->fields[1], in->fields[2], &event->target) &&
-           (in->result.stream_count > count_before ||
-            REFUSE(in, "stream %.40s is on an earlier line; declare it once, before use",
-                   in->fields[1]));
+    return read_stream_on(in, in->fields[1], in->fields[2], &event->target);
 }
 
 static bool declare_version(reader *in, const trace_extras *extras, trace_event *event)

@@ -9,8 +9,11 @@ TONN_BEGIN_DECLS
 enum {
     TRACE_VERSION = 1,
     TRACE_MOST_LINES = 50000000,
-    TRACE_MOST_STREAMS = 1024,
     TRACE_MOST_DEVICES = 1024,
+    /* Past so many, a stream stands as its device's latest, if that has one. */
+    TRACE_DISTINCT_STREAMS = 1024,
+    TRACE_MOST_STREAMS = TRACE_DISTINCT_STREAMS + TRACE_MOST_DEVICES,
+    TRACE_MOST_PAGES = 1 << 25, /* of a device, as on emulation */
     TRACE_LONGEST_LINE = 65536,
     TRACE_LONGEST_TEXT = 1023,
     TRACE_ERROR_BYTES = 4608

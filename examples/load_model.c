@@ -146,6 +146,8 @@ int main(int argc, char **argv)
     printf("%zu tensors, %.1f MiB, were read back intact\n", weights.tensor_count,
            (double)weights.bytes / 0x1p20);
 
+    for (size_t i = 0; i < weights.layer_count; i++)
+        require(tonn_free(stream_of(i), buffers[i]));
     require(tonn_plan_destroy(plan));
     require(tonn_close(context));
     free(buffers);

@@ -100,6 +100,10 @@ int main(void)
             wrong += words[place] != word_of(index, place);
     }
     printf("Every tile came back, with %zu wrong words.\n", wrong);
+    for (tile *each = self.tiles; each < self.tiles + TILE_COUNT; each++) {
+        must(tonn_free(self.stream, each->on_device));
+        must(tonn_host_free_async(self.stream, each->on_host));
+    }
     must(tonn_close(context));
     return wrong != 0;
 }

@@ -60,4 +60,4 @@ class Hostile(unittest.TestCase):
             with self.subTest(command):
                 result = run("emu.hostile=on;emu.seed=7;log=stderr", *command)
                 self.assertEqual(result.returncode, 0, result.stderr)
-                self.assertNotRegex(result.stderr, "tonnage: (race|notice)")
+                self.assertNotIn("tonnage: ", result.stderr)

@@ -25,12 +25,16 @@ endforeach()
 
 set(load ${Python3_EXECUTABLE} -B ${PROJECT_SOURCE_DIR}/examples/load_model.py
          $<TARGET_FILE:load_model> --generate)
+function(load_test name)
+  tonnage_test(${name} ENVIRONMENT "TONNAGE_OPTIONS=emu.hostile=on\nlog=stderr" ${ARGN})
+  set_property(TEST ${name} APPEND PROPERTY FAIL_REGULAR_EXPRESSION "tonnage: ")
+endfunction()
 if(TARGET tonnage-opencl AND TONNAGE_POCL_ICD)
-  tonnage_test(placement-load.opencl OPENCL pocl COMMAND ${load} --with opencl)
+  load_test(placement-load.opencl OPENCL pocl COMMAND ${load} --with opencl)
   tonnage_test(placement-opencl OPENCL pocl ENVIRONMENT ${environment} POCL_MEMORY_LIMIT=1
     COMMAND ${Python3_EXECUTABLE} -m unittest -v test_backends.OpenCL)
 else()
-  tonnage_test(placement-load COMMAND ${load})
+  load_test(placement-load COMMAND ${load})
 endif()
 if(TARGET tonnage-cuda AND TARGET tonnage-hip)
   tonnage_test(placement-vendors GPU both ENVIRONMENT ${environment}

@@ -2,12 +2,15 @@
 # tests/oracle has the checker's verdicts on random programs.
 
 tonnage_test_program(watching
-  SOURCES host.c limits.c listener.c log.c races.c recording.c LIBRARIES test-plain-main)
+  SOURCES host.c listener.c log.c races.c recording.c LIBRARIES test-plain-main)
 # For call sites with their lines.
 target_compile_options(watching PRIVATE -g -fno-optimize-sibling-calls)
 tonnage_test(watching PLAIN COMMAND watching)
 tonnage_test(watching.pocl OPENCL pocl ENVIRONMENT TONNAGE_TEST_TARGET=pocl
   COMMAND watching "any_backend/*")
+# Long, and of one thread, so not for ThreadSanitizer.
+tonnage_test_program(watching-limits SOURCES limits.c listener.c LIBRARIES test-plain-main)
+tonnage_test(watching.limits COMMAND watching-limits)
 tonnage_test_program(watching-mixed SOURCES mixed.c LIBRARIES test-plain-main)
 tonnage_test(watching.mixed OPENCL pocl COMMAND watching-mixed)
 

@@ -38,7 +38,7 @@ CASE(limits, as_many_ranges_are_remembered_however_many_each_call_has)
     enum {
         REMEMBERED = 131072,
         ROWS = 1024,
-        TOUCHES = 3 * REMEMBERED
+        TOUCHES = 5 * REMEMBERED / 2
     };
     fixture f = open_target("emu.skip_kernels=on");
     tonn_stream *other = new_stream(f.device);

@@ -84,8 +84,9 @@ static bool look_for_finished(tonn_attempt *job)
     tonn_lane *lane = job->lane;
     if (pool->crowded_for && lane->timeline->slot ? look_in_common(job) : look(job, false))
         return true;
+    bool sweeps = tonn_parked_are_due(pool);
     for (int ask = 0; ask < 2; ask++) {
-        if (pool->parked.count) {
+        if (sweeps && pool->parked.count) {
             tonn_parked_sweep(pool, lane, ask);
             if (look(job, false))
                 return true;

@@ -51,6 +51,14 @@ tonn_heap *tonn_pool_heap_of(const tonn_pool *pool, tonn_ref ref)
     return &pool->lanes[tonn_owner_lane(owner)]->heaps[owner & TONN_OWNER_HEAP_MASK];
 }
 
+/* Whether it is a lane other than `taker`, and has a free block. */
+static bool can_give(const tonn_lane *lane, const tonn_lane *taker)
+{
+    return lane && lane != taker &&
+           (lane->latest || lane->latest_large || lane->heaps[TONN_HEAP_MAIN].summary ||
+            lane->heaps[TONN_HEAP_PARTS].summary || lane->heaps[TONN_HEAP_WHOLE].summary);
+}
+
 /* Moves a free block to `lane`, for which it is safe from `epoch` on. */
 static void move_block(tonn_pool *pool, tonn_lane *lane, tonn_ref ref, uint64_t epoch)
 {
@@ -99,12 +107,34 @@ static void take_share(tonn_pool *pool, tonn_lane *lane, tonn_ref ref, uint64_t 
     tonn_lane_put(pool, lane, ref);
 }
 
+/* Where many streams take turns, the last to have searched has just freed what the next wants, and
+ * that saves a walk. Only an exact fit will do: taking from the first lanes packs others better. */
+static bool take_over_latest(tonn_pool *pool, tonn_lane *lane, uint64_t size)
+{
+    enum {
+        FEW_LANES = 16
+    };
+    tonn_lane *other = pool->last_lane;
+    if (pool->lane_count <= FEW_LANES || !other || other == lane)
+        return false;
+    tonn_ref ref = other->latest;
+    const tonn_block *block = tonn_pool_block(pool, ref);
+    if (block->size != size || !tonn_timeline_passed(other->timeline, block->epoch))
+        return false;
+    other->latest = 0;
+    tonn_pool_block(pool, ref)->epoch = 0;
+    tonn_lane_put(pool, lane, ref);
+    return true;
+}
+
 bool tonn_lane_steal(tonn_pool *pool, tonn_lane *lane, tonn_heap_kind first, tonn_heap_kind last,
                      uint64_t size, bool ask)
 {
+    if (first == TONN_HEAP_MAIN && take_over_latest(pool, lane, size))
+        return true;
     for (size_t slot = 0; slot < pool->lane_count; slot++) {
         tonn_lane *other = pool->lanes[slot];
-        tonn_ref ref = other && other != lane ? find_in(pool, other, first, last, size) : 0;
+        tonn_ref ref = can_give(other, lane) ? find_in(pool, other, first, last, size) : 0;
         if (!ref)
             continue;
         uint64_t epoch = tonn_pool_block(pool, ref)->epoch;
@@ -157,7 +187,7 @@ static uint64_t newest_epoch(tonn_pool *pool, tonn_lane *lane)
 
 static size_t gather_from(tonn_pool *pool, tonn_lane *lane, tonn_lane *other)
 {
-    if (!other || other == lane)
+    if (!can_give(other, lane))
         return 0;
     if (!tonn_timeline_is_idle(other->timeline))
         tonn_timeline_probe(pool->port, other->timeline, newest_epoch(pool, other));
@@ -196,7 +226,7 @@ tonn_lane *tonn_lane_holding(tonn_pool *pool, const tonn_lane *lane, tonn_heap_k
 {
     for (size_t slot = 0; slot < pool->lane_count; slot++) {
         tonn_lane *other = pool->lanes[slot];
-        if (other && other != lane && find_in(pool, other, first, last, size))
+        if (can_give(other, lane) && find_in(pool, other, first, last, size))
             return other;
     }
     return NULL;
@@ -225,7 +255,7 @@ static tonn_status wait_for_all(tonn_pool *pool, tonn_lane *lane)
 {
     for (size_t slot = 1; slot < pool->lane_count; slot++) {
         tonn_lane *other = pool->lanes[slot];
-        if (!other)
+        if (!other || tonn_timeline_is_idle(other->timeline))
             continue;
         uint64_t epoch = newest_epoch(pool, other);
         if (pool->parked.count)
@@ -245,7 +275,7 @@ tonn_status tonn_lane_adopt_all(tonn_pool *pool, tonn_lane *lane)
         return wait_for_all(pool, lane);
     for (size_t slot = 0; slot < pool->lane_count; slot++) {
         tonn_lane *other = pool->lanes[slot];
-        if (!other || other == lane)
+        if (!can_give(other, lane))
             continue;
         uint64_t newest = newest_epoch(pool, other);
         tonn_status status =

@@ -69,6 +69,8 @@ void tonn_uses_release(tonn_pool *pool, tonn_lane *lane, tonn_ref ref);
 void tonn_parked_set_aside(tonn_pool *pool, tonn_lane *lane, tonn_ref ref);
 /* Releases the parked blocks that are ready; with `ask`, the driver is asked what is. */
 void tonn_parked_sweep(tonn_pool *pool, tonn_lane *lane, bool ask);
+/* For a sweep that can be put off: whether to make it now. Always, while few blocks stay parked. */
+bool tonn_parked_are_due(tonn_pool *pool);
 tonn_status tonn_parked_adopt(tonn_pool *pool, tonn_lane *lane);
 
 /* pages.c, and page_plan.c for the choice of a site. Those that take or give memory release the

@@ -4,6 +4,8 @@
 bool tonn_pool_init(tonn_pool *pool, tonn_port *port, const tonn_pool_settings *settings)
 {
     *pool = (tonn_pool){.port = port, .settings = *settings, .no_work = {.epoch = 1}};
+    pool->regions =
+        (tonn_regions){.atlas = settings->atlas, .device_index = settings->device_index};
     tonn_slabs_configure(pool);
     return tonn_blocks_init(&pool->blocks, settings->tag);
 }
@@ -237,7 +239,7 @@ void tonn_pool_reset_peaks(tonn_pool *pool)
 
 void tonn_pool_tidy(tonn_pool *pool)
 {
-    if (pool->parked.count)
+    if (tonn_parked_are_due(pool))
         tonn_parked_sweep(pool, pool->lanes[0], false);
     tonn_slabs_return_finished(pool);
 }

@@ -43,6 +43,8 @@ typedef struct tonn_pool_settings {
     uint64_t largest_allocation_bytes;
     uint64_t alignment_bytes;
     uint64_t page_bytes; /* 0 for slabs */
+    tonn_atlas *atlas;   /* where its regions are entered; may be NULL */
+    size_t device_index;
 } tonn_pool_settings;
 
 #define TONN_POOL_MOST_BYTES ((uint64_t)1 << 45)
@@ -83,7 +85,7 @@ typedef struct tonn_pool {
     /* A lane alone has few blocks to choose from, and fits them badly. So once streams compete for
      * memory that is short, the next so many allocations leave the fast path and share lane 0. */
     unsigned crowded_for;
-    const tonn_lane *last_lane; /* to have searched */
+    tonn_lane *last_lane; /* to have searched */
 
     struct {
         tonn_ref head;
@@ -91,6 +93,7 @@ typedef struct tonn_pool {
         uint64_t bytes;
         size_t next_sweep_at;
         uint64_t swept_progress; /* the port's awaited_progress at the last sweep */
+        size_t sweep_debt; /* blocks that sweep looked at in vain, less those since paid for */
         tonn_ref finished_slabs; /* private slabs, ready to go back to the driver */
     } parked;
 
@@ -102,11 +105,12 @@ typedef struct tonn_pool {
     } pages;
 
     struct {
-        uint64_t shared_bytes;     /* the size of a slab for small requests */
-        uint64_t idle_bytes;       /* in large slabs with no live block */
-        uint64_t lone_waste_bytes; /* unusable tails of slabs that hold one block */
-        bool frugal;               /* there is a budget, or memory has run short */
-        bool has_upfront;          /* some shared slab may be large */
+        uint64_t shared_bytes;       /* the size of a slab for small requests */
+        uint64_t least_shared_bytes; /* of any such slab so far; 0 before the first */
+        uint64_t idle_bytes;         /* in large slabs with no live block */
+        uint64_t lone_waste_bytes;   /* unusable tails of slabs that hold one block */
+        bool frugal;                 /* there is a budget, or memory has run short */
+        bool has_upfront;            /* some shared slab may be large */
     } slabs;
 } tonn_pool;
 

@@ -4,15 +4,6 @@
 #include "base/text.h"
 #include "pool/parts.h"
 
-static uint64_t largest_in(const tonn_pool *pool, const tonn_heap *heap)
-{
-    uint64_t largest = 0;
-    for (tonn_ref ref = heap->summary ? tonn_heap_first(heap, 0) : 0; ref;
-         ref = tonn_heap_next(heap, &pool->blocks, ref))
-        largest = tonn_max(largest, tonn_pool_block(pool, ref)->size);
-    return largest;
-}
-
 static uint64_t largest_free_block(tonn_pool *pool)
 {
     uint64_t largest = 0;
@@ -22,7 +13,7 @@ static uint64_t largest_free_block(tonn_pool *pool)
             continue;
         tonn_lane_flush(pool, lane);
         for (unsigned kind = 0; kind < TONN_HEAP_KINDS; kind++)
-            largest = tonn_max(largest, largest_in(pool, &lane->heaps[kind]));
+            largest = tonn_max(largest, tonn_heap_largest(&lane->heaps[kind], &pool->blocks));
     }
     return largest;
 }

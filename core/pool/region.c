@@ -27,6 +27,11 @@ static tonn_address_node **tree_of(tonn_regions *regions, const tonn_region *reg
     return &regions->trees[region->kind == TONN_REGION_WRAPPED];
 }
 
+static bool is_in_atlas(const tonn_regions *regions, const tonn_region *region)
+{
+    return regions->atlas && region->base && region->kind != TONN_REGION_WRAPPED;
+}
+
 tonn_region *tonn_region_add(tonn_regions *regions, tonn_blocks *blocks, const tonn_region *model)
 {
     if (!make_vacancy(regions) || !tonn_blocks_ensure(blocks, 2))
@@ -44,6 +49,10 @@ tonn_region *tonn_region_add(tonn_regions *regions, tonn_blocks *blocks, const t
         tonn_address_node **tree = tree_of(regions, region);
         *tree = tonn_address_insert(*tree, &region->addresses);
     }
+    if (is_in_atlas(regions, region)) {
+        region->in_atlas = (tonn_atlas_entry){region->addresses, regions->device_index};
+        tonn_atlas_add(regions->atlas, &region->in_atlas);
+    }
     return region;
 }
 
@@ -53,6 +62,8 @@ void tonn_region_remove(tonn_regions *regions, tonn_blocks *blocks, tonn_region 
         tonn_address_node **tree = tree_of(regions, region);
         *tree = tonn_address_remove(*tree, &region->addresses);
     }
+    if (is_in_atlas(regions, region))
+        tonn_atlas_remove(regions->atlas, &region->in_atlas);
     tonn_blocks_end_ring(blocks, region->anchor);
     tonn_locator_destroy(&region->locator);
     regions->items[region->index] = NULL;

@@ -5,7 +5,7 @@
 
 #include <tonnage/buffer.h>
 
-#include "ranges/address_tree.h"
+#include "pool/atlas.h"
 #include "ranges/locator.h"
 
 typedef enum tonn_region_kind {
@@ -33,6 +33,7 @@ typedef struct tonn_region {
     uint64_t least_request; /* a smaller block would pin too much of it */
     uint64_t birth;         /* allocation counts */
     uint64_t last_use;
+    tonn_atlas_entry in_atlas; /* unless it is wrapped, or has no pointers */
 } tonn_region;
 
 typedef struct tonn_regions {
@@ -43,6 +44,8 @@ typedef struct tonn_regions {
     size_t vacant_count;
     size_t vacant_capacity;
     tonn_address_node *trees[2]; /* the pool's own; wrapped */
+    tonn_atlas *atlas;           /* of its context; may be NULL */
+    size_t device_index;
 } tonn_regions;
 
 /* Adds a copy of `model`, as a ring of one unowned block. NULL if memory ran out. */

@@ -56,6 +56,9 @@ tonn_status tonn_slab_create(tonn_pool *pool, tonn_lane *lane, const tonn_region
     }
     if (region->kind == TONN_REGION_LARGE)
         pool->slabs.idle_bytes += region->bytes;
+    uint64_t *least = &pool->slabs.least_shared_bytes;
+    if (region->kind == TONN_REGION_SHARED && (!*least || region->bytes < *least))
+        *least = region->bytes;
     *out = tonn_region_first(region, &pool->blocks);
     tonn_lane_put(pool, lane, *out);
     return TONN_OK;
@@ -82,24 +85,36 @@ void tonn_slabs_return_finished(tonn_pool *pool)
     return_slabs(pool, list);
 }
 
-/* The block of region number `index`, if that is a slab that lies empty in `lane`; else 0. */
-static tonn_ref empty_slab(const tonn_pool *pool, const tonn_lane *lane, size_t index)
+/* Of the main heap's blocks from `ref` on, the first that is a whole slab; else 0. */
+static tonn_ref empty_shared_slab(const tonn_pool *pool, const tonn_heap *heap, tonn_ref ref)
 {
-    const tonn_region *region = pool->regions.items[index];
-    if (!region || region->kind == TONN_REGION_RANGE)
-        return 0;
-    tonn_ref ref = tonn_region_first(region, &pool->blocks);
-    const tonn_block *block = tonn_pool_block(pool, ref);
-    bool is_ours =
-        (block->owner & TONN_OWNER_FREE) && tonn_owner_lane(block->owner) == lane->timeline->slot;
-    return is_ours && block->size == region->bytes ? ref : 0;
+    for (; ref; ref = tonn_heap_next(heap, &pool->blocks, ref)) {
+        const tonn_region *region = tonn_pool_region(pool, ref);
+        if (region->kind == TONN_REGION_SHARED && tonn_pool_block(pool, ref)->size == region->bytes)
+            break;
+    }
+    return ref;
+}
+
+/* Walks the slabs that lie empty in a lane, starting from 0 and ending with it. It looks at free
+ * blocks of their sizes, and so at no slab that is in use. */
+static tonn_ref next_empty_slab(const tonn_pool *pool, const tonn_lane *lane, tonn_ref ref)
+{
+    const tonn_heap *whole = &lane->heaps[TONN_HEAP_WHOLE];
+    const tonn_heap *shared = &lane->heaps[TONN_HEAP_MAIN];
+    if (ref && tonn_pool_heap_of(pool, ref) == shared)
+        return empty_shared_slab(pool, shared, tonn_heap_next(shared, &pool->blocks, ref));
+    ref = ref ? tonn_heap_next(whole, &pool->blocks, ref) : tonn_heap_first(whole, 0);
+    if (ref || !pool->slabs.least_shared_bytes)
+        return ref;
+    return empty_shared_slab(pool, shared, tonn_heap_first(shared, pool->slabs.least_shared_bytes));
 }
 
 uint64_t tonn_slabs_idle_bytes(const tonn_pool *pool, const tonn_lane *lane)
 {
     uint64_t idle = 0;
-    for (size_t i = 0; i < pool->regions.count; i++)
-        idle += tonn_pool_block(pool, empty_slab(pool, lane, i))->size;
+    for (tonn_ref ref = 0; (ref = next_empty_slab(pool, lane, ref));)
+        idle += tonn_pool_block(pool, ref)->size;
     return idle;
 }
 
@@ -137,15 +152,16 @@ static bool is_large_and_finished(const tonn_pool *pool, const tonn_lane *lane, 
 
 static tonn_status shed(tonn_pool *pool, tonn_lane *lane, uint64_t bytes, bool gently)
 {
-    candidate *candidates = malloc((pool->regions.count + 1) * sizeof *candidates);
+    size_t count = 0;
+    for (tonn_ref ref = 0; (ref = next_empty_slab(pool, lane, ref));)
+        count++;
+    candidate *candidates = malloc((count + 1) * sizeof *candidates);
     if (!candidates)
         return tonn_pool_out_of_bookkeeping();
-    size_t count = 0;
-    for (size_t i = 0; i < pool->regions.count; i++) {
-        tonn_ref ref = empty_slab(pool, lane, i);
-        if (ref && (!gently || is_large_and_finished(pool, lane, ref)))
+    count = 0;
+    for (tonn_ref ref = 0; (ref = next_empty_slab(pool, lane, ref));)
+        if (!gently || is_large_and_finished(pool, lane, ref))
             candidates[count++] = rate(pool, lane, ref, bytes);
-    }
     qsort(candidates, count, sizeof *candidates, better_first);
 
     tonn_ref list = 0;

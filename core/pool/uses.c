@@ -19,7 +19,8 @@ struct tonn_note {
 };
 
 enum {
-    LEAST_SWEEP = 256
+    LEAST_SWEEP = 256,
+    SWEPT_IN_VAIN_PER_CALL = 256
 };
 
 static struct tonn_note *note_of(const tonn_block *block)
@@ -242,6 +243,7 @@ static tonn_ref take_all_parked(tonn_pool *pool)
     pool->parked.head = 0;
     pool->parked.count = 0;
     pool->parked.bytes = 0;
+    pool->parked.sweep_debt = 0;
     return head;
 }
 
@@ -259,9 +261,16 @@ void tonn_parked_sweep(tonn_pool *pool, tonn_lane *lane, bool ask)
             next = tonn_pool_block(pool, ref)->next_free;
             settle(pool, lane, ref, true);
         }
+        pool->parked.sweep_debt = pool->parked.count;
     }
     if (ask || !pool->parked.count)
         pool->parked.next_sweep_at = 2 * pool->parked.count + LEAST_SWEEP;
+}
+
+bool tonn_parked_are_due(tonn_pool *pool)
+{
+    pool->parked.sweep_debt -= tonn_min(pool->parked.sweep_debt, SWEPT_IN_VAIN_PER_CALL);
+    return pool->parked.count && !pool->parked.sweep_debt;
 }
 
 tonn_status tonn_parked_adopt(tonn_pool *pool, tonn_lane *lane)

@@ -53,3 +53,36 @@ tonn_ref tonn_heap_search(const tonn_heap *heap, const tonn_blocks *blocks, uint
         ref = tonn_heap_next(heap, blocks, ref);
     return ref;
 }
+
+/* The last bin is left out, since its block may be of any size. */
+static tonn_ref top_bin_head(const tonn_heap *heap)
+{
+    for (uint32_t words = heap->summary; words;) {
+        uint64_t word = tonn_highest_bit(words);
+        uint64_t bins = heap->words[word];
+        if (word == TONN_HEAP_LAST_BIN / 64)
+            bins &= ~((uint64_t)1 << (TONN_HEAP_LAST_BIN % 64));
+        if (bins)
+            return heap->heads[word * 64 + tonn_highest_bit(bins)];
+        words &= ~(1U << word);
+    }
+    return 0;
+}
+
+uint64_t tonn_heap_largest(const tonn_heap *heap, const tonn_blocks *blocks)
+{
+    enum {
+        MOST_LOOKS = 64
+    };
+    if (!heap->summary)
+        return 0;
+    uint64_t largest = tonn_block_at(blocks, heap->heads[TONN_HEAP_LAST_BIN])->size;
+    tonn_ref ref = top_bin_head(heap);
+    for (unsigned looks = 0; ref && looks < MOST_LOOKS; looks++) {
+        const tonn_block *block = tonn_block_at(blocks, ref);
+        if (block->size > largest)
+            largest = block->size;
+        ref = block->next_free;
+    }
+    return largest;
+}

@@ -159,4 +159,7 @@ tonn_ref tonn_heap_next(const tonn_heap *heap, const tonn_blocks *blocks, tonn_r
 /* As tonn_heap_find, but it never misses a block that fits, at the price of walking a bin. */
 tonn_ref tonn_heap_search(const tonn_heap *heap, const tonn_blocks *blocks, uint64_t size);
 
+/* The size of its largest block, or 0. Where very many are within 3% of that, it may be theirs. */
+uint64_t tonn_heap_largest(const tonn_heap *heap, const tonn_blocks *blocks);
+
 #endif

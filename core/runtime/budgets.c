@@ -54,8 +54,11 @@ static tonn_status add(tonn_device *device, tonn_span name, tonn_budget *parent,
     budget->parent = parent;
     budget->limit_bytes = TONN_NO_LIMIT;
     memcpy(budget->name, name.at, name.length);
-    if (parent)
+    if (parent) {
         parent->holds++;
+        budget->next_sibling = parent->first_child;
+        parent->first_child = budget;
+    }
     *out = items[all->count++] = budget;
     return TONN_OK;
 }
@@ -68,6 +71,10 @@ static void take_out(tonn_device *device, size_t index)
     if (budget->parent) {
         budget->parent->holds--;
         budget->parent->allocation_count += budget->allocation_count;
+        tonn_budget **link = &budget->parent->first_child;
+        while (*link != budget)
+            link = &(*link)->next_sibling;
+        *link = budget->next_sibling;
     }
     for (size_t i = 0; i < device->stream_count; i++)
         if (device->streams[i]->budget == budget)
@@ -208,6 +215,15 @@ tonn_status tonn_stream_set_budget(tonn_stream *stream, const char *name)
     return status;
 }
 
+/* NOLINTNEXTLINE(misc-no-recursion): budgets nest at most 16 deep */
+static uint64_t allocations_within(const tonn_budget *budget)
+{
+    uint64_t count = budget->allocation_count;
+    for (const tonn_budget *child = budget->first_child; child; child = child->next_sibling)
+        count += allocations_within(child);
+    return count;
+}
+
 static void describe(const tonn_pool *pool, const tonn_budget *budget, tonn_budget_info *out)
 {
     tonn_budget_info info = {.limit_bytes = budget->limit_bytes,
@@ -217,12 +233,9 @@ static void describe(const tonn_pool *pool, const tonn_budget *budget, tonn_budg
                              .reservation_bytes = budget->reservation_bytes,
                              .remaining_bytes =
                                  tonn_budget_remaining(budget, tonn_pool_remaining(pool)),
+                             .allocation_count = allocations_within(budget),
                              .refusal_count = budget->refusal_count};
     memcpy(info.name, budget->name, strlen(budget->name));
-    for (size_t i = 0; i < pool->budgets.count; i++)
-        for (const tonn_budget *around = pool->budgets.items[i]; around; around = around->parent)
-            info.allocation_count +=
-                around == budget ? pool->budgets.items[i]->allocation_count : 0;
     tonn_struct_store(out, &info, sizeof info);
 }
 

@@ -86,6 +86,10 @@ tonn_status tonn_buffer_find(tonn_context *context, const void *pointer, tonn_bu
     tonn_status status = tonn_context_admit(context, __func__);
     if (status != TONN_OK)
         return status;
+    size_t owner = tonn_atlas_find(&context->atlas, pointer);
+    if (owner != SIZE_MAX && find_on(&context->devices[owner], pointer, false, out, offset))
+        return TONN_OK;
+    /* It is wrapped or stale, or two drivers' addresses overlap. */
     for (int wrapped = 0; wrapped < 2; wrapped++)
         for (size_t i = 0; i < context->device_count; i++)
             if (find_on(&context->devices[i], pointer, wrapped, out, offset))

@@ -59,7 +59,9 @@ static tonn_status set_up(tonn_context *context, size_t index, uint64_t budget,
         .limit_bytes = tonn_min(tonn_min(budget, info->total_bytes), TONN_POOL_MOST_BYTES),
         .largest_allocation_bytes = info->largest_allocation_bytes,
         .alignment_bytes = info->alignment_bytes,
-        .page_bytes = remaps(device, budget) ? info->page_bytes : 0};
+        .page_bytes = remaps(device, budget) ? info->page_bytes : 0,
+        .atlas = &context->atlas,
+        .device_index = index};
     tonn_pool_settings host = {.name = device->name,
                                .is_host = true,
                                .has_pointers = true,

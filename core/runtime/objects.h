@@ -167,6 +167,7 @@ struct tonn_context {
     uint32_t first_tag; /* device i has first_tag + i; 0 until they are claimed */
     bool is_inherited;  /* this process is a fork of the one that opened it */
     tonn_context *next_of_process;
+    tonn_atlas atlas; /* of its devices' own memory */
     tonn_relay relay;
     struct tonn_neighbours *neighbours; /* NULL without a shared budget */
     _Atomic uint64_t turn;              /* the last given, in round-robin placement */

@@ -130,7 +130,8 @@ static tonn_status connect(tonn_device *from, tonn_device *to, peer *entry)
     return status;
 }
 
-bool tonn_peer_acquire(tonn_device *from, tonn_device *to)
+/* Asks the driver and enables the link as needed. A failure is not the copy's: that is staged. */
+static bool acquire_unsettled(tonn_device *from, tonn_device *to)
 {
     tonn_sentence earlier = tonn_error_save();
     peer *entry = NULL;
@@ -142,6 +143,17 @@ bool tonn_peer_acquire(tonn_device *from, tonn_device *to)
     }
     tonn_error_restore(&earlier);
     return is_usable;
+}
+
+bool tonn_peer_acquire(tonn_device *from, tonn_device *to)
+{
+    tonn_peer_hold(from);
+    const peer *entry = from->peers ? &from->peers[to->index] : NULL;
+    if (entry && entry->is_enabled && !entry->is_unwanted)
+        return true;
+    bool is_out_of_use = entry && (entry->is_unwanted || entry->reason);
+    tonn_peer_release(from);
+    return !is_out_of_use && acquire_unsettled(from, to);
 }
 
 tonn_status tonn_peer_enable(tonn_device *from, tonn_device *to)

@@ -17,6 +17,7 @@ static const char usage[] =
     "  copies                        tonn_copy between emulation and OpenCL\n"
     "  plans                         best ms to plan 100,000 layers on 64 devices\n"
     "  checker                       best ns for an operation under the race checker\n"
+    "  scale THINGS COUNT OPTIONS    ns for operations beside many buffers, streams or devices\n"
     "WORKLOAD is pair, churn, many or the path of a trace.\n";
 
 static const allocator *const built_in[] = {
@@ -83,6 +84,8 @@ static bool run_command(char **words, size_t count, size_t repeats)
         measure_plans(repeats);
     } else if (count == 1 && strcmp(words[0], "checker") == 0) {
         measure_checker(repeats);
+    } else if (count == 4 && strcmp(words[0], "scale") == 0) {
+        measure_scale(words[1], strtoul(words[2], NULL, 10), words[3]);
     } else {
         return false;
     }

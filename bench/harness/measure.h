@@ -31,4 +31,8 @@ void measure_plans(size_t repeats);
 /* For each kind of work, the best nanoseconds an operation in runs of 10,000 to 1,000,000. */
 void measure_checker(size_t repeats);
 
+/* Nanoseconds for each kind of operation, and host bytes, beside `count` buffers, streams or
+ * devices. `options` are as for tonn_open. */
+void measure_scale(const char *things, size_t count, const char *options);
+
 #endif

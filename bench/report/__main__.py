@@ -11,6 +11,7 @@ import machine
 import memory
 import plans
 import plugin
+import scale
 import speed
 import watching
 from programs import MeasurementError, Setup
@@ -28,6 +29,7 @@ SECTIONS = {
     "copies": copies.across_backends,
     "threads": concurrency.threads_and_streams,
     "plans": plans.many_layers,
+    "scale": scale.ten_times,
 }
 
 

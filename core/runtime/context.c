@@ -5,8 +5,8 @@
 
 #include "base/structs.h"
 #include "runtime/device.h"
+#include "runtime/neighbours.h"
 #include "runtime/share.h"
-#include "runtime/sharing.h"
 #include "runtime/watching.h"
 
 static struct {
@@ -18,7 +18,7 @@ static struct {
 void tonn_context_release(tonn_context *context)
 {
     /* The close is not counted, so the last call is the one that finds none. */
-    if (atomic_fetch_sub(&context->sharing.export_count, 1) != 0)
+    if (atomic_fetch_sub(&context->exports.export_count, 1) != 0)
         return;
     tonn_devices_destroy(context);
     if (atomic_load(&context->has_active))

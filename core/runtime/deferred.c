@@ -86,11 +86,8 @@ static void let_go(tonn_device *device, deferred *item)
     free(item);
     tonn_sentence earlier = tonn_error_save();
     tonn_block_at(&pool->blocks, ref)->owner &= ~(uint32_t)TONN_OWNER_DEFERRED;
-    /* With no host memory for that, the block stays where it is until the close. */
-    if (tonn_share_free(device, pool->lanes[0], ref) != TONN_OK) {
-        tonn_block_at(&pool->blocks, ref)->owner |= TONN_OWNER_DEFERRED;
-        tonn_error_restore(&earlier);
-    }
+    tonn_share_keep_unless_freed(device, ref, tonn_share_free(device, pool->lanes[0], ref),
+                                 &earlier);
 }
 
 void tonn_deferred_after_loan(tonn_device *device, deferred *frees)

@@ -9,12 +9,12 @@
 #include "runtime/deferred.h"
 #include "runtime/event.h"
 #include "runtime/headroom.h"
+#include "runtime/neighbours.h"
 #include "runtime/peers.h"
 #include "runtime/pressure.h"
 #include "runtime/recording.h"
 #include "runtime/registry.h"
 #include "runtime/relay.h"
-#include "runtime/sharing.h"
 #include "runtime/stream.h"
 
 enum {

@@ -130,17 +130,17 @@ typedef struct tonn_relay {
 } tonn_relay;
 
 /* Keeps the end of an export, which may come on any thread, apart from the context's close. */
-typedef struct tonn_sharing {
+typedef struct tonn_exports {
     atomic_size_t export_count; /* the lock guards the rest */
     tonn_lock lock;
     tonn_signal changed;
     size_t ending_count;
     enum {
-        TONN_SHARING_OPEN,
-        TONN_SHARING_PAUSED,
-        TONN_SHARING_CLOSED
+        TONN_EXPORTS_OPEN,
+        TONN_EXPORTS_PAUSED,
+        TONN_EXPORTS_CLOSED
     } phase;
-} tonn_sharing;
+} tonn_exports;
 
 /* Counts allocations for fault.allocation. */
 typedef struct tonn_fault {
@@ -171,7 +171,7 @@ struct tonn_context {
     tonn_relay relay;
     struct tonn_neighbours *neighbours; /* NULL without a shared budget */
     _Atomic uint64_t turn;              /* the last given, in round-robin placement */
-    tonn_sharing sharing;
+    tonn_exports exports;
     tonn_lock budget_lock; /* makes a reservation on several devices one step */
     tonn_lock active_lock;
     atomic_bool has_active;

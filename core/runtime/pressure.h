@@ -2,8 +2,8 @@
 #ifndef TONN_RUNTIME_PRESSURE_H
 #define TONN_RUNTIME_PRESSURE_H
 
+#include "runtime/neighbours.h"
 #include "runtime/objects.h"
-#include "runtime/sharing.h"
 
 /* As tonn_pool_alloc, on a stream that is open. */
 tonn_status tonn_pressure_alloc(tonn_stream *stream, const tonn_pool_request *request,

@@ -2,7 +2,7 @@
 
 #include "base/numbers.h"
 #include "runtime/device.h"
-#include "runtime/sharing.h"
+#include "runtime/neighbours.h"
 
 /* The most that the pool could hold, as far as the driver goes. */
 static uint64_t driver_limit(tonn_device *device, uint64_t reserved_bytes)

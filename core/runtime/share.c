@@ -56,6 +56,15 @@ static void set_freed(tonn_share *share, bool is_freed)
     share->is_freed = is_freed;
 }
 
+void tonn_share_keep_unless_freed(tonn_device *device, tonn_ref ref, tonn_status status,
+                                  const tonn_sentence *earlier)
+{
+    if (status == TONN_OK)
+        return;
+    tonn_block_at(&device->pool.blocks, ref)->owner |= TONN_OWNER_DEFERRED;
+    tonn_error_restore(earlier);
+}
+
 /* For a share with neither handle nor export. Needs the lock, and releases it meanwhile. A failure
  * changes nothing. */
 static tonn_status finish(tonn_share *share)
@@ -69,11 +78,7 @@ static tonn_status finish(tonn_share *share)
     set_freed(share, false);
     detach(share);
     tonn_sentence earlier = tonn_error_save();
-    /* With no host memory for that, the block stays where it is until the close. */
-    if (tonn_pool_free(pool, pool->lanes[0], ref) != TONN_OK) {
-        tonn_block_at(&pool->blocks, ref)->owner |= TONN_OWNER_DEFERRED;
-        tonn_error_restore(&earlier);
-    }
+    tonn_share_keep_unless_freed(device, ref, tonn_pool_free(pool, pool->lanes[0], ref), &earlier);
     tonn_pressure_relieve(device);
     tonn_device_unlock(device);
     dispose(share);
@@ -132,7 +137,7 @@ static tonn_status export_locked(tonn_stream *stream, tonn_ref ref, bool on_stre
         return TONN_FAIL_HOST_MEMORY("the record of an export");
     }
     share->export_count++;
-    atomic_fetch_add(&device->context->sharing.export_count, 1);
+    atomic_fetch_add(&device->context->exports.export_count, 1);
     *out = (tonn_export){share, on_stream ? stream : NULL, share->producer.is_read_only};
     return TONN_OK;
 }
@@ -183,36 +188,36 @@ static void end_after_close(tonn_share *share)
 void tonn_share_end_export(const tonn_export *export)
 {
     tonn_context *context = export->share->device->context;
-    tonn_sharing *sharing = &context->sharing;
+    tonn_exports *exports = &context->exports;
     if (context->is_inherited)
         return;
-    tonn_lock_acquire(&sharing->lock);
-    while (sharing->phase == TONN_SHARING_PAUSED)
-        tonn_signal_wait(&sharing->changed, &sharing->lock, 0);
-    bool is_open = sharing->phase == TONN_SHARING_OPEN;
-    sharing->ending_count++;
-    tonn_lock_release(&sharing->lock);
+    tonn_lock_acquire(&exports->lock);
+    while (exports->phase == TONN_EXPORTS_PAUSED)
+        tonn_signal_wait(&exports->changed, &exports->lock, 0);
+    bool is_open = exports->phase == TONN_EXPORTS_OPEN;
+    exports->ending_count++;
+    tonn_lock_release(&exports->lock);
 
     if (is_open)
         end_while_open(export);
     else
         end_after_close(export->share);
 
-    tonn_lock_acquire(&sharing->lock);
-    sharing->ending_count--;
-    tonn_signal_raise(&sharing->changed);
-    tonn_lock_release(&sharing->lock);
+    tonn_lock_acquire(&exports->lock);
+    exports->ending_count--;
+    tonn_signal_raise(&exports->changed);
+    tonn_lock_release(&exports->lock);
     tonn_context_release(context);
 }
 
 void tonn_shares_pause(tonn_context *context)
 {
-    tonn_sharing *sharing = &context->sharing;
-    tonn_lock_acquire(&sharing->lock);
-    while (sharing->ending_count)
-        tonn_signal_wait(&sharing->changed, &sharing->lock, 0);
-    sharing->phase = TONN_SHARING_PAUSED;
-    tonn_lock_release(&sharing->lock);
+    tonn_exports *exports = &context->exports;
+    tonn_lock_acquire(&exports->lock);
+    while (exports->ending_count)
+        tonn_signal_wait(&exports->changed, &exports->lock, 0);
+    exports->phase = TONN_EXPORTS_PAUSED;
+    tonn_lock_release(&exports->lock);
 }
 
 void tonn_shares_close(tonn_context *context)
@@ -227,11 +232,11 @@ void tonn_shares_close(tonn_context *context)
             }
         }
 
-    tonn_sharing *sharing = &context->sharing;
-    tonn_lock_acquire(&sharing->lock);
-    sharing->phase = TONN_SHARING_CLOSED;
-    tonn_signal_raise(&sharing->changed);
-    tonn_lock_release(&sharing->lock);
+    tonn_exports *exports = &context->exports;
+    tonn_lock_acquire(&exports->lock);
+    exports->phase = TONN_EXPORTS_CLOSED;
+    tonn_signal_raise(&exports->changed);
+    tonn_lock_release(&exports->lock);
 
     for (tonn_share *next; unexported; unexported = next) {
         next = unexported->next;

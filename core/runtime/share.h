@@ -29,6 +29,11 @@ void tonn_share_end_export(const tonn_export *export);
 /* As tonn_pool_free, for a block that may be shared. */
 tonn_status tonn_share_free(tonn_device *device, tonn_lane *lane, tonn_ref ref);
 
+/* After the free of a block whose handle had already ended. If that failed there is nobody to tell,
+ * so the last error becomes `earlier` again, and the block stays where it is until the close. */
+void tonn_share_keep_unless_freed(tonn_device *device, tonn_ref ref, tonn_status status,
+                                  const tonn_sentence *earlier);
+
 /* At close, before and after the devices stop. The second gives the imports back. */
 void tonn_shares_pause(tonn_context *context);
 void tonn_shares_close(tonn_context *context);

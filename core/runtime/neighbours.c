@@ -1,4 +1,4 @@
-#include "runtime/sharing.h"
+#include "runtime/neighbours.h"
 
 #include <stdio.h>
 

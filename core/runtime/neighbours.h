@@ -1,7 +1,7 @@
 /* A context's part in a shared budget: joining it, asking its neighbours to trim, and trimming when
  * they ask. */
-#ifndef TONN_RUNTIME_SHARING_H
-#define TONN_RUNTIME_SHARING_H
+#ifndef TONN_RUNTIME_NEIGHBOURS_H
+#define TONN_RUNTIME_NEIGHBOURS_H
 
 #include "runtime/objects.h"
 

@@ -54,11 +54,9 @@ void measure_plans(size_t repeats)
     tonn_context *context;
     must(tonn_open("environment=off; backend=emu; emu.devices=64x80GiB", &context));
     for (size_t goal = 0; goal < sizeof goals / sizeof *goals; goal++) {
-        double best = time_plan(context, goals[goal].flags);
-        for (size_t i = 1; i < repeats; i++) {
-            double took = time_plan(context, goals[goal].flags);
-            best = took < best ? took : best;
-        }
+        double best = 0;
+        for (size_t i = 0; i < repeats; i++)
+            keep_least(&best, time_plan(context, goals[goal].flags));
         printf("%s\t%f\n", goals[goal].name, best);
     }
     must(tonn_close(context));

@@ -79,13 +79,9 @@ void measure_streams(size_t repeats)
     };
     for (size_t i = 0; i < ARRANGEMENT_COUNT; i++)
         set_up(&all[i]);
-    for (size_t repeat = 0; repeat < repeats; repeat++) {
-        for (size_t i = 0; i < ARRANGEMENT_COUNT; i++) {
-            double taken_ns = sample(&all[i]);
-            if (repeat == 0 || taken_ns < all[i].best_ns)
-                all[i].best_ns = taken_ns;
-        }
-    }
+    for (size_t repeat = 0; repeat < repeats; repeat++)
+        for (size_t i = 0; i < ARRANGEMENT_COUNT; i++)
+            keep_least(&all[i].best_ns, sample(&all[i]));
     for (size_t i = 0; i < ARRANGEMENT_COUNT; i++) {
         tonn_stats stats = stats_of(&all[i]);
         double calls = (double)(stats.driver_call_count - all[i].warm_calls);

@@ -39,6 +39,12 @@ double now_ns(void)
     return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
 }
 
+void keep_least(double *best, double sample)
+{
+    if (*best == 0 || sample < *best)
+        *best = sample;
+}
+
 static void *do_nothing(void *argument)
 {
     return argument;

@@ -11,6 +11,9 @@ void must(tonn_status status);
 void *zeroed(size_t count, size_t bytes);
 double now_ns(void);
 
+/* Lowers `*best`, which starts at 0, to a sample. */
+void keep_least(double *best, double sample);
+
 /* Until a second thread has run, glibc skips its locks, as it would in no GPU application. */
 void become_threaded(void);
 

@@ -91,13 +91,9 @@ void measure_threads(const char *workload, size_t repeats)
     };
     for (size_t i = 0; i < ARRANGEMENT_COUNT; i++)
         set_up(&all[i], scripts);
-    for (size_t repeat = 0; repeat < repeats; repeat++) {
-        for (size_t i = 0; i < ARRANGEMENT_COUNT; i++) {
-            double taken_ns = sample(&all[i]);
-            if (repeat == 0 || taken_ns < all[i].best_ns)
-                all[i].best_ns = taken_ns;
-        }
-    }
+    for (size_t repeat = 0; repeat < repeats; repeat++)
+        for (size_t i = 0; i < ARRANGEMENT_COUNT; i++)
+            keep_least(&all[i].best_ns, sample(&all[i]));
     for (size_t i = 0; i < ARRANGEMENT_COUNT; i++) {
         printf("%s\t%.2f\n", all[i].name, all[i].best_ns);
         must(tonn_close(all[i].runners[0].pool.context));

@@ -101,10 +101,9 @@ void measure_checker(size_t repeats)
         printf("%s", rows[row].name);
         for (size_t count = FEWEST_OPERATIONS; count <= MOST_OPERATIONS; count *= 10) {
             double best = 0;
-            for (size_t i = 0; i < (count == MOST_OPERATIONS ? repeats / 3 + 1 : repeats); i++) {
-                double took = time_operations(rows[row].options, count, rows[row].are_ranges_new);
-                best = !i || took < best ? took : best;
-            }
+            for (size_t i = 0; i < (count == MOST_OPERATIONS ? repeats / 3 + 1 : repeats); i++)
+                keep_least(&best,
+                           time_operations(rows[row].options, count, rows[row].are_ranges_new));
             printf("\t%.1f", best);
         }
         printf("\n");

@@ -38,10 +38,10 @@ typedef struct tonn_birth {
 } tonn_birth;
 
 void tonn_checker_add_buffer(tonn_checker *checker, const tonn_birth *birth);
-void tonn_checker_drop_buffer(tonn_checker *checker, tonn_buffer buffer, tonn_site site);
-tonn_phrase tonn_checker_name_buffer(tonn_checker *checker, tonn_buffer buffer);
+void tonn_checker_drop_buffer(tonn_checker *checker, tonn_buffer handle, tonn_site site);
+tonn_phrase tonn_checker_name_buffer(tonn_checker *checker, tonn_buffer handle);
 /* "buffer \"halo\" was freed at ...", if that was lately; else "". */
-tonn_sentence tonn_checker_recall_free(tonn_checker *checker, tonn_buffer buffer);
+tonn_sentence tonn_checker_recall_free(tonn_checker *checker, tonn_buffer handle);
 
 /* What an operation does with a buffer. */
 typedef struct tonn_reach {

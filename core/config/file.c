@@ -114,10 +114,11 @@ static int take_pair(void *argument, const char *section, const char *name, cons
         check_version(file);
     else if (!tonn_option_row_of(tonn_span_of(key)) &&
              (is_version || tonn_option_row_of(tonn_span_of(name))))
-        file->status = TONN_FAIL(TONN_BAD_CONFIG,
-                                 "cannot use %s from %s: [%s] has no such option; move the line "
-                                 "above the first section",
-                                 TONN_QUOTE(file->line), origin, section);
+        file->status =
+            TONN_FAIL(TONN_BAD_CONFIG,
+                      "cannot use %s from %s: the section %s has no such option; move the line "
+                      "above the first section",
+                      TONN_QUOTE(file->line), origin, TONN_QUOTE(tonn_span_of(section)));
     else
         file->status = file->visit(file->argument, tonn_span_of(key), file->value, origin);
     return 1;

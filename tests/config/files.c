@@ -64,6 +64,7 @@ Test(files, a_bad_line_is_refused_with_its_number)
         {"[emu\n", ":1", "brackets"},
         {"[emu] devices = 1GiB\n", ":1", "alone on its line"},
         {"[emu]\nbudget = 1GiB\n", ":2", "above the first section"},
+        {"[e\x1Bu]\nbudget = 1GiB\n", ":2", "the section \"e\\x1Bu\" has no such option"},
         {"[pol]\nremap = off\n", ":2", "did you mean pool.remap?"},
         {"version = 2\nrack { budget 1GiB }\n", ":1", "up to version 1; use a newer tonnage"},
         {"[tonnage]\nVersion = \"10\"\n", ":2", "use a newer tonnage"},

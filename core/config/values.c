@@ -2,6 +2,7 @@
 #include "config/values.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -72,52 +73,89 @@ static tonn_status check_count(tonn_value *value)
 }
 
 /* Checks a comma-separated list. `check_item` returns what is wrong with an item, or NULL. */
-static tonn_status check_list(const tonn_value *value,
-                              const char *(*check_item)(tonn_span list, tonn_span item))
+static tonn_status check_list(const tonn_value *value, const char *(*check_item)(tonn_span item))
 {
     tonn_span rest = value->text;
     size_t count = 0;
     for (tonn_span item; tonn_span_split(&rest, ",", &item);) {
         if (++count > MOST_ITEMS)
             return refuse(value, value->text, "has more than 1024 items");
-        const char *trouble = item.length ? check_item(value->text, item) : "is empty";
+        const char *trouble = item.length ? check_item(item) : "is empty";
         if (trouble)
             return refuse(value, item, trouble);
     }
     return TONN_OK;
 }
 
-static const char *check_not_repeated(tonn_span list, tonn_span item)
+/* An item, and the part of it that no other may share. */
+typedef struct named_item {
+    tonn_span name;
+    tonn_span item;
+} named_item;
+
+static int by_name_then_place(const void *left, const void *right)
 {
-    for (tonn_span earlier; tonn_span_split(&list, ",", &earlier) && earlier.at != item.at;)
-        if (tonn_span_equal(earlier, item))
-            return "is listed twice";
-    return NULL;
+    const named_item *a = left;
+    const named_item *b = right;
+    if (a->name.length != b->name.length)
+        return a->name.length < b->name.length ? -1 : 1;
+    for (size_t i = 0; i < a->name.length; i++)
+        if (tonn_lower(a->name.at[i]) != tonn_lower(b->name.at[i]))
+            return tonn_lower(a->name.at[i]) - tonn_lower(b->name.at[i]);
+    return (a->item.at > b->item.at) - (a->item.at < b->item.at);
 }
 
-static const char *check_backend(tonn_span list, tonn_span item)
+/* As check_list, and then no two items may have one name. */
+static tonn_status check_set(const tonn_value *value, const char *(*check_item)(tonn_span item),
+                             tonn_span (*name_of)(tonn_span item), const char *trouble)
+{
+    tonn_status status = check_list(value, check_item);
+    if (status != TONN_OK)
+        return status;
+    named_item items[MOST_ITEMS];
+    size_t count = 0;
+    for (tonn_span item, rest = value->text; tonn_span_split(&rest, ",", &item);)
+        items[count++] = (named_item){name_of(item), item};
+    qsort(items, count, sizeof *items, by_name_then_place);
+    for (size_t i = 1; i < count; i++)
+        if (tonn_span_equal(items[i - 1].name, items[i].name))
+            return refuse(value, items[i].item, trouble);
+    return TONN_OK;
+}
+
+static tonn_span whole_item(tonn_span item)
+{
+    return item;
+}
+
+static tonn_status check_different(const tonn_value *value,
+                                   const char *(*check_item)(tonn_span item))
+{
+    return check_set(value, check_item, whole_item, "is listed twice");
+}
+
+static const char *check_backend(tonn_span item)
 {
     if (!tonn_is_backend_name(item))
         return "is not a name of at most 63 letters, digits, _ and -";
-    if (tonn_span_is(item, "auto") && item.length != list.length)
+    if (tonn_span_is(item, "auto"))
         return "cannot be part of a list";
-    return check_not_repeated(list, item);
+    return NULL;
 }
 
 static tonn_status check_backends(tonn_value *value)
 {
-    return check_list(value, check_backend);
+    return tonn_span_is(value->text, "auto") ? TONN_OK : check_different(value, check_backend);
 }
 
-static const char *check_selector(tonn_span list, tonn_span item)
+static const char *check_selector(tonn_span item)
 {
-    return tonn_span_is_selector(item) ? check_not_repeated(list, item)
-                                       : "is not a way to name a device";
+    return tonn_span_is_selector(item) ? NULL : "is not a way to name a device";
 }
 
 static tonn_status check_selectors(tonn_value *value)
 {
-    return check_list(value, check_selector);
+    return check_different(value, check_selector);
 }
 
 static tonn_status check_file(tonn_value *value)
@@ -220,13 +258,11 @@ static const char *parse_budget(tonn_span text, uint64_t total_bytes, uint64_t *
     return trouble;
 }
 
-static const char *check_budget(tonn_span list, tonn_span item)
+static const char *check_budget(tonn_span item)
 {
     uint64_t bytes;
-    if (!has_entries(list))
-        return parse_budget(item, 0, &bytes);
     if (!has_entries(item))
-        return "names no device, though another item does";
+        return parse_budget(item, 0, &bytes);
     tonn_span selector;
     tonn_span amount;
     split_entry(item, &selector, &amount);
@@ -238,26 +274,38 @@ static const char *check_budget(tonn_span list, tonn_span item)
     return parse_budget(amount, 0, &bytes);
 }
 
-static const char *check_amount(tonn_span list, tonn_span item)
+static const char *check_amount(tonn_span item)
 {
     tonn_span selector;
     tonn_span amount = item;
     if (has_entries(item))
         split_entry(item, &selector, &amount);
     return is_headroom(amount) ? "depends on free memory, as only the option budget may"
-                               : check_budget(list, item);
+                               : check_budget(item);
+}
+
+static const char *check_is_entry(tonn_span item)
+{
+    return has_entries(item) ? NULL : "names no device, though another item does";
+}
+
+static tonn_status check_per_device(const tonn_value *value,
+                                    const char *(*check_item)(tonn_span item))
+{
+    tonn_status status = check_commas(value);
+    if (status == TONN_OK && has_entries(value->text))
+        status = check_list(value, check_is_entry);
+    return status == TONN_OK ? check_list(value, check_item) : status;
 }
 
 static tonn_status check_budgets(tonn_value *value)
 {
-    tonn_status status = check_commas(value);
-    return status == TONN_OK ? check_list(value, check_budget) : status;
+    return check_per_device(value, check_budget);
 }
 
 static tonn_status check_amounts(tonn_value *value)
 {
-    tonn_status status = check_commas(value);
-    return status == TONN_OK ? check_list(value, check_amount) : status;
+    return check_per_device(value, check_amount);
 }
 
 static tonn_status resolve_entries(const tonn_value *value, const tonn_device_identity *devices,
@@ -315,28 +363,27 @@ tonn_status tonn_value_amounts(const tonn_value *value, const tonn_device_identi
                                     : resolve_list(value, devices, count, bytes);
 }
 
-static const char *check_named_budget(tonn_span list, tonn_span item)
+static const char *check_named_budget(tonn_span item)
 {
-    tonn_span name, earlier_name;
-    uint64_t bytes;
-    const char *trouble = tonn_parse_named_budget(item, 0, &name, &bytes);
-    for (tonn_span earlier;
-         !trouble && tonn_span_split(&list, ",", &earlier) && earlier.at != item.at;)
-        if (!tonn_parse_named_budget(earlier, 0, &earlier_name, &bytes) &&
-            tonn_span_equal(earlier_name, name))
-            return "names a budget that an earlier entry names too";
-    return trouble;
+    return tonn_parse_named_budget(item, 0, &(tonn_span){0}, &(uint64_t){0});
+}
+
+static tonn_span name_of_budget(tonn_span item)
+{
+    return tonn_span_trim((tonn_span){item.at, tonn_span_find(item, "=")});
 }
 
 static tonn_status check_named_budgets(tonn_value *value)
 {
     tonn_status status = check_commas(value);
-    return status == TONN_OK ? check_list(value, check_named_budget) : status;
+    if (status != TONN_OK)
+        return status;
+    return check_set(value, check_named_budget, name_of_budget,
+                     "names a budget that an earlier entry names too");
 }
 
-static const char *check_capacity(tonn_span list, tonn_span item)
+static const char *check_capacity(tonn_span item)
 {
-    (void)list;
     uint64_t count;
     uint64_t bytes;
     const char *trouble = tonn_parse_repeat(item, &count, &bytes);
@@ -374,12 +421,12 @@ size_t tonn_value_capacities(tonn_span text, uint64_t *sizes, size_t capacity)
     return total;
 }
 
-static const char *check_hostile_mode(tonn_span list, tonn_span item)
+static const char *check_hostile_mode(tonn_span item)
 {
     tonn_span word = switch_spelling(item);
     if (tonn_span_is(word, "on") || tonn_span_is(word, "off"))
         return "cannot be part of a list";
-    return tonn_hostile_modes(item) ? check_not_repeated(list, item) : "is not a hostile mode";
+    return tonn_hostile_modes(item) ? NULL : "is not a hostile mode";
 }
 
 static tonn_status check_hostile_modes(tonn_value *value)
@@ -387,52 +434,53 @@ static tonn_status check_hostile_modes(tonn_value *value)
     value->text = switch_spelling(value->text);
     return tonn_span_is(value->text, "on") || tonn_span_is(value->text, "off")
                ? TONN_OK
-               : check_list(value, check_hostile_mode);
+               : check_different(value, check_hostile_mode);
 }
 
-static const char *check_loss(tonn_span list, tonn_span item)
+static const char *check_loss(tonn_span item)
 {
-    tonn_fault loss, other;
-    const char *trouble = tonn_parse_loss(item, &loss);
-    for (tonn_span earlier;
-         !trouble && tonn_span_split(&list, ",", &earlier) && earlier.at != item.at;)
-        if (!tonn_parse_loss(earlier, &other) && other.device == loss.device)
-            return "names a device that an earlier entry names too";
-    return trouble;
+    return tonn_parse_loss(item, &(tonn_fault){0});
 }
 
-static const char *check_taking(tonn_span list, tonn_span item)
+/* The 1 of "emu:1@100". It has one spelling, since a leading zero is refused. */
+static tonn_span lost_device(tonn_span item)
 {
-    (void)list;
+    item.length = tonn_span_find(item, "@");
+    size_t colon = tonn_span_find(item, ":");
+    return tonn_span_trim(tonn_span_from(item, colon < item.length ? colon + 1 : 0));
+}
+
+static const char *check_taking(tonn_span item)
+{
     return tonn_parse_taking(item, &(tonn_fault){0});
 }
 
-static const char *check_corruption(tonn_span list, tonn_span item)
+static const char *check_corruption(tonn_span item)
 {
-    const char *trouble = tonn_parse_corruption(item, &(tonn_fault){0});
-    return trouble ? trouble : check_not_repeated(list, item);
+    return tonn_parse_corruption(item, &(tonn_fault){0});
 }
 
 /* "off" has no other spelling here, since 0 names a device. */
-static tonn_status check_faults(const tonn_value *value,
-                                const char *(*check_item)(tonn_span list, tonn_span item))
+static bool has_no_faults(const tonn_value *value)
 {
-    return tonn_span_is(value->text, "off") ? TONN_OK : check_list(value, check_item);
+    return tonn_span_is(value->text, "off");
 }
 
 static tonn_status check_losses(tonn_value *value)
 {
-    return check_faults(value, check_loss);
+    return has_no_faults(value) ? TONN_OK
+                                : check_set(value, check_loss, lost_device,
+                                            "names a device that an earlier entry names too");
 }
 
 static tonn_status check_takings(tonn_value *value)
 {
-    return check_faults(value, check_taking);
+    return has_no_faults(value) ? TONN_OK : check_list(value, check_taking);
 }
 
 static tonn_status check_corruptions(tonn_value *value)
 {
-    return check_faults(value, check_corruption);
+    return has_no_faults(value) ? TONN_OK : check_different(value, check_corruption);
 }
 
 const tonn_value_kind tonn_kind_choice = {check_choice, "", false};

@@ -14,9 +14,17 @@ CPU_SECONDS = 4
 
 @unittest.skipIf(os.environ["TEST_SANITIZE"], "sanitizers need more memory and time than the caps")
 class CappedTest(CommandTest):
-    def capped(self, words, code, memory_mib=64, stdin=subprocess.DEVNULL, **variables):
+    def capped(
+        self,
+        words,
+        code,
+        memory_mib=64,
+        cpu_seconds=CPU_SECONDS,
+        stdin=subprocess.DEVNULL,
+        **variables,
+    ):
         def cap():
-            resource.setrlimit(resource.RLIMIT_CPU, (CPU_SECONDS,) * 2)
+            resource.setrlimit(resource.RLIMIT_CPU, (cpu_seconds,) * 2)
             resource.setrlimit(resource.RLIMIT_DATA, (memory_mib * MIB,) * 2)
             resource.setrlimit(resource.RLIMIT_STACK, (MIB,) * 2)
 

@@ -22,7 +22,24 @@ class ConfigFiles(CappedTest):
         }
         for line, phrase in lines.items():
             with self.subTest(phrase):
-                self.assert_stops(INFO, phrase, TONNAGE_CONFIG=str(self.write(line, "t.ini")))
+                path = self.write(line, "t.ini")
+                self.assert_stops(INFO, phrase, cpu_seconds=1, TONNAGE_CONFIG=str(path))
+
+    def test_long_lists_are_not_read_again_for_each_item(self):
+        items = {
+            "backend": "b{}",
+            "devices": "{}",
+            "budget.named": "b{}=1G",
+            "emu.lose_device": "{}@1",
+            "emu.corrupt_link": "{}>0",
+        }
+        for key, item in items.items():
+            with self.subTest(key):
+                line = f"{key}={','.join(item.format(i) for i in range(1, 1024))}"
+                text = f"{line}\n" * (MIB // len(line) - 2) + f"{line},{item.format(7)}"
+                path = self.write(text, "t.ini")
+                blame = f'"{item.format(7)}" '
+                self.assert_stops(INFO, blame, cpu_seconds=1, TONNAGE_CONFIG=str(path))
 
     def test_a_file_full_of_options_is_read_to_its_end(self):
         path = self.write("budget=1G\n" * (MIB // 10 - 1) + "budget=3G", "t.ini")

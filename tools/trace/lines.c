@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "reader.h"
 
@@ -46,11 +47,22 @@ static bool refuse_binary(reader *in)
     return REFUSE(in, "the file is binary or UTF-16, but a trace is UTF-8 text");
 }
 
+/* A file shows at once that it is too large, and a pipe only as it is read. */
+static bool check_size(reader *in)
+{
+    struct stat file;
+    bool is_known = in->line_number == 1 && fstat(fileno(in->file), &file) == 0;
+    return (is_known ? (uint64_t)file.st_size : in->text_bytes) <= (uint64_t)TRACE_MOST_GIB << 30 ||
+           REFUSE(in, "the trace passes the limit of %d GiB", TRACE_MOST_GIB);
+}
+
 /* A line ends in LF, CRLF or CR. */
 static bool read_line(reader *in)
 {
     if (++in->line_number > TRACE_MOST_LINES)
         return REFUSE(in, "the trace passes the limit of %d lines", TRACE_MOST_LINES);
+    if (!check_size(in))
+        return false;
     size_t length = 0;
     int c;
     while ((c = getc_unlocked(in->file)) != EOF && c != '\n' && c != '\r' && c != '\0') {
@@ -61,6 +73,7 @@ static bool read_line(reader *in)
             in->line[--length - 1] = ' ';
     }
     in->line[length] = '\0';
+    in->text_bytes += length;
     in->has_line_end = c != EOF;
     if (c == '\0')
         return refuse_binary(in);

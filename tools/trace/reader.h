@@ -36,6 +36,7 @@ typedef struct reader {
     uint16_t latest_streams[TRACE_MOST_DEVICES]; /* plus one; 0 for none */
     bool is_recording;
     uint32_t end_line;
+    uint64_t text_bytes; /* of the lines so far */
 
     /* The line in hand. */
     uint32_t line_number;

@@ -12,6 +12,7 @@ enum {
     TRACE_MOST_DEVICES = 1024,
     /* Past so many, a stream stands as its device's latest, if that has one. */
     TRACE_DISTINCT_STREAMS = 1024,
+    TRACE_MOST_GIB = 4,
     TRACE_MOST_STREAMS = TRACE_DISTINCT_STREAMS + TRACE_MOST_DEVICES,
     TRACE_MOST_PAGES = 1 << 25, /* of a device, as on emulation */
     TRACE_LONGEST_LINE = 65536,

@@ -6,12 +6,27 @@
 #include "command.h"
 #include "output.h"
 
+/* The variable that made a recording may well still be set, and using a device would replace it. */
+static exit_code spare_recording(request *asked)
+{
+    char *overrides;
+    if (asked->answer != answer_plan && !asked->measure)
+        return EXIT_OK;
+    if (asprintf(&overrides, "record=off\n%s", asked->overrides ? asked->overrides : "") < 0)
+        return complain_of_memory();
+    free(asked->overrides);
+    asked->overrides = overrides;
+    return EXIT_OK;
+}
+
 int main(int argc, char **argv)
 {
     if (argc == 2 && strcmp(argv[1], WORKER_WORD) == 0)
         return (int)work_for_check();
     request asked;
     exit_code code = request_parse(argc, argv, &asked);
+    if (code == EXIT_OK)
+        code = spare_recording(&asked);
     if (code == EXIT_OK)
         code = asked.answer(&asked);
     free(asked.overrides);

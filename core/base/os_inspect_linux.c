@@ -74,8 +74,8 @@ static tonn_os_symbols *open_symbols(void)
 #define LOAD(name) load(&dw->name, #name)
     if (dw && LOAD(dwfl_begin) && LOAD(dwfl_end) && LOAD(dwfl_report_begin_add) &&
         LOAD(dwfl_report_elf) && LOAD(dwfl_report_end) && LOAD(dwfl_addrmodule) &&
-        LOAD(dwfl_module_info) && LOAD(dwfl_module_addrname) && LOAD(dwfl_module_nextcu) && LOAD(dwarf_haspc) &&
-        LOAD(dwarf_getsrc_die) && LOAD(dwarf_linesrc) && LOAD(dwarf_lineno))
+        LOAD(dwfl_module_info) && LOAD(dwfl_module_addrname) && LOAD(dwfl_module_nextcu) &&
+        LOAD(dwarf_haspc) && LOAD(dwarf_getsrc_die) && LOAD(dwarf_linesrc) && LOAD(dwarf_lineno))
         dw->session = dw->dwfl_begin(&own_file_only);
 #undef LOAD
     return dw;
@@ -125,6 +125,23 @@ static void find_line(const tonn_os_symbols *dw, void *module, uint64_t address,
         snprintf(place, place_bytes, "%.60s:%d", last_part(path), number);
 }
 
+/* Without a C++ function's parameters, or the suffix of a compiler's copy, as in "f.constprop.0".
+ */
+static void name_function(const char *symbol, const char *place, char *text, size_t text_bytes)
+{
+    char *(*demangle)(const char *symbol, char *buffer, size_t *bytes, int *status);
+    void *address = strncmp(symbol, "_Z", 2) == 0 ? dlsym(RTLD_DEFAULT, "__cxa_demangle") : NULL;
+    memcpy(&demangle, &address, sizeof demangle);
+    char *demangled = address ? demangle(symbol, NULL, NULL, NULL) : NULL;
+    const char *name = demangled ? demangled : symbol;
+    static const char nameless[] = "(anonymous namespace)::";
+    for (const char *found; (found = strstr(name, nameless)) && found == strchr(name, '(');)
+        name = found + strlen(nameless);
+    size_t length = strcspn(name, demangled ? "(" : ".");
+    snprintf(text, text_bytes, "%.*s (%s)", length < 54 ? (int)length : 54, name, place);
+    free(demangled);
+}
+
 void tonn_os_name_call(tonn_os_symbols **symbols, const void *return_address, char *text,
                        size_t text_bytes)
 {
@@ -145,8 +162,8 @@ void tonn_os_name_call(tonn_os_symbols **symbols, const void *return_address, ch
     if (module)
         find_line(dw, module, (uintptr_t)call, place, sizeof place);
     function = function ? function : info.dli_sname;
-    if (function)
-        snprintf(text, text_bytes, "%.54s (%s)", function, place);
+    if (function && *function)
+        name_function(function, place, text, text_bytes);
     else
         snprintf(text, text_bytes, "%s", place);
 }

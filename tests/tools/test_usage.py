@@ -6,6 +6,14 @@ from command import COMMAND, CommandTest, environment
 
 
 class Usage(CommandTest):
+    def test_no_subcommand_replaces_the_recording_that_the_environment_names(self):
+        text = "version 1\nrecorded 0.1.0\na 1 5 0\nend\n"
+        trace = self.write(text)
+        model = self.write("name,bytes\nx,5\n", "model.csv")
+        for words in (["plan", model], ["info", "--measure"], ["info"], ["replay", trace]):
+            self.tonnage(*words, TONNAGE_OPTIONS=f"backend=emu;emu.devices=2x64M;record={trace}")
+            self.assertEqual(trace.read_text(), text, words)
+
     def test_help_lists_every_option_and_needs_no_other_argument(self):
         text = self.tonnage("replay", "--help").stdout
         for option in self.report("info")["options"]:

@@ -100,3 +100,20 @@ CASE(log, a_counter_counts_across_contexts)
     new_buffer(first.stream, KIB);
     CHECK_EQ(strlen(text_of(path)), 4);
 }
+
+static __attribute__((noinline)) void
+leak_in_a_copy(tonn_stream *stream) __asm__("leak.constprop.0");
+
+static void leak_in_a_copy(tonn_stream *stream)
+{
+    CHECK_OK(tonn_alloc(stream, 1, &(tonn_buffer){0}));
+}
+
+CASE(log, a_site_has_its_functions_own_name)
+{
+    fixture f = open_to_close("");
+    listener *log = listen_to(f.context);
+    leak_in_a_copy(f.stream);
+    CHECK_OK(tonn_close(f.context));
+    CHECK_CONTAINS(log->entries[0].text, "at leak (log.c:");
+}

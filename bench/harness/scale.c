@@ -125,7 +125,10 @@ static void among_live_buffers(size_t count, const char *options)
     size_t remaining_bytes = stats_of(device).remaining_bytes;
     PHASE("be refused: only pieces are free", FEW_CALLS)
         be_refused(stream, remaining_bytes - SMALL_BYTES);
-    PHASE("trim", FEW_CALLS)
+    phase_begin();
+    must(tonn_device_trim(device, 0));
+    phase_end("trim, for each free block", count / 2);
+    PHASE("trim again", FEW_CALLS)
         must(tonn_device_trim(device, 0));
     PHASE("make and end a reservation", FEW_CALLS)
         reserve_briefly(device);
@@ -141,7 +144,7 @@ static void among_dedicated_buffers(size_t count, const char *options)
     PHASE("allocate dedicated", count)
         buffers[i] = allocate_dedicated(stream, SMALL_BYTES);
     allocate(stream, SMALL_BYTES);
-    PHASE("trim beside those", FEW_CALLS)
+    PHASE("trim beside dedicated ones", FEW_CALLS)
         must(tonn_device_trim(tonn_stream_device(stream), 0));
     must(tonn_close(context));
     free(buffers);
@@ -224,7 +227,7 @@ static void take_turns(member *members, size_t count, size_t budget_bytes)
     PHASE("sync", count)
         must(tonn_stream_sync(members[i].stream));
     report_heap("host bytes, for each", count);
-    PHASE("allocate and free", 10 * MANY_CALLS) {
+    PHASE("allocate and free", MANY_CALLS + 20 * count) {
         tonn_stream *stream = members[i % count].stream;
         must(tonn_free(stream, allocate(stream, SMALL_BYTES)));
     }

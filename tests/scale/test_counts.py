@@ -49,7 +49,7 @@ class Counts(unittest.TestCase):
         phases = [
             "free one, allocate another",
             "be refused: over the budget",
-            "trim beside those",
+            "trim beside dedicated ones",
             "sync beside those frees",
         ]
         self.check_flat("buffers", 2000, 10000, "pool.remap=on", phases)

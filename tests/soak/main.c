@@ -229,6 +229,7 @@ int main(int argc, char **argv)
     static const machine remapping = {"remapping", true, true};
     static const machine slabs = {"slabs", false, false};
     parse_flags(argc, argv);
+    memory_watch_prepare();
     stop_set_seed(seed);
     setvbuf(stdout, NULL, _IOLBF, 0);
     if (!resident_bytes() && sabotages("resident")) {

@@ -9,6 +9,13 @@
 #include "stress/stop.h"
 #include "support/heap_bytes.h"
 
+/* malloc_trim leaves the free tops of the threads' arenas resident, and emulated slabs pass through
+ * them. */
+void memory_watch_prepare(void)
+{
+    mallopt(M_ARENA_MAX, 1);
+}
+
 void memory_watch_add(memory_watch *watch, size_t bytes, bool is_warming)
 {
     size_t *most = is_warming ? &watch->warm_bytes : &watch->later_bytes;

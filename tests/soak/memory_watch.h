@@ -12,6 +12,9 @@ typedef struct memory_watch {
     size_t later_bytes; /* the most since */
 } memory_watch;
 
+/* Before any thread starts. */
+void memory_watch_prepare(void);
+
 /* Ends the run if a later sample passes the warm ones by more than the slack. */
 void memory_watch_add(memory_watch *watch, size_t bytes, bool is_warming);
 

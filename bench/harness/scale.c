@@ -190,9 +190,10 @@ static void among_pending_frees(size_t count, const char *options)
         for (size_t i = 0; i < count; i++)
             must(tonn_buffer_use(stalled[each], buffers[i]));
     }
-    PHASE("free behind stalled streams", count - FEW_CALLS)
-        must(tonn_free(stream, buffers[FEW_CALLS + i]));
-    PHASE("sync beside those frees", FEW_CALLS) {
+    size_t syncs = FEW_CALLS + count / 50; /* enough that the rationed sweeps are among them */
+    PHASE("free behind stalled streams", count - syncs)
+        must(tonn_free(stream, buffers[syncs + i]));
+    PHASE("sync beside those frees", syncs) {
         fill(stream, scratch);
         must(tonn_free(stream, buffers[i]));
         must(tonn_stream_sync(stream));

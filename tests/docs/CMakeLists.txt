@@ -23,3 +23,20 @@ if(TARGET opencl_port AND TONNAGE_POCL_ICD)
   add_dependencies(test-docs opencl_port)
   tonnage_test(docs.opencl_port OPENCL pocl ENVIRONMENT ${environment} COMMAND opencl_port)
 endif()
+
+# The pages are the same in every build.
+if(TONNAGE_SANITIZE)
+  return()
+endif()
+tonnage_test(docs.text ENVIRONMENT ${environment}
+  COMMAND ${Python3_EXECUTABLE} -m unittest test_text)
+if(TARGET opencl_port AND TONNAGE_POCL_ICD AND TARGET tonnage-cuda AND NOT TONNAGE_CUDA_STATIC
+   AND TONNAGE_INSTALL)
+  add_dependencies(test-docs missing_wait)
+  tonnage_test(docs.blocks OPENCL pocl GPU cuda ENVIRONMENT ${environment}
+    COMMAND ${Python3_EXECUTABLE} -m unittest test_blocks)
+else()
+  add_test(NAME docs.blocks COMMAND ${CMAKE_COMMAND} -E echo
+    "[SKIP] it needs PoCL, the CUDA stand-in and the install rules")
+  set_tests_properties(docs.blocks PROPERTIES SKIP_REGULAR_EXPRESSION SKIP)
+endif()

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import tempfile
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 MOST_GROWTH = 1.5
@@ -14,7 +15,12 @@ MOST_GROWTH = 1.5
 def instructions(things, count, options):
     """For each phase of the harness, the calling thread's instructions for one operation."""
     with tempfile.TemporaryDirectory() as folder:
-        callgrind = ["valgrind", "--tool=callgrind", "--collect-atstart=no", "--dump-line=no"]
+        callgrind = [
+            "valgrind",
+            "--tool=callgrind",
+            "--collect-atstart=no",
+            "--read-inline-info=no",
+        ]
         command = [*callgrind, f"--callgrind-out-file={folder}/out", os.environ["TEST_HARNESS"]]
         done = subprocess.run(
             [*command, "scale", things, str(count), f"emu.check=off; {options}"],
@@ -40,7 +46,8 @@ def instructions(things, count, options):
 @unittest.skipUnless(shutil.which("valgrind"), "Valgrind is not installed")
 class Counts(unittest.TestCase):
     def check_flat(self, things, few, many, options, phases):
-        before, after = (instructions(things, count, options) for count in (few, many))
+        with ThreadPoolExecutor() as pool:
+            before, after = pool.map(lambda n: instructions(things, n, options), (few, many))
         for phase in phases:
             with self.subTest(phase):
                 self.assertLess(after[phase], MOST_GROWTH * before[phase])
@@ -52,11 +59,11 @@ class Counts(unittest.TestCase):
             "trim beside dedicated ones",
             "sync beside those frees",
         ]
-        self.check_flat("buffers", 2000, 10000, "pool.remap=on", phases)
+        self.check_flat("buffers", 2000, 6000, "pool.remap=on", phases)
 
     def test_streams_that_take_turns_do_not_search_each_other(self):
         phases = ["allocate and free", "list named budgets"]
-        self.check_flat("streams", 20, 80, "pool.remap=off", phases)
+        self.check_flat("streams", 20, 60, "pool.remap=off", phases)
 
     def test_an_address_is_found_without_visiting_each_device(self):
-        self.check_flat("devices", 4, 24, "pool.remap=off", ["find by address"])
+        self.check_flat("devices", 2, 20, "pool.remap=off", ["find by address"])

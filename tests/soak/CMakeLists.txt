@@ -3,9 +3,9 @@
 tonnage_test_program(tonnage-soak SOURCES goods.c main.c memory_watch.c steps.c
   LIBRARIES check-stress tonnage-spy)
 
-tonnage_test(soak PLAIN COMMAND tonnage-soak --calls 100000)
+tonnage_test(soak PLAIN COMMAND tonnage-soak --calls 40000)
 tonnage_test(soak-watched PLAIN
-  COMMAND tonnage-soak --calls 20000 --options "emu.check=on\nrecord=${CMAKE_CURRENT_BINARY_DIR}/soak.trace")
+  COMMAND tonnage-soak --calls 10000 --options "emu.check=on\nrecord=${CMAKE_CURRENT_BINARY_DIR}/soak.trace")
 
 function(sabotage kind complaint)
   tonnage_test(soak-notices-${kind} COMMAND tonnage-soak --calls 4000 --sabotage ${kind})

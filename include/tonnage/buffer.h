@@ -56,7 +56,7 @@ TONN_API tonn_status tonn_buffer_wrap(tonn_device *device, void *memory, size_t 
 TONN_API tonn_status tonn_buffer_use(tonn_stream *stream, tonn_buffer buffer);
 
 /* Unless a buffer is dedicated, others share its `memory`. So on OpenCL a kernel needs `offset`
- * too, or a sub-buffer: the offset of an allocated buffer is aligned for clCreateSubBuffer. */
+ * too, or, in a program with one queue, a sub-buffer; an allocated buffer is aligned for that. */
 typedef struct tonn_buffer_info {
     size_t struct_size;
     tonn_device *device;

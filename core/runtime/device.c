@@ -67,7 +67,9 @@ static tonn_status set_up(tonn_context *context, size_t index, uint64_t budget,
                                .has_pointers = true,
                                .limit_bytes = TONN_POOL_MOST_BYTES,
                                .largest_allocation_bytes = TONN_POOL_MOST_BYTES,
-                               .alignment_bytes = HOST_ALIGNMENT_BYTES};
+                               .alignment_bytes = HOST_ALIGNMENT_BYTES,
+                               .atlas = &context->host_atlas,
+                               .device_index = index};
     if (device->upfront_bytes > own.limit_bytes)
         return TONN_FAIL(TONN_BAD_CONFIG, "pool.reserve asks for %s on %s, whose %s is only %s",
                          TONN_SIZE(upfront), device->name, own.has_budget ? "budget" : "memory",

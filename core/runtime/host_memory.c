@@ -20,7 +20,6 @@ tonn_status tonn_host_alloc(tonn_device *device, size_t bytes, void **out)
         status = tonn_device_open(device);
     if (status != TONN_OK || !bytes)
         return status;
-    atomic_store(&device->has_pinned, true);
     tonn_pool *pool = &device->host_pool;
     tonn_ref ref = 0;
     tonn_device_lock(device);
@@ -91,8 +90,6 @@ tonn_status tonn_host_free(tonn_device *device, void *pointer)
 
 static bool owns(tonn_device *device, const void *pointer)
 {
-    if (!atomic_load(&device->has_pinned))
-        return false;
     tonn_device_lock(device);
     bool found = tonn_pool_find(&device->host_pool, pointer, false) != 0;
     tonn_device_unlock(device);
@@ -126,12 +123,9 @@ static bool stamp_abroad(tonn_stream *stream, tonn_device *owner, const void *po
 static tonn_device *owner_of(const tonn_stream *stream, const void *pointer)
 {
     tonn_context *context = stream->device->context;
-    if (owns(stream->device, pointer))
-        return stream->device;
-    for (size_t i = 0; i < context->device_count; i++)
-        if (&context->devices[i] != stream->device && owns(&context->devices[i], pointer))
-            return &context->devices[i];
-    return NULL;
+    size_t index = tonn_atlas_find(&context->host_atlas, pointer);
+    return index != SIZE_MAX && owns(&context->devices[index], pointer) ? &context->devices[index]
+                                                                        : NULL;
 }
 
 tonn_status tonn_host_note_use(tonn_stream *stream, const void *pointer)
@@ -156,7 +150,8 @@ tonn_status tonn_host_free_async(tonn_stream *stream, void *pointer)
     tonn_actor *actor = stream->actor;
     if (actor)
         status = check_free(owner, actor, pointer, __func__, TONN_SITE);
-    /* The free is a use: an operation of no work gives it an epoch, and on a lent stream a fence. */
+    /* The free is a use: an operation of no work gives it an epoch, and on a lent stream a fence.
+     */
     if (status == TONN_OK && may_be_busy)
         status = tonn_operation_run(&(tonn_operation){.caller = __func__, .stream = stream});
     if (status == TONN_OK && may_be_busy)

@@ -98,6 +98,7 @@ struct tonn_device {
     bool keeps_sites;
     tonn_slots sites;
     tonn_slots host_sites;
+    tonn_shadow touched; /* of its pool, by address; guarded by the lock of the context's `reuse` */
 
     /* These never change once the context, or the device, is open. */
     tonn_context *context;
@@ -117,7 +118,6 @@ struct tonn_device {
     tonn_lock open_lock;
     atomic_bool is_open;
     atomic_bool awaits_headroom; /* its limit will fall when it opens */
-    atomic_bool has_pinned;      /* tonn_host_alloc has been called on it */
 };
 
 /* The thread that opens gates once the foreign work that they wait for has run. */
@@ -152,12 +152,6 @@ typedef struct tonn_fault {
     uint64_t count;
 } tonn_fault;
 
-/* What queued work has touched of the emulated devices' pools, by address. */
-typedef struct tonn_reuse {
-    tonn_history history;
-    tonn_shadow shadow;
-} tonn_reuse;
-
 struct tonn_context {
     tonn_options *options;
     tonn_plugins plugins;
@@ -167,7 +161,8 @@ struct tonn_context {
     uint32_t first_tag; /* device i has first_tag + i; 0 until they are claimed */
     bool is_inherited;  /* this process is a fork of the one that opened it */
     tonn_context *next_of_process;
-    tonn_atlas atlas; /* of its devices' own memory */
+    tonn_atlas atlas;      /* of its devices' own memory */
+    tonn_atlas host_atlas; /* of their pinned memory */
     tonn_relay relay;
     struct tonn_neighbours *neighbours; /* NULL without a shared budget */
     _Atomic uint64_t turn;              /* the last given, in round-robin placement */
@@ -180,7 +175,7 @@ struct tonn_context {
     tonn_fault fault;
     /* Each is NULL unless the options ask for it. */
     tonn_checker *checker;
-    tonn_reuse *reuse;
+    tonn_history *reuse;
     tonn_recorder *recorder;
 };
 

@@ -1,12 +1,15 @@
 #include "runtime/reuse.h"
 
+#include "runtime/buffer.h"
+
 void tonn_reuse_destroy(tonn_context *context)
 {
-    tonn_reuse *reuse = context->reuse;
+    tonn_history *reuse = context->reuse;
     if (!reuse)
         return;
-    tonn_shadow_clear(&reuse->history, &reuse->shadow);
-    tonn_order_destroy(&reuse->history.order);
+    while (reuse->shadows)
+        tonn_shadow_clear(reuse, reuse->shadows);
+    tonn_order_destroy(&reuse->order);
     free(reuse);
     context->reuse = NULL;
 }
@@ -15,7 +18,7 @@ bool tonn_reuse_add_timeline(tonn_context *context, tonn_timeline *timeline)
 {
     if (!context->reuse)
         return true;
-    tonn_order *order = &context->reuse->history.order;
+    tonn_order *order = &context->reuse->order;
     tonn_lock_acquire(&order->lock);
     timeline->actor = tonn_actor_create(order);
     tonn_lock_release(&order->lock);
@@ -34,32 +37,36 @@ tonn_touch tonn_reuse_extent(const tonn_device *device, tonn_ref ref)
 
 void tonn_reuse_note(const tonn_operation *operation)
 {
-    tonn_reuse *reuse = operation->stream->device->context->reuse;
+    tonn_context *context = operation->stream->device->context;
+    tonn_history *reuse = context->reuse;
     if (!reuse || !operation->access_count)
         return;
-    tonn_history *history = &reuse->history;
     tonn_actor *actor = operation->stream->timeline.actor;
-    tonn_lock_acquire(&history->order.lock);
-    tonn_deed *deed = tonn_deed_create(tonn_actor_tick(&history->order, actor), operation->caller,
+    tonn_lock_acquire(&reuse->order.lock);
+    tonn_deed *deed = tonn_deed_create(tonn_actor_tick(&reuse->order, actor), operation->caller,
                                        operation->site, operation->label);
-    for (size_t i = 0; i < operation->access_count; i++)
-        if (operation->accesses[i].extent.row_bytes)
-            tonn_shadow_add(history, &reuse->shadow, actor, operation->accesses[i].extent, deed);
+    for (size_t i = 0; i < operation->access_count; i++) {
+        const tonn_access *access = &operation->accesses[i];
+        if (access->extent.row_bytes)
+            tonn_shadow_add(reuse, &tonn_buffer_home(context, access->buffer)->touched, actor,
+                            access->extent, deed);
+    }
     tonn_deed_release(deed);
-    tonn_lock_release(&history->order.lock);
+    tonn_lock_release(&reuse->order.lock);
 }
 
 static bool is_in_use(const tonn_stream *stream, tonn_touch extent, tonn_finding *out)
 {
-    tonn_reuse *reuse = stream->device->context->reuse;
+    tonn_history *reuse = stream->device->context->reuse;
     tonn_conflict conflict;
-    tonn_lock_acquire(&reuse->history.order.lock);
-    bool found = tonn_shadow_conflicts(&reuse->shadow, stream->timeline.actor, extent, &conflict);
+    tonn_lock_acquire(&reuse->order.lock);
+    bool found =
+        tonn_shadow_conflicts(&stream->device->touched, stream->timeline.actor, extent, &conflict);
     if (found && out) {
         *out = (tonn_finding){.is_on_host = true};
         tonn_finding_take_conflict(out, TONN_FOUND_UNSAFE_REUSE, &conflict);
     }
-    tonn_lock_release(&reuse->history.order.lock);
+    tonn_lock_release(&reuse->order.lock);
     return found;
 }
 
@@ -77,12 +84,12 @@ static void mark(tonn_stream *stream, tonn_ref ref, bool is_live, const char *ca
         return;
     tonn_timeline_add_work(&stream->timeline);
     tonn_pool_stamp_use(pool, ref, &stream->timeline);
-    tonn_reuse_note(
-        &(tonn_operation){.caller = caller,
-                          .site = site,
-                          .stream = stream,
-                          .accesses = &(tonn_access){.extent = tonn_reuse_extent(device, ref)},
-                          .access_count = 1});
+    tonn_reuse_note(&(tonn_operation){
+        .caller = caller,
+        .site = site,
+        .stream = stream,
+        .accesses = &(tonn_access){.buffer = {block->id}, .extent = tonn_reuse_extent(device, ref)},
+        .access_count = 1});
     (void)tonn_timeline_cap(&device->port, &stream->timeline);
 }
 

@@ -17,7 +17,7 @@ static void tune(tonn_context *context)
         tonn_device *device = &context->devices[i];
         bool has_listener = tonn_log_has_listener(&context->log);
         tonn_device_lock(device);
-        device->port.order = context->reuse ? &context->reuse->history.order : NULL;
+        device->port.order = context->reuse ? &context->reuse->order : NULL;
         /* For good, or the site of a slot's earlier buffer could be taken for a later one's. */
         device->keeps_sites |= has_listener;
         device->is_checked = context->reuse || context->fault.is_set;

@@ -84,9 +84,9 @@ static bool look_for_finished(tonn_attempt *job)
     tonn_lane *lane = job->lane;
     if (pool->crowded_for && lane->timeline->slot ? look_in_common(job) : look(job, false))
         return true;
-    bool sweeps = tonn_parked_are_due(pool);
+    job->put_off_sweep = !tonn_parked_are_due(pool) && pool->parked.count;
     for (int ask = 0; ask < 2; ask++) {
-        if (sweeps && pool->parked.count) {
+        if (!job->put_off_sweep && pool->parked.count) {
             tonn_parked_sweep(pool, lane, ask);
             if (look(job, false))
                 return true;
@@ -100,6 +100,16 @@ static bool look_for_finished(tonn_attempt *job)
     size_t looked = tonn_lane_gather(pool, lane);
     pool->next_gather_at = pool->allocation_count + looked / BLOCKS_GATHERED_PER_ALLOCATION;
     return looked && look(job, false);
+}
+
+/* Before any wait: a sweep that was put off may find a finished block, so go round with it. */
+static bool must_sweep_first(tonn_attempt *job)
+{
+    if (job->put_off_sweep) {
+        job->pool->parked.sweep_debt = 0;
+        job->again = true;
+    }
+    return job->put_off_sweep;
 }
 
 /* Takes a pending block that fits, behind a wait: on the device, or for no stream on the host. */
@@ -122,6 +132,8 @@ static tonn_status relieve_pressure(tonn_attempt *job)
 {
     tonn_pool *pool = job->pool;
     tonn_status status = TONN_OK;
+    if (must_sweep_first(job))
+        return TONN_OK;
     pool->slabs.frugal = true;
     if (pool->last_lane && pool->last_lane != job->lane)
         pool->crowded_for = CROWDED_ALLOCATIONS;
@@ -160,6 +172,8 @@ static uint64_t peak_with(const tonn_attempt *job)
 static tonn_status catch_up(tonn_attempt *job)
 {
     tonn_pool *pool = job->pool;
+    if (must_sweep_first(job))
+        return TONN_OK;
     bool had_parked = pool->parked.count != 0;
     tonn_status status = wait_for_fit(job);
     /* Dedicated buffers of other sizes are of no use, so here the host waits to return them. */

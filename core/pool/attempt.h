@@ -18,9 +18,10 @@ typedef struct tonn_attempt {
     bool others_hold_it; /* the last of those refusals was a shared budget's */
     bool tried_alone;
     bool has_pruned;
-    bool alone_failed; /* a slab of its own size came misaligned */
-    tonn_ref found;    /* a free block of the lane that holds the request */
-    bool again;        /* the lock was released and things have changed */
+    bool put_off_sweep; /* of the parked blocks, in this round */
+    bool alone_failed;  /* a slab of its own size came misaligned */
+    tonn_ref found;     /* a free block of the lane that holds the request */
+    bool again;         /* the lock was released and things have changed */
 } tonn_attempt;
 
 /* Where in a free block the request would start. */

@@ -45,3 +45,33 @@ CASE(many, syncs_give_back_dedicated_buffers_that_waited_in_a_crowd)
         CHECK_OK(tonn_stream_sync(f.stream));
     CHECK_AT_MOST(stats_of(f.device).reserved_bytes, 0);
 }
+
+CASE(many, request_at_the_limit_takes_a_finished_free_and_waits_for_no_crowd)
+{
+    enum {
+        BUFFERS = 1000
+    };
+    fixture f = open_fixture("backend=emu; pool.remap=off; budget=4MiB");
+    tonn_buffer *crowd = case_memory(BUFFERS * sizeof *crowd);
+    for (size_t i = 0; i < BUFFERS; i++)
+        crowd[i] = new_dedicated_buffer(f.stream, KIB);
+    tonn_stream *streams[2];
+    hold *holds[2];
+    for (size_t i = 0; i < COUNT(streams); i++) {
+        streams[i] = new_stream(f.device);
+        tonn_buffer buffer = new_dedicated_buffer(streams[i], MIB);
+        holds[i] = hold_stream(streams[i]);
+        CHECK_OK(tonn_free(streams[i], buffer));
+    }
+    hold *held = hold_stream(f.stream);
+    for (size_t i = 0; i < BUFFERS; i++)
+        CHECK_OK(tonn_free(f.stream, crowd[i]));
+    /* The first sync sweeps the crowd in vain, so the second puts its sweep off. */
+    for (size_t i = 0; i < COUNT(streams); i++) {
+        hold_release(holds[i]);
+        CHECK_OK(tonn_stream_sync(streams[i]));
+    }
+    new_dedicated_buffer(streams[0], 3 * MIB);
+    CHECK_OK(tonn_stream_sync(streams[0]));
+    hold_release(held);
+}

@@ -28,7 +28,7 @@ need_cuda() {
 }
 
 need_test_packages() {
-    need_packages gcc libc6-dev cmake ninja-build pkg-config python3 locales libcriterion-dev \
+    need_packages gcc libc6-dev cmake make ninja-build pkg-config python3 locales libcriterion-dev \
         libinih-dev libjansson-dev libdw-dev ocl-icd-opencl-dev pocl-opencl-icd oclgrind
     need_packages libamdhip64-dev hipcc libclblast-dev libopenmpi-dev openmpi-bin valgrind
     need_cuda

@@ -30,7 +30,7 @@ const tonn_option_row tonn_option_table[] = {
     {"budget.named", &tonn_kind_named_budgets, "", "entries such as weights=8GiB,model/cache=25%",
      "Named budgets that every device starts with. A percentage is of its total memory."},
     {"pool.remap", &tonn_kind_choice, "auto", "auto|on|off",
-     "Whether pools move pages or carve slabs. auto moves pages where the device can."},
+     "Whether pools move pages or carve slabs. auto moves pages where the backend advises it."},
     {"pool.reserve", &tonn_kind_amounts, "", AMOUNTS,
      "What a pool reserves when its device is first used. More than the budget is an error."},
     {"emu.devices", &tonn_kind_capacities, "16GiB", "sizes such as 24GiB,24GiB,8GiB or 8x80GiB",

@@ -1,9 +1,9 @@
 /* Named budgets: caps on the live bytes of parts of the application, inside a device's budget.
  *
- * A name is up to 255 letters of any case, digits, '_', '-' and '.', and '/' nests up to 16 deep:
- * what is live in "model/cache" counts in "model" too. A device has at most 4,096. An allocation is
- * charged to the budget that its options name, or else to its stream's. An unknown name is
- * TONN_INVALID_ARGUMENT. */
+ * A name is up to 255 letters, digits, '_', '-' and '.', and its case does not matter. '/' nests up
+ * to 16 deep: what is live in "model/cache" counts in "model" too. A device has at most 4,096. An
+ * allocation is charged to the budget that its options name, or else to its stream's. An unknown
+ * name is TONN_INVALID_ARGUMENT. */
 #ifndef TONNAGE_BUDGET_H
 #define TONNAGE_BUDGET_H
 

@@ -22,8 +22,9 @@ enum {
 };
 
 /* Waits for `stream`, which is on the tensor's device, then shares the memory with a consumer, who
- * must call the deleter of `*out` once. The application still frees the buffer, at any time: it stays live until the last export's deleter
- * has run too. Any thread may call that, once the consumer's work is done, but no host function.
+ * must call the deleter of `*out` once. The application still frees the buffer, at any time: it
+ * stays live until the last export's deleter has run too. Any thread may call that, once the
+ * consumer's work is done, but no host function.
  *
  * Memory given to tonn_buffer_wrap is the exception: the library cannot keep it alive, so its owner
  * must, until that deleter has run.

@@ -29,7 +29,7 @@ enum {
  * Without TONN_LEND_STEADY, the native stream is touched only inside calls that name this one, and
  * each free records an event. So:
  * - It may be destroyed after its last such call. tonn_close waits only for the work before its
- * last free, transfer, submit or event: sync any later work first.
+ *   last free, transfer, submit or event: sync any later work first.
  * - It may be the per-thread default stream. Each thread lends its own, and another thread's calls
  *   on it are TONN_INVALID_ARGUMENT, except for tonn_stream_destroy.
  * - It may capture a graph. Meanwhile, calls that would queue, wait or allocate on it are

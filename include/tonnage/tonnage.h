@@ -6,9 +6,10 @@
  * - Ownership: it keeps no pointer that it is given, and what it gives stays the library's, unless
  *   its comment says otherwise. tonn_close ends whatever of the context is left.
  * - Errors: besides those that its comment names, it may give TONN_INVALID_ARGUMENT (a NULL, a bad
- *   range or struct_size), TONN_STALE_HANDLE (a freed buffer, a destroyed stream or event) and
- *   TONN_OUT_OF_HOST_MEMORY. One that opens a device, queues work or waits may give
- *   TONN_UNAVAILABLE, TONN_DEVICE_LOST, TONN_DRIVER_ERROR and, under the checker, TONN_RACE.
+ *   range or struct_size), TONN_STALE_HANDLE (a freed buffer; a destroyed stream or event, until a
+ *   new one takes its address) and TONN_OUT_OF_HOST_MEMORY. One that opens a device, queues work or
+ *   waits may give TONN_UNAVAILABLE, TONN_DEVICE_LOST, TONN_DRIVER_ERROR and, under the checker,
+ *   TONN_RACE.
  * - A call that fails changes nothing, clears its outputs and leaves a sentence in
  *   tonn_last_error().
  * - A struct that starts with `struct_size` needs it set to the struct's sizeof by the caller.
@@ -17,6 +18,7 @@
  * - It leaves the thread's current CUDA or HIP device and context as it found them, and no error of
  *   its own for cudaGetLastError.
  * - In a forked child, a call on one of the parent's contexts is TONN_CLOSED and touches nothing.
+ *   Only its backends and options can still be described.
  * - Once a driver has unloaded at exit, the calls that free, destroy or close still succeed, and
  *   others that need the driver are TONN_CLOSED. */
 #ifndef TONNAGE_TONNAGE_H

@@ -36,7 +36,7 @@ class MissingWait(unittest.TestCase):
             self.assertEqual((result.returncode, result.stderr), (1, expected))
 
     def test_the_bug_is_real(self):
-        options = "emu.check=off;emu.hostile=on;emu.seed="
+        options = "emu.check=off;emu.hostile=delay;emu.seed="
         outputs = [run(f"{options}{seed}", "missing_wait").stdout for seed in range(8)]
         self.assertIn("1023 of 1024 values are wrong.\n", outputs)
 

@@ -15,7 +15,9 @@ class OpenCL(PlanTest):
         done = self.tonnage(*words, "-o", "devices=opencl:0", code=1)
         self.assertRegex(done.stderr, '"wide".* largest single allocation')
         report = self.report(*words, "-o", f"emu.devices={size}")
-        self.assertEqual(report["devices"][report["layers"][0]["device"]]["selector"], "emu:0")
+        self.assertEqual(
+            report["devices"][report["layers"][0]["device_index"]]["selector"], "emu:0"
+        )
 
 
 class Vendors(PlanTest):

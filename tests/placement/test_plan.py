@@ -41,7 +41,7 @@ class Reports(PlanTest):
         runs = [tuple(device[key] for key in fields) for device in report["devices"]]
         expected = [(0, 0, 20, 200 * MIB), (1, 20, 20, 200 * MIB), (2, 40, 10, 100 * MIB)]
         self.assertEqual((report["fits"], report["shortfall_bytes"], runs), (True, 0, expected))
-        self.assertEqual([row["device"] for row in report["layers"][19:21]], [0, 1])
+        self.assertEqual([row["device_index"] for row in report["layers"][19:21]], [0, 1])
 
     def test_a_refusal_gives_the_shortfall_and_no_runs(self):
         model = self.table(*equal_layers(61))
@@ -58,7 +58,7 @@ class Reports(PlanTest):
         self.assertEqual(refusal["layer"], 1)
         self.assertIn('"huge"', refusal["message"])
         report = self.plan(model, "10M", "--spill")
-        self.assertEqual([row["device"] for row in report["layers"]], [0, None, 0])
+        self.assertEqual([row["device_index"] for row in report["layers"]], [0, None, 0])
         self.assertEqual((report["host_layer_count"], report["host_bytes"]), (1, 99 * MIB))
         text = self.output(model, "10M", "--spill")
         self.assertRegex(text, r"2 +a +b\nOn the host: 1 layer, 99 MiB")
@@ -176,7 +176,7 @@ class Exports(PlanTest):
     def test_the_tensor_split_deals_the_layers_as_planned(self):
         model = ROOT / "examples" / "llama-3-70b-q4km.csv"
         for devices in ("24G,12G,8G", "700M,1M,48G", "7x7G"):
-            planned = [row["device"] for row in self.plan(model, devices)["layers"]]
+            planned = [row["device_index"] for row in self.plan(model, devices)["layers"]]
             flags = self.output(model, devices, "--tensor-split")
             self.assertEqual(as_llama_cpp_deals(flags, 80), planned[1:])
 

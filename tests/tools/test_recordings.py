@@ -23,7 +23,7 @@ class RecordingTest(CommandTest):
 class Format(RecordingTest):
     def test_version_1_replays_on_its_own_devices_and_meets_its_refusal_again(self):
         report = self.replay(SAMPLE, code=1)
-        self.assertEqual((report["events"], report["devices"], report["fits"]), (18, 2, False))
+        self.assertEqual((report["events"], report["device_count"], report["fits"]), (18, 2, False))
         refusal = report["refusal"]
         self.assertIn(REFUSAL, refusal.pop("message"))
         where = {"line": 22, "pass": 1, "device": "emu:0", "recorded": True}

@@ -55,7 +55,7 @@ static json_t *describe_layer(const outcome *made, size_t index)
     const field fields[] = {
         {"name", text_or_null(layer->name)},
         {"bytes", figure_if(true, placed.bytes)},
-        {"device", index_or_null(true, placed.stage)},
+        {"device_index", index_or_null(true, placed.stage)},
         {NULL, NULL},
     };
     return with_fields(json_object(), fields);
@@ -91,7 +91,7 @@ static json_t *describe_refusal(const outcome *made)
     const field fields[] = {
         {"message", text_or_null(made->reason)},
         {"layer", index_or_null(true, made->refusal.layer)},
-        {"device", index_or_null(true, made->refusal.stage)},
+        {"device_index", index_or_null(true, made->refusal.stage)},
         {NULL, NULL},
     };
     return with_fields(json_object(), fields);

@@ -30,7 +30,7 @@ json_t *outcome_describe(const stage *set, const run_result *run)
     const field fields[] = {
         {"trace", text_or_null(played->name)},
         {"cut_short", json_boolean(played->is_cut_short)},
-        {"devices", figure_if(true, played->device_count)},
+        {"device_count", figure_if(true, played->device_count)},
         {"device", text_or_null(run->selector)},
         {"device_name", text_or_null(run->device_name)},
         {"pool", json_string(run->remaps ? "remap" : "slabs")},

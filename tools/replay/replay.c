@@ -36,7 +36,7 @@ static exit_code report_run(const stage *set, const run_result *run)
 {
     static const column lines[] = {
         {"trace", "trace"},
-        {"devices", "devices"},
+        {"device_count", "devices"},
         {"device", "device"},
         {"device_name", "device name"},
         {"pool", "pool"},
@@ -64,7 +64,7 @@ static exit_code report_run(const stage *set, const run_result *run)
         if (asked->fit) /* it is the smallest budget */
             json_object_del(report, "budget_bytes");
         if (set->trace.device_count == 1)
-            json_object_del(report, "devices");
+            json_object_del(report, "device_count");
         if (asked->passes == 1) {
             json_object_del(report, "passes");
             json_object_del(report, "last_pass_driver_calls");

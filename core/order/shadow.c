@@ -13,6 +13,7 @@ typedef struct tonn_trail {
     tonn_actor *actor;
     tonn_span_node *spans;
     uint64_t waived; /* spans up to this tick no longer count */
+    uint64_t pruned; /* and up to this one, none is left */
     bool writes;
     struct tonn_trail *next;
 } trail;
@@ -84,7 +85,9 @@ void tonn_shadow_waive(tonn_history *history, tonn_shadow *shadow, const tonn_ac
 static void prune(tonn_history *history, tonn_shadow *shadow, uint64_t tick)
 {
     for (trail **link = &shadow->trails, *each; (each = *link);) {
-        tonn_spans_drop(&each->spans, &history->spans, tonn_max(tick, spent_tick(each)));
+        uint64_t last = tonn_max(tick, spent_tick(each));
+        if (last > each->pruned)
+            tonn_spans_drop(&each->spans, &history->spans, each->pruned = last);
         if (each->spans)
             link = &each->next;
         else

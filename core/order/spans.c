@@ -94,9 +94,25 @@ static node *last_of(node *tree)
     return tree;
 }
 
+/* Into a gap. It is the latest, so the nodes above it need not look at their other children. */
+static void insert(node **link, node *made)
+{
+    for (; made && *link && (*link)->rank > made->rank;
+         link = made->start < (*link)->start ? &(*link)->left : &(*link)->right)
+        (*link)->latest_tick = made->tick;
+    if (made) {
+        made->left = split(*link, made->start, &made->right);
+        *link = made;
+    }
+}
+
 void tonn_spans_put(node **root, tonn_span_census *census, uint64_t start, uint64_t end,
                     tonn_deed *deed)
 {
+    if (deed && !tonn_spans_find(*root, start, end, 0)) {
+        insert(root, make(census, start, end, deed));
+        return;
+    }
     node *above;
     node *below = split(*root, start, &above);
     node *inside = split(above, end, &above);

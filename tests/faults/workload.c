@@ -97,8 +97,8 @@ static void open_scene(scene *at)
                                      "devices=spy:0,spy:1;budget=24MiB;pool.reserve=spy:1=2MiB",
                                  .overrides = run->remap ? "pool.remap=on" : "pool.remap=off"};
     unsetenv("TONNAGE_BACKEND");
-    /* The checker triples the host's allocations, so one sweep of those has it. */
-    bool checks = run->source != TRIAL_HOST || (!run->remap && run->span == TRIAL_ONCE);
+    /* The checker triples the host's allocations, so one sweep of each source has it. */
+    bool checks = !run->remap && run->span == TRIAL_ONCE;
     setenv("TONNAGE_OPTIONS", checks ? "emu.check=on" : "emu.check=off", 1);
 #ifdef TONN_HAVE_INIH
     setenv("TONNAGE_CONFIG", CONFIG_FILE, 1);

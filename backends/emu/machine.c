@@ -5,13 +5,7 @@
 #include "profile.h"
 #include "topology.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
-
-/* The pool and the emulator each keep a table of a device's pages. */
-enum {
-    MOST_PAGES = 1 << 25
-};
 
 typedef tonn_status (*parser)(tonn_emu_text *text, tonn_emu_machine *out);
 
@@ -65,20 +59,6 @@ static tonn_status refuse_counts(const tonn_backend_host *host, size_t in_topolo
                                  : "give a size for each, or a single size for all");
 }
 
-static tonn_status check_page_counts(const tonn_backend_host *host, const tonn_emu_machine *machine)
-{
-    for (size_t i = 0; i < machine->device_count; i++) {
-        const tonn_driver_device_info *info = &machine->models[i].info;
-        if (info->page_bytes && info->total_bytes / info->page_bytes > MOST_PAGES)
-            return host->fail(TONN_BAD_CONFIG,
-                              "emu.profile: %s gives device %zu %" PRIu64
-                              " pages, and the limit is %d; raise its page_bytes",
-                              host->option(host, "emu.profile"), i,
-                              info->total_bytes / info->page_bytes, MOST_PAGES);
-    }
-    return TONN_OK;
-}
-
 tonn_status tonn_emu_machine_load(const tonn_backend_host *host, tonn_emu_machine *out)
 {
     tonn_emu_machine topology = {0};
@@ -87,9 +67,8 @@ tonn_status tonn_emu_machine_load(const tonn_backend_host *host, tonn_emu_machin
     if (status == TONN_OK)
         status = read_file(host, "emu.profile", tonn_emu_profile_parse, out);
     bool has_profile = out->models != NULL;
-    if (status == TONN_OK)
-        status = has_profile ? check_page_counts(host, out)
-                             : read_sizes(host, topology.device_count, out);
+    if (status == TONN_OK && !has_profile)
+        status = read_sizes(host, topology.device_count, out);
     if (status == TONN_OK && topology.routes && topology.device_count != out->device_count)
         status = refuse_counts(host, topology.device_count, out->device_count, has_profile);
     if (topology.routes) {

@@ -279,6 +279,9 @@ tonn_status tonn_emu_draft_finish(const tonn_emu_draft *draft)
         trouble = "has more used_bytes than total_bytes";
     else if (info->page_bytes && info->page_bytes < info->alignment_bytes)
         trouble = "has fewer page_bytes than alignment_bytes";
+    /* The pool and the emulator each keep a table of a device's pages. */
+    else if (info->page_bytes && info->total_bytes / info->page_bytes > 1 << 25)
+        trouble = "passes the limit of 33,554,432 pages; raise its page_bytes";
     if (trouble)
         return TONN_EMU_REFUSE(draft->text, draft->line_number, "device %zu %s", draft->ordinal,
                                trouble);

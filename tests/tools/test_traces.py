@@ -108,7 +108,7 @@ class Traces(CommandTest):
         profile = f"[device 0]\ntotal_bytes = {1 << 44}\npage_bytes = 65536\n"
         profile = self.write(f"[tonnage-machine]\nversion = 1\n{profile}[end]\n", "big.ini")
         words = ["replay", self.write("a 1 1 0\n"), "-o", f"emu.profile={profile}"]
-        self.assert_refused(words, "big.ini gives device 0 268435456 pages")
+        self.assert_refused(words, "big.ini:3: ", "device 0 passes the limit of 33,554,432 pages")
 
     def test_a_search_keeps_within_that_many_pages(self):
         path = self.write(f"device 0 {1 << 30} none 4096\nrefused {1 << 42} 0\n")

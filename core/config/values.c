@@ -41,14 +41,9 @@ static tonn_status refuse(const tonn_value *value, tonn_span part, const char *t
 
 static tonn_span switch_spelling(tonn_span word)
 {
-    static const char *const spellings[][2] = {{"1", "0"}, {"true", "false"}, {"yes", "no"}};
-    for (size_t i = 0; i < TONN_COUNT_OF(spellings); i++) {
-        if (tonn_span_is(word, spellings[i][0]))
-            return tonn_span_of("on");
-        if (tonn_span_is(word, spellings[i][1]))
-            return tonn_span_of("off");
-    }
-    return word;
+    if (tonn_switch_is_on(word))
+        return tonn_span_of("on");
+    return tonn_switch_is_off(word) ? tonn_span_of("off") : word;
 }
 
 static tonn_status check_choice(tonn_value *value)

@@ -13,7 +13,7 @@ enum {
 };
 
 /* Where the thread lags, the caller writes in its place. */
-void tonn_tape_make_room(tonn_tape *tape)
+static void make_room(tonn_tape *tape)
 {
     tape->pause_at = atomic_load(&tape->put) + FRAMES_PER_WAKE;
     if (tape->pause_at + LONGEST_EVENT_FRAMES > atomic_load(&tape->taken) + TONN_TAPE_FRAMES)
@@ -25,7 +25,7 @@ void tonn_tape_make_room(tonn_tape *tape)
 void tonn_tape_put(tonn_tape *tape, tonn_frame frame, const tonn_line *line)
 {
     if (!tonn_tape_has_room(tape))
-        tonn_tape_make_room(tape);
+        make_room(tape);
     uint64_t put = atomic_load_explicit(&tape->put, memory_order_relaxed);
     size_t text_bytes = line && line->length ? line->length + 1 : 0;
     frame.tag |= text_bytes ? TONN_FRAME_HAS_TEXT : 0;

@@ -44,8 +44,6 @@ TONN_INLINE tonn_frame tonn_frame_of(tonn_frame_kind kind, uint32_t stream_slot,
     return (tonn_frame){bytes, ref, stream_slot << TONN_FRAME_STREAM_SHIFT | kind};
 }
 
-void tonn_tape_make_room(tonn_tape *tape);
-
 TONN_INLINE bool tonn_tape_has_room(const tonn_tape *tape)
 {
     return atomic_load_explicit(&tape->put, memory_order_relaxed) < tape->pause_at;

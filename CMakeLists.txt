@@ -33,6 +33,7 @@ if(TONNAGE_INSTALL)
   include(cmake/install.cmake)
 endif()
 
+add_subdirectory(support)
 add_subdirectory(core)
 add_subdirectory(backends)
 if(TONNAGE_TOOLS)

@@ -1,5 +1,6 @@
 # The plugins. Each is built when its SDK is found, and configure says which are.
 
+file(GLOB support CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/support/text/*.c)
 tonnage_add_backend(emu
   common/thread.c emu/allowance.c emu/backing.c emu/clock.c emu/device.c emu/event.c emu/faults.c
   emu/guard.c emu/machine.c emu/memory.c emu/owners.c emu/pages.c emu/paste.c emu/peers.c
@@ -7,8 +8,7 @@ tonnage_add_backend(emu
   emu/stream.c emu/text_file.c emu/topology.c emu/topology_list.c emu/topology_p2p.c
   emu/topology_tables.c emu/work.c emu/zones.c
   # Its own copy of these stateless parsers, so that it reads values as the core checks them.
-  ../core/base/text.c ../core/config/emulation.c ../core/config/lines.c ../core/config/sizes.c
-  ../core/config/text_load.c)
+  ${support} ../core/config/emulation.c)
 target_include_directories(tonnage-emu PRIVATE ../core)
 target_link_libraries(tonnage-emu PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 tonnage_ship_backend(emu)

@@ -1,4 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
+list(APPEND sources ${TONNAGE_SUPPORT_SOURCES})
 
 set(definitions "")
 set(libraries Threads::Threads ${CMAKE_DL_LIBS})

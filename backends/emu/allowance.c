@@ -1,7 +1,7 @@
 /* A cap on the host memory that is committed for the emulator's own ends. */
 #include "allowance.h"
 
-#include "base/numbers.h"
+#include "util/numbers.h"
 
 #include <string.h>
 

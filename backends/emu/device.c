@@ -1,9 +1,9 @@
 /* Emulated devices: what they say of themselves, and their capacity. */
 #include "device.h"
 
-#include "base/numbers.h"
 #include "config/emulation.h"
-#include "config/sizes.h"
+#include "text/sizes.h"
+#include "util/numbers.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,11 +1,11 @@
 /* The faults that the options ask for. */
 #include "faults.h"
 
-#include "base/numbers.h"
 #include "config/emulation.h"
-#include "config/sizes.h"
 #include "device.h"
 #include "peers.h"
+#include "text/sizes.h"
+#include "util/numbers.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #include "memory.h"
 
 #include "backing.h"
-#include "base/numbers.h"
 #include "device.h"
+#include "util/numbers.h"
 
 #include <inttypes.h>
 

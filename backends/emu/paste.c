@@ -1,7 +1,7 @@
 /* Splits pasted terminal output into words. */
 #include "paste.h"
 
-#include "config/sizes.h"
+#include "text/sizes.h"
 
 #include <string.h>
 

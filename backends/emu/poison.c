@@ -3,9 +3,9 @@
 #include "poison.h"
 
 #include "allowance.h"
-#include "base/numbers.h"
 #include "device.h"
 #include "stream.h"
+#include "util/numbers.h"
 #include "work.h"
 
 #include <stdlib.h>

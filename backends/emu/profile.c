@@ -2,10 +2,10 @@
  * build, so this does without inih. What lies outside the frame, such as a mail, is passed over. */
 #include "profile.h"
 
-#include "config/lines.h"
-#include "config/sizes.h"
 #include "device.h"
 #include "profile_device.h"
+#include "text/lines.h"
+#include "text/sizes.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -3,8 +3,8 @@
 #include "profile_device.h"
 
 #include "backing.h"
-#include "base/numbers.h"
-#include "config/sizes.h"
+#include "text/sizes.h"
+#include "util/numbers.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #include "sanitizer.h"
 
 #include "backing.h"
-#include "base/numbers.h"
+#include "util/numbers.h"
 
 #include <dlfcn.h>
 #include <string.h>

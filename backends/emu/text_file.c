@@ -1,9 +1,9 @@
 /* Reads a text file as editors, shells and mail programs save it. It may be a pipe. */
 #include "text_file.h"
 
-#include "config/lines.h"
-#include "config/text_load.h"
 #include "device.h"
+#include "text/lines.h"
+#include "text/load.h"
 
 #include <errno.h>
 #include <stdarg.h>

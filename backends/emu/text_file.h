@@ -2,8 +2,8 @@
 #ifndef TONN_EMU_TEXT_FILE_H
 #define TONN_EMU_TEXT_FILE_H
 
-#include "base/compiler.h"
-#include "base/text.h"
+#include "text/text.h"
+#include "util/compiler.h"
 
 #include <tonnage/backend.h>
 

@@ -5,9 +5,9 @@
  */
 #include "topology_list.h"
 
-#include "config/sizes.h"
 #include "device.h"
 #include "paste.h"
+#include "text/sizes.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "topology_tables.h"
 
-#include "config/sizes.h"
 #include "device.h"
 #include "paste.h"
+#include "text/sizes.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 /* The bytes beside a kernel's views, and the canaries that stand in them while it runs. */
 #include "zones.h"
 
-#include "base/numbers.h"
 #include "device.h"
+#include "util/numbers.h"
 
 #include <stdlib.h>
 #include <string.h>

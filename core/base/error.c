@@ -5,16 +5,16 @@
 #include <string.h>
 
 enum {
-    SENTENCE_BYTES = sizeof(tonn_sentence)
+    MESSAGE_BYTES = sizeof(tonn_error_message)
 };
 
-static _Thread_local char last_error[SENTENCE_BYTES];
-static _Thread_local char driver_words[SENTENCE_BYTES];
+static _Thread_local char last_error[MESSAGE_BYTES];
+static _Thread_local char driver_message[MESSAGE_BYTES];
 
-/* Formats aside first, since an argument may be the sentence that is being replaced. */
-TONN_PRINTF(2, 0) static void replace(char *sentence, const char *format, va_list arguments)
+/* Formats aside first, since an argument may be the message that is being replaced. */
+TONN_PRINTF(2, 0) static void replace(char *message, const char *format, va_list arguments)
 {
-    char text[SENTENCE_BYTES];
+    char text[MESSAGE_BYTES];
     /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): both callers start it */
     if (vsnprintf(text, sizeof text, format, arguments) >= (int)sizeof text) {
         size_t end = sizeof text - sizeof "...";
@@ -22,7 +22,7 @@ TONN_PRINTF(2, 0) static void replace(char *sentence, const char *format, va_lis
             end--;
         memcpy(text + end, "...", sizeof "...");
     }
-    memcpy(sentence, text, strlen(text) + 1);
+    memcpy(message, text, strlen(text) + 1);
 }
 
 void tonn_error_set(const char *format, ...)
@@ -33,30 +33,30 @@ void tonn_error_set(const char *format, ...)
     va_end(arguments);
 }
 
-tonn_sentence tonn_error_save(void)
+tonn_error_message tonn_error_save(void)
 {
-    tonn_sentence sentence;
-    memcpy(sentence.text, last_error, sizeof sentence.text);
-    return sentence;
+    tonn_error_message message;
+    memcpy(message.text, last_error, sizeof message.text);
+    return message;
 }
 
-void tonn_error_restore(const tonn_sentence *sentence)
+void tonn_error_restore(const tonn_error_message *message)
 {
-    memcpy(last_error, sentence->text, sizeof last_error);
+    memcpy(last_error, message->text, sizeof last_error);
 }
 
 tonn_status tonn_driver_fail(tonn_status status, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    replace(driver_words, format, arguments);
+    replace(driver_message, format, arguments);
     va_end(arguments);
     return status;
 }
 
-const char *tonn_driver_words(void)
+const char *tonn_driver_message(void)
 {
-    return driver_words[0] ? driver_words : "the backend gave no reason";
+    return driver_message[0] ? driver_message : "the backend gave no reason";
 }
 
 const char *tonn_last_error(void)

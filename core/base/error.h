@@ -4,11 +4,11 @@
 
 #include <tonnage/status.h>
 
-#include "base/compiler.h"
+#include "util/compiler.h"
 
 void tonn_error_set(const char *format, ...) TONN_PRINTF(1, 2);
 
-/* Sets the sentence and yields `status`. A macro, so that analysers see which status it is. */
+/* Sets the message and yields `status`. A macro, so that analysers see which status it is. */
 #define TONN_FAIL(status, ...) (tonn_error_set(__VA_ARGS__), (tonn_status)(status))
 #define TONN_FAIL_NULL(name) TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: %s is NULL", __func__, name)
 #define TONN_FAIL_HOST_MEMORY(what)                                                                \
@@ -23,17 +23,17 @@ static inline tonn_status tonn_check_index(size_t index, size_t count, const cha
 }
 
 /* For a call that recovers from the failure of another public call. */
-typedef struct tonn_sentence {
+typedef struct tonn_error_message {
     char text[1024];
-} tonn_sentence;
+} tonn_error_message;
 
-tonn_sentence tonn_error_save(void);
-void tonn_error_restore(const tonn_sentence *sentence);
+tonn_error_message tonn_error_save(void);
+void tonn_error_restore(const tonn_error_message *message);
 
 /* A backend's words are kept apart from the last error: the core recovers from many a driver
  * failure, and a call that succeeds must leave tonn_last_error() alone. */
 tonn_status tonn_driver_fail(tonn_status status, const char *format, ...) TONN_PRINTF(2, 3);
-const char *tonn_driver_words(void);
+const char *tonn_driver_message(void);
 #define TONN_DRIVER_FAIL(status, ...) (tonn_driver_fail(status, __VA_ARGS__), (tonn_status)(status))
 
 #endif

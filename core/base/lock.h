@@ -3,15 +3,15 @@
  * unlocked.
  *
  * Lock order: the default context's, budget_lock, a device's peer_lock, a device's open_lock, the
- * relay's or that of the native waits, a device's, and then any one of a ledger's, the atlas's, an
- * order's, the recorder's, the fault counter's, outcome_lock and the log's names_lock. No two
- * devices' locks are ever held together, nor a context's exports lock, its log's, the registry's
- * or that of the host's accounts with any. */
+ * relay's or that of the native waits, a device's, and then any one of a ledger's, the address
+ * map's, an order's, the recorder's, the fault counter's, outcome_lock and the log's names_lock. No
+ * two devices' locks are ever held together, nor a context's exports lock, its log's, the
+ * registry's or that of the host's accounts with any. */
 #ifndef TONN_BASE_LOCK_H
 #define TONN_BASE_LOCK_H
 
-#include "base/compiler.h"
 #include "base/os.h"
+#include "util/compiler.h"
 
 typedef struct tonn_lock {
     atomic_uint held;

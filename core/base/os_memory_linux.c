@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/compiler.h"
-#include "base/numbers.h"
 #include "base/os_memory.h"
+#include "util/compiler.h"
+#include "util/numbers.h"
 
 /* Version 1 spells "no limit" as nearly 2^63. */
 #define NO_LIMIT_BYTES ((uint64_t)1 << 62)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/numbers.h"
+#include "util/numbers.h"
 
 enum {
     HEAD_BYTES = sizeof(size_t),

@@ -7,7 +7,7 @@
 #include <setjmp.h>
 #include <unwind.h>
 
-#include "base/compiler.h"
+#include "util/compiler.h"
 
 /* 32-bit ARM has an unwinder of its own. */
 #if defined(__GCC_HAVE_DWARF2_CFI_ASM) && !defined(__ARM_EABI__)

@@ -1,6 +1,6 @@
 #include "config/budget_names.h"
 
-#include "config/sizes.h"
+#include "text/sizes.h"
 
 enum {
     LONGEST_NAME_BYTES = 255,
@@ -31,8 +31,8 @@ const char *tonn_parse_named_budget(tonn_span entry, uint64_t total_bytes, tonn_
     if (equals == entry.length)
         return "is not NAME=AMOUNT";
     *name = tonn_span_trim((tonn_span){entry.at, equals});
-    const char *trouble = tonn_check_budget_name(*name);
-    return trouble ? trouble
-                   : tonn_parse_amount(tonn_span_trim(tonn_span_from(entry, equals + 1)),
-                                       total_bytes, limit_bytes);
+    const char *reason = tonn_check_budget_name(*name);
+    return reason ? reason
+                  : tonn_parse_amount(tonn_span_trim(tonn_span_from(entry, equals + 1)),
+                                      total_bytes, limit_bytes);
 }

@@ -2,7 +2,7 @@
 #ifndef TONN_CONFIG_BUDGET_NAMES_H
 #define TONN_CONFIG_BUDGET_NAMES_H
 
-#include "base/text.h"
+#include "text/text.h"
 
 /* NULL, or what is wrong, as words that can follow the name. */
 const char *tonn_check_budget_name(tonn_span name);

@@ -1,7 +1,7 @@
 /* The values of emu.hostile and of the emulator's faults. */
 #include "config/emulation.h"
 
-#include "config/sizes.h"
+#include "text/sizes.h"
 
 unsigned tonn_hostile_modes(tonn_span item)
 {
@@ -49,20 +49,20 @@ static const char *cut_moment(tonn_span *item, tonn_fault *out)
 
 const char *tonn_parse_loss(tonn_span item, tonn_fault *out)
 {
-    const char *trouble = cut_moment(&item, out);
-    return trouble ? trouble : parse_device(item, &out->device);
+    const char *reason = cut_moment(&item, out);
+    return reason ? reason : parse_device(item, &out->device);
 }
 
 const char *tonn_parse_taking(tonn_span item, tonn_fault *out)
 {
-    const char *trouble = cut_moment(&item, out);
-    if (trouble)
-        return trouble;
+    const char *reason = cut_moment(&item, out);
+    if (reason)
+        return reason;
     if (!cut(&item, "=", &out->amount) || out->amount.length == 0)
         return "needs a device, an = and an amount";
     uint64_t bytes;
-    trouble = parse_device(item, &out->device);
-    return trouble ? trouble : tonn_parse_amount(out->amount, 0, &bytes);
+    reason = parse_device(item, &out->device);
+    return reason ? reason : tonn_parse_amount(out->amount, 0, &bytes);
 }
 
 const char *tonn_parse_corruption(tonn_span item, tonn_fault *out)
@@ -71,8 +71,8 @@ const char *tonn_parse_corruption(tonn_span item, tonn_fault *out)
     tonn_span peer;
     if (!cut(&item, ">", &peer))
         return "needs a > between two devices; in a shell, quote it";
-    const char *trouble = parse_device(item, &out->device);
-    if (!trouble)
-        trouble = parse_device(peer, &out->peer);
-    return !trouble && out->device == out->peer ? "links a device to itself" : trouble;
+    const char *reason = parse_device(item, &out->device);
+    if (!reason)
+        reason = parse_device(peer, &out->peer);
+    return !reason && out->device == out->peer ? "links a device to itself" : reason;
 }

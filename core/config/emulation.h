@@ -3,7 +3,7 @@
 #ifndef TONN_CONFIG_EMULATION_H
 #define TONN_CONFIG_EMULATION_H
 
-#include "base/text.h"
+#include "text/text.h"
 
 enum {
     TONN_HOSTILE_DELAY = 1 << 0,

@@ -14,10 +14,10 @@
 #include <string.h>
 
 #include "base/os.h"
-#include "config/lines.h"
-#include "config/sizes.h"
 #include "config/table.h"
-#include "config/text_load.h"
+#include "text/lines.h"
+#include "text/load.h"
+#include "text/sizes.h"
 
 enum {
     /* A new option takes no new version. New syntax, or a new meaning for an option, does. */
@@ -37,10 +37,10 @@ typedef struct reader {
     tonn_status status; /* the first failure */
 } reader;
 
-static char *refuse_line(reader *file, const char *trouble)
+static char *refuse_line(reader *file, const char *reason)
 {
     file->status = TONN_FAIL(TONN_BAD_CONFIG, "cannot use %s from %s:%zu: %s",
-                             TONN_QUOTE(file->line), file->path, file->line_number, trouble);
+                             TONN_QUOTE(file->line), file->path, file->line_number, reason);
     return NULL;
 }
 
@@ -124,10 +124,10 @@ static int take_pair(void *argument, const char *section, const char *name, cons
     return 1;
 }
 
-static tonn_status refuse_file(const char *path, const char *trouble)
+static tonn_status refuse_file(const char *path, const char *reason)
 {
     return TONN_FAIL(TONN_BAD_CONFIG, "cannot read the config file %s from TONNAGE_CONFIG: %s",
-                     TONN_QUOTE(tonn_span_of(path)), trouble);
+                     TONN_QUOTE(tonn_span_of(path)), reason);
 }
 
 static tonn_status load(const char *path, char **text)

@@ -4,7 +4,7 @@
 
 #include <tonnage/status.h>
 
-#include "base/text.h"
+#include "text/text.h"
 
 /* For a file or a string of options. */
 #define TONN_CONFIG_MOST_BYTES ((size_t)1 << 20)

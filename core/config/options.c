@@ -7,9 +7,9 @@
 #include "base/error.h"
 #include "base/os.h"
 #include "config/file.h"
-#include "config/lines.h"
-#include "config/sizes.h"
 #include "config/table.h"
+#include "text/lines.h"
+#include "text/sizes.h"
 
 /* A later one wins. */
 typedef enum source {

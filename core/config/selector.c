@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "config/sizes.h"
 #include "config/uuid.h"
+#include "text/sizes.h"
 
 enum {
     LONGEST_BACKEND_NAME = 63,
@@ -106,20 +106,20 @@ void tonn_candidates_consider(tonn_candidates *list, tonn_span selector,
         return;
     if (list->count++ == 0) {
         list->first_uuid = device->uuid;
-        snprintf(list->trouble, sizeof list->trouble, "%s",
+        snprintf(list->reason, sizeof list->reason, "%s",
                  uuid.is_partition ? "names a partition, and fits several devices; give the name"
                                    : "fits several devices; give more of the UUID");
     } else {
         /* Partitions may share their card's id, and HIP does not say which is which. */
         list->is_ambiguous |= uuid.is_partition || strcmp(list->first_uuid, device->uuid) != 0;
     }
-    size_t used = strlen(list->trouble), room = sizeof list->trouble - used;
+    size_t used = strlen(list->reason), room = sizeof list->reason - used;
     if (list->count <= MOST_LISTED)
-        snprintf(list->trouble + used, room, "%s %s:%zu (%s)", list->count == 1 ? " of" : " or",
+        snprintf(list->reason + used, room, "%s %s:%zu (%s)", list->count == 1 ? " of" : " or",
                  device->backend, device->native_ordinal,
                  uuid.is_partition && device->pci_address ? device->pci_address : device->uuid);
     else if (list->count == MOST_LISTED + 1)
-        snprintf(list->trouble + used, room, " or another");
+        snprintf(list->reason + used, room, " or another");
 }
 
 bool tonn_selector_is_valid(const char *selector)

@@ -2,8 +2,8 @@
 #ifndef TONN_CONFIG_SELECTOR_H
 #define TONN_CONFIG_SELECTOR_H
 
-#include "base/text.h"
 #include "config/options.h"
+#include "text/text.h"
 
 /* Letters, digits, _ and -: nothing that could lead a plugin's path out of its folder. */
 bool tonn_is_backend_name(tonn_span name);
@@ -19,7 +19,7 @@ typedef struct tonn_candidates {
     size_t count;
     const char *first_uuid;
     bool is_ambiguous;
-    char trouble[560]; /* if so: names them, and follows the selector in a message */
+    char reason[560]; /* if so: names them, and follows the selector in a message */
 } tonn_candidates;
 
 void tonn_candidates_consider(tonn_candidates *list, tonn_span selector,

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "config/sizes.h"
+#include "text/sizes.h"
 
 enum {
     ID_DIGITS = TONN_UUID_DIGITS / 2,

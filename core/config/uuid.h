@@ -2,7 +2,7 @@
 #ifndef TONN_CONFIG_UUID_H
 #define TONN_CONFIG_UUID_H
 
-#include "base/text.h"
+#include "text/text.h"
 
 enum {
     TONN_UUID_DIGITS = 32

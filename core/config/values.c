@@ -6,13 +6,13 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/numbers.h"
 #include "base/os.h"
 #include "config/budget_names.h"
 #include "config/emulation.h"
 #include "config/selector.h"
-#include "config/sizes.h"
 #include "config/uuid.h"
+#include "text/sizes.h"
+#include "util/numbers.h"
 
 enum {
     MOST_ITEMS = 1024,
@@ -29,15 +29,15 @@ const char *tonn_origin_words(const char *origin)
     return strcmp(origin, "override") == 0 ? "an override" : origin;
 }
 
-/* `trouble` follows the `part` of the value that it is about. */
-static tonn_status refuse(const tonn_value *value, tonn_span part, const char *trouble)
+/* `reason` follows the `part` of the value that it is about. */
+static tonn_status refuse(const tonn_value *value, tonn_span part, const char *reason)
 {
     tonn_quoted_text subject = {"it"};
     if (part.length != value->text.length)
         subject = part.length ? tonn_quote(part) : (tonn_quoted_text){"an item"};
     return TONN_FAIL(TONN_BAD_CONFIG, "cannot use %s=%s from %s: %s %s (%s takes %s)", value->key,
                      TONN_QUOTE(value->text), tonn_origin_words(value->origin), subject.text,
-                     trouble, value->key, value->syntax);
+                     reason, value->key, value->syntax);
 }
 
 static tonn_span switch_spelling(tonn_span word)
@@ -83,8 +83,8 @@ static tonn_status check_duration(tonn_value *value)
     if (spell_off(value))
         return TONN_OK;
     uint64_t microseconds;
-    const char *trouble = tonn_parse_duration(value->text, &microseconds);
-    return trouble ? refuse(value, value->text, trouble) : TONN_OK;
+    const char *reason = tonn_parse_duration(value->text, &microseconds);
+    return reason ? refuse(value, value->text, reason) : TONN_OK;
 }
 
 static tonn_status check_lone_amount(tonn_value *value)
@@ -95,8 +95,8 @@ static tonn_status check_lone_amount(tonn_value *value)
         value->text = tonn_span_of("auto");
         return TONN_OK;
     }
-    const char *trouble = tonn_parse_amount(value->text, 0, &(uint64_t){0});
-    return trouble ? refuse(value, value->text, trouble) : TONN_OK;
+    const char *reason = tonn_parse_amount(value->text, 0, &(uint64_t){0});
+    return reason ? refuse(value, value->text, reason) : TONN_OK;
 }
 
 /* Checks a comma-separated list. `check_item` returns what is wrong with an item, or NULL. */
@@ -107,9 +107,9 @@ static tonn_status check_list(const tonn_value *value, const char *(*check_item)
     for (tonn_span item; tonn_span_split(&rest, ",", &item);) {
         if (++count > MOST_ITEMS)
             return refuse(value, value->text, "has more than 1024 items");
-        const char *trouble = item.length ? check_item(item) : "is empty";
-        if (trouble)
-            return refuse(value, item, trouble);
+        const char *reason = item.length ? check_item(item) : "is empty";
+        if (reason)
+            return refuse(value, item, reason);
     }
     return TONN_OK;
 }
@@ -134,7 +134,7 @@ static int by_name_then_place(const void *left, const void *right)
 
 /* As check_list, and then no two items may have one name. */
 static tonn_status check_set(const tonn_value *value, const char *(*check_item)(tonn_span item),
-                             tonn_span (*name_of)(tonn_span item), const char *trouble)
+                             tonn_span (*name_of)(tonn_span item), const char *reason)
 {
     tonn_status status = check_list(value, check_item);
     if (status != TONN_OK)
@@ -146,7 +146,7 @@ static tonn_status check_set(const tonn_value *value, const char *(*check_item)(
     qsort(items, count, sizeof *items, by_name_then_place);
     for (size_t i = 1; i < count; i++)
         if (tonn_span_equal(items[i - 1].name, items[i].name))
-            return refuse(value, items[i].item, trouble);
+            return refuse(value, items[i].item, reason);
     return TONN_OK;
 }
 
@@ -274,16 +274,16 @@ static const char *parse_budget(tonn_span text, uint64_t total_bytes, uint64_t *
         return tonn_parse_amount(text, total_bytes, bytes);
     tonn_span rest = tonn_span_trim(tonn_span_from(text, 4));
     uint64_t headroom = 0;
-    const char *trouble = NULL;
+    const char *reason = NULL;
     if (rest.length) {
         tonn_span amount = tonn_span_trim(tonn_span_from(rest, 1));
-        trouble =
+        reason =
             rest.at[0] == '-' && amount.length && (tonn_is_digit(*amount.at) || *amount.at == '.')
                 ? tonn_parse_amount(amount, total_bytes, &headroom)
                 : "is not free less an amount, as in free-1GiB";
     }
     *bytes = TONN_AMOUNT_HEADROOM | tonn_min(headroom, TONN_AMOUNT_HEADROOM - 2);
-    return trouble;
+    return reason;
 }
 
 static const char *check_budget(tonn_span item)
@@ -338,10 +338,10 @@ static tonn_status check_amounts(tonn_value *value)
 
 static tonn_status refuse_unmatched(const tonn_value *value, tonn_span selector)
 {
-    char trouble[256];
-    snprintf(trouble, sizeof trouble, "names none of the devices in use%s",
+    char reason[256];
+    snprintf(reason, sizeof reason, "names none of the devices in use%s",
              tonn_uuid_advice(selector));
-    return refuse(value, selector, trouble);
+    return refuse(value, selector, reason);
 }
 
 static tonn_status resolve_entries(const tonn_value *value, const tonn_device_identity *devices,
@@ -356,7 +356,7 @@ static tonn_status resolve_entries(const tonn_value *value, const tonn_device_id
         for (size_t i = 0; i < count; i++)
             tonn_candidates_consider(&candidates, selector, &devices[i]);
         if (candidates.is_ambiguous)
-            return refuse(value, selector, candidates.trouble);
+            return refuse(value, selector, candidates.reason);
         bool found = false;
         for (size_t i = 0; i < count; i++) {
             if (!tonn_span_selects(selector, &devices[i]))
@@ -379,10 +379,10 @@ static tonn_status resolve_list(const tonn_value *value, const tonn_device_ident
     for (size_t i = 0; i < value->text.length; i++)
         items += value->text.at[i] == ',';
     if (items != 1 && items != count) {
-        char trouble[80];
-        snprintf(trouble, sizeof trouble, "lists %zu amounts for %zu device%s", items, count,
+        char reason[80];
+        snprintf(reason, sizeof reason, "lists %zu amounts for %zu device%s", items, count,
                  count == 1 ? "" : "s");
-        return refuse(value, value->text, trouble);
+        return refuse(value, value->text, reason);
     }
     tonn_span rest = value->text;
     tonn_span amount = rest;
@@ -427,9 +427,9 @@ static const char *check_capacity(tonn_span item)
 {
     uint64_t count;
     uint64_t bytes;
-    const char *trouble = tonn_parse_repeat(item, &count, &bytes);
-    if (trouble)
-        return trouble;
+    const char *reason = tonn_parse_repeat(item, &count, &bytes);
+    if (reason)
+        return reason;
     if (count > MOST_ITEMS)
         return "makes more than 1024 devices";
     if (bytes == 0)

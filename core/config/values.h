@@ -2,8 +2,8 @@
 #ifndef TONN_CONFIG_VALUES_H
 #define TONN_CONFIG_VALUES_H
 
-#include "base/text.h"
 #include "config/options.h"
+#include "text/text.h"
 
 /* A value on its way in, with what an error must name. */
 typedef struct tonn_value {

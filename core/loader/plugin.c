@@ -33,7 +33,7 @@ tonn_status tonn_plugin_load(tonn_plugin *plugin)
     }
     if (tonn_table_take(&plugin->table, ((const tonn_backend *(*)(void))entry)()))
         return TONN_OK;
-    tonn_plugin_set_aside(plugin, "%s %s", plugin->path, tonn_driver_words());
+    tonn_plugin_set_aside(plugin, "%s %s", plugin->path, tonn_driver_message());
     return TONN_UNAVAILABLE;
 }
 
@@ -54,7 +54,7 @@ tonn_status tonn_plugin_open(tonn_plugin *plugin)
     tonn_status status = plugin->table.open(&plugin->host, &plugin->driver, &plugin->device_count);
     plugin->is_open = status == TONN_OK;
     if (status != TONN_OK) {
-        tonn_plugin_set_aside(plugin, "%s", tonn_driver_words());
+        tonn_plugin_set_aside(plugin, "%s", tonn_driver_message());
     } else if (plugin->device_count == 0) {
         tonn_plugin_set_aside(plugin, "it has no devices");
         status = TONN_UNAVAILABLE;

@@ -4,8 +4,8 @@
 
 #include <tonnage/backend.h>
 
-#include "base/compiler.h"
 #include "config/options.h"
+#include "util/compiler.h"
 
 typedef struct tonn_plugin {
     tonn_backend_host host; /* first, so that the host's services can find their plugin */

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/text.h"
 #include "config/selector.h"
 #include "loader/table.h"
+#include "text/text.h"
 
 static const tonn_registered *_Atomic newest;
 
@@ -43,7 +43,7 @@ tonn_status tonn_backend_register(const char *name, const tonn_backend *table)
     tonn_backend copy;
     if (!tonn_table_take(&copy, table))
         return TONN_FAIL(TONN_INVALID_ARGUMENT, "cannot register the backend %s: it %s", name,
-                         tonn_driver_words());
+                         tonn_driver_message());
 
     tonn_registered *entry = calloc(1, sizeof *entry + text.length + 1);
     if (!entry)

@@ -4,12 +4,12 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/numbers.h"
 #include "base/os.h"
-#include "base/text.h"
 #include "config/selector.h"
 #include "loader/plugins.h"
 #include "loader/registered.h"
+#include "text/text.h"
+#include "util/numbers.h"
 
 #define PREFIX "tonnage-"
 

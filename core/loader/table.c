@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/numbers.h"
+#include "util/numbers.h"
 
 static const char *missing_operation(const tonn_backend *table)
 {

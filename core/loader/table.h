@@ -5,7 +5,7 @@
 #include <tonnage/backend.h>
 
 /* Copies the table, with zeros for the members that it lacks. If it will not do, returns false and
- * leaves in tonn_driver_words() what is wrong, to follow the backend's name. */
+ * leaves in tonn_driver_message() what is wrong, to follow the backend's name. */
 bool tonn_table_take(tonn_backend *copy, const tonn_backend *table);
 
 #endif

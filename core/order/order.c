@@ -1,6 +1,6 @@
 #include "order/order.h"
 
-#include "base/numbers.h"
+#include "util/numbers.h"
 
 /* So many destroyed streams are remembered, of those whose work the host has not seen finish. */
 enum {

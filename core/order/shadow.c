@@ -1,6 +1,6 @@
 #include "order/shadow.h"
 
-#include "base/numbers.h"
+#include "util/numbers.h"
 
 enum {
     LEAST_SWEEP_SPANS = 4096,
@@ -25,7 +25,7 @@ static bool meets(const trail *earlier, uint64_t known, tonn_touch touch, tonn_c
         uint64_t end = start + touch.row_bytes;
         const tonn_span_node *span = tonn_spans_find(earlier->spans, start, end, known);
         if (span) {
-            *out = (tonn_conflict){earlier->actor, span->deed, tonn_max(start, span->start),
+            *out = (tonn_conflict){earlier->actor, span->record, tonn_max(start, span->start),
                                    tonn_min(end, span->end), earlier->writes};
             return true;
         }
@@ -167,13 +167,13 @@ static trail *trail_of(tonn_history *history, tonn_shadow *shadow, tonn_actor *a
 }
 
 void tonn_shadow_add(tonn_history *history, tonn_shadow *shadow, tonn_actor *actor,
-                     tonn_touch touch, tonn_deed *deed)
+                     tonn_touch touch, tonn_access_record *record)
 {
     if (history->spans.count > 2 * history->swept_count + LEAST_SWEEP_SPANS)
         sweep(history);
-    trail *own = deed ? trail_of(history, shadow, actor, touch.writes) : NULL;
+    trail *own = record ? trail_of(history, shadow, actor, touch.writes) : NULL;
     uint64_t row_count = own ? tonn_min(touch.row_count, KEPT_SPANS) : 0;
     history->order.has_forgotten |= row_count < touch.row_count;
     for (uint64_t row = 0, start = touch.start; row < row_count; row++, start += touch.pitch)
-        tonn_spans_put(&own->spans, &history->spans, start, start + touch.row_bytes, deed);
+        tonn_spans_put(&own->spans, &history->spans, start, start + touch.row_bytes, record);
 }

@@ -39,7 +39,7 @@ static inline tonn_touch tonn_touch_of(uint64_t start, uint64_t bytes, bool writ
 /* An earlier touch, where it meets a new one. Valid until the history changes. */
 typedef struct tonn_conflict {
     const tonn_actor *actor;
-    const tonn_deed *deed;
+    const tonn_access_record *record;
     uint64_t start;
     uint64_t end;
     bool wrote;
@@ -49,9 +49,9 @@ typedef struct tonn_conflict {
 bool tonn_shadow_conflicts(const tonn_shadow *shadow, const tonn_actor *actor, tonn_touch touch,
                            tonn_conflict *out);
 
-/* `deed` has the actor's latest tick, or is NULL because memory ran out. */
+/* `record` has the actor's latest tick, or is NULL because memory ran out. */
 void tonn_shadow_add(tonn_history *history, tonn_shadow *shadow, tonn_actor *actor,
-                     tonn_touch touch, tonn_deed *deed);
+                     tonn_touch touch, tonn_access_record *record);
 
 /* These drop touches: of a range; those before what `actor` does next; and all. */
 void tonn_shadow_erase(tonn_history *history, tonn_shadow *shadow, uint64_t start, uint64_t end);

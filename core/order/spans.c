@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/numbers.h"
+#include "util/numbers.h"
 
 enum {
     LONGEST_LABEL_BYTES = 64 /* all that a report shows */
@@ -10,22 +10,23 @@ enum {
 
 typedef tonn_span_node node;
 
-tonn_deed *tonn_deed_create(uint64_t tick, const char *call, tonn_site site, const char *label)
+tonn_access_record *tonn_access_record_create(uint64_t tick, const char *call, tonn_site site,
+                                              const char *label)
 {
     size_t length = label ? strnlen(label, LONGEST_LABEL_BYTES) : 0;
-    tonn_deed *deed = malloc(sizeof *deed + length + 1);
-    if (!deed)
+    tonn_access_record *record = malloc(sizeof *record + length + 1);
+    if (!record)
         return NULL;
-    *deed = (tonn_deed){.holds = 1, .tick = tick, .call = call, .site = site};
-    memcpy(deed->label, label ? label : "", length);
-    deed->label[length] = '\0';
-    return deed;
+    *record = (tonn_access_record){.holds = 1, .tick = tick, .call = call, .site = site};
+    memcpy(record->label, label ? label : "", length);
+    record->label[length] = '\0';
+    return record;
 }
 
-void tonn_deed_release(tonn_deed *deed)
+void tonn_access_record_release(tonn_access_record *record)
 {
-    if (deed && --deed->holds == 0)
-        free(deed);
+    if (record && --record->holds == 0)
+        free(record);
 }
 
 static uint64_t scramble(uint64_t value)
@@ -34,7 +35,8 @@ static uint64_t scramble(uint64_t value)
     return (value ^ value >> 32) * 0xD6E8FEB86659FD93U;
 }
 
-static node *make(tonn_span_census *census, uint64_t start, uint64_t end, tonn_deed *deed)
+static node *make(tonn_span_census *census, uint64_t start, uint64_t end,
+                  tonn_access_record *record)
 {
     node *made = malloc(sizeof *made);
     if (!made) {
@@ -43,11 +45,11 @@ static node *make(tonn_span_census *census, uint64_t start, uint64_t end, tonn_d
     }
     *made = (node){.start = start,
                    .end = end,
-                   .tick = deed->tick,
-                   .latest_tick = deed->tick,
+                   .tick = record->tick,
+                   .latest_tick = record->tick,
                    .rank = scramble(++census->made_count),
-                   .deed = deed};
-    deed->holds++;
+                   .record = record};
+    record->holds++;
     census->count++;
     return made;
 }
@@ -107,10 +109,10 @@ static void insert(node **link, node *made)
 }
 
 void tonn_spans_put(node **root, tonn_span_census *census, uint64_t start, uint64_t end,
-                    tonn_deed *deed)
+                    tonn_access_record *record)
 {
-    if (deed && !tonn_spans_find(*root, start, end, 0)) {
-        insert(root, make(census, start, end, deed));
+    if (record && !tonn_spans_find(*root, start, end, 0)) {
+        insert(root, make(census, start, end, record));
         return;
     }
     node *above;
@@ -118,11 +120,11 @@ void tonn_spans_put(node **root, tonn_span_census *census, uint64_t start, uint6
     node *inside = split(above, end, &above);
     node *before = last_of(below), *last = inside ? last_of(inside) : before;
     if (last && last->end > end)
-        above = join(make(census, end, last->end, last->deed), above);
+        above = join(make(census, end, last->end, last->record), above);
     if (before)
         before->end = tonn_min(before->end, start);
     tonn_spans_drop(&inside, census, UINT64_MAX);
-    *root = join(join(below, deed ? make(census, start, end, deed) : NULL), above);
+    *root = join(join(below, record ? make(census, start, end, record) : NULL), above);
 }
 
 const node *tonn_spans_find(const node *root, uint64_t start, uint64_t end, uint64_t tick)
@@ -159,7 +161,7 @@ void tonn_spans_drop(node **root, tonn_span_census *census, uint64_t tick)
         return;
     }
     *root = join(tree->left, tree->right);
-    tonn_deed_release(tree->deed);
+    tonn_access_record_release(tree->record);
     census->count--;
     free(tree);
 }

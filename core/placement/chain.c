@@ -1,6 +1,6 @@
 #include "placement/chain.h"
 
-#include "base/numbers.h"
+#include "util/numbers.h"
 
 uint64_t tonn_layer_bytes_apart(const tonn_problem *problem, size_t layer)
 {

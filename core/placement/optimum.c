@@ -4,8 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/numbers.h"
 #include "placement/fraction.h"
+#include "util/numbers.h"
 
 /* What a bin of a later tier may take. */
 typedef struct ration {

@@ -4,9 +4,9 @@
 #include <math.h>
 
 #include "base/error.h"
-#include "base/numbers.h"
 #include "placement/optimum.h"
 #include "placement/shortfall.h"
+#include "util/numbers.h"
 
 static size_t reach(const tonn_chain *chain, size_t bin, size_t first)
 {

@@ -3,8 +3,8 @@
 #include <stdio.h>
 
 #include "base/error.h"
-#include "base/numbers.h"
-#include "base/text.h"
+#include "text/text.h"
+#include "util/numbers.h"
 
 typedef struct phrase {
     char text[400];

@@ -4,9 +4,9 @@
 #include <tonnage/placement.h>
 
 #include "base/error.h"
-#include "base/numbers.h"
 #include "base/structs.h"
 #include "placement/fraction.h"
+#include "util/numbers.h"
 
 enum {
     MOST_PARTS = 1024

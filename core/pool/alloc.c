@@ -1,7 +1,7 @@
 /* Allocation past the fast path. In order of preference: the cache that the stream may use at once,
  * growth, moving or giving back finished cache, and a wait for another stream. */
-#include "base/text.h"
 #include "pool/attempt.h"
+#include "text/text.h"
 
 #define RUN_AHEAD_BYTES (32 * TONN_MIB)
 
@@ -21,7 +21,7 @@ static bool is_settled(const tonn_attempt *job, tonn_status status)
 
 static bool is_on_stream(const tonn_attempt *job)
 {
-    return job->need.lane != job->pool->common;
+    return job->need.cache != job->pool->common;
 }
 
 static tonn_status look(tonn_attempt *job, bool thoroughly)
@@ -55,9 +55,9 @@ static tonn_status take_back(tonn_attempt *job)
     const tonn_need *need = &job->need;
     tonn_status status = TONN_OK;
     while (!is_settled(job, status) && !job->request->dedicated &&
-           (tonn_parked_take_back(job->pool, need->lane, need->size_class, need->padded) ||
+           (tonn_parked_take_back(job->pool, need->cache, need->size_class, need->padded) ||
             (need->size_class == TONN_CLASS_LARGE &&
-             tonn_parked_take_back(job->pool, need->lane, TONN_HEAP_WHOLE, need->padded))))
+             tonn_parked_take_back(job->pool, need->cache, TONN_HEAP_WHOLE, need->padded))))
         status = look(job, false);
     return status;
 }
@@ -85,7 +85,7 @@ static tonn_ref find_private(const tonn_attempt *job)
         MOST_LOOKS = 16
     };
     const tonn_pool *pool = job->pool;
-    const tonn_parked_list *list = &job->need.lane->allocated[TONN_HEAP_WHOLE];
+    const tonn_parked_list *list = &job->need.cache->allocated[TONN_HEAP_WHOLE];
     tonn_ref ref = job->request->kind == TONN_MEMORY_DEVICE ? tonn_parked_first(list) : 0;
     for (unsigned looks = 0; ref && looks < MOST_LOOKS; looks++) {
         const tonn_region *region = tonn_pool_region(pool, ref);
@@ -102,7 +102,7 @@ static tonn_status adopt_private(tonn_attempt *job)
     tonn_ref ref = find_private(job);
     if (ref && !tonn_attempt_make_note(job))
         return tonn_pool_out_of_bookkeeping();
-    tonn_status status = ref ? tonn_parked_adopt(job->pool, job->need.lane, ref) : TONN_OK;
+    tonn_status status = ref ? tonn_parked_adopt(job->pool, job->need.cache, ref) : TONN_OK;
     if (status == TONN_OK)
         job->taken = ref;
     return status;
@@ -126,13 +126,13 @@ static tonn_status hold_back(tonn_attempt *job)
     tonn_pool *pool = job->pool;
     const tonn_need *need = &job->need;
     tonn_parked_list *own =
-        &need->lane->allocated[job->request->dedicated ? TONN_HEAP_WHOLE : need->size_class];
+        &need->cache->allocated[job->request->dedicated ? TONN_HEAP_WHOLE : need->size_class];
     uint64_t limit = pool->settings.limit_bytes, ahead = pool->parked_bytes + need->size;
     uint64_t allowance =
         tonn_max(tonn_min(tonn_footprint_peak(pool, need->size), limit / RUN_AHEAD_OF_LIMIT),
                  2 * need->size) +
         RUN_AHEAD_BYTES;
-    if (tonn_lane_expects_sync(pool, need->lane))
+    if (tonn_cache_expects_sync(pool, need->cache))
         allowance = tonn_max(allowance, tonn_min(4 * allowance, limit / RUN_AHEAD_OF_LIMIT));
     if (own->bytes < need->size || ahead <= allowance)
         return TONN_OK;
@@ -146,8 +146,8 @@ static tonn_status hold_back(tonn_attempt *job)
         return tonn_parked_await(pool, tonn_parked_first(own));
     }
     for (tonn_ref ref; !is_settled(job, status) && (ref = tonn_parked_first(own));) {
-        if ((status = tonn_parked_adopt(pool, need->lane, ref)) == TONN_OK) {
-            tonn_lane_put(pool, need->lane, ref);
+        if ((status = tonn_parked_adopt(pool, need->cache, ref)) == TONN_OK) {
+            tonn_cache_put(pool, need->cache, ref);
             status = look(job, false);
         }
     }
@@ -158,7 +158,7 @@ static tonn_status hold_back(tonn_attempt *job)
 static size_t probes_allowed(tonn_pool *pool)
 {
     pool->probes_spent = tonn_less(pool->probes_spent, 2 * PROBES_AT_A_TIME);
-    return pool->probes_spent ? PROBES_AT_A_TIME : pool->lane_count;
+    return pool->probes_spent ? PROBES_AT_A_TIME : pool->cache_count;
 }
 
 static tonn_sparing sparing_for(const tonn_pool *pool, uint64_t grown, uint64_t cap)
@@ -178,11 +178,11 @@ static tonn_status probe_some(tonn_attempt *job)
     if (!tonn_pool_has_pending(pool) || grown <= cap)
         return TONN_OK;
     tonn_sparing sparing = sparing_for(pool, grown, cap);
-    job->is_behind_work = !tonn_lane_is_spared(pool, job->need.lane, sparing);
+    job->is_behind_work = !tonn_cache_is_spared(pool, job->need.cache, sparing);
     tonn_status status = TONN_OK;
-    const tonn_lane *first = NULL;
+    const tonn_stream_cache *first = NULL;
     for (size_t left = probes_allowed(pool);
-         left-- && !is_settled(job, status) && tonn_lanes_probe_next(pool, sparing, &first);)
+         left-- && !is_settled(job, status) && tonn_caches_probe_next(pool, sparing, &first);)
         status = look(job, false);
     return is_settled(job, status) ? status : take_back(job);
 }
@@ -192,11 +192,11 @@ static tonn_status adopt(tonn_attempt *job)
 {
     if (job->request->dedicated)
         return adopt_private(job);
-    tonn_status status = tonn_lane_adopt_one(job->pool, &job->need);
+    tonn_status status = tonn_cache_adopt_one(job->pool, &job->need);
     if (status == TONN_OK)
         status = look(job, true);
     if (!is_settled(job, status))
-        status = tonn_lane_adopt_all(job->pool, job->need.lane);
+        status = tonn_cache_adopt_all(job->pool, job->need.cache);
     if (!is_settled(job, status))
         status = look(job, true);
     return is_settled(job, status) ? status : look_anywhere(job);
@@ -224,7 +224,7 @@ static tonn_status relieve_pressure(tonn_attempt *job)
     tonn_pool *pool = job->pool;
     pool->footprint.short_at_bytes = pool->reserved_bytes + job->need.size;
     pool->releaser.surplus_bytes = 0;
-    tonn_lanes_probe(pool, probes_allowed(pool));
+    tonn_caches_probe(pool, probes_allowed(pool));
     if (tonn_slabs_return_one(pool)) {
         job->driver_refusals = job->driver_refusals != 0;
         job->again = true;
@@ -246,7 +246,7 @@ static tonn_status relieve_pressure(tonn_attempt *job)
     if (!is_settled(job, status) && is_worth_awaiting(job)) {
         job->has_awaited = job->again = true;
         job->driver_refusals = job->driver_refusals != 0;
-        return tonn_lanes_await(pool);
+        return tonn_caches_await(pool);
     }
     if (!is_settled(job, status) && !job->request->dedicated)
         status = tonn_attempt_grow_alone(job);
@@ -264,7 +264,7 @@ static tonn_status run_round(tonn_attempt *job)
 {
     static tonn_status (*const steps[])(tonn_attempt *) = {
         take_back, use_reserved, hold_back, probe_some, grow, relieve_pressure};
-    tonn_lanes_collect(job->pool);
+    tonn_caches_collect(job->pool);
     tonn_status status = look(job, false);
     for (size_t i = 0; i < TONN_COUNT_OF(steps) && !is_settled(job, status); i++)
         status = steps[i](job);
@@ -274,7 +274,7 @@ static tonn_status run_round(tonn_attempt *job)
 static tonn_status fail(const tonn_attempt *job, tonn_status status)
 {
     return TONN_FAIL(status, "cannot allocate %s on %s: %s", TONN_SIZE(job->request->bytes),
-                     job->pool->settings.name, tonn_driver_words());
+                     job->pool->settings.name, tonn_driver_message());
 }
 
 static void give_up_block(tonn_attempt *job)
@@ -287,19 +287,20 @@ static void give_up_block(tonn_attempt *job)
         tonn_fit_put_back(pool, &job->need, ref);
         return;
     }
-    block->owner |= job->need.lane->live_owner | TONN_OWNER_NOTED;
+    block->owner |= job->need.cache->live_owner | TONN_OWNER_NOTED;
     block->note = job->note;
     job->note = NULL;
     tonn_parked_settle(pool, ref);
     tonn_releaser_run(pool, NULL);
 }
 
-/* Cache may be what backs a reservation in a shared budget, so others that take it need more stake.
- * The refusal comes last: it leaves word for the appeal, which holds only while the lock does. */
+/* Cache may be what backs a reservation in a shared budget, so others that take it need more shared
+ * quota. The refusal comes last: it leaves word for the trim request, which holds only while the
+ * lock does. */
 static tonn_status cover_promise(tonn_attempt *job)
 {
     const tonn_pool_request *request = job->request;
-    tonn_status status = tonn_pool_raise_stake(
+    tonn_status status = tonn_pool_raise_quota(
         job->pool, 0, tonn_budget_demand(request->budget, request->bytes, NULL));
     if (status == TONN_OK)
         return TONN_OK;
@@ -325,8 +326,8 @@ static tonn_status find_block(tonn_attempt *job)
         /* Other threads may have freed more meanwhile, or hold what is missing outside the lock. */
         if (refused_rounds > MOST_ROUNDS_AFTER_REFUSAL)
             break;
-        if (pool->errands) {
-            tonn_signal_wait(&pool->port->changed, &pool->port->lock, 0);
+        if (pool->unlocked_call_count) {
+            tonn_signal_wait(&pool->driver->changed, &pool->driver->lock, 0);
             /* The driver may have just got memory back, so it is worth asking again. */
             job->driver_refusals = job->driver_refusals != 0;
         } else if (!job->has_awaited || !tonn_pool_has_pending(pool)) {
@@ -345,7 +346,7 @@ static void issue(const tonn_attempt *job)
     const tonn_pool_request *request = job->request;
     tonn_block *block = tonn_pool_block(pool, job->taken);
     uint64_t id =
-        tonn_pool_issue(pool, block, job->need.lane->live_owner, job->need.lane->timeline->epoch,
+        tonn_pool_issue(pool, block, job->need.cache->live_owner, job->need.cache->timeline->epoch,
                         request->is_uncounted ? 0 : request->bytes);
     pool->allocation_count -= request->is_uncounted;
     tonn_pool_region(pool, job->taken)->dedicated = request->dedicated;
@@ -379,8 +380,8 @@ bool tonn_pool_could_ever_hold(const tonn_pool *pool, const tonn_pool_request *r
            !passes_largest_allocation(pool, request);
 }
 
-static tonn_status allocate(tonn_pool *pool, tonn_lane *lane, const tonn_pool_request *request,
-                            tonn_ref *out)
+static tonn_status allocate(tonn_pool *pool, tonn_stream_cache *cache,
+                            const tonn_pool_request *request, tonn_ref *out)
 {
     const tonn_pool_settings *settings = &pool->settings;
     if (passes_largest_allocation(pool, request) &&
@@ -393,7 +394,7 @@ static tonn_status allocate(tonn_pool *pool, tonn_lane *lane, const tonn_pool_re
     tonn_attempt job = {
         .pool = pool,
         .request = request,
-        .need = tonn_need_of(pool, lane, tonn_round_up(request->bytes, settings->alignment_bytes),
+        .need = tonn_need_of(pool, cache, tonn_round_up(request->bytes, settings->alignment_bytes),
                              request->alignment)};
     if (request->is_packed)
         job.need.size_class = TONN_CLASS_LARGE;
@@ -411,16 +412,16 @@ static tonn_status allocate(tonn_pool *pool, tonn_lane *lane, const tonn_pool_re
     return status;
 }
 
-tonn_status tonn_pool_alloc(tonn_pool *pool, tonn_lane *lane, const tonn_pool_request *request,
-                            tonn_ref *out)
+tonn_status tonn_pool_alloc(tonn_pool *pool, tonn_stream_cache *cache,
+                            const tonn_pool_request *request, tonn_ref *out)
 {
     if (!request->dedicated && tonn_fallback_begin(pool)) {
-        const tonn_sentence earlier_error = tonn_error_save();
-        tonn_status status = allocate(pool, lane, request, out);
+        const tonn_error_message earlier_error = tonn_error_save();
+        tonn_status status = allocate(pool, cache, request, out);
         if (status == TONN_OK && !pool->mapped_page_count)
             tonn_fallback_note_plain(pool, request->bytes);
         if (!tonn_fallback_end(pool, status, &earlier_error))
             return status;
     }
-    return allocate(pool, lane, request, out);
+    return allocate(pool, cache, request, out);
 }

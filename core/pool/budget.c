@@ -1,6 +1,6 @@
 #include "pool/budget.h"
 
-#include "base/numbers.h"
+#include "util/numbers.h"
 
 static uint64_t unused_reservation(const tonn_budget *budget)
 {

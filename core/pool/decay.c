@@ -137,17 +137,17 @@ void tonn_decay_note_sync(tonn_pool *pool)
     decay->syncs.surplus_above = held > keep ? keep + (held - keep) / 2 : 0;
     /* The peak may lie on a stream that nobody will sync, such as a destroyed one. */
     if (is_new_fall && held > keep)
-        tonn_lanes_probe(pool, MOST_PROBES);
+        tonn_caches_probe(pool, MOST_PROBES);
     pool->releaser.surplus_bytes = tonn_less(held, keep);
     pool->releaser.makes_way = false;
     if (pool->releaser.surplus_bytes && !pool->settings.page_bytes)
         tonn_slabs_remember_layout(pool);
 }
 
-static uint64_t age_pages(tonn_pool *pool, const tonn_lane *lane, uint32_t least_age)
+static uint64_t age_pages(tonn_pool *pool, const tonn_stream_cache *cache, uint32_t least_age)
 {
     uint64_t page = pool->settings.page_bytes, aged = 0;
-    for (const tonn_heap *heap = lane->heaps; heap < lane->heaps + TONN_CLASSES; heap++)
+    for (const tonn_heap *heap = cache->heaps; heap < cache->heaps + TONN_CLASSES; heap++)
         for (tonn_ref ref = tonn_heap_first(heap, page); ref;
              ref = tonn_heap_next(heap, &pool->blocks, ref))
             aged += tonn_pages_note_idle(pool->pages,
@@ -191,11 +191,12 @@ static void probe_unsynced(tonn_pool *pool, bool is_active)
     uint64_t patience = tonn_max(decay->regrown_ticks, TONN_TICKS_PER_DECAY);
     if (is_active && decay->tick % TONN_TICKS_PER_DECAY)
         return;
-    for (tonn_lane *lane = pool->common->next, *next; lane != pool->common; lane = next) {
-        next = lane->next;
-        if (decay->tick - lane->synced_tick > patience ||
-            (!is_active && !tonn_lane_expects_sync(pool, lane)))
-            tonn_lane_probe(pool, lane);
+    for (tonn_stream_cache *cache = pool->common->next, *next; cache != pool->common;
+         cache = next) {
+        next = cache->next;
+        if (decay->tick - cache->synced_tick > patience ||
+            (!is_active && !tonn_cache_expects_sync(pool, cache)))
+            tonn_cache_probe(pool, cache);
     }
 }
 
@@ -230,10 +231,10 @@ void tonn_decay_tick(tonn_pool *pool)
     decay->active_tick = is_active ? decay->tick : decay->active_tick;
     decay->idle_by = 0;
     forget_old_demand(pool, peak);
-    tonn_lanes_collect(pool);
+    tonn_caches_collect(pool);
     if (pool->reserved_bytes > tonn_max(pool->floor_bytes, pool->live_block_bytes))
         probe_unsynced(pool, is_active);
-    tonn_lane_flush(pool, pool->common);
+    tonn_cache_flush(pool, pool->common);
     if (pool->reserved_bytes > pool->floor_bytes && !is_active)
         tonn_fit_return_borrowed(pool);
     if (pool->pages)

@@ -6,7 +6,7 @@
 bool tonn_fallback_begin(tonn_pool *pool)
 {
     while (TONN_UNLIKELY(pool->fallback.is_trying))
-        tonn_signal_wait(&pool->port->changed, &pool->port->lock, 0);
+        tonn_signal_wait(&pool->driver->changed, &pool->driver->lock, 0);
     if (!pool->settings.page_bytes || pool->mapped_page_count)
         return false;
     pool->fallback.is_trying = true;
@@ -34,7 +34,7 @@ void tonn_fallback_note_plain(tonn_pool *pool, uint64_t bytes)
         pool->fallback.was_refused = true;
 }
 
-bool tonn_fallback_end(tonn_pool *pool, tonn_status status, const tonn_sentence *earlier_error)
+bool tonn_fallback_end(tonn_pool *pool, tonn_status status, const tonn_error_message *earlier_error)
 {
     bool was_refused = pool->fallback.was_refused && !pool->mapped_page_count;
     bool falls_back = was_refused && pool->settings.may_use_slabs;
@@ -46,6 +46,6 @@ bool tonn_fallback_end(tonn_pool *pool, tonn_status status, const tonn_sentence 
         tonn_error_set("%s; pool.remap=auto would use slabs", tonn_error_save().text);
     }
     pool->fallback.is_trying = false;
-    tonn_signal_raise(&pool->port->changed);
+    tonn_signal_raise(&pool->driver->changed);
     return falls_back && status != TONN_OK;
 }

@@ -12,69 +12,71 @@ TONN_INLINE unsigned tonn_pool_class_of(const tonn_pool *pool, uint64_t size)
 }
 
 /* Where a stream looks first. What an idle stream frees is safe for every other, so it works in the
- * common lane, and any number of them fit as well as one. */
-TONN_INLINE tonn_lane *tonn_lane_nearest(tonn_pool *pool, tonn_lane *lane,
-                                         const tonn_timeline *timeline)
+ * common stream cache, and any number of them fit as well as one. */
+TONN_INLINE tonn_stream_cache *tonn_cache_nearest(tonn_pool *pool, tonn_stream_cache *cache,
+                                                  const tonn_timeline *timeline)
 {
-    return tonn_timeline_is_idle(timeline) ? pool->common : lane;
+    return tonn_timeline_is_idle(timeline) ? pool->common : cache;
 }
 
-TONN_INLINE tonn_heap *tonn_lane_heap(tonn_lane *lane, unsigned kind)
+TONN_INLINE tonn_heap *tonn_cache_heap(tonn_stream_cache *cache, unsigned kind)
 {
-    tonn_heap *heap = &lane->heaps[kind];
+    tonn_heap *heap = &cache->heaps[kind];
     TONN_KEEP_IN_REGISTER(heap);
     return heap;
 }
 
-/* lanes.c */
-void tonn_lane_enlist(tonn_pool *pool, tonn_lane *lane);
+/* stream_cache.c */
+void tonn_cache_enlist(tonn_pool *pool, tonn_stream_cache *cache);
 /* slabs.c. For a free block that has become the only one of its region. */
-void tonn_slab_note_empty(tonn_pool *pool, tonn_lane *lane, tonn_ref ref);
-/* fit.c. Where the nearest lane's heap has no block, or none with memory behind it; else 0. */
-tonn_ref tonn_pool_take_elsewhere(tonn_pool *pool, tonn_lane *lane, uint64_t size);
+void tonn_slab_note_empty(tonn_pool *pool, tonn_stream_cache *cache, tonn_ref ref);
+/* fit.c. Where the nearest stream cache's heap has no block, or none with memory behind it; else 0.
+ */
+tonn_ref tonn_pool_take_elsewhere(tonn_pool *pool, tonn_stream_cache *cache, uint64_t size);
 
-/* Moves what was the lane's latest free into its heap. */
-TONN_INLINE void tonn_lane_merge(tonn_pool *pool, tonn_lane *lane, tonn_ref ref)
+/* Moves what was the stream cache's latest free into its heap. */
+TONN_INLINE void tonn_cache_merge(tonn_pool *pool, tonn_stream_cache *cache, tonn_ref ref)
 {
     const tonn_block *block = tonn_block_at(&pool->blocks, ref);
-    tonn_heap_add_newest(tonn_lane_heap(lane, block->owner), &pool->blocks, ref);
+    tonn_heap_add_newest(tonn_cache_heap(cache, block->owner), &pool->blocks, ref);
     if (TONN_UNLIKELY(tonn_block_is_alone(block)))
-        tonn_slab_note_empty(pool, lane, ref);
+        tonn_slab_note_empty(pool, cache, ref);
 }
 
-TONN_INLINE void tonn_lane_flush(tonn_pool *pool, tonn_lane *lane)
+TONN_INLINE void tonn_cache_flush(tonn_pool *pool, tonn_stream_cache *cache)
 {
-    tonn_ref latest = lane->latest;
+    tonn_ref latest = cache->latest;
     if (latest) {
-        lane->latest = 0;
-        tonn_lane_merge(pool, lane, latest);
+        cache->latest = 0;
+        tonn_cache_merge(pool, cache, latest);
     }
 }
 
-/* `size` bytes for the stream of `lane`, whose nearest lane is `near`; 0 if the cache has none. */
-TONN_INLINE tonn_ref tonn_pool_take_from_heap(tonn_pool *pool, tonn_lane *lane, tonn_lane *near,
-                                              uint64_t size)
+/* `size` bytes for the stream of `cache`, whose nearest stream cache is `near`; 0 if the cache has
+ * none. */
+TONN_INLINE tonn_ref tonn_pool_take_from_heap(tonn_pool *pool, tonn_stream_cache *cache,
+                                              tonn_stream_cache *near, uint64_t size)
 {
     tonn_blocks *blocks = &pool->blocks;
-    tonn_lane_flush(pool, near);
+    tonn_cache_flush(pool, near);
     unsigned size_class = tonn_pool_class_of(pool, size);
-    tonn_heap *heap = tonn_lane_heap(near, size_class);
+    tonn_heap *heap = tonn_cache_heap(near, size_class);
     tonn_ref ref = tonn_heap_find(heap, blocks, size);
     if (TONN_UNLIKELY(!ref || !blocks->spare ||
                       !tonn_marks_try_use(&pool->marks, tonn_block_at(blocks, ref)->offset, size)))
-        return tonn_pool_take_elsewhere(pool, lane, size);
+        return tonn_pool_take_elsewhere(pool, cache, size);
     ref = tonn_heap_carve(heap, blocks, ref, size);
     tonn_block_at(blocks, ref)->owner = size_class;
     return ref;
 }
 
-/* The same, or the nearest lane's latest free if that has just this size. */
-TONN_INLINE tonn_ref tonn_pool_take(tonn_pool *pool, tonn_lane *lane, uint64_t size)
+/* The same, or the nearest stream cache's latest free if that has just this size. */
+TONN_INLINE tonn_ref tonn_pool_take(tonn_pool *pool, tonn_stream_cache *cache, uint64_t size)
 {
-    tonn_lane *near = tonn_lane_nearest(pool, lane, lane->timeline);
+    tonn_stream_cache *near = tonn_cache_nearest(pool, cache, cache->timeline);
     tonn_ref latest = near->latest;
     if (tonn_block_at(&pool->blocks, latest)->size != size)
-        return tonn_pool_take_from_heap(pool, lane, near, size);
+        return tonn_pool_take_from_heap(pool, cache, near, size);
     near->latest = 0;
     return latest;
 }
@@ -105,7 +107,7 @@ TONN_INLINE bool tonn_block_is_plainly(const tonn_block *block, uint32_t owner)
 
 /* Ends the life of a block that only this timeline has used, and makes it the latest free of
  * `near`. The caller merges the one before, which this returns. */
-TONN_INLINE tonn_ref tonn_pool_put_latest(tonn_pool *pool, tonn_lane *near,
+TONN_INLINE tonn_ref tonn_pool_put_latest(tonn_pool *pool, tonn_stream_cache *near,
                                           const tonn_timeline *timeline, tonn_block *block,
                                           tonn_ref ref)
 {

@@ -3,10 +3,11 @@
  * that is repeated lands where it did before, and finds its pages there. */
 #include "pool/parts.h"
 
-tonn_need tonn_need_of(const tonn_pool *pool, tonn_lane *lane, uint64_t size, uint64_t alignment)
+tonn_need tonn_need_of(const tonn_pool *pool, tonn_stream_cache *cache, uint64_t size,
+                       uint64_t alignment)
 {
     uint64_t unit = pool->settings.alignment_bytes;
-    tonn_need need = {.lane = lane, .size = size, .alignment = tonn_max(alignment, unit)};
+    tonn_need need = {.cache = cache, .size = size, .alignment = tonn_max(alignment, unit)};
     need.padded = size + need.alignment - unit;
     need.size_class = tonn_pool_class_of(pool, tonn_min(need.padded, TONN_POOL_MOST_BYTES));
     return need;
@@ -27,7 +28,7 @@ tonn_fit tonn_fit_in(const tonn_pool *pool, const tonn_need *need, tonn_ref ref)
 static bool is_usable(const tonn_pool *pool, const tonn_need *need, tonn_ref ref)
 {
     uint32_t owner = tonn_pool_block(pool, ref)->owner;
-    return owner == need->lane->heaps[need->size_class].owner ||
+    return owner == need->cache->heaps[need->size_class].owner ||
            owner == pool->common->heaps[need->size_class].owner;
 }
 
@@ -38,7 +39,7 @@ static tonn_ref find_run(const tonn_pool *pool, const tonn_need *need, bool thor
     enum {
         MOST_LOOKS = 48
     };
-    const tonn_heap *own = &need->lane->heaps[need->size_class];
+    const tonn_heap *own = &need->cache->heaps[need->size_class];
     tonn_ref best = 0;
     uint64_t best_bytes = UINT64_MAX;
     size_t looks = 0;
@@ -66,10 +67,10 @@ static tonn_ref find_run(const tonn_pool *pool, const tonn_need *need, bool thor
     return best;
 }
 
-static tonn_ref find_in(const tonn_pool *pool, const tonn_lane *lane, const tonn_need *need,
-                        bool thoroughly)
+static tonn_ref find_in(const tonn_pool *pool, const tonn_stream_cache *cache,
+                        const tonn_need *need, bool thoroughly)
 {
-    const tonn_heap *heap = &lane->heaps[need->size_class];
+    const tonn_heap *heap = &cache->heaps[need->size_class];
     return thoroughly ? tonn_heap_search(heap, &pool->blocks, need->padded)
                       : tonn_heap_find(heap, &pool->blocks, need->padded);
 }
@@ -81,11 +82,11 @@ static bool ends_zone(const tonn_pool *pool, tonn_ref ref)
 
 tonn_fit tonn_fit_find(tonn_pool *pool, const tonn_need *need, bool thoroughly)
 {
-    tonn_lane *lane = need->lane;
-    tonn_lane_flush(pool, lane);
-    tonn_lane_flush(pool, pool->common);
-    bool has_own = lane != pool->common && lane->heaps[need->size_class].summary;
-    tonn_ref ref = has_own ? find_in(pool, lane, need, thoroughly) : 0;
+    tonn_stream_cache *cache = need->cache;
+    tonn_cache_flush(pool, cache);
+    tonn_cache_flush(pool, pool->common);
+    bool has_own = cache != pool->common && cache->heaps[need->size_class].summary;
+    tonn_ref ref = has_own ? find_in(pool, cache, need, thoroughly) : 0;
     if (ref)
         return tonn_fit_in(pool, need, ref);
     ref = find_in(pool, pool->common, need, thoroughly);
@@ -127,12 +128,12 @@ static tonn_fit find_backed(tonn_pool *pool, const tonn_need *need, const tonn_h
 tonn_fit tonn_fit_find_anywhere(tonn_pool *pool, const tonn_need *need)
 {
     tonn_fit fit = {0};
-    tonn_lane_flush(pool, need->lane);
-    tonn_lane_flush(pool, pool->common);
+    tonn_cache_flush(pool, need->cache);
+    tonn_cache_flush(pool, pool->common);
     for (unsigned kind = 0; !fit.first && kind < TONN_CLASSES; kind++) {
         fit = find_backed(pool, need, &pool->common->heaps[kind]);
-        if (!fit.first && need->lane != pool->common)
-            fit = find_backed(pool, need, &need->lane->heaps[kind]);
+        if (!fit.first && need->cache != pool->common)
+            fit = find_backed(pool, need, &need->cache->heaps[kind]);
     }
     return fit;
 }
@@ -152,7 +153,7 @@ static tonn_ref take(tonn_pool *pool, const tonn_need *need, tonn_fit fit)
             ref = block->next;
             continue;
         }
-        if (tonn_owner_lane(block->owner))
+        if (tonn_owner_cache(block->owner))
             epoch = tonn_max(epoch, block->epoch);
         tonn_ref piece =
             tonn_heap_extract(tonn_pool_heap_of(pool, ref), &pool->blocks, ref, at, piece_end - at);
@@ -178,13 +179,13 @@ tonn_ref tonn_fit_take(tonn_pool *pool, const tonn_need *need, tonn_fit fit)
 void tonn_fit_put_back(tonn_pool *pool, const tonn_need *need, tonn_ref ref)
 {
     bool has_finished =
-        tonn_timeline_passed(need->lane->timeline, tonn_pool_block(pool, ref)->epoch);
-    tonn_lane_put(pool, has_finished ? pool->common : need->lane, ref);
+        tonn_timeline_passed(need->cache->timeline, tonn_pool_block(pool, ref)->epoch);
+    tonn_cache_put(pool, has_finished ? pool->common : need->cache, ref);
 }
 
-tonn_ref tonn_pool_take_elsewhere(tonn_pool *pool, tonn_lane *lane, uint64_t size)
+tonn_ref tonn_pool_take_elsewhere(tonn_pool *pool, tonn_stream_cache *cache, uint64_t size)
 {
-    tonn_need need = tonn_need_of(pool, lane, size, 0);
+    tonn_need need = tonn_need_of(pool, cache, size, 0);
     tonn_spare_plan(pool, &need);
     tonn_fit fit = tonn_fit_find(pool, &need, false);
     return fit.first && tonn_blocks_ensure(&pool->blocks, 2) && tonn_fit_try_use(pool, &need, fit)
@@ -201,23 +202,23 @@ bool tonn_fit_borrow(tonn_pool *pool, const tonn_need *need)
     uint64_t bytes = tonn_round_up(REQUESTS_PER_LOAN * need->padded, unit);
     /* In a slab it need not be round, so more such requests fill it with no remainder. */
     bytes -= pool->pages ? 0 : bytes % need->padded;
-    tonn_need loan = tonn_need_of(pool, need->lane, bytes, pool->settings.page_bytes);
-    tonn_lane *lender = pool->common;
+    tonn_need loan = tonn_need_of(pool, need->cache, bytes, pool->settings.page_bytes);
+    tonn_stream_cache *lender = pool->common;
     tonn_fit fit = find_backed(pool, &loan, &lender->heaps[TONN_CLASS_LARGE]);
     if (!fit.first)
-        fit = find_backed(pool, &loan, &(lender = need->lane)->heaps[TONN_CLASS_LARGE]);
+        fit = find_backed(pool, &loan, &(lender = need->cache)->heaps[TONN_CLASS_LARGE]);
     if (!fit.first || !tonn_blocks_ensure(&pool->blocks, 2))
         return false;
     tonn_ref ref = tonn_fit_take(pool, &loan, fit);
     tonn_pool_block(pool, ref)->owner = need->size_class;
     pool->has_borrowed = true;
-    tonn_lane_put(pool, lender, ref);
+    tonn_cache_put(pool, lender, ref);
     return true;
 }
 
 void tonn_fit_return_borrowed(tonn_pool *pool)
 {
-    tonn_lane_flush(pool, pool->common);
+    tonn_cache_flush(pool, pool->common);
     for (unsigned kind = 0; pool->has_borrowed && kind < TONN_CLASS_LARGE; kind++) {
         tonn_heap *heap = &pool->common->heaps[kind];
         for (tonn_ref ref = tonn_heap_first(heap, 0), next; ref; ref = next) {
@@ -226,7 +227,7 @@ void tonn_fit_return_borrowed(tonn_pool *pool)
                 continue;
             tonn_heap_remove(heap, &pool->blocks, ref);
             tonn_pool_block(pool, ref)->owner = TONN_CLASS_LARGE;
-            tonn_lane_put(pool, pool->common, ref);
+            tonn_cache_put(pool, pool->common, ref);
         }
     }
 }

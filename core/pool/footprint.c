@@ -60,7 +60,7 @@ uint64_t tonn_footprint_excess(tonn_pool *pool, const tonn_need *need, uint64_t 
     if (grown > tonn_footprint_cap(pool, size) && tonn_pool_has_pending(pool))
         pool->footprint.pending_peak_bytes =
             tonn_max(pool->footprint.pending_peak_bytes,
-                     pool->live_bytes + tonn_lanes_pending_bytes(pool, need->lane) + size);
+                     pool->live_bytes + tonn_caches_pending_bytes(pool, need->cache) + size);
     return tonn_less(grown, tonn_footprint_cap(pool, size));
 }
 

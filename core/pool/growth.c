@@ -22,7 +22,7 @@ tonn_status tonn_attempt_take(tonn_attempt *job, tonn_fit fit)
  * and then to try with what the pool holds. So does a shared budget that others have filled. */
 static tonn_status after_driver(tonn_attempt *job, tonn_status status, bool was_exact)
 {
-    if (status != TONN_OUT_OF_MEMORY && !(status == TONN_OVER_BUDGET && job->pool->stake))
+    if (status != TONN_OUT_OF_MEMORY && !(status == TONN_OVER_BUDGET && job->pool->quota))
         return status;
     job->others_hold_it = status == TONN_OVER_BUDGET;
     job->driver_refusals += was_exact;
@@ -38,7 +38,7 @@ static bool make_way(tonn_attempt *job, uint64_t growth_bytes)
         return false;
     pool->releaser.surplus_bytes = 0;
     tonn_footprint_allow_repeat(pool, &job->need, growth_bytes);
-    uint64_t calls = pool->port->pool_call_count;
+    uint64_t calls = pool->driver->pool_call_count;
     bool is_new_peak = tonn_footprint_is_new_peak(pool, job->need.size);
     if (!pool->settings.page_bytes) {
         tonn_slabs_make_way(pool, &job->need);
@@ -50,12 +50,12 @@ static bool make_way(tonn_attempt *job, uint64_t growth_bytes)
     if (!pool->releaser.surplus_bytes && !pool->releaser.retired)
         return false;
     pool->releaser.makes_way = true;
-    pool->errands++;
+    pool->unlocked_call_count++;
     tonn_releaser_run(pool, NULL);
-    pool->errands--;
-    tonn_signal_raise(&pool->port->changed);
+    pool->unlocked_call_count--;
+    tonn_signal_raise(&pool->driver->changed);
     if (!is_new_peak && !job->request->dedicated)
-        tonn_footprint_note_way(pool, &job->need, pool->port->pool_call_count - calls);
+        tonn_footprint_note_way(pool, &job->need, pool->driver->pool_call_count - calls);
     return job->need.has_made_way = job->again = true;
 }
 
@@ -162,7 +162,7 @@ static tonn_status map_taken(tonn_attempt *job, tonn_page_run run, uint64_t miss
 {
     tonn_pool *pool = job->pool;
     tonn_page_run whole =
-        most || job->is_exact || pool->stake ? run : extend_ahead(job, run, missing);
+        most || job->is_exact || pool->quota ? run : extend_ahead(job, run, missing);
     bool is_filled;
     tonn_status status = tonn_pages_fill(pool, whole, least, most, &is_filled);
     if (is_filled) {
@@ -201,7 +201,7 @@ static tonn_status grow_by_pages(tonn_attempt *job, bool under_pressure)
         missing = tonn_pages_count_missing(pool->pages, run);
     }
     if (tonn_pages_are_moving(pool, run)) {
-        tonn_signal_wait(&pool->port->changed, &pool->port->lock, 0);
+        tonn_signal_wait(&pool->driver->changed, &pool->driver->lock, 0);
         job->again = true;
         return TONN_OK;
     }

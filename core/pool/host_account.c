@@ -2,9 +2,9 @@
 
 #include "base/error.h"
 #include "base/lock.h"
-#include "base/numbers.h"
 #include "base/os_memory.h"
-#include "base/text.h"
+#include "text/text.h"
+#include "util/numbers.h"
 
 /* The sums of the process's guarded accounts.
  *

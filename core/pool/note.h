@@ -9,7 +9,8 @@ typedef struct tonn_block_use {
     uint32_t slot;
 } tonn_block_use;
 
-/* A parked block is in a list of a lane that it waits for, and of the lane that allocated it. */
+/* A parked block is in a list of a stream cache that it waits for, and of the stream cache that
+ * allocated it. */
 enum {
     TONN_LINK_WAITING,
     TONN_LINK_ALLOCATED
@@ -24,11 +25,11 @@ typedef struct tonn_note {
         struct tonn_note *prev;
         struct tonn_note *next;
     } links[2];
-    uint64_t awaited_epoch; /* of the lane whose list it is in */
+    uint64_t awaited_epoch; /* of the stream cache whose list it is in */
     tonn_ref ref;           /* while it is parked */
     uint32_t count;
     uint32_t capacity;
-    tonn_block_use uses[]; /* at most one for each lane, and none for the owner's */
+    tonn_block_use uses[]; /* at most one for each stream cache, and none for the owner's */
 } tonn_note;
 
 static inline tonn_note *tonn_note_of(const tonn_block *block)
@@ -45,12 +46,12 @@ static inline uint32_t tonn_use_count(const tonn_block *block)
 static inline tonn_block_use tonn_use_at(const tonn_block *block, uint32_t index)
 {
     return index ? block->note->uses[index - 1]
-                 : (tonn_block_use){block->epoch, tonn_owner_lane(block->owner)};
+                 : (tonn_block_use){block->epoch, tonn_owner_cache(block->owner)};
 }
 
 static inline tonn_timeline *tonn_use_timeline(const tonn_pool *pool, tonn_block_use use)
 {
-    return pool->lanes[use.slot]->timeline;
+    return pool->caches[use.slot]->timeline;
 }
 
 #endif

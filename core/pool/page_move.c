@@ -99,7 +99,7 @@ static bool take_idle_from(tonn_pool *pool, page_move *move, tonn_ref ref, tonn_
 static bool take_idle(tonn_pool *pool, page_move *move, tonn_release what)
 {
     uint64_t page = pool->settings.page_bytes;
-    tonn_lane_flush(pool, pool->common);
+    tonn_cache_flush(pool, pool->common);
     for (unsigned kind = TONN_CLASSES; kind-- > 0;) {
         const tonn_heap *heap = &pool->common->heaps[kind];
         for (tonn_ref ref = tonn_heap_last(heap), next;
@@ -116,7 +116,7 @@ static bool take_idle(tonn_pool *pool, page_move *move, tonn_release what)
 uint64_t tonn_pages_idle_bytes(tonn_pool *pool, uint64_t enough)
 {
     uint64_t page = pool->settings.page_bytes, idle = 0;
-    tonn_lane_flush(pool, pool->common);
+    tonn_cache_flush(pool, pool->common);
     for (unsigned kind = 0; pool->pages && kind < TONN_CLASSES; kind++) {
         const tonn_heap *heap = &pool->common->heaps[kind];
         for (tonn_ref ref = tonn_heap_first(heap, page); ref && idle < enough;
@@ -168,11 +168,11 @@ static char *address_of(const tonn_pool *pool, tonn_page_run run)
 
 static tonn_status unmap(const tonn_pool *pool, page_move *move, const piece *idle)
 {
-    const tonn_port *port = pool->port;
+    const tonn_driver_link *driver = pool->driver;
     size_t count = length_of(idle->pages);
     move->call_count++;
     tonn_status status =
-        port->backend->pages_unmap(port->device, address_of(pool, idle->pages), count);
+        driver->backend->pages_unmap(driver->device, address_of(pool, idle->pages), count);
     if (status == TONN_OK) {
         int kind = length_of(idle->grouped) ? GROUPED : SINGLE;
         memcpy(move->in_hand[kind] + move->in_hand_counts[kind],
@@ -188,7 +188,7 @@ static void destroy_down_to(const tonn_pool *pool, page_move *move, int kind, ui
     if (!count)
         return;
     move->call_count++;
-    pool->port->backend->pages_destroy(pool->port->device, count, move->in_hand[kind] + kept);
+    pool->driver->backend->pages_destroy(pool->driver->device, count, move->in_hand[kind] + kept);
     tonn_host_account_release(pool->settings.host_accounts, count * pool->settings.page_bytes);
     move->in_hand_counts[kind] = kept;
     move->destroyed_count += count;
@@ -196,7 +196,7 @@ static void destroy_down_to(const tonn_pool *pool, page_move *move, int kind, ui
 
 static tonn_status create_up_to(const tonn_pool *pool, page_move *move, int kind, uint64_t wanted)
 {
-    const tonn_port *port = pool->port;
+    const tonn_driver_link *driver = pool->driver;
     uint64_t count = wanted - move->in_hand_counts[kind], unit = pool->pages->group_count;
     uint64_t *handles = move->in_hand[kind] + move->in_hand_counts[kind];
     if (!count)
@@ -207,8 +207,8 @@ static tonn_status create_up_to(const tonn_pool *pool, page_move *move, int kind
         return status;
     move->call_count++;
     status = kind == GROUPED
-                 ? port->backend->page_groups_create(port->device, count / unit, unit, handles)
-                 : port->backend->pages_create(port->device, count, handles);
+                 ? driver->backend->page_groups_create(driver->device, count / unit, unit, handles)
+                 : driver->backend->pages_create(driver->device, count, handles);
     if (status == TONN_OK) {
         move->in_hand_counts[kind] = wanted;
         move->created_count += count;
@@ -218,7 +218,7 @@ static tonn_status create_up_to(const tonn_pool *pool, page_move *move, int kind
 
 static tonn_status map(const tonn_pool *pool, page_move *move, const piece *hole)
 {
-    const tonn_port *port = pool->port;
+    const tonn_driver_link *driver = pool->driver;
     uint64_t *placed = pool->pages->handles;
     uint64_t left[2] = {move->in_hand_counts[SINGLE], move->in_hand_counts[GROUPED]};
     for (uint64_t page = hole->pages.end; page-- > hole->pages.first;) {
@@ -227,8 +227,8 @@ static tonn_status map(const tonn_pool *pool, page_move *move, const piece *hole
     }
     move->call_count++;
     tonn_status status =
-        port->backend->pages_map(port->device, address_of(pool, hole->pages),
-                                 length_of(hole->pages), placed + hole->pages.first);
+        driver->backend->pages_map(driver->device, address_of(pool, hole->pages),
+                                   length_of(hole->pages), placed + hole->pages.first);
     if (status == TONN_OK)
         memcpy(move->in_hand_counts, left, sizeof left);
     return status;
@@ -267,16 +267,16 @@ static tonn_status carry_out(tonn_pool *pool, page_move *move)
     move->in_hand[GROUPED] = move->in_hand[SINGLE] + most[SINGLE];
     uint64_t claim = tonn_less(total_of(&move->holes), total_of(&move->idle)) * page;
     uint64_t leaving = tonn_less(total_of(&move->idle), total_of(&move->holes)) * page;
-    tonn_status status = claim ? tonn_pool_raise_stake(pool, claim, 0) : TONN_OK;
+    tonn_status status = claim ? tonn_pool_raise_quota(pool, claim, 0) : TONN_OK;
     if (status != TONN_OK)
         return status;
     move->next = pool->pages->moves;
     pool->pages->moves = move;
     pool->releaser.retired_bytes += leaving;
-    tonn_errand_begin(pool, claim);
+    tonn_unlocked_call_begin(pool, claim);
     status = visit_driver(pool, move);
-    tonn_errand_end(pool, claim, move->created_count * page, move->destroyed_count * page,
-                    move->call_count);
+    tonn_unlocked_call_end(pool, claim, move->created_count * page, move->destroyed_count * page,
+                           move->call_count);
     tonn_fallback_note(pool, status);
     pool->releaser.retired_bytes -= leaving;
     page_move **link = &pool->pages->moves;
@@ -296,7 +296,7 @@ static void finish(tonn_pool *pool, page_move *move)
             tonn_pages_set_unmapped(table, idle->pages);
             tonn_pages_set_grouped(table, idle->grouped, false);
         }
-        tonn_lane_put(pool, pool->common, idle->ref);
+        tonn_cache_put(pool, pool->common, idle->ref);
     }
     for (size_t i = 0; i < move->holes.done_count; i++) {
         const piece *hole = &move->holes.items[i];

@@ -1,6 +1,6 @@
 #include "pool/page_table.h"
 
-#include "base/numbers.h"
+#include "util/numbers.h"
 
 tonn_page_table *tonn_page_table_create(uint64_t count)
 {

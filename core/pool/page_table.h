@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "base/compiler.h"
+#include "util/compiler.h"
 
 /* What an allocation that starts in a page needs to know, and leaves behind. */
 typedef struct tonn_page_mark {

@@ -45,7 +45,7 @@ static uint64_t pages_in_group(const tonn_pool *pool)
                               MOST_GROUP_BYTES);
     if (settings->handle_bytes)
         bytes = tonn_min(settings->handle_bytes, settings->limit_bytes);
-    if (!pool->port->backend->page_groups_create ||
+    if (!pool->driver->backend->page_groups_create ||
         (bytes < LEAST_GROUP_BYTES && !settings->handle_bytes))
         return 1;
     return tonn_max(((uint64_t)1 << tonn_highest_bit(bytes)) / settings->page_bytes, 1);
@@ -60,20 +60,20 @@ static uint64_t range_bytes(uint64_t limit_bytes)
 
 static tonn_status reserve_range(tonn_pool *pool, void **base, uint64_t *page_count)
 {
-    const tonn_port *port = pool->port;
+    const tonn_driver_link *driver = pool->driver;
     uint64_t page = pool->settings.page_bytes;
     uint64_t bytes = range_bytes(pool->settings.limit_bytes);
     uint64_t count = tonn_min(tonn_round_up(bytes, page) / page, TONN_MOST_PAGES), call_count = 0;
     tonn_status status = TONN_OUT_OF_MEMORY;
-    tonn_errand_begin(pool, 0);
+    tonn_unlocked_call_begin(pool, 0);
     /* Slabs serve better than a range that cannot hold the limit. */
     uint64_t least =
         pool->settings.may_use_slabs ? tonn_min(pool->settings.limit_bytes / page, count) : 1;
     for (; status == TONN_OUT_OF_MEMORY && count >= tonn_max(least, 1); count /= 2, call_count++) {
         *page_count = count;
-        status = port->backend->range_reserve(port->device, count * page, base);
+        status = driver->backend->range_reserve(driver->device, count * page, base);
     }
-    tonn_errand_end(pool, 0, 0, 0, call_count);
+    tonn_unlocked_call_end(pool, 0, 0, 0, call_count);
     /* Freeing memory will not bring addresses. */
     tonn_fallback_note(pool, status == TONN_OUT_OF_MEMORY ? TONN_UNSUPPORTED : status);
     return status;
@@ -81,9 +81,9 @@ static tonn_status reserve_range(tonn_pool *pool, void **base, uint64_t *page_co
 
 static void release_range(tonn_pool *pool, void *base, uint64_t bytes)
 {
-    tonn_errand_begin(pool, 0);
-    pool->port->backend->range_release(pool->port->device, base, bytes);
-    tonn_errand_end(pool, 0, 0, 0, 1);
+    tonn_unlocked_call_begin(pool, 0);
+    pool->driver->backend->range_release(pool->driver->device, base, bytes);
+    tonn_unlocked_call_end(pool, 0, 0, 0, 1);
 }
 
 static bool uses_class(const tonn_pool *pool, unsigned size_class)
@@ -136,7 +136,7 @@ static bool add_zone_regions(tonn_pool *pool, const tonn_page_table *table)
         tonn_ref ref = tonn_region_first(added[i], &pool->blocks);
         tonn_pool_block(pool, ref)->owner = added[i]->size_class;
         if (has_all) {
-            tonn_lane_put(pool, pool->common, ref);
+            tonn_cache_put(pool, pool->common, ref);
         } else {
             tonn_region_remove(&pool->regions, &pool->blocks, added[i]);
             free(added[i]);
@@ -173,7 +173,7 @@ void tonn_pages_abandon(tonn_pool *pool)
 {
     tonn_page_table *table = pool->pages;
     uint64_t page = pool->settings.page_bytes;
-    tonn_lane_flush(pool, pool->common);
+    tonn_cache_flush(pool, pool->common);
     for (size_t i = 0; i < pool->regions.count; i++) {
         tonn_region *zone = pool->regions.items[i];
         if (!zone || zone->kind != TONN_REGION_RANGE)
@@ -199,7 +199,7 @@ void tonn_pages_close(tonn_pool *pool)
     tonn_page_table *table = pool->pages;
     if (!table)
         return;
-    const tonn_port *port = pool->port;
+    const tonn_driver_link *driver = pool->driver;
     uint64_t page = pool->settings.page_bytes;
     for (const tonn_page_zone *zone = table->zones; zone < table->zones + TONN_CLASSES; zone++) {
         tonn_page_run rest = {zone->pages.first, zone->top};
@@ -209,15 +209,15 @@ void tonn_pages_close(tonn_pool *pool)
             size_t count = rest.first - first;
             /* Pages may not be destroyed while mapped, so a failed unmap gets a second try. */
             for (int tries = 0; tries < 2; tries++) {
-                if (port->backend->pages_unmap(port->device, table->base + first * page, count) ==
-                    TONN_OK) {
-                    port->backend->pages_destroy(port->device, count, table->handles + first);
+                if (driver->backend->pages_unmap(driver->device, table->base + first * page,
+                                                 count) == TONN_OK) {
+                    driver->backend->pages_destroy(driver->device, count, table->handles + first);
                     break;
                 }
             }
         }
     }
-    port->backend->range_release(port->device, table->base, table->count * page);
+    driver->backend->range_release(driver->device, table->base, table->count * page);
     tonn_page_table_destroy(table);
 }
 

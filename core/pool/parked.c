@@ -32,13 +32,13 @@ static void link_out(const tonn_pool *pool, tonn_note *note, int link)
     note->links[link].list = NULL;
 }
 
-static void wait_in(tonn_pool *pool, tonn_lane *lane, unsigned kind, tonn_note *note,
+static void wait_in(tonn_pool *pool, tonn_stream_cache *cache, unsigned kind, tonn_note *note,
                     uint64_t epoch)
 {
-    tonn_parked_list *list = &lane->waiting[kind];
+    tonn_parked_list *list = &cache->waiting[kind];
     note->awaited_epoch = epoch;
     link_in(pool, list, note, TONN_LINK_WAITING, list->first && epoch < list->first->awaited_epoch);
-    tonn_lane_enlist(pool, lane);
+    tonn_cache_enlist(pool, cache);
 }
 
 static void park(tonn_pool *pool, tonn_ref ref)
@@ -50,10 +50,10 @@ static void park(tonn_pool *pool, tonn_ref ref)
     pool->parked_bytes += block->size;
     for (uint32_t i = 0; i < tonn_use_count(block); i++) {
         tonn_block_use use = tonn_use_at(block, i);
-        tonn_lane *lane = pool->lanes[use.slot];
-        if (!tonn_timeline_passed(lane->timeline, use.epoch)) {
-            lane->awaited_epoch = tonn_max(lane->awaited_epoch, use.epoch);
-            tonn_lane_enlist(pool, lane);
+        tonn_stream_cache *cache = pool->caches[use.slot];
+        if (!tonn_timeline_passed(cache->timeline, use.epoch)) {
+            cache->awaited_epoch = tonn_max(cache->awaited_epoch, use.epoch);
+            tonn_cache_enlist(pool, cache);
         }
     }
 }
@@ -92,8 +92,8 @@ void tonn_parked_settle(tonn_pool *pool, tonn_ref ref)
     tonn_block *block = tonn_pool_block(pool, ref);
     tonn_block_use awaited = {0};
     uint32_t unfinished = count_unfinished(pool, block, &awaited);
-    tonn_lane *home = pool->lanes[awaited.slot];
-    tonn_lane *allocator = pool->lanes[tonn_owner_lane(block->owner)];
+    tonn_stream_cache *home = pool->caches[awaited.slot];
+    tonn_stream_cache *allocator = pool->caches[tonn_owner_cache(block->owner)];
     bool is_private = tonn_owner_heap(block->owner) == TONN_HEAP_WHOLE &&
                       tonn_pool_region(pool, ref)->kind == TONN_REGION_PRIVATE;
     bool was_parked = block->owner & TONN_OWNER_PARKED;
@@ -105,7 +105,7 @@ void tonn_parked_settle(tonn_pool *pool, tonn_ref ref)
         tonn_slab_retire(pool, ref);
     } else if (!unfinished || (unfinished == 1 && !is_private && (home == allocator || !is_owed))) {
         disown(pool, ref, awaited.epoch);
-        tonn_lane_put(pool, home, ref);
+        tonn_cache_put(pool, home, ref);
     } else {
         tonn_note *note = block->note;
         if (!was_parked)
@@ -120,43 +120,43 @@ void tonn_parked_settle(tonn_pool *pool, tonn_ref ref)
     }
 }
 
-void tonn_parked_set_aside(tonn_pool *pool, tonn_lane *lane, tonn_ref ref)
+void tonn_parked_set_aside(tonn_pool *pool, tonn_stream_cache *cache, tonn_ref ref)
 {
     tonn_note *note;
     if (!tonn_uses_make_note(NULL, &note)) {
-        tonn_lane_put(pool, lane, ref);
+        tonn_cache_put(pool, cache, ref);
         return;
     }
     tonn_block *block = tonn_pool_block(pool, ref);
     block->note = note;
-    block->owner |= lane->live_owner | TONN_OWNER_NOTED;
+    block->owner |= cache->live_owner | TONN_OWNER_NOTED;
     park(pool, ref);
-    wait_in(pool, lane, tonn_owner_heap(block->owner), note, block->epoch);
+    wait_in(pool, cache, tonn_owner_heap(block->owner), note, block->epoch);
 }
 
-static void collect_list(tonn_pool *pool, const tonn_lane *lane, tonn_parked_list *list,
+static void collect_list(tonn_pool *pool, const tonn_stream_cache *cache, tonn_parked_list *list,
                          bool thoroughly)
 {
     for (tonn_note *note = list->first, *next; note; note = next) {
         next = note->links[TONN_LINK_WAITING].next;
-        if (tonn_timeline_passed(lane->timeline, note->awaited_epoch))
+        if (tonn_timeline_passed(cache->timeline, note->awaited_epoch))
             tonn_parked_settle(pool, note->ref);
         else if (!thoroughly)
             return;
     }
 }
 
-void tonn_parked_collect(tonn_pool *pool, tonn_lane *lane, bool thoroughly)
+void tonn_parked_collect(tonn_pool *pool, tonn_stream_cache *cache, bool thoroughly)
 {
-    for (size_t i = 0; i < TONN_COUNT_OF(lane->waiting); i++)
-        collect_list(pool, lane, &lane->waiting[i], thoroughly);
+    for (size_t i = 0; i < TONN_COUNT_OF(cache->waiting); i++)
+        collect_list(pool, cache, &cache->waiting[i], thoroughly);
 }
 
-void tonn_parked_forget_allocator(tonn_pool *pool, tonn_lane *lane)
+void tonn_parked_forget_allocator(tonn_pool *pool, tonn_stream_cache *cache)
 {
     for (unsigned kind = 0; kind < TONN_HEAP_KINDS; kind++)
-        while (lane->allocated[kind].first)
-            link_out(pool, lane->allocated[kind].first, TONN_LINK_ALLOCATED);
+        while (cache->allocated[kind].first)
+            link_out(pool, cache->allocated[kind].first, TONN_LINK_ALLOCATED);
 }
 
 /* Cuts the front off a parked block, which stays parked. */
@@ -171,9 +171,9 @@ static tonn_ref cut_front(tonn_pool *pool, tonn_note *note, uint64_t size)
     return front;
 }
 
-bool tonn_parked_take_back(tonn_pool *pool, tonn_lane *lane, unsigned kind, uint64_t size)
+bool tonn_parked_take_back(tonn_pool *pool, tonn_stream_cache *cache, unsigned kind, uint64_t size)
 {
-    tonn_note *note = lane->waiting[kind].first;
+    tonn_note *note = cache->waiting[kind].first;
     if (!note)
         return false;
     uint64_t epoch = note->awaited_epoch;
@@ -185,7 +185,7 @@ bool tonn_parked_take_back(tonn_pool *pool, tonn_lane *lane, unsigned kind, uint
     else
         disown(pool, ref, epoch);
     tonn_pool_block(pool, ref)->epoch = epoch;
-    tonn_lane_put(pool, lane, ref);
+    tonn_cache_put(pool, cache, ref);
     return true;
 }
 
@@ -206,17 +206,17 @@ tonn_ref tonn_parked_next(const tonn_pool *pool, const tonn_parked_list *list, t
     return next ? next->ref : 0;
 }
 
-tonn_status tonn_parked_adopt(tonn_pool *pool, tonn_lane *lane, tonn_ref ref)
+tonn_status tonn_parked_adopt(tonn_pool *pool, tonn_stream_cache *cache, tonn_ref ref)
 {
     const tonn_block *block = tonn_pool_block(pool, ref);
     for (uint32_t i = 0; i < tonn_use_count(block); i++) {
         tonn_block_use use = tonn_use_at(block, i);
-        tonn_status status = tonn_timeline_follow(pool->port, lane->timeline,
+        tonn_status status = tonn_timeline_follow(pool->driver, cache->timeline,
                                                   tonn_use_timeline(pool, use), use.epoch);
         if (status != TONN_OK)
             return status;
     }
-    disown(pool, ref, lane->timeline->epoch);
+    disown(pool, ref, cache->timeline->epoch);
     return TONN_OK;
 }
 
@@ -227,5 +227,5 @@ tonn_status tonn_parked_await(tonn_pool *pool, tonn_ref ref)
         tonn_parked_settle(pool, ref);
         return TONN_OK;
     }
-    return tonn_timeline_wait(pool->port, tonn_use_timeline(pool, awaited), awaited.epoch);
+    return tonn_timeline_wait(pool->driver, tonn_use_timeline(pool, awaited), awaited.epoch);
 }

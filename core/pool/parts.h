@@ -1,11 +1,11 @@
 /* What the files of the pool ask of each other. Failures here leave their words with the driver's;
- * the functions of pool.h turn them into sentences. */
+ * the functions of pool.h turn them into messages. */
 #ifndef TONN_POOL_PARTS_H
 #define TONN_POOL_PARTS_H
 
 #include "base/error.h"
-#include "base/numbers.h"
 #include "pool/fast.h"
+#include "util/numbers.h"
 
 static inline tonn_block *tonn_pool_block(const tonn_pool *pool, tonn_ref ref)
 {
@@ -32,7 +32,7 @@ static inline tonn_status tonn_pool_out_of_bookkeeping(void)
 
 /* What a request needs of the cache. */
 typedef struct tonn_need {
-    tonn_lane *lane;
+    tonn_stream_cache *cache;
     uint64_t size;      /* rounded to the pool's alignment */
     uint64_t alignment; /* at least the pool's */
     uint64_t padded;    /* a block this large holds the request wherever it starts */
@@ -43,7 +43,8 @@ typedef struct tonn_need {
     uint64_t replaced_bytes; /* of the large slabs that went back */
 } tonn_need;
 
-/* Where it could go: in free blocks that lie side by side, each the lane's own or a common one. */
+/* Where it could go: in free blocks that lie side by side, each the stream cache's own or a common
+ * one. */
 typedef struct tonn_fit {
     tonn_ref first; /* 0 if nowhere */
     uint64_t start;
@@ -52,9 +53,9 @@ typedef struct tonn_fit {
 
 /* pool.c. An errand is a trip to the driver with the lock released. It claims room first, and on
  * return says how many bytes it gained and gave back. */
-void tonn_errand_begin(tonn_pool *pool, uint64_t claim_bytes);
-void tonn_errand_end(tonn_pool *pool, uint64_t claim_bytes, uint64_t gained_bytes,
-                     uint64_t released_bytes, uint64_t call_count);
+void tonn_unlocked_call_begin(tonn_pool *pool, uint64_t claim_bytes);
+void tonn_unlocked_call_end(tonn_pool *pool, uint64_t claim_bytes, uint64_t gained_bytes,
+                            uint64_t released_bytes, uint64_t call_count);
 /* As the settings' trim_others, with the lock released. It keeps the driver's last words. */
 bool tonn_pool_trim_others(tonn_pool *pool, uint64_t awaited_bytes);
 /* Derives the size classes and the size of small slabs from the settings. */
@@ -62,37 +63,41 @@ void tonn_pool_configure(tonn_pool *pool);
 /* Passes the recent peak of the live bytes on to all who keep one of their own. */
 void tonn_pool_fold_peak(tonn_pool *pool);
 
-/* lanes.c: how free blocks pass from a stream's lane to the common one, or to another stream's. */
+/* stream_cache.c: how free blocks pass from a stream's stream cache to the common one, or to
+ * another stream's. */
 tonn_heap *tonn_pool_heap_of(const tonn_pool *pool, tonn_ref ref);
-/* Adds a block that is in hand, and whose epoch is of this lane, to its heap. It keeps its ref. */
-void tonn_lane_put(tonn_pool *pool, tonn_lane *lane, tonn_ref ref);
-void tonn_lane_note_sync(tonn_pool *pool, tonn_lane *lane);
+/* Adds a block that is in hand, and whose epoch is of this stream cache, to its heap. It keeps its
+ * ref. */
+void tonn_cache_put(tonn_pool *pool, tonn_stream_cache *cache, tonn_ref ref);
+void tonn_cache_note_sync(tonn_pool *pool, tonn_stream_cache *cache);
 /* Takes in the frees that are known to have finished. It asks no driver. */
-void tonn_lanes_collect(tonn_pool *pool);
+void tonn_caches_collect(tonn_pool *pool);
 /* Asks the driver how far a stream has come, and collects what that finished. */
-void tonn_lane_probe(tonn_pool *pool, tonn_lane *lane);
+void tonn_cache_probe(tonn_pool *pool, tonn_stream_cache *cache);
 
-/* Which lanes need no probe, since a loop is about to sync them anyway. */
+/* Which stream caches need no probe, since a loop is about to sync them anyway. */
 typedef enum tonn_sparing {
     TONN_SPARE_NONE,
     TONN_SPARE_LOOPS,    /* those whose syncs have lately left the pool with no free pending */
     TONN_SPARE_NEW_LOOPS /* and those that have been synced only once, which may be a loop's too */
 } tonn_sparing;
 
-bool tonn_lane_is_spared(const tonn_pool *pool, const tonn_lane *lane, tonn_sparing sparing);
-/* Probes the lane whose turn it is. False once each has had one: `first` starts as NULL. */
-bool tonn_lanes_probe_next(tonn_pool *pool, tonn_sparing sparing, const tonn_lane **first);
-/* For up to `count` lanes. */
-void tonn_lanes_probe(tonn_pool *pool, size_t count);
-bool tonn_lane_expects_sync(const tonn_pool *pool, const tonn_lane *lane);
-/* Of every freed block that is not known to have finished, but for those in the heaps of one lane,
- * which may be NULL. It visits them. */
-uint64_t tonn_lanes_pending_bytes(tonn_pool *pool, const tonn_lane *but);
-/* Takes one pending block that would do, or all of them, behind waits on the lane's stream. */
-tonn_status tonn_lane_adopt_one(tonn_pool *pool, const tonn_need *need);
-tonn_status tonn_lane_adopt_all(tonn_pool *pool, tonn_lane *lane);
+bool tonn_cache_is_spared(const tonn_pool *pool, const tonn_stream_cache *cache,
+                          tonn_sparing sparing);
+/* Probes the stream cache whose turn it is. False once each has had one: `first` starts as NULL. */
+bool tonn_caches_probe_next(tonn_pool *pool, tonn_sparing sparing, const tonn_stream_cache **first);
+/* For up to `count` stream caches. */
+void tonn_caches_probe(tonn_pool *pool, size_t count);
+bool tonn_cache_expects_sync(const tonn_pool *pool, const tonn_stream_cache *cache);
+/* Of every freed block that is not known to have finished, but for those in the heaps of one stream
+ * cache, which may be NULL. It visits them. */
+uint64_t tonn_caches_pending_bytes(tonn_pool *pool, const tonn_stream_cache *but);
+/* Takes one pending block that would do, or all of them, behind waits on the stream cache's stream.
+ */
+tonn_status tonn_cache_adopt_one(tonn_pool *pool, const tonn_need *need);
+tonn_status tonn_cache_adopt_all(tonn_pool *pool, tonn_stream_cache *cache);
 /* The host waits for every free so far, which releases the lock. */
-tonn_status tonn_lanes_await(tonn_pool *pool);
+tonn_status tonn_caches_await(tonn_pool *pool);
 
 static inline bool tonn_pool_has_pending(const tonn_pool *pool)
 {
@@ -103,13 +108,14 @@ static inline bool tonn_pool_has_pending(const tonn_pool *pool)
 tonn_status tonn_pool_claim_of_host(const tonn_pool *pool, tonn_host_account *account,
                                     uint64_t bytes, uint64_t credit_bytes);
 
-/* spare.c. A plan adds to a need that has no spare; keeping gives it to the need's lane. */
+/* spare.c. A plan adds to a need that has no spare; keeping gives it to the need's stream cache. */
 void tonn_spare_plan(tonn_pool *pool, tonn_need *need);
 void tonn_spare_drop(tonn_need *need);
 void tonn_spare_keep(tonn_pool *pool, const tonn_need *need, tonn_ref taken);
 
 /* fit.c: choosing among the free blocks. A fit may still lack pages. */
-tonn_need tonn_need_of(const tonn_pool *pool, tonn_lane *lane, uint64_t size, uint64_t alignment);
+tonn_need tonn_need_of(const tonn_pool *pool, tonn_stream_cache *cache, uint64_t size,
+                       uint64_t alignment);
 tonn_fit tonn_fit_in(const tonn_pool *pool, const tonn_need *need, tonn_ref ref);
 tonn_fit tonn_fit_find(tonn_pool *pool, const tonn_need *need, bool thoroughly);
 /* One that lacks no page, in the memory of any size class. */
@@ -131,23 +137,25 @@ void tonn_uses_free_note(struct tonn_note *note);
 void tonn_uses_join_budget(tonn_pool *pool, tonn_block *block, tonn_budget *budget);
 void tonn_uses_leave_budget(tonn_pool *pool, tonn_block *block);
 
-/* parked.c. Hands a block that is no longer live to the lane that may reuse it, or parks it. */
+/* parked.c. Hands a block that is no longer live to the stream cache that may reuse it, or parks
+ * it. */
 void tonn_parked_settle(tonn_pool *pool, tonn_ref ref);
-/* Parks a block of the lane that is in hand, so that later frees cannot merge with it and make it
- * wait for them. */
-void tonn_parked_set_aside(tonn_pool *pool, tonn_lane *lane, tonn_ref ref);
+/* Parks a block of the stream cache that is in hand, so that later frees cannot merge with it and
+ * make it wait for them. */
+void tonn_parked_set_aside(tonn_pool *pool, tonn_stream_cache *cache, tonn_ref ref);
 /* Unless it is thorough, it stops at the first of each list that has yet to finish. */
-void tonn_parked_collect(tonn_pool *pool, tonn_lane *lane, bool thoroughly);
-void tonn_parked_forget_allocator(tonn_pool *pool, tonn_lane *lane);
-/* Moves into the lane a block that waits for it alone, or `size` of it. False if there is none. */
-bool tonn_parked_take_back(tonn_pool *pool, tonn_lane *lane, unsigned kind, uint64_t size);
+void tonn_parked_collect(tonn_pool *pool, tonn_stream_cache *cache, bool thoroughly);
+void tonn_parked_forget_allocator(tonn_pool *pool, tonn_stream_cache *cache);
+/* Moves into the stream cache a block that waits for it alone, or `size` of it. False if there is
+ * none. */
+bool tonn_parked_take_back(tonn_pool *pool, tonn_stream_cache *cache, unsigned kind, uint64_t size);
 /* 0 ends the walk. */
 tonn_ref tonn_parked_first(const tonn_parked_list *list);
 /* Those that wait for the same stream as the last block of a list that has any. */
 const tonn_parked_list *tonn_parked_beside_last(const tonn_parked_list *list);
 tonn_ref tonn_parked_next(const tonn_pool *pool, const tonn_parked_list *list, tonn_ref ref);
-/* Makes the lane's stream wait for all its uses, and leaves it in hand. */
-tonn_status tonn_parked_adopt(tonn_pool *pool, tonn_lane *lane, tonn_ref ref);
+/* Makes the stream cache's stream wait for all its uses, and leaves it in hand. */
+tonn_status tonn_parked_adopt(tonn_pool *pool, tonn_stream_cache *cache, tonn_ref ref);
 /* The host waits for one of its uses, which releases the lock. */
 tonn_status tonn_parked_await(tonn_pool *pool, tonn_ref ref);
 
@@ -184,14 +192,15 @@ uint64_t tonn_pages_idle_bytes(tonn_pool *pool, uint64_t enough);
 /* fallback.c. Begin before a request that could map pages, which may release the lock; if that
  * gives true, end after it. Ending gives true if the request failed, and slabs may serve it now. */
 bool tonn_fallback_begin(tonn_pool *pool);
-bool tonn_fallback_end(tonn_pool *pool, tonn_status status, const tonn_sentence *earlier_error);
+bool tonn_fallback_end(tonn_pool *pool, tonn_status status,
+                       const tonn_error_message *earlier_error);
 /* Notes the driver's answer to a call for pages. */
 void tonn_fallback_note(tonn_pool *pool, tonn_status status);
 /* A plain allocation has served a request that the driver had no pages for. */
 void tonn_fallback_note_plain(tonn_pool *pool, uint64_t bytes);
 
 /* slabs.c. Creating and returning slabs releases the lock. A new one is a free block of the common
- * lane, or in hand if it is private. */
+ * stream cache, or in hand if it is private. */
 tonn_status tonn_slab_create(tonn_pool *pool, const tonn_region *model, tonn_ref *out);
 /* These two only call the driver, and need no lock. */
 tonn_status tonn_slab_get_memory(const tonn_pool *pool, tonn_region *region);
@@ -199,7 +208,7 @@ void tonn_slab_free_memory(const tonn_pool *pool, const tonn_region *region);
 /* As tonn_fit_take, for [start, end) of an empty slab, whose rest passes to that size class. */
 tonn_ref tonn_slab_open(tonn_pool *pool, tonn_ref ref, unsigned size_class, uint64_t start,
                         uint64_t end);
-/* Walks the empty slabs of the common lane, starting from 0 and ending with it. */
+/* Walks the empty slabs of the common stream cache, starting from 0 and ending with it. */
 tonn_ref tonn_slabs_next_empty(const tonn_pool *pool, tonn_ref ref);
 uint64_t tonn_slabs_idle_bytes(const tonn_pool *pool);
 /* A retired slab has left the pool, and is reserved until somebody returns it. */

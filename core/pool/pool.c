@@ -1,4 +1,4 @@
-/* A pool's life, its lanes and its ledger of reserved bytes. */
+/* A pool's life, its stream caches and its ledger of reserved bytes. */
 #include <stdio.h>
 
 #include "pool/parts.h"
@@ -45,13 +45,13 @@ void tonn_pool_configure(tonn_pool *pool)
         pool->classes[bit] = (uint8_t)class_within_limit(pool, (uint64_t)2 << bit);
 }
 
-bool tonn_pool_init(tonn_pool *pool, tonn_port *port, const tonn_pool_settings *settings)
+bool tonn_pool_init(tonn_pool *pool, tonn_driver_link *driver, const tonn_pool_settings *settings)
 {
     *pool = (tonn_pool){
-        .port = port, .settings = *settings, .no_work = {.epoch = 1}, .decay = {.tick = 1}};
+        .driver = driver, .settings = *settings, .no_work = {.epoch = 1}, .decay = {.tick = 1}};
     tonn_marks_init(&pool->marks);
-    pool->regions =
-        (tonn_regions){.atlas = settings->atlas, .device_index = settings->device_index};
+    pool->regions = (tonn_regions){.address_map = settings->address_map,
+                                   .device_index = settings->device_index};
     tonn_pool_configure(pool);
     return tonn_blocks_init(&pool->blocks, settings->tag);
 }
@@ -80,9 +80,9 @@ void tonn_pool_destroy(tonn_pool *pool)
         if ((block->owner & TONN_OWNER_NOTED))
             tonn_uses_free_note(block->note);
     }
-    for (size_t i = 0; i < pool->lane_count; i++)
-        free(pool->lanes[i]);
-    free(pool->lanes);
+    for (size_t i = 0; i < pool->cache_count; i++)
+        free(pool->caches[i]);
+    free(pool->caches);
     for (size_t i = 0; i < pool->budgets.count; i++)
         free(pool->budgets.items[i]);
     free(pool->budgets.items);
@@ -90,82 +90,83 @@ void tonn_pool_destroy(tonn_pool *pool)
     tonn_blocks_destroy(&pool->blocks);
 }
 
-static tonn_lane *add_lane(tonn_pool *pool, tonn_timeline *timeline)
+static tonn_stream_cache *add_cache(tonn_pool *pool, tonn_timeline *timeline)
 {
-    while (pool->lane_count <= timeline->slot) {
-        tonn_lane **lanes = tonn_array_grow(pool->lanes, pool->lane_count, &pool->lane_capacity,
-                                            sizeof(tonn_lane *));
-        if (!lanes)
+    while (pool->cache_count <= timeline->slot) {
+        tonn_stream_cache **caches = tonn_array_grow(
+            pool->caches, pool->cache_count, &pool->cache_capacity, sizeof(tonn_stream_cache *));
+        if (!caches)
             return NULL;
-        pool->lanes = lanes;
-        lanes[pool->lane_count++] = NULL;
+        pool->caches = caches;
+        caches[pool->cache_count++] = NULL;
     }
-    tonn_lane *lane = calloc(1, sizeof *lane);
-    if (!lane)
+    tonn_stream_cache *cache = calloc(1, sizeof *cache);
+    if (!cache)
         return NULL;
-    uint32_t slot_bits = timeline->slot << TONN_OWNER_LANE_SHIFT;
-    lane->timeline = timeline;
-    lane->live_owner = TONN_OWNER_LIVE | slot_bits;
+    uint32_t slot_bits = timeline->slot << TONN_OWNER_CACHE_SHIFT;
+    cache->timeline = timeline;
+    cache->live_owner = TONN_OWNER_LIVE | slot_bits;
     for (uint32_t kind = 0; kind < TONN_HEAP_KINDS; kind++)
-        lane->heaps[kind].owner = TONN_OWNER_FREE | slot_bits | kind;
-    pool->lanes[timeline->slot] = lane;
-    lane->synced_at = pool->allocation_count;
-    lane->drained_count = pool->drained_count;
+        cache->heaps[kind].owner = TONN_OWNER_FREE | slot_bits | kind;
+    pool->caches[timeline->slot] = cache;
+    cache->synced_at = pool->allocation_count;
+    cache->drained_count = pool->drained_count;
     if (!timeline->slot)
-        pool->common = lane->next = lane->prev = lane;
-    return lane;
+        pool->common = cache->next = cache->prev = cache;
+    return cache;
 }
 
-tonn_lane *tonn_pool_lane(tonn_pool *pool, tonn_timeline *timeline)
+tonn_stream_cache *tonn_pool_cache(tonn_pool *pool, tonn_timeline *timeline)
 {
-    if (timeline->slot < pool->lane_count && pool->lanes[timeline->slot])
-        return pool->lanes[timeline->slot];
-    /* Lane 0 exists whenever any other does. */
-    if (timeline->slot && !pool->common && !add_lane(pool, &pool->no_work))
+    if (timeline->slot < pool->cache_count && pool->caches[timeline->slot])
+        return pool->caches[timeline->slot];
+    /* Stream cache 0 exists whenever any other does. */
+    if (timeline->slot && !pool->common && !add_cache(pool, &pool->no_work))
         return NULL;
-    return add_lane(pool, timeline);
+    return add_cache(pool, timeline);
 }
 
-void tonn_pool_restart_lane(tonn_pool *pool, tonn_timeline *timeline)
+void tonn_pool_restart_cache(tonn_pool *pool, tonn_timeline *timeline)
 {
-    tonn_lane *lane = timeline->slot < pool->lane_count ? pool->lanes[timeline->slot] : NULL;
-    if (!lane)
+    tonn_stream_cache *cache =
+        timeline->slot < pool->cache_count ? pool->caches[timeline->slot] : NULL;
+    if (!cache)
         return;
-    tonn_parked_forget_allocator(pool, lane);
-    lane->first_epoch = tonn_timeline_close_epoch(timeline) + 1;
-    lane->synced_at = pool->allocation_count;
-    lane->sync_due_at = lane->sync_count = lane->undrained_syncs = 0;
-    lane->drained_count = pool->drained_count;
+    tonn_parked_forget_allocator(pool, cache);
+    cache->first_epoch = tonn_timeline_close_epoch(timeline) + 1;
+    cache->synced_at = pool->allocation_count;
+    cache->sync_due_at = cache->sync_count = cache->undrained_syncs = 0;
+    cache->drained_count = pool->drained_count;
 }
 
-void tonn_errand_begin(tonn_pool *pool, uint64_t claim_bytes)
+void tonn_unlocked_call_begin(tonn_pool *pool, uint64_t claim_bytes)
 {
     pool->claimed_bytes += claim_bytes;
-    pool->errands++;
-    tonn_lock_release(&pool->port->lock);
+    pool->unlocked_call_count++;
+    tonn_lock_release(&pool->driver->lock);
 }
 
-void tonn_errand_end(tonn_pool *pool, uint64_t claim_bytes, uint64_t gained_bytes,
-                     uint64_t released_bytes, uint64_t call_count)
+void tonn_unlocked_call_end(tonn_pool *pool, uint64_t claim_bytes, uint64_t gained_bytes,
+                            uint64_t released_bytes, uint64_t call_count)
 {
-    tonn_lock_acquire(&pool->port->lock);
+    tonn_lock_acquire(&pool->driver->lock);
     pool->claimed_bytes -= claim_bytes;
     pool->reserved_bytes = pool->reserved_bytes + gained_bytes - released_bytes;
     pool->released_bytes += released_bytes;
     pool->peak_reserved_bytes = tonn_max(pool->peak_reserved_bytes, pool->reserved_bytes);
-    tonn_pool_settle_stake(pool);
-    pool->port->pool_call_count += call_count;
-    pool->errands--;
-    tonn_signal_raise(&pool->port->changed);
+    tonn_pool_settle_quota(pool);
+    pool->driver->pool_call_count += call_count;
+    pool->unlocked_call_count--;
+    tonn_signal_raise(&pool->driver->changed);
 }
 
 bool tonn_pool_trim_others(tonn_pool *pool, uint64_t awaited_bytes)
 {
-    tonn_sentence words;
-    snprintf(words.text, sizeof words.text, "%s", tonn_driver_words());
-    tonn_lock_release(&pool->port->lock);
+    tonn_error_message words;
+    snprintf(words.text, sizeof words.text, "%s", tonn_driver_message());
+    tonn_lock_release(&pool->driver->lock);
     bool has_gained = pool->settings.trim_others(pool, awaited_bytes);
-    tonn_lock_acquire(&pool->port->lock);
+    tonn_lock_acquire(&pool->driver->lock);
     tonn_driver_fail(TONN_OK, "%s", words.text);
     return has_gained;
 }
@@ -200,29 +201,30 @@ tonn_ref tonn_pool_find(tonn_pool *pool, const void *pointer, bool wrapped)
 }
 
 /* Here, since this may release the lock, and then the slot can have a new buffer. */
-static void record_free(const tonn_pool *pool, const tonn_lane *lane, tonn_ref ref, uint64_t bytes)
+static void record_free(const tonn_pool *pool, const tonn_stream_cache *cache, tonn_ref ref,
+                        uint64_t bytes)
 {
-    if (pool->tape && bytes)
-        tonn_tape_put(pool->tape, tonn_frame_of(TONN_FRAME_FREE, lane->timeline->slot, ref, bytes),
-                      NULL);
+    if (pool->ring && bytes)
+        tonn_trace_ring_put(
+            pool->ring, tonn_frame_of(TONN_FRAME_FREE, cache->timeline->slot, ref, bytes), NULL);
 }
 
-tonn_status tonn_pool_free(tonn_pool *pool, tonn_lane *lane, tonn_ref ref)
+tonn_status tonn_pool_free(tonn_pool *pool, tonn_stream_cache *cache, tonn_ref ref)
 {
     tonn_region *region = tonn_pool_region(pool, ref);
-    bool is_stamped = lane->timeline->is_eager;
+    bool is_stamped = cache->timeline->fences_every_call;
     uint64_t bytes =
         region->kind == TONN_REGION_WRAPPED ? 0 : tonn_pool_block(pool, ref)->requested;
     bool exhausted = tonn_pool_block(pool, ref)->id >= TONN_LAST_GENERATION;
-    bool busy = !is_stamped && !tonn_timeline_is_idle(lane->timeline);
+    bool busy = !is_stamped && !tonn_timeline_is_idle(cache->timeline);
     if ((exhausted && !tonn_blocks_ensure(&pool->blocks, 1)) ||
-        (busy && !tonn_pool_prepare_use(pool, ref, lane->timeline)))
+        (busy && !tonn_pool_prepare_use(pool, ref, cache->timeline)))
         return TONN_FAIL_HOST_MEMORY("the record of a free");
-    record_free(pool, lane, ref, bytes);
+    record_free(pool, cache, ref, bytes);
     if (exhausted)
         ref = tonn_block_retire(&pool->blocks, ref);
     if (busy)
-        tonn_pool_stamp_use(pool, ref, lane->timeline);
+        tonn_pool_stamp_use(pool, ref, cache->timeline);
 
     tonn_block *block = tonn_pool_block(pool, ref);
     if (region->kind == TONN_REGION_WRAPPED) {
@@ -239,7 +241,7 @@ tonn_status tonn_pool_free(tonn_pool *pool, tonn_lane *lane, tonn_ref ref)
     if (pool->releaser.retired == retired_before)
         return TONN_OK;
     /* Only the application's own free of a dedicated buffer may wait for the driver. */
-    if (is_dedicated && lane != pool->common)
+    if (is_dedicated && cache != pool->common)
         tonn_slabs_return_one(pool);
     else
         tonn_releaser_run(pool, NULL);
@@ -287,9 +289,9 @@ void tonn_pool_after_sync(tonn_pool *pool, const tonn_timeline *timeline, tonn_s
 {
     if (!pool->common)
         return;
-    if (timeline->slot < pool->lane_count && pool->lanes[timeline->slot])
-        tonn_lane_note_sync(pool, pool->lanes[timeline->slot]);
-    tonn_lanes_collect(pool);
+    if (timeline->slot < pool->cache_count && pool->caches[timeline->slot])
+        tonn_cache_note_sync(pool, pool->caches[timeline->slot]);
+    tonn_caches_collect(pool);
     pool->drained_count += !tonn_pool_has_pending(pool);
     if (pool->settings.decay_us && !pool->settings.is_host)
         tonn_decay_note_sync(pool);

@@ -1,9 +1,9 @@
 /* A stream-ordered, budgeted pool. A device has two: one of its own memory, one of pinned host
- * memory. Every function here needs the port's lock, and says so if it releases it meanwhile.
+ * memory. Every function here needs the device's lock, and says so if it releases it meanwhile.
  *
- * A free block whose work has run is in lane 0, the common one, where any stream may take it. A
- * stream's own lane holds only what that stream freed while it was busy, and so may reuse before
- * anyone else. docs/architecture.md has the whole story. */
+ * A free block whose work has run is in stream cache 0, the common one, where any stream may take
+ * it. A stream's own stream cache holds only what that stream freed while it was busy, and so may
+ * reuse before anyone else. docs/architecture.md has the whole story. */
 #ifndef TONN_POOL_POOL_H
 #define TONN_POOL_POOL_H
 
@@ -12,13 +12,13 @@
 #include "pool/host_account.h"
 #include "pool/page_table.h"
 #include "pool/region.h"
-#include "pool/timeline.h"
 #include "ranges/heap.h"
-#include "record/tape.h"
-#include "sharing/stake.h"
+#include "record/ring.h"
+#include "sharing/quota.h"
+#include "timeline/timeline.h"
 
 /* Blocks of different size classes share no page or slab, so that small ones cannot pin the space
- * of large ones. A lane has a heap for each class. */
+ * of large ones. A stream cache has a heap for each class. */
 enum {
     TONN_CLASS_LARGE = 3, /* the classes below are the small ones */
     TONN_CLASSES,
@@ -33,19 +33,20 @@ typedef struct tonn_parked_list {
     uint64_t bytes;
 } tonn_parked_list;
 
-typedef struct tonn_lane {
+typedef struct tonn_stream_cache {
     tonn_timeline *timeline;
     uint32_t live_owner; /* of a block that was allocated here and has no note, less its class */
     tonn_ref latest; /* the last block freed, left unmerged in case its size is asked for next */
-    /* A ring, through lane 0, of the lanes that may have pending frees. NULL outside it. */
-    struct tonn_lane *next;
-    struct tonn_lane *prev;
+    /* A ring, through stream cache 0, of the stream caches that may have pending frees. NULL
+     * outside it. */
+    struct tonn_stream_cache *next;
+    struct tonn_stream_cache *prev;
     /* By their heap, those that wait for this stream alone, which may take them back. Last, those
      * that wait for it and are of no use to it before that. */
     tonn_parked_list waiting[TONN_HEAP_KINDS + 1];
     tonn_parked_list allocated[TONN_HEAP_KINDS]; /* by this stream, whatever they wait for */
     uint64_t awaited_epoch; /* the latest that any parked block has waited for */
-    uint64_t first_epoch;   /* of the stream that has the lane now */
+    uint64_t first_epoch;   /* of the stream that has the stream cache now */
     /* Allocation counts. A stream that the application syncs regularly needs no fence. */
     uint64_t synced_at;
     uint64_t sync_due_at;
@@ -54,7 +55,7 @@ typedef struct tonn_lane {
     uint64_t drained_count;   /* the pool's, at its last sync */
     uint64_t undrained_syncs; /* how many more of its recent syncs found that unchanged than not */
     tonn_heap heaps[TONN_HEAP_KINDS];
-} tonn_lane;
+} tonn_stream_cache;
 
 struct tonn_pool;
 
@@ -68,11 +69,11 @@ typedef struct tonn_pool_settings {
     uint64_t limit_bytes; /* at most TONN_POOL_MOST_BYTES */
     uint64_t largest_allocation_bytes;
     uint64_t alignment_bytes;
-    uint64_t page_bytes;   /* 0 for slabs */
-    uint64_t handle_bytes; /* the most in a group of pages; 0 to choose by the limit */
-    bool may_use_slabs;    /* `page_bytes` becomes 0 if the driver refuses the first page */
-    uint64_t decay_us;     /* 0 if the cache stays until it is trimmed */
-    tonn_atlas *atlas;     /* where its regions are entered; may be NULL */
+    uint64_t page_bytes;           /* 0 for slabs */
+    uint64_t handle_bytes;         /* the most in a group of pages; 0 to choose by the limit */
+    bool may_use_slabs;            /* `page_bytes` becomes 0 if the driver refuses the first page */
+    uint64_t decay_us;             /* 0 if the cache stays until it is trimmed */
+    tonn_address_map *address_map; /* where its regions are entered; may be NULL */
     size_t device_index;
     tonn_host_account *host_accounts; /* one for each tonn_memory_kind */
     /* Trims the process's other pools of the same memory, and returns whether that gave any back.
@@ -90,12 +91,12 @@ typedef struct tonn_pool {
     uint64_t live_block_bytes;  /* the same with each block's padding */
     uint64_t recent_peak_bytes; /* of live bytes, since tonn_pool_fold_peak last took it */
     uint64_t allocation_count;
-    tonn_lane *common;
+    tonn_stream_cache *common;
     tonn_page_marks marks;
     uint8_t classes[TONN_HEAP_MOST_SHIFT]; /* by the highest bit of a size less one */
 
     tonn_budgets budgets;
-    tonn_port *port;
+    tonn_driver_link *driver;
     tonn_pool_settings settings;
     /* reserved_bytes + claimed_bytes never passes the limit. Bytes are claimed before the driver is
      * asked for them, and stay reserved until it has taken them back. */
@@ -108,17 +109,17 @@ typedef struct tonn_pool {
     bool counts_padding;      /* against the limit, so that it does not come out of a reservation */
     bool has_borrowed;        /* some class has taken memory from another's region */
     uint64_t mapped_page_count;
-    unsigned errands; /* threads that hold blocks or claims outside the lock */
+    unsigned unlocked_call_count; /* threads that hold blocks or claims outside the lock */
 
-    tonn_stake *stake; /* in a shared budget; NULL without one */
-    tonn_tape *tape;   /* for the frees of a recording; NULL without one */
+    tonn_shared_quota *quota; /* in a shared budget; NULL without one */
+    tonn_trace_ring *ring;    /* for the frees of a recording; NULL without one */
 
     tonn_regions regions;
-    tonn_lane **lanes; /* by timeline slot; NULL where the stream never used this pool */
-    size_t lane_count;
-    size_t lane_capacity;
-    tonn_timeline no_work;  /* lane 0's */
-    uint64_t collected_at;  /* the port's progress count */
+    tonn_stream_cache **caches; /* by timeline slot; NULL where the stream never used this pool */
+    size_t cache_count;
+    size_t cache_capacity;
+    tonn_timeline no_work;  /* stream cache 0's */
+    uint64_t collected_at;  /* the device's progress count */
     uint64_t probes_spent;  /* that found nothing finished; each request pays some back */
     uint64_t drained_count; /* syncs that left no free pending */
     uint64_t parked_bytes;
@@ -192,15 +193,15 @@ typedef struct tonn_pool_request {
 
 /* These three need no lock. A pool stops before its streams go, and at its destruction no work is
  * queued. A zeroed pool is fine for both. */
-bool tonn_pool_init(tonn_pool *pool, tonn_port *port, const tonn_pool_settings *settings);
+bool tonn_pool_init(tonn_pool *pool, tonn_driver_link *driver, const tonn_pool_settings *settings);
 void tonn_pool_stop(tonn_pool *pool);
 void tonn_pool_destroy(tonn_pool *pool);
 
-/* The lane of a timeline, made on first use; NULL if memory ran out. */
-tonn_lane *tonn_pool_lane(tonn_pool *pool, tonn_timeline *timeline);
+/* The stream cache of a timeline, made on first use; NULL if memory ran out. */
+tonn_stream_cache *tonn_pool_cache(tonn_pool *pool, tonn_timeline *timeline);
 
 /* The timeline passes to a new stream, which owes nothing to the buffers of the last. */
-void tonn_pool_restart_lane(tonn_pool *pool, tonn_timeline *timeline);
+void tonn_pool_restart_cache(tonn_pool *pool, tonn_timeline *timeline);
 
 /* The live bytes and the unused reservations. */
 static inline uint64_t tonn_pool_promised_bytes(const tonn_pool *pool)
@@ -228,7 +229,7 @@ tonn_obstacle tonn_pool_obstacle(const tonn_pool *pool, const tonn_pool_request 
 /* False if no amount of freeing would let the request through. */
 bool tonn_pool_could_ever_hold(const tonn_pool *pool, const tonn_pool_request *request);
 
-/* The sentence and status for a request that cannot be met; `verb` is what was asked. */
+/* The message and status for a request that cannot be met; `verb` is what was asked. */
 tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, const tonn_pool_request *request,
                              bool driver_refused);
 
@@ -240,14 +241,14 @@ typedef struct tonn_pool_occupancy {
 
 tonn_pool_occupancy tonn_pool_survey(const tonn_pool *pool);
 
-/* shared.c. Raises the stake to cover so much more from the driver, or so much more promised. Only
- * a pool that has a stake can fail, as tonn_stake_raise does; tonn_pool_refuse_shared then makes
- * the sentence. */
-tonn_status tonn_pool_raise_stake(tonn_pool *pool, uint64_t claim_bytes, uint64_t promise_bytes);
+/* shared.c. Raises the shared quota to cover so much more from the driver, or so much more
+ * promised. Only a pool that has a shared quota can fail, as tonn_quota_raise does;
+ * tonn_pool_refuse_shared then makes the message. */
+tonn_status tonn_pool_raise_quota(tonn_pool *pool, uint64_t claim_bytes, uint64_t promise_bytes);
 tonn_status tonn_pool_refuse_shared(tonn_pool *pool, tonn_status status, const char *verb,
                                     uint64_t bytes);
 /* Lowers it to what is needed now. */
-void tonn_pool_settle_stake(tonn_pool *pool);
+void tonn_pool_settle_quota(tonn_pool *pool);
 
 /* Before the pool holds or has promised anything. */
 void tonn_pool_lower_limit(tonn_pool *pool, uint64_t limit_bytes);
@@ -255,10 +256,10 @@ void tonn_pool_lower_limit(tonn_pool *pool, uint64_t limit_bytes);
 /* These may release the lock. */
 /* Counts memory from elsewhere against the limits, giving cache back to make room. */
 tonn_status tonn_pool_charge(tonn_pool *pool, tonn_budget *budget, uint64_t bytes);
-tonn_status tonn_pool_alloc(tonn_pool *pool, tonn_lane *lane, const tonn_pool_request *request,
-                            tonn_ref *out);
+tonn_status tonn_pool_alloc(tonn_pool *pool, tonn_stream_cache *cache,
+                            const tonn_pool_request *request, tonn_ref *out);
 /* On an eager timeline, the caller has stamped and fenced the free. */
-tonn_status tonn_pool_free(tonn_pool *pool, tonn_lane *lane, tonn_ref ref);
+tonn_status tonn_pool_free(tonn_pool *pool, tonn_stream_cache *cache, tonn_ref ref);
 /* Grows the pool to `bytes` and sets its floor. After a failure it is no larger than before. */
 tonn_status tonn_pool_reserve(tonn_pool *pool, uint64_t bytes, uint64_t floor_bytes);
 tonn_status tonn_pool_trim(tonn_pool *pool, uint64_t keep_bytes);

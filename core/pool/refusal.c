@@ -1,8 +1,8 @@
-/* The sentence for a request that the pool cannot meet. */
+/* The message for a request that the pool cannot meet. */
 #include <stdio.h>
 
-#include "base/text.h"
 #include "pool/parts.h"
+#include "text/text.h"
 
 /* The longest stretch of a free block that has memory behind it. */
 static uint64_t backed_bytes(const tonn_pool *pool, tonn_ref ref)
@@ -26,14 +26,14 @@ static uint64_t backed_bytes(const tonn_pool *pool, tonn_ref ref)
 static uint64_t largest_free_block(tonn_pool *pool)
 {
     enum {
-        MOST_LANES = 16,
+        MOST_CACHES = 16,
         MOST_BLOCKS = 64
     };
     uint64_t largest = 0;
-    tonn_lane *lane = pool->common;
-    for (unsigned lanes = 0; lane && lanes < MOST_LANES; lanes++) {
-        tonn_lane_flush(pool, lane);
-        for (const tonn_heap *heap = lane->heaps; heap < lane->heaps + TONN_HEAP_KINDS; heap++) {
+    tonn_stream_cache *cache = pool->common;
+    for (unsigned caches = 0; cache && caches < MOST_CACHES; caches++) {
+        tonn_cache_flush(pool, cache);
+        for (const tonn_heap *heap = cache->heaps; heap < cache->heaps + TONN_HEAP_KINDS; heap++) {
             tonn_ref ref = tonn_heap_last(heap);
             for (unsigned looks = 0; ref && looks < MOST_BLOCKS; looks++) {
                 if (tonn_pool_block(pool, ref)->size > largest)
@@ -41,7 +41,7 @@ static uint64_t largest_free_block(tonn_pool *pool)
                 ref = tonn_heap_previous(heap, &pool->blocks, ref);
             }
         }
-        lane = lane->next == pool->common ? NULL : lane->next;
+        cache = cache->next == pool->common ? NULL : cache->next;
     }
     return largest;
 }
@@ -70,7 +70,7 @@ tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, const tonn_pool_
     if (settings->is_host)
         return TONN_FAIL(TONN_OUT_OF_HOST_MEMORY, "cannot pin %s for %s: %s; %s is pinned already",
                          TONN_SIZE(bytes), settings->name,
-                         driver_refused ? tonn_driver_words() : "no host has that much memory",
+                         driver_refused ? tonn_driver_message() : "no host has that much memory",
                          TONN_SIZE(pool->reserved_bytes));
 
     tonn_obstacle obstacle = tonn_pool_obstacle(pool, request);
@@ -89,12 +89,12 @@ tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, const tonn_pool_
     char advice[512];
     if (driver_refused && settings->host_accounts[request->kind].was_refused)
         (void)snprintf(advice, sizeof advice, "%.300s; free memory here or in other programs",
-                       tonn_driver_words());
+                       tonn_driver_message());
     else if (driver_refused)
         (void)snprintf(advice, sizeof advice,
                        "the driver has no more to give (%.300s), so free memory here or in the "
                        "programs that share the device",
-                       tonn_driver_words());
+                       tonn_driver_message());
     else if (bytes > settings->limit_bytes)
         (void)snprintf(advice, sizeof advice, "that can never fit, so ask for less or %s", way_out);
     else if (bytes > remaining)
@@ -125,7 +125,7 @@ tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, const tonn_pool_
             "or %s",
             TONN_SIZE(remaining), way_out);
     tonn_holders_text holders =
-        pool->stake ? tonn_stake_tell(pool->stake) : (tonn_holders_text){""};
+        pool->quota ? tonn_quota_tell(pool->quota) : (tonn_holders_text){""};
     return TONN_FAIL(
         settings->has_budget && !driver_refused ? TONN_OVER_BUDGET : TONN_OUT_OF_MEMORY,
         "cannot %s %s on %s: of its %s of %s%s, %s%s is live and %s cached (largest free "
@@ -133,6 +133,6 @@ tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, const tonn_pool_
         verb, TONN_SIZE(bytes), settings->name, settings->has_budget ? "budget" : "memory",
         TONN_SIZE(settings->limit_bytes), settings->limit_origin ? settings->limit_origin : "",
         others, TONN_SIZE(pool->live_bytes), TONN_SIZE(pool->reserved_bytes - pool->live_bytes),
-        TONN_SIZE(largest_free), advice, pool->stake ? "; in the shared budget, " : "",
+        TONN_SIZE(largest_free), advice, pool->quota ? "; in the shared budget, " : "",
         holders.text);
 }

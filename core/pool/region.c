@@ -1,6 +1,6 @@
 #include "pool/region.h"
 
-#include "base/numbers.h"
+#include "util/numbers.h"
 
 /* `vacant` grows with `items`, so that removing a region cannot fail. */
 static bool make_vacancy(tonn_regions *regions)
@@ -27,9 +27,9 @@ static tonn_address_node **tree_of(tonn_regions *regions, const tonn_region *reg
     return &regions->trees[region->kind == TONN_REGION_WRAPPED];
 }
 
-static bool is_in_atlas(const tonn_regions *regions, const tonn_region *region)
+static bool is_in_address_map(const tonn_regions *regions, const tonn_region *region)
 {
-    return regions->atlas && region->base && region->kind != TONN_REGION_WRAPPED;
+    return regions->address_map && region->base && region->kind != TONN_REGION_WRAPPED;
 }
 
 tonn_region *tonn_region_add(tonn_regions *regions, tonn_blocks *blocks, const tonn_region *model)
@@ -49,9 +49,9 @@ tonn_region *tonn_region_add(tonn_regions *regions, tonn_blocks *blocks, const t
         tonn_address_node **tree = tree_of(regions, region);
         *tree = tonn_address_insert(*tree, &region->addresses);
     }
-    if (is_in_atlas(regions, region)) {
-        region->in_atlas = (tonn_atlas_entry){region->addresses, regions->device_index};
-        tonn_atlas_add(regions->atlas, &region->in_atlas);
+    if (is_in_address_map(regions, region)) {
+        region->in_address_map = (tonn_address_map_entry){region->addresses, regions->device_index};
+        tonn_address_map_add(regions->address_map, &region->in_address_map);
     }
     return region;
 }
@@ -62,8 +62,8 @@ void tonn_region_remove(tonn_regions *regions, tonn_blocks *blocks, tonn_region 
         tonn_address_node **tree = tree_of(regions, region);
         *tree = tonn_address_remove(*tree, &region->addresses);
     }
-    if (is_in_atlas(regions, region))
-        tonn_atlas_remove(regions->atlas, &region->in_atlas);
+    if (is_in_address_map(regions, region))
+        tonn_address_map_remove(regions->address_map, &region->in_address_map);
     tonn_blocks_end_ring(blocks, region->anchor);
     tonn_locator_destroy(&region->locator);
     regions->items[region->index] = NULL;

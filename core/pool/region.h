@@ -5,7 +5,7 @@
 
 #include <tonnage/buffer.h>
 
-#include "pool/atlas.h"
+#include "ranges/address_map.h"
 #include "ranges/locator.h"
 
 typedef enum tonn_region_kind {
@@ -39,7 +39,7 @@ typedef struct tonn_region {
     uint64_t idle_id;       /* of its one block, when the decay last saw it empty */
     uint32_t idle_since;    /* a tick; 0 if it was in use at the last */
     struct tonn_region *next_retired;
-    tonn_atlas_entry in_atlas; /* unless it is wrapped, or has no pointers */
+    tonn_address_map_entry in_address_map; /* unless it is wrapped, or has no pointers */
 } tonn_region;
 
 typedef struct tonn_regions {
@@ -49,8 +49,8 @@ typedef struct tonn_regions {
     uint32_t *vacant;
     size_t vacant_count;
     size_t vacant_capacity;
-    tonn_address_node *trees[2]; /* the pool's own; wrapped */
-    tonn_atlas *atlas;           /* of its context; may be NULL */
+    tonn_address_node *trees[2];   /* the pool's own; wrapped */
+    tonn_address_map *address_map; /* of its context; may be NULL */
     size_t device_index;
 } tonn_regions;
 

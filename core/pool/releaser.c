@@ -87,7 +87,7 @@ static tonn_ref choose_slab(tonn_pool *pool, tonn_release what)
 {
     const tonn_region *best = NULL;
     uint64_t spare = spare_of_floor(pool);
-    tonn_lane_flush(pool, pool->common);
+    tonn_cache_flush(pool, pool->common);
     for (tonn_ref ref = 0; (ref = tonn_slabs_next_empty(pool, ref));) {
         const tonn_region *slab = tonn_pool_region(pool, ref);
         bool is_idle =
@@ -104,15 +104,15 @@ static tonn_ref choose_slab(tonn_pool *pool, tonn_release what)
 /* Frees a few bytes. Once that returns, the work that a free would wait for has run. */
 static void drain_device(tonn_pool *pool)
 {
-    const tonn_port *port = pool->port;
+    const tonn_driver_link *driver = pool->driver;
     uint64_t bytes = pool->settings.alignment_bytes;
     void *memory;
-    tonn_errand_begin(pool, bytes);
-    bool has_memory =
-        port->backend->memory_alloc(port->device, bytes, TONN_MEMORY_DEVICE, &memory) == TONN_OK;
+    tonn_unlocked_call_begin(pool, bytes);
+    bool has_memory = driver->backend->memory_alloc(driver->device, bytes, TONN_MEMORY_DEVICE,
+                                                    &memory) == TONN_OK;
     if (has_memory)
-        port->backend->memory_free(port->device, memory, bytes);
-    tonn_errand_end(pool, bytes, 0, 0, 1 + has_memory);
+        driver->backend->memory_free(driver->device, memory, bytes);
+    tonn_unlocked_call_end(pool, bytes, 0, 0, 1 + has_memory);
 }
 
 typedef struct round {
@@ -125,7 +125,7 @@ typedef struct round {
  * rest of the device, so of unused cache that is little. */
 static bool release_some(tonn_pool *pool, tonn_release what, release_round *round, uint64_t *bytes)
 {
-    bool may_drain = !round->has_drained && !pool->stake &&
+    bool may_drain = !round->has_drained && !pool->quota &&
                      tonn_pool_room(pool) >= pool->settings.alignment_bytes;
     uint64_t spare = round->has_drained ? UINT64_MAX : tonn_pool_room(pool) / 2;
     if (may_drain && !is_making_way(pool))
@@ -195,7 +195,7 @@ static void record_release(const tonn_pool *pool)
     line.length = 0;
     tonn_line_add(&line, "trim %zu %llu", pool->settings.device_index,
                   (unsigned long long)pool->reserved_bytes);
-    tonn_tape_put(pool->tape, tonn_frame_of(TONN_FRAME_LINE, 0, 0, 0), &line);
+    tonn_trace_ring_put(pool->ring, tonn_frame_of(TONN_FRAME_LINE, 0, 0, 0), &line);
 }
 
 static void release_all(tonn_pool *pool)
@@ -208,9 +208,9 @@ static void release_all(tonn_pool *pool)
         pool->releaser.slow_us += away_us > SLOW_FREE_US ? away_us : 0;
     }
     pool->releaser.left_us = pool->releaser.slow_us = 0;
-    if (round.released_bytes && pool->tape && !is_exiting)
+    if (round.released_bytes && pool->ring && !is_exiting)
         record_release(pool);
-    tonn_signal_raise(&pool->port->changed);
+    tonn_signal_raise(&pool->driver->changed);
 }
 
 /* When other programs have left the host short, idle cache goes back whatever its age. */
@@ -218,12 +218,12 @@ static void make_way_for_host(tonn_pool *pool)
 {
     if (!pool->settings.host_accounts->is_guarded || pool->reserved_bytes <= pool->live_block_bytes)
         return;
-    tonn_lock_release(&pool->port->lock);
+    tonn_lock_release(&pool->driver->lock);
     bool is_short = tonn_host_account_is_short(pool->settings.host_accounts);
-    tonn_lock_acquire(&pool->port->lock);
+    tonn_lock_acquire(&pool->driver->lock);
     if (!is_short)
         return;
-    tonn_lanes_probe(pool, SIZE_MAX);
+    tonn_caches_probe(pool, SIZE_MAX);
     pool->releaser.surplus_bytes = tonn_less(tonn_pool_held(pool), pool->live_block_bytes);
     pool->releaser.makes_way = false;
 }
@@ -233,7 +233,7 @@ static void run_thread(void *argument)
     tonn_pool *pool = argument;
     uint64_t tick_us = tonn_max(pool->settings.decay_us / TONN_TICKS_PER_DECAY, LEAST_TICK_US);
     uint64_t due_us = tonn_os_clock_us() + tick_us;
-    tonn_lock_acquire(&pool->port->lock);
+    tonn_lock_acquire(&pool->driver->lock);
     while (!pool->releaser.is_stopping) {
         working_count++;
         if (pool->settings.decay_us && !is_exiting && tonn_os_clock_us() >= due_us) {
@@ -245,10 +245,10 @@ static void run_thread(void *argument)
         working_count--;
         uint64_t sleep_us = tonn_min(tonn_max(tonn_less(due_us, tonn_os_clock_us()), 1), INT32_MAX);
         if (!pool->releaser.is_stopping)
-            tonn_signal_wait(&pool->releaser.wake, &pool->port->lock,
+            tonn_signal_wait(&pool->releaser.wake, &pool->driver->lock,
                              pool->settings.decay_us && !is_exiting ? (unsigned)sleep_us : 0);
     }
-    tonn_lock_release(&pool->port->lock);
+    tonn_lock_release(&pool->driver->lock);
 }
 
 void tonn_releaser_start(tonn_pool *pool)
@@ -259,27 +259,27 @@ void tonn_releaser_start(tonn_pool *pool)
 
 void tonn_pool_stop(tonn_pool *pool)
 {
-    if (!pool->port)
+    if (!pool->driver)
         return;
-    tonn_lock_acquire(&pool->port->lock);
+    tonn_lock_acquire(&pool->driver->lock);
     pool->releaser.is_stopping = true;
     tonn_signal_raise(&pool->releaser.wake);
-    tonn_lock_release(&pool->port->lock);
+    tonn_lock_release(&pool->driver->lock);
     if (pool->releaser.thread)
         tonn_os_thread_join(pool->releaser.thread);
 }
 
 /* A stream that has just been given a fence may only seem busy, so ask twice. */
-static bool some_stream_is_busy(tonn_port *port, const tonn_timeline *synced)
+static bool some_stream_is_busy(tonn_driver_link *driver, const tonn_timeline *synced)
 {
     unsigned asked = 0;
-    for (tonn_timeline *timeline = port->last_advanced, *next; timeline; timeline = next) {
+    for (tonn_timeline *timeline = driver->last_advanced, *next; timeline; timeline = next) {
         next = timeline->earlier;
         if (timeline == synced || tonn_timeline_is_idle(timeline))
             continue;
         if (asked++ == MOST_STREAMS_ASKED)
             return true;
-        tonn_timeline_probe(port, timeline,
+        tonn_timeline_probe(driver, timeline,
                             timeline->fence ? timeline->fence->epoch : timeline->epoch);
         if (timeline->fence)
             return true;
@@ -313,10 +313,10 @@ void tonn_releaser_run(tonn_pool *pool, const tonn_timeline *synced)
         if (pool->releaser.slow_us + away_us > MOST_SLOW_US)
             return;
         if (away_us > PROMPT_FREE_US) {
-            busy_count = some_stream_is_busy(pool->port, synced) ? busy_count + 1 : 0;
+            busy_count = some_stream_is_busy(pool->driver, synced) ? busy_count + 1 : 0;
             if (busy_count == 2)
                 return;
         }
-        tonn_signal_wait(&pool->port->changed, &pool->port->lock, PROMPT_FREE_US);
+        tonn_signal_wait(&pool->driver->changed, &pool->driver->lock, PROMPT_FREE_US);
     }
 }

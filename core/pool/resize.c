@@ -1,6 +1,6 @@
-/* Growing and shrinking a pool on request. Both work in the common lane. */
-#include "base/text.h"
+/* Growing and shrinking a pool on request. Both work in the common stream cache. */
 #include "pool/parts.h"
+#include "text/text.h"
 
 /* At the lowest addresses of the large class that have none, where its next blocks will lie. */
 static tonn_status add_pages(tonn_pool *pool, uint64_t bytes)
@@ -12,7 +12,7 @@ static tonn_status add_pages(tonn_pool *pool, uint64_t bytes)
         return TONN_DRIVER_FAIL(TONN_OUT_OF_MEMORY, "it has no address space left");
     run.end = tonn_min(run.end, run.first + bytes / pool->settings.page_bytes);
     if (tonn_pages_are_moving(pool, run)) {
-        tonn_signal_wait(&pool->port->changed, &pool->port->lock, 0);
+        tonn_signal_wait(&pool->driver->changed, &pool->driver->lock, 0);
         return TONN_OK;
     }
     bool is_filled;
@@ -50,7 +50,7 @@ static void await_releases(tonn_pool *pool, uint64_t keep_bytes)
 {
     while (pool->releaser.retired_bytes && pool->reserved_bytes > keep_bytes)
         if (!tonn_slabs_return_one(pool))
-            tonn_signal_wait(&pool->port->changed, &pool->port->lock, 0);
+            tonn_signal_wait(&pool->driver->changed, &pool->driver->lock, 0);
 }
 
 static tonn_status grow_to(tonn_pool *pool, uint64_t bytes)
@@ -76,7 +76,7 @@ static tonn_status reserve(tonn_pool *pool, uint64_t bytes, uint64_t floor_bytes
     const tonn_pool_settings *settings = &pool->settings;
     if (bytes > settings->limit_bytes)
         return tonn_pool_refuse(pool, "reserve", &(tonn_pool_request){.bytes = bytes}, false);
-    if (!tonn_pool_lane(pool, &pool->no_work))
+    if (!tonn_pool_cache(pool, &pool->no_work))
         return TONN_FAIL_HOST_MEMORY("the pool's records");
     uint64_t reserved_before = pool->reserved_bytes, floor_before = pool->floor_bytes;
     /* First, so that nothing decays while it grows. */
@@ -91,12 +91,12 @@ static tonn_status reserve(tonn_pool *pool, uint64_t bytes, uint64_t floor_bytes
             tonn_releaser_start(pool);
         return TONN_OK;
     }
-    if (status == TONN_OVER_BUDGET && pool->stake) {
+    if (status == TONN_OVER_BUDGET && pool->quota) {
         (void)shed_down_to(pool, reserved_before);
         return tonn_pool_refuse_shared(pool, status, "reserve", bytes);
     }
     tonn_error_set("cannot reserve %s on %s: %s", TONN_SIZE(bytes), settings->name,
-                   tonn_driver_words());
+                   tonn_driver_message());
     (void)shed_down_to(pool, reserved_before);
     return status;
 }
@@ -104,7 +104,7 @@ static tonn_status reserve(tonn_pool *pool, uint64_t bytes, uint64_t floor_bytes
 tonn_status tonn_pool_reserve(tonn_pool *pool, uint64_t bytes, uint64_t floor_bytes)
 {
     if (tonn_fallback_begin(pool)) {
-        const tonn_sentence earlier_error = tonn_error_save();
+        const tonn_error_message earlier_error = tonn_error_save();
         tonn_status status = reserve(pool, bytes, floor_bytes);
         if (!tonn_fallback_end(pool, status, &earlier_error))
             return status;
@@ -114,8 +114,8 @@ tonn_status tonn_pool_reserve(tonn_pool *pool, uint64_t bytes, uint64_t floor_by
 
 static tonn_status shed_finished(tonn_pool *pool, uint64_t keep_bytes)
 {
-    tonn_lanes_collect(pool);
-    tonn_lanes_probe(pool, SIZE_MAX);
+    tonn_caches_collect(pool);
+    tonn_caches_probe(pool, SIZE_MAX);
     return shed_down_to(pool, keep_bytes);
 }
 
@@ -129,7 +129,7 @@ bool tonn_pool_is_worth_awaiting(tonn_pool *pool, uint64_t bytes)
 {
     /* A driver that has refused will not relent for less than a page or a slab. */
     uint64_t unit = pool->settings.page_bytes ? pool->settings.page_bytes : pool->slabs.small_bytes;
-    return tonn_lanes_pending_bytes(pool, NULL) >= tonn_min(bytes, unit);
+    return tonn_caches_pending_bytes(pool, NULL) >= tonn_min(bytes, unit);
 }
 
 tonn_status tonn_pool_trim(tonn_pool *pool, uint64_t keep_bytes)
@@ -138,12 +138,12 @@ tonn_status tonn_pool_trim(tonn_pool *pool, uint64_t keep_bytes)
         return TONN_OK;
     tonn_status status = shed_finished(pool, keep_bytes);
     if (status == TONN_OK && pool->reserved_bytes > keep_bytes && tonn_pool_has_pending(pool) &&
-        (status = tonn_lanes_await(pool)) == TONN_OK)
+        (status = tonn_caches_await(pool)) == TONN_OK)
         status = shed_down_to(pool, keep_bytes);
     if (status == TONN_OK)
         await_releases(pool, keep_bytes);
     else
-        tonn_error_set("cannot trim %s: %s", pool->settings.name, tonn_driver_words());
+        tonn_error_set("cannot trim %s: %s", pool->settings.name, tonn_driver_message());
     return status;
 }
 
@@ -151,7 +151,7 @@ void tonn_pool_refund(tonn_pool *pool, tonn_budget *budget, uint64_t bytes)
 {
     pool->budgets.charged_bytes -= bytes;
     tonn_budget_add(&pool->budgets, budget, -(int64_t)bytes);
-    tonn_pool_settle_stake(pool);
+    tonn_pool_settle_quota(pool);
 }
 
 static uint64_t uncharged_bytes(const tonn_pool *pool)
@@ -170,22 +170,22 @@ static tonn_status make_way_for_charges(tonn_pool *pool, bool *fits)
         *fits = pool->reserved_bytes + pool->claimed_bytes <= uncharged_bytes(pool);
         if (status != TONN_OK || *fits)
             return status;
-        if (pool->errands)
-            tonn_signal_wait(&pool->port->changed, &pool->port->lock, 0);
+        if (pool->unlocked_call_count)
+            tonn_signal_wait(&pool->driver->changed, &pool->driver->lock, 0);
         else if (pool->reserved_bytes >= reserved_before)
             return TONN_OK;
     }
 }
 
 /* The same for a shared budget. */
-static tonn_status stake_charges(tonn_pool *pool)
+static tonn_status quota_charges(tonn_pool *pool)
 {
-    tonn_status status = tonn_pool_raise_stake(pool, 0, 0);
+    tonn_status status = tonn_pool_raise_quota(pool, 0, 0);
     if (status != TONN_OVER_BUDGET)
         return status;
-    uint64_t reach = tonn_stake_reach(pool->stake);
+    uint64_t reach = tonn_quota_reach(pool->quota);
     status = tonn_pool_trim(pool, reach - tonn_min(reach, pool->budgets.charged_bytes));
-    return status == TONN_OK ? tonn_pool_raise_stake(pool, 0, 0) : status;
+    return status == TONN_OK ? tonn_pool_raise_quota(pool, 0, 0) : status;
 }
 
 tonn_status tonn_pool_charge(tonn_pool *pool, tonn_budget *budget, uint64_t bytes)
@@ -201,7 +201,7 @@ tonn_status tonn_pool_charge(tonn_pool *pool, tonn_budget *budget, uint64_t byte
     tonn_budget_add(&pool->budgets, budget, (int64_t)bytes);
     bool fits;
     tonn_status status = make_way_for_charges(pool, &fits);
-    if (status == TONN_OK && fits && (status = stake_charges(pool)) != TONN_OK) {
+    if (status == TONN_OK && fits && (status = quota_charges(pool)) != TONN_OK) {
         tonn_pool_refund(pool, budget, bytes);
         return tonn_pool_refuse_shared(pool, status, "charge", bytes);
     }

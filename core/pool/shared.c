@@ -1,11 +1,11 @@
-/* A pool's side of a shared budget. Its stake covers the charges, and the larger of what it has
- * from the driver and what it has promised. */
+/* A pool's side of a shared budget. Its shared quota covers the charges, and the larger of what it
+ * has from the driver and what it has promised. */
 #include "pool/shared.h"
 
-#include "base/text.h"
 #include "pool/parts.h"
+#include "text/text.h"
 
-static uint64_t stake_needed(const tonn_pool *pool, uint64_t claim_bytes, uint64_t promise_bytes)
+static uint64_t quota_needed(const tonn_pool *pool, uint64_t claim_bytes, uint64_t promise_bytes)
 {
     uint64_t promised = tonn_pool_promised_bytes(pool) + promise_bytes;
     /* A reservation will be taken up in whole pages. */
@@ -19,17 +19,17 @@ static uint64_t stake_needed(const tonn_pool *pool, uint64_t claim_bytes, uint64
            tonn_max(pool->reserved_bytes + pool->claimed_bytes + claim_bytes, promised);
 }
 
-tonn_status tonn_pool_raise_stake(tonn_pool *pool, uint64_t claim_bytes, uint64_t promise_bytes)
+tonn_status tonn_pool_raise_quota(tonn_pool *pool, uint64_t claim_bytes, uint64_t promise_bytes)
 {
-    return pool->stake
-               ? tonn_stake_raise(pool->stake, stake_needed(pool, claim_bytes, promise_bytes))
+    return pool->quota
+               ? tonn_quota_raise(pool->quota, quota_needed(pool, claim_bytes, promise_bytes))
                : TONN_OK;
 }
 
-void tonn_pool_settle_stake(tonn_pool *pool)
+void tonn_pool_settle_quota(tonn_pool *pool)
 {
-    if (pool->stake)
-        tonn_stake_lower(pool->stake, stake_needed(pool, 0, 0));
+    if (pool->quota)
+        tonn_quota_lower(pool->quota, quota_needed(pool, 0, 0));
 }
 
 uint64_t tonn_pool_used_bytes(const tonn_pool *pool)
@@ -39,31 +39,31 @@ uint64_t tonn_pool_used_bytes(const tonn_pool *pool)
 
 bool tonn_pool_has_memory_in_flight(const tonn_pool *pool)
 {
-    return pool->errands != 0;
+    return pool->unlocked_call_count != 0;
 }
 
-/* How much more the stake must cover for a request of `bytes`. The raise that was refused may have
- * been only one step of it, with the earlier ones since undone. */
+/* How much more the shared quota must cover for a request of `bytes`. The raise that was refused
+ * may have been only one step of it, with the earlier ones since undone. */
 static uint64_t missing_for(tonn_pool *pool, uint64_t bytes)
 {
-    tonn_pool_settle_stake(pool);
+    tonn_pool_settle_quota(pool);
     uint64_t least = tonn_min(pool->budgets.charged_bytes + bytes, pool->settings.limit_bytes);
-    return tonn_max(tonn_stake_refused_bytes(), least - tonn_min(least, stake_needed(pool, 0, 0)));
+    return tonn_max(tonn_quota_refused_bytes(), least - tonn_min(least, quota_needed(pool, 0, 0)));
 }
 
 tonn_status tonn_pool_refuse_shared(tonn_pool *pool, tonn_status status, const char *verb,
                                     uint64_t bytes)
 {
-    tonn_stake *stake = pool->stake;
+    tonn_shared_quota *quota = pool->quota;
     if (status != TONN_OVER_BUDGET)
         return TONN_FAIL(status, "cannot %s %s on %s: %s", verb, TONN_SIZE(bytes),
-                         pool->settings.name, tonn_driver_words());
-    stake->missing_bytes = missing_for(pool, bytes);
-    stake->earlier_error = tonn_error_save();
+                         pool->settings.name, tonn_driver_message());
+    quota->missing_bytes = missing_for(pool, bytes);
+    quota->earlier_error = tonn_error_save();
     return TONN_FAIL(
         status,
         "cannot %s %s on %s: of the shared budget \"%s\" of %s, %s; free memory in one "
         "of them or raise budget.shared_limit",
-        verb, TONN_SIZE(bytes), pool->settings.name, stake->ledger->name,
-        TONN_SIZE(stake->limit_bytes), tonn_stake_tell(stake).text);
+        verb, TONN_SIZE(bytes), pool->settings.name, quota->ledger->name,
+        TONN_SIZE(quota->limit_bytes), tonn_quota_tell(quota).text);
 }

@@ -1,4 +1,4 @@
-/* What a pool tells the other holders of its shared budget. Both calls need the port's lock. */
+/* What a pool tells the other holders of its shared budget. Both calls need the device's lock. */
 #ifndef TONN_POOL_SHARED_H
 #define TONN_POOL_SHARED_H
 
@@ -8,7 +8,7 @@
 uint64_t tonn_pool_used_bytes(const tonn_pool *pool);
 
 /* Whether a thread is taking or returning memory with the lock released. A trim cannot see that
- * memory, though the stake covers it. */
+ * memory, though the shared quota covers it. */
 bool tonn_pool_has_memory_in_flight(const tonn_pool *pool);
 
 #endif

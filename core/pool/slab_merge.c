@@ -137,7 +137,7 @@ void tonn_slabs_remember_layout(tonn_pool *pool)
 {
     if (!pool->slabs.were_replaced && !pool->slabs.wants_merge)
         return;
-    tonn_lane_flush(pool, pool->common);
+    tonn_cache_flush(pool, pool->common);
     uint64_t empty = measure_empty(pool).bytes;
     uint64_t most = merged_size(pool, tonn_footprint_peak(pool, 0), empty);
     if (empty && !pool->slabs.merged_bytes)

@@ -27,7 +27,7 @@ enum {
 /* Then each byte counts for more than a driver call. */
 static bool is_short(const tonn_pool *pool)
 {
-    return pool->footprint.short_at_bytes || pool->stake;
+    return pool->footprint.short_at_bytes || pool->quota;
 }
 
 /* The limit, or less where the driver has refused less. A shared budget has nothing to spare: what
@@ -35,7 +35,7 @@ static bool is_short(const tonn_pool *pool)
 static uint64_t ceiling_of(const tonn_pool *pool, uint64_t peak)
 {
     uint64_t short_at = pool->footprint.short_at_bytes, limit = pool->settings.limit_bytes;
-    if (pool->stake)
+    if (pool->quota)
         return 0;
     return short_at ? tonn_min(tonn_max(short_at, peak), limit) : limit;
 }
@@ -144,7 +144,7 @@ tonn_fit tonn_slabs_choose(tonn_pool *pool, const tonn_need *need)
     if (TONN_UNLIKELY(pool->slabs.wants_merge) && tonn_slabs_merge_is_due(pool, need))
         return (tonn_fit){0};
     const allowance allowed = allowance_for(pool, need);
-    const tonn_heap *own = &need->lane->heaps[TONN_HEAP_WHOLE];
+    const tonn_heap *own = &need->cache->heaps[TONN_HEAP_WHOLE];
     const tonn_heap *common = &pool->common->heaps[TONN_HEAP_WHOLE];
     tonn_ref ref =
         is_short(pool)
@@ -161,9 +161,9 @@ tonn_fit tonn_slabs_choose(tonn_pool *pool, const tonn_need *need)
 bool tonn_slabs_are_outgrown(const tonn_pool *pool, const tonn_need *need)
 {
     uint64_t size = need->padded, least = size - size / TAIL_OF_REQUEST;
-    const tonn_lane *lanes[] = {pool->common, need->lane};
-    for (size_t i = 0; i < TONN_COUNT_OF(lanes); i++) {
-        tonn_ref ref = tonn_heap_search(&lanes[i]->heaps[TONN_HEAP_WHOLE], &pool->blocks, least);
+    const tonn_stream_cache *caches[] = {pool->common, need->cache};
+    for (size_t i = 0; i < TONN_COUNT_OF(caches); i++) {
+        tonn_ref ref = tonn_heap_search(&caches[i]->heaps[TONN_HEAP_WHOLE], &pool->blocks, least);
         if (ref && tonn_pool_block(pool, ref)->size < size)
             return true;
     }
@@ -220,9 +220,9 @@ static bool has_piled_up(const tonn_pool *pool, const tonn_need *need)
         MOST_LOOKS = 8,
         PILE_PER_REQUEST = 2
     };
-    const tonn_heap *heap = &need->lane->heaps[TONN_HEAP_WHOLE];
+    const tonn_heap *heap = &need->cache->heaps[TONN_HEAP_WHOLE];
     uint64_t bytes = 0;
-    tonn_ref ref = need->lane != pool->common ? tonn_heap_last(heap) : 0;
+    tonn_ref ref = need->cache != pool->common ? tonn_heap_last(heap) : 0;
     for (unsigned looks = 0; ref && looks < MOST_LOOKS; looks++) {
         bytes += tonn_pool_block(pool, ref)->size;
         ref = tonn_heap_previous(heap, &pool->blocks, ref);

@@ -3,26 +3,26 @@
 
 void tonn_slab_free_memory(const tonn_pool *pool, const tonn_region *region)
 {
-    const tonn_port *port = pool->port;
+    const tonn_driver_link *driver = pool->driver;
     if (pool->settings.is_host)
-        port->backend->host_free(port->device, region->memory, region->base, region->bytes);
+        driver->backend->host_free(driver->device, region->memory, region->base, region->bytes);
     else
-        port->backend->memory_free(port->device, region->memory, region->bytes);
+        driver->backend->memory_free(driver->device, region->memory, region->bytes);
 }
 
 tonn_status tonn_slab_get_memory(const tonn_pool *pool, tonn_region *region)
 {
-    const tonn_port *port = pool->port;
+    const tonn_driver_link *driver = pool->driver;
     void *base = NULL;
     tonn_status status;
     if (pool->settings.is_host) {
-        status = port->backend->host_alloc(port->device, region->bytes, &region->memory, &base);
+        status = driver->backend->host_alloc(driver->device, region->bytes, &region->memory, &base);
         /* To the pool, this is its own kind of memory running out. */
         if (status == TONN_OUT_OF_HOST_MEMORY)
             status = TONN_OUT_OF_MEMORY;
     } else {
-        status = port->backend->memory_alloc(port->device, region->bytes, region->memory_kind,
-                                             &region->memory);
+        status = driver->backend->memory_alloc(driver->device, region->bytes, region->memory_kind,
+                                               &region->memory);
         base = pool->settings.has_pointers ? region->memory : NULL;
     }
     region->base = base;
@@ -41,21 +41,21 @@ static tonn_status claim_and_get_memory(const tonn_pool *pool, tonn_region *regi
 
 static void give_back(tonn_pool *pool, const tonn_region *region)
 {
-    tonn_errand_begin(pool, 0);
+    tonn_unlocked_call_begin(pool, 0);
     tonn_slab_free_memory(pool, region);
     tonn_host_account_release(&pool->settings.host_accounts[region->memory_kind], region->bytes);
-    tonn_errand_end(pool, 0, 0, region->bytes, 1);
+    tonn_unlocked_call_end(pool, 0, 0, region->bytes, 1);
 }
 
 tonn_status tonn_slab_create(tonn_pool *pool, const tonn_region *model, tonn_ref *out)
 {
     tonn_region made = *model;
-    tonn_status status = tonn_pool_raise_stake(pool, made.bytes, 0);
+    tonn_status status = tonn_pool_raise_quota(pool, made.bytes, 0);
     if (status != TONN_OK)
         return status;
-    tonn_errand_begin(pool, made.bytes);
+    tonn_unlocked_call_begin(pool, made.bytes);
     status = claim_and_get_memory(pool, &made);
-    tonn_errand_end(pool, made.bytes, status == TONN_OK ? made.bytes : 0, 0, 1);
+    tonn_unlocked_call_end(pool, made.bytes, status == TONN_OK ? made.bytes : 0, 0, 1);
     if (status != TONN_OK)
         return status;
     made.number = pool->slabs.count++;
@@ -76,11 +76,11 @@ tonn_status tonn_slab_create(tonn_pool *pool, const tonn_region *model, tonn_ref
     if (region->kind == TONN_REGION_SHARED && (!*least || region->bytes < *least))
         *least = region->bytes;
     pool->slabs.empty_bytes += region->kind == TONN_REGION_LARGE ? region->bytes : 0;
-    tonn_lane_put(pool, pool->common, *out);
+    tonn_cache_put(pool, pool->common, *out);
     return TONN_OK;
 }
 
-void tonn_slab_note_empty(tonn_pool *pool, tonn_lane *lane, tonn_ref ref)
+void tonn_slab_note_empty(tonn_pool *pool, tonn_stream_cache *cache, tonn_ref ref)
 {
     tonn_region *region = tonn_pool_region(pool, ref);
     tonn_block *block = tonn_pool_block(pool, ref);
@@ -91,8 +91,8 @@ void tonn_slab_note_empty(tonn_pool *pool, tonn_lane *lane, tonn_ref ref)
     pool->slabs.at_risk_bytes -= region->is_at_risk ? region->bytes : 0;
     region->is_at_risk = false;
     pool->slabs.empty_bytes += region->bytes;
-    tonn_heap *whole = &lane->heaps[TONN_HEAP_WHOLE];
-    tonn_heap_unlink(&lane->heaps[kind], pool->blocks.table, block);
+    tonn_heap *whole = &cache->heaps[TONN_HEAP_WHOLE];
+    tonn_heap_unlink(&cache->heaps[kind], pool->blocks.table, block);
     block->owner = whole->owner;
     tonn_heap_link(whole, pool->blocks.table, ref, block->bin);
 }
@@ -102,12 +102,12 @@ tonn_ref tonn_slab_open(tonn_pool *pool, tonn_ref ref, unsigned size_class, uint
 {
     tonn_region *region = tonn_pool_region(pool, ref);
     tonn_block *block = tonn_pool_block(pool, ref);
-    tonn_lane *lane = pool->lanes[tonn_owner_lane(block->owner)];
-    tonn_heap *heap = &lane->heaps[size_class];
-    tonn_heap_unlink(&lane->heaps[TONN_HEAP_WHOLE], pool->blocks.table, block);
+    tonn_stream_cache *cache = pool->caches[tonn_owner_cache(block->owner)];
+    tonn_heap *heap = &cache->heaps[size_class];
+    tonn_heap_unlink(&cache->heaps[TONN_HEAP_WHOLE], pool->blocks.table, block);
     block->owner = size_class;
     pool->slabs.empty_bytes -= region->bytes;
-    if (lane == pool->common)
+    if (cache == pool->common)
         block->epoch = 0;
     if (end - start == region->bytes)
         return ref;
@@ -192,7 +192,7 @@ static candidate rate(const tonn_pool *pool, tonn_ref ref, uint64_t bytes)
 tonn_status tonn_slabs_retire_idle(tonn_pool *pool, uint64_t bytes, uint64_t most_bytes)
 {
     size_t count = 0;
-    tonn_lane_flush(pool, pool->common);
+    tonn_cache_flush(pool, pool->common);
     for (tonn_ref ref = 0; (ref = tonn_slabs_next_empty(pool, ref));)
         count++;
     if (!count)

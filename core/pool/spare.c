@@ -17,8 +17,8 @@ static uint64_t largest_in(const tonn_pool *pool, const tonn_heap *heap)
 
 static bool has_outgrown_own(tonn_pool *pool, const tonn_need *need)
 {
-    const tonn_heap *heaps = need->lane->heaps;
-    tonn_lane_flush(pool, need->lane);
+    const tonn_heap *heaps = need->cache->heaps;
+    tonn_cache_flush(pool, need->cache);
     uint64_t size = need->padded, largest = largest_in(pool, &heaps[need->size_class]);
     if (need->size_class == TONN_CLASS_LARGE)
         largest = tonn_max(largest, largest_in(pool, &heaps[TONN_HEAP_WHOLE]));
@@ -34,7 +34,7 @@ void tonn_spare_drop(tonn_need *need)
 void tonn_spare_plan(tonn_pool *pool, tonn_need *need)
 {
     bool has_several_pending = pool->common->next != pool->common->prev;
-    if (!has_several_pending || need->lane == pool->common || !has_outgrown_own(pool, need))
+    if (!has_several_pending || need->cache == pool->common || !has_outgrown_own(pool, need))
         return;
     uint64_t size = need->padded;
     uint64_t spare = tonn_round_down(size / SPARE_OF_REQUEST, pool->settings.alignment_bytes);
@@ -56,6 +56,6 @@ void tonn_spare_keep(tonn_pool *pool, const tonn_need *need, tonn_ref taken)
     const tonn_block *block = tonn_pool_block(pool, next);
     tonn_ref spare = tonn_heap_extract(common, &pool->blocks, next, block->offset,
                                        tonn_min(block->size, need->spare));
-    tonn_pool_block(pool, spare)->epoch = need->lane->timeline->epoch;
-    tonn_lane_put(pool, need->lane, spare);
+    tonn_pool_block(pool, spare)->epoch = need->cache->timeline->epoch;
+    tonn_cache_put(pool, need->cache, spare);
 }

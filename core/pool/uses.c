@@ -1,7 +1,7 @@
 /* Which queued work a block must outlast. Its owner and epoch give one use; a note lists the rest.
  */
-#include "base/text.h"
 #include "pool/note.h"
+#include "text/text.h"
 
 /* A note takes the place of the block's budget, so it carries that on. */
 static void start_note(tonn_note *note, const tonn_block *block)
@@ -90,15 +90,15 @@ tonn_status tonn_pool_await_uses(tonn_pool *pool, tonn_ref ref)
     tonn_status status = TONN_OK;
     for (uint32_t i = 0; status == TONN_OK && i < tonn_use_count(tonn_pool_block(pool, ref)); i++) {
         tonn_block_use one = tonn_use_at(tonn_pool_block(pool, ref), i);
-        status = tonn_timeline_wait(pool->port, tonn_use_timeline(pool, one), one.epoch);
+        status = tonn_timeline_wait(pool->driver, tonn_use_timeline(pool, one), one.epoch);
     }
     return status;
 }
 
-/* Where the epoch of a lane's use is kept, or NULL. */
+/* Where the epoch of a stream cache's use is kept, or NULL. */
 static uint64_t *epoch_of(tonn_block *block, uint32_t slot)
 {
-    if (tonn_owner_lane(block->owner) == slot)
+    if (tonn_owner_cache(block->owner) == slot)
         return &block->epoch;
     tonn_note *note = tonn_note_of(block);
     for (uint32_t i = 0; note && i < note->count; i++)
@@ -113,7 +113,7 @@ bool tonn_pool_prepare_use(tonn_pool *pool, tonn_ref ref, tonn_timeline *timelin
     if (epoch_of(block, timeline->slot) ||
         (tonn_pool_region(pool, ref)->kind == TONN_REGION_WRAPPED && !tonn_note_of(block)))
         return true;
-    if (!tonn_pool_lane(pool, timeline))
+    if (!tonn_pool_cache(pool, timeline))
         return false;
     tonn_note *note = tonn_note_of(block);
     if (!note || note->count == note->capacity) {

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "base/compiler.h"
+#include "util/compiler.h"
 
 /* A block's byte offset in the table, which moves when it grows. Ref 0 is a block that is never
  * free and has size 0, and it takes stray writes to its links: that saves the branches. */
@@ -21,13 +21,14 @@ enum {
 #define TONN_GENERATION_STEP ((uint64_t)1 << (TONN_SLOT_BITS + TONN_TAG_BITS))
 #define TONN_LAST_GENERATION (~(TONN_GENERATION_STEP - 1))
 
-/* A block's owner: a state, a lane, and which of the lane's heaps the block is in or returns to.
- * Free blocks merge only when their owners are equal. */
+/* A block's owner: a state, a stream cache, and which of the stream cache's heaps the block is in
+ * or returns to. Free blocks merge only when their owners are equal. */
 enum {
-    TONN_OWNER_NONE = 0, /* a region's anchor, a lane's latest free, or in a thread's hands */
+    TONN_OWNER_NONE =
+        0, /* a region's anchor, a stream cache's latest free, or in a thread's hands */
     TONN_OWNER_HEAP_MASK = 7,
-    TONN_OWNER_LANE_SHIFT = 3,
-    TONN_OWNER_LANE_MASK = (1 << 20) - 1,
+    TONN_OWNER_CACHE_SHIFT = 3,
+    TONN_OWNER_CACHE_MASK = (1 << 20) - 1,
     TONN_OWNER_FREE = 1 << 23,
     TONN_OWNER_LIVE = 1 << 24,
     TONN_OWNER_PARKED = 1 << 25,   /* freed, and waiting for queued work */
@@ -42,7 +43,7 @@ typedef struct tonn_block {
     uint64_t id; /* the last handle issued for this slot */
     uint64_t offset;
     uint64_t size;
-    uint64_t epoch; /* of the last use on the owner's lane */
+    uint64_t epoch; /* of the last use on the owner's stream cache */
     tonn_ref prev;  /* by address, in a ring through the region's anchor */
     tonn_ref next;
     uint32_t owner;
@@ -97,9 +98,9 @@ TONN_INLINE uint32_t tonn_id_tag(uint64_t id)
     return (uint32_t)(id >> TONN_SLOT_BITS) & ((1U << TONN_TAG_BITS) - 1);
 }
 
-TONN_INLINE uint32_t tonn_owner_lane(uint32_t owner)
+TONN_INLINE uint32_t tonn_owner_cache(uint32_t owner)
 {
-    return (owner >> TONN_OWNER_LANE_SHIFT) & TONN_OWNER_LANE_MASK;
+    return (owner >> TONN_OWNER_CACHE_SHIFT) & TONN_OWNER_CACHE_MASK;
 }
 
 TONN_INLINE uint32_t tonn_owner_heap(uint32_t owner)

@@ -1,6 +1,6 @@
 #include "ranges/locator.h"
 
-#include "base/numbers.h"
+#include "util/numbers.h"
 
 struct tonn_landmark {
     uint64_t offset;

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-#include "base/numbers.h"
 #include "ranges/blocks.h"
+#include "util/numbers.h"
 
 /* Zero is all NULL. */
 typedef struct tonn_slots {

@@ -9,8 +9,8 @@
 #include "base/lock.h"
 #include "base/os_sharing.h"
 #include "base/os_watching.h"
-#include "base/text.h"
 #include "record/transcript.h"
+#include "text/text.h"
 
 #define HEADER_MARK "version 1\nrecorded "
 #define NO_MEMORY "the host had no memory left"
@@ -21,7 +21,7 @@ enum {
 };
 
 typedef struct reel {
-    tonn_tape tape;
+    tonn_trace_ring ring;
     tonn_names names;
     struct reel *next;
 } reel;
@@ -37,14 +37,14 @@ struct tonn_recorder {
     reel *reels;
     bool has_begun;
     bool has_ended;
-    char trouble[128];
+    char reason[128];
     tonn_transcript transcript;
 };
 
-static void give_up(tonn_recorder *recorder, const char *trouble)
+static void give_up(tonn_recorder *recorder, const char *reason)
 {
-    if (trouble && !recorder->has_ended) {
-        snprintf(recorder->trouble, sizeof recorder->trouble, "%s", trouble);
+    if (reason && !recorder->has_ended) {
+        snprintf(recorder->reason, sizeof recorder->reason, "%s", reason);
         recorder->has_ended = true;
     }
 }
@@ -66,16 +66,16 @@ static void begin(tonn_recorder *recorder)
 static void drain(tonn_recorder *recorder, reel *source)
 {
     tonn_transcript *transcript = &recorder->transcript;
-    uint64_t put = atomic_load(&source->tape.put);
-    while (!recorder->has_ended && atomic_load(&source->tape.taken) < put) {
+    uint64_t put = atomic_load(&source->ring.put);
+    while (!recorder->has_ended && atomic_load(&source->ring.taken) < put) {
         if (!recorder->has_begun)
             begin(recorder);
         transcript->length = 0;
-        if (!tonn_transcribe(transcript, &source->tape, &source->names, put))
+        if (!tonn_transcribe(transcript, &source->ring, &source->names, put))
             give_up(recorder, NO_MEMORY);
         write_out(recorder, transcript->text, transcript->length);
     }
-    atomic_store(&source->tape.taken, put);
+    atomic_store(&source->ring.taken, put);
 }
 
 static void flush(tonn_recorder *recorder, bool is_last)
@@ -142,15 +142,15 @@ static bool expand(const char *name, uint64_t number, char path[TONN_OS_PATH_BYT
 
 static const char *claim(tonn_recorder *recorder, const char *name)
 {
-    const char *trouble = tonn_os_output_exists;
-    for (uint64_t n = 1; trouble == tonn_os_output_exists && n <= MOST_NUMBERED_FILES; n++) {
+    const char *reason = tonn_os_output_exists;
+    for (uint64_t n = 1; reason == tonn_os_output_exists && n <= MOST_NUMBERED_FILES; n++) {
         bool is_numbered = false;
         if (!expand(name, n, recorder->path, &is_numbered))
             return "it is longer than a path can be";
-        trouble = tonn_os_output_claim(recorder->path, is_numbered ? NULL : HEADER_MARK,
-                                       &recorder->output);
+        reason = tonn_os_output_claim(recorder->path, is_numbered ? NULL : HEADER_MARK,
+                                      &recorder->output);
     }
-    return trouble;
+    return reason;
 }
 
 tonn_status tonn_recorder_open(const char *name, tonn_recorder **out)
@@ -164,35 +164,35 @@ tonn_status tonn_recorder_open(const char *name, tonn_recorder **out)
     tonn_recorder *recorder = calloc(1, sizeof *recorder);
     if (!recorder)
         return TONN_FAIL_HOST_MEMORY("a recording");
-    const char *trouble = claim(recorder, name);
-    if (!trouble && (recorder->thread = tonn_os_thread_start(run, recorder))) {
+    const char *reason = claim(recorder, name);
+    if (!reason && (recorder->thread = tonn_os_thread_start(run, recorder))) {
         *out = recorder;
         return TONN_OK;
     }
     tonn_status status =
-        trouble ? TONN_FAIL(TONN_BAD_CONFIG,
-                            "cannot record to %s: %s; give record another file, in which %%p is "
-                            "the process id and %%n a new number",
-                            TONN_QUOTE(tonn_span_of(recorder->path)), trouble)
-                : TONN_FAIL_HOST_MEMORY("a recording's thread");
+        reason ? TONN_FAIL(TONN_BAD_CONFIG,
+                           "cannot record to %s: %s; give record another file, in which %%p is "
+                           "the process id and %%n a new number",
+                           TONN_QUOTE(tonn_span_of(recorder->path)), reason)
+               : TONN_FAIL_HOST_MEMORY("a recording's thread");
     return tonn_recorder_close(recorder, status);
 }
 
-tonn_tape *tonn_recorder_add_tape(tonn_recorder *recorder, size_t device_index)
+tonn_trace_ring *tonn_recorder_add_ring(tonn_recorder *recorder, size_t device_index)
 {
     reel *added = aligned_alloc(_Alignof(reel), sizeof *added);
     if (!added)
         return NULL;
-    atomic_init(&added->tape.put, 0);
-    atomic_init(&added->tape.taken, 0);
-    added->tape.pause_at = 0;
-    added->tape.recorder = recorder;
+    atomic_init(&added->ring.put, 0);
+    atomic_init(&added->ring.taken, 0);
+    added->ring.pause_at = 0;
+    added->ring.recorder = recorder;
     added->names = (tonn_names){.device_index = device_index};
     tonn_lock_acquire(&recorder->lock);
     added->next = recorder->reels;
     recorder->reels = added;
     tonn_lock_release(&recorder->lock);
-    return &added->tape;
+    return &added->ring;
 }
 
 tonn_status tonn_recorder_close(tonn_recorder *recorder, tonn_status earlier)
@@ -205,9 +205,9 @@ tonn_status tonn_recorder_close(tonn_recorder *recorder, tonn_status earlier)
         tonn_os_thread_join(recorder->thread);
     tonn_recorder_end(recorder);
     tonn_os_output_close(&recorder->output);
-    if (earlier == TONN_OK && recorder->trouble[0])
+    if (earlier == TONN_OK && recorder->reason[0])
         earlier = TONN_FAIL(TONN_UNAVAILABLE, "the recording in %s stops early: %s",
-                            TONN_QUOTE(tonn_span_of(recorder->path)), recorder->trouble);
+                            TONN_QUOTE(tonn_span_of(recorder->path)), recorder->reason);
     for (reel *each = recorder->reels, *next; each; each = next) {
         next = each->next;
         free(each->names.blocks.items);

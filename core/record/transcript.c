@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "base/numbers.h"
+#include "util/numbers.h"
 
 enum {
     EIGHT_DIGITS = 100000000,
@@ -113,33 +113,34 @@ TONN_INLINE char *put_event(char *at, tonn_transcript *transcript, tonn_names *n
     return put_numeral(at, stream);
 }
 
-static char *put_text(char *at, const tonn_tape *tape, uint64_t *taken)
+static char *put_text(char *at, const tonn_trace_ring *ring, uint64_t *taken)
 {
     for (;; at += sizeof(tonn_frame)) {
-        memcpy(at, &tape->frames[(*taken)++ % TONN_TAPE_FRAMES], sizeof(tonn_frame));
+        memcpy(at, &ring->frames[(*taken)++ % TONN_TRACE_RING_FRAMES], sizeof(tonn_frame));
         size_t length = strnlen(at, sizeof(tonn_frame));
         if (length < sizeof(tonn_frame))
             return at + length;
     }
 }
 
-bool tonn_transcribe(tonn_transcript *transcript, tonn_tape *tape, tonn_names *names, uint64_t put)
+bool tonn_transcribe(tonn_transcript *transcript, tonn_trace_ring *ring, tonn_names *names,
+                     uint64_t put)
 {
     char *at = transcript->text + transcript->length;
     const char *full = transcript->text + sizeof transcript->text - LONGEST_EVENT_BYTES;
-    uint64_t taken = atomic_load(&tape->taken);
+    uint64_t taken = atomic_load(&ring->taken);
     while (taken < put && at < full) {
-        tonn_frame frame = tape->frames[taken++ % TONN_TAPE_FRAMES];
+        tonn_frame frame = ring->frames[taken++ % TONN_TRACE_RING_FRAMES];
         if (!(at = put_event(at, transcript, names, frame)))
             return false;
         if (TONN_UNLIKELY(frame.tag & TONN_FRAME_HAS_TEXT)) {
             uint64_t after = taken;
-            at = put_text(at, tape, &after);
+            at = put_text(at, ring, &after);
             taken = after;
         }
         *at++ = '\n';
     }
     transcript->length = (size_t)(at - transcript->text);
-    atomic_store(&tape->taken, taken);
+    atomic_store(&ring->taken, taken);
     return true;
 }

@@ -1,8 +1,9 @@
-/* Turns a tape's frames into lines. Ids and streams are numbered across a recorder's tapes. */
+/* Turns a trace ring's frames into lines. Ids and streams are numbered across a recorder's trace
+ * rings. */
 #ifndef TONN_RECORD_TRANSCRIPT_H
 #define TONN_RECORD_TRANSCRIPT_H
 
-#include "record/tape.h"
+#include "record/ring.h"
 
 /* A space and a number's digits, in a size that is copied in one move. */
 typedef struct tonn_numeral {
@@ -15,7 +16,7 @@ typedef struct tonn_numerals {
     size_t count;
 } tonn_numerals;
 
-/* Of one tape. Zero, with the index, is a new one. */
+/* Of one trace ring. Zero, with the index, is a new one. */
 typedef struct tonn_names {
     size_t device_index;
     tonn_numerals blocks; /* by slot */
@@ -31,6 +32,7 @@ typedef struct tonn_transcript {
 } tonn_transcript;
 
 /* Takes frames up to `put`, or until the text is nearly full. False if memory ran out. */
-bool tonn_transcribe(tonn_transcript *transcript, tonn_tape *tape, tonn_names *names, uint64_t put);
+bool tonn_transcribe(tonn_transcript *transcript, tonn_trace_ring *ring, tonn_names *names,
+                     uint64_t put);
 
 #endif

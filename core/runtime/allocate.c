@@ -2,9 +2,9 @@
  * no call but as their last step, so they need no stack frame. */
 #include "runtime/allocate.h"
 
-#include "base/numbers.h"
 #include "runtime/free.h"
 #include "runtime/reuse.h"
+#include "util/numbers.h"
 
 /* The inlined fast paths are given no site, and take their public function's only if they need it.
  */
@@ -12,18 +12,18 @@
 
 static TONN_NOINLINE tonn_status wake_sleeper(tonn_device *device)
 {
-    tonn_lock_wake(&device->port.lock);
+    tonn_lock_wake(&device->driver.lock);
     return TONN_OK;
 }
 
 TONN_INLINE tonn_status unlock_and_succeed(tonn_device *device)
 {
-    return TONN_UNLIKELY(tonn_lock_open(&device->port.lock)) ? wake_sleeper(device) : TONN_OK;
+    return TONN_UNLIKELY(tonn_lock_open(&device->driver.lock)) ? wake_sleeper(device) : TONN_OK;
 }
 
-TONN_INLINE tonn_lane *nearest_lane(const tonn_stream *stream)
+TONN_INLINE tonn_stream_cache *nearest_cache(const tonn_stream *stream)
 {
-    return tonn_lane_nearest(&stream->device->pool, stream->lane, &stream->timeline);
+    return tonn_cache_nearest(&stream->device->pool, stream->cache, &stream->timeline);
 }
 
 static TONN_NOINLINE tonn_status allocate_slowly(tonn_stream *stream, size_t bytes,
@@ -40,18 +40,18 @@ static TONN_NOINLINE tonn_status allocate_watched(tonn_stream *stream, size_t by
 {
     tonn_device *device = stream->device;
     tonn_pool *pool = &device->pool;
-    tonn_tape *tape = pool->tape;
-    tonn_ref ref = !tape || tonn_tape_has_room(tape)
-                       ? tonn_pool_take(pool, stream->lane,
+    tonn_trace_ring *ring = pool->ring;
+    tonn_ref ref = !ring || tonn_trace_ring_has_room(ring)
+                       ? tonn_pool_take(pool, stream->cache,
                                         tonn_round_up(bytes, pool->settings.alignment_bytes))
                        : 0;
     if (TONN_UNLIKELY(!ref))
         return allocate_slowly(stream, bytes, out, NULL, site);
     out->id = tonn_pool_issue(pool, tonn_block_at(&pool->blocks, ref), stream->watched_owner,
                               stream->timeline.epoch, bytes);
-    if (tape)
-        tonn_tape_put_quickly(tape,
-                              tonn_frame_of(TONN_FRAME_ALLOC, stream->timeline.slot, ref, bytes));
+    if (ring)
+        tonn_trace_ring_put_quickly(
+            ring, tonn_frame_of(TONN_FRAME_ALLOC, stream->timeline.slot, ref, bytes));
     if (device->keeps_sites)
         (void)tonn_slots_set(&device->sites, ref, site);
     return unlock_and_succeed(device);
@@ -66,12 +66,12 @@ static TONN_NOINLINE tonn_status allocate_otherwise(tonn_stream *stream, size_t 
 }
 
 static TONN_NOINLINE tonn_status allocate_from_heap(tonn_stream *stream, size_t bytes,
-                                                    tonn_buffer *out, tonn_lane *near,
+                                                    tonn_buffer *out, tonn_stream_cache *near,
                                                     uint64_t size)
 {
     tonn_device *device = stream->device;
     tonn_blocks *blocks = &device->pool.blocks;
-    tonn_ref ref = tonn_pool_take_from_heap(&device->pool, stream->lane, near, size);
+    tonn_ref ref = tonn_pool_take_from_heap(&device->pool, stream->cache, near, size);
     if (TONN_UNLIKELY(!ref))
         return allocate_slowly(stream, bytes, out, NULL, NULL);
     out->id = tonn_pool_issue(&device->pool, tonn_block_at(blocks, ref), stream->live_owner,
@@ -91,10 +91,10 @@ TONN_INLINE tonn_status issue_counted(tonn_stream *stream, size_t bytes, tonn_bu
 
 static TONN_NOINLINE tonn_status count_from_heap(tonn_stream *stream, size_t bytes,
                                                  tonn_buffer *out, tonn_budget *budget,
-                                                 tonn_lane *near, uint64_t size)
+                                                 tonn_stream_cache *near, uint64_t size)
 {
     tonn_blocks *blocks = &stream->device->pool.blocks;
-    tonn_ref ref = tonn_pool_take_from_heap(&stream->device->pool, stream->lane, near, size);
+    tonn_ref ref = tonn_pool_take_from_heap(&stream->device->pool, stream->cache, near, size);
     if (TONN_UNLIKELY(!ref))
         return allocate_slowly(stream, bytes, out, budget, NULL);
     return issue_counted(stream, bytes, out, budget, tonn_block_at(blocks, ref));
@@ -107,7 +107,7 @@ static TONN_NOINLINE tonn_status allocate_counted(tonn_stream *stream, size_t by
         return allocate_slowly(stream, bytes, out, budget, NULL);
     tonn_pool *pool = &stream->device->pool;
     uint64_t size = tonn_round_up(bytes, pool->settings.alignment_bytes);
-    tonn_lane *near = nearest_lane(stream);
+    tonn_stream_cache *near = nearest_cache(stream);
     tonn_block *latest = tonn_block_at(&pool->blocks, near->latest);
     if (latest->size != size)
         return count_from_heap(stream, bytes, out, budget, near, size);
@@ -123,7 +123,7 @@ TONN_INLINE tonn_status allocate_locked(tonn_stream *stream, size_t bytes, tonn_
         return stream->fast_budget ? allocate_counted(stream, bytes, out, stream->fast_budget)
                                    : allocate_otherwise(stream, bytes, out, SITE_OR_OWN(site));
     uint64_t size = tonn_round_up(bytes, device->pool.settings.alignment_bytes);
-    tonn_lane *near = nearest_lane(stream);
+    tonn_stream_cache *near = nearest_cache(stream);
     tonn_block *latest = tonn_block_at(&device->pool.blocks, near->latest);
     if (latest->size != size)
         return allocate_from_heap(stream, bytes, out, near, size);
@@ -149,7 +149,7 @@ static TONN_NOINLINE tonn_status queue_to_allocate(tonn_stream *stream, size_t b
 
 tonn_status tonn_alloc(tonn_stream *stream, size_t bytes, tonn_buffer *out)
 {
-    if (TONN_UNLIKELY(!stream || !out || !tonn_lock_try(&stream->device->port.lock)))
+    if (TONN_UNLIKELY(!stream || !out || !tonn_lock_try(&stream->device->driver.lock)))
         return queue_to_allocate(stream, bytes, out, TONN_SITE);
     return allocate_locked(stream, bytes, out, NULL);
 }
@@ -163,23 +163,23 @@ tonn_status tonn_alloc_plainly(tonn_stream *stream, size_t bytes, tonn_buffer *o
                                       : allocate_counted(stream, bytes, out, budget);
 }
 
-static TONN_NOINLINE tonn_status merge_and_unlock(tonn_device *device, tonn_lane *lane,
+static TONN_NOINLINE tonn_status merge_and_unlock(tonn_device *device, tonn_stream_cache *cache,
                                                   tonn_ref ref)
 {
-    tonn_lane_merge(&device->pool, lane, ref);
+    tonn_cache_merge(&device->pool, cache, ref);
     return unlock_and_succeed(device);
 }
 
-static TONN_NOINLINE tonn_status enlist_and_unlock(tonn_device *device, tonn_lane *lane)
+static TONN_NOINLINE tonn_status enlist_and_unlock(tonn_device *device, tonn_stream_cache *cache)
 {
-    tonn_lane_enlist(&device->pool, lane);
+    tonn_cache_enlist(&device->pool, cache);
     return unlock_and_succeed(device);
 }
 
 TONN_INLINE tonn_status put_back(tonn_stream *stream, tonn_block *block, tonn_ref ref)
 {
     tonn_device *device = stream->device;
-    tonn_lane *near = nearest_lane(stream);
+    tonn_stream_cache *near = nearest_cache(stream);
     tonn_ref earlier = tonn_pool_put_latest(&device->pool, near, &stream->timeline, block, ref);
     if (earlier)
         return merge_and_unlock(device, near, earlier);
@@ -206,9 +206,9 @@ static TONN_NOINLINE tonn_status free_watched(tonn_stream *stream, tonn_buffer b
     if (block->owner & TONN_OWNER_BUDGETED)
         count_out(block);
     tonn_reuse_mark_free(stream, ref, site);
-    if (device->pool.tape)
-        tonn_tape_put(device->pool.tape,
-                      tonn_frame_of(TONN_FRAME_FREE, stream->timeline.slot, ref, 0), NULL);
+    if (device->pool.ring)
+        tonn_trace_ring_put(device->pool.ring,
+                            tonn_frame_of(TONN_FRAME_FREE, stream->timeline.slot, ref, 0), NULL);
     if (device->context->checker)
         tonn_checker_drop_buffer(device->context->checker, buffer, site);
     return put_back(stream, block, ref);
@@ -225,12 +225,13 @@ static TONN_NOINLINE tonn_status free_otherwise(tonn_stream *stream, tonn_buffer
                                                 tonn_block *block, tonn_site site)
 {
     tonn_ref ref = tonn_id_ref(buffer.id);
-    tonn_tape *tape = stream->device->pool.tape;
+    tonn_trace_ring *ring = stream->device->pool.ring;
     if (!tonn_block_is_plainly(block, stream->watched_owner) || !stream->watched_limit_bytes ||
-        (tape && !tonn_tape_has_room(tape)))
+        (ring && !tonn_trace_ring_has_room(ring)))
         return free_watched(stream, buffer, block, site);
-    if (tape)
-        tonn_tape_put_quickly(tape, tonn_frame_of(TONN_FRAME_FREE, stream->timeline.slot, ref, 0));
+    if (ring)
+        tonn_trace_ring_put_quickly(ring,
+                                    tonn_frame_of(TONN_FRAME_FREE, stream->timeline.slot, ref, 0));
     return put_back(stream, block, ref);
 }
 
@@ -264,7 +265,7 @@ static TONN_NOINLINE tonn_status queue_to_free(tonn_stream *stream, tonn_buffer 
 
 tonn_status tonn_free(tonn_stream *stream, tonn_buffer buffer)
 {
-    if (TONN_UNLIKELY(!stream || !tonn_lock_try(&stream->device->port.lock)))
+    if (TONN_UNLIKELY(!stream || !tonn_lock_try(&stream->device->driver.lock)))
         return queue_to_free(stream, buffer, TONN_SITE);
     return free_locked(stream, buffer, NULL);
 }

@@ -1,9 +1,7 @@
 /* Allocation past the fast paths: with options, under pressure, or while something checks it. */
 #include <string.h>
 
-#include "base/numbers.h"
 #include "base/structs.h"
-#include "base/text.h"
 #include "runtime/allocate.h"
 #include "runtime/budgets.h"
 #include "runtime/buffer.h"
@@ -12,6 +10,8 @@
 #include "runtime/recording.h"
 #include "runtime/stream.h"
 #include "runtime/watching.h"
+#include "text/text.h"
+#include "util/numbers.h"
 
 enum {
     LONGEST_LABEL_BYTES = 1023
@@ -34,13 +34,13 @@ static tonn_ref issue_as_if_unwatched(const tonn_stream *stream, const tonn_pool
         (budget && !tonn_stream_is_calm(stream, budget, bytes)))
         return 0;
     tonn_ref ref =
-        tonn_pool_take(pool, stream->lane, tonn_round_up(bytes, pool->settings.alignment_bytes));
+        tonn_pool_take(pool, stream->cache, tonn_round_up(bytes, pool->settings.alignment_bytes));
     if (!ref)
         return 0;
     tonn_block *block = tonn_block_at(&pool->blocks, ref);
     if (budget)
         tonn_block_count_in(block, budget, bytes);
-    tonn_pool_issue(pool, block, stream->lane->live_owner | (budget ? TONN_OWNER_BUDGETED : 0),
+    tonn_pool_issue(pool, block, stream->cache->live_owner | (budget ? TONN_OWNER_BUDGETED : 0),
                     stream->timeline.epoch, bytes);
     return ref;
 }
@@ -74,7 +74,7 @@ tonn_status tonn_alloc_slowly(tonn_stream *stream, const tonn_pool_request *requ
     TONN_UNWIND_GUARD guard = {tonn_alloc_holds_unwind, &holds};
     tonn_status status = stream->is_open ? tonn_check_size(request->bytes, caller)
                                          : tonn_stream_refuse_stale(caller);
-    if (status == TONN_OK && stream->timeline.is_eager)
+    if (status == TONN_OK && stream->timeline.fences_every_call)
         status = tonn_loan_admit(stream, caller);
     if (status == TONN_OK && request->bytes)
         status = device->is_watched
@@ -83,7 +83,7 @@ tonn_status tonn_alloc_slowly(tonn_stream *stream, const tonn_pool_request *requ
     tonn_unwind_guard_dismiss(&guard);
     if (request->budget)
         request->budget->holds--;
-    tonn_stream_tune(stream);
+    tonn_stream_update_fast_path(stream);
     out->id = status == TONN_OK ? tonn_block_at(&device->pool.blocks, ref)->id : 0;
     tonn_device_unlock(device);
     if (is_patient)

@@ -2,12 +2,12 @@
 
 #include <string.h>
 
-#include "base/numbers.h"
 #include "base/structs.h"
 #include "config/budget_names.h"
 #include "runtime/pressure.h"
 #include "runtime/recording.h"
 #include "runtime/stream.h"
+#include "util/numbers.h"
 
 enum {
     MOST_BUDGETS = 4096
@@ -82,7 +82,7 @@ static void take_out(tonn_device *device, size_t index)
             (--all->count - index) * sizeof(tonn_budget *));
     free(budget);
     device->pool.counts_padding = all->reservation_count != 0;
-    tonn_pressure_relieve(device);
+    tonn_device_wake_waiters(device);
 }
 
 void tonn_budgets_unmake(tonn_device *device, size_t count)
@@ -113,10 +113,10 @@ static tonn_status make(tonn_device *device, tonn_span name, tonn_budget **out)
 tonn_status tonn_budget_make(tonn_device *device, const char *name, const char *caller,
                              tonn_budget **out)
 {
-    const char *trouble = tonn_check_budget_name(tonn_span_of(name));
-    if (trouble)
+    const char *reason = tonn_check_budget_name(tonn_span_of(name));
+    if (reason)
         return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: the budget %s %s", caller,
-                         TONN_QUOTE(tonn_span_of(name)), trouble);
+                         TONN_QUOTE(tonn_span_of(name)), reason);
     return make(device, tonn_span_of(name), out);
 }
 
@@ -170,7 +170,7 @@ tonn_status tonn_budget_set(tonn_device *device, const char *name, uint64_t limi
         budget->limit_bytes = limit_bytes;
         tonn_budget_note_peaks(budget);
         tonn_record_change(device, "limit", limit_bytes, budget);
-        tonn_pressure_relieve(device);
+        tonn_device_wake_waiters(device);
     }
     return end_change(device, status);
 }

@@ -6,8 +6,8 @@
 
 void tonn_buffer_explain_stale(tonn_context *context, tonn_buffer buffer, const char *caller)
 {
-    tonn_sentence story =
-        context->checker ? tonn_checker_recall_free(context->checker, buffer) : (tonn_sentence){""};
+    tonn_error_message story = context->checker ? tonn_checker_recall_free(context->checker, buffer)
+                                                : (tonn_error_message){""};
     if (story.text[0])
         tonn_error_set("%s: %s", caller, story.text);
     else
@@ -86,7 +86,7 @@ tonn_status tonn_buffer_find(tonn_context *context, const void *pointer, tonn_bu
     tonn_status status = tonn_context_admit(context, __func__);
     if (status != TONN_OK)
         return status;
-    size_t owner = tonn_atlas_find(&context->atlas, pointer);
+    size_t owner = tonn_address_map_find(&context->address_map, pointer);
     if (owner != SIZE_MAX && find_on(&context->devices[owner], pointer, false, out, offset))
         return TONN_OK;
     /* It is wrapped or stale, or two drivers' addresses overlap. */
@@ -108,9 +108,9 @@ tonn_status tonn_buffer_wrap_at(tonn_device *device, void *memory, size_t offset
     tonn_status status = bytes ? tonn_device_open(device) : TONN_OK;
     if (!bytes || status != TONN_OK)
         return status;
-    const tonn_port *port = &device->port;
-    if (port->backend->memory_check)
-        status = port->backend->memory_check(port->device, memory, offset + bytes);
+    const tonn_driver_link *driver = &device->driver;
+    if (driver->backend->memory_check)
+        status = driver->backend->memory_check(driver->device, memory, offset + bytes);
     if (status != TONN_OK)
         return tonn_device_explain(device, status, "wrap that memory");
     tonn_ref ref;
@@ -119,11 +119,12 @@ tonn_status tonn_buffer_wrap_at(tonn_device *device, void *memory, size_t offset
     if (status == TONN_OK)
         out->id = tonn_block_at(&device->pool.blocks, ref)->id;
     if (status == TONN_OK && device->context->checker)
-        tonn_checker_add_buffer(device->context->checker,
-                                &(tonn_birth){.buffer = *out,
-                                              .bytes = bytes,
-                                              .site = site,
-                                              .host_address = (uintptr_t)memory + offset});
+        tonn_checker_add_buffer(
+            device->context->checker,
+            &(tonn_allocation_info){.buffer = *out,
+                                    .bytes = bytes,
+                                    .site = site,
+                                    .host_address = (uintptr_t)memory + offset});
     tonn_device_unlock(device);
     return status;
 }

@@ -5,7 +5,7 @@
 
 #include "base/structs.h"
 #include "runtime/device.h"
-#include "runtime/neighbours.h"
+#include "runtime/other_processes.h"
 #include "runtime/share.h"
 #include "runtime/watching.h"
 
@@ -23,7 +23,7 @@ void tonn_context_release(tonn_context *context)
     tonn_devices_destroy(context);
     if (atomic_load(&context->has_active))
         tonn_os_local_destroy(context->active);
-    free(context->roster.items);
+    free(context->device_list.items);
     tonn_plugins_destroy(&context->plugins);
     tonn_options_free(context->options);
     free(context);
@@ -45,11 +45,11 @@ static tonn_status open_context(const char *options, const char *overrides, tonn
         return TONN_FAIL_HOST_MEMORY("a context");
     tonn_status status = tonn_options_load(options, overrides, &context->options);
     if (status == TONN_OK)
-        status = tonn_neighbours_check(context->options);
+        status = tonn_other_processes_check(context->options);
     if (status == TONN_OK)
         status = tonn_plugins_find(&context->plugins, context->options);
     if (status == TONN_OK)
-        status = tonn_roster_draw_up(&context->roster, &context->plugins, context->options);
+        status = tonn_device_list_make(&context->device_list, &context->plugins, context->options);
     if (status == TONN_OK)
         status = tonn_devices_create(context);
     if (status == TONN_OK)

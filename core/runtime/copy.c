@@ -2,11 +2,11 @@
  */
 #include "runtime/copy.h"
 
-#include "base/numbers.h"
 #include "runtime/buffer.h"
 #include "runtime/peers.h"
 #include "runtime/stream.h"
 #include "runtime/wait.h"
+#include "util/numbers.h"
 
 static tonn_status queue_row(const tonn_backend *backend, tonn_driver_stream *stream,
                              const tonn_driver_rows *dst, const tonn_driver_rows *src,

@@ -47,7 +47,7 @@ static void count_watches(post *box, int change)
 static void watch(tonn_stream *stream, deferred *item)
 {
     tonn_device *device = stream->device;
-    const tonn_backend *backend = device->port.backend;
+    const tonn_backend *backend = device->driver.backend;
     if (!backend->graph_watch)
         return;
     item->watched_at = device->graph_post;
@@ -84,9 +84,9 @@ static void let_go(tonn_device *device, deferred *item)
     tonn_pool *pool = &device->pool;
     tonn_ref ref = item->ref;
     free(item);
-    tonn_sentence earlier = tonn_error_save();
+    tonn_error_message earlier = tonn_error_save();
     tonn_block_at(&pool->blocks, ref)->owner &= ~(uint32_t)TONN_OWNER_DEFERRED;
-    tonn_share_keep_unless_freed(device, ref, tonn_share_free(device, pool->lanes[0], ref),
+    tonn_share_keep_unless_freed(device, ref, tonn_share_free(device, pool->caches[0], ref),
                                  &earlier);
 }
 
@@ -112,7 +112,7 @@ void tonn_deferred_after_capture(tonn_stream *stream)
         item->next = *list;
         *list = item;
     }
-    (void)tonn_timeline_cap(&device->port, &stream->timeline);
+    (void)tonn_timeline_cap(&device->driver, &stream->timeline);
     tonn_deferred_after_loan(device, watched);
 }
 

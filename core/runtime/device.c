@@ -3,22 +3,22 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/numbers.h"
-#include "base/text.h"
 #include "pool/releaser.h"
 #include "runtime/budgets.h"
 #include "runtime/deferred.h"
 #include "runtime/event.h"
 #include "runtime/free_memory.h"
 #include "runtime/headroom.h"
-#include "runtime/neighbours.h"
 #include "runtime/other_pools.h"
+#include "runtime/other_processes.h"
 #include "runtime/peers.h"
 #include "runtime/pressure.h"
 #include "runtime/recording.h"
 #include "runtime/registry.h"
 #include "runtime/relay.h"
 #include "runtime/stream.h"
+#include "text/text.h"
+#include "util/numbers.h"
 
 enum {
     HOST_ALIGNMENT_BYTES = 256
@@ -38,17 +38,16 @@ static bool remaps(const tonn_device *device, uint64_t budget)
     return tonn_device_can(device, TONN_CAN_REMAP) &&
            (tonn_options_is(options, "pool.remap", "on") ||
             (tonn_options_is(options, "pool.remap", "auto") &&
-             !device->listing->info.remap_on_request &&
-             budget >= device->listing->info.page_bytes));
+             !device->entry->info.remap_on_request && budget >= device->entry->info.page_bytes));
 }
 
 static tonn_status set_up(tonn_context *context, size_t index, uint64_t budget,
                           uint64_t shared_limit, uint64_t upfront)
 {
     tonn_device *device = &context->devices[index];
-    device->port.backend = &device->listing->plugin->table;
+    device->driver.backend = &device->entry->plugin->table;
     device->upfront_bytes = upfront == TONN_AMOUNT_UNSET ? 0 : upfront;
-    const tonn_driver_device_info *info = &device->listing->info;
+    const tonn_driver_device_info *info = &device->entry->info;
     snprintf(device->name, sizeof device->name, "device %zu (%s)", index, info->name);
     budget = tonn_headroom_resolve(device, budget);
     if (shared_limit != TONN_AMOUNT_UNSET && shared_limit <= tonn_min(budget, info->total_bytes)) {
@@ -71,7 +70,7 @@ static tonn_status set_up(tonn_context *context, size_t index, uint64_t budget,
         .handle_bytes = handle_bytes(context->options, info),
         .may_use_slabs = !tonn_options_is(context->options, "pool.remap", "on"),
         .decay_us = tonn_options_duration_us(context->options, "pool.decay"),
-        .atlas = &context->atlas,
+        .address_map = &context->address_map,
         .device_index = index,
         .host_accounts = device->accounts,
         .trim_others = tonn_other_pools_trim};
@@ -82,7 +81,7 @@ static tonn_status set_up(tonn_context *context, size_t index, uint64_t budget,
                                .largest_allocation_bytes = TONN_POOL_MOST_BYTES,
                                .alignment_bytes = HOST_ALIGNMENT_BYTES,
                                .decay_us = own.decay_us,
-                               .atlas = &context->host_atlas,
+                               .address_map = &context->host_address_map,
                                .device_index = index,
                                .host_accounts = device->pinned_accounts,
                                .trim_others = tonn_other_pools_trim};
@@ -90,8 +89,8 @@ static tonn_status set_up(tonn_context *context, size_t index, uint64_t budget,
         return TONN_FAIL(TONN_BAD_CONFIG, "pool.reserve asks for %s on %s, whose %s is only %s",
                          TONN_SIZE(upfront), device->name, own.has_budget ? "budget" : "memory",
                          TONN_SIZE(own.limit_bytes));
-    if (!tonn_pool_init(&device->pool, &device->port, &own) ||
-        !tonn_pool_init(&device->host_pool, &device->port, &host))
+    if (!tonn_pool_init(&device->pool, &device->driver, &own) ||
+        !tonn_pool_init(&device->host_pool, &device->driver, &host))
         return TONN_FAIL_HOST_MEMORY("a device's pool");
     return tonn_budgets_configure(device);
 }
@@ -99,12 +98,12 @@ static tonn_status set_up(tonn_context *context, size_t index, uint64_t budget,
 static tonn_status resolve_amounts(const tonn_context *context, uint64_t *budgets,
                                    uint64_t *shared_limits, uint64_t *upfronts)
 {
-    size_t count = context->roster.count;
+    size_t count = context->device_list.count;
     tonn_device_identity *identities = malloc(count * sizeof *identities);
     if (!identities)
         return TONN_FAIL_HOST_MEMORY("the list of devices");
     for (size_t i = 0; i < count; i++)
-        identities[i] = tonn_listing_identity(&context->roster.items[i], i);
+        identities[i] = tonn_device_entry_identity(&context->device_list.items[i], i);
     const tonn_options *options = context->options;
     /* Processes in different control groups must agree on a shared limit. */
     tonn_status status =
@@ -132,7 +131,7 @@ static tonn_status check_remap(const tonn_context *context)
 
 tonn_status tonn_devices_create(tonn_context *context)
 {
-    size_t count = context->roster.count;
+    size_t count = context->device_list.count;
     if (count == 0)
         return TONN_OK;
     context->devices = aligned_alloc(_Alignof(tonn_device), count * sizeof(tonn_device));
@@ -149,7 +148,7 @@ tonn_status tonn_devices_create(tonn_context *context)
         tonn_device *device = &context->devices[i];
         device->context = context;
         device->index = i;
-        device->listing = &context->roster.items[i];
+        device->entry = &context->device_list.items[i];
         tonn_free_memory_set_up(device);
     }
 
@@ -162,7 +161,7 @@ tonn_status tonn_devices_create(tonn_context *context)
     for (size_t i = 0; status == TONN_OK && i < count; i++)
         status = set_up(context, i, budgets[i], shared_limits[i], upfronts[i]);
     if (status == TONN_OK)
-        status = tonn_neighbours_join(context, shared_limits);
+        status = tonn_other_processes_join(context, shared_limits);
     free(budgets);
     return status == TONN_OK ? check_remap(context) : status;
 }
@@ -182,7 +181,7 @@ tonn_status tonn_devices_stop(tonn_context *context)
         tonn_pool_stop(&devices[i].pool);
         tonn_pool_stop(&devices[i].host_pool);
     }
-    tonn_neighbours_stop(context);
+    tonn_other_processes_stop(context);
     tonn_relay_stop(&context->relay);
     for (size_t i = 0; i < count; i++) {
         tonn_deferred_destroy(&devices[i]);
@@ -209,22 +208,22 @@ void tonn_devices_destroy(tonn_context *context)
         tonn_pool_destroy(&devices[i].pool);
         close_accounts(devices[i].pinned_accounts, TONN_COUNT_OF(devices[i].pinned_accounts));
         close_accounts(devices[i].accounts, TONN_COUNT_OF(devices[i].accounts));
-        if (devices[i].port.device)
-            devices[i].port.backend->device_close(devices[i].port.device);
+        if (devices[i].driver.device)
+            devices[i].driver.backend->device_close(devices[i].driver.device);
     }
-    tonn_neighbours_leave(context);
+    tonn_other_processes_leave(context);
     tonn_registry_remove(context);
     free(devices);
 }
 
 tonn_status tonn_device_grow(tonn_device *device, uint64_t bytes)
 {
-    tonn_appeal appeal = {0};
+    tonn_trim_request trim_request = {0};
     tonn_status status;
     tonn_device_lock(device);
     do
         status = tonn_pool_reserve(&device->pool, bytes, tonn_max(bytes, device->upfront_bytes));
-    while (tonn_appeal_after(device, &appeal, status));
+    while (tonn_trim_request_after(device, &trim_request, status));
     if (status == TONN_OK)
         tonn_record_change(device, "reserve", bytes, NULL);
     tonn_device_unlock(device);
@@ -234,14 +233,14 @@ tonn_status tonn_device_grow(tonn_device *device, uint64_t bytes)
 /* After a failure, the next use takes up where this one stopped. */
 static tonn_status open_in_steps(tonn_device *device)
 {
-    const tonn_plugin *plugin = device->listing->plugin;
+    const tonn_plugin *plugin = device->entry->plugin;
     tonn_status status = TONN_OK;
-    if (!device->port.device) {
+    if (!device->driver.device) {
         tonn_driver_device *opened = NULL;
-        status = plugin->table.device_open(plugin->driver, device->listing->ordinal, &opened);
+        status = plugin->table.device_open(plugin->driver, device->entry->ordinal, &opened);
         if (status != TONN_OK)
-            return TONN_FAIL(status, "cannot open %s: %s", device->name, tonn_driver_words());
-        device->port.device = opened;
+            return TONN_FAIL(status, "cannot open %s: %s", device->name, tonn_driver_message());
+        device->driver.device = opened;
     }
     if (!tonn_releasers_prepare(&plugin->table))
         return TONN_FAIL_HOST_MEMORY("an exit handler");

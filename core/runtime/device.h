@@ -4,7 +4,7 @@
 
 #include "runtime/objects.h"
 
-/* Makes the context's devices from its roster and options. */
+/* Makes the context's devices from its device list and options. */
 tonn_status tonn_devices_create(tonn_context *context);
 /* Waits for all queued work and reports its first failure, then ends the streams and events. */
 tonn_status tonn_devices_stop(tonn_context *context);
@@ -14,16 +14,16 @@ void tonn_devices_destroy(tonn_context *context);
 /* NULL where the backend has none. The second needs the driver's device to be open. */
 static inline void *tonn_device_handle(const tonn_device *device)
 {
-    const tonn_plugin *plugin = device->listing->plugin;
+    const tonn_plugin *plugin = device->entry->plugin;
     return plugin->table.device_native
-               ? plugin->table.device_native(plugin->driver, device->listing->ordinal)
+               ? plugin->table.device_native(plugin->driver, device->entry->ordinal)
                : NULL;
 }
 
 static inline void *tonn_device_driver_context(const tonn_device *device)
 {
-    const tonn_port *port = &device->port;
-    return port->backend->device_context ? port->backend->device_context(port->device) : NULL;
+    const tonn_driver_link *driver = &device->driver;
+    return driver->backend->device_context ? driver->backend->device_context(driver->device) : NULL;
 }
 
 /* As tonn_pool_after_sync, for both its pools. */

@@ -1,10 +1,10 @@
 /* Listing, choosing and describing devices. */
 #include "base/structs.h"
-#include "base/text.h"
 #include "config/selector.h"
 #include "config/uuid.h"
 #include "runtime/device.h"
 #include "runtime/free_memory.h"
+#include "text/text.h"
 
 size_t tonn_device_count(const tonn_context *context)
 {
@@ -31,7 +31,7 @@ tonn_status tonn_device_find(tonn_context *context, const char *selector, tonn_d
     tonn_device *first = NULL;
     tonn_candidates candidates = {0};
     for (size_t i = 0; i < context->device_count; i++) {
-        tonn_device_identity identity = tonn_listing_identity(context->devices[i].listing, i);
+        tonn_device_identity identity = tonn_device_entry_identity(context->devices[i].entry, i);
         if (!tonn_selector_matches(selector, &identity))
             continue;
         tonn_candidates_consider(&candidates, tonn_span_of(selector), &identity);
@@ -39,7 +39,7 @@ tonn_status tonn_device_find(tonn_context *context, const char *selector, tonn_d
     }
     if (candidates.is_ambiguous)
         return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s %s", TONN_QUOTE(tonn_span_of(selector)),
-                         candidates.trouble);
+                         candidates.reason);
     *out = first;
     if (first)
         return TONN_OK;
@@ -60,9 +60,9 @@ tonn_status tonn_device_describe(tonn_device *device, tonn_device_info *out)
         status = tonn_device_admit(device, __func__);
     if (status != TONN_OK)
         return status;
-    const tonn_listing *listing = device->listing;
-    const tonn_plugin *plugin = listing->plugin;
-    const tonn_driver_device_info *given = &listing->info;
+    const tonn_device_entry *entry = device->entry;
+    const tonn_plugin *plugin = entry->plugin;
+    const tonn_driver_device_info *given = &entry->info;
     uint64_t free_bytes;
     bool free_known = tonn_device_free_bytes(device, &free_bytes);
     tonn_device_lock(device);
@@ -74,14 +74,14 @@ tonn_status tonn_device_describe(tonn_device *device, tonn_device_info *out)
                              .backend = plugin->name,
                              .architecture = if_given(given->architecture),
                              .pci_address = if_given(given->pci_address),
-                             .uuid = if_given(listing->uuid),
+                             .uuid = if_given(entry->uuid),
                              .total_bytes = given->total_bytes,
                              .free_bytes = free_known ? free_bytes : 0,
                              .largest_allocation_bytes = given->largest_allocation_bytes,
                              .alignment_bytes = given->alignment_bytes,
                              .page_bytes = page_bytes,
                              .index = (uint32_t)device->index,
-                             .native_ordinal = (uint32_t)listing->ordinal,
+                             .native_ordinal = (uint32_t)entry->ordinal,
                              .type = given->type,
                              .capabilities = given->capabilities & ~refused,
                              .compute_major = given->compute_major,

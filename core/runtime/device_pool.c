@@ -23,7 +23,7 @@ tonn_status tonn_device_stats(tonn_device *device, tonn_stats *out)
                         .budget_bytes = pool->settings.limit_bytes,
                         .allocation_count = pool->allocation_count,
                         .remaining_bytes = tonn_pool_remaining(pool),
-                        .driver_call_count = device->port.pool_call_count,
+                        .driver_call_count = device->driver.pool_call_count,
                         .mapped_page_count = pool->mapped_page_count,
                         .host_live_bytes = device->host_pool.live_bytes,
                         .host_reserved_bytes = device->host_pool.reserved_bytes,

@@ -44,14 +44,14 @@ static tonn_status record(tonn_stream *stream, tonn_event **out)
         return TONN_FAIL_HOST_MEMORY("an event");
     tonn_clock mark = tonn_check_mark(stream);
     event->outcome = tonn_outcome_of(stream);
-    tonn_status status = tonn_fence_record(&device->port, &stream->timeline, true, &event->fence);
+    tonn_status status = tonn_fence_record(&device->driver, &stream->timeline, true, &event->fence);
     if (status != TONN_OK) {
         free(mark.entries);
         put_to_rest(event);
         return tonn_device_explain(device, status, "record an event");
     }
     event->fence->checked_mark = mark;
-    tonn_timeline_note_event(&device->port, &stream->timeline);
+    tonn_timeline_note_event(&device->driver, &stream->timeline);
     *out = event;
     return TONN_OK;
 }
@@ -101,7 +101,7 @@ tonn_status tonn_event_destroy(tonn_event *event)
     if (!event || status != TONN_OK)
         return status;
     tonn_device *device = event->device;
-    tonn_fence_release(&device->port, event->fence);
+    tonn_fence_release(&device->driver, event->fence);
     put_to_rest(event);
     tonn_device_unlock(device);
     return TONN_OK;
@@ -116,7 +116,7 @@ static tonn_status conclude(const tonn_point *point, bool blocks, const char *ca
                                              "finish the work before an event");
     const tonn_fence *fence = point->fence;
     tonn_device_lock(point->device);
-    tonn_timeline_pass_joins(&point->device->port, fence->timeline, fence->epoch,
+    tonn_timeline_pass_joins(&point->device->driver, fence->timeline, fence->epoch,
                              status == TONN_OK);
     tonn_device_after_sync(point->device, fence->timeline,
                            blocks ? TONN_SYNC_OF_EVENT : TONN_SYNC_BY_QUERY);
@@ -166,8 +166,8 @@ static tonn_status measure(const tonn_point *start, const tonn_point *end, tonn_
     tonn_status status = await(start, "tonn_event_elapsed_ms", site);
     if (status != TONN_OK || (status = await(end, "tonn_event_elapsed_ms", site)) != TONN_OK)
         return status;
-    status = device->port.backend->event_elapsed_ms(start->fence->event, end->fence->event,
-                                                    &milliseconds);
+    status = device->driver.backend->event_elapsed_ms(start->fence->event, end->fence->event,
+                                                      &milliseconds);
     if (status == TONN_OK)
         *out = milliseconds;
     return tonn_device_explain(device, status, "time two events");
@@ -194,7 +194,7 @@ void tonn_events_destroy(tonn_device *device)
 {
     for (tonn_event *event = device->events, *next; event; event = next) {
         next = event->next_of_device;
-        tonn_fence_release(&device->port, event->fence);
+        tonn_fence_release(&device->driver, event->fence);
         free(event);
     }
 }

@@ -18,7 +18,7 @@ static tonn_status await_block(tonn_device *device, tonn_buffer buffer, tonn_ref
     while ((*out = tonn_blocks_lookup(blocks, buffer.id))) {
         if (!(tonn_block_at(blocks, *out)->owner & TONN_OWNER_HELD))
             return TONN_OK;
-        tonn_signal_wait(&device->port.changed, &device->port.lock, 0);
+        tonn_signal_wait(&device->driver.changed, &device->driver.lock, 0);
     }
     return tonn_buffer_refuse_stale(device->context, buffer, CALLER);
 }
@@ -33,14 +33,14 @@ static tonn_status free_at_home(tonn_stream *stream, bool capturing, tonn_buffer
         status = tonn_stream_recheck(stream, generation, CALLER);
     if (status == TONN_OK && capturing) {
         status = tonn_deferred_add(stream, ref);
-        tonn_pressure_relieve(stream->device); /* a waiter must now poll for the graph's end */
+        tonn_device_wake_waiters(stream->device); /* a waiter must now poll for the graph's end */
         return status;
     }
     if (status == TONN_OK)
         tonn_reuse_mark_free(stream, ref, site);
-    if (status == TONN_OK && stream->timeline.is_eager)
+    if (status == TONN_OK && stream->timeline.fences_every_call)
         status = tonn_loan_fence_free(stream, ref);
-    return status == TONN_OK ? tonn_share_free_block(stream->device, stream->lane, ref, owed)
+    return status == TONN_OK ? tonn_share_free_block(stream->device, stream->cache, ref, owed)
                              : status;
 }
 
@@ -55,7 +55,7 @@ static bool is_shared(tonn_device *device, tonn_buffer buffer)
 
 /* The stream's proxy on the buffer's device waits for it, and frees in its place. Needs the lock of
  * the stream's device, and releases it. */
-static tonn_status free_abroad(tonn_stream *stream, bool capturing, tonn_buffer buffer,
+static tonn_status free_remote(tonn_stream *stream, bool capturing, tonn_buffer buffer,
                                tonn_site site, tonn_producer *owed)
 {
     TONN_SCOPED_PIN pin = tonn_stream_pin_locked(stream);
@@ -82,7 +82,7 @@ static tonn_status free_abroad(tonn_stream *stream, bool capturing, tonn_buffer 
         tonn_reuse_mark_free(proxy, ref, site);
     if (status == TONN_OK)
         status =
-            tonn_share_free_block(info.device, proxy ? proxy->lane : pool->lanes[0], ref, owed);
+            tonn_share_free_block(info.device, proxy ? proxy->cache : pool->caches[0], ref, owed);
     tonn_device_unlock(info.device);
     return status;
 }
@@ -93,14 +93,14 @@ tonn_status tonn_free_slowly(tonn_stream *stream, tonn_buffer buffer, tonn_site 
     bool capturing = false;
     tonn_producer owed = {0};
     tonn_status status = stream->is_open ? TONN_OK : tonn_stream_refuse_stale(CALLER);
-    if (status == TONN_OK && buffer.id && stream->timeline.is_eager)
+    if (status == TONN_OK && buffer.id && stream->timeline.fences_every_call)
         status = tonn_loan_admit_free(stream, &capturing);
     if (status == TONN_OK && buffer.id && tonn_id_tag(buffer.id) != device->pool.settings.tag) {
-        status = free_abroad(stream, capturing, buffer, site, &owed);
+        status = free_remote(stream, capturing, buffer, site, &owed);
     } else {
         if (status == TONN_OK && buffer.id)
             status = free_at_home(stream, capturing, buffer, site, &owed);
-        tonn_stream_tune(stream);
+        tonn_stream_update_fast_path(stream);
         tonn_device_unlock(device);
     }
     if (status == TONN_OK && device->context->checker)

@@ -1,7 +1,7 @@
 #include "runtime/free_memory.h"
 
-#include "base/numbers.h"
 #include "base/os_memory.h"
+#include "util/numbers.h"
 
 #define MOST_AUTO_HEADROOM_BYTES (2 * TONN_GIB)
 
@@ -46,7 +46,7 @@ static void open_account(tonn_host_account *account, const tonn_device *device,
     account->is_on_host = true;
     account->ignores_host = tonn_options_is(options, "host.headroom", "off");
     account->is_guarded = !account->ignores_host;
-    account->commits_on_touch = device->listing->info.type == TONN_DEVICE_CPU;
+    account->commits_on_touch = device->entry->info.type == TONN_DEVICE_CPU;
     account->headroom_bytes =
         tonn_options_is(options, "host.headroom", "auto")
             ? tonn_min(host->limit_bytes / AUTO_HEADROOM_OF_HOST, MOST_AUTO_HEADROOM_BYTES)
@@ -55,7 +55,7 @@ static void open_account(tonn_host_account *account, const tonn_device *device,
 
 void tonn_free_memory_set_up(tonn_device *device)
 {
-    const tonn_driver_device_info *info = &device->listing->info;
+    const tonn_driver_device_info *info = &device->entry->info;
     tonn_os_memory host;
     device->usable_bytes = info->total_bytes;
     /* An emulated device's memory is make-believe, whatever machine it plays. */
@@ -82,29 +82,29 @@ void tonn_free_memory_set_up(tonn_device *device)
 }
 
 /* Lowers `bytes` to the driver's figure, if it has one. */
-static bool ask_driver(const tonn_listing *listing, uint64_t *bytes)
+static bool ask_driver(const tonn_device_entry *entry, uint64_t *bytes)
 {
-    const tonn_plugin *plugin = listing->plugin;
+    const tonn_plugin *plugin = entry->plugin;
     uint64_t told = 0;
     bool is_known =
         plugin->table.device_free_bytes &&
-        plugin->table.device_free_bytes(plugin->driver, listing->ordinal, &told) == TONN_OK;
+        plugin->table.device_free_bytes(plugin->driver, entry->ordinal, &told) == TONN_OK;
     *bytes = is_known ? tonn_min(*bytes, told) : *bytes;
     return is_known;
 }
 
 bool tonn_device_free_bytes(const tonn_device *device, uint64_t *out)
 {
-    const tonn_listing *listing = device->listing;
+    const tonn_device_entry *entry = device->entry;
     const tonn_host_account *account = &device->accounts[TONN_MEMORY_DEVICE];
     uint64_t of_host;
-    *out = listing->info.total_bytes;
+    *out = entry->info.total_bytes;
     if (!account->is_on_host || !tonn_host_account_room(account, &of_host))
-        return ask_driver(listing, out);
+        return ask_driver(entry, out);
     uint64_t held = account->held_bytes;
     *out = tonn_min(tonn_less(*out, held), tonn_less(account->carve_out_bytes, held) + of_host);
     /* Some drivers count the page cache as used, though an allocation reclaims it. */
-    if (listing->info.free_is_limit)
-        ask_driver(listing, out);
+    if (entry->info.free_is_limit)
+        ask_driver(entry, out);
     return true;
 }

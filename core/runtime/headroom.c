@@ -2,9 +2,9 @@
 
 #include <stdio.h>
 
-#include "base/numbers.h"
-#include "base/text.h"
 #include "runtime/free_memory.h"
+#include "text/text.h"
+#include "util/numbers.h"
 
 static uint64_t less_headroom(const tonn_device *device, uint64_t free_bytes)
 {

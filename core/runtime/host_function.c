@@ -19,7 +19,7 @@ tonn_status tonn_operation_queue_call(const tonn_operation *operation, tonn_driv
     if (!outcome)
         return TONN_DRIVER_FAIL(TONN_OUT_OF_HOST_MEMORY, "the host has no memory left for it");
     *tonn_outcome_call(outcome) = call;
-    tonn_status status = operation->stream->device->port.backend->call(native, runner, outcome);
+    tonn_status status = operation->stream->device->driver.backend->call(native, runner, outcome);
     if (status == TONN_OK)
         tonn_outcome_append(outcome);
     else

@@ -25,10 +25,10 @@ tonn_status tonn_host_alloc(tonn_device *device, size_t bytes, void **out)
     tonn_pool *pool = &device->host_pool;
     tonn_ref ref = 0;
     tonn_device_lock(device);
-    /* The host uses it at once, so it comes from the lane of no stream. */
-    tonn_lane *lane = tonn_pool_lane(pool, &pool->no_work);
-    status = lane ? tonn_pool_alloc(pool, lane, &(tonn_pool_request){.bytes = bytes}, &ref)
-                  : TONN_FAIL_HOST_MEMORY("the pool's records");
+    /* The host uses it at once, so it comes from the stream cache of no stream. */
+    tonn_stream_cache *cache = tonn_pool_cache(pool, &pool->no_work);
+    status = cache ? tonn_pool_alloc(pool, cache, &(tonn_pool_request){.bytes = bytes}, &ref)
+                   : TONN_FAIL_HOST_MEMORY("the pool's records");
     if (status == TONN_OK)
         *out = address_of(pool, ref);
     if (status == TONN_OK && device->keeps_sites)
@@ -64,7 +64,7 @@ static tonn_status release(tonn_device *device, const void *pointer, const char 
             device->context->checker,
             tonn_touch_of((uintptr_t)pointer, tonn_block_at(&pool->blocks, ref)->requested, true));
     tonn_status status =
-        ref ? tonn_pool_free(pool, pool->lanes[0], ref)
+        ref ? tonn_pool_free(pool, pool->caches[0], ref)
             : TONN_FAIL(TONN_STALE_HANDLE,
                         "%s: %p was freed already, or is not from tonn_host_alloc on %s", caller,
                         pointer, device->name);
@@ -111,9 +111,9 @@ static bool stamp(tonn_stream *stream, const void *pointer)
 }
 
 /* The stream's proxy on the memory's device waits for it, and stands as the user. */
-static bool stamp_abroad(tonn_stream *stream, tonn_device *owner, const void *pointer)
+static bool stamp_remote(tonn_stream *stream, tonn_device *owner, const void *pointer)
 {
-    tonn_sentence earlier = tonn_error_save();
+    tonn_error_message earlier = tonn_error_save();
     tonn_stream *proxy;
     bool noted = tonn_stream_proxy(stream, owner, &proxy) == TONN_OK &&
                  tonn_stream_follow(proxy, stream) == TONN_OK && stamp(proxy, pointer);
@@ -125,7 +125,7 @@ static bool stamp_abroad(tonn_stream *stream, tonn_device *owner, const void *po
 static tonn_device *owner_of(const tonn_stream *stream, const void *pointer)
 {
     tonn_context *context = stream->device->context;
-    size_t index = tonn_atlas_find(&context->host_atlas, pointer);
+    size_t index = tonn_address_map_find(&context->host_address_map, pointer);
     return index != SIZE_MAX && owns(&context->devices[index], pointer) ? &context->devices[index]
                                                                         : NULL;
 }
@@ -134,7 +134,7 @@ tonn_status tonn_host_note_use(tonn_stream *stream, const void *pointer)
 {
     tonn_device *owner = owner_of(stream, pointer);
     bool is_noted = !owner || (owner == stream->device ? stamp(stream, pointer)
-                                                       : stamp_abroad(stream, owner, pointer));
+                                                       : stamp_remote(stream, owner, pointer));
     return is_noted ? TONN_OK : tonn_stream_drain(stream);
 }
 
@@ -150,7 +150,7 @@ tonn_status tonn_host_free_async(tonn_stream *stream, void *pointer)
     tonn_status status = tonn_stream_lock_if_open(stream, __func__);
     if (status != TONN_OK)
         return status;
-    if (pointer && stream->timeline.is_eager)
+    if (pointer && stream->timeline.fences_every_call)
         status = tonn_loan_admit(stream, __func__);
     TONN_SCOPED_PIN pin = status == TONN_OK ? tonn_stream_pin_locked(stream) : (tonn_pin){0};
     bool may_be_busy = tonn_timeline_may_be_busy(&stream->timeline);

@@ -1,8 +1,8 @@
 /* The report, at close, of what was never freed. */
 #include <stdio.h>
 
-#include "base/text.h"
 #include "runtime/watching.h"
+#include "text/text.h"
 
 static void report_one(tonn_device *device, const tonn_pool *pool, tonn_ref ref, tonn_site site)
 {
@@ -10,15 +10,15 @@ static void report_one(tonn_device *device, const tonn_pool *pool, tonn_ref ref,
     uint64_t bytes = tonn_block_at(&pool->blocks, ref)->requested;
     const char *label = tonn_pool_label(pool, ref);
     tonn_site_text place = tonn_log_name_site(log, site);
-    tonn_sentence sentence;
+    tonn_error_message message;
     snprintf(
-        sentence.text, sizeof sentence.text, "%s%s of %s on %s, allocated at %s, was never freed",
+        message.text, sizeof message.text, "%s%s of %s on %s, allocated at %s, was never freed",
         pool->settings.is_host ? "pinned host memory"
         : label                ? "buffer "
                                : "a buffer",
         label ? TONN_QUOTE(tonn_span_of(label)) : "", TONN_SIZE(bytes), device->name, place.text);
     tonn_log_put(log, (tonn_log_entry){.kind = TONN_LOG_LEAK,
-                                       .text = sentence.text,
+                                       .text = message.text,
                                        .label = label,
                                        .site = site ? place.text : NULL,
                                        .bytes = bytes,

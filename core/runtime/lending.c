@@ -6,7 +6,7 @@
 
 static tonn_status ask(tonn_stream *stream, bool *capturing)
 {
-    const tonn_backend *backend = stream->device->port.backend;
+    const tonn_backend *backend = stream->device->driver.backend;
     *capturing = false;
     return backend->stream_check ? backend->stream_check(stream->timeline.stream, capturing)
                                  : TONN_OK;
@@ -53,7 +53,7 @@ tonn_status tonn_loan_fence_free(tonn_stream *stream, tonn_ref ref)
     tonn_timeline_add_work(&stream->timeline);
     tonn_pool_stamp_use(&device->pool, ref, &stream->timeline);
     return tonn_device_explain(
-        device, tonn_unless_unloaded(tonn_timeline_cap(&device->port, &stream->timeline)),
+        device, tonn_unless_unloaded(tonn_timeline_cap(&device->driver, &stream->timeline)),
         "free on a lent stream");
 }
 
@@ -69,12 +69,12 @@ tonn_status tonn_stream_lend(tonn_device *device, void *native_stream, uint32_t 
     tonn_status status = device ? tonn_device_open(device) : TONN_FAIL_NULL("device");
     if (status != TONN_OK)
         return status;
-    const tonn_port *port = &device->port;
-    if (!port->backend->stream_borrow || !port->backend->stream_return)
+    const tonn_driver_link *driver = &device->driver;
+    if (!driver->backend->stream_borrow || !driver->backend->stream_return)
         return TONN_FAIL(TONN_UNSUPPORTED, "cannot lend a stream to %s: its backend takes none",
                          device->name);
     tonn_driver_stream *native = NULL;
-    status = port->backend->stream_borrow(port->device, native_stream, flags, &native);
+    status = driver->backend->stream_borrow(driver->device, native_stream, flags, &native);
     if (status != TONN_OK)
         return tonn_device_explain(device, status, "take a lent stream");
     return tonn_stream_adopt(device, native,
@@ -85,16 +85,16 @@ tonn_status tonn_stream_lend(tonn_device *device, void *native_stream, uint32_t 
 /* Needs open_lock. */
 static tonn_status open_in(tonn_device *device, void *native_context)
 {
-    const tonn_plugin *plugin = device->listing->plugin;
+    const tonn_plugin *plugin = device->entry->plugin;
     if (!plugin->table.device_borrow)
         return TONN_FAIL(TONN_UNSUPPORTED, "cannot lend a context to %s: its backend takes none",
                          device->name);
-    if (!device->port.device) {
+    if (!device->driver.device) {
         tonn_driver_device *opened = NULL;
-        tonn_status status = plugin->table.device_borrow(plugin->driver, device->listing->ordinal,
+        tonn_status status = plugin->table.device_borrow(plugin->driver, device->entry->ordinal,
                                                          native_context, &opened);
         if (status == TONN_OK)
-            device->port.device = opened;
+            device->driver.device = opened;
         return tonn_device_explain(device, status, "take a lent context");
     }
     if (tonn_device_driver_context(device) == native_context)

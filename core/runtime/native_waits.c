@@ -41,7 +41,8 @@ static bool is_known_to_have_run(const tonn_point *point)
 {
     const tonn_timeline *timeline = point->fence->timeline;
     tonn_device_lock(point->device);
-    bool has_run = !timeline->is_eager && tonn_timeline_passed(timeline, point->fence->epoch);
+    bool has_run =
+        !timeline->fences_every_call && tonn_timeline_passed(timeline, point->fence->epoch);
     tonn_device_unlock(point->device);
     return has_run;
 }

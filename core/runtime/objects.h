@@ -6,7 +6,7 @@
 #include <tonnage/tonnage.h>
 
 #include "base/error.h"
-#include "loader/roster.h"
+#include "loader/device_list.h"
 #include "pool/pool.h"
 #include "ranges/slots.h"
 #include "watch/checker.h"
@@ -21,9 +21,10 @@ typedef enum tonn_stream_kind {
 
 /* Guarded by its device's lock, unless a member says otherwise. */
 struct tonn_stream {
-    tonn_device *device; /* never changes */
-    tonn_lane *lane;     /* in the device's pool */
-    /* tonn_stream_tune sets these. While a fast path is shut, no size or block matches them. */
+    tonn_device *device;      /* never changes */
+    tonn_stream_cache *cache; /* in the device's pool */
+    /* tonn_stream_update_fast_path sets these. While a fast path is shut, no size or block matches
+     * them. */
     uint64_t fast_limit_bytes;
     uint64_t counted_limit_bytes; /* of the fast path for named budgets */
     tonn_budget *fast_budget;
@@ -81,7 +82,7 @@ typedef struct tonn_stream_queue {
 
 /* A cache line apart from the next, so that threads on two devices do not slow each other. */
 struct tonn_device {
-    _Alignas(64) tonn_port port; /* its lock guards what follows, down to `context` */
+    _Alignas(64) tonn_driver_link driver; /* its lock guards what follows, down to `context` */
     tonn_pool pool;
     tonn_pool host_pool;
     tonn_stream **streams; /* by timeline slot, less one */
@@ -113,7 +114,7 @@ struct tonn_device {
 
     /* These never change once the context, or the device, is open. */
     tonn_context *context;
-    const tonn_listing *listing;
+    const tonn_device_entry *entry;
     size_t index;
     char name[320];
     uint64_t usable_bytes; /* its total, within the host's limit if the memory is the host's */
@@ -182,7 +183,7 @@ typedef struct tonn_fault {
 struct tonn_context {
     tonn_options *options;
     tonn_plugins plugins;
-    tonn_roster roster;
+    tonn_device_list device_list;
     tonn_device *devices;
     size_t device_count;
     uint32_t first_tag; /* device i has first_tag + i; 0 until they are claimed */
@@ -192,14 +193,14 @@ struct tonn_context {
     size_t visit_count;
     bool refuses_visits;
 
-    tonn_atlas atlas;      /* of its devices' own memory */
-    tonn_atlas host_atlas; /* of their pinned memory */
+    tonn_address_map address_map;      /* of its devices' own memory */
+    tonn_address_map host_address_map; /* of their pinned memory */
     tonn_relay relay;
     tonn_native_waits native_waits;
     tonn_lock outcome_lock; /* guards every outcome and the next; no other is taken under it */
     uint64_t failure_count;
-    struct tonn_neighbours *neighbours; /* NULL without a shared budget */
-    _Atomic uint64_t turn;              /* the last given, in round-robin placement */
+    struct tonn_other_processes *other_processes; /* NULL without a shared budget */
+    _Atomic uint64_t turn;                        /* the last given, in round-robin placement */
     tonn_exports exports;
     tonn_lock budget_lock; /* makes a reservation on several devices one step */
     tonn_lock active_lock;
@@ -245,30 +246,30 @@ static inline tonn_status tonn_unless_unloaded(tonn_status status)
 
 static inline void tonn_device_lock(tonn_device *device)
 {
-    tonn_lock_acquire(&device->port.lock);
+    tonn_lock_acquire(&device->driver.lock);
 }
 
 static inline void tonn_device_unlock(tonn_device *device)
 {
-    tonn_lock_release(&device->port.lock);
+    tonn_lock_release(&device->driver.lock);
 }
 
 static inline bool tonn_device_can(const tonn_device *device, uint32_t capability)
 {
-    return device->listing->info.capabilities & capability;
+    return device->entry->info.capabilities & capability;
 }
 
 static inline bool tonn_device_is_emulated(const tonn_device *device)
 {
-    return device->listing->plugin->table.flags & TONN_BACKEND_EMULATED;
+    return device->entry->plugin->table.flags & TONN_BACKEND_EMULATED;
 }
 
-/* Passes a backend's status on, making a sentence of a failure: "cannot WHAT on DEVICE: ...". */
+/* Passes a backend's status on, making a message of a failure: "cannot WHAT on DEVICE: ...". */
 static inline tonn_status tonn_device_explain(const tonn_device *device, tonn_status status,
                                               const char *what)
 {
     if (status != TONN_OK)
-        tonn_error_set("cannot %s on %s: %s", what, device->name, tonn_driver_words());
+        tonn_error_set("cannot %s on %s: %s", what, device->name, tonn_driver_message());
     return status;
 }
 

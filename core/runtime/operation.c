@@ -15,7 +15,7 @@ tonn_status tonn_check_range(const tonn_access *access, uint64_t buffer_bytes, c
                      buffer_bytes ? "" : "; did its allocation fail?");
 }
 
-static bool is_abroad(const tonn_operation *operation, const tonn_access *access)
+static bool is_remote(const tonn_operation *operation, const tonn_access *access)
 {
     return access->buffer.id &&
            tonn_id_tag(access->buffer.id) != operation->stream->device->pool.settings.tag;
@@ -25,7 +25,7 @@ static bool is_abroad(const tonn_operation *operation, const tonn_access *access
 static tonn_status check_device(const tonn_operation *operation, const tonn_access *access)
 {
     const tonn_device *device = operation->stream->device;
-    if (operation->reaches_peer || !is_abroad(operation, access))
+    if (operation->reaches_peer || !is_remote(operation, access))
         return TONN_OK;
     tonn_buffer_info info;
     tonn_status status =
@@ -39,7 +39,7 @@ static tonn_status check_device(const tonn_operation *operation, const tonn_acce
 static tonn_status resolve(const tonn_operation *operation, tonn_access *access)
 {
     tonn_pool *pool = &operation->stream->device->pool;
-    if (is_abroad(operation, access))
+    if (is_remote(operation, access))
         return TONN_OK;
     if (!access->buffer.id)
         return tonn_check_range(access, 0, operation->caller);
@@ -62,7 +62,7 @@ static void set_held(const tonn_operation *operation, bool held)
 {
     const tonn_blocks *blocks = &operation->stream->device->pool.blocks;
     for (size_t i = 0; i < operation->access_count; i++) {
-        if (is_abroad(operation, &operation->accesses[i]))
+        if (is_remote(operation, &operation->accesses[i]))
             continue;
         tonn_block *block = tonn_block_at(blocks, operation->accesses[i].ref);
         block->owner =
@@ -82,7 +82,7 @@ static void let_go_of_buffers(tonn_operation *operation)
             link = &(*link)->next;
         }
     }
-    tonn_signal_raise(&device->port.changed);
+    tonn_signal_raise(&device->driver.changed);
 }
 
 static void note_queued(tonn_operation *operation)
@@ -90,14 +90,14 @@ static void note_queued(tonn_operation *operation)
     tonn_stream *stream = operation->stream;
     tonn_timeline_add_work(&stream->timeline);
     for (size_t i = 0; i < operation->access_count; i++)
-        if (operation->accesses[i].buffer.id && !is_abroad(operation, &operation->accesses[i]))
+        if (operation->accesses[i].buffer.id && !is_remote(operation, &operation->accesses[i]))
             tonn_pool_stamp_use(&stream->device->pool, operation->accesses[i].ref,
                                 &stream->timeline);
     if (!operation->is_witness)
         tonn_reuse_note(operation);
     if (operation->reaches_peer)
         stream->peer_epoch = stream->timeline.epoch;
-    (void)tonn_timeline_cap(&stream->device->port, &stream->timeline);
+    (void)tonn_timeline_cap(&stream->device->driver, &stream->timeline);
     operation->is_queued = true;
 }
 
@@ -121,7 +121,7 @@ static tonn_status queue_unlocked(tonn_operation *operation)
     set_held(operation, true);
     tonn_device_unlock(device);
     TONN_UNWIND_GUARD guard = {note_unwound, operation};
-    tonn_status status = operation->queue(operation, device->port.backend, native);
+    tonn_status status = operation->queue(operation, device->driver.backend, native);
     tonn_unwind_guard_dismiss(&guard);
     tonn_device_lock(device);
     let_go_of_buffers(operation);

@@ -8,14 +8,14 @@
 typedef struct crossing {
     tonn_operation *operation;
     tonn_stream *given_witness;
-    tonn_status status; /* of the inner operations: a failure has its sentence, so it goes aside */
+    tonn_status status; /* of the inner operations: a failure has its message, so it goes aside */
 } crossing;
 
 static tonn_status run_beyond(crossing *whole, const tonn_device *last);
 
 static TONN_NOINLINE tonn_status follow(tonn_stream *witness, tonn_stream *runner)
 {
-    tonn_sentence earlier = tonn_error_save();
+    tonn_error_message earlier = tonn_error_save();
     if (tonn_stream_follow(witness, runner) == TONN_OK)
         return TONN_OK;
     tonn_error_restore(&earlier);

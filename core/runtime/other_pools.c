@@ -15,11 +15,11 @@ typedef struct trim {
 } trim;
 
 /* One driver may give its partitions of a card the same address, so there the ordinal decides. */
-static bool is_same_card(const tonn_listing *a, const tonn_listing *b)
+static bool is_same_card(const tonn_device_entry *a, const tonn_device_entry *b)
 {
     if (strcmp(a->plugin->name, b->plugin->name) == 0)
         return a->ordinal == b->ordinal;
-    return tonn_listing_is_same_card(a, b);
+    return tonn_device_entry_is_same_card(a, b);
 }
 
 static bool holds_what_is_lacking(const trim *job, const tonn_device *device, const tonn_pool *pool)
@@ -27,7 +27,7 @@ static bool holds_what_is_lacking(const trim *job, const tonn_device *device, co
     if (job->lacks_host_memory && pool->settings.host_accounts->is_on_host)
         return true;
     return pool->settings.is_host == job->pool->settings.is_host &&
-           (pool->settings.is_host || is_same_card(device->listing, job->asker->listing));
+           (pool->settings.is_host || is_same_card(device->entry, job->asker->entry));
 }
 
 static void trim_pool(trim *job, tonn_device *device, tonn_pool *pool)
@@ -58,18 +58,18 @@ static void trim_device(tonn_device *device, void *job)
 
 bool tonn_other_pools_trim(tonn_pool *pool, uint64_t awaited_bytes)
 {
-    _Static_assert(offsetof(tonn_device, port) == 0, "a port is where its device starts");
+    _Static_assert(offsetof(tonn_device, driver) == 0, "a driver is where its device starts");
     const tonn_host_account *accounts = pool->settings.host_accounts;
     bool was_refused = accounts[TONN_MEMORY_DEVICE].was_refused ||
                        (!pool->settings.is_host && accounts[TONN_MEMORY_MANAGED].was_refused);
     /* It waits for unrelated devices only if the host has refused, and not merely the driver. */
-    trim job = {.asker = (const tonn_device *)pool->port,
+    trim job = {.asker = (const tonn_device *)pool->driver,
                 .pool = pool,
                 .lacks_host_memory = was_refused || (accounts->is_on_host && !awaited_bytes),
                 .awaited_bytes = awaited_bytes};
     if (tonn_device_is_emulated(job.asker))
         return false;
-    tonn_sentence earlier = tonn_error_save();
+    tonn_error_message earlier = tonn_error_save();
     tonn_registry_visit(trim_device, &job);
     tonn_error_restore(&earlier);
     return job.has_gained;

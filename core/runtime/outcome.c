@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/numbers.h"
-#include "base/text.h"
+#include "text/text.h"
+#include "util/numbers.h"
 
 /* So that a program whose every kernel fails needs no more memory or time for each. */
 enum {
@@ -333,7 +333,7 @@ void tonn_outcome_release(tonn_outcome *outcome)
 
 void tonn_outcome_fail(tonn_outcome *outcome, tonn_status status, const char *format, ...)
 {
-    char words[sizeof(tonn_sentence) / 2];
+    char words[sizeof(tonn_error_message) / 2];
     va_list arguments;
     va_start(arguments, format);
     /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it was just started */

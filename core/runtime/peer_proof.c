@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "runtime/neighbours.h"
+#include "runtime/other_processes.h"
 #include "runtime/peers.h"
 #include "runtime/pressure.h"
 
@@ -26,11 +26,11 @@ static tonn_status open_end(end *side)
     tonn_pool *pool = &device->pool;
     const tonn_pool_request request = {.bytes = PROOF_BYTES, .is_uncounted = true};
     tonn_device_lock(device);
-    tonn_appeal appeal = {0};
+    tonn_trim_request trim_request = {0};
     tonn_status status;
     do
         status = tonn_pool_alloc(pool, pool->common, &request, &side->ref);
-    while (tonn_appeal_after(device, &appeal, status));
+    while (tonn_trim_request_after(device, &trim_request, status));
     if (status == TONN_OK) {
         side->memory = tonn_pool_region(pool, side->ref)->memory;
         side->offset = tonn_block_at(&pool->blocks, side->ref)->offset;
@@ -39,7 +39,7 @@ static tonn_status open_end(end *side)
     if (status != TONN_OK)
         return TONN_FAIL(status, "cannot test the link to a peer: %s", tonn_last_error());
     tonn_driver_stream *stream = NULL;
-    status = device->port.backend->stream_create(device->port.device, &stream);
+    status = device->driver.backend->stream_create(device->driver.device, &stream);
     if (status == TONN_OK)
         side->stream = stream;
     return tonn_device_explain(device, status, "test the link to a peer");
@@ -49,19 +49,19 @@ static void close_end(const end *side)
 {
     tonn_device *device = side->device;
     if (side->stream) {
-        (void)device->port.backend->stream_sync(side->stream);
-        device->port.backend->stream_destroy(side->stream);
+        (void)device->driver.backend->stream_sync(side->stream);
+        device->driver.backend->stream_destroy(side->stream);
     }
     tonn_device_lock(device);
     if (side->ref)
-        (void)tonn_pool_free(&device->pool, device->pool.lanes[0], side->ref);
-    tonn_pressure_relieve(device);
+        (void)tonn_pool_free(&device->pool, device->pool.caches[0], side->ref);
+    tonn_device_wake_waiters(device);
     tonn_device_unlock(device);
 }
 
 static tonn_status finish(const end *side, tonn_status queued)
 {
-    return queued == TONN_OK ? side->device->port.backend->stream_sync(side->stream) : queued;
+    return queued == TONN_OK ? side->device->driver.backend->stream_sync(side->stream) : queued;
 }
 
 /* Clears `is_sound` unless a copy on the stream of `runner` brings the words of `src` to `dst`.
@@ -69,7 +69,7 @@ static tonn_status finish(const end *side, tonn_status queued)
 static tonn_status send(const end *runner, const end *dst, const end *src, uint64_t *words,
                         bool *is_sound)
 {
-    const tonn_backend *backend = runner->device->port.backend;
+    const tonn_backend *backend = runner->device->driver.backend;
     uint64_t *back = words + PROOF_WORDS;
     for (size_t i = 0; i < PROOF_WORDS; i++) {
         words[i] = (2 * i + 1 + (src == runner) * (uint64_t)PROOF_BYTES) * 0x9E3779B97F4A7C15U;

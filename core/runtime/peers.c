@@ -3,13 +3,13 @@
 #include <stdlib.h>
 
 #include "base/structs.h"
-#include "base/text.h"
 #include "runtime/device.h"
+#include "text/text.h"
 
 /* Guarded by the peer_lock of the device whose row it is in. */
 typedef struct tonn_peer {
-    const char *reason; /* why there is no access; NULL while there may be */
-    char *driver_words; /* what `reason` points to, if it is the driver's */
+    const char *reason;   /* why there is no access; NULL while there may be */
+    char *driver_message; /* what `reason` points to, if it is the driver's */
     uint8_t link;
     bool is_known;
     bool is_proved;
@@ -19,19 +19,19 @@ typedef struct tonn_peer {
 
 static tonn_status ask_driver(const tonn_device *from, const tonn_device *to, peer *entry)
 {
-    const tonn_plugin *plugin = from->listing->plugin;
+    const tonn_plugin *plugin = from->entry->plugin;
     const tonn_backend *table = &plugin->table;
     if (from == to) {
         *entry = (peer){.link = TONN_LINK_SELF, .is_enabled = true};
-    } else if (plugin != to->listing->plugin) {
+    } else if (plugin != to->entry->plugin) {
         entry->reason = "the devices are of different backends";
     } else if (!table->peer_describe || !table->peer_enable || !table->peer_disable) {
         entry->reason = "the backend has no peer access";
     } else {
         tonn_link link = TONN_LINK_NONE;
         bool can_access = false;
-        tonn_status status = table->peer_describe(plugin->driver, from->listing->ordinal,
-                                                  to->listing->ordinal, &link, &can_access);
+        tonn_status status = table->peer_describe(plugin->driver, from->entry->ordinal,
+                                                  to->entry->ordinal, &link, &can_access);
         if (status != TONN_OK)
             return tonn_device_explain(from, status, "ask about a peer");
         entry->link = (uint8_t)link;
@@ -96,10 +96,11 @@ tonn_status tonn_peer_describe(tonn_device *from, tonn_device *to, tonn_peer_inf
 /* A link that turns out to be of no use is no failure here: it gets a reason. */
 static tonn_status enable(tonn_device *from, tonn_device *to, peer *entry, tonn_proof *proof)
 {
-    const tonn_backend *backend = from->port.backend;
-    tonn_status status = backend->peer_enable(from->port.device, to->port.device);
-    if (status == TONN_UNSUPPORTED && (entry->driver_words = tonn_text_copy(tonn_driver_words()))) {
-        entry->reason = entry->driver_words;
+    const tonn_backend *backend = from->driver.backend;
+    tonn_status status = backend->peer_enable(from->driver.device, to->driver.device);
+    if (status == TONN_UNSUPPORTED &&
+        (entry->driver_message = tonn_text_copy(tonn_driver_message()))) {
+        entry->reason = entry->driver_message;
         return TONN_OK;
     }
     if (status != TONN_OK)
@@ -108,7 +109,7 @@ static tonn_status enable(tonn_device *from, tonn_device *to, peer *entry, tonn_
         status = tonn_proof_run(proof, &entry->is_proved);
     entry->is_enabled = entry->is_proved;
     if (!entry->is_proved)
-        (void)backend->peer_disable(from->port.device, to->port.device);
+        (void)backend->peer_disable(from->driver.device, to->driver.device);
     if (!entry->is_proved && status == TONN_OK)
         entry->reason = "the driver offers access, but the link delivered wrong bytes in a test";
     return status;
@@ -133,7 +134,7 @@ static tonn_status connect(tonn_device *from, tonn_device *to, peer *entry)
 /* Asks the driver and enables the link as needed. A failure is not the copy's: that is staged. */
 static bool acquire_unsettled(tonn_device *from, tonn_device *to)
 {
-    tonn_sentence earlier = tonn_error_save();
+    tonn_error_message earlier = tonn_error_save();
     peer *entry = NULL;
     bool is_usable = false;
     if (lock_entry(from, to, "tonn_copy", &entry) == TONN_OK) {
@@ -173,13 +174,13 @@ tonn_status tonn_peer_enable(tonn_device *from, tonn_device *to)
     return status;
 }
 
-static tonn_status await_work_abroad(tonn_device *from)
+static tonn_status await_remote_work(tonn_device *from)
 {
     tonn_status status = TONN_OK;
     tonn_device_lock(from);
     for (size_t i = 0; status == TONN_OK && i < from->stream_count; i++) {
         tonn_stream *stream = from->streams[i];
-        status = tonn_timeline_wait(&from->port, &stream->timeline, stream->peer_epoch);
+        status = tonn_timeline_wait(&from->driver, &stream->timeline, stream->peer_epoch);
     }
     tonn_device_unlock(from);
     return status;
@@ -190,11 +191,12 @@ static tonn_status await_work_abroad(tonn_device *from)
 static tonn_status disconnect(tonn_device *from, tonn_device *to, peer *entry)
 {
     tonn_peer_release(from);
-    tonn_status status = await_work_abroad(from);
+    tonn_status status = await_remote_work(from);
     tonn_peer_hold(from);
     if (status == TONN_OK && entry->is_enabled && entry->is_unwanted &&
-        (status = await_work_abroad(from)) == TONN_OK &&
-        (status = from->port.backend->peer_disable(from->port.device, to->port.device)) == TONN_OK)
+        (status = await_remote_work(from)) == TONN_OK &&
+        (status = from->driver.backend->peer_disable(from->driver.device, to->driver.device)) ==
+            TONN_OK)
         entry->is_enabled = false;
     return tonn_device_explain(from, status, "disable access to a peer");
 }
@@ -215,6 +217,6 @@ tonn_status tonn_peer_disable(tonn_device *from, tonn_device *to)
 void tonn_peers_destroy(tonn_device *device)
 {
     for (size_t i = 0; device->peers && i < device->context->device_count; i++)
-        free(device->peers[i].driver_words);
+        free(device->peers[i].driver_message);
     free(device->peers);
 }

@@ -40,7 +40,7 @@ static inline void tonn_pin_drop_native_locked(tonn_pin *pin)
     stream->native_pin_count -= pin->uses_native;
     pin->uses_native = false;
     if (TONN_UNLIKELY(!stream->is_open))
-        tonn_signal_raise(&stream->device->port.changed);
+        tonn_signal_raise(&stream->device->driver.changed);
 }
 
 static inline void tonn_pin_release_locked(tonn_pin *pin)

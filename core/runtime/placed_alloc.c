@@ -1,12 +1,12 @@
 /* Choosing the device for one allocation. */
 #include <inttypes.h>
 
-#include "base/numbers.h"
 #include "base/structs.h"
-#include "base/text.h"
 #include "base/unwind.h"
 #include "runtime/buffer.h"
 #include "runtime/room.h"
+#include "text/text.h"
+#include "util/numbers.h"
 
 #define CALLER "tonn_alloc_placed"
 
@@ -144,11 +144,11 @@ static tonn_status allocate_on(candidate *place, wish wanted, tonn_buffer *out)
 static tonn_status try_in_order(candidate *places, size_t count, wish wanted, size_t *last,
                                 tonn_buffer *out)
 {
-    tonn_sentence earlier = tonn_error_save();
+    tonn_error_message earlier = tonn_error_save();
     tonn_status first = allocate_on(&places[0], wanted, out);
     if (!tonn_is_refusal(first) || count == 1)
         return first;
-    tonn_sentence refusal = tonn_error_save();
+    tonn_error_message refusal = tonn_error_save();
     tonn_status status = first;
     while (tonn_is_refusal(status) && *last + 1 < count)
         status = allocate_on(&places[++*last], wanted, out);
@@ -172,7 +172,7 @@ static tonn_status try_then_wait(candidate *places, size_t count, wish wanted, s
         return try_in_order(places, count, wanted, last, out);
     at_once.struct_size = sizeof at_once;
     at_once.timeout_ms = 0;
-    tonn_sentence earlier = tonn_error_save();
+    tonn_error_message earlier = tonn_error_save();
     status = try_in_order(places, count, (wish){wanted.bytes, &at_once, wanted.site}, last, out);
     if (!tonn_is_refusal(status))
         return status;

@@ -5,11 +5,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "base/numbers.h"
 #include "base/structs.h"
-#include "base/text.h"
 #include "runtime/plan_host.h"
 #include "runtime/room.h"
+#include "text/text.h"
+#include "util/numbers.h"
 
 enum {
     MOST_STAGES = 1024,
@@ -154,24 +154,24 @@ tonn_status tonn_plan_add_layer(tonn_plan *plan, const tonn_layer *layer)
 
 static tonn_status check_request(const tonn_plan *plan, const tonn_plan_options *options)
 {
-    const char *trouble = NULL;
+    const char *reason = NULL;
     if (!plan->stage_count)
-        trouble = "the plan has no stage; add a device";
+        reason = "the plan has no stage; add a device";
     else if (!plan->layer_count)
-        trouble = "the plan has no layer";
+        reason = "the plan has no layer";
     else if (options->strategy > TONN_STRATEGY_FIXED)
-        trouble = "the strategy is not a tonn_strategy";
+        reason = "the strategy is not a tonn_strategy";
     else if (options->flags & ~(uint32_t)(GOALS | TONN_PLAN_SPILL))
-        trouble = "the flags have a bit that is no TONN_PLAN_* constant";
+        reason = "the flags have a bit that is no TONN_PLAN_* constant";
     else if ((options->flags & GOALS) && options->strategy != TONN_STRATEGY_ADAPTIVE)
-        trouble = "only the adaptive strategy seeks the fewest stages or the fastest";
+        reason = "only the adaptive strategy seeks the fewest stages or the fastest";
     else if (options->layers_per_stage && options->strategy != TONN_STRATEGY_FIXED)
-        trouble = "only the fixed strategy takes layers_per_stage";
+        reason = "only the fixed strategy takes layers_per_stage";
     else if (!options->layers_per_stage && options->strategy == TONN_STRATEGY_FIXED)
-        trouble = "layers_per_stage is 0; give 1 or more, such as TONN_DEFAULT_LAYERS_PER_STAGE";
+        reason = "layers_per_stage is 0; give 1 or more, such as TONN_DEFAULT_LAYERS_PER_STAGE";
     else if (options->tied_bytes > plan->layers[0].bytes)
-        trouble = "tied_bytes is more than the first layer has";
-    return trouble ? TONN_FAIL(TONN_INVALID_ARGUMENT, "tonn_plan_compute: %s", trouble) : TONN_OK;
+        reason = "tied_bytes is more than the first layer has";
+    return reason ? TONN_FAIL(TONN_INVALID_ARGUMENT, "tonn_plan_compute: %s", reason) : TONN_OK;
 }
 
 static tonn_status measure(const tonn_plan *plan, const tonn_stage *stage, tonn_bin *bin)

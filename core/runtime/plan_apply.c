@@ -144,7 +144,7 @@ tonn_status tonn_plan_apply(const tonn_plan *plan, const tonn_plan_buffers *buff
             status = TONN_FAIL(TONN_INVALID_ARGUMENT,
                                "tonn_plan_apply: stage %zu has layers, but no device", i);
 
-    tonn_sentence sentence = tonn_error_save();
+    tonn_error_message message = tonn_error_save();
     progress done = {plan, &known, 0};
     TONN_UNWIND_GUARD guard = {roll_back, &done};
     while (status == TONN_OK && done.begun < plan->stage_count) {
@@ -154,9 +154,9 @@ tonn_status tonn_plan_apply(const tonn_plan *plan, const tonn_plan_buffers *buff
     }
     tonn_unwind_guard_dismiss(&guard);
     if (status != TONN_OK) {
-        sentence = tonn_error_save();
+        message = tonn_error_save();
         roll_back(&done);
     }
-    tonn_error_restore(&sentence);
+    tonn_error_restore(&message);
     return status;
 }

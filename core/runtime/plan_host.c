@@ -1,7 +1,7 @@
 #include "runtime/plan_host.h"
 
-#include "base/numbers.h"
 #include "placement/fraction.h"
+#include "util/numbers.h"
 
 bool tonn_stage_draws_on_host(const tonn_stage *stage)
 {

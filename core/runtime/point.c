@@ -9,9 +9,9 @@ tonn_status tonn_point_record(tonn_stream *stream, tonn_point *out)
     *out = (tonn_point){.device = device, .outcome = tonn_outcome_of(stream)};
     tonn_device_lock(device);
     if (tonn_timeline_may_be_busy(&stream->timeline))
-        status = tonn_fence_record(&device->port, &stream->timeline, false, &out->fence);
+        status = tonn_fence_record(&device->driver, &stream->timeline, false, &out->fence);
     if (out->fence)
-        tonn_timeline_note_event(&device->port, &stream->timeline);
+        tonn_timeline_note_event(&device->driver, &stream->timeline);
     tonn_device_unlock(device);
     return tonn_device_explain(device, status, "record an event to wait for");
 }
@@ -20,7 +20,7 @@ void tonn_point_release(tonn_point *point)
 {
     if (point->fence) {
         tonn_device_lock(point->device);
-        tonn_fence_release(&point->device->port, point->fence);
+        tonn_fence_release(&point->device->driver, point->fence);
         tonn_device_unlock(point->device);
     }
     tonn_outcome_release(point->outcome);
@@ -38,7 +38,7 @@ tonn_point tonn_point_copy_fence(const tonn_point *point)
 tonn_status tonn_point_query(const tonn_point *point, bool *done)
 {
     tonn_device_lock(point->device);
-    tonn_status status = tonn_fence_query(&point->device->port, point->fence, done);
+    tonn_status status = tonn_fence_query(&point->device->driver, point->fence, done);
     tonn_device_unlock(point->device);
     return status;
 }
@@ -46,7 +46,7 @@ tonn_status tonn_point_query(const tonn_point *point, bool *done)
 tonn_status tonn_point_await(const tonn_point *point)
 {
     tonn_device_lock(point->device);
-    tonn_status status = tonn_fence_wait(&point->device->port, point->fence);
+    tonn_status status = tonn_fence_wait(&point->device->driver, point->fence);
     tonn_device_unlock(point->device);
     return status;
 }
@@ -66,6 +66,6 @@ bool tonn_point_has_ended(const tonn_point *point, tonn_outcome *wait)
         return done;
     if (status != TONN_CLOSED)
         tonn_outcome_fail(wait, status, "work that it waited for has failed, on %s: %s",
-                          point->device->name, tonn_driver_words());
+                          point->device->name, tonn_driver_message());
     return true;
 }

@@ -1,9 +1,9 @@
 #include "runtime/pressure.h"
 
-#include "base/numbers.h"
-#include "base/text.h"
 #include "runtime/deferred.h"
 #include "runtime/stream.h"
+#include "text/text.h"
+#include "util/numbers.h"
 
 /* Nothing tells of room that another program makes, of a graph's end, or of a callback that has
  * something new to give. So the first waiter polls for those. */
@@ -17,7 +17,7 @@ enum {
 void tonn_pressure_enter(tonn_device *device)
 {
     if (device->pressed_count++ == 0)
-        tonn_streams_tune(device);
+        tonn_streams_update_fast_path(device);
 }
 
 void tonn_pressure_leave(tonn_device *device)
@@ -40,7 +40,7 @@ static tonn_status try_pool(tonn_claim *claim)
         return status;
     /* The pool may release the lock, and then make the stream wait for another. */
     tonn_pin pin = tonn_stream_pin_locked(stream);
-    status = tonn_pool_alloc(&stream->device->pool, stream->lane, claim->request, &claim->ref);
+    status = tonn_pool_alloc(&stream->device->pool, stream->cache, claim->request, &claim->ref);
     tonn_pin_release_locked(&pin);
     return status;
 }
@@ -50,7 +50,7 @@ static tonn_status try_now(tonn_claim *claim)
     tonn_status status;
     do
         status = try_pool(claim);
-    while (tonn_appeal_after(claim->stream->device, &claim->appeal, status));
+    while (tonn_trim_request_after(claim->stream->device, &claim->trim_request, status));
     return status;
 }
 
@@ -122,7 +122,7 @@ static void sleep_until_woken(const tonn_claim *claim, polls *next, uint64_t now
     }
     uint64_t sleep_us = tonn_min(poll_at_us, claim->deadline_us) - now_us;
     self->sleeps_soundly = poll_at_us == UINT64_MAX;
-    tonn_signal_wait(&self->signal, &device->port.lock,
+    tonn_signal_wait(&self->signal, &device->driver.lock,
                      (unsigned)tonn_min(sleep_us, LONGEST_SLEEP_US));
     self->sleeps_soundly = false;
 }
@@ -169,13 +169,13 @@ static tonn_status wait_for_room(tonn_claim *claim, uint64_t timeout_ms)
     tonn_device *device = claim->stream->device;
     if (!device->waiter_count) {
         /* It waits for neighbours only once it has its place in the line. */
-        claim->appeal.until_us = 1;
+        claim->trim_request.until_us = 1;
         tonn_status status = tonn_claim_try_in_turn(claim);
         if (!tonn_is_refusal(status))
             return status;
     }
     claim->deadline_us = tonn_os_clock_us() + tonn_min(timeout_ms, INT64_MAX / 1000) * 1000;
-    claim->appeal.until_us = claim->deadline_us;
+    claim->trim_request.until_us = claim->deadline_us;
     tonn_waiter self = {.stream = claim->stream, .request = claim->request};
     if (!tonn_waiters_add(&self))
         return TONN_FAIL_HOST_MEMORY("a place in the queue");
@@ -197,7 +197,7 @@ static tonn_status reclaim_if_refused(tonn_claim *claim)
 /* A call that succeeds leaves the last error alone, whatever was refused on the way. */
 static TONN_NOINLINE tonn_status persist(tonn_claim *claim, uint64_t timeout_ms)
 {
-    tonn_sentence earlier = tonn_error_save();
+    tonn_error_message earlier = tonn_error_save();
     tonn_status status = timeout_ms ? wait_for_room(claim, timeout_ms) : reclaim_if_refused(claim);
     if (status == TONN_OK)
         tonn_error_restore(&earlier);
@@ -243,7 +243,7 @@ tonn_status tonn_pressure_alloc(tonn_stream *stream, const tonn_pool_request *re
     return status;
 }
 
-static TONN_NOINLINE tonn_status free_under_pressure(tonn_device *device, tonn_lane *lane,
+static TONN_NOINLINE tonn_status free_under_pressure(tonn_device *device, tonn_stream_cache *cache,
                                                      tonn_ref ref)
 {
     tonn_pool *pool = &device->pool;
@@ -254,7 +254,7 @@ static TONN_NOINLINE tonn_status free_under_pressure(tonn_device *device, tonn_l
     uint64_t load = tally ? tonn_reclaim_load(pool, tally->budget) : 0;
     if (budget)
         budget->holds++;
-    tonn_status status = tonn_pool_free(pool, lane, ref);
+    tonn_status status = tonn_pool_free(pool, cache, ref);
     if (budget)
         budget->holds--;
     /* If the pool released the lock, other threads' allocations may hide the fall in the load. */
@@ -267,12 +267,12 @@ static TONN_NOINLINE tonn_status free_under_pressure(tonn_device *device, tonn_l
     return status;
 }
 
-tonn_status tonn_pressure_free(tonn_device *device, tonn_lane *lane, tonn_ref ref)
+tonn_status tonn_pressure_free(tonn_device *device, tonn_stream_cache *cache, tonn_ref ref)
 {
     if (device->pressed_count)
-        return free_under_pressure(device, lane, ref);
-    tonn_status status = tonn_pool_free(&device->pool, lane, ref);
-    tonn_pressure_relieve(device); /* a waiter may have come while the pool released the lock */
+        return free_under_pressure(device, cache, ref);
+    tonn_status status = tonn_pool_free(&device->pool, cache, ref);
+    tonn_device_wake_waiters(device); /* a waiter may have come while the pool released the lock */
     return status;
 }
 

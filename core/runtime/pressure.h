@@ -5,16 +5,16 @@
 #ifndef TONN_RUNTIME_PRESSURE_H
 #define TONN_RUNTIME_PRESSURE_H
 
-#include "runtime/neighbours.h"
+#include "runtime/other_processes.h"
 #include "runtime/waiters.h"
 
 /* As tonn_pool_alloc, on a stream that is open, and as tonn_pool_free. */
 tonn_status tonn_pressure_alloc(tonn_stream *stream, const tonn_pool_request *request,
                                 uint64_t timeout_ms, tonn_ref *out);
-tonn_status tonn_pressure_free(tonn_device *device, tonn_lane *lane, tonn_ref ref);
+tonn_status tonn_pressure_free(tonn_device *device, tonn_stream_cache *cache, tonn_ref ref);
 
 /* Call it after anything else that changes the room in the device or in a budget. */
-static inline void tonn_pressure_relieve(tonn_device *device)
+static inline void tonn_device_wake_waiters(tonn_device *device)
 {
     if (device->waiter_count)
         tonn_waiters_update_all(device);
@@ -49,7 +49,7 @@ typedef struct tonn_claim {
     uint64_t deadline_us; /* UINT64_MAX without a timeout */
     tonn_waiter *waiter;  /* NULL unless it is in the queue */
     bool is_unexplained;  /* its last refusal has no message */
-    tonn_appeal appeal;
+    tonn_trim_request trim_request;
 } tonn_claim;
 
 /* Around a request's waiting or reclaiming. */

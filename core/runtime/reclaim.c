@@ -4,9 +4,9 @@
  * allocates: other threads may take that room before it returns. */
 #include <stdlib.h>
 
-#include "base/numbers.h"
 #include "base/unwind.h"
 #include "runtime/pressure.h"
+#include "util/numbers.h"
 
 /* A callback may have another thread do its freeing. That gain is hidden if a third takes the room,
  * so a call during which others allocated gets the benefit of the doubt, so many times. */
@@ -45,7 +45,7 @@ tonn_reclaim_tally *tonn_reclaim_tally_of_thread(void)
 static void let_go(tonn_device *device, reclaimer *item)
 {
     if (--item->holds) {
-        tonn_signal_raise(&device->port.changed);
+        tonn_signal_raise(&device->driver.changed);
         return;
     }
     reclaimer **link = &device->reclaimers;
@@ -196,7 +196,7 @@ tonn_status tonn_reclaim_add(tonn_device *device, int priority, tonn_reclaim_fun
         link = &(*link)->next;
     *item = (reclaimer){function, user_data, priority, 1, *link};
     *link = item;
-    tonn_pressure_relieve(device);
+    tonn_device_wake_waiters(device);
     tonn_device_unlock(device);
     return TONN_OK;
 }
@@ -216,7 +216,7 @@ tonn_status tonn_reclaim_remove(tonn_device *device, tonn_reclaim_function funct
     if (item) {
         item->function = NULL;
         while (item->holds > 1 && !tally_of_thread)
-            tonn_signal_wait(&device->port.changed, &device->port.lock, 0);
+            tonn_signal_wait(&device->driver.changed, &device->driver.lock, 0);
         let_go(device, item);
     } else {
         status = TONN_FAIL(TONN_STALE_HANDLE, "%s: %s has no such callback with that user_data",

@@ -2,8 +2,8 @@
 
 #include <inttypes.h>
 
-#include "base/numbers.h"
 #include "record/recorder.h"
+#include "util/numbers.h"
 
 static void add_amount(tonn_line *line, uint64_t bytes)
 {
@@ -16,7 +16,7 @@ static void add_amount(tonn_line *line, uint64_t bytes)
 static void put_line(const tonn_device *device, const char *word, const uint64_t *amounts,
                      size_t amount_count, const char *key, const char *value)
 {
-    if (!device->pool.tape)
+    if (!device->pool.ring)
         return;
     tonn_line line;
     line.length = 0;
@@ -24,7 +24,7 @@ static void put_line(const tonn_device *device, const char *word, const uint64_t
     for (size_t i = 0; i < amount_count; i++)
         add_amount(&line, amounts[i]);
     tonn_line_add_field(&line, key, value);
-    tonn_tape_put(device->pool.tape, tonn_frame_of(TONN_FRAME_LINE, 0, 0, 0), &line);
+    tonn_trace_ring_put(device->pool.ring, tonn_frame_of(TONN_FRAME_LINE, 0, 0, 0), &line);
 }
 
 void tonn_record_change(const tonn_device *device, const char *word, uint64_t bytes,
@@ -58,24 +58,24 @@ static void record_budgets(const tonn_device *device)
 tonn_status tonn_record_device(tonn_device *device)
 {
     tonn_pool *pool = &device->pool;
-    if (!device->context->recorder || pool->tape)
+    if (!device->context->recorder || pool->ring)
         return TONN_OK;
-    if (!(pool->tape = tonn_recorder_add_tape(device->context->recorder, device->index)))
+    if (!(pool->ring = tonn_recorder_add_ring(device->context->recorder, device->index)))
         return TONN_FAIL_HOST_MEMORY("a device's recording");
     /* A backend may claim any size, but a trace has none of zero, and none without a limit. */
-    uint64_t total_bytes = tonn_max(tonn_min(device->listing->info.total_bytes, INT64_MAX), 1);
+    uint64_t total_bytes = tonn_max(tonn_min(device->entry->info.total_bytes, INT64_MAX), 1);
     const uint64_t amounts[] = {
         total_bytes, pool->settings.has_budget ? pool->settings.limit_bytes : TONN_NO_LIMIT,
         pool->settings.page_bytes};
-    put_line(device, "device", amounts, TONN_COUNT_OF(amounts), "name", device->listing->info.name);
+    put_line(device, "device", amounts, TONN_COUNT_OF(amounts), "name", device->entry->info.name);
     record_budgets(device);
     return TONN_OK;
 }
 
 void tonn_record_request(const tonn_stream *stream, tonn_ref ref, const tonn_pool_request *request)
 {
-    tonn_tape *tape = stream->device->pool.tape;
-    if (!tape)
+    tonn_trace_ring *ring = stream->device->pool.ring;
+    if (!ring)
         return;
     tonn_line line;
     line.length = 0;
@@ -86,10 +86,10 @@ void tonn_record_request(const tonn_stream *stream, tonn_ref ref, const tonn_poo
     if (request->dedicated)
         tonn_line_add_field(&line, "kind",
                             request->kind == TONN_MEMORY_MANAGED ? "managed" : "dedicated");
-    tonn_tape_put(tape,
-                  tonn_frame_of(ref ? TONN_FRAME_ALLOC : TONN_FRAME_REFUSAL, stream->timeline.slot,
-                                ref, request->bytes),
-                  &line);
+    tonn_trace_ring_put(ring,
+                        tonn_frame_of(ref ? TONN_FRAME_ALLOC : TONN_FRAME_REFUSAL,
+                                      stream->timeline.slot, ref, request->bytes),
+                        &line);
     if (!ref)
-        tonn_recorder_flush(tape->recorder);
+        tonn_recorder_flush(ring->recorder);
 }

@@ -49,7 +49,7 @@ static void in_child(void)
     for (tonn_context *context = contexts; context; context = context->next_of_process) {
         context->is_inherited = true;
         for (size_t i = 0; i < context->device_count; i++)
-            (void)tonn_lock_try(&context->devices[i].port.lock);
+            (void)tonn_lock_try(&context->devices[i].driver.lock);
     }
     tonn_lock_release(&lock);
 }

@@ -1,8 +1,8 @@
 #include "runtime/relay.h"
 
-#include "base/numbers.h"
 #include "runtime/outcome.h"
 #include "runtime/pin.h"
+#include "util/numbers.h"
 
 /* The thread polls, since blocking on one fence would hold up the gates of unrelated streams. */
 enum {
@@ -50,7 +50,7 @@ static void discard(item *gate)
 
 static void open_gate(item *gate)
 {
-    const tonn_backend *backend = gate->waiter->device->port.backend;
+    const tonn_backend *backend = gate->waiter->device->driver.backend;
     tonn_driver_gate *native = gate->gate;
     tonn_outcome_end(gate->outcome);
     /* Nobody syncs a proxy, and its principal may never wait for it. */
@@ -90,12 +90,12 @@ static tonn_status add_gate(tonn_relay *relay, item *gate)
     tonn_device *device = waiter->device;
     if (!relay->thread && !(relay->thread = tonn_os_thread_start(run, relay)))
         return TONN_DRIVER_FAIL(TONN_OUT_OF_HOST_MEMORY, "the host cannot start another thread");
-    tonn_status status = device->port.backend->gate_create(waiter->timeline.stream, &gate->gate);
+    tonn_status status = device->driver.backend->gate_create(waiter->timeline.stream, &gate->gate);
     if (status != TONN_OK)
         return status;
     tonn_device_lock(device);
-    tonn_order_follow(device->port.order, waiter->timeline.actor, &gate->awaited.fence->mark);
-    tonn_timeline_add_capped(&device->port, &waiter->timeline);
+    tonn_order_follow(device->driver.order, waiter->timeline.actor, &gate->awaited.fence->mark);
+    tonn_timeline_add_capped(&device->driver, &waiter->timeline);
     tonn_device_unlock(device);
     tonn_outcome_append(tonn_outcome_retain(gate->outcome));
     if (waiter->first_gate) {

@@ -1,12 +1,12 @@
 /* Bytes that count against budgets and are no buffer: reservations and charges. */
-#include "base/numbers.h"
-#include "base/text.h"
 #include "runtime/budgets.h"
 #include "runtime/buffer.h"
 #include "runtime/device.h"
 #include "runtime/pressure.h"
 #include "runtime/recording.h"
 #include "runtime/stream.h"
+#include "text/text.h"
+#include "util/numbers.h"
 
 #define RESERVE "tonn_budget_reserve"
 
@@ -20,11 +20,11 @@ typedef struct undo {
 static void set_reservation(tonn_device *device, tonn_budget *budget, uint64_t bytes)
 {
     tonn_budget_set_reservation(&device->pool.budgets, budget, bytes);
-    tonn_pool_settle_stake(&device->pool);
+    tonn_pool_settle_quota(&device->pool);
     device->pool.counts_padding = device->pool.budgets.reservation_count != 0;
     if (bytes)
-        tonn_streams_tune(device);
-    tonn_pressure_relieve(device);
+        tonn_streams_update_fast_path(device);
+    tonn_device_wake_waiters(device);
 }
 
 static tonn_status admit(tonn_pool *pool, tonn_budget *budget, uint64_t bytes)
@@ -43,17 +43,17 @@ static tonn_status admit(tonn_pool *pool, tonn_budget *budget, uint64_t bytes)
     pool->counts_padding = pool->budgets.reservation_count != 0;
     if (status != TONN_OK)
         return status;
-    status = tonn_pool_raise_stake(pool, 0, tonn_budget_demand(more.budget, more.bytes, NULL));
+    status = tonn_pool_raise_quota(pool, 0, tonn_budget_demand(more.budget, more.bytes, NULL));
     return status == TONN_OK ? TONN_OK : tonn_pool_refuse_shared(pool, status, verb, more.bytes);
 }
 
 static tonn_status admit_among_neighbours(tonn_device *device, tonn_budget *budget, uint64_t bytes)
 {
-    tonn_appeal appeal = {0};
+    tonn_trim_request trim_request = {0};
     tonn_status status;
     do
         status = admit(&device->pool, budget, bytes);
-    while (tonn_appeal_after(device, &appeal, status));
+    while (tonn_trim_request_after(device, &trim_request, status));
     return status;
 }
 
@@ -153,19 +153,19 @@ tonn_status tonn_budget_charge(tonn_device *device, const char *name, uint64_t b
     tonn_status status = lock_account(device, name, bytes, __func__, &budget, &charged);
     if (status != TONN_OK)
         return status;
-    tonn_appeal appeal = {0};
+    tonn_trim_request trim_request = {0};
     if (budget)
         budget->holds++;
     do
         status = bytes ? tonn_pool_charge(&device->pool, budget, bytes) : TONN_OK;
-    while (tonn_appeal_after(device, &appeal, status));
+    while (tonn_trim_request_after(device, &trim_request, status));
     if (budget)
         budget->holds--;
     if (status == TONN_OK) {
         *charged += bytes;
         tonn_record_change(device, "charge", bytes, budget);
     }
-    tonn_pressure_relieve(device);
+    tonn_device_wake_waiters(device);
     tonn_device_unlock(device);
     return status;
 }
@@ -185,7 +185,7 @@ tonn_status tonn_budget_refund(tonn_device *device, const char *name, uint64_t b
         *charged -= bytes;
         tonn_record_change(device, "refund", bytes, budget);
         tonn_pool_refund(&device->pool, budget, bytes);
-        tonn_pressure_relieve(device);
+        tonn_device_wake_waiters(device);
     }
     tonn_device_unlock(device);
     return status;

@@ -29,7 +29,7 @@ tonn_touch tonn_reuse_extent(const tonn_device *device, tonn_ref ref)
 {
     const tonn_block *block = tonn_block_at(&device->pool.blocks, ref);
     const tonn_region *region = tonn_pool_region(&device->pool, ref);
-    if (!device->port.order || !tonn_device_is_emulated(device) || !region->base ||
+    if (!device->driver.order || !tonn_device_is_emulated(device) || !region->base ||
         region->kind == TONN_REGION_WRAPPED)
         return (tonn_touch){0};
     return tonn_touch_of((uintptr_t)region->base + block->offset, block->requested, true);
@@ -43,15 +43,16 @@ void tonn_reuse_note(const tonn_operation *operation)
         return;
     tonn_actor *actor = operation->stream->timeline.actor;
     tonn_lock_acquire(&reuse->order.lock);
-    tonn_deed *deed = tonn_deed_create(tonn_actor_tick(&reuse->order, actor), operation->caller,
-                                       operation->site, operation->label);
+    tonn_access_record *record =
+        tonn_access_record_create(tonn_actor_tick(&reuse->order, actor), operation->caller,
+                                  operation->site, operation->label);
     for (size_t i = 0; i < operation->access_count; i++) {
         const tonn_access *access = &operation->accesses[i];
         if (access->extent.row_bytes)
             tonn_shadow_add(reuse, &tonn_buffer_home(context, access->buffer)->touched, actor,
-                            access->extent, deed);
+                            access->extent, record);
     }
-    tonn_deed_release(deed);
+    tonn_access_record_release(record);
     tonn_lock_release(&reuse->order.lock);
 }
 
@@ -79,8 +80,8 @@ static void mark(tonn_stream *stream, tonn_ref ref, bool is_live, const char *ca
     const tonn_region *region = tonn_pool_region(pool, ref);
     const tonn_block *block = tonn_block_at(&pool->blocks, ref);
     if (!tonn_pool_prepare_use(pool, ref, &stream->timeline) ||
-        device->port.backend->memory_mark(stream->timeline.stream, region->memory, block->offset,
-                                          block->requested, is_live) != TONN_OK)
+        device->driver.backend->memory_mark(stream->timeline.stream, region->memory, block->offset,
+                                            block->requested, is_live) != TONN_OK)
         return;
     tonn_timeline_add_work(&stream->timeline);
     tonn_pool_stamp_use(pool, ref, &stream->timeline);
@@ -90,7 +91,7 @@ static void mark(tonn_stream *stream, tonn_ref ref, bool is_live, const char *ca
         .stream = stream,
         .accesses = &(tonn_access){.buffer = {block->id}, .extent = tonn_reuse_extent(device, ref)},
         .access_count = 1});
-    (void)tonn_timeline_cap(&device->port, &stream->timeline);
+    (void)tonn_timeline_cap(&device->driver, &stream->timeline);
 }
 
 tonn_status tonn_reuse_admit(tonn_stream *stream, tonn_ref ref, const char *caller, tonn_site site)
@@ -105,7 +106,7 @@ tonn_status tonn_reuse_admit(tonn_stream *stream, tonn_ref ref, const char *call
             mark(stream, ref, true, caller, site);
         return TONN_OK;
     }
-    (void)tonn_pool_free(&device->pool, stream->lane, ref);
+    (void)tonn_pool_free(&device->pool, stream->cache, ref);
     tonn_device_unlock(device);
     finding.later = (tonn_party){.call = caller, .site = site};
     tonn_status status = tonn_finding_report(&finding, &device->context->log);

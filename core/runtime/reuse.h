@@ -8,7 +8,7 @@
 
 static inline bool tonn_device_wants_marks(const tonn_device *device)
 {
-    return device->listing->info.wants_marks && device->listing->plugin->table.memory_mark;
+    return device->entry->info.wants_marks && device->entry->plugin->table.memory_mark;
 }
 
 void tonn_reuse_destroy(tonn_context *context);

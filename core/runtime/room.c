@@ -1,10 +1,10 @@
 #include "runtime/room.h"
 
-#include "base/numbers.h"
 #include "runtime/device.h"
 #include "runtime/free_memory.h"
-#include "runtime/neighbours.h"
 #include "runtime/other_pools.h"
+#include "runtime/other_processes.h"
+#include "util/numbers.h"
 
 /* The most that the pool could hold, as far as the driver and the host go. */
 static uint64_t driver_limit(const tonn_device *device, uint64_t reserved_bytes)
@@ -16,7 +16,7 @@ static uint64_t driver_limit(const tonn_device *device, uint64_t reserved_bytes)
 
 tonn_tier tonn_device_tier(const tonn_device *device)
 {
-    const tonn_driver_device_info *info = &device->listing->info;
+    const tonn_driver_device_info *info = &device->entry->info;
     if (info->type == TONN_DEVICE_CPU)
         return TONN_TIER_CPU;
     return info->unified_memory ? TONN_TIER_INTEGRATED : TONN_TIER_DISCRETE;
@@ -28,7 +28,7 @@ uint64_t tonn_device_spare_bytes(tonn_device *device)
     uint64_t live = device->pool.settings.limit_bytes - tonn_pool_remaining(&device->pool);
     uint64_t reserved = device->pool.reserved_bytes;
     uint64_t of_budget =
-        tonn_min(device->pool.settings.limit_bytes, tonn_neighbours_room(device, false));
+        tonn_min(device->pool.settings.limit_bytes, tonn_other_processes_room(device, false));
     tonn_device_unlock(device);
     uint64_t limit = tonn_min(of_budget, driver_limit(device, reserved));
     return limit - tonn_min(limit, live);
@@ -40,7 +40,7 @@ tonn_status tonn_device_measure(tonn_device *device, uint64_t buffer_count, tonn
     const tonn_pool_settings *settings = &pool->settings;
     tonn_device_lock(device);
     *bin = (tonn_bin){.name = device->name,
-                      .total_bytes = device->listing->info.total_bytes,
+                      .total_bytes = device->entry->info.total_bytes,
                       .alignment_bytes = settings->alignment_bytes,
                       .largest_bytes = settings->largest_allocation_bytes < settings->limit_bytes
                                            ? settings->largest_allocation_bytes
@@ -48,7 +48,7 @@ tonn_status tonn_device_measure(tonn_device *device, uint64_t buffer_count, tonn
                       .tier = tonn_device_tier(device)};
     tonn_device_unlock(device);
     /* A driver's context takes memory too, so what is free is known only once there is one. */
-    tonn_sentence earlier = tonn_error_save();
+    tonn_error_message earlier = tonn_error_save();
     tonn_status status = tonn_device_open(device);
     if (status == TONN_OUT_OF_MEMORY) {
         tonn_error_restore(&earlier);
@@ -59,7 +59,7 @@ tonn_status tonn_device_measure(tonn_device *device, uint64_t buffer_count, tonn
 
     tonn_other_pools_trim(&device->pool, 0);
     tonn_device_lock(device);
-    uint64_t of_budget = tonn_min(settings->limit_bytes, tonn_neighbours_room(device, true));
+    uint64_t of_budget = tonn_min(settings->limit_bytes, tonn_other_processes_room(device, true));
     tonn_pool_occupancy held = tonn_pool_survey(pool);
     uint64_t reserved = pool->reserved_bytes;
     /* A gap is of no use past what reservations and charges leave. */
@@ -73,7 +73,7 @@ tonn_status tonn_device_measure(tonn_device *device, uint64_t buffer_count, tonn
         tonn_max(limit - tonn_min(limit, held.pinned_bytes), held.largest_gap_bytes);
     /* A real driver may round each allocation up to its page. No budget sees that, so it matters
      * only where the driver could run out first. */
-    const tonn_driver_device_info *info = &device->listing->info;
+    const tonn_driver_device_info *info = &device->entry->info;
     if (!info->is_exact && of_driver - limit < buffer_count * info->page_bytes)
         bin->alignment_bytes = tonn_max(bin->alignment_bytes, info->page_bytes);
     return TONN_OK;

@@ -73,7 +73,7 @@ static void set_freed(tonn_share *share, bool is_freed)
 }
 
 void tonn_share_keep_unless_freed(tonn_device *device, tonn_ref ref, tonn_status status,
-                                  const tonn_sentence *earlier)
+                                  const tonn_error_message *earlier)
 {
     if (status == TONN_OK)
         return;
@@ -93,26 +93,26 @@ static tonn_status finish(tonn_share *share, tonn_producer *owed)
         return tonn_device_explain(device, status, "finish the work on an imported buffer");
     set_freed(share, false);
     detach(share);
-    tonn_sentence earlier = tonn_error_save();
-    tonn_share_keep_unless_freed(device, ref, tonn_pressure_free(device, pool->lanes[0], ref),
+    tonn_error_message earlier = tonn_error_save();
+    tonn_share_keep_unless_freed(device, ref, tonn_pressure_free(device, pool->caches[0], ref),
                                  &earlier);
     *owed = share->producer;
     free(share);
     return TONN_OK;
 }
 
-tonn_status tonn_share_free_block(tonn_device *device, tonn_lane *lane, tonn_ref ref,
+tonn_status tonn_share_free_block(tonn_device *device, tonn_stream_cache *cache, tonn_ref ref,
                                   tonn_producer *owed)
 {
     tonn_pool *pool = &device->pool;
     tonn_share *share = tonn_pool_share(pool, ref);
     if (!share)
-        return tonn_pressure_free(device, lane, ref);
+        return tonn_pressure_free(device, cache, ref);
     /* On an eager timeline, the caller has stamped the free. */
-    if (!lane->timeline->is_eager && !tonn_timeline_is_idle(lane->timeline)) {
-        if (!tonn_pool_prepare_use(pool, ref, lane->timeline))
+    if (!cache->timeline->fences_every_call && !tonn_timeline_is_idle(cache->timeline)) {
+        if (!tonn_pool_prepare_use(pool, ref, cache->timeline))
             return TONN_FAIL_HOST_MEMORY("the record of a free");
-        tonn_pool_stamp_use(pool, ref, lane->timeline);
+        tonn_pool_stamp_use(pool, ref, cache->timeline);
     }
     set_freed(share, true);
     tonn_status status = share->export_count ? TONN_OK : finish(share, owed);
@@ -121,10 +121,10 @@ tonn_status tonn_share_free_block(tonn_device *device, tonn_lane *lane, tonn_ref
     return status;
 }
 
-tonn_status tonn_share_free(tonn_device *device, tonn_lane *lane, tonn_ref ref)
+tonn_status tonn_share_free(tonn_device *device, tonn_stream_cache *cache, tonn_ref ref)
 {
     tonn_producer owed = {0};
-    tonn_status status = tonn_share_free_block(device, lane, ref, &owed);
+    tonn_status status = tonn_share_free_block(device, cache, ref, &owed);
     give_back_unlocked(device, owed);
     return status;
 }
@@ -141,7 +141,7 @@ tonn_status tonn_share_import(tonn_device *device, void *memory, size_t offset, 
     if (share)
         share->producer = producer;
     else
-        (void)tonn_pool_free(&device->pool, device->pool.lanes[0], ref);
+        (void)tonn_pool_free(&device->pool, device->pool.caches[0], ref);
     tonn_device_unlock(device);
     return share ? TONN_OK : TONN_FAIL_HOST_MEMORY("an imported buffer");
 }
@@ -183,7 +183,7 @@ static void end_while_open(const tonn_export *export)
 {
     tonn_share *share = export->share;
     tonn_device *device = share->device;
-    tonn_sentence earlier = tonn_error_save();
+    tonn_error_message earlier = tonn_error_save();
     tonn_device_lock(device);
     /* A timeline outlives its stream, and still stands for what that held. */
     if (export->stream)

@@ -28,14 +28,14 @@ void tonn_share_end_export(const tonn_export *export);
 
 /* As tonn_pool_free, for a block that may be shared. If that ends an import, the first gives it
  * back to its producer, and the second sets `owed` for the caller to. */
-tonn_status tonn_share_free(tonn_device *device, tonn_lane *lane, tonn_ref ref);
-tonn_status tonn_share_free_block(tonn_device *device, tonn_lane *lane, tonn_ref ref,
+tonn_status tonn_share_free(tonn_device *device, tonn_stream_cache *cache, tonn_ref ref);
+tonn_status tonn_share_free_block(tonn_device *device, tonn_stream_cache *cache, tonn_ref ref,
                                   tonn_producer *owed);
 
 /* After the free of a block whose handle had already ended. If that failed there is nobody to tell,
  * so the last error becomes `earlier` again, and the block stays where it is until the close. */
 void tonn_share_keep_unless_freed(tonn_device *device, tonn_ref ref, tonn_status status,
-                                  const tonn_sentence *earlier);
+                                  const tonn_error_message *earlier);
 
 /* At close, before and after the devices stop. The second gives the imports back. */
 void tonn_shares_pause(tonn_context *context);

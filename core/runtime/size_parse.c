@@ -2,7 +2,7 @@
 #include <tonnage/context.h>
 
 #include "base/error.h"
-#include "config/sizes.h"
+#include "text/sizes.h"
 
 tonn_status tonn_size_parse(const char *text, uint64_t *out)
 {
@@ -12,6 +12,6 @@ tonn_status tonn_size_parse(const char *text, uint64_t *out)
     if (!text)
         return TONN_FAIL_NULL("text");
     tonn_span span = tonn_span_trim(tonn_span_of(text));
-    const char *trouble = tonn_parse_size(span, out);
-    return trouble ? TONN_FAIL(TONN_BAD_CONFIG, "%s %s", TONN_QUOTE(span), trouble) : TONN_OK;
+    const char *reason = tonn_parse_size(span, out);
+    return reason ? TONN_FAIL(TONN_BAD_CONFIG, "%s %s", TONN_QUOTE(span), reason) : TONN_OK;
 }

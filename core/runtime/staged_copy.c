@@ -1,9 +1,9 @@
 /* A copy through a ring of pinned chunks: one stream reads into them while the other writes them
  * out. The host never touches the ring, so it is allocated and freed in stream order. */
-#include "base/numbers.h"
 #include "runtime/copy.h"
 #include "runtime/stream.h"
 #include "runtime/wait.h"
+#include "util/numbers.h"
 
 /* More than two, so that the time it takes to open a gate idles neither stream. */
 enum {
@@ -103,9 +103,9 @@ static tonn_status take_ring(pipeline *line, tonn_stream *keeper, tonn_ref *out)
                                                                        : RING_CHUNKS * CHUNK_BYTES,
                                        .is_staging = true};
     tonn_device_lock(keeper->device);
-    tonn_lane *lane = tonn_pool_lane(pool, &keeper->timeline);
-    tonn_status status = lane ? tonn_pool_alloc(pool, lane, &request, out)
-                              : TONN_FAIL_HOST_MEMORY("the pool's records");
+    tonn_stream_cache *cache = tonn_pool_cache(pool, &keeper->timeline);
+    tonn_status status = cache ? tonn_pool_alloc(pool, cache, &request, out)
+                               : TONN_FAIL_HOST_MEMORY("the pool's records");
     if (status == TONN_OK)
         line->ring =
             tonn_pool_region(pool, *out)->base + tonn_block_at(&pool->blocks, *out)->offset;
@@ -118,14 +118,14 @@ static void give_ring_back(tonn_stream *keeper, tonn_ref ring)
     tonn_pool *pool = &keeper->device->host_pool;
     tonn_device_lock(keeper->device);
     tonn_pool_stamp_use(pool, ring, &keeper->timeline);
-    (void)tonn_pool_free(pool, pool->lanes[keeper->timeline.slot], ring);
+    (void)tonn_pool_free(pool, pool->caches[keeper->timeline.slot], ring);
     tonn_device_unlock(keeper->device);
 }
 
 /* Not tonn_stream_drain, which could replace the message of the failure that led here. */
 static void drain(const tonn_stream *stream)
 {
-    (void)stream->device->port.backend->stream_sync(stream->timeline.stream);
+    (void)stream->device->driver.backend->stream_sync(stream->timeline.stream);
 }
 
 tonn_status tonn_copy_staged(const tonn_copy_shape *shape, tonn_stream *streams[2], int own)

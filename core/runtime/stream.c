@@ -1,6 +1,5 @@
 #include "runtime/stream.h"
 
-#include "base/numbers.h"
 #include "runtime/checking.h"
 #include "runtime/deferred.h"
 #include "runtime/device.h"
@@ -9,6 +8,7 @@
 #include "runtime/outcome.h"
 #include "runtime/reuse.h"
 #include "runtime/waiters.h"
+#include "util/numbers.h"
 
 /* So many destroyed streams are kept from reuse. */
 enum {
@@ -32,7 +32,7 @@ tonn_status tonn_stream_lock_if_open(tonn_stream *stream, const char *caller)
 tonn_status tonn_stream_lock(tonn_stream *stream, const char *caller)
 {
     tonn_status status = tonn_stream_lock_if_open(stream, caller);
-    if (status == TONN_OK && stream->timeline.is_eager &&
+    if (status == TONN_OK && stream->timeline.fences_every_call &&
         (status = tonn_loan_admit(stream, caller)) != TONN_OK)
         tonn_device_unlock(stream->device);
     return status;
@@ -54,15 +54,16 @@ static tonn_stream *dequeue(tonn_stream_queue *queue)
     return stream;
 }
 
-static void destroy_native(const tonn_port *port, tonn_driver_stream *native, tonn_stream_kind kind)
+static void destroy_native(const tonn_driver_link *driver, tonn_driver_stream *native,
+                           tonn_stream_kind kind)
 {
     if (kind != TONN_STREAM_OWN) {
-        port->backend->stream_return(native);
+        driver->backend->stream_return(native);
         return;
     }
     /* An event recorded after the last work may still be on its way. */
-    (void)port->backend->stream_sync(native);
-    port->backend->stream_destroy(native);
+    (void)driver->backend->stream_sync(native);
+    driver->backend->stream_destroy(native);
 }
 
 /* Needs the lock. */
@@ -90,7 +91,7 @@ static bool has_drained(tonn_stream *stream)
     if (stream->pin_count)
         return false;
     tonn_check_end_stream(stream);
-    tonn_timeline_probe(&stream->device->port, &stream->timeline, stream->timeline.last_work);
+    tonn_timeline_probe(&stream->device->driver, &stream->timeline, stream->timeline.last_work);
     return tonn_timeline_is_idle(&stream->timeline);
 }
 
@@ -114,7 +115,7 @@ void tonn_streams_reap(tonn_device *device)
         stream->first_proxy = NULL;
         tonn_outcome_forget_stream(stream);
         tonn_device_unlock(device);
-        destroy_native(&device->port, native, stream->kind);
+        destroy_native(&device->driver, native, stream->kind);
         destroy_proxies(proxies);
         tonn_device_lock(device);
         enqueue(&device->vacant, stream);
@@ -129,14 +130,14 @@ static tonn_stream *add_slot(tonn_device *device)
         return NULL;
     device->streams = streams;
     tonn_stream *stream =
-        device->stream_count < TONN_OWNER_LANE_MASK ? malloc(sizeof *stream) : NULL;
+        device->stream_count < TONN_OWNER_CACHE_MASK ? malloc(sizeof *stream) : NULL;
     if (!stream)
         return NULL;
     *stream = (tonn_stream){.device = device,
                             .timeline = {.epoch = 1, .slot = (uint32_t)device->stream_count + 1}};
     if (tonn_reuse_add_timeline(device->context, &stream->timeline))
-        stream->lane = tonn_pool_lane(&device->pool, &stream->timeline);
-    if (!stream->lane) {
+        stream->cache = tonn_pool_cache(&device->pool, &stream->timeline);
+    if (!stream->cache) {
         free(stream);
         return NULL;
     }
@@ -144,14 +145,14 @@ static tonn_stream *add_slot(tonn_device *device)
     return stream;
 }
 
-void tonn_stream_tune(tonn_stream *stream)
+void tonn_stream_update_fast_path(tonn_stream *stream)
 {
     tonn_device *device = stream->device;
     const tonn_pool *pool = &device->pool;
     /* A fast path tells no waiting or reclaiming request, and knows of no reservation. */
-    bool is_fast = stream->is_open && !stream->timeline.is_eager && !device->pressed_count &&
-                   !pool->budgets.reservation_count;
-    uint32_t owner = is_fast ? stream->lane->live_owner : UINT32_MAX;
+    bool is_fast = stream->is_open && !stream->timeline.fences_every_call &&
+                   !device->pressed_count && !pool->budgets.reservation_count;
+    uint32_t owner = is_fast ? stream->cache->live_owner : UINT32_MAX;
     stream->counted_limit_bytes = is_fast ? pool->settings.limit_bytes : 0;
     uint64_t limit_bytes = stream->budget ? 0 : stream->counted_limit_bytes;
     stream->live_owner = device->is_watched ? UINT32_MAX : owner;
@@ -167,14 +168,14 @@ void tonn_stream_tune(tonn_stream *stream)
     }
 }
 
-void tonn_streams_tune(tonn_device *device)
+void tonn_streams_update_fast_path(tonn_device *device)
 {
     tonn_stream *stream = device->fast_streams;
     device->fast_streams = NULL;
     for (tonn_stream *next; stream; stream = next) {
         next = stream->next_fast;
         stream->is_among_fast = false;
-        tonn_stream_tune(stream);
+        tonn_stream_update_fast_path(stream);
     }
 }
 
@@ -192,7 +193,7 @@ void tonn_stream_join_budget(tonn_stream *stream, tonn_budget *budget)
         stream->next_in_budget->prev_in_budget = stream;
     if (budget)
         budget->first_stream = stream;
-    tonn_stream_tune(stream);
+    tonn_stream_update_fast_path(stream);
 }
 
 tonn_status tonn_stream_adopt(tonn_device *device, tonn_driver_stream *native,
@@ -204,7 +205,7 @@ tonn_status tonn_stream_adopt(tonn_device *device, tonn_driver_stream *native,
     tonn_stream *stream =
         device->vacant.count > RESTING_STREAMS ? dequeue(&device->vacant) : add_slot(device);
     if (stream && !tonn_check_new_stream(stream, kind, origin)) {
-        tonn_stream_tune(stream);
+        tonn_stream_update_fast_path(stream);
         enqueue(&device->vacant, stream);
         stream = NULL;
     }
@@ -212,19 +213,19 @@ tonn_status tonn_stream_adopt(tonn_device *device, tonn_driver_stream *native,
         stream->kind = kind;
         stream->generation++;
         stream->timeline.stream = native;
-        stream->timeline.is_eager = kind == TONN_STREAM_LENT;
+        stream->timeline.fences_every_call = kind == TONN_STREAM_LENT;
         stream->principal = NULL;
         stream->is_open = origin != NULL;
-        tonn_timeline_note_progress(&device->port, &stream->timeline);
-        tonn_pool_restart_lane(&device->pool, &stream->timeline);
-        tonn_pool_restart_lane(&device->host_pool, &stream->timeline);
+        tonn_timeline_note_progress(&device->driver, &stream->timeline);
+        tonn_pool_restart_cache(&device->pool, &stream->timeline);
+        tonn_pool_restart_cache(&device->host_pool, &stream->timeline);
         if (kind == TONN_STREAM_STEADY)
             tonn_timeline_expose(&stream->timeline);
-        tonn_stream_tune(stream);
+        tonn_stream_update_fast_path(stream);
     }
     tonn_device_unlock(device);
     if (!stream) {
-        destroy_native(&device->port, native, kind);
+        destroy_native(&device->driver, native, kind);
         return TONN_FAIL_HOST_MEMORY("a stream");
     }
     *out = stream;
@@ -234,9 +235,9 @@ tonn_status tonn_stream_adopt(tonn_device *device, tonn_driver_stream *native,
 tonn_status tonn_stream_open(tonn_device *device, const tonn_stream_origin *origin,
                              tonn_stream **out)
 {
-    const tonn_port *port = &device->port;
+    const tonn_driver_link *driver = &device->driver;
     tonn_driver_stream *native = NULL;
-    tonn_status status = port->backend->stream_create(port->device, &native);
+    tonn_status status = driver->backend->stream_create(driver->device, &native);
     return status == TONN_OK ? tonn_stream_adopt(device, native, TONN_STREAM_OWN, origin, out)
                              : tonn_device_explain(device, status, "create a stream");
 }
@@ -285,15 +286,15 @@ tonn_status tonn_stream_proxy(tonn_stream *stream, tonn_device *device, tonn_str
 /* Needs the lock, and releases it meanwhile. After this nothing touches the lender's stream. */
 static void end_loan(tonn_stream *stream)
 {
-    tonn_port *port = &stream->device->port;
+    tonn_driver_link *driver = &stream->device->driver;
     tonn_pin pin = tonn_stream_pin_locked(stream);
     tonn_pin_drop_native_locked(&pin);
     while (stream->native_pin_count)
-        tonn_signal_wait(&port->changed, &port->lock, 0);
+        tonn_signal_wait(&driver->changed, &driver->lock, 0);
     /* Those calls may have queued more. If that cannot be fenced now, the pool must not try later.
      */
-    if (tonn_timeline_seal(port, &stream->timeline) != TONN_OK)
-        stream->timeline.is_eager = true;
+    if (tonn_timeline_seal(driver, &stream->timeline) != TONN_OK)
+        stream->timeline.fences_every_call = true;
     tonn_pin_release_locked(&pin);
 }
 
@@ -301,7 +302,8 @@ static void end_loan(tonn_stream *stream)
 static tonn_status close_stream(tonn_stream *stream)
 {
     tonn_device *device = stream->device;
-    tonn_status status = tonn_unless_unloaded(tonn_timeline_seal(&device->port, &stream->timeline));
+    tonn_status status =
+        tonn_unless_unloaded(tonn_timeline_seal(&device->driver, &stream->timeline));
     if (status != TONN_OK)
         return status;
     struct tonn_deferred *frees = stream->unwatched_frees;
@@ -350,10 +352,10 @@ tonn_status tonn_stream_native(tonn_stream *stream, void **out)
     tonn_status status = tonn_stream_lock_if_open(stream, __func__);
     if (status != TONN_OK)
         return status;
-    if (!stream->timeline.is_eager)
+    if (!stream->timeline.fences_every_call)
         tonn_timeline_expose(&stream->timeline);
     tonn_check_expose_stream(stream);
-    *out = stream->device->port.backend->stream_native(stream->timeline.stream);
+    *out = stream->device->driver.backend->stream_native(stream->timeline.stream);
     tonn_device_unlock(stream->device);
     return TONN_OK;
 }
@@ -364,10 +366,10 @@ void tonn_streams_destroy(tonn_device *device)
         tonn_native_waits_destroy(device->context);
     for (size_t i = 0; i < device->stream_count; i++) {
         tonn_timeline *timeline = &device->streams[i]->timeline;
-        tonn_fence_release(&device->port, timeline->elder);
-        tonn_fence_release(&device->port, timeline->fence);
+        tonn_fence_release(&device->driver, timeline->elder);
+        tonn_fence_release(&device->driver, timeline->fence);
         if (timeline->stream)
-            destroy_native(&device->port, timeline->stream, device->streams[i]->kind);
+            destroy_native(&device->driver, timeline->stream, device->streams[i]->kind);
     }
     tonn_outcomes_destroy(device);
     for (size_t i = 0; i < device->stream_count; i++)

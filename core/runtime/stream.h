@@ -1,5 +1,5 @@
 /* A stream's life. Destroying one does not wait: it drains, and then its slot, with its timeline
- * and its lane of free blocks, passes to a later stream. */
+ * and its stream cache of free blocks, passes to a later stream. */
 #ifndef TONN_RUNTIME_STREAM_H
 #define TONN_RUNTIME_STREAM_H
 
@@ -28,8 +28,8 @@ static inline tonn_status tonn_stream_recheck(const tonn_stream *stream, uint64_
 /* Open or shut the fast paths, after a change to what they depend on. They need the lock. The
  * second visits only the streams whose paths are open: each other opens its own at its next call.
  */
-void tonn_stream_tune(tonn_stream *stream);
-void tonn_streams_tune(tonn_device *device);
+void tonn_stream_update_fast_path(tonn_stream *stream);
+void tonn_streams_update_fast_path(tonn_device *device);
 
 /* Needs the lock. `budget` may be NULL. */
 void tonn_stream_join_budget(tonn_stream *stream, tonn_budget *budget);

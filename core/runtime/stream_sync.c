@@ -13,13 +13,13 @@ static tonn_status wait_until_run(tonn_stream *stream)
     tonn_device *device = stream->device;
     tonn_driver_stream *native = stream->timeline.stream;
     uint64_t epoch = tonn_timeline_close_epoch(&stream->timeline);
-    tonn_clock mark = tonn_order_mark(device->port.order, stream->timeline.actor);
+    tonn_clock mark = tonn_order_mark(device->driver.order, stream->timeline.actor);
     tonn_device_unlock(device);
-    tonn_status status = device->port.backend->stream_sync(native);
+    tonn_status status = device->driver.backend->stream_sync(native);
     tonn_device_lock(device);
     if (status == TONN_OK) {
-        tonn_order_see(device->port.order, &mark);
-        tonn_timeline_reach(&device->port, &stream->timeline, epoch);
+        tonn_order_see(device->driver.order, &mark);
+        tonn_timeline_reach(&device->driver, &stream->timeline, epoch);
     }
     free(mark.entries);
     return status;
@@ -29,15 +29,15 @@ static tonn_status wait_until_run(tonn_stream *stream)
 static tonn_status wait_and_drop_native(tonn_pin *pin)
 {
     tonn_stream *stream = pin->stream;
-    tonn_port *port = &stream->device->port;
+    tonn_driver_link *driver = &stream->device->driver;
     tonn_fence *fence = NULL;
     if (stream->kind != TONN_STREAM_OWN)
-        (void)tonn_fence_record(port, &stream->timeline, false, &fence);
+        (void)tonn_fence_record(driver, &stream->timeline, false, &fence);
     tonn_status status = fence ? TONN_OK : wait_until_run(stream);
     tonn_pin_drop_native_locked(pin);
     if (fence)
-        status = tonn_fence_wait(port, fence);
-    tonn_fence_release(port, fence);
+        status = tonn_fence_wait(driver, fence);
+    tonn_fence_release(driver, fence);
     return status;
 }
 
@@ -64,7 +64,7 @@ tonn_status tonn_stream_finish(tonn_pin *pin)
     }
     tonn_outcome_release(outcome);
     status = tonn_device_explain(device, status, WHAT);
-    tonn_timeline_pass_joins(&device->port, &pin->stream->timeline, epoch, status == TONN_OK);
+    tonn_timeline_pass_joins(&device->driver, &pin->stream->timeline, epoch, status == TONN_OK);
     tonn_deferred_collect(device);
     tonn_device_after_sync(device, &pin->stream->timeline, TONN_SYNC_OF_STREAM);
     tonn_device_unlock(device);
@@ -102,7 +102,7 @@ tonn_status tonn_streams_finish(tonn_device *device, tonn_status earlier)
         /* A lent stream may be gone, and then its last fence is all that is left of it. */
         tonn_status status = stream->kind == TONN_STREAM_OWN
                                  ? wait_until_run(stream)
-                                 : tonn_timeline_wait(&device->port, timeline, timeline->epoch);
+                                 : tonn_timeline_wait(&device->driver, timeline, timeline->epoch);
         if (earlier == TONN_OK)
             earlier = tonn_device_explain(device, tonn_unless_unloaded(status), WHAT);
     }

@@ -5,14 +5,14 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/numbers.h"
 #include "base/structs.h"
-#include "base/text.h"
 #include "runtime/buffer.h"
 #include "runtime/device.h"
 #include "runtime/operation.h"
 #include "runtime/peers.h"
 #include "runtime/stream.h"
+#include "text/text.h"
+#include "util/numbers.h"
 
 #define CALLER "tonn_submit"
 
@@ -71,12 +71,12 @@ static void run_in_stream(void *argument)
 {
     tonn_outcome *outcome = argument;
     job *work = tonn_outcome_call(outcome)->user_data;
-    const tonn_port *port = &work->device->port;
+    const tonn_driver_link *driver = &work->device->driver;
     tonn_driver_overrun overrun;
     bool is_intact = true;
-    if (port->backend->kernel_run)
-        is_intact = port->backend->kernel_run(port->device, launch_catching, work, work->views,
-                                              work->launch.view_count, &overrun);
+    if (driver->backend->kernel_run)
+        is_intact = driver->backend->kernel_run(driver->device, launch_catching, work, work->views,
+                                                work->launch.view_count, &overrun);
     else
         launch_catching(work);
     if (!is_intact)
@@ -123,7 +123,7 @@ static tonn_status queue_work(const tonn_operation *operation, const tonn_backen
 static tonn_status find_kernel(const tonn_device *device, const tonn_work *work,
                                const tonn_kernel **out)
 {
-    const char *backend = device->listing->plugin->name;
+    const char *backend = device->entry->plugin->name;
     *out = NULL;
     for (size_t i = work->kernel_count; i-- > 0;) {
         const tonn_kernel *kernel = &work->kernels[i];
@@ -160,9 +160,9 @@ static tonn_status check_work(const tonn_work *work)
     return TONN_OK;
 }
 
-/* Sets `is_abroad` if the buffer is on another device. */
+/* Sets `is_remote` if the buffer is on another device. */
 static tonn_status take_use(const tonn_device *device, const tonn_use *use, tonn_access *out,
-                            bool *is_abroad)
+                            bool *is_remote)
 {
     if (!use->access || (use->access & ~(uint64_t)(TONN_READS | TONN_WRITES)))
         return TONN_FAIL(TONN_INVALID_ARGUMENT,
@@ -172,7 +172,7 @@ static tonn_status take_use(const tonn_device *device, const tonn_use *use, tonn
         use->buffer.id ? tonn_buffer_inspect(device->context, use->buffer, CALLER, &info) : TONN_OK;
     if (status != TONN_OK)
         return status;
-    *is_abroad |= info.device && info.device != device;
+    *is_remote |= info.device && info.device != device;
     uint64_t rest = info.bytes - tonn_min(use->offset, info.bytes);
     *out = (tonn_access){.buffer = use->buffer,
                          .offset = use->offset,
@@ -255,9 +255,9 @@ static tonn_status submit(tonn_stream *stream, const tonn_work *work, submission
 {
     tonn_access *accesses = handed->accesses;
     tonn_status status = TONN_OK;
-    bool is_abroad = false;
+    bool is_remote = false;
     for (size_t i = 0; status == TONN_OK && i < work->use_count; i++)
-        status = take_use(stream->device, &work->uses[i], &accesses[i], &is_abroad);
+        status = take_use(stream->device, &work->uses[i], &accesses[i], &is_remote);
     if (status != TONN_OK)
         return status;
     tonn_operation operation = {.caller = CALLER,
@@ -269,7 +269,7 @@ static tonn_status submit(tonn_stream *stream, const tonn_work *work, submission
                                 .access_count = work->use_count,
                                 .queue = handed->work->kernel ? queue_work : NULL,
                                 .details = handed};
-    status = tonn_operation_issue(&operation, is_abroad ? run_with_peers : tonn_operation_run);
+    status = tonn_operation_issue(&operation, is_remote ? run_with_peers : tonn_operation_run);
     /* Only now, with its uses noted: it may have queued some work before it failed. */
     if (status == TONN_OK && handed->work && handed->work->code)
         return TONN_FAIL(TONN_DRIVER_ERROR, "cannot launch the kernel %s on %s: it returned %d",

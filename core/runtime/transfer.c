@@ -1,9 +1,9 @@
 /* Writes, reads and fills. */
 #include "runtime/transfer.h"
 
-#include "base/numbers.h"
 #include "runtime/host_memory.h"
 #include "runtime/stream.h"
+#include "util/numbers.h"
 
 enum {
     WIDEST_PATTERN_BYTES = 16

@@ -1,5 +1,5 @@
 /* A holder's answer to an ask to trim. Both calls need the device's lock, and a device that has a
- * stake in a shared budget. */
+ * shared quota in a shared budget. */
 #ifndef TONN_RUNTIME_TRIMMER_H
 #define TONN_RUNTIME_TRIMMER_H
 
@@ -25,6 +25,6 @@ bool tonn_trimmer_serve(tonn_device *device, tonn_trimmer *trimmer);
 
 /* Only says what the device uses, if an ask is open. A pool that is closing uses nothing, and is
  * not touched. */
-void tonn_trimmer_report(tonn_device *device, tonn_stake *stake, bool is_closing);
+void tonn_trimmer_report(tonn_device *device, tonn_shared_quota *quota, bool is_closing);
 
 #endif

@@ -8,7 +8,7 @@
 
 static bool share_events(const tonn_device *waiter, const tonn_device *source)
 {
-    return waiter == source || (waiter->listing->plugin == source->listing->plugin &&
+    return waiter == source || (waiter->entry->plugin == source->entry->plugin &&
                                 tonn_device_can(waiter, TONN_CAN_SHARE_EVENTS) &&
                                 tonn_device_can(source, TONN_CAN_SHARE_EVENTS));
 }
@@ -22,12 +22,12 @@ static tonn_status wait_natively(tonn_stream *waiter, const tonn_point *point)
 {
     tonn_device *device = waiter->device;
     tonn_device_lock(device);
-    tonn_status status = tonn_fence_precede(&device->port, point->fence, &waiter->timeline);
+    tonn_status status = tonn_fence_precede(&device->driver, point->fence, &waiter->timeline);
     if (status == TONN_OK) {
         tonn_timeline_add_work(&waiter->timeline);
         if (point->device == device)
             tonn_timeline_join(&waiter->timeline, point->fence);
-        (void)tonn_timeline_cap(&device->port, &waiter->timeline);
+        (void)tonn_timeline_cap(&device->driver, &waiter->timeline);
     }
     tonn_device_unlock(device);
     return status;

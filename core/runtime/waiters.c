@@ -1,6 +1,6 @@
 #include "runtime/waiters.h"
 
-#include "base/numbers.h"
+#include "util/numbers.h"
 
 enum {
     BUCKET_BITS = 8

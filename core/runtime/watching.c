@@ -3,13 +3,13 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "base/text.h"
-#include "config/sizes.h"
 #include "record/recorder.h"
 #include "runtime/recording.h"
 #include "runtime/registry.h"
 #include "runtime/reuse.h"
 #include "runtime/stream.h"
+#include "text/sizes.h"
+#include "text/text.h"
 
 static void tune(tonn_context *context)
 {
@@ -17,12 +17,12 @@ static void tune(tonn_context *context)
         tonn_device *device = &context->devices[i];
         bool has_listener = tonn_log_has_listener(&context->log);
         tonn_device_lock(device);
-        device->port.order = context->reuse ? &context->reuse->order : NULL;
+        device->driver.order = context->reuse ? &context->reuse->order : NULL;
         /* For good, or the site of a slot's earlier buffer could be taken for a later one's. */
         device->keeps_sites |= has_listener;
         device->is_checked = context->reuse || context->fault.is_set;
         device->is_watched = device->is_checked || device->keeps_sites || context->recorder;
-        tonn_streams_tune(device);
+        tonn_streams_update_fast_path(device);
         tonn_device_unlock(device);
     }
 }
@@ -42,10 +42,10 @@ static tonn_status arm(tonn_fault *fault, const tonn_options *options)
     const char *path = tonn_options_text(options, "fault.counter");
     (void)tonn_parse_count(tonn_span_of(tonn_options_text(options, "fault.allocation")),
                            &fault->number);
-    const char *trouble = *path ? tonn_os_output_append(path, &fault->counter) : NULL;
-    if (trouble)
+    const char *reason = *path ? tonn_os_output_append(path, &fault->counter) : NULL;
+    if (reason)
         return TONN_FAIL(TONN_BAD_CONFIG, "cannot write to fault.counter=%s: %s",
-                         TONN_QUOTE(tonn_span_of(path)), trouble);
+                         TONN_QUOTE(tonn_span_of(path)), reason);
     fault->has_counter = *path;
     fault->is_set = fault->number || fault->has_counter;
     return TONN_OK;
@@ -89,10 +89,10 @@ tonn_status tonn_watch_begin(tonn_context *context)
 static tonn_status stop_checking(tonn_context *context, tonn_site site, tonn_status earlier)
 {
     tonn_checker *checker = context->checker;
-    tonn_sentence sentence = tonn_error_save();
+    tonn_error_message message = tonn_error_save();
     tonn_status status = checker ? tonn_checker_see(checker, NULL, "tonn_close", site) : TONN_OK;
     if (earlier != TONN_OK)
-        tonn_error_restore(&sentence);
+        tonn_error_restore(&message);
     if (checker && tonn_checker_has_gaps(checker))
         tonn_log_put(&context->log,
                      (tonn_log_entry){.kind = TONN_LOG_NOTICE,
@@ -113,8 +113,8 @@ tonn_status tonn_watch_end(tonn_context *context, tonn_site site, tonn_status ea
             tonn_leaks_report(device);
         free(device->sites.items);
         free(device->host_sites.items);
-        device->pool.tape = NULL;
-        device->port.order = NULL;
+        device->pool.ring = NULL;
+        device->driver.order = NULL;
     }
     tonn_status status = stop_checking(context, site, earlier);
     tonn_recorder *recorder = context->recorder;
@@ -182,12 +182,13 @@ tonn_status tonn_watch_alloc(tonn_stream *stream, tonn_ref ref, const tonn_pool_
     uintptr_t address = (uintptr_t)tonn_pool_region(&device->pool, ref)->base + block->offset;
     tonn_checker_add_buffer(
         device->context->checker,
-        &(tonn_birth){.buffer = {block->id},
-                      .bytes = request->bytes,
-                      .label = request->label,
-                      .call = caller,
-                      .site = site,
-                      .actor = stream->actor,
-                      .host_address = request->kind == TONN_MEMORY_MANAGED ? address : 0});
+        &(tonn_allocation_info){.buffer = {block->id},
+                                .bytes = request->bytes,
+                                .label = request->label,
+                                .call = caller,
+                                .site = site,
+                                .actor = stream->actor,
+                                .host_address =
+                                    request->kind == TONN_MEMORY_MANAGED ? address : 0});
     return TONN_OK;
 }

@@ -1,20 +1,20 @@
 #include "sharing/asks.h"
 
-#include "base/numbers.h"
+#include "util/numbers.h"
 
 enum {
     PING_AFTER_US = 100000
 };
 
-uint64_t tonn_asks_make(tonn_stake *stake, uint64_t spared_bytes)
+uint64_t tonn_asks_make(tonn_shared_quota *quota, uint64_t spared_bytes)
 {
-    uint64_t ask = ++stake->account->asks;
+    uint64_t ask = ++quota->account->asks;
     /* Cache is spared only if no other holder's ask is open. */
-    if (tonn_max(stake->seat->answered, stake->sparing_ask) == ask - 1) {
-        stake->sparing_ask = ask;
-        stake->spared_bytes = spared_bytes;
+    if (tonn_max(quota->seat->answered, quota->sparing_ask) == ask - 1) {
+        quota->sparing_ask = ask;
+        quota->spared_bytes = spared_bytes;
     }
-    tonn_ledger_ring(stake->ledger, &stake->ledger->layout->bell);
+    tonn_ledger_ring(quota->ledger, &quota->ledger->layout->bell);
     return ask;
 }
 
@@ -31,20 +31,20 @@ static bool is_given_up_on(const tonn_ledger_seat *seat, uint64_t answered)
            seat->silent_at == seat->heartbeat + 1;
 }
 
-tonn_answers tonn_asks_read_answers(const tonn_stake *stake, uint64_t ask)
+tonn_answers tonn_asks_read_answers(const tonn_shared_quota *quota, uint64_t ask)
 {
     tonn_answers all = {.are_complete = true};
-    for (size_t i = 0, count = tonn_ledger_seat_count(stake->account); i < count; i++) {
-        const tonn_ledger_seat *seat = &stake->account->seats[i];
+    for (size_t i = 0, count = tonn_ledger_seat_count(quota->account); i < count; i++) {
+        const tonn_ledger_seat *seat = &quota->account->seats[i];
         /* The figures are written before the numbers of the asks, so they are read after them. */
         uint64_t answered = seat->answered;
         bool has_reported = seat->reported >= ask;
-        uint64_t held = tonn_min(seat->bid_bytes, stake->limit_bytes);
+        uint64_t held = tonn_min(seat->bid_bytes, quota->limit_bytes);
         if (!held)
             continue;
         bool is_given_up = answered < ask && is_given_up_on(seat, answered);
         all.are_complete &= answered >= ask || is_given_up;
-        if (seat == stake->seat)
+        if (seat == quota->seat)
             continue;
         uint64_t used = has_reported && !is_given_up ? tonn_min(seat->used_bytes, held) : held;
         bool is_known = has_reported || is_given_up || answered >= ask;
@@ -57,47 +57,47 @@ tonn_answers tonn_asks_read_answers(const tonn_stake *stake, uint64_t ask)
     return all;
 }
 
-void tonn_asks_watch(tonn_stake *stake, uint64_t ask, unsigned elapsed_us)
+void tonn_asks_watch(tonn_shared_quota *quota, uint64_t ask, unsigned elapsed_us)
 {
     bool must_ping = false;
-    for (size_t i = 0, count = tonn_ledger_seat_count(stake->account); i < count; i++) {
-        tonn_ledger_seat *seat = &stake->account->seats[i];
+    for (size_t i = 0, count = tonn_ledger_seat_count(quota->account); i < count; i++) {
+        tonn_ledger_seat *seat = &quota->account->seats[i];
         uint64_t answered = seat->answered, held = seat->bid_bytes;
         if (!held || answered >= ask || is_given_up_on(seat, answered))
             continue;
         unsigned heartbeat = seat->heartbeat;
         uint64_t progress = answered - held;
         uint64_t silent_us =
-            tonn_stall_add(&stake->stalls[i].heartbeat, progress + heartbeat, elapsed_us);
+            tonn_stall_add(&quota->stalls[i].heartbeat, progress + heartbeat, elapsed_us);
         must_ping |= silent_us >= PING_AFTER_US;
         if (silent_us >= TONN_SILENCE_US)
             seat->silent_at = heartbeat + 1;
-        if (tonn_stall_add(&stake->stalls[i].progress, progress, elapsed_us) >= TONN_OVERDUE_US)
+        if (tonn_stall_add(&quota->stalls[i].progress, progress, elapsed_us) >= TONN_OVERDUE_US)
             seat->overdue_at = (unsigned)answered + 1;
     }
     if (must_ping)
-        tonn_ledger_ring(stake->ledger, &stake->ledger->layout->ping);
+        tonn_ledger_ring(quota->ledger, &quota->ledger->layout->ping);
 }
 
-uint64_t tonn_asks_open(const tonn_stake *stake, uint64_t *spared_bytes)
+uint64_t tonn_asks_open(const tonn_shared_quota *quota, uint64_t *spared_bytes)
 {
-    uint64_t ask = stake->account->asks;
-    *spared_bytes = ask == stake->sparing_ask ? stake->spared_bytes : 0;
-    return ask > stake->seat->answered ? ask : 0;
+    uint64_t ask = quota->account->asks;
+    *spared_bytes = ask == quota->sparing_ask ? quota->spared_bytes : 0;
+    return ask > quota->seat->answered ? ask : 0;
 }
 
-void tonn_asks_report(tonn_stake *stake, uint64_t ask, uint64_t used_bytes,
+void tonn_asks_report(tonn_shared_quota *quota, uint64_t ask, uint64_t used_bytes,
                       uint64_t allocation_count)
 {
-    tonn_ledger_seat *seat = stake->seat;
-    if (used_bytes != seat->used_bytes || allocation_count != stake->reported_allocation_count)
-        stake->account->activity++;
-    stake->reported_allocation_count = allocation_count;
+    tonn_ledger_seat *seat = quota->seat;
+    if (used_bytes != seat->used_bytes || allocation_count != quota->reported_allocation_count)
+        quota->account->activity++;
+    quota->reported_allocation_count = allocation_count;
     seat->used_bytes = used_bytes;
     seat->reported = tonn_max(seat->reported, ask);
 }
 
-void tonn_asks_answer(tonn_stake *stake, uint64_t ask)
+void tonn_asks_answer(tonn_shared_quota *quota, uint64_t ask)
 {
-    stake->seat->answered = tonn_max(stake->seat->answered, ask);
+    quota->seat->answered = tonn_max(quota->seat->answered, ask);
 }

@@ -4,7 +4,7 @@
 #ifndef TONN_SHARING_ASKS_H
 #define TONN_SHARING_ASKS_H
 
-#include "sharing/stake.h"
+#include "sharing/quota.h"
 
 enum {
     /* A holder is waited for until its heartbeat has stood still this long, */
@@ -14,7 +14,7 @@ enum {
 };
 
 /* Returns the number of the ask. This holder answers it too, but keeps `spared_bytes` of cache. */
-uint64_t tonn_asks_make(tonn_stake *stake, uint64_t spared_bytes);
+uint64_t tonn_asks_make(tonn_shared_quota *quota, uint64_t spared_bytes);
 
 /* The sums are over the other holders. One that has been given up on uses all that it holds. */
 typedef struct tonn_answers {
@@ -28,18 +28,18 @@ typedef struct tonn_answers {
 } tonn_answers;
 
 /* An `ask` of 0 gives just what they hold. */
-tonn_answers tonn_asks_read_answers(const tonn_stake *stake, uint64_t ask);
+tonn_answers tonn_asks_read_answers(const tonn_shared_quota *quota, uint64_t ask);
 
 /* Call it at intervals while waiting for answers. Whom it gives up on, no holder waits for until
  * it shows life again: a stopped process costs one wait, and not one for each refusal. */
-void tonn_asks_watch(tonn_stake *stake, uint64_t ask, unsigned elapsed_us);
+void tonn_asks_watch(tonn_shared_quota *quota, uint64_t ask, unsigned elapsed_us);
 
 /* The latest ask if it has no answer of ours, else 0; and the cache that the answer may keep. */
-uint64_t tonn_asks_open(const tonn_stake *stake, uint64_t *spared_bytes);
+uint64_t tonn_asks_open(const tonn_shared_quota *quota, uint64_t *spared_bytes);
 /* Tells what the holder uses. `allocation_count` shows whether it has been busy meanwhile. */
-void tonn_asks_report(tonn_stake *stake, uint64_t ask, uint64_t used_bytes,
+void tonn_asks_report(tonn_shared_quota *quota, uint64_t ask, uint64_t used_bytes,
                       uint64_t allocation_count);
 /* After a report, once the holder has given back what it can. */
-void tonn_asks_answer(tonn_stake *stake, uint64_t ask);
+void tonn_asks_answer(tonn_shared_quota *quota, uint64_t ask);
 
 #endif

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/numbers.h"
-#include "base/text.h"
+#include "text/text.h"
+#include "util/numbers.h"
 
 enum {
     MOST_READINGS = 1000,

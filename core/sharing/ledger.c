@@ -12,7 +12,7 @@
 
 enum {
     DOOR_WAIT_US = 5000000,
-    LEAVING_WAIT_US = 100000, /* all that is at stake is a file left behind */
+    LEAVING_WAIT_US = 100000, /* all that is at shared quota is a file left behind */
     DOOR_POLL_US = 500,
     /* A process that is ending loses its file, its seats and its marks at different moments. */
     MOST_OPENINGS = 1000,

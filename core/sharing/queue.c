@@ -18,9 +18,9 @@ static tonn_ledger_seat *first_seat(tonn_ledger_account *account)
     return first;
 }
 
-bool tonn_queue_is_first(const tonn_stake *stake, const tonn_queue_entry *entry)
+bool tonn_queue_is_first(const tonn_shared_quota *quota, const tonn_queue_entry *entry)
 {
-    return stake->queue == entry && first_seat(stake->account) == stake->seat;
+    return quota->queue == entry && first_seat(quota->account) == quota->seat;
 }
 
 void tonn_queue_wake_first(tonn_ledger_account *account)
@@ -32,11 +32,11 @@ void tonn_queue_wake_first(tonn_ledger_account *account)
     tonn_os_wake_shared(&first->wake);
 }
 
-void tonn_queue_renew(tonn_stake *stake)
+void tonn_queue_renew(tonn_shared_quota *quota)
 {
     static const tonn_queue_entry none;
-    const tonn_queue_entry *entry = stake->queue ? stake->queue : &none;
-    tonn_ledger_seat *seat = stake->seat;
+    const tonn_queue_entry *entry = quota->queue ? quota->queue : &none;
+    tonn_ledger_seat *seat = quota->seat;
     bool wants_more = entry->wanted_bytes > seat->wanted_bytes;
     seat->wanted_bytes = entry->wanted_bytes;
     seat->lets_pass = entry->lets_pass;
@@ -44,40 +44,40 @@ void tonn_queue_renew(tonn_stake *stake)
     seat->renewals++;
     /* A claim that is under way has not seen it, and must start again. */
     if (wants_more)
-        stake->account->turn++;
+        quota->account->turn++;
 }
 
-static void relink(tonn_stake *stake, const tonn_queue_entry *from, tonn_queue_entry *to)
+static void relink(tonn_shared_quota *quota, const tonn_queue_entry *from, tonn_queue_entry *to)
 {
-    tonn_queue_entry **link = &stake->queue;
+    tonn_queue_entry **link = &quota->queue;
     while (*link != from)
         link = &(*link)->next;
     *link = to;
 }
 
-void tonn_queue_enter(tonn_stake *stake, tonn_queue_entry *entry)
+void tonn_queue_enter(tonn_shared_quota *quota, tonn_queue_entry *entry)
 {
-    *entry = (tonn_queue_entry){.ticket = ++stake->account->tickets};
-    relink(stake, NULL, entry);
-    tonn_queue_renew(stake);
+    *entry = (tonn_queue_entry){.ticket = ++quota->account->tickets};
+    relink(quota, NULL, entry);
+    tonn_queue_renew(quota);
 }
 
-void tonn_queue_leave(tonn_stake *stake, tonn_queue_entry *entry)
+void tonn_queue_leave(tonn_shared_quota *quota, tonn_queue_entry *entry)
 {
-    relink(stake, entry, entry->next);
-    if (tonn_ledger_damage(stake->ledger))
+    relink(quota, entry, entry->next);
+    if (tonn_ledger_damage(quota->ledger))
         return;
-    tonn_queue_renew(stake);
-    tonn_queue_wake_first(stake->account);
+    tonn_queue_renew(quota);
+    tonn_queue_wake_first(quota->account);
 }
 
-void tonn_queue_pass_over_stale(tonn_stake *stake, unsigned elapsed_us)
+void tonn_queue_pass_over_stale(tonn_shared_quota *quota, unsigned elapsed_us)
 {
-    for (size_t i = 0, count = tonn_ledger_seat_count(stake->account); i < count; i++) {
-        tonn_ledger_seat *seat = &stake->account->seats[i];
+    for (size_t i = 0, count = tonn_ledger_seat_count(quota->account); i < count; i++) {
+        tonn_ledger_seat *seat = &quota->account->seats[i];
         uint64_t ticket = seat->ticket;
         if (ticket &&
-            tonn_stall_add(&stake->stalls[i].renewals, seat->renewals, elapsed_us) >= STALE_US)
+            tonn_stall_add(&quota->stalls[i].renewals, seat->renewals, elapsed_us) >= STALE_US)
             atomic_compare_exchange_strong(&seat->ticket, &ticket, 0);
     }
 }

@@ -4,7 +4,7 @@
 #ifndef TONN_SHARING_QUEUE_H
 #define TONN_SHARING_QUEUE_H
 
-#include "sharing/stake.h"
+#include "sharing/quota.h"
 
 /* On the stack of the thread that waits. A seat shows the earliest of its holder's. */
 typedef struct tonn_queue_entry {
@@ -14,16 +14,16 @@ typedef struct tonn_queue_entry {
     struct tonn_queue_entry *next;
 } tonn_queue_entry;
 
-void tonn_queue_enter(tonn_stake *stake, tonn_queue_entry *entry);
+void tonn_queue_enter(tonn_shared_quota *quota, tonn_queue_entry *entry);
 /* It checks for damage itself. */
-void tonn_queue_leave(tonn_stake *stake, tonn_queue_entry *entry);
+void tonn_queue_leave(tonn_shared_quota *quota, tonn_queue_entry *entry);
 
 /* Shows the holder's earliest entry as it is now. One that is not renewed for a second is passed
  * over until it is, so that a process which is stopped in the queue blocks nobody. */
-void tonn_queue_renew(tonn_stake *stake);
-void tonn_queue_pass_over_stale(tonn_stake *stake, unsigned elapsed_us);
+void tonn_queue_renew(tonn_shared_quota *quota);
+void tonn_queue_pass_over_stale(tonn_shared_quota *quota, unsigned elapsed_us);
 
-bool tonn_queue_is_first(const tonn_stake *stake, const tonn_queue_entry *entry);
+bool tonn_queue_is_first(const tonn_shared_quota *quota, const tonn_queue_entry *entry);
 /* Changes the `wake` word of the first request's seat, if there is one, and wakes its sleepers. */
 void tonn_queue_wake_first(tonn_ledger_account *account);
 

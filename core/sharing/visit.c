@@ -4,11 +4,11 @@
 #include <tonnage/sharing.h>
 
 #include "base/error.h"
-#include "base/numbers.h"
 #include "base/structs.h"
-#include "base/text.h"
 #include "config/options.h"
 #include "sharing/holders.h"
+#include "text/text.h"
+#include "util/numbers.h"
 
 typedef struct visitor {
     tonn_holder_function visit;
@@ -110,7 +110,7 @@ static tonn_status visit_folder(const char *folder, visitor *to)
                              : TONN_FAIL_HOST_MEMORY("the list of shared budgets");
     if (names.count)
         qsort(names.items, names.count, sizeof *names.items, by_name);
-    /* One bad ledger hides no other. The sentence is the last one's. */
+    /* One bad ledger hides no other. The message is the last one's. */
     for (size_t i = 0; i < names.count; i++) {
         if (i && strcmp(names.items[i], names.items[i - 1]) == 0)
             continue;

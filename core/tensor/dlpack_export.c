@@ -40,10 +40,10 @@ static tonn_dl_tensor describe(parcel *sent, const tonn_tensor *tensor, const to
                                const tonn_buffer_info *buffer)
 {
     const tonn_element *element = tonn_element_of(tensor->type);
-    int32_t device_type = (int32_t)device->listing->info.dlpack_type;
+    int32_t device_type = (int32_t)device->entry->info.dlpack_type;
     tonn_dl_tensor out = {.device_type = device_type,
                           .device_id =
-                              device_type == TONN_DL_CPU ? 0 : (int32_t)device->listing->ordinal,
+                              device_type == TONN_DL_CPU ? 0 : (int32_t)device->entry->ordinal,
                           .rank = (int32_t)tensor->rank,
                           .type_code = element->dlpack_code,
                           .type_bits = (uint8_t)(8 * element->bytes),
@@ -82,7 +82,7 @@ static tonn_status check_request(tonn_stream *stream, const tonn_tensor *tensor,
                                                               .is_empty = true});
     if (status != TONN_OK)
         return status;
-    if (!stream->device->listing->info.dlpack_type)
+    if (!stream->device->entry->info.dlpack_type)
         return TONN_FAIL(TONN_UNSUPPORTED, "%s: the backend of %s has no DLPack device type",
                          caller, stream->device->name);
     if ((flags & TONN_DLPACK_ON_STREAM) && stream->kind == TONN_STREAM_LENT)

@@ -22,8 +22,8 @@ static void delete_legacy(void *argument)
 static tonn_status check_device(const tonn_device *device, const tonn_dl_tensor *given,
                                 const char *caller)
 {
-    int32_t type = (int32_t)device->listing->info.dlpack_type;
-    int32_t id = type == TONN_DL_CPU ? 0 : (int32_t)device->listing->ordinal;
+    int32_t type = (int32_t)device->entry->info.dlpack_type;
+    int32_t id = type == TONN_DL_CPU ? 0 : (int32_t)device->entry->ordinal;
     bool is_numbered = type != TONN_DL_CPU && tonn_device_can(device, TONN_CAN_POINT);
     if (!type)
         return TONN_FAIL(TONN_UNSUPPORTED, "%s: the backend of %s has no DLPack device type",
@@ -46,7 +46,7 @@ static tonn_status read_layout(const tonn_dl_tensor *given, const char *caller, 
         type++;
     if (!element || given->type_lanes != 1)
         return TONN_FAIL(TONN_UNSUPPORTED,
-                         "%s: no tonn_element_type has DLPack's code %u, %u bits and %u lanes",
+                         "%s: no tonn_element_type has DLPack's code %u, %u bits and %u caches",
                          caller, given->type_code, given->type_bits, given->type_lanes);
     if (given->rank < 0 || given->rank > TONN_MAX_RANK)
         return TONN_FAIL(given->rank < 0 ? TONN_INVALID_ARGUMENT : TONN_UNSUPPORTED,

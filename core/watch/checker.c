@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "base/numbers.h"
 #include "ranges/slots.h"
+#include "util/numbers.h"
 #include "watch/uploads.h"
 
 enum {
@@ -12,8 +12,8 @@ enum {
 };
 
 typedef struct buffer {
-    tonn_birth birth; /* its label is `label` */
-    uint64_t tick;    /* of its allocation */
+    tonn_allocation_info allocation; /* its label is `label` */
+    uint64_t tick;                   /* of its allocation */
     tonn_site free_site;
     tonn_shadow shadow;
     char label[];
@@ -116,7 +116,7 @@ static buffer *look_up(tonn_checker *checker, tonn_buffer handle)
 {
     const tonn_slots *slots = slots_of(checker, handle);
     buffer *found = slots ? tonn_slots_get(slots, tonn_id_ref(handle.id)) : NULL;
-    return found && found->birth.buffer.id == handle.id ? found : NULL;
+    return found && found->allocation.buffer.id == handle.id ? found : NULL;
 }
 
 static void forget_host(tonn_checker *checker, uint64_t start, uint64_t bytes)
@@ -128,28 +128,29 @@ static void forget_host(tonn_checker *checker, uint64_t start, uint64_t bytes)
 static void bury(tonn_checker *checker, buffer *dead)
 {
     /* A free in stream order may end host memory that earlier transfers used. */
-    if (dead->birth.host_address)
-        forget_host(checker, dead->birth.host_address, dead->birth.bytes);
+    if (dead->allocation.host_address)
+        forget_host(checker, dead->allocation.host_address, dead->allocation.bytes);
     tonn_shadow_clear(&checker->history, &dead->shadow);
     buffer **grave = &checker->freed[checker->free_count++ % RECALLED_FREES];
     free(*grave);
     *grave = dead;
 }
 
-void tonn_checker_add_buffer(tonn_checker *checker, const tonn_birth *birth)
+void tonn_checker_add_buffer(tonn_checker *checker, const tonn_allocation_info *allocation)
 {
     char label[64];
-    tonn_label_shorten(label, birth->label);
+    tonn_label_shorten(label, allocation->label);
     size_t label_bytes = strlen(label) + 1;
     buffer *made = malloc(sizeof *made + label_bytes);
     lock(checker);
-    tonn_slots *slots = slots_of(checker, birth->buffer);
-    tonn_ref ref = tonn_id_ref(birth->buffer.id);
+    tonn_slots *slots = slots_of(checker, allocation->buffer);
+    tonn_ref ref = tonn_id_ref(allocation->buffer.id);
     buffer *earlier = tonn_slots_get(slots, ref); /* its free is on its way here, on some thread */
     if (made && tonn_slots_set(slots, ref, made)) {
-        *made = (buffer){.birth = *birth};
-        made->birth.label = memcpy(made->label, label, label_bytes);
-        made->tick = birth->actor ? tonn_actor_tick(&checker->history.order, birth->actor) : 0;
+        *made = (buffer){.allocation = *allocation};
+        made->allocation.label = memcpy(made->label, label, label_bytes);
+        made->tick =
+            allocation->actor ? tonn_actor_tick(&checker->history.order, allocation->actor) : 0;
         if (earlier)
             bury(checker, earlier);
     } else {
@@ -177,26 +178,26 @@ tonn_phrase tonn_checker_name_buffer(tonn_checker *checker, tonn_buffer handle)
     lock(checker);
     const buffer *found = look_up(checker, handle);
     tonn_label_shorten(label, found ? found->label : NULL);
-    tonn_site site = found ? found->birth.site : NULL;
+    tonn_site site = found ? found->allocation.site : NULL;
     unlock(checker);
     return tonn_name_buffer(checker->log, label, site);
 }
 
-tonn_sentence tonn_checker_recall_free(tonn_checker *checker, tonn_buffer handle)
+tonn_error_message tonn_checker_recall_free(tonn_checker *checker, tonn_buffer handle)
 {
     char label[64];
     tonn_site site = NULL, free_site = NULL;
     lock(checker);
     for (size_t i = 0; i < RECALLED_FREES; i++) {
         const buffer *dead = checker->freed[i];
-        if (dead && dead->birth.buffer.id == handle.id) {
+        if (dead && dead->allocation.buffer.id == handle.id) {
             tonn_label_shorten(label, dead->label);
-            site = dead->birth.site;
+            site = dead->allocation.site;
             free_site = dead->free_site;
         }
     }
     unlock(checker);
-    tonn_sentence story = {""};
+    tonn_error_message story = {""};
     if (free_site)
         snprintf(story.text, sizeof story.text, "%s was freed already, at %s",
                  tonn_name_buffer(checker->log, label, site).text,
@@ -212,7 +213,7 @@ static buffer *reached(tonn_checker *checker, const tonn_reach *reach)
     if (!found || !touch->row_count)
         return found;
     uint64_t extent = (touch->row_count - 1) * touch->pitch + touch->row_bytes;
-    uint64_t bytes = found->birth.bytes;
+    uint64_t bytes = found->allocation.bytes;
     return touch->row_bytes && touch->start <= bytes && extent <= bytes - touch->start ? found
                                                                                        : NULL;
 }
@@ -220,24 +221,24 @@ static buffer *reached(tonn_checker *checker, const tonn_reach *reach)
 static bool judge_buffer(const buffer *used, const tonn_actor *actor, tonn_touch touch,
                          tonn_finding *out)
 {
-    const tonn_birth *birth = &used->birth;
+    const tonn_allocation_info *allocation = &used->allocation;
     tonn_conflict conflict;
     /* The conflict comes first: the wait that mends it mends the other too. */
     if (tonn_shadow_conflicts(&used->shadow, actor, touch, &conflict)) {
         tonn_finding_take_conflict(out, TONN_FOUND_CONFLICT, &conflict);
-    } else if (birth->actor && used->tick > tonn_actor_knows(actor, birth->actor)) {
+    } else if (allocation->actor && used->tick > tonn_actor_knows(actor, allocation->actor)) {
         out->kind = TONN_FOUND_EARLY_USE;
         out->start = touch.start;
-        out->end = touch.row_count ? touch.start + touch.row_bytes : birth->bytes;
-        out->earlier =
-            (tonn_party){.call = birth->call, .site = birth->site, .stream = birth->actor->name};
+        out->end = touch.row_count ? touch.start + touch.row_bytes : allocation->bytes;
+        out->earlier = (tonn_party){
+            .call = allocation->call, .site = allocation->site, .stream = allocation->actor->name};
     } else {
         return false;
     }
     out->is_on_host = false;
     tonn_label_shorten(out->buffer_label, used->label);
-    out->buffer_site = birth->site;
-    out->buffer_bytes = birth->bytes;
+    out->buffer_site = allocation->site;
+    out->buffer_bytes = allocation->bytes;
     out->later = (tonn_party){.writes = touch.writes};
     return true;
 }
@@ -272,7 +273,7 @@ static bool may_change_any_host_memory(tonn_checker *checker, const tonn_step *s
     for (size_t i = 0; i < step->reach_count; i++) {
         tonn_reach reach = step->reach(step->operation, i);
         const buffer *used = reach.touch.writes ? look_up(checker, reach.buffer) : NULL;
-        if (used && used->birth.host_address)
+        if (used && used->allocation.host_address)
             return true;
     }
     return step->runs_host_code;
@@ -298,19 +299,20 @@ bool tonn_checker_admit(tonn_checker *checker, tonn_step *step, tonn_finding *ou
     return !out->kind;
 }
 
-static void commit_host(tonn_checker *checker, const tonn_step *step, tonn_deed *deed)
+static void commit_host(tonn_checker *checker, const tonn_step *step, tonn_access_record *record)
 {
     tonn_history *history = &checker->history;
     if (may_change_any_host_memory(checker, step))
-        tonn_shadow_add(history, &checker->host_code, step->actor, tonn_touch_of(0, 1, true), deed);
+        tonn_shadow_add(history, &checker->host_code, step->actor, tonn_touch_of(0, 1, true),
+                        record);
     if (!step->host.row_bytes || !step->outlives_call)
         return;
     tonn_conflict writer;
     if (!step->host.writes && !tonn_shadow_conflicts(&checker->host, NULL, step->host, &writer) &&
         !tonn_shadow_conflicts(&checker->host_code, NULL, tonn_touch_of(0, 1, false), &writer))
-        tonn_uploads_add(&checker->uploads, step->actor, deed, (void *)(uintptr_t)step->host.start,
-                         step->host.row_bytes);
-    tonn_shadow_add(history, &checker->host, step->actor, step->host, deed);
+        tonn_uploads_add(&checker->uploads, step->actor, record,
+                         (void *)(uintptr_t)step->host.start, step->host.row_bytes);
+    tonn_shadow_add(history, &checker->host, step->actor, step->host, record);
 }
 
 void tonn_checker_commit(tonn_checker *checker, const tonn_step *step)
@@ -319,16 +321,16 @@ void tonn_checker_commit(tonn_checker *checker, const tonn_step *step)
     lock(checker);
     if (history->order.now != step->judged_at && !checker->late.kind)
         judge(checker, step, &checker->late);
-    tonn_deed *deed = tonn_deed_create(tonn_actor_tick(&history->order, step->actor), step->call,
-                                       step->site, step->label);
+    tonn_access_record *record = tonn_access_record_create(
+        tonn_actor_tick(&history->order, step->actor), step->call, step->site, step->label);
     for (size_t i = 0; i < step->reach_count; i++) {
         tonn_reach reach = step->reach(step->operation, i);
         buffer *used = reach.touch.row_count ? reached(checker, &reach) : NULL;
         if (used)
-            tonn_shadow_add(history, &used->shadow, step->actor, reach.touch, deed);
+            tonn_shadow_add(history, &used->shadow, step->actor, reach.touch, record);
     }
-    commit_host(checker, step, deed);
-    tonn_deed_release(deed);
+    commit_host(checker, step, record);
+    tonn_access_record_release(record);
     unlock(checker);
 }
 

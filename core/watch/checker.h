@@ -27,7 +27,7 @@ tonn_actor *tonn_checker_add_stream(tonn_checker *checker, tonn_actor *same, siz
                                     tonn_site site);
 void tonn_checker_drop_stream(tonn_checker *checker, tonn_actor *actor);
 
-typedef struct tonn_birth {
+typedef struct tonn_allocation_info {
     tonn_buffer buffer;
     uint64_t bytes;
     const char *label;
@@ -35,13 +35,13 @@ typedef struct tonn_birth {
     tonn_site site;
     tonn_actor *actor;     /* NULL if any stream may use it at once */
     uint64_t host_address; /* 0 unless the host may touch it */
-} tonn_birth;
+} tonn_allocation_info;
 
-void tonn_checker_add_buffer(tonn_checker *checker, const tonn_birth *birth);
+void tonn_checker_add_buffer(tonn_checker *checker, const tonn_allocation_info *allocation);
 void tonn_checker_drop_buffer(tonn_checker *checker, tonn_buffer handle, tonn_site site);
 tonn_phrase tonn_checker_name_buffer(tonn_checker *checker, tonn_buffer handle);
 /* "buffer \"halo\" was freed at ...", if that was lately; else "". */
-tonn_sentence tonn_checker_recall_free(tonn_checker *checker, tonn_buffer handle);
+tonn_error_message tonn_checker_recall_free(tonn_checker *checker, tonn_buffer handle);
 
 /* What an operation does with a buffer. */
 typedef struct tonn_reach {

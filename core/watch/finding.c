@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/text.h"
+#include "text/text.h"
 
 #define SITE(site) (tonn_log_name_site(log, site).text)
 
@@ -20,11 +20,11 @@ void tonn_label_shorten(char out[64], const char *label)
     snprintf(out, 64, "%.*s%s", (int)length, label ? label : "", is_long ? "..." : "");
 }
 
-tonn_party tonn_party_of(const tonn_actor *actor, const tonn_deed *deed, bool writes)
+tonn_party tonn_party_of(const tonn_actor *actor, const tonn_access_record *record, bool writes)
 {
     tonn_party party = {
-        .call = deed->call, .site = deed->site, .stream = actor->name, .writes = writes};
-    tonn_label_shorten(party.label, deed->label);
+        .call = record->call, .site = record->site, .stream = actor->name, .writes = writes};
+    tonn_label_shorten(party.label, record->label);
     return party;
 }
 
@@ -34,7 +34,7 @@ void tonn_finding_take_conflict(tonn_finding *finding, tonn_finding_kind kind,
     finding->kind = kind;
     finding->start = conflict->start;
     finding->end = conflict->end;
-    finding->earlier = tonn_party_of(conflict->actor, conflict->deed, conflict->wrote);
+    finding->earlier = tonn_party_of(conflict->actor, conflict->record, conflict->wrote);
 }
 
 tonn_phrase tonn_name_buffer(tonn_log *log, const char *label, tonn_site site)

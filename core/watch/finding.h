@@ -1,4 +1,4 @@
-/* What the checker has found, copied out from under its lock, and the sentence for it. */
+/* What the checker has found, copied out from under its lock, and the message for it. */
 #ifndef TONN_WATCH_FINDING_H
 #define TONN_WATCH_FINDING_H
 
@@ -36,7 +36,7 @@ typedef struct tonn_finding {
 } tonn_finding;
 
 void tonn_label_shorten(char out[64], const char *label);
-tonn_party tonn_party_of(const tonn_actor *actor, const tonn_deed *deed, bool writes);
+tonn_party tonn_party_of(const tonn_actor *actor, const tonn_access_record *record, bool writes);
 void tonn_finding_take_conflict(tonn_finding *finding, tonn_finding_kind kind,
                                 const tonn_conflict *conflict);
 

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/numbers.h"
-#include "base/text.h"
 #include "base/unwind.h"
+#include "text/text.h"
+#include "util/numbers.h"
 
 /* A prime. Naming a site can take a millisecond, and a leak report names the same ones often. */
 enum {
@@ -24,11 +24,11 @@ tonn_status tonn_log_open(tonn_log *log, const char *place)
     tonn_span name = tonn_span_of(place);
     if (tonn_switch_is_off(name))
         return TONN_OK;
-    const char *trouble = tonn_span_is(name, "stderr") || tonn_switch_is_on(name)
-                              ? tonn_os_output_of_errors(&log->output)
-                              : tonn_os_output_append(place, &log->output);
-    return trouble
-               ? TONN_FAIL(TONN_BAD_CONFIG, "cannot write to log=%s: %s", TONN_QUOTE(name), trouble)
+    const char *reason = tonn_span_is(name, "stderr") || tonn_switch_is_on(name)
+                             ? tonn_os_output_of_errors(&log->output)
+                             : tonn_os_output_append(place, &log->output);
+    return reason
+               ? TONN_FAIL(TONN_BAD_CONFIG, "cannot write to log=%s: %s", TONN_QUOTE(name), reason)
                : TONN_OK;
 }
 
@@ -81,7 +81,7 @@ void tonn_log_put(tonn_log *log, tonn_log_entry entry)
     tonn_lock_acquire(&log->lock);
     TONN_UNWIND_GUARD guard = {unlock, &log->lock};
     if (log->output.is_open) {
-        char line[sizeof(tonn_sentence) + 32];
+        char line[sizeof(tonn_error_message) + 32];
         snprintf(line, sizeof line, "tonnage: %s: %.1023s\n", kinds[entry.kind], entry.text);
         (void)tonn_os_output_write(&log->output, line, strlen(line));
     }

@@ -24,19 +24,19 @@ static bool take_digest(const char *source, uint64_t bytes, uint64_t *out)
     return true;
 }
 
-void tonn_uploads_add(tonn_uploads *uploads, const tonn_actor *actor, tonn_deed *deed,
+void tonn_uploads_add(tonn_uploads *uploads, const tonn_actor *actor, tonn_access_record *record,
                       const void *source, uint64_t bytes)
 {
     uint64_t digest;
-    if (!deed || uploads->count == TONN_MOST_UPLOADS || !take_digest(source, bytes, &digest))
+    if (!record || uploads->count == TONN_MOST_UPLOADS || !take_digest(source, bytes, &digest))
         return;
-    deed->holds++;
-    uploads->items[uploads->count++] = (tonn_upload){actor, deed, source, bytes, digest};
+    record->holds++;
+    uploads->items[uploads->count++] = (tonn_upload){actor, record, source, bytes, digest};
 }
 
 static void let_go(tonn_uploads *uploads, tonn_upload *upload)
 {
-    tonn_deed_release(upload->deed);
+    tonn_access_record_release(upload->record);
     *upload = uploads->items[--uploads->count];
 }
 
@@ -53,15 +53,15 @@ void tonn_uploads_settle(tonn_uploads *uploads, bool all, tonn_finding *out)
 {
     for (size_t i = uploads->count; i-- > 0;) {
         tonn_upload *upload = &uploads->items[i];
-        if (!all && upload->deed->tick > upload->actor->seen)
+        if (!all && upload->record->tick > upload->actor->seen)
             continue;
         uint64_t digest, start = (uintptr_t)upload->source;
         if (!out->kind &&
             (!take_digest(upload->source, upload->bytes, &digest) || digest != upload->digest)) {
             out->is_on_host = true;
-            tonn_finding_take_conflict(
-                out, TONN_FOUND_CHANGED_HOST,
-                &(tonn_conflict){upload->actor, upload->deed, start, start + upload->bytes, false});
+            tonn_finding_take_conflict(out, TONN_FOUND_CHANGED_HOST,
+                                       &(tonn_conflict){upload->actor, upload->record, start,
+                                                        start + upload->bytes, false});
         }
         let_go(uploads, upload);
     }

@@ -13,7 +13,7 @@ enum {
 
 typedef struct tonn_upload {
     const tonn_actor *actor;
-    tonn_deed *deed;
+    tonn_access_record *record;
     const char *source;
     uint64_t bytes;
     uint64_t digest;
@@ -25,7 +25,7 @@ typedef struct tonn_uploads {
 } tonn_uploads;
 
 /* Does nothing while there are too many. */
-void tonn_uploads_add(tonn_uploads *uploads, const tonn_actor *actor, tonn_deed *deed,
+void tonn_uploads_add(tonn_uploads *uploads, const tonn_actor *actor, tonn_access_record *record,
                       const void *source, uint64_t bytes);
 
 /* Lets go of those that meet a range, since queued work may rightly change it. */

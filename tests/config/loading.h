@@ -4,8 +4,8 @@
 
 #include <criterion/criterion.h>
 
-#include "base/compiler.h"
 #include "config/options.h"
+#include "util/compiler.h"
 
 #define MIB (UINT64_C(1) << 20)
 #define GIB (UINT64_C(1) << 30)

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "base/text.h"
 #include "config/loading.h"
+#include "text/text.h"
 
 LOADING_SUITE(sizes);
 

@@ -1,8 +1,8 @@
 /* The text that goes into messages. */
 #include <string.h>
 
-#include "base/text.h"
 #include "config/loading.h"
+#include "text/text.h"
 
 LOADING_SUITE(text);
 

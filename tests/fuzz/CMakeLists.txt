@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.18)
 
 get_filename_component(top ../.. ABSOLUTE)
-set(includes ${top}/include ${top}/core ${top}/backends ${top}/tools)
+set(includes ${top}/include ${top}/support ${top}/core ${top}/backends ${top}/tools)
 
 if(NOT CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
   # In the main build, they are there only for the linter.
@@ -24,7 +24,7 @@ add_link_options(-fsanitize=fuzzer,address,undefined)
 
 file(GLOB parsers CONFIGURE_DEPENDS
   ${top}/core/base/error.c ${top}/core/base/lock.c ${top}/core/base/os_linux.c
-  ${top}/core/base/os_sharing*_linux.c ${top}/core/base/structs.c ${top}/core/base/text*.c
+  ${top}/core/base/os_sharing*_linux.c ${top}/core/base/structs.c ${top}/support/text/*.c
   ${top}/core/config/*.c ${top}/core/runtime/size_parse.c ${top}/core/sharing/*.c
   ${top}/backends/emu/backing.c ${top}/backends/emu/machine.c ${top}/backends/emu/paste.c
   ${top}/backends/emu/profile*.c ${top}/backends/emu/text_file.c ${top}/backends/emu/topology*.c

@@ -2,7 +2,7 @@
 #ifndef TESTS_FUZZ_FUZZ_H
 #define TESTS_FUZZ_FUZZ_H
 
-#include "base/text.h"
+#include "text/text.h"
 
 /* Each fuzzer defines this. */
 void fuzz(tonn_span input);

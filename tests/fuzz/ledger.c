@@ -15,7 +15,7 @@ static const tonn_ledger_device card = {
 
 typedef struct {
     tonn_ledger *ledger;
-    tonn_stake stake;
+    tonn_shared_quota quota;
 } holder;
 
 static void check_refusal(const char *message)
@@ -29,7 +29,7 @@ static bool join(holder *out)
 {
     tonn_status status = tonn_ledger_enter(fuzz_folder(), "fuzz", &out->ledger);
     if (status == TONN_OK) {
-        status = tonn_stake_join(&out->stake, out->ledger, &card, LIMIT_BYTES);
+        status = tonn_quota_join(&out->quota, out->ledger, &card, LIMIT_BYTES);
         tonn_ledger_release_door(out->ledger);
     }
     if (status != TONN_OK)
@@ -68,53 +68,53 @@ static void visit(void)
 }
 
 /* The steps of a request that waits, and of its holder's answer, with all time running out. */
-static void wait_in_queue(tonn_stake *stake)
+static void wait_in_queue(tonn_shared_quota *quota)
 {
     tonn_queue_entry entry;
-    uint64_t spared_bytes, held_bytes = stake->held_bytes;
-    tonn_queue_enter(stake, &entry);
-    uint64_t ask = tonn_asks_make(stake, 0);
-    tonn_asks_report(stake, ask, held_bytes, 0);
-    tonn_asks_answer(stake, tonn_asks_open(stake, &spared_bytes));
-    REQUIRE(tonn_asks_open(stake, &spared_bytes) == 0);
+    uint64_t spared_bytes, held_bytes = quota->held_bytes;
+    tonn_queue_enter(quota, &entry);
+    uint64_t ask = tonn_asks_make(quota, 0);
+    tonn_asks_report(quota, ask, held_bytes, 0);
+    tonn_asks_answer(quota, tonn_asks_open(quota, &spared_bytes));
+    REQUIRE(tonn_asks_open(quota, &spared_bytes) == 0);
     for (int look = 0; look < 2; look++) {
-        tonn_queue_renew(stake);
-        tonn_queue_pass_over_stale(stake, TONN_OVERDUE_US);
-        tonn_asks_watch(stake, ask, TONN_OVERDUE_US);
+        tonn_queue_renew(quota);
+        tonn_queue_pass_over_stale(quota, TONN_OVERDUE_US);
+        tonn_asks_watch(quota, ask, TONN_OVERDUE_US);
     }
-    tonn_answers answers = tonn_asks_read_answers(stake, ask);
+    tonn_answers answers = tonn_asks_read_answers(quota, ask);
     REQUIRE(answers.are_complete && answers.least_used_bytes <= answers.most_used_bytes &&
             answers.most_used_bytes <= answers.held_bytes);
-    tonn_stake_grant(stake, 1, LIMIT_BYTES, tonn_queue_is_first(stake, &entry));
-    REQUIRE(stake->held_bytes <= LIMIT_BYTES);
-    tonn_queue_leave(stake, &entry);
-    tonn_stake_end_grant(stake);
-    REQUIRE(stake->held_bytes == held_bytes && !stake->queue);
+    tonn_quota_grant(quota, 1, LIMIT_BYTES, tonn_queue_is_first(quota, &entry));
+    REQUIRE(quota->held_bytes <= LIMIT_BYTES);
+    tonn_queue_leave(quota, &entry);
+    tonn_quota_end_grant(quota);
+    REQUIRE(quota->held_bytes == held_bytes && !quota->queue);
 }
 
 /* Whatever the file says, nobody is given more than the limit that they know. */
-static void use(tonn_stake *stake)
+static void use(tonn_shared_quota *quota)
 {
-    REQUIRE(tonn_stake_reach(stake) <= LIMIT_BYTES && tonn_stake_tell(stake).text[0]);
-    REQUIRE(tonn_stake_raise(stake, LIMIT_BYTES + 1) != TONN_OK);
-    tonn_status status = tonn_stake_raise(stake, LIMIT_BYTES / 2);
-    REQUIRE((status == TONN_OK) == (stake->held_bytes == LIMIT_BYTES / 2));
+    REQUIRE(tonn_quota_reach(quota) <= LIMIT_BYTES && tonn_quota_tell(quota).text[0]);
+    REQUIRE(tonn_quota_raise(quota, LIMIT_BYTES + 1) != TONN_OK);
+    tonn_status status = tonn_quota_raise(quota, LIMIT_BYTES / 2);
+    REQUIRE((status == TONN_OK) == (quota->held_bytes == LIMIT_BYTES / 2));
     if (status != TONN_OK && status != TONN_OVER_BUDGET)
-        check_refusal(tonn_driver_words());
-    if (!tonn_stake_damage(stake))
-        wait_in_queue(stake);
-    tonn_stake_lower(stake, 0);
+        check_refusal(tonn_driver_message());
+    if (!tonn_quota_damage(quota))
+        wait_in_queue(quota);
+    tonn_quota_lower(quota, 0);
 }
 
 void fuzz(tonn_span input)
 {
     holder first, second;
-    REQUIRE(join(&first) && tonn_stake_raise(&first.stake, LIMIT_BYTES / 4) == TONN_OK);
+    REQUIRE(join(&first) && tonn_quota_raise(&first.quota, LIMIT_BYTES / 4) == TONN_OK);
     patch(first.ledger->layout, input);
     visit();
     if (join(&second))
-        use(&second.stake);
-    use(&first.stake);
+        use(&second.quota);
+    use(&first.quota);
     tonn_ledger_close(second.ledger, true);
     tonn_ledger_close(first.ledger, true);
 }

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "config/selector.h"
-#include "config/sizes.h"
 #include "fuzz.h"
 #include "loaded_options.h"
+#include "text/sizes.h"
 
 /* The C library is the second opinion. */
 static void check_size(tonn_span text)

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/numbers.h"
 #include "emu/device.h"
 #include "fuzz.h"
+#include "util/numbers.h"
 
 typedef struct {
     tonn_backend_host host;
@@ -57,7 +57,7 @@ uint64_t check_machine(const char *key, const char *path)
     tonn_driver_fail(TONN_OK, "%s", "");
     tonn_status status = tonn_emu_machine_load(&given.host, &machine);
     if (status != TONN_OK) {
-        const char *message = tonn_driver_words(), *place = strstr(message, path);
+        const char *message = tonn_driver_message(), *place = strstr(message, path);
         REQUIRE(status == TONN_BAD_CONFIG && !machine.models && !machine.routes);
         REQUIRE(strstr(message, key) == message && place && strstr(place, ": "));
         for (; *message; message++)

@@ -1,8 +1,8 @@
 #include "unified/host.h"
 
-#include "base/numbers.h"
 #include "support/plugin_folder.h"
 #include "support/target.h"
+#include "util/numbers.h"
 
 enum {
     MOST_DEVICES = 3

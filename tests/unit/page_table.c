@@ -1,9 +1,9 @@
 /* The page table, against a model that keeps each page's state plainly. */
 #include <criterion/criterion.h>
 
-#include "base/numbers.h"
 #include "pool/page_table.h"
 #include "stress/random.h"
+#include "util/numbers.h"
 
 enum {
     GROUP = 4,

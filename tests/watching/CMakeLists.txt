@@ -15,13 +15,13 @@ tonnage_test_program(watching-mixed SOURCES mixed.c LIBRARIES test-plain-main)
 tonnage_test(watching.mixed OPENCL pocl COMMAND watching-mixed)
 
 # The library again, without the wait that the pool puts between two streams' uses of a block.
-set(timeline ${PROJECT_SOURCE_DIR}/core/pool/timeline.c)
+set(timeline ${PROJECT_SOURCE_DIR}/core/timeline/timeline.c)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${timeline})
 file(READ ${timeline} text)
-string(REPLACE "tonn_fence_precede(port, fence, follower)" "TONN_OK" text "${text}")
+string(REPLACE "tonn_fence_precede(driver, fence, follower)" "TONN_OK" text "${text}")
 file(GENERATE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/no_wait.c CONTENT "${text}")
 tonnage_test_program(reuse-without-wait SOURCES reuse.c ${CMAKE_CURRENT_BINARY_DIR}/no_wait.c
-  "$<FILTER:$<TARGET_OBJECTS:tonnage-core>,EXCLUDE,pool/timeline>"
+  "$<FILTER:$<TARGET_OBJECTS:tonnage-core>,EXCLUDE,timeline/timeline>"
   LIBRARIES $<TARGET_PROPERTY:tonnage-core,INTERFACE_LINK_LIBRARIES>)
 target_include_directories(reuse-without-wait PRIVATE ${PROJECT_SOURCE_DIR}/core)
 tonnage_test_program(reuse-with-wait SOURCES reuse.c LIBRARIES tonnage)

@@ -4,7 +4,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "config/text_load.h"
+#include "text/load.h"
 
 /* Makes line ends "\n". No-break spaces, and byte order marks of joined files, become spaces. */
 static void normalize(char *text)

@@ -3,11 +3,11 @@
  *
  * While it seems to fit beside what they use, they may not grow into the room that it waits for.
  * Otherwise they may: a request that cannot fit must not send their pools under pressure. */
-#include "base/numbers.h"
 #include "pool/shared.h"
-#include "runtime/neighbours.h"
+#include "runtime/other_processes.h"
 #include "sharing/asks.h"
 #include "sharing/queue.h"
+#include "util/numbers.h"
 
 enum {
     FIRST_POLL_US = 100,
@@ -38,7 +38,7 @@ typedef struct ask_round {
 
 typedef struct waiter {
     tonn_device *device;
-    tonn_stake *stake;
+    tonn_shared_quota *quota;
     tonn_queue_entry entry;
     uint64_t missing_bytes;
     uint64_t spared_bytes; /* own cache that the pool kept as it refused, and may count on */
@@ -51,21 +51,21 @@ typedef struct waiter {
 } waiter;
 
 /* Takes back the shares of the dead, and gives up on holders that are stopped or stuck. */
-static void watch_holders(tonn_stake *stake, uint64_t ask)
+static void watch_holders(tonn_shared_quota *quota, uint64_t ask)
 {
-    uint64_t now_us = tonn_os_clock_us(), elapsed_us = now_us - stake->watched_at_us;
+    uint64_t now_us = tonn_os_clock_us(), elapsed_us = now_us - quota->watched_at_us;
     if (elapsed_us < POLL_US)
         return;
-    stake->watched_at_us = now_us;
+    quota->watched_at_us = now_us;
     elapsed_us = tonn_min(elapsed_us, LONGEST_COUNTED_US);
-    tonn_stake_reap(stake);
-    tonn_queue_pass_over_stale(stake, (unsigned)elapsed_us);
-    tonn_asks_watch(stake, ask, (unsigned)elapsed_us);
+    tonn_quota_reap(quota);
+    tonn_queue_pass_over_stale(quota, (unsigned)elapsed_us);
+    tonn_asks_watch(quota, ask, (unsigned)elapsed_us);
 }
 
 static void sleep_unlocked(tonn_device *device, unsigned seen_wake, uint64_t length_us)
 {
-    atomic_uint *wake = &device->pool.stake->seat->wake;
+    atomic_uint *wake = &device->pool.quota->seat->wake;
     tonn_device_unlock(device);
     tonn_os_wait_shared(wake, seen_wake, (unsigned)length_us);
     tonn_device_lock(device);
@@ -73,21 +73,21 @@ static void sleep_unlocked(tonn_device *device, unsigned seen_wake, uint64_t len
 
 static void start_round(waiter *self, uint64_t now_us)
 {
-    tonn_stake *stake = self->stake;
+    tonn_shared_quota *quota = self->quota;
     self->entry.lets_pass = false;
-    tonn_queue_renew(stake);
+    tonn_queue_renew(quota);
     self->round = (ask_round){
-        .started_us = now_us, .turn = stake->account->turn, .activity = stake->account->activity};
-    self->round.held_bytes = stake->held_bytes + tonn_asks_read_answers(stake, 0).held_bytes;
-    self->round.ask = tonn_asks_make(stake, self->spared_bytes);
+        .started_us = now_us, .turn = quota->account->turn, .activity = quota->account->activity};
+    self->round.held_bytes = quota->held_bytes + tonn_asks_read_answers(quota, 0).held_bytes;
+    self->round.ask = tonn_asks_make(quota, self->spared_bytes);
     self->first_asked_us = self->round_count++ ? self->first_asked_us : now_us;
 }
 
 static bool fits_beside(const waiter *self, uint64_t others_bytes)
 {
     uint64_t own_bytes =
-        tonn_min(tonn_pool_used_bytes(&self->device->pool), self->stake->held_bytes);
-    return own_bytes + self->missing_bytes + others_bytes <= self->stake->limit_bytes;
+        tonn_min(tonn_pool_used_bytes(&self->device->pool), self->quota->held_bytes);
+    return own_bytes + self->missing_bytes + others_bytes <= self->quota->limit_bytes;
 }
 
 /* Has the heartbeat threads report for holders whose trimmers are held up. Requests behind may pass
@@ -97,10 +97,10 @@ static void cope_with_slow_holders(waiter *self, const tonn_answers *answers, ui
     bool is_slow = now_us - self->round.started_us >= SLOW_US;
     if (answers->lack_reports &&
         (is_slow || (self->was_hopeless && now_us - self->first_asked_us >= SLOW_US)))
-        tonn_ledger_ring(self->stake->ledger, &self->stake->ledger->layout->ping);
+        tonn_ledger_ring(self->quota->ledger, &self->quota->ledger->layout->ping);
     if (is_slow && self->entry.wanted_bytes && !self->has_let_pass) {
         self->has_let_pass = self->entry.lets_pass = true;
-        tonn_queue_renew(self->stake);
+        tonn_queue_renew(self->quota);
     }
 }
 
@@ -113,7 +113,7 @@ typedef enum next_step {
 /* For the first in the queue, which has found no room since it read these answers. */
 static next_step judge(waiter *self, const tonn_answers *answers, uint64_t now_us)
 {
-    const tonn_ledger_account *account = self->stake->account;
+    const tonn_ledger_account *account = self->quota->account;
     if (!self->entry.wanted_bytes && fits_beside(self, answers->most_used_bytes)) {
         self->entry.wanted_bytes = self->missing_bytes;
         self->was_hopeless = false;
@@ -127,7 +127,7 @@ static next_step judge(waiter *self, const tonn_answers *answers, uint64_t now_u
     self->was_hopeless = is_hopeless;
     /* A holder may have freed more while it was giving memory back, or grown after its answer. */
     bool has_moved = account->turn != self->round.turn ||
-                     self->stake->held_bytes + answers->held_bytes != self->round.held_bytes;
+                     self->quota->held_bytes + answers->held_bytes != self->round.held_bytes;
     if (is_hopeless || !has_moved) {
         bool were_idle = account->activity == self->round.activity;
         if (were_idle || ++self->rounds_without_room == ROUNDS_TO_REFUSE)
@@ -136,22 +136,24 @@ static next_step judge(waiter *self, const tonn_answers *answers, uint64_t now_u
     return self->round_count < MOST_ROUNDS ? ASK_AGAIN : REFUSE;
 }
 
-/* Leaves in `appeal` a grant, or the finding that there is no room, unless time ran out first. */
-static void wait_in_queue(waiter *self, tonn_appeal *appeal, uint64_t most_bytes)
+/* Leaves in `trim request` a grant, or the finding that there is no room, unless time ran out
+ * first. */
+static void wait_in_queue(waiter *self, tonn_trim_request *trim_request, uint64_t most_bytes)
 {
-    tonn_stake *stake = self->stake;
-    uint64_t until_us = appeal->until_us ? appeal->until_us : UINT64_MAX;
+    tonn_shared_quota *quota = self->quota;
+    uint64_t until_us = trim_request->until_us ? trim_request->until_us : UINT64_MAX;
     for (uint64_t now_us; (now_us = tonn_os_clock_us()) < until_us && !self->device->is_closing &&
-                          !tonn_stake_damage(stake);) {
-        unsigned seen_wake = stake->seat->wake;
-        tonn_queue_renew(stake);
-        watch_holders(stake, self->round.ask);
-        bool is_first = tonn_queue_is_first(stake, &self->entry);
+                          !tonn_quota_damage(quota);) {
+        unsigned seen_wake = quota->seat->wake;
+        tonn_queue_renew(quota);
+        watch_holders(quota, self->round.ask);
+        bool is_first = tonn_queue_is_first(quota, &self->entry);
         if (!is_first)
             self->round.ask = self->entry.wanted_bytes = 0;
-        tonn_answers answers = tonn_asks_read_answers(stake, self->round.ask);
-        appeal->granted_bytes = tonn_stake_grant(stake, self->missing_bytes, most_bytes, is_first);
-        if (appeal->granted_bytes)
+        tonn_answers answers = tonn_asks_read_answers(quota, self->round.ask);
+        trim_request->granted_bytes =
+            tonn_quota_grant(quota, self->missing_bytes, most_bytes, is_first);
+        if (trim_request->granted_bytes)
             return;
         next_step step = !is_first          ? KEEP_WAITING
                          : !self->round.ask ? ASK_AGAIN
@@ -162,112 +164,115 @@ static void wait_in_queue(waiter *self, tonn_appeal *appeal, uint64_t most_bytes
             start_round(self, now_us);
         } else {
             /* A holder that has ended since its answer keeps nothing from this request. */
-            tonn_stake_reap(stake);
-            if (tonn_asks_read_answers(stake, 0).holder_count < answers.holder_count &&
+            tonn_quota_reap(quota);
+            if (tonn_asks_read_answers(quota, 0).holder_count < answers.holder_count &&
                 self->round_count < MOST_ROUNDS) {
                 start_round(self, now_us);
                 continue;
             }
             uint64_t others = self->was_hopeless ? answers.least_used_bytes : answers.held_bytes;
-            appeal->room_bytes = stake->limit_bytes - tonn_min(stake->limit_bytes, others);
-            appeal->has_found_no_room = true;
+            trim_request->room_bytes = quota->limit_bytes - tonn_min(quota->limit_bytes, others);
+            trim_request->has_found_no_room = true;
             return;
         }
     }
 }
 
-static void wait_for_room(tonn_device *device, tonn_appeal *appeal, uint64_t missing_bytes,
-                          uint64_t last_granted_bytes)
+static void wait_for_room(tonn_device *device, tonn_trim_request *trim_request,
+                          uint64_t missing_bytes, uint64_t last_granted_bytes)
 {
-    tonn_stake *stake = device->pool.stake;
-    uint64_t used_bytes = tonn_pool_used_bytes(&device->pool) + stake->granted_bytes;
+    tonn_shared_quota *quota = device->pool.quota;
+    uint64_t used_bytes = tonn_pool_used_bytes(&device->pool) + quota->granted_bytes;
     waiter self = {.device = device,
-                   .stake = stake,
+                   .quota = quota,
                    .missing_bytes = missing_bytes,
-                   .spared_bytes = stake->held_bytes - tonn_min(stake->held_bytes, used_bytes),
+                   .spared_bytes = quota->held_bytes - tonn_min(quota->held_bytes, used_bytes),
                    .was_hopeless = true};
     /* The pool prefers whole pages, and a try that had a grant may have needed that as well. */
     uint64_t most_bytes = missing_bytes + device->pool.settings.page_bytes + last_granted_bytes;
-    tonn_queue_enter(stake, &self.entry);
-    wait_in_queue(&self, appeal, most_bytes);
-    tonn_queue_leave(stake, &self.entry);
+    tonn_queue_enter(quota, &self.entry);
+    wait_in_queue(&self, trim_request, most_bytes);
+    tonn_queue_leave(quota, &self.entry);
 }
 
-static void start_rest(tonn_appeal *appeal)
+static void start_rest(tonn_trim_request *trim_request)
 {
-    appeal->rest_us = tonn_min(2 * appeal->rest_us + FIRST_REST_US, LONGEST_REST_US);
-    appeal->rested_at_us = tonn_os_clock_us() + appeal->rest_us;
+    trim_request->rest_us = tonn_min(2 * trim_request->rest_us + FIRST_REST_US, LONGEST_REST_US);
+    trim_request->rested_at_us = tonn_os_clock_us() + trim_request->rest_us;
 }
 
 /* Whether a request that needs this holder to have `wanted_bytes` in all should join the queue. */
-static bool should_wait(tonn_device *device, tonn_appeal *appeal, uint64_t wanted_bytes)
+static bool should_wait(tonn_device *device, tonn_trim_request *trim_request, uint64_t wanted_bytes)
 {
     /* This holder's own frees may have lowered what it needs since the others answered. */
-    if ((appeal->has_found_no_room && wanted_bytes > appeal->room_bytes) ||
-        appeal->wait_count == MOST_WAITS) {
-        appeal->refused_bytes = wanted_bytes;
-        start_rest(appeal);
+    if ((trim_request->has_found_no_room && wanted_bytes > trim_request->room_bytes) ||
+        trim_request->wait_count == MOST_WAITS) {
+        trim_request->refused_bytes = wanted_bytes;
+        start_rest(trim_request);
         return false;
     }
-    if (device->is_closing || tonn_stake_damage(device->pool.stake))
+    if (device->is_closing || tonn_quota_damage(device->pool.quota))
         return false;
-    if (!appeal->until_us)
+    if (!trim_request->until_us)
         return true;
     uint64_t now_us = tonn_os_clock_us();
-    bool is_resting = now_us < appeal->rested_at_us;
-    if (now_us < appeal->until_us)
-        return !is_resting || !appeal->refused_bytes || wanted_bytes < appeal->refused_bytes;
+    bool is_resting = now_us < trim_request->rested_at_us;
+    if (now_us < trim_request->until_us)
+        return !is_resting || !trim_request->refused_bytes ||
+               wanted_bytes < trim_request->refused_bytes;
     if (!is_resting) {
-        watch_holders(device->pool.stake, tonn_asks_make(device->pool.stake, UINT64_MAX));
-        start_rest(appeal);
+        watch_holders(device->pool.quota, tonn_asks_make(device->pool.quota, UINT64_MAX));
+        start_rest(trim_request);
     }
     return false;
 }
 
-bool tonn_appeal_make(tonn_device *device, tonn_appeal *appeal, tonn_status status)
+bool tonn_trim_request_make(tonn_device *device, tonn_trim_request *trim_request,
+                            tonn_status status)
 {
-    tonn_stake *stake = device->pool.stake;
-    uint64_t missing_bytes = status == TONN_OVER_BUDGET ? stake->missing_bytes : 0;
-    uint64_t last_granted_bytes = appeal->granted_bytes;
-    stake->missing_bytes = appeal->granted_bytes = 0;
+    tonn_shared_quota *quota = device->pool.quota;
+    uint64_t missing_bytes = status == TONN_OVER_BUDGET ? quota->missing_bytes : 0;
+    uint64_t last_granted_bytes = trim_request->granted_bytes;
+    quota->missing_bytes = trim_request->granted_bytes = 0;
     if (last_granted_bytes)
-        tonn_stake_end_grant(stake);
-    bool waits = missing_bytes && should_wait(device, appeal, stake->held_bytes + missing_bytes);
-    appeal->has_found_no_room = false;
-    appeal->wait_count = waits ? appeal->wait_count + 1 : 0;
+        tonn_quota_end_grant(quota);
+    bool waits =
+        missing_bytes && should_wait(device, trim_request, quota->held_bytes + missing_bytes);
+    trim_request->has_found_no_room = false;
+    trim_request->wait_count = waits ? trim_request->wait_count + 1 : 0;
     if (!waits)
         return false;
-    tonn_error_restore(&stake->earlier_error);
+    tonn_error_restore(&quota->earlier_error);
     /* Even with no room, another try sees what this process freed, and names the holders. */
-    wait_for_room(device, appeal, missing_bytes, last_granted_bytes);
+    wait_for_room(device, trim_request, missing_bytes, last_granted_bytes);
     return true;
 }
 
 /* One round, for a plan: it needs no room of its own, so it stays out of the queue. */
 static void survey(tonn_device *device)
 {
-    tonn_stake *stake = device->pool.stake;
+    tonn_shared_quota *quota = device->pool.quota;
     uint64_t until_us = tonn_os_clock_us() + LONGEST_SURVEY_US;
-    uint64_t ask = tonn_asks_make(stake, UINT64_MAX);
+    uint64_t ask = tonn_asks_make(quota, UINT64_MAX);
     for (uint64_t poll_us = FIRST_POLL_US;
-         tonn_os_clock_us() < until_us && !device->is_closing && !tonn_stake_damage(stake);
+         tonn_os_clock_us() < until_us && !device->is_closing && !tonn_quota_damage(quota);
          poll_us = tonn_min(2 * poll_us, POLL_US)) {
-        watch_holders(stake, ask);
-        tonn_answers answers = tonn_asks_read_answers(stake, ask);
+        watch_holders(quota, ask);
+        tonn_answers answers = tonn_asks_read_answers(quota, ask);
         if (answers.are_complete ||
-            answers.held_bytes + device->pool.settings.limit_bytes <= stake->limit_bytes)
+            answers.held_bytes + device->pool.settings.limit_bytes <= quota->limit_bytes)
             return;
-        sleep_unlocked(device, stake->seat->wake, poll_us);
+        sleep_unlocked(device, quota->seat->wake, poll_us);
     }
 }
 
-uint64_t tonn_neighbours_room(tonn_device *device, bool ask)
+uint64_t tonn_other_processes_room(tonn_device *device, bool ask)
 {
-    tonn_stake *stake = device->pool.stake;
-    if (!stake)
+    tonn_shared_quota *quota = device->pool.quota;
+    if (!quota)
         return UINT64_MAX;
-    if (ask && tonn_stake_left_by_others(stake) < device->pool.settings.limit_bytes &&
-        !tonn_stake_damage(stake))
+    if (ask && tonn_quota_left_by_others(quota) < device->pool.settings.limit_bytes &&
+        !tonn_quota_damage(quota))
         survey(device);
-    return tonn_stake_left_by_others(stake);
+    return tonn_quota_left_by_others(quota);
 }

@@ -1,8 +1,8 @@
 /* The lexical rules of the files that users edit: line ends, comments and quotes. */
-#ifndef TONN_CONFIG_LINES_H
-#define TONN_CONFIG_LINES_H
+#ifndef TONN_TEXT_LINES_H
+#define TONN_TEXT_LINES_H
 
-#include "base/text.h"
+#include "text/text.h"
 
 /* Takes the next line off `rest`, trimmed. It may end in LF, CR LF or CR. */
 tonn_span tonn_line_take(tonn_span *rest);

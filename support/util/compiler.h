@@ -1,6 +1,6 @@
 /* Compiler hints and bit operations, in one place for a port. */
-#ifndef TONN_BASE_COMPILER_H
-#define TONN_BASE_COMPILER_H
+#ifndef TONN_UTIL_COMPILER_H
+#define TONN_UTIL_COMPILER_H
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* Arithmetic on sizes, and arrays that grow. */
-#ifndef TONN_BASE_NUMBERS_H
-#define TONN_BASE_NUMBERS_H
+#ifndef TONN_UTIL_NUMBERS_H
+#define TONN_UTIL_NUMBERS_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,39 +1,39 @@
-#include "record/tape.h"
+#include "record/ring.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-#include "base/numbers.h"
 #include "record/recorder.h"
+#include "util/numbers.h"
 
 enum {
-    FRAMES_PER_WAKE = TONN_TAPE_FRAMES / 8,
+    FRAMES_PER_WAKE = TONN_TRACE_RING_FRAMES / 8,
     LONGEST_EVENT_FRAMES = 1 + TONN_FRAME_TEXT_BYTES / sizeof(tonn_frame)
 };
 
 /* Where the thread lags, the caller writes in its place. */
-static void make_room(tonn_tape *tape)
+static void make_room(tonn_trace_ring *ring)
 {
-    tape->pause_at = atomic_load(&tape->put) + FRAMES_PER_WAKE;
-    if (tape->pause_at + LONGEST_EVENT_FRAMES > atomic_load(&tape->taken) + TONN_TAPE_FRAMES)
-        tonn_recorder_flush(tape->recorder);
+    ring->pause_at = atomic_load(&ring->put) + FRAMES_PER_WAKE;
+    if (ring->pause_at + LONGEST_EVENT_FRAMES > atomic_load(&ring->taken) + TONN_TRACE_RING_FRAMES)
+        tonn_recorder_flush(ring->recorder);
     else
-        tonn_recorder_wake(tape->recorder);
+        tonn_recorder_wake(ring->recorder);
 }
 
-void tonn_tape_put(tonn_tape *tape, tonn_frame frame, const tonn_line *line)
+void tonn_trace_ring_put(tonn_trace_ring *ring, tonn_frame frame, const tonn_line *line)
 {
-    if (!tonn_tape_has_room(tape))
-        make_room(tape);
-    uint64_t put = atomic_load_explicit(&tape->put, memory_order_relaxed);
+    if (!tonn_trace_ring_has_room(ring))
+        make_room(ring);
+    uint64_t put = atomic_load_explicit(&ring->put, memory_order_relaxed);
     size_t text_bytes = line && line->length ? line->length + 1 : 0;
     frame.tag |= text_bytes ? TONN_FRAME_HAS_TEXT : 0;
-    tape->frames[put++ % TONN_TAPE_FRAMES] = frame;
+    ring->frames[put++ % TONN_TRACE_RING_FRAMES] = frame;
     for (size_t done = 0; done < text_bytes; done += sizeof frame)
-        memcpy(&tape->frames[put++ % TONN_TAPE_FRAMES], line->text + done,
+        memcpy(&ring->frames[put++ % TONN_TRACE_RING_FRAMES], line->text + done,
                tonn_min(sizeof frame, text_bytes - done));
-    atomic_store_explicit(&tape->put, put, memory_order_release);
+    atomic_store_explicit(&ring->put, put, memory_order_release);
 }
 
 void tonn_line_add(tonn_line *line, const char *format, ...)

@@ -1,6 +1,6 @@
 /* One device's events, on their way to the recorder. Putting one needs the device's lock. */
-#ifndef TONN_RECORD_TAPE_H
-#define TONN_RECORD_TAPE_H
+#ifndef TONN_RECORD_RING_H
+#define TONN_RECORD_RING_H
 
 #include <stdatomic.h>
 
@@ -16,7 +16,7 @@ typedef enum tonn_frame_kind {
 } tonn_frame_kind;
 
 enum {
-    TONN_TAPE_FRAMES = 1 << 16,
+    TONN_TRACE_RING_FRAMES = 1 << 16,
     TONN_FRAME_KIND_BITS = 2,
     TONN_FRAME_HAS_TEXT = 1 << TONN_FRAME_KIND_BITS, /* the next frames hold it, up to a zero */
     TONN_FRAME_STREAM_SHIFT = TONN_FRAME_KIND_BITS + 1,
@@ -30,13 +30,13 @@ typedef struct tonn_frame {
 } tonn_frame;
 
 /* Frames are counted from the start. Those from `taken` to `put` are the recorder's. */
-typedef struct tonn_tape {
+typedef struct tonn_trace_ring {
     _Alignas(64) _Atomic uint64_t put;
     uint64_t pause_at; /* up to here there is room, and no need to wake the recorder */
     tonn_recorder *recorder;
     _Alignas(64) _Atomic uint64_t taken;
-    _Alignas(64) tonn_frame frames[TONN_TAPE_FRAMES];
-} tonn_tape;
+    _Alignas(64) tonn_frame frames[TONN_TRACE_RING_FRAMES];
+} tonn_trace_ring;
 
 TONN_INLINE tonn_frame tonn_frame_of(tonn_frame_kind kind, uint32_t stream_slot, tonn_ref ref,
                                      uint64_t bytes)
@@ -44,17 +44,17 @@ TONN_INLINE tonn_frame tonn_frame_of(tonn_frame_kind kind, uint32_t stream_slot,
     return (tonn_frame){bytes, ref, stream_slot << TONN_FRAME_STREAM_SHIFT | kind};
 }
 
-TONN_INLINE bool tonn_tape_has_room(const tonn_tape *tape)
+TONN_INLINE bool tonn_trace_ring_has_room(const tonn_trace_ring *ring)
 {
-    return atomic_load_explicit(&tape->put, memory_order_relaxed) < tape->pause_at;
+    return atomic_load_explicit(&ring->put, memory_order_relaxed) < ring->pause_at;
 }
 
 /* It has room. */
-TONN_INLINE void tonn_tape_put_quickly(tonn_tape *tape, tonn_frame frame)
+TONN_INLINE void tonn_trace_ring_put_quickly(tonn_trace_ring *ring, tonn_frame frame)
 {
-    uint64_t put = atomic_load_explicit(&tape->put, memory_order_relaxed);
-    tape->frames[put % TONN_TAPE_FRAMES] = frame;
-    atomic_store_explicit(&tape->put, put + 1, memory_order_release);
+    uint64_t put = atomic_load_explicit(&ring->put, memory_order_relaxed);
+    ring->frames[put % TONN_TRACE_RING_FRAMES] = frame;
+    atomic_store_explicit(&ring->put, put + 1, memory_order_release);
 }
 
 /* Text for the end of a frame's line. Zero is empty; what does not fit is left out. */
@@ -68,6 +68,6 @@ void tonn_line_add(tonn_line *line, const char *format, ...) TONN_PRINTF(2, 3);
 void tonn_line_add_field(tonn_line *line, const char *key, const char *value);
 
 /* `line` may be NULL. */
-void tonn_tape_put(tonn_tape *tape, tonn_frame frame, const tonn_line *line);
+void tonn_trace_ring_put(tonn_trace_ring *ring, tonn_frame frame, const tonn_line *line);
 
 #endif

@@ -1,10 +1,10 @@
 /* Sizes, percentages, times and lists of them, read with integers alone: exact, and deaf to the
  * locale. A parser returns NULL, or what is wrong as words that can follow the text: "is negative".
  */
-#ifndef TONN_CONFIG_SIZES_H
-#define TONN_CONFIG_SIZES_H
+#ifndef TONN_TEXT_SIZES_H
+#define TONN_TEXT_SIZES_H
 
-#include "base/text.h"
+#include "text/text.h"
 
 /* Digits and nothing else. */
 bool tonn_parse_count(tonn_span text, uint64_t *out);

@@ -1,11 +1,11 @@
-#include "runtime/neighbours.h"
+#include "runtime/other_processes.h"
 
 #include <stdio.h>
 #include <string.h>
 
-#include "base/numbers.h"
-#include "base/text.h"
 #include "runtime/trimmer.h"
+#include "text/text.h"
+#include "util/numbers.h"
 
 enum {
     FIRST_POLL_US = 50,
@@ -14,9 +14,10 @@ enum {
     LONGEST_SLEEP_US = 1000000
 };
 
-/* Guarded by its device's lock, but for the stake's seat, which is NULL or stays as it is. */
+/* Guarded by its device's lock, but for the shared quota's seat, which is NULL or stays as it is.
+ */
 typedef struct device_part {
-    tonn_stake stake;
+    tonn_shared_quota quota;
     tonn_trimmer trimmer;
 } device_part;
 
@@ -30,7 +31,7 @@ typedef struct listener {
     tonn_os_thread *thread;
 } listener;
 
-struct tonn_neighbours {
+struct tonn_other_processes {
     tonn_ledger *ledger;
     listener trimming;
     /* It waits for no driver and no lock, so it tells a slow holder from a stopped one. */
@@ -48,9 +49,10 @@ static bool trim(tonn_device *device, device_part *part)
 
 static bool beat(tonn_device *device, device_part *part)
 {
-    part->stake.seat->heartbeat++;
-    if (tonn_lock_try(&device->port.lock)) {
-        tonn_trimmer_report(device, &part->stake, device->context->neighbours->trimming.stopping);
+    part->quota.seat->heartbeat++;
+    if (tonn_lock_try(&device->driver.lock)) {
+        tonn_trimmer_report(device, &part->quota,
+                            device->context->other_processes->trimming.stopping);
         tonn_device_unlock(device);
     }
     return false;
@@ -60,7 +62,7 @@ static void run_listener(void *argument)
 {
     listener *self = argument;
     tonn_context *context = self->context;
-    struct tonn_neighbours *neighbours = context->neighbours;
+    struct tonn_other_processes *neighbours = context->other_processes;
     self->thread_id = tonn_os_this_thread();
     tonn_os_wake_all(&self->thread_id);
     for (uint64_t poll_us = FIRST_POLL_US; !self->stopping;) {
@@ -71,7 +73,7 @@ static void run_listener(void *argument)
         unsigned seen = *self->word;
         bool polls = false;
         for (size_t i = 0; i < context->device_count; i++)
-            if (neighbours->parts[i].stake.seat)
+            if (neighbours->parts[i].quota.seat)
                 polls |= self->look(&context->devices[i], &neighbours->parts[i]);
         if (!self->stopping)
             tonn_os_wait_shared(self->word, seen, polls ? (unsigned)poll_us : LONGEST_SLEEP_US);
@@ -91,7 +93,7 @@ static bool start_listener(listener *self, tonn_context *context, atomic_uint *w
 
 static bool start_listeners(tonn_context *context)
 {
-    struct tonn_neighbours *neighbours = context->neighbours;
+    struct tonn_other_processes *neighbours = context->other_processes;
     tonn_ledger_layout *layout = neighbours->ledger->layout;
     listener *heartbeat = &neighbours->heartbeat;
     if (!start_listener(&neighbours->trimming, context, &layout->bell, trim) ||
@@ -100,8 +102,8 @@ static bool start_listeners(tonn_context *context)
     while (!heartbeat->thread_id)
         tonn_os_wait(&heartbeat->thread_id, 0, 0);
     for (size_t i = 0; i < context->device_count && !tonn_ledger_damage(neighbours->ledger); i++)
-        if (neighbours->parts[i].stake.seat)
-            neighbours->parts[i].stake.seat->heartbeat_thread = heartbeat->thread_id;
+        if (neighbours->parts[i].quota.seat)
+            neighbours->parts[i].quota.seat->heartbeat_thread = heartbeat->thread_id;
     return true;
 }
 
@@ -111,19 +113,19 @@ static void stop_listener(listener *self)
     if (!self->thread)
         return;
     tonn_os_wake_all(&self->stopping);
-    tonn_ledger_ring(self->context->neighbours->ledger, self->word);
+    tonn_ledger_ring(self->context->other_processes->ledger, self->word);
     tonn_os_thread_join(self->thread);
     self->thread = NULL;
 }
 
 /* Ordinals depend on what each process is let see, so only emulation goes by them. */
-static tonn_ledger_device identify(const tonn_listing *listing)
+static tonn_ledger_device identify(const tonn_device_entry *entry)
 {
-    const tonn_driver_device_info *info = &listing->info;
-    const char *backend = listing->plugin->name;
+    const tonn_driver_device_info *info = &entry->info;
+    const char *backend = entry->plugin->name;
     tonn_ledger_device device = {0};
     /* The drivers under a portable backend may each give one card a UUID of their own. */
-    bool is_portable = listing->plugin->table.flags & TONN_BACKEND_PORTABLE;
+    bool is_portable = entry->plugin->table.flags & TONN_BACKEND_PORTABLE;
     snprintf(device.backend, sizeof device.backend, "%.63s", backend);
     if (is_portable && info->driver[0]) {
         snprintf(device.backend, sizeof device.backend, "%.31s:%.31s", backend, info->driver);
@@ -131,17 +133,17 @@ static tonn_ledger_device identify(const tonn_listing *listing)
     }
     snprintf(device.name, sizeof device.name, "%.127s", info->name);
     if (info->type == TONN_DEVICE_EMULATED) {
-        snprintf(device.label, sizeof device.label, "%.40s:%zu", backend, listing->ordinal);
+        snprintf(device.label, sizeof device.label, "%.40s:%zu", backend, entry->ordinal);
         return device;
     }
-    snprintf(device.uuid, sizeof device.uuid, "%s", listing->uuid);
+    snprintf(device.uuid, sizeof device.uuid, "%s", entry->uuid);
     for (size_t i = 0; info->pci_address[i]; i++)
         device.pci_address[i] = tonn_lower(info->pci_address[i]);
     if (info->count_without_domain == 1)
         memset(device.pci_address, '?', strcspn(device.pci_address, ":"));
-    if (listing->uuid[0] || info->pci_address[0])
+    if (entry->uuid[0] || info->pci_address[0])
         snprintf(device.label, sizeof device.label, "%s",
-                 listing->uuid[0] ? listing->uuid : info->pci_address);
+                 entry->uuid[0] ? entry->uuid : info->pci_address);
     else
         snprintf(device.label, sizeof device.label, "%.15s:%.55s", backend, info->name);
     return device;
@@ -149,21 +151,21 @@ static tonn_ledger_device identify(const tonn_listing *listing)
 
 static tonn_status take_seats(tonn_context *context, const uint64_t *limits)
 {
-    struct tonn_neighbours *neighbours = context->neighbours;
+    struct tonn_other_processes *neighbours = context->other_processes;
     for (size_t i = 0; i < context->device_count; i++) {
         if (limits[i] == TONN_AMOUNT_UNSET)
             continue;
-        tonn_ledger_device identity = identify(context->devices[i].listing);
-        tonn_stake *stake = &neighbours->parts[i].stake;
-        tonn_status status = tonn_stake_join(stake, neighbours->ledger, &identity, limits[i]);
+        tonn_ledger_device identity = identify(context->devices[i].entry);
+        tonn_shared_quota *quota = &neighbours->parts[i].quota;
+        tonn_status status = tonn_quota_join(quota, neighbours->ledger, &identity, limits[i]);
         if (status != TONN_OK)
             return status;
-        context->devices[i].pool.stake = stake;
+        context->devices[i].pool.quota = quota;
     }
     return TONN_OK;
 }
 
-tonn_status tonn_neighbours_check(const tonn_options *options)
+tonn_status tonn_other_processes_check(const tonn_options *options)
 {
     bool has_name = !tonn_options_is(options, "budget.shared", "");
     if (has_name != tonn_options_is(options, "budget.shared_limit", ""))
@@ -174,15 +176,15 @@ tonn_status tonn_neighbours_check(const tonn_options *options)
                      has_name ? "budget.shared_limit" : "budget.shared");
 }
 
-tonn_status tonn_neighbours_join(tonn_context *context, const uint64_t *limits)
+tonn_status tonn_other_processes_join(tonn_context *context, const uint64_t *limits)
 {
     const tonn_options *options = context->options;
     const char *name = tonn_options_text(options, "budget.shared");
     if (!name[0])
         return TONN_OK;
-    struct tonn_neighbours *neighbours =
+    struct tonn_other_processes *neighbours =
         calloc(1, sizeof *neighbours + context->device_count * sizeof(device_part));
-    if (!(context->neighbours = neighbours))
+    if (!(context->other_processes = neighbours))
         return TONN_FAIL_HOST_MEMORY("a shared budget");
     tonn_status status = tonn_ledger_enter(tonn_options_text(options, "budget.shared_folder"), name,
                                            &neighbours->ledger);
@@ -195,9 +197,9 @@ tonn_status tonn_neighbours_join(tonn_context *context, const uint64_t *limits)
     return status;
 }
 
-void tonn_neighbours_stop(tonn_context *context)
+void tonn_other_processes_stop(tonn_context *context)
 {
-    struct tonn_neighbours *neighbours = context->neighbours;
+    struct tonn_other_processes *neighbours = context->other_processes;
     if (!neighbours)
         return;
     stop_listener(&neighbours->trimming);
@@ -211,9 +213,9 @@ void tonn_neighbours_stop(tonn_context *context)
     }
 }
 
-void tonn_neighbours_leave(tonn_context *context)
+void tonn_other_processes_leave(tonn_context *context)
 {
-    struct tonn_neighbours *neighbours = context->neighbours;
+    struct tonn_other_processes *neighbours = context->other_processes;
     if (!neighbours)
         return;
     stop_listener(&neighbours->heartbeat);

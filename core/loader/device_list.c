@@ -1,39 +1,39 @@
-#include "loader/roster.h"
+#include "loader/device_list.h"
 
 #include <stdio.h>
 #include <string.h>
 
 #include "base/error.h"
-#include "base/numbers.h"
-#include "base/text.h"
 #include "config/selector.h"
 #include "config/uuid.h"
+#include "text/text.h"
+#include "util/numbers.h"
 
 enum {
     LEAST_ALIGNMENT_BYTES = 256
 };
 
-tonn_device_identity tonn_listing_identity(const tonn_listing *listing, size_t index)
+tonn_device_identity tonn_device_entry_identity(const tonn_device_entry *entry, size_t index)
 {
-    return (tonn_device_identity){
-        .backend = listing->plugin->name,
-        .pci_address = listing->info.pci_address[0] ? listing->info.pci_address : NULL,
-        .uuid = listing->uuid[0] ? listing->uuid : NULL,
-        .index = index,
-        .native_ordinal = listing->ordinal,
-        .total_bytes = listing->info.total_bytes};
+    return (tonn_device_identity){.backend = entry->plugin->name,
+                                  .pci_address =
+                                      entry->info.pci_address[0] ? entry->info.pci_address : NULL,
+                                  .uuid = entry->uuid[0] ? entry->uuid : NULL,
+                                  .index = index,
+                                  .native_ordinal = entry->ordinal,
+                                  .total_bytes = entry->info.total_bytes};
 }
 
-static void spell_uuid(tonn_listing *listing)
+static void spell_uuid(tonn_device_entry *entry)
 {
-    static const uint8_t unknown[sizeof listing->info.uuid];
-    if (memcmp(listing->info.uuid, unknown, sizeof unknown) == 0)
+    static const uint8_t unknown[sizeof entry->info.uuid];
+    if (memcmp(entry->info.uuid, unknown, sizeof unknown) == 0)
         return;
-    char *at = listing->uuid;
+    char *at = entry->uuid;
     for (size_t i = 0; i < sizeof unknown; i++) {
         if (i == 4 || i == 6 || i == 8 || i == 10)
             *at++ = '-';
-        at += snprintf(at, 3, "%02x", listing->info.uuid[i]);
+        at += snprintf(at, 3, "%02x", entry->info.uuid[i]);
     }
 }
 
@@ -60,35 +60,35 @@ static void make_sound(tonn_driver_device_info *info, const tonn_backend *table)
         info->capabilities &= ~(uint32_t)TONN_CAN_REMAP;
 }
 
-static tonn_status add_device(tonn_roster *roster, tonn_plugin *plugin, size_t ordinal)
+static tonn_status add_device(tonn_device_list *device_list, tonn_plugin *plugin, size_t ordinal)
 {
-    tonn_listing *items =
-        tonn_array_grow(roster->items, roster->count, &roster->capacity, sizeof *items);
+    tonn_device_entry *items = tonn_array_grow(device_list->items, device_list->count,
+                                               &device_list->capacity, sizeof *items);
     if (!items)
         return TONN_DRIVER_FAIL(TONN_OUT_OF_HOST_MEMORY,
                                 "the host has no memory left for the list of devices");
-    roster->items = items;
-    tonn_listing *listing = &items[roster->count];
-    *listing = (tonn_listing){plugin, ordinal, .info.struct_size = sizeof listing->info};
-    tonn_status status = plugin->table.device_describe(plugin->driver, ordinal, &listing->info);
+    device_list->items = items;
+    tonn_device_entry *entry = &items[device_list->count];
+    *entry = (tonn_device_entry){plugin, ordinal, .info.struct_size = sizeof entry->info};
+    tonn_status status = plugin->table.device_describe(plugin->driver, ordinal, &entry->info);
     if (status != TONN_OK)
         return status;
-    make_sound(&listing->info, &plugin->table);
-    spell_uuid(listing);
-    roster->count++;
+    make_sound(&entry->info, &plugin->table);
+    spell_uuid(entry);
+    device_list->count++;
     return TONN_OK;
 }
 
 /* Adds all the devices of a loaded plugin, or none. */
-static tonn_status add_devices(tonn_roster *roster, tonn_plugin *plugin)
+static tonn_status add_devices(tonn_device_list *device_list, tonn_plugin *plugin)
 {
-    size_t count_before = roster->count;
+    size_t count_before = device_list->count;
     tonn_status status = tonn_plugin_open(plugin);
     for (size_t ordinal = 0; status == TONN_OK && ordinal < plugin->device_count; ordinal++) {
-        status = add_device(roster, plugin, ordinal);
+        status = add_device(device_list, plugin, ordinal);
         if (status != TONN_OK) {
-            tonn_plugin_set_aside(plugin, "%s", tonn_driver_words());
-            roster->count = count_before;
+            tonn_plugin_set_aside(plugin, "%s", tonn_driver_message());
+            device_list->count = count_before;
         }
     }
     return status;
@@ -99,15 +99,15 @@ static tonn_status refuse_backend(const tonn_plugin *plugin, tonn_status status)
     return TONN_FAIL(status, "cannot use the backend %s: %s", plugin->name, plugin->reason);
 }
 
-static tonn_status add_named(tonn_roster *roster, tonn_plugin *plugin)
+static tonn_status add_named(tonn_device_list *device_list, tonn_plugin *plugin)
 {
     tonn_status status = tonn_plugin_load(plugin);
     if (status == TONN_OK)
-        status = add_devices(roster, plugin);
+        status = add_devices(device_list, plugin);
     return status == TONN_OK ? TONN_OK : refuse_backend(plugin, status);
 }
 
-bool tonn_listing_is_same_card(const tonn_listing *a, const tonn_listing *b)
+bool tonn_device_entry_is_same_card(const tonn_device_entry *a, const tonn_device_entry *b)
 {
     if (a->uuid[0] && strcmp(a->uuid, b->uuid) == 0)
         return true;
@@ -120,7 +120,7 @@ bool tonn_listing_is_same_card(const tonn_listing *a, const tonn_listing *b)
 }
 
 /* Of two ways to one device, the vendor's own API wins, and then the earlier backend. */
-static bool is_preferred(const tonn_listing *a, const tonn_listing *b)
+static bool is_preferred(const tonn_device_entry *a, const tonn_device_entry *b)
 {
     bool a_is_portable = a->plugin->table.flags & TONN_BACKEND_PORTABLE;
     bool b_is_portable = b->plugin->table.flags & TONN_BACKEND_PORTABLE;
@@ -128,36 +128,37 @@ static bool is_preferred(const tonn_listing *a, const tonn_listing *b)
 }
 
 /* Where the vendor's own backend has devices, its driver has the last word on what is visible. */
-static bool is_hidden(const tonn_roster *roster, const tonn_listing *listing)
+static bool is_hidden(const tonn_device_list *device_list, const tonn_device_entry *entry)
 {
     bool has_last_word = false;
-    for (const tonn_listing *other = roster->items; other < roster->items + roster->count;
-         other++) {
-        if (strcmp(other->plugin->name, listing->info.vendor_backend) != 0)
+    for (const tonn_device_entry *other = device_list->items;
+         other < device_list->items + device_list->count; other++) {
+        if (strcmp(other->plugin->name, entry->info.vendor_backend) != 0)
             continue;
-        if (tonn_listing_is_same_card(other, listing))
+        if (tonn_device_entry_is_same_card(other, entry))
             return false;
         has_last_word = true;
     }
-    return has_last_word || listing->info.is_hidden;
+    return has_last_word || entry->info.is_hidden;
 }
 
-static const char *reason_to_pass_over(const tonn_roster *roster, const tonn_listing *listing)
+static const char *reason_to_pass_over(const tonn_device_list *device_list,
+                                       const tonn_device_entry *entry)
 {
-    if (listing->is_hidden)
+    if (entry->is_hidden)
         return "a variable hides it";
-    for (const tonn_listing *other = roster->items; other < roster->items + roster->count;
-         other++) {
-        if (listing->info.type == TONN_DEVICE_CPU && other->info.type != TONN_DEVICE_CPU &&
+    for (const tonn_device_entry *other = device_list->items;
+         other < device_list->items + device_list->count; other++) {
+        if (entry->info.type == TONN_DEVICE_CPU && other->info.type != TONN_DEVICE_CPU &&
             !other->is_hidden)
             return "backend=auto takes its CPU devices only when there is no GPU";
-        if (is_preferred(other, listing) && tonn_listing_is_same_card(other, listing))
+        if (is_preferred(other, entry) && tonn_device_entry_is_same_card(other, entry))
             return "its devices are listed under another backend";
     }
     return NULL;
 }
 
-static tonn_status add_automatically(tonn_roster *roster, tonn_plugins *plugins,
+static tonn_status add_automatically(tonn_device_list *device_list, tonn_plugins *plugins,
                                      const tonn_options *options)
 {
     for (tonn_plugin *plugin = plugins->items; plugin < plugins->items + plugins->count; plugin++) {
@@ -166,44 +167,46 @@ static tonn_status add_automatically(tonn_roster *roster, tonn_plugins *plugins,
         if (plugin->table.flags & TONN_BACKEND_EMULATED)
             tonn_plugin_set_aside(plugin, "backend=auto never emulates; ask with backend=%s",
                                   plugin->name);
-        else if (add_devices(roster, plugin) == TONN_OUT_OF_HOST_MEMORY)
+        else if (add_devices(device_list, plugin) == TONN_OUT_OF_HOST_MEMORY)
             return refuse_backend(plugin, TONN_OUT_OF_HOST_MEMORY);
     }
-    for (size_t i = 0; i < roster->count; i++)
-        roster->items[i].is_hidden = is_hidden(roster, &roster->items[i]);
+    for (size_t i = 0; i < device_list->count; i++)
+        device_list->items[i].is_hidden = is_hidden(device_list, &device_list->items[i]);
     bool keeps_any = false;
-    for (size_t i = 0; i < roster->count; i++) {
-        roster->items[i].passed_over = reason_to_pass_over(roster, &roster->items[i]);
-        keeps_any |= !roster->items[i].passed_over;
+    for (size_t i = 0; i < device_list->count; i++) {
+        device_list->items[i].passed_over =
+            reason_to_pass_over(device_list, &device_list->items[i]);
+        keeps_any |= !device_list->items[i].passed_over;
     }
     if (keeps_any || tonn_options_is(options, "fallback", "none"))
         return TONN_OK;
-    return add_named(roster, tonn_plugins_named(plugins, tonn_options_text(options, "fallback")));
+    return add_named(device_list,
+                     tonn_plugins_named(plugins, tonn_options_text(options, "fallback")));
 }
 
-static void choose(tonn_roster *chosen, tonn_listing *listing)
+static void choose(tonn_device_list *chosen, tonn_device_entry *entry)
 {
-    listing->chosen = true;
-    chosen->items[chosen->count++] = *listing;
+    entry->chosen = true;
+    chosen->items[chosen->count++] = *entry;
 }
 
-static tonn_status check_unambiguous(const tonn_roster *all, const char *selector)
+static tonn_status check_unambiguous(const tonn_device_list *all, const char *selector)
 {
     tonn_candidates candidates = {0};
     for (size_t i = 0; i < all->count; i++) {
-        tonn_device_identity identity = tonn_listing_identity(&all->items[i], i);
+        tonn_device_identity identity = tonn_device_entry_identity(&all->items[i], i);
         if (!all->items[i].is_hidden)
             tonn_candidates_consider(&candidates, tonn_span_of(selector), &identity);
     }
     return candidates.is_ambiguous
                ? TONN_FAIL(TONN_BAD_CONFIG, "devices names %s, which %s",
-                           TONN_QUOTE(tonn_span_of(selector)), candidates.trouble)
+                           TONN_QUOTE(tonn_span_of(selector)), candidates.reason)
                : TONN_OK;
 }
 
 /* Indexes count the devices that `auto` keeps. One that it passed over can still be named, but a
  * hidden one only as "opencl:1", since its address or UUID would not show that OpenCL is meant. */
-static tonn_status choose_selected(tonn_roster *chosen, const tonn_roster *all,
+static tonn_status choose_selected(tonn_device_list *chosen, const tonn_device_list *all,
                                    const tonn_options *options, const char *selector)
 {
     tonn_status status = check_unambiguous(all, selector);
@@ -211,29 +214,28 @@ static tonn_status choose_selected(tonn_roster *chosen, const tonn_roster *all,
         return status;
     size_t count_before = chosen->count, index = 0;
     for (int passed_over = 0; passed_over < 2 && chosen->count == count_before; passed_over++) {
-        for (tonn_listing *listing = all->items; listing < all->items + all->count; listing++) {
-            if ((listing->passed_over != NULL) != passed_over)
+        for (tonn_device_entry *entry = all->items; entry < all->items + all->count; entry++) {
+            if ((entry->passed_over != NULL) != passed_over)
                 continue;
             tonn_device_identity identity =
-                tonn_listing_identity(listing, passed_over ? SIZE_MAX : index++);
-            if (listing->is_hidden)
+                tonn_device_entry_identity(entry, passed_over ? SIZE_MAX : index++);
+            if (entry->is_hidden)
                 identity.pci_address = identity.uuid = NULL;
             if (!tonn_selector_matches(selector, &identity))
                 continue;
-            if (listing->chosen)
+            if (entry->chosen)
                 return TONN_FAIL(TONN_BAD_CONFIG, "devices=%s names %s:%zu twice",
                                  tonn_options_text(options, "devices"), identity.backend,
                                  identity.native_ordinal);
-            choose(chosen, listing);
+            choose(chosen, entry);
         }
     }
     if (chosen->count > count_before)
         return TONN_OK;
     char hidden[64] = "";
-    for (const tonn_listing *listing = all->items; listing < all->items + all->count; listing++)
-        if (listing->is_hidden)
-            snprintf(hidden, sizeof hidden, " (%s hides others)",
-                     listing->info.visibility_variable);
+    for (const tonn_device_entry *entry = all->items; entry < all->items + all->count; entry++)
+        if (entry->is_hidden)
+            snprintf(hidden, sizeof hidden, " (%s hides others)", entry->info.visibility_variable);
     return TONN_FAIL(TONN_UNAVAILABLE,
                      "devices names %s, which matches none of the %zu that backend=%s offers%s; "
                      "`tonnage info` lists them%s",
@@ -242,17 +244,17 @@ static tonn_status choose_selected(tonn_roster *chosen, const tonn_roster *all,
                      tonn_uuid_advice(tonn_span_of(selector)));
 }
 
-static void close_if_unused(tonn_plugin *plugin, const tonn_roster *all, bool selected)
+static void close_if_unused(tonn_plugin *plugin, const tonn_device_list *all, bool selected)
 {
-    const tonn_listing *unused = NULL;
+    const tonn_device_entry *unused = NULL;
     for (size_t i = 0; i < all->count; i++) {
-        const tonn_listing *listing = &all->items[i];
-        if (listing->plugin != plugin)
+        const tonn_device_entry *entry = &all->items[i];
+        if (entry->plugin != plugin)
             continue;
-        if (listing->chosen)
+        if (entry->chosen)
             return;
         if (!unused || !unused->is_hidden)
-            unused = listing;
+            unused = entry;
     }
     if (unused && selected)
         tonn_plugin_set_aside(plugin, "the option devices keeps none of its devices");
@@ -263,8 +265,8 @@ static void close_if_unused(tonn_plugin *plugin, const tonn_roster *all, bool se
         tonn_plugin_set_aside(plugin, "%s", unused->passed_over);
 }
 
-static tonn_status choose_all(tonn_roster *chosen, const tonn_roster *all, tonn_plugins *plugins,
-                              const tonn_options *options)
+static tonn_status choose_all(tonn_device_list *chosen, const tonn_device_list *all,
+                              tonn_plugins *plugins, const tonn_options *options)
 {
     chosen->items = calloc(all->count + 1, sizeof *chosen->items);
     if (!chosen->items)
@@ -284,17 +286,17 @@ static tonn_status choose_all(tonn_roster *chosen, const tonn_roster *all, tonn_
     return status;
 }
 
-tonn_status tonn_roster_draw_up(tonn_roster *roster, tonn_plugins *plugins,
-                                const tonn_options *options)
+tonn_status tonn_device_list_make(tonn_device_list *device_list, tonn_plugins *plugins,
+                                  const tonn_options *options)
 {
-    tonn_roster all = {0};
+    tonn_device_list all = {0};
     tonn_status status = TONN_OK;
     const char *name;
     for (size_t i = 0; status == TONN_OK && (name = tonn_options_item(options, "backend", i)); i++)
         status = strcmp(name, "auto") == 0 ? add_automatically(&all, plugins, options)
                                            : add_named(&all, tonn_plugins_named(plugins, name));
     if (status == TONN_OK)
-        status = choose_all(roster, &all, plugins, options);
+        status = choose_all(device_list, &all, plugins, options);
     free(all.items);
     return status;
 }

@@ -1,6 +1,6 @@
 /* Turns a file or a pipe into text, as editors, shells and spreadsheets save it. */
-#ifndef TONN_CONFIG_TEXT_LOAD_H
-#define TONN_CONFIG_TEXT_LOAD_H
+#ifndef TONN_TEXT_LOAD_H
+#define TONN_TEXT_LOAD_H
 
 #include <stdio.h>
 

@@ -1,9 +1,9 @@
-#include "pool/timeline.h"
+#include "timeline/timeline.h"
 
 #include "base/error.h"
-#include "base/numbers.h"
+#include "util/numbers.h"
 
-tonn_status tonn_fence_record(tonn_port *port, tonn_timeline *timeline, bool timed,
+tonn_status tonn_fence_record(tonn_driver_link *driver, tonn_timeline *timeline, bool timed,
                               tonn_fence **out)
 {
     tonn_fence *fence = malloc(sizeof *fence);
@@ -11,79 +11,80 @@ tonn_status tonn_fence_record(tonn_port *port, tonn_timeline *timeline, bool tim
         return TONN_DRIVER_FAIL(TONN_OUT_OF_HOST_MEMORY,
                                 "the host has no memory left for an event");
     *fence = (tonn_fence){.timeline = timeline, .references = 1};
-    tonn_status status = port->backend->event_record(timeline->stream, timed, &fence->event);
+    tonn_status status = driver->backend->event_record(timeline->stream, timed, &fence->event);
     if (status != TONN_OK) {
         free(fence);
         return status;
     }
     fence->epoch = tonn_timeline_close_epoch(timeline);
-    fence->mark = tonn_order_mark(port->order, timeline->actor);
+    fence->mark = tonn_order_mark(driver->order, timeline->actor);
     *out = fence;
     return TONN_OK;
 }
 
-tonn_status tonn_fence_precede(tonn_port *port, const tonn_fence *fence, tonn_timeline *follower)
+tonn_status tonn_fence_precede(tonn_driver_link *driver, const tonn_fence *fence,
+                               tonn_timeline *follower)
 {
-    tonn_status status = port->backend->stream_wait_event(follower->stream, fence->event);
+    tonn_status status = driver->backend->stream_wait_event(follower->stream, fence->event);
     if (status == TONN_OK)
-        tonn_order_follow(port->order, follower->actor, &fence->mark);
+        tonn_order_follow(driver->order, follower->actor, &fence->mark);
     return status;
 }
 
-void tonn_fence_release(tonn_port *port, tonn_fence *fence)
+void tonn_fence_release(tonn_driver_link *driver, tonn_fence *fence)
 {
     if (!fence || --fence->references)
         return;
-    port->pool_call_count += fence->for_pool;
-    port->backend->event_release(fence->event);
+    driver->pool_call_count += fence->for_pool;
+    driver->backend->event_release(fence->event);
     free(fence->mark.entries);
     free(fence->checked_mark.entries);
     free(fence);
 }
 
-tonn_status tonn_fence_query(tonn_port *port, tonn_fence *fence, bool *done)
+tonn_status tonn_fence_query(tonn_driver_link *driver, tonn_fence *fence, bool *done)
 {
-    port->pool_call_count += fence->for_pool;
-    tonn_status status = port->backend->event_query(fence->event, done);
+    driver->pool_call_count += fence->for_pool;
+    tonn_status status = driver->backend->event_query(fence->event, done);
     if (status != TONN_OK)
         *done = false;
     if (*done) {
-        tonn_order_see(port->order, &fence->mark);
-        tonn_timeline_reach(port, fence->timeline, fence->epoch);
+        tonn_order_see(driver->order, &fence->mark);
+        tonn_timeline_reach(driver, fence->timeline, fence->epoch);
     }
     return status;
 }
 
-tonn_status tonn_fence_wait(tonn_port *port, tonn_fence *fence)
+tonn_status tonn_fence_wait(tonn_driver_link *driver, tonn_fence *fence)
 {
-    port->pool_call_count += fence->for_pool;
+    driver->pool_call_count += fence->for_pool;
     fence->references++;
-    tonn_lock_release(&port->lock);
-    tonn_status status = port->backend->event_sync(fence->event);
-    tonn_lock_acquire(&port->lock);
+    tonn_lock_release(&driver->lock);
+    tonn_status status = driver->backend->event_sync(fence->event);
+    tonn_lock_acquire(&driver->lock);
     tonn_timeline *timeline = fence->timeline;
     uint64_t epoch = fence->epoch;
     if (status == TONN_OK)
-        tonn_order_see(port->order, &fence->mark);
-    tonn_fence_release(port, fence);
+        tonn_order_see(driver->order, &fence->mark);
+    tonn_fence_release(driver, fence);
     if (status == TONN_OK)
-        tonn_timeline_reach(port, timeline, epoch);
+        tonn_timeline_reach(driver, timeline, epoch);
     return status;
 }
 
-void tonn_timeline_note_progress(tonn_port *port, tonn_timeline *timeline)
+void tonn_timeline_note_progress(tonn_driver_link *driver, tonn_timeline *timeline)
 {
-    timeline->advanced_at = ++port->progress_count;
-    if (port->last_advanced == timeline)
+    timeline->advanced_at = ++driver->progress_count;
+    if (driver->last_advanced == timeline)
         return;
     if (timeline->later)
         timeline->later->earlier = timeline->earlier;
     if (timeline->earlier)
         timeline->earlier->later = timeline->later;
     timeline->later = NULL;
-    if ((timeline->earlier = port->last_advanced))
+    if ((timeline->earlier = driver->last_advanced))
         timeline->earlier->later = timeline;
-    port->last_advanced = timeline;
+    driver->last_advanced = timeline;
 }
 
 void tonn_timeline_add_work(tonn_timeline *timeline)
@@ -105,10 +106,11 @@ uint64_t tonn_timeline_close_epoch(tonn_timeline *timeline)
     return timeline->epoch++;
 }
 
-static void drop_if_passed(tonn_port *port, const tonn_timeline *timeline, tonn_fence **fence)
+static void drop_if_passed(tonn_driver_link *driver, const tonn_timeline *timeline,
+                           tonn_fence **fence)
 {
     if (*fence && tonn_timeline_passed(timeline, (*fence)->epoch)) {
-        tonn_fence_release(port, *fence);
+        tonn_fence_release(driver, *fence);
         *fence = NULL;
     }
 }
@@ -139,17 +141,17 @@ void tonn_timeline_join(tonn_timeline *waiter, const tonn_fence *fence)
     waiter->last_joined = timeline;
 }
 
-void tonn_timeline_reach(tonn_port *port, tonn_timeline *timeline, uint64_t epoch)
+void tonn_timeline_reach(tonn_driver_link *driver, tonn_timeline *timeline, uint64_t epoch)
 {
     if (epoch <= timeline->done)
         return;
     timeline->done = epoch;
-    tonn_timeline_note_progress(port, timeline);
-    drop_if_passed(port, timeline, &timeline->elder);
-    drop_if_passed(port, timeline, &timeline->fence);
+    tonn_timeline_note_progress(driver, timeline);
+    drop_if_passed(driver, timeline, &timeline->elder);
+    drop_if_passed(driver, timeline, &timeline->fence);
 }
 
-void tonn_timeline_pass_joins(tonn_port *port, tonn_timeline *timeline, uint64_t epoch,
+void tonn_timeline_pass_joins(tonn_driver_link *driver, tonn_timeline *timeline, uint64_t epoch,
                               bool has_succeeded)
 {
     /* A chain of waits can be as long as there are streams, so this stacks them by `join.next`. */
@@ -159,7 +161,7 @@ void tonn_timeline_pass_joins(tonn_port *port, tonn_timeline *timeline, uint64_t
             forget_join(joined);
             if (!has_succeeded)
                 continue;
-            tonn_timeline_reach(port, joined, joined->join.epoch);
+            tonn_timeline_reach(driver, joined, joined->join.epoch);
             joined->join.next = stack;
             stack = joined;
         } else if ((timeline = stack)) {
@@ -169,48 +171,48 @@ void tonn_timeline_pass_joins(tonn_port *port, tonn_timeline *timeline, uint64_t
     }
 }
 
-static tonn_status renew_fence(tonn_port *port, tonn_timeline *timeline)
+static tonn_status renew_fence(tonn_driver_link *driver, tonn_timeline *timeline)
 {
     tonn_fence *fence = NULL;
-    port->pool_call_count++;
-    tonn_status status = tonn_fence_record(port, timeline, false, &fence);
+    driver->pool_call_count++;
+    tonn_status status = tonn_fence_record(driver, timeline, false, &fence);
     if (!fence)
         return status;
     fence->for_pool = true;
-    if (timeline->is_eager && !timeline->elder)
+    if (timeline->fences_every_call && !timeline->elder)
         timeline->elder = timeline->fence;
     else
-        tonn_fence_release(port, timeline->fence);
+        tonn_fence_release(driver, timeline->fence);
     timeline->fence = fence;
     return TONN_OK;
 }
 
-tonn_status tonn_timeline_cap(tonn_port *port, tonn_timeline *timeline)
+tonn_status tonn_timeline_cap(tonn_driver_link *driver, tonn_timeline *timeline)
 {
-    timeline->cap_status = timeline->is_eager ? renew_fence(port, timeline) : TONN_OK;
+    timeline->cap_status = timeline->fences_every_call ? renew_fence(driver, timeline) : TONN_OK;
     return timeline->cap_status;
 }
 
-void tonn_timeline_add_capped(tonn_port *port, tonn_timeline *timeline)
+void tonn_timeline_add_capped(tonn_driver_link *driver, tonn_timeline *timeline)
 {
     tonn_timeline_add_work(timeline);
-    (void)tonn_timeline_cap(port, timeline);
+    (void)tonn_timeline_cap(driver, timeline);
 }
 
 /* Makes sure that the pool's fence covers an epoch which has not passed. */
-static tonn_status cover(tonn_port *port, tonn_timeline *timeline, uint64_t epoch)
+static tonn_status cover(tonn_driver_link *driver, tonn_timeline *timeline, uint64_t epoch)
 {
     if (timeline->fence && timeline->fence->epoch >= tonn_min(epoch, timeline->last_work))
         return TONN_OK;
     tonn_status cause = timeline->cap_status;
-    if (timeline->is_eager && (cause == TONN_CLOSED || cause == TONN_DEVICE_LOST))
+    if (timeline->fences_every_call && (cause == TONN_CLOSED || cause == TONN_DEVICE_LOST))
         return TONN_DRIVER_FAIL(
             cause, "no event could be recorded after a lent stream's work, as %s",
             cause == TONN_CLOSED ? "the driver has unloaded" : "the device is lost");
-    if (timeline->is_eager)
+    if (timeline->fences_every_call)
         return TONN_DRIVER_FAIL(TONN_DRIVER_ERROR,
                                 "no event could be recorded after a lent stream's work; sync it");
-    return renew_fence(port, timeline);
+    return renew_fence(driver, timeline);
 }
 
 /* The earliest fence that covers an epoch, once one does. */
@@ -219,55 +221,55 @@ static tonn_fence *fence_for(const tonn_timeline *timeline, uint64_t epoch)
     return timeline->elder && timeline->elder->epoch >= epoch ? timeline->elder : timeline->fence;
 }
 
-tonn_status tonn_timeline_seal(tonn_port *port, tonn_timeline *timeline)
+tonn_status tonn_timeline_seal(tonn_driver_link *driver, tonn_timeline *timeline)
 {
     if (tonn_timeline_is_idle(timeline))
         return TONN_OK;
-    tonn_status status = cover(port, timeline, timeline->epoch);
+    tonn_status status = cover(driver, timeline, timeline->epoch);
     if (status == TONN_OK)
         timeline->last_work = timeline->fence->epoch;
     return status;
 }
 
-bool tonn_timeline_probe(tonn_port *port, tonn_timeline *timeline, uint64_t epoch)
+bool tonn_timeline_probe(tonn_driver_link *driver, tonn_timeline *timeline, uint64_t epoch)
 {
     bool done = true;
     if (timeline->elder && !tonn_timeline_passed(timeline, epoch))
-        (void)tonn_fence_query(port, timeline->elder, &done);
+        (void)tonn_fence_query(driver, timeline->elder, &done);
     if (done && timeline->fence && !tonn_timeline_passed(timeline, epoch))
-        (void)tonn_fence_query(port, timeline->fence, &done);
+        (void)tonn_fence_query(driver, timeline->fence, &done);
     /* A pending fence is never replaced here, or a busy stream would never be seen to advance. */
     if (timeline->fence || tonn_timeline_passed(timeline, epoch) ||
-        cover(port, timeline, epoch) != TONN_OK)
+        cover(driver, timeline, epoch) != TONN_OK)
         return false;
-    (void)tonn_fence_query(port, timeline->fence, &done);
+    (void)tonn_fence_query(driver, timeline->fence, &done);
     return true;
 }
 
-tonn_status tonn_timeline_follow(tonn_port *port, tonn_timeline *follower, tonn_timeline *leader,
-                                 uint64_t epoch)
+tonn_status tonn_timeline_follow(tonn_driver_link *driver, tonn_timeline *follower,
+                                 tonn_timeline *leader, uint64_t epoch)
 {
     if (follower == leader || tonn_timeline_passed(leader, epoch) ||
         (leader->follower == follower && leader->followed >= tonn_min(epoch, leader->last_work)))
         return TONN_OK;
-    tonn_status status = cover(port, leader, epoch);
+    tonn_status status = cover(driver, leader, epoch);
     if (status != TONN_OK)
         return status;
     const tonn_fence *fence = fence_for(leader, epoch);
-    port->pool_call_count++;
-    status = tonn_fence_precede(port, fence, follower);
+    driver->pool_call_count++;
+    status = tonn_fence_precede(driver, fence, follower);
     if (status != TONN_OK)
         return status;
     leader->follower = follower;
     leader->followed = fence->epoch;
-    tonn_timeline_add_capped(port, follower);
+    tonn_timeline_add_capped(driver, follower);
     return TONN_OK;
 }
 
-tonn_status tonn_timeline_wait(tonn_port *port, tonn_timeline *timeline, uint64_t epoch)
+tonn_status tonn_timeline_wait(tonn_driver_link *driver, tonn_timeline *timeline, uint64_t epoch)
 {
     if (tonn_timeline_passed(timeline, epoch))
         return TONN_OK;
-    tonn_status status = cover(port, timeline, epoch);
-    return status == TONN_OK ? tonn_fence_wait(port, fence_for(timeline, epoch)) : status;
+    tonn_status status = cover(driver, timeline, epoch);
+    return status == TONN_OK ? tonn_fence_wait(driver, fence_for(timeline, epoch)) : status;
 }

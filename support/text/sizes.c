@@ -1,5 +1,5 @@
 /* Reads sizes, percentages and times. */
-#include "config/sizes.h"
+#include "text/sizes.h"
 
 #define LARGEST_SIZE ((uint64_t)INT64_MAX)
 #define BILLION UINT64_C(1000000000)

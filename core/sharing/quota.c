@@ -1,14 +1,14 @@
-#include "sharing/stake.h"
+#include "sharing/quota.h"
 
 #include <string.h>
 
-#include "base/numbers.h"
-#include "base/text.h"
 #include "sharing/queue.h"
+#include "text/text.h"
+#include "util/numbers.h"
 
 /* The pool releases the lock during a request, so what belongs to one is kept with its thread. */
 static _Thread_local struct {
-    const tonn_stake *granter;
+    const tonn_shared_quota *granter;
     uint64_t granted_bytes;
     uint64_t refused_bytes;
 } request;
@@ -119,7 +119,7 @@ static bool has_bid_past_limit(const tonn_ledger_account *account)
     return false;
 }
 
-tonn_status tonn_stake_join(tonn_stake *stake, tonn_ledger *ledger,
+tonn_status tonn_quota_join(tonn_shared_quota *quota, tonn_ledger *ledger,
                             const tonn_ledger_device *device, uint64_t limit_bytes)
 {
     tonn_ledger_account *account = find_account(ledger, device, limit_bytes);
@@ -146,149 +146,149 @@ tonn_status tonn_stake_join(tonn_stake *stake, tonn_ledger *ledger,
                          "cannot join the shared budget \"%s\": %s has %d holders, which is the "
                          "most; keep only the devices that each needs, with the option devices",
                          ledger->name, device->label, TONN_LEDGER_SEATS);
-    *stake = (tonn_stake){ledger, account, seat, .limit_bytes = limit_bytes};
+    *quota = (tonn_shared_quota){ledger, account, seat, .limit_bytes = limit_bytes};
     return TONN_OK;
 }
 
-const char *tonn_stake_damage(const tonn_stake *stake)
+const char *tonn_quota_damage(const tonn_shared_quota *quota)
 {
-    const char *damage = tonn_ledger_damage(stake->ledger);
+    const char *damage = tonn_ledger_damage(quota->ledger);
     if (!damage &&
-        (stake->account->limit_bytes != stake->limit_bytes || !stake->seat->is_taken ||
-         stake->seat >= stake->account->seats + tonn_ledger_seat_count(stake->account) ||
-         stake->seat->bid_bytes != stake->held_bytes || has_bid_past_limit(stake->account)))
+        (quota->account->limit_bytes != quota->limit_bytes || !quota->seat->is_taken ||
+         quota->seat >= quota->account->seats + tonn_ledger_seat_count(quota->account) ||
+         quota->seat->bid_bytes != quota->held_bytes || has_bid_past_limit(quota->account)))
         return TONN_LEDGER_OVERWRITTEN;
     return damage;
 }
 
-void tonn_stake_reap(tonn_stake *stake)
+void tonn_quota_reap(tonn_shared_quota *quota)
 {
-    reap(stake->ledger, stake->account);
+    reap(quota->ledger, quota->account);
 }
 
 /* What nobody holds. With `heeds_queue`, no more than leaves a waiting request what it wants. */
-static uint64_t free_bytes(const tonn_stake *stake, bool heeds_queue)
+static uint64_t free_bytes(const tonn_shared_quota *quota, bool heeds_queue)
 {
-    uint64_t held = stake->held_bytes, returning = 0, wanted = 0;
+    uint64_t held = quota->held_bytes, returning = 0, wanted = 0;
     bool may_pass = true;
-    for (size_t i = 0, count = tonn_ledger_seat_count(stake->account); i < count; i++) {
-        const tonn_ledger_seat *seat = &stake->account->seats[i];
+    for (size_t i = 0, count = tonn_ledger_seat_count(quota->account); i < count; i++) {
+        const tonn_ledger_seat *seat = &quota->account->seats[i];
         if (heeds_queue && seat->ticket && seat->wanted_bytes) {
-            wanted += tonn_min(seat->wanted_bytes, stake->limit_bytes);
+            wanted += tonn_min(seat->wanted_bytes, quota->limit_bytes);
             may_pass &= seat->lets_pass != 0;
         }
-        uint64_t bid = seat == stake->seat ? 0 : tonn_min(seat->bid_bytes, stake->limit_bytes);
+        uint64_t bid = seat == quota->seat ? 0 : tonn_min(seat->bid_bytes, quota->limit_bytes);
         held += bid;
         if (bid && seat->reported > seat->answered)
             returning += bid - tonn_min(bid, seat->used_bytes);
     }
     wanted -= may_pass ? tonn_min(wanted, returning) : 0;
-    return stake->limit_bytes - tonn_min(stake->limit_bytes, held + wanted);
+    return quota->limit_bytes - tonn_min(quota->limit_bytes, held + wanted);
 }
 
 /* Holds between `least` and `most` more, and returns how much; 0 if there is no room. The bid is
  * out before the turn advances, so whoever wins a later turn has counted it. */
-static uint64_t claim(tonn_stake *stake, uint64_t least, uint64_t most, bool heeds_queue)
+static uint64_t claim(tonn_shared_quota *quota, uint64_t least, uint64_t most, bool heeds_queue)
 {
     for (;;) {
-        uint64_t turn = stake->account->turn;
-        uint64_t bytes = tonn_min(most, free_bytes(stake, heeds_queue));
+        uint64_t turn = quota->account->turn;
+        uint64_t bytes = tonn_min(most, free_bytes(quota, heeds_queue));
         if (bytes < least)
             return 0;
-        stake->seat->bid_bytes = stake->held_bytes + bytes;
-        if (atomic_compare_exchange_strong(&stake->account->turn, &turn, turn + 1)) {
-            stake->seat->held_bytes = stake->held_bytes += bytes;
+        quota->seat->bid_bytes = quota->held_bytes + bytes;
+        if (atomic_compare_exchange_strong(&quota->account->turn, &turn, turn + 1)) {
+            quota->seat->held_bytes = quota->held_bytes += bytes;
             return bytes;
         }
-        stake->seat->bid_bytes = stake->held_bytes;
+        quota->seat->bid_bytes = quota->held_bytes;
     }
 }
 
-static uint64_t pools_part(const tonn_stake *stake)
+static uint64_t pools_part(const tonn_shared_quota *quota)
 {
-    return stake->held_bytes - stake->granted_bytes;
+    return quota->held_bytes - quota->granted_bytes;
 }
 
-static uint64_t own_grant(const tonn_stake *stake)
+static uint64_t own_grant(const tonn_shared_quota *quota)
 {
-    return request.granter == stake ? request.granted_bytes : 0;
+    return request.granter == quota ? request.granted_bytes : 0;
 }
 
-static tonn_status claim_exactly(tonn_stake *stake, uint64_t bytes)
+static tonn_status claim_exactly(tonn_shared_quota *quota, uint64_t bytes)
 {
-    const char *damage = tonn_stake_damage(stake);
+    const char *damage = tonn_quota_damage(quota);
     if (damage)
-        return TONN_DRIVER_FAIL(TONN_BAD_CONFIG, TONN_LEDGER_DAMAGED, stake->ledger->name,
-                                stake->ledger->path, damage);
-    if (claim(stake, bytes, bytes, true))
+        return TONN_DRIVER_FAIL(TONN_BAD_CONFIG, TONN_LEDGER_DAMAGED, quota->ledger->name,
+                                quota->ledger->path, damage);
+    if (claim(quota, bytes, bytes, true))
         return TONN_OK;
-    tonn_stake_reap(stake);
-    return claim(stake, bytes, bytes, true) ? TONN_OK : TONN_OVER_BUDGET;
+    tonn_quota_reap(quota);
+    return claim(quota, bytes, bytes, true) ? TONN_OK : TONN_OVER_BUDGET;
 }
 
-tonn_status tonn_stake_raise(tonn_stake *stake, uint64_t bytes)
+tonn_status tonn_quota_raise(tonn_shared_quota *quota, uint64_t bytes)
 {
-    uint64_t more = bytes - tonn_min(bytes, pools_part(stake));
-    uint64_t granted = tonn_min(more, own_grant(stake));
-    tonn_status status = more > granted ? claim_exactly(stake, more - granted) : TONN_OK;
+    uint64_t more = bytes - tonn_min(bytes, pools_part(quota));
+    uint64_t granted = tonn_min(more, own_grant(quota));
+    tonn_status status = more > granted ? claim_exactly(quota, more - granted) : TONN_OK;
     if (status != TONN_OK) {
         request.refused_bytes = more;
         return status;
     }
     request.granted_bytes -= granted;
-    stake->granted_bytes -= granted;
+    quota->granted_bytes -= granted;
     return TONN_OK;
 }
 
-uint64_t tonn_stake_refused_bytes(void)
+uint64_t tonn_quota_refused_bytes(void)
 {
     return request.refused_bytes;
 }
 
-void tonn_stake_lower(tonn_stake *stake, uint64_t bytes)
+void tonn_quota_lower(tonn_shared_quota *quota, uint64_t bytes)
 {
-    if (bytes >= pools_part(stake) || tonn_stake_damage(stake))
+    if (bytes >= pools_part(quota) || tonn_quota_damage(quota))
         return;
-    stake->seat->held_bytes = stake->held_bytes = bytes + stake->granted_bytes;
-    stake->seat->bid_bytes = stake->held_bytes;
-    tonn_queue_wake_first(stake->account);
+    quota->seat->held_bytes = quota->held_bytes = bytes + quota->granted_bytes;
+    quota->seat->bid_bytes = quota->held_bytes;
+    tonn_queue_wake_first(quota->account);
 }
 
-uint64_t tonn_stake_grant(tonn_stake *stake, uint64_t least_bytes, uint64_t most_bytes,
+uint64_t tonn_quota_grant(tonn_shared_quota *quota, uint64_t least_bytes, uint64_t most_bytes,
                           bool is_first_in_queue)
 {
-    request.granter = stake;
-    request.granted_bytes = claim(stake, least_bytes, most_bytes, !is_first_in_queue);
-    stake->granted_bytes += request.granted_bytes;
+    request.granter = quota;
+    request.granted_bytes = claim(quota, least_bytes, most_bytes, !is_first_in_queue);
+    quota->granted_bytes += request.granted_bytes;
     return request.granted_bytes;
 }
 
-void tonn_stake_end_grant(tonn_stake *stake)
+void tonn_quota_end_grant(tonn_shared_quota *quota)
 {
-    uint64_t kept_bytes = pools_part(stake);
-    stake->granted_bytes -= own_grant(stake);
+    uint64_t kept_bytes = pools_part(quota);
+    quota->granted_bytes -= own_grant(quota);
     request.granter = NULL;
-    tonn_stake_lower(stake, kept_bytes);
+    tonn_quota_lower(quota, kept_bytes);
 }
 
-uint64_t tonn_stake_reach(tonn_stake *stake)
+uint64_t tonn_quota_reach(tonn_shared_quota *quota)
 {
-    if (tonn_stake_damage(stake))
+    if (tonn_quota_damage(quota))
         return 0;
-    tonn_stake_reap(stake);
-    return pools_part(stake) + own_grant(stake) + free_bytes(stake, true);
+    tonn_quota_reap(quota);
+    return pools_part(quota) + own_grant(quota) + free_bytes(quota, true);
 }
 
-uint64_t tonn_stake_left_by_others(tonn_stake *stake)
+uint64_t tonn_quota_left_by_others(tonn_shared_quota *quota)
 {
-    if (tonn_stake_damage(stake))
+    if (tonn_quota_damage(quota))
         return 0;
-    tonn_stake_reap(stake);
-    return stake->held_bytes + free_bytes(stake, false);
+    tonn_quota_reap(quota);
+    return quota->held_bytes + free_bytes(quota, false);
 }
 
-tonn_holders_text tonn_stake_tell(const tonn_stake *stake)
+tonn_holders_text tonn_quota_tell(const tonn_shared_quota *quota)
 {
-    return tonn_stake_damage(stake) ? (tonn_holders_text){"the ledger is damaged"}
-                                    : tonn_holders_tell(stake->ledger, stake->account, stake->seat);
+    return tonn_quota_damage(quota) ? (tonn_holders_text){"the ledger is damaged"}
+                                    : tonn_holders_tell(quota->ledger, quota->account, quota->seat);
 }

@@ -1,6 +1,6 @@
 /* Text helpers that ignore the locale. */
-#ifndef TONN_BASE_TEXT_H
-#define TONN_BASE_TEXT_H
+#ifndef TONN_TEXT_TEXT_H
+#define TONN_TEXT_TEXT_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,11 +1,11 @@
 /* Text helpers that ignore the locale. */
-#include "base/text.h"
+#include "text/text.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/compiler.h"
+#include "util/compiler.h"
 
 enum {
     LONGEST_WORD = 64

@@ -1,5 +1,5 @@
 /* Line ends, comments and quotes. */
-#include "config/lines.h"
+#include "text/lines.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "config/text_load.h"
+#include "text/load.h"
 
 #include <errno.h>
 #include <stdbool.h>

@@ -35,25 +35,38 @@ need_test_packages() {
     need_venv python tests/requirements.txt
 }
 
-# configure NAME CMAKE_ARGUMENT...: with every plugin required, so that none goes untested.
+# configure NAME CMAKE_ARGUMENT...: requires every plugin, so that none goes untested.
 configure() {
     cmake -S . -B "$builds/$1" -G Ninja -DTONNAGE_TESTS=ON -DTONNAGE_BENCH=ON \
         -DTONNAGE_CUDA=ON -DTONNAGE_HIP=ON \
         "-DPython3_EXECUTABLE=$(realpath "$builds")/python/bin/python" "${@:2}"
 }
 
-# build NAME CMAKE_ARGUMENT...
-build() {
-    configure "$@"
+# compile NAME [TARGET...]
+compile() {
+    local command=(cmake --build "$builds/$1" --parallel "$(nproc)" --target "${@:2}")
+    (($# > 1)) || command+=(all)
     if [[ -t 1 ]]; then
-        cmake --build "$builds/$1" --parallel "$(nproc)"
+        "${command[@]}"
     else
         # A log needs the compiler's messages, but not a line for each file.
-        cmake --build "$builds/$1" --parallel "$(nproc)" | sed '/^\[[0-9]*\/[0-9]*\] /d'
+        "${command[@]}" | sed '/^\[[0-9]*\/[0-9]*\] /d'
     fi
 }
 
-# run_tests NAME CTEST_ARGUMENT...: apart from any tonnage settings in the caller's environment.
+# build NAME CMAKE_ARGUMENT...
+build() {
+    configure "$@"
+    compile "$1"
+}
+
+# build_in_release TARGET...: reuses ci/test's build, and configures it only if there is none.
+build_in_release() {
+    [[ -e $builds/release/build.ninja ]] || configure release -DCMAKE_BUILD_TYPE=Release
+    compile release "$@"
+}
+
+# run_tests NAME CTEST_ARGUMENT...: ignores any tonnage settings in the caller's environment.
 run_tests() (
     cd "$builds/$1" || exit
     unset TONNAGE_CONFIG TONNAGE_OPTIONS TONNAGE_BACKEND TONNAGE_BACKEND_PATH

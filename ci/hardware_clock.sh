@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by ci/hardware: runs commands against the clock, since a driver can hang.
+# Sourced by ci/hardware: runs commands with a time limit, since a driver can hang.
 
 grace_s=2
 least_s=5
@@ -7,22 +7,22 @@ phase_end_s=0
 phase_commands=0
 running=
 
-# phase END: the next commands must be over END seconds after the start.
+# phase END: the next commands must finish within END seconds of the start.
 phase() {
     phase_end_s=$1
     phase_commands=1
 }
 
-# expect_commands COUNT: so many may yet run in this phase.
+# expect_commands COUNT: up to COUNT more commands will run in this phase.
 expect_commands() {
     phase_commands=$1
 }
 
-# seconds_allowed MOST: for the phase's next command. One that hangs leaves time for the others.
+# seconds_allowed MOST: prints the next command's time limit, which leaves time for the later ones.
 seconds_allowed() {
     local left=$((phase_end_s - SECONDS)) later=$((phase_commands > 1 ? phase_commands - 1 : 0))
     local allowed=$((left - least_s * later))
-    # Where time is short, most commands are still quick, so this one may have half.
+    # Most commands are quick, so even when time is short this one may use half of what is left.
     allowed=$((allowed > left / 2 ? allowed : left / 2))
     allowed=$((allowed > least_s ? allowed : left < least_s ? left : least_s))
     echo $((allowed < $1 ? allowed : $1))
@@ -36,7 +36,7 @@ stop_running() {
     running=
 }
 
-# bounded MOST LOG COMMAND...: gives the command's status, and adds its output to the log.
+# bounded MOST LOG COMMAND...: returns the command's status, and appends its output to the log.
 bounded() {
     local limit_s log=$2 started=$SECONDS status
     limit_s=$(seconds_allowed "$1")

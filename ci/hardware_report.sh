@@ -48,8 +48,8 @@ last_line() {
     sed '/^[[:space:]]*$/d' "$1" | tail -n 1
 }
 
-# print_report ON_STANDIN UNDER_WAY: with 1, nobody can take it for a run on hardware. UNDER_WAY is
-# empty once the run has ended.
+# print_report ON_STANDIN UNDER_WAY: if ON_STANDIN is 1, every heading says that this is not
+# hardware. UNDER_WAY names the running step, and is empty once the run has ended.
 print_report() {
     local outcome=Passed
     if [[ $2 ]]; then

@@ -13,7 +13,7 @@ begin_table() {
     expect_commands "$3"
 }
 
-# working_seconds MOST: how long the next measurement may grow or play, and still be over in time.
+# working_seconds MOST: how long the next measurement may work and still finish within its limit.
 working_seconds() {
     local seconds=$((($(seconds_allowed 3600) - least_s) / 2))
     if ((is_quick)); then
@@ -23,7 +23,7 @@ working_seconds() {
     fi
 }
 
-# measure MOST_SECONDS ROW COMMAND...: the cells that it printed stay, however it ends.
+# measure MOST_SECONDS ROW COMMAND...: keeps the cells that the command printed, even if it fails.
 measure() {
     save_results "$step: $2"
     printf 'row\t%s\n' "$2" >>"$table_log"

@@ -24,6 +24,7 @@ foreach(name oclgrind both)
   endif()
 endforeach()
 
+include(selection.cmake)
 add_custom_target(test-drivers)
 
 # tonnage_test_program(TARGET [CRITERION] SOURCES file... [LIBRARIES target...])
@@ -72,6 +73,7 @@ function(tonnage_test name)
   if(arg_PLAIN)
     set_property(TEST ${name} PROPERTY LABELS plain)
   endif()
+  tonnage_label_test(${name})
 endfunction()
 
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)

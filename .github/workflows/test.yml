@@ -15,9 +15,9 @@ concurrency:
 jobs:
   test:
     runs-on: ubuntu-latest
-    # The system that the tests are kept on. ci/test installs what it needs.
+    # The tests are maintained on Debian 12. ci/test installs what it needs.
     container: debian:12
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
-      - run: ci/test
+      - run: ci/test --label-exclude '^repeat$'

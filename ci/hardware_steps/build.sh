@@ -1,7 +1,7 @@
 # shellcheck shell=bash disable=SC2034,SC2154
 # Sourced by ci/hardware: builds the command, the plugins and the benchmark.
 
-# configure FOLDER LOG CMAKE_ARGUMENT...: afresh, since the tree may come from another machine.
+# configure FOLDER LOG CMAKE_ARGUMENT...: starts from scratch, since the tree may come from another machine.
 configure() {
     local generator=()
     if ! command -v make >/dev/null && command -v ninja >/dev/null; then
@@ -25,7 +25,7 @@ fail_build() {
 step_build() {
     local log target plugins
     expect_commands 6
-    # What is there afterwards was built by this run.
+    # Remove old outputs, so that a failed build cannot be mistaken for a good one.
     rm -f "$tonnage" "$harness" "$pytorch_library" "$build"/lib/tonnage/tonnage-*.so
     log=$(new_log build)
     if configure "$build" "$log" -DTONNAGE_BENCH=ON && compile "$build" "$log" tonnage-cli; then
@@ -33,7 +33,7 @@ step_build() {
         verdict "build tonnage" passed "plugins: $plugins"
     else
         fail_build tonnage "$log"
-        # Another vendor's headers must not cost the results on CUDA.
+        # If another vendor's headers broke the build, CUDA can still be measured.
         log=$(new_log build-cuda-alone)
         configure "$build" "$log" -DTONNAGE_BENCH=ON -DTONNAGE_HIP=OFF \
             -DCMAKE_DISABLE_FIND_PACKAGE_OpenCL=ON && compile "$build" "$log" tonnage-cli

@@ -12,14 +12,14 @@ has_harness() {
 step_waits() {
     has_harness || return
     begin_table "Which calls wait for a busy stream" call 1 "Another stream is busy for half a \
-second, and uses none of the call's memory. The first two rows are controls: no, and yes."
+second, and uses none of the call's memory. The first two rows are controls, and must read no and yes."
     measure 40 "start" "$harness" waits
     end_table
 }
 
 step_rdma() {
     has_harness || return
-    begin_table "GPUDirect RDMA" memory 1 "By the driver's own word. No transfer is made."
+    begin_table "GPUDirect RDMA" memory 1 "As the driver reports it. No transfer is made."
     measure 20 "start" "$harness" rdma
     end_table
 }

@@ -45,7 +45,7 @@ device_rows() {
          END { printf "%s", others }' "$1"
 }
 
-# An absent backend is no failure, unless its card is plainly here or its plugin is at fault.
+# A missing backend counts as a failure only if its driver is installed or its plugin does not load.
 report_absent() {
     if [[ $2 == *"plugin does not load"* ]]; then
         verdict "check $1" FAILED "$2"
@@ -102,7 +102,7 @@ check_backend() {
         verdict "describe the card" FAILED "$no_cuda"
         no_cuda=
     fi
-    # Pairs grow as the square of the devices, and the time allowed does not.
+    # Check at most two devices, since the number of pairs grows with the square of their count.
     log=$(new_log "check-$backend")
     bounded 300 "$log" "${check[@]}" \
         -o "devices=$(awk 'NR <= 2 { printf "%s%s", (NR > 1 ? "," : ""), $1 }' <<<"$rows")"

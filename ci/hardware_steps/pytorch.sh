@@ -20,7 +20,7 @@ no_pytorch="the step pytorch was left out" # empty once it is known to work
 python=
 pytorch_plugins=
 
-# A plugin on the shared runtime would be handed PyTorch's copy, which may lack its newer calls.
+# A plugin that links the shared runtime would get PyTorch's copy, which may lack newer calls.
 use_static_plugin() {
     local log
     log=$(new_log build-static)

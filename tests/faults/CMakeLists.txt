@@ -40,8 +40,8 @@ target_compile_definitions(tonnage-sweep PRIVATE
   MACHINE_FILE="${CMAKE_CURRENT_SOURCE_DIR}/machine.txt"
   CONFIG_FILE="${CMAKE_CURRENT_SOURCE_DIR}/sweep.ini")
 foreach(mode remap slabs)
-  foreach(case "host;once" "host;until-reported" "host;for-good" "driver;once"
-               "full;until-reported" "driver;for-good")
+  foreach(case "host;once" "host;until-reported" "host;permanent" "driver;once"
+               "full;until-reported" "driver;permanent")
     list(GET case 0 source)
     list(GET case 1 span)
     tonnage_test(faults-${source}-${mode}-${span} COMMAND tonnage-sweep ${source} ${mode} ${span})

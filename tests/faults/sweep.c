@@ -19,14 +19,14 @@ enum {
 
 static const char *const sources[] = {"host", "driver", "full", NULL};
 static const char *const modes[] = {"slabs", "remap", NULL};
-static const char *const spans[] = {"once", "until-reported", "for-good", NULL};
+static const char *const spans[] = {"once", "until-reported", "permanent", NULL};
 
 static int choose(const char *word, const char *const *choices)
 {
     for (int i = 0; word && choices[i]; i++)
         if (strcmp(word, choices[i]) == 0)
             return i;
-    fputs("usage: tonnage-sweep host|driver|full slabs|remap once|until-reported|for-good "
+    fputs("usage: tonnage-sweep host|driver|full slabs|remap once|until-reported|permanent "
           "[N [CALL]]\n"
           "With N, and for a driver the name of its call, runs that trial alone and in this "
           "process.\n",

@@ -144,7 +144,7 @@ bool trial_after_call(trial *run, tonn_status status, tonn_status expected, bool
         trial_fail(run, "it gave %s after the fault was over: %s", tonn_status_name(status),
                    tonn_last_error());
     has_reported = true;
-    if (run->span == TRIAL_FOR_GOOD)
+    if (run->span == TRIAL_PERMANENT)
         trial_end(run);
     RELAXED_SET(fault_of(run)->last, 0);
     return false;

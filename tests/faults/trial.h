@@ -16,7 +16,7 @@ typedef enum trial_source {
 typedef enum trial_span {
     TRIAL_ONCE,           /* the Nth call fails */
     TRIAL_UNTIL_REPORTED, /* and all later ones, until the API reports a failure */
-    TRIAL_FOR_GOOD        /* and all later ones; the first failure reported leads to the close */
+    TRIAL_PERMANENT        /* and all later ones; the first failure reported leads to the close */
 } trial_span;
 
 /* Shared with the process that sweeps, and summed over its trials. */

@@ -40,10 +40,10 @@ foreach(mode remap slabs)
   stress(${mode}-odd-budget "${two} budget=21MB" FLAGS --seed 2 --tight ${no_gates} --staged)
   stress(${mode}-small-blocks "${two} budget=4MiB" FLAGS --seed 3 --tight --largest 512)
   stress(${mode}-full-device "${pool} emu.devices=32MiB,20MiB" FLAGS --seed 4 --tight --staged)
-  stress(${mode}-roomy "${two}" FLAGS --seed 5 ${no_shared_events} --staged)
+  stress(${mode}-no-budget "${two}" FLAGS --seed 5 ${no_shared_events} --staged)
   stress(${mode}-threads-tight "${two} budget=40MiB"
     FLAGS --seed 6 --tight --threads 4 ${no_shared_events})
-  stress(${mode}-threads-roomy "${two}" FLAGS --seed 7 --threads 4 --bystander)
+  stress(${mode}-threads-no-budget "${two}" FLAGS --seed 7 --threads 4 --bystander)
   # The pool's own thread gives memory back all the time.
   stress(${mode}-decay-tight "${two} budget=40MiB pool.decay=5ms"
     FLAGS --seed 16 --tight --decays --steps 3000)

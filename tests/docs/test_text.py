@@ -71,9 +71,9 @@ class Options(unittest.TestCase):
         self.assertEqual(re.findall(r"^\| \[?`([^`]+)`", section, flags=re.M), keys)
 
 
-class Architecture(unittest.TestCase):
-    def first_cells(self, heading):
-        text = (ROOT / "docs" / "architecture.md").read_text()
+class Tree(unittest.TestCase):
+    def first_cells(self, page, heading):
+        text = (ROOT / page).read_text()
         section = text.partition(f"\n## {heading}\n")[2].partition("\n## ")[0]
         cells = re.findall(r"^\| ([^|]*)", section, flags=re.M)[1:]
         return set(re.findall(r"`([^`]+)`", " ".join(cells)))
@@ -81,13 +81,15 @@ class Architecture(unittest.TestCase):
     def folders(self, parent):
         return {file.parent.name for file in ROOT.glob(f"{parent}/*/*.*")} - {"__pycache__"}
 
-    def test_it_lists_the_folders_that_there_are(self):
-        layers = self.first_cells("Layers")
+    def test_the_architecture_lists_every_source_folder(self):
+        layers = self.first_cells("docs/architecture.md", "Layers")
         for parent in ("core", "tools"):
             listed = {name.partition("/")[2] for name in layers if name.startswith(f"{parent}/")}
             self.assertEqual(listed, self.folders(parent), parent)
-        self.assertEqual(self.first_cells("Tests"), self.folders("tests"))
 
-    def test_it_lists_the_steps_of_ci(self):
+    def test_contributing_lists_every_test_folder(self):
+        self.assertEqual(self.first_cells("CONTRIBUTING.md", "Tests"), self.folders("tests"))
+
+    def test_contributing_lists_the_steps_of_ci(self):
         steps = re.findall(r"^step_(\w+)\(", (ROOT / ".ci" / "run").read_text(), flags=re.M)
-        self.assertEqual(self.first_cells("CI"), set(steps))
+        self.assertEqual(self.first_cells("CONTRIBUTING.md", "CI"), set(steps))

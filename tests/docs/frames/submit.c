@@ -5,7 +5,8 @@ static int scale_cpu(const tonn_launch *launch)
 {
     float *y = launch->views[0].pointer;
     const float *x = launch->views[1].pointer, *factor = launch->arguments;
-    *y = *factor * *x;
+    for (size_t i = 0; i < launch->views[0].bytes / sizeof *y; i++)
+        y[i] = *factor * x[i];
     return 0;
 }
 

@@ -9,7 +9,7 @@
 #include "memory_watch.h"
 #include "spy.h"
 #include "steps.h"
-#include "stress/clock.h"
+#include "support/clock.h"
 #include "support/heap_bytes.h"
 
 static const char usage[] =
@@ -154,7 +154,7 @@ static void audit_device(tonn_device *device, const spy_device *books)
     CHECK_ORDER(stats.live_bytes + stats.reserved_bytes + stats.charged_bytes, ==, 0);
     /* The pool's own thread may still be at the driver, with a few bytes that are not reserved. */
     for (int64_t since_ms = now_ms(); RELAXED_GET(books->held_bytes);)
-        CHECK(pause_patiently(since_ms), "the driver still holds memory after a trim");
+        CHECK(keep_polling(since_ms), "the driver still holds memory after a trim");
 }
 
 static void report(const machine *chosen, const memory_watch *heap, const memory_watch *resident)

@@ -6,9 +6,9 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "counters.h"
 #include "spy.h"
 #include "stress/stop.h"
-#include "witness.h"
 
 static const char usage[] =
     "usage: tonnage-stress [FLAG]...\n"
@@ -39,7 +39,7 @@ static stress_plan plan = {.seed = 1,
                            .steps = 20000,
                            .thread_count = 1,
                            .largest_bytes = 6 << 20,
-                           .witness = &spy_witness};
+                           .counters = &spy_counters};
 
 _Noreturn static void refuse_usage(void)
 {
@@ -132,13 +132,13 @@ static void read_environment(void)
         plan.steps = number_within(steps, 1, UINT32_MAX);
 }
 
-static void check_tally(const stress_tally *sum, const tonn_device_info *first, bool is_spied)
+static void check_totals(const stress_totals *sum, const tonn_device_info *first, bool is_spied)
 {
     printf("%" PRIu64 " allocations (%" PRIu64 " unmapped pages, %" PRIu64
            " released memory, %" PRIu64 " waited), %" PRIu64 " refusals, %" PRIu64
            " handovers, %" PRIu64 " reads verified\n",
-           sum->allocations, sum->pressed.unmaps, sum->pressed.releases, sum->pressed.waits,
-           sum->refusals, sum->handovers, sum->verified_reads);
+           sum->allocations, sum->slow_paths.unmaps, sum->slow_paths.releases,
+           sum->slow_paths.waits, sum->refusals, sum->handovers, sum->verified_reads);
     printf("%" PRIu64 " managed buffers, %" PRIu64 " calls on destroyed streams (%" PRIu64
            " lost a race)\n",
            sum->managed_allocations, sum->stale_calls, sum->raced_calls);
@@ -155,7 +155,7 @@ static void check_tally(const stress_tally *sum, const tonn_device_info *first, 
         return;
     CHECK(sum->refusals > 0, "the run was meant to be tight, but nothing was refused");
     if (is_spied)
-        CHECK(first->page_bytes ? sum->pressed.unmaps > 0 : sum->pressed.releases > 0,
+        CHECK(first->page_bytes ? sum->slow_paths.unmaps > 0 : sum->slow_paths.releases > 0,
               "the run was meant to be tight, but no allocation took memory back");
 }
 
@@ -174,10 +174,10 @@ int main(int argc, char **argv)
     CHECK_OK(tonn_open_with(&options, &context));
     tonn_device_info first = {.struct_size = sizeof first};
     CHECK_OK(tonn_device_describe(tonn_device_at(context, 0), &first));
-    bool is_spied = strcmp(first.backend, spy_witness.backend) == 0;
+    bool is_spied = strcmp(first.backend, spy_counters.backend) == 0;
 
-    stress_tally sum = stress_run(context, &plan);
+    stress_totals sum = stress_run(context, &plan);
     CHECK(!spy_leak(), "the driver still has %s after the close", spy_leak());
-    check_tally(&sum, &first, is_spied);
+    check_totals(&sum, &first, is_spied);
     return 0;
 }

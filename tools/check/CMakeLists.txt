@@ -1,4 +1,4 @@
-# The conformance cases and what they stand on. `tonnage check` and the test suites both run them.
+# The conformance cases and their support code. `tonnage check` and the test suites both run them.
 
 # A report should name a source file as the repository does, not as the build machine did.
 include(CheckCCompilerFlag)
@@ -31,5 +31,5 @@ check_library(check-cases
 
 check_library(check-stress
   stress/bystander.c stress/contents.c stress/data.c stress/footprint.c stress/items.c
-  stress/model.c stress/order.c stress/requests.c stress/shared_streams.c stress/stop.c
-  stress/stress.c stress/trays.c stress/walker.c)
+  stress/model.c stress/order.c stress/read_slots.c stress/requests.c
+  stress/shared_streams.c stress/stop.c stress/stress.c stress/walker.c)

@@ -2,7 +2,6 @@
  * every ordered pair of the target's devices. */
 #include <string.h>
 
-#include "support/fixture.h"
 #include "support/hold.h"
 #include "support/pairs.h"
 #include "support/pattern.h"
@@ -45,27 +44,18 @@ static tonn_status wait_for_event_then_destroy_its_source(pair p)
     return status;
 }
 
-static void stream_wait(pair p)
+EACH_PAIR_CASE(across, wait_orders_work_and_with_a_gate_or_shared_events_does_not_block, "",
+               TONN_CAN_DEFER)
 {
     check_wait(p, wait_for_stream);
 }
 
-PAIR_CASE(across, wait_orders_work_and_with_a_gate_or_shared_events_does_not_block)
-{
-    for_each_pair("", TONN_CAN_DEFER, stream_wait);
-}
-
-static void event_wait(pair p)
+EACH_PAIR_CASE(across, wait_outlives_the_event_and_the_stream_that_it_waits_for, "", TONN_CAN_DEFER)
 {
     check_wait(p, wait_for_event_then_destroy_its_source);
 }
 
-PAIR_CASE(across, wait_outlives_the_event_and_the_stream_that_it_waits_for)
-{
-    for_each_pair("", TONN_CAN_DEFER, event_wait);
-}
-
-static void independent_waits(pair p)
+EACH_PAIR_CASE(across, pending_wait_does_not_delay_an_unrelated_one, "", TONN_CAN_DEFER)
 {
     pair second = {new_stream(tonn_stream_device(p.from)), new_stream(tonn_stream_device(p.to))};
     tonn_buffer buffer = new_buffer(second.from, BYTES);
@@ -80,12 +70,7 @@ static void independent_waits(pair p)
     CHECK_OK(tonn_stream_sync(p.to));
 }
 
-PAIR_CASE(across, pending_wait_does_not_delay_an_unrelated_one)
-{
-    for_each_pair("", TONN_CAN_DEFER, independent_waits);
-}
-
-static void ping_pong(pair p)
+EACH_PAIR_CASE(across, waits_both_ways_carry_data_through_the_host, "", 0)
 {
     tonn_buffer here = new_painted_buffer(p.from, BYTES, 1), there = new_buffer(p.to, BYTES);
     unsigned char *relay = new_pinned(p.from, BYTES), *back = NULL;
@@ -103,14 +88,9 @@ static void ping_pong(pair p)
     check_pattern(back, BYTES, 1);
 }
 
-PAIR_CASE(across, waits_both_ways_carry_data_through_the_host)
+EACH_PAIR_CASE(across, copy_moves_only_its_range_on_a_stream_of_either_device, "", 0)
 {
-    for_each_pair("", 0, ping_pong);
-}
-
-static void copy_ranges(pair p)
-{
-    /* Larger than a likely staging buffer, and a multiple of none. */
+    /* Larger than a likely staging buffer, and not a multiple of its size. */
     const size_t bytes = 9 * MIB + 777, length = bytes - 400;
     tonn_buffer source = new_painted_buffer(p.from, bytes, 1), target = new_buffer(p.to, bytes);
     unsigned char *expected = new_pattern(bytes, 2), *seen = new_pattern(bytes, 1);
@@ -127,12 +107,7 @@ static void copy_ranges(pair p)
     CHECK_OK(tonn_free(p.to, target));
 }
 
-PAIR_CASE(across, copy_moves_only_its_range_on_a_stream_of_either_device)
-{
-    for_each_pair("", 0, copy_ranges);
-}
-
-static void copy_in_order(pair p)
+EACH_PAIR_CASE(across, copy_keeps_its_place_in_its_stream, "", TONN_CAN_DEFER)
 {
     tonn_buffer here = new_painted_buffer(p.from, BYTES, 1);
     tonn_buffer there = new_painted_buffer(p.to, BYTES, 2);
@@ -155,15 +130,12 @@ static void copy_in_order(pair p)
     check_pattern(seen, BYTES, 4);
 }
 
-PAIR_CASE(across, copy_keeps_its_place_in_its_stream)
-{
-    for_each_pair("", TONN_CAN_DEFER, copy_in_order);
-}
-
-static void free_after_copy(pair p)
+EACH_PAIR_CASE(across, source_freed_on_its_own_device_is_kept_until_the_copy_has_read_it,
+               "budget=4MiB", TONN_CAN_DEFER)
 {
     tonn_buffer source = new_painted_buffer(p.to, 4 * MIB, 1), target = new_buffer(p.from, BYTES);
-    CHECK_OK(tonn_copy(p.from, target, 0, source, BYTES, BYTES)); /* proves the link, if any */
+    CHECK_OK(tonn_copy(p.from, target, 0, source, BYTES,
+                       BYTES)); /* the first copy also tests the link */
     hold_release_soon(hold_stream(p.from));
     CHECK_OK(tonn_copy(p.from, target, 0, source, 0, BYTES));
     CHECK_OK(tonn_free(p.to, source));
@@ -172,12 +144,8 @@ static void free_after_copy(pair p)
     CHECK_OK(tonn_free(p.from, target));
 }
 
-PAIR_CASE(across, source_freed_on_its_own_device_is_kept_until_the_copy_has_read_it)
-{
-    for_each_pair("budget=4MiB", TONN_CAN_DEFER, free_after_copy);
-}
-
-static void free_elsewhere(pair p)
+EACH_PAIR_CASE(across, free_on_another_devices_stream_follows_that_streams_work, "budget=4MiB",
+               TONN_CAN_DEFER)
 {
     tonn_device *home = tonn_stream_device(p.to);
     tonn_buffer buffer = new_painted_buffer(p.to, 4 * MIB, 1);
@@ -186,18 +154,13 @@ static void free_elsewhere(pair p)
     CHECK_OK(tonn_free(p.from, buffer));
     CHECK_EQ(stats_of(home).live_bytes, 0);
     CHECK_EQ(stats_of(tonn_stream_device(p.from)).live_bytes, 0);
-    /* The budget leaves no other memory, so this write follows the free. */
+    /* The budget forces reuse of the freed memory, so this write must wait for the free. */
     buffer = new_painted_buffer(p.to, 4 * MIB, 2);
     CHECK(hold_has_ended(held));
     CHECK_OK(tonn_free(p.to, buffer));
 }
 
-PAIR_CASE(across, free_on_another_devices_stream_follows_that_streams_work)
-{
-    for_each_pair("budget=4MiB", TONN_CAN_DEFER, free_elsewhere);
-}
-
-static void pinned_elsewhere(pair p)
+EACH_PAIR_CASE(across, pinned_memory_is_kept_for_a_transfer_with_another_device, "", TONN_CAN_DEFER)
 {
     tonn_device *owner = tonn_stream_device(p.to);
     tonn_buffer buffer = new_buffer(p.from, BYTES);
@@ -217,12 +180,7 @@ static void pinned_elsewhere(pair p)
     check_painted(p.from, buffer, BYTES, 1);
 }
 
-PAIR_CASE(across, pinned_memory_is_kept_for_a_transfer_with_another_device)
-{
-    for_each_pair("", TONN_CAN_DEFER, pinned_elsewhere);
-}
-
-static void wrong_device(pair p)
+EACH_PAIR_CASE(across, stream_of_the_wrong_device_is_refused, "", 0)
 {
     tonn_buffer a = new_painted_buffer(p.from, KIB, 1), b = new_painted_buffer(p.from, KIB, 2);
     unsigned char *host = case_memory(KIB);
@@ -238,9 +196,4 @@ static void wrong_device(pair p)
                 TONN_INVALID_ARGUMENT);
     CHECK(milliseconds == 0 && all_bytes_are(host, KIB, 0));
     check_painted(p.from, a, KIB, 1);
-}
-
-PAIR_CASE(across, stream_of_the_wrong_device_is_refused)
-{
-    for_each_pair("", 0, wrong_device);
 }

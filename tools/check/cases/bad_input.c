@@ -1,5 +1,6 @@
-/* Wrong calls. Each gets its status and a sentence, clears its outputs, changes no count and no
- * byte, and leaves the context usable. */
+/* Invalid calls. Each returns its status and a message, clears its outputs, changes no statistics
+ * and no data, and leaves the context usable. */
+#include <stdlib.h>
 #include <string.h>
 
 #include "support/fixture.h"
@@ -10,7 +11,7 @@ enum {
     BYTES = 1000
 };
 
-/* A context with something in it to damage. */
+/* A context with buffers whose contents are checked when the case ends. */
 typedef struct scene {
     fixture f;
     tonn_buffer a, b;
@@ -37,6 +38,9 @@ static scene *open_scene(void)
     case_defer(check_unharmed, s);
     return s;
 }
+
+/* Defines a case whose body gets `scene *s`. */
+#define SCENE_CASE(name) CASE_TAKING(bad_input, name, false, scene *, s, body(open_scene()))
 
 static bool counts_are_unchanged(const scene *s)
 {
@@ -86,14 +90,8 @@ static void check_stale(scene *s, tonn_buffer buffer)
                             TONN_STALE_HANDLE);
 }
 
-static void do_nothing(void *argument)
+SCENE_CASE(zero_bytes_give_the_zero_buffer_which_is_fine_to_free)
 {
-    (void)argument;
-}
-
-CASE(bad_input, zero_bytes_give_the_zero_buffer_which_is_fine_to_free)
-{
-    scene *s = open_scene();
     s->before = stats_of(s->f.device);
     tonn_buffer zero = new_buffer(s->f.stream, 0);
     CHECK_EQ(zero.id, 0);
@@ -105,9 +103,8 @@ CASE(bad_input, zero_bytes_give_the_zero_buffer_which_is_fine_to_free)
     CHECK(counts_are_unchanged(s));
 }
 
-CASE(bad_input, zero_buffer_takes_transfers_of_zero_bytes_only)
+SCENE_CASE(zero_buffer_takes_transfers_of_zero_bytes_only)
 {
-    scene *s = open_scene();
     tonn_buffer zero = {0};
     CHECK_OK(tonn_write(s->f.stream, zero, 0, s->host, 0));
     CHECK_OK(tonn_read(s->f.stream, s->host, zero, 0, 0));
@@ -115,10 +112,9 @@ CASE(bad_input, zero_buffer_takes_transfers_of_zero_bytes_only)
     check_transfers_refused(s, zero, 0, 1, TONN_INVALID_ARGUMENT);
 }
 
-CASE(bad_input, size_that_overflows_is_invalid)
+SCENE_CASE(size_that_overflows_is_invalid)
 {
     static const size_t sizes[] = {SIZE_MAX, SIZE_MAX - 255, (size_t)PTRDIFF_MAX + 1};
-    scene *s = open_scene();
     tonn_alloc_options options = {.struct_size = sizeof options, .alignment = GIB};
     tonn_alloc_options dedicated = {.struct_size = sizeof dedicated, .dedicated = 1};
     tonn_buffer buffer;
@@ -133,52 +129,46 @@ CASE(bad_input, size_that_overflows_is_invalid)
     }
 }
 
-CASE(bad_input, more_pinned_memory_than_any_host_has_is_refused)
+SCENE_CASE(more_pinned_memory_than_any_host_has_is_refused)
 {
-    scene *s = open_scene();
     void *host = s;
     CHECK_FAILS(tonn_host_alloc(s->f.device, PTRDIFF_MAX, &host), TONN_OUT_OF_HOST_MEMORY);
     CHECK(host == NULL && stats_of(s->f.device).host_reserved_bytes == 0);
 }
 
-CASE(bad_input, range_past_the_end_is_invalid_even_within_the_padding)
+SCENE_CASE(range_past_the_end_is_invalid_even_within_the_padding)
 {
-    scene *s = open_scene();
     check_transfers_refused(s, s->a, 0, BYTES + 1, TONN_INVALID_ARGUMENT);
     check_transfers_refused(s, s->a, 1, BYTES, TONN_INVALID_ARGUMENT);
     check_transfers_refused(s, s->a, BYTES, 1, TONN_INVALID_ARGUMENT);
     check_transfers_refused(s, s->a, BYTES + 1, 0, TONN_INVALID_ARGUMENT);
 }
 
-CASE(bad_input, range_that_wraps_around_is_invalid)
+SCENE_CASE(range_that_wraps_around_is_invalid)
 {
-    scene *s = open_scene();
     check_transfers_refused(s, s->a, SIZE_MAX, 2, TONN_INVALID_ARGUMENT);
     check_transfers_refused(s, s->a, 2, SIZE_MAX, TONN_INVALID_ARGUMENT);
     check_transfers_refused(s, s->a, SIZE_MAX / 2 + 1, SIZE_MAX / 2 + 1, TONN_INVALID_ARGUMENT);
 }
 
-CASE(bad_input, overlapping_copy_is_invalid)
+SCENE_CASE(overlapping_copy_is_invalid)
 {
-    scene *s = open_scene();
     INVALID(s, tonn_copy(s->f.stream, s->a, 0, s->a, 0, BYTES));
     INVALID(s, tonn_copy(s->f.stream, s->a, 99, s->a, 0, 100));
     INVALID(s, tonn_copy(s->f.stream, s->a, 0, s->a, 99, 100));
 }
 
-CASE(bad_input, fill_needs_a_known_pattern_size_that_divides_its_range)
+SCENE_CASE(fill_needs_a_known_pattern_size_that_divides_its_range)
 {
     static const size_t widths[] = {0, 3, 12, 32, SIZE_MAX};
-    scene *s = open_scene();
     for (size_t i = 0; i < COUNT(widths); i++)
         INVALID(s, tonn_fill(s->f.stream, s->a, 0, s->host, widths[i], 96));
     INVALID(s, tonn_fill(s->f.stream, s->a, 2, s->host, 4, 96));
     INVALID(s, tonn_fill(s->f.stream, s->a, 0, s->host, 4, 98));
 }
 
-CASE(bad_input, allocation_options_out_of_range_are_refused)
+SCENE_CASE(allocation_options_out_of_range_are_refused)
 {
-    scene *s = open_scene();
     const struct {
         tonn_alloc_options options;
         tonn_status status;
@@ -200,9 +190,8 @@ CASE(bad_input, allocation_options_out_of_range_are_refused)
     }
 }
 
-CASE(bad_input, wrap_of_a_range_that_the_memory_lacks_is_invalid)
+SCENE_CASE(wrap_of_a_range_that_the_memory_lacks_is_invalid)
 {
-    scene *s = open_scene();
     void *memory = buffer_info(s->f.context, new_dedicated_buffer(s->f.stream, MIB)).memory;
     tonn_buffer buffer;
     INVALID_CLEARING(s, buffer, tonn_buffer_wrap(s->f.device, memory, SIZE_MAX, 2, &buffer));
@@ -212,9 +201,8 @@ CASE(bad_input, wrap_of_a_range_that_the_memory_lacks_is_invalid)
         INVALID_CLEARING(s, buffer, tonn_buffer_wrap(s->f.device, memory, 0, 64 * MIB, &buffer));
 }
 
-CASE(bad_input, freed_buffer_is_stale)
+SCENE_CASE(freed_buffer_is_stale)
 {
-    scene *s = open_scene();
     tonn_buffer buffers[] = {new_buffer(s->f.stream, BYTES), new_dedicated_buffer(s->f.stream, 1)};
     for (size_t i = 0; i < COUNT(buffers); i++) {
         CHECK_OK(tonn_free(s->f.stream, buffers[i]));
@@ -222,9 +210,8 @@ CASE(bad_input, freed_buffer_is_stale)
     }
 }
 
-CASE(bad_input, made_up_buffer_is_stale)
+SCENE_CASE(made_up_buffer_is_stale)
 {
-    scene *s = open_scene();
     check_stale(s, (tonn_buffer){1});
     check_stale(s, (tonn_buffer){UINT64_MAX});
     for (unsigned bit = 0; bit < 64; bit++) {
@@ -235,9 +222,8 @@ CASE(bad_input, made_up_buffer_is_stale)
     }
 }
 
-CASE(bad_input, pinned_pointer_that_is_not_live_is_stale)
+SCENE_CASE(pinned_pointer_that_is_not_live_is_stale)
 {
-    scene *s = open_scene();
     char *live = new_host_memory(s->f.device, KIB), *freed = new_host_memory(s->f.device, KIB);
     CHECK_OK(tonn_host_free(s->f.device, freed));
     REFUSED(s, tonn_host_free(s->f.device, freed), TONN_STALE_HANDLE);
@@ -248,9 +234,8 @@ CASE(bad_input, pinned_pointer_that_is_not_live_is_stale)
     CHECK_OK(tonn_host_free(s->f.device, live));
 }
 
-CASE(bad_input, stream_or_event_of_another_context_is_invalid)
+SCENE_CASE(stream_or_event_of_another_context_is_invalid)
 {
-    scene *s = open_scene();
     fixture other = open_target("");
     tonn_event *ours = new_event(s->f.stream), *theirs = new_event(other.stream);
     double milliseconds;
@@ -259,15 +244,13 @@ CASE(bad_input, stream_or_event_of_another_context_is_invalid)
     INVALID_CLEARING(s, milliseconds, tonn_event_elapsed_ms(ours, theirs, &milliseconds));
 }
 
-CASE(bad_input, default_stream_cannot_be_destroyed)
+SCENE_CASE(default_stream_cannot_be_destroyed)
 {
-    scene *s = open_scene();
     INVALID(s, tonn_stream_destroy(s->f.stream));
 }
 
-CASE(bad_input, index_past_the_end_is_invalid)
+SCENE_CASE(index_past_the_end_is_invalid)
 {
-    scene *s = open_scene();
     tonn_context *context = s->f.context;
     tonn_backend_info backend;
     tonn_option_info option;
@@ -276,17 +259,15 @@ CASE(bad_input, index_past_the_end_is_invalid)
     INVALID_CLEARING_STRUCT(s, option, tonn_option_describe(context, tonn_option_count(), &option));
 }
 
-CASE(bad_input, bad_options_open_nothing)
+SCENE_CASE(bad_options_open_nothing)
 {
-    scene *s = open_scene();
-    const char *good = case_format("environment=off;%s", target_options());
     tonn_context *context;
-    REFUSED_CLEARING(s, context, tonn_open(case_format("%s;budgte=1GiB", good), &context),
+    REFUSED_CLEARING(s, context, tonn_open(isolated_options("budgte=1GiB"), &context),
                      TONN_BAD_CONFIG);
     CHECK_SAYS("budget");
-    REFUSED_CLEARING(s, context, tonn_open(case_format("%s;devices=9999", good), &context),
+    REFUSED_CLEARING(s, context, tonn_open(isolated_options("devices=9999"), &context),
                      TONN_UNAVAILABLE);
-    REFUSED_CLEARING(s, context, tonn_open(case_format("%s;backend=absent", good), &context),
+    REFUSED_CLEARING(s, context, tonn_open(isolated_options("backend=absent"), &context),
                      TONN_UNAVAILABLE);
     CHECK_SAYS("absent");
 }
@@ -300,9 +281,8 @@ CASE(bad_input, null_is_harmless_where_the_call_says_so)
     CHECK(!tonn_device_at(NULL, 0) && !tonn_device_active(NULL) && !tonn_stream_device(NULL));
 }
 
-CASE(bad_input, null_context_is_invalid)
+SCENE_CASE(null_context_is_invalid)
 {
-    scene *s = open_scene();
     tonn_device *device;
     tonn_buffer buffer;
     size_t offset = 1;
@@ -315,9 +295,8 @@ CASE(bad_input, null_context_is_invalid)
     INVALID_CLEARING_STRUCT(s, info, tonn_buffer_describe(NULL, s->a, &info));
 }
 
-CASE(bad_input, null_device_is_invalid)
+SCENE_CASE(null_device_is_invalid)
 {
-    scene *s = open_scene();
     tonn_device_info info;
     tonn_stats stats;
     tonn_stream *stream;
@@ -338,9 +317,8 @@ CASE(bad_input, null_device_is_invalid)
     INVALID(s, tonn_device_trim(NULL, 0));
 }
 
-CASE(bad_input, null_stream_is_invalid)
+SCENE_CASE(null_stream_is_invalid)
 {
-    scene *s = open_scene();
     tonn_buffer buffer;
     tonn_event *event;
     void *native;
@@ -353,7 +331,7 @@ CASE(bad_input, null_stream_is_invalid)
     INVALID(s, tonn_stream_sync(NULL));
     INVALID(s, tonn_stream_wait(NULL, s->f.stream));
     INVALID(s, tonn_stream_wait(s->f.stream, NULL));
-    INVALID(s, tonn_stream_call(NULL, do_nothing, NULL));
+    INVALID(s, tonn_stream_call(NULL, free, NULL));
     event = new_event(s->f.stream);
     INVALID(s, tonn_stream_wait_event(NULL, event));
     INVALID(s, tonn_write(NULL, s->a, 0, s->host, 1));
@@ -364,9 +342,8 @@ CASE(bad_input, null_stream_is_invalid)
     INVALID(s, tonn_fill(NULL, s->a, 0, s->host, 1, 1));
 }
 
-CASE(bad_input, null_event_is_invalid)
+SCENE_CASE(null_event_is_invalid)
 {
-    scene *s = open_scene();
     tonn_event *event = new_event(s->f.stream);
     bool done = true;
     double milliseconds;
@@ -378,9 +355,8 @@ CASE(bad_input, null_event_is_invalid)
     INVALID_CLEARING(s, milliseconds, tonn_event_elapsed_ms(event, NULL, &milliseconds));
 }
 
-CASE(bad_input, null_input_is_invalid)
+SCENE_CASE(null_input_is_invalid)
 {
-    scene *s = open_scene();
     tonn_stream *stream = s->f.stream;
     tonn_device *device;
     tonn_buffer buffer;
@@ -392,9 +368,8 @@ CASE(bad_input, null_input_is_invalid)
     INVALID_CLEARING(s, buffer, tonn_buffer_wrap(s->f.device, NULL, 0, 1, &buffer));
 }
 
-CASE(bad_input, null_output_is_invalid)
+SCENE_CASE(null_output_is_invalid)
 {
-    scene *s = open_scene();
     fixture f = s->f;
     tonn_event *event = new_event(f.stream);
     void *memory = buffer_info(f.context, s->a).memory;

@@ -13,7 +13,7 @@ static tonn_buffer new_buffer_with(tonn_stream *stream, size_t bytes, tonn_alloc
     return buffer;
 }
 
-/* What kernels address it by: its pointer, or else its offset in the driver's allocation. */
+/* The address that kernels use: its pointer, or else its offset in the driver's allocation. */
 static uint64_t address_of(const fixture *f, tonn_buffer buffer)
 {
     tonn_buffer_info info = buffer_info(f->context, buffer);
@@ -46,9 +46,8 @@ static void check_finds_nothing(const fixture *f, const void *pointer)
     CHECK(found.id == 0 && offset == 0);
 }
 
-CASE(buffers, description_gives_the_request_and_where_it_lies)
+FIXTURE_CASE(buffers, description_gives_the_request_and_where_it_lies)
 {
-    fixture f = open_target("");
     new_buffer(f.stream, 100);
     tonn_buffer buffer;
     CHECK_OK(tonn_alloc_with(f.stream, 1001, NULL, &buffer));
@@ -62,16 +61,14 @@ CASE(buffers, description_gives_the_request_and_where_it_lies)
         CHECK(info.pointer == NULL);
 }
 
-CASE(buffers, every_buffer_has_the_devices_alignment)
+FIXTURE_CASE(buffers, every_buffer_has_the_devices_alignment)
 {
-    fixture f = open_target("");
     for (size_t bytes = 1; bytes < 4 * MIB; bytes = bytes * 3 + 1)
         CHECK_EQ(address_of(&f, new_buffer(f.stream, bytes)) % f.info.alignment_bytes, 0);
 }
 
-CASE(buffers, alignment_is_met_without_overlap_or_loss)
+FIXTURE_CASE(buffers, alignment_is_met_without_overlap_or_loss)
 {
-    fixture f = open_target("");
     tonn_buffer buffers[24];
     for (unsigned i = 0; i < COUNT(buffers); i++) {
         size_t alignment = (size_t)1 << i;
@@ -89,9 +86,8 @@ CASE(buffers, alignment_is_met_without_overlap_or_loss)
     CHECK_EQ(stats_of(f.device).reserved_bytes, 0);
 }
 
-CASE(buffers, dedicated_buffer_is_aligned_or_refused_where_the_driver_picks_its_pointer)
+FIXTURE_CASE(buffers, dedicated_buffer_is_aligned_or_refused_where_the_driver_picks_its_pointer)
 {
-    fixture f = open_target("");
     tonn_alloc_options options = {.struct_size = sizeof options, .dedicated = 1};
     for (options.alignment = 1; options.alignment <= GIB; options.alignment *= 4) {
         case_note("alignment %zu", options.alignment);
@@ -110,9 +106,8 @@ CASE(buffers, dedicated_buffer_is_aligned_or_refused_where_the_driver_picks_its_
     CHECK_EQ(stats_of(f.device).reserved_bytes, 0);
 }
 
-CASE(buffers, label_is_copied_and_does_not_pass_to_the_next_buffer)
+FIXTURE_CASE(buffers, label_is_copied_and_does_not_pass_to_the_next_buffer)
 {
-    fixture f = open_target("");
     char label[] = "weights";
     tonn_buffer buffer = new_buffer_with(f.stream, KIB, (tonn_alloc_options){.label = label});
     label[0] = 'h';
@@ -121,9 +116,8 @@ CASE(buffers, label_is_copied_and_does_not_pass_to_the_next_buffer)
     CHECK(buffer_info(f.context, new_buffer(f.stream, KIB)).label == NULL);
 }
 
-CASE(buffers, longest_label_stays_in_place_while_others_come_and_go)
+FIXTURE_CASE(buffers, longest_label_stays_in_place_while_others_come_and_go)
 {
-    fixture f = open_target("");
     char *longest = memset(case_memory(1024), 'x', 1023);
     tonn_buffer buffer = new_buffer_with(f.stream, KIB, (tonn_alloc_options){.label = longest});
     const char *label = buffer_info(f.context, buffer).label;
@@ -135,9 +129,8 @@ CASE(buffers, longest_label_stays_in_place_while_others_come_and_go)
     CHECK_TEXT(label, longest);
 }
 
-CASE(buffers, dedicated_buffer_has_a_driver_allocation_to_itself)
+FIXTURE_CASE(buffers, dedicated_buffer_has_a_driver_allocation_to_itself)
 {
-    fixture f = open_target("");
     tonn_buffer before = new_buffer(f.stream, KIB), buffer = new_dedicated_buffer(f.stream, 1001);
     tonn_buffer others[] = {before, new_buffer(f.stream, 1), new_dedicated_buffer(f.stream, 1)};
     tonn_buffer_info info = buffer_info(f.context, buffer);
@@ -162,9 +155,8 @@ CASE(buffers, dedicated_and_pooled_buffers_take_turns_in_one_budget)
     CHECK_EQ(stats_of(f.device).peak_reserved_bytes, 8 * MIB);
 }
 
-CASE(buffers, freed_dedicated_buffer_is_kept_for_its_queued_work)
+FIXTURE_CASE(buffers, freed_dedicated_buffer_is_kept_for_its_queued_work)
 {
-    fixture f = open_target("");
     tonn_buffer buffer = new_dedicated_buffer(f.stream, MIB);
     paint(f.stream, buffer, MIB, 1);
     unsigned char *seen = new_pinned(f.stream, MIB);
@@ -178,9 +170,8 @@ CASE(buffers, freed_dedicated_buffer_is_kept_for_its_queued_work)
     check_pattern(seen, MIB, 1);
 }
 
-CASE(buffers, managed_memory_is_shared_with_the_host_or_unsupported)
+FIXTURE_CASE(buffers, managed_memory_is_shared_with_the_host_or_unsupported)
 {
-    fixture f = open_target("");
     tonn_alloc_options options = {.struct_size = sizeof options, .kind = TONN_MEMORY_MANAGED};
     if (!(f.info.capabilities & TONN_CAN_MANAGE)) {
         tonn_buffer buffer = {1};
@@ -201,9 +192,8 @@ CASE(buffers, managed_memory_is_shared_with_the_host_or_unsupported)
     CHECK_EQ(buffer_info(f.context, new_dedicated_buffer(f.stream, KIB)).kind, TONN_MEMORY_DEVICE);
 }
 
-CASE(buffers, wrapped_buffer_is_a_window_on_the_applications_memory)
+FIXTURE_CASE(buffers, wrapped_buffer_is_a_window_on_the_applications_memory)
 {
-    fixture f = open_target("");
     tonn_buffer owner = new_dedicated_buffer(f.stream, 4 * KIB);
     paint(f.stream, owner, 4 * KIB, 1);
     tonn_buffer wrapped = wrap_part_of(&f, owner, 1024, 2000);
@@ -272,9 +262,8 @@ static void check_finds_any_byte(const fixture *f, tonn_device *other)
     }
 }
 
-CASE(buffers, find_takes_any_byte_of_a_buffer)
+FIXTURE_CASE(buffers, find_takes_any_byte_of_a_buffer)
 {
-    fixture f = open_target("");
     check_finds_any_byte(&f, f.device);
 }
 
@@ -284,9 +273,8 @@ PAIR_CASE(buffers, find_tells_the_buffers_of_two_devices_apart)
     check_finds_any_byte(&f, second_device(&f));
 }
 
-CASE(buffers, find_misses_padding_freed_buffers_and_host_memory)
+FIXTURE_CASE(buffers, find_misses_padding_freed_buffers_and_host_memory)
 {
-    fixture f = open_target("");
     check_finds_nothing(&f, &f);
     tonn_buffer buffer = new_buffer(f.stream, 1000), found;
     /* Where buffers have no pointers, an offset must not pass for one. */
@@ -300,9 +288,8 @@ CASE(buffers, find_misses_padding_freed_buffers_and_host_memory)
     check_finds_nothing(&f, first);
 }
 
-CASE(buffers, find_follows_buffers_as_memory_is_recycled)
+FIXTURE_CASE(buffers, find_follows_buffers_as_memory_is_recycled)
 {
-    fixture f = open_target("");
     NEED(f.device, TONN_CAN_POINT);
     tonn_buffer buffers[50] = {{0}};
     for (size_t step = 1; step < 2000; step++) {
@@ -315,9 +302,8 @@ CASE(buffers, find_follows_buffers_as_memory_is_recycled)
     }
 }
 
-CASE(buffers, find_prefers_an_allocated_buffer_to_one_that_wraps_it)
+FIXTURE_CASE(buffers, find_prefers_an_allocated_buffer_to_one_that_wraps_it)
 {
-    fixture f = open_target("");
     NEED(f.device, TONN_CAN_POINT);
     tonn_buffer owner = new_dedicated_buffer(f.stream, 4 * KIB);
     tonn_buffer wrapped = wrap_part_of(&f, owner, KIB, KIB);

@@ -4,7 +4,6 @@
 #include "support/fixture.h"
 #include "support/hold.h"
 #include "support/pattern.h"
-#include "support/target.h"
 
 static tonn_option_info option_named(const tonn_context *context, const char *key)
 {
@@ -33,9 +32,8 @@ CASE(context, every_status_has_a_name_of_its_own)
             CHECK(strcmp(tonn_status_name(a), tonn_status_name(b)) != 0);
 }
 
-CASE(context, backend_of_a_device_is_listed_as_in_use)
+FIXTURE_CASE(context, backend_of_a_device_is_listed_as_in_use)
 {
-    fixture f = open_target("");
     size_t matches = 0;
     for (size_t i = 0; i < tonn_backend_count(f.context); i++) {
         tonn_backend_info backend = {.struct_size = sizeof backend};
@@ -61,10 +59,9 @@ CASE(context, option_reports_its_value_and_origin)
 
 CASE(context, overrides_win_over_the_programs_options)
 {
-    tonn_open_options options = {
-        .struct_size = sizeof options,
-        .options = case_format("environment=off;%s;budget=32MiB", target_options()),
-        .overrides = "budget=16MiB"};
+    tonn_open_options options = {.struct_size = sizeof options,
+                                 .options = isolated_options("budget=32MiB"),
+                                 .overrides = "budget=16MiB"};
     tonn_context *context;
     CHECK_OK(tonn_open_with(&options, &context));
     CHECK_EQ(stats_of(tonn_device_at(context, 0)).budget_bytes, 16 * MIB);
@@ -77,7 +74,7 @@ CASE(context, close_waits_for_queued_work_and_frees_what_is_left)
     fixture other = open_target("");
     NEED(other.device, TONN_CAN_DEFER);
     tonn_context *context;
-    CHECK_OK(tonn_open(case_format("environment=off;%s", target_options()), &context));
+    CHECK_OK(tonn_open(isolated_options(""), &context));
     tonn_device *device = tonn_device_at(context, 0);
     tonn_stream *stream = new_stream(device);
     tonn_buffer buffer = new_painted_buffer(stream, 64 * KIB, 1);

@@ -16,18 +16,16 @@ static tonn_device *found(tonn_context *context, const char *selector)
     return device;
 }
 
-CASE(devices, list_ends_with_null)
+FIXTURE_CASE(devices, list_ends_with_null)
 {
-    fixture f = open_target("");
     size_t count = tonn_device_count(f.context);
     CHECK(tonn_device_at(f.context, count - 1) != NULL);
     CHECK(tonn_device_at(f.context, count) == NULL);
     CHECK(tonn_device_at(f.context, SIZE_MAX) == NULL);
 }
 
-CASE(devices, properties_agree_with_each_other)
+FIXTURE_CASE(devices, properties_agree_with_each_other)
 {
-    fixture f = open_target("");
     for (size_t i = 0; i < tonn_device_count(f.context); i++) {
         case_note("device %zu", i);
         tonn_device_info info = device_info(tonn_device_at(f.context, i));
@@ -51,18 +49,16 @@ CASE(devices, properties_agree_with_each_other)
     }
 }
 
-CASE(devices, each_one_holds_data)
+FIXTURE_CASE(devices, each_one_holds_data)
 {
-    fixture f = open_target("");
     for (size_t i = 0; i < tonn_device_count(f.context); i++) {
         case_note("device %zu", i);
         check_usable(default_stream(tonn_device_at(f.context, i)));
     }
 }
 
-CASE(devices, free_memory_falls_by_what_the_pool_reserves)
+FIXTURE_CASE(devices, free_memory_falls_by_what_the_pool_reserves)
 {
-    fixture f = open_target("");
     if (!f.info.free_known || !is_private(f.device) ||
         (f.info.unified_memory && f.info.type != TONN_DEVICE_EMULATED))
         case_skip("the free memory of %s is unknown, or moves with other programs", f.info.name);
@@ -72,9 +68,8 @@ CASE(devices, free_memory_falls_by_what_the_pool_reserves)
              f.info.free_bytes - stats_of(f.device).reserved_bytes);
 }
 
-CASE(devices, each_of_its_names_finds_a_device)
+FIXTURE_CASE(devices, each_of_its_names_finds_a_device)
 {
-    fixture f = open_target("");
     for (size_t i = 0; i < tonn_device_count(f.context); i++) {
         case_note("device %zu", i);
         tonn_device *device = tonn_device_at(f.context, i);
@@ -90,9 +85,8 @@ CASE(devices, each_of_its_names_finds_a_device)
     }
 }
 
-CASE(devices, name_of_an_absent_device_is_unavailable)
+FIXTURE_CASE(devices, name_of_an_absent_device_is_unavailable)
 {
-    fixture f = open_target("");
     const char *absent[] = {"9999", case_format("%s:9999", f.info.backend), "ffff:ff:1f.7",
                             "ffffffff-ffff-ffff-ffff-ffffffffffff"};
     for (size_t i = 0; i < COUNT(absent); i++) {
@@ -149,9 +143,8 @@ PAIR_CASE(devices, active_device_does_not_steer_allocation)
     CHECK(buffer_info(f.context, new_buffer(f.stream, KIB)).device == f.device);
 }
 
-CASE(devices, native_handles_are_stable_and_either_may_be_left_out)
+FIXTURE_CASE(devices, native_handles_are_stable_and_either_may_be_left_out)
 {
-    fixture f = open_target("");
     void *device, *context, *alone;
     CHECK_OK(tonn_device_native(f.device, &device, &context));
     CHECK_OK(tonn_device_native(f.device, &alone, NULL));

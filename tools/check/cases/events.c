@@ -1,12 +1,12 @@
 /* Events: querying, waiting and timing. */
 #include <string.h>
-#include <time.h>
 
+#include "support/clock.h"
 #include "support/fixture.h"
 #include "support/hold.h"
 #include "support/pattern.h"
 
-/* The message of a refusal names the driver, and so tells whose fault the skip is. */
+/* Skips the case if the driver's clock is broken, with the message that names the driver. */
 static double elapsed_ms(tonn_event *start, tonn_event *end)
 {
     double milliseconds;
@@ -29,12 +29,11 @@ static bool is_close(double a_ms, double b_ms)
 static void pause_a_moment(void *unused)
 {
     (void)unused;
-    nanosleep(&(struct timespec){.tv_nsec = 5000000}, NULL);
+    pause_us(5000);
 }
 
-CASE(events, event_is_done_after_a_sync_of_it_or_of_its_stream)
+FIXTURE_CASE(events, event_is_done_after_a_sync_of_it_or_of_its_stream)
 {
-    fixture f = open_target("");
     tonn_event *event = new_event(f.stream);
     CHECK_OK(tonn_event_sync(event));
     CHECK(is_done(event));
@@ -46,9 +45,8 @@ CASE(events, event_is_done_after_a_sync_of_it_or_of_its_stream)
     CHECK(is_done(event));
 }
 
-CASE(events, polling_alone_brings_an_event_to_its_end)
+FIXTURE_CASE(events, polling_alone_brings_an_event_to_its_end)
 {
-    fixture f = open_target("");
     tonn_buffer buffer = new_painted_buffer(f.stream, KIB, 1);
     unsigned char *seen = new_pinned(f.stream, KIB);
     CHECK_OK(tonn_read_async(f.stream, seen, buffer, 0, KIB));
@@ -57,9 +55,8 @@ CASE(events, polling_alone_brings_an_event_to_its_end)
     check_pattern(seen, KIB, 1);
 }
 
-CASE(events, event_covers_earlier_work_and_no_later_work)
+FIXTURE_CASE(events, event_covers_earlier_work_and_no_later_work)
 {
-    fixture f = open_target("");
     hold *earlier = hold_stream(f.stream);
     tonn_event *event = new_event(f.stream);
     hold *later = hold_stream_aside(f.stream);
@@ -71,9 +68,8 @@ CASE(events, event_covers_earlier_work_and_no_later_work)
     hold_release(later);
 }
 
-CASE(events, stream_waits_for_an_event_and_no_later_work)
+FIXTURE_CASE(events, stream_waits_for_an_event_and_no_later_work)
 {
-    fixture f = open_target("");
     tonn_stream *waiter = new_stream(f.device);
     hold *earlier = hold_stream(f.stream);
     tonn_event *event = new_event(f.stream);
@@ -83,9 +79,8 @@ CASE(events, stream_waits_for_an_event_and_no_later_work)
     hold_release(later);
 }
 
-CASE(events, wait_holds_after_its_event_is_destroyed)
+FIXTURE_CASE(events, wait_holds_after_its_event_is_destroyed)
 {
-    fixture f = open_target("");
     tonn_stream *waiter = new_stream(f.device);
     hold *held = hold_stream(f.stream);
     tonn_event *event = new_event(f.stream);
@@ -94,9 +89,8 @@ CASE(events, wait_holds_after_its_event_is_destroyed)
     check_ordered_after(waiter, held);
 }
 
-CASE(events, pending_event_outlives_its_stream)
+FIXTURE_CASE(events, pending_event_outlives_its_stream)
 {
-    fixture f = open_target("");
     tonn_stream *doomed = new_stream(f.device);
     hold *held = hold_stream(doomed);
     tonn_event *event = new_event(doomed);
@@ -107,9 +101,8 @@ CASE(events, pending_event_outlives_its_stream)
     CHECK(is_done(event));
 }
 
-CASE(events, finished_events_outlive_their_stream)
+FIXTURE_CASE(events, finished_events_outlive_their_stream)
 {
-    fixture f = open_target("");
     tonn_stream *doomed = new_stream(f.device);
     tonn_event *start = new_event(doomed), *end = new_event(doomed);
     CHECK_OK(tonn_stream_sync(doomed));
@@ -122,9 +115,8 @@ CASE(events, finished_events_outlive_their_stream)
     CHECK(elapsed_ms(start, end) >= 0);
 }
 
-CASE(events, elapsed_time_is_signed_and_adds_up)
+FIXTURE_CASE(events, elapsed_time_is_signed_and_adds_up)
 {
-    fixture f = open_target("");
     tonn_event *marks[3];
     for (unsigned i = 0; i < COUNT(marks); i++) {
         new_painted_buffer(f.stream, MIB, i);
@@ -138,9 +130,8 @@ CASE(events, elapsed_time_is_signed_and_adds_up)
     CHECK(is_close(elapsed_ms(marks[0], marks[0]), 0));
 }
 
-CASE(events, elapsed_time_waits_for_events_of_two_streams)
+FIXTURE_CASE(events, elapsed_time_waits_for_events_of_two_streams)
 {
-    fixture f = open_target("");
     tonn_event *start = new_event(new_stream(f.device));
     CHECK_OK(tonn_event_sync(start));
     hold *held = hold_stream(f.stream);

@@ -1,5 +1,6 @@
-/* A forked child that calls in on its parent's context. */
+/* A forked child that calls the library with its parent's context. */
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -14,22 +15,22 @@ enum {
     GIVE_UP_S = 10
 };
 
-/* In memory that both processes share. The child makes no checks: it stops at the first call that
- * is wrong, and leaves that here. */
-typedef struct notes {
-    char call[256]; /* the last that it began; "" if all were right */
+/* Shared by both processes. The child cannot use checks, so it stops at the first call with a wrong
+ * result and describes it here. */
+typedef struct child_report {
+    char call[256]; /* the last call that it began; "" if all were refused */
     char answer[512];
-} notes;
+} child_report;
 
-typedef struct legacy {
+typedef struct inherited {
     fixture f;
     tonn_stream *stream;
     tonn_buffer buffer;
     tonn_event *event;
     void *pinned;
-} legacy;
+} inherited;
 
-static void expect_closed(notes *shared, tonn_status status)
+static void expect_closed(child_report *shared, tonn_status status)
 {
     if (status == TONN_CLOSED && strstr(tonn_last_error(), "fork"))
         return;
@@ -41,12 +42,7 @@ static void expect_closed(notes *shared, tonn_status status)
 #define TRY(made)                                                                                  \
     (snprintf(shared->call, sizeof shared->call, "%s", #made), expect_closed(shared, made))
 
-static void do_nothing(void *unused)
-{
-    (void)unused;
-}
-
-static _Noreturn void call_in(const legacy *old, notes *shared)
+static _Noreturn void call_everything(const inherited *old, child_report *shared)
 {
     tonn_context *context = old->f.context;
     tonn_device *device = old->f.device;
@@ -72,7 +68,7 @@ static _Noreturn void call_in(const legacy *old, notes *shared)
     TRY(tonn_stream_create(device, &other));
     TRY(tonn_stream_lend(device, &byte, 0, &other));
     TRY(tonn_stream_native(stream, &pointer));
-    TRY(tonn_stream_call(stream, do_nothing, NULL));
+    TRY(tonn_stream_call(stream, free, NULL));
     TRY(tonn_stream_wait(old->f.stream, stream));
     TRY(tonn_stream_wait_event(old->f.stream, old->event));
     TRY(tonn_stream_sync(stream));
@@ -98,20 +94,20 @@ static _Noreturn void call_in(const legacy *old, notes *shared)
     _exit(0);
 }
 
-static void unmap_notes(void *shared)
+static void unmap_report(void *shared)
 {
-    munmap(shared, sizeof(notes));
+    munmap(shared, sizeof(child_report));
 }
 
-static void check_child_is_shut_out(const legacy *old)
+static void check_child_is_refused(const inherited *old)
 {
-    notes *shared =
+    child_report *shared =
         mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     CHECK(shared != MAP_FAILED);
-    case_defer(unmap_notes, shared);
+    case_defer(unmap_report, shared);
     pid_t child = fork();
     if (child == 0)
-        call_in(old, shared);
+        call_everything(old, shared);
     int status;
     CHECK(child > 0 && waitpid(child, &status, 0) == child);
     if (WIFSIGNALED(status))
@@ -123,7 +119,7 @@ static void check_child_is_shut_out(const legacy *old)
 
 CASE(fork, child_gets_a_clear_error_from_every_call_and_the_parent_is_unharmed)
 {
-    legacy old = {.f = open_target("")};
+    inherited old = {.f = open_target("")};
     old.stream = new_stream(old.f.device);
     old.buffer = new_painted_buffer(old.stream, BYTES, 1);
     old.pinned = new_pinned(old.stream, BYTES);
@@ -134,7 +130,7 @@ CASE(fork, child_gets_a_clear_error_from_every_call_and_the_parent_is_unharmed)
     CHECK_OK(tonn_read_async(old.stream, old.pinned, old.buffer, 0, BYTES));
     old.event = new_event(old.stream);
 
-    check_child_is_shut_out(&old);
+    check_child_is_refused(&old);
     if (held)
         hold_release(held);
     CHECK_OK(tonn_event_sync(old.event));

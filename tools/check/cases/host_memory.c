@@ -5,10 +5,9 @@
 #include "support/hold.h"
 #include "support/pattern.h"
 
-CASE(host_memory, blocks_are_aligned_apart_and_counted_as_requested)
+FIXTURE_CASE(host_memory, blocks_are_aligned_apart_and_counted_as_requested)
 {
     static const size_t sizes[] = {1, 255, 256, 257, 70000, 3 * MIB + 1, 1};
-    fixture f = open_target("");
     void *blocks[COUNT(sizes)];
     size_t total = 0;
     for (unsigned i = 0; i < COUNT(sizes); i++) {
@@ -26,9 +25,8 @@ CASE(host_memory, blocks_are_aligned_apart_and_counted_as_requested)
     CHECK_EQ(stats_of(f.device).host_live_bytes, 0);
 }
 
-CASE(host_memory, zero_bytes_give_null_which_is_fine_to_free)
+FIXTURE_CASE(host_memory, zero_bytes_give_null_which_is_fine_to_free)
 {
-    fixture f = open_target("");
     void *memory = &f;
     CHECK_OK(tonn_host_alloc(f.device, 0, &memory));
     CHECK(memory == NULL);
@@ -36,9 +34,8 @@ CASE(host_memory, zero_bytes_give_null_which_is_fine_to_free)
     CHECK_EQ(stats_of(f.device).host_reserved_bytes, 0);
 }
 
-CASE(host_memory, carries_transfers_both_ways)
+FIXTURE_CASE(host_memory, carries_transfers_both_ways)
 {
-    fixture f = open_target("");
     unsigned char *up = new_host_memory(f.device, MIB), *down = new_host_memory(f.device, MIB + 3);
     tonn_buffer buffer = new_buffer(f.stream, MIB);
     pattern_store(up, MIB, 1);
@@ -57,9 +54,8 @@ CASE(host_memory, lies_outside_the_budget)
     new_buffer(f.stream, 2 * MIB);
 }
 
-CASE(host_memory, freed_memory_is_cached_and_reused_once_its_transfer_has_run)
+FIXTURE_CASE(host_memory, freed_memory_is_cached_and_reused_once_its_transfer_has_run)
 {
-    fixture f = open_target("");
     tonn_buffer buffer = new_painted_buffer(f.stream, KIB, 1);
     CHECK_OK(tonn_host_free(f.device, new_host_memory(f.device, 4 * MIB)));
     uint64_t cached = stats_of(f.device).host_reserved_bytes;
@@ -73,9 +69,8 @@ CASE(host_memory, freed_memory_is_cached_and_reused_once_its_transfer_has_run)
     CHECK_EQ(stats_of(f.device).host_reserved_bytes, cached);
 }
 
-CASE(host_memory, is_not_reused_while_a_write_from_it_is_queued)
+FIXTURE_CASE(host_memory, is_not_reused_while_a_write_from_it_is_queued)
 {
-    fixture f = open_target("");
     tonn_buffer buffer = new_buffer(f.stream, KIB);
     unsigned char *source = new_host_memory(f.device, MIB);
     pattern_store(source + 5000, KIB, 1);
@@ -89,9 +84,8 @@ CASE(host_memory, is_not_reused_while_a_write_from_it_is_queued)
     check_painted(f.stream, buffer, KIB, 1);
 }
 
-CASE(host_memory, is_not_reused_before_the_work_that_its_free_follows)
+FIXTURE_CASE(host_memory, is_not_reused_before_the_work_that_its_free_follows)
 {
-    fixture f = open_target("");
     void *memory = new_host_memory(f.device, MIB);
     hold *held = hold_stream(f.stream);
     CHECK_OK(tonn_host_free_async(f.stream, memory));
@@ -101,7 +95,7 @@ CASE(host_memory, is_not_reused_before_the_work_that_its_free_follows)
     CHECK(new_host_memory(f.device, MIB) != memory || hold_has_ended(held));
 }
 
-/* The checker would refuse this free. Where there is none, the pool forgives it. */
+/* The race checker would refuse this free. With it off, the pool must still wait for the reads. */
 CASE(host_memory, is_not_reused_until_reads_on_every_stream_have_run)
 {
     fixture f = open_target("emu.check=off");
@@ -121,9 +115,8 @@ CASE(host_memory, is_not_reused_until_reads_on_every_stream_have_run)
     check_pattern(next, MIB, 2);
 }
 
-CASE(host_memory, trim_returns_what_is_idle_and_keeps_what_is_live)
+FIXTURE_CASE(host_memory, trim_returns_what_is_idle_and_keeps_what_is_live)
 {
-    fixture f = open_target("");
     void *kept = new_host_memory(f.device, KIB);
     pattern_store(kept, KIB, 1);
     uint64_t for_kept = stats_of(f.device).host_reserved_bytes;
@@ -137,9 +130,8 @@ CASE(host_memory, trim_returns_what_is_idle_and_keeps_what_is_live)
     CHECK_EQ(stats_of(f.device).host_reserved_bytes, 0);
 }
 
-CASE(host_memory, trim_waits_for_a_queued_transfer)
+FIXTURE_CASE(host_memory, trim_waits_for_a_queued_transfer)
 {
-    fixture f = open_target("");
     tonn_buffer buffer = new_buffer(f.stream, MIB);
     void *source = new_host_memory(f.device, MIB);
     pattern_store(source, MIB, 1);

@@ -1,10 +1,8 @@
-/* Lent streams. One of the library's own stands in for the application's: whatever is queued
- * through the owner's handle is work that the loan never sees. */
-#include "support/fixture.h"
+/* Lent streams. A tonnage stream, `owner`, plays the application's stream, and its native handle is
+ * lent. Work queued through `owner` is therefore work that the lent stream knows nothing of. */
 #include "support/hold.h"
 #include "support/pairs.h"
 #include "support/pattern.h"
-#include "support/target.h"
 
 #define BYTES (4 * MIB)
 
@@ -32,7 +30,7 @@ static tonn_stream *lend(tonn_stream *owner, uint32_t flags)
     return lent;
 }
 
-/* The budget has room for one buffer of BYTES, so a second must be the first one's memory. */
+/* The budget has room for one buffer of BYTES, so a second must reuse the first one's memory. */
 static void for_each_loan(void (*run)(loan))
 {
     for (uint32_t flags = 0; flags <= TONN_LEND_STEADY; flags++) {
@@ -45,7 +43,10 @@ static void for_each_loan(void (*run)(loan))
     }
 }
 
-static void works_as_any_stream(loan l)
+/* Defines a case whose body gets `loan l`, once with TONN_LEND_STEADY and once without. */
+#define LOAN_CASE(name) CASE_TAKING(lending, name, false, loan, l, for_each_loan(body))
+
+LOAN_CASE(lent_stream_works_as_any_other)
 {
     CHECK(l.lent != l.owner && tonn_stream_device(l.lent) == l.f.device);
     CHECK(native_of(l.lent) == native_of(l.owner));
@@ -61,14 +62,9 @@ static void works_as_any_stream(loan l)
     CHECK_EQ(stats_of(l.f.device).reserved_bytes, 0);
 }
 
-CASE(lending, lent_stream_works_as_any_other)
+LOAN_CASE(sync_wait_and_event_cover_the_applications_work)
 {
-    for_each_loan(works_as_any_stream);
-}
-
-static void covers_unseen_work(loan l)
-{
-    check_usable(l.lent); /* which leaves it idle, as far as the loan knows */
+    check_usable(l.lent); /* the library now believes that the stream is idle */
     check_ordered_after(l.lent, hold_stream(l.owner));
 
     hold *held = hold_stream(l.owner);
@@ -80,21 +76,11 @@ static void covers_unseen_work(loan l)
     hold_release(held);
 }
 
-CASE(lending, sync_wait_and_event_cover_the_applications_work)
-{
-    for_each_loan(covers_unseen_work);
-}
-
-static void orders_unseen_work(loan l)
+LOAN_CASE(wait_holds_back_the_applications_later_work)
 {
     hold *held = hold_stream(l.f.stream);
     CHECK_OK(tonn_stream_wait(l.lent, l.f.stream));
     check_ordered_after(l.owner, held);
-}
-
-CASE(lending, wait_holds_back_the_applications_later_work)
-{
-    for_each_loan(orders_unseen_work);
 }
 
 static void check_reused_only_after(loan l, hold *held)
@@ -104,7 +90,7 @@ static void check_reused_only_after(loan l, hold *held)
     CHECK(hold_has_ended(held));
 }
 
-static void free_under_unseen_work(loan l)
+LOAN_CASE(freed_buffer_is_kept_for_the_applications_work)
 {
     tonn_buffer buffer = new_painted_buffer(l.lent, BYTES, 1);
     hold *held = hold_stream(l.owner);
@@ -112,12 +98,7 @@ static void free_under_unseen_work(loan l)
     check_reused_only_after(l, held);
 }
 
-CASE(lending, freed_buffer_is_kept_for_the_applications_work)
-{
-    for_each_loan(free_under_unseen_work);
-}
-
-static void declare_then_free_elsewhere(loan l)
+LOAN_CASE(declared_use_keeps_a_buffer_that_is_freed_elsewhere)
 {
     tonn_buffer buffer = new_painted_buffer(l.f.stream, BYTES, 1);
     hold *held = hold_stream(l.owner);
@@ -126,12 +107,7 @@ static void declare_then_free_elsewhere(loan l)
     check_reused_only_after(l, held);
 }
 
-CASE(lending, declared_use_keeps_a_buffer_that_is_freed_elsewhere)
-{
-    for_each_loan(declare_then_free_elsewhere);
-}
-
-static void reuse_in_place(loan l)
+LOAN_CASE(reuse_on_the_lent_stream_does_not_wait)
 {
     tonn_buffer buffer = new_painted_buffer(l.lent, BYTES, 1);
     hold *held = hold_stream(l.owner);
@@ -142,12 +118,7 @@ static void reuse_in_place(loan l)
     hold_release(held);
 }
 
-CASE(lending, reuse_on_the_lent_stream_does_not_wait)
-{
-    for_each_loan(reuse_in_place);
-}
-
-static void end_a_second_loan(loan l)
+LOAN_CASE(ending_a_loan_does_not_wait_and_leaves_the_native_stream_alone)
 {
     tonn_stream *second = lend(l.owner, 0);
     CHECK(second != l.lent);
@@ -159,14 +130,8 @@ static void end_a_second_loan(loan l)
     check_ordered_after(l.lent, hold_stream(l.owner));
 }
 
-CASE(lending, ending_a_loan_does_not_wait_and_leaves_the_native_stream_alone)
+FIXTURE_CASE(lending, steady_stream_reuses_with_no_driver_call)
 {
-    for_each_loan(end_a_second_loan);
-}
-
-CASE(lending, steady_stream_reuses_with_no_driver_call)
-{
-    fixture f = open_target("");
     tonn_stream *lent = lend(new_stream(f.device), TONN_LEND_STEADY);
     CHECK_OK(tonn_free(lent, new_buffer(lent, KIB)));
     uint64_t calls = stats_of(f.device).driver_call_count;
@@ -195,9 +160,8 @@ CASE(lending, native_stream_may_go_before_its_loan_ends)
     check_usable(f.stream);
 }
 
-CASE(lending, wrong_arguments_are_invalid)
+FIXTURE_CASE(lending, wrong_arguments_are_invalid)
 {
-    fixture f = open_target("");
     void *native = native_of(f.stream);
     tonn_stream *lent = f.stream;
     CHECK_FAILS(tonn_stream_lend(f.device, native, 1U << 31, &lent), TONN_INVALID_ARGUMENT);
@@ -209,12 +173,11 @@ CASE(lending, wrong_arguments_are_invalid)
     check_usable(f.stream);
 }
 
-CASE(lending, second_context_can_open_in_the_firsts_or_is_told_why_not)
+FIXTURE_CASE(lending, second_context_can_open_in_the_firsts_or_is_told_why_not)
 {
-    fixture f = open_target("");
     void *native_context;
     CHECK_OK(tonn_device_native(f.device, NULL, &native_context));
-    tonn_context *second = open_context(case_format("environment=off;%s", target_options()));
+    tonn_context *second = open_context(isolated_options(""));
     tonn_device *borrower = tonn_device_at(second, 0);
     /* Any pointer will do for a backend that has no contexts. */
     tonn_status status = tonn_device_lend_context(borrower, native_context ? native_context : &f);
@@ -235,7 +198,7 @@ CASE(lending, second_context_can_open_in_the_firsts_or_is_told_why_not)
     check_painted(default_stream(borrower), wrapped, KIB, 1);
 }
 
-static void copy_between_loans(pair p)
+EACH_PAIR_CASE(lending, lent_streams_copy_wait_and_free_across_devices, "", 0)
 {
     pair lent = {lend(p.from, 0), lend(p.to, 0)};
     tonn_buffer source = new_painted_buffer(lent.from, MIB, 1), target = new_buffer(lent.to, MIB);
@@ -246,9 +209,4 @@ static void copy_between_loans(pair p)
     check_painted(lent.to, target, MIB, 1);
     CHECK_OK(tonn_stream_destroy(lent.from));
     CHECK_OK(tonn_stream_destroy(lent.to));
-}
-
-PAIR_CASE(lending, lent_streams_copy_wait_and_free_across_devices)
-{
-    for_each_pair("", 0, copy_between_loans);
 }

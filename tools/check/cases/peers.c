@@ -1,5 +1,4 @@
-/* The peer matrix, and access over a link. What is promised holds whether or not there is one. */
-#include "support/fixture.h"
+/* The peer matrix, and access over a link. The cases pass with or without a link. */
 #include "support/hold.h"
 #include "support/pairs.h"
 #include "support/pattern.h"
@@ -10,7 +9,7 @@ static tonn_peer_info peer_info(tonn_device *from, tonn_device *to)
 {
     tonn_peer_info info = {.struct_size = sizeof info};
     CHECK_OK(tonn_peer_describe(from, to, &info));
-    /* These hold at any moment, so every look at the matrix checks them. */
+    /* These hold at any moment, so they are checked on every read. */
     CHECK_EQ(info.can_access, info.reason == NULL);
     CHECK_AT_MOST(info.enabled, info.can_access);
     CHECK_EQ(info.link == TONN_LINK_SELF, from == to);
@@ -32,7 +31,7 @@ static tonn_status disable(pair p)
     return tonn_peer_disable(tonn_stream_device(p.from), tonn_stream_device(p.to));
 }
 
-/* Whether there is access now. */
+/* Returns whether access is now enabled. */
 static bool try_to_enable(pair p)
 {
     tonn_status status = enable(p);
@@ -42,7 +41,7 @@ static bool try_to_enable(pair p)
     return status == TONN_OK;
 }
 
-/* Both ways, on the stream of `from`. */
+/* Copies both ways, on the stream `p.from`. */
 static void check_copies(pair p, tonn_buffer here, tonn_buffer there, size_t bytes)
 {
     paint(p.from, here, bytes, 1);
@@ -55,9 +54,8 @@ static void check_copies(pair p, tonn_buffer here, tonn_buffer there, size_t byt
     check_painted(p.to, there, bytes, 3);
 }
 
-CASE(peers, device_always_reaches_itself)
+FIXTURE_CASE(peers, device_always_reaches_itself)
 {
-    fixture f = open_target("");
     CHECK(peer_info(f.device, f.device).enabled);
     CHECK_OK(tonn_peer_disable(f.device, f.device));
     CHECK(peer_info(f.device, f.device).enabled);
@@ -65,9 +63,8 @@ CASE(peers, device_always_reaches_itself)
     check_usable(f.stream);
 }
 
-CASE(peers, missing_device_or_one_of_another_context_is_invalid)
+FIXTURE_CASE(peers, missing_device_or_one_of_another_context_is_invalid)
 {
-    fixture f = open_target("");
     tonn_device *const wrong[] = {NULL, open_target("").device};
     for (size_t i = 0; i < 2 * COUNT(wrong); i++) {
         case_note("row %zu", i);
@@ -81,7 +78,7 @@ CASE(peers, missing_device_or_one_of_another_context_is_invalid)
     CHECK_FAILS(tonn_peer_describe(f.device, f.device, NULL), TONN_INVALID_ARGUMENT);
 }
 
-static void switch_access(pair p)
+EACH_PAIR_CASE(peers, access_goes_on_and_off_one_way_or_is_refused_with_the_reason, "", 0)
 {
     tonn_peer_info fresh = link_of(p);
     CHECK(!fresh.enabled);
@@ -105,33 +102,23 @@ static void switch_access(pair p)
     }
 }
 
-PAIR_CASE(peers, access_goes_on_and_off_one_way_or_is_refused_with_the_reason)
-{
-    for_each_pair("", 0, switch_access);
-}
-
 static const char *selector_of(tonn_stream *stream)
 {
     tonn_device_info info = device_info(tonn_stream_device(stream));
     return case_format("%s:%u", info.backend, info.native_ordinal);
 }
 
-static void prove_link(pair p)
+EACH_PAIR_CASE(peers, link_passes_its_proof_if_the_driver_offers_one, "", 0)
 {
     bool is_offered = link_of(p).can_access, is_enabled = try_to_enable(p);
-    /* The library copes with a bad link, so that is no failure; but a report should show it. */
+    /* The library copes with a bad link, so it is not a failure, but the report should show it. */
     if (is_offered && !is_enabled && !is_private(tonn_stream_device(p.from)))
         case_skip("copies avoid the link from %s to %s: %s", selector_of(p.from), selector_of(p.to),
                   link_of(p).reason);
     CHECK_EQ(is_enabled, is_offered);
 }
 
-PAIR_CASE(peers, link_passes_its_proof_if_the_driver_offers_one)
-{
-    for_each_pair("", 0, prove_link);
-}
-
-static void copy_in_each_state(pair p)
+EACH_PAIR_CASE(peers, copy_is_right_with_access_either_way_both_or_neither, "", 0)
 {
     pair back = {p.to, p.from};
     tonn_buffer here = new_buffer(p.from, BYTES), there = new_buffer(p.to, BYTES);
@@ -145,12 +132,8 @@ static void copy_in_each_state(pair p)
     }
 }
 
-PAIR_CASE(peers, copy_is_right_with_access_either_way_both_or_neither)
-{
-    for_each_pair("", 0, copy_in_each_state);
-}
-
-static void reach_every_buffer(pair p)
+EACH_PAIR_CASE(peers, access_covers_buffers_from_before_and_after_it_and_moved_pages,
+               "budget=18MiB", 0)
 {
     const size_t bytes = 4 * MIB;
     tonn_device *far = tonn_stream_device(p.to);
@@ -163,7 +146,7 @@ static void reach_every_buffer(pair p)
     for (size_t i = 0; i < COUNT(there); i++)
         check_copies(p, here, there[i], bytes);
 
-    /* The budget is nearly full, so a pool that can move pages must move those of a hole. */
+    /* The budget is nearly full, so a pool that can remap must remap the freed pages. */
     for (size_t i = 0; i < 2; i++)
         CHECK_OK(tonn_free(p.to, there[i]));
     there[0] = new_buffer(p.to, 2 * bytes);
@@ -176,12 +159,7 @@ static void reach_every_buffer(pair p)
     CHECK_EQ(stats_of(far).reserved_bytes, 0);
 }
 
-PAIR_CASE(peers, access_covers_buffers_from_before_and_after_it_and_moved_pages)
-{
-    for_each_pair("budget=18MiB", 0, reach_every_buffer);
-}
-
-static void disable_under_a_copy(pair p)
+EACH_PAIR_CASE(peers, copy_over_a_link_is_only_queued_and_disable_waits_for_it, "", TONN_CAN_DEFER)
 {
     tonn_buffer here = new_painted_buffer(p.from, BYTES, 1),
                 there = new_painted_buffer(p.to, BYTES, 2);
@@ -199,9 +177,4 @@ static void disable_under_a_copy(pair p)
     CHECK(hold_has_ended(held) || !is_direct);
     CHECK_OK(tonn_stream_sync(p.from));
     check_painted(p.to, there, BYTES, 3);
-}
-
-PAIR_CASE(peers, copy_over_a_link_is_only_queued_and_disable_waits_for_it)
-{
-    for_each_pair("", TONN_CAN_DEFER, disable_under_a_copy);
 }

@@ -3,9 +3,8 @@
 #include "support/hold.h"
 #include "support/pattern.h"
 
-CASE(pool, fresh_device_holds_nothing_and_is_limited_by_its_memory)
+FIXTURE_CASE(pool, fresh_device_holds_nothing_and_is_limited_by_its_memory)
 {
-    fixture f = open_target("");
     tonn_stats stats = stats_of(f.device);
     CHECK_EQ(stats.budget_bytes, f.info.total_bytes);
     CHECK(stats.peak_reserved_bytes == 0 && stats.peak_live_bytes == 0);
@@ -53,9 +52,8 @@ CASE(pool, budget_above_the_devices_memory_is_cut_to_it)
     CHECK_EQ(stats_of(f.device).budget_bytes, f.info.total_bytes);
 }
 
-CASE(pool, peak_reset_starts_from_the_present_figures)
+FIXTURE_CASE(pool, peak_reset_starts_from_the_present_figures)
 {
-    fixture f = open_target("");
     new_buffer(f.stream, KIB);
     CHECK_OK(tonn_free(f.stream, new_buffer(f.stream, 24 * MIB)));
     CHECK_OK(tonn_device_trim(f.device, 0));
@@ -70,9 +68,8 @@ CASE(pool, peak_reset_starts_from_the_present_figures)
     CHECK_EQ(stats_of(f.device).peak_live_bytes, KIB + 5);
 }
 
-CASE(pool, reuse_on_the_same_stream_makes_no_driver_call)
+FIXTURE_CASE(pool, reuse_on_the_same_stream_makes_no_driver_call)
 {
-    fixture f = open_target("");
     for (size_t bytes = 100; bytes < 16 * MIB; bytes *= 5) {
         case_note("%zu bytes", bytes);
         tonn_buffer buffer = new_buffer(f.stream, bytes);
@@ -131,9 +128,8 @@ CASE(pool, small_buffers_can_fill_the_whole_budget)
     CHECK_EQ(stats_of(f.device).remaining_bytes, 0);
 }
 
-CASE(pool, trim_returns_idle_memory_and_keeps_live_buffers)
+FIXTURE_CASE(pool, trim_returns_idle_memory_and_keeps_live_buffers)
 {
-    fixture f = open_target("");
     tonn_buffer kept = new_painted_buffer(f.stream, KIB, 1);
     uint64_t for_kept = stats_of(f.device).reserved_bytes;
     CHECK_OK(tonn_free(f.stream, new_buffer(f.stream, 24 * MIB)));
@@ -147,9 +143,8 @@ CASE(pool, trim_returns_idle_memory_and_keeps_live_buffers)
     check_usable(f.stream);
 }
 
-CASE(pool, trim_stops_at_what_it_is_told_to_keep)
+FIXTURE_CASE(pool, trim_stops_at_what_it_is_told_to_keep)
 {
-    fixture f = open_target("");
     need_pages_to_divide(f.device, 16 * MIB);
     tonn_buffer buffers[6];
     for (size_t i = 0; i < COUNT(buffers); i++)
@@ -164,9 +159,8 @@ CASE(pool, trim_stops_at_what_it_is_told_to_keep)
     CHECK_AT_LEAST(stats_of(f.device).reserved_bytes, 16 * MIB);
 }
 
-CASE(pool, trim_waits_for_the_work_on_freed_buffers)
+FIXTURE_CASE(pool, trim_waits_for_the_work_on_freed_buffers)
 {
-    fixture f = open_target("");
     tonn_buffer buffer = new_painted_buffer(f.stream, 4 * MIB, 1);
     unsigned char *seen = new_pinned(f.stream, 4 * MIB);
     hold *held = hold_stream(f.stream);
@@ -194,9 +188,8 @@ static void check_reserved_for_any_stream(const fixture *f, size_t bytes)
     CHECK_EQ(stats_of(f->device).driver_call_count, before.driver_call_count);
 }
 
-CASE(pool, reserved_memory_serves_any_stream_with_no_driver_call)
+FIXTURE_CASE(pool, reserved_memory_serves_any_stream_with_no_driver_call)
 {
-    fixture f = open_target("");
     CHECK_OK(tonn_device_reserve(f.device, 24 * MIB));
     check_reserved_for_any_stream(&f, 24 * MIB);
 }
@@ -209,9 +202,8 @@ CASE(pool, reserve_option_fills_the_pool_on_first_use)
         CHECK_EQ(stats_of(second_device(&f)).reserved_bytes, 0);
 }
 
-CASE(pool, reserve_sets_a_total_that_trim_can_undo)
+FIXTURE_CASE(pool, reserve_sets_a_total_that_trim_can_undo)
 {
-    fixture f = open_target("");
     need_pages_to_divide(f.device, 12 * MIB);
     CHECK_OK(tonn_device_reserve(f.device, 8 * MIB));
     CHECK_OK(tonn_device_reserve(f.device, 12 * MIB));

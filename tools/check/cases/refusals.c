@@ -1,4 +1,4 @@
-/* What the pool says when it says no. */
+/* The status and message of a refused allocation. */
 #include <string.h>
 
 #include "support/fixture.h"
@@ -72,7 +72,7 @@ CASE(refusals, budget_of_zero_refuses_all_but_the_zero_buffer)
 CASE(refusals, fragmented_pool_says_that_its_free_memory_is_in_pieces)
 {
     fixture f = open_target("budget=8MiB");
-    /* Holes smaller than any page or slab, so that neither kind of pool can gather them. */
+    /* Holes smaller than any page or slab, so that neither pool mode can merge them. */
     size_t bytes = f.info.alignment_bytes > 2 * KIB ? f.info.alignment_bytes : 2 * KIB;
     if (f.info.page_bytes && f.info.page_bytes <= bytes)
         case_skip("every hole on %s is of whole pages", f.info.name);
@@ -89,9 +89,8 @@ CASE(refusals, fragmented_pool_says_that_its_free_memory_is_in_pieces)
     new_buffer(f.stream, bytes);
 }
 
-CASE(refusals, request_above_the_devices_memory_is_out_of_memory)
+FIXTURE_CASE(refusals, request_above_the_devices_memory_is_out_of_memory)
 {
-    fixture f = open_target("");
     const size_t sizes[] = {f.info.total_bytes + 1, PTRDIFF_MAX / 2, PTRDIFF_MAX};
     for (size_t i = 0; i < COUNT(sizes); i++) {
         check_refused(&f, sizes[i], TONN_OUT_OF_MEMORY);
@@ -101,9 +100,8 @@ CASE(refusals, request_above_the_devices_memory_is_out_of_memory)
     check_usable(f.stream);
 }
 
-CASE(refusals, full_device_with_no_budget_is_out_of_memory)
+FIXTURE_CASE(refusals, full_device_with_no_budget_is_out_of_memory)
 {
-    fixture f = open_target("");
     if (!is_private(f.device))
         case_skip("other programs may need the memory of %s", f.info.name);
     if (f.info.total_bytes > 2 * GIB)
@@ -117,9 +115,8 @@ CASE(refusals, full_device_with_no_budget_is_out_of_memory)
     check_usable(f.stream);
 }
 
-CASE(refusals, request_above_the_largest_allocation_names_that_limit)
+FIXTURE_CASE(refusals, request_above_the_largest_allocation_names_that_limit)
 {
-    fixture f = open_target("");
     if (f.info.largest_allocation_bytes == f.info.total_bytes || f.info.page_bytes)
         case_skip("one buffer can take all of %s", f.info.name);
     check_refused(&f, f.info.largest_allocation_bytes + 1, TONN_OUT_OF_MEMORY);

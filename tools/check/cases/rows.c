@@ -1,7 +1,6 @@
 /* Copies of rows, and the staging of copies between devices. */
 #include <string.h>
 
-#include "support/fixture.h"
 #include "support/hold.h"
 #include "support/pairs.h"
 #include "support/pattern.h"
@@ -10,8 +9,8 @@ typedef struct shape {
     size_t dst_offset, dst_pitch, src_offset, src_pitch, row_bytes, row_count;
 } shape;
 
-/* A column, a packed side each way, no gaps, one row; then more rows, and longer ones, than a chunk
- * of staging holds. */
+/* In order: a column, a packed destination, a packed source, no gaps, and one row. The last two
+ * exceed a staging chunk, by the number of rows and by the length of one. */
 static const shape shapes[] = {
     {3, 100, 97, 100, 4, 200},
     {0, 12, 1001, 333, 12, 50},
@@ -35,7 +34,7 @@ static void copy_rows_on_host(unsigned char *dst, const unsigned char *src, shap
                s.row_bytes);
 }
 
-/* Each buffer ends with its last row, so that a driver which reckons in whole pitches shows. */
+/* Each buffer ends with its last row, which catches a driver that needs whole pitches. */
 static void check_shape(pair p, tonn_stream *runner, shape s)
 {
     size_t dst_bytes = s.dst_offset + (s.row_count - 1) * s.dst_pitch + s.row_bytes;
@@ -52,9 +51,8 @@ static void check_shape(pair p, tonn_stream *runner, shape s)
     CHECK_OK(tonn_free(p.from, src));
 }
 
-CASE(rows, copy_moves_its_rows_and_nothing_between_them)
+FIXTURE_CASE(rows, copy_moves_its_rows_and_nothing_between_them)
 {
-    fixture f = open_target("");
     for (size_t i = 0; i < COUNT(shapes); i++)
         check_shape((pair){f.stream, f.stream}, f.stream, shapes[i]);
 }
@@ -65,30 +63,21 @@ static void stage_from_now_on(pair p)
     CHECK_OK(tonn_peer_disable(tonn_stream_device(p.to), tonn_stream_device(p.from)));
 }
 
-static void small_shapes(pair p)
+EACH_PAIR_CASE(rows, copy_between_devices_moves_its_rows, "", 0)
 {
     for (size_t i = 0; i + 2 < COUNT(shapes); i++)
         check_shape(p, i % 2 ? p.from : p.to, shapes[i]);
 }
 
-PAIR_CASE(rows, copy_between_devices_moves_its_rows)
-{
-    for_each_pair("", 0, small_shapes);
-}
-
-static void staged_shapes(pair p)
+EACH_PAIR_CASE(rows, staged_copy_moves_its_rows_in_chunks, "", 0)
 {
     stage_from_now_on(p);
     for (size_t i = 0; i < COUNT(shapes); i++)
         check_shape(p, i % 2 ? p.to : p.from, shapes[i]);
 }
 
-PAIR_CASE(rows, staged_copy_moves_its_rows_in_chunks)
-{
-    for_each_pair("", 0, staged_shapes);
-}
-
-static void queue_behind_a_hold(pair p)
+EACH_PAIR_CASE(rows, staged_copies_between_gated_streams_only_queue_and_share_their_staging, "",
+               TONN_CAN_GATE)
 {
     enum {
         BYTES = 9 << 20,
@@ -112,16 +101,10 @@ static void queue_behind_a_hold(pair p)
     check_painted(p.to, dst, BYTES, 1);
 }
 
-PAIR_CASE(rows, staged_copies_between_gated_streams_only_queue_and_share_their_staging)
-{
-    for_each_pair("", TONN_CAN_GATE, queue_behind_a_hold);
-}
-
-CASE(rows, interleaved_rows_of_one_buffer_may_be_copied_but_not_overlapping_ones)
+FIXTURE_CASE(rows, interleaved_rows_of_one_buffer_may_be_copied_but_not_overlapping_ones)
 {
     static const shape apart[] = {{0, 100, 96, 100, 4, 100}, {4, 8, 0, 16, 4, 100}};
     static const shape overlapping[] = {{0, 100, 97, 100, 4, 100}, {500, 10, 0, 101, 6, 10}};
-    fixture f = open_target("");
     for (size_t i = 0; i < COUNT(apart); i++) {
         tonn_buffer buffer = new_painted_buffer(f.stream, 10 * KIB, 1);
         CHECK_FAILS(copy_rows(f.stream, buffer, buffer, overlapping[i]), TONN_INVALID_ARGUMENT);

@@ -1,4 +1,4 @@
-/* Streams on one device: their order, their host functions and their end. */
+/* Streams on one device: ordering, host functions and destruction. */
 #include "support/fixture.h"
 #include "support/hold.h"
 #include "support/pattern.h"
@@ -26,18 +26,16 @@ static void add_one_to_each_byte(void *argument)
         bytes[i]++;
 }
 
-CASE(streams, default_is_always_the_same_and_others_are_new)
+FIXTURE_CASE(streams, default_is_always_the_same_and_others_are_new)
 {
-    fixture f = open_target("");
     tonn_stream *a = new_stream(f.device), *b = new_stream(f.device);
     CHECK(default_stream(f.device) == f.stream);
     CHECK(a != b && a != f.stream && b != f.stream);
     CHECK(tonn_stream_device(a) == f.device && tonn_stream_device(f.stream) == f.device);
 }
 
-CASE(streams, host_functions_run_once_and_in_order)
+FIXTURE_CASE(streams, host_functions_run_once_and_in_order)
 {
-    fixture f = open_target("");
     size_t *clock = case_memory(sizeof *clock);
     step *steps = case_memory(STEPS * sizeof *steps);
     for (size_t i = 0; i < STEPS; i++) {
@@ -49,9 +47,8 @@ CASE(streams, host_functions_run_once_and_in_order)
         CHECK_EQ(steps[i].ran_at, i + 1);
 }
 
-CASE(streams, host_function_runs_between_the_transfers_around_it)
+FIXTURE_CASE(streams, host_function_runs_between_the_transfers_around_it)
 {
-    fixture f = open_target("");
     tonn_buffer buffer = new_buffer(f.stream, BYTES);
     unsigned char *host = new_pinned(f.stream, BYTES);
     CHECK_OK(tonn_fill(f.stream, buffer, 0, &(unsigned char){7}, 1, BYTES));
@@ -63,15 +60,13 @@ CASE(streams, host_function_runs_between_the_transfers_around_it)
     CHECK(all_bytes_are(read_back(f.stream, buffer, BYTES), BYTES, 27));
 }
 
-CASE(streams, sync_waits_for_queued_work)
+FIXTURE_CASE(streams, sync_waits_for_queued_work)
 {
-    fixture f = open_target("");
     check_ordered_after(f.stream, hold_stream(f.stream));
 }
 
-CASE(streams, held_stream_does_not_stop_another)
+FIXTURE_CASE(streams, held_stream_does_not_stop_another)
 {
-    fixture f = open_target("");
     tonn_stream *other = new_stream(f.device);
     /* From here on the pool has the memory, and the driver is not asked for any. */
     CHECK_OK(tonn_device_reserve(f.device, 4 * MIB));
@@ -85,9 +80,8 @@ CASE(streams, held_stream_does_not_stop_another)
     hold_release(held);
 }
 
-CASE(streams, wait_orders_later_work_without_blocking_the_caller)
+FIXTURE_CASE(streams, wait_orders_later_work_without_blocking_the_caller)
 {
-    fixture f = open_target("");
     tonn_stream *waiter = new_stream(f.device);
     tonn_buffer buffer = new_painted_buffer(f.stream, BYTES, 1);
     unsigned char *source = new_pinned_pattern(f.stream, BYTES, 2),
@@ -101,9 +95,8 @@ CASE(streams, wait_orders_later_work_without_blocking_the_caller)
     check_pattern(seen, BYTES, 2);
 }
 
-CASE(streams, wait_leaves_out_work_queued_after_it)
+FIXTURE_CASE(streams, wait_leaves_out_work_queued_after_it)
 {
-    fixture f = open_target("");
     tonn_stream *waiter = new_stream(f.device);
     hold *earlier = hold_stream(f.stream);
     CHECK_OK(tonn_stream_wait(waiter, f.stream));
@@ -112,9 +105,8 @@ CASE(streams, wait_leaves_out_work_queued_after_it)
     hold_release(later);
 }
 
-CASE(streams, second_wait_covers_the_work_queued_since_the_first)
+FIXTURE_CASE(streams, second_wait_covers_the_work_queued_since_the_first)
 {
-    fixture f = open_target("");
     tonn_stream *waiter = new_stream(f.device);
     for (size_t i = 0; i < 2; i++) {
         hold *held = hold_stream(f.stream);
@@ -123,9 +115,8 @@ CASE(streams, second_wait_covers_the_work_queued_since_the_first)
     }
 }
 
-CASE(streams, waits_carry_through_an_idle_stream)
+FIXTURE_CASE(streams, waits_carry_through_an_idle_stream)
 {
-    fixture f = open_target("");
     tonn_stream *middle = new_stream(f.device), *last = new_stream(f.device);
     hold *held = hold_stream(f.stream);
     CHECK_OK(tonn_stream_wait(middle, f.stream));
@@ -133,9 +124,8 @@ CASE(streams, waits_carry_through_an_idle_stream)
     check_ordered_after(last, held);
 }
 
-CASE(streams, waiting_for_itself_or_each_other_does_not_deadlock)
+FIXTURE_CASE(streams, waiting_for_itself_or_each_other_does_not_deadlock)
 {
-    fixture f = open_target("");
     tonn_stream *other = new_stream(f.device);
     tonn_buffer buffer = new_buffer(f.stream, BYTES);
     CHECK_OK(tonn_write_async(f.stream, buffer, 0, new_pattern(BYTES, 1), BYTES));
@@ -146,9 +136,8 @@ CASE(streams, waiting_for_itself_or_each_other_does_not_deadlock)
     check_painted(f.stream, buffer, BYTES, 1);
 }
 
-CASE(streams, destroy_does_not_wait_and_the_work_still_runs)
+FIXTURE_CASE(streams, destroy_does_not_wait_and_the_work_still_runs)
 {
-    fixture f = open_target("");
     tonn_stream *doomed = new_stream(f.device);
     tonn_buffer buffer = new_painted_buffer(doomed, BYTES, 1);
     const unsigned char *source = new_pinned_pattern(doomed, BYTES, 2);
@@ -161,9 +150,8 @@ CASE(streams, destroy_does_not_wait_and_the_work_still_runs)
     check_painted(f.stream, buffer, BYTES, 2);
 }
 
-CASE(streams, buffer_outlives_the_stream_it_came_from)
+FIXTURE_CASE(streams, buffer_outlives_the_stream_it_came_from)
 {
-    fixture f = open_target("");
     tonn_stream *doomed = new_stream(f.device);
     tonn_buffer buffer = new_painted_buffer(doomed, BYTES, 1);
     CHECK_OK(tonn_stream_destroy(doomed));
@@ -173,9 +161,8 @@ CASE(streams, buffer_outlives_the_stream_it_came_from)
     CHECK_EQ(stats_of(f.device).live_bytes, 0);
 }
 
-CASE(streams, hundred_streams_each_keep_their_own_data)
+FIXTURE_CASE(streams, hundred_streams_each_keep_their_own_data)
 {
-    fixture f = open_target("");
     tonn_stream *streams[100];
     tonn_buffer buffers[COUNT(streams)];
     for (unsigned i = 0; i < COUNT(streams); i++) {
@@ -188,9 +175,8 @@ CASE(streams, hundred_streams_each_keep_their_own_data)
         check_painted(streams[i], buffers[i], BYTES, i);
 }
 
-CASE(streams, native_handle_is_stable_and_differs_between_streams)
+FIXTURE_CASE(streams, native_handle_is_stable_and_differs_between_streams)
 {
-    fixture f = open_target("");
     void *first, *again, *other;
     CHECK_OK(tonn_stream_native(f.stream, &first));
     CHECK_OK(tonn_stream_native(f.stream, &again));

@@ -1,8 +1,7 @@
-/* Short runs of the stress model, in a budget so tight that memory changes hands all the time. The
- * test suites leave these out for longer runs of their own. */
+/* Short runs of the stress model, in a budget so tight that memory is constantly reused. Only
+ * `tonnage check` has these; tests/stress makes longer runs. */
 #include "stress/stress.h"
 #include "support/fixture.h"
-#include "support/target.h"
 
 static void run_stress(uint64_t seed, size_t steps, size_t thread_count)
 {
@@ -10,14 +9,14 @@ static void run_stress(uint64_t seed, size_t steps, size_t thread_count)
     stress_plan plan = {seed, steps, thread_count, .largest_bytes = 6 * MIB, .may_refuse = true};
     fixture f = open_target(budget);
     for (size_t i = 0; i < tonn_device_count(f.context); i++) {
-        /* A simulator, which takes its time over each byte. */
+        /* A simulator such as Oclgrind, which is slow for large buffers. */
         if (!(device_info(tonn_device_at(f.context, i)).capabilities & TONN_CAN_DEFER)) {
             budget = "budget=2MiB";
             plan.largest_bytes = 256 * KIB;
         }
     }
     tonn_context *context;
-    CHECK_OK(tonn_open(case_format("environment=off;%s;%s", target_options(), budget), &context));
+    CHECK_OK(tonn_open(isolated_options(budget), &context));
     CHECK_AT_LEAST(stress_run(context, &plan).verified_reads, steps / 20);
 }
 

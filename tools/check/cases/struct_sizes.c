@@ -9,49 +9,34 @@ enum {
     UNTOUCHED = 0xa5
 };
 
-/* Each call that fills a struct, in one shape. */
-static tonn_status stats(const fixture *f, tonn_buffer buffer, void *out)
-{
-    (void)buffer;
-    return tonn_device_stats(f->device, out);
-}
-
-static tonn_status device(const fixture *f, tonn_buffer buffer, void *out)
-{
-    (void)buffer;
-    return tonn_device_describe(f->device, out);
-}
-
-static tonn_status buffer_description(const fixture *f, tonn_buffer buffer, void *out)
-{
-    return tonn_buffer_describe(f->context, buffer, out);
-}
-
-static tonn_status backend(const fixture *f, tonn_buffer buffer, void *out)
-{
-    (void)buffer;
-    return tonn_backend_describe(f->context, 0, out);
-}
-
-static tonn_status option(const fixture *f, tonn_buffer buffer, void *out)
-{
-    (void)buffer;
-    return tonn_option_describe(f->context, 0, out);
-}
-
+/* The output structs, in the order of the calls in fill_output. */
 static const struct {
     const char *name;
-    tonn_status (*fill)(const fixture *, tonn_buffer, void *);
     size_t bytes;
     size_t older_bytes;
 } outputs[] = {
-    {"tonn_stats", stats, sizeof(tonn_stats), offsetof(tonn_stats, remaining_bytes)},
-    {"tonn_device_info", device, sizeof(tonn_device_info), offsetof(tonn_device_info, free_bytes)},
-    {"tonn_buffer_info", buffer_description, sizeof(tonn_buffer_info),
-     offsetof(tonn_buffer_info, kind)},
-    {"tonn_backend_info", backend, sizeof(tonn_backend_info), offsetof(tonn_backend_info, path)},
-    {"tonn_option_info", option, sizeof(tonn_option_info), offsetof(tonn_option_info, syntax)},
+    {"tonn_stats", sizeof(tonn_stats), offsetof(tonn_stats, remaining_bytes)},
+    {"tonn_device_info", sizeof(tonn_device_info), offsetof(tonn_device_info, free_bytes)},
+    {"tonn_buffer_info", sizeof(tonn_buffer_info), offsetof(tonn_buffer_info, kind)},
+    {"tonn_backend_info", sizeof(tonn_backend_info), offsetof(tonn_backend_info, path)},
+    {"tonn_option_info", sizeof(tonn_option_info), offsetof(tonn_option_info, syntax)},
 };
+
+static tonn_status fill_output(size_t i, const fixture *f, tonn_buffer buffer, void *out)
+{
+    switch (i) {
+    case 0:
+        return tonn_device_stats(f->device, out);
+    case 1:
+        return tonn_device_describe(f->device, out);
+    case 2:
+        return tonn_buffer_describe(f->context, buffer, out);
+    case 3:
+        return tonn_backend_describe(f->context, 0, out);
+    default:
+        return tonn_option_describe(f->context, 0, out);
+    }
+}
 
 static unsigned char *new_struct(size_t struct_size)
 {
@@ -59,17 +44,17 @@ static unsigned char *new_struct(size_t struct_size)
     return memcpy(memory, &struct_size, sizeof struct_size);
 }
 
-/* Fills output `i` at `struct_size`, and compares what both have with the same at its true size. */
+/* Fills output `i` at `struct_size`, and compares its start with the output at its true size. */
 static unsigned char *fill_at(size_t i, size_t struct_size)
 {
     case_note("%s", outputs[i].name);
     fixture f = open_target("");
     tonn_buffer buffer = new_buffer(f.stream, 1001);
     unsigned char *exact = new_struct(outputs[i].bytes), *other = new_struct(struct_size);
-    CHECK_OK(outputs[i].fill(&f, buffer, exact));
-    CHECK_OK(outputs[i].fill(&f, buffer, other));
+    CHECK_OK(fill_output(i, &f, buffer, exact));
+    CHECK_OK(fill_output(i, &f, buffer, other));
     CHECK(memcmp(other, &struct_size, sizeof struct_size) == 0);
-    /* No further than the older size: a device's free memory, which comes next, may move. */
+    /* Compare only up to the older size, since a device's free memory comes next and may change. */
     CHECK(memcmp(other + sizeof(size_t), exact + sizeof(size_t),
                  outputs[i].older_bytes - sizeof(size_t)) == 0);
     CHECK(all_bytes_are(other + struct_size, ROOM - struct_size, UNTOUCHED));
@@ -88,22 +73,20 @@ CASE(struct_sizes, longer_output_has_zeros_in_the_members_this_version_lacks)
         CHECK(all_bytes_are(fill_at(i, outputs[i].bytes + 24) + outputs[i].bytes, 24, 0));
 }
 
-CASE(struct_sizes, output_with_its_size_unset_is_refused_and_not_written)
+FIXTURE_CASE(struct_sizes, output_with_its_size_unset_is_refused_and_not_written)
 {
-    fixture f = open_target("");
     tonn_buffer buffer = new_buffer(f.stream, 1);
     for (size_t i = 0; i < COUNT(outputs); i++) {
         case_note("%s", outputs[i].name);
         unsigned char *out = new_struct(0);
-        CHECK_FAILS(outputs[i].fill(&f, buffer, out), TONN_INVALID_ARGUMENT);
+        CHECK_FAILS(fill_output(i, &f, buffer, out), TONN_INVALID_ARGUMENT);
         CHECK_SAYS("struct_size");
         CHECK(all_bytes_are(out + sizeof(size_t), ROOM - sizeof(size_t), UNTOUCHED));
     }
 }
 
-CASE(struct_sizes, shorter_options_are_read_only_to_their_end)
+FIXTURE_CASE(struct_sizes, shorter_options_are_read_only_to_their_end)
 {
-    fixture f = open_target("");
     tonn_alloc_options *options = (void *)new_struct(offsetof(tonn_alloc_options, alignment));
     options->label = "old";
     tonn_buffer buffer;
@@ -112,16 +95,15 @@ CASE(struct_sizes, shorter_options_are_read_only_to_their_end)
     CHECK(!buffer_info(f.context, buffer).dedicated);
 
     tonn_open_options *opening = (void *)new_struct(offsetof(tonn_open_options, overrides));
-    opening->options = case_format("environment=off;%s;budget=2MiB", target_options());
+    opening->options = isolated_options("budget=2MiB");
     tonn_context *context;
     CHECK_OK(tonn_open_with(opening, &context));
     CHECK_EQ(stats_of(tonn_device_at(context, 0)).budget_bytes, 2 * MIB);
     CHECK_OK(tonn_close(context));
 }
 
-CASE(struct_sizes, longer_options_work_unless_they_ask_for_something_new)
+FIXTURE_CASE(struct_sizes, longer_options_work_unless_they_ask_for_something_new)
 {
-    fixture f = open_target("");
     struct {
         tonn_alloc_options known;
         uint64_t newer;
@@ -135,9 +117,8 @@ CASE(struct_sizes, longer_options_work_unless_they_ask_for_something_new)
     CHECK_EQ(buffer.id, 0);
 }
 
-CASE(struct_sizes, options_with_their_size_unset_are_refused)
+FIXTURE_CASE(struct_sizes, options_with_their_size_unset_are_refused)
 {
-    fixture f = open_target("");
     tonn_buffer buffer = {1};
     CHECK_FAILS(tonn_alloc_with(f.stream, KIB, &(tonn_alloc_options){.dedicated = 1}, &buffer),
                 TONN_INVALID_ARGUMENT);

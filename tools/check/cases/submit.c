@@ -3,7 +3,6 @@
 #include <stdatomic.h>
 #include <string.h>
 
-#include "support/fixture.h"
 #include "support/hold.h"
 #include "support/pairs.h"
 #include "support/pattern.h"
@@ -15,7 +14,7 @@ enum {
 
 typedef struct record {
     bool is_emulated;
-    bool copies; /* on emulation, view 1 to view 0 */
+    bool copies; /* on emulation, the kernel copies view 1 to view 0 */
     int code;
     atomic_uint run_count;
     tonn_launch launch;
@@ -56,7 +55,7 @@ static int wrong_kernel(const tonn_launch *launch)
     return 99;
 }
 
-/* In case memory, with one kernel, for the stream's backend. */
+/* Returns work in case memory, with one kernel for the stream's backend. */
 static tonn_work *new_work(tonn_stream *stream, record *seen, const tonn_use *uses, size_t count)
 {
     tonn_kernel *kernel = case_memory(sizeof *kernel);
@@ -93,9 +92,8 @@ static void check_view(tonn_context *context, tonn_view view, tonn_buffer buffer
     CHECK_EQ(view.bytes, bytes);
 }
 
-CASE(submit, kernel_gets_the_native_handles_of_its_stream_and_device)
+FIXTURE_CASE(submit, kernel_gets_the_native_handles_of_its_stream_and_device)
 {
-    fixture f = open_target("");
     for (size_t i = 0; i < tonn_device_count(f.context) && i < 2; i++) {
         tonn_device *device = tonn_device_at(f.context, i);
         tonn_stream *stream = new_stream(device);
@@ -110,9 +108,8 @@ CASE(submit, kernel_gets_the_native_handles_of_its_stream_and_device)
     }
 }
 
-CASE(submit, kernel_gets_a_view_of_each_range_in_order)
+FIXTURE_CASE(submit, kernel_gets_a_view_of_each_range_in_order)
 {
-    fixture f = open_target("");
     tonn_buffer first = new_buffer(f.stream, 1000), second = new_buffer(f.stream, 3000),
                 own = new_dedicated_buffer(f.stream, 500);
     const tonn_use uses[] = {
@@ -130,9 +127,8 @@ CASE(submit, kernel_gets_a_view_of_each_range_in_order)
     CHECK_OK(tonn_free(f.stream, second));
 }
 
-CASE(submit, first_kernel_for_the_backend_runs_and_none_is_unsupported)
+FIXTURE_CASE(submit, first_kernel_for_the_backend_runs_and_none_is_unsupported)
 {
-    fixture f = open_target("");
     record *seen = new_record(f.stream);
     const tonn_kernel kernels[] = {{case_format("%sx", f.info.backend), wrong_kernel},
                                    {"", wrong_kernel},
@@ -151,9 +147,8 @@ CASE(submit, first_kernel_for_the_backend_runs_and_none_is_unsupported)
     CHECK_EQ(seen->run_count, 1);
 }
 
-CASE(submit, kernels_own_code_is_a_driver_error_once)
+FIXTURE_CASE(submit, kernels_own_code_is_a_driver_error_once)
 {
-    fixture f = open_target("");
     record *seen = new_record(f.stream);
     seen->code = -42;
     tonn_work *work = new_work(f.stream, seen, NULL, 0);
@@ -180,9 +175,8 @@ static int keeping_kernel(const tonn_launch *launch)
     return run_on(arguments->seen, launch);
 }
 
-CASE(submit, largest_work_need_not_outlive_the_call_which_does_not_wait)
+FIXTURE_CASE(submit, largest_work_need_not_outlive_the_call_which_does_not_wait)
 {
-    fixture f = open_target("");
     tonn_buffer buffer = new_buffer(f.stream, MOST_USES);
     tonn_use *uses = case_memory(MOST_USES * sizeof *uses);
     for (size_t i = 0; i < MOST_USES; i++)
@@ -213,9 +207,8 @@ CASE(submit, largest_work_need_not_outlive_the_call_which_does_not_wait)
     check_view(f.context, seen->views[MOST_USES - 1], buffer, MOST_USES - 1, 1);
 }
 
-CASE(submit, wrong_work_is_refused_before_its_kernel_runs)
+FIXTURE_CASE(submit, wrong_work_is_refused_before_its_kernel_runs)
 {
-    fixture f = open_target("");
     record *seen = new_record(f.stream);
     tonn_buffer buffer = new_buffer(f.stream, 100);
     tonn_use *uses = case_memory((MOST_USES + 1) * sizeof *uses);
@@ -257,9 +250,8 @@ CASE(submit, wrong_work_is_refused_before_its_kernel_runs)
     CHECK_OK(tonn_free(f.stream, buffer));
 }
 
-CASE(submit, stale_buffer_or_stream_is_refused)
+FIXTURE_CASE(submit, stale_buffer_or_stream_is_refused)
 {
-    fixture f = open_target("");
     record *seen = new_record(f.stream);
     tonn_buffer stale[] = {new_buffer(open_target("").stream, 100), new_buffer(f.stream, 100)};
     CHECK_OK(tonn_free(f.stream, stale[1]));
@@ -312,7 +304,7 @@ CASE(submit, buffer_freed_on_another_stream_outlasts_the_work)
     free_under_pending_work(new_stream(f.device), f.stream, 0);
 }
 
-/* It may have queued some work first. */
+/* A launch that fails may already have queued some work. */
 CASE(submit, buffer_outlasts_a_launch_that_failed_too)
 {
     fixture f = open_target(TIGHT_BUDGET);
@@ -333,7 +325,7 @@ static void check_out_of_reach(pair p, tonn_buffer far)
     CHECK_EQ(seen->run_count, 0);
 }
 
-static void use_a_peers_buffer(pair p)
+EACH_PAIR_CASE(submit, peers_buffer_needs_access_and_then_outlasts_the_work, TIGHT_BUDGET, 0)
 {
     tonn_device *from = tonn_stream_device(p.from), *to = tonn_stream_device(p.to);
     tonn_buffer far = new_buffer(p.to, KIB);
@@ -352,9 +344,4 @@ static void use_a_peers_buffer(pair p)
         check_out_of_reach(p, far);
     }
     CHECK_OK(tonn_free(p.to, far));
-}
-
-PAIR_CASE(submit, peers_buffer_needs_access_and_then_outlasts_the_work)
-{
-    for_each_pair(TIGHT_BUDGET, 0, use_a_peers_buffer);
 }

@@ -28,10 +28,9 @@ static void check_cleared(const tonn_tensor *tensor)
     CHECK(all_bytes_are(&tensor->device, sizeof *tensor - sizeof tensor->struct_size, 0));
 }
 
-CASE(tensors, each_type_has_its_size_and_goes_there_and_back)
+FIXTURE_CASE(tensors, each_type_has_its_size_and_goes_there_and_back)
 {
     static const size_t sizes[] = {0, 1, 1, 2, 4, 8, 1, 2, 4, 8, 2, 2, 4, 8, 8, 16, 1, 1};
-    fixture f = open_target("");
     for (unsigned type = TONN_BOOL; type < COUNT(sizes); type++) {
         case_note("type %u", type);
         size_t bytes;
@@ -53,9 +52,8 @@ CASE(tensors, each_type_has_its_size_and_goes_there_and_back)
     }
 }
 
-CASE(tensors, scalar_has_one_element_and_an_empty_tensor_no_buffer)
+FIXTURE_CASE(tensors, scalar_has_one_element_and_an_empty_tensor_no_buffer)
 {
-    fixture f = open_target("");
     tonn_tensor empty = new_tensor(f.stream, TONN_FLOAT32, SHAPE(4, 0, 4));
     CHECK(empty.device == f.device && !empty.buffer.id && !empty.bytes && !empty.element_count);
     CHECK_OK(tonn_tensor_write(f.stream, &empty, NULL, 0));
@@ -112,9 +110,8 @@ CASE(tensors, shape_that_is_negative_or_overflows_allocates_nothing)
     CHECK_EQ(bytes, PTRDIFF_MAX);
 }
 
-CASE(tensors, host_array_of_the_wrong_length_moves_nothing)
+FIXTURE_CASE(tensors, host_array_of_the_wrong_length_moves_nothing)
 {
-    fixture f = open_target("");
     /* The buffer has room for more, so only the tensor's own size can refuse it. */
     tonn_buffer buffer = new_painted_buffer(f.stream, 256, 1);
     tonn_tensor tensor = {.struct_size = sizeof tensor};
@@ -131,9 +128,8 @@ CASE(tensors, host_array_of_the_wrong_length_moves_nothing)
     check_painted(f.stream, buffer, 256, 1);
 }
 
-CASE(tensors, view_covers_its_own_range_of_a_buffer)
+FIXTURE_CASE(tensors, view_covers_its_own_range_of_a_buffer)
 {
-    fixture f = open_target("");
     tonn_buffer buffer = new_buffer(f.stream, 96);
     CHECK_OK(tonn_fill(f.stream, buffer, 0, "", 1, 96));
     tonn_tensor view = {.struct_size = sizeof view};
@@ -144,7 +140,7 @@ CASE(tensors, view_covers_its_own_range_of_a_buffer)
     CHECK(all_bytes_are(whole, 8, 0) && all_bytes_are(whole + 88, 8, 0));
     check_pattern(whole + 8, 80, 2);
 
-    /* Its last row, described in its own place and by its own shape. */
+    /* View its last row, with the shape and the output both in the same struct. */
     CHECK_OK(tonn_tensor_view(f.context, buffer, 68, TONN_INT32, view.shape + 1, 1, &view));
     CHECK(view.rank == 1 && view.shape[0] == 5 && view.shape[1] == 0);
     unsigned char *row = case_memory(20);
@@ -152,9 +148,8 @@ CASE(tensors, view_covers_its_own_range_of_a_buffer)
     CHECK(memcmp(row, whole + 68, 20) == 0);
 }
 
-CASE(tensors, view_outside_its_buffer_or_between_elements_is_refused)
+FIXTURE_CASE(tensors, view_outside_its_buffer_or_between_elements_is_refused)
 {
-    fixture f = open_target("");
     tonn_buffer buffer = new_buffer(f.stream, 96);
     tonn_tensor view = dirty_tensor();
     CHECK_OK(tonn_tensor_view(f.context, buffer, 16, TONN_INT32, SHAPE(20), &view));
@@ -186,9 +181,8 @@ CASE(tensors, options_and_refusals_are_those_of_a_buffer)
     check_cleared(&tensor);
 }
 
-CASE(tensors, changed_short_or_missing_one_is_invalid)
+FIXTURE_CASE(tensors, changed_short_or_missing_one_is_invalid)
 {
-    fixture f = open_target("");
     tonn_tensor good = {.struct_size = sizeof good};
     CHECK_OK(tonn_tensor_view(f.context, new_buffer(f.stream, 64), 0, TONN_INT32, SHAPE(4), &good));
     tonn_tensor bad[] = {good, good, good, good, good, good, good, good};

@@ -1,4 +1,4 @@
-/* Several threads in one context. Workers make no checks: they leave their results to the case. */
+/* Several threads in one context. Workers cannot use checks, so the case checks their results. */
 #include <stdio.h>
 #include <string.h>
 
@@ -17,7 +17,7 @@ typedef struct worker {
     const tonn_buffer *buffers;
     unsigned seed;
     size_t success_count;
-    char sentence[512];
+    char message[512];
 } worker;
 
 static worker *new_workers(tonn_device *device)
@@ -31,7 +31,7 @@ static worker *new_workers(tonn_device *device)
 static void *keep_last_error(void *argument)
 {
     worker *self = argument;
-    snprintf(self->sentence, sizeof self->sentence, "%s", tonn_last_error());
+    snprintf(self->message, sizeof self->message, "%s", tonn_last_error());
     return NULL;
 }
 
@@ -48,7 +48,7 @@ CASE(threads, last_error_belongs_to_one_thread)
     const char *ours = case_format("%s", tonn_last_error());
     worker *other = new_workers(NULL);
     run_threads(look_then_fail, other, sizeof *other, 1);
-    CHECK_TEXT(other->sentence, "");
+    CHECK_TEXT(other->message, "");
     CHECK_TEXT(tonn_last_error(), ours);
 }
 
@@ -80,7 +80,7 @@ static void check_round_trips(worker *workers)
 {
     run_threads(make_round_trips, workers, sizeof *workers, THREADS);
     for (size_t i = 0; i < THREADS; i++) {
-        CHECK_TEXT(workers[i].sentence, "");
+        CHECK_TEXT(workers[i].message, "");
         CHECK_EQ(workers[i].success_count, ROUNDS);
     }
     tonn_stats stats = stats_of(workers->device);
@@ -88,9 +88,8 @@ static void check_round_trips(worker *workers)
     CHECK(stats.live_bytes == 0 && stats.host_live_bytes == 0);
 }
 
-CASE(threads, threads_share_one_stream)
+FIXTURE_CASE(threads, threads_share_one_stream)
 {
-    fixture f = open_target("");
     worker *workers = new_workers(f.device);
     for (size_t i = 0; i < THREADS; i++)
         workers[i].stream = f.stream;
@@ -112,9 +111,8 @@ static void *free_all(void *argument)
     return NULL;
 }
 
-CASE(threads, exactly_one_of_several_frees_of_a_buffer_succeeds)
+FIXTURE_CASE(threads, exactly_one_of_several_frees_of_a_buffer_succeeds)
 {
-    fixture f = open_target("");
     tonn_buffer buffers[ROUNDS];
     for (size_t i = 0; i < ROUNDS; i++)
         buffers[i] = new_buffer(f.stream, KIB);

@@ -14,11 +14,10 @@ static void check_holds(tonn_stream *stream, tonn_buffer buffer, const unsigned 
     CHECK(memcmp(read_back(stream, buffer, BYTES), expected, BYTES) == 0);
 }
 
-CASE(transfers, bytes_come_back_at_every_size)
+FIXTURE_CASE(transfers, bytes_come_back_at_every_size)
 {
     static const size_t sizes[] = {1,    3,           255,         256,        257,
                                    4097, 2 * MIB - 1, 2 * MIB + 1, 9 * MIB + 5};
-    fixture f = open_target("");
     tonn_buffer buffers[COUNT(sizes)];
     for (unsigned i = 0; i < COUNT(sizes); i++) {
         buffers[i] = new_buffer(f.stream, sizes[i]);
@@ -28,9 +27,8 @@ CASE(transfers, bytes_come_back_at_every_size)
         check_pattern(read_back(f.stream, buffers[i], sizes[i]), sizes[i], i);
 }
 
-CASE(transfers, write_changes_only_its_range)
+FIXTURE_CASE(transfers, write_changes_only_its_range)
 {
-    fixture f = open_target("");
     tonn_buffer neighbour = new_painted_buffer(f.stream, BYTES, 1);
     tonn_buffer buffer = new_painted_buffer(f.stream, BYTES, 2);
     unsigned char *expected = new_pattern(BYTES, 2);
@@ -42,9 +40,8 @@ CASE(transfers, write_changes_only_its_range)
     check_painted(f.stream, neighbour, BYTES, 1);
 }
 
-CASE(transfers, read_gives_only_its_range)
+FIXTURE_CASE(transfers, read_gives_only_its_range)
 {
-    fixture f = open_target("");
     new_buffer(f.stream, BYTES);
     tonn_buffer buffer = new_painted_buffer(f.stream, BYTES, 1);
     unsigned char *seen = case_memory(BYTES), *expected = case_memory(BYTES);
@@ -55,9 +52,8 @@ CASE(transfers, read_gives_only_its_range)
     CHECK(memcmp(seen, expected, BYTES) == 0);
 }
 
-CASE(transfers, write_is_done_with_its_source_when_it_returns)
+FIXTURE_CASE(transfers, write_is_done_with_its_source_when_it_returns)
 {
-    fixture f = open_target("");
     tonn_buffer buffer = new_buffer(f.stream, BYTES);
     unsigned char *source = new_pattern(BYTES, 1);
     hold_release_soon(hold_stream(f.stream));
@@ -66,9 +62,8 @@ CASE(transfers, write_is_done_with_its_source_when_it_returns)
     check_painted(f.stream, buffer, BYTES, 1);
 }
 
-CASE(transfers, write_and_read_follow_the_work_queued_before_them)
+FIXTURE_CASE(transfers, write_and_read_follow_the_work_queued_before_them)
 {
-    fixture f = open_target("");
     tonn_buffer buffer = new_painted_buffer(f.stream, BYTES, 1);
     unsigned char *source = new_pinned_pattern(f.stream, BYTES, 3),
                   *seen = new_pinned(f.stream, BYTES);
@@ -84,9 +79,8 @@ CASE(transfers, write_and_read_follow_the_work_queued_before_them)
     check_painted(f.stream, buffer, BYTES, 3);
 }
 
-CASE(transfers, asynchronous_forms_only_queue_their_work)
+FIXTURE_CASE(transfers, asynchronous_forms_only_queue_their_work)
 {
-    fixture f = open_target("");
     tonn_buffer a = new_buffer(f.stream, BYTES), b = new_buffer(f.stream, BYTES);
     unsigned char *source = new_pinned_pattern(f.stream, BYTES, 1),
                   *seen = new_pinned(f.stream, BYTES);
@@ -109,9 +103,8 @@ CASE(transfers, asynchronous_forms_only_queue_their_work)
     CHECK(all_bytes_are(read_back(f.stream, a, BYTES), BYTES, 0x5a));
 }
 
-CASE(transfers, copy_moves_only_its_range)
+FIXTURE_CASE(transfers, copy_moves_only_its_range)
 {
-    fixture f = open_target("");
     tonn_buffer source = new_painted_buffer(f.stream, BYTES, 1);
     tonn_buffer targets[] = {new_buffer(f.stream, BYTES), new_dedicated_buffer(f.stream, BYTES)};
     unsigned char *expected = new_pattern(BYTES, 2);
@@ -124,9 +117,8 @@ CASE(transfers, copy_moves_only_its_range)
     check_painted(f.stream, source, BYTES, 1);
 }
 
-CASE(transfers, copy_between_touching_ranges_of_one_buffer_is_allowed)
+FIXTURE_CASE(transfers, copy_between_touching_ranges_of_one_buffer_is_allowed)
 {
-    fixture f = open_target("");
     tonn_buffer buffer = new_painted_buffer(f.stream, BYTES, 1);
     unsigned char *expected = new_pattern(BYTES, 1);
     memcpy(expected + 2000, expected + 1000, 1000);
@@ -136,9 +128,8 @@ CASE(transfers, copy_between_touching_ranges_of_one_buffer_is_allowed)
     check_holds(f.stream, buffer, expected);
 }
 
-CASE(transfers, fill_repeats_a_pattern_of_each_size_over_only_its_range)
+FIXTURE_CASE(transfers, fill_repeats_a_pattern_of_each_size_over_only_its_range)
 {
-    fixture f = open_target("");
     new_buffer(f.stream, BYTES);
     for (size_t width = 1; width <= 16; width *= 2) {
         case_note("a pattern of %zu bytes", width);
@@ -153,10 +144,9 @@ CASE(transfers, fill_repeats_a_pattern_of_each_size_over_only_its_range)
     }
 }
 
-CASE(transfers, fill_and_copy_run_across_pages)
+FIXTURE_CASE(transfers, fill_and_copy_run_across_pages)
 {
     const size_t bytes = 5 * MIB + 48;
-    fixture f = open_target("");
     new_buffer(f.stream, BYTES);
     tonn_buffer filled = new_painted_buffer(f.stream, bytes, 1), copy = new_buffer(f.stream, bytes);
     unsigned char *seen = case_memory(bytes), *expected = new_pattern(bytes, 1);
@@ -172,9 +162,8 @@ CASE(transfers, fill_and_copy_run_across_pages)
     }
 }
 
-CASE(transfers, zero_bytes_at_either_end_change_nothing)
+FIXTURE_CASE(transfers, zero_bytes_at_either_end_change_nothing)
 {
-    fixture f = open_target("");
     tonn_buffer a = new_painted_buffer(f.stream, BYTES, 1), b = new_buffer(f.stream, BYTES);
     unsigned char *host = case_memory(1);
     for (size_t offset = 0; offset <= BYTES; offset += BYTES) {

@@ -1,36 +1,36 @@
-/* Follows writes and copies without a copy of the bytes, so that large buffers stay cheap. */
+/* Tracks writes and copies without storing the bytes, so that large buffers stay cheap. */
 #include "contents.h"
 
 #include <stdbool.h>
 #include <string.h>
 
-static unsigned char byte_at(const stroke *paint, size_t position)
+static unsigned char byte_at(const write_record *record, size_t position)
 {
-    size_t index = position - paint->origin;
-    return (unsigned char)((paint->word + index / 8 * paint->stride) >> (index % 8 * 8));
+    size_t index = position - record->origin;
+    return (unsigned char)((record->word + index / 8 * record->stride) >> (index % 8 * 8));
 }
 
-/* A stroke whose word is zero marks its bytes as undefined. */
-static bool is_defined(const stroke *paint)
+/* A write whose word is zero marks its bytes as undefined. */
+static bool is_defined(const write_record *record)
 {
-    return paint->word != 0;
+    return record->word != 0;
 }
 
-void stroke_render(const stroke *paint, unsigned char *out, size_t bytes)
+void write_render(const write_record *record, unsigned char *out, size_t bytes)
 {
     for (size_t i = 0; i < bytes; i++)
-        out[i] = byte_at(paint, paint->begin + i);
+        out[i] = byte_at(record, record->begin + i);
 }
 
-void contents_paint(contents *held, stroke paint)
+void contents_add(contents *held, write_record record)
 {
     size_t kept = 0;
     for (size_t i = 0; i < held->count; i++)
-        if (held->strokes[i].begin < paint.begin || held->strokes[i].end > paint.end)
-            held->strokes[kept++] = held->strokes[i];
-    if (kept == STROKE_LIMIT)
-        memmove(held->strokes, held->strokes + 1, --kept * sizeof(stroke));
-    held->strokes[kept] = paint;
+        if (held->writes[i].begin < record.begin || held->writes[i].end > record.end)
+            held->writes[kept++] = held->writes[i];
+    if (kept == WRITE_RECORD_LIMIT)
+        memmove(held->writes, held->writes + 1, --kept * sizeof(write_record));
+    held->writes[kept] = record;
     held->count = kept + 1;
 }
 
@@ -38,14 +38,14 @@ void contents_copy(contents *dst, size_t dst_offset, const contents *src, size_t
                    size_t bytes)
 {
     size_t shift = dst_offset - src_offset; /* may wrap, as may an origin */
-    contents_paint(dst, (stroke){.begin = dst_offset, .end = dst_offset + bytes});
+    contents_add(dst, (write_record){.begin = dst_offset, .end = dst_offset + bytes});
     for (size_t i = 0; i < src->count; i++) {
-        stroke paint = src->strokes[i];
-        size_t begin = paint.begin > src_offset ? paint.begin : src_offset;
-        size_t end = paint.end < src_offset + bytes ? paint.end : src_offset + bytes;
+        write_record record = src->writes[i];
+        size_t begin = record.begin > src_offset ? record.begin : src_offset;
+        size_t end = record.end < src_offset + bytes ? record.end : src_offset + bytes;
         if (begin < end)
-            contents_paint(dst, (stroke){begin + shift, end + shift, paint.origin + shift,
-                                         paint.word, paint.stride});
+            contents_add(dst, (write_record){begin + shift, end + shift, record.origin + shift,
+                                             record.word, record.stride});
     }
 }
 
@@ -53,16 +53,16 @@ size_t contents_compare(const contents *held, size_t offset, const unsigned char
                         size_t bytes)
 {
     for (size_t done = 0; done < bytes;) {
-        /* Find the newest stroke here, and how far it stays the newest. */
+        /* Find the newest write here, and how far it stays the newest. */
         size_t position = offset + done;
         size_t end = offset + bytes;
-        const stroke *top = NULL;
+        const write_record *top = NULL;
         for (size_t i = held->count; i-- > 0 && !top;) {
-            const stroke *paint = &held->strokes[i];
-            if (paint->begin > position && paint->begin < end)
-                end = paint->begin;
-            if (paint->begin <= position && position < paint->end)
-                top = paint;
+            const write_record *record = &held->writes[i];
+            if (record->begin > position && record->begin < end)
+                end = record->begin;
+            if (record->begin <= position && position < record->end)
+                top = record;
         }
         if (top && top->end < end)
             end = top->end;

@@ -7,28 +7,28 @@
 
 /* Covers [begin, end) with the little-endian words word, word + stride, ..., of which the first
  * would start at `origin`. A fill has a stride of zero. */
-typedef struct stroke {
+typedef struct write_record {
     size_t begin;
     size_t end;
     size_t origin;
     uint64_t word;
     uint64_t stride;
-} stroke;
+} write_record;
 
 enum {
-    STROKE_LIMIT = 12
+    WRITE_RECORD_LIMIT = 12
 };
 
 typedef struct contents {
-    stroke strokes[STROKE_LIMIT];
+    write_record writes[WRITE_RECORD_LIMIT];
     size_t count;
 } contents;
 
-/* Stores the stroke's bytes from `begin` on. */
-void stroke_render(const stroke *paint, unsigned char *out, size_t bytes);
+/* Stores the written bytes in `out`, starting with the one at `begin`. */
+void write_render(const write_record *record, unsigned char *out, size_t bytes);
 
-/* When there is no room, the oldest stroke is forgotten and its bytes become undefined. */
-void contents_paint(contents *held, stroke paint);
+/* When there is no room, the oldest write is forgotten and its bytes become undefined. */
+void contents_add(contents *held, write_record record);
 void contents_copy(contents *dst, size_t dst_offset, const contents *src, size_t src_offset,
                    size_t bytes);
 

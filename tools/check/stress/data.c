@@ -1,4 +1,4 @@
-/* Moves patterns through buffers, and follows each move in the item's contents. */
+/* Moves patterns through buffers, and records each move in the item's expected contents. */
 #include "data.h"
 
 #include <stdlib.h>
@@ -11,7 +11,7 @@ enum {
     COPY_LIMIT_BYTES = 1 << 20,
     FILL_LIMIT_BYTES = 8 << 20,
     WINDOW_COUNT = 4,
-    WINDOW_LIMIT_BYTES = TRAY_BYTES / WINDOW_COUNT
+    WINDOW_LIMIT_BYTES = SLOT_BYTES / WINDOW_COUNT
 };
 
 typedef struct span {
@@ -19,14 +19,14 @@ typedef struct span {
     size_t bytes;
 } span;
 
-/* Windows of one buffer, and what it held when they were queued. */
+/* Sampled ranges of one buffer, and its expected contents when their reads were queued. */
 typedef struct sample {
     world *world;
     size_t step;
     contents expected;
     span windows[WINDOW_COUNT];
     const unsigned char *seen[WINDOW_COUNT];
-    tray *pinned; /* or NULL */
+    read_slot *pinned; /* or NULL */
     unsigned char copies[WINDOW_COUNT][WINDOW_LIMIT_BYTES];
 } sample;
 
@@ -39,7 +39,7 @@ static span random_span(walker *self, size_t within, size_t most)
 tonn_stream *data_stream(walker *self, const item *target)
 {
     tonn_stream *last = target->order.writer.stream;
-    tonn_stream *any = random_lane(self, target->home);
+    tonn_stream *any = random_stream(self, target->home);
     bool stay = random_percent(&self->random, 70);
     return stay && tonn_stream_device(last) == target->home->device ? last : any;
 }
@@ -67,12 +67,12 @@ static tonn_status fill_span(walker *self, item *target, tonn_stream *stream, sp
     uint64_t word = random_bits(&self->random) | 1;
     for (size_t bits = width * 8; bits < 64; bits *= 2)
         word = (word & ((UINT64_C(1) << bits) - 1)) * ((UINT64_C(1) << bits) + 1);
-    stroke paint = {part.offset, part.offset + part.bytes, part.offset, word, 0};
+    write_record record = {part.offset, part.offset + part.bytes, part.offset, word, 0};
     unsigned char pattern[16];
-    stroke_render(&paint, pattern, width);
+    write_render(&record, pattern, width);
     tonn_status status = tonn_fill(stream, target->buffer, part.offset, pattern, width, part.bytes);
     if (status == TONN_OK && part.bytes)
-        contents_paint(&target->contents, paint);
+        contents_add(&target->contents, record);
     return status;
 }
 
@@ -100,10 +100,10 @@ void data_fill(walker *self, item *target, tonn_stream *stream, bool whole)
         CHECK_OK(fill_span(self, target, stream, (span){bytes - tail, tail}, 1));
 }
 
-static stroke random_stroke(walker *self, span part)
+static write_record random_write(walker *self, span part)
 {
-    return (stroke){part.offset, part.offset + part.bytes, part.offset,
-                    random_bits(&self->random) | 1, 0x0123456789ABCDEFU};
+    return (write_record){part.offset, part.offset + part.bytes, part.offset,
+                          random_bits(&self->random) | 1, 0x0123456789ABCDEFU};
 }
 
 void data_write_from_host(walker *self, item *target)
@@ -112,31 +112,31 @@ void data_write_from_host(walker *self, item *target)
     size_t bytes = whole < WINDOW_LIMIT_BYTES ? whole : WINDOW_LIMIT_BYTES;
     const span ends[] = {{0, bytes}, {whole - bytes, bytes}};
     for (size_t i = 0; i < sizeof ends / sizeof ends[0]; i++) {
-        stroke paint = random_stroke(self, ends[i]);
-        stroke_render(&paint, (unsigned char *)target->info.pointer + paint.begin, bytes);
-        contents_paint(&target->contents, paint);
+        write_record record = random_write(self, ends[i]);
+        write_render(&record, (unsigned char *)target->info.pointer + record.begin, bytes);
+        contents_add(&target->contents, record);
     }
 }
 
 void data_write(walker *self, item *target, tonn_stream *stream)
 {
     span part = random_span(self, target->info.bytes, WRITE_LIMIT_BYTES);
-    stroke paint = random_stroke(self, part);
+    write_record record = random_write(self, part);
     order_write(&target->order, stream);
-    contents_paint(&target->contents, paint);
+    contents_add(&target->contents, record);
 
     if (random_percent(&self->random, 50)) {
         /* Freed at once: the next owner must not get it before the transfer has run. */
         tonn_device *owner = random_device(self)->device;
         void *pinned;
         CHECK_OK(tonn_host_alloc(owner, part.bytes, &pinned));
-        stroke_render(&paint, pinned, part.bytes);
+        write_render(&record, pinned, part.bytes);
         CHECK_OK(tonn_write_async(stream, target->buffer, part.offset, pinned, part.bytes));
         CHECK_OK(tonn_host_free_async(stream, pinned));
         return;
     }
     unsigned char *source = checked_alloc(part.bytes);
-    stroke_render(&paint, source, part.bytes);
+    write_render(&record, source, part.bytes);
     if (random_percent(&self->random, 80)) {
         CHECK_OK(tonn_write_async(stream, target->buffer, part.offset, source, part.bytes));
         CHECK_OK(tonn_stream_call(stream, free, source));
@@ -170,13 +170,13 @@ static span latest_window(walker *self, const item *target)
 {
     if (!target->contents.count)
         return random_span(self, target->info.bytes, WINDOW_LIMIT_BYTES);
-    stroke latest = target->contents.strokes[target->contents.count - 1];
+    write_record latest = target->contents.writes[target->contents.count - 1];
     span window = random_span(self, latest.end - latest.begin, WINDOW_LIMIT_BYTES);
     window.offset += latest.begin;
     return window;
 }
 
-/* Both ends, where neighbours meet it; its latest write; and anywhere. */
+/* Samples both ends, where a neighbour would overwrite it, its latest write and a random range. */
 static sample *plan_sample(walker *self, item *target, tonn_stream *stream)
 {
     sample *taken = checked_alloc(sizeof *taken);
@@ -195,19 +195,19 @@ static sample *plan_sample(walker *self, item *target, tonn_stream *stream)
     return taken;
 }
 
-static void judge_window(const contents *expected, span window, const unsigned char *seen,
-                         size_t step)
+static void verify_window(const contents *expected, span window, const unsigned char *seen,
+                          size_t step)
 {
     size_t wrong = contents_compare(expected, window.offset, seen, window.bytes);
     CHECK(wrong == window.bytes, "the read queued at step %zu saw a wrong byte at offset %zu", step,
           window.offset + wrong);
 }
 
-static void judge_sample(void *argument)
+static void verify_sample(void *argument)
 {
     sample *taken = argument;
     for (size_t i = 0; i < WINDOW_COUNT; i++)
-        judge_window(&taken->expected, taken->windows[i], taken->seen[i], taken->step);
+        verify_window(&taken->expected, taken->windows[i], taken->seen[i], taken->step);
     atomic_fetch_add_explicit(&taken->world->finished_checks, 1, memory_order_relaxed);
     if (taken->pinned)
         atomic_store(&taken->pinned->is_taken, false);
@@ -217,7 +217,7 @@ static void judge_sample(void *argument)
 void data_verify_later(walker *self, item *target, tonn_stream *stream)
 {
     sample *taken = plan_sample(self, target, stream);
-    taken->pinned = rack_take(&self->racks[target->home->info.index]);
+    taken->pinned = read_slots_take(&self->read_slots[target->home->info.index]);
     for (size_t i = 0; i < WINDOW_COUNT; i++) {
         unsigned char *copy =
             taken->pinned ? taken->pinned->bytes + i * WINDOW_LIMIT_BYTES : taken->copies[i];
@@ -225,7 +225,7 @@ void data_verify_later(walker *self, item *target, tonn_stream *stream)
         CHECK_OK(tonn_read_async(stream, copy, target->buffer, taken->windows[i].offset,
                                  taken->windows[i].bytes));
     }
-    CHECK_OK(tonn_stream_call(stream, judge_sample, taken));
+    CHECK_OK(tonn_stream_call(stream, verify_sample, taken));
 }
 
 void data_verify_now(walker *self, item *target, tonn_stream *stream)
@@ -234,7 +234,7 @@ void data_verify_now(walker *self, item *target, tonn_stream *stream)
     for (size_t i = 0; i < WINDOW_COUNT; i++)
         CHECK_OK(tonn_read(stream, taken->copies[i], target->buffer, taken->windows[i].offset,
                            taken->windows[i].bytes));
-    judge_sample(taken);
+    verify_sample(taken);
 }
 
 void data_verify_natively(walker *self, item *target, tonn_stream *stream)
@@ -245,7 +245,7 @@ void data_verify_natively(walker *self, item *target, tonn_stream *stream)
     sample *taken = plan_sample(self, target, stream);
     for (size_t i = 0; i < WINDOW_COUNT; i++)
         taken->seen[i] = (const unsigned char *)target->info.pointer + taken->windows[i].offset;
-    CHECK_OK(tonn_stream_call(stream, judge_sample, taken));
+    CHECK_OK(tonn_stream_call(stream, verify_sample, taken));
     CHECK_OK(tonn_buffer_use(stream, target->buffer));
 }
 
@@ -255,6 +255,6 @@ tonn_status data_try_verify(walker *self, const item *target, tonn_stream *strea
     span window = latest_window(self, target);
     tonn_status status = tonn_read(stream, seen, target->buffer, window.offset, window.bytes);
     if (status == TONN_OK)
-        judge_window(&target->contents, window, seen, self->step);
+        verify_window(&target->contents, window, seen, self->step);
     return status;
 }

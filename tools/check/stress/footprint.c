@@ -1,5 +1,5 @@
-/* Host functions tell when a freed buffer's work has run. Asking after an event would tell the
- * pool too, and so do its job for it. */
+/* Host functions tell when a freed buffer's work has run. Querying an event would also tell
+ * the pool, and could hide a pool that fails to check for itself. */
 #include "footprint.h"
 
 #include <inttypes.h>

@@ -12,7 +12,7 @@ typedef struct label_text {
     char text[32];
 } label_text;
 
-static label_text spell_label(uint32_t number)
+static label_text format_label(uint32_t number)
 {
     label_text label;
     snprintf(label.text, sizeof label.text, "layer %u", number);
@@ -50,11 +50,11 @@ static tonn_alloc_options random_options(walker *self, const model *home)
 
 static stress_calls calls_so_far(const walker *self)
 {
-    const stress_witness *witness = self->world->plan.witness;
-    return witness ? witness->thread_calls() : (stress_calls){0};
+    const driver_counters *counters = self->world->plan.counters;
+    return counters ? counters->thread_calls() : (stress_calls){0};
 }
 
-static tonn_status allocate_and_tally(walker *self, tonn_stream *stream, size_t bytes,
+static tonn_status allocate_and_count(walker *self, tonn_stream *stream, size_t bytes,
                                       const tonn_alloc_options *options, tonn_buffer *out)
 {
     stress_calls before = calls_so_far(self);
@@ -63,10 +63,10 @@ static tonn_status allocate_and_tally(walker *self, tonn_stream *stream, size_t 
                              : tonn_alloc(stream, bytes, out);
     if (status == TONN_OK) {
         stress_calls after = calls_so_far(self);
-        self->tally.allocations++;
-        self->tally.pressed.unmaps += after.unmaps != before.unmaps;
-        self->tally.pressed.releases += after.releases != before.releases;
-        self->tally.pressed.waits += after.waits != before.waits;
+        self->totals.allocations++;
+        self->totals.slow_paths.unmaps += after.unmaps != before.unmaps;
+        self->totals.slow_paths.releases += after.releases != before.releases;
+        self->totals.slow_paths.waits += after.waits != before.waits;
     }
     return status;
 }
@@ -95,7 +95,7 @@ static void check_placement(const item *made, size_t bytes, const tonn_alloc_opt
         CHECK_ORDER((uintptr_t)info->memory + info->offset, ==, address);
 }
 
-/* Whether the status is an answer that the run allows in place of a buffer. */
+/* Returns whether the status is a refusal that this run allows. */
 static bool is_declined(walker *self, model *home, tonn_status status, size_t bytes,
                         const tonn_alloc_options *options)
 {
@@ -104,7 +104,7 @@ static bool is_declined(walker *self, model *home, tonn_status status, size_t by
         (status == TONN_OVER_BUDGET || (status == TONN_OUT_OF_MEMORY && !has_budget))) {
         if (is_alone(self))
             model_check_refusal(home, bytes, options);
-        self->tally.refusals++;
+        self->totals.refusals++;
         if (self->item_count)
             items_free(self, random_below(&self->random, self->item_count));
         return true;
@@ -119,12 +119,12 @@ static tonn_status allocate(walker *self, model *home, tonn_stream *stream, size
 {
     *out = NULL;
     uint32_t number = random_percent(&self->random, 15) ? (uint32_t)self->step + 1 : 0;
-    label_text label = spell_label(number);
+    label_text label = format_label(number);
     options.label = number ? label.text : NULL;
 
     demand *part = demand_begin(&home->footprint, bytes);
     tonn_buffer buffer = {UINT64_MAX};
-    tonn_status status = allocate_and_tally(self, stream, bytes, &options, &buffer);
+    tonn_status status = allocate_and_count(self, stream, bytes, &options, &buffer);
     if (status != TONN_OK) {
         demand_end(part);
         if (status != TONN_STALE_HANDLE && !is_declined(self, home, status, bytes, &options))
@@ -143,7 +143,7 @@ static tonn_status allocate(walker *self, model *home, tonn_stream *stream, size
     *out = self->items[self->item_count++] = made;
     if (options.kind == TONN_MEMORY_MANAGED) {
         data_write_from_host(self, made);
-        self->tally.managed_allocations++;
+        self->totals.managed_allocations++;
     }
     return TONN_OK;
 }
@@ -154,7 +154,7 @@ tonn_status items_try_allocate(walker *self, model *home, tonn_stream *stream, i
     return allocate(self, home, stream, bytes, random_options(self, home), out);
 }
 
-/* Written at once and all over, a buffer tramples whatever still needs its memory. */
+/* Overwrites a new buffer at once, which corrupts any queued work that still uses its memory. */
 static void write_new(walker *self, item *made)
 {
     if (made && made->info.kind == TONN_MEMORY_DEVICE && random_percent(&self->random, 85))
@@ -167,11 +167,11 @@ void items_allocate(walker *self)
         return;
     model *home = random_device(self);
     item *made;
-    CHECK_OK(items_try_allocate(self, home, random_lane(self, home), &made));
+    CHECK_OK(items_try_allocate(self, home, random_stream(self, home), &made));
     write_new(self, made);
 }
 
-/* With a witness and room: the calling thread has neither waited nor made a stream wait. */
+/* Unless memory is short, checks that this thread has neither waited nor made a stream wait. */
 static void check_no_wait(const walker *self, stress_calls before, const char *what)
 {
     CHECK(self->world->plan.may_refuse || calls_so_far(self).waits == before.waits,
@@ -205,7 +205,7 @@ void items_cycle_managed(walker *self)
     model *home = random_device(self);
     if (!(home->info.capabilities & TONN_CAN_MANAGE) || !has_room_for_item(self))
         return;
-    tonn_stream *stream = random_lane(self, home);
+    tonn_stream *stream = random_stream(self, home);
     const tonn_alloc_options options = {.struct_size = sizeof options, .kind = TONN_MEMORY_MANAGED};
     size_t bytes = self->world->plan.largest_bytes >> random_below(&self->random, 3);
     for (size_t left = 2 + random_below(&self->random, 8); left; left--) {
@@ -242,7 +242,7 @@ static void leave_work_behind(walker *self, item *target)
     }
 }
 
-/* The buffer is part of the demand until every stream in its order has got this far. */
+/* The buffer counts as demand until every stream that uses it has run its queued work. */
 static void forget_order(item *target)
 {
     order *uses = &target->order;
@@ -261,7 +261,7 @@ tonn_status items_try_free(walker *self, size_t index, tonn_stream *stream)
     stress_calls before = calls_so_far(self);
     tonn_status status = tonn_free(stream, target->buffer);
     if (status == TONN_STALE_HANDLE) {
-        stream = random_lane(self, target->home);
+        stream = random_stream(self, target->home);
         CHECK_OK(tonn_free(stream, target->buffer));
     } else {
         CHECK_OK(status);
@@ -269,8 +269,8 @@ tonn_status items_try_free(walker *self, size_t index, tonn_stream *stream)
     if (tonn_stream_device(stream) == target->home->device)
         check_no_wait(self, before, "a free");
     if (random_percent(&self->random, 5))
-        CHECK(tonn_free(stream, target->buffer) == TONN_STALE_HANDLE, "a second free was taken");
-    if (!order_names(&target->order, stream))
+        CHECK(tonn_free(stream, target->buffer) == TONN_STALE_HANDLE, "a second free succeeded");
+    if (!order_includes(&target->order, stream))
         demand_extend(target->demand, stream);
     forget_order(target);
     demand_defer(&self->freed, target->demand);
@@ -281,18 +281,18 @@ tonn_status items_try_free(walker *self, size_t index, tonn_stream *stream)
 void items_free(walker *self, size_t index)
 {
     item *target = self->items[index];
-    if (!target->sealed && target->contents.count)
+    if (!target->free_only && target->contents.count)
         leave_work_behind(self, target);
     tonn_stream *stream = data_stream(self, target);
     if (random_percent(&self->random, 30))
-        stream = random_lane(self, random_device(self));
+        stream = random_stream(self, random_device(self));
     CHECK_OK(items_try_free(self, index, stream));
 }
 
-void items_seal(item *target)
+void items_make_free_only(item *target)
 {
     forget_order(target);
-    target->sealed = true;
+    target->free_only = true;
 }
 
 void items_look_up(walker *self, const item *target)
@@ -303,7 +303,7 @@ void items_look_up(walker *self, const item *target)
     CHECK(info.pointer == target->info.pointer && info.memory == target->info.memory &&
               info.offset == target->info.offset && info.bytes == target->info.bytes,
           "a live buffer moved");
-    label_text label = spell_label(target->label);
+    label_text label = format_label(target->label);
     CHECK(target->label ? info.label && strcmp(info.label, label.text) == 0 : !info.label,
           "a buffer has the wrong label");
     if (!info.pointer)
@@ -328,7 +328,7 @@ void items_look_up(walker *self, const item *target)
 
 void items_detach(walker *self, item *target, tonn_stream *stream)
 {
-    if (!order_names(&target->order, stream))
+    if (!order_includes(&target->order, stream))
         return;
     if (random_percent(&self->random, 70)) {
         demand_extend(target->demand, stream);
@@ -336,14 +336,14 @@ void items_detach(walker *self, item *target, tonn_stream *stream)
         return;
     }
     leave_work_behind(self, target);
-    items_seal(target);
+    items_make_free_only(target);
 }
 
 static void detach_own_streams(walker *self, item *target)
 {
     for (size_t device = 0; device < self->world->device_count; device++)
-        for (size_t lane = 1; lane < LANES_PER_DEVICE; lane++)
-            items_detach(self, target, self->lanes[device][lane]);
+        for (size_t slot = 1; slot < STREAMS_PER_DEVICE; slot++)
+            items_detach(self, target, self->streams[device][slot]);
 }
 
 void items_send(walker *self, size_t index)
@@ -364,6 +364,6 @@ bool items_receive(walker *self)
     if (received)
         self->items[self->item_count++] = shared->mailbox[--shared->mailbox_count];
     pthread_mutex_unlock(&shared->mailbox_lock);
-    self->tally.handovers += received;
+    self->totals.handovers += received;
     return received;
 }

@@ -7,7 +7,7 @@
 void items_allocate(walker *self);
 void items_free(walker *self, size_t index);
 
-/* On a new stream, which has no pending free that could hold it back. */
+/* Allocates on a new stream, and checks that it does not wait. */
 void items_allocate_first(walker *self, model *home, tonn_stream *stream);
 
 /* Allocates, fills and frees a buffer, on a stream that has no pending free yet. */
@@ -17,17 +17,17 @@ void items_use_scratch(walker *self, model *home, tonn_stream *stream, size_t by
 void items_cycle_managed(walker *self);
 
 /* For a stream that may have been destroyed; they return TONN_OK or TONN_STALE_HANDLE. The first
- * gives the walker's last item, or NULL. After a stale call the second frees on another stream. */
+ * appends the new item, if any. If the stream is stale, the second frees on another one. */
 tonn_status items_try_allocate(walker *self, model *home, tonn_stream *stream, item **out);
 tonn_status items_try_free(walker *self, size_t index, tonn_stream *stream);
 
 /* Checks that the library still describes and finds the buffer as it did at first. */
 void items_look_up(walker *self, const item *target);
 
-/* Forgets the item's order, so that only the library's own tracking protects the work on it. */
-void items_seal(item *target);
+/* Forgets which streams use the item, so that only the library's tracking protects their work. */
+void items_make_free_only(item *target);
 
-/* Lets go of one of the walker's own streams, by events or by sealing the item. */
+/* Removes a stream from the item's order: records events on it, or makes the item free-only. */
 void items_detach(walker *self, item *target, tonn_stream *stream);
 
 void items_send(walker *self, size_t index);

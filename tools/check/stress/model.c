@@ -1,12 +1,12 @@
-/* Holds the library's answers against the model and against the witness's books. */
+/* Compares the library's answers with the model and with the driver's counters. */
 #include "model.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "clock.h"
 #include "stop.h"
+#include "support/clock.h"
 
 static tonn_stats stats_of(const model *device)
 {
@@ -22,12 +22,12 @@ static uint64_t round_up(uint64_t bytes, uint64_t unit)
 
 void model_init(model *device, tonn_device *handle, const stress_plan *plan)
 {
-    const stress_witness *witness = plan->witness;
+    const driver_counters *counters = plan->counters;
     device->device = handle;
     device->info.struct_size = sizeof device->info;
     CHECK_OK(tonn_device_describe(handle, &device->info));
-    if (witness && strcmp(device->info.backend, witness->backend) == 0)
-        device->witness = witness;
+    if (counters && strcmp(device->info.backend, counters->backend) == 0)
+        device->counters = counters;
     device->budget_bytes = stats_of(device).budget_bytes;
     if (plan->bounds_footprint)
         footprint_init(&device->footprint, &device->info);
@@ -94,13 +94,13 @@ tonn_stats model_check_limits(model *device)
     CHECK_ORDER(stats.remaining_bytes, ==, stats.budget_bytes - stats.live_bytes);
     CHECK_ORDER(stats.host_live_bytes, <=, stats.host_reserved_bytes);
     footprint_check(&device->footprint, stats.peak_reserved_bytes);
-    if (device->witness)
-        CHECK_ORDER(device->witness->peak_held_bytes(device->info.native_ordinal), <=,
+    if (device->counters)
+        CHECK_ORDER(device->counters->peak_held_bytes(device->info.native_ordinal), <=,
                     device->budget_bytes);
     return stats;
 }
 
-/* The pool gives memory back on a thread of its own, and counts it a moment after the witness. */
+/* The pool gives memory back on a thread of its own, and counts it just after the driver does. */
 static void check_reserved(model *device)
 {
     size_t ordinal = device->info.native_ordinal;
@@ -108,8 +108,8 @@ static void check_reserved(model *device)
     uint64_t reserved_bytes, held_bytes;
     do {
         reserved_bytes = stats_of(device).reserved_bytes;
-        held_bytes = device->witness->held_bytes(ordinal);
-    } while (reserved_bytes != held_bytes && pause_patiently(since_ms));
+        held_bytes = device->counters->held_bytes(ordinal);
+    } while (reserved_bytes != held_bytes && keep_polling(since_ms));
     CHECK_ORDER(reserved_bytes, ==, held_bytes);
     if (device->peak_held_bytes < held_bytes)
         device->peak_held_bytes = held_bytes;
@@ -124,7 +124,7 @@ void model_check_stats(model *device, bool peak_is_exact)
     CHECK_ORDER(stats.peak_live_bytes, >=, device->peak_live_bytes);
     if (peak_is_exact)
         CHECK_ORDER(stats.peak_live_bytes, ==, device->peak_live_bytes);
-    if (device->witness)
+    if (device->counters)
         check_reserved(device);
     CHECK_ORDER(stats.peak_reserved_bytes, >=, device->peak_held_bytes);
 }
@@ -132,13 +132,13 @@ void model_check_stats(model *device, bool peak_is_exact)
 void model_reset_peaks(model *device)
 {
     model_check_limits(device);
-    /* Again if the pool's thread gave memory back in between. */
+    /* Retry if the pool's thread gave memory back in between. */
     int64_t since_ms = now_ms();
     tonn_stats stats;
     do {
         CHECK_OK(tonn_device_reset_peaks(device->device));
         stats = stats_of(device);
-    } while (stats.peak_reserved_bytes != stats.reserved_bytes && pause_patiently(since_ms));
+    } while (stats.peak_reserved_bytes != stats.reserved_bytes && keep_polling(since_ms));
     CHECK_ORDER(stats.peak_reserved_bytes, ==, stats.reserved_bytes);
     CHECK_ORDER(stats.peak_live_bytes, ==, device->live_bytes);
     device->peak_live_bytes = device->live_bytes;
@@ -154,7 +154,7 @@ static int by_memory_then_address(const void *left_extent, const void *right_ext
     return (left->begin > right->begin) - (left->begin < right->begin);
 }
 
-/* A large device's pages come in groups, each a small share of it, and go back only whole. */
+/* On a large device the pool maps and releases pages in groups, each a small share of it. */
 static uint64_t largest_group_bytes(const model *device)
 {
     enum {
@@ -169,19 +169,19 @@ static uint64_t largest_group_bytes(const model *device)
     return bytes;
 }
 
-/* What live buffers keep the pool from giving back: the pages that they touch, and the whole of
- * any slab or dedicated allocation that holds one. */
-static uint64_t pinned_bytes(model *device, uint64_t page_bytes)
+/* The bytes that the pool cannot release: pages that live buffers touch, and the whole of any
+ * slab or dedicated allocation that holds one. */
+static uint64_t unreleasable_bytes(model *device, uint64_t page_bytes)
 {
-    uint64_t pinned = 0;
+    uint64_t held = 0;
     uint64_t counted_end = 0;
     qsort(device->extents, device->extent_count, sizeof(extent), by_memory_then_address);
     for (size_t i = 0; i < device->extent_count; i++) {
         extent live = device->extents[i];
         uint64_t whole =
-            device->witness->allocation_bytes(device->info.native_ordinal, live.memory);
+            device->counters->allocation_bytes(device->info.native_ordinal, live.memory);
         if (i == 0 || live.memory != device->extents[i - 1].memory) {
-            pinned += whole;
+            held += whole;
             counted_end = 0;
         }
         if (!whole) {
@@ -189,16 +189,16 @@ static uint64_t pinned_bytes(model *device, uint64_t page_bytes)
             uint64_t base = (uintptr_t)live.memory;
             uint64_t begin = (live.begin - base) / page_bytes * page_bytes;
             uint64_t end = round_up(live.end - base, page_bytes);
-            pinned += end - (begin > counted_end ? begin : counted_end);
+            held += end - (begin > counted_end ? begin : counted_end);
             counted_end = end;
         }
     }
-    return pinned;
+    return held;
 }
 
 void model_check_refusal(model *device, size_t bytes, const tonn_alloc_options *options)
 {
-    if (!device->witness)
+    if (!device->counters)
         return;
     uint64_t page_bytes = device->info.page_bytes;
     uint64_t needed = round_up(bytes, device->info.alignment_bytes);
@@ -208,12 +208,13 @@ void model_check_refusal(model *device, size_t bytes, const tonn_alloc_options *
         else
             needed += options->alignment; /* a driver allocation may have to be padded */
     }
-    uint64_t pinned = pinned_bytes(device, largest_group_bytes(device));
-    CHECK(pinned + needed > device->budget_bytes,
-          "%zu bytes (alignment %zu, dedicated %u) were refused, but live buffers pin only %" PRIu64
-          " of %" PRIu64 ": %s",
-          bytes, options->alignment, options->dedicated, pinned, device->budget_bytes,
-          tonn_last_error());
+    uint64_t held = unreleasable_bytes(device, largest_group_bytes(device));
+    CHECK(
+        held + needed > device->budget_bytes,
+        "%zu bytes (alignment %zu, dedicated %u) were refused, but live buffers hold only %" PRIu64
+        " of %" PRIu64 ": %s",
+        bytes, options->alignment, options->dedicated, held, device->budget_bytes,
+        tonn_last_error());
 }
 
 void model_check_trimmed(model *device, size_t keep_bytes)
@@ -221,10 +222,10 @@ void model_check_trimmed(model *device, size_t keep_bytes)
     tonn_stats stats = stats_of(device);
     if (device->host_live_bytes == 0)
         CHECK_ORDER(stats.host_reserved_bytes, ==, 0);
-    if (!device->witness || stats.reserved_bytes <= keep_bytes)
+    if (!device->counters || stats.reserved_bytes <= keep_bytes)
         return;
-    uint64_t least = pinned_bytes(device, device->info.page_bytes);
-    uint64_t most = pinned_bytes(device, largest_group_bytes(device));
+    uint64_t least = unreleasable_bytes(device, device->info.page_bytes);
+    uint64_t most = unreleasable_bytes(device, largest_group_bytes(device));
     CHECK_ORDER(stats.reserved_bytes, >=, least);
     CHECK_ORDER(stats.reserved_bytes, <=, most);
 }
@@ -234,6 +235,5 @@ void model_check_decayed(model *device)
     CHECK_OK(tonn_device_reserve(device->device, 0));
     int64_t since_ms = now_ms();
     for (uint64_t bytes; (bytes = stats_of(device).reserved_bytes);)
-        CHECK(pause_patiently(since_ms), "%" PRIu64 " bytes of unused cache never went back",
-              bytes);
+        CHECK(keep_polling(since_ms), "%" PRIu64 " bytes of unused cache never went back", bytes);
 }

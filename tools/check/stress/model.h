@@ -25,7 +25,7 @@ typedef struct extent {
 typedef struct model {
     tonn_device *device;
     tonn_device_info info;
-    const stress_witness *witness; /* NULL unless it sees this device */
+    const driver_counters *counters; /* NULL unless they cover this device */
     uint64_t budget_bytes;
     footprint footprint;
     pthread_mutex_t lock;
@@ -35,7 +35,7 @@ typedef struct model {
     uint64_t peak_live_bytes;
     uint64_t allocation_count;
     uint64_t host_live_bytes;
-    uint64_t peak_held_bytes; /* of those that the witness showed between steps */
+    uint64_t peak_held_bytes; /* the most that the driver's counters showed between steps */
 } model;
 
 void model_init(model *device, tonn_device *handle, const stress_plan *plan);
@@ -48,12 +48,12 @@ void model_add_host(model *device, int64_t bytes);
 /* The checks that hold while other threads are at work. */
 tonn_stats model_check_limits(model *device);
 
-/* The rest need every other thread to be still. If none ever ran, the live peak is exact too. */
+/* The rest need every other thread to be idle. If none ever ran, the live peak is exact too. */
 void model_check_stats(model *device, bool peak_is_exact);
 void model_reset_peaks(model *device);
 void model_check_refusal(model *device, size_t bytes, const tonn_alloc_options *options);
 void model_check_trimmed(model *device, size_t keep_bytes);
-/* With nothing live: waits until the whole cache has gone back, with no call to make it. */
+/* With nothing live: waits until the whole cache has gone back, without any call to the library. */
 void model_check_decayed(model *device);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include "stop.h"
 
-static void wait_for(tonn_stream *stream, earlier work)
+static void wait_for(tonn_stream *stream, dependency work)
 {
     if (work.event)
         CHECK_OK(tonn_stream_wait_event(stream, work.event));
@@ -19,21 +19,21 @@ static bool reads(const order *uses, const tonn_stream *stream)
     return false;
 }
 
-bool order_names(const order *uses, const tonn_stream *stream)
+bool order_includes(const order *uses, const tonn_stream *stream)
 {
     return uses->writer.stream == stream || reads(uses, stream);
 }
 
 void order_read(order *uses, tonn_stream *stream)
 {
-    if (order_names(uses, stream))
+    if (order_includes(uses, stream))
         return;
     if (uses->reader_count == READER_LIMIT) {
         order_write(uses, stream);
         return;
     }
     wait_for(stream, uses->writer);
-    uses->readers[uses->reader_count++] = (earlier){.stream = stream};
+    uses->readers[uses->reader_count++] = (dependency){.stream = stream};
 }
 
 void order_write(order *uses, tonn_stream *stream)
@@ -45,7 +45,7 @@ void order_write(order *uses, tonn_stream *stream)
     uses->writer.stream = stream;
 }
 
-static void detach(earlier *work, tonn_stream *stream)
+static void detach(dependency *work, tonn_stream *stream)
 {
     if (work->stream != stream)
         return;

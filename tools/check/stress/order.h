@@ -5,11 +5,11 @@
 
 #include <tonnage/tonnage.h>
 
-/* Earlier work: what a stream holds, or the event that stands in for it. */
-typedef struct earlier {
+/* Work to wait for: everything queued on a stream, or else an event. */
+typedef struct dependency {
     tonn_stream *stream;
     tonn_event *event;
-} earlier;
+} dependency;
 
 enum {
     READER_LIMIT = 3
@@ -17,17 +17,17 @@ enum {
 
 /* One buffer's last write (at first, its allocation) and the reads since. */
 typedef struct order {
-    earlier writer;
-    earlier readers[READER_LIMIT];
+    dependency writer;
+    dependency readers[READER_LIMIT];
     size_t reader_count;
 } order;
 
 void order_read(order *uses, tonn_stream *stream);
 void order_write(order *uses, tonn_stream *stream);
 
-bool order_names(const order *uses, const tonn_stream *stream);
+bool order_includes(const order *uses, const tonn_stream *stream);
 
-/* Replaces a stream with events, because it is about to be out of reach. */
+/* Replaces a stream with events, before it is destroyed or the buffer moves to another thread. */
 void order_detach(order *uses, tonn_stream *stream);
 
 /* Forgets everything, without waiting. */

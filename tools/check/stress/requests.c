@@ -102,6 +102,6 @@ void requests_finish(walker *self)
     for (size_t i = 0; i < REQUEST_COUNT; i++)
         end_request(self, &self->server->requests[i]);
     for (size_t i = 0; i < RESULT_COUNT; i++)
-        drop(self, self->lanes[0][0], &self->server->results[i]);
+        drop(self, self->streams[0][0], &self->server->results[i]);
     free(self->server);
 }

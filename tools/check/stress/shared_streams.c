@@ -1,4 +1,4 @@
-/* Uses a shared stream, and keeps the model true whichever call is the first to find it gone. */
+/* Uses a shared stream, and keeps the model correct whichever call first finds it destroyed. */
 #include "shared_streams.h"
 
 #include "data.h"
@@ -10,7 +10,7 @@ typedef struct visit {
     walker *self;
     model *device;
     tonn_stream *stream;
-    bool is_gone; /* certainly: this thread destroyed it, or a call has said so */
+    bool is_gone; /* this thread destroyed it, or a call has reported it stale */
 } visit;
 
 static _Atomic(tonn_stream *) *place_of(world *shared, const model *device)
@@ -41,7 +41,7 @@ static void create_if_missing(world *shared, const model *device)
         CHECK_OK(tonn_stream_destroy(made));
 }
 
-/* Other threads destroy the stream when the scheduler lets them; this reaches every call. */
+/* Destroys the stream between calls at random, since races with other threads are rare. */
 static void maybe_destroy(visit *use)
 {
     tonn_stream *expected = use->stream;
@@ -62,8 +62,8 @@ static bool completed(visit *use, tonn_status status)
     }
     CHECK(atomic_load(place_of(use->self->world, use->device)) != use->stream,
           "a stream that nobody destroyed is stale: %s", tonn_last_error());
-    use->self->tally.stale_calls++;
-    use->self->tally.raced_calls += !use->is_gone;
+    use->self->totals.stale_calls++;
+    use->self->totals.raced_calls += !use->is_gone;
     use->is_gone = true;
     return false;
 }
@@ -103,15 +103,15 @@ static bool acquire(visit *use, item *target)
 static void release(visit *use, item *target, bool has_touched)
 {
     demand_extend(target->demand, use->stream);
-    earlier next = {0};
+    dependency next = {0};
     if (random_percent(&use->self->random, 50))
-        next.stream = random_lane(use->self, target->home);
+        next.stream = random_stream(use->self, target->home);
     if (completed(use, next.stream ? tonn_stream_wait(next.stream, use->stream)
                                    : tonn_event_record(use->stream, &next.event))) {
         order_clear(&target->order);
         target->order.writer = next;
     } else if (has_touched) {
-        items_seal(target);
+        items_make_free_only(target);
     }
 }
 
@@ -140,7 +140,7 @@ static bool copy_into(visit *use, item *target)
 {
     walker *self = use->self;
     item *source = self->items[random_below(&self->random, self->item_count)];
-    if (source == target || source->sealed || !acquire(use, source))
+    if (source == target || source->free_only || !acquire(use, source))
         return false;
     bool has_copied = completed(use, data_try_copy(self, target, source, use->stream));
     release(use, source, has_copied);
@@ -162,7 +162,7 @@ void shared_stream_use(walker *self)
     world *shared = self->world;
     size_t index = random_below(&self->random, self->item_count);
     bool is_old =
-        random_percent(&self->random, 50) && self->item_count && !self->items[index]->sealed;
+        random_percent(&self->random, 50) && self->item_count && !self->items[index]->free_only;
     visit use = {.self = self, .device = is_old ? self->items[index]->home : random_device(self)};
     create_if_missing(shared, use.device);
     pthread_rwlock_rdlock(&shared->handle_lock);

@@ -5,7 +5,7 @@
 
 #include "world.h"
 
-/* The library passes a destroyed stream's handle on to a later stream, where a stale call would
+/* The library reuses a destroyed stream's handle for a later stream, where a stale call would
  * succeed. So every stream of a run is created here, at a time when no thread holds such a handle.
  */
 tonn_stream *stream_create(world *shared, const model *device);

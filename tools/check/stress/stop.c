@@ -20,7 +20,7 @@ void stop_set_step(size_t step)
 
 void stop_run(const char *file, int line, const char *format, ...)
 {
-    flockfile(stderr); /* for good: the first failure is the one that matters */
+    flockfile(stderr); /* never unlocked, so that only the first failure is printed */
     fprintf(stderr, "%s:%d: FAILED with seed %llu", file, line, run_seed);
     if (thread_step)
         fprintf(stderr, " at step %zu", thread_step);

@@ -9,7 +9,7 @@
 #include "walker.h"
 
 enum {
-    ROUND_COUNT = 8 /* between rounds all threads are still, and statistics are exact */
+    ROUND_COUNT = 8 /* between rounds all threads are idle, and statistics are exact */
 };
 
 static world *open_world(tonn_context *context, const stress_plan *plan)
@@ -45,7 +45,7 @@ static void *walk(void *argument)
         if (is_alone(self))
             check_every_device(shared);
     }
-    if (shared->is_beside_bystander) /* this ends only if none of its streams waits for that */
+    if (shared->is_beside_bystander) /* hangs if one of its streams waits for the bystander */
         walker_sync(self);
     return NULL;
 }
@@ -90,28 +90,28 @@ static void close_world(world *shared, walker *walkers)
     CHECK_ORDER(atomic_load(&shared->finished_checks), ==, atomic_load(&shared->queued_checks));
 }
 
-static stress_tally add_up(const world *shared, const walker *walkers)
+static stress_totals add_up(const world *shared, const walker *walkers)
 {
     const footprint *first = &shared->devices[0].footprint;
-    stress_tally sum = {.verified_reads = atomic_load(&shared->finished_checks),
-                        .peak_demand_bytes = atomic_load(&first->peak_demand_bytes),
-                        .footprint_percent = atomic_load(&first->used_percent)};
+    stress_totals sum = {.verified_reads = atomic_load(&shared->finished_checks),
+                         .peak_demand_bytes = atomic_load(&first->peak_demand_bytes),
+                         .footprint_percent = atomic_load(&first->used_percent)};
     for (size_t i = 0; i < shared->plan.thread_count; i++) {
-        const stress_tally *own = &walkers[i].tally;
+        const stress_totals *own = &walkers[i].totals;
         sum.allocations += own->allocations;
         sum.refusals += own->refusals;
         sum.handovers += own->handovers;
         sum.managed_allocations += own->managed_allocations;
         sum.stale_calls += own->stale_calls;
         sum.raced_calls += own->raced_calls;
-        sum.pressed.unmaps += own->pressed.unmaps;
-        sum.pressed.releases += own->pressed.releases;
-        sum.pressed.waits += own->pressed.waits;
+        sum.slow_paths.unmaps += own->slow_paths.unmaps;
+        sum.slow_paths.releases += own->slow_paths.releases;
+        sum.slow_paths.waits += own->slow_paths.waits;
     }
     return sum;
 }
 
-stress_tally stress_run(tonn_context *context, const stress_plan *plan)
+stress_totals stress_run(tonn_context *context, const stress_plan *plan)
 {
     stop_set_seed(plan->seed);
     world *shared = open_world(context, plan);
@@ -126,7 +126,7 @@ stress_tally stress_run(tonn_context *context, const stress_plan *plan)
             run_round(shared, walkers);
     }
     close_world(shared, walkers);
-    stress_tally sum = add_up(shared, walkers);
+    stress_totals sum = add_up(shared, walkers);
     free(walkers);
     free(shared);
     return sum;

@@ -3,12 +3,12 @@
 
 #include <string.h>
 
-#include "clock.h"
 #include "data.h"
 #include "items.h"
 #include "requests.h"
 #include "shared_streams.h"
 #include "stop.h"
+#include "support/clock.h"
 
 enum {
     STEPS_PER_SYNC = 100 /* where the footprint is bounded, so that most of the demand is live */
@@ -19,16 +19,16 @@ void walker_start(walker *self, world *shared, uint64_t seed)
     *self = (walker){.world = shared, .random = {seed}, .item_goal = ITEM_LIMIT / 4};
     for (size_t device = 0; device < shared->device_count; device++) {
         tonn_device *handle = shared->devices[device].device;
-        CHECK_OK(tonn_device_stream(handle, &self->lanes[device][0]));
-        for (size_t lane = 1; lane < LANES_PER_DEVICE; lane++)
-            self->lanes[device][lane] = stream_create(shared, &shared->devices[device]);
-        rack_open(&self->racks[device], &shared->devices[device]);
+        CHECK_OK(tonn_device_stream(handle, &self->streams[device][0]));
+        for (size_t slot = 1; slot < STREAMS_PER_DEVICE; slot++)
+            self->streams[device][slot] = stream_create(shared, &shared->devices[device]);
+        read_slots_open(&self->read_slots[device], &shared->devices[device]);
     }
 }
 
 static tonn_stream *any_stream(walker *self)
 {
-    return random_lane(self, random_device(self));
+    return random_stream(self, random_device(self));
 }
 
 static size_t any_index(walker *self)
@@ -42,7 +42,7 @@ static size_t any_index(walker *self)
 static item *usable_item(walker *self)
 {
     item *chosen = self->item_count ? self->items[any_index(self)] : NULL;
-    return chosen && !chosen->sealed ? chosen : NULL;
+    return chosen && !chosen->free_only ? chosen : NULL;
 }
 
 static void allocate_or_free(walker *self)
@@ -115,8 +115,8 @@ static void sync_stream(walker *self)
 static void replace_stream(walker *self)
 {
     model *device = random_device(self);
-    size_t lane = 1 + random_below(&self->random, LANES_PER_DEVICE - 1);
-    tonn_stream **stream = &self->lanes[device->info.index][lane];
+    size_t slot = 1 + random_below(&self->random, STREAMS_PER_DEVICE - 1);
+    tonn_stream **stream = &self->streams[device->info.index][slot];
     for (size_t i = 0; i < self->item_count; i++)
         items_detach(self, self->items[i], *stream);
     CHECK_OK(tonn_stream_destroy(*stream));
@@ -140,7 +140,8 @@ static void expose_stream(walker *self)
 {
     model *device = random_device(self);
     void *native;
-    CHECK_OK(tonn_stream_native(self->lanes[device->info.index][LANES_PER_DEVICE - 1], &native));
+    CHECK_OK(
+        tonn_stream_native(self->streams[device->info.index][STREAMS_PER_DEVICE - 1], &native));
 }
 
 static void release_pinned(pinned_block *block)
@@ -258,8 +259,8 @@ void walker_step(walker *self)
 void walker_sync(walker *self)
 {
     for (size_t device = 0; device < self->world->device_count; device++)
-        for (size_t lane = 0; lane < LANES_PER_DEVICE; lane++)
-            CHECK_OK(tonn_stream_sync(self->lanes[device][lane]));
+        for (size_t slot = 0; slot < STREAMS_PER_DEVICE; slot++)
+            CHECK_OK(tonn_stream_sync(self->streams[device][slot]));
     demand_end_deferred(&self->freed);
 }
 
@@ -267,7 +268,7 @@ void walker_finish(walker *self)
 {
     while (self->item_count || items_receive(self)) {
         item *last = self->items[self->item_count - 1];
-        if (!last->sealed)
+        if (!last->free_only)
             data_verify_later(self, last, data_stream(self, last));
         items_free(self, self->item_count - 1);
     }
@@ -276,8 +277,8 @@ void walker_finish(walker *self)
     for (size_t i = 0; i < PINNED_LIMIT; i++)
         release_pinned(&self->pinned[i]);
     for (size_t device = 0; device < self->world->device_count; device++) {
-        for (size_t lane = 1; lane < LANES_PER_DEVICE; lane++)
-            CHECK_OK(tonn_stream_destroy(self->lanes[device][lane]));
-        rack_close(&self->racks[device], &self->world->devices[device]);
+        for (size_t slot = 1; slot < STREAMS_PER_DEVICE; slot++)
+            CHECK_OK(tonn_stream_destroy(self->streams[device][slot]));
+        read_slots_close(&self->read_slots[device], &self->world->devices[device]);
     }
 }

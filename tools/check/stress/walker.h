@@ -1,4 +1,4 @@
-/* One thread's random walk through the API. */
+/* A walker is one thread of the run. It makes a random sequence of API calls. */
 #ifndef STRESS_WALKER_H
 #define STRESS_WALKER_H
 
@@ -10,8 +10,7 @@ void walker_step(walker *self);
 /* Waits for each of its streams. */
 void walker_sync(walker *self);
 
-/* Verifies and frees all that it holds and all that the mailbox does. It waits only for its trays.
- */
+/* Verifies and frees its buffers and those in the mailbox. It waits only for its read slots. */
 void walker_finish(walker *self);
 
 #endif

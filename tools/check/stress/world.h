@@ -6,11 +6,11 @@
 #include "model.h"
 #include "order.h"
 #include "random.h"
-#include "trays.h"
+#include "read_slots.h"
 
 enum {
     DEVICE_LIMIT = 4,
-    LANES_PER_DEVICE = 4, /* the first is the default stream, which all threads share */
+    STREAMS_PER_DEVICE = 4, /* the first is the default stream, which all threads share */
     ITEM_LIMIT = 192,
     MAILBOX_LIMIT = 16,
     PINNED_LIMIT = 4
@@ -24,8 +24,8 @@ typedef struct item {
     contents contents;
     order order;
     demand *demand;
-    uint32_t label; /* its label spells this number; 0 if it has none */
-    bool sealed;    /* its last stream is out of reach, so it can only be freed */
+    uint32_t label; /* the number in its label; 0 if it has none */
+    bool free_only; /* its last stream is gone or another thread's, so it can only be freed */
 } item;
 
 typedef struct world {
@@ -37,7 +37,7 @@ typedef struct world {
     _Atomic uint64_t finished_checks;
     _Atomic uint64_t progress; /* counts steps, for the bystander to see */
     bool is_beside_bystander;  /* changes only between rounds */
-    _Atomic(tonn_stream *) shared_streams[DEVICE_LIMIT]; /* NULL from before one is destroyed */
+    _Atomic(tonn_stream *) shared_streams[DEVICE_LIMIT]; /* cleared before it is destroyed */
     pthread_rwlock_t handle_lock; /* read to use a shared stream, and write to create any stream */
     pthread_mutex_t mailbox_lock;
     item *mailbox[MAILBOX_LIMIT];
@@ -56,18 +56,18 @@ typedef struct walker {
     world *world;
     rng random;
     size_t step;
-    tonn_stream *lanes[DEVICE_LIMIT][LANES_PER_DEVICE];
+    tonn_stream *streams[DEVICE_LIMIT][STREAMS_PER_DEVICE];
     item *items[ITEM_LIMIT];
     size_t item_count;
     size_t item_goal; /* drifts, so that the pool fills and drains */
-    demand *freed;    /* since it last synced all its streams */
+    demand *freed;    /* the frees since it last synced all its streams */
     pinned_block pinned[PINNED_LIMIT];
     struct server *server; /* NULL before its first request */
-    rack racks[DEVICE_LIMIT];
-    stress_tally tally;
+    read_slots read_slots[DEVICE_LIMIT];
+    stress_totals totals;
 } walker;
 
-/* Only then do exact statistics hold after every step. */
+/* With a single thread, the statistics are exact after every step. */
 static inline bool is_alone(const walker *self)
 {
     return self->world->plan.thread_count == 1;
@@ -85,9 +85,9 @@ static inline model *random_device(walker *self)
     return &self->world->devices[random_below(&self->random, count)];
 }
 
-static inline tonn_stream *random_lane(walker *self, const model *device)
+static inline tonn_stream *random_stream(walker *self, const model *device)
 {
-    return self->lanes[device->info.index][random_below(&self->random, LANES_PER_DEVICE)];
+    return self->streams[device->info.index][random_below(&self->random, STREAMS_PER_DEVICE)];
 }
 
 #endif

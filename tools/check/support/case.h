@@ -1,5 +1,5 @@
-/* Cases as plain functions, which any runner can list and run. A case runs on one thread: only that
- * thread may call what is declared here or make checks. */
+/* Test cases, which any runner can list and run. A case runs on one thread, and only that thread
+ * may call these functions or the CHECK macros. */
 #ifndef SUPPORT_CASE_H
 #define SUPPORT_CASE_H
 
@@ -20,11 +20,21 @@ typedef struct test_case {
     struct test_case *next;
 } test_case;
 
-/* Defines a case and lists it: CASE(pool, trim_keeps_live_buffers) { ... } */
+/* Defines and registers a case: CASE(pool, trim_keeps_live_buffers) { ... } */
 #define CASE(group, name) LISTED_CASE(group, name, false)
 
-/* The same for one that needs two devices, which `tonnage check` runs on each ordered pair. */
+/* Defines a case that needs two devices. `tonnage check` runs it on each ordered pair. */
 #define PAIR_CASE(group, name) LISTED_CASE(group, name, true)
+
+/* Defines a case whose body takes a parameter. The statement `run_body` calls it, as `body`. */
+#define CASE_TAKING(group, name, needs_pair, type, parameter, run_body)                            \
+    static void group##_##name##_body(type parameter);                                             \
+    LISTED_CASE(group, name, needs_pair)                                                           \
+    {                                                                                              \
+        void (*body)(type) = group##_##name##_body;                                                \
+        run_body;                                                                                  \
+    }                                                                                              \
+    static void group##_##name##_body(type parameter)
 
 #define LISTED_CASE(group, name, needs_pair)                                                       \
     static void group##_##name(void);                                                              \
@@ -45,24 +55,24 @@ typedef enum case_outcome {
     CASE_SKIPPED
 } case_outcome;
 
-/* `message` says why it failed or was skipped, and lives until the next run. */
+/* `message` says why it failed or was skipped, and is valid until the next run. */
 case_outcome case_run(const test_case *entry, const char **message);
 
 /* These end the running case. */
 _Noreturn void case_fail(const char *file, int line, const char *format, ...) PRINTF_LIKE(3);
 _Noreturn void case_skip(const char *format, ...) PRINTF_LIKE(1);
 
-/* Says where in a loop the case is, for the message of a later failure. */
+/* Adds context, such as a loop index, to the message of a later failure. */
 void case_note(const char *format, ...) PRINTF_LIKE(1);
 
-/* Runs when the case ends, however it ends; the latest first. It may make checks. */
+/* Registers a clean-up, which may use checks. They run in reverse order, even if the case fails. */
 void case_defer(void (*clean_up)(void *), void *argument);
 
-/* Sets a variable of the environment, or with NULL unsets it, until the case ends. */
+/* Sets an environment variable until the case ends. NULL unsets it. */
 void case_variable(const char *name, const char *value);
 
-/* Zeroed memory that outlives the deferred calls. Queued work must use this and not the stack,
- * which a failed check unwinds. */
+/* "Case memory": zeroed, and freed after the clean-ups have run. Queued work must use it and not
+ * the stack, which a failed check unwinds. */
 void *case_memory(size_t bytes);
 const char *case_format(const char *format, ...) PRINTF_LIKE(1);
 

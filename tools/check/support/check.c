@@ -1,4 +1,4 @@
-/* Compares, and words the failures. */
+/* The comparisons behind the CHECK macros, and their failure messages. */
 #include "support/check.h"
 
 #include <inttypes.h>
@@ -26,7 +26,7 @@ void check_text(const char *file, int line, const char *what, const char *actual
                   expected);
 }
 
-/* So that an earlier failure's sentence cannot pass for that of the call being checked. */
+/* Sets a known last error, so that an old message cannot pass for that of the checked call. */
 void check_plant_error(void)
 {
     tonn_context *context;
@@ -37,12 +37,12 @@ void check_plant_error(void)
 void check_status(const char *file, int line, const char *call, tonn_status actual,
                   tonn_status expected)
 {
-    const char *sentence = tonn_last_error();
+    const char *message = tonn_last_error();
     if (actual != expected)
         case_fail(file, line, "%s gave %s, not %s: %s", call, tonn_status_name(actual),
-                  tonn_status_name(expected), actual == TONN_OK ? "no error" : sentence);
-    if (actual != TONN_OK && (strstr(sentence, PLANTED) || !strchr(sentence, ' ')))
-        case_fail(file, line, "%s failed without a sentence of its own", call);
+                  tonn_status_name(expected), actual == TONN_OK ? "no error" : message);
+    if (actual != TONN_OK && (strstr(message, PLANTED) || !strchr(message, ' ')))
+        case_fail(file, line, "%s failed without setting its own message", call);
 }
 
 bool all_bytes_are(const void *memory, size_t bytes, unsigned char value)

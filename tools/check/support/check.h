@@ -1,4 +1,4 @@
-/* The checks that cases make. One that fails ends its case. */
+/* Assertions for cases. A failed one ends its case. */
 #ifndef SUPPORT_CHECK_H
 #define SUPPORT_CHECK_H
 
@@ -22,7 +22,7 @@
 
 #define CHECK_OK(call) check_status(__FILE__, __LINE__, #call, call, TONN_OK)
 
-/* The call gives `status` and leaves a sentence of its own. */
+/* Checks that the call returns `status` and sets a new last error. */
 #define CHECK_FAILS(call, status)                                                                  \
     (check_plant_error(), check_status(__FILE__, __LINE__, #call, call, status))
 

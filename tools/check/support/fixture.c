@@ -29,6 +29,11 @@ fixture open_fixture(const char *options)
     return f;
 }
 
+const char *isolated_options(const char *options)
+{
+    return case_format("environment=off;%s;%s", target_options(), options);
+}
+
 fixture open_target(const char *options)
 {
     fixture f = open_fixture(case_format("%s;%s", target_options(), options));
@@ -103,7 +108,7 @@ tonn_stats stats_of(tonn_device *device)
 {
     tonn_stats stats = {.struct_size = sizeof stats};
     CHECK_OK(tonn_device_stats(device, &stats));
-    /* These hold at any moment, so every look at the statistics checks them. */
+    /* These hold at any moment, so they are checked on every read. */
     CHECK_AT_MOST(stats.live_bytes, stats.reserved_bytes);
     CHECK_AT_MOST(stats.live_bytes, stats.peak_live_bytes);
     CHECK_AT_MOST(stats.reserved_bytes, stats.peak_reserved_bytes);

@@ -2,8 +2,8 @@
 #include "support/hold.h"
 
 #include <stdatomic.h>
-#include <time.h>
 
+#include "support/clock.h"
 #include "support/fixture.h"
 
 enum {
@@ -18,18 +18,11 @@ struct hold {
     bool may_share_queue;
 };
 
-static int64_t now_ms(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 static void sleep_until_deadline(void *argument)
 {
     hold *held = argument;
     while (now_ms() < held->deadline_ms)
-        nanosleep(&(struct timespec){.tv_nsec = 500000}, NULL);
+        pause_us(500);
     held->ended = true;
 }
 

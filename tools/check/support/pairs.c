@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "support/fixture.h"
 #include "support/target.h"
 
 void for_each_pair(const char *options, uint32_t from_needs, void (*run)(pair))
@@ -24,7 +23,7 @@ void for_each_pair(const char *options, uint32_t from_needs, void (*run)(pair))
         }
     }
     if (runs == 0)
-        case_skip("%s runs no work apart from the caller", f.info.name);
+        case_skip("%s does not run work asynchronously", f.info.name);
 }
 
 bool is_one_backend(pair p)

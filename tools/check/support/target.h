@@ -1,5 +1,6 @@
-/* What the cases run on. Each runner defines these: `tonnage check` for the devices that it found,
- * and the test suites for the target that TONNAGE_TEST_TARGET names. */
+/* The target is the set of devices that the cases run on. Each runner defines these: `tonnage
+ * check` for the devices that it found, and the test suites for the target that TONNAGE_TEST_TARGET
+ * names. */
 #ifndef SUPPORT_TARGET_H
 #define SUPPORT_TARGET_H
 
@@ -15,7 +16,7 @@ void target_check(tonn_context *context);
  * share a hardware queue. */
 bool target_is_private(void);
 
-/* Whether it stands for the way from its first device to its second, and no other pair. */
+/* Whether the only pair to test is from its first device to its second. */
 bool target_is_one_pair(void);
 
 #endif

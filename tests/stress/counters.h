@@ -1,9 +1,9 @@
 /* The spy's books, in the form that the stress model reads. */
-#ifndef STRESS_WITNESS_H
-#define STRESS_WITNESS_H
+#ifndef STRESS_COUNTERS_H
+#define STRESS_COUNTERS_H
 
 #include "stress/stress.h"
 
-extern const stress_witness spy_witness;
+extern const driver_counters spy_counters;
 
 #endif

@@ -1,5 +1,5 @@
 /* Reads the spy's books for the stress model. */
-#include "witness.h"
+#include "counters.h"
 
 #include "spy.h"
 
@@ -27,5 +27,5 @@ static stress_calls thread_calls(void)
                                    spy_thread_calls(SPY_stream_sync)};
 }
 
-const stress_witness spy_witness = {"spy", held_bytes, peak_held_bytes, allocation_bytes,
-                                    thread_calls};
+const driver_counters spy_counters = {"spy", held_bytes, peak_held_bytes, allocation_bytes,
+                                      thread_calls};

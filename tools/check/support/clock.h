@@ -1,13 +1,13 @@
-/* Time, for pauses and for waits that must end. No check depends on how fast anything is. */
-#ifndef STRESS_CLOCK_H
-#define STRESS_CLOCK_H
+/* Time, for pauses and timeouts. No check depends on how fast anything is. */
+#ifndef SUPPORT_CLOCK_H
+#define SUPPORT_CLOCK_H
 
 #include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
 
 enum {
-    PATIENCE_MS = 30000 /* far longer than a loaded machine keeps a thread from running */
+    POLL_TIMEOUT_MS = 30000 /* far longer than a loaded machine keeps a thread from running */
 };
 
 static inline int64_t now_ms(void)
@@ -22,11 +22,11 @@ static inline void pause_us(size_t us)
     nanosleep(&(struct timespec){(time_t)(us / 1000000), (long)(us % 1000000 * 1000)}, NULL);
 }
 
-/* For polling: pauses, and returns false once the patience has run out. */
-static inline bool pause_patiently(int64_t since_ms)
+/* For polling: pauses, and returns false after POLL_TIMEOUT_MS. */
+static inline bool keep_polling(int64_t since_ms)
 {
     pause_us(200);
-    return now_ms() - since_ms < PATIENCE_MS;
+    return now_ms() - since_ms < POLL_TIMEOUT_MS;
 }
 
 #endif

@@ -15,6 +15,7 @@
     tonn_cuda_check(host, "cu" #name, tonn_cuda.name(__VA_ARGS__))
 #define GPU_DRIVER_QUIET(name, ...) (tonn_cuda.name(__VA_ARGS__) == CUDA_SUCCESS)
 
+/* Portable, so that it counts as pinned for the other devices too. */
 #define GPU_PIN(host, out, bytes) GPU_CALL(host, HostAlloc, out, bytes, cudaHostAllocPortable)
 #define GPU_UNPIN(pointer) GPU_QUIET(FreeHost, pointer)
 
@@ -23,11 +24,11 @@
 
 #define GPU_HAS_USER_OBJECTS 1
 #if CUDART_VERSION >= 13000
-#define GPU_CAPTURED_GRAPH(stream, state, graph)                                                   \
-    GPU_QUIET(StreamGetCaptureInfo, stream, state, NULL, graph, NULL, NULL, NULL)
+#define GPU_CAPTURE_INFO(stream, state, id, graph)                                                 \
+    GPU_QUIET(StreamGetCaptureInfo, stream, state, id, graph, NULL, NULL, NULL)
 #else
-#define GPU_CAPTURED_GRAPH(stream, state, graph)                                                   \
-    GPU_QUIET(StreamGetCaptureInfo, stream, state, NULL, graph, NULL, NULL)
+#define GPU_CAPTURE_INFO(stream, state, id, graph)                                                 \
+    GPU_QUIET(StreamGetCaptureInfo, stream, state, id, graph, NULL, NULL)
 #endif
 
 typedef CUcontext gpu_place;

@@ -1,6 +1,7 @@
 /* Whole allocations, of device memory and of pinned host memory. */
 #include "memory.h"
 
+#include "../common/request.h"
 #include "backing.h"
 #include "device.h"
 #include "util/numbers.h"
@@ -43,13 +44,13 @@ static void *create_block(const tonn_driver_device *device, uint64_t bytes, bool
     return block;
 }
 
-tonn_status tonn_emu_memory_alloc(tonn_driver_device *device, uint64_t bytes, tonn_memory_kind kind,
-                                  void **memory)
+static tonn_status allocate_on_device(tonn_driver_device *device, uint64_t bytes, bool is_managed,
+                                      tonn_driver_memory *out)
 {
     tonn_status status = tonn_emu_charge(device, bytes);
     if (status != TONN_OK)
         return status;
-    void *block = create_block(device, bytes, kind == TONN_MEMORY_MANAGED);
+    void *block = create_block(device, bytes, is_managed);
     if (!block) {
         tonn_emu_refund(device, bytes);
         return device->host->fail(TONN_OUT_OF_HOST_MEMORY,
@@ -57,26 +58,21 @@ tonn_status tonn_emu_memory_alloc(tonn_driver_device *device, uint64_t bytes, to
                                   "device; see ulimit -v and vm.overcommit_memory",
                                   bytes);
     }
-    *memory = block;
+    *out = (tonn_driver_memory){block, block};
     return TONN_OK;
 }
 
-void tonn_emu_memory_free(tonn_driver_device *device, void *memory, uint64_t bytes)
-{
-    tonn_emu_owners_remove(device, memory);
-    destroy_block(device, memory, bytes);
-    tonn_emu_refund(device, bytes);
-}
-
 /* With no driver to allocate from, an application wraps plain host memory. */
-tonn_status tonn_emu_memory_check(tonn_driver_device *device, void *memory, uint64_t bytes)
+tonn_status tonn_emu_memory_check(tonn_driver_device *device, tonn_driver_memory *memory,
+                                  uint64_t bytes)
 {
     (void)bytes;
-    return memory ? TONN_OK : device->host->fail(TONN_INVALID_ARGUMENT, "the pointer is null");
+    return memory->address ? TONN_OK
+                           : device->host->fail(TONN_INVALID_ARGUMENT, "the pointer is null");
 }
 
-tonn_status tonn_emu_host_alloc(tonn_driver_device *device, uint64_t bytes, void **handle,
-                                void **pointer)
+static tonn_status allocate_pinned(tonn_driver_device *device, uint64_t bytes,
+                                   tonn_driver_memory *out)
 {
     tonn_status status = tonn_emu_check_alive(device);
     if (status != TONN_OK)
@@ -86,16 +82,33 @@ tonn_status tonn_emu_host_alloc(tonn_driver_device *device, uint64_t bytes, void
                       ? tonn_emu_block_create(bytes, TONN_EMU_ALIGNMENT_BYTES)
                       : NULL;
     if (!block)
-        return device->host->fail(TONN_OUT_OF_HOST_MEMORY, "the host cannot pin %" PRIu64 " bytes",
+        return device->host->fail(TONN_OUT_OF_MEMORY, "the host cannot pin %" PRIu64 " bytes",
                                   bytes);
-    *handle = block;
-    *pointer = block;
+    *out = (tonn_driver_memory){block, block};
     return TONN_OK;
 }
 
-void tonn_emu_host_free(tonn_driver_device *device, void *handle, void *pointer, uint64_t bytes)
+tonn_status tonn_emu_memory_alloc(tonn_driver_device *device,
+                                  const tonn_driver_memory_request *request,
+                                  tonn_driver_memory *out)
 {
-    (void)device;
-    (void)handle;
-    tonn_emu_block_destroy(pointer, bytes);
+    tonn_status status =
+        tonn_plugin_check_flags(device->host, request, TONN_REQUEST_MANAGED | TONN_REQUEST_PINNED);
+    if (status != TONN_OK)
+        return status;
+    if (request->flags & TONN_REQUEST_PINNED)
+        return allocate_pinned(device, request->bytes, out);
+    return allocate_on_device(device, request->bytes, request->flags & TONN_REQUEST_MANAGED, out);
+}
+
+void tonn_emu_memory_free(tonn_driver_device *device, const tonn_driver_memory_request *request,
+                          tonn_driver_memory memory)
+{
+    if (request->flags & TONN_REQUEST_PINNED) {
+        tonn_emu_block_destroy(memory.address, request->bytes);
+        return;
+    }
+    tonn_emu_owners_remove(device, memory.address);
+    destroy_block(device, memory.address, request->bytes);
+    tonn_emu_refund(device, request->bytes);
 }

@@ -4,13 +4,12 @@
 
 #include <tonnage/backend.h>
 
-tonn_status tonn_emu_memory_alloc(tonn_driver_device *device, uint64_t bytes, tonn_memory_kind kind,
-                                  void **memory);
-void tonn_emu_memory_free(tonn_driver_device *device, void *memory, uint64_t bytes);
-tonn_status tonn_emu_memory_check(tonn_driver_device *device, void *memory, uint64_t bytes);
-
-tonn_status tonn_emu_host_alloc(tonn_driver_device *device, uint64_t bytes, void **handle,
-                                void **pointer);
-void tonn_emu_host_free(tonn_driver_device *device, void *handle, void *pointer, uint64_t bytes);
+tonn_status tonn_emu_memory_alloc(tonn_driver_device *device,
+                                  const tonn_driver_memory_request *request,
+                                  tonn_driver_memory *out);
+void tonn_emu_memory_free(tonn_driver_device *device, const tonn_driver_memory_request *request,
+                          tonn_driver_memory memory);
+tonn_status tonn_emu_memory_check(tonn_driver_device *device, tonn_driver_memory *memory,
+                                  uint64_t bytes);
 
 #endif

@@ -3,6 +3,7 @@
  * usable. Every misuse is refused, so that a pool which is right here is right on a driver. */
 #include "pages.h"
 
+#include "../common/request.h"
 #include "backing.h"
 #include "device.h"
 
@@ -30,7 +31,7 @@ typedef struct tonn_emu_range {
     void *base;
     uint64_t page_count;
     uint32_t mapped[]; /* the slot at each page's address */
-} range;
+} range_record;
 
 void tonn_emu_page_table_init(tonn_emu_page_table *table)
 {
@@ -117,14 +118,20 @@ static bool ensure_vacancies(tonn_emu_page_table *table, size_t count)
     return true;
 }
 
-tonn_status tonn_emu_page_groups_create(tonn_driver_device *device, size_t count, size_t pages_each,
-                                        uint64_t *pages)
+tonn_status tonn_emu_pages_create(tonn_driver_device *device,
+                                  const tonn_driver_memory_request *request, uint64_t *pages)
 {
-    if (count > UINT64_MAX / page_bytes_of(device) / pages_each)
-        return device->host->fail(TONN_OUT_OF_MEMORY, "no device has %zu pages", count);
-    count *= pages_each;
-    uint64_t bytes = (uint64_t)count * page_bytes_of(device);
-    tonn_status status = tonn_emu_charge(device, bytes);
+    tonn_status status = tonn_plugin_check_flags(device->host, request, 0);
+    if (status != TONN_OK)
+        return status;
+    uint64_t bytes = request->bytes;
+    size_t count = bytes / page_bytes_of(device);
+    size_t pages_each = request->group_bytes / page_bytes_of(device);
+    if (pages_each == 0 || request->group_bytes % page_bytes_of(device) != 0 ||
+        bytes % request->group_bytes != 0)
+        return device->host->fail(TONN_INVALID_ARGUMENT,
+                                  "the request is not for whole groups of whole pages");
+    status = tonn_emu_charge(device, bytes);
     if (status != TONN_OK)
         return status;
 
@@ -148,11 +155,6 @@ tonn_status tonn_emu_page_groups_create(tonn_driver_device *device, size_t count
     return status;
 }
 
-tonn_status tonn_emu_pages_create(tonn_driver_device *device, size_t count, uint64_t *pages)
-{
-    return tonn_emu_page_groups_create(device, count, 1, pages);
-}
-
 /* This call cannot fail, so a page that is still mapped stays charged, as it would on a driver. */
 void tonn_emu_pages_destroy(tonn_driver_device *device, size_t count, const uint64_t *pages)
 {
@@ -167,12 +169,18 @@ void tonn_emu_pages_destroy(tonn_driver_device *device, size_t count, const uint
     pthread_mutex_unlock(&device->pages.lock);
 }
 
-tonn_status tonn_emu_range_reserve(tonn_driver_device *device, uint64_t bytes, void **base)
+tonn_status tonn_emu_range_reserve(tonn_driver_device *device,
+                                   const tonn_driver_memory_request *request,
+                                   tonn_driver_memory *out)
 {
+    tonn_status status = tonn_plugin_check_flags(device->host, request, 0);
+    if (status != TONN_OK)
+        return status;
+    uint64_t bytes = request->bytes;
     if (bytes % page_bytes_of(device) != 0)
         return device->host->fail(TONN_INVALID_ARGUMENT,
                                   "a range of %" PRIu64 " bytes is not whole pages", bytes);
-    tonn_status status = tonn_emu_check_alive(device);
+    status = tonn_emu_check_alive(device);
     if (status != TONN_OK)
         return status;
     uint64_t margin = margin_of(device);
@@ -185,7 +193,7 @@ tonn_status tonn_emu_range_reserve(tonn_driver_device *device, uint64_t bytes, v
     space += margin;
 
     uint64_t page_count = bytes / page_bytes_of(device);
-    range *reserved = calloc(1, sizeof *reserved + page_count * sizeof reserved->mapped[0]);
+    range_record *reserved = calloc(1, sizeof *reserved + page_count * sizeof reserved->mapped[0]);
     if (!reserved || !tonn_emu_owners_add(device, space, bytes, false)) {
         free(reserved);
         destroy_space(device, space, bytes);
@@ -198,18 +206,19 @@ tonn_status tonn_emu_range_reserve(tonn_driver_device *device, uint64_t bytes, v
     reserved->next = device->pages.ranges;
     device->pages.ranges = reserved;
     pthread_mutex_unlock(&device->pages.lock);
-    *base = space;
+    *out = (tonn_driver_memory){space, space};
     return TONN_OK;
 }
 
-void tonn_emu_range_release(tonn_driver_device *device, void *base, uint64_t bytes)
+void tonn_emu_range_release(tonn_driver_device *device, tonn_driver_memory range, uint64_t bytes)
 {
     (void)bytes;
+    void *base = range.address;
     pthread_mutex_lock(&device->pages.lock);
-    range **link = &device->pages.ranges;
+    range_record **link = &device->pages.ranges;
     while (*link && (*link)->base != base)
         link = &(*link)->next;
-    range *released = *link;
+    range_record *released = *link;
     if (released)
         *link = released->next;
     pthread_mutex_unlock(&device->pages.lock);
@@ -224,7 +233,7 @@ void tonn_emu_range_release(tonn_driver_device *device, void *base, uint64_t byt
 /* The entries for `count` pages from `address`; NULL unless they are whole pages of one range. */
 static uint32_t *find_run(const tonn_driver_device *device, const void *address, size_t count)
 {
-    for (range *each = device->pages.ranges; each; each = each->next) {
+    for (range_record *each = device->pages.ranges; each; each = each->next) {
         uint64_t offset = (uintptr_t)address - (uintptr_t)each->base;
         uint64_t first = offset / page_bytes_of(device);
         if (first < each->page_count) {
@@ -374,22 +383,23 @@ static tonn_status unmap_locked(tonn_driver_device *device, void *address, size_
     return TONN_OK;
 }
 
-tonn_status tonn_emu_pages_map(tonn_driver_device *device, void *address, size_t count,
-                               const uint64_t *pages)
+tonn_status tonn_emu_pages_map(tonn_driver_device *device, tonn_driver_memory range,
+                               uint64_t offset, size_t count, const uint64_t *pages)
 {
     tonn_status status = tonn_emu_check_alive(device);
     if (status != TONN_OK)
         return status;
     pthread_mutex_lock(&device->pages.lock);
-    status = map_locked(device, address, count, pages);
+    status = map_locked(device, (char *)range.address + offset, count, pages);
     pthread_mutex_unlock(&device->pages.lock);
     return status;
 }
 
-tonn_status tonn_emu_pages_unmap(tonn_driver_device *device, void *address, size_t count)
+tonn_status tonn_emu_pages_unmap(tonn_driver_device *device, tonn_driver_memory range,
+                                 uint64_t offset, size_t count)
 {
     pthread_mutex_lock(&device->pages.lock);
-    tonn_status status = unmap_locked(device, address, count);
+    tonn_status status = unmap_locked(device, (char *)range.address + offset, count);
     pthread_mutex_unlock(&device->pages.lock);
     return status;
 }

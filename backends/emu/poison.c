@@ -153,12 +153,12 @@ static void run_mark(tonn_emu_task *task)
     tonn_emu_guard_leave(driver->guard, &claim);
 }
 
-tonn_status tonn_emu_memory_mark(tonn_driver_stream *stream, void *memory, uint64_t offset,
+tonn_status tonn_emu_memory_mark(tonn_driver_stream *stream, const tonn_driver_location *location,
                                  uint64_t bytes, bool is_live)
 {
     tonn_driver *driver = tonn_emu_stream_device(stream)->driver;
-    char *start = (char *)memory + offset;
-    tonn_emu_holding held = tonn_emu_holding_of(driver, memory);
+    char *start = location->address;
+    tonn_emu_holding held = tonn_emu_holding_of(driver, location->handle);
     if (!held.device)
         return TONN_OK;
     /* The host may touch it at once, so nothing can wait for the stream. */

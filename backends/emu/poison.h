@@ -18,7 +18,7 @@ void tonn_emu_poison_freshen(tonn_driver *driver, void *start, uint64_t bytes);
 /* Memory that is going back to the host. The sanitizer forgets it, whatever the mode. */
 void tonn_emu_poison_depart(tonn_driver *driver, void *start, uint64_t bytes);
 
-tonn_status tonn_emu_memory_mark(tonn_driver_stream *stream, void *memory, uint64_t offset,
+tonn_status tonn_emu_memory_mark(tonn_driver_stream *stream, const tonn_driver_location *location,
                                  uint64_t bytes, bool is_live);
 
 #endif

@@ -107,9 +107,9 @@ static tonn_status refuse_gone(const tonn_driver_stream *stream)
     return TONN_STALE_HANDLE;
 }
 
-tonn_status tonn_emu_stream_check(tonn_driver_stream *stream, bool *capturing)
+tonn_status tonn_emu_stream_check(tonn_driver_stream *stream, uint64_t *capture_id)
 {
-    *capturing = false;
+    *capture_id = 0;
     pthread_mutex_lock(stream->lock);
     bool is_gone = stream->stopping;
     pthread_mutex_unlock(stream->lock);

@@ -21,7 +21,7 @@ tonn_status tonn_emu_stream_sync(tonn_driver_stream *stream);
 void *tonn_emu_stream_native(tonn_driver_stream *stream);
 tonn_status tonn_emu_stream_borrow(tonn_driver_device *device, void *native_stream, uint32_t flags,
                                    tonn_driver_stream **out);
-tonn_status tonn_emu_stream_check(tonn_driver_stream *stream, bool *capturing);
+tonn_status tonn_emu_stream_check(tonn_driver_stream *stream, uint64_t *capture_id);
 
 tonn_driver_device *tonn_emu_stream_device(const tonn_driver_stream *stream);
 

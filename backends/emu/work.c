@@ -105,37 +105,36 @@ static tonn_status queue_move(tonn_driver_stream *stream, move_task move)
     return queue_operation(stream, &move, sizeof move);
 }
 
-tonn_status tonn_emu_write(tonn_driver_stream *stream, void *memory, uint64_t offset,
-                           const void *src, uint64_t bytes)
+tonn_status tonn_emu_write(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                           const tonn_driver_location *src, uint64_t bytes)
 {
     return queue_move(
         stream,
-        (move_task){.dst = (char *)memory + offset, .src = src, .bytes = bytes, .is_write = true});
+        (move_task){.dst = dst->address, .src = src->address, .bytes = bytes, .is_write = true});
 }
 
-tonn_status tonn_emu_read(tonn_driver_stream *stream, void *dst, void *memory, uint64_t offset,
-                          uint64_t bytes)
+tonn_status tonn_emu_read(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                          const tonn_driver_location *src, uint64_t bytes)
 {
     return queue_move(stream,
-                      (move_task){.dst = dst, .src = (char *)memory + offset, .bytes = bytes});
+                      (move_task){.dst = dst->address, .src = src->address, .bytes = bytes});
 }
 
-tonn_status tonn_emu_copy(tonn_driver_stream *stream, void *dst, uint64_t dst_offset, void *src,
-                          uint64_t src_offset, uint64_t bytes)
+tonn_status tonn_emu_copy(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                          const tonn_driver_location *src, uint64_t bytes)
 {
-    move_task move = {
-        .dst = (char *)dst + dst_offset, .src = (char *)src + src_offset, .bytes = bytes};
-    tonn_status status =
-        tonn_emu_check_reach(tonn_emu_stream_device(stream), dst, src, &move.is_corrupted);
+    move_task move = {.dst = dst->address, .src = src->address, .bytes = bytes};
+    tonn_status status = tonn_emu_check_reach(tonn_emu_stream_device(stream), dst->handle,
+                                              src->handle, &move.is_corrupted);
     return status == TONN_OK ? queue_move(stream, move) : status;
 }
 
-tonn_status tonn_emu_fill(tonn_driver_stream *stream, void *memory, uint64_t offset,
+tonn_status tonn_emu_fill(tonn_driver_stream *stream, const tonn_driver_location *dst,
                           const void *pattern, size_t pattern_bytes, uint64_t bytes)
 {
     fill_task fill = {.task.run = run_fill,
                       .guard = tonn_emu_stream_device(stream)->driver->guard,
-                      .dst = (char *)memory + offset,
+                      .dst = dst->address,
                       .bytes = bytes,
                       .pattern_bytes = pattern_bytes};
     memcpy(fill.pattern, pattern, pattern_bytes);

@@ -4,13 +4,13 @@
 
 #include <tonnage/backend.h>
 
-tonn_status tonn_emu_write(tonn_driver_stream *stream, void *memory, uint64_t offset,
-                           const void *src, uint64_t bytes);
-tonn_status tonn_emu_read(tonn_driver_stream *stream, void *dst, void *memory, uint64_t offset,
-                          uint64_t bytes);
-tonn_status tonn_emu_copy(tonn_driver_stream *stream, void *dst, uint64_t dst_offset, void *src,
-                          uint64_t src_offset, uint64_t bytes);
-tonn_status tonn_emu_fill(tonn_driver_stream *stream, void *memory, uint64_t offset,
+tonn_status tonn_emu_write(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                           const tonn_driver_location *src, uint64_t bytes);
+tonn_status tonn_emu_read(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                          const tonn_driver_location *src, uint64_t bytes);
+tonn_status tonn_emu_copy(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                          const tonn_driver_location *src, uint64_t bytes);
+tonn_status tonn_emu_fill(tonn_driver_stream *stream, const tonn_driver_location *dst,
                           const void *pattern, size_t pattern_bytes, uint64_t bytes);
 tonn_status tonn_emu_call(tonn_driver_stream *stream, tonn_host_function function, void *user_data);
 

@@ -1,22 +1,41 @@
 #include "memory.h"
 
+#include "../common/request.h"
 #include "device.h"
 
 #include <inttypes.h>
 
-tonn_status tonn_gpu_memory_alloc(tonn_driver_device *device, uint64_t bytes, tonn_memory_kind kind,
-                                  void **memory)
+static tonn_status allocate(const tonn_backend_host *host,
+                            const tonn_driver_memory_request *request, void **out)
 {
-    const tonn_backend_host *host = device->host;
-    if (kind == TONN_MEMORY_MANAGED)
-        return GPU_ON(device, GPU_CALL(host, MallocManaged, memory, bytes, GPU(MemAttachGlobal)));
-    return GPU_ON(device, GPU_CALL(host, Malloc, memory, bytes));
+    if (request->flags & TONN_REQUEST_PINNED)
+        return GPU_PIN(host, out, request->bytes);
+    if (request->flags & TONN_REQUEST_MANAGED)
+        return GPU_CALL(host, MallocManaged, out, request->bytes, GPU(MemAttachGlobal));
+    return GPU_CALL(host, Malloc, out, request->bytes);
 }
 
-void tonn_gpu_memory_free(tonn_driver_device *device, void *memory, uint64_t bytes)
+tonn_status tonn_gpu_memory_alloc(tonn_driver_device *device,
+                                  const tonn_driver_memory_request *request,
+                                  tonn_driver_memory *out)
 {
-    (void)bytes;
-    GPU_TIDY(device, GPU_QUIET(Free, memory));
+    void *address = NULL;
+    tonn_status status =
+        tonn_plugin_check_flags(device->host, request, TONN_REQUEST_MANAGED | TONN_REQUEST_PINNED);
+    if (status == TONN_OK)
+        status = GPU_ON(device, allocate(device->host, request, &address));
+    if (status == TONN_OK)
+        *out = (tonn_driver_memory){address, address};
+    return status;
+}
+
+void tonn_gpu_memory_free(tonn_driver_device *device, const tonn_driver_memory_request *request,
+                          tonn_driver_memory memory)
+{
+    if (request->flags & TONN_REQUEST_PINNED)
+        GPU_TIDY(device, GPU_UNPIN(memory.address));
+    else
+        GPU_TIDY(device, GPU_QUIET(Free, memory.address));
 }
 
 /* By its two ends, since the application's memory may span several of the driver's mappings. */
@@ -32,24 +51,8 @@ static tonn_status check_ends(const tonn_driver_device *device, const char *memo
     return TONN_OK;
 }
 
-tonn_status tonn_gpu_memory_check(tonn_driver_device *device, void *memory, uint64_t bytes)
+tonn_status tonn_gpu_memory_check(tonn_driver_device *device, tonn_driver_memory *memory,
+                                  uint64_t bytes)
 {
-    return GPU_ON(device, check_ends(device, memory, bytes));
-}
-
-/* Portable, so that it counts as pinned for the other devices too. */
-tonn_status tonn_gpu_host_alloc(tonn_driver_device *device, uint64_t bytes, void **handle,
-                                void **pointer)
-{
-    tonn_status status = GPU_ON(device, GPU_PIN(device->host, pointer, bytes));
-    if (status == TONN_OK)
-        *handle = *pointer;
-    return status == TONN_OUT_OF_MEMORY ? TONN_OUT_OF_HOST_MEMORY : status;
-}
-
-void tonn_gpu_host_free(tonn_driver_device *device, void *handle, void *pointer, uint64_t bytes)
-{
-    (void)handle;
-    (void)bytes;
-    GPU_TIDY(device, GPU_UNPIN(pointer));
+    return GPU_ON(device, check_ends(device, memory->address, bytes));
 }

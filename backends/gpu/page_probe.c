@@ -24,15 +24,16 @@ static uint64_t free_bytes_of(const tonn_driver_device *device)
 }
 
 /* False too if it cannot tell. */
-static bool keeps_pages_once(tonn_driver_device *device, void *base)
+static bool keeps_pages_once(tonn_driver_device *device, const tonn_driver_memory_request *request,
+                             tonn_driver_memory range)
 {
     uint64_t pages[PAGE_COUNT], half_bytes = PAGE_COUNT / 2 * device->page_bytes;
     uint64_t before = free_bytes_of(device);
-    if (tonn_gpu_page_groups_create(device, 1, PAGE_COUNT, pages) != TONN_OK)
+    if (tonn_gpu_pages_create(device, request, pages) != TONN_OK)
         return false;
-    bool was_mapped = tonn_gpu_pages_map(device, base, PAGE_COUNT, pages) == TONN_OK;
+    bool was_mapped = tonn_gpu_pages_map(device, range, 0, PAGE_COUNT, pages) == TONN_OK;
     uint64_t during = free_bytes_of(device);
-    was_mapped = was_mapped && tonn_gpu_pages_unmap(device, base, PAGE_COUNT) == TONN_OK;
+    was_mapped = was_mapped && tonn_gpu_pages_unmap(device, range, 0, PAGE_COUNT) == TONN_OK;
     tonn_gpu_pages_destroy(device, PAGE_COUNT, pages);
     if (!was_mapped || during + half_bytes > before)
         return false;
@@ -47,15 +48,17 @@ static bool keeps_pages_once(tonn_driver_device *device, void *base)
 static bool keeps_pages(tonn_driver_device *device)
 {
     uint64_t bytes = PAGE_COUNT * device->page_bytes;
-    void *base = NULL;
-    if (tonn_gpu_range_reserve(device, bytes, &base) != TONN_OK)
+    const tonn_driver_memory_request request = {
+        .struct_size = sizeof request, .bytes = bytes, .group_bytes = bytes};
+    tonn_driver_memory range;
+    if (tonn_gpu_range_reserve(device, &request, &range) != TONN_OK)
         return false;
     int cancel_state = tonn_plugin_disable_cancel();
     bool keeps = true;
     for (int i = 0; keeps && i < TRY_COUNT; i++)
-        keeps = keeps_pages_once(device, base);
+        keeps = keeps_pages_once(device, &request, range);
     tonn_plugin_restore_cancel(cancel_state);
-    tonn_gpu_range_release(device, base, bytes);
+    tonn_gpu_range_release(device, range, bytes);
     return keeps;
 }
 

@@ -1,5 +1,6 @@
 #include "pages.h"
 
+#include "../common/request.h"
 #include "physical.h"
 
 #include <stdlib.h>
@@ -15,7 +16,7 @@ typedef struct tonn_gpu_range {
     char *base;
     size_t slot_count;
     slot slots[];
-} range;
+} range_record;
 
 /* Neighbouring slots of a range. */
 typedef struct run {
@@ -25,20 +26,27 @@ typedef struct run {
     size_t count;
 } run;
 
-tonn_status tonn_gpu_range_reserve(tonn_driver_device *device, uint64_t bytes, void **base)
+tonn_status tonn_gpu_range_reserve(tonn_driver_device *device,
+                                   const tonn_driver_memory_request *request,
+                                   tonn_driver_memory *out)
 {
+    tonn_status status = tonn_plugin_check_flags(device->host, request, 0);
+    if (status != TONN_OK)
+        return status;
+    uint64_t bytes = request->bytes;
     size_t count = bytes / device->page_bytes;
-    range *made = calloc(1, sizeof *made + count * sizeof(slot));
+    range_record *made = calloc(1, sizeof *made + count * sizeof(slot));
     if (!made)
         return tonn_gpu_no_host_memory(device->host, "a range's page table");
     gpu_address address = 0;
-    tonn_status status = GPU_ON(device, GPU_DRIVER_CALL(device->host, MemAddressReserve, &address,
-                                                        bytes, device->page_bytes, 0, 0));
+    status = GPU_ON(device, GPU_DRIVER_CALL(device->host, MemAddressReserve, &address, bytes,
+                                            device->page_bytes, 0, 0));
     if (status != TONN_OK) {
         free(made);
         return status;
     }
-    *base = made->base = (char *)address;
+    made->base = (char *)address;
+    *out = (tonn_driver_memory){made->base, made->base};
     made->slot_count = count;
     pthread_mutex_lock(&device->pages_lock);
     made->next = device->ranges;
@@ -48,24 +56,23 @@ tonn_status tonn_gpu_range_reserve(tonn_driver_device *device, uint64_t bytes, v
 }
 
 /* Needs pages_lock. */
-static range **link_to(tonn_driver_device *device, const void *address)
+static range_record **link_to(tonn_driver_device *device, tonn_driver_memory range)
 {
-    range **link = &device->ranges;
-    while ((uintptr_t)address - (uintptr_t)(*link)->base >=
-           (*link)->slot_count * device->page_bytes)
+    range_record **link = &device->ranges;
+    while ((*link)->base != range.address)
         link = &(*link)->next;
     return link;
 }
 
-void tonn_gpu_range_release(tonn_driver_device *device, void *base, uint64_t bytes)
+void tonn_gpu_range_release(tonn_driver_device *device, tonn_driver_memory range, uint64_t bytes)
 {
     pthread_mutex_lock(&device->pages_lock);
-    range **link = link_to(device, base);
-    range *released = *link;
+    range_record **link = link_to(device, range);
+    range_record *released = *link;
     *link = released->next;
     pthread_mutex_unlock(&device->pages_lock);
     free(released);
-    GPU_TIDY(device, GPU_DRIVER_QUIET(MemAddressFree, (gpu_address)base, bytes));
+    GPU_TIDY(device, GPU_DRIVER_QUIET(MemAddressFree, (gpu_address)range.address, bytes));
 }
 
 static gpu_address address_in(const run *span, size_t index)
@@ -173,12 +180,12 @@ static tonn_status restore_run(const run *span, size_t unmapped_count, bool has_
 }
 
 /* Takes pages_lock. */
-static run lock_run(tonn_driver_device *device, char *address, size_t count)
+static run lock_run(tonn_driver_device *device, tonn_driver_memory range, uint64_t offset,
+                    size_t count)
 {
     pthread_mutex_lock(&device->pages_lock);
-    range *within = *link_to(device, address);
-    size_t first = (size_t)(address - within->base) / device->page_bytes;
-    return (run){device, address, within->slots + first, count};
+    range_record *record = *link_to(device, range);
+    return (run){device, record->base + offset, record->slots + offset / device->page_bytes, count};
 }
 
 static tonn_status map_pages(tonn_driver_device *device, const run *span, const uint64_t *pages)
@@ -188,10 +195,10 @@ static tonn_status map_pages(tonn_driver_device *device, const run *span, const 
                                                                                   : status;
 }
 
-tonn_status tonn_gpu_pages_map(tonn_driver_device *device, void *address, size_t count,
-                               const uint64_t *pages)
+tonn_status tonn_gpu_pages_map(tonn_driver_device *device, tonn_driver_memory range,
+                               uint64_t offset, size_t count, const uint64_t *pages)
 {
-    run span = lock_run(device, address, count);
+    run span = lock_run(device, range, offset, count);
     for (size_t i = 0; i < count; i++)
         span.slots[i].page = pages[i];
     tonn_status status = GPU_ON(device, map_pages(device, &span, pages));
@@ -200,9 +207,10 @@ tonn_status tonn_gpu_pages_map(tonn_driver_device *device, void *address, size_t
 }
 
 /* The driver may wait for the whole device, so this holds no lock meanwhile. */
-tonn_status tonn_gpu_pages_unmap(tonn_driver_device *device, void *address, size_t count)
+tonn_status tonn_gpu_pages_unmap(tonn_driver_device *device, tonn_driver_memory range,
+                                 uint64_t offset, size_t count)
 {
-    run span = lock_run(device, address, count);
+    run span = lock_run(device, range, offset, count);
     set_mapped(span, false);
     uint64_t share_count = device->share_count;
     pthread_mutex_unlock(&device->pages_lock);
@@ -223,7 +231,7 @@ tonn_status tonn_gpu_pages_unmap(tonn_driver_device *device, void *address, size
 static tonn_status set_access_everywhere(const tonn_driver_device *device, int peer, bool allowed)
 {
     tonn_status status = TONN_OK;
-    for (range *each = device->ranges; each; each = each->next) {
+    for (range_record *each = device->ranges; each; each = each->next) {
         for (size_t first = 0; status == TONN_OK && first < each->slot_count; first++) {
             run span = {device, each->base + first * device->page_bytes, each->slots + first, 0};
             while (first + span.count < each->slot_count && span.slots[span.count].is_mapped)

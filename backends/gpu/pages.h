@@ -4,11 +4,14 @@
 
 #include <tonnage/backend.h>
 
-tonn_status tonn_gpu_range_reserve(tonn_driver_device *device, uint64_t bytes, void **base);
-void tonn_gpu_range_release(tonn_driver_device *device, void *base, uint64_t bytes);
-tonn_status tonn_gpu_pages_map(tonn_driver_device *device, void *address, size_t count,
-                               const uint64_t *pages);
-tonn_status tonn_gpu_pages_unmap(tonn_driver_device *device, void *address, size_t count);
+tonn_status tonn_gpu_range_reserve(tonn_driver_device *device,
+                                   const tonn_driver_memory_request *request,
+                                   tonn_driver_memory *out);
+void tonn_gpu_range_release(tonn_driver_device *device, tonn_driver_memory range, uint64_t bytes);
+tonn_status tonn_gpu_pages_map(tonn_driver_device *device, tonn_driver_memory range,
+                               uint64_t offset, size_t count, const uint64_t *pages);
+tonn_status tonn_gpu_pages_unmap(tonn_driver_device *device, tonn_driver_memory range,
+                                 uint64_t offset, size_t count);
 
 /* Opens or closes to a peer the pages that are mapped now and later: peer access leaves them out.
  */

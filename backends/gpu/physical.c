@@ -1,5 +1,7 @@
 #include "physical.h"
 
+#include "../common/request.h"
+
 #include <stdlib.h>
 
 /* Finer pages would cost more driver calls than the memory that they save is worth. */
@@ -186,15 +188,14 @@ static tonn_status create_pages(tonn_driver_device *device, size_t count, size_t
     return TONN_OK;
 }
 
-tonn_status tonn_gpu_pages_create(tonn_driver_device *device, size_t count, uint64_t *pages)
+tonn_status tonn_gpu_pages_create(tonn_driver_device *device,
+                                  const tonn_driver_memory_request *request, uint64_t *pages)
 {
-    return GPU_ON(device, create_pages(device, count, 1, pages));
-}
-
-tonn_status tonn_gpu_page_groups_create(tonn_driver_device *device, size_t count, size_t pages_each,
-                                        uint64_t *pages)
-{
-    return GPU_ON(device, create_pages(device, count * pages_each, pages_each, pages));
+    tonn_status status = tonn_plugin_check_flags(device->host, request, 0);
+    if (status != TONN_OK)
+        return status;
+    return GPU_ON(device, create_pages(device, request->bytes / device->page_bytes,
+                                       request->group_bytes / device->page_bytes, pages));
 }
 
 void tonn_gpu_pages_destroy(tonn_driver_device *device, size_t count, const uint64_t *pages)

@@ -11,9 +11,8 @@
 /* 0 if the driver will not say. Needs no context. */
 uint64_t tonn_gpu_page_bytes(int ordinal);
 
-tonn_status tonn_gpu_pages_create(tonn_driver_device *device, size_t count, uint64_t *pages);
-tonn_status tonn_gpu_page_groups_create(tonn_driver_device *device, size_t count, size_t pages_each,
-                                        uint64_t *pages);
+tonn_status tonn_gpu_pages_create(tonn_driver_device *device,
+                                  const tonn_driver_memory_request *request, uint64_t *pages);
 void tonn_gpu_pages_destroy(tonn_driver_device *device, size_t count, const uint64_t *pages);
 /* At the close: forgets the pages that a lost device or an unloaded runtime would not unmap. */
 void tonn_gpu_pages_abandon(tonn_driver_device *device);

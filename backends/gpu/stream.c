@@ -130,27 +130,41 @@ void tonn_gpu_stream_return(tonn_driver_stream *stream)
     free(stream);
 }
 
-static tonn_status ask_if_capturing(const tonn_driver_stream *stream, bool *capturing)
+/* Stands for a capture that the driver gives no id for: one that has been invalidated, or one that
+ * only blocks this stream. */
+#define UNKNOWN_CAPTURE_ID UINT64_MAX
+
+static uint64_t capture_id_of(GPU(Stream_t) native)
+{
+    enum GPU(StreamCaptureStatus) state = GPU(StreamCaptureStatusNone);
+    unsigned long long id = 0;
+    bool has_id = GPU_CAPTURE_INFO(native, &state, &id, NULL) &&
+                  state == GPU(StreamCaptureStatusActive) && id != 0;
+    return has_id ? id : UNKNOWN_CAPTURE_ID;
+}
+
+/* StreamGetCaptureInfo alone will not do: older ROCm fails it for the null stream. */
+static tonn_status find_capture(const tonn_driver_stream *stream, uint64_t *capture_id)
 {
     enum GPU(StreamCaptureStatus) state = GPU(StreamCaptureStatusNone);
     GPU(Error_t) error = GPU(StreamIsCapturing)(stream->native, &state);
-    /* The legacy stream is unusable while any stream that it has an order with is capturing. */
+    /* The legacy default stream cannot be used while any blocking stream is capturing. */
     if (error == GPU(ErrorStreamCaptureImplicit)) {
         tonn_gpu_forget(error);
-        *capturing = true;
+        *capture_id = UNKNOWN_CAPTURE_ID;
         return TONN_OK;
     }
-    *capturing = state != GPU(StreamCaptureStatusNone);
+    *capture_id = state == GPU(StreamCaptureStatusNone) ? 0 : capture_id_of(stream->native);
     return tonn_gpu_check(stream->device->host, GPU_PREFIX "StreamIsCapturing", error);
 }
 
-tonn_status tonn_gpu_stream_check(tonn_driver_stream *stream, bool *capturing)
+tonn_status tonn_gpu_stream_check(tonn_driver_stream *stream, uint64_t *capture_id)
 {
     if (stream->thread && stream->thread != this_thread())
         return stream->device->host->fail(TONN_INVALID_ARGUMENT,
                                           "it is another thread's per-thread default stream; each "
                                           "thread must lend its own");
-    return GPU_ON(stream->device, ask_if_capturing(stream, capturing));
+    return GPU_ON(stream->device, find_capture(stream, capture_id));
 }
 
 #if GPU_HAS_USER_OBJECTS
@@ -178,7 +192,7 @@ static tonn_status start_watch(const tonn_driver_stream *stream, tonn_host_funct
         return host->fail(TONN_UNSUPPORTED, "the runtime does not tell when an executable is gone");
     enum GPU(StreamCaptureStatus) state = GPU(StreamCaptureStatusNone);
     GPU(Graph_t) graph = NULL;
-    if (!GPU_CAPTURED_GRAPH(stream->native, &state, &graph) ||
+    if (!GPU_CAPTURE_INFO(stream->native, &state, NULL, &graph) ||
         state != GPU(StreamCaptureStatusActive))
         return host->fail(TONN_UNSUPPORTED, "the stream has no graph of its own");
     watch *started = calloc(1, sizeof *started);

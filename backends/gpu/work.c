@@ -48,48 +48,48 @@ static tonn_status transfer(const tonn_driver_stream *stream, char *dst, uint64_
     return settle(stream, status);
 }
 
-tonn_status tonn_gpu_write(tonn_driver_stream *stream, void *memory, uint64_t offset,
-                           const void *src, uint64_t bytes)
+tonn_status tonn_gpu_write(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                           const tonn_driver_location *src, uint64_t bytes)
 {
-    return GPU_ON(stream->device,
-                  transfer(stream, memory, offset, src, 0, bytes, GPU(MemcpyHostToDevice)));
+    return GPU_ON(stream->device, transfer(stream, dst->handle, dst->offset, src->address, 0, bytes,
+                                           GPU(MemcpyHostToDevice)));
 }
 
-tonn_status tonn_gpu_read(tonn_driver_stream *stream, void *dst, void *memory, uint64_t offset,
-                          uint64_t bytes)
+tonn_status tonn_gpu_read(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                          const tonn_driver_location *src, uint64_t bytes)
 {
-    return GPU_ON(stream->device,
-                  transfer(stream, dst, 0, memory, offset, bytes, GPU(MemcpyDeviceToHost)));
+    return GPU_ON(stream->device, transfer(stream, dst->address, 0, src->handle, src->offset, bytes,
+                                           GPU(MemcpyDeviceToHost)));
 }
 
 /* Addresses are unified, so this is also the peer copy. The *MemcpyPeer calls name devices, and so
  * would create the primary context of one that runs in a lent context. */
-tonn_status tonn_gpu_copy(tonn_driver_stream *stream, void *dst, uint64_t dst_offset, void *src,
-                          uint64_t src_offset, uint64_t bytes)
+tonn_status tonn_gpu_copy(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                          const tonn_driver_location *src, uint64_t bytes)
 {
-    return GPU_ON(stream->device, transfer(stream, dst, dst_offset, src, src_offset, bytes,
-                                           GPU(MemcpyDeviceToDevice)));
+    return GPU_ON(stream->device, transfer(stream, dst->handle, dst->offset, src->handle,
+                                           src->offset, bytes, GPU(MemcpyDeviceToDevice)));
 }
 
-static tonn_status transfer_rows(const tonn_driver_stream *stream, const tonn_driver_rows *dst,
-                                 const tonn_driver_rows *src, uint64_t row_bytes,
+static tonn_status transfer_rows(const tonn_driver_stream *stream, const tonn_driver_location *dst,
+                                 const tonn_driver_location *src, uint64_t row_bytes,
                                  uint64_t row_count)
 {
     enum GPU(MemcpyKind) kind = dst->on_host   ? GPU(MemcpyDeviceToHost)
                                 : src->on_host ? GPU(MemcpyHostToDevice)
                                                : GPU(MemcpyDeviceToDevice);
     GPU(Error_t)
-    error = GPU(Memcpy2DAsync)((char *)dst->memory + dst->offset, dst->pitch,
-                               (char *)src->memory + src->offset, src->pitch, row_bytes, row_count,
-                               kind, stream->native);
+    error = GPU(Memcpy2DAsync)(dst->address, dst->pitch, src->address, src->pitch, row_bytes,
+                               row_count, kind, stream->native);
     tonn_status status = tonn_gpu_check(stream->device->host, GPU_PREFIX "Memcpy2DAsync", error);
     /* A pitch has a limit, and the drivers may decline one that they did not choose. */
     bool is_declined = error == GPU(ErrorInvalidPitchValue) || error == GPU(ErrorInvalidValue);
     return is_declined ? TONN_UNSUPPORTED : status;
 }
 
-tonn_status tonn_gpu_copy_rows(tonn_driver_stream *stream, const tonn_driver_rows *dst,
-                               const tonn_driver_rows *src, uint64_t row_bytes, uint64_t row_count)
+tonn_status tonn_gpu_copy_rows(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                               const tonn_driver_location *src, uint64_t row_bytes,
+                               uint64_t row_count)
 {
     return GPU_ON(stream->device, transfer_rows(stream, dst, src, row_bytes, row_count));
 }
@@ -145,10 +145,11 @@ static tonn_status fill(const tonn_driver_stream *stream, char *memory, uint64_t
     return settle(stream, status);
 }
 
-tonn_status tonn_gpu_fill(tonn_driver_stream *stream, void *memory, uint64_t offset,
+tonn_status tonn_gpu_fill(tonn_driver_stream *stream, const tonn_driver_location *dst,
                           const void *pattern, size_t pattern_bytes, uint64_t bytes)
 {
-    return GPU_ON(stream->device, fill(stream, memory, offset, pattern, pattern_bytes, bytes));
+    return GPU_ON(stream->device,
+                  fill(stream, dst->handle, dst->offset, pattern, pattern_bytes, bytes));
 }
 
 tonn_status tonn_gpu_call(tonn_driver_stream *stream, tonn_host_function function, void *user_data)
@@ -158,8 +159,7 @@ tonn_status tonn_gpu_call(tonn_driver_stream *stream, tonn_host_function functio
                   tonn_vendor_queue_call(device->host, stream->native, function, user_data));
 }
 
-tonn_status tonn_gpu_stream_launch(tonn_driver_stream *stream, tonn_host_function launch,
-                                   void *user_data)
+tonn_status tonn_gpu_stream_launch(tonn_driver_stream *stream, const tonn_driver_launch *launch)
 {
-    return GPU_ON(stream->device, (tonn_gpu_call_back(launch, user_data), TONN_OK));
+    return GPU_ON(stream->device, (tonn_gpu_call_back(launch->run, launch->user_data), TONN_OK));
 }

@@ -27,8 +27,8 @@
 #define GPU_SYNC_LOCKS_EVENT 1
 
 #define GPU_HAS_USER_OBJECTS (HIP_VERSION_MAJOR * 100 + HIP_VERSION_MINOR >= 503)
-#define GPU_CAPTURED_GRAPH(stream, state, graph)                                                   \
-    GPU_QUIET(StreamGetCaptureInfo_v2, stream, state, NULL, graph, NULL, NULL)
+#define GPU_CAPTURE_INFO(stream, state, id, graph)                                                 \
+    GPU_QUIET(StreamGetCaptureInfo_v2, stream, state, id, graph, NULL, NULL)
 
 typedef int gpu_place;
 typedef hipDeviceProp_t gpu_properties;

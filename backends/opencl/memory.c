@@ -1,6 +1,7 @@
-/* Device memory, where `memory` is a cl_mem, and pinned host memory. */
+/* Device memory, whose handle is a cl_mem, and pinned host memory. */
 #include "memory.h"
 
+#include "../common/request.h"
 #include "device.h"
 
 #include <inttypes.h>
@@ -17,19 +18,19 @@ typedef struct {
     char *mapping;
 } pinned_block;
 
-/* `shortage` is the status for any of the ways in which drivers say that there is no room. */
-static tonn_status check_allocation(const tonn_driver_device *device, tonn_status shortage,
-                                    const char *call, cl_int error)
+/* Drivers say in several ways that there is no room. */
+static tonn_status check_allocation(const tonn_driver_device *device, const char *call,
+                                    cl_int error)
 {
     bool no_room = error == CL_MEM_OBJECT_ALLOCATION_FAILURE || error == CL_OUT_OF_RESOURCES ||
                    (error == CL_OUT_OF_HOST_MEMORY && device->properties->info.unified_memory);
     if (no_room)
-        return tonn_cl_fail(&device->api, shortage, call, error);
+        return tonn_cl_fail(&device->api, TONN_OUT_OF_MEMORY, call, error);
     return tonn_cl_check(&device->api, call, error);
 }
 
 static tonn_status create_buffer(tonn_driver_device *device, cl_mem_flags flags, uint64_t bytes,
-                                 void *host, tonn_status shortage, cl_mem *out)
+                                 void *host, cl_mem *out)
 {
     cl_int error = CL_INVALID_BUFFER_SIZE;
     if (bytes <= PTRDIFF_MAX) {
@@ -38,11 +39,11 @@ static tonn_status create_buffer(tonn_driver_device *device, cl_mem_flags flags,
         tonn_cl_leave(&device->api, error);
     }
     if (error == CL_INVALID_BUFFER_SIZE)
-        return device->api.host->fail(shortage,
+        return device->api.host->fail(TONN_OUT_OF_MEMORY,
                                       "clCreateBuffer failed with CL_INVALID_BUFFER_SIZE: the "
                                       "device's largest single allocation is %" PRIu64 " bytes",
                                       device->properties->info.largest_allocation_bytes);
-    return check_allocation(device, shortage, "clCreateBuffer", error);
+    return check_allocation(device, "clCreateBuffer", error);
 }
 
 /* Runs the command that was just put on the service queue, and releases its event. */
@@ -70,18 +71,14 @@ static tonn_status commit(tonn_driver_device *device, cl_mem buffer)
     const char *call = "the buffer's first use (clEnqueueWriteBuffer)";
     if (run_error != CL_SUCCESS && run_error != CL_DEVICE_NOT_AVAILABLE)
         return tonn_cl_fail(&device->api, TONN_OUT_OF_MEMORY, call, run_error);
-    return check_allocation(device, TONN_OUT_OF_MEMORY, call,
-                            error != CL_SUCCESS ? error : run_error);
+    return check_allocation(device, call, error != CL_SUCCESS ? error : run_error);
 }
 
-tonn_status tonn_cl_memory_alloc(tonn_driver_device *device, uint64_t bytes, tonn_memory_kind kind,
-                                 void **memory)
+static tonn_status allocate_on_device(tonn_driver_device *device, uint64_t bytes,
+                                      tonn_driver_memory *out)
 {
-    if (kind != TONN_MEMORY_DEVICE)
-        return device->api.host->fail(TONN_UNSUPPORTED, "OpenCL 1.2 has no managed memory");
     cl_mem buffer = NULL;
-    tonn_status status =
-        create_buffer(device, CL_MEM_READ_WRITE, bytes, NULL, TONN_OUT_OF_MEMORY, &buffer);
+    tonn_status status = create_buffer(device, CL_MEM_READ_WRITE, bytes, NULL, &buffer);
     if (status != TONN_OK)
         return status;
     status = commit(device, buffer);
@@ -89,28 +86,25 @@ tonn_status tonn_cl_memory_alloc(tonn_driver_device *device, uint64_t bytes, ton
         TONN_CL_CALL(&device->api, clReleaseMemObject, buffer);
         return status;
     }
-    *memory = buffer;
+    *out = (tonn_driver_memory){.handle = buffer};
     return TONN_OK;
 }
 
-void tonn_cl_memory_free(tonn_driver_device *device, void *memory, uint64_t bytes)
-{
-    (void)bytes;
-    TONN_CL_CALL(&device->api, clReleaseMemObject, memory);
-}
-
-tonn_status tonn_cl_memory_check(tonn_driver_device *device, void *memory, uint64_t bytes)
+tonn_status tonn_cl_memory_check(tonn_driver_device *device, tonn_driver_memory *memory,
+                                 uint64_t bytes)
 {
     const tonn_cl_api *api = &device->api;
     cl_mem_object_type type = 0;
     cl_context context = NULL;
     size_t held_bytes = 0;
     tonn_cl_enter(api);
-    cl_int error = clGetMemObjectInfo(memory, CL_MEM_TYPE, sizeof type, &type, NULL);
+    cl_int error = clGetMemObjectInfo(memory->handle, CL_MEM_TYPE, sizeof type, &type, NULL);
     if (error == CL_SUCCESS)
-        error = clGetMemObjectInfo(memory, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL);
+        error =
+            clGetMemObjectInfo(memory->handle, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL);
     if (error == CL_SUCCESS)
-        error = clGetMemObjectInfo(memory, CL_MEM_SIZE, sizeof held_bytes, &held_bytes, NULL);
+        error =
+            clGetMemObjectInfo(memory->handle, CL_MEM_SIZE, sizeof held_bytes, &held_bytes, NULL);
     tonn_cl_leave(api, error);
 
     if (error == CL_INVALID_MEM_OBJECT)
@@ -144,8 +138,8 @@ static tonn_status map_block(tonn_driver_device *device, pinned_block *block, si
     pthread_mutex_unlock(&device->service_lock);
 
     if (error == CL_MAP_FAILURE)
-        return tonn_cl_fail(&device->api, TONN_OUT_OF_HOST_MEMORY, "clEnqueueMapBuffer", error);
-    return check_allocation(device, TONN_OUT_OF_HOST_MEMORY, "clEnqueueMapBuffer", error);
+        return tonn_cl_fail(&device->api, TONN_OUT_OF_MEMORY, "clEnqueueMapBuffer", error);
+    return check_allocation(device, "clEnqueueMapBuffer", error);
 }
 
 static void destroy_block(tonn_driver_device *device, pinned_block *block)
@@ -181,7 +175,7 @@ static tonn_status create_on_own_pages(tonn_driver_device *device, uint64_t byte
     cl_mem buffer = NULL;
     tonn_status status =
         create_buffer(device, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR | INTEL_FORCE_HOST_MEMORY,
-                      whole_bytes, pages, TONN_OUT_OF_HOST_MEMORY, &buffer);
+                      whole_bytes, pages, &buffer);
     if (status == TONN_OK)
         status = TONN_CL_CHECK(&device->api, clSetMemObjectDestructorCallback, buffer, free_pages,
                                pages);
@@ -195,33 +189,44 @@ static tonn_status create_on_own_pages(tonn_driver_device *device, uint64_t byte
     return status;
 }
 
-tonn_status tonn_cl_host_alloc(tonn_driver_device *device, uint64_t bytes, void **handle,
-                               void **pointer)
+static tonn_status allocate_pinned(tonn_driver_device *device, uint64_t bytes,
+                                   tonn_driver_memory *out)
 {
     pinned_block *block = calloc(1, sizeof *block);
     if (!block)
         return tonn_cl_no_host_memory(&device->api, "a record of pinned memory");
     /* A mapping may be less aligned than the contract asks: 128 bytes on PoCL, 16 on Oclgrind. */
     uint64_t padded_bytes = bytes <= PTRDIFF_MAX ? bytes + HOST_ALIGNMENT_BYTES : bytes;
-    tonn_status status =
-        device->properties->can_force_host_memory
-            ? create_on_own_pages(device, padded_bytes, &block->buffer)
-            : create_buffer(device, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, padded_bytes, NULL,
-                            TONN_OUT_OF_HOST_MEMORY, &block->buffer);
+    tonn_status status = device->properties->can_force_host_memory
+                             ? create_on_own_pages(device, padded_bytes, &block->buffer)
+                             : create_buffer(device, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR,
+                                             padded_bytes, NULL, &block->buffer);
     if (status == TONN_OK)
         status = map_block(device, block, (size_t)padded_bytes);
     if (status != TONN_OK) {
         destroy_block(device, block);
-        return status;
+        return status == TONN_OUT_OF_HOST_MEMORY ? TONN_OUT_OF_MEMORY : status;
     }
-    *handle = block;
-    *pointer = block->mapping + -(uintptr_t)block->mapping % HOST_ALIGNMENT_BYTES;
+    out->handle = block;
+    out->address = block->mapping + -(uintptr_t)block->mapping % HOST_ALIGNMENT_BYTES;
     return TONN_OK;
 }
 
-void tonn_cl_host_free(tonn_driver_device *device, void *handle, void *pointer, uint64_t bytes)
+tonn_status tonn_cl_memory_alloc(tonn_driver_device *device,
+                                 const tonn_driver_memory_request *request, tonn_driver_memory *out)
 {
-    (void)pointer;
-    (void)bytes;
-    destroy_block(device, handle);
+    tonn_status status = tonn_plugin_check_flags(device->api.host, request, TONN_REQUEST_PINNED);
+    if (status != TONN_OK)
+        return status;
+    return request->flags & TONN_REQUEST_PINNED ? allocate_pinned(device, request->bytes, out)
+                                                : allocate_on_device(device, request->bytes, out);
+}
+
+void tonn_cl_memory_free(tonn_driver_device *device, const tonn_driver_memory_request *request,
+                         tonn_driver_memory memory)
+{
+    if (request->flags & TONN_REQUEST_PINNED)
+        destroy_block(device, memory.handle);
+    else
+        TONN_CL_CALL(&device->api, clReleaseMemObject, memory.handle);
 }

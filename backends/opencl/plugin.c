@@ -23,8 +23,6 @@ const tonn_backend *tonn_backend_entry(void)
         .memory_alloc = tonn_cl_memory_alloc,
         .memory_free = tonn_cl_memory_free,
         .memory_check = tonn_cl_memory_check,
-        .host_alloc = tonn_cl_host_alloc,
-        .host_free = tonn_cl_host_free,
         .stream_create = tonn_cl_stream_create,
         .stream_destroy = tonn_cl_stream_destroy,
         .stream_sync = tonn_cl_stream_sync,

@@ -46,62 +46,66 @@ static tonn_status no_room_for_work(const tonn_driver_stream *stream)
     TONN_CL_CHECK((stream)->api, function, (stream)->queue, __VA_ARGS__, 1,                        \
                   &(stream)->device->completed, &(command)->event)
 
-tonn_status tonn_cl_write(tonn_driver_stream *stream, void *memory, uint64_t offset,
-                          const void *src, uint64_t bytes)
+tonn_status tonn_cl_write(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                          const tonn_driver_location *src, uint64_t bytes)
 {
     tonn_cl_command *command = begin(stream, "a queued write (clEnqueueWriteBuffer)");
     if (!command)
         return no_room_for_work(stream);
-    tonn_status status = ENQUEUE_TRANSFER(stream, command, clEnqueueWriteBuffer, memory, CL_FALSE,
-                                          (size_t)offset, (size_t)bytes, src);
+    tonn_status status =
+        ENQUEUE_TRANSFER(stream, command, clEnqueueWriteBuffer, dst->handle, CL_FALSE,
+                         (size_t)dst->offset, (size_t)bytes, src->address);
     return end(stream, command, status);
 }
 
-tonn_status tonn_cl_read(tonn_driver_stream *stream, void *dst, void *memory, uint64_t offset,
-                         uint64_t bytes)
+tonn_status tonn_cl_read(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                         const tonn_driver_location *src, uint64_t bytes)
 {
     tonn_cl_command *command = begin(stream, "a queued read (clEnqueueReadBuffer)");
     if (!command)
         return no_room_for_work(stream);
-    tonn_status status = ENQUEUE_TRANSFER(stream, command, clEnqueueReadBuffer, memory, CL_FALSE,
-                                          (size_t)offset, (size_t)bytes, dst);
+    tonn_status status =
+        ENQUEUE_TRANSFER(stream, command, clEnqueueReadBuffer, src->handle, CL_FALSE,
+                         (size_t)src->offset, (size_t)bytes, dst->address);
     return end(stream, command, status);
 }
 
-tonn_status tonn_cl_copy(tonn_driver_stream *stream, void *dst, uint64_t dst_offset, void *src,
-                         uint64_t src_offset, uint64_t bytes)
+tonn_status tonn_cl_copy(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                         const tonn_driver_location *src, uint64_t bytes)
 {
     tonn_cl_command *command = begin(stream, "a queued copy (clEnqueueCopyBuffer)");
     if (!command)
         return no_room_for_work(stream);
-    tonn_status status = ENQUEUE(stream, command, clEnqueueCopyBuffer, src, dst, (size_t)src_offset,
-                                 (size_t)dst_offset, (size_t)bytes);
+    tonn_status status = ENQUEUE(stream, command, clEnqueueCopyBuffer, src->handle, dst->handle,
+                                 (size_t)src->offset, (size_t)dst->offset, (size_t)bytes);
     return end(stream, command, status);
 }
 
-static cl_int enqueue_rows(tonn_driver_stream *stream, const tonn_driver_rows *dst,
-                           const tonn_driver_rows *src, const size_t *region, cl_event *event)
+static cl_int enqueue_rows(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                           const tonn_driver_location *src, const size_t *region, cl_event *event)
 {
     const size_t to[] = {dst->offset % dst->pitch, dst->offset / dst->pitch, 0};
     const size_t from[] = {src->offset % src->pitch, src->offset / src->pitch, 0};
+    const size_t origin[] = {0, 0, 0}; /* a host address includes its offset */
     if (dst->on_host)
-        return TONN_CL_CALL(stream->api, clEnqueueReadBufferRect, stream->queue, src->memory,
-                            CL_FALSE, from, to, region, src->pitch, 0, dst->pitch, 0, dst->memory,
-                            1, &stream->device->completed, event);
+        return TONN_CL_CALL(stream->api, clEnqueueReadBufferRect, stream->queue, src->handle,
+                            CL_FALSE, from, origin, region, src->pitch, 0, dst->pitch, 0,
+                            dst->address, 1, &stream->device->completed, event);
     if (src->on_host)
-        return TONN_CL_CALL(stream->api, clEnqueueWriteBufferRect, stream->queue, dst->memory,
-                            CL_FALSE, to, from, region, dst->pitch, 0, src->pitch, 0, src->memory,
-                            1, &stream->device->completed, event);
+        return TONN_CL_CALL(stream->api, clEnqueueWriteBufferRect, stream->queue, dst->handle,
+                            CL_FALSE, to, origin, region, dst->pitch, 0, src->pitch, 0,
+                            src->address, 1, &stream->device->completed, event);
     /* Within one cl_mem, OpenCL allows only one pitch. */
-    if (dst->memory == src->memory && dst->pitch != src->pitch)
+    if (dst->handle == src->handle && dst->pitch != src->pitch)
         return CL_INVALID_VALUE;
-    return TONN_CL_CALL(stream->api, clEnqueueCopyBufferRect, stream->queue, src->memory,
-                        dst->memory, from, to, region, src->pitch, 0, dst->pitch, 0, 0, NULL,
+    return TONN_CL_CALL(stream->api, clEnqueueCopyBufferRect, stream->queue, src->handle,
+                        dst->handle, from, to, region, src->pitch, 0, dst->pitch, 0, 0, NULL,
                         event);
 }
 
-tonn_status tonn_cl_copy_rows(tonn_driver_stream *stream, const tonn_driver_rows *dst,
-                              const tonn_driver_rows *src, uint64_t row_bytes, uint64_t row_count)
+tonn_status tonn_cl_copy_rows(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                              const tonn_driver_location *src, uint64_t row_bytes,
+                              uint64_t row_count)
 {
     tonn_cl_command *command = begin(stream, "a queued copy of rows (clEnqueue*BufferRect)");
     if (!command)
@@ -124,24 +128,23 @@ static void end_launch(tonn_driver_stream *const *launching)
     pthread_mutex_unlock(&stream->submit_lock);
 }
 
-tonn_status tonn_cl_stream_launch(tonn_driver_stream *stream, tonn_host_function launch,
-                                  void *user_data)
+tonn_status tonn_cl_stream_launch(tonn_driver_stream *stream, const tonn_driver_launch *launch)
 {
     pthread_mutex_lock(&stream->submit_lock);
     tonn_cl_lock(stream->api);
     TONN_PLUGIN_CLEANUP(end_launch) tonn_driver_stream *launching = stream;
-    launch(user_data);
+    launch->run(launch->user_data);
     return TONN_OK;
 }
 
-tonn_status tonn_cl_fill(tonn_driver_stream *stream, void *memory, uint64_t offset,
+tonn_status tonn_cl_fill(tonn_driver_stream *stream, const tonn_driver_location *dst,
                          const void *pattern, size_t pattern_bytes, uint64_t bytes)
 {
     tonn_cl_command *command = begin(stream, "a queued fill (clEnqueueFillBuffer)");
     if (!command)
         return no_room_for_work(stream);
-    tonn_status status = ENQUEUE(stream, command, clEnqueueFillBuffer, memory, pattern,
-                                 pattern_bytes, (size_t)offset, (size_t)bytes);
+    tonn_status status = ENQUEUE(stream, command, clEnqueueFillBuffer, dst->handle, pattern,
+                                 pattern_bytes, (size_t)dst->offset, (size_t)bytes);
     return end(stream, command, status);
 }
 

@@ -4,17 +4,17 @@
 
 #include <tonnage/backend.h>
 
-tonn_status tonn_cl_write(tonn_driver_stream *stream, void *memory, uint64_t offset,
-                          const void *src, uint64_t bytes);
-tonn_status tonn_cl_read(tonn_driver_stream *stream, void *dst, void *memory, uint64_t offset,
-                         uint64_t bytes);
-tonn_status tonn_cl_copy(tonn_driver_stream *stream, void *dst, uint64_t dst_offset, void *src,
-                         uint64_t src_offset, uint64_t bytes);
-tonn_status tonn_cl_copy_rows(tonn_driver_stream *stream, const tonn_driver_rows *dst,
-                              const tonn_driver_rows *src, uint64_t row_bytes, uint64_t row_count);
-tonn_status tonn_cl_stream_launch(tonn_driver_stream *stream, tonn_host_function launch,
-                                  void *user_data);
-tonn_status tonn_cl_fill(tonn_driver_stream *stream, void *memory, uint64_t offset,
+tonn_status tonn_cl_write(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                          const tonn_driver_location *src, uint64_t bytes);
+tonn_status tonn_cl_read(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                         const tonn_driver_location *src, uint64_t bytes);
+tonn_status tonn_cl_copy(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                         const tonn_driver_location *src, uint64_t bytes);
+tonn_status tonn_cl_copy_rows(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                              const tonn_driver_location *src, uint64_t row_bytes,
+                              uint64_t row_count);
+tonn_status tonn_cl_stream_launch(tonn_driver_stream *stream, const tonn_driver_launch *launch);
+tonn_status tonn_cl_fill(tonn_driver_stream *stream, const tonn_driver_location *dst,
                          const void *pattern, size_t pattern_bytes, uint64_t bytes);
 tonn_status tonn_cl_call(tonn_driver_stream *stream, tonn_host_function function, void *user_data);
 

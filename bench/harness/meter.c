@@ -28,37 +28,39 @@ static tonn_status leave(tonn_status status)
     return status;
 }
 
-static tonn_status memory_alloc(tonn_driver_device *device, uint64_t bytes, tonn_memory_kind kind,
-                                void **memory)
+static tonn_status memory_alloc(tonn_driver_device *device,
+                                const tonn_driver_memory_request *request, tonn_driver_memory *out)
 {
+    if (request->flags & TONN_REQUEST_PINNED)
+        return emulator->memory_alloc(device, request, out);
     enter_for_memory();
-    return leave(emulator->memory_alloc(device, bytes, kind, memory));
+    return leave(emulator->memory_alloc(device, request, out));
 }
 
-static void memory_free(tonn_driver_device *device, void *memory, uint64_t bytes)
+static void memory_free(tonn_driver_device *device, const tonn_driver_memory_request *request,
+                        tonn_driver_memory memory)
 {
+    if (request->flags & TONN_REQUEST_PINNED) {
+        emulator->memory_free(device, request, memory);
+        return;
+    }
     enter_for_memory();
-    emulator->memory_free(device, memory, bytes);
+    emulator->memory_free(device, request, memory);
     leave(TONN_OK);
 }
 
-static tonn_status range_reserve(tonn_driver_device *device, uint64_t bytes, void **base)
+static tonn_status range_reserve(tonn_driver_device *device,
+                                 const tonn_driver_memory_request *request, tonn_driver_memory *out)
 {
     enter_for_memory();
-    return leave(emulator->range_reserve(device, bytes, base));
+    return leave(emulator->range_reserve(device, request, out));
 }
 
-static tonn_status pages_create(tonn_driver_device *device, size_t count, uint64_t *pages)
+static tonn_status pages_create(tonn_driver_device *device,
+                                const tonn_driver_memory_request *request, uint64_t *pages)
 {
     enter_for_memory();
-    return leave(emulator->pages_create(device, count, pages));
-}
-
-static tonn_status page_groups_create(tonn_driver_device *device, size_t count, size_t pages_each,
-                                      uint64_t *pages)
-{
-    enter_for_memory();
-    return leave(emulator->page_groups_create(device, count, pages_each, pages));
+    return leave(emulator->pages_create(device, request, pages));
 }
 
 static void pages_destroy(tonn_driver_device *device, size_t count, const uint64_t *pages)
@@ -68,17 +70,18 @@ static void pages_destroy(tonn_driver_device *device, size_t count, const uint64
     leave(TONN_OK);
 }
 
-static tonn_status pages_map(tonn_driver_device *device, void *address, size_t count,
-                             const uint64_t *pages)
+static tonn_status pages_map(tonn_driver_device *device, tonn_driver_memory range, uint64_t offset,
+                             size_t count, const uint64_t *pages)
 {
     enter_for_memory();
-    return leave(emulator->pages_map(device, address, count, pages));
+    return leave(emulator->pages_map(device, range, offset, count, pages));
 }
 
-static tonn_status pages_unmap(tonn_driver_device *device, void *address, size_t count)
+static tonn_status pages_unmap(tonn_driver_device *device, tonn_driver_memory range,
+                               uint64_t offset, size_t count)
 {
     enter_for_memory();
-    return leave(emulator->pages_unmap(device, address, count));
+    return leave(emulator->pages_unmap(device, range, offset, count));
 }
 
 static tonn_status call(tonn_driver_stream *stream, tonn_host_function function, void *user_data)
@@ -145,7 +148,6 @@ void meter_install(void)
     metered.memory_free = memory_free;
     metered.range_reserve = range_reserve;
     metered.pages_create = pages_create;
-    metered.page_groups_create = page_groups_create;
     metered.pages_destroy = pages_destroy;
     metered.pages_map = pages_map;
     metered.pages_unmap = pages_unmap;

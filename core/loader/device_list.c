@@ -55,8 +55,7 @@ static void make_sound(tonn_driver_device_info *info, const tonn_backend *table)
         info->capabilities &= ~(uint32_t)TONN_CAN_GATE;
     if (!table->range_reserve || !table->range_release || !table->pages_create ||
         !table->pages_destroy || !table->pages_map || !table->pages_unmap ||
-        !(info->capabilities & TONN_CAN_POINT) || !tonn_is_power_of_two(info->page_bytes) ||
-        info->page_bytes < info->alignment_bytes)
+        !tonn_is_power_of_two(info->page_bytes) || info->page_bytes < info->alignment_bytes)
         info->capabilities &= ~(uint32_t)TONN_CAN_REMAP;
 }
 

@@ -15,30 +15,12 @@ static const char *missing_operation(const tonn_backend *table)
         const char *name;
         bool present;
     } operations[] = {
-        REQUIRED(open),
-        REQUIRED(close),
-        REQUIRED(device_describe),
-        REQUIRED(device_open),
-        REQUIRED(device_close),
-        REQUIRED(memory_alloc),
-        REQUIRED(memory_free),
-        REQUIRED(host_alloc),
-        REQUIRED(host_free),
-        REQUIRED(stream_create),
-        REQUIRED(stream_destroy),
-        REQUIRED(stream_sync),
-        REQUIRED(stream_native),
-        REQUIRED(write),
-        REQUIRED(read),
-        REQUIRED(copy),
-        REQUIRED(fill),
-        REQUIRED(call),
-        REQUIRED(event_record),
-        REQUIRED(event_query),
-        REQUIRED(event_sync),
-        REQUIRED(event_elapsed_ms),
-        REQUIRED(event_release),
-        REQUIRED(stream_wait_event),
+        REQUIRED(open),        REQUIRED(close),         REQUIRED(device_describe),
+        REQUIRED(device_open), REQUIRED(device_close),  REQUIRED(memory_alloc),
+        REQUIRED(memory_free), REQUIRED(stream_create), REQUIRED(stream_destroy),
+        REQUIRED(stream_sync), REQUIRED(write),         REQUIRED(read),
+        REQUIRED(copy),        REQUIRED(event_record),  REQUIRED(event_query),
+        REQUIRED(event_sync),  REQUIRED(event_release), REQUIRED(stream_wait_event),
     };
 #undef REQUIRED
     for (size_t i = 0; i < TONN_COUNT_OF(operations); i++)
@@ -52,6 +34,13 @@ bool tonn_table_take(tonn_backend *copy, const tonn_backend *table)
     memset(copy, 0, sizeof *copy);
     if (!table) {
         tonn_driver_fail(TONN_UNAVAILABLE, "gave no table of operations");
+        return false;
+    }
+    if (table->abi_version == 1) {
+        tonn_driver_fail(TONN_UNAVAILABLE,
+                         "was written for plugin ABI 1 and this library needs ABI %d; upgrade it "
+                         "as docs/backends.md#upgrading-from-abi-1 describes",
+                         TONN_BACKEND_ABI_VERSION);
         return false;
     }
     if (table->abi_version != TONN_BACKEND_ABI_VERSION) {

@@ -161,9 +161,9 @@ static bool list_holes(const tonn_page_table *table, page_move *move)
 /* The functions from here to `visit_driver` run without the lock: the pieces' places among the
  * table's handles are this thread's alone. */
 
-static char *address_of(const tonn_pool *pool, tonn_page_run run)
+static uint64_t offset_of(const tonn_pool *pool, tonn_page_run run)
 {
-    return pool->pages->base + run.first * pool->settings.page_bytes;
+    return run.first * pool->settings.page_bytes;
 }
 
 static tonn_status unmap(const tonn_pool *pool, page_move *move, const piece *idle)
@@ -171,8 +171,8 @@ static tonn_status unmap(const tonn_pool *pool, page_move *move, const piece *id
     const tonn_driver_link *driver = pool->driver;
     size_t count = length_of(idle->pages);
     move->call_count++;
-    tonn_status status =
-        driver->backend->pages_unmap(driver->device, address_of(pool, idle->pages), count);
+    tonn_status status = driver->backend->pages_unmap(driver->device, pool->pages->range,
+                                                      offset_of(pool, idle->pages), count);
     if (status == TONN_OK) {
         int kind = length_of(idle->grouped) ? GROUPED : SINGLE;
         memcpy(move->in_hand[kind] + move->in_hand_counts[kind],
@@ -206,9 +206,9 @@ static tonn_status create_up_to(const tonn_pool *pool, page_move *move, int kind
     if (status != TONN_OK)
         return status;
     move->call_count++;
-    status = kind == GROUPED
-                 ? driver->backend->page_groups_create(driver->device, count / unit, unit, handles)
-                 : driver->backend->pages_create(driver->device, count, handles);
+    tonn_driver_memory_request request = tonn_memory_request_of(bytes, 0);
+    request.group_bytes = (kind == GROUPED ? unit : 1) * pool->settings.page_bytes;
+    status = driver->backend->pages_create(driver->device, &request, handles);
     if (status == TONN_OK) {
         move->in_hand_counts[kind] = wanted;
         move->created_count += count;
@@ -227,7 +227,7 @@ static tonn_status map(const tonn_pool *pool, page_move *move, const piece *hole
     }
     move->call_count++;
     tonn_status status =
-        driver->backend->pages_map(driver->device, address_of(pool, hole->pages),
+        driver->backend->pages_map(driver->device, pool->pages->range, offset_of(pool, hole->pages),
                                    length_of(hole->pages), placed + hole->pages.first);
     if (status == TONN_OK)
         memcpy(move->in_hand_counts, left, sizeof left);

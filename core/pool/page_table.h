@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <tonnage/backend.h>
 
 #include "util/compiler.h"
 
@@ -57,7 +58,7 @@ enum {
 #define TONN_MOST_PAGES ((uint64_t)1 << 31)
 
 typedef struct tonn_page_table {
-    char *base;
+    tonn_driver_memory range;
     uint64_t count;
     uint64_t group_count; /* the pages of a group, which starts at a multiple of that */
     uint64_t most_ahead;  /* pages to map beyond a request; it falls when the driver refuses */

@@ -45,8 +45,7 @@ static uint64_t pages_in_group(const tonn_pool *pool)
                               MOST_GROUP_BYTES);
     if (settings->handle_bytes)
         bytes = tonn_min(settings->handle_bytes, settings->limit_bytes);
-    if (!pool->driver->backend->page_groups_create ||
-        (bytes < LEAST_GROUP_BYTES && !settings->handle_bytes))
+    if (bytes < LEAST_GROUP_BYTES && !settings->handle_bytes)
         return 1;
     return tonn_max(((uint64_t)1 << tonn_highest_bit(bytes)) / settings->page_bytes, 1);
 }
@@ -58,7 +57,7 @@ static uint64_t range_bytes(uint64_t limit_bytes)
     return tonn_max(tonn_min(RANGE_PER_LIMIT * limit_bytes, share), least);
 }
 
-static tonn_status reserve_range(tonn_pool *pool, void **base, uint64_t *page_count)
+static tonn_status reserve_range(tonn_pool *pool, tonn_driver_memory *range, uint64_t *page_count)
 {
     const tonn_driver_link *driver = pool->driver;
     uint64_t page = pool->settings.page_bytes;
@@ -71,7 +70,8 @@ static tonn_status reserve_range(tonn_pool *pool, void **base, uint64_t *page_co
         pool->settings.may_use_slabs ? tonn_min(pool->settings.limit_bytes / page, count) : 1;
     for (; status == TONN_OUT_OF_MEMORY && count >= tonn_max(least, 1); count /= 2, call_count++) {
         *page_count = count;
-        status = driver->backend->range_reserve(driver->device, count * page, base);
+        tonn_driver_memory_request request = tonn_memory_request_of(count * page, 0);
+        status = driver->backend->range_reserve(driver->device, &request, range);
     }
     tonn_unlocked_call_end(pool, 0, 0, 0, call_count);
     /* Freeing memory will not bring addresses. */
@@ -79,10 +79,10 @@ static tonn_status reserve_range(tonn_pool *pool, void **base, uint64_t *page_co
     return status;
 }
 
-static void release_range(tonn_pool *pool, void *base, uint64_t bytes)
+static void release_range(tonn_pool *pool, tonn_driver_memory range, uint64_t bytes)
 {
     tonn_unlocked_call_begin(pool, 0);
-    pool->driver->backend->range_release(pool->driver->device, base, bytes);
+    pool->driver->backend->range_release(pool->driver->device, range, bytes);
     tonn_unlocked_call_end(pool, 0, 0, 0, 1);
 }
 
@@ -124,8 +124,8 @@ static bool add_zone_regions(tonn_pool *pool, const tonn_page_table *table)
         if (pages.first == pages.end)
             continue;
         const tonn_region model = {.kind = TONN_REGION_RANGE,
-                                   .memory = table->base,
-                                   .base = table->base,
+                                   .memory = table->range.handle,
+                                   .base = table->range.address,
                                    .offset = pages.first * page,
                                    .bytes = (pages.end - pages.first) * page,
                                    .size_class = size_class};
@@ -147,14 +147,14 @@ static bool add_zone_regions(tonn_pool *pool, const tonn_page_table *table)
 
 tonn_status tonn_pages_open(tonn_pool *pool)
 {
-    void *base = NULL;
+    tonn_driver_memory range = {0};
     uint64_t count = 0;
-    tonn_status status = reserve_range(pool, &base, &count);
+    tonn_status status = reserve_range(pool, &range, &count);
     if (status != TONN_OK)
         return status;
     tonn_page_table *table = tonn_page_table_create(count);
     if (table) {
-        table->base = base;
+        table->range = range;
         table->group_count = pages_in_group(pool);
         divide_into_zones(pool, table);
         if (add_zone_regions(pool, table)) {
@@ -165,7 +165,7 @@ tonn_status tonn_pages_open(tonn_pool *pool)
         }
         tonn_page_table_destroy(table);
     }
-    release_range(pool, base, count * pool->settings.page_bytes);
+    release_range(pool, range, count * pool->settings.page_bytes);
     return tonn_pool_out_of_bookkeeping();
 }
 
@@ -189,7 +189,7 @@ void tonn_pages_abandon(tonn_pool *pool)
     tonn_pool_configure(pool);
     tonn_marks_init(&pool->marks);
     if (table) {
-        release_range(pool, table->base, table->count * page);
+        release_range(pool, table->range, table->count * page);
         tonn_page_table_destroy(table);
     }
 }
@@ -209,7 +209,7 @@ void tonn_pages_close(tonn_pool *pool)
             size_t count = rest.first - first;
             /* Pages may not be destroyed while mapped, so a failed unmap gets a second try. */
             for (int tries = 0; tries < 2; tries++) {
-                if (driver->backend->pages_unmap(driver->device, table->base + first * page,
+                if (driver->backend->pages_unmap(driver->device, table->range, first * page,
                                                  count) == TONN_OK) {
                     driver->backend->pages_destroy(driver->device, count, table->handles + first);
                     break;
@@ -217,7 +217,7 @@ void tonn_pages_close(tonn_pool *pool)
             }
         }
     }
-    driver->backend->range_release(driver->device, table->base, table->count * page);
+    driver->backend->range_release(driver->device, table->range, table->count * page);
     tonn_page_table_destroy(table);
 }
 
@@ -244,7 +244,7 @@ static void consider_at(fit_search *search, tonn_ref ref, uint64_t start)
 {
     const tonn_need *need = search->need;
     const tonn_block *block = tonn_pool_block(search->pool, ref);
-    uint64_t base = (uintptr_t)search->pool->pages->base;
+    uint64_t base = (uintptr_t)search->pool->pages->range.address;
     uint64_t last = tonn_round_down(base + tonn_block_end(block) - need->size, need->alignment);
     uint64_t address = tonn_min(tonn_round_up(base + start, need->alignment), last);
     if (address >= base + block->offset)

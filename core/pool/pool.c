@@ -171,12 +171,12 @@ bool tonn_pool_trim_others(tonn_pool *pool, uint64_t awaited_bytes)
     return has_gained;
 }
 
-tonn_status tonn_pool_wrap(tonn_pool *pool, void *memory, uint64_t offset, uint64_t bytes,
-                           tonn_ref *out)
+tonn_status tonn_pool_wrap(tonn_pool *pool, tonn_driver_memory memory, uint64_t offset,
+                           uint64_t bytes, tonn_ref *out)
 {
     tonn_region model = {.kind = TONN_REGION_WRAPPED,
-                         .memory = memory,
-                         .base = pool->settings.has_pointers ? memory : NULL,
+                         .memory = memory.handle,
+                         .base = memory.address,
                          .offset = offset,
                          .bytes = bytes};
     const tonn_region *region = tonn_region_add(&pool->regions, &pool->blocks, &model);

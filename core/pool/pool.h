@@ -64,9 +64,8 @@ typedef struct tonn_pool_settings {
     const char *limit_origin; /* for messages, after the limit; may be NULL */
     uint32_t tag;             /* in every id */
     bool is_host;             /* pinned host memory */
-    bool has_pointers;
-    bool has_budget;      /* the limit is a budget, not the device's size */
-    uint64_t limit_bytes; /* at most TONN_POOL_MOST_BYTES */
+    bool has_budget;          /* the limit is a budget, not the device's size */
+    uint64_t limit_bytes;     /* at most TONN_POOL_MOST_BYTES */
     uint64_t largest_allocation_bytes;
     uint64_t alignment_bytes;
     uint64_t page_bytes;           /* 0 for slabs */
@@ -282,8 +281,8 @@ void tonn_pool_reset_peaks(tonn_pool *pool);
 /* Forgets how much the application has needed so far, once it has asked for a trim. */
 void tonn_pool_forget_demand(tonn_pool *pool);
 
-tonn_status tonn_pool_wrap(tonn_pool *pool, void *memory, uint64_t offset, uint64_t bytes,
-                           tonn_ref *out);
+tonn_status tonn_pool_wrap(tonn_pool *pool, tonn_driver_memory memory, uint64_t offset,
+                           uint64_t bytes, tonn_ref *out);
 
 /* The live block whose requested bytes hold `pointer`, or 0. */
 tonn_ref tonn_pool_find(tonn_pool *pool, const void *pointer, bool wrapped);
@@ -304,6 +303,15 @@ bool tonn_pool_set_share(tonn_pool *pool, tonn_ref ref, struct tonn_share *share
 static inline tonn_region *tonn_pool_region(const tonn_pool *pool, tonn_ref ref)
 {
     return pool->regions.items[tonn_block_at(&pool->blocks, ref)->region];
+}
+
+static inline tonn_driver_location tonn_pool_location(const tonn_pool *pool, tonn_ref ref)
+{
+    const tonn_region *region = tonn_pool_region(pool, ref);
+    tonn_driver_location at = tonn_location_in((tonn_driver_memory){region->memory, region->base},
+                                               tonn_block_at(&pool->blocks, ref)->offset);
+    at.on_host = pool->settings.is_host;
+    return at;
 }
 
 #endif

@@ -106,12 +106,12 @@ static void drain_device(tonn_pool *pool)
 {
     const tonn_driver_link *driver = pool->driver;
     uint64_t bytes = pool->settings.alignment_bytes;
-    void *memory;
+    tonn_driver_memory_request request = tonn_memory_request_of(bytes, 0);
+    tonn_driver_memory memory;
     tonn_unlocked_call_begin(pool, bytes);
-    bool has_memory = driver->backend->memory_alloc(driver->device, bytes, TONN_MEMORY_DEVICE,
-                                                    &memory) == TONN_OK;
+    bool has_memory = driver->backend->memory_alloc(driver->device, &request, &memory) == TONN_OK;
     if (has_memory)
-        driver->backend->memory_free(driver->device, memory, bytes);
+        driver->backend->memory_free(driver->device, &request, memory);
     tonn_unlocked_call_end(pool, bytes, 0, 0, 1 + has_memory);
 }
 

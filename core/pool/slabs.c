@@ -1,31 +1,28 @@
 /* Slabs: getting whole allocations from the driver, and giving empty ones back. */
 #include "pool/parts.h"
 
+static tonn_driver_memory_request request_for(const tonn_pool *pool, const tonn_region *region)
+{
+    uint64_t flags = region->memory_kind == TONN_MEMORY_MANAGED ? TONN_REQUEST_MANAGED : 0;
+    return tonn_memory_request_of(region->bytes,
+                                  pool->settings.is_host ? TONN_REQUEST_PINNED : flags);
+}
+
 void tonn_slab_free_memory(const tonn_pool *pool, const tonn_region *region)
 {
-    const tonn_driver_link *driver = pool->driver;
-    if (pool->settings.is_host)
-        driver->backend->host_free(driver->device, region->memory, region->base, region->bytes);
-    else
-        driver->backend->memory_free(driver->device, region->memory, region->bytes);
+    tonn_driver_memory_request request = request_for(pool, region);
+    pool->driver->backend->memory_free(pool->driver->device, &request,
+                                       (tonn_driver_memory){region->memory, region->base});
 }
 
 tonn_status tonn_slab_get_memory(const tonn_pool *pool, tonn_region *region)
 {
-    const tonn_driver_link *driver = pool->driver;
-    void *base = NULL;
-    tonn_status status;
-    if (pool->settings.is_host) {
-        status = driver->backend->host_alloc(driver->device, region->bytes, &region->memory, &base);
-        /* To the pool, this is its own kind of memory running out. */
-        if (status == TONN_OUT_OF_HOST_MEMORY)
-            status = TONN_OUT_OF_MEMORY;
-    } else {
-        status = driver->backend->memory_alloc(driver->device, region->bytes, region->memory_kind,
-                                               &region->memory);
-        base = pool->settings.has_pointers ? region->memory : NULL;
-    }
-    region->base = base;
+    tonn_driver_memory_request request = request_for(pool, region);
+    tonn_driver_memory memory = {0};
+    tonn_status status =
+        pool->driver->backend->memory_alloc(pool->driver->device, &request, &memory);
+    region->memory = memory.handle;
+    region->base = memory.address;
     return status;
 }
 

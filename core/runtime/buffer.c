@@ -109,13 +109,14 @@ tonn_status tonn_buffer_wrap_at(tonn_device *device, void *memory, size_t offset
     if (!bytes || status != TONN_OK)
         return status;
     const tonn_driver_link *driver = &device->driver;
+    tonn_driver_memory wrapped = {memory, tonn_device_can(device, TONN_CAN_POINT) ? memory : NULL};
     if (driver->backend->memory_check)
-        status = driver->backend->memory_check(driver->device, memory, offset + bytes);
+        status = driver->backend->memory_check(driver->device, &wrapped, offset + bytes);
     if (status != TONN_OK)
         return tonn_device_explain(device, status, "wrap that memory");
     tonn_ref ref;
     tonn_device_lock(device);
-    status = tonn_pool_wrap(&device->pool, memory, offset, bytes, &ref);
+    status = tonn_pool_wrap(&device->pool, wrapped, offset, bytes, &ref);
     if (status == TONN_OK)
         out->id = tonn_block_at(&device->pool.blocks, ref)->id;
     if (status == TONN_OK && device->context->checker)

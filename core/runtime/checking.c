@@ -5,7 +5,7 @@ static tonn_actor *lender_of(const tonn_device *device, const void *handle)
 {
     for (size_t i = 0; i < device->stream_count; i++) {
         tonn_stream *other = device->streams[i];
-        if (other->actor && device->driver.backend->stream_native(other->timeline.stream) == handle)
+        if (other->actor && tonn_native_stream(&device->driver, other->timeline.stream) == handle)
             return other->actor;
     }
     return NULL;

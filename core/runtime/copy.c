@@ -9,20 +9,16 @@
 #include "util/numbers.h"
 
 static tonn_status queue_row(const tonn_backend *backend, tonn_driver_stream *stream,
-                             const tonn_driver_rows *dst, const tonn_driver_rows *src,
+                             const tonn_driver_location *dst, const tonn_driver_location *src,
                              uint64_t bytes)
 {
-    if (dst->on_host)
-        return backend->read(stream, (char *)dst->memory + dst->offset, src->memory, src->offset,
-                             bytes);
-    if (src->on_host)
-        return backend->write(stream, dst->memory, dst->offset, (char *)src->memory + src->offset,
-                              bytes);
-    return backend->copy(stream, dst->memory, dst->offset, src->memory, src->offset, bytes);
+    return (dst->on_host   ? backend->read
+            : src->on_host ? backend->write
+                           : backend->copy)(stream, dst, src, bytes);
 }
 
 tonn_status tonn_queue_rows(const tonn_backend *backend, tonn_driver_stream *stream,
-                            tonn_driver_rows dst, tonn_driver_rows src, uint64_t row_bytes,
+                            tonn_driver_location dst, tonn_driver_location src, uint64_t row_bytes,
                             uint64_t row_count)
 {
     if (row_count == 1 || (dst.pitch == row_bytes && src.pitch == row_bytes))
@@ -38,8 +34,8 @@ tonn_status tonn_queue_rows(const tonn_backend *backend, tonn_driver_stream *str
                 (void)backend->stream_sync(stream);
             break;
         }
-        dst.offset += dst.pitch;
-        src.offset += src.pitch;
+        dst = tonn_location_after(dst, dst.pitch);
+        src = tonn_location_after(src, src.pitch);
     }
     return status;
 }
@@ -48,10 +44,11 @@ tonn_status tonn_queue_rows(const tonn_backend *backend, tonn_driver_stream *str
 static bool overlaps(const tonn_copy_shape *shape, bool has_pointers)
 {
     const tonn_access *dst = &shape->sides[TONN_DST], *src = &shape->sides[TONN_SRC];
-    uint64_t written = (uintptr_t)dst->memory + dst->memory_offset;
-    uint64_t read = (uintptr_t)src->memory + src->memory_offset;
+    uint64_t written = has_pointers ? (uintptr_t)dst->start.address : dst->start.offset;
+    uint64_t read = has_pointers ? (uintptr_t)src->start.address : src->start.offset;
     uint64_t written_end = written + dst->bytes, read_end = read + src->bytes;
-    if ((!has_pointers && dst->memory != src->memory) || written_end <= read || read_end <= written)
+    if ((!has_pointers && dst->start.handle != src->start.handle) || written_end <= read ||
+        read_end <= written)
         return false;
     while (written < written_end && read < read_end) {
         if (tonn_max(written, read) - tonn_min(written, read) < shape->row_bytes)
@@ -76,11 +73,11 @@ static tonn_status queue_copy(const tonn_operation *operation, const tonn_backen
                               tonn_driver_stream *stream)
 {
     const tonn_copy_shape *shape = operation->details;
-    tonn_driver_rows rows[2];
-    for (int side = 0; side < 2; side++)
-        rows[side] = (tonn_driver_rows){.memory = shape->sides[side].memory,
-                                        .offset = shape->sides[side].memory_offset,
-                                        .pitch = shape->pitches[side]};
+    tonn_driver_location rows[2];
+    for (int side = 0; side < 2; side++) {
+        rows[side] = shape->sides[side].start;
+        rows[side].pitch = shape->pitches[side];
+    }
     return tonn_queue_rows(backend, stream, rows[TONN_DST], rows[TONN_SRC], shape->row_bytes,
                            shape->row_count);
 }

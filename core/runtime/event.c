@@ -166,6 +166,9 @@ static tonn_status measure(const tonn_point *start, const tonn_point *end, tonn_
     tonn_status status = await(start, "tonn_event_elapsed_ms", site);
     if (status != TONN_OK || (status = await(end, "tonn_event_elapsed_ms", site)) != TONN_OK)
         return status;
+    if (!device->driver.backend->event_elapsed_ms)
+        return TONN_FAIL(TONN_UNSUPPORTED, "cannot time two events on %s: its backend has no clock",
+                         device->name);
     status = device->driver.backend->event_elapsed_ms(start->fence->event, end->fence->event,
                                                       &milliseconds);
     if (status == TONN_OK)

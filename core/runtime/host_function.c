@@ -19,7 +19,11 @@ tonn_status tonn_operation_queue_call(const tonn_operation *operation, tonn_driv
     if (!outcome)
         return TONN_DRIVER_FAIL(TONN_OUT_OF_HOST_MEMORY, "the host has no memory left for it");
     *tonn_outcome_call(outcome) = call;
-    tonn_status status = operation->stream->device->driver.backend->call(native, runner, outcome);
+    const tonn_backend *backend = operation->stream->device->driver.backend;
+    tonn_status status =
+        backend->call ? backend->call(native, runner, outcome) : backend->stream_sync(native);
+    if (status == TONN_OK && !backend->call)
+        runner(outcome);
     if (status == TONN_OK)
         tonn_outcome_append(outcome);
     else

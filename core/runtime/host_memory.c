@@ -90,6 +90,19 @@ tonn_status tonn_host_free(tonn_device *device, void *pointer)
     return status;
 }
 
+tonn_driver_location tonn_host_location(tonn_device *device, const void *pointer, uint64_t bytes)
+{
+    tonn_pool *pool = &device->host_pool;
+    tonn_driver_location at = tonn_location_on_host(pointer);
+    tonn_device_lock(device);
+    tonn_ref ref = tonn_pool_find(pool, pointer, false);
+    uint64_t offset = ref ? (uintptr_t)pointer - (uintptr_t)address_of(pool, ref) : 0;
+    if (ref && bytes <= tonn_block_at(&pool->blocks, ref)->requested - offset)
+        at = tonn_location_after(tonn_pool_location(pool, ref), offset);
+    tonn_device_unlock(device);
+    return at;
+}
+
 static bool owns(tonn_device *device, const void *pointer)
 {
     tonn_device_lock(device);

@@ -7,9 +7,12 @@
 static tonn_status ask(tonn_stream *stream, bool *capturing)
 {
     const tonn_backend *backend = stream->device->driver.backend;
-    *capturing = false;
-    return backend->stream_check ? backend->stream_check(stream->timeline.stream, capturing)
-                                 : TONN_OK;
+    uint64_t capture_id = 0;
+    tonn_status status = backend->stream_check
+                             ? backend->stream_check(stream->timeline.stream, &capture_id)
+                             : TONN_OK;
+    *capturing = capture_id != 0;
+    return status;
 }
 
 static tonn_status finish_deferred_frees(tonn_stream *stream, const char *caller)

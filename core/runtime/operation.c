@@ -48,8 +48,7 @@ static tonn_status resolve(const tonn_operation *operation, tonn_access *access)
         return tonn_buffer_refuse_stale(operation->stream->device->context, access->buffer,
                                         operation->caller);
     const tonn_block *block = tonn_block_at(&pool->blocks, access->ref);
-    access->memory = tonn_pool_region(pool, access->ref)->memory;
-    access->memory_offset = block->offset + access->offset;
+    access->start = tonn_location_after(tonn_pool_location(pool, access->ref), access->offset);
     access->extent = tonn_reuse_extent(operation->stream->device, access->ref);
     tonn_status status = tonn_check_range(access, block->requested, operation->caller);
     if (status == TONN_OK &&

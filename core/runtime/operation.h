@@ -18,8 +18,7 @@ typedef struct tonn_access {
     uint64_t pitch;
     /* Filled in for `check` and `queue`. */
     tonn_ref ref;
-    void *memory;
-    uint64_t memory_offset;
+    tonn_driver_location start;
     tonn_touch extent; /* of the whole buffer, for reuse.c */
 } tonn_access;
 

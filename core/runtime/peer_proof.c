@@ -16,8 +16,7 @@ typedef struct end {
     tonn_device *device;
     tonn_driver_stream *stream;
     tonn_ref ref;
-    void *memory;
-    uint64_t offset;
+    tonn_driver_location start;
 } end;
 
 static tonn_status open_end(end *side)
@@ -31,10 +30,8 @@ static tonn_status open_end(end *side)
     do
         status = tonn_pool_alloc(pool, pool->common, &request, &side->ref);
     while (tonn_trim_request_after(device, &trim_request, status));
-    if (status == TONN_OK) {
-        side->memory = tonn_pool_region(pool, side->ref)->memory;
-        side->offset = tonn_block_at(&pool->blocks, side->ref)->offset;
-    }
+    if (status == TONN_OK)
+        side->start = tonn_pool_location(pool, side->ref);
     tonn_device_unlock(device);
     if (status != TONN_OK)
         return TONN_FAIL(status, "cannot test the link to a peer: %s", tonn_last_error());
@@ -75,17 +72,16 @@ static tonn_status send(const end *runner, const end *dst, const end *src, uint6
         words[i] = (2 * i + 1 + (src == runner) * (uint64_t)PROOF_BYTES) * 0x9E3779B97F4A7C15U;
         back[i] = ~words[i];
     }
-    tonn_status status =
-        finish(src, backend->write(src->stream, src->memory, src->offset, words, PROOF_BYTES));
+    const tonn_driver_location sent = tonn_location_on_host(words),
+                               got = tonn_location_on_host(back);
+    tonn_status status = finish(src, backend->write(src->stream, &src->start, &sent, PROOF_BYTES));
+    if (status == TONN_OK)
+        status = finish(dst, backend->write(dst->stream, &dst->start, &got, PROOF_BYTES));
     if (status == TONN_OK)
         status =
-            finish(dst, backend->write(dst->stream, dst->memory, dst->offset, back, PROOF_BYTES));
+            finish(runner, backend->copy(runner->stream, &dst->start, &src->start, PROOF_BYTES));
     if (status == TONN_OK)
-        status = finish(runner, backend->copy(runner->stream, dst->memory, dst->offset, src->memory,
-                                              src->offset, PROOF_BYTES));
-    if (status == TONN_OK)
-        status =
-            finish(dst, backend->read(dst->stream, back, dst->memory, dst->offset, PROOF_BYTES));
+        status = finish(dst, backend->read(dst->stream, &got, &dst->start, PROOF_BYTES));
     *is_sound = status == TONN_OK && memcmp(words, back, PROOF_BYTES) == 0;
     return tonn_device_explain(runner->device, status, "test the link to a peer");
 }

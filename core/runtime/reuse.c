@@ -77,11 +77,11 @@ static void mark(tonn_stream *stream, tonn_ref ref, bool is_live, const char *ca
 {
     tonn_device *device = stream->device;
     tonn_pool *pool = &device->pool;
-    const tonn_region *region = tonn_pool_region(pool, ref);
+    const tonn_driver_location start = tonn_pool_location(pool, ref);
     const tonn_block *block = tonn_block_at(&pool->blocks, ref);
     if (!tonn_pool_prepare_use(pool, ref, &stream->timeline) ||
-        device->driver.backend->memory_mark(stream->timeline.stream, region->memory, block->offset,
-                                            block->requested, is_live) != TONN_OK)
+        device->driver.backend->memory_mark(stream->timeline.stream, &start, block->requested,
+                                            is_live) != TONN_OK)
         return;
     tonn_timeline_add_work(&stream->timeline);
     tonn_pool_stamp_use(pool, ref, &stream->timeline);

@@ -18,13 +18,14 @@ typedef struct pipeline {
     uint64_t rows_per_chunk;
     uint64_t chunks_per_row;
     uint64_t chunk_count;
-    char *ring;
+    tonn_driver_location ring;
+    int keeper;                        /* the side whose device pinned the ring */
     tonn_point passed[2][RING_CHUNKS]; /* each side's last use of each chunk of the ring */
 } pipeline;
 
 typedef struct leg {
     int side;
-    char *chunk;
+    tonn_driver_location chunk;
     uint64_t pitch;
     uint64_t row_bytes;
     uint64_t row_count;
@@ -34,12 +35,11 @@ static tonn_status queue_leg(const tonn_operation *operation, const tonn_backend
                              tonn_driver_stream *stream)
 {
     const leg *part = operation->details;
-    tonn_driver_rows rows[2];
-    rows[part->side] = (tonn_driver_rows){.memory = operation->accesses->memory,
-                                          .offset = operation->accesses->memory_offset,
-                                          .pitch = part->pitch};
-    rows[!part->side] =
-        (tonn_driver_rows){.memory = part->chunk, .pitch = part->row_bytes, .on_host = true};
+    tonn_driver_location rows[2];
+    rows[part->side] = operation->accesses->start;
+    rows[part->side].pitch = part->pitch;
+    rows[!part->side] = part->chunk;
+    rows[!part->side].pitch = part->row_bytes;
     return tonn_queue_rows(backend, stream, rows[TONN_DST], rows[TONN_SRC], part->row_bytes,
                            part->row_count);
 }
@@ -52,8 +52,9 @@ static tonn_status pass_chunk(pipeline *line, int side, uint64_t index)
     uint64_t place = index % RING_CHUNKS;
     uint64_t row = index / line->chunks_per_row * line->rows_per_chunk;
     uint64_t column = index % line->chunks_per_row * CHUNK_BYTES;
+    tonn_driver_location chunk = tonn_location_after(line->ring, place * CHUNK_BYTES);
     leg part = {.side = side,
-                .chunk = line->ring + place * CHUNK_BYTES,
+                .chunk = side == line->keeper ? chunk : tonn_location_on_host(chunk.address),
                 .pitch = shape->pitches[side],
                 .row_bytes = tonn_min(shape->row_bytes - column, CHUNK_BYTES),
                 .row_count = tonn_min(shape->row_count - row, line->rows_per_chunk)};
@@ -107,8 +108,7 @@ static tonn_status take_ring(pipeline *line, tonn_stream *keeper, tonn_ref *out)
     tonn_status status = cache ? tonn_pool_alloc(pool, cache, &request, out)
                                : TONN_FAIL_HOST_MEMORY("the pool's records");
     if (status == TONN_OK)
-        line->ring =
-            tonn_pool_region(pool, *out)->base + tonn_block_at(&pool->blocks, *out)->offset;
+        line->ring = tonn_pool_location(pool, *out);
     tonn_device_unlock(keeper->device);
     return status;
 }
@@ -140,6 +140,7 @@ tonn_status tonn_copy_staged(const tonn_copy_shape *shape, tonn_stream *streams[
                          !tonn_device_can(streams[!own]->device, TONN_CAN_GATE)
                      ? !own
                      : own;
+    line.keeper = keeper;
     tonn_ref ring = 0;
     tonn_status status = take_ring(&line, streams[keeper], &ring);
     if (status != TONN_OK)

@@ -355,7 +355,7 @@ tonn_status tonn_stream_native(tonn_stream *stream, void **out)
     if (!stream->timeline.fences_every_call)
         tonn_timeline_expose(&stream->timeline);
     tonn_check_expose_stream(stream);
-    *out = stream->device->driver.backend->stream_native(stream->timeline.stream);
+    *out = tonn_native_stream(&stream->device->driver, stream->timeline.stream);
     tonn_device_unlock(stream->device);
     return TONN_OK;
 }

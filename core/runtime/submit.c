@@ -22,12 +22,13 @@ enum {
     LABEL_BYTES = 128
 };
 
-/* One allocation: this, the copy of the arguments, and the views. */
+/* One allocation: this, the copy of the arguments, the views and their modes. */
 typedef struct job {
     tonn_device *device;
     int (*kernel)(const tonn_launch *launch);
     tonn_launch launch;
     tonn_view *views;
+    uint64_t *modes; /* of each view: TONN_READS and TONN_WRITES */
     char label[LABEL_BYTES];
     tonn_site site;
     int code;
@@ -99,12 +100,11 @@ static tonn_status queue_work(const tonn_operation *operation, const tonn_backen
     const tonn_device *device = operation->stream->device;
     for (size_t i = 0; i < operation->access_count; i++) {
         const tonn_access *access = &operation->accesses[i];
-        bool has_pointer = access->memory && tonn_device_can(device, TONN_CAN_POINT);
-        work->views[i] =
-            (tonn_view){has_pointer ? (char *)access->memory + access->memory_offset : NULL,
-                        access->memory, access->memory_offset, access->bytes};
+        work->views[i] = (tonn_view){access->start.address, access->start.handle,
+                                     access->start.offset, access->bytes};
+        work->modes[i] = access->mode;
     }
-    work->launch.native_stream = backend->stream_native(stream);
+    work->launch.native_stream = tonn_native_stream(&device->driver, stream);
     work->launch.native_device = tonn_device_handle(device);
     work->launch.native_context = tonn_device_driver_context(device);
     if (backend->flags & TONN_BACKEND_EMULATED) {
@@ -114,7 +114,9 @@ static tonn_status queue_work(const tonn_operation *operation, const tonn_backen
         return status;
     }
     if (backend->stream_launch)
-        return backend->stream_launch(stream, launch_now, work);
+        return backend->stream_launch(stream, &(tonn_driver_launch){sizeof(tonn_driver_launch),
+                                                                    &work->launch, work->modes,
+                                                                    launch_now, work});
     launch_now(work);
     return TONN_OK;
 }
@@ -185,13 +187,15 @@ static job *make_job(tonn_stream *stream, const tonn_work *work, const tonn_kern
                      tonn_site site)
 {
     size_t argument_room = tonn_round_up(work->argument_bytes, alignof(tonn_view));
-    job *made = malloc(sizeof *made + argument_room + work->use_count * sizeof(tonn_view));
+    job *made = malloc(sizeof *made + argument_room +
+                       work->use_count * (sizeof(tonn_view) + sizeof(uint64_t)));
     if (!made)
         return NULL;
     *made = (job){.device = stream->device,
                   .kernel = kernel ? kernel->launch : NULL,
                   .site = site,
                   .views = (tonn_view *)(void *)(made->tail + argument_room)};
+    made->modes = (uint64_t *)(made->views + work->use_count);
     made->launch = (tonn_launch){.struct_size = sizeof made->launch,
                                  .views = made->views,
                                  .view_count = work->use_count,

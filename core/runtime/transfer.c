@@ -1,27 +1,26 @@
 /* Writes, reads and fills. */
 #include "runtime/transfer.h"
 
+#include <string.h>
+
 #include "runtime/host_memory.h"
 #include "runtime/stream.h"
 #include "util/numbers.h"
 
 enum {
-    WIDEST_PATTERN_BYTES = 16
+    WIDEST_PATTERN_BYTES = 16,
+    FILL_CHUNK_BYTES = 1 << 20
 };
 
-static tonn_status queue_write(const tonn_operation *operation, const tonn_backend *backend,
-                               tonn_driver_stream *stream)
+static tonn_status queue_transfer(const tonn_operation *operation, const tonn_backend *backend,
+                                  tonn_driver_stream *stream)
 {
-    const tonn_access *dst = operation->accesses;
-    return backend->write(stream, dst->memory, dst->memory_offset, operation->details, dst->bytes);
-}
-
-static tonn_status queue_read(const tonn_operation *operation, const tonn_backend *backend,
-                              tonn_driver_stream *stream)
-{
-    const tonn_access *src = operation->accesses;
-    return backend->read(stream, (void *)operation->details, src->memory, src->memory_offset,
-                         src->bytes);
+    const tonn_access *access = operation->accesses;
+    const tonn_driver_location host =
+        tonn_host_location(operation->stream->device, operation->details, access->bytes);
+    return access->mode == TONN_READS
+               ? backend->read(stream, &host, &access->start, access->bytes)
+               : backend->write(stream, &access->start, &host, access->bytes);
 }
 
 tonn_status tonn_transfer(tonn_stream *stream, tonn_access access, const void *host, bool blocks,
@@ -37,7 +36,7 @@ tonn_status tonn_transfer(tonn_stream *stream, tonn_access access, const void *h
         .stream = stream,
         .accesses = &access,
         .access_count = 1,
-        .queue = reads ? queue_read : queue_write,
+        .queue = queue_transfer,
         .details = host,
         .is_empty = !access.bytes,
         .blocks = blocks,
@@ -90,11 +89,32 @@ typedef struct fill_pattern {
 static tonn_status check_fill(const tonn_operation *operation)
 {
     const fill_pattern *pattern = operation->details;
-    if (operation->accesses->memory_offset % pattern->bytes)
+    if (operation->accesses->start.offset % pattern->bytes)
         return TONN_DRIVER_FAIL(TONN_INVALID_ARGUMENT,
                                 "the wrapped buffer is not aligned to the pattern's %zu bytes",
                                 pattern->bytes);
     return TONN_OK;
+}
+
+/* For a backend that cannot fill. It waits, since the writes read a temporary chunk. */
+static tonn_status fill_by_writing(const tonn_backend *backend, tonn_driver_stream *stream,
+                                   const tonn_access *dst, const fill_pattern *pattern)
+{
+    uint64_t chunk_bytes = tonn_min(dst->bytes, FILL_CHUNK_BYTES);
+    char *chunk = malloc(chunk_bytes);
+    if (!chunk)
+        return TONN_DRIVER_FAIL(TONN_OUT_OF_HOST_MEMORY, "the host has no memory left for it");
+    for (uint64_t at = 0; at < chunk_bytes; at += pattern->bytes)
+        memcpy(chunk + at, pattern->at, pattern->bytes);
+    const tonn_driver_location src = tonn_location_on_host(chunk);
+    tonn_status status = TONN_OK;
+    for (uint64_t at = 0; status == TONN_OK && at < dst->bytes; at += chunk_bytes) {
+        const tonn_driver_location part = tonn_location_after(dst->start, at);
+        status = backend->write(stream, &part, &src, tonn_min(chunk_bytes, dst->bytes - at));
+    }
+    tonn_status synced = backend->stream_sync(stream);
+    free(chunk);
+    return status == TONN_OK ? synced : status;
 }
 
 static tonn_status queue_fill(const tonn_operation *operation, const tonn_backend *backend,
@@ -102,8 +122,9 @@ static tonn_status queue_fill(const tonn_operation *operation, const tonn_backen
 {
     const tonn_access *dst = operation->accesses;
     const fill_pattern *pattern = operation->details;
-    return backend->fill(stream, dst->memory, dst->memory_offset, pattern->at, pattern->bytes,
-                         dst->bytes);
+    return backend->fill
+               ? backend->fill(stream, &dst->start, pattern->at, pattern->bytes, dst->bytes)
+               : fill_by_writing(backend, stream, dst, pattern);
 }
 
 tonn_status tonn_fill(tonn_stream *stream, tonn_buffer dst, size_t offset, const void *pattern,

@@ -24,6 +24,41 @@ typedef struct tonn_driver_link {
     tonn_order *order;
 } tonn_driver_link;
 
+static inline tonn_driver_memory_request tonn_memory_request_of(uint64_t bytes, uint64_t flags)
+{
+    return (tonn_driver_memory_request){
+        .struct_size = sizeof(tonn_driver_memory_request), .flags = flags, .bytes = bytes};
+}
+
+static inline tonn_driver_location tonn_location_in(tonn_driver_memory memory, uint64_t offset)
+{
+    return (tonn_driver_location){.struct_size = sizeof(tonn_driver_location),
+                                  .handle = memory.handle,
+                                  .offset = offset,
+                                  .address =
+                                      memory.address ? (char *)memory.address + offset : NULL};
+}
+
+/* For host memory that the device did not pin. */
+static inline tonn_driver_location tonn_location_on_host(const void *address)
+{
+    return (tonn_driver_location){
+        .struct_size = sizeof(tonn_driver_location), .address = (void *)address, .on_host = true};
+}
+
+static inline tonn_driver_location tonn_location_after(tonn_driver_location at, uint64_t bytes)
+{
+    at.offset += at.handle ? bytes : 0;
+    at.address = at.address ? (char *)at.address + bytes : NULL;
+    return at;
+}
+
+/* NULL where the backend has none. */
+static inline void *tonn_native_stream(const tonn_driver_link *driver, tonn_driver_stream *stream)
+{
+    return driver->backend->stream_native ? driver->backend->stream_native(stream) : NULL;
+}
+
 /* A driver event that closes an epoch. */
 typedef struct tonn_fence {
     tonn_driver_event *event;

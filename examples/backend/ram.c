@@ -1,6 +1,5 @@
-/* A whole backend, to copy from: one device made of host memory, with the required operations
- * alone. Its streams run work inside the call that queues it, so nothing ever has to wait. */
-#include <inttypes.h>
+/* A whole backend, to copy from: one device made of host memory, with the required operations and
+ * two optional ones. Its streams run work inside the call that queues it, so nothing ever waits. */
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -78,45 +77,41 @@ static void device_close(tonn_driver_device *device)
 
 /* Memory. The core asks for large slabs, and carves the buffers itself. */
 
-static void *allocate(uint64_t bytes)
+/* Counts the bytes as used, unless the device would then be over its size. */
+static bool take_room(tonn_driver_device *device, uint64_t bytes)
 {
-    void *memory;
-    return posix_memalign(&memory, ALIGNMENT_BYTES, bytes) == 0 ? memory : NULL;
-}
-
-static tonn_status memory_alloc(tonn_driver_device *device, uint64_t bytes, tonn_memory_kind kind,
-                                void **memory)
-{
-    (void)kind; /* always TONN_MEMORY_DEVICE, without TONN_CAN_MANAGE */
     uint64_t used = device->used_bytes;
-    do {
-        if (bytes > TOTAL_BYTES - used)
-            return device->host->fail(TONN_OUT_OF_MEMORY, "only %" PRIu64 " bytes are free",
-                                      TOTAL_BYTES - used);
-    } while (!atomic_compare_exchange_weak(&device->used_bytes, &used, used + bytes));
-    if ((*memory = allocate(bytes)))
-        return TONN_OK;
-    device->used_bytes -= bytes;
-    return no_host_memory(device->host);
+    while (bytes <= TOTAL_BYTES - used)
+        if (atomic_compare_exchange_weak(&device->used_bytes, &used, used + bytes))
+            return true;
+    return false;
 }
 
-static void memory_free(tonn_driver_device *device, void *memory, uint64_t bytes)
+static uint64_t device_bytes_of(const tonn_driver_memory_request *request)
 {
-    free(memory);
-    device->used_bytes -= bytes;
+    return request->flags & TONN_REQUEST_PINNED ? 0 : request->bytes;
 }
 
-static tonn_status host_alloc(tonn_driver_device *device, uint64_t bytes, void **handle,
-                              void **pointer)
+static tonn_status memory_alloc(tonn_driver_device *device,
+                                const tonn_driver_memory_request *request, tonn_driver_memory *out)
 {
-    *handle = *pointer = allocate(bytes);
-    return *pointer ? TONN_OK : no_host_memory(device->host);
+    if (request->flags & ~(uint64_t)TONN_REQUEST_PINNED)
+        return device->host->fail(TONN_UNSUPPORTED, "unsupported request flags");
+    if (!take_room(device, device_bytes_of(request)))
+        return device->host->fail(TONN_OUT_OF_MEMORY, "the device is full");
+    if (posix_memalign(&out->address, ALIGNMENT_BYTES, request->bytes) != 0) {
+        device->used_bytes -= device_bytes_of(request);
+        return device->host->fail(TONN_OUT_OF_MEMORY, "the host is full");
+    }
+    out->handle = out->address;
+    return TONN_OK;
 }
 
-static void host_free(tonn_driver_device *device, void *handle, void *pointer, uint64_t bytes)
+static void memory_free(tonn_driver_device *device, const tonn_driver_memory_request *request,
+                        tonn_driver_memory memory)
 {
-    (void)device, (void)handle, (void)bytes;
-    free(pointer);
+    free(memory.address);
+    device->used_bytes -= device_bytes_of(request);
 }
 
 /* Streams and their work */
@@ -140,45 +135,18 @@ static tonn_status stream_sync(tonn_driver_stream *stream)
     return TONN_OK;
 }
 
+/* Optional. */
 static void *stream_native(tonn_driver_stream *stream)
 {
     return stream;
 }
 
-static tonn_status queue_copy(tonn_driver_stream *stream, void *dst, uint64_t dst_offset, void *src,
-                              uint64_t src_offset, uint64_t bytes)
+/* All memory has an address here, so one function serves as write, read and copy. */
+static tonn_status transfer(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                            const tonn_driver_location *src, uint64_t bytes)
 {
     (void)stream;
-    memcpy((char *)dst + dst_offset, (char *)src + src_offset, bytes);
-    return TONN_OK;
-}
-
-static tonn_status queue_write(tonn_driver_stream *stream, void *memory, uint64_t offset,
-                               const void *src, uint64_t bytes)
-{
-    return queue_copy(stream, memory, offset, (void *)src, 0, bytes);
-}
-
-static tonn_status queue_read(tonn_driver_stream *stream, void *dst, void *memory, uint64_t offset,
-                              uint64_t bytes)
-{
-    return queue_copy(stream, dst, 0, memory, offset, bytes);
-}
-
-static tonn_status queue_fill(tonn_driver_stream *stream, void *memory, uint64_t offset,
-                              const void *pattern, size_t pattern_bytes, uint64_t bytes)
-{
-    (void)stream;
-    for (uint64_t done = 0; done < bytes; done += pattern_bytes)
-        memcpy((char *)memory + offset + done, pattern, pattern_bytes);
-    return TONN_OK;
-}
-
-static tonn_status queue_call(tonn_driver_stream *stream, tonn_host_function function,
-                              void *user_data)
-{
-    (void)stream;
-    function(user_data);
+    memcpy(dst->address, src->address, bytes);
     return TONN_OK;
 }
 
@@ -206,6 +174,7 @@ static tonn_status event_sync(tonn_driver_event *event)
     return TONN_OK;
 }
 
+/* Optional. */
 static tonn_status event_elapsed_ms(tonn_driver_event *start, tonn_driver_event *end, double *out)
 {
     *out = (double)(end->time.tv_sec - start->time.tv_sec) * 1e3 +
@@ -236,23 +205,19 @@ const tonn_backend *tonn_backend_entry(void)
         .device_close = device_close,
         .memory_alloc = memory_alloc,
         .memory_free = memory_free,
-        .host_alloc = host_alloc,
-        .host_free = host_free,
         .stream_create = stream_create,
         .stream_destroy = stream_destroy,
         .stream_sync = stream_sync,
-        .stream_native = stream_native,
-        .write = queue_write,
-        .read = queue_read,
-        .copy = queue_copy,
-        .fill = queue_fill,
-        .call = queue_call,
+        .write = transfer,
+        .read = transfer,
+        .copy = transfer,
         .event_record = event_record,
         .event_query = event_query,
         .event_sync = event_sync,
-        .event_elapsed_ms = event_elapsed_ms,
         .event_release = event_release,
         .stream_wait_event = stream_wait_event,
+        .stream_native = stream_native,
+        .event_elapsed_ms = event_elapsed_ms,
     };
     return &table;
 }

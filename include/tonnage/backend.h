@@ -18,7 +18,7 @@
 TONN_BEGIN_DECLS
 
 /* Changes only if an existing member changes; adding members at the end does not. */
-#define TONN_BACKEND_ABI_VERSION 1
+#define TONN_BACKEND_ABI_VERSION 2
 
 /* Each plugin defines these for itself. */
 typedef struct tonn_driver tonn_driver; /* one for each context that uses the backend */
@@ -77,13 +77,53 @@ typedef struct tonn_driver_device_info {
     uint64_t free_is_limit;
 } tonn_driver_device_info;
 
-/* One side of a copy of rows. */
-typedef struct tonn_driver_rows {
-    void *memory; /* with `on_host`, a host pointer */
-    uint64_t offset;
-    uint64_t pitch;
+/* Bits of a request's `flags`. A plugin refuses one that it does not know: TONN_UNSUPPORTED. */
+enum {
+    TONN_REQUEST_MANAGED = 1 << 0, /* with TONN_CAN_MANAGE: memory that the host may touch too */
+    TONN_REQUEST_PINNED = 1 << 1   /* pinned host memory, in place of the device's */
+};
+
+/* A request for an allocation, a range of addresses or physical pages. */
+typedef struct tonn_driver_memory_request {
+    size_t struct_size;
+    uint64_t flags;
+    uint64_t bytes;
+    /* For pages: they are mapped, unmapped and destroyed only in whole groups of this size, and in
+     * order, so one physical allocation can back each group. It is one or more pages, and divides
+     * `bytes`. */
+    uint64_t group_bytes;
+} tonn_driver_memory_request;
+
+/* An allocation, or a range of addresses. */
+typedef struct tonn_driver_memory {
+    /* What the driver knows it by, such as a cl_mem; the address, if it has no other name. Never
+     * NULL. The application sees it as a buffer's `memory`. */
+    void *handle;
+    /* Of its first byte. For device memory, it is NULL unless the device has TONN_CAN_POINT. */
+    void *address;
+} tonn_driver_memory;
+
+/* Where a transfer or a fill starts. */
+typedef struct tonn_driver_location {
+    size_t struct_size;
+    /* Of the memory that it lies in. NULL for host memory that this device did not pin. */
+    void *handle;
+    uint64_t offset; /* from the start of that memory */
+    void *address;   /* with the offset added; NULL for device memory that has no address */
+    uint64_t pitch;  /* from one row to the next, for copy_rows */
     uint64_t on_host;
-} tonn_driver_rows;
+} tonn_driver_location;
+
+/* The application's launch callback, ready to run. */
+typedef struct tonn_driver_launch {
+    size_t struct_size;
+    /* What the callback will get. The plugin may replace `native_stream`, as with a command buffer.
+     */
+    tonn_launch *launch;
+    const uint64_t *accesses; /* TONN_READS and TONN_WRITES, for each of its views */
+    tonn_host_function run;   /* call run(user_data) once */
+    void *user_data;
+} tonn_driver_launch;
 
 /* A write by a CPU kernel outside its views. */
 typedef struct tonn_driver_overrun {
@@ -97,7 +137,7 @@ enum {
     TONN_BACKEND_PORTABLE = 1 << 1  /* `auto` prefers a vendor's own API for the same device */
 };
 
-/* `memory` is a device pointer with TONN_CAN_POINT, else the driver's handle of an allocation. */
+/* An operation is required unless it is marked optional, or belongs to a capability. */
 typedef struct tonn_backend {
     uint32_t struct_size;
     uint32_t abi_version;
@@ -120,36 +160,42 @@ typedef struct tonn_backend {
     void *(*device_context)(tonn_driver_device *device);
 
     /* Aligned to at least 256 bytes. The memory is really there: a driver that allocates lazily is
-     * made to commit it. TONN_OUT_OF_MEMORY if the device has no room. */
-    tonn_status (*memory_alloc)(tonn_driver_device *device, uint64_t bytes, tonn_memory_kind kind,
-                                void **memory);
-    /* No queued work uses it. As with host_free and pages_unmap, the driver may still wait for the
-     * whole device; the plugin then holds no lock that its other calls need. */
-    void (*memory_free)(tonn_driver_device *device, void *memory, uint64_t bytes);
-    /* Optional: whether the application's own `memory` is of this device and holds `bytes`. */
-    tonn_status (*memory_check)(tonn_driver_device *device, void *memory, uint64_t bytes);
-
-    /* Pinned host memory, aligned to at least 256 bytes. TONN_OUT_OF_HOST_MEMORY if none. */
-    tonn_status (*host_alloc)(tonn_driver_device *device, uint64_t bytes, void **handle,
-                              void **pointer);
-    void (*host_free)(tonn_driver_device *device, void *handle, void *pointer, uint64_t bytes);
+     * made to commit it. TONN_OUT_OF_MEMORY if the device, or for pinned memory the host, has no
+     * room. */
+    tonn_status (*memory_alloc)(tonn_driver_device *device,
+                                const tonn_driver_memory_request *request, tonn_driver_memory *out);
+    /* `request` has the size and flags that it was allocated with. No queued work uses it. As with
+     * pages_unmap, the driver may still wait for the whole device; the plugin then holds no lock
+     * that its other calls need. */
+    void (*memory_free)(tonn_driver_device *device, const tonn_driver_memory_request *request,
+                        tonn_driver_memory memory);
+    /* Optional: whether the application's own memory is of this device and holds `bytes`. The core
+     * has set the handle to what the application gave, and with TONN_CAN_POINT the address too; the
+     * plugin may correct the address. */
+    tonn_status (*memory_check)(tonn_driver_device *device, tonn_driver_memory *memory,
+                                uint64_t bytes);
 
     /* A stream runs its work in order, and starts it without a later call. */
     tonn_status (*stream_create)(tonn_driver_device *device, tonn_driver_stream **out);
     /* Its work has run. Its events may outlive it. */
     void (*stream_destroy)(tonn_driver_stream *stream);
     tonn_status (*stream_sync)(tonn_driver_stream *stream);
+    /* Optional: the handle of tonn_stream_native. */
     void *(*stream_native)(tonn_driver_stream *stream);
 
-    /* These queue work. Host memory stays valid until the work has run; `pattern` does not. */
-    tonn_status (*write)(tonn_driver_stream *stream, void *memory, uint64_t offset, const void *src,
-                         uint64_t bytes);
-    tonn_status (*read)(tonn_driver_stream *stream, void *dst, void *memory, uint64_t offset,
-                        uint64_t bytes);
-    tonn_status (*copy)(tonn_driver_stream *stream, void *dst, uint64_t dst_offset, void *src,
-                        uint64_t src_offset, uint64_t bytes);
-    tonn_status (*fill)(tonn_driver_stream *stream, void *memory, uint64_t offset,
+    /* These queue work: from the host, to the host, and within the device. Host memory stays valid
+     * until the work has run; the locations themselves do not. */
+    tonn_status (*write)(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                         const tonn_driver_location *src, uint64_t bytes);
+    tonn_status (*read)(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                        const tonn_driver_location *src, uint64_t bytes);
+    tonn_status (*copy)(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                        const tonn_driver_location *src, uint64_t bytes);
+    /* Optional. `pattern` is valid only during the call. Without it, the core fills by writing, and
+     * the caller waits for the stream. */
+    tonn_status (*fill)(tonn_driver_stream *stream, const tonn_driver_location *dst,
                         const void *pattern, size_t pattern_bytes, uint64_t bytes);
+    /* Optional. Without it, the caller waits for the stream and then runs the function itself. */
     tonn_status (*call)(tonn_driver_stream *stream, tonn_host_function function, void *user_data);
 
     /* Brief. A new event, done when what the stream holds now has run. */
@@ -157,7 +203,7 @@ typedef struct tonn_backend {
     /* Brief, even while another thread is in event_sync of that event; so is stream_wait_event. */
     tonn_status (*event_query)(tonn_driver_event *event, bool *done);
     tonn_status (*event_sync)(tonn_driver_event *event);
-    /* Both are timed, done, and of one device. */
+    /* Optional. Both are timed, done, and of one device. */
     tonn_status (*event_elapsed_ms)(tonn_driver_event *start, tonn_driver_event *end, double *out);
     /* Brief. The event may be pending, and waits queued on it still hold. */
     void (*event_release)(tonn_driver_event *event);
@@ -171,17 +217,22 @@ typedef struct tonn_backend {
 
     /* With TONN_CAN_REMAP. A range is address space, aligned to a page; TONN_OUT_OF_MEMORY asks for
      * a smaller one. It has nothing mapped when it is released. */
-    tonn_status (*range_reserve)(tonn_driver_device *device, uint64_t bytes, void **base);
-    void (*range_release)(tonn_driver_device *device, void *base, uint64_t bytes);
-    /* Physical pages, all or none; they are not mapped when they are destroyed. */
-    tonn_status (*pages_create)(tonn_driver_device *device, size_t count, uint64_t *pages);
+    tonn_status (*range_reserve)(tonn_driver_device *device,
+                                 const tonn_driver_memory_request *request,
+                                 tonn_driver_memory *out);
+    void (*range_release)(tonn_driver_device *device, tonn_driver_memory range, uint64_t bytes);
+    /* Physical pages, all or none. It stores a number of the plugin's own for each page. They are
+     * not mapped when they are destroyed. */
+    tonn_status (*pages_create)(tonn_driver_device *device,
+                                const tonn_driver_memory_request *request, uint64_t *pages);
     void (*pages_destroy)(tonn_driver_device *device, size_t count, const uint64_t *pages);
     /* Maps pages side by side, all or none. Their contents are undefined afterwards. The driver
      * may wait for the whole device. */
-    tonn_status (*pages_map)(tonn_driver_device *device, void *address, size_t count,
-                             const uint64_t *pages);
-    /* Any run of mapped pages that no queued work uses; all or none. */
-    tonn_status (*pages_unmap)(tonn_driver_device *device, void *address, size_t count);
+    tonn_status (*pages_map)(tonn_driver_device *device, tonn_driver_memory range, uint64_t offset,
+                             size_t count, const uint64_t *pages);
+    /* Any run of whole groups that no queued work uses; all or none. */
+    tonn_status (*pages_unmap)(tonn_driver_device *device, tonn_driver_memory range,
+                               uint64_t offset, size_t count);
 
     /* Optional. As device_open, in the application's context. */
     tonn_status (*device_borrow)(tonn_driver *driver, size_t ordinal, void *native_context,
@@ -191,8 +242,9 @@ typedef struct tonn_backend {
     tonn_status (*stream_borrow)(tonn_driver_device *device, void *native_stream, uint32_t flags,
                                  tonn_driver_stream **out);
     void (*stream_return)(tonn_driver_stream *stream);
-    /* Optional, brief. Fails if this thread may not use the borrowed stream. */
-    tonn_status (*stream_check)(tonn_driver_stream *stream, bool *capturing);
+    /* Optional, brief. Fails if this thread may not use the borrowed stream. `capture_id` is 0
+     * unless the stream is capturing a graph; streams that take part in one capture share it. */
+    tonn_status (*stream_check)(tonn_driver_stream *stream, uint64_t *capture_id);
     /* Optional, brief. On success, `gone` runs once, on any thread and perhaps after `close`, when
      * the graph that the stream is capturing, its copies and their launches are no more. */
     tonn_status (*graph_watch)(tonn_driver_stream *stream, tonn_host_function gone,
@@ -209,13 +261,13 @@ typedef struct tonn_backend {
 
     /* Optional. As write, read or copy, for two or more rows; at most one side is on the host.
      * TONN_UNSUPPORTED has the core queue them one by one. */
-    tonn_status (*copy_rows)(tonn_driver_stream *stream, const tonn_driver_rows *dst,
-                             const tonn_driver_rows *src, uint64_t row_bytes, uint64_t row_count);
-    /* Optional. Runs `launch` now, with the device current, and starts the native work that it
-     * queues. It fails only if `launch` has not run. A C++ exception from `launch` may unwind
-     * through it, so build with -fexceptions, and undo any set-up in a clean-up handler. */
-    tonn_status (*stream_launch)(tonn_driver_stream *stream, tonn_host_function launch,
-                                 void *user_data);
+    tonn_status (*copy_rows)(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                             const tonn_driver_location *src, uint64_t row_bytes,
+                             uint64_t row_count);
+    /* Optional. Runs the callback now, with the device current, and starts the native work that it
+     * queues. It fails only if the callback has not run. A C++ exception from the callback may
+     * unwind through it, so build with -fexceptions, and undo any set-up in a clean-up handler. */
+    tonn_status (*stream_launch)(tonn_driver_stream *stream, const tonn_driver_launch *launch);
 
     /* Optional, with TONN_BACKEND_EMULATED. Runs a CPU kernel now, from inside a `call` on one of
      * the device's streams. False if it was seen to write outside its views. */
@@ -223,14 +275,8 @@ typedef struct tonn_backend {
                        const tonn_view *views, size_t view_count, tonn_driver_overrun *out);
     /* Optional, brief. Queues word that a range now is a buffer, or no longer is. A free goes
      * unmarked where the stream is not ordered after the buffer's uses. */
-    tonn_status (*memory_mark)(tonn_driver_stream *stream, void *memory, uint64_t offset,
+    tonn_status (*memory_mark)(tonn_driver_stream *stream, const tonn_driver_location *start,
                                uint64_t bytes, bool is_live);
-
-    /* Optional, with TONN_CAN_REMAP. As pages_create, for `count` groups of `pages_each` pages. A
-     * group is mapped, unmapped and destroyed only whole and in this order, so that one physical
-     * allocation can back it. */
-    tonn_status (*page_groups_create)(tonn_driver_device *device, size_t count, size_t pages_each,
-                                      uint64_t *pages);
 } tonn_backend;
 
 /* The one symbol that a plugin exports. The core copies the table at load. */

@@ -109,8 +109,11 @@
     <elf-symbol name='tonn_type_tonn_device_info' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_device_type' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_driver_device_info' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_type_tonn_driver_launch' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_type_tonn_driver_location' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_type_tonn_driver_memory' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_type_tonn_driver_memory_request' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_driver_overrun' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
-    <elf-symbol name='tonn_type_tonn_driver_rows' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_element_type' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_holder_function' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_holder_info' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -168,7 +171,7 @@
     <type-decl name='double' size-in-bits='64' id='a0eb0f08'/>
     <enum-decl name='constants' id='71b97ec5'>
       <underlying-type type-id='94b8df49'/>
-      <enumerator name='value_of_TONN_BACKEND_ABI_VERSION' value='1'/>
+      <enumerator name='value_of_TONN_BACKEND_ABI_VERSION' value='2'/>
       <enumerator name='value_of_TONN_BACKEND_EMULATED' value='1'/>
       <enumerator name='value_of_TONN_BACKEND_PORTABLE' value='2'/>
       <enumerator name='value_of_TONN_CAN_DEFER' value='8'/>
@@ -188,6 +191,8 @@
       <enumerator name='value_of_TONN_PLAN_FEWEST_STAGES' value='1'/>
       <enumerator name='value_of_TONN_PLAN_SPILL' value='4'/>
       <enumerator name='value_of_TONN_READS' value='1'/>
+      <enumerator name='value_of_TONN_REQUEST_MANAGED' value='1'/>
+      <enumerator name='value_of_TONN_REQUEST_PINNED' value='2'/>
       <enumerator name='value_of_TONN_WRITES' value='2'/>
     </enum-decl>
     <enum-decl name='tonn_device_type' id='1f2afab1'>
@@ -296,7 +301,7 @@
         <var-decl name='dedicated' type-id='8f92235e' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='tonn_backend' size-in-bits='3264' is-struct='yes' visibility='default' id='bcb419bf'>
+    <class-decl name='tonn_backend' size-in-bits='3072' is-struct='yes' visibility='default' id='bcb419bf'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='struct_size' type-id='8f92235e' visibility='default'/>
       </data-member>
@@ -331,127 +336,118 @@
         <var-decl name='device_context' type-id='221f0659' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='640'>
-        <var-decl name='memory_alloc' type-id='b17ad1a9' visibility='default'/>
+        <var-decl name='memory_alloc' type-id='2207154f' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='704'>
-        <var-decl name='memory_free' type-id='8c85eff7' visibility='default'/>
+        <var-decl name='memory_free' type-id='bc43271e' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='768'>
-        <var-decl name='memory_check' type-id='46bd4cb4' visibility='default'/>
+        <var-decl name='memory_check' type-id='df5dbd00' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='832'>
-        <var-decl name='host_alloc' type-id='a891c2c2' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='896'>
-        <var-decl name='host_free' type-id='10c8e523' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='960'>
         <var-decl name='stream_create' type-id='80389bed' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='1024'>
+      <data-member access='public' layout-offset-in-bits='896'>
         <var-decl name='stream_destroy' type-id='ef2bd9e3' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='1088'>
+      <data-member access='public' layout-offset-in-bits='960'>
         <var-decl name='stream_sync' type-id='8bba7a02' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='1152'>
+      <data-member access='public' layout-offset-in-bits='1024'>
         <var-decl name='stream_native' type-id='5d255a33' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='1088'>
+        <var-decl name='write' type-id='0f31da2a' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1152'>
+        <var-decl name='read' type-id='0f31da2a' visibility='default'/>
+      </data-member>
       <data-member access='public' layout-offset-in-bits='1216'>
-        <var-decl name='write' type-id='741699ea' visibility='default'/>
+        <var-decl name='copy' type-id='0f31da2a' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='1280'>
-        <var-decl name='read' type-id='720fcdf6' visibility='default'/>
+        <var-decl name='fill' type-id='33355d3f' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='1344'>
-        <var-decl name='copy' type-id='9e7da7f0' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='1408'>
-        <var-decl name='fill' type-id='9e7da7f0' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='1472'>
         <var-decl name='call' type-id='bf47038d' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='1536'>
+      <data-member access='public' layout-offset-in-bits='1408'>
         <var-decl name='event_record' type-id='8cd79997' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='1600'>
+      <data-member access='public' layout-offset-in-bits='1472'>
         <var-decl name='event_query' type-id='46758588' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='1664'>
+      <data-member access='public' layout-offset-in-bits='1536'>
         <var-decl name='event_sync' type-id='bd92b7c8' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='1728'>
+      <data-member access='public' layout-offset-in-bits='1600'>
         <var-decl name='event_elapsed_ms' type-id='41ae17de' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='1792'>
+      <data-member access='public' layout-offset-in-bits='1664'>
         <var-decl name='event_release' type-id='90cafddf' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='1856'>
+      <data-member access='public' layout-offset-in-bits='1728'>
         <var-decl name='stream_wait_event' type-id='4ec49df1' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='1920'>
+      <data-member access='public' layout-offset-in-bits='1792'>
         <var-decl name='gate_create' type-id='f4e7a01c' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='1984'>
+      <data-member access='public' layout-offset-in-bits='1856'>
         <var-decl name='gate_open' type-id='1af5f43a' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='1920'>
+        <var-decl name='range_reserve' type-id='2207154f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='1984'>
+        <var-decl name='range_release' type-id='7289b8d5' visibility='default'/>
+      </data-member>
       <data-member access='public' layout-offset-in-bits='2048'>
-        <var-decl name='range_reserve' type-id='e7c891b0' visibility='default'/>
+        <var-decl name='pages_create' type-id='e12b64fa' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='2112'>
-        <var-decl name='range_release' type-id='8c85eff7' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='2176'>
-        <var-decl name='pages_create' type-id='4687ce85' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='2240'>
         <var-decl name='pages_destroy' type-id='b280a055' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='2176'>
+        <var-decl name='pages_map' type-id='28bc122a' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2240'>
+        <var-decl name='pages_unmap' type-id='dd5dc036' visibility='default'/>
+      </data-member>
       <data-member access='public' layout-offset-in-bits='2304'>
-        <var-decl name='pages_map' type-id='4fc45194' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='2368'>
-        <var-decl name='pages_unmap' type-id='46bd4cb4' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='2432'>
         <var-decl name='device_borrow' type-id='b0842fa4' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='2496'>
+      <data-member access='public' layout-offset-in-bits='2368'>
         <var-decl name='stream_borrow' type-id='4181998d' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='2560'>
+      <data-member access='public' layout-offset-in-bits='2432'>
         <var-decl name='stream_return' type-id='ef2bd9e3' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='2624'>
-        <var-decl name='stream_check' type-id='5581b2ce' visibility='default'/>
+      <data-member access='public' layout-offset-in-bits='2496'>
+        <var-decl name='stream_check' type-id='b3f13121' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='2688'>
+      <data-member access='public' layout-offset-in-bits='2560'>
         <var-decl name='graph_watch' type-id='bf47038d' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='2752'>
+      <data-member access='public' layout-offset-in-bits='2624'>
         <var-decl name='peer_describe' type-id='edcf183f' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='2816'>
+      <data-member access='public' layout-offset-in-bits='2688'>
         <var-decl name='peer_enable' type-id='5d148959' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='2880'>
+      <data-member access='public' layout-offset-in-bits='2752'>
         <var-decl name='peer_disable' type-id='5d148959' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='2816'>
+        <var-decl name='copy_rows' type-id='df2b64b0' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='2880'>
+        <var-decl name='stream_launch' type-id='3b06ba1b' visibility='default'/>
+      </data-member>
       <data-member access='public' layout-offset-in-bits='2944'>
-        <var-decl name='copy_rows' type-id='ba991bd8' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='3008'>
-        <var-decl name='stream_launch' type-id='bf47038d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='3072'>
         <var-decl name='kernel_run' type-id='3aa0e72e' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='3136'>
-        <var-decl name='memory_mark' type-id='b28acd14' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='3200'>
-        <var-decl name='page_groups_create' type-id='d2d12a5f' visibility='default'/>
+      <data-member access='public' layout-offset-in-bits='3008'>
+        <var-decl name='memory_mark' type-id='de041e49' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='tonn_backend_host' size-in-bits='256' is-struct='yes' visibility='default' id='9772d312'>
@@ -696,26 +692,71 @@
         <var-decl name='free_is_limit' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
+    <class-decl name='tonn_driver_launch' size-in-bits='320' is-struct='yes' visibility='default' id='1dd8b823'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='struct_size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='launch' type-id='6344d28c' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='accesses' type-id='713a56f5' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='run' type-id='c4fd8891' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='user_data' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='tonn_driver_location' size-in-bits='384' is-struct='yes' visibility='default' id='dd918a57'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='struct_size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='handle' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='offset' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='address' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='pitch' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='on_host' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='tonn_driver_memory' size-in-bits='128' is-struct='yes' visibility='default' id='5e70c493'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='handle' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='address' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='tonn_driver_memory_request' size-in-bits='256' is-struct='yes' visibility='default' id='a5e5db7d'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='struct_size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='flags' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='group_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+    </class-decl>
     <class-decl name='tonn_driver_overrun' size-in-bits='128' is-struct='yes' visibility='default' id='0fb7645b'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='view' type-id='9c313c2d' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='64'>
         <var-decl name='offset' type-id='9da381c4' visibility='default'/>
-      </data-member>
-    </class-decl>
-    <class-decl name='tonn_driver_rows' size-in-bits='256' is-struct='yes' visibility='default' id='1e5c31e5'>
-      <data-member access='public' layout-offset-in-bits='0'>
-        <var-decl name='memory' type-id='eaa32e2f' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='64'>
-        <var-decl name='offset' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='128'>
-        <var-decl name='pitch' type-id='9c313c2d' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='192'>
-        <var-decl name='on_host' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='tonn_holder_info' size-in-bits='512' is-struct='yes' visibility='default' id='e7eae8fc'>
@@ -1189,8 +1230,11 @@
     <typedef-decl name='tonn_driver_device_info' type-id='9ee5c26b' id='b6b9ad88'/>
     <typedef-decl name='tonn_driver_event' type-id='cfa69698' id='c926544f'/>
     <typedef-decl name='tonn_driver_gate' type-id='c8ca9147' id='95b33f02'/>
+    <typedef-decl name='tonn_driver_launch' type-id='1dd8b823' id='dac41a56'/>
+    <typedef-decl name='tonn_driver_location' type-id='dd918a57' id='a70a4056'/>
+    <typedef-decl name='tonn_driver_memory' type-id='5e70c493' id='c2b4457e'/>
+    <typedef-decl name='tonn_driver_memory_request' type-id='a5e5db7d' id='6d2e55ec'/>
     <typedef-decl name='tonn_driver_overrun' type-id='0fb7645b' id='38f7e3b8'/>
-    <typedef-decl name='tonn_driver_rows' type-id='1e5c31e5' id='b581c188'/>
     <typedef-decl name='tonn_driver_stream' type-id='81a650b0' id='0a4d0b15'/>
     <typedef-decl name='tonn_element_type' type-id='390f0fdf' id='2ab9d27b'/>
     <typedef-decl name='tonn_event' type-id='b796808f' id='d741b402'/>
@@ -1266,8 +1310,12 @@
     <pointer-type-def type-id='2a8d66b1' size-in-bits='64' id='97988601'/>
     <qualified-type-def type-id='1cc2ec28' const='yes' id='e708d9f8'/>
     <pointer-type-def type-id='e708d9f8' size-in-bits='64' id='84eee596'/>
-    <qualified-type-def type-id='b581c188' const='yes' id='6723feb8'/>
-    <pointer-type-def type-id='6723feb8' size-in-bits='64' id='efa9bfd6'/>
+    <qualified-type-def type-id='dac41a56' const='yes' id='395dfe86'/>
+    <pointer-type-def type-id='395dfe86' size-in-bits='64' id='faf7e8c4'/>
+    <qualified-type-def type-id='a70a4056' const='yes' id='50f9b9c6'/>
+    <pointer-type-def type-id='50f9b9c6' size-in-bits='64' id='651fae84'/>
+    <qualified-type-def type-id='6d2e55ec' const='yes' id='63b25b3c'/>
+    <pointer-type-def type-id='63b25b3c' size-in-bits='64' id='07c563a2'/>
     <qualified-type-def type-id='0a9e6b81' const='yes' id='c8281051'/>
     <pointer-type-def type-id='c8281051' size-in-bits='64' id='9211f1a1'/>
     <qualified-type-def type-id='c0ebc55f' const='yes' id='7326282f'/>
@@ -1335,8 +1383,11 @@
     <pointer-type-def type-id='a4f75dce' size-in-bits='64' id='9568cdec'/>
     <pointer-type-def type-id='95b33f02' size-in-bits='64' id='73e4170f'/>
     <pointer-type-def type-id='73e4170f' size-in-bits='64' id='95106f3f'/>
+    <pointer-type-def type-id='dac41a56' size-in-bits='64' id='d7f7b8f3'/>
+    <pointer-type-def type-id='a70a4056' size-in-bits='64' id='9a38862f'/>
+    <pointer-type-def type-id='c2b4457e' size-in-bits='64' id='1549c233'/>
+    <pointer-type-def type-id='6d2e55ec' size-in-bits='64' id='7dcb6a3d'/>
     <pointer-type-def type-id='38f7e3b8' size-in-bits='64' id='d26a984b'/>
-    <pointer-type-def type-id='b581c188' size-in-bits='64' id='6584c0a5'/>
     <pointer-type-def type-id='0a4d0b15' size-in-bits='64' id='f9720896'/>
     <pointer-type-def type-id='f9720896' size-in-bits='64' id='6a83bff4'/>
     <pointer-type-def type-id='2ab9d27b' size-in-bits='64' id='62fb7476'/>
@@ -1389,30 +1440,28 @@
     <pointer-type-def type-id='bd25b6e3' size-in-bits='64' id='edcf183f'/>
     <pointer-type-def type-id='e5656cb4' size-in-bits='64' id='f5a72026'/>
     <pointer-type-def type-id='63593962' size-in-bits='64' id='b0842fa4'/>
+    <pointer-type-def type-id='2587600b' size-in-bits='64' id='2207154f'/>
+    <pointer-type-def type-id='9cc69230' size-in-bits='64' id='e12b64fa'/>
     <pointer-type-def type-id='3165adbd' size-in-bits='64' id='5d148959'/>
+    <pointer-type-def type-id='758bebd6' size-in-bits='64' id='df5dbd00'/>
     <pointer-type-def type-id='e7bb43d9' size-in-bits='64' id='80389bed'/>
-    <pointer-type-def type-id='c5d82253' size-in-bits='64' id='d2d12a5f'/>
-    <pointer-type-def type-id='56777f29' size-in-bits='64' id='4687ce85'/>
-    <pointer-type-def type-id='5eed3c0d' size-in-bits='64' id='b17ad1a9'/>
-    <pointer-type-def type-id='a424967e' size-in-bits='64' id='e7c891b0'/>
-    <pointer-type-def type-id='b758e540' size-in-bits='64' id='a891c2c2'/>
-    <pointer-type-def type-id='836dc2f2' size-in-bits='64' id='4fc45194'/>
+    <pointer-type-def type-id='ecd706dc' size-in-bits='64' id='dd5dc036'/>
+    <pointer-type-def type-id='800c9768' size-in-bits='64' id='28bc122a'/>
     <pointer-type-def type-id='417fdc69' size-in-bits='64' id='4181998d'/>
-    <pointer-type-def type-id='6137b4f2' size-in-bits='64' id='46bd4cb4'/>
     <pointer-type-def type-id='7d4e851e' size-in-bits='64' id='bd92b7c8'/>
     <pointer-type-def type-id='ca9f0e56' size-in-bits='64' id='46758588'/>
     <pointer-type-def type-id='ce7ab92c' size-in-bits='64' id='41ae17de'/>
     <pointer-type-def type-id='aa3ef0c0' size-in-bits='64' id='8bba7a02'/>
-    <pointer-type-def type-id='213c4b8c' size-in-bits='64' id='5581b2ce'/>
     <pointer-type-def type-id='d0c09f3b' size-in-bits='64' id='8cd79997'/>
-    <pointer-type-def type-id='ba133106' size-in-bits='64' id='ba991bd8'/>
+    <pointer-type-def type-id='514714ef' size-in-bits='64' id='3b06ba1b'/>
+    <pointer-type-def type-id='2c09d4a0' size-in-bits='64' id='0f31da2a'/>
+    <pointer-type-def type-id='3fc105fe' size-in-bits='64' id='df2b64b0'/>
+    <pointer-type-def type-id='fbcc3e0d' size-in-bits='64' id='de041e49'/>
+    <pointer-type-def type-id='bc3d2cb3' size-in-bits='64' id='33355d3f'/>
     <pointer-type-def type-id='d984b46d' size-in-bits='64' id='4ec49df1'/>
     <pointer-type-def type-id='829d070a' size-in-bits='64' id='f4e7a01c'/>
     <pointer-type-def type-id='f9a2d121' size-in-bits='64' id='bf47038d'/>
-    <pointer-type-def type-id='93bdced2' size-in-bits='64' id='b28acd14'/>
-    <pointer-type-def type-id='2125cc78' size-in-bits='64' id='741699ea'/>
-    <pointer-type-def type-id='d9936cb6' size-in-bits='64' id='9e7da7f0'/>
-    <pointer-type-def type-id='0033036c' size-in-bits='64' id='720fcdf6'/>
+    <pointer-type-def type-id='0da3bf3d' size-in-bits='64' id='b3f13121'/>
     <pointer-type-def type-id='6621d973' size-in-bits='64' id='5f9743af'/>
     <pointer-type-def type-id='9c313c2d' size-in-bits='64' id='5d6479ae'/>
     <pointer-type-def type-id='010bd5a4' size-in-bits='64' id='588f105e'/>
@@ -1420,9 +1469,9 @@
     <pointer-type-def type-id='5197ee10' size-in-bits='64' id='430e8302'/>
     <pointer-type-def type-id='0eaa6384' size-in-bits='64' id='b5f74dce'/>
     <pointer-type-def type-id='30bf8abd' size-in-bits='64' id='8759b149'/>
+    <pointer-type-def type-id='bb106194' size-in-bits='64' id='bc43271e'/>
     <pointer-type-def type-id='b874e829' size-in-bits='64' id='b280a055'/>
-    <pointer-type-def type-id='b99397db' size-in-bits='64' id='8c85eff7'/>
-    <pointer-type-def type-id='edf24907' size-in-bits='64' id='10c8e523'/>
+    <pointer-type-def type-id='90ef9be1' size-in-bits='64' id='7289b8d5'/>
     <pointer-type-def type-id='3d4b6b23' size-in-bits='64' id='90cafddf'/>
     <pointer-type-def type-id='98d9c0b0' size-in-bits='64' id='1af5f43a'/>
     <pointer-type-def type-id='4ffd93b7' size-in-bits='64' id='ef2bd9e3'/>
@@ -1986,7 +2035,10 @@
       <return type-id='95e0b378'/>
     </function-decl>
     <var-decl name='tonn_type_tonn_driver_device_info' type-id='fa0a808b' mangled-name='tonn_type_tonn_driver_device_info' visibility='default' elf-symbol-id='tonn_type_tonn_driver_device_info@@TONNAGE_0.1'/>
-    <var-decl name='tonn_type_tonn_driver_rows' type-id='6584c0a5' mangled-name='tonn_type_tonn_driver_rows' visibility='default' elf-symbol-id='tonn_type_tonn_driver_rows@@TONNAGE_0.1'/>
+    <var-decl name='tonn_type_tonn_driver_memory_request' type-id='7dcb6a3d' mangled-name='tonn_type_tonn_driver_memory_request' visibility='default' elf-symbol-id='tonn_type_tonn_driver_memory_request@@TONNAGE_0.1'/>
+    <var-decl name='tonn_type_tonn_driver_memory' type-id='1549c233' mangled-name='tonn_type_tonn_driver_memory' visibility='default' elf-symbol-id='tonn_type_tonn_driver_memory@@TONNAGE_0.1'/>
+    <var-decl name='tonn_type_tonn_driver_location' type-id='9a38862f' mangled-name='tonn_type_tonn_driver_location' visibility='default' elf-symbol-id='tonn_type_tonn_driver_location@@TONNAGE_0.1'/>
+    <var-decl name='tonn_type_tonn_driver_launch' type-id='d7f7b8f3' mangled-name='tonn_type_tonn_driver_launch' visibility='default' elf-symbol-id='tonn_type_tonn_driver_launch@@TONNAGE_0.1'/>
     <var-decl name='tonn_type_tonn_driver_overrun' type-id='d26a984b' mangled-name='tonn_type_tonn_driver_overrun' visibility='default' elf-symbol-id='tonn_type_tonn_driver_overrun@@TONNAGE_0.1'/>
     <var-decl name='tonn_type_tonn_backend' type-id='48590ce7' mangled-name='tonn_type_tonn_backend' visibility='default' elf-symbol-id='tonn_type_tonn_backend@@TONNAGE_0.1'/>
     <var-decl name='tonn_type_tonn_budget_info' type-id='f2d86715' mangled-name='tonn_type_tonn_budget_info' visibility='default' elf-symbol-id='tonn_type_tonn_budget_info@@TONNAGE_0.1'/>
@@ -2093,60 +2145,47 @@
       <parameter type-id='bbfb3796'/>
       <return type-id='95e0b378'/>
     </function-type>
+    <function-type size-in-bits='64' id='ecd706dc'>
+      <parameter type-id='79467ff8'/>
+      <parameter type-id='c2b4457e'/>
+      <parameter type-id='9c313c2d'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='95e0b378'/>
+    </function-type>
+    <function-type size-in-bits='64' id='800c9768'>
+      <parameter type-id='79467ff8'/>
+      <parameter type-id='c2b4457e'/>
+      <parameter type-id='9c313c2d'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='713a56f5'/>
+      <return type-id='95e0b378'/>
+    </function-type>
+    <function-type size-in-bits='64' id='2587600b'>
+      <parameter type-id='79467ff8'/>
+      <parameter type-id='07c563a2'/>
+      <parameter type-id='1549c233'/>
+      <return type-id='95e0b378'/>
+    </function-type>
+    <function-type size-in-bits='64' id='9cc69230'>
+      <parameter type-id='79467ff8'/>
+      <parameter type-id='07c563a2'/>
+      <parameter type-id='5d6479ae'/>
+      <return type-id='95e0b378'/>
+    </function-type>
     <function-type size-in-bits='64' id='3165adbd'>
       <parameter type-id='79467ff8'/>
       <parameter type-id='79467ff8'/>
       <return type-id='95e0b378'/>
     </function-type>
+    <function-type size-in-bits='64' id='758bebd6'>
+      <parameter type-id='79467ff8'/>
+      <parameter type-id='1549c233'/>
+      <parameter type-id='9c313c2d'/>
+      <return type-id='95e0b378'/>
+    </function-type>
     <function-type size-in-bits='64' id='e7bb43d9'>
       <parameter type-id='79467ff8'/>
       <parameter type-id='6a83bff4'/>
-      <return type-id='95e0b378'/>
-    </function-type>
-    <function-type size-in-bits='64' id='5eed3c0d'>
-      <parameter type-id='79467ff8'/>
-      <parameter type-id='9c313c2d'/>
-      <parameter type-id='2be4db4c'/>
-      <parameter type-id='63e171df'/>
-      <return type-id='95e0b378'/>
-    </function-type>
-    <function-type size-in-bits='64' id='56777f29'>
-      <parameter type-id='79467ff8'/>
-      <parameter type-id='b59d7dce'/>
-      <parameter type-id='5d6479ae'/>
-      <return type-id='95e0b378'/>
-    </function-type>
-    <function-type size-in-bits='64' id='c5d82253'>
-      <parameter type-id='79467ff8'/>
-      <parameter type-id='b59d7dce'/>
-      <parameter type-id='b59d7dce'/>
-      <parameter type-id='5d6479ae'/>
-      <return type-id='95e0b378'/>
-    </function-type>
-    <function-type size-in-bits='64' id='a424967e'>
-      <parameter type-id='79467ff8'/>
-      <parameter type-id='9c313c2d'/>
-      <parameter type-id='63e171df'/>
-      <return type-id='95e0b378'/>
-    </function-type>
-    <function-type size-in-bits='64' id='b758e540'>
-      <parameter type-id='79467ff8'/>
-      <parameter type-id='9c313c2d'/>
-      <parameter type-id='63e171df'/>
-      <parameter type-id='63e171df'/>
-      <return type-id='95e0b378'/>
-    </function-type>
-    <function-type size-in-bits='64' id='6137b4f2'>
-      <parameter type-id='79467ff8'/>
-      <parameter type-id='eaa32e2f'/>
-      <parameter type-id='9c313c2d'/>
-      <return type-id='95e0b378'/>
-    </function-type>
-    <function-type size-in-bits='64' id='836dc2f2'>
-      <parameter type-id='79467ff8'/>
-      <parameter type-id='eaa32e2f'/>
-      <parameter type-id='b59d7dce'/>
-      <parameter type-id='713a56f5'/>
       <return type-id='95e0b378'/>
     </function-type>
     <function-type size-in-bits='64' id='417fdc69'>
@@ -2175,22 +2214,44 @@
       <parameter type-id='f9720896'/>
       <return type-id='95e0b378'/>
     </function-type>
-    <function-type size-in-bits='64' id='213c4b8c'>
-      <parameter type-id='f9720896'/>
-      <parameter type-id='d8e6b335'/>
-      <return type-id='95e0b378'/>
-    </function-type>
     <function-type size-in-bits='64' id='d0c09f3b'>
       <parameter type-id='f9720896'/>
       <parameter type-id='c894953d'/>
       <parameter type-id='9568cdec'/>
       <return type-id='95e0b378'/>
     </function-type>
-    <function-type size-in-bits='64' id='ba133106'>
+    <function-type size-in-bits='64' id='514714ef'>
       <parameter type-id='f9720896'/>
-      <parameter type-id='efa9bfd6'/>
-      <parameter type-id='efa9bfd6'/>
+      <parameter type-id='faf7e8c4'/>
+      <return type-id='95e0b378'/>
+    </function-type>
+    <function-type size-in-bits='64' id='2c09d4a0'>
+      <parameter type-id='f9720896'/>
+      <parameter type-id='651fae84'/>
+      <parameter type-id='651fae84'/>
       <parameter type-id='9c313c2d'/>
+      <return type-id='95e0b378'/>
+    </function-type>
+    <function-type size-in-bits='64' id='3fc105fe'>
+      <parameter type-id='f9720896'/>
+      <parameter type-id='651fae84'/>
+      <parameter type-id='651fae84'/>
+      <parameter type-id='9c313c2d'/>
+      <parameter type-id='9c313c2d'/>
+      <return type-id='95e0b378'/>
+    </function-type>
+    <function-type size-in-bits='64' id='fbcc3e0d'>
+      <parameter type-id='f9720896'/>
+      <parameter type-id='651fae84'/>
+      <parameter type-id='9c313c2d'/>
+      <parameter type-id='c894953d'/>
+      <return type-id='95e0b378'/>
+    </function-type>
+    <function-type size-in-bits='64' id='bc3d2cb3'>
+      <parameter type-id='f9720896'/>
+      <parameter type-id='651fae84'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='b59d7dce'/>
       <parameter type-id='9c313c2d'/>
       <return type-id='95e0b378'/>
     </function-type>
@@ -2204,43 +2265,15 @@
       <parameter type-id='95106f3f'/>
       <return type-id='95e0b378'/>
     </function-type>
+    <function-type size-in-bits='64' id='0da3bf3d'>
+      <parameter type-id='f9720896'/>
+      <parameter type-id='5d6479ae'/>
+      <return type-id='95e0b378'/>
+    </function-type>
     <function-type size-in-bits='64' id='f9a2d121'>
       <parameter type-id='f9720896'/>
       <parameter type-id='c4fd8891'/>
       <parameter type-id='eaa32e2f'/>
-      <return type-id='95e0b378'/>
-    </function-type>
-    <function-type size-in-bits='64' id='93bdced2'>
-      <parameter type-id='f9720896'/>
-      <parameter type-id='eaa32e2f'/>
-      <parameter type-id='9c313c2d'/>
-      <parameter type-id='9c313c2d'/>
-      <parameter type-id='c894953d'/>
-      <return type-id='95e0b378'/>
-    </function-type>
-    <function-type size-in-bits='64' id='2125cc78'>
-      <parameter type-id='f9720896'/>
-      <parameter type-id='eaa32e2f'/>
-      <parameter type-id='9c313c2d'/>
-      <parameter type-id='eaa32e2f'/>
-      <parameter type-id='9c313c2d'/>
-      <return type-id='95e0b378'/>
-    </function-type>
-    <function-type size-in-bits='64' id='d9936cb6'>
-      <parameter type-id='f9720896'/>
-      <parameter type-id='eaa32e2f'/>
-      <parameter type-id='9c313c2d'/>
-      <parameter type-id='eaa32e2f'/>
-      <parameter type-id='9c313c2d'/>
-      <parameter type-id='9c313c2d'/>
-      <return type-id='95e0b378'/>
-    </function-type>
-    <function-type size-in-bits='64' id='0033036c'>
-      <parameter type-id='f9720896'/>
-      <parameter type-id='eaa32e2f'/>
-      <parameter type-id='eaa32e2f'/>
-      <parameter type-id='9c313c2d'/>
-      <parameter type-id='9c313c2d'/>
       <return type-id='95e0b378'/>
     </function-type>
     <function-type size-in-bits='64' id='04ff145d'>
@@ -2282,23 +2315,22 @@
       <parameter type-id='79467ff8'/>
       <return type-id='48b5725f'/>
     </function-type>
+    <function-type size-in-bits='64' id='90ef9be1'>
+      <parameter type-id='79467ff8'/>
+      <parameter type-id='c2b4457e'/>
+      <parameter type-id='9c313c2d'/>
+      <return type-id='48b5725f'/>
+    </function-type>
+    <function-type size-in-bits='64' id='bb106194'>
+      <parameter type-id='79467ff8'/>
+      <parameter type-id='07c563a2'/>
+      <parameter type-id='c2b4457e'/>
+      <return type-id='48b5725f'/>
+    </function-type>
     <function-type size-in-bits='64' id='b874e829'>
       <parameter type-id='79467ff8'/>
       <parameter type-id='b59d7dce'/>
       <parameter type-id='713a56f5'/>
-      <return type-id='48b5725f'/>
-    </function-type>
-    <function-type size-in-bits='64' id='b99397db'>
-      <parameter type-id='79467ff8'/>
-      <parameter type-id='eaa32e2f'/>
-      <parameter type-id='9c313c2d'/>
-      <return type-id='48b5725f'/>
-    </function-type>
-    <function-type size-in-bits='64' id='edf24907'>
-      <parameter type-id='79467ff8'/>
-      <parameter type-id='eaa32e2f'/>
-      <parameter type-id='eaa32e2f'/>
-      <parameter type-id='9c313c2d'/>
       <return type-id='48b5725f'/>
     </function-type>
     <function-type size-in-bits='64' id='3d4b6b23'>

@@ -8,7 +8,6 @@
 
 #define MACHINE GPU_STANDIN()
 #define MEMORY_CALL(name) GPU_EITHER("cu", "hip") "Mem" #name
-#define PAGE (2 * MIB)
 
 enum {
     GROUPS = 3,
@@ -21,6 +20,7 @@ enum {
 };
 
 static tonn_driver_device *device;
+static tonn_driver_memory range;
 static char *base;
 static uint64_t pages[ALL];
 
@@ -38,13 +38,14 @@ static void open_with_range(void)
     OK(backend->device_describe(driver, 0, &info));
     cr_assert_eq(info.page_bytes, PAGE);
     OK(backend->device_open(driver, 0, &device));
-    OK(backend->range_reserve(device, 2 * ALL * PAGE, (void **)&base));
+    OK(backend->range_reserve(device, REQUEST(.bytes = 2 * ALL * PAGE), &range));
+    base = range.address;
 }
 
 static void create_groups_then_singles(void)
 {
-    OK(backend->page_groups_create(device, GROUPS, PAGES_EACH, pages));
-    OK(backend->pages_create(device, SINGLES, pages + GROUPED));
+    OK(backend->pages_create(device, PAGE_GROUPS(GROUPS, PAGES_EACH), pages));
+    OK(backend->pages_create(device, PAGE_GROUPS(SINGLES, 1), pages + GROUPED));
 }
 
 /* The stand-in refuses a transfer unless the device may reach all of it. */
@@ -67,13 +68,13 @@ Test(gpu_page_groups, each_is_one_allocation_and_one_mapping_beside_single_pages
     expect_usable(base, 0);
     uint64_t before = free_bytes();
     create_groups_then_singles();
-    OK(backend->pages_map(device, base, ALL, pages));
+    OK(backend->pages_map(device, range, 0, ALL, pages));
     cr_expect_eq(before - free_bytes(), ALL * PAGE);
     cr_expect_eq(MACHINE->usage().pages, GROUPS + SINGLES);
     cr_expect_eq(MACHINE->usage().mappings, GROUPS + SINGLES);
     expect_usable(base, ALL);
 
-    OK(backend->pages_unmap(device, base, ALL));
+    OK(backend->pages_unmap(device, range, 0, ALL));
     backend->pages_destroy(device, ALL, pages);
     cr_expect(MACHINE->usage().pages == 0 && MACHINE->usage().mappings == 0);
     cr_expect_eq(free_bytes(), before);
@@ -82,9 +83,9 @@ Test(gpu_page_groups, each_is_one_allocation_and_one_mapping_beside_single_pages
 Test(gpu_page_groups, one_moves_from_between_its_neighbours)
 {
     create_groups_then_singles();
-    OK(backend->pages_map(device, base, GROUPED, pages));
-    OK(backend->pages_unmap(device, base + PAGES_EACH * PAGE, PAGES_EACH));
-    OK(backend->pages_map(device, base + GROUPED * PAGE, PAGES_EACH, pages + PAGES_EACH));
+    OK(backend->pages_map(device, range, 0, GROUPED, pages));
+    OK(backend->pages_unmap(device, range, PAGES_EACH * PAGE, PAGES_EACH));
+    OK(backend->pages_map(device, range, GROUPED * PAGE, PAGES_EACH, pages + PAGES_EACH));
     cr_expect_eq(MACHINE->usage().mappings, GROUPS);
     expect_usable(base, PAGES_EACH);
     expect_usable(base + 2 * PAGES_EACH * PAGE, 2 * PAGES_EACH);
@@ -93,7 +94,7 @@ Test(gpu_page_groups, one_moves_from_between_its_neighbours)
 Test(gpu_page_groups, refusal_midway_leaves_none_created)
 {
     MACHINE->fail_call(MEMORY_CALL(Create), GROUPS - 1, OUT_OF_MEMORY);
-    cr_expect_eq(backend->page_groups_create(device, GROUPS, PAGES_EACH, pages),
+    cr_expect_eq(backend->pages_create(device, PAGE_GROUPS(GROUPS, PAGES_EACH), pages),
                  TONN_OUT_OF_MEMORY);
     cr_expect_eq(MACHINE->usage().pages, 0);
 }
@@ -102,12 +103,12 @@ Test(gpu_page_groups, failed_map_leaves_none_mapped_and_failed_unmap_all)
 {
     create_groups_then_singles();
     MACHINE->fail_call(MEMORY_CALL(Map), GROUPS - 1, OUT_OF_MEMORY);
-    cr_expect_neq(backend->pages_map(device, base, ALL, pages), TONN_OK);
+    cr_expect_neq(backend->pages_map(device, range, 0, ALL, pages), TONN_OK);
     cr_expect_eq(MACHINE->usage().mappings, 0);
 
-    OK(backend->pages_map(device, base, ALL, pages));
+    OK(backend->pages_map(device, range, 0, ALL, pages));
     MACHINE->fail_call(MEMORY_CALL(Unmap), GROUPS - 1, INVALID_VALUE);
-    cr_expect_neq(backend->pages_unmap(device, base, ALL), TONN_OK);
+    cr_expect_neq(backend->pages_unmap(device, range, 0, ALL), TONN_OK);
     cr_expect_eq(MACHINE->usage().mappings, GROUPS + SINGLES);
     expect_usable(base, ALL);
 }

@@ -5,6 +5,9 @@
 #include <criterion/criterion.h>
 #include <pthread.h>
 
+#define AT(memory, at) LOCATION(.handle = (memory).handle, .offset = (at))
+#define PINNED(size) REQUEST(.flags = TONN_REQUEST_PINNED, .bytes = (size))
+
 enum {
     BYTES = 4096,
     THREADS = 4
@@ -12,7 +15,7 @@ enum {
 
 static tonn_driver_device *device;
 static tonn_driver_stream *stream;
-static void *memory;
+static tonn_driver_memory memory;
 
 static void open_stream(const char *drivers)
 {
@@ -20,13 +23,13 @@ static void open_stream(const char *drivers)
     plugin_open(OPENCL_PLUGIN, 0, 0);
     OK(backend->device_open(driver, 0, &device));
     OK(backend->stream_create(device, &stream));
-    OK(backend->memory_alloc(device, BYTES, TONN_MEMORY_DEVICE, &memory));
+    OK(backend->memory_alloc(device, REQUEST(.bytes = BYTES), &memory));
 }
 
 static void close_stream(void)
 {
     backend->stream_destroy(stream);
-    backend->memory_free(device, memory, BYTES);
+    backend->memory_free(device, REQUEST(.bytes = BYTES), memory);
     backend->device_close(device);
     backend->close(driver);
 }
@@ -49,14 +52,14 @@ Test(opencl_streams, a_gate_holds_its_stream_and_its_waiters_but_no_allocation)
     char byte = 0;
     OK(backend->stream_create(device, &waiter));
     OK(backend->gate_create(stream, &gate));
-    OK(backend->fill(stream, memory, 0, "x", 1, BYTES));
+    OK(backend->fill(stream, AT(memory, 0), "x", 1, BYTES));
     OK(backend->event_record(stream, false, &filled));
     OK(backend->stream_wait_event(waiter, filled));
-    OK(backend->read(waiter, &byte, memory, BYTES - 1, 1));
+    OK(backend->read(waiter, ON_HOST(&byte), AT(memory, BYTES - 1), 1));
 
-    void *more;
-    OK(backend->memory_alloc(device, MIB, TONN_MEMORY_DEVICE, &more));
-    backend->memory_free(device, more, MIB);
+    tonn_driver_memory more;
+    OK(backend->memory_alloc(device, REQUEST(.bytes = MIB), &more));
+    backend->memory_free(device, REQUEST(.bytes = MIB), more);
     cr_expect(!is_done(filled));
 
     backend->event_release(filled);
@@ -120,33 +123,31 @@ Test(opencl_streams, oclgrind_times_the_work_between_events)
 Test(opencl_streams, pinned_memory_is_aligned_usable_to_its_end_and_given_back)
 {
     open_stream("oclgrind"); /* its mappings are aligned to 16 bytes only */
-    void *handles[8];
-    void *pointers[8];
-    OK(backend->fill(stream, memory, 0, "p", 1, BYTES));
+    tonn_driver_memory pinned[8];
+    OK(backend->fill(stream, AT(memory, 0), "p", 1, BYTES));
     for (size_t i = 0; i < 8; i++) {
         size_t bytes = BYTES - 16 * i;
-        OK(backend->host_alloc(device, bytes, &handles[i], &pointers[i]));
-        cr_expect_eq((uintptr_t)pointers[i] % 256, 0);
-        OK(backend->read(stream, pointers[i], memory, 0, bytes));
+        OK(backend->memory_alloc(device, PINNED(bytes), &pinned[i]));
+        cr_expect_eq((uintptr_t)pinned[i].address % 256, 0);
+        OK(backend->read(stream, ON_HOST(pinned[i].address), AT(memory, 0), bytes));
         OK(backend->stream_sync(stream));
-        cr_expect_eq(((char *)pointers[i])[bytes - 1], 'p');
+        cr_expect_eq(((char *)pinned[i].address)[bytes - 1], 'p');
     }
     for (size_t i = 0; i < 8; i++)
-        backend->host_free(device, handles[i], pointers[i], BYTES - 16 * i);
+        backend->memory_free(device, PINNED(BYTES - 16 * i), pinned[i]);
     cr_expect_eq(script.buffers_held, 1);
 }
 
 Test(opencl_streams, sizes_past_the_largest_allocation_are_a_want_of_memory)
 {
     open_stream("pocl");
-    void *handle;
-    void *pointer;
+    tonn_driver_memory refused;
     const uint64_t sizes[] = {(uint64_t)1 << 50, UINT64_MAX};
     for (size_t i = 0; i < 2; i++) {
-        expect_failure(backend->memory_alloc(device, sizes[i], TONN_MEMORY_DEVICE, &handle),
+        expect_failure(backend->memory_alloc(device, REQUEST(.bytes = sizes[i]), &refused),
                        TONN_OUT_OF_MEMORY, "largest single allocation");
-        expect_failure(backend->host_alloc(device, sizes[i], &handle, &pointer),
-                       TONN_OUT_OF_HOST_MEMORY, "largest single allocation");
+        expect_failure(backend->memory_alloc(device, PINNED(sizes[i]), &refused),
+                       TONN_OUT_OF_MEMORY, "largest single allocation");
     }
 }
 
@@ -155,10 +156,10 @@ Test(opencl_streams, a_failed_command_spoils_later_events_but_not_earlier_ones)
     open_stream("pocl");
     tonn_driver_event *before;
     tonn_driver_event *after;
-    OK(backend->write(stream, memory, 0, "a", 1));
+    OK(backend->write(stream, AT(memory, 0), ON_HOST("a"), 1));
     OK(backend->event_record(stream, false, &before));
     script.write_outcome = CL_OUT_OF_RESOURCES;
-    OK(backend->write(stream, memory, 0, "b", 1));
+    OK(backend->write(stream, AT(memory, 0), ON_HOST("b"), 1));
     OK(backend->event_record(stream, false, &after));
     expect_failure(backend->event_sync(after), TONN_DRIVER_ERROR, "a queued write");
     OK(backend->event_sync(before));
@@ -171,14 +172,14 @@ static void *make_round_trips(void *letter)
 {
     bool intact = true;
     for (int i = 0; intact && i < 300; i++) {
-        void *own = NULL;
+        tonn_driver_memory own = {0};
         char byte = 0;
-        intact = backend->memory_alloc(device, BYTES, TONN_MEMORY_DEVICE, &own) == TONN_OK &&
-                 backend->fill(stream, own, 0, letter, 1, BYTES) == TONN_OK &&
-                 backend->read(stream, &byte, own, BYTES - 1, 1) == TONN_OK &&
+        intact = backend->memory_alloc(device, REQUEST(.bytes = BYTES), &own) == TONN_OK &&
+                 backend->fill(stream, AT(own, 0), letter, 1, BYTES) == TONN_OK &&
+                 backend->read(stream, ON_HOST(&byte), AT(own, BYTES - 1), 1) == TONN_OK &&
                  backend->stream_sync(stream) == TONN_OK && byte == *(char *)letter;
-        if (own)
-            backend->memory_free(device, own, BYTES);
+        if (own.handle)
+            backend->memory_free(device, REQUEST(.bytes = BYTES), own);
     }
     return intact ? letter : NULL;
 }

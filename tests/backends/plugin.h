@@ -16,6 +16,18 @@ extern tonn_driver *driver;
 size_t plugin_open(const char *path, size_t count, uint64_t device_bytes);
 tonn_status plugin_try_open(const char *path, size_t *device_count);
 
+/* Arguments for the table's operations. */
+#define REQUEST(...)                                                                               \
+    (&(tonn_driver_memory_request){.struct_size = sizeof(tonn_driver_memory_request), __VA_ARGS__})
+#define LOCATION(...)                                                                              \
+    (&(tonn_driver_location){.struct_size = sizeof(tonn_driver_location), __VA_ARGS__})
+#define ON_HOST(pointer) LOCATION(.address = (void *)(pointer), .on_host = true)
+
+/* Emulation and the stand-ins have pages of this size. */
+#define PAGE (2 * MIB)
+#define PAGE_GROUPS(count, pages_each)                                                             \
+    REQUEST(.bytes = PAGE * (count) * (pages_each), .group_bytes = PAGE * (pages_each))
+
 /* What the plugin said of this thread's last failure. */
 const char *plugin_words(void);
 void expect_failure(tonn_status status, tonn_status expected, const char *phrase);

@@ -1,5 +1,4 @@
-/* A large card's pages come in groups where the backend can make them, and singly where not. */
-#include <stddef.h>
+/* A large card's pages come in groups, each of which a driver can back with one allocation. */
 
 #include "defaults/defaults.h"
 #include "support/pattern.h"
@@ -45,36 +44,15 @@ CASE(page_groups, move_and_go_back_whole_and_spare_their_neighbours)
     check_pages_move_and_go_back(&f);
 }
 
-static tonn_status refuse_groups(tonn_driver_device *device, size_t count, size_t pages_each,
-                                 uint64_t *pages)
-{
-    (void)device, (void)count, (void)pages_each, (void)pages;
-    return TONN_DRIVER_ERROR;
-}
-
-CASE(page_groups, backend_that_lacks_them_or_predates_them_gets_single_pages)
-{
-    for (size_t predates = 0; predates < 2; predates++) {
-        const char *folder = new_folder();
-        shim *card = install_shim(folder, "card");
-        card->total_bytes = 16 * GIB;
-        card->table.page_groups_create = predates ? refuse_groups : NULL;
-        if (predates)
-            card->table.struct_size = offsetof(tonn_backend, page_groups_create);
-        fixture f = open_fixture(case_format("backend=card;backend.path=%s;pool.remap=on", folder));
-        check_pages_move_and_go_back(&f);
-        CHECK_EQ(card->held_bytes, 0);
-    }
-}
-
 static tonn_backend unwatched;
 static size_t most_pages_each;
 
-static tonn_status watch_groups(tonn_driver_device *device, size_t count, size_t pages_each,
-                                uint64_t *pages)
+static tonn_status watch_groups(tonn_driver_device *device,
+                                const tonn_driver_memory_request *request, uint64_t *pages)
 {
+    size_t pages_each = request->group_bytes / (2 * MIB);
     most_pages_each = pages_each > most_pages_each ? pages_each : most_pages_each;
-    return unwatched.pages_create(device, count * pages_each, pages);
+    return unwatched.pages_create(device, request, pages);
 }
 
 CASE(page_groups, have_the_handle_size)
@@ -82,14 +60,14 @@ CASE(page_groups, have_the_handle_size)
     static const struct {
         const char *size;
         size_t pages_each;
-    } rows[] = {{"auto", 4}, {"off", 0}, {"0", 0}, {"20MiB", 8}, {"256MiB", 128}, {"1TiB", 8192}};
+    } rows[] = {{"auto", 4}, {"off", 1}, {"0", 1}, {"20MiB", 8}, {"256MiB", 128}, {"1TiB", 8192}};
     for (size_t i = 0; i < COUNT(rows); i++) {
         case_note("pool.handle_size=%s", rows[i].size);
         const char *folder = new_folder();
         shim *card = install_shim(folder, "card");
         card->total_bytes = 16 * GIB;
         unwatched = card->table;
-        card->table.page_groups_create = watch_groups;
+        card->table.pages_create = watch_groups;
         most_pages_each = 0;
         fixture f = open_fixture(
             case_format("backend=card;backend.path=%s;pool.handle_size=%s", folder, rows[i].size));

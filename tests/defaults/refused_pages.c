@@ -15,30 +15,26 @@ typedef enum refused_call {
 
 static tonn_status refusal;
 
-static tonn_status refuse_range(tonn_driver_device *device, uint64_t bytes, void **base)
+static tonn_status refuse_range(tonn_driver_device *device,
+                                const tonn_driver_memory_request *request, tonn_driver_memory *out)
 {
-    (void)device, (void)bytes, (void)base;
+    (void)device, (void)request, (void)out;
     return refusal;
 }
 
 /* The table fixes these types. NOLINTBEGIN(readability-non-const-parameter) */
-static tonn_status refuse_pages(tonn_driver_device *device, size_t count, uint64_t *pages)
+static tonn_status refuse_pages(tonn_driver_device *device,
+                                const tonn_driver_memory_request *request, uint64_t *pages)
 {
-    (void)device, (void)count, (void)pages;
+    (void)device, (void)request, (void)pages;
     return refusal;
-}
-
-static tonn_status refuse_groups(tonn_driver_device *device, size_t count, size_t pages_each,
-                                 uint64_t *pages)
-{
-    return refuse_pages(device, count * pages_each, pages);
 }
 /* NOLINTEND(readability-non-const-parameter) */
 
-static tonn_status refuse_map(tonn_driver_device *device, void *address, size_t count,
-                              const uint64_t *pages)
+static tonn_status refuse_map(tonn_driver_device *device, tonn_driver_memory range, uint64_t offset,
+                              size_t count, const uint64_t *pages)
 {
-    (void)device, (void)address, (void)count, (void)pages;
+    (void)device, (void)range, (void)offset, (void)count, (void)pages;
     pause_ms(2); /* so that other threads arrive meanwhile */
     return refusal;
 }
@@ -54,7 +50,6 @@ static fixture open_refusing(refused_call call, tonn_status status, const char *
     refusal = status;
     table->range_reserve = call == RESERVE ? refuse_range : table->range_reserve;
     table->pages_create = call == CREATE ? refuse_pages : table->pages_create;
-    table->page_groups_create = call == CREATE ? refuse_groups : table->page_groups_create;
     table->pages_map = call == MAP ? refuse_map : table->pages_map;
     return open_fixture(case_format("backend=card;backend.path=%s;%s", folder, options));
 }

@@ -52,9 +52,9 @@ static tonn_status failure_of(spy_call call)
 {
     if (!spy.fails_as_full)
         return TONN_DRIVER_ERROR;
-    if (call == SPY_memory_alloc || call == SPY_pages_create || call == SPY_range_reserve)
-        return TONN_OUT_OF_MEMORY;
-    return call == SPY_host_alloc ? TONN_OUT_OF_HOST_MEMORY : TONN_DRIVER_ERROR;
+    bool takes_memory = call == SPY_memory_alloc || call == SPY_pinned_alloc ||
+                        call == SPY_pages_create || call == SPY_range_reserve;
+    return takes_memory ? TONN_OUT_OF_MEMORY : TONN_DRIVER_ERROR;
 }
 
 /* Counts a call, and says whether it is to fail. */
@@ -176,47 +176,49 @@ static void spy_device_close(tonn_driver_device *device)
     released(SPY_devices, 1);
 }
 
-static tonn_status spy_memory_alloc(tonn_driver_device *device, uint64_t bytes,
-                                    tonn_memory_kind kind, void **memory)
+static tonn_status spy_memory_alloc(tonn_driver_device *device,
+                                    const tonn_driver_memory_request *request,
+                                    tonn_driver_memory *out)
 {
+    if (request->flags & TONN_REQUEST_PINNED)
+        return made(is_due(SPY_pinned_alloc) ? fail(SPY_pinned_alloc)
+                                             : real.memory_alloc(device, request, out),
+                    SPY_host_allocations, 1);
     spy_device *books = books_of(device);
+    uint64_t bytes = request->bytes;
     claim(books, bytes);
-    tonn_status status = PASS_ON(memory_alloc, device, bytes, kind, memory);
+    tonn_status status = PASS_ON(memory_alloc, device, request, out);
     if (status == TONN_OK)
-        enter_allocation(books, *memory, bytes);
+        enter_allocation(books, out->handle, bytes);
     else
         RELAXED_SUB(books->held_bytes, bytes);
     return made(status, SPY_allocations, 1);
 }
 
-static void spy_memory_free(tonn_driver_device *device, void *memory, uint64_t bytes)
+static void spy_memory_free(tonn_driver_device *device, const tonn_driver_memory_request *request,
+                            tonn_driver_memory memory)
 {
+    if (request->flags & TONN_REQUEST_PINNED) {
+        real.memory_free(device, request, memory);
+        released(SPY_host_allocations, 1);
+        return;
+    }
     spy_device *books = books_of(device);
-    spy_allocation *entry = find_allocation(books, memory);
+    uint64_t bytes = request->bytes;
+    spy_allocation *entry = find_allocation(books, memory.handle);
     if (!entry || RELAXED_GET(entry->bytes) != bytes)
         give_up("a free matches no allocation");
     RELAXED_SET(entry->memory, NULL);
     count(SPY_memory_free);
-    real.memory_free(device, memory, bytes);
+    real.memory_free(device, request, memory);
     RELAXED_SUB(books->held_bytes, bytes);
     released(SPY_allocations, 1);
 }
 
-static tonn_status spy_memory_check(tonn_driver_device *device, void *memory, uint64_t bytes)
+static tonn_status spy_memory_check(tonn_driver_device *device, tonn_driver_memory *memory,
+                                    uint64_t bytes)
 {
     return PASS_ON(memory_check, device, memory, bytes);
-}
-
-static tonn_status spy_host_alloc(tonn_driver_device *device, uint64_t bytes, void **handle,
-                                  void **pointer)
-{
-    return made(PASS_ON(host_alloc, device, bytes, handle, pointer), SPY_host_allocations, 1);
-}
-
-static void spy_host_free(tonn_driver_device *device, void *handle, void *pointer, uint64_t bytes)
-{
-    real.host_free(device, handle, pointer, bytes);
-    released(SPY_host_allocations, 1);
 }
 
 static tonn_status spy_stream_create(tonn_driver_device *device, tonn_driver_stream **out)
@@ -239,28 +241,28 @@ static tonn_status spy_stream_sync(tonn_driver_stream *stream)
     return fail(SPY_stream_sync);
 }
 
-static tonn_status spy_write(tonn_driver_stream *stream, void *memory, uint64_t offset,
-                             const void *src, uint64_t bytes)
+static tonn_status spy_write(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                             const tonn_driver_location *src, uint64_t bytes)
 {
-    return PASS_ON(write, stream, memory, offset, src, bytes);
+    return PASS_ON(write, stream, dst, src, bytes);
 }
 
-static tonn_status spy_read(tonn_driver_stream *stream, void *dst, void *memory, uint64_t offset,
-                            uint64_t bytes)
+static tonn_status spy_read(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                            const tonn_driver_location *src, uint64_t bytes)
 {
-    return PASS_ON(read, stream, dst, memory, offset, bytes);
+    return PASS_ON(read, stream, dst, src, bytes);
 }
 
-static tonn_status spy_copy(tonn_driver_stream *stream, void *dst, uint64_t dst_offset, void *src,
-                            uint64_t src_offset, uint64_t bytes)
+static tonn_status spy_copy(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                            const tonn_driver_location *src, uint64_t bytes)
 {
-    return PASS_ON(copy, stream, dst, dst_offset, src, src_offset, bytes);
+    return PASS_ON(copy, stream, dst, src, bytes);
 }
 
-static tonn_status spy_fill(tonn_driver_stream *stream, void *memory, uint64_t offset,
+static tonn_status spy_fill(tonn_driver_stream *stream, const tonn_driver_location *dst,
                             const void *pattern, size_t pattern_bytes, uint64_t bytes)
 {
-    return PASS_ON(fill, stream, memory, offset, pattern, pattern_bytes, bytes);
+    return PASS_ON(fill, stream, dst, pattern, pattern_bytes, bytes);
 }
 
 static tonn_status spy_call_host(tonn_driver_stream *stream, tonn_host_function function,
@@ -317,42 +319,30 @@ static void spy_gate_open(tonn_driver_gate *gate)
     real.gate_open(gate);
 }
 
-static tonn_status spy_range_reserve(tonn_driver_device *device, uint64_t bytes, void **base)
+static tonn_status spy_range_reserve(tonn_driver_device *device,
+                                     const tonn_driver_memory_request *request,
+                                     tonn_driver_memory *out)
 {
-    return made(PASS_ON(range_reserve, device, bytes, base), SPY_ranges, 1);
+    return made(PASS_ON(range_reserve, device, request, out), SPY_ranges, 1);
 }
 
-static void spy_range_release(tonn_driver_device *device, void *base, uint64_t bytes)
+static void spy_range_release(tonn_driver_device *device, tonn_driver_memory range, uint64_t bytes)
 {
     count(SPY_range_release);
-    real.range_release(device, base, bytes);
+    real.range_release(device, range, bytes);
     released(SPY_ranges, 1);
 }
 
-static tonn_status spy_pages_create(tonn_driver_device *device, size_t number, uint64_t *pages)
+static tonn_status spy_pages_create(tonn_driver_device *device,
+                                    const tonn_driver_memory_request *request, uint64_t *pages)
 {
     spy_device *books = books_of(device);
-    uint64_t bytes = number * RELAXED_GET(books->page_bytes);
+    uint64_t bytes = request->bytes;
     claim(books, bytes);
-    tonn_status status = PASS_ON(pages_create, device, number, pages);
+    tonn_status status = PASS_ON(pages_create, device, request, pages);
     if (status != TONN_OK)
         RELAXED_SUB(books->held_bytes, bytes);
-    return made(status, SPY_pages, number);
-}
-
-/* It counts as a pages_create. */
-static tonn_status spy_page_groups_create(tonn_driver_device *device, size_t number,
-                                          size_t pages_each, uint64_t *pages)
-{
-    spy_device *books = books_of(device);
-    uint64_t bytes = number * pages_each * RELAXED_GET(books->page_bytes);
-    claim(books, bytes);
-    tonn_status status = is_due(SPY_pages_create)
-                             ? fail(SPY_pages_create)
-                             : real.page_groups_create(device, number, pages_each, pages);
-    if (status != TONN_OK)
-        RELAXED_SUB(books->held_bytes, bytes);
-    return made(status, SPY_pages, number * pages_each);
+    return made(status, SPY_pages, bytes / RELAXED_GET(books->page_bytes));
 }
 
 static void spy_pages_destroy(tonn_driver_device *device, size_t number, const uint64_t *pages)
@@ -364,18 +354,19 @@ static void spy_pages_destroy(tonn_driver_device *device, size_t number, const u
     released(SPY_pages, number);
 }
 
-static tonn_status spy_pages_map(tonn_driver_device *device, void *address, size_t number,
-                                 const uint64_t *pages)
+static tonn_status spy_pages_map(tonn_driver_device *device, tonn_driver_memory range,
+                                 uint64_t offset, size_t number, const uint64_t *pages)
 {
-    tonn_status status = PASS_ON(pages_map, device, address, number, pages);
+    tonn_status status = PASS_ON(pages_map, device, range, offset, number, pages);
     if (status == TONN_OK)
         RELAXED_ADD(spy.mapped_page_count, number);
     return made(status, SPY_mappings, number);
 }
 
-static tonn_status spy_pages_unmap(tonn_driver_device *device, void *address, size_t number)
+static tonn_status spy_pages_unmap(tonn_driver_device *device, tonn_driver_memory range,
+                                   uint64_t offset, size_t number)
 {
-    tonn_status status = PASS_ON(pages_unmap, device, address, number);
+    tonn_status status = PASS_ON(pages_unmap, device, range, offset, number);
     if (status == TONN_OK)
         released(SPY_mappings, number);
     return status;
@@ -425,8 +416,6 @@ const tonn_backend *tonn_backend_entry(void)
     WRAP(memory_alloc);
     WRAP(memory_free);
     WRAP(memory_check);
-    WRAP(host_alloc);
-    WRAP(host_free);
     WRAP(stream_create);
     WRAP(stream_destroy);
     WRAP(stream_sync);
@@ -445,7 +434,6 @@ const tonn_backend *tonn_backend_entry(void)
     WRAP(range_reserve);
     WRAP(range_release);
     WRAP(pages_create);
-    WRAP(page_groups_create);
     WRAP(pages_destroy);
     WRAP(pages_map);
     WRAP(pages_unmap);

@@ -11,7 +11,7 @@
 // clang-format off
 #define SPY_CALLS(X)                                                                               \
     X(open) X(device_describe) X(device_free_bytes) X(device_open) X(memory_alloc) X(memory_check) \
-    X(host_alloc) X(stream_create) X(stream_sync) X(write) X(read) X(copy) X(fill) X(call)         \
+    X(pinned_alloc) X(stream_create) X(stream_sync) X(write) X(read) X(copy) X(fill) X(call)       \
     X(event_record) X(event_query) X(event_sync) X(event_elapsed_ms) X(stream_wait_event)          \
     X(gate_create) X(peer_describe) X(peer_enable) X(peer_disable)                                 \
     X(range_reserve) X(pages_create) X(pages_map) X(pages_unmap)                                   \

@@ -82,8 +82,8 @@ CASE(registered, bad_name_or_table_is_refused_and_changes_nothing)
     const char *names[] = {"", "Auto", "a,b", "ram:0", memset(case_memory(65), 'x', 64)};
     for (size_t i = 0; i < COUNT(names); i++)
         check_refused(names[i], &table, "1 to 63 letters");
-    table.fill = NULL;
-    check_refused("ram", &table, "lacks the required operation fill");
+    table.copy = NULL;
+    check_refused("ram", &table, "lacks the required operation copy");
     table.abi_version = 4321;
     check_refused("ram", &table, "ABI version 4321");
 }

@@ -67,30 +67,12 @@ CASE(tables, entry_that_gives_no_table_is_unavailable)
 CASE(tables, each_required_operation_is_named_when_it_is_missing)
 {
     static const operation required[] = {
-        OPERATION(open),
-        OPERATION(close),
-        OPERATION(device_describe),
-        OPERATION(device_open),
-        OPERATION(device_close),
-        OPERATION(memory_alloc),
-        OPERATION(memory_free),
-        OPERATION(host_alloc),
-        OPERATION(host_free),
-        OPERATION(stream_create),
-        OPERATION(stream_destroy),
-        OPERATION(stream_sync),
-        OPERATION(stream_native),
-        OPERATION(write),
-        OPERATION(read),
-        OPERATION(copy),
-        OPERATION(fill),
-        OPERATION(call),
-        OPERATION(event_record),
-        OPERATION(event_query),
-        OPERATION(event_sync),
-        OPERATION(event_elapsed_ms),
-        OPERATION(event_release),
-        OPERATION(stream_wait_event),
+        OPERATION(open),        OPERATION(close),         OPERATION(device_describe),
+        OPERATION(device_open), OPERATION(device_close),  OPERATION(memory_alloc),
+        OPERATION(memory_free), OPERATION(stream_create), OPERATION(stream_destroy),
+        OPERATION(stream_sync), OPERATION(write),         OPERATION(read),
+        OPERATION(copy),        OPERATION(event_record),  OPERATION(event_query),
+        OPERATION(event_sync),  OPERATION(event_release), OPERATION(stream_wait_event),
     };
     shim *plugin = install();
     const tonn_backend whole = plugin->table;

@@ -166,12 +166,14 @@ CASE(charges, refused_when_live_buffers_pin_the_room)
 }
 
 static struct {
-    tonn_status (*unmap)(tonn_driver_device *device, void *address, size_t count);
+    tonn_status (*unmap)(tonn_driver_device *device, tonn_driver_memory range, uint64_t offset,
+                         size_t count);
     const fixture *f; /* until the first unmapping */
 } rival;
 
 /* Does what another thread might, while a charge's trim is in the driver. */
-static tonn_status refund_and_allocate(tonn_driver_device *device, void *address, size_t count)
+static tonn_status refund_and_allocate(tonn_driver_device *device, tonn_driver_memory range,
+                                       uint64_t offset, size_t count)
 {
     const fixture *f = rival.f;
     rival.f = NULL;
@@ -179,7 +181,7 @@ static tonn_status refund_and_allocate(tonn_driver_device *device, void *address
         CHECK_OK(tonn_budget_refund(f->device, NULL, 32 * MIB));
         new_buffer(f->stream, 16 * MIB);
     }
-    return rival.unmap(device, address, count);
+    return rival.unmap(device, range, offset, count);
 }
 
 CASE(charges, refund_during_their_trim_counts)

@@ -48,21 +48,23 @@ static tonn_status count_gain(tonn_status status, uint64_t units)
     return status;
 }
 
-static tonn_status memory_alloc(tonn_driver_device *device, uint64_t bytes, tonn_memory_kind kind,
-                                void **memory)
+static tonn_status memory_alloc(tonn_driver_device *device,
+                                const tonn_driver_memory_request *request, tonn_driver_memory *out)
 {
-    return count_gain(driver.memory_alloc(device, bytes, kind, memory), bytes / UNIT_BYTES);
+    return count_gain(driver.memory_alloc(device, request, out), request->bytes / UNIT_BYTES);
 }
 
-static void memory_free(tonn_driver_device *device, void *memory, uint64_t bytes)
+static void memory_free(tonn_driver_device *device, const tonn_driver_memory_request *request,
+                        tonn_driver_memory memory)
 {
-    driver.memory_free(device, memory, bytes);
-    seen->holdings -= bytes / UNIT_BYTES << 8 * place;
+    driver.memory_free(device, request, memory);
+    seen->holdings -= request->bytes / UNIT_BYTES << 8 * place;
 }
 
-static tonn_status pages_create(tonn_driver_device *device, size_t count, uint64_t *pages)
+static tonn_status pages_create(tonn_driver_device *device,
+                                const tonn_driver_memory_request *request, uint64_t *pages)
 {
-    return count_gain(driver.pages_create(device, count, pages), count * UNITS_PER_PAGE);
+    return count_gain(driver.pages_create(device, request, pages), request->bytes / UNIT_BYTES);
 }
 
 static void pages_destroy(tonn_driver_device *device, size_t count, const uint64_t *pages)

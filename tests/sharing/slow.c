@@ -20,17 +20,18 @@ static void block_if(bool applies)
         usleep(1000);
 }
 
-static tonn_status memory_alloc(tonn_driver_device *device, uint64_t bytes, tonn_memory_kind kind,
-                                void **memory)
+static tonn_status memory_alloc(tonn_driver_device *device,
+                                const tonn_driver_memory_request *request, tonn_driver_memory *out)
 {
     block_if(grows_slowly);
-    return driver.memory_alloc(device, bytes, kind, memory);
+    return driver.memory_alloc(device, request, out);
 }
 
-static void memory_free(tonn_driver_device *device, void *memory, uint64_t bytes)
+static void memory_free(tonn_driver_device *device, const tonn_driver_memory_request *request,
+                        tonn_driver_memory memory)
 {
     block_if(true);
-    driver.memory_free(device, memory, bytes);
+    driver.memory_free(device, request, memory);
 }
 
 /* Options for a driver whose frees block for as long as `is_blocking` is set. */

@@ -90,25 +90,31 @@ static tonn_status count_held(tonn_status status, uint64_t bytes)
     return status;
 }
 
-static tonn_status memory_alloc(tonn_driver_device *device, uint64_t bytes, tonn_memory_kind kind,
-                                void **memory)
+static tonn_status memory_alloc(tonn_driver_device *device,
+                                const tonn_driver_memory_request *request, tonn_driver_memory *out)
 {
+    if (request->flags & TONN_REQUEST_PINNED)
+        return emu->memory_alloc(device, request, out);
+    uint64_t bytes = request->bytes;
     raise_to(&state.largest_request_bytes, bytes);
     tonn_status status = check_room(bytes);
-    return status ? status : count_held(emu->memory_alloc(device, bytes, kind, memory), bytes);
+    return status ? status : count_held(emu->memory_alloc(device, request, out), bytes);
 }
 
-static void memory_free(tonn_driver_device *device, void *memory, uint64_t bytes)
+static void memory_free(tonn_driver_device *device, const tonn_driver_memory_request *request,
+                        tonn_driver_memory memory)
 {
-    emu->memory_free(device, memory, bytes);
-    state.held_bytes -= bytes;
+    emu->memory_free(device, request, memory);
+    if (!(request->flags & TONN_REQUEST_PINNED))
+        state.held_bytes -= request->bytes;
 }
 
-static tonn_status pages_create(tonn_driver_device *device, size_t count, uint64_t *pages)
+static tonn_status pages_create(tonn_driver_device *device,
+                                const tonn_driver_memory_request *request, uint64_t *pages)
 {
-    uint64_t bytes = count * page_bytes;
+    uint64_t bytes = request->bytes;
     tonn_status status = check_room(bytes);
-    return status ? status : count_held(emu->pages_create(device, count, pages), bytes);
+    return status ? status : count_held(emu->pages_create(device, request, pages), bytes);
 }
 
 static void pages_destroy(tonn_driver_device *device, size_t count, const uint64_t *pages)
@@ -132,7 +138,6 @@ shim *shim_attach(const tonn_backend *emu_table)
     state.table.memory_alloc = memory_alloc;
     state.table.memory_free = memory_free;
     state.table.pages_create = pages_create;
-    state.table.page_groups_create = NULL;
     state.table.pages_destroy = pages_destroy;
     return &state;
 }

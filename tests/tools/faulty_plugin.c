@@ -60,38 +60,40 @@ static tonn_status device_open(tonn_driver *driver, size_t ordinal, tonn_driver_
     return emu->device_open(driver, ordinal, out);
 }
 
-static tonn_status write_memory(tonn_driver_stream *stream, void *memory, uint64_t offset,
-                                const void *src, uint64_t bytes)
+static tonn_status write_memory(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                                const tonn_driver_location *src, uint64_t bytes)
 {
     if (has_fault("hang-on-write"))
         hang();
-    return emu->write(stream, memory, offset, src, bytes);
+    return emu->write(stream, dst, src, bytes);
 }
 
-static tonn_status copy(tonn_driver_stream *stream, void *dst, uint64_t dst_offset, void *src,
-                        uint64_t src_offset, uint64_t bytes)
+static tonn_status copy(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                        const tonn_driver_location *src, uint64_t bytes)
 {
     if (has_fault("crash"))
         crash();
     if (has_fault("hang"))
         hang();
     if (has_fault("corrupt"))
-        return emu->fill(stream, dst, dst_offset, "?", 1, bytes);
-    return emu->copy(stream, dst, dst_offset, src, src_offset, bytes);
+        return emu->fill(stream, dst, "?", 1, bytes);
+    return emu->copy(stream, dst, src, bytes);
 }
 
-static tonn_status range_reserve(tonn_driver_device *device, uint64_t bytes, void **base)
+static tonn_status range_reserve(tonn_driver_device *device,
+                                 const tonn_driver_memory_request *request, tonn_driver_memory *out)
 {
     if (has_fault("refuses-pages"))
         return core->fail(TONN_UNSUPPORTED, "no virtual memory after all");
-    return emu->range_reserve(device, bytes, base);
+    return emu->range_reserve(device, request, out);
 }
 
-static tonn_status pages_create(tonn_driver_device *device, size_t count, uint64_t *pages)
+static tonn_status pages_create(tonn_driver_device *device,
+                                const tonn_driver_memory_request *request, uint64_t *pages)
 {
     if (has_fault("lacks-pages"))
         return core->fail(TONN_OUT_OF_MEMORY, "out of memory");
-    return emu->pages_create(device, count, pages);
+    return emu->pages_create(device, request, pages);
 }
 
 const tonn_backend *tonn_backend_entry(void)

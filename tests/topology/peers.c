@@ -11,11 +11,11 @@ static _Atomic size_t copy_count;
 static _Atomic size_t enable_count;
 static tonn_driver_device *last_from, *last_to;
 
-static tonn_status count_copy(tonn_driver_stream *stream, void *dst, uint64_t dst_offset, void *src,
-                              uint64_t src_offset, uint64_t bytes)
+static tonn_status count_copy(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                              const tonn_driver_location *src, uint64_t bytes)
 {
     copy_count++;
-    return inner.copy(stream, dst, dst_offset, src, src_offset, bytes);
+    return inner.copy(stream, dst, src, bytes);
 }
 
 static tonn_status note_enable(tonn_driver_device *from, tonn_driver_device *to)
@@ -27,11 +27,14 @@ static tonn_status note_enable(tonn_driver_device *from, tonn_driver_device *to)
 }
 
 /* No case here copies within a device, so this spoils only what goes over a link. */
-static tonn_status spoil_copy(tonn_driver_stream *stream, void *dst, uint64_t dst_offset, void *src,
-                              uint64_t src_offset, uint64_t bytes)
+static tonn_status spoil_copy(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                              const tonn_driver_location *src, uint64_t bytes)
 {
-    tonn_status status = count_copy(stream, dst, dst_offset, src, src_offset, bytes);
-    return status ? status : inner.fill(stream, dst, dst_offset + bytes - 1, "?", 1, 1);
+    tonn_status status = count_copy(stream, dst, src, bytes);
+    tonn_driver_location last = *dst;
+    last.offset += bytes - 1;
+    last.address = (char *)last.address + bytes - 1;
+    return status ? status : inner.fill(stream, &last, "?", 1, 1);
 }
 
 typedef struct rig {

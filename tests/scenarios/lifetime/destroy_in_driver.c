@@ -57,15 +57,18 @@ TRAPPED(stream_create, (tonn_driver_device * d, tonn_driver_stream **out), d, ou
 TRAPPED(stream_sync, (tonn_driver_stream * s), s)
 TRAPPED(gate_create, (tonn_driver_stream * s, tonn_driver_gate **out), s, out)
 TRAPPED(call, (tonn_driver_stream * s, tonn_host_function f, void *data), s, f, data)
-TRAPPED(write, (tonn_driver_stream * s, void *to, uint64_t at, const void *from, uint64_t bytes), s,
-        to, at, from, bytes)
-TRAPPED(read, (tonn_driver_stream * s, void *to, void *from, uint64_t at, uint64_t bytes), s, to,
-        from, at, bytes)
-TRAPPED(copy,
-        (tonn_driver_stream * s, void *to, uint64_t to_at, void *from, uint64_t at, uint64_t bytes),
-        s, to, to_at, from, at, bytes)
-TRAPPED(memory_alloc, (tonn_driver_device * d, uint64_t bytes, tonn_memory_kind kind, void **out),
-        d, bytes, kind, out)
+#define TRAPPED_TRANSFER(name)                                                                     \
+    TRAPPED(name,                                                                                  \
+            (tonn_driver_stream * s, const tonn_driver_location *dst,                              \
+             const tonn_driver_location *src, uint64_t bytes),                                     \
+            s, dst, src, bytes)
+TRAPPED_TRANSFER(write)
+TRAPPED_TRANSFER(read)
+TRAPPED_TRANSFER(copy)
+TRAPPED(memory_alloc,
+        (tonn_driver_device * d, const tonn_driver_memory_request *request,
+         tonn_driver_memory *out),
+        d, request, out)
 
 static void note_destroy(tonn_driver_stream *stream)
 {

@@ -13,18 +13,17 @@
 #include "text/text.h"
 
 #define HEADER_MARK "version 1\nrecorded "
-#define NO_MEMORY "the host had no memory left"
 
 enum {
     FLUSH_PERIOD_US = 50000,
     MOST_NUMBERED_FILES = 1000000
 };
 
-typedef struct reel {
+typedef struct device_ring {
     tonn_trace_ring ring;
-    tonn_names names;
-    struct reel *next;
-} reel;
+    tonn_trace_device device;
+    struct device_ring *next;
+} device_ring;
 
 struct tonn_recorder {
     tonn_os_thread *thread;
@@ -32,16 +31,17 @@ struct tonn_recorder {
     atomic_bool is_stopping;
     char path[TONN_OS_PATH_BYTES];
 
-    tonn_lock lock; /* guards the rest, and taking frames; no other is taken under it */
+    /* Guards the members below, and the removal of frames. No other lock is taken under it. */
+    tonn_lock lock;
     tonn_os_output output;
-    reel *reels;
+    device_ring *rings;
     bool has_begun;
     bool has_ended;
     char reason[128];
     tonn_transcript transcript;
 };
 
-static void give_up(tonn_recorder *recorder, const char *reason)
+static void stop_with_error(tonn_recorder *recorder, const char *reason)
 {
     if (reason && !recorder->has_ended) {
         snprintf(recorder->reason, sizeof recorder->reason, "%s", reason);
@@ -52,27 +52,26 @@ static void give_up(tonn_recorder *recorder, const char *reason)
 static void write_out(tonn_recorder *recorder, const char *text, size_t length)
 {
     if (!recorder->has_ended)
-        give_up(recorder, tonn_os_output_write(&recorder->output, text, length));
+        stop_with_error(recorder, tonn_os_output_write(&recorder->output, text, length));
 }
 
 static void begin(tonn_recorder *recorder)
 {
     static const char header[] = HEADER_MARK TONN_VERSION "\n";
     recorder->has_begun = true;
-    give_up(recorder, tonn_os_output_truncate(&recorder->output));
+    stop_with_error(recorder, tonn_os_output_truncate(&recorder->output));
     write_out(recorder, header, sizeof header - 1);
 }
 
-static void drain(tonn_recorder *recorder, reel *source)
+static void drain(tonn_recorder *recorder, device_ring *source)
 {
     tonn_transcript *transcript = &recorder->transcript;
     uint64_t put = atomic_load(&source->ring.put);
     while (!recorder->has_ended && atomic_load(&source->ring.taken) < put) {
         if (!recorder->has_begun)
             begin(recorder);
-        transcript->length = 0;
-        if (!tonn_transcribe(transcript, &source->ring, &source->names, put))
-            give_up(recorder, NO_MEMORY);
+        if (!tonn_transcribe(transcript, &source->ring, &source->device, put))
+            stop_with_error(recorder, "the host had no memory left");
         write_out(recorder, transcript->text, transcript->length);
     }
     atomic_store(&source->ring.taken, put);
@@ -81,9 +80,10 @@ static void drain(tonn_recorder *recorder, reel *source)
 static void flush(tonn_recorder *recorder, bool is_last)
 {
     tonn_lock_acquire(&recorder->lock);
-    for (reel *each = recorder->reels; each; each = each->next)
+    for (device_ring *each = recorder->rings; each; each = each->next)
         drain(recorder, each);
-    /* With no device used, an earlier recording stays; but an empty file would be no trace. */
+    /* If no device was used, an earlier recording is kept. An empty file is not a valid trace,
+     * though, so it gets a header. */
     if (is_last && !recorder->has_begun && tonn_os_output_is_empty(&recorder->output))
         begin(recorder);
     if (is_last && recorder->has_begun)
@@ -119,9 +119,9 @@ static void run(void *argument)
     }
 }
 
-/* False if it grows too long. `is_numbered` says whether it had a %n. */
-static bool expand(const char *name, uint64_t number, char path[TONN_OS_PATH_BYTES],
-                   bool *is_numbered)
+/* Replaces %p, %n and %% in `name`. False if the path is too long. Sets `*is_numbered` on a %n. */
+static bool expand_name(const char *name, uint64_t number, char path[TONN_OS_PATH_BYTES],
+                        bool *is_numbered)
 {
     enum {
         NUMBER_BYTES = 24
@@ -140,12 +140,12 @@ static bool expand(const char *name, uint64_t number, char path[TONN_OS_PATH_BYT
     return !*name;
 }
 
-static const char *claim(tonn_recorder *recorder, const char *name)
+static const char *claim_file(tonn_recorder *recorder, const char *name)
 {
     const char *reason = tonn_os_output_exists;
     for (uint64_t n = 1; reason == tonn_os_output_exists && n <= MOST_NUMBERED_FILES; n++) {
         bool is_numbered = false;
-        if (!expand(name, n, recorder->path, &is_numbered))
+        if (!expand_name(name, n, recorder->path, &is_numbered))
             return "it is longer than a path can be";
         reason = tonn_os_output_claim(recorder->path, is_numbered ? NULL : HEADER_MARK,
                                       &recorder->output);
@@ -164,7 +164,7 @@ tonn_status tonn_recorder_open(const char *name, tonn_recorder **out)
     tonn_recorder *recorder = calloc(1, sizeof *recorder);
     if (!recorder)
         return TONN_FAIL_HOST_MEMORY("a recording");
-    const char *reason = claim(recorder, name);
+    const char *reason = claim_file(recorder, name);
     if (!reason && (recorder->thread = tonn_os_thread_start(run, recorder))) {
         *out = recorder;
         return TONN_OK;
@@ -180,17 +180,17 @@ tonn_status tonn_recorder_open(const char *name, tonn_recorder **out)
 
 tonn_trace_ring *tonn_recorder_add_ring(tonn_recorder *recorder, size_t device_index)
 {
-    reel *added = aligned_alloc(_Alignof(reel), sizeof *added);
+    device_ring *added = aligned_alloc(_Alignof(device_ring), sizeof *added);
     if (!added)
         return NULL;
     atomic_init(&added->ring.put, 0);
     atomic_init(&added->ring.taken, 0);
     added->ring.pause_at = 0;
     added->ring.recorder = recorder;
-    added->names = (tonn_names){.device_index = device_index};
+    added->device = (tonn_trace_device){.index = device_index};
     tonn_lock_acquire(&recorder->lock);
-    added->next = recorder->reels;
-    recorder->reels = added;
+    added->next = recorder->rings;
+    recorder->rings = added;
     tonn_lock_release(&recorder->lock);
     return &added->ring;
 }
@@ -208,10 +208,10 @@ tonn_status tonn_recorder_close(tonn_recorder *recorder, tonn_status earlier)
     if (earlier == TONN_OK && recorder->reason[0])
         earlier = TONN_FAIL(TONN_UNAVAILABLE, "the recording in %s stops early: %s",
                             TONN_QUOTE(tonn_span_of(recorder->path)), recorder->reason);
-    for (reel *each = recorder->reels, *next; each; each = next) {
+    for (device_ring *each = recorder->rings, *next; each; each = next) {
         next = each->next;
-        free(each->names.blocks.items);
-        free(each->names.streams.items);
+        free(each->device.blocks.items);
+        free(each->device.streams.items);
         free(each);
     }
     free(recorder);

@@ -12,7 +12,7 @@ enum {
     LONGEST_EVENT_FRAMES = 1 + TONN_FRAME_TEXT_BYTES / sizeof(tonn_frame)
 };
 
-/* Where the thread lags, the caller writes in its place. */
+/* If the recorder's thread has fallen behind, the caller writes the events itself. */
 static void make_room(tonn_trace_ring *ring)
 {
     ring->pause_at = atomic_load(&ring->put) + FRAMES_PER_WAKE;
@@ -54,7 +54,7 @@ void tonn_line_add_field(tonn_line *line, const char *key, const char *value)
         tonn_line_add(line, " %s=", key);
     for (; value && *value && line->length + sizeof "%00" < sizeof line->text; value++) {
         unsigned char byte = (unsigned char)*value;
-        /* 0xA0 ends a no-break space, which readers take for a separator. */
+        /* 0xA0 is the last byte of a no-break space, which readers treat as a separator. */
         if (byte <= ' ' || byte == 0x7F || byte == 0xA0 || strchr("%#,;\"", byte))
             tonn_line_add(line, "%%%02X", byte);
         else

@@ -1,4 +1,4 @@
-/* One device's events, on their way to the recorder. Putting one needs the device's lock. */
+/* A ring buffer of one device's events for the recorder. Hold the device's lock to put one. */
 #ifndef TONN_RECORD_RING_H
 #define TONN_RECORD_RING_H
 
@@ -12,13 +12,13 @@ typedef enum tonn_frame_kind {
     TONN_FRAME_ALLOC,
     TONN_FRAME_FREE,
     TONN_FRAME_REFUSAL,
-    TONN_FRAME_LINE /* nothing but its text */
+    TONN_FRAME_LINE /* a line that consists only of its text */
 } tonn_frame_kind;
 
 enum {
     TONN_TRACE_RING_FRAMES = 1 << 16,
     TONN_FRAME_KIND_BITS = 2,
-    TONN_FRAME_HAS_TEXT = 1 << TONN_FRAME_KIND_BITS, /* the next frames hold it, up to a zero */
+    TONN_FRAME_HAS_TEXT = 1 << TONN_FRAME_KIND_BITS, /* the next frames hold a C string */
     TONN_FRAME_STREAM_SHIFT = TONN_FRAME_KIND_BITS + 1,
     TONN_FRAME_TEXT_BYTES = 4096
 };
@@ -26,13 +26,13 @@ enum {
 typedef struct tonn_frame {
     uint64_t bytes;
     tonn_ref ref;
-    uint32_t tag; /* its kind, flag and stream's slot */
+    uint32_t tag; /* the kind, TONN_FRAME_HAS_TEXT and the stream's slot */
 } tonn_frame;
 
-/* Frames are counted from the start. Those from `taken` to `put` are the recorder's. */
+/* `put` and `taken` count frames since the start. Those in between wait for the recorder. */
 typedef struct tonn_trace_ring {
     _Alignas(64) _Atomic uint64_t put;
-    uint64_t pause_at; /* up to here there is room, and no need to wake the recorder */
+    uint64_t pause_at; /* until `put` gets here there is room, and the recorder needs no waking */
     tonn_recorder *recorder;
     _Alignas(64) _Atomic uint64_t taken;
     _Alignas(64) tonn_frame frames[TONN_TRACE_RING_FRAMES];
@@ -49,7 +49,7 @@ TONN_INLINE bool tonn_trace_ring_has_room(const tonn_trace_ring *ring)
     return atomic_load_explicit(&ring->put, memory_order_relaxed) < ring->pause_at;
 }
 
-/* It has room. */
+/* Call only if the ring has room. */
 TONN_INLINE void tonn_trace_ring_put_quickly(tonn_trace_ring *ring, tonn_frame frame)
 {
     uint64_t put = atomic_load_explicit(&ring->put, memory_order_relaxed);
@@ -57,14 +57,14 @@ TONN_INLINE void tonn_trace_ring_put_quickly(tonn_trace_ring *ring, tonn_frame f
     atomic_store_explicit(&ring->put, put + 1, memory_order_release);
 }
 
-/* Text for the end of a frame's line. Zero is empty; what does not fit is left out. */
+/* Text for the end of a frame's line. Starts as zero; what does not fit is left out. */
 typedef struct tonn_line {
     size_t length;
     char text[TONN_FRAME_TEXT_BYTES];
 } tonn_line;
 
 void tonn_line_add(tonn_line *line, const char *format, ...) TONN_PRINTF(2, 3);
-/* " key=value", escaped so as to be one field; nothing for a NULL or empty value. */
+/* Adds " key=value", escaped so that it is one field. Adds nothing for a NULL or empty value. */
 void tonn_line_add_field(tonn_line *line, const char *key, const char *value);
 
 /* `line` may be NULL. */

@@ -1,29 +1,23 @@
-/* Turns a trace ring's frames into lines. Ids and streams are numbered across a recorder's trace
- * rings. */
+/* Turns a ring's frames into the lines of a trace. */
 #ifndef TONN_RECORD_TRANSCRIPT_H
 #define TONN_RECORD_TRANSCRIPT_H
 
 #include "record/ring.h"
 
-/* A space and a number's digits, in a size that is copied in one move. */
-typedef struct tonn_numeral {
-    char text[23];
-    uint8_t length;
-} tonn_numeral;
-
-typedef struct tonn_numerals {
-    tonn_numeral *items;
+/* Maps a slot to its id in the trace, plus 1; 0 if the slot has no id yet. */
+typedef struct tonn_trace_ids {
+    uint64_t *items;
     size_t count;
-} tonn_numerals;
+} tonn_trace_ids;
 
-/* Of one trace ring. Zero, with the index, is a new one. */
-typedef struct tonn_names {
-    size_t device_index;
-    tonn_numerals blocks; /* by slot */
-    tonn_numerals streams;
-} tonn_names;
+/* What the trace calls one device's blocks and streams. Starts as zero, but for the index. */
+typedef struct tonn_trace_device {
+    size_t index;
+    tonn_trace_ids blocks;
+    tonn_trace_ids streams;
+} tonn_trace_device;
 
-/* Zero is a new one. */
+/* Starts as zero. All devices share it, so that ids are unique in the trace. */
 typedef struct tonn_transcript {
     uint64_t block_count;
     uint64_t stream_count;
@@ -31,8 +25,9 @@ typedef struct tonn_transcript {
     char text[128 << 10];
 } tonn_transcript;
 
-/* Takes frames up to `put`, or until the text is nearly full. False if memory ran out. */
-bool tonn_transcribe(tonn_transcript *transcript, tonn_trace_ring *ring, tonn_names *names,
+/* Replaces the text with that of the ring's frames before `put`, or of as many as fit, and
+ * removes those from the ring. False if memory ran out. */
+bool tonn_transcribe(tonn_transcript *transcript, tonn_trace_ring *ring, tonn_trace_device *device,
                      uint64_t put);
 
 #endif

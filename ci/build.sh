@@ -29,7 +29,7 @@ need_cuda() {
 
 need_test_packages() {
     need_packages gcc g++ libc6-dev cmake make ninja-build pkg-config python3 locales \
-        libcriterion-dev libinih-dev libjansson-dev libdw-dev ocl-icd-opencl-dev pocl-opencl-icd
+        libcriterion-dev libjansson-dev libdw-dev ocl-icd-opencl-dev pocl-opencl-icd
     need_packages oclgrind libamdhip64-dev hipcc libclblast-dev libopenmpi-dev openmpi-bin valgrind
     need_cuda
     need_venv python tests/requirements.txt

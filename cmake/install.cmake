@@ -33,10 +33,6 @@ function(tonnage_install_library pc_static_flags)
     tonnage_install_static(static)
   endif()
 
-  set(uses_inih OFF)
-  if(TARGET tonnage::inih)
-    set(uses_inih ON)
-  endif()
   configure_file(${PROJECT_SOURCE_DIR}/cmake/tonnage-config.cmake.in tonnage-config.cmake @ONLY)
   # The soname is the major version, and within it the API only grows.
   write_basic_package_version_file(tonnage-config-version.cmake

@@ -69,9 +69,6 @@ tonnage_package(runtime ${runtime_name} libs
   "The shared library, and the backend that emulates GPUs.")
 tonnage_package(development libtonnage-dev libdevel
   "The headers, and the files for CMake and pkg-config.")
-if(TONNAGE_STATIC AND TARGET tonnage::inih)
-  set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS libinih-dev)
-endif()
 if(TARGET tonnage-cli)
   tonnage_package(command tonnage devel
     "The command, which lists and checks devices, plans models and replays traces.")

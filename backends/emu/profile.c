@@ -1,5 +1,5 @@
-/* The frame of a profile: its version, its sections and their pairs. A profile must open in every
- * build, so this does without inih. What lies outside the frame, such as a mail, is passed over. */
+/* The structure of a profile: its version and its sections. Text before and after the profile,
+ * such as the rest of a mail, is ignored. */
 #include "profile.h"
 
 #include "device.h"
@@ -18,48 +18,33 @@ enum {
     NEWEST_VERSION = 1
 };
 
-/* The next line that says anything, less its comment and the marks of a quoted mail. */
-static bool next_line(tonn_emu_text *text, tonn_span *line)
+/* The next line that is not blank, without the > marks of a quoted mail. False at the end. */
+static bool next_line(tonn_emu_text *text, tonn_ini_line *out)
 {
-    while (tonn_emu_text_line(text, line)) {
-        while (line->length > 0 && line->at[0] == '>')
-            *line = tonn_span_trim(tonn_span_from(*line, 1));
-        *line = tonn_line_without_comment(*line);
-        if (line->length > 0)
+    for (tonn_span line; tonn_emu_text_line(text, &line);) {
+        while (line.length > 0 && line.at[0] == '>')
+            line = tonn_span_trim(tonn_span_from(line, 1));
+        *out = tonn_ini_parse(line);
+        if (out->text.length > 0)
             return true;
     }
     return false;
 }
 
-/* Empty if the line starts no section. */
-static tonn_span section_of(tonn_span line)
-{
-    bool is_section = line.length > 1 && line.at[0] == '[' && line.at[line.length - 1] == ']';
-    return tonn_span_trim((tonn_span){line.at + 1, is_section ? line.length - 2 : 0});
-}
-
 static bool find_opening(tonn_emu_text *text)
 {
-    for (tonn_span line; next_line(text, &line);)
-        if (tonn_span_is(section_of(line), OPENING))
+    for (tonn_ini_line line; next_line(text, &line);)
+        if (line.is_section && tonn_span_is(line.name, OPENING))
             return true;
     return false;
 }
 
-static bool split_pair(tonn_span line, tonn_span *key, tonn_span *value)
-{
-    size_t delimiter = tonn_span_find(line, "=:");
-    *key = tonn_span_trim((tonn_span){line.at, delimiter});
-    *value = tonn_without_quotes(tonn_span_trim(tonn_span_from(line, delimiter + 1)));
-    return delimiter < line.length && key->length > 0;
-}
-
 static tonn_status read_version(tonn_emu_text *text)
 {
-    tonn_span line, key, value;
+    tonn_ini_line line;
     uint64_t version = 0;
-    if (!next_line(text, &line) || !split_pair(line, &key, &value) ||
-        !tonn_span_is(key, "version") || !tonn_parse_count(value, &version) || version == 0)
+    if (!next_line(text, &line) || !line.is_pair || !tonn_span_is(line.name, "version") ||
+        !tonn_parse_count(tonn_without_quotes(line.value), &version) || version == 0)
         return TONN_EMU_REFUSE(text, text->line_number,
                                "[" OPENING "] must be followed by its version, as in version = 1");
     if (version > NEWEST_VERSION)
@@ -82,19 +67,18 @@ static bool is_device(tonn_span section, uint64_t number)
 /* Checks the sections before any key, since a key may name a later device. */
 static tonn_status count_devices(tonn_emu_text text, size_t *count)
 {
-    for (tonn_span line; next_line(&text, &line);) {
-        tonn_span section = section_of(line);
-        if (tonn_span_is(section, "end") && *count > 0)
+    for (tonn_ini_line line; next_line(&text, &line);) {
+        if (line.is_section && tonn_span_is(line.name, "end") && *count > 0)
             return find_opening(&text) ? TONN_EMU_REFUSE(&text, text.line_number,
                                                          "a second profile starts here; keep one")
                                        : TONN_OK;
-        if (line.at[0] != '[' && *count > 0)
+        if (line.text.at[0] != '[' && *count > 0)
             continue;
-        if (!is_device(section, *count))
+        if (!line.is_section || !is_device(line.name, *count))
             return TONN_EMU_REFUSE(&text, text.line_number,
                                    "%s stands where [device %zu]%s should; the devices are "
                                    "numbered from 0, in order",
-                                   TONN_QUOTE(line), *count, *count ? " or [end]" : "");
+                                   TONN_QUOTE(line.text), *count, *count ? " or [end]" : "");
         if (++*count > TONN_EMU_MOST_DEVICES)
             return TONN_EMU_REFUSE(&text, text.line_number, "the limit is %d devices",
                                    TONN_EMU_MOST_DEVICES);
@@ -107,12 +91,12 @@ static tonn_status count_devices(tonn_emu_text text, size_t *count)
 static tonn_status read_device(tonn_emu_text *text, tonn_emu_machine *machine, size_t ordinal)
 {
     tonn_emu_draft draft = tonn_emu_draft_start(text, machine, ordinal);
-    for (tonn_span line, key, value; next_line(text, &line) && line.at[0] != '[';) {
-        if (!split_pair(line, &key, &value))
+    for (tonn_ini_line line; next_line(text, &line) && line.text.at[0] != '[';) {
+        if (!line.is_pair)
             return TONN_EMU_REFUSE(text, text->line_number,
                                    "%s is not key = value, a [section] or a comment",
-                                   TONN_QUOTE(line));
-        tonn_status status = tonn_emu_draft_set(&draft, key, value);
+                                   TONN_QUOTE(line.text));
+        tonn_status status = tonn_emu_draft_set(&draft, line.name, tonn_without_quotes(line.value));
         if (status != TONN_OK)
             return status;
     }
@@ -136,7 +120,7 @@ tonn_status tonn_emu_profile_parse(tonn_emu_text *text, tonn_emu_machine *out)
     out->routes = calloc(count * count, sizeof *out->routes);
     if (!out->models || !out->routes)
         return tonn_emu_no_host_memory(text->host, "the profile");
-    tonn_span first_section;
+    tonn_ini_line first_section;
     next_line(text, &first_section);
     for (size_t i = 0; status == TONN_OK && i < count; i++)
         status = read_device(text, out, i);

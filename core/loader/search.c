@@ -48,7 +48,7 @@ static tonn_plugin *enlist(const search *walk, const char *name)
     if (!items)
         return NULL;
     plugins->items = items;
-    items[plugins->count] = (tonn_plugin){.options = walk->options, .name = tonn_text_copy(name)};
+    items[plugins->count] = (tonn_plugin){.options = walk->options, .name = strdup(name)};
     return items[plugins->count].name ? &items[plugins->count++] : NULL;
 }
 
@@ -78,7 +78,7 @@ static bool locate(const search *walk, tonn_plugin *plugin)
                  plugin->name) >= (int)sizeof path ||
         !tonn_os_file_exists(path))
         return true;
-    plugin->path = tonn_text_copy(path);
+    plugin->path = strdup(path);
     return plugin->path != NULL;
 }
 

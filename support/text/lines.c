@@ -1,4 +1,3 @@
-/* Line ends, comments and quotes. */
 #include "text/lines.h"
 
 #include <string.h>
@@ -11,24 +10,6 @@ tonn_span tonn_line_take(tonn_span *rest)
     return tonn_span_trim(line);
 }
 
-tonn_span tonn_line_without_comment(tonn_span line)
-{
-    char quote = 0;
-    char before = ' ';
-    for (size_t i = 0; i < line.length; before = line.at[i++]) {
-        char c = line.at[i];
-        bool follows_space = before == ' ' || before == '\t' ||
-                             (i > 1 && memcmp(line.at + i - 2, "\xC2\xA0", 2) == 0);
-        if (c == quote)
-            quote = 0;
-        else if (!quote && (c == '"' || c == '\'') && (follows_space || strchr("=:", before)))
-            quote = c;
-        else if (!quote && follows_space && (c == ';' || c == '#'))
-            return tonn_span_trim((tonn_span){line.at, i});
-    }
-    return line;
-}
-
 tonn_span tonn_without_quotes(tonn_span text)
 {
     if (text.length < 2 || (text.at[0] != '"' && text.at[0] != '\''))
@@ -37,4 +18,36 @@ tonn_span tonn_without_quotes(tonn_span text)
     bool is_one_string =
         memchr(inside.at, text.at[0], inside.length + 1) == inside.at + inside.length;
     return is_one_string ? inside : text;
+}
+
+static tonn_span without_comment(tonn_span line)
+{
+    char quote = 0;
+    for (size_t i = 0; i < line.length; i++) {
+        char c = line.at[i];
+        if (c == quote) {
+            quote = 0;
+        } else if (!quote && strchr("\"';#", c)) {
+            tonn_span before = tonn_span_trim((tonn_span){line.at, i});
+            bool starts_word = i == 0 || before.length < i;
+            if (c == '"' || c == '\'')
+                quote = (char)(starts_word || strchr("=:", line.at[i - 1]) ? c : 0);
+            else if (starts_word)
+                return before;
+        }
+    }
+    return line;
+}
+
+tonn_ini_line tonn_ini_parse(tonn_span line)
+{
+    line = without_comment(line);
+    tonn_ini_line out = {.text = line, .name = line};
+    if (line.length == 0 || line.at[0] != '[') {
+        out.is_pair = tonn_span_cut(&out.name, "=:", &out.value) && out.name.length > 0;
+    } else if (tonn_span_find(line, "]") == line.length - 1) {
+        out.is_section = true;
+        out.name = tonn_span_trim((tonn_span){line.at + 1, line.length - 2});
+    }
+    return out;
 }

@@ -4,8 +4,9 @@
 
 #include <stdio.h>
 
-/* Gives a string from malloc, without its byte order mark. UTF-16, which needs one, becomes UTF-8.
- * Returns 0 or an errno: EFBIG once the stream passes `most_bytes`, EILSEQ for a zero byte. */
+/* Returns 0 or an errno: EFBIG for more than `most_bytes`, EILSEQ if it is not text. `*out` is from
+ * malloc, and has no byte order mark. UTF-16, which must have such a mark, is converted to UTF-8.
+ */
 int tonn_text_load(FILE *stream, size_t most_bytes, char **out);
 
 #endif

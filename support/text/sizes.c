@@ -1,4 +1,3 @@
-/* Reads sizes, percentages and times. */
 #include "text/sizes.h"
 
 #define LARGEST_SIZE ((uint64_t)INT64_MAX)
@@ -48,7 +47,7 @@ static const char *split_number(tonn_span text, number *out)
     return out->whole.length + out->fraction.length ? NULL : "does not start with a number";
 }
 
-/* The number times `factor`, rounded down; false if that passes `most`. */
+/* Multiplies the number by `factor` and rounds down. False if the result exceeds `most`. */
 static bool scale(const number *value, uint64_t factor, uint64_t most, uint64_t *out)
 {
     uint64_t whole = 0;
@@ -64,7 +63,7 @@ static bool scale(const number *value, uint64_t factor, uint64_t most, uint64_t 
     return true;
 }
 
-/* 0 if it is no unit. */
+/* 0 if the unit is unknown. */
 static uint64_t bytes_in_unit(tonn_span unit)
 {
     if (unit.length == 0 || tonn_span_is(unit, "b") || tonn_span_is(unit, "byte") ||
@@ -89,7 +88,7 @@ static const char *size_of(const number *value, uint64_t *bytes)
     uint64_t factor = bytes_in_unit(value->unit);
     if (factor == 0)
         return "does not end in a unit such as B, KiB, MiB, GiB, TiB, MB or GB";
-    /* "0.8" more likely means 80%, and "1.000" a thousand, than either means one byte or none. */
+    /* Refused, since "0.8" probably means 80% and "1.000" a thousand. */
     if (factor == 1 && value->fraction.length > 0)
         return "has a fraction of a byte, so it lacks a unit such as GiB";
     return scale(value, factor, LARGEST_SIZE, bytes) ? NULL : "is too large: the limit is 8 EiB";
@@ -99,17 +98,17 @@ const char *tonn_parse_size(tonn_span text, uint64_t *bytes)
 {
     *bytes = 0;
     number value;
-    const char *trouble = split_number(text, &value);
-    return trouble ? trouble : size_of(&value, bytes);
+    const char *reason = split_number(text, &value);
+    return reason ? reason : size_of(&value, bytes);
 }
 
 const char *tonn_parse_amount(tonn_span text, uint64_t total_bytes, uint64_t *bytes)
 {
     *bytes = 0;
     number value;
-    const char *trouble = split_number(text, &value);
-    if (trouble)
-        return trouble;
+    const char *reason = split_number(text, &value);
+    if (reason)
+        return reason;
     if (!tonn_span_is(value.unit, "%"))
         return size_of(&value, bytes);
     uint64_t billionths = 0;
@@ -128,17 +127,17 @@ const char *tonn_parse_duration(tonn_span text, uint64_t *microseconds)
                  {"min", 60000000}, {"m", 60000000}, {"h", UINT64_C(3600000000)}};
     *microseconds = 0;
     number value;
-    const char *trouble = split_number(text, &value);
-    for (size_t i = 0; !trouble && i < sizeof units / sizeof *units; i++) {
+    const char *reason = split_number(text, &value);
+    for (size_t i = 0; !reason && i < sizeof units / sizeof *units; i++) {
         if (!tonn_span_is(value.unit, units[i].name))
             continue;
         if (!scale(&value, units[i].microseconds, UINT64_C(3600) * BILLION, microseconds))
             return "is too long: the limit is 1000h";
         return *microseconds < 1000 ? "is too short: the least is 1ms" : NULL;
     }
-    if (!trouble && value.unit.length > 0 && value.unit.at[0] == ',')
+    if (!reason && value.unit.length > 0 && value.unit.at[0] == ',')
         return "has a comma: write a fraction with a point, and thousands with no separator";
-    return trouble ? trouble : "does not end in a unit such as ms, s, min or h";
+    return reason ? reason : "does not end in a unit such as ms, s, min or h";
 }
 
 const char *tonn_parse_repeat(tonn_span text, uint64_t *count, uint64_t *bytes)

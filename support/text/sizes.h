@@ -1,6 +1,6 @@
-/* Sizes, percentages, times and lists of them, read with integers alone: exact, and deaf to the
- * locale. A parser returns NULL, or what is wrong as words that can follow the text: "is negative".
- */
+/* Parses sizes, percentages and times. Only integers are used, so the results are exact and the
+ * locale does not matter. A parser returns NULL on success. On failure it returns the reason,
+ * worded to follow the text in a message: "is negative". */
 #ifndef TONN_TEXT_SIZES_H
 #define TONN_TEXT_SIZES_H
 
@@ -9,16 +9,16 @@
 /* Digits and nothing else. */
 bool tonn_parse_count(tonn_span text, uint64_t *out);
 
-/* "512M", "0.5 GiB", "4096". Rounds down to whole bytes; below 8 EiB. */
+/* Parses "512M", "0.5 GiB" or "4096". Rounds down to whole bytes, and must be below 8 EiB. */
 const char *tonn_parse_size(tonn_span text, uint64_t *bytes);
 
 /* A size, or a percentage of `total_bytes`. */
 const char *tonn_parse_amount(tonn_span text, uint64_t total_bytes, uint64_t *bytes);
 
-/* "10s", "0.5 s", "500ms", "2min". Rounds down to whole microseconds; from 1 ms to 1,000 hours. */
+/* Parses "10s", "500ms" or "2min". Rounds down to microseconds, and must be 1 ms to 1,000 hours. */
 const char *tonn_parse_duration(tonn_span text, uint64_t *microseconds);
 
-/* "8x80GiB", or a plain size, which counts once. */
+/* Parses "8x80GiB", or a plain size, whose count is 1. */
 const char *tonn_parse_repeat(tonn_span text, uint64_t *count, uint64_t *bytes);
 
 /* Whether a comma of the list may belong to a number, as in "1,5GiB" and "1,000MB". */

@@ -1,11 +1,10 @@
-/* Text helpers that ignore the locale. */
 #include "text/text.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "util/compiler.h"
+#include "util/numbers.h"
 
 enum {
     LONGEST_WORD = 64
@@ -26,23 +25,15 @@ tonn_size_text tonn_format_size(uint64_t bytes)
         hundredths = 100;
         unit++;
     }
-    unsigned whole = hundredths / 100;
     unsigned part = hundredths % 100;
-    if (part == 0)
-        snprintf(out.text, sizeof out.text, "%u %s", whole, units[unit]);
-    else if (part % 10 == 0)
-        snprintf(out.text, sizeof out.text, "%u.%u %s", whole, part / 10, units[unit]);
-    else
-        snprintf(out.text, sizeof out.text, "%u.%02u %s", whole, part, units[unit]);
+    int digits = part % 10 ? 2 : part > 0; /* with a precision of 0, a zero prints as nothing */
+    snprintf(out.text, sizeof out.text, "%u%s%.*u %s", hundredths / 100, part ? "." : "", digits,
+             part % 10 ? part : part / 10, units[unit]);
     return out;
 }
 
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
-/* Edits that turn `a` into `b`; swapping two neighbours is one. Neither passes LONGEST_WORD. */
+/* The number of edits that turn `a` into `b`, where swapping two adjacent letters counts as one.
+ * Neither may be longer than LONGEST_WORD. */
 static size_t edit_distance(tonn_span a, tonn_span b)
 {
     size_t rows[3][LONGEST_WORD + 1] = {{0}};
@@ -56,10 +47,10 @@ static size_t edit_distance(tonn_span a, tonn_span b)
         row[0] = i;
         for (size_t j = 1; j <= b.length; j++) {
             char other = tonn_lower(b.at[j - 1]);
-            row[j] = smaller(smaller(above[j], row[j - 1]) + 1, above[j - 1] + (letter != other));
+            row[j] = tonn_min(tonn_min(above[j], row[j - 1]) + 1, above[j - 1] + (letter != other));
             if (i > 1 && j > 1 && letter == tonn_lower(b.at[j - 2]) &&
                 other == tonn_lower(a.at[i - 2]))
-                row[j] = smaller(row[j], two_above[j - 2] + 1);
+                row[j] = tonn_min(row[j], two_above[j - 2] + 1);
         }
     }
     return rows[a.length % 3][b.length];
@@ -85,13 +76,6 @@ const char *tonn_nearest_word(const char *word, const char *const *candidates, s
     return nearest;
 }
 
-char *tonn_text_copy(const char *text)
-{
-    size_t bytes = strlen(text) + 1;
-    char *copy = malloc(bytes);
-    return copy ? memcpy(copy, text, bytes) : NULL;
-}
-
 tonn_span tonn_span_of(const char *text)
 {
     return (tonn_span){text, strlen(text)};
@@ -99,18 +83,13 @@ tonn_span tonn_span_of(const char *text)
 
 tonn_span tonn_span_from(tonn_span span, size_t offset)
 {
-    offset = smaller(offset, span.length);
+    offset = tonn_min(offset, span.length);
     return (tonn_span){span.at + offset, span.length - offset};
 }
 
 static bool is_space(char c)
 {
     return c == ' ' || (c >= '\t' && c <= '\r');
-}
-
-static bool is_no_break_space(const char *two_bytes)
-{
-    return memcmp(two_bytes, "\xC2\xA0", 2) == 0;
 }
 
 tonn_span tonn_span_trim(tonn_span span)
@@ -120,9 +99,9 @@ tonn_span tonn_span_trim(tonn_span span)
             span = tonn_span_from(span, 1);
         else if (is_space(span.at[span.length - 1]))
             span.length--;
-        else if (span.length > 1 && is_no_break_space(span.at))
+        else if (span.length > 1 && tonn_is_no_break_space(span.at))
             span = tonn_span_from(span, 2);
-        else if (span.length > 1 && is_no_break_space(span.at + span.length - 2))
+        else if (span.length > 1 && tonn_is_no_break_space(span.at + span.length - 2))
             span.length -= 2;
         else
             break;
@@ -154,6 +133,15 @@ size_t tonn_span_find(tonn_span span, const char *characters)
     return span.length;
 }
 
+bool tonn_span_cut(tonn_span *text, const char *separators, tonn_span *after)
+{
+    size_t at = tonn_span_find(*text, separators);
+    bool is_found = at < text->length;
+    *after = tonn_span_trim(tonn_span_from(*text, at + 1));
+    *text = tonn_span_trim((tonn_span){text->at, at});
+    return is_found;
+}
+
 bool tonn_span_split(tonn_span *rest, const char *separators, tonn_span *piece)
 {
     if (!rest->at)
@@ -164,22 +152,50 @@ bool tonn_span_split(tonn_span *rest, const char *separators, tonn_span *piece)
     return true;
 }
 
+size_t tonn_utf8_decode(tonn_span text, uint32_t *code)
+{
+    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
+    *code = (unsigned char)text.at[0];
+    if (*code < 0x80)
+        return 1;
+    size_t bytes = *code < 0xE0 ? 2 : *code < 0xF0 ? 3 : 4;
+    if (*code < 0xC0 || *code >= 0xF8 || bytes > text.length)
+        return 0;
+    *code &= 0x7FU >> bytes;
+    for (size_t i = 1; i < bytes; i++) {
+        if (((unsigned char)text.at[i] & 0xC0) != 0x80)
+            return 0;
+        *code = *code << 6 | ((unsigned char)text.at[i] & 0x3FU);
+    }
+    bool is_surrogate = *code >= 0xD800 && *code <= 0xDFFF;
+    return *code >= least[bytes] && *code <= 0x10FFFF && !is_surrogate ? bytes : 0;
+}
+
+static bool is_control(uint32_t code)
+{
+    bool is_bidi_control = (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+    return code < ' ' || (code >= 0x7F && code < 0xA0) || is_bidi_control;
+}
+
+tonn_escaped tonn_escape_next(tonn_span *rest)
+{
+    uint32_t code;
+    size_t bytes = tonn_utf8_decode(*rest, &code);
+    tonn_escaped out = {.is_escape = bytes == 0 || is_control(code)};
+    if (out.is_escape)
+        snprintf(out.text, sizeof out.text, "\\x%02X", (unsigned char)rest->at[0]);
+    else
+        memcpy(out.text, rest->at, bytes);
+    *rest = tonn_span_from(*rest, out.is_escape ? 1 : bytes);
+    return out;
+}
+
 tonn_quoted_text tonn_quote(tonn_span span)
 {
     tonn_quoted_text out = {"\""};
-    const size_t full = sizeof out.text - sizeof "\\x00...\"";
-    size_t used = 1;
-    size_t taken = 0;
-    for (; taken < span.length; taken++) {
-        unsigned char byte = (unsigned char)span.at[taken];
-        bool inside_character = (byte & 0xC0) == 0x80;
-        if (used >= full || (used >= full - 3 && !inside_character))
-            break;
-        if (byte < ' ' || byte == 0x7F)
-            used += (size_t)snprintf(out.text + used, sizeof out.text - used, "\\x%02X", byte);
-        else
-            out.text[used++] = (char)byte;
-    }
-    snprintf(out.text + used, sizeof out.text - used, "%s\"", taken < span.length ? "..." : "");
+    char *at = out.text + 1;
+    while (span.length > 0 && at < out.text + sizeof out.text - sizeof "\\x00...\"" - 3)
+        at = stpcpy(at, tonn_escape_next(&span).text);
+    stpcpy(at, span.length > 0 ? "...\"" : "\"");
     return out;
 }

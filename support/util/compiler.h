@@ -1,4 +1,4 @@
-/* Compiler hints and bit operations, in one place for a port. */
+/* Compiler hints and bit operations, kept together so that a port changes one file. */
 #ifndef TONN_UTIL_COMPILER_H
 #define TONN_UTIL_COMPILER_H
 
@@ -8,14 +8,14 @@
 #define TONN_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define TONN_INLINE static inline __attribute__((always_inline))
 #define TONN_NOINLINE __attribute__((noinline))
-/* Or else gcc computes an address anew at each use. */
+/* Stops gcc from computing an address again at each use. */
 #define TONN_KEEP_IN_REGISTER(variable) __asm__("" : "+r"(variable))
 #define TONN_AT_EXIT __attribute__((destructor)) /* after the program's own handlers */
 #define TONN_PRINTF(format_at, arguments_at)                                                       \
     __attribute__((format(printf, format_at, arguments_at)))
 #define TONN_COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* Where the application made a call. Only a public function may take its own. */
+/* The return address of a call from the application. Use TONN_SITE only in a public function. */
 typedef const void *tonn_site;
 #define TONN_SITE ((tonn_site)__builtin_return_address(0))
 

@@ -20,7 +20,7 @@ static inline uint64_t tonn_max(uint64_t a, uint64_t b)
     return a > b ? a : b;
 }
 
-/* `a` less `b`, or 0 if that is the larger. */
+/* `a - b`, or 0 if `b` is larger. */
 static inline uint64_t tonn_less(uint64_t a, uint64_t b)
 {
     return a > b ? a - b : 0;
@@ -42,7 +42,8 @@ static inline uint64_t tonn_round_up(uint64_t value, uint64_t unit)
     return tonn_round_down(value + unit - 1, unit);
 }
 
-/* The array with room for item number `count`; NULL, leaving it as it was, if memory ran out. */
+/* Returns the array, reallocated if it has no room at index `count`. If memory runs out it returns
+ * NULL and leaves the array unchanged. */
 static inline void *tonn_array_grow(void *items, size_t count, size_t *capacity, size_t item_bytes)
 {
     if (count < *capacity)

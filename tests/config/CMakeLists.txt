@@ -13,10 +13,3 @@ tonnage_test_program(test-config CRITERION LIBRARIES tonnage-core test-failing-m
   values.c)
 target_compile_definitions(test-config PRIVATE LOCALES="${locales}")
 tonnage_test(config COMMAND test-config)
-
-file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/core/config/*.c)
-list(APPEND sources ../../core/base/error.c ../../core/base/os_linux.c ${TONNAGE_SUPPORT_SOURCES})
-tonnage_test_program(test-config-without-inih CRITERION LIBRARIES ${CMAKE_DL_LIBS}
-  SOURCES files.c loading.c ${sources})
-target_include_directories(test-config-without-inih PRIVATE ${PROJECT_SOURCE_DIR}/core)
-tonnage_test(config-without-inih COMMAND test-config-without-inih)

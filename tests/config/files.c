@@ -6,8 +6,6 @@
 
 LOADING_SUITE(files);
 
-#ifdef TONN_HAVE_INIH
-
 Test(files, every_way_of_saving_a_file_reads_the_same)
 {
     static const char *const texts[] = {
@@ -109,14 +107,3 @@ Test(files, a_file_may_have_one_mebibyte)
     use_config(repeated("", "\n", MIB + 1));
     EXPECT_REFUSAL(NULL, "limit of 1 MiB");
 }
-
-#else
-
-Test(files, without_inih_a_config_file_is_refused_not_ignored)
-{
-    use_config("budget = 1GiB\n");
-    expect_failure(TONN_UNSUPPORTED, NULL);
-    EXPECT_WORDS("without inih", "TONNAGE_OPTIONS");
-}
-
-#endif

@@ -8,9 +8,7 @@ LOADING_SUITE(host_memory);
 
 Test(host_memory, every_failed_allocation_is_reported)
 {
-#ifdef TONN_HAVE_INIH
     use_config("budget = 1GiB\n[emu]\ndevices = 2x1GiB\n");
-#endif
     setenv("TONNAGE_OPTIONS", "devices=0,1", 1);
     setenv("TONNAGE_BACKEND", "emu", 1);
     long failures = 0;

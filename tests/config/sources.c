@@ -15,10 +15,8 @@ Test(sources, each_later_source_wins_and_is_named_as_the_origin)
 {
     expect_backend(load(NULL), "auto", "default");
     expect_backend(load("backend=z;backend=a"), "a", "program");
-#ifdef TONN_HAVE_INIH
     const char *origin = repeated(use_config("\nbackend = b\n"), ":2", 1);
     expect_backend(load("backend=a"), "b", origin);
-#endif
     setenv("TONNAGE_OPTIONS", "backend=c", 1);
     expect_backend(load("backend=a"), "c", "TONNAGE_OPTIONS");
     setenv("TONNAGE_BACKEND", "d", 1);

@@ -31,6 +31,9 @@ Test(text, only_a_near_word_is_suggested)
 Test(text, a_quote_escapes_control_characters)
 {
     cr_expect_str_eq(TONN_QUOTE(tonn_span_of("a\x1B[2J\n")), "\"a\\x1B[2J\\x0A\"");
+    /* An accent, a C1 control, and a character that the span's end cuts short. */
+    cr_expect_str_eq(TONN_QUOTE(((tonn_span){"\xC3\xA9\xC2\x9B\xE2\x82\xAC", 6})),
+                     "\"\xC3\xA9\\xC2\\x9B\\xE2\\x82\"");
 }
 
 Test(text, a_long_quote_is_cut_between_characters)

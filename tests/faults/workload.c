@@ -100,11 +100,7 @@ static void open_scene(scene *at)
     /* The checker triples the host's allocations, so one sweep of each source has it. */
     bool checks = !run->remap && run->span == TRIAL_ONCE;
     setenv("TONNAGE_OPTIONS", checks ? "emu.check=on" : "emu.check=off", 1);
-#ifdef TONN_HAVE_INIH
     setenv("TONNAGE_CONFIG", CONFIG_FILE, 1);
-#else
-    unsetenv("TONNAGE_CONFIG");
-#endif
     /* So that waits between the two devices need a gate. */
     spy.hidden_capabilities = TONN_CAN_SHARE_EVENTS;
     spy.hides_peers = trial_is_staged(run);

@@ -15,9 +15,9 @@ endif()
 
 project(tonnage-fuzz LANGUAGES C)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET inih jansson)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET jansson)
 include_directories(${includes})
-add_compile_definitions(_GNU_SOURCE TONN_HAVE_INIH)
+add_compile_definitions(_GNU_SOURCE)
 add_compile_options(-O1 -gline-tables-only -fno-omit-frame-pointer -fno-sanitize-recover=all
                     -fsanitize=fuzzer-no-link,address,undefined)
 add_link_options(-fsanitize=fuzzer,address,undefined)

@@ -91,8 +91,8 @@ class Packages(UserTest):
 
     def test_each_deb_depends_on_what_it_links_and_on_no_other_vendor(self):
         expected = {
-            "libtonnage0": {"libc6", "libgcc-s1", "libinih1"},
-            "libtonnage-dev": {"libinih-dev"},
+            "libtonnage0": {"libc6", "libgcc-s1"},
+            "libtonnage-dev": set(),
             "tonnage": {"libc6", "libjansson4"},
             "tonnage-cuda": {"libc6", "libgcc-s1"},
             "tonnage-hip": {"libc6", "libgcc-s1", "libamdhip64"},

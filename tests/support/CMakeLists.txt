@@ -36,4 +36,4 @@ target_compile_definitions(test-plugin-folder PRIVATE
 add_dependencies(test-plugin-folder test-shim)
 
 support_library(test-failing-malloc OBJECT failing_malloc.c)
-target_link_options(test-failing-malloc INTERFACE -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc)
+target_link_options(test-failing-malloc INTERFACE -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=strdup)

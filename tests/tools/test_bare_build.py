@@ -1,4 +1,4 @@
-"""A build on a machine that has a compiler and CMake, and no pkg-config or inih."""
+"""A build on a machine that has a compiler and CMake, and no pkg-config."""
 
 import os
 
@@ -15,7 +15,6 @@ class BareBuild(CommandTest):
             "CMAKE_DISABLE_FIND_PACKAGE_OpenCL": "ON",
             "TONNAGE_CUDA": "OFF",
             "TONNAGE_HIP": "OFF",
-            "TONNAGE_INIH": "OFF",
         }
         flags = [f"-D{key}={value}" for key, value in settings.items()]
         done = self.execute(cmake, "-S", ROOT, "-B", build, *flags)
@@ -28,7 +27,7 @@ class BareBuild(CommandTest):
         words = ("check", "-o", "backend=emu", "--cases", "transfers/copy_moves_*")
         self.assertIn("\n2 passed, 0 failed", self.execute(command, *words).stdout)
         config = self.write("budget = 1GiB\n", "tonnage.ini")
-        self.assertIn("inih", self.execute(command, *words, code=2, TONNAGE_CONFIG=config).stderr)
+        self.assertIn("2 passed", self.execute(command, *words, TONNAGE_CONFIG=config).stdout)
         for flag in ("--help", "--version"):
             self.assertIn("tonnage", self.execute(command, flag).stdout)
         readers = (("plan", "-"), ("replay", "-"), ("report", "-", "-o", "-"))

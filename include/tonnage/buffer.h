@@ -8,64 +8,77 @@ TONN_BEGIN_DECLS
 
 typedef enum tonn_memory_kind {
     TONN_MEMORY_DEVICE = 0,
-    TONN_MEMORY_MANAGED = 1 /* the host may use its pointer too; dedicated; needs TONN_CAN_MANAGE */
+    /* The host can use the pointer too. Such a buffer is always dedicated. Needs
+     * TONN_CAN_MANAGE. */
+    TONN_MEMORY_MANAGED = 1
 } tonn_memory_kind;
 
 typedef struct tonn_alloc_options {
     size_t struct_size;
-    const char *label;   /* copied; at most 1,023 bytes */
-    size_t alignment;    /* a power of two up to 1 GiB; the device's own is the least */
-    const char *budget;  /* a named budget of the device, in place of the stream's */
-    uint64_t timeout_ms; /* how long to wait for room; UINT64_MAX is for ever */
+    const char *label;   /* for messages and traces; copied; at most 1,023 bytes */
+    size_t alignment;    /* a power of two up to 1 GiB; never less than the device's own */
+    const char *budget;  /* a named budget to charge, instead of the stream's */
+    uint64_t timeout_ms; /* how long to wait for room; UINT64_MAX waits forever */
     uint32_t kind;       /* a tonn_memory_kind */
-    uint32_t dedicated;  /* nonzero: a driver allocation of its own, at offset zero */
+    uint32_t dedicated;  /* if nonzero, it gets its own driver allocation, at offset 0 */
 } tonn_alloc_options;
 
-/* The buffer is the caller's to free. It may be used on `stream` at once, and on another stream
- * once that has waited for this one. Its contents are undefined. Zero bytes give the zero buffer.
- * Close to the limit, the call or the stream may wait for work queued on freed buffers. Otherwise
- * that happens only for buffers that this stream allocated, once it is far ahead of their users.
- * A call that grows a remapping pool may also wait for all the device's work, since CUDA's and
- * HIP's mapping calls may; requests that the cache can serve go on meanwhile. Errors:
- * TONN_OVER_BUDGET, TONN_OUT_OF_MEMORY; TONN_UNSUPPORTED on a lent stream that is capturing. */
+/* Allocates a buffer, which you must free. You may use it on `stream` at once, and on another
+ * stream after that stream has waited for this one. Its contents are undefined. A size of 0 gives
+ * the zero buffer.
+ *
+ * The call, or the stream, may have to wait in these cases:
+ * - When memory is nearly full, it may wait for the work that is queued on any freed buffer.
+ * - When the stream is far ahead of the streams that use its buffers, it may wait for their work on
+ *   the buffers that it allocated earlier.
+ * - When a remapping pool grows, it may wait for all the device's work, because CUDA's and HIP's
+ *   mapping calls can. Allocations from the cache continue meanwhile.
+ *
+ * Errors: TONN_OVER_BUDGET; TONN_OUT_OF_MEMORY; TONN_UNSUPPORTED on a lent stream that is capturing
+ * a graph. */
 TONN_API tonn_status tonn_alloc(tonn_stream *stream, size_t bytes, tonn_buffer *out);
 
-/* As tonn_alloc. `options` may be NULL. A dedicated buffer's pointer is the driver's, so asking it
- * for more than the device's alignment is TONN_UNSUPPORTED, as is a kind of memory that the device
- * lacks.
+/* Like tonn_alloc, with options. `options` may be NULL.
  *
- * Requests with a timeout are served in the order they came, among those that lack the same thing;
- * one with none never queues, and so may pass them. One that could never fit is refused at once.
- * The timeout is for room to be freed, and does not cut short a wait for queued work. Errors:
- * TONN_TIMEOUT; TONN_CLOSED if the context closes meanwhile. */
+ * Allocations with a timeout are served first come, first served, among those that are waiting for
+ * room in the same budget. One without a timeout never queues, so it may overtake them. One that
+ * could never fit fails at once. The timeout limits only the wait for memory to be freed, and not a
+ * wait for queued work.
+ *
+ * Errors: TONN_TIMEOUT; TONN_CLOSED if the context closes during the wait; TONN_UNSUPPORTED for a
+ * kind of memory that the device lacks, or for a dedicated buffer with more than the device's
+ * alignment, since its pointer comes straight from the driver. */
 TONN_API tonn_status tonn_alloc_with(tonn_stream *stream, size_t bytes,
                                      const tonn_alloc_options *options, tonn_buffer *out);
 
-/* Frees on any stream of the context. The memory is reused only after what `stream` holds now and
- * every use that the library saw. On another device's stream it may block as tonn_stream_wait does.
- * A dedicated buffer goes back to the driver once its work has run. If it already has, this call
- * may block, since a driver's free can wait for the whole device. The zero buffer is fine. Errors:
- * TONN_STALE_HANDLE. */
+/* Frees a buffer in the order of `stream`, which may be any stream of the context. The memory is
+ * reused only after the work that is queued on `stream` now, and every use that tonnage knows of,
+ * has run. Freeing the zero buffer does nothing.
+ *
+ * On another device's stream, the call may block as tonn_stream_wait does. A dedicated buffer
+ * returns to the driver once its work has run. If that work has already run, the call may block,
+ * because a driver's free can wait for the whole device. Errors: TONN_STALE_HANDLE. */
 TONN_API tonn_status tonn_free(tonn_stream *stream, tonn_buffer buffer);
 
-/* Makes a buffer of memory that the application owns: `memory` is a device pointer, or on OpenCL a
- * cl_mem of the device's context. It counts in no statistic or budget. tonn_free forgets it; the
- * application keeps the memory until the work on it has run. */
+/* Creates a buffer for memory that you own. `memory` is a device pointer or, on OpenCL, a cl_mem of
+ * the device's context. The buffer does not count in any statistic or budget. tonn_free releases
+ * only the handle, and you must keep the memory valid until the work on it has run. */
 TONN_API tonn_status tonn_buffer_wrap(tonn_device *device, void *memory, size_t offset,
                                       size_t bytes, tonn_buffer *out);
 
-/* Declares that native work already queued on `stream` uses the buffer, so that freeing it on
- * another stream stays safe. The stream must be on the buffer's device. */
+/* Tells the pool that work which you have already queued on the native stream uses the buffer, so
+ * that it is safe to free the buffer on another stream. `stream` must be on the buffer's device. */
 TONN_API tonn_status tonn_buffer_use(tonn_stream *stream, tonn_buffer buffer);
 
-/* Unless a buffer is dedicated, others share its `memory`. So on OpenCL a kernel needs `offset`
- * too, or, in a program with one queue, a sub-buffer; an allocated buffer is aligned for that. */
+/* Unless a buffer is dedicated, other buffers share its `memory`. An OpenCL kernel therefore needs
+ * `offset` too. A program with one queue can create a sub-buffer instead, and allocated buffers are
+ * aligned for that. */
 typedef struct tonn_buffer_info {
     size_t struct_size;
     tonn_device *device;
-    const char *label; /* NULL if it has none; lives until the buffer is freed */
+    const char *label; /* NULL if it has none; valid until the buffer is freed */
     void *pointer;     /* its device pointer; NULL without TONN_CAN_POINT */
-    void *memory;      /* the driver allocation it lies in: a cl_mem, or its base pointer */
+    void *memory;      /* the driver allocation that contains it: a cl_mem or a base pointer */
     uint64_t offset;   /* in `memory` */
     uint64_t bytes;    /* as requested */
     uint32_t kind;     /* a tonn_memory_kind */
@@ -73,12 +86,13 @@ typedef struct tonn_buffer_info {
     uint16_t wrapped;
 } tonn_buffer_info;
 
-/* The zero buffer is described by zeros. */
+/* For the zero buffer, the whole description is zero. */
 TONN_API tonn_status tonn_buffer_describe(tonn_context *context, tonn_buffer buffer,
                                           tonn_buffer_info *out);
 
-/* The live buffer that holds the byte at a device pointer, and that byte's offset in it (`offset`
- * may be NULL). Allocated buffers come before wrapped ones. TONN_STALE_HANDLE if there is none. */
+/* Finds the live buffer that contains a device pointer, and the pointer's offset in it. `offset`
+ * may be NULL. If both an allocated and a wrapped buffer contain it, the allocated one is returned.
+ * Errors: TONN_STALE_HANDLE if there is no such buffer. */
 TONN_API tonn_status tonn_buffer_find(tonn_context *context, const void *pointer, tonn_buffer *out,
                                       size_t *offset);
 

@@ -1,5 +1,6 @@
-/* Devices: listing, choosing and describing them. A device lives as long as its context, and its
- * driver context is created on first use, not by listing or describing it. */
+/* Listing, choosing and describing devices. A device is valid as long as its context. Its driver
+ * context is created when it is first used ("opened"); listing or describing it does not do
+ * that. */
 #ifndef TONNAGE_DEVICE_H
 #define TONNAGE_DEVICE_H
 
@@ -17,14 +18,16 @@ typedef enum tonn_device_type {
 /* Bits of `capabilities`. Later versions may add more. */
 enum {
     TONN_CAN_POINT = 1 << 0,  /* buffers have device pointers */
-    TONN_CAN_REMAP = 1 << 1,  /* virtual memory: pages can move between addresses */
-    TONN_CAN_MANAGE = 1 << 2, /* TONN_MEMORY_MANAGED */
-    TONN_CAN_DEFER = 1 << 3,  /* queued work runs apart from the caller (not so on simulators) */
-    TONN_CAN_GATE = 1 << 4, /* its streams wait for any foreign stream without blocking the host */
-    TONN_CAN_SHARE_EVENTS = 1 << 5 /* its streams wait natively for its backend's other devices */
+    TONN_CAN_REMAP = 1 << 1,  /* has virtual memory, so pages can be remapped */
+    TONN_CAN_MANAGE = 1 << 2, /* supports TONN_MEMORY_MANAGED */
+    TONN_CAN_DEFER = 1 << 3,  /* queued work runs asynchronously, unlike on some simulators */
+    /* Its streams can wait for a stream of any backend without blocking the host. */
+    TONN_CAN_GATE = 1 << 4,
+    /* Its streams can wait on the driver's own events from other devices of the same backend. */
+    TONN_CAN_SHARE_EVENTS = 1 << 5
 };
 
-/* Strings live as long as the context; one that the driver does not give is NULL. */
+/* The strings are valid as long as the context. Those that the driver does not report are NULL. */
 typedef struct tonn_device_info {
     size_t struct_size;
     const char *name;
@@ -34,10 +37,10 @@ typedef struct tonn_device_info {
     const char *pci_address;  /* "0000:3b:00.0" */
     const char *uuid; /* lower-case hex, 8-4-4-4-12; on HIP, rocminfo's 16 digits and zeros */
     uint64_t total_bytes;
-    uint64_t free_bytes; /* that its pool could get now; 0 unless free_known */
+    uint64_t free_bytes; /* what the pool could get now; 0 unless free_known */
     uint64_t largest_allocation_bytes;
     uint64_t alignment_bytes; /* of every buffer; at least 256 */
-    uint64_t page_bytes;      /* what the pool maps at a time; 0 if it uses slabs */
+    uint64_t page_bytes;      /* the size of the pool's pages; 0 if it uses slabs */
     uint32_t index;           /* in the context */
     uint32_t native_ordinal;  /* in its backend: the 1 of "cuda:1" */
     uint32_t type;            /* a tonn_device_type */
@@ -46,34 +49,38 @@ typedef struct tonn_device_info {
     uint32_t compute_minor;
     uint32_t free_known;
     uint32_t unified_memory; /* 1 if it shares the host's memory */
-    const char *driver;      /* its name and version: "rusticl 22.3.6" */
+    const char *driver;      /* the driver's name and version: "rusticl 22.3.6" */
 } tonn_device_info;
 
-/* Devices come in the order of the `devices` option; without it, backend by backend and each
- * backend's in its driver's order. tonn_device_at gives NULL past the end. */
+/* Devices are in the order of the `devices` option. Without it, they are grouped by backend, in
+ * each driver's own order. tonn_device_at returns NULL for an index past the end. */
 TONN_API size_t tonn_device_count(const tonn_context *context);
 TONN_API tonn_device *tonn_device_at(tonn_context *context, size_t index);
 
-/* NULL for a NULL device. */
+/* Returns NULL for a NULL device. */
 TONN_API tonn_context *tonn_device_context(const tonn_device *device);
 
-/* `selector` is "cuda:1", a PCI address, an index, or a UUID or its start. TONN_UNAVAILABLE if none
- * matches, and TONN_INVALID_ARGUMENT if it is the start of several UUIDs. */
+/* Finds a device by a name such as "cuda:1", a PCI address, an index, or a UUID or its start.
+ * Errors: TONN_UNAVAILABLE if no device matches; TONN_INVALID_ARGUMENT if it matches several UUIDs.
+ */
 TONN_API tonn_status tonn_device_find(tonn_context *context, const char *selector,
                                       tonn_device **out);
 
-/* Asks for the free bytes each time: the driver, and for unified memory the host. */
+/* Each call queries the free memory again, from the driver and, for unified memory, the host. */
 TONN_API tonn_status tonn_device_describe(tonn_device *device, tonn_device_info *out);
 
-/* The calling thread's active device in a context: the first until the thread sets another, and
- * NULL if there is none. It is for the application's use; no call depends on it. */
+/* Each thread has an active device in each context. It is the first device until the thread sets
+ * another, or NULL if there are no devices. It is only for your own use: no call depends on it. */
 TONN_API tonn_status tonn_device_set_active(tonn_device *device);
 TONN_API tonn_device *tonn_device_active(tonn_context *context);
 
-/* The driver's own handles, which stay the library's: the cl_device_id and the cl_context, or the
- * ordinal (cast from an intptr_t) and the CUcontext, which is NULL on HIP. Either output may be
- * NULL. Asking for the context opens the device; so to lend yours, find its device by the first
- * alone. */
+/* Returns the driver's own handles, which the library still owns. Either output may be NULL.
+ * - On OpenCL they are the cl_device_id and the cl_context.
+ * - On CUDA and HIP they are the ordinal, cast from an intptr_t, and the CUcontext, which is NULL
+ *   on HIP.
+ *
+ * Asking for the context opens the device. If you are going to lend your own context, pass NULL for
+ * `native_context` while you look for its device. */
 TONN_API tonn_status tonn_device_native(tonn_device *device, void **native_device,
                                         void **native_context);
 

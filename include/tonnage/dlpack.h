@@ -1,5 +1,6 @@
-/* Sharing tensors with NumPy, PyTorch, CuPy and others through DLPack, with no copy. To DLPack an
- * emulated device is the CPU. The "legacy" calls are for the struct from before DLPack 1.0. */
+/* Sharing tensors with NumPy, PyTorch, CuPy and other libraries through DLPack, without a copy. An
+ * emulated device appears as the CPU. The "legacy" functions use the struct from before DLPack
+ * 1.0. */
 #ifndef TONNAGE_DLPACK_H
 #define TONNAGE_DLPACK_H
 
@@ -7,44 +8,48 @@
 
 TONN_BEGIN_DECLS
 
-/* Defined in <dlpack/dlpack.h>, which only code that looks inside them needs. */
+/* These are defined in <dlpack/dlpack.h>, which you need only to read their members. */
 struct DLManagedTensorVersioned;
 struct DLManagedTensor;
 
 /* Bits of `flags`. */
 enum {
-    /* To export: tell the consumer not to write, which the legacy struct cannot. To import: accept
-     * a read-only tensor. The caller then promises not to write to it; nothing checks that. */
+    /* On export, this tells the consumer not to write, which the legacy struct cannot express. On
+     * import, it accepts a read-only tensor. You then promise not to write to it, and nothing
+     * checks that. */
     TONN_DLPACK_READ_ONLY = 1 << 0,
-    /* To export: do not wait, since the consumer queues its work on the stream's native handle.
-     * That work may still be pending when it calls the deleter. A lent stream must be steady. */
+    /* On export, this skips the wait, because the consumer will queue its work on the same native
+     * stream. That work may still be pending when the consumer calls the deleter. A lent stream
+     * must have TONN_LEND_STEADY. */
     TONN_DLPACK_ON_STREAM = 1 << 1
 };
 
-/* Waits for `stream`, which is on the tensor's device, then shares the memory with a consumer, who
- * must call the deleter of `*out` once. The application still frees the buffer, at any time: it
- * stays live until the last export's deleter has run too. Any thread may call that, once the
- * consumer's work is done, but no host function.
+/* Waits for `stream`, which must be on the tensor's device, and then shares the tensor's memory
+ * with a consumer. The consumer must call the deleter of `*out` exactly once, when its work is
+ * done. It may do so from any thread, but not from a host function.
  *
- * Memory given to tonn_buffer_wrap is the exception: the library cannot keep it alive, so its owner
- * must, until that deleter has run.
+ * You still free the buffer, at any time. Its memory stays live until the deleters of all its
+ * exports have run too. The exception is memory from tonn_buffer_wrap, which the library cannot
+ * keep alive, so you must keep it valid until then.
  *
- * Exports outlive tonn_close. Until the last has ended, the context keeps all its memory, and
- * needs the driver contexts that it was lent. Errors: TONN_UNSUPPORTED if DLPack has no type for
- * the device, or the flags cannot be honoured. */
+ * Exports stay valid after tonn_close. Until the last one ends, the context keeps all its memory,
+ * and still needs any driver contexts that you lent it. Errors: TONN_UNSUPPORTED if DLPack has no
+ * type for the device, or if the flags cannot be honoured. */
 TONN_API tonn_status tonn_dlpack_export(tonn_stream *stream, const tonn_tensor *tensor,
                                         uint32_t flags, struct DLManagedTensorVersioned **out);
 TONN_API tonn_status tonn_dlpack_export_legacy(tonn_stream *stream, const tonn_tensor *tensor,
                                                uint32_t flags, struct DLManagedTensor **out);
 
-/* Takes over a producer's tensor, as a wrapped buffer. The producer's work on it must be done, or
- * ordered before the streams that will use it. tonn_free of the buffer waits for the uses that the
- * library saw and then calls the deleter; so does tonn_close. An export of the buffer puts that off
- * until it has ended. With no elements, the deleter is called at once.
+/* Takes ownership of a producer's tensor, and wraps its memory in a buffer. The producer's work on
+ * it must have finished, or be ordered before the streams that will use it.
  *
- * After a failure, `managed` is still the caller's. TONN_INVALID_ARGUMENT if it is not on `device`;
- * TONN_UNSUPPORTED for another major version, a type or rank that a tonn_tensor cannot have, or
- * strides that are not dense and row-major. */
+ * tonn_free of the buffer, or tonn_close, waits for the uses that tonnage knows of and then calls
+ * the producer's deleter. If you have exported the buffer, that is put off until the export ends.
+ * For a tensor with no elements, the deleter is called at once.
+ *
+ * If the call fails, you still own `managed`. Errors: TONN_INVALID_ARGUMENT if the tensor is not on
+ * `device`; TONN_UNSUPPORTED for another major version of DLPack, a type or rank that a tonn_tensor
+ * cannot have, or strides that are not dense and row-major. */
 TONN_API tonn_status tonn_dlpack_import(tonn_device *device,
                                         struct DLManagedTensorVersioned *managed, uint32_t flags,
                                         tonn_tensor *out);

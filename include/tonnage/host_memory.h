@@ -6,18 +6,19 @@
 
 TONN_BEGIN_DECLS
 
-/* It is the caller's to free, and the host may use it at once. It is aligned to 256 bytes; zero
- * bytes give NULL. A caller far ahead of the device waits here for the transfers queued on memory
- * that it has freed. Errors: TONN_OUT_OF_HOST_MEMORY. */
+/* Allocates pinned memory, which you must free and may use at once. It is aligned to 256 bytes, and
+ * a size of 0 gives NULL. If the host is far ahead of the device, the call waits for the transfers
+ * that are queued on pinned memory that you have freed. Errors: TONN_OUT_OF_HOST_MEMORY. */
 TONN_API tonn_status tonn_host_alloc(tonn_device *device, size_t bytes, void **out);
 
-/* For memory whose transfers the host has waited for. NULL is fine. Errors: TONN_STALE_HANDLE
- * unless `pointer` is a live result of tonn_host_alloc on this device; TONN_RACE if the checker
- * sees that it is too early. */
+/* Frees pinned memory whose transfers you have already waited for. `pointer` may be NULL. Errors:
+ * TONN_STALE_HANDLE unless `pointer` is a live result of tonn_host_alloc on this device; TONN_RACE
+ * if the race checker sees a transfer that you have not waited for. */
 TONN_API tonn_status tonn_host_free(tonn_device *device, void *pointer);
 
-/* The same in stream order, on any stream of the context: the memory is reused only after what
- * `stream` holds now, which must cover its transfers. With another device's memory it may block as
+/* Frees pinned memory in the order of `stream`, which may be any stream of the context. The memory
+ * is reused only after the work that is queued on `stream` now, so its transfers must be ordered
+ * before that point. If the memory belongs to another device, the call may block as
  * tonn_stream_wait does. */
 TONN_API tonn_status tonn_host_free_async(tonn_stream *stream, void *pointer);
 

@@ -1,4 +1,4 @@
-/* Working beside the application's own GPU code, in its context and on its streams. */
+/* Lending your own driver context and streams to tonnage, so that it works beside your GPU code. */
 #ifndef TONNAGE_LENDING_H
 #define TONNAGE_LENDING_H
 
@@ -6,40 +6,46 @@
 
 TONN_BEGIN_DECLS
 
-/* Opens the device in the application's CUcontext or cl_context, which must outlive tonn_close.
- * Call it before anything else uses the device: after that, any other context is
- * TONN_INVALID_ARGUMENT. Programs on the CUDA runtime need not, since the library shares their
- * primary context. TONN_UNSUPPORTED on HIP and emulation, which have no contexts to choose from. */
+/* Opens the device in your own CUcontext or cl_context, which must stay valid until tonn_close has
+ * returned. Programs that use the CUDA runtime do not need this, because tonnage already shares
+ * their primary context.
+ *
+ * Call it before anything else uses the device. Once the device is open, passing a different
+ * context gives TONN_INVALID_ARGUMENT. On HIP and the emulator, which have no choice of context, it
+ * gives TONN_UNSUPPORTED. */
 TONN_API tonn_status tonn_device_lend_context(tonn_device *device, void *native_context);
 
 /* Bits of `flags`. */
 enum {
-    /* The lender vouches that the stream is not a per-thread one, never captures a graph, and
-     * exists until tonn_stream_destroy returns. For the legacy stream, no blocking stream may
-     * capture either. It is then as fast as the library's own. */
+    /* You promise that the stream is not a per-thread default stream, never captures a graph, and
+     * exists until tonn_stream_destroy returns. If it is the legacy default stream, no blocking
+     * stream may capture a graph either. The stream is then as fast as one that tonnage created. */
     TONN_LEND_STEADY = 1 << 0
 };
 
-/* Makes a stream, which is the caller's to destroy, of the application's cudaStream_t, hipStream_t
- * or in-order cl_command_queue, which must be of the device and its context. On CUDA and HIP, NULL
- * is the legacy default stream. On emulation, lend a handle from tonn_stream_native.
- * tonn_stream_destroy ends the loan and leaves the native stream alone. TONN_UNSUPPORTED if the
- * backend takes no loans.
+/* Wraps your cudaStream_t, hipStream_t or in-order cl_command_queue in a tonn_stream, which you
+ * must destroy. tonn_stream_destroy does not destroy the native stream. The native stream must
+ * belong to the device and its context. On CUDA and HIP, NULL is the legacy default stream. On the
+ * emulator, lend a handle from tonn_stream_native. Errors: TONN_UNSUPPORTED if the backend cannot
+ * use lent streams.
  *
- * Without TONN_LEND_STEADY, the native stream is touched only inside calls that name this one, and
- * each free records an event. So:
- * - It may be destroyed after its last such call. tonn_close waits only for the work before its
- *   last free, transfer, submit or event: sync any later work first.
- * - It may be the per-thread default stream. Each thread lends its own, and another thread's calls
- *   on it are TONN_INVALID_ARGUMENT, except for tonn_stream_destroy.
- * - It may capture a graph. Meanwhile, calls that would queue, wait or allocate on it are
- *   TONN_UNSUPPORTED, and tonn_free of a buffer of its own device is deferred.
+ * Without TONN_LEND_STEADY, tonnage touches the native stream only during calls that you make on
+ * this tonn_stream, and each free records an event. That allows the following:
+ * - You may destroy the native stream after the last such call. tonn_close waits only for the work
+ *   before the stream's last free, transfer, submit or event, so sync any later work first.
+ * - It may be the per-thread default stream. Each thread lends its own. Calls on it from another
+ *   thread give TONN_INVALID_ARGUMENT, except for tonn_stream_destroy.
+ * - It may capture a graph. During the capture, calls that would queue work, wait or allocate on it
+ *   give TONN_UNSUPPORTED, and tonn_free of a buffer on the same device is deferred.
  *
- * A deferred free ends the handle at once. The bytes stay live until the graph, its copies and
- * their launches are gone, and some call has named the stream after the capture; that call may be
- * tonn_stream_destroy, which then needs the native stream, and for a per-thread one its thread.
- * Where the graph cannot be watched (on HIP before 6.2, in a capture that has failed, or from the
- * legacy stream), they stay live until the loan ends: destroy the graph first. */
+ * A deferred free invalidates the handle at once. The memory stays live until the graph and its
+ * copies have been destroyed, their launches have finished, and you have made a call on the stream
+ * since the capture. If that call is tonn_stream_destroy, the native stream must still exist, and
+ * for a per-thread stream you must call it on that thread.
+ *
+ * tonnage cannot track the graph on HIP before 6.2, after a capture has failed, or for a free on
+ * the legacy stream. The memory then stays live until tonn_stream_destroy, so destroy the graph
+ * first. */
 TONN_API tonn_status tonn_stream_lend(tonn_device *device, void *native_stream, uint32_t flags,
                                       tonn_stream **out);
 

@@ -1,4 +1,5 @@
-/* Peers: which device can reach another's memory, and over what. The matrix is directed. */
+/* Peer access: which device can access another's memory, and over what kind of link. The two
+ * directions between a pair of devices are independent. */
 #ifndef TONNAGE_PEER_H
 #define TONNAGE_PEER_H
 
@@ -16,24 +17,26 @@ typedef enum tonn_link {
 
 typedef struct tonn_peer_info {
     size_t struct_size;
-    const char *reason;  /* why there is no access; NULL if there is. Lives as the context does. */
+    /* Why there is no access, or NULL if there is. It is valid as long as the context. */
+    const char *reason;
     uint32_t link;       /* a tonn_link */
-    uint16_t can_access; /* `from` could address the memory of `to` */
-    uint16_t enabled;    /* and does now */
+    uint16_t can_access; /* 1 if `from` is able to access the memory of `to` */
+    uint16_t enabled;    /* 1 if that access is enabled now */
 } tonn_peer_info;
 
-/* Opens neither device. Both must be of one context. */
+/* Both devices must belong to the same context. The call does not open either. */
 TONN_API tonn_status tonn_peer_describe(tonn_device *from, tonn_device *to, tonn_peer_info *out);
 
-/* Lets work on `from` address every buffer of `to`, allocated before or after. It first proves the
- * link with data, and so blocks, and needs 64 KiB of each budget for a moment. Twice is fine, as is
- * access that the application enabled itself. Errors: TONN_UNSUPPORTED, with the reason, if there
- * can be no access; those of tonn_alloc. */
+/* Lets work on `from` access every buffer of `to`, including those that are allocated later. It
+ * first tests the link by sending data, so it blocks, and briefly needs 64 KiB of each device's
+ * budget. It succeeds if access is already enabled, whether by tonnage or by your own code. Errors:
+ * TONN_UNSUPPORTED, with the reason, if access is not possible; those of tonn_alloc. */
 TONN_API tonn_status tonn_peer_enable(tonn_device *from, tonn_device *to);
 
-/* Waits for the work that the library queued over the link, then ends the access. Until
- * tonn_peer_enable, copies use the other direction or are staged. Twice is fine, and a device still
- * reaches itself. Access that the application enabled itself is left to it. */
+/* Waits for the work that tonnage queued over the link, and then disables access. Until you call
+ * tonn_peer_enable, copies use the opposite direction or are staged through the host. Calling it
+ * twice is harmless, and a device can always access its own memory. Access that your own code
+ * enabled is left enabled. */
 TONN_API tonn_status tonn_peer_disable(tonn_device *from, tonn_device *to);
 
 TONN_END_DECLS

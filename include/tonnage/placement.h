@@ -1,4 +1,5 @@
-/* Spreading work over devices: one allocation at a time, or an index range. */
+/* Spreading work over devices: choosing a device for one allocation, and splitting an index
+ * range. */
 #ifndef TONNAGE_PLACEMENT_H
 #define TONNAGE_PLACEMENT_H
 
@@ -6,17 +7,18 @@
 
 TONN_BEGIN_DECLS
 
-/* All but NAMED and CALLBACK go on to the next best device when one is full. Unless it is `device`,
- * an integrated GPU comes after all discrete ones, and a CPU device last. */
+/* Except for NAMED and CALLBACK, a policy tries the next best device when one is full. Integrated
+ * GPUs come after all discrete ones, and CPU devices last, unless the device is `device` itself. */
 typedef enum tonn_policy {
-    TONN_POLICY_MOST_FREE = 0,   /* within its budget; cache counts as free */
+    TONN_POLICY_MOST_FREE = 0,   /* the most free within its budget; cache counts as free */
     TONN_POLICY_ROUND_ROBIN = 1, /* the candidate whose last turn was longest ago */
-    TONN_POLICY_NAMED = 2,       /* `device` and no other */
-    TONN_POLICY_NEAR = 3,        /* `device`, then those it reaches by the best link, then any */
-    TONN_POLICY_CALLBACK = 4     /* what `choose` returns and no other */
+    TONN_POLICY_NAMED = 2,       /* only `device` */
+    TONN_POLICY_NEAR = 3,        /* `device`, then its peers, best link first, then any */
+    TONN_POLICY_CALLBACK = 4     /* only the device that `choose` returns */
 } tonn_policy;
 
-/* Runs on the caller's thread, and may call tonnage. NULL makes the request TONN_OVER_BUDGET. */
+/* This runs on the allocating thread, and may call tonnage. If it returns NULL, the allocation
+ * fails with TONN_OVER_BUDGET. */
 typedef tonn_device *(*tonn_choose_function)(size_t bytes, void *user_data);
 
 typedef struct tonn_placement {
@@ -24,15 +26,16 @@ typedef struct tonn_placement {
     tonn_device *device;
     tonn_choose_function choose;
     void *user_data;
-    /* The candidates, in order. With none, they are the default streams of all devices. */
+    /* The streams to choose among, in order. By default they are all the devices' default
+     * streams. */
     tonn_stream *const *streams;
     size_t stream_count;
     uint64_t policy; /* a tonn_policy */
 } tonn_placement;
 
-/* As tonn_alloc_with, on the stream that the policy chooses; `stream` gets that one. `placement`,
- * `options` and `stream` may be NULL. If all are full, the error is that of the first choice.
- * TONN_UNAVAILABLE if the context has no device. */
+/* Like tonn_alloc_with, on a stream that the policy chooses and that is returned in `stream`.
+ * `placement`, `options` and `stream` may be NULL. If every candidate is full, the error is the one
+ * from the first choice. Errors: TONN_UNAVAILABLE if the context has no devices. */
 TONN_API tonn_status tonn_alloc_placed(tonn_context *context, size_t bytes,
                                        const tonn_placement *placement,
                                        const tonn_alloc_options *options, tonn_stream **stream,
@@ -46,12 +49,15 @@ typedef struct tonn_range {
 typedef struct tonn_split_options {
     size_t struct_size;
     const double *weights; /* one for each part, none negative; NULL for equal parts */
-    uint64_t alignment;    /* each part that has items starts at a multiple of it; any number */
+    uint64_t alignment;    /* each non-empty part starts at a multiple of this; any number */
 } tonn_split_options;
 
-/* Cuts [0, count) into 1 to 1,024 contiguous parts, in order, and fills `out` with one range for
- * each. A part gets its share of the aligned units, rounded up or down: the largest remainders
- * round up, and of equal ones the first. So 10 over 3 is 4, 3, 3. `options` may be NULL. */
+/* Splits [0, count) into 1 to 1,024 contiguous parts, and writes their ranges to `out` in order.
+ * `options` may be NULL.
+ *
+ * Each part gets its share of the range, in units of the alignment. The shares with the largest
+ * remainders are rounded up, earlier parts first if they are equal, and the others are rounded
+ * down. For example, 10 items in 3 parts are split 4, 3, 3. */
 TONN_API tonn_status tonn_range_split(uint64_t count, size_t part_count,
                                       const tonn_split_options *options, tonn_range *out);
 

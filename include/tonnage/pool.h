@@ -1,4 +1,4 @@
-/* A device's pool: its statistics, and growing or shrinking it by hand. */
+/* A device's pool: reading its statistics, and growing or shrinking it explicitly. */
 #ifndef TONNAGE_POOL_H
 #define TONNAGE_POOL_H
 
@@ -8,15 +8,15 @@ TONN_BEGIN_DECLS
 
 typedef struct tonn_stats {
     size_t struct_size;
-    uint64_t live_bytes; /* as requested */
+    uint64_t live_bytes; /* allocated and not freed, in the sizes that were requested */
     uint64_t peak_live_bytes;
-    uint64_t reserved_bytes; /* held from the driver */
+    uint64_t reserved_bytes; /* held from the driver, including the cache */
     uint64_t peak_reserved_bytes;
-    uint64_t budget_bytes;      /* the cap on reserved_bytes; at most the device's memory */
-    uint64_t allocation_count;  /* since open */
-    uint64_t remaining_bytes;   /* the budget less live, charged and set aside; cache is free */
-    uint64_t driver_call_count; /* backend calls that the pool made, for memory and for order */
-    uint64_t mapped_page_count; /* pages that those calls mapped, fresh or moved */
+    uint64_t budget_bytes;      /* the limit on reserved_bytes; at most the device's memory */
+    uint64_t allocation_count;  /* since the context was opened */
+    uint64_t remaining_bytes;   /* the budget minus the live, charged and set-aside bytes */
+    uint64_t driver_call_count; /* the pool's calls to the backend, for memory and ordering */
+    uint64_t mapped_page_count; /* pages that those calls mapped, whether new or moved */
     uint64_t host_live_bytes;   /* pinned host memory, which is outside the budget */
     uint64_t host_reserved_bytes;
     uint64_t charged_bytes;   /* by tonn_budget_charge */
@@ -24,20 +24,21 @@ typedef struct tonn_stats {
     uint64_t waiting_count;   /* allocations that are waiting for room now */
 } tonn_stats;
 
-/* All of one instant. It does not open the device. */
+/* The figures are a consistent snapshot. The call does not open the device. */
 TONN_API tonn_status tonn_device_stats(tonn_device *device, tonn_stats *out);
 
-/* Sets both peaks, and those of its named budgets, to the present figures. */
+/* Resets both peaks, and those of the device's named budgets, to the current values. */
 TONN_API tonn_status tonn_device_reset_peaks(tonn_device *device);
 
 /* Grows the pool until it holds `bytes`, or as many whole pages as the budget allows, so that later
- * allocations need no driver call. The pool keeps that much, and at least `pool.reserve`, until the
- * next call of this: only a trim, or a shortage of memory, takes it lower. Errors:
+ * allocations need no driver call. Until you call this again, the pool keeps that much, and at
+ * least `pool.reserve`. Only a trim or a shortage of memory shrinks it further. Errors:
  * TONN_OVER_BUDGET, TONN_OUT_OF_MEMORY. */
 TONN_API tonn_status tonn_device_reserve(tonn_device *device, size_t bytes);
 
-/* Gives cached memory back until at most `keep_bytes` are reserved or none is idle, and all idle
- * pinned host memory. Waits for the queued work that freed buffers still depend on. */
+/* Returns cached memory to the driver until at most `keep_bytes` are reserved, or nothing unused is
+ * left. It also returns all unused pinned host memory. It waits for the work that is still queued
+ * on freed buffers. */
 TONN_API tonn_status tonn_device_trim(tonn_device *device, size_t keep_bytes);
 
 TONN_END_DECLS

@@ -1,4 +1,4 @@
-/* Reclaim callbacks: the application's chance to free something before a request is refused. */
+/* Reclaim callbacks, which let you free something before an allocation fails. */
 #ifndef TONNAGE_RECLAIM_H
 #define TONNAGE_RECLAIM_H
 
@@ -6,32 +6,38 @@
 
 TONN_BEGIN_DECLS
 
-/* Valid during the callback. */
+/* This is valid only during the callback. */
 typedef struct tonn_pressure {
     size_t struct_size;
     tonn_device *device;
     const char *budget; /* the named budget that is full; NULL if the device is */
     uint64_t request_bytes;
-    uint64_t wanted_bytes; /* free about this much, inside that budget */
+    uint64_t wanted_bytes; /* about how much to free from that budget */
 } tonn_pressure;
 
-/* Runs on the allocating thread with no lock held, and so on several threads at once. It may free,
- * copy and allocate, but not close the context. Its own allocations neither reclaim nor wait. If it
- * throws a C++ exception, or its thread is cancelled, that unwinds through the allocation, which
- * takes nothing and gives up its place in the queue. It may not leave by longjmp. */
+/* A reclaim callback runs on the allocating thread with no lock held, so it may run on several
+ * threads at once. It may free, copy and allocate, but must not close the context. Its own
+ * allocations do not run callbacks or wait for room.
+ *
+ * If it throws a C++ exception, or its thread is cancelled, the stack unwinds through the
+ * allocation, which allocates nothing and leaves the queue. It must not exit with longjmp. */
 typedef void (*tonn_reclaim_function)(const tonn_pressure *pressure, void *user_data);
 
-/* Callbacks run from the highest priority down, equals in the order added, and the request is tried
- * again after each. A callback is asked again for as long as it gains, before the next one is. It
- * gains if it frees more of the full budget than it allocates there, even if other threads then
- * take the room. The asking ends when none gains, or when others have taken back as much as the
- * budget held. A request with a timeout goes on asking while it waits, at least every 128 ms once
- * no request is ahead of it. `user_data` must last until the callback is removed. */
+/* Adds a callback to a device. `user_data` must stay valid until the callback is removed.
+ *
+ * Callbacks run from the highest priority down, and those of equal priority in the order that they
+ * were added. The allocation is retried after each call. A callback is called repeatedly, before
+ * the next one, for as long as it makes progress. It makes progress if it frees more than it
+ * allocates in the budget that is full, even if other threads then take the room. Reclaiming stops
+ * when no callback makes progress, or when other threads have taken as much as the budget held.
+ *
+ * An allocation with a timeout keeps running the callbacks while it waits. Once it is first in the
+ * queue, it does so at least every 128 ms. */
 TONN_API tonn_status tonn_reclaim_add(tonn_device *device, int priority,
                                       tonn_reclaim_function function, void *user_data);
 
-/* Waits until it runs on no other thread, unless this is called from a callback.
- * TONN_STALE_HANDLE if the device does not have it. */
+/* Removes a callback, and waits until no other thread is running it. It does not wait if you call
+ * it from a callback. Errors: TONN_STALE_HANDLE if the device does not have that callback. */
 TONN_API tonn_status tonn_reclaim_remove(tonn_device *device, tonn_reclaim_function function,
                                          void *user_data);
 

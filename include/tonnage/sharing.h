@@ -1,5 +1,5 @@
-/* Budgets that processes share, seen from outside. The options budget.shared and
- * budget.shared_limit are all that it takes to join one. */
+/* Inspecting budgets that are shared between processes. To join one, you need only the options
+ * budget.shared and budget.shared_limit. */
 #ifndef TONNAGE_SHARING_H
 #define TONNAGE_SHARING_H
 
@@ -7,7 +7,7 @@
 
 TONN_BEGIN_DECLS
 
-/* What one context holds of one device. Valid during the callback. */
+/* One context's share of a budget on one device. This is valid only during the callback. */
 typedef struct tonn_holder_info {
     size_t struct_size;
     const char *budget;
@@ -16,15 +16,17 @@ typedef struct tonn_holder_info {
     const char *program;
     uint64_t process_id; /* 0 if it is in another PID namespace */
     uint64_t held_bytes;
-    uint64_t limit_bytes; /* for all the device's holders together */
+    uint64_t limit_bytes; /* the limit for all the holders on this device together */
 } tonn_holder_info;
 
 typedef void (*tonn_holder_function)(const tonn_holder_info *holder, void *user_data);
 
-/* Visits the holders of this user's shared budgets, or of the one that budget.shared names: budget
- * by budget, device by device, the largest first. It joins none and loads no driver. `options` may
- * be NULL. Errors: TONN_BAD_CONFIG for a damaged ledger, or a removed one whose holders cannot be
- * reached; TONN_UNSUPPORTED for one of another version; TONN_TIMEOUT. */
+/* Calls `visit` for each holder of this user's shared budgets, or only of the one that the option
+ * budget.shared names. Holders are grouped by budget and then by device, largest first. The call
+ * joins no budget and loads no driver. `options` may be NULL.
+ *
+ * Errors: TONN_BAD_CONFIG if a budget's ledger file is damaged, or was removed and its holders
+ * cannot be reached; TONN_UNSUPPORTED if the file has another version's format; TONN_TIMEOUT. */
 TONN_API tonn_status tonn_holders_visit(const tonn_open_options *options,
                                         tonn_holder_function visit, void *user_data);
 

@@ -1,4 +1,4 @@
-/* Streams: queues of work that run in order, each on one device. */
+/* Streams. A stream is a queue of work that runs in order on one device. */
 #ifndef TONNAGE_STREAM_H
 #define TONNAGE_STREAM_H
 
@@ -6,50 +6,53 @@
 
 TONN_BEGIN_DECLS
 
-/* The device's default stream, which lives as long as the context. It is an ordinary stream: it
- * has no implicit order with any other. */
+/* Returns the device's default stream, which is valid as long as the context. Unlike CUDA's legacy
+ * default stream, it does not synchronize with other streams. */
 TONN_API tonn_status tonn_device_stream(tonn_device *device, tonn_stream **out);
 
-/* The stream is the caller's to destroy. Its work has no order with any other stream's. */
+/* Creates a stream, which you must destroy. It does not synchronize with other streams. */
 TONN_API tonn_status tonn_stream_create(tonn_device *device, tonn_stream **out);
 
-/* Does not wait: its queued work and its buffers live on. NULL is fine; a default stream is
- * TONN_INVALID_ARGUMENT.
+/* Destroys a stream without waiting for it. Its queued work still runs, and its buffers stay valid.
+ * `stream` may be NULL. Destroying a default stream gives TONN_INVALID_ARGUMENT.
  *
- * A call that another thread is making on the stream either completes, or gives TONN_STALE_HANDLE
- * and does nothing. On a lent stream, this waits until such calls have done with the native stream,
- * so that the lender may then destroy it. A sync, or an allocation that waits for room, does not
- * delay it. */
+ * If another thread is making a call on the stream, that call either completes, or does nothing and
+ * returns TONN_STALE_HANDLE. For a lent stream, this function waits until such calls have finished
+ * with the native stream, so that you can destroy that afterwards. It does not wait for a sync, or
+ * for an allocation that is waiting for room. */
 TONN_API tonn_status tonn_stream_destroy(tonn_stream *stream);
 
-/* NULL for a NULL stream. */
+/* Returns NULL for a NULL stream. */
 TONN_API tonn_device *tonn_stream_device(const tonn_stream *stream);
 
-/* Blocks until what the stream holds now has run, and reports if any of it failed, or any work that
- * it waited for. Later calls on any stream are ordered after that work.
+/* Blocks until the work that is queued on the stream has run. It returns an error if that work
+ * failed, or if work that the stream waited for did. Later calls on any stream are ordered after
+ * it.
  *
- * A kernel's failure on emulation passes to every event and wait that comes after it, on any
+ * On the emulator, a kernel's failure propagates to every event and wait that follows it, on any
  * device. Each stream that it reaches reports it once, at its next sync, tonn_read or tonn_write,
- * and is rid of it then. If no call has reported it, tonn_close does. */
+ * and then works normally. If no call reports it, tonn_close does. */
 TONN_API tonn_status tonn_stream_sync(tonn_stream *stream);
 
-/* Later work on `waiter` runs after what `other` holds now. Any two streams of a context; between
- * backends the call blocks unless the waiter's device has TONN_CAN_GATE. */
+/* Makes later work on `waiter` run after the work that is queued on `other` now. They may be any
+ * two streams of a context. If they are on different backends, the call blocks unless the waiter's
+ * device has TONN_CAN_GATE. */
 TONN_API tonn_status tonn_stream_wait(tonn_stream *waiter, tonn_stream *other);
 
-/* Runs on any thread. It may not call tonnage or the driver, nor wait for another host function:
- * CUDA may run those of all streams one at a time. Nor may it end its thread. A C++ exception from
- * it is discarded, and is reported as an emulated kernel's failure is. */
+/* A host function may run on any thread. It must not call tonnage or the driver, or end its thread.
+ * It must not wait for another host function, because CUDA may run those of all streams one at a
+ * time. If it throws a C++ exception, that is discarded, and reported in the same way as a kernel's
+ * failure on the emulator. */
 typedef void (*tonn_host_function)(void *user_data);
 
-/* Queues a host function: it runs after the stream's earlier work and before its later work.
- * `user_data` must last until then. */
+/* Queues a host function, which runs after the stream's earlier work and before its later work.
+ * `user_data` must stay valid until it has run. */
 TONN_API tonn_status tonn_stream_call(tonn_stream *stream, tonn_host_function function,
                                       void *user_data);
 
-/* The driver's own handle, which stays the library's: a non-blocking cudaStream_t or hipStream_t,
- * or an in-order cl_command_queue. From here on the pool assumes that the stream holds work it has
- * not seen. Capture no graph on it: lend a stream for that. */
+/* Returns the driver's own handle, which the library still owns: a non-blocking cudaStream_t or
+ * hipStream_t, or an in-order cl_command_queue. From then on, the pool assumes that the stream may
+ * have work that tonnage did not queue. Do not capture a graph on it; lend a stream for that. */
 TONN_API tonn_status tonn_stream_native(tonn_stream *stream, void **out);
 
 TONN_END_DECLS

@@ -1,5 +1,5 @@
-/* Tensors: an element type and a shape over a range of a buffer, dense and in row-major order. A
- * typed array is a tensor of rank 1. */
+/* Tensors. A tensor gives an element type and a shape to a range of a buffer. It is dense and
+ * row-major. A typed array is a tensor of rank 1. */
 #ifndef TONNAGE_TENSOR_H
 #define TONNAGE_TENSOR_H
 
@@ -8,7 +8,7 @@
 TONN_BEGIN_DECLS
 
 typedef enum tonn_element_type {
-    TONN_BOOL = 1, /* a byte each */
+    TONN_BOOL = 1, /* one byte for each element */
     TONN_INT8 = 2,
     TONN_INT16 = 3,
     TONN_INT32 = 4,
@@ -31,8 +31,8 @@ enum {
     TONN_MAX_RANK = 8
 };
 
-/* A value to copy and to read, but not to change: calls refuse one whose members disagree. It owns
- * nothing, so it ends with tonn_free of its buffer. */
+/* You may copy and read a tensor, but not modify it: functions reject one whose members are
+ * inconsistent. It owns nothing, and is valid until you free its buffer. */
 typedef struct tonn_tensor {
     size_t struct_size;
     tonn_device *device; /* NULL in a view of the zero buffer */
@@ -45,24 +45,26 @@ typedef struct tonn_tensor {
     int64_t shape[TONN_MAX_RANK];
 } tonn_tensor;
 
-/* The size of such a tensor. With rank 0 it has one element, and `shape` may be NULL. Here and
- * below, a negative extent or a size that overflows is TONN_INVALID_ARGUMENT. */
+/* Computes the size of a tensor. A tensor of rank 0 has one element, and its `shape` may be NULL.
+ * In all these functions, a negative dimension or a size that overflows gives
+ * TONN_INVALID_ARGUMENT. */
 TONN_API tonn_status tonn_tensor_bytes(tonn_element_type type, const int64_t *shape, size_t rank,
                                        size_t *out);
 
-/* As tonn_alloc_with. A tensor with no elements has the zero buffer. */
+/* Allocates a tensor, as tonn_alloc_with does. A tensor with no elements gets the zero buffer. */
 TONN_API tonn_status tonn_tensor_alloc(tonn_stream *stream, tonn_element_type type,
                                        const int64_t *shape, size_t rank,
                                        const tonn_alloc_options *options, tonn_tensor *out);
 
-/* A tensor in an existing buffer: one of many in it, or another's slice or new shape. It must lie
- * inside the buffer, at an `offset` that is a multiple of the element's size. */
+/* Describes a tensor in an existing buffer. Use it to pack several tensors into one buffer, or to
+ * slice or reshape a tensor. The view must lie inside the buffer, and `offset` must be a multiple
+ * of the element size. */
 TONN_API tonn_status tonn_tensor_view(tonn_context *context, tonn_buffer buffer, size_t offset,
                                       tonn_element_type type, const int64_t *shape, size_t rank,
                                       tonn_tensor *out);
 
-/* As tonn_write and tonn_read, for the whole tensor. `bytes` is the size of the host's array: any
- * but the tensor's own is TONN_INVALID_ARGUMENT, and nothing is written. */
+/* Like tonn_write and tonn_read, for a whole tensor. `bytes` is the size of your host array. If it
+ * differs from the tensor's size, the call writes nothing and returns TONN_INVALID_ARGUMENT. */
 TONN_API tonn_status tonn_tensor_write(tonn_stream *stream, const tonn_tensor *dst, const void *src,
                                        size_t bytes);
 TONN_API tonn_status tonn_tensor_read(tonn_stream *stream, void *dst, const tonn_tensor *src,

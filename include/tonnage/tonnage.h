@@ -1,26 +1,27 @@
-/* tonnage: one way to hold, budget, place and move memory on GPUs of any vendor.
+/* tonnage: memory pools, budgets, placement and copies for GPUs of any vendor.
  *
- * What holds for every call:
- * - Threads: any thread may make it, also on a stream or buffer that another is using, except while
- *   or after its context closes, or from a host function, a kernel or the log callback.
- * - Ownership: it keeps no pointer that it is given, and what it gives stays the library's, unless
- *   its comment says otherwise. tonn_close ends whatever of the context is left.
- * - Errors: besides those that its comment names, it may give TONN_INVALID_ARGUMENT (a NULL, a bad
- *   range or struct_size), TONN_STALE_HANDLE (a freed buffer; a destroyed stream or event, until a
- *   new one takes its address) and TONN_OUT_OF_HOST_MEMORY. One that opens a device, queues work or
- *   waits may give TONN_UNAVAILABLE, TONN_DEVICE_LOST, TONN_DRIVER_ERROR and, under the checker,
- *   TONN_RACE.
- * - A call that fails changes nothing, clears its outputs and leaves a sentence in
- *   tonn_last_error().
- * - A struct that starts with `struct_size` needs it set to the struct's sizeof by the caller.
- *   Such structs only grow at the end, and in an options struct zero means the default. Setting a
- *   member that the loaded library is too old to have is TONN_UNSUPPORTED.
- * - It leaves the thread's current CUDA or HIP device and context as it found them, and no error of
- *   its own for cudaGetLastError.
- * - In a forked child, a call on one of the parent's contexts is TONN_CLOSED and touches nothing.
- *   Only its backends and options can still be described.
- * - Once a driver has unloaded at exit, the calls that free, destroy or close still succeed, and
- *   others that need the driver are TONN_CLOSED. */
+ * These rules apply to every function, unless its comment says otherwise.
+ * - Threads. You may call it from any thread, even on a stream or buffer that another thread is
+ *   using. You may not call it while or after its context closes, or from a host function, a kernel
+ *   or the log callback.
+ * - Ownership. It does not keep the pointers that you pass, and the library owns what it returns.
+ *   tonn_close frees whatever is left of a context.
+ * - Errors. Besides the errors that its comment lists, it may return TONN_INVALID_ARGUMENT (for a
+ *   NULL, a bad range or a bad struct_size), TONN_OUT_OF_HOST_MEMORY, and TONN_STALE_HANDLE (for a
+ *   freed buffer, or for a destroyed stream or event whose address has not been reused). A function
+ *   that opens a device, queues work or waits may also return TONN_UNAVAILABLE, TONN_DEVICE_LOST,
+ *   TONN_DRIVER_ERROR and, when the race checker is on, TONN_RACE.
+ * - Failure. A call that fails changes nothing, zeroes its outputs, and sets the message that
+ *   tonn_last_error() returns.
+ * - Structs. If a struct starts with `struct_size`, set that to the struct's sizeof. Such structs
+ *   only grow at the end, and in a struct of options zero means the default. Setting a member that
+ *   the loaded library is too old to know gives TONN_UNSUPPORTED.
+ * - Driver state. A call leaves the thread's current CUDA or HIP device and context as it found
+ *   them, and leaves no error of its own for cudaGetLastError.
+ * - Fork. In a forked child, a call on one of the parent's contexts returns TONN_CLOSED and does
+ *   nothing. You can still describe that context's backends and options.
+ * - Exit. After a driver has been unloaded at exit, calls that free, destroy or close still
+ *   succeed. Other calls that need the driver return TONN_CLOSED. */
 #ifndef TONNAGE_TONNAGE_H
 #define TONNAGE_TONNAGE_H
 

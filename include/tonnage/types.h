@@ -8,7 +8,7 @@
 
 #define TONN_VERSION "0.1.0"
 
-/* Marks what the module being built exports, such as a plugin's entry. */
+/* Exports a symbol from the module that is being built, such as a plugin's entry point. */
 #if defined(_WIN32)
 #define TONN_EXPORT __declspec(dllexport)
 #elif defined(__GNUC__)
@@ -17,8 +17,8 @@
 #define TONN_EXPORT
 #endif
 
-/* Marks the library's calls. Define TONN_STATIC to use the static library, as its CMake target and
- * `pkg-config --static` do. TONN_BUILDING is for the library's own sources. */
+/* Marks the library's functions. Define TONN_STATIC to use the static library; its CMake target and
+ * `pkg-config --static` do that for you. TONN_BUILDING is for the library's own sources. */
 #if defined(TONN_STATIC)
 #define TONN_API
 #elif defined(_WIN32) && !defined(TONN_BUILDING)
@@ -40,7 +40,8 @@ typedef struct tonn_device tonn_device;
 typedef struct tonn_stream tonn_stream;
 typedef struct tonn_event tonn_event;
 
-/* A checked value: using it after its free is an error, never a corruption. Zero is "no buffer". */
+/* A handle to device memory. Using it after it is freed returns an error and corrupts nothing. A
+ * handle whose id is 0 is the "zero buffer", which has no memory, like a null pointer. */
 typedef struct {
     uint64_t id;
 } tonn_buffer;

@@ -2,7 +2,7 @@
 
 #include "util/numbers.h"
 
-/* So many destroyed streams are remembered, of those whose work the host has not seen finish. */
+/* The number of destroyed streams with unfinished work that are remembered. */
 enum {
     KEPT_ACTORS = 1024
 };
@@ -22,14 +22,14 @@ static void forget(tonn_order *order, tonn_actor *actor)
     actor->seen = actor->last;
 }
 
-static void vacate(tonn_order *order, tonn_actor *actor)
+static void recycle(tonn_order *order, tonn_actor *actor)
 {
     forget(order, actor);
-    actor->next_idle = order->vacant;
-    order->vacant = actor;
+    actor->next_idle = order->reusable;
+    order->reusable = actor;
 }
 
-static void thin_out_released(tonn_order *order)
+static void prune_released(tonn_order *order)
 {
     order->released_count = 0;
     for (tonn_actor **link = &order->released, *actor; (actor = *link);) {
@@ -38,16 +38,16 @@ static void thin_out_released(tonn_order *order)
             link = &actor->next_idle;
         } else {
             *link = actor->next_idle;
-            vacate(order, actor);
+            recycle(order, actor);
         }
     }
 }
 
 tonn_actor *tonn_actor_create(tonn_order *order)
 {
-    tonn_actor *actor = order->vacant;
+    tonn_actor *actor = order->reusable;
     if (actor) {
-        order->vacant = actor->next_idle;
+        order->reusable = actor->next_idle;
     } else if ((actor = calloc(1, sizeof *actor))) {
         actor->next_of_order = order->actors;
         order->actors = actor;
@@ -65,13 +65,13 @@ void tonn_actor_release(tonn_order *order, tonn_actor *actor)
     actor->clock = (tonn_clock){0};
     actor->name.is_destroyed = true;
     if (actor->seen >= actor->last) {
-        vacate(order, actor);
+        recycle(order, actor);
         return;
     }
     actor->next_idle = order->released;
     order->released = actor;
     if (++order->released_count >= 2 * (size_t)KEPT_ACTORS)
-        thin_out_released(order);
+        prune_released(order);
 }
 
 static bool sorts_before(const tonn_actor *a, const tonn_actor *b)
@@ -96,7 +96,7 @@ uint64_t tonn_actor_knows(const tonn_actor *actor, const tonn_actor *other)
     return other->seen;
 }
 
-/* The later of each, without what the host has seen. */
+/* Returns each actor's later tick from the two clocks, leaving out those that the host has seen. */
 static tonn_clock merge(tonn_order *order, const tonn_clock *a, const tonn_clock *b)
 {
     tonn_clock both = {malloc((a->count + b->count) * sizeof *both.entries), 0};

@@ -3,22 +3,24 @@
 #include "util/numbers.h"
 
 enum {
-    LEAST_SWEEP_SPANS = 4096,
-    /* At most so many outlive a sweep, and twice as many start one. */
+    MIN_SWEEP_SPANS = 4096,
+    /* A sweep keeps at most this many spans. The next starts when their number has about
+     * doubled. */
     KEPT_SPANS = 1 << 17
 };
 
-/* One actor's reads, or its writes. */
-typedef struct tonn_trail {
+/* Either the reads or the writes that one actor has made in a shadow. */
+typedef struct tonn_access_set {
     tonn_actor *actor;
     tonn_span_node *spans;
-    uint64_t waived; /* spans up to this tick no longer count */
-    uint64_t pruned; /* and up to this one, none is left */
+    uint64_t waived; /* spans up to this tick are ignored */
+    uint64_t pruned; /* spans up to this tick have been removed */
     bool writes;
-    struct tonn_trail *next;
-} trail;
+    struct tonn_access_set *next;
+} access_set;
 
-static bool meets(const trail *earlier, uint64_t known, tonn_touch touch, tonn_conflict *out)
+static bool find_conflict(const access_set *earlier, uint64_t known, tonn_touch touch,
+                          tonn_conflict *out)
 {
     for (uint64_t row = 0, start = touch.start; row < touch.row_count;
          row++, start += touch.pitch) {
@@ -36,47 +38,47 @@ static bool meets(const trail *earlier, uint64_t known, tonn_touch touch, tonn_c
 bool tonn_shadow_conflicts(const tonn_shadow *shadow, const tonn_actor *actor, tonn_touch touch,
                            tonn_conflict *out)
 {
-    for (const trail *each = shadow->trails; each; each = each->next) {
+    for (const access_set *each = shadow->sets; each; each = each->next) {
         if (!each->spans || !(each->writes || touch.writes))
             continue;
         uint64_t known = tonn_max(tonn_actor_knows(actor, each->actor), each->waived);
-        if (each->spans->latest_tick > known && meets(each, known, touch, out))
+        if (each->spans->latest_tick > known && find_conflict(each, known, touch, out))
             return true;
     }
     return false;
 }
 
-static void end_trail(tonn_history *history, trail **link)
+static void remove_set(tonn_history *history, access_set **link)
 {
-    trail *ended = *link;
+    access_set *ended = *link;
     *link = ended->next;
     tonn_spans_drop(&ended->spans, &history->spans, UINT64_MAX);
     free(ended);
 }
 
-static uint64_t spent_tick(const trail *each)
+static uint64_t expired_tick(const access_set *each)
 {
     return tonn_max(each->waived, each->actor->seen);
 }
 
-/* The first trail from `link` on that still counts; those before it are ended. */
-static trail *next_live(tonn_history *history, trail **link)
+/* Removes expired sets at `link`, and returns the first one that can still conflict, or NULL. */
+static access_set *next_live(tonn_history *history, access_set **link)
 {
-    while (*link && (!(*link)->spans || (*link)->spans->latest_tick <= spent_tick(*link)))
-        end_trail(history, link);
+    while (*link && (!(*link)->spans || (*link)->spans->latest_tick <= expired_tick(*link)))
+        remove_set(history, link);
     return *link;
 }
 
 void tonn_shadow_erase(tonn_history *history, tonn_shadow *shadow, uint64_t start, uint64_t end)
 {
-    for (trail **link = &shadow->trails, *each; (each = next_live(history, link));
+    for (access_set **link = &shadow->sets, *each; (each = next_live(history, link));
          link = &each->next)
         tonn_spans_put(&each->spans, &history->spans, start, end, NULL);
 }
 
 void tonn_shadow_waive(tonn_history *history, tonn_shadow *shadow, const tonn_actor *actor)
 {
-    for (trail **link = &shadow->trails, *each; (each = next_live(history, link));
+    for (access_set **link = &shadow->sets, *each; (each = next_live(history, link));
          link = &each->next)
         each->waived = tonn_max(each->waived, tonn_actor_knows(actor, each->actor));
 }
@@ -84,16 +86,16 @@ void tonn_shadow_waive(tonn_history *history, tonn_shadow *shadow, const tonn_ac
 /* Drops the spans that the host has seen finish, and those up to `tick`. */
 static void prune(tonn_history *history, tonn_shadow *shadow, uint64_t tick)
 {
-    for (trail **link = &shadow->trails, *each; (each = *link);) {
-        uint64_t last = tonn_max(tick, spent_tick(each));
+    for (access_set **link = &shadow->sets, *each; (each = *link);) {
+        uint64_t last = tonn_max(tick, expired_tick(each));
         if (last > each->pruned)
             tonn_spans_drop(&each->spans, &history->spans, each->pruned = last);
         if (each->spans)
             link = &each->next;
         else
-            end_trail(history, link);
+            remove_set(history, link);
     }
-    if (shadow->trails || !shadow->link)
+    if (shadow->sets || !shadow->link)
         return;
     *shadow->link = shadow->next;
     if (shadow->next)
@@ -120,15 +122,16 @@ static int later_first(const void *first, const void *second)
     return (a < b) - (a > b);
 }
 
-/* That of the latest span past those that are kept. By rank, since an operation may have any number
- * of spans, and those that repeat a range leave none. */
+/* Returns the tick up to which spans must be dropped to leave at most KEPT_SPANS. It sorts the
+ * ticks because they are not evenly spread: an operation can have any number of spans, and has none
+ * left once a later one has covered the same range. */
 static uint64_t last_forgotten_tick(const tonn_history *history)
 {
     uint64_t *ticks = malloc(history->spans.count * sizeof *ticks), *end = ticks;
     if (!ticks)
         return history->order.now;
     for (const tonn_shadow *shadow = history->shadows; shadow; shadow = shadow->next)
-        for (const trail *each = shadow->trails; each; each = each->next)
+        for (const access_set *each = shadow->sets; each; each = each->next)
             end = tonn_spans_list_ticks(each->spans, end);
     qsort(ticks, history->spans.count, sizeof *ticks, later_first);
     uint64_t tick = ticks[KEPT_SPANS];
@@ -146,17 +149,18 @@ static void sweep(tonn_history *history)
     history->swept_count = history->spans.count;
 }
 
-static trail *trail_of(tonn_history *history, tonn_shadow *shadow, tonn_actor *actor, bool writes)
+static access_set *find_or_add_set(tonn_history *history, tonn_shadow *shadow, tonn_actor *actor,
+                                   bool writes)
 {
-    for (trail **link = &shadow->trails, *each; (each = next_live(history, link));
+    for (access_set **link = &shadow->sets, *each; (each = next_live(history, link));
          link = &each->next)
         if (each->actor == actor && each->writes == writes)
             return each;
-    trail *made = malloc(sizeof *made);
+    access_set *made = malloc(sizeof *made);
     if (!made)
         return NULL;
-    *made = (trail){.actor = actor, .writes = writes, .next = shadow->trails};
-    shadow->trails = made;
+    *made = (access_set){.actor = actor, .writes = writes, .next = shadow->sets};
+    shadow->sets = made;
     if (!shadow->link) {
         shadow->link = &history->shadows;
         if ((shadow->next = history->shadows))
@@ -169,9 +173,9 @@ static trail *trail_of(tonn_history *history, tonn_shadow *shadow, tonn_actor *a
 void tonn_shadow_add(tonn_history *history, tonn_shadow *shadow, tonn_actor *actor,
                      tonn_touch touch, tonn_access_record *record)
 {
-    if (history->spans.count > 2 * history->swept_count + LEAST_SWEEP_SPANS)
+    if (history->spans.count > 2 * history->swept_count + MIN_SWEEP_SPANS)
         sweep(history);
-    trail *own = record ? trail_of(history, shadow, actor, touch.writes) : NULL;
+    access_set *own = record ? find_or_add_set(history, shadow, actor, touch.writes) : NULL;
     uint64_t row_count = own ? tonn_min(touch.row_count, KEPT_SPANS) : 0;
     history->order.has_forgotten |= row_count < touch.row_count;
     for (uint64_t row = 0, start = touch.start; row < row_count; row++, start += touch.pitch)

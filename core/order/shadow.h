@@ -1,28 +1,32 @@
-/* What each actor has read and written of some memory. Of one actor's touches of a byte only the
- * last matters: whoever comes after that comes after them all. Everything here needs the order's
- * lock. */
+/* Shadow memory for the race checker: which bytes each actor has read and written.
+ *
+ * Only an actor's last read and last write of a byte are kept, because whatever is ordered after
+ * those is ordered after its earlier ones too. Call every function here with the order's lock
+ * held. */
 #ifndef TONN_ORDER_SHADOW_H
 #define TONN_ORDER_SHADOW_H
 
 #include "order/order.h"
 #include "order/spans.h"
 
-/* Zero is untouched. While it holds anything it is listed in its history, and may not move. */
+/* The accesses to one piece of memory. A zeroed shadow has none. While it has any, it is linked
+ * into its history's list, so it must not be moved. */
 typedef struct tonn_shadow {
-    struct tonn_trail *trails;
+    struct tonn_access_set *sets;
     struct tonn_shadow *next;
-    struct tonn_shadow **link; /* what points to it in the list */
+    struct tonn_shadow **link; /* the pointer that points to this shadow in the list */
 } tonn_shadow;
 
-/* An order and its shadows, whose spans it keeps few by forgetting the oldest. Zero is empty. */
+/* An order and all its shadows. It bounds the number of spans by forgetting the oldest. A zeroed
+ * history is empty. */
 typedef struct tonn_history {
     tonn_order order;
-    tonn_span_census spans;
+    tonn_span_counts spans;
     tonn_shadow *shadows;
-    size_t swept_count; /* of spans, after the last sweep */
+    size_t swept_count; /* the number of spans that the last sweep left */
 } tonn_history;
 
-/* Rows of bytes, each a pitch after the last. */
+/* An access to memory: `row_count` rows of `row_bytes`, whose starts are `pitch` bytes apart. */
 typedef struct tonn_touch {
     uint64_t start;
     uint64_t row_bytes;
@@ -36,7 +40,8 @@ static inline tonn_touch tonn_touch_of(uint64_t start, uint64_t bytes, bool writ
     return (tonn_touch){start, bytes, bytes, 1, writes};
 }
 
-/* An earlier touch, where it meets a new one. Valid until the history changes. */
+/* An earlier access that races with a new one, and the bytes where they overlap. It is valid until
+ * the history changes. */
 typedef struct tonn_conflict {
     const tonn_actor *actor;
     const tonn_access_record *record;
@@ -45,15 +50,16 @@ typedef struct tonn_conflict {
     bool wrote;
 } tonn_conflict;
 
-/* Whether the touch, made next by `actor` or with NULL by the host, would race. */
+/* Returns whether the access would race if `actor` made it next. A NULL `actor` is the host. */
 bool tonn_shadow_conflicts(const tonn_shadow *shadow, const tonn_actor *actor, tonn_touch touch,
                            tonn_conflict *out);
 
-/* `record` has the actor's latest tick, or is NULL because memory ran out. */
+/* Records an access. `record` has the actor's latest tick, or is NULL if host memory ran out. */
 void tonn_shadow_add(tonn_history *history, tonn_shadow *shadow, tonn_actor *actor,
                      tonn_touch touch, tonn_access_record *record);
 
-/* These drop touches: of a range; those before what `actor` does next; and all. */
+/* These forget accesses: erase forgets those to a range, waive forgets those that happen before the
+ * actor's next operation, and clear forgets them all. */
 void tonn_shadow_erase(tonn_history *history, tonn_shadow *shadow, uint64_t start, uint64_t end);
 void tonn_shadow_waive(tonn_history *history, tonn_shadow *shadow, const tonn_actor *actor);
 void tonn_shadow_clear(tonn_history *history, tonn_shadow *shadow);

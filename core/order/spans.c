@@ -5,7 +5,7 @@
 #include "util/numbers.h"
 
 enum {
-    LONGEST_LABEL_BYTES = 64 /* all that a report shows */
+    MAX_LABEL_BYTES = 64 /* a report shows no more than this */
 };
 
 typedef tonn_span_node node;
@@ -13,7 +13,7 @@ typedef tonn_span_node node;
 tonn_access_record *tonn_access_record_create(uint64_t tick, const char *call, tonn_site site,
                                               const char *label)
 {
-    size_t length = label ? strnlen(label, LONGEST_LABEL_BYTES) : 0;
+    size_t length = label ? strnlen(label, MAX_LABEL_BYTES) : 0;
     tonn_access_record *record = malloc(sizeof *record + length + 1);
     if (!record)
         return NULL;
@@ -29,32 +29,32 @@ void tonn_access_record_release(tonn_access_record *record)
         free(record);
 }
 
-static uint64_t scramble(uint64_t value)
+static uint64_t hash(uint64_t value)
 {
     value *= 0x9E3779B97F4A7C15U;
     return (value ^ value >> 32) * 0xD6E8FEB86659FD93U;
 }
 
-static node *make(tonn_span_census *census, uint64_t start, uint64_t end,
-                  tonn_access_record *record)
+static node *create_node(tonn_span_counts *counts, uint64_t start, uint64_t end,
+                         tonn_access_record *record)
 {
     node *made = malloc(sizeof *made);
     if (!made) {
-        census->has_lost = true;
+        counts->has_lost = true;
         return NULL;
     }
     *made = (node){.start = start,
                    .end = end,
                    .tick = record->tick,
                    .latest_tick = record->tick,
-                   .rank = scramble(++census->made_count),
+                   .priority = hash(++counts->created_count),
                    .record = record};
     record->holds++;
-    census->count++;
+    counts->count++;
     return made;
 }
 
-static node *refresh(node *tree)
+static node *update_latest_tick(node *tree)
 {
     tree->latest_tick = tonn_max(tree->tick, tonn_max(tree->left ? tree->left->latest_tick : 0,
                                                       tree->right ? tree->right->latest_tick : 0));
@@ -70,10 +70,10 @@ static node *split(node *tree, uint64_t at, node **rest)
     }
     if (tree->start < at) {
         tree->right = split(tree->right, at, rest);
-        return refresh(tree);
+        return update_latest_tick(tree);
     }
     node *below = split(tree->left, at, &tree->left);
-    *rest = refresh(tree);
+    *rest = update_latest_tick(tree);
     return below;
 }
 
@@ -81,12 +81,12 @@ static node *join(node *low, node *high)
 {
     if (!low || !high)
         return low ? low : high;
-    if (low->rank > high->rank) {
+    if (low->priority > high->priority) {
         low->right = join(low->right, high);
-        return refresh(low);
+        return update_latest_tick(low);
     }
     high->left = join(low, high->left);
-    return refresh(high);
+    return update_latest_tick(high);
 }
 
 static node *last_of(node *tree)
@@ -96,10 +96,11 @@ static node *last_of(node *tree)
     return tree;
 }
 
-/* Into a gap. It is the latest, so the nodes above it need not look at their other children. */
+/* Inserts a span that overlaps no other. Its tick is the latest, so it becomes the latest_tick of
+ * every node above it. */
 static void insert(node **link, node *made)
 {
-    for (; made && *link && (*link)->rank > made->rank;
+    for (; made && *link && (*link)->priority > made->priority;
          link = made->start < (*link)->start ? &(*link)->left : &(*link)->right)
         (*link)->latest_tick = made->tick;
     if (made) {
@@ -108,11 +109,11 @@ static void insert(node **link, node *made)
     }
 }
 
-void tonn_spans_put(node **root, tonn_span_census *census, uint64_t start, uint64_t end,
+void tonn_spans_put(node **root, tonn_span_counts *counts, uint64_t start, uint64_t end,
                     tonn_access_record *record)
 {
     if (record && !tonn_spans_find(*root, start, end, 0)) {
-        insert(root, make(census, start, end, record));
+        insert(root, create_node(counts, start, end, record));
         return;
     }
     node *above;
@@ -120,11 +121,11 @@ void tonn_spans_put(node **root, tonn_span_census *census, uint64_t start, uint6
     node *inside = split(above, end, &above);
     node *before = last_of(below), *last = inside ? last_of(inside) : before;
     if (last && last->end > end)
-        above = join(make(census, end, last->end, last->record), above);
+        above = join(create_node(counts, end, last->end, last->record), above);
     if (before)
         before->end = tonn_min(before->end, start);
-    tonn_spans_drop(&inside, census, UINT64_MAX);
-    *root = join(join(below, record ? make(census, start, end, record) : NULL), above);
+    tonn_spans_drop(&inside, counts, UINT64_MAX);
+    *root = join(join(below, record ? create_node(counts, start, end, record) : NULL), above);
 }
 
 const node *tonn_spans_find(const node *root, uint64_t start, uint64_t end, uint64_t tick)
@@ -149,19 +150,19 @@ uint64_t *tonn_spans_list_ticks(const node *root, uint64_t *out)
     return out;
 }
 
-void tonn_spans_drop(node **root, tonn_span_census *census, uint64_t tick)
+void tonn_spans_drop(node **root, tonn_span_counts *counts, uint64_t tick)
 {
     node *tree = *root;
     if (!tree)
         return;
-    tonn_spans_drop(&tree->left, census, tick);
-    tonn_spans_drop(&tree->right, census, tick);
+    tonn_spans_drop(&tree->left, counts, tick);
+    tonn_spans_drop(&tree->right, counts, tick);
     if (tree->tick > tick) {
-        refresh(tree);
+        update_latest_tick(tree);
         return;
     }
     *root = join(tree->left, tree->right);
     tonn_access_record_release(tree->record);
-    census->count--;
+    counts->count--;
     free(tree);
 }

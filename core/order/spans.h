@@ -1,4 +1,4 @@
-/* Disjoint byte ranges, each with the operation that touched it last, in a treap. Pure logic. */
+/* A treap of disjoint byte ranges (spans), each with the operation that accessed it last. */
 #ifndef TONN_ORDER_SPANS_H
 #define TONN_ORDER_SPANS_H
 
@@ -7,7 +7,7 @@
 
 #include "util/compiler.h"
 
-/* An operation, as a report names it. Its spans share it. */
+/* What a race report says about an operation. All the operation's spans share one record. */
 typedef struct tonn_access_record {
     size_t holds;
     uint64_t tick;
@@ -16,7 +16,8 @@ typedef struct tonn_access_record {
     char label[]; /* "" for none */
 } tonn_access_record;
 
-/* With one hold; NULL if memory ran out. A long label is cut. */
+/* Returns a record with one reference, or NULL if host memory ran out. It truncates a long
+ * label. */
 tonn_access_record *tonn_access_record_create(uint64_t tick, const char *call, tonn_site site,
                                               const char *label);
 void tonn_access_record_release(tonn_access_record *record);
@@ -25,33 +26,33 @@ typedef struct tonn_span_node {
     uint64_t start;
     uint64_t end;
     uint64_t tick;
-    uint64_t latest_tick; /* in its subtree */
-    uint64_t rank;        /* random, and below its parent's */
+    uint64_t latest_tick; /* the latest tick in this subtree */
+    uint64_t priority;    /* pseudo-random, and less than its parent's */
     tonn_access_record *record;
     struct tonn_span_node *left;
     struct tonn_span_node *right;
 } tonn_span_node;
 
-/* What any number of trees share. */
-typedef struct tonn_span_census {
+/* Counters that several trees share. */
+typedef struct tonn_span_counts {
     size_t count;
-    uint64_t made_count;
-    bool has_lost; /* a span, for lack of memory */
-} tonn_span_census;
+    uint64_t created_count;
+    bool has_lost; /* a span was dropped because host memory ran out */
+} tonn_span_counts;
 
-/* The access record is the latest yet, and replaces what lay in [start, end). NULL only erases
- * that. */
-void tonn_spans_put(tonn_span_node **root, tonn_span_census *census, uint64_t start, uint64_t end,
+/* Replaces the spans in [start, end) with one for `record`, whose tick must be the latest so far.
+ * With a NULL record, it only erases the range. */
+void tonn_spans_put(tonn_span_node **root, tonn_span_counts *counts, uint64_t start, uint64_t end,
                     tonn_access_record *record);
 
-/* The first span that meets [start, end) and is later than `tick`, or NULL. */
+/* Returns the first span that overlaps [start, end) and is later than `tick`, or NULL. */
 const tonn_span_node *tonn_spans_find(const tonn_span_node *root, uint64_t start, uint64_t end,
                                       uint64_t tick);
 
-/* Writes each span's tick, and returns the place after the last. */
+/* Writes each span's tick to `out`, and returns the end of what it wrote. */
 uint64_t *tonn_spans_list_ticks(const tonn_span_node *root, uint64_t *out);
 
-/* Drops those up to `tick`. */
-void tonn_spans_drop(tonn_span_node **root, tonn_span_census *census, uint64_t tick);
+/* Removes the spans whose tick is at most `tick`. */
+void tonn_spans_drop(tonn_span_node **root, tonn_span_counts *counts, uint64_t tick);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include "util/numbers.h"
 
-uint64_t tonn_layer_bytes_apart(const tonn_problem *problem, size_t layer)
+uint64_t tonn_layer_bytes_with_copy(const tonn_problem *problem, size_t layer)
 {
     bool is_tied = layer > 0 && layer == problem->layer_count - 1;
     return problem->layers[layer].bytes + (is_tied ? problem->options.tied_bytes : 0);
@@ -15,7 +15,7 @@ static uint64_t padded(const tonn_bin *bin, uint64_t bytes)
 
 static uint64_t padded_layer(const tonn_problem *problem, size_t layer, const tonn_bin *bin)
 {
-    return padded(bin, tonn_layer_bytes_apart(problem, layer)) +
+    return padded(bin, tonn_layer_bytes_with_copy(problem, layer)) +
            padded(bin, problem->layers[layer].cache_bytes);
 }
 
@@ -27,7 +27,7 @@ uint64_t tonn_layer_need(const tonn_problem *problem, size_t layer, const tonn_b
 uint64_t tonn_layer_largest(const tonn_problem *problem, size_t layer, const tonn_bin *bin)
 {
     uint64_t own =
-        tonn_max(tonn_layer_bytes_apart(problem, layer), problem->layers[layer].cache_bytes);
+        tonn_max(tonn_layer_bytes_with_copy(problem, layer), problem->layers[layer].cache_bytes);
     return padded(bin, tonn_max(own, bin->scratch_bytes));
 }
 
@@ -40,7 +40,7 @@ bool tonn_layer_fits_somewhere(const tonn_problem *problem, size_t layer)
     return false;
 }
 
-/* The first bin that has the same totals as this one. */
+/* Returns the first bin that can share this bin's prefix sums. */
 static size_t first_alike(const tonn_problem *problem, size_t index)
 {
     const tonn_bin *bin = &problem->bins[index];
@@ -51,9 +51,9 @@ static size_t first_alike(const tonn_problem *problem, size_t index)
     return first;
 }
 
-static tonn_totals *add_up(const tonn_chain *chain, tonn_bin kind)
+static tonn_totals *prefix_sums(const tonn_chain *chain, tonn_bin kind)
 {
-    kind.scratch_bytes = 0; /* it differs among the bins that share these totals */
+    kind.scratch_bytes = 0; /* scratch differs among the bins that share these sums */
     tonn_totals *totals = calloc(chain->count + 1, sizeof *totals);
     for (size_t i = 0; totals && i < chain->count; i++) {
         size_t layer = chain->layer_of[i];
@@ -65,7 +65,7 @@ static tonn_totals *add_up(const tonn_chain *chain, tonn_bin kind)
     return totals;
 }
 
-static void link_layers(tonn_chain *chain)
+static void collect_layers(tonn_chain *chain)
 {
     const tonn_problem *problem = chain->problem;
     bool has_costs = false;
@@ -88,10 +88,11 @@ bool tonn_chain_init(tonn_chain *chain, const tonn_problem *problem)
                           .totals = calloc(problem->bin_count, sizeof(tonn_totals *))};
     if (!chain->layer_of || !chain->costs || !chain->totals)
         return false;
-    link_layers(chain);
+    collect_layers(chain);
     for (size_t bin = 0; bin < problem->bin_count; bin++) {
         size_t first = first_alike(problem, bin);
-        chain->totals[bin] = first < bin ? chain->totals[first] : add_up(chain, problem->bins[bin]);
+        chain->totals[bin] =
+            first < bin ? chain->totals[first] : prefix_sums(chain, problem->bins[bin]);
         if (!chain->totals[bin])
             return false;
     }
@@ -126,7 +127,7 @@ uint64_t tonn_run_bytes(const tonn_chain *chain, size_t bin, tonn_run run)
     if (!tonn_run_is_whole(chain, run))
         return bytes;
     size_t last = problem->layer_count - 1;
-    return bytes - padded(own, tonn_layer_bytes_apart(problem, last)) +
+    return bytes - padded(own, tonn_layer_bytes_with_copy(problem, last)) +
            padded(own, problem->layers[last].bytes);
 }
 
@@ -149,22 +150,23 @@ bool tonn_run_fits(const tonn_chain *chain, size_t bin, tonn_run run)
            !tonn_run_is_oversized(chain, bin, run);
 }
 
-static bool is_within(const tonn_chain *chain, size_t bin, tonn_run run, uint64_t most_bytes,
-                      double most_time)
+static bool is_within(const tonn_chain *chain, size_t bin, tonn_run run, uint64_t max_bytes,
+                      double max_time)
 {
-    return tonn_run_bytes(chain, bin, run) <= most_bytes &&
-           !tonn_run_is_oversized(chain, bin, run) && tonn_run_time(chain, bin, run) <= most_time;
+    return tonn_run_bytes(chain, bin, run) <= max_bytes &&
+           !tonn_run_is_oversized(chain, bin, run) && tonn_run_time(chain, bin, run) <= max_time;
 }
 
-/* Steps double until one fails, and then halve: most runs gain few links, or none. */
-size_t tonn_chain_extend(const tonn_chain *chain, size_t bin, tonn_run run, uint64_t most_bytes,
-                         double most_time)
+/* This is a galloping search, in which the step doubles until one fails and then halves. It beats
+ * plain bisection because most runs grow by few items or none. */
+size_t tonn_chain_extend(const tonn_chain *chain, size_t bin, tonn_run run, uint64_t max_bytes,
+                         double max_time)
 {
     size_t step = 1;
     bool is_rising = true;
     while (step > 0) {
         tonn_run longer = {run.first, run.end + step};
-        if (longer.end <= chain->count && is_within(chain, bin, longer, most_bytes, most_time))
+        if (longer.end <= chain->count && is_within(chain, bin, longer, max_bytes, max_time))
             run = longer;
         else
             is_rising = false;

@@ -1,55 +1,59 @@
-/* The layers that are to go on devices, with running totals that price any run in constant time.
+/* The chain: the layers that are to go on devices, in order, with prefix sums that give the size
+ * and cost of any run in constant time. An item is a position in the chain. It differs from the
+ * layer's index when earlier layers are too large for any bin and stay on the host.
  *
- * Every search here rests on one fact: what holds a run holds any part of it. So a stage loses
- * nothing by taking all that it can. */
+ * Every search in this folder relies on one fact: a bin that holds a run also holds any part of it.
+ * So it is never wrong for a bin to take as many items as it can. */
 #ifndef TONN_PLACEMENT_CHAIN_H
 #define TONN_PLACEMENT_CHAIN_H
 
 #include "placement/problem.h"
 
-/* Of the links before one, on one kind of bin. */
+/* Sums over the items before some item, for bins of one alignment and largest allocation. */
 typedef struct tonn_totals {
     uint64_t padded_bytes;
-    uint64_t oversized_count; /* links with a buffer past the bin's largest */
+    uint64_t oversized_count; /* items with a buffer above the bin's largest allocation */
 } tonn_totals;
 
 typedef struct tonn_chain {
     const tonn_problem *problem;
-    size_t count;         /* of links; spilling lowers it */
-    size_t *layer_of;     /* by link */
-    double *costs;        /* of the links before each */
-    tonn_totals **totals; /* by bin; bins that round and limit buffers alike share theirs */
+    size_t count;         /* of items; lowered when the last layers spill to the host */
+    size_t *layer_of;     /* the layer's index, for each item */
+    double *costs;        /* for each item, the total cost of those before it */
+    tonn_totals **totals; /* for each bin; shared by bins with the same buffer limits */
 } tonn_chain;
 
-/* Links [first, end). */
+/* The items [first, end). */
 typedef struct tonn_run {
     size_t first;
     size_t end;
 } tonn_run;
 
-/* Leaves out the layers that fit nowhere, if they may spill. False if memory ran out; either way
- * the chain is to be destroyed. */
+/* With TONN_PLAN_SPILL, this leaves out the layers that fit on no bin. It returns false if host
+ * memory ran out. Destroy the chain in either case. */
 bool tonn_chain_init(tonn_chain *chain, const tonn_problem *problem);
 void tonn_chain_destroy(tonn_chain *chain);
 
-/* Of a layer that is not beside the first, so with any copy of the tied bytes. */
-uint64_t tonn_layer_bytes_apart(const tonn_problem *problem, size_t layer);
-/* With the layer alone on the bin: the padded bytes, scratch included, and the largest buffer. */
+/* The size of a layer when it is not on the first layer's bin. For the last layer, that includes a
+ * copy of the tied bytes. */
+uint64_t tonn_layer_bytes_with_copy(const tonn_problem *problem, size_t layer);
+/* For a layer that is alone on a bin: the padded bytes that it needs, including the bin's scratch,
+ * and the padded size of its largest buffer. */
 uint64_t tonn_layer_need(const tonn_problem *problem, size_t layer, const tonn_bin *bin);
 uint64_t tonn_layer_largest(const tonn_problem *problem, size_t layer, const tonn_bin *bin);
 bool tonn_layer_fits_somewhere(const tonn_problem *problem, size_t layer);
 
-/* Whether the run has both the first layer and the last, which then needs no copy. */
+/* Whether the run has both the first layer and the last, so that the tied bytes need no copy. */
 bool tonn_run_is_whole(const tonn_chain *chain, tonn_run run);
-/* Padded, with scratch; 0 if the run is empty. */
+/* The padded bytes of the run, including the bin's scratch; 0 if the run is empty. */
 uint64_t tonn_run_bytes(const tonn_chain *chain, size_t bin, tonn_run run);
 double tonn_run_time(const tonn_chain *chain, size_t bin, tonn_run run);
 bool tonn_run_is_oversized(const tonn_chain *chain, size_t bin, tonn_run run);
 bool tonn_run_fits(const tonn_chain *chain, size_t bin, tonn_run run);
 
-/* The end of the longest run from `run.first` that the bin takes within these limits, or `run.end`
- * if that is further. */
-size_t tonn_chain_extend(const tonn_chain *chain, size_t bin, tonn_run run, uint64_t most_bytes,
-                         double most_time);
+/* Returns the end of the longest run from `run.first` that the bin can take within these limits.
+ * The result is never less than `run.end`. */
+size_t tonn_chain_extend(const tonn_chain *chain, size_t bin, tonn_run run, uint64_t max_bytes,
+                         double max_time);
 
 #endif

@@ -1,24 +1,26 @@
-/* Exact products of sizes and fractions: a double cannot tell two fills of large devices apart. */
+/* Exact multiplication of a size by a fraction. A double is not precise enough to compare how full
+ * two large devices are. */
 #ifndef TONN_PLACEMENT_FRACTION_H
 #define TONN_PLACEMENT_FRACTION_H
 
 #include <stdint.h>
 
-/* From 0 to 1. */
+/* A value from 0 to 1. */
 typedef struct tonn_fraction {
     uint64_t part;
     uint64_t whole;
 } tonn_fraction;
 
-/* Rounded down. */
+/* Returns amount * part / whole, rounded down. */
 static inline uint64_t tonn_fraction_of(tonn_fraction share, uint64_t amount)
 {
     __extension__ typedef unsigned __int128 wide;
     return (uint64_t)((wide)amount * share.part / share.whole);
 }
 
-/* What that rounding drops, times share.whole. It is below 2^64, so the products may wrap. */
-static inline uint64_t tonn_fraction_rest(tonn_fraction share, uint64_t amount)
+/* Returns the remainder of that division. It is below 2^64, so it is exact even if the products
+ * wrap. */
+static inline uint64_t tonn_fraction_remainder(tonn_fraction share, uint64_t amount)
 {
     return amount * share.part - tonn_fraction_of(share, amount) * share.whole;
 }

@@ -4,7 +4,8 @@
 
 #include "placement/chain.h"
 
-/* Gives each bin its run in the best placement of a chain that fits. False if memory ran out. */
+/* Finds the best placement, and gives each bin its run. The chain must be known to fit. Returns
+ * false if host memory ran out. */
 bool tonn_chain_optimize(const tonn_chain *chain, tonn_run *runs);
 
 #endif

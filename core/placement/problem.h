@@ -1,10 +1,12 @@
-/* Placing layers on stages, as a pure function of sizes. */
+/* The planner: assigns layers to pipeline stages, as a pure function of their sizes. As in bin
+ * packing, a stage's capacity and limits are called a bin. */
 #ifndef TONN_PLACEMENT_PROBLEM_H
 #define TONN_PLACEMENT_PROBLEM_H
 
 #include <tonnage/plan.h>
 
-/* A device is used only for what those of the earlier tiers cannot hold. */
+/* Kinds of device, from fastest to slowest. A device gets only what the faster tiers cannot
+ * hold. */
 typedef enum tonn_tier {
     TONN_TIER_DISCRETE,
     TONN_TIER_INTEGRATED,
@@ -12,11 +14,11 @@ typedef enum tonn_tier {
     TONN_TIER_COUNT
 } tonn_tier;
 
-/* What a stage can take. */
+/* The capacity and limits of one stage. */
 typedef struct tonn_bin {
-    const char *name; /* for messages; NULL if it is no device */
+    const char *name; /* for messages; NULL if the stage has no device */
     uint64_t capacity_bytes;
-    uint64_t total_bytes; /* of the device, which no room can pass; 0 if it is no device */
+    uint64_t total_bytes; /* the device's total memory; 0 if the stage has no device */
     uint64_t scratch_bytes;
     uint64_t alignment_bytes; /* of each buffer; a power of two */
     uint64_t largest_bytes;   /* of any one buffer */
@@ -24,7 +26,8 @@ typedef struct tonn_bin {
     tonn_tier tier;
 } tonn_bin;
 
-/* Neither count is zero, the options are valid, and no sum of sizes or costs overflows. */
+/* The caller ensures that neither count is zero, that the options are valid, and that no sum of
+ * sizes or costs overflows. */
 typedef struct tonn_problem {
     const tonn_layer *layers;
     size_t layer_count;
@@ -33,8 +36,8 @@ typedef struct tonn_problem {
     tonn_plan_options options;
 } tonn_problem;
 
-/* Fills an item of `layers` and of `stages` for each, but for their devices. TONN_OVER_BUDGET fills
- * `refusal` instead. */
+/* Fills one element of `layers` for each layer and one of `stages` for each bin, except for their
+ * `device` members. If the layers do not fit, it fills `refusal` and returns TONN_OVER_BUDGET. */
 tonn_status tonn_problem_solve(const tonn_problem *problem, tonn_layer_info *layers,
                                tonn_stage_info *stages, tonn_plan_refusal *refusal);
 

@@ -20,19 +20,21 @@ static phrase bin_name(const tonn_problem *problem, size_t bin)
     return name;
 }
 
-static uint64_t past(uint64_t bytes, uint64_t limit)
+static uint64_t bytes_over(uint64_t bytes, uint64_t limit)
 {
     return bytes - tonn_min(bytes, limit);
 }
 
 static uint64_t excess(const tonn_chain *chain, size_t bin, tonn_run run)
 {
-    return past(tonn_run_bytes(chain, bin, run), chain->problem->bins[bin].capacity_bytes);
+    return bytes_over(tonn_run_bytes(chain, bin, run), chain->problem->bins[bin].capacity_bytes);
 }
 
-/* Keeps the bin as the one to enlarge if it lacks the least so far. No memory added helps with a
- * buffer past the largest. */
-static void consider(const tonn_chain *chain, size_t bin, tonn_run run, tonn_plan_refusal *best)
+/* Records this bin as the one to enlarge, if it needs the least extra memory so far. A bin is no
+ * candidate if the run has a buffer above its largest allocation, which more memory would not
+ * fix. */
+static void consider_enlarging(const tonn_chain *chain, size_t bin, tonn_run run,
+                               tonn_plan_refusal *best)
 {
     uint64_t bytes = excess(chain, bin, run);
     if (!tonn_run_is_oversized(chain, bin, run) &&
@@ -42,7 +44,7 @@ static void consider(const tonn_chain *chain, size_t bin, tonn_run run, tonn_pla
     }
 }
 
-static size_t reach_back(const tonn_chain *chain, size_t bin, size_t end)
+static size_t longest_run_start(const tonn_chain *chain, size_t bin, size_t end)
 {
     size_t high = end;
     for (size_t low = 0; low < high;) {
@@ -55,21 +57,25 @@ static size_t reach_back(const tonn_chain *chain, size_t bin, size_t end)
     return high;
 }
 
-/* Each bin would have to take what is left once those on either side have taken all they can. */
-static void weigh_adaptive(const tonn_chain *chain, const tonn_run *runs, tonn_plan_refusal *out)
+/* For each bin, finds the run that is left for it when the bins before and after it have taken all
+ * that they can. */
+static void find_shortfall_adaptive(const tonn_chain *chain, const tonn_run *runs,
+                                    tonn_plan_refusal *out)
 {
     size_t end = chain->count;
-    for (size_t bin = chain->problem->bin_count; bin-- > 0; end = reach_back(chain, bin, end))
-        consider(chain, bin, (tonn_run){runs[bin].first, end}, out);
+    for (size_t bin = chain->problem->bin_count; bin-- > 0;
+         end = longest_run_start(chain, bin, end))
+        consider_enlarging(chain, bin, (tonn_run){runs[bin].first, end}, out);
 }
 
-static void weigh_single(const tonn_chain *chain, tonn_plan_refusal *out)
+static void find_shortfall_single(const tonn_chain *chain, tonn_plan_refusal *out)
 {
     for (size_t bin = chain->problem->bin_count; bin-- > 0;)
-        consider(chain, bin, (tonn_run){0, chain->count}, out);
+        consider_enlarging(chain, bin, (tonn_run){0, chain->count}, out);
 }
 
-static void weigh_fixed(const tonn_chain *chain, const tonn_run *runs, tonn_plan_refusal *out)
+static void find_shortfall_fixed(const tonn_chain *chain, const tonn_run *runs,
+                                 tonn_plan_refusal *out)
 {
     size_t overfull_count = 0;
     uint64_t total = 0;
@@ -78,24 +84,25 @@ static void weigh_fixed(const tonn_chain *chain, const tonn_run *runs, tonn_plan
             continue;
         overfull_count++;
         total = tonn_min(total + excess(chain, bin, runs[bin]), INT64_MAX);
-        consider(chain, bin, runs[bin], out);
+        consider_enlarging(chain, bin, runs[bin], out);
     }
     if (overfull_count > 1)
         out->stage = TONN_NO_INDEX;
     out->shortfall_bytes = total;
 }
 
-/* How far the layer, alone on the bin, passes the tighter of its limits. */
+/* By how many bytes the layer, alone on the bin, exceeds its capacity or largest allocation. */
 static uint64_t layer_excess(const tonn_problem *problem, size_t layer, const tonn_bin *bin)
 {
-    return tonn_max(past(tonn_layer_need(problem, layer, bin), bin->capacity_bytes),
-                    past(tonn_layer_largest(problem, layer, bin), bin->largest_bytes));
+    return tonn_max(bytes_over(tonn_layer_need(problem, layer, bin), bin->capacity_bytes),
+                    bytes_over(tonn_layer_largest(problem, layer, bin), bin->largest_bytes));
 }
 
-/* What to shrink, if the layer's own weights are within the bin's limits. */
+/* Returns "cache" or "scratch", whichever keeps the layer from fitting the bin, or NULL if the
+ * layer's own weights are too large. */
 static const char *extra_to_blame(const tonn_problem *problem, size_t layer, const tonn_bin *bin)
 {
-    uint64_t own = tonn_round_up(tonn_layer_bytes_apart(problem, layer), bin->alignment_bytes);
+    uint64_t own = tonn_round_up(tonn_layer_bytes_with_copy(problem, layer), bin->alignment_bytes);
     if (own > tonn_min(bin->capacity_bytes, bin->largest_bytes))
         return NULL;
     tonn_bin bare = *bin;
@@ -105,7 +112,7 @@ static const char *extra_to_blame(const tonn_problem *problem, size_t layer, con
 
 static phrase layer_parts(const tonn_problem *problem, size_t layer, const tonn_bin *bin)
 {
-    bool has_copy = tonn_layer_bytes_apart(problem, layer) > problem->layers[layer].bytes;
+    bool has_copy = tonn_layer_bytes_with_copy(problem, layer) > problem->layers[layer].bytes;
     bool has_cache = problem->layers[layer].cache_bytes > 0;
     phrase parts;
     (void)snprintf(parts.text, sizeof parts.text, "%s%s%s", has_copy ? " with the tied bytes" : "",
@@ -118,7 +125,8 @@ static phrase layer_parts(const tonn_problem *problem, size_t layer, const tonn_
     return parts;
 }
 
-/* Names the layer, and the limit that the bin sets it. The shortfall is still the whole plan's. */
+/* Reports one layer and the bin's limit that it exceeds. The shortfall is still the whole
+ * plan's. */
 static tonn_status refuse_layer(const tonn_problem *problem, size_t layer, size_t index,
                                 const char *verdict, tonn_plan_refusal *out)
 {
@@ -154,7 +162,7 @@ static tonn_status refuse_layer(const tonn_problem *problem, size_t layer, size_
                      TONN_SIZE(bin->capacity_bytes), ending.text);
 }
 
-static tonn_status refuse_homeless(const tonn_problem *problem, tonn_plan_refusal *out)
+static tonn_status refuse_unplaceable_layer(const tonn_problem *problem, tonn_plan_refusal *out)
 {
     size_t nearest = 0;
     for (size_t bin = 1; bin < problem->bin_count; bin++)
@@ -164,7 +172,8 @@ static tonn_status refuse_homeless(const tonn_problem *problem, tonn_plan_refusa
     return refuse_layer(problem, out->layer, nearest, "fits on no device", out);
 }
 
-/* With no shortage of memory to blame, some bin was given a buffer past its largest. */
+/* The plan has enough memory, so some bin was given a buffer above its largest allocation. This
+ * finds that layer and reports it. */
 static tonn_status refuse_oversized(const tonn_chain *chain, const tonn_run *runs,
                                     tonn_plan_refusal *out)
 {
@@ -173,13 +182,14 @@ static tonn_status refuse_oversized(const tonn_chain *chain, const tonn_run *run
     size_t bin = problem->bin_count - 1;
     while (strategy == TONN_STRATEGY_FIXED && !tonn_run_is_oversized(chain, bin, runs[bin]))
         bin--;
-    size_t link = strategy == TONN_STRATEGY_SINGLE ? 0 : runs[bin].first;
-    while (!tonn_run_is_oversized(chain, bin, (tonn_run){link, link + 1}))
-        link++;
-    return refuse_layer(problem, chain->layer_of[link], bin, "does not fit in its turn", out);
+    size_t item = strategy == TONN_STRATEGY_SINGLE ? 0 : runs[bin].first;
+    while (!tonn_run_is_oversized(chain, bin, (tonn_run){item, item + 1}))
+        item++;
+    return refuse_layer(problem, chain->layer_of[item], bin, "does not fit on its assigned device",
+                        out);
 }
 
-/* The layers and their caches, against what the bins have beside their scratch. */
+/* Describes the total size of the layers and their caches, and the bins' room after scratch. */
 static phrase totals_of(const tonn_problem *problem)
 {
     uint64_t need = 0;
@@ -187,7 +197,7 @@ static phrase totals_of(const tonn_problem *problem)
     for (size_t i = 0; i < problem->layer_count; i++)
         need += problem->layers[i].bytes + problem->layers[i].cache_bytes;
     for (const tonn_bin *bin = problem->bins; bin < problem->bins + problem->bin_count; bin++)
-        room = tonn_min(room + past(bin->capacity_bytes, bin->scratch_bytes), INT64_MAX);
+        room = tonn_min(room + bytes_over(bin->capacity_bytes, bin->scratch_bytes), INT64_MAX);
     phrase totals;
     bool is_tied = problem->options.tied_bytes > 0;
     (void)snprintf(totals.text, sizeof totals.text,
@@ -206,7 +216,8 @@ static tonn_status refuse_whole(const tonn_problem *problem, const tonn_plan_ref
                              : "use the adaptive strategy";
     if (why->stage == TONN_NO_INDEX)
         return TONN_FAIL(TONN_OVER_BUDGET,
-                         "the layers do not fit as they are dealt: %sthe plan is %s short on the "
+                         "the layers do not fit with a fixed number on each device: %sthe plan is "
+                         "%s short on the "
                          "overfull devices together; %s, or let layers spill to the host",
                          totals_of(problem).text, TONN_SIZE(why->shortfall_bytes), remedy);
     const tonn_bin *bin = &problem->bins[why->stage];
@@ -228,15 +239,15 @@ tonn_status tonn_chain_refuse(const tonn_chain *chain, const tonn_run *runs, ton
     uint32_t strategy = problem->options.strategy;
     *out = (tonn_plan_refusal){sizeof *out, TONN_NO_INDEX, TONN_NO_INDEX, 0};
     if (strategy == TONN_STRATEGY_ADAPTIVE)
-        weigh_adaptive(chain, runs, out);
+        find_shortfall_adaptive(chain, runs, out);
     else if (strategy == TONN_STRATEGY_SINGLE)
-        weigh_single(chain, out);
+        find_shortfall_single(chain, out);
     else
-        weigh_fixed(chain, runs, out);
+        find_shortfall_fixed(chain, runs, out);
     for (size_t layer = 0; layer < problem->layer_count; layer++) {
         if (!tonn_layer_fits_somewhere(problem, layer)) {
             out->layer = layer;
-            return refuse_homeless(problem, out);
+            return refuse_unplaceable_layer(problem, out);
         }
     }
     return out->shortfall_bytes ? refuse_whole(problem, out) : refuse_oversized(chain, runs, out);

@@ -1,4 +1,4 @@
-/* Splitting an index range, by largest remainders. */
+/* Splits an index range by the largest remainder method. */
 #include <float.h>
 #include <string.h>
 #include <tonnage/placement.h>
@@ -9,11 +9,12 @@
 #include "util/numbers.h"
 
 enum {
-    MOST_PARTS = 1024
+    MAX_PARTS = 1024
 };
 
-/* Leaves a whole weight in each part's count. Scaling by powers of two keeps ties exact. */
-static tonn_status weigh(const double *weights, size_t part_count, tonn_range *parts)
+/* Stores each weight, as an integer, in its part's `count`. The weights are scaled by powers of
+ * two, so that equal remainders stay exactly equal. */
+static tonn_status weights_to_integers(const double *weights, size_t part_count, tonn_range *parts)
 {
     double most = 0;
     for (size_t i = 0; i < part_count; i++) {
@@ -35,8 +36,9 @@ static tonn_status weigh(const double *weights, size_t part_count, tonn_range *p
     return TONN_OK;
 }
 
-/* Turns each part's count from a weight into units. Meanwhile `first` holds its remainder. */
-static void share_out(uint64_t units, size_t part_count, tonn_range *parts)
+/* Converts each part's `count` from a weight to a number of units. It uses `first` to hold the
+ * part's remainder. */
+static void apportion(uint64_t units, size_t part_count, tonn_range *parts)
 {
     uint64_t total = 0;
     for (size_t i = 0; i < part_count; i++)
@@ -44,7 +46,8 @@ static void share_out(uint64_t units, size_t part_count, tonn_range *parts)
     uint64_t left = units;
     for (size_t i = 0; i < part_count; i++) {
         tonn_fraction share = {parts[i].count, total};
-        parts[i] = (tonn_range){tonn_fraction_rest(share, units), tonn_fraction_of(share, units)};
+        parts[i] =
+            (tonn_range){tonn_fraction_remainder(share, units), tonn_fraction_of(share, units)};
         left -= parts[i].count;
     }
     for (; left; left--) {
@@ -58,24 +61,24 @@ static void share_out(uint64_t units, size_t part_count, tonn_range *parts)
 tonn_status tonn_range_split(uint64_t count, size_t part_count, const tonn_split_options *options,
                              tonn_range *out)
 {
-    if (part_count < 1 || part_count > MOST_PARTS)
+    if (part_count < 1 || part_count > MAX_PARTS)
         return TONN_FAIL(TONN_INVALID_ARGUMENT,
                          "tonn_range_split: cannot split into %zu parts; ask for 1 to %d",
-                         part_count, MOST_PARTS);
+                         part_count, MAX_PARTS);
     if (!out)
         return TONN_FAIL_NULL("out");
     memset(out, 0, part_count * sizeof *out);
     tonn_split_options known;
     tonn_status status = tonn_struct_load(&known, sizeof known, options, __func__);
     if (status == TONN_OK && known.weights)
-        status = weigh(known.weights, part_count, out);
+        status = weights_to_integers(known.weights, part_count, out);
     if (status != TONN_OK)
         return status;
     for (size_t i = 0; !known.weights && i < part_count; i++)
         out[i].count = 1;
 
     uint64_t unit = tonn_max(known.alignment, 1);
-    share_out(count / unit + (count % unit != 0), part_count, out);
+    apportion(count / unit + (count % unit != 0), part_count, out);
     uint64_t first = 0;
     for (size_t i = 0; i < part_count; i++) {
         uint64_t left = count - first;

@@ -6,7 +6,8 @@ foreach(name first_buffer serve spill_cache)
   target_link_libraries(${name} PRIVATE tonnage)
 endforeach()
 
-# As it is, and with its one line added. Debug information gives the report its line numbers.
+# missing_wait is built twice: as it is, and as added_wait with the commented-out wait enabled.
+# Debug information gives the race report its line numbers.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS missing_wait.c)
 file(READ missing_wait.c text)
 string(REGEX REPLACE "/\\* (must[^\n]*) \\*/" "\\1" text "${text}")
@@ -27,7 +28,7 @@ if(TARGET tonnage-cuda)
   add_dependencies(tonnage-pytorch tonnage-cuda)
 endif()
 
-# Here for the project's warnings. backend/ is a project of its own, built on an installed tonnage.
+# backend/ is a separate project that uses an installed tonnage. This only checks it for warnings.
 add_library(tonnage-ram OBJECT EXCLUDE_FROM_ALL backend/ram.c)
 tonnage_configure(tonnage-ram)
 

@@ -10,7 +10,7 @@ int main(void)
     tonn_stream *stream = NULL;
     tonn_buffer buffer = {0};
 
-    /* Every call returns TONN_OK, which is 0, or leaves a sentence in tonn_last_error(). */
+    /* Every call returns TONN_OK, which is 0, or sets the message in tonn_last_error(). */
     int failed = tonn_open("fallback=emu; budget=64MiB", &context) ||
                  tonn_device_stream(tonn_device_at(context, 0), &stream) ||
                  tonn_alloc(stream, sizeof sent, &buffer) ||

@@ -70,7 +70,8 @@ static tonn_stream *stream_of(size_t layer)
     return stream;
 }
 
-/* Writes the tensor at `offset` of a layer's buffer, or checks that it is there. */
+/* Writes the tensor at `offset` in a layer's buffer or, with `checks`, verifies that it is
+ * there. */
 static void visit(const model_tensor *tensor, size_t layer, size_t offset, bool checks)
 {
     const char *path = weights.files[tensor->file];

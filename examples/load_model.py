@@ -25,7 +25,7 @@ def download() -> Path | None:
     try:
         return Path(hub.hf_hub_download(REPOSITORY, "model.safetensors"))
     except OSError as error:
-        print(f"{REPOSITORY} is out of reach, so the weights are generated: {error}", flush=True)
+        print(f"{REPOSITORY} cannot be downloaded, so using random weights: {error}", flush=True)
         return None
 
 
@@ -45,8 +45,8 @@ def generate(path: Path) -> Path:
     return path
 
 
-def rigs(model_bytes: int, backend: str | None) -> list[str]:
-    """No device of a rig could hold the model alone."""
+def machines(model_bytes: int, backend: str | None) -> list[str]:
+    """Returns the options for each machine to try. No single device can hold the whole model."""
     large, middle, small = (f"{model_bytes * share // 100 // 1024}KiB" for share in (70, 45, 35))
     options = [f"backend=emu; emu.devices={large},{small},{middle}"]
     if backend:
@@ -64,7 +64,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         model = None if arguments.generate else download()
         model = model or generate(Path(folder) / "model.safetensors")
-        for options in rigs(model.stat().st_size, arguments.backend):
+        for options in machines(model.stat().st_size, arguments.backend):
             print(f"== {options}", flush=True)
             if subprocess.run([arguments.program, model, options], check=False).returncode:
                 return 1

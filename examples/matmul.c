@@ -71,7 +71,7 @@ int main(int argc, char **argv)
                                            .kernel_count = 1,
                                            .uses = uses,
                                            .use_count = 3}));
-    /* Safe at once: the memory is reused only after the product has run. */
+    /* These frees are safe: the memory is reused only after the multiplication has run. */
     check(tonn_free(stream, left.buffer));
     check(tonn_free(stream, right.buffer));
     check(tonn_tensor_read(stream, c, &product, sizeof c));

@@ -1,5 +1,5 @@
-/* A bug that most GPUs hide: the kernel is not ordered after the upload, which is usually done in
- * time all the same. Emulation names it on every run. The line in the comment below mends it. */
+/* A bug that most GPUs hide: the kernel does not wait for the upload, which usually finishes in
+ * time anyway. The emulator reports it on every run. The commented-out line below fixes it. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <tonnage/tonnage.h>

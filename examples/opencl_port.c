@@ -154,12 +154,12 @@ int main(void)
     check(tonn_write(stream, x.buffer, 0, host_x, sizeof host_x));
     check(tonn_write(stream, y.buffer, 0, host_y, sizeof host_y));
     enqueue_kernels(&cl, 3, x.memory, y.memory, sums.memory);
-    array_destroy(stream, x); /* at once: its memory is reused only after the kernels */
+    array_destroy(stream, x); /* safe: its memory is reused only after the kernels have run */
     array_destroy(stream, y);
     check(tonn_read(stream, host_sums, sums.buffer, 0, sizeof host_sums));
     array_destroy(stream, sums);
 
-    check(tonn_close(context)); /* before what it borrowed is released */
+    check(tonn_close(context)); /* before the lent context and queue are released */
     stop_opencl(&cl);
 
     double total = 0;

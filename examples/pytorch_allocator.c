@@ -8,30 +8,31 @@
 #include <stdlib.h>
 
 enum {
-    NOTE_BUCKETS = 1021
+    USE_BUCKETS = 1021
 };
 
-/* Never freed, and constant once listed. A device in use has a loan of its legacy stream, NULL. */
-typedef struct loan {
+/* A CUDA stream that has been lent to tonnage. Entries are never changed or freed once they are in
+ * the list. Every device in use has an entry for its legacy stream, whose `native` is NULL. */
+typedef struct lent_stream {
     int ordinal;
     void *native;
     tonn_stream *stream;
-    struct loan *next;
-} loan;
+    struct lent_stream *next;
+} lent_stream;
 
-/* That record_stream named a buffer and a stream. */
-typedef struct note {
+/* Remembers that record_stream was called for a buffer and a stream. */
+typedef struct stream_use {
     tonn_buffer buffer;
     tonn_stream *stream;
-    struct note *next;
-} note;
+    struct stream_use *next;
+} stream_use;
 
 static pthread_once_t opening = PTHREAD_ONCE_INIT;
 static tonn_context *context;
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards these two */
-static loan *loans;
-static note *notes[NOTE_BUCKETS];
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* guards the next two variables */
+static lent_stream *lent_streams;
+static stream_use *stream_uses[USE_BUCKETS];
 
 static _Noreturn void give_up(const char *reason)
 {
@@ -45,7 +46,7 @@ static void require(tonn_status status)
         give_up(tonn_last_error());
 }
 
-/* TONN_CLOSED is no news: the driver has unloaded, or this is a forked data loader. */
+/* TONN_CLOSED needs no warning: the driver has unloaded, or this is a forked data loader. */
 static void warn(tonn_status status, const char *consequence)
 {
     if (status != TONN_OK && status != TONN_CLOSED)
@@ -75,12 +76,12 @@ static void open_context(void)
 {
     tonn_open_options options = {.struct_size = sizeof options, .overrides = "backend=cuda"};
     require(tonn_open_with(&options, &context));
-    /* Or a child could inherit the lock from a thread that it does not have. */
+    /* Without this, a forked child could inherit the lock while another thread holds it. */
     if (pthread_atfork(take_lock, drop_lock, drop_lock) != 0)
         give_up("the host has no memory left");
 }
 
-/* By name, since the `devices` option can reorder the context's own indices. */
+/* Finds the device by name, because the `devices` option can reorder the context's indexes. */
 static tonn_status find_device(int ordinal, tonn_device **out)
 {
     char selector[32];
@@ -94,11 +95,12 @@ static bool remaps(tonn_device *device)
     return tonn_device_describe(device, &info) == TONN_OK && info.page_bytes;
 }
 
-/* Needs the lock. PyTorch enables peer access itself, but that does not cover mapped pages. */
-static void introduce(tonn_device *device)
+/* Enables peer access between a new device and those in use. PyTorch enables peer access itself,
+ * but that does not cover memory from a remapping pool. Call with the lock held. */
+static void enable_peers(tonn_device *device)
 {
     static const char consequence[] = "copies between two devices may need pool.remap=off";
-    for (const loan *each = loans; each; each = each->next) {
+    for (const lent_stream *each = lent_streams; each; each = each->next) {
         tonn_device *other = tonn_stream_device(each->stream);
         if (!each->native && remaps(other))
             warn(tonn_peer_enable(device, other), consequence);
@@ -107,13 +109,14 @@ static void introduce(tonn_device *device)
     }
 }
 
-/* Needs the lock. NULL if the stream cannot be lent to that device.
+/* Returns NULL if the stream cannot be lent to that device. Call with the lock held.
  *
- * Only the legacy stream is steady: it lasts, and cannot capture. A stream of PyTorch's pool lasts
- * too, but torch.cuda.graph captures on those, and nothing tells one from an external stream. */
+ * Only the legacy stream gets TONN_LEND_STEADY, because it is never destroyed and cannot capture a
+ * graph. The streams in PyTorch's pool are never destroyed either, but torch.cuda.graph captures on
+ * them, and they cannot be told apart from external streams. */
 static tonn_stream *find_or_lend(int ordinal, void *native)
 {
-    for (const loan *each = loans; each; each = each->next)
+    for (const lent_stream *each = lent_streams; each; each = each->next)
         if (each->ordinal == ordinal && each->native == native)
             return each->stream;
     tonn_device *device;
@@ -122,10 +125,10 @@ static tonn_stream *find_or_lend(int ordinal, void *native)
         tonn_stream_lend(device, native, native ? 0 : TONN_LEND_STEADY, &stream) != TONN_OK)
         return NULL;
     if (!native)
-        introduce(device);
-    loan *made = host_memory(sizeof *made);
-    *made = (loan){ordinal, native, stream, loans};
-    loans = made;
+        enable_peers(device);
+    lent_stream *made = host_memory(sizeof *made);
+    *made = (lent_stream){ordinal, native, stream, lent_streams};
+    lent_streams = made;
     return stream;
 }
 
@@ -153,34 +156,34 @@ void *tonnage_torch_alloc(size_t bytes, int device, void *stream)
     return info.pointer;
 }
 
-/* Needs the lock. */
-static void add_note(tonn_buffer buffer, tonn_stream *stream)
+/* Call with the lock held. */
+static void add_use(tonn_buffer buffer, tonn_stream *stream)
 {
-    note **bucket = &notes[buffer.id % NOTE_BUCKETS];
-    for (const note *each = *bucket; each; each = each->next)
+    stream_use **bucket = &stream_uses[buffer.id % USE_BUCKETS];
+    for (const stream_use *each = *bucket; each; each = each->next)
         if (each->buffer.id == buffer.id && each->stream == stream)
             return;
-    note *made = host_memory(sizeof *made);
-    *made = (note){buffer, stream, *bucket};
+    stream_use *made = host_memory(sizeof *made);
+    *made = (stream_use){buffer, stream, *bucket};
     *bucket = made;
 }
 
-/* Needs the lock. record_stream does not say which device its stream is of. */
+/* record_stream does not say which device its stream belongs to. Call with the lock held. */
 static tonn_stream *find_on_any_device(void *native)
 {
-    for (const loan *each = loans; each; each = each->next)
+    for (const lent_stream *each = lent_streams; each; each = each->next)
         if (each->native == native)
             return each->stream;
     tonn_stream *stream = NULL;
-    for (const loan *each = loans; each && !stream; each = each->next)
+    for (const lent_stream *each = lent_streams; each && !stream; each = each->next)
         stream = each->native ? NULL : find_or_lend(each->ordinal, native);
     if (!stream)
         give_up("record_stream names a stream of no device that has held a tensor");
     return stream;
 }
 
-/* tonn_buffer_use must wait for the free: it covers the work queued so far, and PyTorch records a
- * stream before it queues the work as often as after. */
+/* This only remembers the stream, and the free calls tonn_buffer_use. That call covers only the
+ * work that is queued so far, and PyTorch often calls record_stream before it queues the work. */
 void tonnage_torch_record_stream(void *pointer, void *stream)
 {
     pthread_once(&opening, open_context);
@@ -189,20 +192,20 @@ void tonnage_torch_record_stream(void *pointer, void *stream)
         return;
     take_lock();
     if (stream)
-        add_note(buffer, find_on_any_device(stream));
+        add_use(buffer, find_on_any_device(stream));
     /* NULL could be the legacy stream of any device. */
-    for (const loan *each = loans; each && !stream; each = each->next)
+    for (const lent_stream *each = lent_streams; each && !stream; each = each->next)
         if (!each->native)
-            add_note(buffer, each->stream);
+            add_use(buffer, each->stream);
     drop_lock();
 }
 
-static note *take_notes(tonn_buffer buffer)
+static stream_use *take_uses(tonn_buffer buffer)
 {
-    note *taken = NULL;
+    stream_use *taken = NULL;
     take_lock();
-    for (note **link = &notes[buffer.id % NOTE_BUCKETS]; *link;) {
-        note *each = *link;
+    for (stream_use **link = &stream_uses[buffer.id % USE_BUCKETS]; *link;) {
+        stream_use *each = *link;
         if (each->buffer.id == buffer.id) {
             *link = each->next;
             each->next = taken;
@@ -215,11 +218,12 @@ static note *take_notes(tonn_buffer buffer)
     return taken;
 }
 
-/* A use can be declared only on the buffer's device, so `home` waits for another device's. */
+/* tonn_buffer_use needs a stream of the buffer's device. For a stream of another device, `home`
+ * waits for that stream instead. */
 static tonn_status declare_uses(tonn_stream *home, tonn_buffer buffer)
 {
     tonn_status status = TONN_OK;
-    for (note *each = take_notes(buffer), *next; each; each = next) {
+    for (stream_use *each = take_uses(buffer), *next; each; each = next) {
         if (status == TONN_OK && each->stream != home)
             status = tonn_stream_device(each->stream) == tonn_stream_device(home)
                          ? tonn_buffer_use(each->stream, buffer)
@@ -230,8 +234,8 @@ static tonn_status declare_uses(tonn_stream *home, tonn_buffer buffer)
     return status;
 }
 
-/* This runs in destructors, and after a kernel's fault, which is PyTorch's to report. So what
- * cannot be freed safely stays allocated. */
+/* This runs in destructors, and after a kernel has faulted, which PyTorch reports itself. So it
+ * does not abort on an error, and leaves allocated whatever it cannot free safely. */
 void tonnage_torch_free(void *pointer, size_t bytes, int device, void *stream)
 {
     (void)bytes;
@@ -250,11 +254,12 @@ void tonnage_torch_free(void *pointer, size_t bytes, int device, void *stream)
 void tonnage_torch_empty_cache(void)
 {
     take_lock();
-    const loan *first = loans;
+    const lent_stream *first = lent_streams;
     drop_lock();
-    for (const loan *each = first; each; each = each->next)
+    for (const lent_stream *each = first; each; each = each->next)
         if (!each->native)
-            warn(tonn_device_trim(tonn_stream_device(each->stream), 0), "the cache stays");
+            warn(tonn_device_trim(tonn_stream_device(each->stream), 0),
+                 "the cache was not emptied");
 }
 
 tonn_status tonnage_torch_stats(int device, tonn_stats *out)

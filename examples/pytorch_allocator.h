@@ -19,20 +19,20 @@
 
 #include <tonnage/tonnage.h>
 
-/* NULL for zero bytes, and only then. */
+/* Returns NULL only for a size of zero. */
 TONN_EXPORT void *tonnage_torch_alloc(size_t bytes, int device, void *stream);
 
-/* From any thread, with the device and stream of the allocation. */
+/* May be called from any thread. `device` and `stream` are those of the allocation. */
 TONN_EXPORT void tonnage_torch_free(void *pointer, size_t bytes, int device, void *stream);
 
-/* Tensor.record_stream: the memory is not reused before the work that `stream` holds at the time of
- * the free. A pointer from another allocator is ignored. */
+/* Implements Tensor.record_stream. The memory is not reused until the work that is queued on
+ * `stream` at the time of the free has run. A pointer from another allocator is ignored. */
 TONN_EXPORT void tonnage_torch_record_stream(void *pointer, void *stream);
 
-/* torch.cuda.empty_cache. */
+/* Implements torch.cuda.empty_cache. */
 TONN_EXPORT void tonnage_torch_empty_cache(void);
 
-/* In place of torch.cuda.memory_stats, which refuses a pluggable allocator. */
+/* Replaces torch.cuda.memory_stats, which does not work with a pluggable allocator. */
 TONN_EXPORT tonn_status tonnage_torch_stats(int device, tonn_stats *out);
 
 #endif

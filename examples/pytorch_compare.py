@@ -23,7 +23,7 @@ TRAIN = Path(__file__).with_name("pytorch_train.py")
 
 
 def train(name: str, flags: list[str], seconds: float) -> Any:
-    """The run's figures, or None once it has said why there are none."""
+    """Returns the figures of one run. If the run fails, prints why and returns None."""
     command = [sys.executable, "-B", str(TRAIN), *flags]
     try:
         done = subprocess.run(command, stdout=subprocess.PIPE, timeout=seconds, check=True)

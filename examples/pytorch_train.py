@@ -37,7 +37,7 @@ def make_model() -> Any:
 
 
 def attention(layer: Any, state: Any) -> Any:
-    """Written out, since the fused kernels are not all deterministic."""
+    """This avoids the fused kernels, which are not all deterministic."""
     batch, length, _ = state.shape
     heads = layer["attend"](state).view(batch, length, 3, HEADS, -1)
     query, key, value = heads.permute(2, 0, 3, 1, 4)
@@ -57,12 +57,12 @@ def next_token_loss(model: Any, tokens: Any) -> Any:
 
 
 def make_batch(length: int) -> Any:
-    """Each row counts up from somewhere, which is quick to learn."""
+    """Each row counts up from a random start, which the model learns quickly."""
     return (torch.randint(VOCABULARY, (BATCH, 1)) + torch.arange(length + 1)) % VOCABULARY
 
 
 def upload(batch: Any, side_stream: Any) -> Any:
-    """On a stream of its own, as a prefetching loader does, which takes record_stream."""
+    """Uses a separate stream, as a prefetching loader does, and so needs record_stream."""
     with torch.cuda.stream(side_stream):
         tokens = batch.pin_memory().to("cuda", non_blocking=True)
     torch.cuda.current_stream().wait_stream(side_stream)
@@ -105,7 +105,7 @@ def main() -> None:
     parser.add_argument("--steps", type=int, default=60)
     arguments = parser.parse_args()
 
-    # Two runs must give the same losses, so that a difference is the allocator's doing.
+    # Two runs must give the same losses, so that any difference comes from the allocator.
     os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"
     torch.use_deterministic_algorithms(True, warn_only=True)
     allocator = TonnageAllocator(arguments.library) if arguments.library else None

@@ -14,7 +14,7 @@ enum {
 };
 
 typedef struct request {
-    tonn_stream *stream; /* NULL while this place is vacant */
+    tonn_stream *stream; /* NULL while this slot is unused */
     tonn_buffer cache;
     size_t tokens;
     size_t last_tokens;
@@ -28,7 +28,7 @@ static void must(tonn_status status)
     }
 }
 
-/* From 8 to `most`. Most are short, and every run has the same ones. */
+/* Returns a length from 8 to `most`. Most are short, and every run gets the same sequence. */
 static size_t random_length(size_t most)
 {
     static uint64_t state = 1;
@@ -53,7 +53,7 @@ static void decode(request *self)
 {
     tonn_buffer grown;
     must(tonn_alloc(self->stream, ++self->tokens * CACHE_BYTES_PER_TOKEN, &grown));
-    /* Here they would copy the cache, and add a token to it. */
+    /* Here the kernels would copy the cache, and add a token to it. */
     must(tonn_free(self->stream, self->cache));
     self->cache = grown;
 }

@@ -1,5 +1,5 @@
-/* A cache of tiles that spills to the host when the device runs short, and brings them back.
- * It is for one thread: a callback that several can reach needs a lock of its own. */
+/* A cache of tiles that spills to the host when device memory runs short, and fetches them back. It
+ * is single-threaded. If several threads allocate, the reclaim callback needs a lock. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <tonnage/tonnage.h>
@@ -49,7 +49,7 @@ static void spill_one(const tonn_pressure *pressure, void *user_data)
     self->spills++;
 }
 
-/* The tile, on the device until the next allocation. */
+/* Returns the tile's device buffer. The next allocation may spill it again. */
 static tonn_buffer fetch(cache *self, size_t index)
 {
     tile *wanted = &self->tiles[index];

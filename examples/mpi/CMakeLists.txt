@@ -1,6 +1,6 @@
 # The stencil over MPI. It loads the kernels that ../stencil builds.
 
-# FindMPI compiles test programs, which a machine with no launcher can be spared.
+# FindMPI is slow, because it compiles test programs, so skip it if there is no MPI launcher.
 find_program(MPIEXEC_EXECUTABLE NAMES mpirun mpiexec)
 if(MPIEXEC_EXECUTABLE)
   find_package(MPI 3.0 QUIET COMPONENTS C)

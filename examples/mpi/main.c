@@ -11,7 +11,7 @@
 
 #include "../stencil/kernel.h"
 
-/* The plate's rim keeps its first temperature. */
+/* The cells on the plate's border keep their initial temperature. */
 enum {
     ROWS = 1024,
     COLUMNS = 1024,
@@ -20,7 +20,7 @@ enum {
 };
 typedef float row[COLUMNS];
 
-/* Slabs, since at these small sizes a whole page for each rank would fill the limit. */
+/* This uses slabs, because at these small sizes one page for each rank would fill the limit. */
 static const char defaults[] = "fallback=emu; emu.devices=16MiB,8MiB; pool.remap=off;"
                                "budget.shared=mpi_stencil; budget.shared_limit=50%";
 
@@ -44,7 +44,7 @@ static void check(tonn_status status)
         give_up(tonn_last_error());
 }
 
-/* Returns this rank's even part of the device's shared limit. */
+/* Chooses this rank's device, and returns the rank's equal share of that device's limit. */
 static double take_device(tonn_context *context, worker *out)
 {
     MPI_Comm node;

@@ -1,4 +1,4 @@
-# The program, and a module beside it for each backend whose compiler is here.
+# The program, and a kernel module for each backend whose compiler is installed.
 
 set(modules ${PROJECT_BINARY_DIR}/lib/stencil)
 file(MAKE_DIRECTORY ${modules})

@@ -9,14 +9,14 @@ enum {
     MOST_DEVICES = 16
 };
 
-/* The arguments: the size of the grid, with its rim. */
+/* The kernel's arguments: the size of the grid, including its border. */
 typedef struct grid_size {
     int rows, columns;
 } grid_size;
 
 TONN_BEGIN_DECLS
 
-/* Each backend's module has one. */
+/* Each backend's module defines this. */
 TONN_EXPORT int stencil_launch(const tonn_launch *launch);
 
 TONN_END_DECLS

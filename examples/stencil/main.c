@@ -9,18 +9,18 @@
 
 #include "kernel.h"
 
-/* The plate's rim keeps its first temperature. */
+/* The cells on the plate's border keep their initial temperature. */
 enum {
     ROWS = 96,
     COLUMNS = 128,
     STEPS = 50
 };
 
-/* A device's columns, with one more on each side: the rim, or a halo of its neighbour's cells. */
+/* One device's columns, plus one on each side: the border, or a halo of its neighbour's cells. */
 typedef struct strip {
     tonn_stream *stream;
     tonn_kernel kernel;
-    size_t first, width;  /* of its columns on the plate, with those two */
+    size_t first, width;  /* its columns on the plate, including those two */
     tonn_tensor grids[2]; /* a step reads one and writes the other */
 } strip;
 

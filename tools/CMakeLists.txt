@@ -1,42 +1,40 @@
-# The tonnage command.
+# The tonnage command. cli includes the subcommands, which include common. Besides that, report
+# includes replay, replay includes trace, and plan includes models.
 
 add_subdirectory(trace)
 add_subdirectory(check)
 
-add_executable(tonnage-cli
-  grid.c help.c main.c names.c output.c progress.c request.c
-  check/answer.c check/cases/stress.c check/channel.c check/child.c check/plan.c check/report.c
-  check/report_text.c check/runner.c check/sheet.c check/survey.c check/worker.c)
+file(GLOB sources CONFIGURE_DEPENDS cli/*.c common/*.c check/*.c)
+add_executable(tonnage-cli check/cases/stress.c)
 tonnage_configure(tonnage-cli)
 tonnage_shorten_file_names(tonnage-cli)
-target_link_libraries(tonnage-cli PRIVATE tonnage check-cases check-stress check-support)
+target_include_directories(tonnage-cli PRIVATE .)
+target_link_libraries(tonnage-cli PRIVATE tonnage tonnage-text check-cases check-stress
+                                          check-support)
 add_dependencies(tonnage-cli tonnage-plugins)
 
 if(PKG_CONFIG_FOUND)
   pkg_check_modules(JANSSON QUIET IMPORTED_TARGET jansson>=2.11)
 endif()
 if(JANSSON_FOUND)
-  target_sources(tonnage-cli PRIVATE info.c json.c table.c check/report_json.c)
-  target_sources(tonnage-cli PRIVATE matrix.c matrix_text.c measure.c profile.c replace.c top.c)
   add_subdirectory(models)
-  add_subdirectory(replay)
-  add_subdirectory(report)
-  add_subdirectory(sweep)
-  target_sources(tonnage-cli PRIVATE plan/answer.c plan/export.c plan/flags.c plan/omissions.c
-                                     plan/report.c)
+  file(GLOB others CONFIGURE_DEPENDS info/*.c plan/*.c replay/*.c report/*.c sweep/*.c top/*.c)
+  list(APPEND sources ${others})
+  target_compile_definitions(tonnage-cli PRIVATE HAVE_JANSSON)
   target_link_libraries(tonnage-cli PRIVATE tonnage-models tonnage-trace PkgConfig::JANSSON)
 else()
-  target_sources(tonnage-cli PRIVATE without_jansson.c)
+  list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/common/json.c)
   message(STATUS "tonnage: pkg-config or Jansson (libjansson-dev) was not found, so the command "
                  "has check, but not info, plan, replay, report, sweep, top or --json")
 endif()
+target_sources(tonnage-cli PRIVATE ${sources})
 
 set_target_properties(tonnage-cli PROPERTIES OUTPUT_NAME tonnage)
-# Beside the command, as when installed, since its messages point there.
+# The command's messages expect the converter beside it, as it is when installed.
 add_custom_command(TARGET tonnage-cli POST_BUILD
-  COMMAND ${CMAKE_COMMAND} -E create_symlink ${CMAKE_CURRENT_SOURCE_DIR}/from_pytorch.py
+  COMMAND ${CMAKE_COMMAND} -E create_symlink ${CMAKE_CURRENT_SOURCE_DIR}/pytorch/from_pytorch.py
           $<TARGET_FILE_DIR:tonnage-cli>/tonnage-from-pytorch)
 if(TONNAGE_INSTALL)
   tonnage_install_command(tonnage-cli)
-  install(PROGRAMS from_pytorch.py TYPE BIN RENAME tonnage-from-pytorch COMPONENT command)
+  install(PROGRAMS pytorch/from_pytorch.py TYPE BIN RENAME tonnage-from-pytorch COMPONENT command)
 endif()

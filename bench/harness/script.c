@@ -18,7 +18,7 @@ enum {
     LEAST_BYTES = 256
 };
 
-_Static_assert((int)SCRIPT_MOST_STREAMS >= (int)TRACE_MOST_STREAMS, "any trace's streams must fit");
+_Static_assert((int)SCRIPT_MOST_STREAMS >= (int)TRACE_MAX_STREAMS, "any trace's streams must fit");
 
 static script make_pair(void)
 {
@@ -82,8 +82,8 @@ static void add_blocks(draft *replay, const trace *loaded)
             draft_add(replay, free_of(live[event->slot], event->target));
         }
     }
-    if (cursor.records.trouble)
-        die("%s", cursor.records.trouble);
+    if (cursor.records.error)
+        die("%s", cursor.records.error);
     for (size_t i = 0; i < loaded->leftover_count; i++)
         draft_add(replay, free_of(live[loaded->leftovers[i].slot], loaded->leftovers[i].stream));
     spool_cursor_close(&cursor.records);

@@ -48,7 +48,9 @@ def cell(text):
 
 
 def table(command):
-    text = subprocess.run([command, "--help"], capture_output=True, text=True, check=True).stdout
+    text = subprocess.run(
+        [command, "help", "options"], capture_output=True, text=True, check=True
+    ).stdout
     rows = ["| key | default | values | meaning |", "|---|---|---|---|"]
     for key, values, default, meaning in OPTION.findall(text):
         name = f"[`{key}`]({MORE[key]})" if key in MORE else f"`{key}`"

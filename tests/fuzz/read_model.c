@@ -36,11 +36,11 @@ static uint64_t check_layers(const model *read)
 {
     uint64_t digest = 1, bytes = 0;
     double cost = 0;
-    REQUIRE(read->format && read->layer_count >= 1 && read->layer_count <= MODEL_MOST_ITEMS);
+    REQUIRE(read->format && read->layer_count >= 1 && read->layer_count <= MODEL_MAX_ITEMS);
     for (size_t i = 0; i < read->layer_count; i++) {
         const model_layer *layer = &read->layers[i];
-        REQUIRE(strlen(layer->name) <= MODEL_LONGEST_NAME_BYTES);
-        REQUIRE(layer->bytes <= MODEL_MOST_BYTES - bytes && layer->cost >= 0);
+        REQUIRE(strlen(layer->name) <= MODEL_MAX_NAME_BYTES);
+        REQUIRE(layer->bytes <= MODEL_MAX_BYTES - bytes && layer->cost >= 0);
         REQUIRE(layer->role != ROLE_EMBEDDING || i == 0);
         REQUIRE(layer->role != ROLE_HEAD || i + 1 == read->layer_count);
         bytes += layer->bytes;

@@ -10,13 +10,13 @@ typedef struct audit {
     trace_event *live; /* by slot; a line of 0 if it is free */
     uint64_t *ids;     /* of every allocation so far */
     uint64_t block_count;
-    uint64_t live_bytes[TRACE_MOST_DEVICES];
-    uint64_t peak_bytes[TRACE_MOST_DEVICES];
+    uint64_t live_bytes[TRACE_MAX_DEVICES];
+    uint64_t peak_bytes[TRACE_MAX_DEVICES];
 } audit;
 
 static uint64_t check_text(const char *text, uint64_t digest)
 {
-    REQUIRE(!text || (*text && strlen(text) <= TRACE_LONGEST_TEXT));
+    REQUIRE(!text || (*text && strlen(text) <= TRACE_MAX_TEXT_BYTES));
     return text ? fuzz_mix(digest, text, strlen(text)) : digest;
 }
 
@@ -66,7 +66,7 @@ static uint64_t check_events(audit *seen)
         if (event->kind <= TRACE_FREE)
             check_block(seen, event);
     }
-    REQUIRE(!cursor.records.trouble && count == seen->read->events.count);
+    REQUIRE(!cursor.records.error && count == seen->read->events.count);
     spool_cursor_close(&cursor.records);
     return digest;
 }
@@ -88,8 +88,8 @@ static void check_leftovers(const audit *seen)
 
 static uint64_t check_trace(const trace *read)
 {
-    REQUIRE(read->device_count >= 1 && read->device_count <= TRACE_MOST_DEVICES);
-    REQUIRE(read->stream_count <= TRACE_MOST_STREAMS);
+    REQUIRE(read->device_count >= 1 && read->device_count <= TRACE_MAX_DEVICES);
+    REQUIRE(read->stream_count <= TRACE_MAX_STREAMS);
     audit seen = {.read = read,
                   .live = calloc(read->slot_count + 1, sizeof *seen.live),
                   .ids = calloc(read->block_count + 1, sizeof *seen.ids)};

@@ -154,11 +154,12 @@ class Contents(UserTest):
         self.assertIn(f"tonnage {VERSION}", shown.splitlines()[-1])
         # Headings are indented less than the text, and the footer not at all.
         body = re.findall(r"^ {4,}(.*)", shown.partition("SYNOPSIS")[2], flags=re.M)
-        help_text = run(tree() / "bin/tonnage", "--help")
-        headless = re.sub(r"^(usage|Flags|Exit status):", "", help_text, flags=re.M)
-        self.assertEqual(" ".join(body).split(), headless.split())
-        commands = set(re.findall(r"^(?:usage:| {6}) tonnage (\w+)", help_text, flags=re.M))
-        self.assertEqual(set(re.findall(r"^ {1,3}(\w+)$", shown, flags=re.M)), commands)
+        overview = run(tree() / "bin/tonnage", "--help")
+        topics = [*re.findall(r"^  ([a-z]+)  ", overview, flags=re.M), "options"]
+        pages = [overview, *(run(tree() / "bin/tonnage", "help", topic) for topic in topics)]
+        self.assertEqual(" ".join(body).split(), " ".join(pages).replace("usage:", "").split())
+        headings = re.findall(r"^([A-Z]+)$", shown, flags=re.M)
+        self.assertEqual(headings, ["NAME", "SYNOPSIS", *map(str.upper, topics)])
 
 
 class OwnBackend(UserTest):

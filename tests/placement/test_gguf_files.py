@@ -105,7 +105,7 @@ class ByHand(PlanTest):
         for offset in (0, 32, 64):
             model = self.write(file(tensor(shape=(5,), offset=offset)), "m")
             self.assertEqual(self.passed_over(model, "kind", "text", "bytes"), [("data", "m", 64)])
-        self.assertIn("Passed over 64 B of m: no tensor", self.output(model, "1G"))
+        self.assertIn("Passed over 64 bytes of m: no tensor", self.output(model, "1G"))
 
     def test_damage_is_refused(self):
         huge = struct.pack("<Q", 2**63)

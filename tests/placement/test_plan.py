@@ -144,7 +144,6 @@ class Flags(PlanTest):
             "--speeds 1,0": "above 0",
             "--json --tensor-split": "choose one",
             "--module-prefix x": "needs --device-map",
-            "--device 0": "-o devices=",
             "-o backend=auto": "no device to plan for",
         }
         for words, phrase in mistakes.items():
@@ -156,7 +155,7 @@ class Usage(CommandTest):
     def test_plan_needs_a_model_and_keeps_its_flags_to_itself(self):
         self.assert_refused(("plan",), "needs a model")
         self.assert_refused(("plan", "absent.csv"), "absent.csv: cannot open it")
-        self.assert_refused(("info", "--spill"), "--spill is a flag of plan alone")
+        self.assert_refused(("info", "--spill"), '"--spill" is not a flag of info')
 
 
 def single(number):

@@ -80,7 +80,7 @@ class Top(CommandTest):
         path.chmod(0o600)
         self.assert_refused(["top", *self.where], "is damaged", str(path))
         self.assert_refused(["top", "-o", "budget.shared=../x"], "a name may not")
-        self.assert_refused(["top", "--device", "0"], "a flag of check, replay and report")
+        self.assert_refused(["top", "--device", "0"], "not a flag of top")
 
     def test_check_takes_no_share(self):
         self.hold("team", "64MiB")

@@ -16,7 +16,7 @@ from urllib.parse import unquote
 
 from command import MIB, ROOT, CommandTest
 
-SCRIPT = ROOT / "tools" / "from_pytorch.py"
+SCRIPT = ROOT / "tools" / "pytorch" / "from_pytorch.py"
 SHARED = ROOT.parent / "shared" / "traces"
 TORCH = "/venv/lib/python3.12/site-packages/torch/nn/modules/linear.py"
 # Most cases call the script's functions, since a process for each would take seconds in all.
@@ -82,7 +82,7 @@ class ConverterTest(CommandTest):
         return lines[1:-1]
 
     def assert_bad(self, data, phrase):
-        with self.assertRaises(script["Refusal"]) as caught:
+        with self.assertRaises(script["SnapshotError"]) as caught:
             self.lines(data)
         self.assertIn(phrase, str(caught.exception))
 
@@ -266,7 +266,7 @@ class BadFiles(ConverterTest):
             for byte in rng.sample(range(256), 4):
                 try:
                     self.lines(data[:place] + bytes([byte]) + data[place + 1 :])
-                except script["Refusal"] as refusal:
+                except script["SnapshotError"] as refusal:
                     self.assertNotIn("\n", str(refusal))
 
     def test_damage_to_any_other_form_is_at_worst_a_refusal(self):
@@ -278,7 +278,7 @@ class BadFiles(ConverterTest):
                 for damaged in (data[:place], changed):
                     try:
                         self.lines(damaged)
-                    except script["Refusal"] as refusal:
+                    except script["SnapshotError"] as refusal:
                         self.assertNotIn("\n", str(refusal))
 
 

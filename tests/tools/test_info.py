@@ -44,6 +44,15 @@ class Info(CommandTest):
         self.assertEqual(found["backend"], ("emu", "TONNAGE_BACKEND"))
         self.assertEqual(found["devices"], (None, "default"))
 
+    def test_only_changed_options_are_shown_unless_all_are_asked_for(self):
+        def keys(*words, **variables):
+            text = self.tonnage("info", *words, **variables).stdout.partition("\nOptions\n")[2]
+            return [line.split()[0] for line in text.splitlines()[1:] if "--all-" not in line]
+
+        self.assertEqual(keys(), [])
+        self.assertEqual(keys("-o", "budget=1GiB", TONNAGE_BACKEND="emu"), ["backend", "budget"])
+        self.assertEqual(keys("--all-options"), list(by("key", self.report("info")["options"])))
+
     def test_with_no_device_it_gives_reasons_and_advice_that_works(self):
         report = self.report("info")
         self.assertEqual((report["devices"], report["peers"]), ([], []))

@@ -1,5 +1,6 @@
 """The command line, and what holds for all output."""
 
+import json
 import subprocess
 
 from command import COMMAND, CommandTest, environment
@@ -14,11 +15,29 @@ class Usage(CommandTest):
             self.tonnage(*words, TONNAGE_OPTIONS=f"backend=emu;emu.devices=2x64M;record={trace}")
             self.assertEqual(trace.read_text(), text, words)
 
-    def test_help_lists_every_option_and_needs_no_other_argument(self):
-        text = self.tonnage("replay", "--help").stdout
+    def test_help_lists_every_option(self):
+        text = self.tonnage("help", "options").stdout
         for option in self.report("info")["options"]:
             self.assertIn(f"\n  {option['key']}: ", text)
-        self.assertEqual(self.tonnage("-h").stdout, text)
+
+    def test_the_overview_is_short_and_each_subcommand_has_its_own_help(self):
+        overview = self.tonnage("--help").stdout
+        self.assertLess(overview.count("\n"), 25)
+        self.assertEqual({self.tonnage(word).stdout for word in ("-h", "help")}, {overview})
+        own_flags = {"info": "--measure", "check": "--cases", "plan": "--spill", "top": "--json"}
+        own_flags.update(replay="--passes", report="--output", sweep="--range")
+        for name, own in own_flags.items():
+            with self.subTest(name):
+                text = self.tonnage(name, "--help").stdout
+                self.assertIn(f"\n  {name} ", overview)
+                self.assertEqual(self.tonnage("help", name).stdout, text)
+                self.assertIn(f"\nExamples:\n    tonnage {name}", text)
+                shown = {flag for flag in own_flags.values() if f"\n  {flag} " in text}
+                self.assertEqual(shown, {own, "--json"})
+
+    def test_common_flags_may_come_before_the_subcommand(self):
+        report = json.loads(self.tonnage("-o", "backend=emu", "--json", "info").stdout)
+        self.assertEqual(report["devices"][0]["selector"], "emu:0")
 
     def test_version_is_the_librarys(self):
         version = self.report("info")["version"]
@@ -31,11 +50,10 @@ class Usage(CommandTest):
             "info more": '"more" is one argument too many',
             "info --colour": '"--colour" is not a flag',
             "info -xy": '"-xy" is not a flag',
-            "info --fit": "replay alone",
-            "check --passes 2": "replay alone",
-            "info --timeout 5": "check and sweep",
-            "info --cases x": "check alone",
-            "check --most 5": "sweep alone",
+            "help inf": '"inf" is not a subcommand',
+            "info --fit": '"--fit" is not a flag of info; see tonnage info --help',
+            "check --passes 2": '"--passes" is not a flag of check',
+            "top --timeout 5": '"--timeout" is not a flag of top',
             "sweep --": "needs a command",
             "sweep --most 0 true": "--most takes",
             "sweep --range 0 true": "--range takes",
@@ -43,20 +61,20 @@ class Usage(CommandTest):
             "sweep --range -3 true": "--range takes",
             "sweep --range 1,2 true": "--range takes",
             "sweep ./absent": "cannot run ./absent: No such file",
-            "info --device 0": "-o devices=",
+            "info --device 0": "is not a flag of info",
             "check --device=": "--device needs a value",
             "check --timeout 0": "--timeout takes",
             "info -o": "-o needs a value",
             "info -o emu": "key=value",
             "info -o budgte=1G": "did you mean budget?",
             "info -o budget.shared=x": "budget.shared_limit",
-            "replay a --output b": "report alone",
+            "replay a --output b": "is not a flag of replay",
             "report -o a.html": "needs a trace",
             "report a": "needs -o FILE.html",
             "report a -o b -o c": "both name the page",
             "report a -o budget=1G.html": "could be an option or the page",
             "report a -o - --json": "cannot share",
-            "report a -o --json": "need a file",
+            "report a -o --json": "needs a file",
             "replay": "needs a trace",
             "replay a b": '"b" is one argument too many',
             "replay a --passes 0": "--passes takes",

@@ -159,6 +159,6 @@ class Saving(MachineTest):
         self.assert_refused([*emulating(), "--save", "no/rig.ini"], "no/rig.ini: No such")
         self.assert_refused([*emulating(), "--save", "--json"], "--save needs a file")
         self.assert_refused([*emulating(), "--save", "-", "--json"], "standard output")
-        self.assert_refused(["check", "--save", "rig.ini"], "info alone")
+        self.assert_refused(["check", "--save", "rig.ini"], "not a flag of check")
         self.assert_refused(["info", "--save", "rig.ini"], "no device to save")
         self.assertEqual([path.name for path in self.folder.iterdir()], ["pipe"])

@@ -1,50 +1,37 @@
-/* Packs fields into a packet, each ended by a zero byte. */
+/* A packet is a byte for its type, and then its fields, each ended by a zero byte. */
 #include "channel.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
-bool channel_send(int channel, const char *word, const char *const *fields, size_t count)
+bool channel_send(int channel, unsigned type, const char *const fields[TABLE_MAX_COLUMNS])
 {
-    char packet[MESSAGE_MOST_BYTES];
-    size_t used = 0;
-    for (size_t i = 0; i <= count; i++) {
-        const char *field = i == 0 ? word : fields[i - 1] ? fields[i - 1] : "";
-        size_t bytes = strlen(field) + 1;
-        if (bytes > sizeof packet - used) {
+    char bytes[PACKET_MAX_BYTES] = {(char)type};
+    size_t used = 1;
+    for (size_t i = 0; i < TABLE_MAX_COLUMNS; i++) {
+        const char *field = fields[i] ? fields[i] : "";
+        if (strlen(field) >= sizeof bytes - used) {
             errno = EMSGSIZE;
             return false;
         }
-        memcpy(packet + used, field, bytes);
-        used += bytes;
+        used = (size_t)(stpcpy(bytes + used, field) + 1 - bytes);
     }
-    ssize_t sent;
-    do
-        sent = send(channel, packet, used, MSG_NOSIGNAL);
-    while (sent < 0 && errno == EINTR);
-    return sent > 0;
+    return TEMP_FAILURE_RETRY(send(channel, bytes, used, MSG_NOSIGNAL)) > 0;
 }
 
-bool channel_receive(int channel, message *out)
+bool channel_receive(int channel, packet *out)
 {
-    ssize_t bytes;
-    do
-        bytes = recv(channel, out->bytes, MESSAGE_MOST_BYTES, 0);
-    while (bytes < 0 && errno == EINTR);
-    if (bytes <= 0)
+    ssize_t length = TEMP_FAILURE_RETRY(recv(channel, out->bytes, PACKET_MAX_BYTES, 0));
+    if (length <= 0)
         return false;
-    const char *at = out->bytes, *end = out->bytes + bytes;
-    out->bytes[bytes] = '\0';
-    for (size_t i = 0; i < MESSAGE_MOST_FIELDS; i++) {
+    const char *at = out->bytes + 1, *end = out->bytes + length;
+    out->bytes[length] = '\0';
+    out->type = (unsigned char)out->bytes[0];
+    for (size_t i = 0; i < TABLE_MAX_COLUMNS; i++) {
         out->fields[i] = at < end ? at : "";
-        if (at < end)
-            at += strlen(at) + 1;
+        at += at < end ? strlen(at) + 1 : 0;
     }
     return true;
-}
-
-bool message_is(const message *heard, const char *word)
-{
-    return strcmp(heard->fields[0], word) == 0;
 }

@@ -1,45 +1,56 @@
-/* What the command and a worker say to each other: messages of text fields, on a packet socket.
+/* The protocol between tonnage check and its workers: packets of text fields, on a socket.
  *
- *   order                      answer
- *   list OVERRIDES SELECTOR    a message "SHEET CELL..." for each row, then a verdict
- *   open OPTIONS               a verdict; the devices stay open until the worker exits
- *   run OPTIONS CASE           a verdict
+ *   command                          reply
+ *   COMMAND_LIST OVERRIDES SELECTOR  a packet for each row of the first four tables, then a result
+ *   COMMAND_OPEN OPTIONS             a result; the devices stay open until the worker exits
+ *   COMMAND_RUN OPTIONS CASE         a result
  *
- * A verdict is one of the words below and a sentence. A worker exits when its channel closes. */
+ * A result's one field is a message. A worker exits when its socket closes. */
 #ifndef CHECK_CHANNEL_H
 #define CHECK_CHANNEL_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "common/command.h"
+#include "common/table.h"
 
-#define ORDER_LIST "list"
-#define ORDER_OPEN "open"
-#define ORDER_RUN "run"
+/* A worker is this program, run again with this one argument and the socket as standard input. */
+#define WORKER_ARGUMENT "check-worker"
+exit_code run_check_worker(void);
 
-#define VERDICT_PASSED "passed"
-#define VERDICT_FAILED "failed"
-#define VERDICT_SKIPPED "skipped"
-#define VERDICT_REFUSED "refused" /* the user's options are wrong */
-
+/* The tables of the report. A packet with one of these as its type is a row of that table. */
 enum {
-    MESSAGE_MOST_FIELDS = 16,
-    MESSAGE_MOST_BYTES = 64 << 10
+    BACKENDS,
+    DEVICES,
+    LINKS,
+    OPTIONS,
+    RUNS,
+    SKIPS,
+    FAILURES,
+    TABLE_COUNT
 };
 
-typedef struct message {
-    const char *fields[MESSAGE_MOST_FIELDS]; /* "" past the last that was sent */
-    char bytes[MESSAGE_MOST_BYTES + 1];
-} message;
+enum {
+    COMMAND_LIST = TABLE_COUNT,
+    COMMAND_OPEN,
+    COMMAND_RUN,
+    RESULT_PASSED,
+    RESULT_FAILED,
+    RESULT_SKIPPED,
+    RESULT_BAD_OPTIONS,
+    PACKET_MAX_BYTES = 64 << 10
+};
 
-/* A NULL field arrives as "". False if the message is too long, or nobody is listening. */
-bool channel_send(int channel, const char *word, const char *const *fields, size_t count);
-#define CHANNEL_SEND(channel, word, ...)                                                           \
-    channel_send(channel, word, (const char *[]){__VA_ARGS__},                                     \
-                 sizeof((const char *[]){__VA_ARGS__}) / sizeof(const char *))
+typedef struct packet {
+    unsigned type;
+    const char *fields[TABLE_MAX_COLUMNS]; /* "" after the last that was sent */
+    char bytes[PACKET_MAX_BYTES + 1];
+} packet;
 
-/* Waits for one. False once the other side has closed. */
-bool channel_receive(int channel, message *out);
+/* A NULL field arrives as "". Fails if the packet is too long or the other side has closed. */
+bool channel_send(int channel, unsigned type, const char *const fields[TABLE_MAX_COLUMNS]);
+#define CHANNEL_SEND(channel, type, ...)                                                           \
+    channel_send(channel, type, (const char *[TABLE_MAX_COLUMNS]){__VA_ARGS__})
 
-bool message_is(const message *heard, const char *word);
+/* Waits for a packet. Returns false once the other side has closed. */
+bool channel_receive(int channel, packet *out);
 
 #endif

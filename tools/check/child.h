@@ -1,53 +1,52 @@
-/* A worker, as the command sees it: a process that may answer, die or hang. */
+/* A worker process, as tonnage check sees it: it may reply, crash or hang. */
 #ifndef CHECK_CHILD_H
 #define CHECK_CHILD_H
 
-#include <stdint.h>
 #include <sys/types.h>
 
 #include "channel.h"
 
 enum {
+    MAX_CHILDREN = 16,
     CHILD_OUTPUT_BYTES = 6000
 };
 
 typedef struct child {
     pid_t pid;   /* 0 if there is no process */
     int channel; /* these two are -1 once they have closed */
-    int printed;
+    int output_pipe;
     uint32_t timeout_s;
     uint64_t deadline_ms;
-    bool is_dismissed;
-    char trouble[256];                   /* how it died or hung, as a sentence */
-    char output[CHILD_OUTPUT_BYTES + 1]; /* the end of all that it printed */
+    bool is_stopping;
+    char error[256];                     /* how it died or hung */
+    char output[CHILD_OUTPUT_BYTES + 1]; /* the end of what it printed */
 } child;
 
-typedef enum child_news {
+typedef enum child_state {
     CHILD_BUSY,
-    CHILD_SPOKE,
-    /* After these there is no process. */
-    CHILD_LEFT, /* as it was asked to, and cleanly */
+    CHILD_REPLIED,
+    /* In the states below, the process is gone. */
+    CHILD_EXITED, /* cleanly, after child_stop */
     CHILD_DIED,
-    CHILD_HUNG,
-    CHILD_INTERRUPTED
-} child_news;
+    CHILD_HUNG
+} child_state;
 
-/* From now on SIGINT and SIGTERM end the workers and not the command, which still reports. */
+/* After this, SIGINT and SIGTERM end the workers, and the command still prints its report. */
 void children_prepare(void);
 bool children_are_interrupted(void);
 
-/* False, with errno set, if no process could be made. */
+/* Sets errno on failure. */
 bool child_start(child *worker, uint32_t timeout_s);
 
-/* Each gives the worker its timeout afresh. An order that does not arrive ends as news. */
-void child_order(child *worker, const char *word, const char *first, const char *second);
-void child_dismiss(child *worker);
+/* Both restart the worker's timeout. If a command cannot be sent, child_poll reports that. */
+void child_send(child *worker, unsigned command, const char *first, const char *second);
+void child_stop(child *worker);
 
-/* Sleeps until one of them may have news, for a tenth of a second at most. */
-void children_await(const child *workers, size_t count);
+/* Sleeps until one of them may have changed state, for a tenth of a second at most. */
+void children_wait(const child *workers, size_t count);
 
-/* Does not wait for the worker to speak. `heard` is set with CHILD_SPOKE. */
-child_news child_poll(child *worker, message *heard);
+/* Does not block. `reply` is set with CHILD_REPLIED. */
+child_state child_poll(child *worker, packet *reply);
 
 void child_kill(child *worker);
 

@@ -1,139 +1,166 @@
-/* The report's columns, and how results enter it. */
-#include "report.h"
-
-#include <stdio.h>
+/* Collects the results, and prints them as text or JSON. */
+#include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "support/case.h"
+#include "internal.h"
+#ifdef HAVE_JANSSON
+#include "common/json.h"
+#endif
 
-static const sheet_column backends[] = {
-    {"name", "name", CELL_TEXT},
-    {"available", "in use", CELL_FLAG},
-    {"reason", "reason", CELL_TEXT},
-    {"path", NULL, CELL_TEXT},
-};
-
-static const sheet_column devices[] = {
-    [DEVICE_SELECTOR] = {"selector", "device", CELL_TEXT},
-    [DEVICE_BACKEND] = {"backend", NULL, CELL_TEXT},
-    [DEVICE_TYPE] = {"type", "type", CELL_TEXT},
-    [DEVICE_TOTAL] = {"total_bytes", "total", CELL_SIZE},
-    [DEVICE_FREE] = {"free_bytes", "free", CELL_SIZE},
-    [DEVICE_POOL] = {"pool", "pool", CELL_TEXT},
-    [DEVICE_CAN_REMAP] = {"can_remap", NULL, CELL_FLAG},
-    [DEVICE_PAGE] = {"page_bytes", "page", CELL_SIZE},
-    [DEVICE_UNIFIED] = {"unified_memory", "unified", CELL_FLAG},
-    [DEVICE_ARCHITECTURE] = {"architecture", "architecture", CELL_TEXT},
-    [DEVICE_PCI_ADDRESS] = {"pci_address", "PCI address", CELL_TEXT},
-    [DEVICE_DRIVER] = {"driver", "driver", CELL_TEXT},
-    [DEVICE_NAME] = {"name", "name", CELL_TEXT},
-};
-
-static const sheet_column links[] = {
+static const column link_columns[] = {
     {"device", "device", CELL_TEXT}, {"peer", "peer", CELL_TEXT},     {"link", "link", CELL_TEXT},
-    {"access", "access", CELL_FLAG}, {"reason", "reason", CELL_TEXT},
+    {"access", "access", CELL_FLAG}, {"reason", "reason", CELL_TEXT}, {0}};
+
+static const column run_columns[] = {{"device", "device", CELL_TEXT},
+                                     {"peer", "peer", CELL_TEXT},
+                                     {"pool", "pool", CELL_TEXT},
+                                     {"passed", "passed", CELL_NUMBER},
+                                     {"failed", "failed", CELL_NUMBER},
+                                     {"skipped", "skipped", CELL_NUMBER},
+                                     {0}};
+
+static const column skip_columns[] = {
+    {"reason", "reason", CELL_TEXT}, {"count", "cases", CELL_NUMBER}, {0}};
+
+static const column failure_columns[] = {
+    {.key = "case"},    {.key = "device"}, {.key = "peer"},   {.key = "pool"},
+    {.key = "message"}, {.key = "output"}, {.key = "driver"}, {0}};
+
+/* Keys that are NULL mean every column. A report is meant to be published, so it has no UUID. */
+static const struct {
+    const column *columns;
+    const char *json_name;
+    const char *json_keys;
+    const char *title;
+    const char *text_keys;
+} sections[TABLE_COUNT] = {
+    [BACKENDS] = {backend_columns, "backends", NULL, "Backends", "name available reason"},
+    [DEVICES] = {device_columns, "devices",
+                 "selector backend type total_bytes free_bytes pool can_remap page_bytes "
+                 "unified_memory architecture pci_address driver name",
+                 "Devices",
+                 "selector type total_bytes free_bytes pool page_bytes unified_memory "
+                 "architecture pci_address driver name"},
+    [LINKS] = {link_columns, "links", NULL, "Links", NULL},
+    [OPTIONS] = {option_columns, "options", NULL, "Options", NULL},
+    [RUNS] = {run_columns, "runs", NULL, "Runs", NULL},
+    [SKIPS] = {skip_columns, "skips", "count reason", "Skipped", "count reason"},
+    [FAILURES] = {failure_columns, "failures", NULL, "Failures", NULL},
 };
 
-static const sheet_column options[] = {
-    [OPTION_KEY] = {"key", "key", CELL_TEXT},
-    [OPTION_VALUE] = {"value", "value", CELL_TEXT},
-    [OPTION_ORIGIN] = {"origin", "origin", CELL_TEXT},
-};
-
-static const sheet_column runs[] = {
-    {"device", "device", CELL_TEXT},   {"peer", "peer", CELL_TEXT},
-    {"pool", "pool", CELL_TEXT},       {"passed", "passed", CELL_NUMBER},
-    {"failed", "failed", CELL_NUMBER}, {"skipped", "skipped", CELL_NUMBER},
-};
-
-static const sheet_column skips[] = {
-    [SKIP_COUNT] = {"count", "cases", CELL_NUMBER},
-    [SKIP_REASON] = {"reason", "reason", CELL_TEXT},
-};
-
-static const sheet_column failures[] = {
-    [FAILURE_CASE] = {"case", NULL, CELL_TEXT},
-    [FAILURE_DEVICE] = {"device", NULL, CELL_TEXT},
-    [FAILURE_PEER] = {"peer", NULL, CELL_TEXT},
-    [FAILURE_POOL] = {"pool", NULL, CELL_TEXT},
-    [FAILURE_MESSAGE] = {"message", NULL, CELL_TEXT},
-    [FAILURE_OUTPUT] = {"output", NULL, CELL_TEXT},
-    [FAILURE_DRIVER] = {"driver", NULL, CELL_TEXT},
-};
-
-static void name_distribution(char *out, size_t capacity)
+check_report report_create(void)
 {
+    check_report report = {0};
+    for (size_t i = 0; i < TABLE_COUNT; i++)
+        report.tables[i].columns = sections[i].columns;
+    return report;
+}
+
+void report_free(check_report *report)
+{
+    for (size_t i = 0; i < TABLE_COUNT; i++)
+        table_free(&report->tables[i]);
+}
+
+void report_failure(check_report *report, const char *name, location where, const char *message,
+                    const char *output)
+{
+    TABLE_ADD(&report->tables[FAILURES], name, where.device, where.peer, where.pool, message,
+              output, where.driver);
+    report->sum.failed++;
+}
+
+void report_skip(check_report *report, const char *reason)
+{
+    table *skips = &report->tables[SKIPS];
+    size_t row = 0;
+    while (row < skips->row_count && strcmp(table_get(skips, row, "reason"), reason) != 0)
+        row++;
+    if (row == skips->row_count)
+        TABLE_ADD(skips, reason, "0");
+    table_set(skips, row, "count",
+              NUMBER_CELL(strtoull(table_get(skips, row, "count"), NULL, 10) + 1));
+    report->sum.skipped++;
+}
+
+/* From malloc. */
+static char *describe_system(void)
+{
+    char line[256], name[128], distribution[160] = "";
     FILE *file = fopen("/etc/os-release", "re");
-    if (!file)
-        return;
-    char line[256], name[128];
-    while (fgets(line, sizeof line, file))
+    while (file && fgets(line, sizeof line, file))
         if (sscanf(line, "PRETTY_NAME=\"%127[^\"]", name) == 1)
-            snprintf(out, capacity, " (%s)", name);
-    fclose(file);
-}
-
-#define SHEET(name)                                                                                \
-    {                                                                                              \
-        .key = #name, .columns = (name), .column_count = COUNT(name)                               \
-    }
-
-void report_init(report *found)
-{
-    *found = (report){.sheets = {
-                          [SHEET_BACKENDS] = SHEET(backends),
-                          [SHEET_DEVICES] = SHEET(devices),
-                          [SHEET_LINKS] = SHEET(links),
-                          [SHEET_OPTIONS] = SHEET(options),
-                          [SHEET_RUNS] = SHEET(runs),
-                          [SHEET_SKIPS] = SHEET(skips),
-                          [SHEET_FAILURES] = SHEET(failures),
-                      }};
+            snprintf(distribution, sizeof distribution, " (%s)", name);
+    if (file)
+        fclose(file);
     struct utsname kernel = {0};
-    char distribution[160] = "";
     uname(&kernel);
-    name_distribution(distribution, sizeof distribution);
-    snprintf(found->system, sizeof found->system, "%s %s %s%s", kernel.sysname, kernel.release,
-             kernel.machine, distribution);
+    return formatted("%s %s %s%s", kernel.sysname, kernel.release, kernel.machine, distribution);
 }
 
-void report_free(report *found)
+static void put_unless_empty(const char *before, const char *text, const char *after)
 {
-    for (size_t i = 0; i < SHEET_COUNT; i++)
-        sheet_free(&found->sheets[i]);
+    if (!*text)
+        return;
+    fputs(before, stdout);
+    put_text(stdout, text);
+    fputs(after, stdout);
 }
 
-static bool comes_before(const sheet *table, size_t row, const char *const *cells)
+static void print_failure(const table *failures, size_t row)
 {
-    int order = 0;
-    for (size_t i = 0; order == 0 && i < table->column_count; i++)
-        order = strcmp(sheet_cell(table, row, i), cells[i]);
-    return order < 0;
+    put_unless_empty("  ", table_get(failures, row, "case"), "");
+    put_unless_empty(" on ", table_get(failures, row, "device"), "");
+    put_unless_empty(" with ", table_get(failures, row, "peer"), "");
+    put_unless_empty(" (", table_get(failures, row, "pool"), ")");
+    put_unless_empty(", driver ", table_get(failures, row, "driver"), "");
+    putchar('\n');
+    put_unless_empty("    ", table_get(failures, row, "message"), "\n");
+    /* Each line of the worker's output gets a bar, so that it cannot pass for the report's own. */
+    char *output = or_exit(strdup(table_get(failures, row, "output")));
+    for (char *rest = output; rest;)
+        put_unless_empty("    | ", strsep(&rest, "\n"), "\n");
+    free(output);
 }
 
-void report_failure(report *found, const failure *what)
+static void print_text(const check_report *report, const char *system)
 {
-    const char *cells[] = {what->name,    what->device, what->peer,  what->pool,
-                           what->message, what->output, what->driver};
-    sheet *table = &found->sheets[SHEET_FAILURES];
-    size_t row = 0;
-    while (row < table->row_count && comes_before(table, row, cells))
-        row++;
-    sheet_insert(table, row, cells);
-    found->sum.failed++;
+    put_line("tonnage %s on %s", tonn_version(), system);
+    for (size_t i = 0; i < TABLE_COUNT; i++) {
+        if (report->tables[i].row_count)
+            printf("\n%s\n", sections[i].title);
+        if (report->tables[i].row_count && i != FAILURES)
+            table_print(&report->tables[i], sections[i].text_keys);
+    }
+    for (size_t row = 0; row < report->tables[FAILURES].row_count; row++)
+        print_failure(&report->tables[FAILURES], row);
+    printf("\n%zu passed, %zu failed, %zu skipped\n", report->sum.passed, report->sum.failed,
+           report->sum.skipped);
 }
 
-void report_skip(report *found, const char *reason)
+void report_print(check_report *report, bool as_json)
 {
-    sheet *table = &found->sheets[SHEET_SKIPS];
-    size_t row = 0;
-    int order = 1;
-    while (row < table->row_count &&
-           (order = strcmp(sheet_cell(table, row, SKIP_REASON), reason)) < 0)
-        row++;
-    if (order != 0)
-        sheet_insert(table, row, (const char *[]){"0", reason});
-    sheet_set(table, row, SKIP_COUNT, spell_number(sheet_number(table, row, SKIP_COUNT) + 1).text);
-    found->sum.skipped++;
+    /* The order must not depend on which worker finished first. */
+    table_sort(&report->tables[SKIPS]);
+    table_sort(&report->tables[FAILURES]);
+    char *system = describe_system();
+    if (!as_json)
+        print_text(report, system);
+#ifdef HAVE_JANSSON
+    if (as_json) {
+        json_t *whole = OBJECT({
+            {"passed", NUMBER(report->sum.passed)},
+            {"failed", NUMBER(report->sum.failed)},
+            {"skipped", NUMBER(report->sum.skipped)},
+            {"version", text_or_null(tonn_version())},
+            {"system", text_or_null(system)},
+        });
+        for (size_t i = 0; i < TABLE_COUNT; i++)
+            ADD_FIELDS(whole, {{sections[i].json_name,
+                                table_json(&report->tables[i], sections[i].json_keys)}});
+        put_json(whole);
+    }
+#endif
+    free(system);
 }

@@ -1,19 +1,16 @@
-/* Takes each job through its cases. A failure may have spoilt the driver's state, so the next case
- * always gets a new worker. */
-#include "runner.h"
-
+/* Runs the jobs in workers. Jobs that share no device run side by side. A failure may have damaged
+ * the driver's state, so the case after it always gets a new worker. */
 #include <errno.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "../output.h"
-#include "../progress.h"
 #include "child.h"
+#include "common/progress.h"
+#include "internal.h"
 
 enum {
-    MOST_SEATS = 16,
-    MOST_HANGS = 3 /* each takes the whole timeout */
+    MAX_HANGS = 3 /* each takes the whole timeout */
 };
 
 typedef enum step {
@@ -22,15 +19,15 @@ typedef enum step {
     STEP_EXIT
 } step;
 
-/* A place for one job at a time, and for its worker. */
-typedef struct seat {
-    job *taken; /* NULL if the seat is free */
-    run *at;
-    const test_case *entry; /* NULL after the job's last */
-    step awaited;
+/* Runs one job at a time. */
+typedef struct worker_slot {
+    job *job; /* NULL if the slot is free */
+    run *run;
+    const test_case *entry; /* NULL after the job's last case */
+    step step;
     bool cannot_open;
     child *worker;
-} seat;
+} worker_slot;
 
 typedef struct device_state {
     bool is_busy;
@@ -39,85 +36,80 @@ typedef struct device_state {
 } device_state;
 
 typedef struct runner {
-    plan *work;
-    report *found;
+    job_list *list;
     uint32_t timeout_s;
     device_state *devices;
     size_t started_count;
-    size_t finished_check_count;
-    seat seats[MOST_SEATS];
-    child workers[MOST_SEATS];
-    message heard;
+    size_t finished_case_count;
+    worker_slot slots[MAX_CHILDREN];
+    child workers[MAX_CHILDREN];
+    packet reply;
 } runner;
 
-static void find_case(const runner *self, seat *place, const test_case *from)
+static void find_case(const runner *self, worker_slot *slot, const test_case *from)
 {
-    const run *last = &place->taken->runs[place->taken->run_count - 1];
-    bool of_pair = last->device != last->peer;
-    place->entry = plan_next_case(from, self->work->patterns, of_pair);
-    if (!place->entry && place->at != last) {
-        place->at++;
-        place->entry = plan_next_case(case_first(), self->work->patterns, of_pair);
+    const run *last = &slot->job->runs[slot->job->run_count - 1];
+    bool needs_pair = last->device != last->peer;
+    slot->entry = next_case(from, self->list->patterns, needs_pair);
+    if (!slot->entry && slot->run != last) {
+        slot->run++;
+        slot->entry = next_case(case_first(), self->list->patterns, needs_pair);
     }
 }
 
-static void pass_on(runner *self, seat *place)
+static void finish_case(runner *self, worker_slot *slot)
 {
-    self->finished_check_count++;
-    find_case(self, place, place->entry->next);
+    self->finished_case_count++;
+    find_case(self, slot, slot->entry->next);
 }
 
-static void skip_case(runner *self, seat *place, const char *reason)
+static void skip_case(runner *self, worker_slot *slot, const char *reason)
 {
-    report_skip(self->found, reason);
-    place->at->sum.skipped++;
-    pass_on(self, place);
+    report_skip(self->list->report, reason);
+    slot->run->sum.skipped++;
+    finish_case(self, slot);
 }
 
-static void fail_step(runner *self, seat *place, const char *sentence)
+static void fail_step(runner *self, worker_slot *slot, const char *reason)
 {
-    child_kill(place->worker);
-    failure what = plan_name_run(self->work, place->at);
-    what.name = place->awaited == STEP_CASE   ? place->entry->identifier
-                : place->awaited == STEP_OPEN ? "process/opens_the_devices"
-                                              : "process/exits_cleanly";
-    what.message = sentence;
-    what.output = place->worker->output;
-    report_failure(self->found, &what);
-    place->at->sum.failed++;
-    if (place->awaited == STEP_CASE)
-        pass_on(self, place);
-    if (place->awaited == STEP_OPEN) {
-        place->cannot_open = true;
-        self->devices[place->at->device].cannot_open |= place->at->device == place->at->peer;
+    child_kill(slot->worker);
+    const char *name = slot->step == STEP_CASE   ? slot->entry->identifier
+                       : slot->step == STEP_OPEN ? "process/opens_the_devices"
+                                                 : "process/exits_cleanly";
+    report_failure(self->list->report, name, run_location(self->list, slot->run), reason,
+                   slot->worker->output);
+    slot->run->sum.failed++;
+    if (slot->step == STEP_CASE)
+        finish_case(self, slot);
+    if (slot->step == STEP_OPEN) {
+        slot->cannot_open = true;
+        self->devices[slot->run->device].cannot_open |= slot->run->device == slot->run->peer;
     }
 }
 
-static const char *reason_to_give_up(const runner *self, const seat *place)
+static const char *reason_to_give_up(const runner *self, const worker_slot *slot)
 {
-    const device_state *a = &self->devices[place->at->device], *b = &self->devices[place->at->peer];
+    const device_state *a = &self->devices[slot->run->device], *b = &self->devices[slot->run->peer];
     if (children_are_interrupted())
         return "the check was interrupted";
-    if (place->cannot_open || a->cannot_open || b->cannot_open)
+    if (slot->cannot_open || a->cannot_open || b->cannot_open)
         return "a device could not be opened";
-    if (a->hang_counts[place->at->remaps] >= MOST_HANGS ||
-        b->hang_counts[place->at->remaps] >= MOST_HANGS)
+    if (a->hang_counts[slot->run->remaps] >= MAX_HANGS ||
+        b->hang_counts[slot->run->remaps] >= MAX_HANGS)
         return "too many earlier cases hung on the device";
     return NULL;
 }
 
-static void give_order(runner *self, seat *place)
+static void send_command(runner *self, worker_slot *slot)
 {
-    place->awaited = place->worker->pid ? STEP_CASE : STEP_OPEN;
-    if (place->awaited == STEP_OPEN && !child_start(place->worker, self->timeout_s)) {
-        char sentence[256];
-        snprintf(sentence, sizeof sentence, "cannot start a process: %s", strerror(errno));
-        fail_step(self, place, sentence);
+    slot->step = slot->worker->pid ? STEP_CASE : STEP_OPEN;
+    if (slot->step == STEP_OPEN && !child_start(slot->worker, self->timeout_s)) {
+        fail_step(self, slot, short_format("cannot start a process: %s", strerror(errno)).text);
         return;
     }
-    char *options = plan_options(self->work, place->at);
-    child_order(place->worker, place->awaited == STEP_OPEN ? ORDER_OPEN : ORDER_RUN, options,
-                place->entry->identifier);
+    char *options = run_options(self->list, slot->run);
+    child_send(slot->worker, slot->step == STEP_OPEN ? COMMAND_OPEN : COMMAND_RUN, options,
+               slot->entry->identifier);
     free(options);
 }
 
@@ -126,111 +118,109 @@ static void set_busy(runner *self, const job *of, bool is_busy)
     self->devices[of->runs->device].is_busy = self->devices[of->runs->peer].is_busy = is_busy;
 }
 
-/* Leaves the seat with a worker that owes an answer, or else free. */
-static void advance(runner *self, seat *place)
+/* Afterwards the slot either waits for its worker or is free. */
+static void advance(runner *self, worker_slot *slot)
 {
-    while (place->entry) {
-        const char *reason = reason_to_give_up(self, place);
+    while (slot->entry) {
+        const char *reason = reason_to_give_up(self, slot);
         if (reason) {
-            skip_case(self, place, reason);
+            skip_case(self, slot, reason);
             continue;
         }
-        give_order(self, place);
-        if (place->worker->pid)
+        send_command(self, slot);
+        if (slot->worker->pid)
             return;
     }
-    if (place->worker->pid) {
-        place->awaited = STEP_EXIT;
-        child_dismiss(place->worker);
+    if (slot->worker->pid) {
+        slot->step = STEP_EXIT;
+        child_stop(slot->worker);
     } else {
-        set_busy(self, place->taken, false);
-        place->taken = NULL;
+        set_busy(self, slot->job, false);
+        slot->job = NULL;
     }
 }
 
-static void take_verdict(runner *self, seat *place)
+static void take_result(runner *self, worker_slot *slot)
 {
-    const message *verdict = &self->heard;
-    if (message_is(verdict, VERDICT_SKIPPED) && place->awaited == STEP_CASE) {
-        skip_case(self, place, verdict->fields[1]);
-    } else if (message_is(verdict, VERDICT_SKIPPED) &&
-               !place->taken->runs[place->taken->run_count - 1].remaps) {
-        /* The driver refuses pages, and the user did not insist on them. */
-        while (place->entry && place->at->remaps)
-            skip_case(self, place, verdict->fields[1]);
-    } else if (!message_is(verdict, VERDICT_PASSED)) {
-        fail_step(self, place, verdict->fields[1]);
-    } else if (place->awaited == STEP_CASE) {
-        self->found->sum.passed++;
-        place->at->sum.passed++;
-        pass_on(self, place);
+    const packet *result = &self->reply;
+    if (result->type == RESULT_SKIPPED && slot->step == STEP_CASE) {
+        skip_case(self, slot, result->fields[0]);
+    } else if (result->type == RESULT_SKIPPED &&
+               !slot->job->runs[slot->job->run_count - 1].remaps) {
+        /* The driver refuses pages, and the user did not ask for pool.remap=on. */
+        while (slot->entry && slot->run->remaps)
+            skip_case(self, slot, result->fields[0]);
+    } else if (result->type != RESULT_PASSED) {
+        fail_step(self, slot, result->fields[0]);
+    } else if (slot->step == STEP_CASE) {
+        self->list->report->sum.passed++;
+        slot->run->sum.passed++;
+        finish_case(self, slot);
     }
 }
 
-static void attend(runner *self, seat *place)
+static void poll_slot(runner *self, worker_slot *slot)
 {
-    child_news news = child_poll(place->worker, &self->heard);
-    if (news == CHILD_BUSY)
+    child_state state = child_poll(slot->worker, &self->reply);
+    if (state == CHILD_BUSY)
         return;
-    if (news == CHILD_HUNG) {
-        self->devices[place->at->device].hang_counts[place->at->remaps]++;
-        if (place->at->peer != place->at->device)
-            self->devices[place->at->peer].hang_counts[place->at->remaps]++;
+    if (state == CHILD_HUNG) {
+        self->devices[slot->run->device].hang_counts[slot->run->remaps]++;
+        if (slot->run->peer != slot->run->device)
+            self->devices[slot->run->peer].hang_counts[slot->run->remaps]++;
     }
-    if (news == CHILD_SPOKE)
-        take_verdict(self, place);
-    else if (news != CHILD_LEFT)
-        fail_step(self, place, place->worker->trouble);
-    advance(self, place);
+    if (state == CHILD_REPLIED)
+        take_result(self, slot);
+    else if (state != CHILD_EXITED)
+        fail_step(self, slot, slot->worker->error);
+    advance(self, slot);
 }
 
-static void fill_seat(runner *self, size_t index)
+static void fill_slot(runner *self, size_t index)
 {
-    seat *place = &self->seats[index];
-    const job *end = self->work->jobs + self->work->job_count;
-    for (job *next = self->work->jobs; !place->taken && next < end; next++) {
+    worker_slot *slot = &self->slots[index];
+    const job *end = self->list->jobs + self->list->job_count;
+    for (job *next = self->list->jobs; !slot->job && next < end; next++) {
         if (next->is_started || self->devices[next->runs->device].is_busy ||
             self->devices[next->runs->peer].is_busy)
             continue;
         next->is_started = true;
         self->started_count++;
         set_busy(self, next, true);
-        *place = (seat){.taken = next, .at = next->runs, .worker = &self->workers[index]};
-        find_case(self, place, case_first());
-        advance(self, place);
+        *slot = (worker_slot){.job = next, .run = next->runs, .worker = &self->workers[index]};
+        find_case(self, slot, case_first());
+        advance(self, slot);
     }
 }
 
 /* A worker keeps a core busy, since CUDA spins while it waits. */
-static size_t count_seats(void)
+static size_t count_slots(void)
 {
     cpu_set_t cores;
-    int count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : MOST_SEATS;
-    return count < MOST_SEATS ? (size_t)count : MOST_SEATS;
+    int count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : MAX_CHILDREN;
+    return count < MAX_CHILDREN ? (size_t)count : MAX_CHILDREN;
 }
 
-void runner_carry_out(plan *work, uint32_t timeout_s, report *found)
+void jobs_run(job_list *list, uint32_t timeout_s)
 {
     runner *self = or_exit(calloc(1, sizeof *self));
-    self->work = work;
-    self->found = found;
+    self->list = list;
     self->timeout_s = timeout_s;
-    self->devices = or_exit(calloc(found->sheets[SHEET_DEVICES].row_count, sizeof *self->devices));
-    size_t seat_count = count_seats();
-    progress line = progress_start();
+    self->devices = or_exit(calloc(list->report->tables[DEVICES].row_count, sizeof *self->devices));
+    size_t slot_count = count_slots();
     for (bool is_working = true; is_working;) {
-        children_await(self->workers, seat_count);
+        children_wait(self->workers, slot_count);
         is_working = false;
-        for (size_t i = 0; i < seat_count; i++) {
-            if (self->seats[i].taken)
-                attend(self, &self->seats[i]);
-            fill_seat(self, i);
-            is_working |= self->seats[i].taken || self->started_count < work->job_count;
+        for (size_t i = 0; i < slot_count; i++) {
+            if (self->slots[i].job)
+                poll_slot(self, &self->slots[i]);
+            fill_slot(self, i);
+            is_working |= self->slots[i].job || self->started_count < list->job_count;
         }
-        progress_show(&line, "checking: %zu of %zu cases, %zu failed", self->finished_check_count,
-                      work->check_count, found->sum.failed);
+        progress_show("checking: %zu of %zu cases, %zu failed", self->finished_case_count,
+                      list->case_count, list->report->sum.failed);
     }
-    progress_clear(&line);
+    progress_clear();
     free(self->devices);
     free(self);
 }

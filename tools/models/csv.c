@@ -25,7 +25,7 @@ static void normalize(char *text)
     *out = '\0';
 }
 
-static const char *words_for(int error)
+static const char *message_for(int error)
 {
     if (error == EFBIG)
         return "it is not safetensors or GGUF, and is over 128 MiB, the limit for CSV";
@@ -34,11 +34,11 @@ static const char *words_for(int error)
     return error == ENOMEM ? "the host has no memory left" : strerror(error);
 }
 
-char *csv_load(FILE *stream, const char **trouble)
+char *csv_load(FILE *stream, const char **reason)
 {
     char *text;
-    int error = tonn_text_load(stream, CSV_MOST_BYTES, &text);
-    *trouble = error ? words_for(error) : NULL;
+    int error = tonn_text_load(stream, CSV_MAX_BYTES, &text);
+    *reason = error ? message_for(error) : NULL;
     if (text)
         normalize(text);
     return text;
@@ -59,7 +59,7 @@ static void take_quoted(csv_reader *in, csv_row *row)
     if (*in->at)
         in->at++;
     else
-        row->trouble = "a quote is never closed";
+        row->error = "a quote is never closed";
 }
 
 /* Leaves `at` on what ends the cell. */
@@ -82,18 +82,18 @@ static void take_row(csv_reader *in, csv_row *row)
 {
     for (size_t column = 0;; column++, in->at++) {
         const char *cell = take_cell(in, row);
-        if (column < CSV_MOST_COLUMNS) {
+        if (column < CSV_MAX_COLUMNS) {
             row->cells[column] = cell;
             row->count = *cell ? column + 1 : row->count;
         } else if (*cell) {
-            row->trouble = "the row has over 256 cells, the limit";
+            row->error = "the row has over 256 cells, the limit";
         }
         if (*in->at != in->separator)
             return;
     }
 }
 
-static bool has_figure(const csv_reader *in)
+static bool has_number_cell(const csv_reader *in)
 {
     for (const char *at = in->at; *at && *at != '\n'; at++) {
         const char *cell = *at == in->separator ? at + 1 + strspn(at + 1, " \"") : "";
@@ -110,16 +110,16 @@ static bool is_comment(const csv_reader *in, csv_row *row)
     size_t digits = strspn(text, "0123456789");
     if (text[digits] == in->separator)
         return false;
-    if (in->at[1] == ' ' || in->at[1] == '#' || !has_figure(in))
+    if (in->at[1] == ' ' || in->at[1] == '#' || !has_number_cell(in))
         return true;
     if (!digits)
-        row->trouble =
+        row->error =
             "the row could be a comment or a layer; put a space after the #, or quote the name";
     return false;
 }
 
-/* What stands around a table that was copied from Markdown: ``` or ```csv. */
-static bool is_fence(const char *line)
+/* The lines around a table that was copied from Markdown: ``` or ```csv. */
+static bool is_code_fence(const char *line)
 {
     if (strncmp(line, "```", 3) != 0)
         return false;
@@ -131,18 +131,18 @@ static bool is_fence(const char *line)
 bool csv_next(csv_reader *in, csv_row *row)
 {
     row->count = 0;
-    row->trouble = NULL;
-    while (*in->at && !row->count && !row->trouble) {
+    row->error = NULL;
+    while (*in->at && !row->count && !row->error) {
         row->start = in->at;
         row->line = in->line + 1;
-        if ((in->at[0] == '#' && is_comment(in, row)) || is_fence(in->at))
+        if ((in->at[0] == '#' && is_comment(in, row)) || is_code_fence(in->at))
             in->at += strcspn(in->at, "\n");
         else
             take_row(in, row);
         in->at += *in->at == '\n';
         in->line++;
     }
-    return row->count || row->trouble;
+    return row->count || row->error;
 }
 
 bool csv_spells(const char *cell, const char *word)

@@ -10,20 +10,20 @@
 #define CSV_SEPARATORS ",;\t|"
 
 enum {
-    CSV_MOST_BYTES = 128 << 20,
-    CSV_MOST_COLUMNS = 256
+    CSV_MAX_BYTES = 128 << 20,
+    CSV_MAX_COLUMNS = 256
 };
 
 /* The whole stream as one string of UTF-8 from malloc, with "\n" for line ends; or NULL, and what
  * is wrong. */
-char *csv_load(FILE *stream, const char **trouble);
+char *csv_load(FILE *stream, const char **reason);
 
 typedef struct csv_row {
-    const char *cells[CSV_MOST_COLUMNS]; /* trimmed and unquoted */
-    size_t count;                        /* up to the last that is not empty */
-    const char *start;                   /* in the text */
+    const char *cells[CSV_MAX_COLUMNS]; /* trimmed and unquoted */
+    size_t count;                       /* up to the last that is not empty */
+    const char *start;                  /* in the text */
     size_t line;
-    const char *trouble; /* NULL, unless the row is malformed */
+    const char *error; /* NULL, unless the row is malformed */
 } csv_row;
 
 typedef struct csv_reader {

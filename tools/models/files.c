@@ -1,5 +1,6 @@
-/* Opening weight files, alone and in numbered sets. */
+/* Opens weight files, alone and in numbered sets. */
 #include <errno.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -7,8 +8,18 @@
 #include "parts.h"
 
 enum {
-    MOST_SHARD_DIGITS = 9
+    MAX_SHARD_DIGITS = 9
 };
+
+path_text format_path(const char *format, ...)
+{
+    path_text path;
+    va_list values;
+    va_start(values, format);
+    vsnprintf(path.text, sizeof path.text, format, values);
+    va_end(values);
+    return path;
+}
 
 bool has_ending(const char *text, const char *ending)
 {
@@ -18,15 +29,15 @@ bool has_ending(const char *text, const char *ending)
 
 bool weight_file_open(model *out, const char *path, weight_file *file)
 {
-    if (out->file_count == MODEL_MOST_FILES)
-        return MODEL_FAIL(out, path, "the model has over %d files, the limit", MODEL_MOST_FILES);
+    if (out->file_count == MODEL_MAX_FILES)
+        return MODEL_FAIL(out, path, "the model has over %d files, the limit", MODEL_MAX_FILES);
     struct stat status;
     if (stat(path, &status) != 0)
         return MODEL_FAIL(out, path, "cannot open this part of the model: %s", strerror(errno));
     if (!S_ISREG(status.st_mode))
         return MODEL_FAIL(out, path, "weights must be in a regular file");
     if (!out->files)
-        out->files = calloc(MODEL_MOST_FILES, sizeof *out->files);
+        out->files = calloc(MODEL_MAX_FILES, sizeof *out->files);
     char *copy = out->files ? strdup(path) : NULL;
     if (!copy)
         return MODEL_FAIL_MEMORY(out, path);
@@ -49,8 +60,8 @@ shard shard_of(const char *path)
         const char *link = at + digits;
         bool is_linked = strncmp(link, "-of-", 4) == 0 || strncmp(link, "_of_", 4) == 0;
         size_t count_digits = is_linked ? strspn(link + 4, "0123456789") : 0;
-        if (digits && digits <= MOST_SHARD_DIGITS && count_digits &&
-            count_digits <= MOST_SHARD_DIGITS)
+        if (digits && digits <= MAX_SHARD_DIGITS && count_digits &&
+            count_digits <= MAX_SHARD_DIGITS)
             last = (shard){(unsigned)strtoul(at, NULL, 10), (unsigned)strtoul(link + 4, NULL, 10),
                            (size_t)(at - path), digits};
         at += digits ? digits : 1;
@@ -58,23 +69,16 @@ shard shard_of(const char *path)
     return last;
 }
 
-/* The path of another shard of the set, from malloc; NULL if memory ran out. */
-static char *sibling(const char *path, shard own, unsigned number, int width)
+/* The path of another shard of the same set. */
+static path_text sibling(const char *path, shard own, unsigned number, int width)
 {
-    char *name;
-    return asprintf(&name, "%.*s%0*u%s", (int)own.number_at, path, width, number,
-                    path + own.number_at + own.digits) < 0
-               ? NULL
-               : name;
+    return format_path("%.*s%0*u%s", (int)own.number_at, path, width, number,
+                       path + own.number_at + own.digits);
 }
 
 static bool has_sibling(const char *path, shard own, unsigned number, int width)
 {
-    char *name = sibling(path, own, number, width);
-    struct stat status;
-    bool exists = name && lstat(name, &status) == 0;
-    free(name);
-    return exists;
+    return lstat(sibling(path, own, number, width).text, &(struct stat){0}) == 0;
 }
 
 static bool read_one(model *out, const char *path, shard which, shard_reader read, void *state)
@@ -104,19 +108,15 @@ bool shards_read(model *out, const char *path, shard_reader read, void *state)
     /* A set that starts at 0 may end at its count, or one before. Only an index could tell the
      * second from a set that lacks its last file, so that file is needed. */
     unsigned first = has_sibling(path, own, 0, width) ? 0 : 1;
-    bool ok = true;
-    for (unsigned number = first; ok && number <= own.count; number++) {
-        char *name = sibling(path, own, number, width);
+    for (unsigned number = first; number <= own.count; number++) {
+        path_text name = sibling(path, own, number, width);
         shard which = {.number = number - first + 1, .count = own.count - first + 1};
-        if (!name)
-            ok = MODEL_FAIL_MEMORY(out, path);
-        else if (!first && number == own.count && !has_sibling(path, own, number, width))
-            ok = MODEL_FAIL(out, name,
-                            "the parts are numbered from 0, so this one may be missing; fetch it, "
-                            "give the model's index, or number them from 1");
-        else
-            ok = read_one(out, name, which, read, state);
-        free(name);
+        if (!first && number == own.count && !has_sibling(path, own, number, width))
+            return MODEL_FAIL(out, name.text,
+                              "the parts are numbered from 0, so this one may be missing; fetch "
+                              "it, give the model's index, or number them from 1");
+        if (!read_one(out, name.text, which, read, state))
+            return false;
     }
-    return ok;
+    return true;
 }

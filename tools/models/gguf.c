@@ -6,12 +6,12 @@
 
 enum {
     VALUE_ARRAY = 9,
-    DEEPEST_ARRAY = 8,
-    MOST_HEADER_MIB = 256,
-    MOST_DIMENSIONS = 4,
+    MAX_ARRAY_DEPTH = 8,
+    MAX_HEADER_MIB = 256,
+    MAX_DIMENSIONS = 4,
     DEFAULT_ALIGNMENT = 32,
-    LEAST_KEY_BYTES = 13,
-    LEAST_TENSOR_BYTES = 24
+    MIN_KEY_BYTES = 13,
+    MIN_TENSOR_BYTES = 24
 };
 #define NOT_GIVEN UINT64_MAX
 
@@ -31,7 +31,7 @@ static const struct {
     [27] = {1, 8},     [28] = {1, 8},     [29] = {256, 56},  [30] = {1, 2},     [34] = {256, 54},
     [35] = {256, 66},  [39] = {32, 17},   [40] = {64, 36},   [41] = {128, 18},  [42] = {64, 18}};
 
-/* A failure sticks: after it every read gives 0, so the walk need not test each one. */
+/* After a failure every read gives 0, so the callers need not test each one. */
 typedef struct cursor {
     model *out;
     const weight_file *file;
@@ -55,9 +55,9 @@ static bool has_left(cursor *in, uint64_t count, uint64_t each_bytes)
                "the file is truncated or damaged: its header, at byte %" PRIu64
                ", runs past its %" PRIu64 " bytes",
                in->at, in->file->bytes);
-    else if (count * each_bytes > ((uint64_t)MOST_HEADER_MIB << 20) - in->at)
+    else if (count * each_bytes > ((uint64_t)MAX_HEADER_MIB << 20) - in->at)
         REFUSE(in, "its header, at byte %" PRIu64 ", runs past %d MiB, the limit", in->at,
-               MOST_HEADER_MIB);
+               MAX_HEADER_MIB);
     return !in->failed;
 }
 
@@ -96,9 +96,9 @@ static uint64_t take_number(cursor *in, size_t bytes)
     return number;
 }
 
-/* One byte past the limit, so that a longer string is still too long once cut. */
+/* It holds one byte more than the limit, so that a longer string is still too long once cut. */
 typedef struct name_text {
-    char text[MODEL_LONGEST_NAME_BYTES + 2];
+    char text[MODEL_MAX_NAME_BYTES + 2];
 } name_text;
 
 static void take_name(cursor *in, name_text *name)
@@ -115,8 +115,8 @@ static void skip_values(cursor *in, uint64_t type, uint64_t count, unsigned dept
     if (type >= sizeof value_bytes)
         REFUSE(in, "the header is damaged: before byte %" PRIu64 ", %" PRIu64 " is no value type",
                in->at, type);
-    else if (depth > DEEPEST_ARRAY)
-        REFUSE(in, "its arrays nest over %d deep, the limit", DEEPEST_ARRAY);
+    else if (depth > MAX_ARRAY_DEPTH)
+        REFUSE(in, "its arrays nest over %d deep, the limit", MAX_ARRAY_DEPTH);
     else if (value_bytes[type])
         skip(in, count, value_bytes[type]);
     else
@@ -151,9 +151,9 @@ static void read_tensor(cursor *in)
     name_text name;
     take_name(in, &name);
     uint64_t dimension_count = take_number(in, 4);
-    if (dimension_count > MOST_DIMENSIONS)
+    if (dimension_count > MAX_DIMENSIONS)
         REFUSE(in, "tensor \"%.200s\" has %" PRIu64 " dimensions, and GGUF allows %d", name.text,
-               dimension_count, MOST_DIMENSIONS);
+               dimension_count, MAX_DIMENSIONS);
     uint64_t row = 1;
     uint64_t elements = 1;
     bool overflows = false;
@@ -168,7 +168,7 @@ static void read_tensor(cursor *in)
     uint64_t bytes = NOT_GIVEN;
     if (block)
         overflows |= __builtin_mul_overflow(elements / block, blocks[type].bytes, &bytes) ||
-                     bytes > MODEL_MOST_BYTES;
+                     bytes > MODEL_MAX_BYTES;
     if (overflows)
         REFUSE(in, "the shape of tensor \"%.200s\" is negative or too large", name.text);
     else if (block && row % block)
@@ -225,8 +225,8 @@ static void read_start(cursor *in)
         REFUSE(in, "it is GGUF version %" PRIu32 ", and only 2 and 3 can be read", version);
 }
 
-/* `promised` is the count of tensors that the set's files say they have together. */
-static void check_split(cursor *in, shard which, uint64_t *promised)
+/* `declared_count` is the count of tensors that the set's files say they have together. */
+static void check_split(cursor *in, shard which, uint64_t *declared_count)
 {
     /* A merged file keeps the keys, with a count of zero. */
     uint64_t count = in->split_count ? in->split_count : 1;
@@ -236,39 +236,40 @@ static void check_split(cursor *in, shard which, uint64_t *promised)
                "%u; the parts must be named as in NAME-00001-of-00003.gguf",
                in->split_number + 1, count, which.number, which.count);
     if (which.number == 1 && count > 1)
-        *promised = in->split_tensor_count;
-    if (which.number == count && *promised != NOT_GIVEN && *promised != in->out->tensor_count)
+        *declared_count = in->split_tensor_count;
+    if (which.number == count && *declared_count != NOT_GIVEN &&
+        *declared_count != in->out->tensor_count)
         REFUSE(in, "the parts hold %zu tensors, but split.tensors.count is %" PRIu64,
-               in->out->tensor_count, *promised);
+               in->out->tensor_count, *declared_count);
 }
 
-static bool read_header(model *out, const weight_file *file, shard which, void *promised)
+static bool read_header(model *out, const weight_file *file, shard which, void *declared_count)
 {
     cursor in = {
         .out = out, .file = file, .alignment = DEFAULT_ALIGNMENT, .split_tensor_count = NOT_GIVEN};
     read_start(&in);
     uint64_t tensor_count = take_number(&in, 8);
     uint64_t key_count = take_number(&in, 8);
-    for (; has_left(&in, key_count, LEAST_KEY_BYTES) && key_count > 0; key_count--)
+    for (; has_left(&in, key_count, MIN_KEY_BYTES) && key_count > 0; key_count--)
         read_key(&in);
     if (!in.alignment || in.alignment & (in.alignment - 1) || in.alignment > UINT32_MAX)
         REFUSE(&in, "general.alignment is %" PRIu64 ", not a power of two of 32 bits",
                in.alignment);
     size_t first = out->tensor_count;
-    if (has_left(&in, tensor_count, LEAST_TENSOR_BYTES) && tensor_count > MODEL_MOST_ITEMS - first)
-        REFUSE(&in, "there are over %d tensors, the limit", MODEL_MOST_ITEMS);
-    for (; has_left(&in, tensor_count, LEAST_TENSOR_BYTES) && tensor_count > 0; tensor_count--)
+    if (has_left(&in, tensor_count, MIN_TENSOR_BYTES) && tensor_count > MODEL_MAX_ITEMS - first)
+        REFUSE(&in, "there are over %d tensors, the limit", MODEL_MAX_ITEMS);
+    for (; has_left(&in, tensor_count, MIN_TENSOR_BYTES) && tensor_count > 0; tensor_count--)
         read_tensor(&in);
     if (in.failed)
         return false;
     lay_out(&in, first);
-    check_split(&in, which, promised);
+    check_split(&in, which, declared_count);
     return !in.failed;
 }
 
 bool gguf_read(model *out, const char *path)
 {
     out->format = "gguf";
-    uint64_t promised = NOT_GIVEN;
-    return shards_read(out, path, read_header, &promised);
+    uint64_t declared_count = NOT_GIVEN;
+    return shards_read(out, path, read_header, &declared_count);
 }

@@ -1,11 +1,13 @@
-#include "json_file.h"
-
+/* Loads JSON from a weight file, within limits. Jansson takes up to 80 times the size of the text
+ * in memory, so the text is measured before it is parsed. */
 #include <inttypes.h>
 
+#include "parts.h"
+
 enum {
-    MOST_BYTES = 100000000, /* safetensors' own limit on a header */
-    MOST_VALUES = 2000000,
-    DEEPEST = 64
+    MAX_BYTES = 100000000, /* safetensors' own limit on a header */
+    MAX_VALUES = 2000000,
+    MAX_DEPTH = 64
 };
 
 typedef struct source {
@@ -22,15 +24,15 @@ static size_t feed(void *buffer, size_t bytes, void *state)
     return got;
 }
 
-/* It need only be right for as long as the text is valid, since the parser stops there. */
-typedef struct gauge {
+/* The counts need only be right for valid text, since the parser stops at the first error. */
+typedef struct json_size {
     size_t values; /* an empty array or object counts twice */
     size_t depth;
     bool is_in_string;
     bool is_escaped;
-} gauge;
+} json_size;
 
-static void measure(gauge *seen, char c)
+static void measure(json_size *seen, char c)
 {
     if (seen->is_escaped) {
         seen->is_escaped = false;
@@ -48,23 +50,23 @@ static void measure(gauge *seen, char c)
 /* Leaves the stream where it was. */
 static bool check_limits(model *out, const weight_file *file, uint64_t bytes, const char *what)
 {
-    if (bytes > MOST_BYTES)
+    if (bytes > MAX_BYTES)
         return MODEL_FAIL(out, file->path, "the %s has %" PRIu64 " bytes, and the limit is %d",
-                          what, bytes, MOST_BYTES);
+                          what, bytes, MAX_BYTES);
     off_t start = ftello(file->stream);
     source text = {file->stream, bytes};
-    gauge seen = {0};
+    json_size seen = {0};
     char piece[4096];
     for (size_t length; (length = feed(piece, sizeof piece, &text)) > 0;) {
         for (size_t i = 0; i < length; i++) {
             measure(&seen, piece[i]);
-            if (seen.depth > DEEPEST)
+            if (seen.depth > MAX_DEPTH)
                 return MODEL_FAIL(out, file->path, "the %s nests over %d deep, the limit", what,
-                                  DEEPEST);
+                                  MAX_DEPTH);
         }
-        if (seen.values > MOST_VALUES)
+        if (seen.values > MAX_VALUES)
             return MODEL_FAIL(out, file->path, "the %s has over %d values, the limit", what,
-                              MOST_VALUES);
+                              MAX_VALUES);
     }
     return (!ferror(file->stream) && fseeko(file->stream, start, SEEK_SET) == 0) ||
            MODEL_FAIL(out, file->path, "cannot read it");
@@ -79,7 +81,7 @@ json_t *json_file_load(model *out, const weight_file *file, uint64_t bytes, cons
         json_load_callback(feed, &(source){file->stream, bytes}, JSON_REJECT_DUPLICATES, &error);
     if (json_is_object(root))
         return root;
-    /* Jansson gives no words for most allocations that fail. */
+    /* Jansson gives no message for most allocations that fail. */
     if (!root && !error.text[0])
         (void)MODEL_FAIL_MEMORY(out, file->path);
     else

@@ -4,13 +4,13 @@
 
 #include "parts.h"
 
-/* Each is a part of a name, between dots. */
+/* Each word is matched against the parts of a tensor's name, between dots. */
 static const char *const output_words[] = {
     "lm_head",  "output", "output_layer", "output_projection", "embed_out",
     "proj_out", "ff_out", "unembed",      "predictions",       NULL};
 /* The small parts of an output, which a tied one stores too. */
-static const char *const trimming_words[] = {"bias", "dense", "layer_norm", "transform", NULL};
-/* Of a head that gives scores or classes, and no tokens. */
+static const char *const output_extra_words[] = {"bias", "dense", "layer_norm", "transform", NULL};
+/* These name a head that gives scores or classes instead of tokens. */
 static const char *const task_words[] = {"score",       "classifier", "classification_head",
                                          "cls",         "pooler",     "qa_outputs",
                                          "reward_head", "value_head", NULL};
@@ -116,7 +116,7 @@ static void mark_main_stack(entry *entries, size_t count)
         bool goes_on = i > 0 && compare_stacks(&entries[i - 1], &entries[i]) == 0;
         bytes = (goes_on ? bytes : 0) + entries[i].tensor.bytes;
         bool decodes = memmem(entries[i].tensor.name, entries[i].stack_length, "decoder", 7);
-        uint64_t rank = bytes + (decodes ? MODEL_MOST_BYTES : 0);
+        uint64_t rank = bytes + (decodes ? MODEL_MAX_BYTES : 0);
         if (rank >= best_rank) {
             best = entries[i];
             best_rank = rank;
@@ -168,7 +168,7 @@ typedef struct head_parts {
     bool has_task;
 } head_parts;
 
-static head_parts survey_head(const model *out)
+static head_parts inspect_head(const model *out)
 {
     head_parts head = {0};
     for (const model_tensor *tensor = out->tensors; tensor < out->tensors + out->tensor_count;
@@ -178,7 +178,7 @@ static head_parts survey_head(const model *out)
         bool is_output =
             find_word(tensor->name, output_words) || is_weight_of(tensor->name, plain_output_words);
         head.matrix_bytes +=
-            is_output && !find_word(tensor->name, trimming_words) ? tensor->bytes : 0;
+            is_output && !find_word(tensor->name, output_extra_words) ? tensor->bytes : 0;
         head.gives_tokens |= is_output;
         head.has_task |= find_word(tensor->name, task_words) != NULL;
     }
@@ -209,7 +209,7 @@ static uint64_t mark_tokens(model *out, model_tie tie)
 /* A model that gives tokens and has no output matrix uses its token embedding as one. */
 static bool tie_head(model *out, const char *path, model_tie tie)
 {
-    head_parts head = survey_head(out);
+    head_parts head = inspect_head(out);
     bool seems_tied = !head.matrix_bytes && (head.gives_tokens || !head.has_task);
     if (tie == TIE_NO || (tie == TIE_BY_NAMES && !seems_tied))
         return true;

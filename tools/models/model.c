@@ -1,33 +1,27 @@
-/* Building up a model, within its limits. */
-#include <limits.h>
+/* Adds layers and tensors to a model, within its limits. */
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "parts.h"
+#include "util/numbers.h"
 
 void model_set_error(model *out, const char *where, const char *format, ...)
 {
     int used = snprintf(out->error, sizeof out->error, "%.4096s: ", where);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(out->error + used, sizeof out->error - (size_t)used, format, arguments);
-    va_end(arguments);
-}
-
-/* The array with room for item number `count`. Its capacity is always the next power of two. */
-static void *with_room(void *items, size_t count, size_t item_bytes)
-{
-    return count & (count - 1) ? items : realloc(items, (count ? 2 * count : 1) * item_bytes);
+    va_list values;
+    va_start(values, format);
+    vsnprintf(out->error + used, sizeof out->error - (size_t)used, format, values);
+    va_end(values);
 }
 
 static bool may_add(model *out, const char *where, size_t count, const char *what, size_t length)
 {
-    if (count == MODEL_MOST_ITEMS)
-        return MODEL_FAIL(out, where, "there are over %d %ss, the limit", MODEL_MOST_ITEMS, what);
-    if (length > MODEL_LONGEST_NAME_BYTES)
+    if (count == MODEL_MAX_ITEMS)
+        return MODEL_FAIL(out, where, "there are over %d %ss, the limit", MODEL_MAX_ITEMS, what);
+    if (length > MODEL_MAX_NAME_BYTES)
         return MODEL_FAIL(out, where, "a %s's name is over %d bytes long, the limit", what,
-                          MODEL_LONGEST_NAME_BYTES);
+                          MODEL_MAX_NAME_BYTES);
     return true;
 }
 
@@ -36,7 +30,8 @@ bool model_add_layer(model *out, const char *where, const char *name, size_t nam
 {
     if (!may_add(out, where, out->layer_count, "layer", name_length))
         return false;
-    model_layer *layers = with_room(out->layers, out->layer_count, sizeof *layers);
+    model_layer *layers =
+        tonn_array_grow(out->layers, out->layer_count, &out->layer_capacity, sizeof *layers);
     if (layers)
         out->layers = layers;
     char *copy = layers ? strndup(name, name_length) : NULL;
@@ -51,7 +46,8 @@ bool model_add_tensor(model *out, const char *name, uint64_t offset, uint64_t by
     size_t file = out->file_count - 1;
     if (!may_add(out, out->files[file], out->tensor_count, "tensor", strlen(name)))
         return false;
-    model_tensor *tensors = with_room(out->tensors, out->tensor_count, sizeof *tensors);
+    model_tensor *tensors =
+        tonn_array_grow(out->tensors, out->tensor_count, &out->tensor_capacity, sizeof *tensors);
     if (tensors)
         out->tensors = tensors;
     char *copy = tensors ? strdup(name) : NULL;
@@ -65,13 +61,14 @@ bool model_add_tensor(model *out, const char *name, uint64_t offset, uint64_t by
 bool model_add_omission(model *out, const char *where, model_omission omission, const char *text,
                         size_t length)
 {
-    if (out->omission_count == MODEL_MOST_ITEMS)
+    if (out->omission_count == MODEL_MAX_ITEMS)
         return MODEL_FAIL(out, where, "over %d lines or files would be passed over, the limit",
-                          MODEL_MOST_ITEMS);
-    model_omission *omissions = with_room(out->omissions, out->omission_count, sizeof *omissions);
+                          MODEL_MAX_ITEMS);
+    model_omission *omissions = tonn_array_grow(out->omissions, out->omission_count,
+                                                &out->omission_capacity, sizeof *omissions);
     if (omissions)
         out->omissions = omissions;
-    omission.text = omissions ? strndup(text, length < NAME_MAX ? length : NAME_MAX) : NULL;
+    omission.text = omissions ? strndup(text, tonn_min(length, NAME_MAX)) : NULL;
     if (!omission.text)
         return MODEL_FAIL_MEMORY(out, where);
     omissions[out->omission_count++] = omission;
@@ -80,7 +77,7 @@ bool model_add_omission(model *out, const char *where, model_omission omission, 
 
 bool model_add_bytes(model *out, const char *where, uint64_t bytes)
 {
-    if (bytes > MODEL_MOST_BYTES - out->bytes)
+    if (bytes > MODEL_MAX_BYTES - out->bytes)
         return MODEL_FAIL(out, where, "the sizes add up to over 1 EiB, the limit");
     out->bytes += bytes;
     return true;

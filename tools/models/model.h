@@ -7,12 +7,12 @@
 #include <stdint.h>
 
 enum {
-    MODEL_MOST_ITEMS = 1000000, /* layers of a table, or tensors */
-    MODEL_MOST_FILES = 10000,
-    MODEL_LONGEST_NAME_BYTES = 1023,
+    MODEL_MAX_ITEMS = 1000000, /* layers of a table, or tensors */
+    MODEL_MAX_FILES = 10000,
+    MODEL_MAX_NAME_BYTES = 1023,
     MODEL_ERROR_BYTES = 6144
 };
-#define MODEL_MOST_BYTES ((uint64_t)1 << 60)
+#define MODEL_MAX_BYTES ((uint64_t)1 << 60)
 
 typedef enum layer_role {
     ROLE_EMBEDDING, /* with whatever belongs to no other layer */
@@ -65,6 +65,7 @@ typedef struct model {
     size_t file_count;
     model_omission *omissions; /* in the order of the input */
     size_t omission_count;
+    size_t layer_capacity, tensor_capacity, omission_capacity;
     uint64_t bytes;
     uint64_t tied_bytes;
     bool is_tie_assumed; /* from the tensors' names */

@@ -1,25 +1,26 @@
-#include "number.h"
-
+/* Reads numbers as spreadsheets show them. */
 #include <float.h>
 #include <stdlib.h>
 #include <string.h>
 #include <tonnage/tonnage.h>
 
+#include "parts.h"
+
 #define DIGITS "0123456789"
 #define NOT_A_NUMBER "is not a number"
 
 enum {
-    LONGEST_NUMBER_BYTES = 100
+    MAX_NUMBER_BYTES = 100
 };
 
-typedef struct plain {
-    char text[LONGEST_NUMBER_BYTES + 1];
-} plain;
+typedef struct number_text {
+    char text[MAX_NUMBER_BYTES + 1];
+} number_text;
 
 /* Rewrites the number with no sign or grouping, and with a point. What follows it is kept. */
-static const char *simplify(const char *text, char mark, plain *out)
+static const char *simplify(const char *text, char mark, number_text *out)
 {
-    if (strlen(text) > LONGEST_NUMBER_BYTES)
+    if (strlen(text) > MAX_NUMBER_BYTES)
         return NOT_A_NUMBER;
     if ((*text == '-' && strpbrk(text, DIGITS)) || strncmp(text, "\xE2\x88\x92", 3) == 0)
         return "is negative";
@@ -45,7 +46,7 @@ static const char *simplify(const char *text, char mark, plain *out)
 }
 
 /* For "2.1E+09" and "4096.00": moves the point by the exponent, and drops zeros after it. */
-static const char *make_whole(plain *number)
+static const char *make_whole(number_text *number)
 {
     char *text = number->text;
     size_t whole = strspn(text, DIGITS);
@@ -68,12 +69,12 @@ static const char *make_whole(plain *number)
 
 const char *number_read_bytes(const char *text, char mark, uint64_t *out)
 {
-    plain number;
-    const char *trouble = simplify(text, mark, &number);
-    if (!trouble)
-        trouble = make_whole(&number);
-    if (trouble || tonn_size_parse(number.text, out) == TONN_OK)
-        return trouble;
+    number_text number;
+    const char *error = simplify(text, mark, &number);
+    if (!error)
+        error = make_whole(&number);
+    if (error || tonn_size_parse(number.text, out) == TONN_OK)
+        return error;
     return number.text[strspn(number.text, DIGITS)]
                ? "is not a number of bytes or a size such as 1.5GiB, below 8 EiB"
                : "is too large";
@@ -81,10 +82,10 @@ const char *number_read_bytes(const char *text, char mark, uint64_t *out)
 
 const char *number_read_real(const char *text, char mark, double *out)
 {
-    plain number;
-    const char *trouble = simplify(text, mark, &number);
-    if (trouble)
-        return trouble;
+    number_text number;
+    const char *error = simplify(text, mark, &number);
+    if (error)
+        return error;
     char *rest;
     *out = strtod(number.text, &rest);
     if (*rest || strpbrk(number.text, "xX"))

@@ -1,12 +1,14 @@
-/* What the readers ask of each other. Whatever returns false has set the model's error. */
+/* What the readers share. A function that returns false has set the model's error. */
 #ifndef TONNAGE_MODELS_PARTS_H
 #define TONNAGE_MODELS_PARTS_H
 
+#include <jansson.h>
+#include <limits.h>
 #include <stdio.h>
 
 #include "model.h"
 
-/* model.c. The sentence is "WHERE: ...". */
+/* model.c. The message is "WHERE: ...". */
 __attribute__((format(printf, 3, 4))) void model_set_error(model *out, const char *where,
                                                            const char *format, ...);
 #define MODEL_FAIL(...) (model_set_error(__VA_ARGS__), false)
@@ -25,7 +27,13 @@ bool model_add_bytes(model *out, const char *where, uint64_t bytes);
 /* Orders the tensors from `first` on by their place in the file. */
 void model_sort_by_offset(model *out, size_t first);
 
-/* files.c */
+/* files.c. A path, returned by value. One that had to be cut is still too long to open. */
+typedef struct path_text {
+    char text[PATH_MAX + 1];
+} path_text;
+
+__attribute__((format(printf, 1, 2))) path_text format_path(const char *format, ...);
+
 typedef struct weight_file {
     FILE *stream;
     const char *path; /* the model's copy */
@@ -35,8 +43,7 @@ typedef struct weight_file {
 /* Opens a regular file and lists it in the model. The caller closes the stream. */
 bool weight_file_open(model *out, const char *path, weight_file *file);
 
-/* Of a name such as model-00002-of-00004.gguf, with any number of digits. Any other is shard 1
- * of 1. */
+/* The numbers in a name such as model-00002-of-00004.gguf. Any other name is shard 1 of 1. */
 typedef struct shard {
     unsigned number;
     unsigned count;
@@ -51,6 +58,24 @@ bool shards_read(model *out, const char *path, shard_reader read, void *state);
 
 bool has_ending(const char *text, const char *ending);
 const char *base_name(const char *path);
+
+/* json_file.c. Loads the object in the file's next `bytes`, which messages call `what`. Returns
+ * NULL on failure. */
+json_t *json_file_load(model *out, const weight_file *file, uint64_t bytes, const char *what);
+
+/* number.c: numbers as spreadsheets show them. `mark` is the decimal mark, '.' or ','. The other
+ * one, a space or an apostrophe may group the digits. Each returns NULL, or what is wrong. */
+const char *number_read_bytes(const char *text, char mark, uint64_t *out); /* may have a unit */
+const char *number_read_real(const char *text, char mark, double *out);
+
+/* totals.c: tells a table's total rows from layers with similar names, such as "residual sum". */
+typedef enum row_kind {
+    ROW_LAYER,
+    ROW_LAYER_NAMED_LIKE_TOTAL,
+    ROW_TOTAL /* an error, unless it is the sum of the layers above */
+} row_kind;
+
+row_kind row_kind_of(const model *above, const char *name, uint64_t bytes, bool is_last);
 
 /* The formats. The first three add tensors, and the last layers. */
 bool gguf_read(model *out, const char *path);

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "json_file.h"
+#include "parts.h"
 
 enum {
     LENGTH_BYTES = 8
@@ -77,6 +77,7 @@ static bool add_entry(model *out, const weight_file *file, uint64_t data_at, con
     return model_add_tensor(out, name, data_at + begin, end - begin);
 }
 
+/* The tensors must cover the data exactly, with no hole or overlap. */
 static bool check_tiling(model *out, const weight_file *file, size_t first, uint64_t data_at)
 {
     model_sort_by_offset(out, first);
@@ -130,22 +131,17 @@ static bool stays_in_folder(const char *name)
     return name[0] && name[0] != '/' && strncmp(name, "../", 3) != 0 && !strstr(name, "/../");
 }
 
-/* Reads a shard, and strikes its tensors off `unseen`, a copy of the index's map. */
+/* Reads a shard, and removes its tensors from `unseen`, a copy of the index's map. */
 static bool read_shard(model *out, const char *index, const char *name, json_t *unseen)
 {
     if (!stays_in_folder(name))
         return MODEL_FAIL(out, index, "the shard \"%.200s\" is not in the index's folder", name);
-    const char *slash = strrchr(index, '/');
-    char *path;
-    if (asprintf(&path, "%.*s%s", slash ? (int)(slash + 1 - index) : 0, index, name) < 0)
-        return MODEL_FAIL_MEMORY(out, index);
+    path_text path = format_path("%.*s%s", (int)(base_name(index) - index), index, name);
     weight_file file;
     size_t first = out->tensor_count;
-    bool ok = weight_file_open(out, path, &file);
-    free(path);
-    if (!ok)
+    if (!weight_file_open(out, path.text, &file))
         return false;
-    ok = read_header(out, &file, (shard){.number = 1, .count = 1}, NULL);
+    bool ok = read_header(out, &file, (shard){.number = 1, .count = 1}, NULL);
     fclose(file.stream);
     for (size_t i = first; ok && i < out->tensor_count; i++) {
         const char *tensor = out->tensors[i].name;

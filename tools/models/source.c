@@ -1,4 +1,4 @@
-/* Tells what kind of model a path holds, and has it read. */
+/* Works out what kind of model a path holds, and calls its reader. */
 #include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -21,7 +21,8 @@ static bool starts_with(const file_start *start, const char *text)
     return strncmp(start->bytes, text, strlen(text)) == 0;
 }
 
-/* By its first bytes, else by its name, so that a damaged file gets its own format's message. */
+/* Goes by the first bytes, and then by the name, so that a damaged file gets its own format's
+ * message. */
 static reader reader_of(const char *path, const file_start *start)
 {
     if (starts_with(start, "GGUF"))
@@ -55,25 +56,18 @@ static bool read_file(model *out, const char *path, bool is_regular)
     return ok;
 }
 
-/* From malloc; NULL if memory ran out. */
-static char *path_in(const char *folder, const char *name)
+static path_text path_in(const char *folder, const char *name)
 {
-    char *path;
-    return asprintf(&path, "%s%s%s", folder, has_ending(folder, "/") ? "" : "/", name) < 0 ? NULL
-                                                                                           : path;
+    return format_path("%s%s%s", folder, has_ending(folder, "/") ? "" : "/", name);
 }
 
 static bool read_entry(model *out, const char *folder, const char *name)
 {
-    char *path = path_in(folder, name);
-    if (!path)
-        return MODEL_FAIL_MEMORY(out, folder);
+    path_text path = path_in(folder, name);
     struct stat status;
-    bool ok = stat(path, &status) == 0 && S_ISREG(status.st_mode)
-                  ? read_file(out, path, true)
-                  : MODEL_FAIL(out, path, "weights must be in a regular file");
-    free(path);
-    return ok;
+    return stat(path.text, &status) == 0 && S_ISREG(status.st_mode)
+               ? read_file(out, path.text, true)
+               : MODEL_FAIL(out, path.text, "weights must be in a regular file");
 }
 
 typedef struct listing {
@@ -159,31 +153,20 @@ static void listing_free(listing *list)
     free(list->entries);
 }
 
-static int by_base_name(const void *left, const void *right)
-{
-    return strcmp(base_name(*(const char *const *)left), base_name(*(const char *const *)right));
-}
-
-/* Of the folder's weight files: any that was not read, or with `member` only those of its set. */
+/* Records the folder's weight files that were not read. With `member`, only those of its set. */
 static bool note_unread(model *out, const char *folder, const listing *list, const char *member)
 {
-    if (!out->file_count)
-        return true;
-    const char **read = malloc(out->file_count * sizeof *read);
-    if (!read)
-        return MODEL_FAIL_MEMORY(out, folder);
-    memcpy(read, out->files, out->file_count * sizeof *read);
-    qsort(read, out->file_count, sizeof *read, by_base_name);
     const char *ending = strcmp(out->format, "gguf") == 0 ? ".gguf" : ".safetensors";
-    bool ok = true;
     size_t at = 0;
-    for (const char *name; ok && (name = next_named(list, &at, ending, NULL));)
-        if ((!member || are_of_one_set(member, name)) &&
-            !bsearch(&name, read, out->file_count, sizeof *read, by_base_name))
-            ok = model_add_omission(out, folder, (model_omission){.kind = OMITTED_FILE}, name,
-                                    strlen(name));
-    free(read);
-    return ok;
+    for (const char *name; out->file_count && (name = next_named(list, &at, ending, NULL));) {
+        bool is_accounted_for = member && !are_of_one_set(member, name);
+        for (size_t i = 0; !is_accounted_for && i < out->file_count; i++)
+            is_accounted_for = strcmp(base_name(out->files[i]), name) == 0;
+        model_omission unread = {.kind = OMITTED_FILE};
+        if (!is_accounted_for && !model_add_omission(out, folder, unread, name, strlen(name)))
+            return false;
+    }
+    return true;
 }
 
 static bool read_folder(model *out, const char *folder)
@@ -205,12 +188,8 @@ static bool find_index(model *out, const char *path, const char *folder, const l
     for (const char *name; (name = next_named(list, &at, ".json", NULL));) {
         if (!strstr(name, ".safetensors.index."))
             continue;
-        char *index = path_in(folder, name);
         bool lists = false;
-        bool ok = index ? safetensors_index_lists(out, index, base_name(path), &lists)
-                        : MODEL_FAIL_MEMORY(out, path);
-        free(index);
-        if (!ok)
+        if (!safetensors_index_lists(out, path_in(folder, name).text, base_name(path), &lists))
             return false;
         if (lists && *found)
             return MODEL_FAIL(out, path, "both %s and %s list it; name one", *found, name);
@@ -219,22 +198,20 @@ static bool find_index(model *out, const char *path, const char *folder, const l
     return true;
 }
 
-/* An index beside it knows the rest of the model, whatever the files are called. */
+/* If an index beside the file lists it, that names the rest of the model. */
 static bool read_regular_file(model *out, const char *path)
 {
-    size_t length = (size_t)(base_name(path) - path);
-    char *folder = length ? strndup(path, length) : strdup(".");
-    if (!folder)
-        return MODEL_FAIL_MEMORY(out, path);
+    int length = (int)(base_name(path) - path);
+    path_text parent = format_path("%.*s", length ? length : 1, length ? path : ".");
+    const char *folder = parent.text;
     listing list;
-    (void)list_folder(folder, &list); /* one that cannot be listed shows no other file */
+    (void)list_folder(folder, &list); /* if that fails, the file is read alone */
     const char *index = NULL;
     bool ok = (!has_ending(path, ".safetensors") || find_index(out, path, folder, &list, &index)) &&
               (index ? read_entry(out, folder, index) : read_file(out, path, true));
     if (ok && out->file_count)
         ok = note_unread(out, folder, &list, base_name(out->files[out->file_count - 1]));
     listing_free(&list);
-    free(folder);
     return ok;
 }
 

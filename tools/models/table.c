@@ -1,11 +1,9 @@
-/* Reads a table of layers: name, bytes and, if it likes, cost. */
+/* Reads a table of layers: name, bytes and an optional cost. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "csv.h"
-#include "number.h"
 #include "parts.h"
-#include "totals.h"
 
 #define ABSENT SIZE_MAX
 
@@ -13,10 +11,8 @@ enum {
     NAME,
     BYTES,
     COST,
-    FIELDS
-};
-enum {
-    MOST_ROWS_ABOVE_HEADER = 100
+    FIELDS,
+    MAX_ROWS_ABOVE_HEADER = 100
 };
 
 static const char *const field_names[FIELDS] = {"name", "bytes", "cost"};
@@ -32,15 +28,9 @@ typedef struct table {
     char marks[FIELDS]; /* each column's decimal mark */
 } table;
 
-typedef struct place {
-    char text[4200];
-} place;
-
-static place place_of(const table *in, const csv_row *row)
+static path_text location_of(const table *in, const csv_row *row)
 {
-    place where;
-    snprintf(where.text, sizeof where.text, "%.4096s:%zu", in->path, row->line);
-    return where;
+    return format_path("%s:%zu", in->path, row->line);
 }
 
 static bool is_heading(const char *cell, size_t field)
@@ -69,7 +59,7 @@ static bool check_header(table *in, const csv_row *row)
     for (size_t field = 0; field < FIELDS; field++)
         for (size_t i = 0; i < row->count; i++)
             if (i != in->columns[field] && csv_spells(row->cells[i], field_names[field]))
-                return MODEL_FAIL(in->out, place_of(in, row).text, "two columns are headed %s",
+                return MODEL_FAIL(in->out, location_of(in, row).text, "two columns are headed %s",
                                   field_names[field]);
     return true;
 }
@@ -81,7 +71,7 @@ static bool find_layout(table *in, csv_reader start)
     for (const char *separator = CSV_SEPARATORS; *separator; separator++) {
         in->body = start;
         in->body.separator = *separator;
-        for (size_t i = 0; i < MOST_ROWS_ABOVE_HEADER && csv_next(&in->body, &row); i++)
+        for (size_t i = 0; i < MAX_ROWS_ABOVE_HEADER && csv_next(&in->body, &row); i++)
             if (take_header(in, &row)) {
                 in->header = row.start;
                 return check_header(in, &row);
@@ -110,15 +100,15 @@ static const char *cell_of(const table *in, const csv_row *row, size_t field)
     return in->columns[field] < row->count ? row->cells[in->columns[field]] : "";
 }
 
-/* Before any row is parsed or kept. */
+/* This comes first, so that a huge table is refused before it takes memory. */
 static bool check_row_count(const table *in)
 {
     csv_reader rows = in->body;
     csv_row row;
     for (size_t count = 0; csv_next(&rows, &row); count++)
-        if (count == MODEL_MOST_ITEMS)
-            return MODEL_FAIL(in->out, place_of(in, &row).text,
-                              "the table has over %d rows, the limit", MODEL_MOST_ITEMS);
+        if (count == MODEL_MAX_ITEMS)
+            return MODEL_FAIL(in->out, location_of(in, &row).text,
+                              "the table has over %d rows, the limit", MODEL_MAX_ITEMS);
     return true;
 }
 
@@ -141,12 +131,12 @@ static bool repeats_header(const table *in, const csv_row *row)
 static bool next_row(const table *in, csv_reader *rows, csv_row *row)
 {
     while (csv_next(rows, row))
-        if (row->trouble || !(repeats_header(in, row) || is_rule(row)))
+        if (row->error || !(repeats_header(in, row) || is_rule(row)))
             return true;
     return false;
 }
 
-/* For comparing two readings of a cell; negative if there is none. */
+/* The cell's value with that decimal mark, or -1 if it is not valid. */
 static double value_of(const char *cell, size_t field, char mark)
 {
     uint64_t bytes;
@@ -156,7 +146,7 @@ static double value_of(const char *cell, size_t field, char mark)
     return number_read_real(cell, mark, &cost) ? -1 : cost;
 }
 
-/* A column has one decimal mark, which its first cell that only one of them can read tells. */
+/* A column has one decimal mark. The first cell that is valid with only one of the two decides. */
 static bool choose_mark(table *in, size_t field)
 {
     csv_reader rows = in->body;
@@ -170,7 +160,7 @@ static bool choose_mark(table *in, size_t field)
             continue;
         double with_point = value_of(cell, field, '.');
         double with_comma = value_of(cell, field, ',');
-        /* Between commas, 4.096 is no way to write 4096. */
+        /* In a comma-separated file, the point in 4.096 is a decimal mark. */
         if (rows.separator == ',' && !strchr(cell, ',') && strchr(cell, '.') == strrchr(cell, '.'))
             return true;
         if ((with_point < 0) != (with_comma < 0)) {
@@ -184,7 +174,7 @@ static bool choose_mark(table *in, size_t field)
     }
     row.line = doubtful_line;
     return !doubtful_line ||
-           MODEL_FAIL(in->out, place_of(in, &row).text,
+           MODEL_FAIL(in->out, location_of(in, &row).text,
                       "%s \"%s\" could have a decimal mark or a thousands separator; write the "
                       "column without separators, or with more decimals",
                       field_names[field], doubtful);
@@ -215,24 +205,12 @@ static bool note_quoted_lines(const table *in, const csv_row *row)
     return true;
 }
 
-static row_kind kind_of(const model *out, const char *name, uint64_t bytes, bool is_last)
-{
-    size_t count = out->layer_count;
-    if (strlen(name) > MODEL_LONGEST_NAME_BYTES)
-        return ROW_LAYER;
-    return row_kind_of(&(row_facts){.name = name,
-                                    .layers_above = count,
-                                    .follows_named_layer = count && *out->layers[count - 1].name,
-                                    .is_sum = bytes == out->bytes,
-                                    .is_last = is_last});
-}
-
 static bool add_row(table *in, const csv_row *row, bool is_last)
 {
     model *out = in->out;
-    place where = place_of(in, row);
-    if (row->trouble)
-        return MODEL_FAIL(out, where.text, "%s", row->trouble);
+    path_text where = location_of(in, row);
+    if (row->error)
+        return MODEL_FAIL(out, where.text, "%s", row->error);
     if (row->count > in->width)
         return MODEL_FAIL(out, where.text,
                           "the row has %zu cells and the table %zu columns; quote a cell that "
@@ -241,11 +219,10 @@ static bool add_row(table *in, const csv_row *row, bool is_last)
     const char *name = cell_of(in, row, NAME);
     const char *cell = cell_of(in, row, BYTES);
     uint64_t bytes = 0;
-    const char *trouble = number_read_bytes(cell, in->marks[BYTES], &bytes);
-    if (trouble)
-        return MODEL_FAIL(out, where.text, "bytes \"%.100s\" of \"%.200s\" %s", cell, name,
-                          trouble);
-    row_kind kind = kind_of(out, name, bytes, is_last);
+    const char *error = number_read_bytes(cell, in->marks[BYTES], &bytes);
+    if (error)
+        return MODEL_FAIL(out, where.text, "bytes \"%.100s\" of \"%.200s\" %s", cell, name, error);
+    row_kind kind = row_kind_of(out, name, bytes, is_last);
     model_omission total = {OMITTED_TOTAL, .line = row->line, .bytes = bytes};
     if (kind == ROW_TOTAL && bytes == out->bytes)
         return model_add_omission(out, where.text, total, name, strlen(name));
@@ -256,9 +233,9 @@ static bool add_row(table *in, const csv_row *row, bool is_last)
                           name);
     double cost = 0;
     cell = cell_of(in, row, COST);
-    trouble = *cell ? number_read_real(cell, in->marks[COST], &cost) : NULL;
-    if (trouble)
-        return MODEL_FAIL(out, where.text, "cost \"%.100s\" of \"%.200s\" %s", cell, name, trouble);
+    error = *cell ? number_read_real(cell, in->marks[COST], &cost) : NULL;
+    if (error)
+        return MODEL_FAIL(out, where.text, "cost \"%.100s\" of \"%.200s\" %s", cell, name, error);
     if (!model_add_bytes(out, where.text, bytes) ||
         !model_add_layer(out, where.text, name, strlen(name), ROLE_BLOCK))
         return false;
@@ -308,10 +285,10 @@ static bool read_rows(table *in)
 bool table_read(model *out, const char *path, FILE *stream)
 {
     out->format = "csv";
-    const char *trouble;
-    char *text = csv_load(stream, &trouble);
+    const char *error;
+    char *text = csv_load(stream, &error);
     if (!text)
-        return MODEL_FAIL(out, path, "%s", trouble);
+        return MODEL_FAIL(out, path, "%s", error);
     char *store = malloc(strlen(text) + 1);
     table in = {.out = out, .path = path, .text = text};
     bool ok = store ? find_layout(&in, (csv_reader){.at = text, .store = store}) &&

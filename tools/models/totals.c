@@ -1,25 +1,18 @@
-#include "totals.h"
-
-#include <stdio.h>
+/* Decides whether a row of a table is a total or a layer. */
 #include <string.h>
 
 #include "csv.h"
+#include "parts.h"
 
 static const char *const total_words[] = {
     "total", "totals", "subtotal", "grandtotal", "totalbytes", "totalsize", "totale", "gesamt",
     "Итого", "итого",  "Всего",    "всего",      "合计",       "总计",      "合計",   NULL};
-/* These also name an operation, and so layers. */
+/* These are also the name of an operation, so a layer may have them. */
 static const char *const sum_words[] = {"sum", "summe", NULL};
 /* These say nothing of which part of a model a row is. The first matches punctuation. */
 static const char *const neutral_words[] = {
     "",       "all",     "of",   "the",   "in",     "grand", "sub", "overall", "model", "layer",
     "layers", "weights", "size", "bytes", "memory", "mb",    "gb",  "mib",     "gib",   NULL};
-
-typedef struct wording {
-    bool says_total;
-    bool says_sum;
-    bool says_more;
-} wording;
 
 static bool is_one_of(const char *word, const char *const *words)
 {
@@ -28,41 +21,35 @@ static bool is_one_of(const char *word, const char *const *words)
     return *words != NULL;
 }
 
-/* Dots and underscores join words, so that sum.0 is one word, and not "sum". */
-static wording wording_of(const char *name)
+/* Only a row that is plainly a total is one. Counting a total only asks for too much memory, but
+ * dropping a layer says that a model fits when it does not. Equalling the rows above means little
+ * unless there are several of them. */
+row_kind row_kind_of(const model *above, const char *name, uint64_t bytes, bool is_last)
 {
-    wording found = {0};
+    bool follows_several = above->layer_count > 1, is_sum = bytes == above->bytes;
+    if (!*name) /* a spreadsheet's sum often has no label */
+        return is_sum && is_last && follows_several && *above->layers[above->layer_count - 1].name
+                   ? ROW_TOTAL
+                   : ROW_LAYER;
+    if (strlen(name) > MODEL_MAX_NAME_BYTES) /* it will be refused, so do not scan it */
+        return ROW_LAYER;
+    bool says_total = false, says_sum = false, says_more = false;
+    /* Dots and underscores do not split words, so "sum.0" is not "sum". */
     for (const char *at = name; *at; at += *at != '\0') {
         char word[32];
         size_t length = strcspn(at, " (:");
         snprintf(word, sizeof word, "%.*s", (int)length, at);
         if (is_one_of(word, total_words))
-            found.says_total = true;
+            says_total = true;
         else if (is_one_of(word, sum_words))
-            found.says_sum = true;
-        else if (!is_one_of(word, neutral_words))
-            found.says_more = true;
+            says_sum = true;
+        else
+            says_more |= !is_one_of(word, neutral_words);
         at += length;
     }
-    return found;
-}
-
-/* In doubt a row is a layer: counting a total only asks for too much memory, but dropping a layer
- * says that a model fits when it does not. Any row can equal a single one above it by chance. */
-row_kind row_kind_of(const row_facts *row)
-{
-    bool follows_several = row->layers_above > 1;
-    if (!*row->name) /* a spreadsheet's sum often has no label */
-        return row->is_sum && row->is_last && follows_several && row->follows_named_layer
-                   ? ROW_TOTAL
-                   : ROW_LAYER;
-    wording name = wording_of(row->name);
-    bool is_total = false;
-    if (name.says_total)
-        is_total = !name.says_more || (follows_several && (row->is_sum || row->is_last));
-    else if (name.says_sum)
-        is_total = !name.says_more && (follows_several || row->is_last);
-    else
+    if (!says_total && !says_sum)
         return ROW_LAYER;
+    bool is_total = says_total ? !says_more || (follows_several && (is_sum || is_last))
+                               : !says_more && (follows_several || is_last);
     return is_total ? ROW_TOTAL : ROW_LAYER_NAMED_LIKE_TOTAL;
 }

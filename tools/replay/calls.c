@@ -1,10 +1,8 @@
-/* A trace's calls on a device. */
-#include "calls.h"
-
+/* Replays the events that are calls on a device, and resets its budgets between passes. */
 #include <stdlib.h>
 #include <strings.h>
 
-#include "../output.h"
+#include "internal.h"
 
 tonn_status given_budgets_read(tonn_device *device, given_budgets *out)
 {
@@ -30,7 +28,7 @@ static tonn_status remove_budget_at(tonn_device *device, size_t index)
 tonn_status given_budgets_restore(tonn_device *device, const given_budgets *given)
 {
     tonn_status status = TONN_OK;
-    /* A budget is made after the one around it. */
+    /* Go backwards, since a child budget comes after its parent. */
     for (size_t i = tonn_budget_count(device); status == TONN_OK && i-- > 0;)
         status = remove_budget_at(device, i);
     tonn_stats stats = {.struct_size = sizeof stats};
@@ -45,7 +43,7 @@ tonn_status given_budgets_restore(tonn_device *device, const given_budgets *give
 
 static uint64_t limit_for(const given_budgets *given, const char *name, uint64_t traced_bytes)
 {
-    /* One with no limit was only made to hold another. */
+    /* A budget with no limit was only created as the parent of another. */
     for (size_t i = 0; i < given->count; i++)
         if (given->items[i].limit_bytes != TONN_NO_LIMIT && !strcasecmp(given->items[i].name, name))
             return given->items[i].limit_bytes;
@@ -57,9 +55,9 @@ tonn_status call_device(tonn_device *device, const given_budgets *given, const t
     const char *budget = event->extras ? event->extras->budget : NULL;
     switch (event->kind) {
     case TRACE_TRIM:
-        return tonn_device_trim(device, as_size(event->bytes));
+        return tonn_device_trim(device, tonn_min(event->bytes, SIZE_MAX));
     case TRACE_RESERVE:
-        return tonn_device_reserve(device, as_size(event->bytes));
+        return tonn_device_reserve(device, tonn_min(event->bytes, SIZE_MAX));
     case TRACE_LIMIT:
         return tonn_budget_set(device, budget, budget ? limit_for(given, budget, event->bytes) : 0);
     case TRACE_REMOVE:

@@ -1,97 +1,107 @@
-/* tonnage replay: reads a trace, has it run, and reports. */
-#include "../output.h"
-#include "../table.h"
-#include "outcome.h"
+/* tonnage replay: runs a trace through the pools, and prints what it took. */
+#include "common/progress.h"
+#include "internal.h"
 
-static json_t *describe_run(const stage *set, const run_result *run)
+static replay_request request = {.passes = 1};
+
+static const flag flags[] = {
+    {"fit", "", "find the smallest budget in which the trace completes", .is_set = &request.fit},
+    {"passes", "N", "run it N times on the same pool", .count = &request.passes},
+    {"device", "SELECTOR", DEVICE_FLAG_HELP, .text = &request.device},
+    {0},
+};
+
+static void print_json(const replay_setup *setup, const run_result *run)
 {
     const tonn_stats *stats = &run->stats;
-    bool fits = run->code == EXIT_OK;
-    bool ended = run->reached_end;
-    uint64_t live_bytes = set->trace.devices[run->device].peak_live_bytes;
-    const field fields[] = {
-        {"passes", json_integer(set->asked->passes)},
-        {"peak_live_bytes", figure_if(true, live_bytes)},
-        {"peak_reserved_bytes", figure_if(ended, stats->peak_reserved_bytes)},
-        {"reserved_over_live",
-         fits && live_bytes ? json_real((double)stats->peak_reserved_bytes / (double)live_bytes)
-                            : json_null()},
-        {"allocations", figure_if(ended, stats->allocation_count)},
-        {"driver_calls", figure_if(ended, stats->driver_call_count)},
-        {"last_pass_driver_calls", figure_if(ended, run->last_pass_driver_calls)},
-        {"pages_mapped", figure_if(ended, stats->mapped_page_count)},
-        {NULL, NULL},
-    };
-    json_t *report = with_fields(outcome_describe(set, run), fields);
-    if (!set->asked->fit)
-        return report;
-    const field fit[] = {
-        {"smallest_budget_bytes", figure_if(fits, stats->budget_bytes)},
-        {NULL, NULL},
-    };
-    return with_fields(report, fit);
+    bool fits = run->code == EXIT_OK, ended = run->reached_end;
+    uint64_t live_bytes = setup->trace.devices[run->device].peak_live_bytes;
+    json_t *ratio = fits && live_bytes
+                        ? json_real((double)stats->peak_reserved_bytes / (double)live_bytes)
+                        : json_null();
+    json_t *report = outcome_json(setup, run);
+    ADD_FIELDS(report,
+               {
+                   {"passes", NUMBER(request.passes)},
+                   {"peak_live_bytes", NUMBER(live_bytes)},
+                   {"peak_reserved_bytes", number_if(ended, stats->peak_reserved_bytes)},
+                   {"reserved_over_live", ratio},
+                   {"allocations", number_if(ended, stats->allocation_count)},
+                   {"driver_calls", number_if(ended, stats->driver_call_count)},
+                   {"last_pass_driver_calls", number_if(ended, run->last_pass_driver_calls)},
+                   {"pages_mapped", number_if(ended, stats->mapped_page_count)},
+               });
+    if (request.fit)
+        ADD_FIELDS(report, {{"smallest_budget_bytes", number_if(fits, stats->budget_bytes)}});
+    put_json(report);
 }
 
-static exit_code report_run(const stage *set, const run_result *run)
+static short_text exact_size(uint64_t bytes)
 {
-    static const column lines[] = {
-        {"trace", "trace"},
-        {"device_count", "devices"},
-        {"device", "device"},
-        {"device_name", "device name"},
-        {"pool", "pool"},
-        {"events", "events"},
-        {"passes", "passes"},
-        {"allocations", "allocations"},
-        {"driver_calls", "driver calls"},
-        {"last_pass_driver_calls", "  in the last pass"},
-        {"pages_mapped", "pages mapped"},
-        {"peak_live_bytes", "peak live"},
-        {"peak_reserved_bytes", "peak reserved"},
-        {"reserved_over_live", "reserved / live"},
-        {"budget_bytes", "budget"},
-        {"smallest_budget_bytes", "smallest budget"},
-        {"rmm_refusals", "refused by RMM"},
-        {"rmm_refusals_served", "  served here"},
-        {NULL, NULL},
-    };
-    const request *asked = set->asked;
-    json_t *report = describe_run(set, run);
-    exit_code code = EXIT_OK;
-    if (!report) {
-        code = complain_of_memory();
-    } else if (asked->json) {
-        code = put_json(report);
-    } else if (run->code == EXIT_OK) {
-        if (asked->fit) /* it is the smallest budget */
-            json_object_del(report, "budget_bytes");
-        if (set->trace.device_count == 1)
-            json_object_del(report, "device_count");
-        if (!run->tried_rmm_refusals)
-            json_object_del(report, "rmm_refusals_served");
-        if (asked->passes == 1) {
-            json_object_del(report, "passes");
-            json_object_del(report, "last_pass_driver_calls");
-        }
-        table_print_fields(report, lines);
-    }
-    json_decref(report);
-    return code == EXIT_OK ? run->code : code;
+    return bytes < 1024 ? short_format("%s", TONN_SIZE(bytes))
+                        : short_format("%s (%s bytes)", TONN_SIZE(bytes), NUMBER_CELL(bytes));
 }
 
-exit_code answer_replay(const request *asked)
+static void print_figure(bool applies, const char *name, const char *value)
 {
-    stage set;
-    exit_code code = stage_set(asked, &set);
-    if (code == EXIT_OK) {
-        progress line = progress_start();
-        run_plan plan = {.stage = &set, .progress = &line};
-        run_result run;
-        (asked->fit ? run_in_smallest_budget : run_trace)(&plan, &run);
-        progress_clear(&line);
-        outcome_explain(&set, &run);
-        code = run.code == EXIT_TROUBLE ? run.code : report_run(&set, &run);
-    }
-    stage_end(&set);
-    return code;
+    if (applies)
+        put_line("%-20s%s", name, *value ? value : "-");
 }
+
+static void print_text(const trace *played, const run_result *run)
+{
+    const tonn_stats *stats = &run->stats;
+    uint64_t live_bytes = played->devices[run->device].peak_live_bytes;
+    double ratio = (double)stats->peak_reserved_bytes / (double)tonn_max(live_bytes, 1);
+    print_figure(true, "trace", played->name);
+    print_figure(played->device_count > 1, "devices", NUMBER_CELL(played->device_count));
+    print_figure(true, "device", run->selector.text);
+    print_figure(true, "device name", run->device_name);
+    print_figure(true, "pool", run->remaps ? "remap" : "slabs");
+    print_figure(true, "events", NUMBER_CELL(played->events.count));
+    print_figure(request.passes > 1, "passes", NUMBER_CELL(request.passes));
+    print_figure(true, "allocations", NUMBER_CELL(stats->allocation_count));
+    print_figure(true, "driver calls", NUMBER_CELL(stats->driver_call_count));
+    print_figure(request.passes > 1, "  in the last pass",
+                 NUMBER_CELL(run->last_pass_driver_calls));
+    print_figure(true, "pages mapped", NUMBER_CELL(stats->mapped_page_count));
+    print_figure(true, "peak live", exact_size(live_bytes).text);
+    print_figure(true, "peak reserved", exact_size(stats->peak_reserved_bytes).text);
+    print_figure(true, "reserved / live", live_bytes ? short_format("%.4f", ratio).text : "");
+    print_figure(true, request.fit ? "smallest budget" : "budget",
+                 stats->budget_bytes > INT64_MAX ? "" : exact_size(stats->budget_bytes).text);
+    print_figure(played->is_rmm_log, "refused by RMM", NUMBER_CELL(played->rmm_refusals.count));
+    print_figure(run->tried_rmm_refusals, "  served here", NUMBER_CELL(run->rmm_served_count));
+}
+
+static exit_code run_replay(const arguments *args)
+{
+    replay_setup setup;
+    run_result run = {.code = setup_open(args, request, &setup)};
+    if (run.code == EXIT_OK) {
+        (request.fit ? run_in_smallest_budget : run_trace)(&(run_config){.setup = &setup}, &run);
+        progress_clear();
+        outcome_explain(&setup, &run);
+    }
+    if (args->json && run.code != EXIT_ERROR)
+        print_json(&setup, &run);
+    else if (run.code == EXIT_OK)
+        print_text(&setup.trace, &run);
+    setup_close(&setup);
+    return run.code;
+}
+
+const subcommand replay_subcommand = {
+    .name = "replay",
+    .usage = "TRACE [FLAGS]",
+    .summary = "run a trace through the pools, or find its smallest budget",
+    .help = "Runs a trace through the pools, on emulation unless a backend is named. TRACE is a\n"
+            "recording from the option record=FILE, RMM's CSV log, or lines of\n"
+            "\"a ID BYTES STREAM\" and \"f ID STREAM\"; - is standard input. tonnage-from-pytorch\n"
+            "makes a trace from a PyTorch memory snapshot.\n",
+    .examples = "    tonnage replay run.trace -o budget=8GiB\n"
+                "    tonnage replay run.trace --fit\n",
+    .input = TRACE_INPUT,
+    .flags = flags,
+    .run = run_replay,
+};

@@ -2,8 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../output.h"
-#include "findings.h"
+#include "report.h"
 
 static bool holds(const holder *held, const char *label, uint64_t bytes)
 {
@@ -20,24 +19,22 @@ static uint64_t fnv1a(const char *text)
     return hash;
 }
 
-static uint32_t add_holder(holder_tally *tally, const char *label, uint64_t bytes)
+static uint32_t add_holder(holder_table *all, const char *label, uint64_t bytes)
 {
-    if (tally->count == tally->capacity) {
-        tally->capacity = tally->count ? 2 * tally->count : 64;
-        tally->items = or_exit(reallocarray(tally->items, tally->capacity, sizeof *tally->items));
-    }
-    tally->items[tally->count] =
+    all->items =
+        or_exit(tonn_array_grow(all->items, all->count, &all->capacity, sizeof *all->items));
+    all->items[all->count] =
         (holder){.label = label ? or_exit(strdup(label)) : NULL, .block_bytes = bytes};
-    return (uint32_t)tally->count++;
+    return (uint32_t)all->count++;
 }
 
-const char *tally_add(holder_tally *tally, const char *label, uint64_t bytes)
+const char *holder_table_add(holder_table *all, const char *label, uint64_t bytes)
 {
     for (uint64_t hash = label ? fnv1a(label) : bytes;; hash++) {
-        uint32_t *place = or_exit(id_map_place(&tally->places, hash));
-        if (*place == ID_MAP_NEW)
-            *place = add_holder(tally, label, bytes);
-        holder *held = &tally->items[*place];
+        uint32_t *index = or_exit(id_map_place(&all->indexes, hash));
+        if (*index == ID_MAP_NEW)
+            *index = add_holder(all, label, bytes);
+        holder *held = &all->items[*index];
         if (holds(held, label, bytes)) {
             held->bytes += bytes;
             held->block_count++;
@@ -46,12 +43,12 @@ const char *tally_add(holder_tally *tally, const char *label, uint64_t bytes)
     }
 }
 
-void tally_free(holder_tally *tally)
+void holder_table_free(holder_table *all)
 {
-    for (size_t i = 0; i < tally->count; i++)
-        free(tally->items[i].label);
-    free(tally->items);
-    id_map_free(&tally->places);
+    for (size_t i = 0; i < all->count; i++)
+        free(all->items[i].label);
+    free(all->items);
+    id_map_free(&all->indexes);
 }
 
 uint32_t band_of(const findings *found, const char *label, uint64_t bytes)
@@ -62,24 +59,24 @@ uint32_t band_of(const findings *found, const char *label, uint64_t bytes)
     return band;
 }
 
-/* Of equals, the one that came first stays ahead. */
-static void rank(findings *found, holder entrant)
+/* Inserts it among the largest holders. Of two with equal bytes, the earlier stays ahead. */
+static void rank(findings *found, holder candidate)
 {
-    size_t place = found->holder_count;
-    while (place > 0 && found->holders[place - 1].bytes < entrant.bytes)
-        place--;
-    for (; place < MOST_HOLDERS && entrant.block_count; place++) {
-        holder displaced = found->holders[place];
-        found->holders[place] = entrant;
+    size_t index = found->holder_count;
+    while (index > 0 && found->holders[index - 1].bytes < candidate.bytes)
+        index--;
+    for (; index < MAX_HOLDERS && candidate.block_count; index++) {
+        holder displaced = found->holders[index];
+        found->holders[index] = candidate;
         found->holder_count += !displaced.block_count;
-        entrant = displaced;
+        candidate = displaced;
     }
-    found->others.bytes += entrant.bytes;
-    found->others.block_count += entrant.block_count;
+    found->others.bytes += candidate.bytes;
+    found->others.block_count += candidate.block_count;
 }
 
 void rank_holders(findings *found)
 {
-    for (size_t i = 0; i < found->tally.count; i++)
-        rank(found, found->tally.items[i]);
+    for (size_t i = 0; i < found->all_holders.count; i++)
+        rank(found, found->all_holders.items[i]);
 }

@@ -1,14 +1,12 @@
 /* Escapes text for HTML. */
-#include "html.h"
-
 #include <inttypes.h>
 #include <string.h>
 
-#include "../output.h"
+#include "page.h"
 
-void put_html_up_to(FILE *page, const char *text, size_t most_characters)
+void put_html_up_to(FILE *page, const char *text, size_t max_characters)
 {
-    for (size_t count = 0; *text && count < most_characters; count++) {
+    for (size_t count = 0; *text && count < max_characters; count++) {
         uint32_t code;
         size_t bytes = character_bytes(text, &code);
         char character[5] = {*text};
@@ -28,18 +26,16 @@ void put_html(FILE *page, const char *text)
     put_html_up_to(page, text, SIZE_MAX);
 }
 
-count_text format_count(uint64_t count, const char *noun)
+short_text format_count(uint64_t count, const char *noun)
 {
     char digits[21];
     size_t digit_count = (size_t)snprintf(digits, sizeof digits, "%" PRIu64, count);
-    count_text out = {""};
+    short_text out = {""};
     size_t length = 0;
     for (size_t i = 0; i < digit_count; i++) {
         if (i > 0 && (digit_count - i) % 3 == 0)
             out.text[length++] = ',';
         out.text[length++] = digits[i];
     }
-    if (*noun)
-        snprintf(out.text + length, sizeof out.text - length, " %s%s", noun, count == 1 ? "" : "s");
-    return out;
+    return *noun ? short_format("%s %s%s", out.text, noun, plural(count)) : out;
 }

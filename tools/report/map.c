@@ -1,18 +1,16 @@
 /* The address map: one long strip of bytes, wrapped into rows. */
-#include "../output.h"
-#include "html.h"
 #include "page.h"
 
 enum {
-    MOST_ROWS = 8,
+    MAX_ROWS = 8,
     WIDTH = 1000,
     ROW_PITCH = 10,
     ROW_HEIGHT = 8,
     /* So that a small block which pins a large gap still shows. */
-    THINNEST = 1,
-    THINNEST_OUTLINED = 4,
-    MOST_MARKED_REGIONS = 400,
-    LONGEST_TIP_LABEL = 40
+    MIN_WIDTH = 1,
+    MIN_OUTLINED_WIDTH = 4,
+    MAX_MARKED_REGIONS = 400,
+    MAX_TOOLTIP_LABEL_LENGTH = 40
 };
 
 typedef struct strip {
@@ -37,7 +35,7 @@ static void put_outline(const strip *map, uint64_t start, uint64_t bytes)
     while (bytes > 0) {
         uint64_t into_row = start % map->row_bytes;
         uint64_t part = bytes < map->row_bytes - into_row ? bytes : map->row_bytes - into_row;
-        double width = width_of(map, part) < THINNEST ? THINNEST : width_of(map, part);
+        double width = width_of(map, part) < MIN_WIDTH ? MIN_WIDTH : width_of(map, part);
         fprintf(map->page, "M%.1f %dh%.1fv%dh-%.1fZ", width_of(map, into_row), top_of(map, start),
                 width, ROW_HEIGHT, width);
         start += part;
@@ -46,23 +44,23 @@ static void put_outline(const strip *map, uint64_t start, uint64_t bytes)
     fputc('\'', map->page);
 }
 
-static void draw_piece(const strip *map, const piece *part)
+static void draw_segment(const strip *map, const segment *part)
 {
     FILE *page = map->page;
-    bool is_outlined = part->block_count == 1 && width_of(map, part->bytes) >= THINNEST_OUTLINED;
+    bool is_outlined = part->block_count == 1 && width_of(map, part->bytes) >= MIN_OUTLINED_WIDTH;
     fprintf(page, "<path class='piece b%u%s'", (unsigned)part->band, is_outlined ? " wide" : "");
     double filled = (double)part->live_bytes / (double)part->bytes;
     if (filled < 0.9)
         fprintf(page, " opacity=%.2f", 0.3 + 0.7 * filled);
     put_outline(map, part->start, part->bytes);
-    fprintf(page, "><title>%s", format_size(part->live_bytes).text);
+    fprintf(page, "><title>%s", TONN_SIZE(part->live_bytes));
     if (part->block_count > 1)
         fprintf(page, " in %s, the first", format_count(part->block_count, "block").text);
     fprintf(page, " from line %s", format_count(part->line, "").text);
     const char *label = part->label;
     if (label) {
         fputs(": ", page);
-        put_html_up_to(page, label, LONGEST_TIP_LABEL);
+        put_html_up_to(page, label, MAX_TOOLTIP_LABEL_LENGTH);
     }
     fputs("</title></path>\n", page);
 }
@@ -70,19 +68,19 @@ static void draw_piece(const strip *map, const piece *part)
 static void draw_region_starts(const strip *map, const findings *found)
 {
     fputs("<path class=region d='M0 0", map->page);
-    for (size_t i = 0; i < found->piece_count; i++) {
-        uint64_t start = found->pieces[i].region_start;
-        if (found->pieces[i].starts_region)
+    for (size_t i = 0; i < found->segment_count; i++) {
+        uint64_t start = found->segments[i].region_start;
+        if (found->segments[i].starts_region)
             fprintf(map->page, "M%.1f %dv%d", width_of(map, start % map->row_bytes),
                     top_of(map, start), ROW_HEIGHT);
     }
     fputs("'/>\n", map->page);
 }
 
-/* Round, so that the rows start at addresses that are easy to read. */
+/* A round number, so that the rows start at addresses that are easy to read. */
 static uint64_t row_bytes_for(uint64_t bytes)
 {
-    uint64_t least = (bytes - 1) / MOST_ROWS + 1, unit = 1;
+    uint64_t least = (bytes - 1) / MAX_ROWS + 1, unit = 1;
     while (unit * 8 <= least)
         unit *= 2;
     return (least + unit - 1) / unit * unit;
@@ -100,7 +98,7 @@ static void explain_map(FILE *page, const findings *found, bool marks_regions, b
           page);
     if (!found->run->remaps && found->reserved_bytes > found->map_bytes)
         fprintf(page, " Not drawn: %s in empty slabs and in the free ends of others.",
-                format_size(found->reserved_bytes - found->map_bytes).text);
+                TONN_SIZE(found->reserved_bytes - found->map_bytes));
     if (shows_request)
         fputs(" The dashed box is the refused request, to scale.", page);
     fputs("</p>\n", page);
@@ -111,9 +109,9 @@ void draw_map(FILE *page, const findings *found)
     fprintf(page,
             "<p>At line %s, %s is live in %s, and %s is reserved. The largest gap in the map is "
             "%s.</p>\n",
-            format_count(found->moment_line, "").text, format_size(found->live_bytes).text,
-            format_count(found->block_count, "block").text, format_size(found->reserved_bytes).text,
-            format_size(found->largest_gap_bytes).text);
+            format_count(found->moment_line, "").text, TONN_SIZE(found->live_bytes),
+            format_count(found->block_count, "block").text, TONN_SIZE(found->reserved_bytes),
+            TONN_SIZE(found->largest_gap_bytes));
     bool shows_request = found->is_at_failure && found->run->failed.kind <= TRACE_REFUSED &&
                          found->run->failed.bytes / 3 <= found->map_bytes;
     uint64_t bytes = found->map_bytes + (shows_request ? found->run->failed.bytes : 0);
@@ -125,22 +123,21 @@ void draw_map(FILE *page, const findings *found)
             WIDTH, height);
     put_outline(&map, 0, found->map_bytes);
     fputs("/>\n", page);
-    for (size_t i = 0; i < found->piece_count; i++)
-        draw_piece(&map, &found->pieces[i]);
-    bool marks_regions = found->region_count <= MOST_MARKED_REGIONS;
+    for (size_t i = 0; i < found->segment_count; i++)
+        draw_segment(&map, &found->segments[i]);
+    bool marks_regions = found->region_count <= MAX_MARKED_REGIONS;
     if (marks_regions)
         draw_region_starts(&map, found);
     if (shows_request) {
         fputs("<path class=request", page);
         put_outline(&map, found->map_bytes, found->run->failed.bytes);
-        fprintf(page, "><title>%s refused</title></path>\n",
-                format_size(found->run->failed.bytes).text);
+        fprintf(page, "><title>%s refused</title></path>\n", TONN_SIZE(found->run->failed.bytes));
     }
     fputs("</svg>\n", page);
     for (uint64_t start = 0; start < bytes; start += map.row_bytes)
         fprintf(page, "<span class=y style='top:%.1f%%'>%s</span>",
                 100 * (top_of(&map, start) + ROW_HEIGHT / 2.0) / height,
-                start ? format_size(start).text : "0");
+                start ? TONN_SIZE(start) : "0");
     fputs("</div>\n", page);
     explain_map(page, found, marks_regions, shows_request);
 }

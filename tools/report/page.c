@@ -1,12 +1,10 @@
 /* The page's frame, its headline figures and its table of holders. */
 #include "page.h"
 
-#include "../output.h"
-#include "../replay/outcome.h"
-#include "html.h"
+#include <stdlib.h>
 
 enum {
-    LONGEST_KEY = 32
+    MAX_KEY_LENGTH = 32
 };
 
 const char *limit_name(const findings *found)
@@ -22,29 +20,32 @@ static void draw_head(FILE *page, const findings *found)
           "content=\"default-src 'none';style-src 'unsafe-inline';img-src data:\">\n"
           "<link rel=icon href='data:,'>\n<title>",
           page);
-    put_html(page, found->stage->trace.name);
+    put_html(page, found->setup->trace.name);
     fputs(" &middot; tonnage report</title>\n", page);
     draw_style(page);
 }
 
 static void draw_heading(FILE *page, const findings *found)
 {
-    const trace *played = &found->stage->trace;
+    const trace *played = &found->setup->trace;
     const run_result *run = found->run;
     fputs("<h1>", page);
     put_html(page, played->name);
     fputs("</h1>\n<p class=note><bdi>", page);
     put_html(page, run->device_name);
     fputs("</bdi>, replayed on ", page);
-    put_html(page, run->selector);
+    put_html(page, run->selector.text);
     fprintf(page, " with %s.", run->remaps ? "page remapping" : "slabs");
     if (played->device_count > 1)
         fprintf(page, " The trace uses %zu devices; <code>--device</code> picks another.",
                 played->device_count);
-    if (outcome_escapes_refusal(found->stage, run))
+    if (outcome_avoids_refusal(found->setup, run))
         fputs(" What the recorded program was refused fits here.", page);
-    if (played->rmm_refusals.count)
-        fprintf(page, " %s.", outcome_of_rmm_refusals(found->stage, run).text);
+    if (played->rmm_refusals.count) {
+        char *summary = outcome_of_rmm_refusals(found->setup, run);
+        fprintf(page, " %s.", summary);
+        free(summary);
+    }
     if (played->is_cut_short)
         fputs(" The recording is cut short: its program crashed, or was still running.", page);
     fputs("</p>\n", page);
@@ -68,7 +69,7 @@ static void draw_refusal(FILE *page, const findings *found)
         fputs(" before the first event</b>", page);
     }
     fputs("</p><p id=sentence>", page);
-    put_html(page, found->run->trouble);
+    put_html(page, found->run->error);
     fputs("</p></div>\n", page);
 }
 
@@ -78,19 +79,19 @@ static void draw_figures(FILE *page, const findings *found)
     fprintf(page,
             "<dl><div><dt>peak live<dd>%s</div><div><dt>peak reserved<dd>%s</div>"
             "<div><dt>%s<dd>%s</div><div><dt>events<dd>%s</div></dl>\n",
-            format_size(stats->peak_live_bytes).text, format_size(stats->peak_reserved_bytes).text,
-            limit_name(found), format_size(stats->budget_bytes).text,
+            TONN_SIZE(stats->peak_live_bytes), TONN_SIZE(stats->peak_reserved_bytes),
+            limit_name(found), TONN_SIZE(stats->budget_bytes),
             format_count(found->event_count, "").text);
 }
 
-static void put_holder(FILE *page, const holder *held, size_t most_characters)
+static void put_holder(FILE *page, const holder *held, size_t max_characters)
 {
     if (!held->label) {
-        fprintf(page, "unlabelled, %s each", format_size(held->bytes / held->block_count).text);
+        fprintf(page, "unlabelled, %s each", TONN_SIZE(held->bytes / held->block_count));
         return;
     }
     fputs("<bdi>", page);
-    put_html_up_to(page, held->label, most_characters);
+    put_html_up_to(page, held->label, max_characters);
     fputs("</bdi>", page);
 }
 
@@ -99,7 +100,7 @@ static void draw_legend(FILE *page, const findings *found)
     fputs("<ul class=legend>", page);
     for (size_t i = 0; i < found->holder_count && i < BAND_OF_OTHERS; i++) {
         fprintf(page, "<li><i class=b%zu></i>", i);
-        put_holder(page, &found->holders[i], LONGEST_KEY);
+        put_holder(page, &found->holders[i], MAX_KEY_LENGTH);
     }
     bool has_others = false;
     for (size_t i = 0; i < found->step_count; i++)
@@ -114,7 +115,7 @@ static void draw_share(FILE *page, const findings *found, const holder *held)
     uint64_t most_bytes = found->others.bytes > found->holders[0].bytes ? found->others.bytes
                                                                         : found->holders[0].bytes;
     fprintf(page, "<td>%s<td>%s<td>%.1f%%<td class=bar><div style='width:%.1f%%'></div>\n",
-            format_count(held->block_count, "").text, format_size(held->bytes).text,
+            format_count(held->block_count, "").text, TONN_SIZE(held->bytes),
             100 * (double)held->bytes / (double)found->live_bytes,
             100 * (double)held->bytes / (double)most_bytes);
 }

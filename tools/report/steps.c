@@ -1,9 +1,8 @@
-/* Follows the device's memory through the run, in steps that keep their events' extremes. */
+/* Divides the run into steps, each with the least and most memory of its events. */
 #include <stdlib.h>
 #include <string.h>
 
-#include "../output.h"
-#include "findings.h"
+#include "report.h"
 
 static void widen(step *into, uint64_t live_bytes, const uint64_t band_bytes[BAND_COUNT],
                   uint64_t reserved_bytes)
@@ -12,20 +11,17 @@ static void widen(step *into, uint64_t live_bytes, const uint64_t band_bytes[BAN
         into->most_live_bytes = live_bytes;
         memcpy(into->band_bytes, band_bytes, sizeof into->band_bytes);
     }
-    if (live_bytes < into->least_live_bytes)
-        into->least_live_bytes = live_bytes;
-    if (reserved_bytes > into->most_reserved_bytes)
-        into->most_reserved_bytes = reserved_bytes;
-    if (reserved_bytes < into->least_reserved_bytes)
-        into->least_reserved_bytes = reserved_bytes;
+    into->least_live_bytes = tonn_min(into->least_live_bytes, live_bytes);
+    into->most_reserved_bytes = tonn_max(into->most_reserved_bytes, reserved_bytes);
+    into->least_reserved_bytes = tonn_min(into->least_reserved_bytes, reserved_bytes);
 }
 
 void find_steps(findings *found)
 {
-    uint64_t step_count = found->event_count < MOST_STEPS ? found->event_count : MOST_STEPS;
+    uint64_t step_count = tonn_min(found->event_count, MAX_STEPS);
     uint64_t band_bytes[BAND_COUNT] = {0};
-    uint8_t *slot_bands = or_exit(calloc(found->stage->trace.slot_count + 1, sizeof *slot_bands));
-    walk events = findings_walk(found);
+    uint8_t *slot_bands = or_exit(calloc(found->setup->trace.slot_count + 1, sizeof *slot_bands));
+    walk events = walk_start(found);
     for (uint64_t seen = 0; walk_next(&events); seen++) {
         const trace_event *event = events.event;
         if (seen * step_count >= found->step_count * found->event_count)
@@ -43,7 +39,7 @@ void find_steps(findings *found)
         if (event->kind == TRACE_ALLOCATE)
             slot_bands[event->slot] = (uint8_t)band;
         band_bytes[band] += events.added_bytes - events.freed_bytes;
-        widen(into, events.live_bytes, band_bytes, events.note.reserved_bytes);
+        widen(into, events.live_bytes, band_bytes, events.sample.reserved_bytes);
         if (event->kind == TRACE_REFUSED)
             band_bytes[band] -= events.added_bytes;
     }

@@ -1,13 +1,11 @@
 /* The chart of memory over time. A step is one unit wide. */
-#include "../output.h"
-#include "html.h"
 #include "page.h"
 
 enum {
     HEIGHT = 1000,
-    MOST_GRID_LINES = 6,
-    /* A limit further above the peak than this would flatten the chart, and is left off it. */
-    FURTHEST_LIMIT = 3
+    MAX_GRID_LINES = 6,
+    /* A limit more than this many times the peak would flatten the chart, so it is not drawn. */
+    MAX_LIMIT_RATIO = 3
 };
 
 typedef struct chart {
@@ -22,7 +20,7 @@ static int y_of(const chart *drawn, uint64_t bytes)
 }
 
 /* Continues a path from the left edge along a level for each step. */
-static void trace_levels(const chart *drawn, const uint64_t *levels)
+static void put_levels(const chart *drawn, const uint64_t *levels)
 {
     size_t count = drawn->found->step_count;
     for (size_t i = 0; i < count; i++) {
@@ -35,20 +33,20 @@ static void trace_levels(const chart *drawn, const uint64_t *levels)
 static void draw_area(const chart *drawn, const char *classes, const uint64_t *levels)
 {
     fprintf(drawn->page, "<path class='%s' d='M0 %d", classes, HEIGHT);
-    trace_levels(drawn, levels);
+    put_levels(drawn, levels);
     fprintf(drawn->page, "V%dZ'/>\n", HEIGHT);
 }
 
 static void draw_cache(const chart *drawn)
 {
-    uint64_t levels[MOST_STEPS] = {0};
+    uint64_t levels[MAX_STEPS] = {0};
     for (size_t i = 0; i < drawn->found->step_count; i++)
         levels[i] = drawn->found->steps[i].most_reserved_bytes;
     draw_area(drawn, "cache", levels);
 }
 
 /* How far a band rises and falls in all; 0 if it never holds anything. */
-static double unrest_of(const findings *found, unsigned band)
+static double variation_of(const findings *found, unsigned band)
 {
     double sum = 0;
     uint64_t before = 0;
@@ -60,24 +58,24 @@ static double unrest_of(const findings *found, unsigned band)
     return sum;
 }
 
-/* The steadiest lie lowest, since a band makes all above it move. They are drawn from the top down,
- * each over the one before, so that no seam shows. */
+/* The steadiest bands go at the bottom, since a band moves all those above it. They are drawn from
+ * the top down, each over the one before, so that no seam shows. */
 static void draw_bands(const chart *drawn)
 {
     const findings *found = drawn->found;
-    double unrest[BAND_COUNT];
+    double variation[BAND_COUNT];
     for (unsigned band = 0; band < BAND_COUNT; band++)
-        unrest[band] = unrest_of(found, band);
-    uint64_t levels[MOST_STEPS] = {0};
+        variation[band] = variation_of(found, band);
+    uint64_t levels[MAX_STEPS] = {0};
     for (size_t i = 0; i < found->step_count; i++)
         levels[i] = found->steps[i].most_live_bytes;
     for (;;) {
         unsigned top = 0;
         for (unsigned band = 1; band < BAND_COUNT; band++)
-            top = unrest[band] >= unrest[top] ? band : top;
-        if (unrest[top] <= 0)
+            top = variation[band] >= variation[top] ? band : top;
+        if (variation[top] <= 0)
             return;
-        unrest[top] = 0;
+        variation[top] = 0;
         char classes[24];
         snprintf(classes, sizeof classes, "band b%u", top);
         draw_area(drawn, classes, levels);
@@ -86,7 +84,8 @@ static void draw_bands(const chart *drawn)
     }
 }
 
-static void draw_swings(const chart *drawn)
+/* Shades each step between its least and its most live bytes. */
+static void draw_ranges(const chart *drawn)
 {
     fputs("<path class=swing d='M0 0", drawn->page);
     for (size_t i = 0; i < drawn->found->step_count; i++) {
@@ -108,7 +107,7 @@ static void draw_reserved(const chart *drawn)
     fputs("'/>\n", drawn->page);
 }
 
-/* Returns whether any was a refusal. */
+/* Marks the moment and the refusals. Returns whether there was a refusal. */
 static bool draw_marks(const chart *drawn)
 {
     const findings *found = drawn->found;
@@ -126,12 +125,12 @@ static bool draw_marks(const chart *drawn)
 
 static void put_range(FILE *page, const char *what, uint64_t least_bytes, uint64_t most_bytes)
 {
-    fprintf(page, "\n%s %s", what, format_size(least_bytes).text);
+    fprintf(page, "\n%s %s", what, TONN_SIZE(least_bytes));
     if (most_bytes != least_bytes)
-        fprintf(page, " to %s", format_size(most_bytes).text);
+        fprintf(page, " to %s", TONN_SIZE(most_bytes));
 }
 
-static void draw_tips(const chart *drawn)
+static void draw_tooltips(const chart *drawn)
 {
     FILE *page = drawn->page;
     fputs("<g class=steps>", page);
@@ -153,7 +152,7 @@ static void draw_tips(const chart *drawn)
 static uint64_t grid_bytes(const chart *drawn)
 {
     uint64_t bytes = 1;
-    while (drawn->top_bytes / bytes >= MOST_GRID_LINES)
+    while (drawn->top_bytes / bytes >= MAX_GRID_LINES)
         bytes *= 2;
     return bytes;
 }
@@ -163,7 +162,7 @@ static void draw_axes(const chart *drawn)
     const findings *found = drawn->found;
     for (uint64_t bytes = 0; bytes <= drawn->top_bytes; bytes += grid_bytes(drawn))
         fprintf(drawn->page, "<span class=y style='top:%.1f%%'>%s</span>",
-                100.0 * y_of(drawn, bytes) / HEIGHT, bytes ? format_size(bytes).text : "0");
+                100.0 * y_of(drawn, bytes) / HEIGHT, bytes ? TONN_SIZE(bytes) : "0");
     fprintf(drawn->page, "<span class=x style='left:0'>line %s</span>",
             format_count(found->steps[0].first_line, "").text);
     for (size_t quarter = 1; quarter < 4 && found->step_count >= 8; quarter++) {
@@ -180,7 +179,7 @@ void draw_timeline(FILE *page, const findings *found)
 {
     const tonn_stats *stats = &found->run->stats;
     bool shows_limit = !stats->peak_reserved_bytes ||
-                       stats->budget_bytes / FURTHEST_LIMIT <= stats->peak_reserved_bytes;
+                       stats->budget_bytes / MAX_LIMIT_RATIO <= stats->peak_reserved_bytes;
     uint64_t highest_bytes = shows_limit ? stats->budget_bytes : stats->peak_reserved_bytes;
     chart drawn = {page, found, highest_bytes + highest_bytes / 16 + 1};
     fprintf(page,
@@ -191,13 +190,13 @@ void draw_timeline(FILE *page, const findings *found)
     for (uint64_t bytes = 0; bytes <= drawn.top_bytes; bytes += grid_bytes(&drawn))
         fprintf(page, "<path class=grid d='M0 %dH%zu'/>", y_of(&drawn, bytes), found->step_count);
     draw_bands(&drawn);
-    draw_swings(&drawn);
+    draw_ranges(&drawn);
     draw_reserved(&drawn);
     if (shows_limit)
         fprintf(page, "<path class=limit d='M0 %dH%zu'/>\n", y_of(&drawn, stats->budget_bytes),
                 found->step_count);
     bool has_refusal = draw_marks(&drawn);
-    draw_tips(&drawn);
+    draw_tooltips(&drawn);
     fputs("</svg>\n", page);
     draw_axes(&drawn);
     fprintf(page,

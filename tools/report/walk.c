@@ -1,8 +1,7 @@
-#include "walk.h"
-
+/* Stores a run's samples in a spool, and reads them back beside the trace's events. */
 #include <stdlib.h>
 
-#include "../output.h"
+#include "report.h"
 
 /* A record is the offset above these flags, and then a word for each figure that has changed. */
 enum {
@@ -12,44 +11,45 @@ enum {
     FLAG_BITS = 3
 };
 
-const char *note_list_add(void *list, const event_note *note)
+const char *sample_list_add(void *list, const event_sample *sample)
 {
-    note_list *notes = list;
-    bool new_memory = note->memory && note->memory != notes->last.memory;
-    bool new_reserved = note->reserved_bytes != notes->last.reserved_bytes;
-    uint64_t *at = spool_append(&notes->records, 1U + new_memory + new_reserved);
+    sample_list *samples = list;
+    bool new_memory = sample->memory && sample->memory != samples->last.memory;
+    bool new_reserved = sample->reserved_bytes != samples->last.reserved_bytes;
+    uint64_t *at = spool_append(&samples->records, 1U + new_memory + new_reserved);
     if (!at)
-        return notes->records.trouble;
-    *at++ = note->offset << FLAG_BITS | (note->memory ? HAS_BUFFER : 0) |
+        return samples->records.error;
+    *at++ = sample->offset << FLAG_BITS | (sample->memory ? HAS_BUFFER : 0) |
             (new_memory ? NEW_MEMORY : 0) | (new_reserved ? NEW_RESERVED : 0);
     if (new_memory)
-        *at++ = (uintptr_t)(notes->last.memory = note->memory);
+        *at++ = (uintptr_t)(samples->last.memory = sample->memory);
     if (new_reserved)
-        *at = notes->last.reserved_bytes = note->reserved_bytes;
+        *at = samples->last.reserved_bytes = sample->reserved_bytes;
     return NULL;
 }
 
-static bool read_note(walk *state)
+static bool read_sample(walk *state)
 {
-    spool_cursor *notes = &state->notes;
-    if (!spool_has_record(notes))
+    spool_cursor *samples = &state->samples;
+    if (!spool_has_record(samples))
         return false;
-    uint64_t head = *notes->at++;
+    uint64_t head = *samples->at++;
     if (head & NEW_MEMORY)
-        state->last_memory = (const void *)(uintptr_t)*notes->at++;
+        state->last_memory = (const void *)(uintptr_t)*samples->at++;
     if (head & NEW_RESERVED)
-        state->note.reserved_bytes = *notes->at++;
-    state->note.memory = head & HAS_BUFFER ? state->last_memory : NULL;
-    state->note.offset = head >> FLAG_BITS;
+        state->sample.reserved_bytes = *samples->at++;
+    state->sample.memory = head & HAS_BUFFER ? state->last_memory : NULL;
+    state->sample.offset = head >> FLAG_BITS;
     return true;
 }
 
-walk walk_start(const trace *played, const note_list *notes, size_t device)
+walk walk_start(const findings *found)
 {
+    const trace *played = &found->setup->trace;
     return (walk){.trace = played,
-                  .device = device,
+                  .device = found->run->device,
                   .events = event_cursor_open(&played->events),
-                  .notes = {.records = &notes->records},
+                  .samples = {.records = &found->samples->records},
                   .slot_bytes = or_exit(calloc(played->slot_count + 1, sizeof(uint64_t)))};
 }
 
@@ -59,11 +59,11 @@ bool walk_next(walk *state)
         state->live_bytes -= state->added_bytes;
     const trace_event *event;
     do
-        event = state->event = read_note(state) ? event_next(&state->events) : NULL;
+        event = state->event = read_sample(state) ? event_next(&state->events) : NULL;
     while (event && trace_device_of(state->trace, event) != state->device);
     if (!event)
         return false;
-    state->added_bytes = state->note.memory ? event->bytes : 0;
+    state->added_bytes = state->sample.memory ? event->bytes : 0;
     state->freed_bytes = event->kind == TRACE_FREE ? state->slot_bytes[event->slot] : 0;
     state->live_bytes += state->added_bytes - state->freed_bytes;
     if (event->kind == TRACE_ALLOCATE)
@@ -73,11 +73,10 @@ bool walk_next(walk *state)
 
 void walk_end(walk *state)
 {
-    const char *trouble =
-        state->notes.trouble ? state->notes.trouble : state->events.records.trouble;
-    if (trouble)
-        _Exit(complain("%s", trouble));
-    spool_cursor_close(&state->notes);
+    const char *error = state->samples.error ? state->samples.error : state->events.records.error;
+    if (error)
+        _Exit(complain("%s", error));
+    spool_cursor_close(&state->samples);
     spool_cursor_close(&state->events.records);
     free(state->slot_bytes);
 }

@@ -1,11 +1,8 @@
-/* Runs the user's command, in a process group of its own, and leaves nothing of it behind. */
-#include "launch.h"
-
+/* Runs the user's command, in a process group of its own, and kills what is left of it. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -14,29 +11,30 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "../output.h"
-#include "variables.h"
+#include "common/process.h"
+#include "common/progress.h"
+#include "sweep.h"
 
 enum {
     POLL_MS = 100,
     READ_BYTES = 1 << 16,
-    MOST_LAST_READS = 32 /* more than a pipe holds: a process that left the group may write on */
+    MAX_FINAL_READS = 32 /* enough to empty a pipe; an escaped process may write for ever */
 };
 
-static exit_code hold_signals(launcher *runs)
+static exit_code block_signals(launcher *runs)
 {
     static const int endings[] = {SIGHUP, SIGINT, SIGPIPE, SIGQUIT, SIGTERM};
-    sigset_t held;
-    sigemptyset(&held);
+    sigset_t blocked;
+    sigemptyset(&blocked);
     for (size_t i = 0; i < sizeof endings / sizeof endings[0]; i++) {
         struct sigaction action;
         if (sigaction(endings[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-            sigaddset(&held, endings[i]);
+            sigaddset(&blocked, endings[i]);
     }
     (void)signal(SIGCHLD, SIG_DFL); /* if it were ignored, statuses would be lost */
-    sigaddset(&held, SIGCHLD);
-    sigprocmask(SIG_BLOCK, &held, &runs->mask_before);
-    runs->signals = signalfd(-1, &held, SFD_CLOEXEC | SFD_NONBLOCK);
+    sigaddset(&blocked, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &blocked, &runs->mask_before);
+    runs->signals = signalfd(-1, &blocked, SFD_CLOEXEC | SFD_NONBLOCK);
     return runs->signals < 0 ? complain("cannot watch for signals: %s", strerror(errno)) : EXIT_OK;
 }
 
@@ -46,31 +44,29 @@ static exit_code make_folder(launcher *runs)
     const char *parent = getenv("TMPDIR");
     if (!parent || *parent != '/' || strpbrk(parent, ";\"\n"))
         parent = "/tmp";
-    char *path;
-    if (asprintf(&path, "%s/tonnage-sweep-XXXXXX", parent) < 0)
-        return complain_of_memory();
+    char *path = formatted("%s/tonnage-sweep-XXXXXX", parent);
     runs->folder = mkdtemp(path);
     if (runs->folder)
         return EXIT_OK;
     put_message("cannot make a temporary folder in %s: %s", parent, strerror(errno));
     free(path);
-    return EXIT_TROUBLE;
+    return EXIT_ERROR;
 }
 
 exit_code launcher_open(launcher *out)
 {
-    *out = (launcher){.line = progress_start()};
+    *out = (launcher){0};
     /* Each crash would leave a core file. */
     struct rlimit cores;
     if (getrlimit(RLIMIT_CORE, &cores) == 0)
         (void)setrlimit(RLIMIT_CORE, &(struct rlimit){0, cores.rlim_max});
-    exit_code code = hold_signals(out);
+    exit_code code = block_signals(out);
     return code == EXIT_OK ? make_folder(out) : code;
 }
 
 void launcher_close(launcher *runs)
 {
-    progress_clear(&runs->line);
+    progress_clear();
     if (runs->folder)
         (void)rmdir(runs->folder);
     free(runs->folder);
@@ -82,67 +78,54 @@ void launcher_close(launcher *runs)
     sigprocmask(SIG_SETMASK, &runs->mask_before, NULL);
 }
 
-/* Returns 0, or why it did not start. */
+/* Returns 0 or an errno. Standard input is /dev/null, because reading the terminal from outside its
+ * process group would stop the command. */
 static int spawn(const launcher *runs, char *const *command, int output, pid_t *out)
 {
-    posix_spawn_file_actions_t files;
     posix_spawnattr_t attributes;
-    int error = posix_spawn_file_actions_init(&files);
+    int error = posix_spawnattr_init(&attributes);
     if (error)
         return error;
-    if (!(error = posix_spawnattr_init(&attributes))) {
-        /* Outside the terminal's group, a read from it would stop the process. */
-        if (!(error = posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO)) &&
-            !(error = posix_spawn_file_actions_adddup2(&files, output, STDERR_FILENO)) &&
-            !(error = posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY,
-                                                       0)) &&
-            !(error = posix_spawnattr_setsigmask(&attributes, &runs->mask_before)) &&
-            !(error = posix_spawnattr_setflags(&attributes,
-                                               POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK)))
-            error = posix_spawnp(out, command[0], &files, &attributes, command, environ);
-        posix_spawnattr_destroy(&attributes);
-    }
-    posix_spawn_file_actions_destroy(&files);
+    posix_spawnattr_setsigmask(&attributes, &runs->mask_before);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK);
+    int input = open("/dev/null", O_RDONLY | O_CLOEXEC);
+    error = input < 0 ? errno : process_start(out, command[0], command, input, output, &attributes);
+    if (input >= 0)
+        close(input);
+    posix_spawnattr_destroy(&attributes);
     return error;
 }
 
 /* False at the end, or if there is nothing to read now. */
-static bool read_some(int file, line_reader *reader, findings *found)
+static bool read_some(int file, line_reader *reader, run_log *found)
 {
     char bytes[READ_BYTES];
     ssize_t count = read(file, bytes, sizeof bytes);
     if (count > 0)
-        findings_feed(found, reader, bytes, (size_t)count);
+        run_log_feed(found, reader, bytes, (size_t)count);
     return count > 0;
 }
 
-/* It is not reaped yet, so its number still names its group. */
-static bool has_ended(pid_t child)
-{
-    siginfo_t info = {0};
-    return waitid(P_PID, (id_t)child, &info, WEXITED | WNOHANG | WNOWAIT) != 0 || info.si_pid;
-}
-
-static void watch(launcher *runs, pid_t child, int output, uint64_t deadline_ms, findings *found)
+static void watch(launcher *runs, pid_t child, int output, uint64_t deadline_ms, run_log *found)
 {
     struct pollfd watched[] = {{runs->signals, POLLIN, 0}, {output, POLLIN, 0}};
-    while (!runs->interruption && !has_ended(child)) {
+    while (!runs->interruption && !process_has_ended(child)) {
         if ((found->timed_out = now_ms() >= deadline_ms))
             return;
-        progress_show(&runs->line, "%s", runs->activity);
+        progress_show("%s", runs->activity.text);
         if (poll(watched, 2, POLL_MS) <= 0)
             continue;
-        struct signalfd_siginfo came;
-        if (watched[0].revents && read(runs->signals, &came, sizeof came) == sizeof came &&
-            came.ssi_signo != SIGCHLD)
-            runs->interruption = (int)came.ssi_signo;
+        struct signalfd_siginfo arrived;
+        if (watched[0].revents && read(runs->signals, &arrived, sizeof arrived) == sizeof arrived &&
+            arrived.ssi_signo != SIGCHLD)
+            runs->interruption = (int)arrived.ssi_signo;
         if (watched[1].revents && !read_some(output, read_output_line, found))
             watched[1].fd = -1;
     }
 }
 
-/* A shell gives the death of its last command as 128 plus the signal. */
-static int crash_behind(int exit_status)
+/* If a shell's last command dies of a signal, the shell exits with 128 plus that signal. */
+static int crash_signal_in(int exit_status)
 {
     int number = exit_status - 128;
     bool is_crash = number == SIGABRT || number == SIGBUS || number == SIGFPE || number == SIGILL ||
@@ -150,7 +133,7 @@ static int crash_behind(int exit_status)
     return is_crash ? number : 0;
 }
 
-static void finish(pid_t child, int output, findings *found)
+static void finish(pid_t child, int output, run_log *found)
 {
     (void)kill(-child, SIGKILL);
     (void)kill(child, SIGKILL); /* it may have changed groups */
@@ -158,13 +141,14 @@ static void finish(pid_t child, int output, findings *found)
     (void)waitpid(child, &status, 0);
     found->exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
     if (!found->timed_out)
-        found->signal = WIFSIGNALED(status) ? WTERMSIG(status) : crash_behind(found->exit_status);
-    for (int reads = 0; reads < MOST_LAST_READS && read_some(output, read_output_line, found);)
+        found->signal =
+            WIFSIGNALED(status) ? WTERMSIG(status) : crash_signal_in(found->exit_status);
+    for (int reads = 0; reads < MAX_FINAL_READS && read_some(output, read_output_line, found);)
         reads++;
-    findings_feed(found, read_output_line, NULL, 0);
+    run_log_feed(found, read_output_line, NULL, 0);
 }
 
-static void read_file(int folder, const char *name, findings *found)
+static void read_file(int folder, const char *name, run_log *found)
 {
     struct stat about;
     if (strcmp(name, COUNTER_FILE) == 0) {
@@ -178,11 +162,11 @@ static void read_file(int folder, const char *name, findings *found)
     line_reader *reader = strcmp(name, LOG_FILE) == 0 ? read_log_line : read_sanitizer_line;
     while (read_some(file, reader, found))
         continue;
-    findings_feed(found, reader, NULL, 0);
+    run_log_feed(found, reader, NULL, 0);
     close(file);
 }
 
-static exit_code collect_files(const launcher *runs, findings *found)
+static exit_code collect_files(const launcher *runs, run_log *found)
 {
     DIR *folder = opendir(runs->folder);
     if (!folder)
@@ -197,7 +181,7 @@ static exit_code collect_files(const launcher *runs, findings *found)
     return EXIT_OK;
 }
 
-exit_code launcher_run(launcher *runs, char *const *command, uint32_t timeout_s, findings *found)
+exit_code launcher_run(launcher *runs, char *const *command, uint32_t timeout_s, run_log *found)
 {
     int ends[2];
     if (pipe2(ends, O_CLOEXEC) != 0)
@@ -211,10 +195,8 @@ exit_code launcher_run(launcher *runs, char *const *command, uint32_t timeout_s,
         finish(child, ends[0], found);
     }
     close(ends[0]);
-    if (error) {
-        progress_clear(&runs->line);
+    if (error)
         return complain("cannot run %s: %s", command[0], strerror(error));
-    }
     exit_code code = collect_files(runs, found);
-    return runs->interruption ? EXIT_TROUBLE : code;
+    return runs->interruption ? EXIT_ERROR : code;
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "reader.h"
+#include "util/numbers.h"
 
 #define NO_SLOT ID_MAP_NEW
 
@@ -12,13 +13,13 @@ enum {
     /* Ids that do not rise are checked a part at a time. With more parts than this, the time would
      * grow as the square of the trace, so the parts grow instead. */
     IDS_PER_PART = 400000,
-    MOST_PARTS = 32
+    MAX_PARTS = 32
 };
 
 static bool close_cursor(reader *in, event_cursor *cursor)
 {
     spool_cursor_close(&cursor->records);
-    return !cursor->records.trouble || REFUSE(in, "%s", cursor->records.trouble);
+    return !cursor->records.error || REFUSE(in, "%s", cursor->records.error);
 }
 
 /* The last line before this one that allocates or frees the id, or 0. */
@@ -58,14 +59,10 @@ static bool take_slot(reader *in, uint32_t *out)
     }
     if (*count == NO_SLOT)
         return REFUSE(in, "the live blocks pass the limit of %" PRIu32, NO_SLOT);
-    if (*count == table->capacity) {
-        size_t capacity = *count ? 2 * *count : 1024;
-        trace_block *slots = reallocarray(table->slots, capacity, sizeof *slots);
-        if (!slots)
-            return REFUSE_MEMORY(in);
-        table->slots = slots;
-        table->capacity = capacity;
-    }
+    trace_block *slots = tonn_array_grow(table->slots, *count, &table->capacity, sizeof *slots);
+    if (!slots)
+        return REFUSE_MEMORY(in);
+    table->slots = slots;
     *out = (uint32_t)(*count)++;
     return true;
 }
@@ -105,8 +102,7 @@ bool blocks_allocate(reader *in, trace_event *event)
     if (!slot)
         return REFUSE_MEMORY(in);
     bool rises = !in->result.block_count || event->id > table->highest_id;
-    /* The first that does not rise is the likeliest to be a mistake; the others wait for the end.
-     */
+    /* The first id that does not rise is checked now, and any others by blocks_check_ids. */
     if ((*slot != NO_SLOT || (!rises && !table->is_unordered)) && !check_unused(in, event->id))
         return false;
     table->is_unordered |= !rises;
@@ -124,7 +120,8 @@ bool blocks_free(reader *in, uint64_t id, trace_block *out)
                  : REFUSE(in, "id %" PRIu64 " is freed, but no earlier line allocates it", id));
 }
 
-/* Makes `first` the first allocation of this part whose id came before, if that is earlier. */
+/* Finds the first repeated id in this part, and stores it in `first` if it is on an earlier line.
+ */
 static bool find_repeat(reader *in, uint64_t part, uint64_t part_count, trace_event *first)
 {
     event_cursor cursor = event_cursor_open(&in->result.events);
@@ -147,7 +144,7 @@ static bool find_repeat(reader *in, uint64_t part, uint64_t part_count, trace_ev
 bool blocks_check_ids(reader *in)
 {
     uint64_t part_count = in->blocks.is_unordered ? in->result.block_count / IDS_PER_PART + 1 : 0;
-    part_count = part_count < MOST_PARTS ? part_count : MOST_PARTS;
+    part_count = tonn_min(part_count, MAX_PARTS);
     trace_event first = {.line = UINT64_MAX};
     for (uint64_t part = 0; part < part_count; part++)
         if (!find_repeat(in, part, part_count, &first))

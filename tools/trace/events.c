@@ -1,3 +1,4 @@
+/* Packs events into records, and unpacks the parts that event_next does not. */
 #include "events.h"
 
 #include <string.h>
@@ -13,7 +14,7 @@ typedef union packed_extras {
     uint64_t word;
 } packed_extras;
 
-/* With the zero that ends it. The reader's limit on a text keeps this within a byte. */
+/* Counts the terminator too. The reader's limit on a text keeps the result below 256. */
 static uint8_t words_of(const char *text)
 {
     return text ? (uint8_t)(strlen(text) / sizeof(uint64_t) + 1) : 0;

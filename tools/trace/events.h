@@ -34,12 +34,12 @@ typedef struct trace_event {
     uint64_t bytes; /* zero for a free; never zero for an allocation or a refusal */
     /* Of an allocation or a free. No two live blocks share one, and a free makes it available. */
     uint32_t slot;
-    uint16_t target;            /* its stream, or its place in trace.devices */
+    uint16_t target;            /* its stream, or its index in trace.devices */
     uint8_t kind;               /* a trace_event_kind */
     const trace_extras *extras; /* NULL if the line has none */
 } trace_event;
 
-/* All zeros is an empty one. */
+/* All zeros is an empty list. */
 typedef struct event_list {
     spool records;
     uint64_t count;
@@ -47,13 +47,13 @@ typedef struct event_list {
     uint64_t next_id;
 } event_list;
 
-/* Lines must not fall. On failure, records.trouble says why. */
+/* Line numbers must not decrease. On failure, records.error says why. */
 bool event_list_add(event_list *list, const trace_event *event);
 
-/* The caller closes `records`, whose `trouble` tells a failure from the end. */
+/* The caller closes `records`, whose `error` tells a failure from the end. */
 typedef struct event_cursor {
     spool_cursor records;
-    trace_event event; /* it and its texts last until the next */
+    trace_event event; /* valid, with its texts, until the next call */
     trace_extras extras;
     uint64_t next_id;
 } event_cursor;

@@ -7,7 +7,7 @@
 #include "reader.h"
 
 enum {
-    MOST_ALIGNMENT_BYTES = 1 << 30
+    MAX_ALIGNMENT_BYTES = 1 << 30
 };
 
 /* In the order of their bits. */
@@ -31,8 +31,8 @@ static bool decode(reader *in, const char *key, char *text)
         text[length++] = byte;
     }
     text[length] = '\0';
-    return length <= TRACE_LONGEST_TEXT ||
-           REFUSE(in, "the %s passes the limit of %d bytes", key, TRACE_LONGEST_TEXT);
+    return length <= TRACE_MAX_TEXT_BYTES ||
+           REFUSE(in, "the %s passes the limit of %d bytes", key, TRACE_MAX_TEXT_BYTES);
 }
 
 static bool read_text(reader *in, const char *key, char *text, const char **out)
@@ -46,7 +46,7 @@ static bool read_alignment(reader *in, const char *value, trace_extras *out)
     uint64_t bytes = 0;
     if (!reader_number(in, value, "alignment", &bytes))
         return false;
-    if (bytes == 0 || bytes > MOST_ALIGNMENT_BYTES || (bytes & (bytes - 1)))
+    if (bytes == 0 || bytes > MAX_ALIGNMENT_BYTES || (bytes & (bytes - 1)))
         return REFUSE(in, "the alignment %.40s is not a power of two up to 1 GiB", value);
     out->alignment_bytes = (uint32_t)bytes;
     return true;

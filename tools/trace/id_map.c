@@ -45,7 +45,8 @@ uint32_t *id_map_place(id_map *map, uint64_t id)
     return &found->index;
 }
 
-/* Each later entry of the run moves back into the hole, unless its search starts after the hole. */
+/* Each later entry of the probe sequence moves back into the hole, unless its search starts after
+ * the hole. */
 uint32_t id_map_remove(id_map *map, uint64_t id)
 {
     const slot *found = map->count ? find(map, id) : NULL;

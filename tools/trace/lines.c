@@ -14,13 +14,13 @@ enum {
 
 void reader_explain(reader *in, const char *format, ...)
 {
-    char sentence[400];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(sentence, sizeof sentence, format, arguments);
-    va_end(arguments);
+    char message[400];
+    va_list values;
+    va_start(values, format);
+    vsnprintf(message, sizeof message, format, values);
+    va_end(values);
     snprintf(in->error, TRACE_ERROR_BYTES, "%.4096s:%" PRIu64 ": %s", in->result.name,
-             in->line_number, sentence);
+             in->line_number, message);
 }
 
 static bool starts_with(const char *text, const char *mark)
@@ -42,8 +42,8 @@ static bool read_line(reader *in)
     size_t length = 0;
     int c;
     while ((c = getc_unlocked(in->file)) != EOF && c != '\n' && c != '\r' && c != '\0') {
-        if (length == TRACE_LONGEST_LINE)
-            return REFUSE(in, "the line passes the limit of %d bytes", TRACE_LONGEST_LINE);
+        if (length == TRACE_MAX_LINE_BYTES)
+            return REFUSE(in, "the line passes the limit of %d bytes", TRACE_MAX_LINE_BYTES);
         in->line[length++] = (char)c;
         if (c == 0xA0 && length > 1 && in->line[length - 2] == '\xC2') /* a no-break space */
             in->line[--length - 1] = ' ';
@@ -81,9 +81,9 @@ static char *trim(char *field, char *end)
     return field;
 }
 
-/* Returns how many fields there are, up to MOST_FIELDS + 1. One line has one kind of separator,
+/* Returns how many fields there are, up to MAX_FIELDS + 1. One line has one kind of separator,
  * the one after its first field, so that "a 1 1,000" is never read as four fields. */
-static size_t split(char *line, char *fields[MOST_FIELDS + 1])
+static size_t split(char *line, char *fields[MAX_FIELDS + 1])
 {
     char *after_first = line = skip_spaces(line);
     while (*after_first && !is_space(*after_first) && *after_first != ',' && *after_first != ';')
@@ -92,7 +92,7 @@ static size_t split(char *line, char *fields[MOST_FIELDS + 1])
     bool by_spaces = mark != ',' && mark != ';';
     size_t count = 0;
     size_t filled = 0; /* empty fields at the end are a spreadsheet's padding */
-    while (*line && filled <= MOST_FIELDS) {
+    while (*line && filled <= MAX_FIELDS) {
         char *end = line;
         while (*end && (by_spaces ? !is_space(*end) : *end != mark))
             end++;
@@ -101,7 +101,7 @@ static size_t split(char *line, char *fields[MOST_FIELDS + 1])
         line = next;
         if (!*field && by_spaces)
             continue;
-        size_t place = count < MOST_FIELDS ? count++ : MOST_FIELDS;
+        size_t place = count < MAX_FIELDS ? count++ : MAX_FIELDS;
         fields[place] = field;
         filled = *field ? place + 1 : filled;
     }
@@ -113,7 +113,7 @@ bool reader_next_line(reader *in)
     bool is_read = read_line(in);
     in->text = in->line + (starts_with(in->line, "\xEF\xBB\xBF") ? 3 : 0);
     if (in->progress && in->line_number % LINES_PER_PROGRESS == 0)
-        in->progress->show(in->progress->argument, in->line_number);
+        in->progress(in->line_number);
     return is_read;
 }
 

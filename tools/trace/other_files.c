@@ -1,4 +1,4 @@
-/* Tells, by its first line, a file that is given for a trace and is something else. */
+/* Recognizes, by its first line, a file that was given as a trace but is something else. */
 #include <string.h>
 #include <strings.h>
 

@@ -8,7 +8,7 @@
 #include "trace.h"
 
 enum {
-    MOST_FIELDS = 8
+    MAX_FIELDS = 8
 };
 
 /* Bits for the keys of key=value fields. */
@@ -29,35 +29,36 @@ typedef struct block_table {
     bool is_unordered; /* some id was not the highest so far */
 } block_table;
 
-/* Consecutive stream numbers that all stand as one stream. */
-typedef struct stream_run {
+/* Consecutive stream numbers that all map to one stream. */
+typedef struct stream_range {
     uint64_t first;
     uint64_t count;
     uint16_t stream;
-} stream_run;
+} stream_range;
 
 typedef struct reader {
     FILE *file;
     char *error;
-    const trace_progress *progress; /* or NULL */
+    trace_progress *progress; /* or NULL */
     trace_other_file other_file;
     trace result;
     block_table blocks;
     id_map streams;
-    stream_run shared_streams; /* kept out of that map, as a trace may have one for each request */
+    stream_range shared_streams; /* not in `streams`, since there may be millions */
     id_map devices;
-    uint64_t live_bytes[TRACE_MOST_DEVICES];
-    uint16_t latest_streams[TRACE_MOST_DEVICES]; /* plus one; 0 for none */
+    uint64_t live_bytes[TRACE_MAX_DEVICES];
+    uint16_t latest_streams[TRACE_MAX_DEVICES]; /* plus one; 0 for none */
     uint64_t end_line;
 
-    /* The line in hand. */
+    /* The current line. */
     uint64_t line_number;
     char *text; /* in `line`, after any byte order mark */
     bool has_line_end;
     bool has_comment;
-    size_t field_count; /* MOST_FIELDS + 1 stands for any more */
-    char *fields[MOST_FIELDS + 1];
-    char line[TRACE_LONGEST_LINE + 1];
+    size_t field_count; /* MAX_FIELDS + 1 stands for any more */
+    char *fields[MAX_FIELDS + 1];
+    trace_extras extras;
+    char line[TRACE_MAX_LINE_BYTES + 1];
 } reader;
 
 __attribute__((format(printf, 2, 3))) void reader_explain(reader *in, const char *format, ...);
@@ -66,7 +67,7 @@ __attribute__((format(printf, 2, 3))) void reader_explain(reader *in, const char
 
 /* Reads a line into `text`, which holds its start even if it is refused. */
 bool reader_next_line(reader *in);
-/* Makes `fields` of it. A blank one has none. */
+/* Splits it into `fields`. A blank line has none. */
 void reader_split_line(reader *in);
 bool reader_at_end(reader *in);
 bool reader_number(reader *in, const char *field, const char *what, uint64_t *out);
@@ -76,12 +77,17 @@ bool reader_extras(reader *in, size_t first, unsigned allowed_keys, trace_extras
 
 trace_other_file other_file_of(const char *text);
 
-/* totals.c. The first two give a place in trace.devices, and a stream. */
+/* totals.c. The first gives an index into trace.devices, and the second a stream. */
 bool reader_add_device(reader *in, uint64_t index, uint16_t *out);
 uint16_t reader_add_stream(reader *in, uint16_t device);
 /* Counts an allocation or a refusal in its device's live bytes and peak. */
 bool reader_count_request(reader *in, const trace_event *event);
 bool reader_add_event(reader *in, const trace_event *event);
+
+/* rmm.c. Whether the current line is an RMM log's header, or a row of a log with no header. */
+bool rmm_log_starts(const reader *in);
+/* Reads from that line to the end. */
+bool rmm_log_read(reader *in);
 
 /* blocks.c. Gives the event a slot, under a key that no live block has. */
 bool blocks_add(reader *in, uint64_t key, trace_event *event);
@@ -90,7 +96,7 @@ bool blocks_take(reader *in, uint64_t key, trace_block *out);
 /* The same for a trace's ids, each of which is allocated once. */
 bool blocks_allocate(reader *in, trace_event *event);
 bool blocks_free(reader *in, uint64_t id, trace_block *out);
-/* Once reading has stopped: refuses the first line that allocates an id again, if one got past. */
+/* Call it after reading. Refuses the first line that allocates an id again, if one was missed. */
 bool blocks_check_ids(reader *in);
 /* Hands the blocks that are still live to the trace. */
 void blocks_finish(reader *in);

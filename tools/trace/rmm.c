@@ -1,11 +1,11 @@
-/* RMM logs an allocation after it is made and a free before, under one lock, so the order of the
- * rows is sound whatever their threads, and the times are not needed. */
-#include "rmm.h"
-
+/* Reads the CSV log of RMM, the RAPIDS Memory Manager, as a trace. RMM logs an allocation after it
+ * is made and a free before, under one lock. So the rows are in a valid order whatever their
+ * threads, and the times are not needed. */
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "reader.h"
 #include "rmm_rows.h"
 
 /* The handles that CUDA reserves. */
@@ -18,7 +18,7 @@ typedef struct log_reader {
     reader *in;
     rmm_layout layout;
     rmm_row row;
-    id_map streams[TRACE_MOST_DEVICES]; /* by handle; only those that are distinct */
+    id_map streams[TRACE_MAX_DEVICES]; /* by handle; only those that are distinct */
 } log_reader;
 
 static const char *field_of(const log_reader *log, rmm_column column)
@@ -33,7 +33,7 @@ static void count(const reader *in, trace_tally *tally, uint64_t bytes)
         tally->bytes = UINT64_MAX;
 }
 
-/* By its version, RMM writes a null one as 0, 0x0 or (nil). A data frame may have made decimals. */
+/* RMM's versions write null as 0, 0x0 or (nil). A data frame may have saved pointers in decimal. */
 static bool read_pointer(log_reader *log, rmm_column column, const char *what, uint64_t *out)
 {
     const char *field = field_of(log, column);
@@ -50,7 +50,7 @@ static bool read_pointer(log_reader *log, rmm_column column, const char *what, u
     return true;
 }
 
-/* A job's log may put a prefix before it. */
+/* A job scheduler's log may put a prefix before the thread's number. */
 static uint64_t thread_of(const log_reader *log)
 {
     const char *field = field_of(log, RMM_THREAD), *digits = field + strlen(field);
@@ -66,7 +66,7 @@ static bool find_stream(log_reader *log, uint16_t device, uint16_t *out)
     if (!read_pointer(log, RMM_STREAM, "stream", &key))
         return false;
     if (key == PER_THREAD_STREAM)
-        key = ~thread_of(log); /* as no address is */
+        key = ~thread_of(log); /* cannot clash with a real handle */
     else if (key == LEGACY_STREAM)
         key = 0;
     uint32_t *stream = id_map_place(&log->streams[device], key);
@@ -88,7 +88,7 @@ static const char *label_of(const log_reader *log)
 {
     const char *place = field_of(log, RMM_LOCATION), *slash = strrchr(place, '/');
     place = slash ? slash + 1 : place;
-    return *place && strlen(place) <= TRACE_LONGEST_TEXT ? place : NULL;
+    return *place && strlen(place) <= TRACE_MAX_TEXT_BYTES ? place : NULL;
 }
 
 static bool add_request(log_reader *log, trace_event_kind kind, uint64_t pointer, uint64_t bytes)
@@ -184,7 +184,7 @@ static bool read_row(log_reader *log)
     return bytes == 0 || read_allocation(log, pointer, bytes);
 }
 
-/* A damaged row must not pass for the program's own output, among which a log may be written. */
+/* A log may be mixed with the program's own output, and a damaged row must not pass for that. */
 static bool looks_like_row(const log_reader *log)
 {
     for (size_t i = 0; log->row.field_count > 1 && i < log->row.field_count; i++)
@@ -233,7 +233,7 @@ static bool check_header(const log_reader *log)
 static bool read_line(log_reader *log)
 {
     reader *in = log->in;
-    /* Logs that were joined have a header each. Rows start with a digit, and are spared this. */
+    /* Logs that were joined have a header each. Rows start with a digit, and skip this test. */
     if (!isdigit((unsigned char)*in->text) && rmm_layout_of_header(in->text, &log->layout))
         return check_header(log);
     rmm_row_split(in->text, log->layout.separator, &log->row);

@@ -19,7 +19,7 @@ static bool is_padding(char c)
 void rmm_row_split(char *line, char separator, rmm_row *out)
 {
     out->field_count = 0;
-    for (bool has_more = true; has_more && out->field_count < RMM_MOST_FIELDS;) {
+    for (bool has_more = true; has_more && out->field_count < RMM_MAX_FIELDS;) {
         char *start = line, *end = line;
         for (bool is_quoted = false; *end && (is_quoted || *end != separator); end++)
             is_quoted ^= *end == '"';
@@ -103,10 +103,10 @@ static bool place_columns(const rmm_row *row, rmm_layout *out)
 static bool find_layout(const char *line, bool (*fits)(const rmm_row *row, rmm_layout *out),
                         rmm_layout *out)
 {
-    size_t length = strnlen(line, RMM_LONGEST_HEADER + 1);
-    for (const char *separator = separators; length <= RMM_LONGEST_HEADER && *separator;
+    size_t length = strnlen(line, RMM_MAX_HEADER_BYTES + 1);
+    for (const char *separator = separators; length <= RMM_MAX_HEADER_BYTES && *separator;
          separator++) {
-        char copy[RMM_LONGEST_HEADER + 1];
+        char copy[RMM_MAX_HEADER_BYTES + 1];
         rmm_row row;
         rmm_layout found = {0};
         rmm_row_split(memcpy(copy, line, length + 1), *separator, &row);

@@ -26,8 +26,8 @@ typedef enum rmm_action {
 } rmm_action;
 
 enum {
-    RMM_MOST_FIELDS = 32,
-    RMM_LONGEST_HEADER = 1023
+    RMM_MAX_FIELDS = 32,
+    RMM_MAX_HEADER_BYTES = 1023
 };
 
 typedef struct rmm_layout {
@@ -38,7 +38,7 @@ typedef struct rmm_layout {
 
 typedef struct rmm_row {
     size_t field_count;
-    char *fields[RMM_MOST_FIELDS];
+    char *fields[RMM_MAX_FIELDS];
 } rmm_row;
 
 /* The fields lie in the line, which this changes. */

@@ -52,7 +52,7 @@ static bool write_chunk(int file, const spool_chunk *chunk)
 static bool store_last(spool *records)
 {
     if (!(records->folder || create_file(records)) || !write_chunk(records->file, records->last)) {
-        snprintf(records->trouble, sizeof records->trouble,
+        snprintf(records->error, sizeof records->error,
                  "cannot write the trace's temporary file in %.128s: %s; set TMPDIR to a folder "
                  "with room",
                  records->folder ? records->folder : "any folder", strerror(errno));
@@ -66,7 +66,7 @@ static bool store_last(spool *records)
 uint64_t *spool_append(spool *records, size_t word_count)
 {
     if (!records->last && !(records->last = calloc(1, sizeof *records->last))) {
-        snprintf(records->trouble, sizeof records->trouble, NO_MEMORY);
+        snprintf(records->error, sizeof records->error, NO_MEMORY);
         return NULL;
     }
     spool_chunk *last = records->last;
@@ -88,11 +88,11 @@ static const spool_chunk *read_chunk(spool_cursor *cursor, uint64_t number)
 {
     const size_t bytes = sizeof(spool_chunk);
     if (!cursor->loaded && !(cursor->loaded = malloc(bytes)))
-        cursor->trouble = NO_MEMORY;
+        cursor->error = NO_MEMORY;
     else if (pread(cursor->records->file, cursor->loaded, bytes, (off_t)(number * bytes)) !=
              (ssize_t)bytes)
-        cursor->trouble = "cannot read the trace back from its temporary file";
-    return cursor->trouble ? NULL : cursor->loaded;
+        cursor->error = "cannot read the trace back from its temporary file";
+    return cursor->error ? NULL : cursor->loaded;
 }
 
 bool spool_load_chunk(spool_cursor *cursor)
@@ -102,7 +102,7 @@ bool spool_load_chunk(spool_cursor *cursor)
     const spool_chunk *chunk = number < records->stored_count    ? read_chunk(cursor, number)
                                : number == records->stored_count ? records->last
                                                                  : NULL;
-    if (!chunk || cursor->trouble)
+    if (!chunk || cursor->error)
         return false;
     cursor->at = chunk->words;
     cursor->end = chunk->words + chunk->word_count;

@@ -11,22 +11,22 @@ enum {
     SPOOL_CHUNK_WORDS = 1 << 17
 };
 
-/* No record spans two. */
+/* A record never spans two chunks. */
 typedef struct spool_chunk {
     size_t word_count;
     uint64_t words[SPOOL_CHUNK_WORDS];
 } spool_chunk;
 
-/* All zeros is an empty one. */
+/* All zeros is an empty spool. */
 typedef struct spool {
     spool_chunk *last;
     uint64_t stored_count; /* chunks in the file */
     const char *folder;    /* of the file; NULL until there is one */
     int file;
-    char trouble[320];
+    char error[320];
 } spool;
 
-/* Room for a record. On failure NULL, and `trouble` says why. */
+/* Room for a record. On failure NULL, and `error` says why. */
 uint64_t *spool_append(spool *records, size_t word_count);
 void spool_free(spool *records);
 
@@ -37,13 +37,13 @@ typedef struct spool_cursor {
     const uint64_t *end;
     uint64_t next_chunk;
     spool_chunk *loaded;
-    const char *trouble; /* NULL, unless it stopped before the end */
+    const char *error; /* NULL, unless it stopped before the end */
 } spool_cursor;
 
 bool spool_load_chunk(spool_cursor *cursor);
 void spool_cursor_close(spool_cursor *cursor);
 
-/* Whether a record starts at `at`. This may overwrite the one before. */
+/* Whether a record starts at `at`. This may overwrite the previous record. */
 static inline bool spool_has_record(spool_cursor *cursor)
 {
     return cursor->at != cursor->end || spool_load_chunk(cursor);

@@ -1,9 +1,9 @@
-/* A trace's devices, streams, events and peaks, whichever format they are read from. */
+/* Adds devices, streams and events to a trace, and tracks its peaks. Both formats use this. */
 #include <inttypes.h>
 
 #include "reader.h"
 
-#define MOST_LIVE_BYTES ((uint64_t)INT64_MAX)
+#define MAX_LIVE_BYTES ((uint64_t)INT64_MAX)
 
 bool reader_add_device(reader *in, uint64_t index, uint16_t *out)
 {
@@ -14,8 +14,8 @@ bool reader_add_device(reader *in, uint64_t index, uint16_t *out)
     if (!place)
         return REFUSE_MEMORY(in);
     if (*place == ID_MAP_NEW) {
-        if (in->result.device_count == TRACE_MOST_DEVICES)
-            return REFUSE(in, "the trace passes the limit of %d devices", TRACE_MOST_DEVICES);
+        if (in->result.device_count == TRACE_MAX_DEVICES)
+            return REFUSE(in, "the trace passes the limit of %d devices", TRACE_MAX_DEVICES);
         *place = (uint32_t)in->result.device_count++;
         in->result.devices[*place].index = (uint32_t)index;
     }
@@ -38,7 +38,7 @@ bool reader_count_request(reader *in, const trace_event *event)
 {
     size_t place = trace_device_of(&in->result, event);
     trace_device *device = &in->result.devices[place];
-    uint64_t room = MOST_LIVE_BYTES - in->live_bytes[place];
+    uint64_t room = MAX_LIVE_BYTES - in->live_bytes[place];
     uint64_t live_bytes = in->live_bytes[place] + (event->bytes < room ? event->bytes : room);
     if (event->kind == TRACE_REFUSED)
         device->last_refused_line = event->line;
@@ -55,5 +55,5 @@ bool reader_count_request(reader *in, const trace_event *event)
 bool reader_add_event(reader *in, const trace_event *event)
 {
     event_list *events = &in->result.events;
-    return event_list_add(events, event) || REFUSE(in, "%s", events->records.trouble);
+    return event_list_add(events, event) || REFUSE(in, "%s", events->records.error);
 }

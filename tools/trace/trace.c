@@ -8,28 +8,25 @@
 #include <strings.h>
 
 #include "reader.h"
-#include "rmm.h"
 
 #define FORMAT "a line is \"a ID BYTES STREAM\" or \"f ID STREAM\""
 
 enum {
     BLOCK_KEYS = KEY_LABEL | KEY_BUDGET | KEY_ALIGN | KEY_KIND,
-    MOST_LINES_BEFORE_A_LOG = 10000
+    MAX_LINES_BEFORE_A_LOG = 10000,
+    NO_EVENT = -1
 };
 
-typedef struct form {
+/* A kind of line. */
+typedef struct line_form {
     const char *word;
     const char *syntax; /* what follows the word */
     size_t field_count; /* with the word, and without the extras */
     /* An event's line is read into `event`, which is then added. */
-    bool (*read)(reader *in, const trace_extras *extras, trace_event *event);
+    bool (*read)(reader *in, trace_event *event);
     unsigned keys;
     int kind; /* a trace_event_kind, or NO_EVENT */
-} form;
-
-enum {
-    NO_EVENT = -1
-};
+} line_form;
 
 static bool read_device_index(reader *in, const char *field, uint16_t *out)
 {
@@ -37,26 +34,26 @@ static bool read_device_index(reader *in, const char *field, uint16_t *out)
     return reader_number(in, field, "device", &index) && reader_add_device(in, index, out);
 }
 
-/* Whether a new stream number goes in the run, and not in the map. */
-static bool joins_run(reader *in, uint64_t number, uint16_t stream)
+/* Adds a new stream number to `shared_streams` if it continues that range. */
+static bool joins_range(reader *in, uint64_t number, uint16_t stream)
 {
-    stream_run *run = &in->shared_streams;
-    if (!run->count)
-        *run = (stream_run){number, 0, stream};
-    bool joins = number - run->first == run->count && stream == run->stream;
-    run->count += joins;
+    stream_range *range = &in->shared_streams;
+    if (!range->count)
+        *range = (stream_range){number, 0, stream};
+    bool joins = number - range->first == range->count && stream == range->stream;
+    range->count += joins;
     return joins;
 }
 
-/* With a `device_field` it is a declaration. */
+/* With a `device_field`, the line declares the stream. Otherwise it uses it. */
 static bool read_stream_on(reader *in, const char *field, const char *device_field, uint16_t *out)
 {
     uint64_t number = 0;
     if (!reader_number(in, field, "stream", &number))
         return false;
-    uint32_t of_run = in->shared_streams.stream;
+    uint32_t of_range = in->shared_streams.stream;
     uint32_t *stream = number - in->shared_streams.first < in->shared_streams.count
-                           ? &of_run
+                           ? &of_range
                            : id_map_place(&in->streams, number);
     if (!stream)
         return REFUSE_MEMORY(in);
@@ -69,7 +66,7 @@ static bool read_stream_on(reader *in, const char *field, const char *device_fie
     if (!read_device_index(in, device_field ? device_field : "0", &device))
         return false;
     *stream = *out = reader_add_stream(in, device);
-    if (in->result.stream_count >= TRACE_DISTINCT_STREAMS && joins_run(in, number, *out))
+    if (in->result.stream_count >= TRACE_DISTINCT_STREAMS && joins_range(in, number, *out))
         id_map_remove(&in->streams, number);
     return true;
 }
@@ -91,17 +88,15 @@ static bool read_limit(reader *in, const char *field, uint64_t *out)
     return strcasecmp(field, "none") == 0 || reader_number(in, field, "limit", out);
 }
 
-static bool read_allocation(reader *in, const trace_extras *extras, trace_event *event)
+static bool read_allocation(reader *in, trace_event *event)
 {
-    (void)extras;
     return reader_number(in, in->fields[1], "id", &event->id) &&
            read_block_size(in, in->fields[2], event) && read_stream(in, in->fields[3], event) &&
            blocks_allocate(in, event) && reader_count_request(in, event);
 }
 
-static bool read_free(reader *in, const trace_extras *extras, trace_event *event)
+static bool read_free(reader *in, trace_event *event)
 {
-    (void)extras;
     uint64_t id = 0;
     trace_block block;
     if (!reader_number(in, in->fields[1], "id", &id) || !read_stream(in, in->fields[2], event) ||
@@ -116,16 +111,15 @@ static bool read_free(reader *in, const trace_extras *extras, trace_event *event
     return true;
 }
 
-static bool read_refusal(reader *in, const trace_extras *extras, trace_event *event)
+static bool read_refusal(reader *in, trace_event *event)
 {
-    (void)extras;
     return read_block_size(in, in->fields[1], event) && read_stream(in, in->fields[2], event) &&
            reader_count_request(in, event);
 }
 
-static bool read_call(reader *in, const trace_extras *extras, trace_event *event)
+static bool read_call(reader *in, trace_event *event)
 {
-    if (event->kind >= TRACE_LIMIT && event->kind <= TRACE_ASIDE && !extras->budget)
+    if (event->kind >= TRACE_LIMIT && event->kind <= TRACE_ASIDE && !in->extras.budget)
         return REFUSE(in, "the line needs budget=NAME");
     if (!read_device_index(in, in->fields[1], &event->target))
         return false;
@@ -134,7 +128,7 @@ static bool read_call(reader *in, const trace_extras *extras, trace_event *event
     return event->kind == TRACE_REMOVE || reader_number(in, in->fields[2], "size", &event->bytes);
 }
 
-static bool declare_device(reader *in, const trace_extras *extras, trace_event *event)
+static bool declare_device(reader *in, trace_event *event)
 {
     size_t count_before = in->result.device_count;
     if (!read_device_index(in, in->fields[1], &event->target))
@@ -143,7 +137,7 @@ static bool declare_device(reader *in, const trace_extras *extras, trace_event *
     if (in->result.device_count == count_before)
         return REFUSE(in, "device %" PRIu32 " is on an earlier line; describe it once, before use",
                       device->index);
-    if (extras->label && !(device->name = strdup(extras->label)))
+    if (in->extras.label && !(device->name = strdup(in->extras.label)))
         return REFUSE_MEMORY(in);
     if (!reader_number(in, in->fields[2], "device's size", &device->total_bytes) ||
         !read_limit(in, in->fields[3], &device->budget_bytes) ||
@@ -151,24 +145,22 @@ static bool declare_device(reader *in, const trace_extras *extras, trace_event *
         return false;
     if (device->page_bytes & (device->page_bytes - 1))
         return REFUSE(in, "the page size %s is neither 0 nor a power of two", in->fields[4]);
-    /* That is a slip of the hand. A recorded device can have more, and is emulated with fewer. */
+    /* In a hand-written trace that is a typo. A recorded device is emulated with fewer pages. */
     if (!in->result.is_recording && device->page_bytes &&
-        device->total_bytes / device->page_bytes > TRACE_MOST_PAGES)
+        device->total_bytes / device->page_bytes > TRACE_MAX_PAGES)
         return REFUSE(
             in, "the device has %" PRIu64 " pages, and the limit is %d; is the page size in bytes?",
-            device->total_bytes / device->page_bytes, TRACE_MOST_PAGES);
+            device->total_bytes / device->page_bytes, TRACE_MAX_PAGES);
     return device->total_bytes > 0 || REFUSE(in, "the device's size is zero");
 }
 
-static bool declare_stream(reader *in, const trace_extras *extras, trace_event *event)
+static bool declare_stream(reader *in, trace_event *event)
 {
-    (void)extras;
     return read_stream_on(in, in->fields[1], in->fields[2], &event->target);
 }
 
-static bool declare_version(reader *in, const trace_extras *extras, trace_event *event)
+static bool declare_version(reader *in, trace_event *event)
 {
-    (void)extras;
     (void)event;
     uint64_t version = 0;
     if (!reader_number(in, in->fields[1], "version", &version))
@@ -180,23 +172,21 @@ static bool declare_version(reader *in, const trace_extras *extras, trace_event 
     return in->result.events.count == 0 || REFUSE(in, "the version must come before any event");
 }
 
-static bool declare_recording(reader *in, const trace_extras *extras, trace_event *event)
+static bool declare_recording(reader *in, trace_event *event)
 {
-    (void)extras;
     (void)event;
     in->result.is_recording = true;
     return true;
 }
 
-static bool declare_end(reader *in, const trace_extras *extras, trace_event *event)
+static bool declare_end(reader *in, trace_event *event)
 {
-    (void)extras;
     in->end_line = event->line;
     return true;
 }
 
 /* The commonest come first. */
-static const form forms[] = {
+static const line_form forms[] = {
     {"a", " ID BYTES STREAM [KEY=VALUE...]", 4, read_allocation, BLOCK_KEYS, TRACE_ALLOCATE},
     {"f", " ID STREAM", 3, read_free, 0, TRACE_FREE},
     {"refused", " BYTES STREAM [KEY=VALUE...]", 3, read_refusal, BLOCK_KEYS, TRACE_REFUSED},
@@ -215,7 +205,7 @@ static const form forms[] = {
     {"end", "", 1, declare_end, 0, NO_EVENT},
 };
 
-static const form *form_of(const char *word)
+static const line_form *form_of(const char *word)
 {
     for (size_t i = 0; i < sizeof forms / sizeof forms[0]; i++)
         if (strcasecmp(word, forms[i].word) == 0)
@@ -223,17 +213,17 @@ static const form *form_of(const char *word)
     return NULL;
 }
 
-static bool check_field_count(reader *in, const form *shape)
+static bool check_field_count(reader *in, const line_form *form)
 {
-    bool has_few = in->field_count < shape->field_count;
-    bool has_many = in->field_count > MOST_FIELDS;
-    for (size_t i = shape->field_count; i < in->field_count; i++)
+    bool has_few = in->field_count < form->field_count;
+    bool has_many = in->field_count > MAX_FIELDS;
+    for (size_t i = form->field_count; i < in->field_count; i++)
         has_many |= *in->fields[i] && !strchr(in->fields[i], '=');
     if (!has_few && !has_many)
         return true;
     return REFUSE(in, "the line has too %s fields%s; its form is \"%s%s\"%s",
-                  has_few ? "few" : "many", in->has_comment ? " before the #" : "", shape->word,
-                  shape->syntax, has_many && shape->keys ? ", and a space in a value is %20" : "");
+                  has_few ? "few" : "many", in->has_comment ? " before the #" : "", form->word,
+                  form->syntax, has_many && form->keys ? ", and a space in a value is %20" : "");
 }
 
 static bool parse_line(reader *in)
@@ -243,29 +233,28 @@ static bool parse_line(reader *in)
     if (in->end_line)
         return REFUSE(in, "the trace ended on line %" PRIu64 "; a file holds one trace",
                       in->end_line);
-    const form *shape = form_of(in->fields[0]);
-    /* A crash can cut the last line anywhere, even where it still reads as another. */
-    if (in->result.is_recording && !in->has_line_end && (!shape || shape->read != declare_end))
+    const line_form *form = form_of(in->fields[0]);
+    /* A crash can cut the last line anywhere, even so that it looks like a valid one. */
+    if (in->result.is_recording && !in->has_line_end && (!form || form->read != declare_end))
         return true;
-    if (!shape)
+    if (!form)
         return REFUSE(in, "\"%.40s\" is not an event; " FORMAT, in->fields[0]);
-    trace_extras extras = {0};
-    trace_event event = {.line = in->line_number, .kind = (uint8_t)shape->kind};
-    if (!check_field_count(in, shape) ||
-        !reader_extras(in, shape->field_count, shape->keys, &extras) ||
-        !shape->read(in, &extras, &event))
+    in->extras = (trace_extras){0};
+    trace_event event = {.line = in->line_number, .kind = (uint8_t)form->kind};
+    if (!check_field_count(in, form) ||
+        !reader_extras(in, form->field_count, form->keys, &in->extras) || !form->read(in, &event))
         return false;
-    event.extras = in->field_count > shape->field_count ? &extras : NULL;
-    return shape->kind == NO_EVENT || reader_add_event(in, &event);
+    event.extras = in->field_count > form->field_count ? &in->extras : NULL;
+    return form->kind == NO_EVENT || reader_add_event(in, &event);
 }
 
-/* The line in hand has been refused, but may be a title or a program's output above an RMM log. */
+/* The current line is not an event, but may be a title or a program's output above an RMM log. */
 static bool find_log(reader *in)
 {
     char error[TRACE_ERROR_BYTES];
     memcpy(error, in->error, sizeof error);
     trace_tally passed = {.first_line = in->line_number};
-    for (; in->line_number < MOST_LINES_BEFORE_A_LOG && !reader_at_end(in) && reader_next_line(in);
+    for (; in->line_number < MAX_LINES_BEFORE_A_LOG && !reader_at_end(in) && reader_next_line(in);
          passed.count += in->field_count > 0) {
         if (rmm_log_starts(in)) {
             in->result.other_lines = passed;
@@ -278,7 +267,7 @@ static bool find_log(reader *in)
     return false;
 }
 
-/* Stops with the first line that says anything in hand, and split unless it starts an RMM log. */
+/* Reads up to the first line with any content, and splits it unless it starts an RMM log. */
 static bool read_start(reader *in, bool *is_log)
 {
     do {
@@ -300,7 +289,7 @@ static bool read_start(reader *in, bool *is_log)
 static bool read_events(reader *in)
 {
     trace *result = &in->result;
-    if (!(result->devices = calloc(TRACE_MOST_DEVICES, sizeof *result->devices)))
+    if (!(result->devices = calloc(TRACE_MAX_DEVICES, sizeof *result->devices)))
         return REFUSE_MEMORY(in);
     bool is_log = false;
     if (!read_start(in, &is_log))
@@ -323,7 +312,7 @@ static bool read_events(reader *in)
            REFUSE(in, "the trace ends with no events; " FORMAT);
 }
 
-bool trace_read(const char *path, const trace_progress *progress, trace *out,
+bool trace_read(const char *path, trace_progress *progress, trace *out,
                 char error[TRACE_ERROR_BYTES])
 {
     *out = (trace){0};

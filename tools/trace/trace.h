@@ -6,14 +6,14 @@
 
 enum {
     TRACE_VERSION = 1,
-    TRACE_MOST_DEVICES = 1024, /* that it uses, as on emulation */
+    TRACE_MAX_DEVICES = 1024, /* the most that emulation can have */
     TRACE_LAST_DEVICE_INDEX = 65535,
-    /* Past so many, a stream stands as its device's latest, if that has one. */
+    /* After this many, a new stream number shares its device's latest stream, if there is one. */
     TRACE_DISTINCT_STREAMS = 1024,
-    TRACE_MOST_STREAMS = TRACE_DISTINCT_STREAMS + TRACE_MOST_DEVICES,
-    TRACE_MOST_PAGES = 1 << 25, /* of a device, as on emulation */
-    TRACE_LONGEST_LINE = 65536,
-    TRACE_LONGEST_TEXT = 1023,
+    TRACE_MAX_STREAMS = TRACE_DISTINCT_STREAMS + TRACE_MAX_DEVICES,
+    TRACE_MAX_PAGES = 1 << 25, /* the most that an emulated device can have */
+    TRACE_MAX_LINE_BYTES = 65536,
+    TRACE_MAX_TEXT_BYTES = 1023,
     TRACE_ERROR_BYTES = 4608
 };
 
@@ -26,7 +26,7 @@ typedef struct trace_device {
     uint64_t budget_bytes;
     uint64_t page_bytes; /* 0 for slabs */
     /* These two leave out what RMM refused. */
-    uint64_t peak_live_bytes; /* had each refused request been met for a moment; below 2^63 */
+    uint64_t peak_live_bytes; /* counting each refused request for a moment; below 2^63 */
     uint64_t last_refused_line;
 } trace_device;
 
@@ -41,14 +41,14 @@ typedef struct trace_block {
     uint16_t stream;
 } trace_block;
 
-/* Lines of an RMM log that are no plain event. */
+/* Counts the lines of an RMM log that are not plain events. */
 typedef struct trace_tally {
     uint64_t count;
     uint64_t first_line;
     uint64_t bytes;
 } trace_tally;
 
-/* What a file that is no trace seems to be. */
+/* What a file seems to be, if it is not a trace. */
 typedef enum trace_other_file {
     TRACE_NO_OTHER_FILE,
     TRACE_PICKLE,
@@ -72,31 +72,28 @@ typedef struct trace {
     size_t leftover_count;
     trace_device *devices;
     size_t device_count;
-    uint16_t stream_devices[TRACE_MOST_STREAMS];
+    uint16_t stream_devices[TRACE_MAX_STREAMS];
     size_t stream_count;
     bool is_recording;
     bool is_rmm_log;
     bool is_cut_short;         /* a recording with no end line, or a log with half a last row */
-    trace_tally rmm_refusals;  /* its TRACE_REFUSED events, which the program did without */
+    trace_tally rmm_refusals;  /* its TRACE_REFUSED events, which the program survived */
     trace_tally unknown_frees; /* of pointers that are not live; passed over */
     trace_tally missing_frees; /* allocations of a live pointer, whose block is freed first */
     trace_tally other_lines;   /* passed over */
     trace_other_file other_file;
 } trace;
 
-/* Is told the line number every so often. */
-typedef struct trace_progress {
-    void (*show)(void *argument, uint64_t line);
-    void *argument;
-} trace_progress;
+/* Is called with the line number every so often. */
+typedef void trace_progress(uint64_t line);
 
 /* "-" is standard input, and `progress` may be NULL. On failure `out` is cleared but for its
- * `other_file`, and `error` holds "FILE:LINE: sentence", which may quote any bytes of the file. */
-bool trace_read(const char *path, const trace_progress *progress, trace *out,
+ * `other_file`, and `error` holds "FILE:LINE: message", which may quote any bytes of the file. */
+bool trace_read(const char *path, trace_progress *progress, trace *out,
                 char error[TRACE_ERROR_BYTES]);
 void trace_free(trace *loaded);
 
-/* Its place in trace.devices. */
+/* The index of the event's device in trace.devices. */
 static inline size_t trace_device_of(const trace *loaded, const trace_event *event)
 {
     return event->kind <= TRACE_REFUSED ? loaded->stream_devices[event->target] : event->target;

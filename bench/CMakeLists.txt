@@ -21,7 +21,7 @@ target_compile_definitions(tonnage-bench PRIVATE BENCH_EMU_PLUGIN="$<TARGET_FILE
 target_link_libraries(tonnage-bench PRIVATE bench-harness ${CMAKE_DL_LIBS})
 add_dependencies(tonnage-bench tonnage-plugins)
 
-# A program apart: the other must run without CUDA, and holds a dummy runtime for RMM.
+# A separate program, because tonnage-bench must run without CUDA and links a dummy runtime for RMM.
 if(TARGET tonnage-cuda)
   add_executable(tonnage-bench-cuda
     cuda/busy.c cuda/calls.c cuda/card.c cuda/cells.c cuda/driver.c cuda/fill.c cuda/growth.c

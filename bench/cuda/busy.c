@@ -49,7 +49,8 @@ const char *busy_open(void)
     driver_open();
     stream = card_new_stream();
     CUmodule module;
-    /* The first launch loads the kernel, which must not be taken for a wait. */
+    /* The first launch loads the kernel. Do it now, so that the delay is not mistaken for a
+     * wait. */
     if (!cu.ModuleLoadData || cu.ModuleLoadData(&module, spin_source) != CUDA_SUCCESS ||
         cu.ModuleGetFunction(&spin, module, "spin") != CUDA_SUCCESS ||
         launch_spin(0) != CUDA_SUCCESS)
@@ -73,7 +74,7 @@ void busy_start(void)
         DRIVER_MUST(launch_spin(BUSY_NS));
     else
         CUDA_MUST(cudaLaunchHostFunc(stream, sleep_on_host, NULL));
-    /* Asking also makes a driver that batches its launches submit this one. */
+    /* The query also makes a driver that batches its launches submit this one. */
     if (is_idle())
         die("the work that should keep a stream busy ended at once");
 }

@@ -4,12 +4,13 @@
 
 #include <stdbool.h>
 
-/* Says what will keep it busy: a kernel, or a host function where none can be loaded. */
+/* Returns what will keep it busy: a kernel, or a host function if no kernel can be loaded. */
 const char *busy_open(void);
 
 void busy_start(void);
 
-/* Waits for the work's end. True if it had already ended, so that the caller must have waited. */
+/* Waits for the work to end. Returns true if it had already ended, so the measured call must have
+ * waited for it. */
 bool busy_stop(void);
 
 #endif

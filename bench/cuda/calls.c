@@ -1,9 +1,9 @@
-/* Counts what reaches the runtime, by the stand-in's own tally and not by the library's. */
+/* Counts the calls that reach the runtime, with the stand-in's counters and not the library's. */
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "allocators.h"
 #include "card.h"
-#include "entrants.h"
 #include "player.h"
 
 typedef struct tally {
@@ -12,7 +12,7 @@ typedef struct tally {
     uint64_t events_in_frees;
 } tally;
 
-/* A step at a time, to see which kind records each event. */
+/* Plays one step at a time, to see which kind of step records each event. */
 static void play_and_count(player *self, size_t first, size_t end, tally *counts)
 {
     for (size_t i = first; i < end; i++) {

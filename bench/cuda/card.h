@@ -22,16 +22,19 @@ void card_skip(const char *format, ...) __attribute__((noreturn, format(printf, 
 const standin *card_standin(void);
 
 uint64_t card_free_bytes(void);
-/* What a measurement may fill. An integrated GPU's memory is the host's, so half of that stays. */
+/* How much a measurement may fill. An integrated GPU shares the host's memory, so half is left
+ * free. */
 uint64_t card_room_bytes(void);
 /* Skips the measurement if there is less. */
 void card_need_room(uint64_t bytes);
 cudaStream_t card_new_stream(void);
 
-/* That of cudaMallocAsync. At each sync it gives back the cache past `keep_bytes`, by default 0. */
+/* Returns cudaMallocAsync's pool. Each sync releases its cache above `keep_bytes`, which CUDA sets
+ * to 0 by default. */
 cudaMemPool_t card_memory_pool(uint64_t keep_bytes);
 
-/* Prints lines of a key and its value. The versions come first, and even if there is no card. */
+/* Prints lines of a key and its value. The versions come first, and are printed even with no
+ * card. */
 void card_describe(void);
 
 #endif

@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-/* Only for a measurement that has several rows: names that of the cells that follow. */
+/* Starts a named row, in a measurement that has several. */
 void print_row(const char *name);
 
 void print_cell(const char *heading, const char *format, ...) __attribute__((format(printf, 2, 3)));

@@ -37,7 +37,7 @@ const char *driver_result_name(CUresult result);
 
 int driver_attribute(CUdevice_attribute attribute);
 
-/* The finest size of a handle; 0 if the card has no virtual memory. */
+/* Returns the smallest size of a handle, or 0 if the card has no virtual memory. */
 size_t driver_page_bytes(void);
 CUresult driver_create(size_t bytes, bool for_rdma, CUmemGenericAllocationHandle *out);
 CUresult driver_allow_access(CUdeviceptr address, size_t bytes);

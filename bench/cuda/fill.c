@@ -1,9 +1,9 @@
-/* Counts what reaches the runtime while a cold pool fills the card, by the stand-in's own tally. */
+/* Counts the calls that reach the stand-in runtime while a cold pool fills the card. */
 #include <inttypes.h>
 #include <stdio.h>
 
+#include "allocators.h"
 #include "card.h"
-#include "entrants.h"
 #include "pool.h"
 #include "random.h"
 #include "support.h"

@@ -14,17 +14,18 @@ enum {
     PEAK_BLOCK_BYTES = 64 << 20
 };
 
-typedef struct pile {
+typedef struct block_list {
     uint64_t *handles;
     size_t count;
     double total_ns;
     double slowest_ns;
-} pile;
+} block_list;
 
-/* On stream 0: at least one block, and at most `most`. */
-static pile pile_up(const stream_pool *pool, size_t most, uint64_t block_bytes, double seconds)
+/* Allocates on stream 0: at least one block, and at most `most`. */
+static block_list blocks_allocate(const stream_pool *pool, size_t most, uint64_t block_bytes,
+                                  double seconds)
 {
-    pile made = {.handles = zeroed(most, sizeof *made.handles)};
+    block_list made = {.handles = zeroed(most, sizeof *made.handles)};
     do {
         double start_ns = now_ns();
         made.handles[made.count++] = pool->allocate(0, block_bytes);
@@ -36,7 +37,7 @@ static pile pile_up(const stream_pool *pool, size_t most, uint64_t block_bytes, 
 }
 
 /* Returns the time that the frees took. */
-static double pile_free(const stream_pool *pool, pile *blocks)
+static double blocks_free(const stream_pool *pool, block_list *blocks)
 {
     double start_ns = now_ns();
     for (size_t i = 0; i < blocks->count; i++)
@@ -58,7 +59,7 @@ void measure_growth(const stream_pool *pool, uint64_t block_bytes, double second
     card_need_room(4 * block_bytes);
     uint64_t free_bytes = card_free_bytes();
     size_t most = card_room_bytes() / 10 * 9 / block_bytes;
-    pile blocks = pile_up(pool, most, block_bytes, seconds);
+    block_list blocks = blocks_allocate(pool, most, block_bytes, seconds);
     print_cell("ended by", "%s", blocks.count < most ? "the clock" : "a full card");
     print_mib("live", (double)(blocks.count * block_bytes));
     print_mib("held", (double)pool->held_bytes());
@@ -66,7 +67,7 @@ void measure_growth(const stream_pool *pool, uint64_t block_bytes, double second
     print_ms("grow", blocks.total_ns + time_sync(pool));
     print_ms("slowest call", blocks.slowest_ns);
 
-    double free_ns = pile_free(pool, &blocks);
+    double free_ns = blocks_free(pool, &blocks);
     print_ms("free and sync", free_ns + time_sync(pool));
     double start_ns = now_ns();
     pool->trim();
@@ -95,13 +96,14 @@ void measure_peak(const stream_pool *pool, bool beside_work, double seconds)
     for (size_t i = 0; i < STEADY_STEPS; i++)
         take_steady_step(pool, native);
     uint64_t free_bytes = card_free_bytes();
-    pile peak = pile_up(pool, card_room_bytes() / 2 / PEAK_BLOCK_BYTES, PEAK_BLOCK_BYTES, seconds);
+    block_list peak =
+        blocks_allocate(pool, card_room_bytes() / 2 / PEAK_BLOCK_BYTES, PEAK_BLOCK_BYTES, seconds);
     uint64_t peak_bytes = peak.count * PEAK_BLOCK_BYTES;
     print_mib("peak", (double)peak_bytes);
 
     if (beside_work)
         busy_start();
-    double free_ns = pile_free(pool, &peak), sync_ns = time_sync(pool), start_ns = now_ns();
+    double free_ns = blocks_free(pool, &peak), sync_ns = time_sync(pool), start_ns = now_ns();
     uint64_t held_bytes = pool->held_bytes();
     print_cell("waits for the other stream", "%s", !beside_work ? "" : busy_stop() ? "yes" : "no");
     print_ms("frees", free_ns);

@@ -25,7 +25,7 @@ static void add_interval(double *sum_ns, double *since_ns)
     *since_ns = now;
 }
 
-/* Page tables take memory too, so any of the three calls may be the one that finds none. */
+/* Page tables take memory too, so any of the three calls may run out of it. */
 static CUresult add_handle(fill *self)
 {
     CUdeviceptr address = self->base + self->count * self->handle_bytes;

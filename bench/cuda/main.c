@@ -4,16 +4,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "allocators.h"
 #include "card.h"
-#include "entrants.h"
 #include "measure.h"
 #include "measurements.h"
 #include "support.h"
 
-static const entrant *find_entrant(const char *name)
+static const cuda_allocator *find_cuda_allocator(const char *name)
 {
-    static const entrant *const all[] = {&bench_own,  &bench_own_slabs,   &bench_steady,
-                                         &bench_lent, &bench_cuda_malloc, &bench_cuda_malloc_async};
+    static const cuda_allocator *const all[] = {&bench_own,         &bench_own_slabs,
+                                                &bench_steady,      &bench_lent,
+                                                &bench_cuda_malloc, &bench_cuda_malloc_async};
     for (size_t i = 0; i < sizeof all / sizeof all[0]; i++)
         if (strcmp(all[i]->calls.name, name) == 0)
             return all[i];
@@ -55,27 +56,27 @@ static void run_card(char **words)
 static void run_trial(char **words)
 {
     script played = script_make(words[0], 1);
-    measure_trial(&played, find_entrant(words[1]), read_seconds(words[2]));
+    measure_trial(&played, find_cuda_allocator(words[1]), read_seconds(words[2]));
     script_free(&played);
 }
 
 static void run_count(char **words)
 {
     script played = script_make(words[0], 1);
-    measure_instructions(&played, &find_entrant(words[1])->calls);
+    measure_instructions(&played, &find_cuda_allocator(words[1])->calls);
     script_free(&played);
 }
 
 static void run_calls(char **words)
 {
     script played = script_make(words[0], 1);
-    measure_calls(&played, &find_entrant(words[1])->calls);
+    measure_calls(&played, &find_cuda_allocator(words[1])->calls);
     script_free(&played);
 }
 
 static void run_fill(char **words)
 {
-    measure_fill(&find_entrant(words[0])->calls, read_bytes(words[1]), read_bytes(words[2]));
+    measure_fill(&find_cuda_allocator(words[0])->calls, read_bytes(words[1]), read_bytes(words[2]));
 }
 
 static void run_handles(char **words)

@@ -1,5 +1,5 @@
-/* What only a card can tell. Each has a process to itself, and prints cells (cells.h). One that
- * takes `seconds` stops growing or playing after so long, and says how far it came. */
+/* Measurements that need a real card. Each runs in its own process and prints cells (cells.h).
+ * Those that take `seconds` stop after that long, and report how far they got. */
 #ifndef BENCH_MEASUREMENTS_H
 #define BENCH_MEASUREMENTS_H
 
@@ -15,7 +15,7 @@ void measure_growth(const stream_pool *pool, uint64_t block_bytes, double second
  * Meanwhile another stream is busy, if `beside_work`. */
 void measure_peak(const stream_pool *pool, bool beside_work, double seconds);
 
-/* One lap of a script on streams, from a cold pool. Queued work is a small memset. */
+/* Plays one lap of a multi-stream script, from a cold pool. Queued work is a small memset. */
 void measure_serving(const stream_pool *pool, const script *played, double seconds);
 
 /* A row for each call: whether it waits for a busy stream that does not use its memory. */

@@ -1,6 +1,6 @@
 /* tonnage on CUDA's device 0, with no budget. */
+#include "allocators.h"
 #include "card.h"
-#include "entrants.h"
 #include "pool.h"
 #include "support.h"
 
@@ -19,8 +19,8 @@ static pool_state *open_device(bool remap)
     return pool;
 }
 
-/* As any program that launches kernels, this takes the native stream. Otherwise the pool would know
- * that the stream is idle, and would need no event whatever it did. */
+/* Takes the native stream, like any program that launches kernels. Otherwise the pool would know
+ * that the stream is idle, and would never need an event. */
 static void *with_own_stream(pool_state *pool)
 {
     void *native;
@@ -67,12 +67,12 @@ static uint64_t peak_reserved(void *state)
     return stats.peak_reserved_bytes;
 }
 
-#define ENTRANT(name, open)                                                                        \
+#define CUDA_ALLOCATOR(name, open)                                                                 \
     {                                                                                              \
         {name, open, pool_close, pool_play, pool_address}, peak_reserved                           \
     }
 
-const entrant bench_own = ENTRANT("tonnage", open_own);
-const entrant bench_own_slabs = ENTRANT("tonnage-slabs", open_own_slabs);
-const entrant bench_steady = ENTRANT("tonnage-steady", open_steady);
-const entrant bench_lent = ENTRANT("tonnage-lent", open_lent);
+const cuda_allocator bench_own = CUDA_ALLOCATOR("tonnage", open_own);
+const cuda_allocator bench_own_slabs = CUDA_ALLOCATOR("tonnage-slabs", open_own_slabs);
+const cuda_allocator bench_steady = CUDA_ALLOCATOR("tonnage-steady", open_steady);
+const cuda_allocator bench_lent = CUDA_ALLOCATOR("tonnage-lent", open_lent);

@@ -20,8 +20,8 @@ typedef struct stream_pool {
 } stream_pool;
 
 /* `name` is tonnage, which has no option set; tonnage-slabs; cudaMallocAsync, which keeps its
- * cache; or cudaMallocAsync-default, which gives it back at each sync. The device's context is
- * made. */
+ * cache; or cudaMallocAsync-default, which releases it at each sync. This also creates the device's
+ * context. */
 const stream_pool *stream_pool_open(const char *name);
 
 #endif

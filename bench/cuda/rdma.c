@@ -1,4 +1,4 @@
-/* Which memory GPUDirect RDMA can use, by the driver's own word. No network card is needed. */
+/* Asks the driver which memory GPUDirect RDMA can use. No network card is needed. */
 #include "card.h"
 #include "cells.h"
 #include "driver.h"

@@ -1,8 +1,8 @@
 /* The CUDA runtime's own two allocators. The process's exit frees what they leave live. */
 #include <stdlib.h>
 
+#include "allocators.h"
 #include "card.h"
-#include "entrants.h"
 #include "support.h"
 
 typedef struct plain_state {
@@ -51,7 +51,8 @@ static bool play_plain(void *state, const step *first, const step *end, uint64_t
     return play_steps(state, first, end, handles, allocate_plain, release_plain);
 }
 
-/* cudaMalloc keeps no figures, so this is the fall in free memory, which other programs move. */
+/* cudaMalloc has no statistics, so this is the drop in free memory, which other programs can
+ * affect. */
 static uint64_t peak_plain(void *state)
 {
     plain_state *plain = state;
@@ -99,7 +100,7 @@ static uint64_t peak_async(void *state)
     return bytes;
 }
 
-const entrant bench_cuda_malloc = {{"cudaMalloc", open_plain, free, play_plain, address},
-                                   peak_plain};
-const entrant bench_cuda_malloc_async = {{"cudaMallocAsync", open_async, free, play_async, address},
-                                         peak_async};
+const cuda_allocator bench_cuda_malloc = {{"cudaMalloc", open_plain, free, play_plain, address},
+                                          peak_plain};
+const cuda_allocator bench_cuda_malloc_async = {
+    {"cudaMallocAsync", open_async, free, play_async, address}, peak_async};

@@ -1,10 +1,10 @@
-/* Measures one allocator against the clock. One lap can take cudaMalloc a minute, so both the
- * warm-up and the timing may stop within one. */
+/* Times one allocator. One lap can take cudaMalloc a minute, so both the warm-up and the timing may
+ * stop in mid-lap. */
 #include <stdlib.h>
 
+#include "allocators.h"
 #include "card.h"
 #include "cells.h"
-#include "entrants.h"
 #include "player.h"
 #include "support.h"
 
@@ -16,7 +16,7 @@ enum {
 
 typedef struct trial {
     player player;
-    const entrant *entrant;
+    const cuda_allocator *cuda_allocator;
     size_t next_step;
     uint64_t peak_live_bytes; /* of the warm-up, as far as it came */
 } trial;
@@ -47,7 +47,7 @@ static bool warm_up(trial *self, double seconds)
         live_bytes = taken.kind == STEP_FREE ? live_bytes - taken.bytes : live_bytes + taken.bytes;
         if (live_bytes > self->peak_live_bytes) {
             self->peak_live_bytes = live_bytes;
-            self->entrant->peak_held_bytes(self->player.state);
+            self->cuda_allocator->peak_held_bytes(self->player.state);
         }
     } while (left && now_ns() < end_ns);
     player_check_apart(&self->player, slot_bytes);
@@ -55,8 +55,8 @@ static bool warm_up(trial *self, double seconds)
     return left == 0;
 }
 
-/* Slices grow while they are quick, so that the clock neither weighs on a fast allocator nor is
- * read too late for a slow one. Returns the pairs played. */
+/* Plays in batches that grow while they are quick, so that reading the clock neither slows a fast
+ * allocator nor comes too late for a slow one. Returns the number of allocations played. */
 static size_t play_until(trial *self, double end_ns)
 {
     size_t steps = 0, slice_steps = 2;
@@ -70,15 +70,15 @@ static size_t play_until(trial *self, double end_ns)
     return steps / 2;
 }
 
-void measure_trial(const script *played, const entrant *driven, double seconds)
+void measure_trial(const script *played, const cuda_allocator *driven, double seconds)
 {
     card_need_room(played->peak_live_bytes / 4 * 5);
     const allocator *calls = &driven->calls;
-    trial self = {.player = player_make(calls, calls->open(0), played), .entrant = driven};
+    trial self = {.player = player_make(calls, calls->open(0), played), .cuda_allocator = driven};
     bool is_warm = warm_up(&self, WARM_UP_FACTOR * seconds);
     uint64_t held_bytes = driven->peak_held_bytes(self.player.state);
 
-    /* From idle to idle, so that no queued free is left out. */
+    /* Start and end with an idle device, so that queued frees are counted. */
     CUDA_MUST(cudaDeviceSynchronize());
     double start_ns = now_ns();
     size_t pairs = play_until(&self, start_ns + seconds * 1e9);

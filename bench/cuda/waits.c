@@ -1,4 +1,4 @@
-/* Which calls wait for a busy stream. The vendor says only that several of them may. */
+/* Measures which calls wait for a busy stream. NVIDIA documents only that several of them may. */
 #include <pthread.h>
 #include <unistd.h>
 
@@ -34,7 +34,8 @@ static void end(void)
 
 #define ASK(name, call) (begin(name), (call), end())
 
-/* The pool gives memory back on a thread of its own, which is of use only if others can go on. */
+/* The pool releases memory on a background thread, which helps only if other threads' calls are not
+ * blocked meanwhile. */
 static void ask_beside(const char *name, void *(*give_back)(void *), void *memory)
 {
     cudaStream_t stream = card_new_stream();

@@ -8,11 +8,12 @@ TONN_BEGIN_DECLS
 
 typedef struct allocator {
     const char *name;
-    void *(*open)(uint64_t capacity_bytes); /* room enough; one that can grow needs no limit */
+    void *(*open)(uint64_t capacity_bytes); /* `capacity_bytes` is enough for the script; an
+                                               allocator that can grow may ignore it */
     void (*close)(void *state);
-    /* play_steps with its two calls. False if one of them failed. */
+    /* Calls play_steps with this allocator's two functions. Returns false if one of them failed. */
     bool (*play)(void *state, const step *first, const step *end, uint64_t *handles);
-    /* Where a live block lies; NULL for an allocator that gives no blocks. */
+    /* Returns a live block's address. It is NULL for an allocator that gives out no real blocks. */
     uint64_t (*address)(void *state, uint64_t handle);
 } allocator;
 
@@ -24,13 +25,13 @@ typedef struct driver_usage {
     uint64_t peak_reserved_bytes;
     uint64_t memory_calls;
     uint64_t event_calls;
-    uint64_t stream_waits; /* those event calls that put one stream behind another */
+    uint64_t stream_waits; /* the event calls that make one stream wait for another */
 } driver_usage;
 
 /* An allocator with default settings, whose `play` takes a script on streams. */
 typedef struct stream_allocator {
     allocator calls;
-    driver_usage (*usage)(void *state); /* right only for the process's one allocator */
+    driver_usage (*usage)(void *state); /* correct only if the process has one allocator */
 } stream_allocator;
 
 extern const stream_allocator bench_tonnage_on_streams, bench_tonnage_slabs_on_streams;

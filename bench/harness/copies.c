@@ -1,4 +1,4 @@
-/* Times a copy between emulation and OpenCL, beside its two legs and the plain way to do it. */
+/* Times a copy between emulation and OpenCL, beside its two halves and a plain read and write. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

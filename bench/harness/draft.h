@@ -4,7 +4,7 @@
 
 #include "script.h"
 
-/* All zeros is an empty one. */
+/* A zeroed draft is empty. */
 typedef struct draft {
     script made;
     size_t step_count;
@@ -14,7 +14,7 @@ typedef struct draft {
 void draft_add(draft *self, step next);
 void draft_add_on_stream(draft *self, step_kind kind, size_t stream);
 
-/* The steps so far are the setup, and those to come the lap. */
+/* Marks the steps so far as the setup. Later steps form the lap. */
 void draft_end_setup(draft *self);
 script draft_finish(draft *self, size_t warm_cycles);
 

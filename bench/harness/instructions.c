@@ -1,4 +1,4 @@
-/* Has callgrind count warm laps alone. Run it with --instr-atstart=no. */
+/* Makes callgrind count only the warm laps. Run it with --instr-atstart=no. */
 #include <stdio.h>
 
 #include "measure.h"

@@ -6,11 +6,11 @@
 
 enum {
     ALLOCATOR_LIMIT = 8,
-    SAMPLE_NS = 40000000 /* long enough to refill the caches that the last allocator took */
+    SAMPLE_NS = 40000000 /* long enough to refill the CPU's caches after the previous allocator */
 };
 
-/* Each allocator's best and median nanoseconds for an allocation and its free, less any that
- * the meter saw the emulator take. */
+/* Prints each allocator's best and median nanoseconds for an allocation and its free, less the time
+ * measured inside the emulator. */
 void measure_time(const script *played, const allocator *const *allocators, size_t count,
                   size_t repeats);
 

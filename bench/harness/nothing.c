@@ -1,4 +1,4 @@
-/* An allocator that does nothing: the harness's own share of every other figure. */
+/* An allocator that does nothing, to measure the harness's own overhead. */
 #include "allocator.h"
 
 static void *open_nothing(uint64_t capacity_bytes)

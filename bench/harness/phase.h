@@ -1,5 +1,5 @@
-/* Timing a phase of work by the calling thread's CPU time, which neither a busy machine nor the
- * emulator's threads add to. Each prints a line of the harness's output. */
+/* Times a phase of work by the calling thread's CPU time, which neither a busy machine nor the
+ * emulator's threads affect. Each phase prints one line. */
 #ifndef BENCH_PHASE_H
 #define BENCH_PHASE_H
 

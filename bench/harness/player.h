@@ -1,4 +1,4 @@
-/* One allocator on its way through one script. */
+/* The state of one allocator playing one script. */
 #ifndef BENCH_PLAYER_H
 #define BENCH_PLAYER_H
 
@@ -12,17 +12,17 @@ typedef struct player {
     size_t next_lap;
 } player;
 
-/* What an allocator is given: so much that none is ever under pressure. */
+/* Returns a capacity so large that no allocator is ever short of memory. */
 uint64_t player_capacity(const script *played);
 
 /* Plays the setup and whole cycles to warm up, and checks on the way that no blocks overlap. */
 player player_start(const allocator *driven, void *state, const script *played);
 
-/* Returns how many allocations, each with a free, it made. */
+/* Plays one lap, and returns the number of allocations in it. */
 size_t player_lap(player *self);
 
-/* For measurements that go step by step: a player that has played nothing, steps by their index,
- * and the check on the blocks of the slots that have `live_bytes`. */
+/* These are for measurements that go step by step. They make a player that has played nothing, play
+ * steps by index, and check the blocks of the slots that have `live_bytes`. */
 player player_make(const allocator *driven, void *state, const script *played);
 void player_play(player *self, size_t first, size_t end);
 void player_check_apart(const player *self, const uint64_t *live_bytes);

@@ -15,7 +15,7 @@ enum {
 tonn_context *pool_open_context(size_t device_count, uint64_t capacity_bytes, const char *format,
                                 ...)
 {
-    /* As in a replay, so large that the device's size does not steer the pool. */
+    /* As in a replay, the device is so large that its size does not affect the pool's choices. */
     uint64_t device_gib = 2 * capacity_bytes >> 30;
     char options[512];
     int length =

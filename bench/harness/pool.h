@@ -12,7 +12,7 @@ typedef struct pool_state {
     tonn_stream *stream;
 } pool_state;
 
-/* What auto gives, but under valgrind, which has too few addresses. */
+/* The same as `auto`, except under valgrind, where `auto` finds too little address space. */
 #define POOL_DEFAULTS "pool.remap=on"
 #define POOL_SLABS "pool.remap=off"
 
@@ -20,7 +20,7 @@ typedef struct pool_state {
 tonn_context *pool_open_context(size_t device_count, uint64_t capacity_bytes, const char *format,
                                 ...) __attribute__((format(printf, 3, 4)));
 
-/* With one stream, on the first device. The state owns the context. */
+/* Creates one stream, on the first device. The state takes ownership of the context. */
 pool_state *pool_with_stream(tonn_context *context);
 
 /* An allocator's calls, for a pool_state on any backend. */

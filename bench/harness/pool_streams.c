@@ -4,7 +4,7 @@
 #include "support.h"
 
 typedef struct streams_state {
-    pool_state pool; /* first, for pool_close and pool_address; it has no stream */
+    pool_state pool; /* must be first, for pool_close and pool_address; its stream is unused */
     tonn_device *device;
     tonn_stream *streams[SCRIPT_MOST_STREAMS];
 } streams_state;

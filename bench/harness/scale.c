@@ -190,7 +190,9 @@ static void among_pending_frees(size_t count, const char *options)
         for (size_t i = 0; i < count; i++)
             must(tonn_buffer_use(stalled[each], buffers[i]));
     }
-    size_t syncs = FEW_CALLS + count / 50; /* enough that the rationed sweeps are among them */
+    size_t syncs =
+        FEW_CALLS +
+        count / 50; /* enough to include the sweeps, which the pool amortises over syncs */
     PHASE("free behind stalled streams", count - syncs)
         must(tonn_free(stream, buffers[syncs + i]));
     PHASE("sync beside those frees", syncs) {
@@ -218,7 +220,7 @@ typedef struct member {
     void *pinned;
 } member;
 
-/* What costs the same for a stream as for a device with one stream. */
+/* The operations that are the same for a stream as for a device with one stream. */
 static void take_turns(member *members, size_t count, size_t budget_bytes)
 {
     PHASE("first allocation", count)

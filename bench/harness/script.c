@@ -54,7 +54,7 @@ static script make_replacements(uint32_t block_count, uint64_t most_bytes, uint6
     step *cycle = setup + block_count;
     for (uint32_t slot = 0; slot < block_count; slot++)
         setup[slot] = random_allocation(&seed, slot, most_bytes);
-    /* Each slot starts at the size that it ends with, which closes the cycle. */
+    /* Each slot starts at the size that it ends with, so that the cycle can repeat. */
     for (size_t i = 0; i < cycle_steps; i += 2) {
         uint32_t slot = (uint32_t)(random_bits(&seed) % block_count);
         setup[slot] = cycle[i + 1] = random_allocation(&seed, slot, most_bytes);

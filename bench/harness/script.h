@@ -11,13 +11,13 @@ typedef enum step_kind {
     /* Only a script on streams has these. */
     STEP_CREATE_STREAM,
     STEP_DESTROY_STREAM,
-    STEP_TAKE_NATIVE, /* after which the stream may hold work that the allocator has not seen */
-    STEP_QUEUE_WORK,  /* which does not finish before the stream's next sync */
+    STEP_TAKE_NATIVE, /* after this, the stream may hold work that the allocator has not seen */
+    STEP_QUEUE_WORK,  /* the work does not finish before the stream's next sync */
     STEP_SYNC
 } step_kind;
 
 typedef struct step {
-    uint64_t bytes; /* in a free too, for allocators that ask */
+    uint64_t bytes; /* also set in a free, for allocators that need the size */
     uint32_t slot;  /* where the block's handle is kept */
     uint16_t stream;
     uint16_t kind; /* a step_kind */
@@ -35,10 +35,10 @@ typedef struct script {
     size_t lap_steps;
     size_t lap_count;
     size_t lap_allocations;
-    size_t warm_cycles; /* after which an allocator has settled */
+    size_t warm_cycles; /* how many cycles an allocator needs to settle */
     size_t slot_count;
     uint64_t peak_live_bytes;
-    uint64_t peak_in_use_bytes; /* with the frees that are pending behind queued work */
+    uint64_t peak_in_use_bytes; /* includes the frees that are pending behind queued work */
 } script;
 
 /* For one stream. `name` is "pair", "churn", "many" or the path of a trace. Exits if it cannot be
@@ -51,7 +51,7 @@ script script_make_on_streams(const char *name);
 
 void script_free(script *made);
 
-/* Of the setup and one cycle. */
+/* Counts the setup and one cycle. */
 static inline size_t script_step_count(const script *made)
 {
     return made->setup_steps + made->lap_steps * made->lap_count;

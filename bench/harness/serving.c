@@ -42,7 +42,7 @@ static const server_size sizes[] = {
     {MOST_REQUESTS, 1200, MOST_LAYERS, 80 << 10, 128, 4 << 20},
 };
 
-/* With no bytes, there is none. */
+/* A block of zero bytes is an empty slot. */
 typedef struct block {
     uint64_t bytes;
     uint32_t slot;
@@ -139,7 +139,7 @@ static void decode(server *self, request *served)
     }
 }
 
-/* The oldest result makes way, on a stream that is seldom the one that allocated it. */
+/* Frees the oldest result, usually on another stream than the one that allocated it. */
 static void finish(server *self, request *served)
 {
     size_t stream = served->stream;

@@ -15,7 +15,7 @@ enum {
 
 typedef struct pipeline {
     const char *name;
-    bool allocates; /* else one buffer serves throughout, to show what the work itself costs */
+    bool allocates; /* if false, one buffer is reused, to show what the work itself costs */
     bool works;
     tonn_context *context;
     tonn_stream *producer;
@@ -33,7 +33,7 @@ static tonn_stats stats_of(const pipeline *line)
     return stats;
 }
 
-/* A sample ends when the streams have drained, so that no backlog is left out of it. */
+/* A sample ends when the streams have drained, so that it includes all queued work. */
 static double sample(pipeline *line)
 {
     static const unsigned char pattern = 1;

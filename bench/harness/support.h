@@ -1,4 +1,4 @@
-/* The clock, and giving up: a benchmark has no use for a run in which something failed. */
+/* The clock and error handling. Any failure ends the run, since its figures would be useless. */
 #ifndef BENCH_SUPPORT_H
 #define BENCH_SUPPORT_H
 
@@ -16,7 +16,8 @@ void keep_least(double *best, double sample);
 
 void sort_ascending(double *values, size_t count);
 
-/* Until a second thread has run, glibc skips its locks, as it would in no GPU application. */
+/* glibc skips its locks until a second thread has run. Every GPU application has one, so start
+ * one. */
 void become_threaded(void);
 
 TONN_END_DECLS

@@ -1,4 +1,4 @@
-/* Times allocators side by side. They take turns, so that a noisy spell falls on all of them. */
+/* Times allocators side by side. They take turns, so that noise on the machine affects them all. */
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -12,7 +12,7 @@
 #include "support.h"
 
 enum {
-    UNIT_BYTES = 2 << 20, /* what a waiter asks for; one and a half are ever left for them */
+    UNIT_BYTES = 2 << 20, /* what a waiter asks for; only one and a half units are ever free */
     SMALL_BYTES = 256,
     BATCH = 1000,
     SERVED = 512,
@@ -24,7 +24,7 @@ typedef struct crowd {
     tonn_device *device;
     tonn_stream *stream; /* of the measuring thread */
     size_t count;
-    tonn_buffer unit; /* passes from each waiter that is served to the measuring thread */
+    tonn_buffer unit; /* passed from each waiter that is served to the measuring thread */
     sem_t served;
 } crowd;
 

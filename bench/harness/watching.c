@@ -11,7 +11,7 @@ static void *open_watched(uint64_t capacity_bytes, const char *more)
     return pool_with_stream(pool_open_context(1, capacity_bytes, "%s", more));
 }
 
-/* In the working folder, so on a real file system. The name goes at once, and the file at close. */
+/* Records in the working folder, to use a real file system. The file is unlinked at once. */
 static void *open_recording(uint64_t capacity_bytes)
 {
     char option[64];

@@ -1,5 +1,5 @@
-/* A CUDA runtime for RMM that gives out addresses with no memory behind them, and whose events do
- * nothing. That flatters RMM, which records an event at every free. */
+/* A dummy CUDA runtime for RMM, which gives out addresses with no memory behind them, and whose
+ * events do nothing. That favours RMM, which records an event at every free. */
 #include "idle_cuda.h"
 
 #pragma GCC visibility push(default)

@@ -1,4 +1,4 @@
-/* What the idle CUDA runtime has been asked for. */
+/* Counters of the calls to the dummy CUDA runtime. */
 #ifndef BENCH_IDLE_CUDA_H
 #define BENCH_IDLE_CUDA_H
 

@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # Sourced by bench/run: installs the allocators that tonnage is measured against.
 
-# install_peer FOLDER COMMAND...: runs the command unless it has already filled the folder.
-# A peer that cannot be had is left out, and the report says what was not measured.
+# install_peer FOLDER COMMAND...: runs the command unless it has already filled the folder. A peer
+# that fails to install is left out, and the report says what was not measured.
 install_peer() {
     local folder=$1
     shift

@@ -93,8 +93,8 @@ void *open_growing(uint64_t)
     return new rmm_state;
 }
 
-/* RMM takes no part in the other steps. A new stream has the handle of the last with its number,
- * and so inherits that one's free list: RMM's best case. */
+/* RMM ignores the other steps. A new stream gets the handle of the last stream with its number, and
+ * so inherits that stream's free list, which is RMM's best case. */
 bool play_on_streams(void *state, const step *first, const step *end, uint64_t *handles)
 {
     static char streams[SCRIPT_MOST_STREAMS];

@@ -100,7 +100,7 @@ static void *open_umf(uint64_t capacity_bytes)
     check(umfDisjointPoolParamsCreate(&parameters));
     check(umfDisjointPoolParamsSetSlabMinSize(parameters, SLAB_BYTES));
     check(umfDisjointPoolParamsSetMinBucketSize(parameters, LEAST_BYTES));
-    check(umfDisjointPoolParamsSetMaxPoolableSize(parameters, (size_t)1 << 31)); /* its most */
+    check(umfDisjointPoolParamsSetMaxPoolableSize(parameters, (size_t)1 << 31)); /* its maximum */
     check(umfDisjointPoolParamsSetCapacity(parameters, SIZE_MAX));
     check(umfPoolCreate(umfDisjointPoolOps(), provider, parameters,
                         UMF_POOL_CREATE_FLAG_OWN_PROVIDER | UMF_POOL_CREATE_FLAG_DISABLE_TRACKING,

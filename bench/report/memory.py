@@ -8,7 +8,7 @@ from tables import Section, Target, mebibytes, number, table, tally
 
 MODES = {"remapping": True, "slabs": False}
 TARGET_PERCENT = {"remapping": 102, "slabs": 110}
-# Closest where a failure is likeliest.
+# The steps are finest where a failure is most likely.
 SWEPT_PERCENTS = (*range(111, 130), *range(130, 200, 5), *range(200, 301, 25))
 TIGHT_PERCENTS = (105, 125)
 COUNTED = ("allocations", "driver_calls", "pages_mapped")
@@ -44,7 +44,7 @@ def measure_need(setup: Setup, trace: Path, mode: str) -> Need:
     if not smallest["fits"]:
         raise MeasurementError(f"{trace} does not fit with no budget: {smallest['refusal']}")
 
-    # Completing is not monotonic in the budget, so the smallest says nothing of the others.
+    # A trace may fail in a larger budget than one that it fits, so each budget is tried.
     def fits(percent: int) -> bool:
         return bool(setup.replay(trace, MODES[mode], *budget(live, percent))["fits"])
 

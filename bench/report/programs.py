@@ -32,7 +32,7 @@ def run(command: Sequence[str | Path], allowed_codes: Sequence[int] = (0,)) -> s
 
 
 def side_by_side() -> ThreadPoolExecutor:
-    """For counts, which unlike times do not suffer from running at once."""
+    """Runs counts in parallel. Unlike times, they are not affected by that."""
     return ThreadPoolExecutor(min(4, len(os.sched_getaffinity(0))))
 
 
@@ -58,7 +58,7 @@ class Setup:
         return self.build / "bin" / "tonnage-bench-cuda"
 
     def on_standin(self, card: str = "256GiB") -> list[str]:
-        """What goes before a command, to give it the stand-in. The default holds any trace."""
+        """Returns a command prefix that selects the stand-in. The default size holds any trace."""
         folder = self.build / "tests" / "standins" / "cuda"
         return ["env", f"LD_LIBRARY_PATH={folder}", f"STANDIN_CUDA_DEVICES={card}"]
 

@@ -16,7 +16,7 @@ CHECKED = {
 }
 ARRANGEMENTS = UNCHECKED | CHECKED
 MOST_RUNS = 3
-# Cache misses alone can do this much. A walk over everything shows as about 10.
+# Cache misses alone can cost this factor. A linear scan would show as about 10.
 FLAT = 4
 FLAT_UNCHECKED_STREAMS = 3
 

@@ -10,7 +10,7 @@ from tables import Section, Target, mebibytes, number, table, tally
 
 # A ratio to the peak live bytes, and bytes on top of that.
 MOST_RESERVED = {"tonnage": (1.35, 128 << 20), "tonnage-slabs": (1.6, 0)}
-# A packing puzzle, and no workload.
+# This trace is a packing puzzle, not a real workload.
 EXEMPT = "minimalloc"
 
 

@@ -16,7 +16,7 @@ FLAT = 1.25  # as much as times vary from run to run
 def recording_and_checking(setup: Setup) -> Section:
     progress("watching")
     times = [setup.measure("time", workload, *ROWS) for workload in SYNTHETIC]
-    # The median: the best sample could be one that the recorder's thread had yet to catch up with.
+    # Use the median, since in the best sample the recorder's thread may not have caught up yet.
     ratio = max(each["tonnage-recording"][1] / each["tonnage"][1] for each in times)
     targets = [Target("recording at most doubles the cached path", f"{ratio:.2f} x", ratio <= 2)]
     costs = setup.measure("checker")

@@ -12,7 +12,7 @@ if(CMAKE_CROSSCOMPILING_EMULATOR)
   tonnage_test_program(page-size SOURCES page_size.c)
   add_dependencies(page-size whole-pages)
 
-  # They link their stand-ins, but must find one only where a test puts it on the path.
+  # These plugins link their stand-ins, but must load one only if a test puts it on the path.
   foreach(plugin tonnage-cuda tonnage-hip)
     if(TARGET ${plugin})
       set_target_properties(${plugin} PROPERTIES SKIP_BUILD_RPATH ON)

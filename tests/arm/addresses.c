@@ -1,5 +1,5 @@
-/* Where addresses are few, as with Arm's 39 bits or `ulimit -v`, the pools leave enough of them to
- * each other and to the program. */
+/* In a small address space, as with Arm's 39 bits or `ulimit -v`, each pool leaves enough addresses
+ * for the other pools and for the program. */
 #include <sys/mman.h>
 #include <sys/resource.h>
 

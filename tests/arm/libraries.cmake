@@ -1,7 +1,7 @@
 # This machine's headers serve aarch64 too, but its libraries do not. These targets take the place
 # of those that the build would import, so that no package of another architecture is needed.
 
-# What uses one of these is compiled, and cannot run.
+# Code that uses one of these is compiled, but cannot run.
 foreach(library OpenCL::OpenCL PkgConfig::CRITERION PkgConfig::JANSSON)
   add_library(${library} INTERFACE IMPORTED GLOBAL)
   target_link_libraries(${library} INTERFACE -Wl,--unresolved-symbols=ignore-all)

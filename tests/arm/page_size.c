@@ -1,4 +1,4 @@
-/* Prints the machine and the size of its pages, as the system gives it and as it behaves. */
+/* Prints the machine, and its page size both as reported and as measured. */
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/utsname.h>

@@ -1,4 +1,4 @@
-# Whether the benchmark measures what it says, and calls a miss a miss.
+# Tests that the benchmark measures what it says, and reports a missed target as missed.
 
 if(NOT TONNAGE_BENCH OR TONNAGE_SANITIZE)
   return()

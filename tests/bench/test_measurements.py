@@ -1,4 +1,4 @@
-"""The harness's figures, held against the command's and against what a script must give."""
+"""Compares the harness's figures with the command's, and with what each script must give."""
 
 import os
 import unittest

@@ -1,4 +1,5 @@
-# The pool with no option set: what it holds, what it gives back, and whom it makes wait.
+# The pool with no option set: how much it reserves, when it releases memory, and which streams it
+# makes wait.
 
 add_library(defaults-support OBJECT defaults.c)
 tonnage_configure(defaults-support)
@@ -18,7 +19,7 @@ endfunction()
 foreach(target emu-remap emu-slabs)
   defaults_test(${target} ${target} PLAIN COMMAND defaults)
 endforeach()
-# The size of OpenCL's devices is the machine's, so these are the cases that do not depend on it.
+# An OpenCL device's size depends on the machine, so only these groups run on it.
 foreach(group decay fresh independence run_ahead syncs)
   defaults_test(${group}.pocl pocl OPENCL pocl COMMAND defaults "${group}/*")
 endforeach()
@@ -28,13 +29,13 @@ foreach(name cuda hip)
   if(NOT TARGET tonnage-${name} OR (name STREQUAL cuda AND TONNAGE_CUDA_STATIC))
     continue()
   endif()
-  tonnage_test_program(early-leaver-${name} SOURCES early_leaver.c LIBRARIES tonnage standin-${name})
+  tonnage_test_program(early-exit-${name} SOURCES early_exit.c LIBRARIES tonnage standin-${name})
   tonnage_test_program(defaults-${name}
     SOURCES blocking_free.c capture.c neighbours.c process.c ../vendors/vendor.c
     LIBRARIES defaults-support standin-app-${name} test-plain-main)
   target_compile_definitions(defaults-${name} PRIVATE
-    EARLY_LEAVER="$<TARGET_FILE:early-leaver-${name}>")
-  add_dependencies(defaults-${name} early-leaver-${name})
+    EARLY_EXIT="$<TARGET_FILE:early-exit-${name}>")
+  add_dependencies(defaults-${name} early-exit-${name})
 
   # In the pool mode that the vendor has by default.
   set(target $<IF:$<STREQUAL:${name},cuda>,cuda-remap,hip-slabs>)

@@ -1,6 +1,6 @@
-/* Giving memory back makes no sync or allocation wait for another stream's work, though the
- * driver's free waits for the whole device. A call that waited would outlast the stall, and fail
- * its end. */
+/* Releasing memory must not make a sync or an allocation wait for another stream's work, even
+ * though the driver's free waits for the whole device. A call that waited would outlast the stall,
+ * which fails the case. */
 #include "defaults/defaults.h"
 #include "vendors/vendor.h"
 
@@ -22,7 +22,7 @@ static void beside_each_stall(const char *options, void (*run)(const fixture *f)
             stall_stream(which == KNOWN ? native_of(new_stream(f.device)) : app_stream());
         run(&f);
         stall_end(stalled);
-        /* What was held up goes back without a further call. */
+        /* The postponed release happens without a further call. */
         await_reserved(f.device, BYTES / 2);
     }
 }
@@ -57,7 +57,7 @@ GPU_CASE(blocking_free, sync_that_finishes_dedicated_frees_does_not_wait_for_ano
     beside_each_stall(DISTANT_DECAY, free_private_memory_behind_work);
 }
 
-/* Each buffer outgrows the cache, so the pool has cause to give some back as it grows. */
+/* Each buffer is larger than the cache, so the pool releases some cache as it grows. */
 static void grow_and_outgrow(const fixture *f)
 {
     for (size_t bytes = 16 * MIB; bytes < 2 * GIB; bytes += bytes / 2) {
@@ -83,7 +83,7 @@ static uint64_t frees_begun(void)
            MACHINE->call_count(GPU_EITHER("cuMemUnmap", "hipMemUnmap"));
 }
 
-/* Leaves the library's thread inside a free, and then asks for that memory again. */
+/* Waits until the library's thread is stuck in a free, and then allocates that memory again. */
 static void allocate_during_decay(const fixture *f, size_t bytes)
 {
     uint64_t before = frees_begun();
@@ -117,7 +117,7 @@ GPU_CASE(blocking_free, memory_that_the_device_cannot_spare_stays_usable_while_t
     beside_each_stall(QUICK_DECAY, allocate_most_during_decay);
 }
 
-static void allocate_during_decay_on_a_crowded_device(const fixture *f)
+static void allocate_during_decay_on_a_nearly_full_device(const fixture *f)
 {
     if (machine_device(0).free_bytes > 9 * GIB)
         app_memory(9 * GIB);
@@ -126,7 +126,7 @@ static void allocate_during_decay_on_a_crowded_device(const fixture *f)
 
 GPU_CASE(blocking_free, cache_stays_usable_while_the_decay_waits_and_others_hold_the_rest)
 {
-    beside_each_stall(QUICK_DECAY, allocate_during_decay_on_a_crowded_device);
+    beside_each_stall(QUICK_DECAY, allocate_during_decay_on_a_nearly_full_device);
 }
 
 GPU_CASE(blocking_free, loop_beside_another_library_is_not_refused_what_it_gave_back)

@@ -1,4 +1,4 @@
-/* Memory goes back during a capture in the global mode, which a plain cudaFree would break. */
+/* The pool releases memory during a global-mode capture, which a plain cudaFree would break. */
 #include "defaults/defaults.h"
 #include "vendors/vendor.h"
 
@@ -46,7 +46,7 @@ static void check_capture_on_lent_stream(void)
     gpu_stream native = app_stream();
     tonn_stream *lent = lend(f.device, native, 0);
     tonn_buffer idle = new_buffer(f.stream, BYTES);
-    /* The free's event is still pending when the capture begins, so the decay must ask after it. */
+    /* The free's event is still pending when the capture begins, so the decay must query it. */
     stall *stalled = stall_stream(native);
     use_scratch(lent, BYTES);
     begin_capture(native);

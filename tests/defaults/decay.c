@@ -1,5 +1,5 @@
-/* Cache that lies unused for pool.decay goes back with no call from the program. Times are checked
- * only from below: a slow machine can make a release late, but never early. */
+/* Cache that is unused for pool.decay is released with no call from the program. Only lower bounds
+ * on times are checked: a slow machine can make a release late, but never early. */
 #include "defaults/defaults.h"
 #include "support/hold.h"
 #include "support/pattern.h"
@@ -12,7 +12,7 @@ static void let_decay_pass(void)
     pause_ms(6 * DECAY_MS);
 }
 
-/* Nothing syncs, so only time can give this back. */
+/* Nothing syncs, so only decay can release this memory. */
 static void leave_cache(tonn_stream *stream, size_t bytes, size_t count)
 {
     tonn_buffer *buffers = case_memory(count * sizeof *buffers);
@@ -107,7 +107,7 @@ CASE(decay, pinned_cache_goes_back)
         pause_until(end, "the pinned cache to go back");
 }
 
-/* How long a buffer's memory stays, from before its allocation. */
+/* Returns how long a buffer's memory stays reserved, counted from before its allocation. */
 static uint64_t time_in_cache_ms(const fixture *f)
 {
     uint64_t start = clock_ms();
@@ -126,18 +126,19 @@ CASE(decay, cache_stays_for_the_whole_time_and_longer_once_it_was_regrown)
 CASE(decay, loop_that_is_slower_than_it_settles)
 {
     enum {
-        CALM_STEPS = 3
+        STEADY_STEPS = 3
     };
     for (uint64_t period_ms = 2 * DECAY_MS; period_ms <= 6 * DECAY_MS; period_ms *= 3) {
         case_note("a step every %d ms", (int)period_ms);
         fixture f = open_large(QUICK_DECAY);
         uint64_t end = deadline(), calls = 0;
-        for (unsigned calm = 0; calm < CALM_STEPS; pause_until(end, "steps with no driver call")) {
+        for (unsigned steady = 0; steady < STEADY_STEPS;
+             pause_until(end, "steps with no driver call")) {
             use_scratch(f.stream, BYTES);
             use_scratch(f.stream, 4 * KIB);
             CHECK_OK(tonn_stream_sync(f.stream));
             pause_ms(period_ms);
-            calm = driver_calls(f.device) == calls ? calm + 1 : 0;
+            steady = driver_calls(f.device) == calls ? steady + 1 : 0;
             calls = driver_calls(f.device);
         }
     }
@@ -147,7 +148,7 @@ static void check_falls_to(const fixture *f, uint64_t floor_bytes)
 {
     leave_cache(f->stream, 2 * BYTES, 1);
     leave_cache(f->stream, 4 * KIB, 100);
-    /* A slab goes whole or not at all. */
+    /* A slab is released whole or not at all. */
     await_reserved(f->device, f->info.page_bytes ? floor_bytes + 16 * MIB : BYTES);
     let_decay_pass();
     CHECK_AT_LEAST(reserved_bytes(f->device), floor_bytes);
@@ -159,7 +160,8 @@ CASE(decay, stops_at_the_reserve_option)
     check_falls_to(&f, 96 * MIB);
 }
 
-/* Were the reserved slab to go meanwhile, the peak's would have to stay in its place. */
+/* If the reserved slab were released during the peak, the pool would have to keep the peak's slab
+ * in its place. */
 CASE(decay, falls_to_the_reserve_after_a_peak_that_outlasts_the_decay)
 {
     fixture f = open_large(QUICK_DECAY ";pool.reserve=96MiB");

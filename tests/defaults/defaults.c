@@ -3,7 +3,8 @@
 #include <time.h>
 
 enum {
-    PATIENCE_MS = 15000 /* less than a hold lasts, so that the failure names the right cause */
+    TIMEOUT_MS =
+        15000 /* shorter than a hold's timeout, so that the failure names the right cause */
 };
 
 /* CMakeLists.txt gives the stand-ins the same sizes. */
@@ -76,7 +77,7 @@ void pause_ms(uint64_t ms)
 
 uint64_t deadline(void)
 {
-    return clock_ms() + PATIENCE_MS;
+    return clock_ms() + TIMEOUT_MS;
 }
 
 void pause_until(uint64_t deadline_ms, const char *awaited)

@@ -38,12 +38,12 @@ uint64_t driver_calls(tonn_device *device);
 uint64_t clock_ms(void);
 void pause_ms(uint64_t ms);
 
-/* A wait for a condition: for (uint64_t end = deadline(); !condition; pause_until(end, "...")). */
+/* To wait for a condition: for (uint64_t end = deadline(); !condition; pause_until(end, "...")). */
 uint64_t deadline(void);
 /* Pauses briefly. Past the deadline it fails the case, saying what was `awaited`. */
 void pause_until(uint64_t deadline_ms, const char *awaited);
 
-/* Waits until the pool holds no more than that, making no call but for statistics. */
+/* Waits until the pool reserves no more than that. It calls only tonn_device_stats. */
 void await_reserved(tonn_device *device, uint64_t most_bytes);
 
 #endif

@@ -1,5 +1,5 @@
-/* Fresh memory is its new owner's alone. The host may touch managed and pinned memory at once, so a
- * wait on the device does not make those safe to reuse. */
+/* No queued work may touch newly allocated memory. The host may use managed and pinned memory at
+ * once, so making a stream wait is not enough to reuse those safely. */
 #include <string.h>
 
 #include "defaults/defaults.h"
@@ -25,7 +25,8 @@ typedef struct scene {
     uint32_t *seen; /* pinned; one for each round */
 } scene;
 
-/* The user is held up. Since an allocation may rightly wait for it, the hold ends by itself. */
+/* Holds the stream that uses the memory. An allocation may wait for it, so the hold ends by
+ * itself. */
 static scene begin(fixture f, route way)
 {
     tonn_stream *other = new_stream(f.device);

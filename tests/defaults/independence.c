@@ -1,5 +1,5 @@
-/* While the device has room, no stream comes to wait for another whose work it has nothing to do
- * with. One stream is held in each case: more could take all of a driver's threads. */
+/* While the device has room, the pool never makes a stream wait for an unrelated one. Each case
+ * holds only one stream, since more could take all of a driver's threads. */
 #include "defaults/defaults.h"
 #include "support/hold.h"
 
@@ -86,7 +86,7 @@ CASE(independence, new_stream_owes_nothing_to_a_destroyed_one)
 {
     fixture f = open_large("");
     hold *held = hold_stream(f.stream);
-    /* The first has work left when it goes; the others have only buffers that are still in use. */
+    /* The first stream is destroyed with work queued, and the others with buffers still in use. */
     for (size_t i = 0; i < 8; i++) {
         tonn_stream *gone = i ? new_stream(f.device) : stream_behind(f.stream);
         hand_over(gone, i ? f.stream : gone, 24 * MIB, POOLED);

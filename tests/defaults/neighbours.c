@@ -6,8 +6,8 @@
 
 #define MOST (10 * GIB) /* of the device's 16 */
 
-/* A sync does not wait for a slow driver, and on a loaded machine any driver can seem so. After a
- * prompt one, the memory must be back already. */
+/* A sync does not wait for a slow release, and on a loaded machine any release can be slow. If it
+ * was quick, the memory must be free when the sync returns. */
 static void sync_for_others(const fixture *f)
 {
     enum {
@@ -62,8 +62,8 @@ GPU_CASE(neighbours, another_library_can_allocate_once_a_loops_cache_has_decayed
     app_memory(MOST);
 }
 
-/* Its cache fills most of the device, and nothing but a trim would give that back. */
-static fixture open_hoarder(const char *options)
+/* Opens a context whose cache fills most of the device, and which only a trim would release. */
+static fixture open_full_cache(const char *options)
 {
     fixture f = open_first(case_format("pool.decay=off;%s", options));
     CHECK_OK(tonn_free(f.stream, new_buffer(f.stream, MOST)));
@@ -72,7 +72,7 @@ static fixture open_hoarder(const char *options)
 
 GPU_CASE(neighbours, contexts_trim_each_other_before_they_refuse)
 {
-    fixture f[] = {open_hoarder("pool.remap=off"), open_first(DISTANT_DECAY)};
+    fixture f[] = {open_full_cache("pool.remap=off"), open_first(DISTANT_DECAY)};
     tonn_buffer kept = new_painted_buffer(f[0].stream, KIB, 1);
     for (size_t turn = 1; turn <= 6; turn++) {
         case_note("turn %zu", turn);
@@ -85,9 +85,9 @@ GPU_CASE(neighbours, contexts_trim_each_other_before_they_refuse)
 
 GPU_CASE(neighbours, context_waits_for_anothers_pending_frees_before_it_refuses)
 {
-    fixture hoarder = open_hoarder(""), f = open_first("");
-    hold *held = hold_stream(hoarder.stream);
-    use_scratch(hoarder.stream, MOST);
+    fixture full_cache = open_full_cache(""), f = open_first("");
+    hold *held = hold_stream(full_cache.stream);
+    use_scratch(full_cache.stream, MOST);
     hold_release_soon(held);
     new_buffer(f.stream, MOST);
     CHECK(hold_has_ended(held));
@@ -115,21 +115,21 @@ GPU_CASE(neighbours, context_is_refused_what_another_has_live)
 
 GPU_CASE(neighbours, context_keeps_its_cache_while_another_has_room_or_lacks_it_elsewhere)
 {
-    fixture hoarder = open_hoarder(""), f = open_first("");
+    fixture full_cache = open_full_cache(""), f = open_first("");
     tonn_buffer buffer;
     new_buffer(f.stream, 4 * GIB);
     GPU_OK(GPU(SetDevice)(1));
     app_memory(400 * MIB);
     CHECK_FAILS(tonn_alloc(default_stream(second_device(&f)), 400 * MIB, &buffer),
                 TONN_OUT_OF_MEMORY);
-    CHECK_AT_LEAST(reserved_bytes(hoarder.device), MOST);
+    CHECK_AT_LEAST(reserved_bytes(full_cache.device), MOST);
 }
 
 GPU_CASE(neighbours, contexts_trim_each_others_pinned_memory)
 {
     case_variable("STANDIN_HOST", "256MiB");
-    fixture hoarder = open_first("pool.decay=off"), f = open_first("");
-    CHECK_OK(tonn_host_free(hoarder.device, new_host_memory(hoarder.device, 200 * MIB)));
+    fixture full_cache = open_first("pool.decay=off"), f = open_first("");
+    CHECK_OK(tonn_host_free(full_cache.device, new_host_memory(full_cache.device, 200 * MIB)));
     new_host_memory(f.device, 200 * MIB);
-    CHECK_EQ(stats_of(hoarder.device).host_reserved_bytes, 0);
+    CHECK_EQ(stats_of(full_cache.device).host_reserved_bytes, 0);
 }

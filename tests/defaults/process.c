@@ -1,4 +1,4 @@
-/* The thread that gives memory back does not harm a fork or an exit. */
+/* The pool's background thread does not break a fork or an exit. */
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -15,17 +15,17 @@ static void check_quiet_success(child_report report)
     CHECK_EQ(report.exit_status, 0);
 }
 
-static void run_early_leaver(void *words)
+static void run_early_exit(void *words)
 {
     const char **word = words;
-    execl(EARLY_LEAVER, EARLY_LEAVER, word[0], word[1], (const char *)NULL);
-    FAIL("cannot run " EARLY_LEAVER);
+    execl(EARLY_EXIT, EARLY_EXIT, word[0], word[1], (const char *)NULL);
+    FAIL("cannot run " EARLY_EXIT);
 }
 
 static void check_leaves_quietly(const char *how)
 {
     check_quiet_success(
-        run_child(run_early_leaver, (const char *[]){vendor_options(QUICK_DECAY), how}));
+        run_child(run_early_exit, (const char *[]){vendor_options(QUICK_DECAY), how}));
 }
 
 GPU_CASE(process, exit_with_a_context_open_stops_the_decay_before_the_runtime_unloads)
@@ -42,7 +42,7 @@ GPU_CASE(process, exit_does_not_wait_for_a_free_that_never_returns)
 GPU_CASE(process, forked_child_exits_cleanly_while_the_parents_cache_goes_back)
 {
     case_variable("STANDIN_BLOCKING", "1");
-    /* What the stand-in holds on the parent's threads would pass for a leak in the child. */
+    /* In the child, memory that the stand-in's threads hold would be reported as a leak. */
     case_variable("LSAN_OPTIONS", "detect_leaks=0");
     check_leaves_quietly("fork");
 }

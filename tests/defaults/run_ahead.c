@@ -12,8 +12,8 @@ typedef struct pipeline {
     size_t growth_bytes; /* from one batch to the next */
 } pipeline;
 
-/* Unchecked, the batches would take 3 GiB. Where only the host can wait, the hold ends by itself.
- */
+/* With no bound, the batches would take 3 GiB. If only the host can wait, the hold ends by
+ * itself. */
 static void check_bounded(const fixture *f, pipeline p)
 {
     uint32_t *seen = (uint32_t *)new_pinned(p.consumer, BATCHES * sizeof *seen);
@@ -91,7 +91,7 @@ CASE(run_ahead, host_that_stages_uploads_does_not_pin_ever_more_memory)
     }
 }
 
-/* Unchecked, the outgrown buffers would take 9 GiB. */
+/* With no bound, the outgrown buffers would take 9 GiB. */
 CASE(run_ahead, buffers_that_grow_on_several_streams_stay_bounded)
 {
     enum {

@@ -21,7 +21,7 @@ typedef struct request {
 typedef struct server {
     fixture f;
     rng random;
-    bool has_workers; /* whose streams last; else each request has its own */
+    bool has_workers; /* workers keep their streams; otherwise each request has its own */
     bool queues_work; /* at the start of a request, and syncs at its end */
     request requests[SLOTS];
     tonn_buffer results[KEPT_RESULTS];

@@ -10,7 +10,7 @@ static const mix mixes[] = {{3 * MIB, 4 * KIB},    {MIB, 256},      {64 * KIB, 2
                             {6 * MIB, 100 * KIB},  {48 * MIB, MIB}, {700 * MIB, 16 * KIB},
                             {1500 * KIB, 20 * KIB}};
 
-/* The pool can let go of the rest, and most of the device fits in one buffer. */
+/* Checks that the pool can release the rest, and that one buffer can take most of the device. */
 static void check_nothing_is_pinned(const fixture *f)
 {
     tonn_buffer large = new_buffer(f->stream, f->info.total_bytes / 8 * 7);

@@ -1,4 +1,4 @@
-/* A sync gives back what a one-off peak left, and keeps what a loop needs. */
+/* A sync releases the cache that a one-off peak left, and keeps what a loop needs. */
 #include "defaults/defaults.h"
 #include "stress/random.h"
 #include "support/hold.h"
@@ -144,7 +144,7 @@ static void pinned_staging(loop *l)
     CHECK_OK(tonn_host_free_async(l->f.stream, staging));
 }
 
-static void check_calm_from_the_third_step(void (*step)(loop *))
+static void check_steady_from_the_third_step(void (*step)(loop *))
 {
     for (sync_call call = 0; call < SYNC_CALL_COUNT; call++) {
         loop l = open_loop("", call);
@@ -163,7 +163,7 @@ static void check_calm_from_the_third_step(void (*step)(loop *))
 #define LOOP_CASE(step)                                                                            \
     CASE(syncs, no_driver_call_from_the_third_step_of_##step)                                      \
     {                                                                                              \
-        check_calm_from_the_third_step(step);                                                      \
+        check_steady_from_the_third_step(step);                                                    \
     }
 
 LOOP_CASE(one_buffer)
@@ -178,7 +178,7 @@ LOOP_CASE(work_on_a_side_stream)
 LOOP_CASE(input_from_a_side_stream)
 LOOP_CASE(pinned_staging)
 
-/* The same for the same seed: buffers of any size come and go, with a sync now and then. */
+/* Buffers of any size come and go, with an occasional sync. The same seed gives the same step. */
 static void random_step(const loop *l, uint64_t seed)
 {
     rng random = {seed};
@@ -203,7 +203,8 @@ static void random_step(const loop *l, uint64_t seed)
 /* Some fragment memory so badly that the pool needs a step or two more to find its layout. */
 CASE(syncs, random_loops_settle)
 {
-    /* Few, as each takes a context's addresses. The last ones need the cap to rise. */
+    /* Few seeds, since each context uses up address space. The last ones make the pool raise its
+     * cap on cache. */
     static const uint64_t seeds[] = {1, 2, 3, 4, 5, 6, 7, 8, 315, 263, 334, 400};
     for (size_t i = 0; i < COUNT(seeds); i++) {
         uint64_t seed = seeds[i];

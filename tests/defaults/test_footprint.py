@@ -41,7 +41,7 @@ class Example(Checks, CommandTest):
 
 
 class Shared(Checks, CommandTest):
-    # minimalloc's is a packing puzzle, and no workload.
+    # minimalloc's trace is a packing puzzle, not a real workload.
     traces = tuple(p for p in sorted(SHARED.glob("*.trace")) if "minimalloc" not in p.name)
     slab_ratios = (1.1, 1.14, 1.2, 1.35, 1.6, 2.2)
 

@@ -1,4 +1,4 @@
-"""The stencil, held against the same sums in NumPy."""
+"""Compares the stencil with the same sums in NumPy."""
 
 import os
 import subprocess

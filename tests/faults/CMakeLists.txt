@@ -1,7 +1,8 @@
 # The sweep that fails each host allocation and driver call in turn, and the plugin that wraps a
 # real one for it.
 
-# A plugin that tests also link, to read its books. It lies apart, where `auto` does not look.
+# A plugin that tests also link, to read its counters. It has its own folder, where `auto` does not
+# look.
 set(spy_folder ${CMAKE_CURRENT_BINARY_DIR}/plugins)
 add_library(tonnage-spy SHARED spy.c)
 tonnage_configure(tonnage-spy)
@@ -11,7 +12,7 @@ target_link_libraries(tonnage-spy PRIVATE ${CMAKE_DL_LIBS})
 target_compile_definitions(tonnage-spy INTERFACE
   SPY_FOLDER="${spy_folder}" EMU_PLUGIN="$<TARGET_FILE:tonnage-emu>")
 
-# --wrap works beside the sanitizers, which replacing malloc does not.
+# --wrap works with the sanitizers; replacing malloc does not.
 add_library(tonnage-heap SHARED heap.c)
 tonnage_configure(tonnage-heap)
 set_target_properties(tonnage-heap PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,5 +1,5 @@
-/* The benchmark trusts driver_call_count and mapped_page_count, so they are held against the calls
- * that the driver really got, after every allocation and free. */
+/* The benchmark relies on driver_call_count and mapped_page_count. This compares them with the
+ * calls that the driver really got, after every allocation and free. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,7 +21,7 @@ static void must(tonn_status status)
     exit(1);
 }
 
-/* Those for memory, pages, events and waits. */
+/* Counts the calls for memory, pages, events and waits. */
 static uint64_t pool_calls(void)
 {
     static const spy_call kinds[] = {

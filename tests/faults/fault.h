@@ -6,13 +6,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Calls count from 1, and those in [first, last] fail; so a zeroed fault never strikes. Every
- * access is relaxed, lest the test order threads and hide a race from ThreadSanitizer. */
+/* Calls count from 1, and those in [first, last] fail, so a zeroed fault never fires. Every access
+ * is relaxed, so that the test does not order threads and hide a race from ThreadSanitizer. */
 typedef struct fault {
     _Atomic uint64_t first;
     _Atomic uint64_t last;
     _Atomic uint64_t calls;
-    _Atomic uint64_t strikes;
+    _Atomic uint64_t fires;
 } fault;
 
 #define RELAXED_GET(counter) atomic_load_explicit(&(counter), memory_order_relaxed)
@@ -20,12 +20,12 @@ typedef struct fault {
 #define RELAXED_ADD(counter, by) atomic_fetch_add_explicit(&(counter), by, memory_order_relaxed)
 #define RELAXED_SUB(counter, by) atomic_fetch_sub_explicit(&(counter), by, memory_order_relaxed)
 
-static inline bool fault_strikes(fault *plan)
+static inline bool fault_fires(fault *plan)
 {
     uint64_t call = RELAXED_ADD(plan->calls, 1) + 1;
     if (call < RELAXED_GET(plan->first) || call > RELAXED_GET(plan->last))
         return false;
-    RELAXED_ADD(plan->strikes, 1);
+    RELAXED_ADD(plan->fires, 1);
     return true;
 }
 

@@ -57,7 +57,7 @@ static void forget(const void *block)
 
 static bool is_refused(void)
 {
-    if (!fault_strikes(&heap_fault))
+    if (!fault_fires(&heap_fault))
         return false;
     errno = ENOMEM;
     return true;

@@ -1,5 +1,5 @@
-/* Stands between the host's allocator and code that is linked with --wrap: fails its allocations
- * and thread starts on request, and knows what it has not given back. */
+/* Wraps the host's allocator, for code that is linked with --wrap. It fails allocations and thread
+ * starts on request, and tracks what has not been freed. */
 #ifndef TESTS_HEAP_H
 #define TESTS_HEAP_H
 

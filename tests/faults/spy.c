@@ -61,7 +61,7 @@ static tonn_status failure_of(spy_call call)
 static bool is_due(spy_call call)
 {
     count(call);
-    return (call == spy.trigger || RELAXED_GET(spy.fault.strikes)) && fault_strikes(&spy.fault);
+    return (call == spy.trigger || RELAXED_GET(spy.fault.fires)) && fault_fires(&spy.fault);
 }
 
 static tonn_status fail(spy_call call)
@@ -85,7 +85,7 @@ static void released(spy_object kind, uint64_t number)
         give_up("more objects were released than made");
 }
 
-static spy_device *books_of(const tonn_driver_device *device)
+static spy_device *counters_of(const tonn_driver_device *device)
 {
     for (size_t i = 0; i < SPY_DEVICE_LIMIT; i++)
         if (RELAXED_GET(spy.devices[i].handle) == device)
@@ -93,20 +93,20 @@ static spy_device *books_of(const tonn_driver_device *device)
     give_up("a call names a device that is not open");
 }
 
-static void claim(spy_device *books, uint64_t bytes)
+static void claim(spy_device *counters, uint64_t bytes)
 {
-    uint64_t held = RELAXED_ADD(books->held_bytes, bytes) + bytes;
-    uint64_t peak = RELAXED_GET(books->peak_held_bytes);
+    uint64_t held = RELAXED_ADD(counters->held_bytes, bytes) + bytes;
+    uint64_t peak = RELAXED_GET(counters->peak_held_bytes);
     while (peak < held &&
-           !atomic_compare_exchange_weak_explicit(&books->peak_held_bytes, &peak, held,
+           !atomic_compare_exchange_weak_explicit(&counters->peak_held_bytes, &peak, held,
                                                   memory_order_relaxed, memory_order_relaxed)) {
     }
 }
 
-static void enter_allocation(spy_device *books, const void *memory, uint64_t bytes)
+static void enter_allocation(spy_device *counters, const void *memory, uint64_t bytes)
 {
     for (size_t i = 0; i < SPY_ALLOCATION_LIMIT; i++) {
-        spy_allocation *entry = &books->allocations[i];
+        spy_allocation *entry = &counters->allocations[i];
         const void *unused = NULL;
         if (atomic_compare_exchange_strong_explicit(&entry->memory, &unused, memory,
                                                     memory_order_relaxed, memory_order_relaxed)) {
@@ -117,17 +117,17 @@ static void enter_allocation(spy_device *books, const void *memory, uint64_t byt
     give_up("there are too many allocations");
 }
 
-static spy_allocation *find_allocation(spy_device *books, const void *memory)
+static spy_allocation *find_allocation(spy_device *counters, const void *memory)
 {
     for (size_t i = 0; i < SPY_ALLOCATION_LIMIT; i++)
-        if (RELAXED_GET(books->allocations[i].memory) == memory)
-            return &books->allocations[i];
+        if (RELAXED_GET(counters->allocations[i].memory) == memory)
+            return &counters->allocations[i];
     return NULL;
 }
 
-uint64_t spy_allocation_bytes(spy_device *books, const void *memory)
+uint64_t spy_allocation_bytes(spy_device *counters, const void *memory)
 {
-    spy_allocation *entry = find_allocation(books, memory);
+    spy_allocation *entry = find_allocation(counters, memory);
     return entry ? RELAXED_GET(entry->bytes) : 0;
 }
 
@@ -171,7 +171,7 @@ static tonn_status spy_device_open(tonn_driver *driver, size_t ordinal, tonn_dri
 
 static void spy_device_close(tonn_driver_device *device)
 {
-    RELAXED_SET(books_of(device)->handle, NULL);
+    RELAXED_SET(counters_of(device)->handle, NULL);
     real.device_close(device);
     released(SPY_devices, 1);
 }
@@ -184,14 +184,14 @@ static tonn_status spy_memory_alloc(tonn_driver_device *device,
         return made(is_due(SPY_pinned_alloc) ? fail(SPY_pinned_alloc)
                                              : real.memory_alloc(device, request, out),
                     SPY_host_allocations, 1);
-    spy_device *books = books_of(device);
+    spy_device *counters = counters_of(device);
     uint64_t bytes = request->bytes;
-    claim(books, bytes);
+    claim(counters, bytes);
     tonn_status status = PASS_ON(memory_alloc, device, request, out);
     if (status == TONN_OK)
-        enter_allocation(books, out->handle, bytes);
+        enter_allocation(counters, out->handle, bytes);
     else
-        RELAXED_SUB(books->held_bytes, bytes);
+        RELAXED_SUB(counters->held_bytes, bytes);
     return made(status, SPY_allocations, 1);
 }
 
@@ -203,15 +203,15 @@ static void spy_memory_free(tonn_driver_device *device, const tonn_driver_memory
         released(SPY_host_allocations, 1);
         return;
     }
-    spy_device *books = books_of(device);
+    spy_device *counters = counters_of(device);
     uint64_t bytes = request->bytes;
-    spy_allocation *entry = find_allocation(books, memory.handle);
+    spy_allocation *entry = find_allocation(counters, memory.handle);
     if (!entry || RELAXED_GET(entry->bytes) != bytes)
         give_up("a free matches no allocation");
     RELAXED_SET(entry->memory, NULL);
     count(SPY_memory_free);
     real.memory_free(device, request, memory);
-    RELAXED_SUB(books->held_bytes, bytes);
+    RELAXED_SUB(counters->held_bytes, bytes);
     released(SPY_allocations, 1);
 }
 
@@ -336,21 +336,21 @@ static void spy_range_release(tonn_driver_device *device, tonn_driver_memory ran
 static tonn_status spy_pages_create(tonn_driver_device *device,
                                     const tonn_driver_memory_request *request, uint64_t *pages)
 {
-    spy_device *books = books_of(device);
+    spy_device *counters = counters_of(device);
     uint64_t bytes = request->bytes;
-    claim(books, bytes);
+    claim(counters, bytes);
     tonn_status status = PASS_ON(pages_create, device, request, pages);
     if (status != TONN_OK)
-        RELAXED_SUB(books->held_bytes, bytes);
-    return made(status, SPY_pages, bytes / RELAXED_GET(books->page_bytes));
+        RELAXED_SUB(counters->held_bytes, bytes);
+    return made(status, SPY_pages, bytes / RELAXED_GET(counters->page_bytes));
 }
 
 static void spy_pages_destroy(tonn_driver_device *device, size_t number, const uint64_t *pages)
 {
-    spy_device *books = books_of(device);
+    spy_device *counters = counters_of(device);
     count(SPY_pages_destroy);
     real.pages_destroy(device, number, pages);
-    RELAXED_SUB(books->held_bytes, number * RELAXED_GET(books->page_bytes));
+    RELAXED_SUB(counters->held_bytes, number * RELAXED_GET(counters->page_bytes));
     released(SPY_pages, number);
 }
 

@@ -1,5 +1,5 @@
-/* The backend "spy" passes every call on to a real plugin. It keeps books that owe nothing to the
- * library's own, and fails calls on request. A test links it to reach the books. */
+/* The backend "spy" passes every call on to a real plugin. It keeps counters that are independent
+ * of the library's, and fails calls on request. A test links it to read the counters. */
 #ifndef TESTS_SPY_H
 #define TESTS_SPY_H
 
@@ -37,7 +37,7 @@ typedef struct spy_allocation {
     _Atomic uint64_t bytes;
 } spy_allocation;
 
-/* Bytes count from before the driver takes them until after it has them back. */
+/* Bytes are counted from before the driver allocates them until after it frees them. */
 typedef struct spy_device {
     _Atomic(const void *) handle;
     _Atomic uint64_t page_bytes;
@@ -53,7 +53,7 @@ typedef struct spy_state {
     bool hides_peers;             /* so that copies between its devices are staged */
     bool fails_as_full;           /* calls for memory fail as "out of memory", not "driver error" */
     atomic_bool waits_finish;     /* a wait that is to fail lets the work finish first */
-    spy_call trigger;             /* until the fault first strikes, it counts only these calls */
+    spy_call trigger;             /* until the fault first fires, only these calls are counted */
     fault fault;
     _Atomic uint64_t calls[SPY_CALL_COUNT];
     _Atomic uint64_t failures[SPY_CALL_COUNT];
@@ -70,7 +70,7 @@ TONN_EXPORT const char *spy_call_name(spy_call call);
 TONN_EXPORT uint64_t spy_thread_calls(spy_call call);
 
 /* The size of a live result of memory_alloc; 0 for anything else, such as an address range. */
-TONN_EXPORT uint64_t spy_allocation_bytes(spy_device *books, const void *memory);
+TONN_EXPORT uint64_t spy_allocation_bytes(spy_device *counters, const void *memory);
 
 /* The name of a kind of object of which some were never released; NULL if all were. */
 TONN_EXPORT const char *spy_leak(void);

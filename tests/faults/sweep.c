@@ -1,5 +1,5 @@
 /* Fails the Nth host allocation or driver call of a workload, for every N. Each trial is a process
- * of its own, so that a crash or a hang is one finding among the others. */
+ * of its own, so that a crash or a hang does not end the sweep. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -13,7 +13,8 @@
 enum {
     HANG_SECONDS = 30,
     FINDING_LIMIT = 10, /* in a series */
-    /* Timing moves the number of calls a little, so one trial that ends short is not the end. */
+    /* The number of calls varies a little with timing, so a series ends only after this many trials
+     * in a row have not reached their Nth call. */
     MISS_LIMIT = 3
 };
 
@@ -69,17 +70,18 @@ static size_t sweep_series(trial *run)
     size_t findings = 0;
     run->nth = 0;
     for (size_t misses = 0; misses < MISS_LIMIT && findings < FINDING_LIMIT;) {
-        uint64_t struck = run->totals->struck;
+        uint64_t fired = run->totals->fired;
         run->nth++;
         if (passes(run))
-            misses = run->totals->struck == struck ? misses + 1 : 0;
+            misses = run->totals->fired == fired ? misses + 1 : 0;
         else
             findings++;
     }
     return findings;
 }
 
-/* A series for each kind of call: in a single one, timing would let rare kinds slip through. */
+/* Each kind of call has its own series. In a single series, timing could make it miss rare
+ * kinds. */
 static size_t sweep_driver(trial *run)
 {
     size_t findings = 0;
@@ -87,9 +89,9 @@ static size_t sweep_driver(trial *run)
     for (run->call = 0; run->call < end; run->call++) {
         if (trial_is_staged(run) && run->call >= SPY_peer_describe && run->call <= SPY_peer_disable)
             continue;
-        uint64_t struck = run->totals->struck;
+        uint64_t fired = run->totals->fired;
         size_t found = sweep_series(run);
-        if (!found && run->totals->struck == struck) {
+        if (!found && run->totals->fired == fired) {
             fprintf(stderr, "FAILED: the workload never reached %s\n", spy_call_name(run->call));
             found = 1;
         }
@@ -103,7 +105,7 @@ static bool sweep(trial *run)
     size_t findings = run->source == TRIAL_HOST ? sweep_series(run) : sweep_driver(run);
     const trial_totals *totals = run->totals;
     printf("%" PRIu64 " failures were reported, %" PRIu64 " absorbed, and %zu went wrong\n",
-           totals->reported, totals->struck - totals->reported, findings);
+           totals->reported, totals->fired - totals->reported, findings);
     return findings == 0 && totals->reported > 0;
 }
 

@@ -1,4 +1,4 @@
-/* Judges each call of a trial, and what is left after the close. */
+/* Checks each call of a trial, and what is left after the close. */
 #include "trial.h"
 
 #include <inttypes.h>
@@ -11,7 +11,7 @@
 #include "tensor/dlpack_abi.h"
 
 enum {
-    SENTENCE_BYTES = 1024
+    MESSAGE_BYTES = 1024
 };
 
 /* What a failed call must leave as it was, summed over the devices. */
@@ -23,7 +23,7 @@ typedef struct counts {
 } counts;
 
 static counts counts_before;
-static char sentence_before[SENTENCE_BYTES];
+static char message_before[MESSAGE_BYTES];
 static bool has_reported;
 
 static fault *fault_of(const trial *run)
@@ -75,12 +75,12 @@ static counts take_counts(const trial *run)
     return sum;
 }
 
-/* Leaves a known sentence behind, so that a stale one cannot pass for the next call's. */
+/* Sets a known last error, so that an old message cannot pass for the next call's. */
 static void note_call(trial *run, const char *call)
 {
     snprintf(run->totals->call, sizeof run->totals->call, "%s", call);
     tonn_device_stats(NULL, NULL);
-    snprintf(sentence_before, sizeof sentence_before, "%s", tonn_last_error());
+    snprintf(message_before, sizeof message_before, "%s", tonn_last_error());
 }
 
 void trial_before_call(trial *run, const char *call)
@@ -100,22 +100,22 @@ static bool is_fitting(const trial *run, tonn_status status)
     return status == TONN_DRIVER_ERROR;
 }
 
-static void check_sentence(const trial *run, tonn_status status)
+static void check_message(const trial *run, tonn_status status)
 {
-    const char *sentence = tonn_last_error();
-    bool is_new = strcmp(sentence, sentence_before) != 0;
+    const char *message = tonn_last_error();
+    bool is_new = strcmp(message, message_before) != 0;
     if (status == TONN_OK && is_new)
-        trial_fail(run, "it succeeded, yet changed the last error to \"%s\"", sentence);
-    if (status != TONN_OK && (!is_new || !strchr(sentence, ' ')))
-        trial_fail(run, "it gave %s and no sentence", tonn_status_name(status));
-    if (status == TONN_DRIVER_ERROR && !strstr(sentence, "was made to fail"))
-        trial_fail(run, "the driver's words are missing from \"%s\"", sentence);
+        trial_fail(run, "it succeeded, yet changed the last error to \"%s\"", message);
+    if (status != TONN_OK && (!is_new || !strchr(message, ' ')))
+        trial_fail(run, "it gave %s and no message", tonn_status_name(status));
+    if (status == TONN_DRIVER_ERROR && !strstr(message, "was made to fail"))
+        trial_fail(run, "the driver's words are missing from \"%s\"", message);
 }
 
 static void check_cause(const trial *run, tonn_status status)
 {
     const char *name = tonn_status_name(status);
-    if (RELAXED_GET(fault_of(run)->strikes) == 0)
+    if (RELAXED_GET(fault_of(run)->fires) == 0)
         trial_fail(run, "it gave %s though nothing had failed: %s", name, tonn_last_error());
     if (!is_fitting(run, status))
         trial_fail(run, "%s does not fit what failed: %s", name, tonn_last_error());
@@ -123,7 +123,7 @@ static void check_cause(const trial *run, tonn_status status)
 
 bool trial_after_call(trial *run, tonn_status status, tonn_status expected, bool outputs_are_clear)
 {
-    check_sentence(run, status);
+    check_message(run, status);
     if (status != TONN_OK) {
         if (!outputs_are_clear)
             trial_fail(run, "it failed and left its outputs set: %s", tonn_last_error());
@@ -134,8 +134,7 @@ bool trial_after_call(trial *run, tonn_status status, tonn_status expected, bool
     if (status == expected)
         return true;
     check_cause(run, status);
-    /* A wait that failed has its own report, at a later sync, and voids the order of what follows.
-     */
+    /* A failed wait is reported at a later sync, and the work after it is no longer ordered. */
     if (strstr(tonn_last_error(), "that it waited for has failed")) {
         has_reported = true;
         trial_end(run);
@@ -170,17 +169,18 @@ void trial_end(trial *run)
 {
     if (run->export)
         run->export->deleter(run->export);
-    /* The close must go on whatever a wait says, so only here does a failed one mean "stopped". */
+    /* The close must continue after a failed wait, so from here on such a wait lets the work finish
+     * first. */
     RELAXED_SET(spy.waits_finish, true);
     uint64_t failed_unmaps = RELAXED_GET(spy.failures[SPY_pages_unmap]);
     note_call(run, "tonn_close");
     tonn_status status = tonn_close(run->context);
-    check_sentence(run, status);
+    check_message(run, status);
     if (status != TONN_OK)
         check_cause(run, status);
     check_leaks(run, RELAXED_GET(spy.failures[SPY_pages_unmap]) != failed_unmaps);
 
-    run->totals->struck += RELAXED_GET(fault_of(run)->strikes) > 0;
+    run->totals->fired += RELAXED_GET(fault_of(run)->fires) > 0;
     run->totals->reported += has_reported;
     _Exit(0); /* a leak checker's pass at exit would take longer than the trial */
 }

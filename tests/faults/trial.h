@@ -1,5 +1,5 @@
-/* One run of the workload with a failure planted in it, and the rules for every call that it
- * makes. A trial has a process to itself, and ends it. */
+/* A trial is one run of the workload with an injected failure, in a process of its own, which it
+ * ends. These are the rules that each of its calls must follow. */
 #ifndef TESTS_TRIAL_H
 #define TESTS_TRIAL_H
 
@@ -16,13 +16,13 @@ typedef enum trial_source {
 typedef enum trial_span {
     TRIAL_ONCE,           /* the Nth call fails */
     TRIAL_UNTIL_REPORTED, /* and all later ones, until the API reports a failure */
-    TRIAL_PERMANENT        /* and all later ones; the first failure reported leads to the close */
+    TRIAL_PERMANENT       /* and all later ones; the first failure reported leads to the close */
 } trial_span;
 
 /* Shared with the process that sweeps, and summed over its trials. */
 typedef struct trial_totals {
-    uint64_t struck;   /* trials that reached their Nth call */
-    uint64_t reported; /* failures that the API reported; it may absorb the others */
+    uint64_t fired;    /* trials that reached their Nth call */
+    uint64_t reported; /* failures that the API reported; it may recover from the others */
     char call[160];    /* the latest call begun, to name a crash or a hang */
 } trial_totals;
 
@@ -37,8 +37,8 @@ typedef struct trial {
     struct DLManagedTensorVersioned *export; /* that the workload holds, or NULL */
 } trial;
 
-/* Whether the devices lack peer access. Each source and each span has a pool mode that stages its
- * copies and one that does not, which covers both at the price of one. */
+/* Whether the devices lack peer access. For each source and span, one pool mode stages its copies
+ * and the other does not, which covers both kinds of copy without doubling the runs. */
 static inline bool trial_is_staged(const trial *run)
 {
     return (run->span == TRIAL_ONCE) == run->remap;
@@ -57,12 +57,12 @@ void trial_before_call(trial *run, const char *call);
 /* False if the call failed properly, and is to be made again. */
 bool trial_after_call(trial *run, tonn_status status, tonn_status expected, bool outputs_are_clear);
 
-/* Makes a call that must give `expected`, at the second try if not at the first. `soil` puts
- * rubbish in its outputs, and `are_clear` must hold of them if it fails. */
-#define TRY_FOR(run, expected, call, soil, are_clear)                                              \
+/* Makes a call that must give `expected`, at the second try if not at the first. `dirty` fills its
+ * outputs with garbage, and `are_clear` must be true if it fails. */
+#define TRY_FOR(run, expected, call, dirty, are_clear)                                             \
     for (bool settled_ = false; !settled_;) {                                                      \
         trial_before_call(run, #call);                                                             \
-        (void)(soil);                                                                              \
+        (void)(dirty);                                                                             \
         tonn_status status_ = (call);                                                              \
         settled_ = trial_after_call(run, status_, expected, are_clear);                            \
     }

@@ -1,5 +1,5 @@
-/* Buffers are marked at both ends and read back before they go, so damage from any failure shows.
- * Nothing else of them is touched, which keeps a trial to milliseconds. */
+/* Buffers are marked at both ends and read back before they are freed, to detect corruption. The
+ * rest of each is untouched, which keeps a trial to milliseconds. */
 #include "workload.h"
 
 #include <stdlib.h>
@@ -33,7 +33,7 @@ static uint64_t host_waits(void)
     return RELAXED_GET(spy.calls[SPY_stream_sync]) + RELAXED_GET(spy.calls[SPY_event_sync]);
 }
 
-/* Gives up in the end, since the library may rightly poll instead. */
+/* Times out, since the library is allowed to poll and never wait. */
 static void wait_for_a_waiter(void *waits_before)
 {
     for (int naps = 0; naps < 100 && host_waits() == (uintptr_t)waits_before; naps++)
@@ -176,8 +176,8 @@ static void outlive_a_stream(const scene *at)
     drop(at, at->second, make(at, at->second, 20 * MIB));
 }
 
-/* The first copy has proved the link of its own stream's device. The next takes the one back. */
-static void turn_link_round(const scene *at)
+/* The first copy tested the link from its stream's device. This one uses the opposite direction. */
+static void copy_the_other_way(const scene *at)
 {
     tonn_peer_info link = {.struct_size = sizeof link};
     TRY_FOR(at->run, TONN_OK, tonn_peer_describe(at->devices[0], at->devices[1], &link),
@@ -199,7 +199,7 @@ static void copy_across_devices(const scene *at)
     far.mark = twin.mark = near.mark;
     drop(at, at->far, far);
 
-    turn_link_round(at);
+    copy_the_other_way(at);
     far = make(at, at->far, 4096);
     near.mark = far.mark;
     TRY(at->run, tonn_copy(at->far, near.buffer, 0, far.buffer, 0, 4096));
@@ -278,7 +278,7 @@ static int paint_kernel(const tonn_launch *launch)
     return 0;
 }
 
-/* The library is its own consumer, so the last free unwinds an import and an export. */
+/* The library imports its own export, so the last free releases both. */
 static void share_a_tensor(const scene *at)
 {
     trial *run = at->run;
@@ -327,16 +327,16 @@ static void use_budgets(const scene *at)
 static void crowd(const scene *at)
 {
     static tonn_buffer small[CROWD_COUNT];
-    marked witness = make(at, at->first, 256);
+    marked canary = make(at, at->first, 256);
     for (size_t i = 0; i < CROWD_COUNT; i++)
         TRY_BUFFER(at->run, tonn_alloc(at->first, 256 + i % 512, &small[i]), small[i]);
     for (size_t start = 0; start < 2; start++)
         for (size_t i = start; i < CROWD_COUNT; i += 2)
             TRY(at->run, tonn_free(start ? at->first : at->second, small[i]));
-    drop(at, at->first, witness);
+    drop(at, at->first, canary);
 }
 
-/* Whatever failed before, no memory may be stranded: all goes back, and all can be had again. */
+/* Whatever failed before, all memory must be releasable, and can then be allocated again. */
 static void trim(const scene *at)
 {
     for (size_t i = 0; i < 2; i++) {

@@ -8,19 +8,19 @@
 #include "standins/app/app.h"
 #include "standins/app/child.h"
 
-typedef struct errand {
+typedef struct child_task {
     void (*body)(void);
-} errand;
+} child_task;
 
-static void run_errand(void *argument)
+static void run_child_task(void *argument)
 {
-    ((errand *)argument)->body();
+    ((child_task *)argument)->body();
 }
 
 /* The allocator lasts as long as its process, so each case has one to itself. */
 static child_report in_new_process(void (*body)(void))
 {
-    return run_child(run_errand, &(errand){body});
+    return run_child(run_child_task, &(child_task){body});
 }
 
 static void check_quiet_success(child_report report)
@@ -154,9 +154,9 @@ QUIET_CASE(default_stream_can_be_recorded)
 QUIET_CASE(stream_of_another_device_can_be_recorded)
 {
     GPU_OK(cudaSetDevice(1));
-    cudaStream_t abroad = app_stream();
+    cudaStream_t remote = app_stream();
     GPU_OK(cudaSetDevice(0));
-    check_reuse_waits(NULL, abroad, 1, NULL);
+    check_reuse_waits(NULL, remote, 1, NULL);
 }
 
 QUIET_CASE(default_stream_of_another_device_can_be_recorded)
@@ -206,7 +206,7 @@ typedef struct tensor {
 
 typedef struct worker {
     cudaStream_t stream;
-    _Atomic(tensor *) *tray;
+    _Atomic(tensor *) *mailbox;
     tensor made[ROUNDS];
     unsigned char seen[ROUNDS];
     int errors;
@@ -229,7 +229,7 @@ static void *trade_tensors(void *argument)
         self->errors += cudaMemsetAsync(made->pointer, (int)round, bytes, self->stream) != 0;
         self->errors += cudaMemcpyAsync(&self->seen[round], made->pointer, 1,
                                         cudaMemcpyDeviceToHost, self->stream) != 0;
-        tensor *taken = atomic_exchange(self->tray, made);
+        tensor *taken = atomic_exchange(self->mailbox, made);
         if (taken)
             tonnage_torch_record_stream(taken->pointer, self->stream);
         drop(taken);
@@ -239,12 +239,12 @@ static void *trade_tensors(void *argument)
 
 QUIET_CASE(threads_free_each_others_tensors)
 {
-    _Atomic(tensor *) tray = NULL;
+    _Atomic(tensor *) mailbox = NULL;
     worker *workers = case_memory(THREADS * sizeof *workers);
     for (size_t i = 0; i < THREADS; i++)
-        workers[i] = (worker){.stream = i ? app_stream() : NULL, .tray = &tray};
+        workers[i] = (worker){.stream = i ? app_stream() : NULL, .mailbox = &mailbox};
     run_threads(trade_tensors, workers, sizeof *workers, THREADS);
-    drop(tray);
+    drop(mailbox);
     GPU_OK(cudaDeviceSynchronize());
     for (size_t i = 0; i < THREADS; i++) {
         CHECK_EQ(workers[i].errors, 0);

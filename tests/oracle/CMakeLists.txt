@@ -1,7 +1,7 @@
 # The race checker against a brute-force oracle. To run it for longer, or on one seed:
 #   build-ci/release/tests/bin/tonnage-oracle emu FIRST_SEED PROGRAM_COUNT
 
-tonnage_test_program(tonnage-oracle SOURCES author.c call.c graph.c main.c model.c player.c trial.c
+tonnage_test_program(tonnage-oracle SOURCES generator.c call.c graph.c main.c model.c player.c trial.c
   LIBRARIES tonnage)
 target_include_directories(tonnage-oracle PRIVATE ${PROJECT_SOURCE_DIR}/tools/check)
 target_compile_definitions(tonnage-oracle PRIVATE

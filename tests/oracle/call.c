@@ -5,7 +5,7 @@
 static const struct {
     const char *function;
     const char *subject;
-} verbs[VERB_COUNT] = {
+} call_kinds[CALL_KIND_COUNT] = {
     [WRITE] = {"tonn_write", ""},
     [READ] = {"tonn_read", ""},
     [WRITE_ASYNC] = {"tonn_write_async", ""},
@@ -37,15 +37,15 @@ static const struct {
     [PEER_ENABLE] = {"tonn_peer_enable", ""},
 };
 
-call call_new(verb what, int stream, int subject)
+call call_new(call_kind what, int stream, int subject)
 {
     return (call){
-        .verb = what, .stream = stream, .device = NONE, .subject = subject, .second = NONE};
+        .kind = what, .stream = stream, .device = NONE, .subject = subject, .second = NONE};
 }
 
-const char *call_function(verb what)
+const char *call_function(call_kind what)
 {
-    return verbs[what].function;
+    return call_kinds[what].function;
 }
 
 static void print_number(const char *name, int number)
@@ -57,9 +57,9 @@ static void print_number(const char *name, int number)
 void call_print(const call *made, int number)
 {
     static const char *const accesses[] = {"", "reads", "writes", "updates"};
-    printf("%4d: %s", number, call_function(made->verb));
+    printf("%4d: %s", number, call_function(made->kind));
     print_number("stream", made->stream);
-    print_number(verbs[made->verb].subject, made->subject);
+    print_number(call_kinds[made->kind].subject, made->subject);
     print_number("device", made->device);
     print_number("and", made->second);
     if (made->bytes)
@@ -67,7 +67,7 @@ void call_print(const call *made, int number)
     for (const span *rows = made->spans; rows < made->spans + made->span_count; rows++) {
         printf(", %s memory %d at %zu for %zu", accesses[rows->access], rows->memory, rows->offset,
                rows->row_bytes);
-        if (made->verb == COPY_2D)
+        if (made->kind == COPY_2D)
             printf(" x %zu rows %zu apart", rows->row_count, rows->pitch);
     }
     printf(": %s%s\n", tonn_status_name(made->status), made->done ? ", done" : "");

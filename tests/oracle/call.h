@@ -14,7 +14,7 @@ enum {
     WINDOW_BYTES = 256 /* calls touch only the end of a larger buffer */
 };
 
-typedef enum verb {
+typedef enum call_kind {
     /* These can race. */
     WRITE,
     READ,
@@ -46,9 +46,9 @@ typedef enum verb {
     EVENT_ELAPSED,
     DEVICE_TRIM,
     PEER_ENABLE,
-    VERB_COUNT,
-    RACY_VERB_COUNT = ALLOC
-} verb;
+    CALL_KIND_COUNT,
+    RACY_CALL_KIND_COUNT = ALLOC
+} call_kind;
 
 /* Rows in the window of a buffer or of host memory. */
 typedef struct span {
@@ -60,9 +60,9 @@ typedef struct span {
     size_t pitch;
 } span;
 
-/* Numbers that a verb has no use for are NONE. */
+/* Fields that a kind of call does not use are NONE. */
 typedef struct call {
-    verb verb;
+    call_kind kind;
     int stream;
     int device;
     int subject; /* the memory or event that it makes, frees or names; or what it waits for */
@@ -80,8 +80,8 @@ typedef struct byte_set {
     uint64_t bits[WINDOW_BYTES / 64];
 } byte_set;
 
-call call_new(verb what, int stream, int subject);
-const char *call_function(verb what);
+call call_new(call_kind what, int stream, int subject);
+const char *call_function(call_kind what);
 void call_print(const call *made, int number);
 
 byte_set span_bytes(const span *rows);

@@ -1,5 +1,5 @@
-/* Happens-before by brute force: a node for each call, and a search for each question. It shares no
- * idea with the library's checker, so that the two cannot be wrong in the same way. */
+/* Happens-before by brute force: a node for each call, and a graph search for each query. The
+ * library's checker uses another algorithm, so the two are unlikely to share a bug. */
 #ifndef ORACLE_GRAPH_H
 #define ORACLE_GRAPH_H
 

@@ -1,24 +1,24 @@
-/* Holds the race checker to a brute-force oracle, over seeded random programs:
- *   tonnage-oracle emu|opencl FIRST_SEED PROGRAM_COUNT
- * A program follows the answers of tonn_event_query, so a seed may need a few runs to repeat. */
+/* Compares the race checker with a brute-force oracle, over seeded random programs. Run it as
+ * `tonnage-oracle emu|opencl FIRST_SEED PROGRAM_COUNT`. A program depends on the results of
+ * tonn_event_query, so a failing seed may need a few runs to fail again. */
 #include <inttypes.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "author.h"
+#include "generator.h"
 
-/* Floors are for each 1,000 programs, and far enough below the usual counts for a run of 200. */
+/* Minimum counts for each 1,000 programs. They are low enough for a run of 200 to reach them. */
 enum {
-    VERB_FLOOR = 14,
+    CALL_KIND_FLOOR = 14,
     LEAST_PROGRAMS_FOR_FLOORS = 200
 };
 
 static const struct {
     const char *name;
     size_t floor;
-} feats[FEAT_COUNT] = {
+} features[FEATURE_COUNT] = {
     [CALLS] = {"calls", 35000},
     [RACES_WITH_ALLOCATION] = {"races with an allocation", 200},
     [RACES_OVER_BUFFER] = {"races over a buffer's bytes", 200},
@@ -46,20 +46,21 @@ static bool print_count(const char *name, const char *kind, size_t count, size_t
 }
 
 /* Agreement proves little unless the programs did each thing often. */
-static bool print_tally(const tally *seen, size_t program_count, bool with_opencl)
+static bool print_coverage(const coverage *seen, size_t program_count, bool with_opencl)
 {
     size_t scale = program_count < LEAST_PROGRAMS_FOR_FLOORS ? 0 : program_count;
-    size_t verb_floor = VERB_FLOOR * scale / 1000;
+    size_t call_kind_floor = CALL_KIND_FLOOR * scale / 1000;
     bool is_enough = true;
-    for (size_t i = 0; i < RACY_VERB_COUNT; i++) {
-        const char *name = call_function((verb)i);
-        is_enough &= print_count(name, ", racy", seen->racy[i], verb_floor);
-        is_enough &= print_count(name, ", clean by a wait or sync", seen->ordered[i], verb_floor);
+    for (size_t i = 0; i < RACY_CALL_KIND_COUNT; i++) {
+        const char *name = call_function((call_kind)i);
+        is_enough &= print_count(name, ", racy", seen->racy[i], call_kind_floor);
+        is_enough &=
+            print_count(name, ", clean by a wait or sync", seen->ordered[i], call_kind_floor);
     }
-    for (size_t i = 0; i < FEAT_COUNT; i++)
+    for (size_t i = 0; i < FEATURE_COUNT; i++)
         if (with_opencl || i != RACES_BETWEEN_BACKENDS)
-            is_enough &=
-                print_count(feats[i].name, "", seen->feats[i], feats[i].floor * scale / 1000);
+            is_enough &= print_count(features[i].name, "", seen->features[i],
+                                     features[i].floor * scale / 1000);
     return is_enough;
 }
 
@@ -93,7 +94,7 @@ int main(int argc, char **argv)
     bool with_opencl = strcmp(argv[1], "opencl") == 0;
     stay_on_this_core();
     for (uint64_t i = 0; i < count; i++)
-        author_run(&run, first_seed + i, with_opencl);
+        generator_run(&run, first_seed + i, with_opencl);
     printf("The checker agrees with the oracle on %" PRIu64 " programs.\n", count);
-    return print_tally(&run.seen, count, with_opencl) ? EXIT_SUCCESS : EXIT_FAILURE;
+    return print_coverage(&run.seen, count, with_opencl) ? EXIT_SUCCESS : EXIT_FAILURE;
 }

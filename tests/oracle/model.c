@@ -47,29 +47,29 @@ bool model_event_is_after(const model *state, int event, int earlier_call)
     return reaches(state, state->order.nodes[event_node(state, event)], NONE, earlier_call);
 }
 
-typedef struct hearing {
+typedef struct race_query {
     const model *state;
     int stream;
     node_set before;
     verdict *out;
-    int latest_ordered; /* rival on another stream, or NONE */
-} hearing;
+    int latest_ordered; /* the latest ordered conflict on another stream, or NONE */
+} race_query;
 
-static void must_follow(hearing *on, int earlier_call, int memory)
+static void must_follow(race_query *on, int earlier_call, int memory)
 {
     verdict *out = on->out;
-    bool is_abroad = on->state->calls[earlier_call].stream != on->stream;
-    out->needs_order |= is_abroad;
+    bool is_other_stream = on->state->calls[earlier_call].stream != on->stream;
+    out->needs_order |= is_other_stream;
     if (!on->before.has[on->state->call_nodes[earlier_call]]) {
         out->status = TONN_RACE;
-        if (out->rival_count < (int)COUNT(out->rivals))
-            out->rivals[out->rival_count++] = (rival){earlier_call, memory};
-    } else if (is_abroad && earlier_call > on->latest_ordered) {
+        if (out->conflict_count < (int)COUNT(out->conflicts))
+            out->conflicts[out->conflict_count++] = (conflict){earlier_call, memory};
+    } else if (is_other_stream && earlier_call > on->latest_ordered) {
         on->latest_ordered = earlier_call;
     }
 }
 
-static void judge_span(hearing *on, const span *rows)
+static void judge_span(race_query *on, const span *rows)
 {
     const model *state = on->state;
     const model_memory *memory = &state->memories[rows->memory];
@@ -93,7 +93,7 @@ static bool names_freed_buffer(const model *state, const call *next)
     for (size_t i = 0; i < next->span_count; i++)
         if (state->memories[next->spans[i].memory].is_freed)
             return true;
-    return (next->verb == FREE || next->verb == BUFFER_USE) &&
+    return (next->kind == FREE || next->kind == BUFFER_USE) &&
            state->memories[next->subject].is_freed;
 }
 
@@ -101,17 +101,17 @@ void model_judge(const model *state, const call *next, verdict *out)
 {
     out->status = names_freed_buffer(state, next) ? TONN_STALE_HANDLE : TONN_OK;
     out->needs_order = out->needs_third_stream = out->needs_waiver = false;
-    out->rival_count = 0;
-    if (out->status != TONN_OK || next->verb >= RACY_VERB_COUNT)
+    out->conflict_count = 0;
+    if (out->status != TONN_OK || next->kind >= RACY_CALL_KIND_COUNT)
         return;
     graph_node node = next_node(state, next->stream);
-    hearing on = {.state = state, .stream = next->stream, .out = out, .latest_ordered = NONE};
+    race_query on = {.state = state, .stream = next->stream, .out = out, .latest_ordered = NONE};
     graph_search(&state->order, node, NONE, &on.before);
     for (size_t i = 0; i < next->span_count; i++)
         judge_span(&on, &next->spans[i]);
-    if (next->verb == BUFFER_USE)
+    if (next->kind == BUFFER_USE)
         must_follow(&on, state->memories[next->subject].allocation, next->subject);
-    if (next->verb == HOST_FREE || next->verb == HOST_FREE_ASYNC)
+    if (next->kind == HOST_FREE || next->kind == HOST_FREE_ASYNC)
         judge_span(&on, &(span){next->subject, TONN_WRITES, 0, WINDOW_BYTES, 1, 0});
     if (out->status == TONN_OK && on.latest_ordered != NONE)
         out->needs_third_stream =
@@ -128,23 +128,23 @@ static void apply_order(model *state, const call *made, int number)
 {
     if (made->stream != NONE) {
         graph_node node = next_node(state, made->stream);
-        if (made->verb == STREAM_WAIT)
+        if (made->kind == STREAM_WAIT)
             node.before[2] = state->stream_nodes[made->subject];
-        if (made->verb == WAIT_EVENT)
+        if (made->kind == WAIT_EVENT)
             node.before[2] = event_node(state, made->subject);
         state->call_nodes[number] = graph_add(&state->order, node);
         state->stream_nodes[made->stream] = state->call_nodes[number];
     }
-    if (made->verb == STREAM_SYNC || (made->verb == READ && made->spans[0].row_bytes > 0))
+    if (made->kind == STREAM_SYNC || (made->kind == READ && made->spans[0].row_bytes > 0))
         sync_with(state, state->call_nodes[number], NONE);
-    if (made->verb == EVENT_SYNC || (made->verb == EVENT_QUERY && made->done))
+    if (made->kind == EVENT_SYNC || (made->kind == EVENT_QUERY && made->done))
         sync_with(state, event_node(state, made->subject), NONE);
-    if (made->verb == EVENT_ELAPSED)
+    if (made->kind == EVENT_ELAPSED)
         sync_with(state, event_node(state, made->subject), event_node(state, made->second));
 }
 
-/* A host function may free host memory or hand it to a thread, so earlier transfers' uses of it are
- * judged no longer. Their uses of buffers still are. */
+/* A host function may free host memory or hand it to a thread, so earlier transfers' uses of that
+ * memory no longer count. Their uses of buffers still do. */
 static void waive_host_touches(model *state, int stream)
 {
     node_set before;
@@ -156,17 +156,17 @@ static void waive_host_touches(model *state, int stream)
 
 static void apply_lifetimes(model *state, const call *made, int number)
 {
-    if (made->verb == DEVICE_STREAM || made->verb == STREAM_CREATE) {
+    if (made->kind == DEVICE_STREAM || made->kind == STREAM_CREATE) {
         state->stream_devices[state->stream_count] = made->device;
         state->stream_nodes[state->stream_count++] = NONE;
-    } else if (made->verb == EVENT_RECORD) {
+    } else if (made->kind == EVENT_RECORD) {
         state->event_calls[state->event_count++] = number;
-    } else if (made->verb == FREE || made->verb == HOST_FREE || made->verb == HOST_FREE_ASYNC) {
+    } else if (made->kind == FREE || made->kind == HOST_FREE || made->kind == HOST_FREE_ASYNC) {
         state->memories[made->subject].is_freed = true;
-    } else if (made->verb == HOST_ALLOC) {
+    } else if (made->kind == HOST_ALLOC) {
         salt_host_memory(&state->memories[state->memory_count], made->salt);
         state->memories[state->memory_count++].device = made->device;
-    } else if (made->verb == ALLOC || made->verb == ALLOC_WITH) {
+    } else if (made->kind == ALLOC || made->kind == ALLOC_WITH) {
         model_memory *memory = &state->memories[state->memory_count++];
         *memory =
             (model_memory){.device = state->stream_devices[made->stream],
@@ -182,7 +182,7 @@ static int16_t *values_of(model *state, const span *rows, size_t row)
     return state->memories[rows->memory].values + rows->offset + row * rows->pitch;
 }
 
-/* As the player's kernel: the sum of all that it reads salts all that it writes. */
+/* Mirrors the player's kernel: what it writes depends on the sum of all that it reads. */
 static void apply_kernel(model *state, const call *made)
 {
     const span *end = made->spans + made->span_count;
@@ -204,10 +204,10 @@ static void apply_values(model *state, const call *made)
 {
     const span *target = &made->spans[0];
     const span *source = &made->spans[1];
-    if (made->verb == SUBMIT) {
+    if (made->kind == SUBMIT) {
         if (made->salt != 0)
             apply_kernel(state, made);
-    } else if (made->verb == FILL) {
+    } else if (made->kind == FILL) {
         for (size_t i = 0; i < target->row_bytes; i++)
             values_of(state, target, 0)[i] = salted(made->salt, i % made->bytes);
     } else if (made->span_count == 2) {
@@ -228,9 +228,9 @@ void model_apply(model *state, const call *made)
     apply_lifetimes(state, made, number);
     apply_order(state, made, number);
     apply_values(state, made);
-    if (made->verb == STREAM_CALL)
+    if (made->kind == STREAM_CALL)
         waive_host_touches(state, made->stream);
-    bool blocks = made->verb == WRITE || made->verb == READ;
+    bool blocks = made->kind == WRITE || made->kind == READ;
     for (const span *rows = made->spans; rows < made->spans + made->span_count; rows++)
         if (!blocks || !state->memories[rows->memory].is_host)
             state->touches[state->touch_count++] = (touch){

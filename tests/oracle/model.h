@@ -46,32 +46,32 @@ typedef struct model {
     touch touches[MOST_TOUCHES];
 } model;
 
-/* An earlier call that a call must come after, and the memory over which. */
-typedef struct rival {
+/* An earlier call that a call must follow, and the memory that both use. */
+typedef struct conflict {
     int call;
     int memory;
-} rival;
+} conflict;
 
 typedef struct verdict {
     tonn_status status;
-    bool needs_waiver;       /* it would race but for a host function */
-    bool needs_order;        /* it has a rival on another stream, ordered or not */
+    bool needs_waiver;       /* it would race if there were no host function */
+    bool needs_order;        /* it has a conflict on another stream, ordered or not */
     bool needs_third_stream; /* it is ordered after one only by way of another stream */
-    int rival_count;         /* those that it is not ordered after; the first few */
-    rival rivals[256];
+    int conflict_count;      /* the first few conflicts that it is not ordered after */
+    conflict conflicts[256];
 } verdict;
 
 void model_start(model *state);
 void model_judge(const model *state, const call *next, verdict *out);
 
-/* Logs a call that has its status. Only one that succeeded has any effect. */
+/* Records a call and its status. Only a call that succeeded has any effect. */
 void model_apply(model *state, const call *made);
 
 /* Whether what `stream` does next comes after an earlier call; with NONE, what the host does. */
 bool model_is_after(const model *state, int stream, int earlier_call);
 bool model_event_is_after(const model *state, int event, int earlier_call);
 
-static inline bool model_is_allocation(const model *state, rival earlier)
+static inline bool model_is_allocation(const model *state, conflict earlier)
 {
     return state->memories[earlier.memory].allocation == earlier.call;
 }

@@ -83,7 +83,7 @@ static tonn_status transfer(player *real, const call *next)
     size_t from_offset = offset_of(real, source);
     size_t bytes = target->row_bytes;
     uint8_t pattern[16];
-    switch (next->verb) {
+    switch (next->kind) {
     case WRITE:
         if (source->memory == SCRATCH)
             salt_bytes(from->host, WINDOW_BYTES, next->salt);
@@ -110,7 +110,7 @@ static tonn_status allocate(player *real, const call *next)
     tonn_stream *stream = real->streams[next->stream];
     player_memory *memory = &real->memories[next->subject];
     *memory = (player_memory){.bytes = next->bytes};
-    if (next->verb == ALLOC)
+    if (next->kind == ALLOC)
         return tonn_alloc(stream, next->bytes, &memory->buffer);
     char label[40];
     snprintf(label, sizeof label, LABEL_FORMAT, next->subject);
@@ -134,8 +134,8 @@ static void raise_flag(void *flag)
     atomic_store((atomic_bool *)flag, true);
 }
 
-/* Makes an emulated stream run its delayed work now, by a write, which gives no order. */
-static tonn_status hurry(tonn_stream *stream)
+/* Makes an emulated stream run its delayed work now. It uses a write, which orders nothing. */
+static tonn_status run_delayed_work(tonn_stream *stream)
 {
     static char byte;
     tonn_device *device = tonn_stream_device(stream);
@@ -149,14 +149,14 @@ static tonn_status hurry(tonn_stream *stream)
     return tonn_free(stream, wrapped);
 }
 
-/* It waits for the function's signal, so what the function lets pass really is safe. */
+/* Waits for the host function to signal, so that the accesses which it excuses really are safe. */
 static tonn_status call_host(tonn_stream *stream)
 {
     static atomic_bool has_run;
     has_run = false;
     tonn_status status = tonn_stream_call(stream, raise_flag, &has_run);
     if (status == TONN_OK)
-        status = hurry(stream);
+        status = run_delayed_work(stream);
     while (status == TONN_OK && !has_run)
         sched_yield();
     return status;
@@ -168,7 +168,7 @@ static tonn_status dispatch(player *real, call *next)
     tonn_device *device = tonn_device_at(real->context, (size_t)next->device);
     int subject = next->subject;
     double elapsed_ms;
-    switch (next->verb) {
+    switch (next->kind) {
     case SUBMIT:
         return submit(real, next);
     case BUFFER_USE:

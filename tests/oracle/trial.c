@@ -51,7 +51,7 @@ static void compare_bytes(trial *run, int memory, size_t offset, size_t count)
             continue;
         if (bytes[i] != values[i])
             fail(run, "byte %zu of memory %d is %d, not %d", i, memory, bytes[i], values[i]);
-        run->seen.feats[BYTES_COMPARED]++;
+        run->seen.features[BYTES_COMPARED]++;
     }
 }
 
@@ -66,32 +66,34 @@ static int count_mentions(const char *message, const char *name)
     return count;
 }
 
-static bool names_rival(const model *expected, const char *message, verb later, rival earlier)
+static bool names_conflict(const model *expected, const char *message, call_kind later,
+                           conflict earlier)
 {
-    verb what = expected->calls[earlier.call].verb;
+    call_kind what = expected->calls[earlier.call].kind;
     if (count_mentions(message, call_function(later)) == 0 ||
         count_mentions(message, call_function(what)) < (what == later ? 2 : 1))
         return false;
     const model_memory *memory = &expected->memories[earlier.memory];
     char label[40];
     snprintf(label, sizeof label, LABEL_FORMAT, earlier.memory);
-    return memory->is_host || expected->calls[memory->allocation].verb == ALLOC ||
+    return memory->is_host || expected->calls[memory->allocation].kind == ALLOC ||
            strstr(message, label);
 }
 
 static void check_message(const trial *run, const call *made, const verdict *judged)
 {
-    for (int i = 0; i < judged->rival_count; i++)
-        if (names_rival(&run->expected, tonn_last_error(), made->verb, judged->rivals[i]))
+    for (int i = 0; i < judged->conflict_count; i++)
+        if (names_conflict(&run->expected, tonn_last_error(), made->kind, judged->conflicts[i]))
             return;
-    fail(run, "the message does not name both functions and the label; one rival is call %d",
-         judged->rivals[0].call);
+    fail(run, "the message does not name both functions and the label; one conflict is call %d",
+         judged->conflicts[0].call);
 }
 
-static feat kind_of_race(const model *expected, const verdict *judged)
+static feature kind_of_race(const model *expected, const verdict *judged)
 {
-    feat kind = RACES_OVER_HOST_MEMORY;
-    for (const rival *each = judged->rivals; each < judged->rivals + judged->rival_count; each++) {
+    feature kind = RACES_OVER_HOST_MEMORY;
+    for (const conflict *each = judged->conflicts;
+         each < judged->conflicts + judged->conflict_count; each++) {
         if (model_is_allocation(expected, *each))
             return RACES_WITH_ALLOCATION;
         if (!expected->memories[each->memory].is_host)
@@ -103,18 +105,19 @@ static feat kind_of_race(const model *expected, const verdict *judged)
 static void count_race(trial *run, const call *made, const verdict *judged)
 {
     const model *expected = &run->expected;
-    int other = expected->calls[judged->rivals[0].call].stream;
-    size_t *feats = run->seen.feats;
-    run->seen.racy[made->verb]++;
-    feats[kind_of_race(expected, judged)]++;
-    feats[RACES_WITH_DESTROYED_STREAM] += run->is_destroyed[other];
+    int other = expected->calls[judged->conflicts[0].call].stream;
+    size_t *features = run->seen.features;
+    run->seen.racy[made->kind]++;
+    features[kind_of_race(expected, judged)]++;
+    features[RACES_WITH_DESTROYED_STREAM] += run->is_destroyed[other];
     if (made->stream == NONE)
         return;
     int here = expected->stream_devices[made->stream];
     int there = expected->stream_devices[other];
-    feats[RACES_BETWEEN_DEVICES] += here != there;
-    feats[RACES_BETWEEN_BACKENDS] += trial_is_emulated(run, here) != trial_is_emulated(run, there);
-    feats[RACES_AFTER_REUSE] += run->reused_from[made->stream] == other;
+    features[RACES_BETWEEN_DEVICES] += here != there;
+    features[RACES_BETWEEN_BACKENDS] +=
+        trial_is_emulated(run, here) != trial_is_emulated(run, there);
+    features[RACES_AFTER_REUSE] += run->reused_from[made->stream] == other;
 }
 
 static bool share_bytes(const tonn_buffer_info *first, const tonn_buffer_info *second)
@@ -123,8 +126,8 @@ static bool share_bytes(const tonn_buffer_info *first, const tonn_buffer_info *s
            second->offset < first->offset + first->bytes;
 }
 
-/* Where a new buffer lies on one whose free the program has not waited for, the order is the pool's
- * own doing. Later races between those two streams are the ones that it could hide. */
+/* Notes a new buffer that reuses one whose free the program has not waited for. The pool's own wait
+ * then orders the two streams, which could hide later races between them. */
 static void note_reuse(trial *run, const call *made)
 {
     const model *expected = &run->expected;
@@ -135,12 +138,12 @@ static void note_reuse(trial *run, const call *made)
         fail(run, "the new buffer has no description");
     for (int i = expected->call_count - 1; i >= 0; i--) {
         const call *earlier = &expected->calls[i];
-        if (earlier->verb != FREE || earlier->status != TONN_OK ||
+        if (earlier->kind != FREE || earlier->status != TONN_OK ||
             !share_bytes(place, &run->places[earlier->subject]))
             continue;
         if (!model_is_after(expected, made->stream, i)) {
             run->reused_from[made->stream] = earlier->stream;
-            run->seen.feats[UNORDERED_REUSES]++;
+            run->seen.features[UNORDERED_REUSES]++;
         }
         return;
     }
@@ -149,16 +152,16 @@ static void note_reuse(trial *run, const call *made)
 static void follow_success(trial *run, const call *made, const verdict *judged)
 {
     if (judged->needs_order)
-        run->seen.ordered[made->verb]++;
-    run->seen.feats[THIRD_STREAM_ORDERS] += judged->needs_third_stream;
-    run->seen.feats[HOST_FUNCTION_WAIVERS] += judged->needs_waiver;
-    if (made->verb == READ)
+        run->seen.ordered[made->kind]++;
+    run->seen.features[THIRD_STREAM_ORDERS] += judged->needs_third_stream;
+    run->seen.features[HOST_FUNCTION_WAIVERS] += judged->needs_waiver;
+    if (made->kind == READ)
         compare_bytes(run, made->spans[0].memory, made->spans[0].offset, made->spans[0].row_bytes);
-    if (made->verb == ALLOC || made->verb == ALLOC_WITH)
+    if (made->kind == ALLOC || made->kind == ALLOC_WITH)
         note_reuse(run, made);
-    if (made->verb == STREAM_CREATE || made->verb == DEVICE_STREAM ||
-        made->verb == STREAM_DESTROY) {
-        run->is_destroyed[made->stream] = made->verb == STREAM_DESTROY;
+    if (made->kind == STREAM_CREATE || made->kind == DEVICE_STREAM ||
+        made->kind == STREAM_DESTROY) {
+        run->is_destroyed[made->stream] = made->kind == STREAM_DESTROY;
         run->reused_from[made->stream] = NONE;
     }
 }
@@ -169,17 +172,17 @@ tonn_status trial_call(trial *run, call next)
         fail(run, "the program is too long for the test");
     verdict judged;
     model_judge(&run->expected, &next, &judged);
-    if (next.verb == HOST_FREE && judged.status == TONN_OK)
+    if (next.kind == HOST_FREE && judged.status == TONN_OK)
         compare_bytes(run, next.subject, 0, WINDOW_BYTES);
     player_call(&run->real, &next);
     model_apply(&run->expected, &next);
-    run->seen.feats[CALLS]++;
-    bool allocates = next.verb == ALLOC || next.verb == ALLOC_WITH;
+    run->seen.features[CALLS]++;
+    bool allocates = next.kind == ALLOC || next.kind == ALLOC_WITH;
     if (allocates && run->is_tight && next.status == TONN_OVER_BUDGET)
         return next.status;
     if (next.status != judged.status && judged.status == TONN_RACE)
-        fail(run, "a miss: the last call races with call %d over memory %d", judged.rivals[0].call,
-             judged.rivals[0].memory);
+        fail(run, "a miss: the last call races with call %d over memory %d",
+             judged.conflicts[0].call, judged.conflicts[0].memory);
     if (next.status != judged.status)
         fail(run, "the last call should give %s", tonn_status_name(judged.status));
     if (next.status == TONN_RACE) {
@@ -189,7 +192,7 @@ tonn_status trial_call(trial *run, call next)
     } else if (next.status == TONN_OK) {
         follow_success(run, &next, &judged);
     } else {
-        run->seen.feats[STALE_CALLS]++;
+        run->seen.features[STALE_CALLS]++;
     }
     return next.status;
 }
@@ -197,8 +200,8 @@ tonn_status trial_call(trial *run, call next)
 void trial_close(trial *run)
 {
     tonn_status status = tonn_close(run->real.context);
-    if (status != TONN_OK) /* it does not repeat a race that a call has returned */
+    if (status != TONN_OK) /* a sync does not report a race that a call has already returned */
         fail(run, "tonn_close gave %s", tonn_status_name(status));
     compare_bytes(run, ORDINARY, 0, WINDOW_BYTES);
-    run->seen.feats[run->has_raced ? RACY_PROGRAMS : CLEAN_PROGRAMS]++;
+    run->seen.features[run->has_raced ? RACY_PROGRAMS : CLEAN_PROGRAMS]++;
 }

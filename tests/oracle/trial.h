@@ -7,7 +7,7 @@
 #include "player.h"
 
 /* What the programs have covered. */
-typedef enum feat {
+typedef enum feature {
     CALLS,
     RACES_WITH_ALLOCATION,
     RACES_OVER_BUFFER,
@@ -23,25 +23,26 @@ typedef enum feat {
     BYTES_COMPARED,
     CLEAN_PROGRAMS,
     RACY_PROGRAMS,
-    FEAT_COUNT
-} feat;
+    FEATURE_COUNT
+} feature;
 
-typedef struct tally {
-    size_t racy[RACY_VERB_COUNT];
-    size_t ordered[RACY_VERB_COUNT]; /* clean calls that would race but for a wait or a sync */
-    size_t feats[FEAT_COUNT];
-} tally;
+typedef struct coverage {
+    size_t racy[RACY_CALL_KIND_COUNT];
+    size_t ordered[RACY_CALL_KIND_COUNT]; /* clean calls that would race but for a wait or a sync */
+    size_t features[FEATURE_COUNT];
+} coverage;
 
 typedef struct trial {
     uint64_t seed;
     char options[1024];
     bool is_tight; /* an allocation may be refused */
     bool has_raced;
-    tally seen;
+    coverage seen;
     model expected;
     player real;
-    bool is_destroyed[MOST_CALLS];       /* of each stream */
-    int reused_from[MOST_CALLS];         /* the stream whose block each last took with no order */
+    bool is_destroyed[MOST_CALLS]; /* of each stream */
+    int reused_from[MOST_CALLS]; /* for each stream, the stream whose block it last reused without a
+                                    wait */
     tonn_buffer_info places[MOST_CALLS]; /* of each buffer */
 } trial;
 

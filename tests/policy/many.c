@@ -1,5 +1,4 @@
-/* The short cuts that the pool takes among many streams and pending frees lose no order or memory.
- */
+/* The pool's short cuts for many streams and pending frees keep the ordering and leak no memory. */
 #include "support/fixture.h"
 #include "support/hold.h"
 
@@ -66,7 +65,8 @@ CASE(many, request_at_the_limit_takes_a_finished_free_and_waits_for_no_crowd)
     hold *held = hold_stream(f.stream);
     for (size_t i = 0; i < BUFFERS; i++)
         CHECK_OK(tonn_free(f.stream, crowd[i]));
-    /* The first sync sweeps the crowd in vain, so the second puts its sweep off. */
+    /* The first sync scans all these pending frees and finds none done, so the second postpones its
+     * scan. */
     for (size_t i = 0; i < COUNT(streams); i++) {
         hold_release(holds[i]);
         CHECK_OK(tonn_stream_sync(streams[i]));

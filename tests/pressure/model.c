@@ -1,4 +1,4 @@
-/* A seeded walk through budgets, beside sums that are worked out afresh at each step. */
+/* Seeded random calls on budgets, compared with sums that are recomputed at each step. */
 #include "pressure/pressure.h"
 
 enum {
@@ -10,11 +10,11 @@ enum {
 static const char *const names[NODES] = {NULL, "a", "a/b", "a/b/c", "a/d", "e"};
 static const int parents[NODES] = {-1, 0, 1, 2, 1, 0};
 
-typedef struct books {
+typedef struct ledger {
     uint64_t own[NODES], limit[NODES], reservation[NODES];
-} books;
+} ledger;
 
-static uint64_t sum_of(const books *b, int node, bool with_reservations)
+static uint64_t sum_of(const ledger *b, int node, bool with_reservations)
 {
     uint64_t sum = b->own[node];
     for (int child = node + 1; child < NODES; child++) {
@@ -27,7 +27,7 @@ static uint64_t sum_of(const books *b, int node, bool with_reservations)
 }
 
 /* A change is allowed unless it adds to a load that then passes its limit. */
-static bool allows(const books *before, const books *after)
+static bool allows(const ledger *before, const ledger *after)
 {
     for (int node = 0; node < NODES; node++) {
         uint64_t load = sum_of(after, node, true);
@@ -42,7 +42,7 @@ CASE(budgets, random_walk_agrees_with_plain_sums)
     /* The ballast leaves 64 KiB of a budget so large that fragmentation refuses nothing. */
     fixture f = open_target("budget=64M;budget.named=a/b/c=1G,a/d=1G,e=1G");
     CHECK_OK(reserve(f.device, "ballast", 64 * MIB - 64 * KIB));
-    books now = {.limit = {64 * KIB, TONN_NO_LIMIT, TONN_NO_LIMIT, GIB, GIB, GIB}};
+    ledger now = {.limit = {64 * KIB, TONN_NO_LIMIT, TONN_NO_LIMIT, GIB, GIB, GIB}};
     struct {
         tonn_buffer buffer;
         int node;
@@ -54,7 +54,7 @@ CASE(budgets, random_walk_agrees_with_plain_sums)
         int node = (int)(next_random(&state) % NODES), inner = node ? node : 1;
         uint64_t bytes = 256 * (1 + next_random(&state) % 32), action = next_random(&state) % 16;
         size_t slot = next_random(&state) % SLOTS;
-        books next = now;
+        ledger next = now;
         tonn_status status = TONN_OK;
         bool is_allowed = true;
         if (action == 0) {

@@ -3,7 +3,7 @@
 
 #include "pressure/pressure.h"
 
-typedef struct hoard {
+typedef struct evictable {
     tonn_stream *stream;
     tonn_buffer buffers[8];
     size_t count;
@@ -12,9 +12,9 @@ typedef struct hoard {
     uint64_t wanted_bytes;
     char budget[32];
     tonn_status inner_status;
-} hoard;
+} evictable;
 
-static void note(const tonn_pressure *pressure, hoard *self)
+static void note(const tonn_pressure *pressure, evictable *self)
 {
     self->log[strlen(self->log)] = self->mark;
     self->wanted_bytes = pressure->wanted_bytes;
@@ -23,16 +23,17 @@ static void note(const tonn_pressure *pressure, hoard *self)
 
 static void free_one(const tonn_pressure *pressure, void *argument)
 {
-    hoard *self = argument;
+    evictable *self = argument;
     note(pressure, self);
     if (self->count)
         self->inner_status = tonn_free(self->stream, self->buffers[--self->count]);
 }
 
-static hoard *new_hoard(const fixture *f, const char *budget, size_t count, char mark, char *log)
+static evictable *new_evictable(const fixture *f, const char *budget, size_t count, char mark,
+                                char *log)
 {
-    hoard *self = case_memory(sizeof *self);
-    *self = (hoard){.stream = f->stream, .mark = mark, .log = log};
+    evictable *self = case_memory(sizeof *self);
+    *self = (evictable){.stream = f->stream, .mark = mark, .log = log};
     while (self->count < count)
         self->buffers[self->count++] = new_buffer_in(f->stream, budget, 4 * MIB);
     return self;
@@ -42,10 +43,10 @@ CASE(reclaim, callbacks_run_by_priority_and_only_until_it_fits)
 {
     fixture f = open_target("budget=32M");
     char *log = case_memory(512);
-    hoard *low = new_hoard(&f, NULL, 4, 'L', log);
+    evictable *low = new_evictable(&f, NULL, 4, 'L', log);
     CHECK_OK(tonn_reclaim_add(f.device, -1, free_one, low));
-    CHECK_OK(tonn_reclaim_add(f.device, 5, free_one, new_hoard(&f, NULL, 2, 'H', log)));
-    CHECK_OK(tonn_reclaim_add(f.device, 5, free_one, new_hoard(&f, NULL, 2, 'M', log)));
+    CHECK_OK(tonn_reclaim_add(f.device, 5, free_one, new_evictable(&f, NULL, 2, 'H', log)));
+    CHECK_OK(tonn_reclaim_add(f.device, 5, free_one, new_evictable(&f, NULL, 2, 'M', log)));
     check_plant_error();
     const char *earlier = case_format("%s", tonn_last_error());
     new_buffer(f.stream, 20 * MIB);
@@ -58,7 +59,7 @@ CASE(reclaim, retries_stop_when_nothing_is_gained_in_the_full_budget)
 {
     fixture f = open_target("budget.named=cache=4M");
     char *log = case_memory(512);
-    hoard *elsewhere = new_hoard(&f, NULL, 8, 'E', log);
+    evictable *elsewhere = new_evictable(&f, NULL, 8, 'E', log);
     new_buffer_in(f.stream, "cache", 3 * MIB);
     CHECK_OK(tonn_reclaim_add(f.device, 0, free_one, elsewhere));
     tonn_buffer buffer;
@@ -73,7 +74,7 @@ CASE(reclaim, retries_stop_when_nothing_is_gained_in_the_full_budget)
 
 static void allocate_too(const tonn_pressure *pressure, void *argument)
 {
-    hoard *self = argument;
+    evictable *self = argument;
     tonn_buffer buffer;
     note(pressure, self);
     self->inner_status = alloc_in(self->stream, NULL, 4 * MIB, UINT64_MAX, &buffer);
@@ -85,7 +86,7 @@ CASE(reclaim, refused_allocation_inside_a_callback_neither_recurses_nor_waits)
 {
     fixture f = open_target("budget=18M");
     char *log = case_memory(512);
-    hoard *self = new_hoard(&f, NULL, 4, 'A', log);
+    evictable *self = new_evictable(&f, NULL, 4, 'A', log);
     CHECK_OK(tonn_reclaim_add(f.device, 0, allocate_too, self));
     tonn_buffer buffer;
     CHECK_FAILS(tonn_alloc(f.stream, 8 * MIB, &buffer), TONN_OVER_BUDGET);
@@ -96,7 +97,7 @@ CASE(reclaim, refused_allocation_inside_a_callback_neither_recurses_nor_waits)
 
 static void remove_itself(const tonn_pressure *pressure, void *argument)
 {
-    hoard *self = argument;
+    evictable *self = argument;
     free_one(pressure, self);
     self->inner_status = tonn_reclaim_remove(pressure->device, remove_itself, self);
 }
@@ -105,7 +106,7 @@ CASE(reclaim, callback_may_remove_itself)
 {
     fixture f = open_target("budget=16M");
     char *log = case_memory(512);
-    hoard *self = new_hoard(&f, NULL, 4, 'R', log);
+    evictable *self = new_evictable(&f, NULL, 4, 'R', log);
     CHECK_OK(tonn_reclaim_add(f.device, 0, remove_itself, self));
     tonn_buffer buffer;
     CHECK_FAILS(tonn_alloc(f.stream, 8 * MIB, &buffer), TONN_OVER_BUDGET);
@@ -116,7 +117,8 @@ CASE(reclaim, callback_may_remove_itself)
 enum {
     ENTRIES = 1024,
     ENTRY_BYTES = 4096,
-    MOST_CALLS = 8 * ENTRIES /* after which a callback gives up, so that a loop is no hang */
+    MOST_CALLS = 8 * ENTRIES /* a callback gives up after this many, so that an endless loop fails
+                                and does not hang */
 };
 
 /* Fills a budget of 4 MiB, and gives up one entry a call. */
@@ -150,9 +152,9 @@ static void *evict(void *argument)
 static void *steal(void *argument)
 {
     cache *self = argument;
-    tonn_buffer loot;
-    if (tonn_alloc(self->stream, ENTRY_BYTES, &loot) == TONN_OK && self->thief_refills)
-        self->entries[self->count++] = loot;
+    tonn_buffer stolen;
+    if (tonn_alloc(self->stream, ENTRY_BYTES, &stolen) == TONN_OK && self->thief_refills)
+        self->entries[self->count++] = stolen;
     return NULL;
 }
 
@@ -224,7 +226,7 @@ static void evict_and_refill(const tonn_pressure *pressure, void *argument)
     refill_one(pressure, argument);
 }
 
-/* Only from a full cache, so that its turn ends and a new round could begin. */
+/* Evicts only from a full cache, so that it stops making progress and a new round could begin. */
 static void evict_in_turns(const tonn_pressure *pressure, void *argument)
 {
     cache *self = argument;

@@ -29,7 +29,7 @@ static void *make_request(void *argument)
     return NULL;
 }
 
-/* Returns once it is waiting. */
+/* Starts a request on a thread, and returns once it is waiting. */
 static request *start_waiting(tonn_stream *stream, const char *budget, size_t bytes)
 {
     tonn_device *device = tonn_stream_device(stream);
@@ -113,7 +113,7 @@ CASE(waiting, request_passes_a_larger_one_of_its_budget_once_their_reservation_c
 }
 
 /* Each request needs the whole device, so one that is served out of turn makes the case hang. A
- * budget has room for two, so that it is never what the next one lacks. */
+ * named budget has room for two, so it never blocks the next request. */
 CASE(waiting, order_holds_across_budgets_as_some_leave_and_others_come)
 {
     static const char *const budgets[] = {NULL, "a", "a/x", "a/y", "b/x/deep", "b"};
@@ -271,37 +271,37 @@ CASE(waiting, close_wakes_all_waiters)
 
 enum {
     THREADS = 16,
-    SHELVES = 8
+    SLOTS = 8
 };
 
 /* Buffers that only the reclaim callback frees. */
 typedef struct store {
     tonn_stream *stream;
-    _Atomic uint64_t shelves[SHELVES];
+    _Atomic uint64_t slots[SLOTS];
     atomic_uint reclaimed;
     atomic_uint failures;
 } store;
 
 typedef struct customer {
-    store *shop;
+    store *shared;
     tonn_stream *stream;
     uint64_t seed;
     unsigned crowded;
 } customer;
 
-static bool swap_shelf(store *shop, size_t shelf, tonn_buffer in)
+static bool swap_slot(store *shared, size_t slot, tonn_buffer in)
 {
-    tonn_buffer out = {atomic_exchange(&shop->shelves[shelf], in.id)};
-    shop->failures += tonn_free(shop->stream, out) != TONN_OK;
+    tonn_buffer out = {atomic_exchange(&shared->slots[slot], in.id)};
+    shared->failures += tonn_free(shared->stream, out) != TONN_OK;
     return out.id != 0;
 }
 
-static void clear_shelves(const tonn_pressure *pressure, void *argument)
+static void clear_slots(const tonn_pressure *pressure, void *argument)
 {
     (void)pressure;
-    store *shop = argument;
-    for (size_t shelf = 0; shelf < SHELVES; shelf++)
-        shop->reclaimed += swap_shelf(shop, shelf, (tonn_buffer){0});
+    store *shared = argument;
+    for (size_t slot = 0; slot < SLOTS; slot++)
+        shared->reclaimed += swap_slot(shared, slot, (tonn_buffer){0});
 }
 
 static void do_nothing(const tonn_pressure *pressure, void *argument)
@@ -310,11 +310,11 @@ static void do_nothing(const tonn_pressure *pressure, void *argument)
     (void)argument;
 }
 
-static void *shop_around(void *argument)
+static void *shared_around(void *argument)
 {
     static const char *const budgets[] = {NULL, "left", "left/inner", "right"};
     customer *self = argument;
-    store *shop = self->shop;
+    store *shared = self->shared;
     tonn_device *device = tonn_stream_device(self->stream);
     for (int visit = 0; visit < 300; visit++) {
         const char *budget = budgets[next_random(&self->seed) % COUNT(budgets)];
@@ -325,13 +325,13 @@ static void *shop_around(void *argument)
         bool failed = alloc_in(self->stream, budget, bytes, FOR_EVER, &held) ||
                       tonn_write(self->stream, held, bytes - sizeof mark, &mark, sizeof mark) ||
                       tonn_reclaim_add(device, 1, do_nothing, self);
-        /* Shelved before `held` is freed, which wakes a waiter to find it. */
+        /* Stored before `held` is freed, since that free wakes a waiter, which must find it. */
         if (tonn_alloc(self->stream, bytes / 4, &spare) == TONN_OK)
-            swap_shelf(shop, mark % SHELVES, spare);
+            swap_slot(shared, mark % SLOTS, spare);
         failed = failed || tonn_reclaim_remove(device, do_nothing, self) ||
                  tonn_read(self->stream, &seen, held, bytes - sizeof mark, sizeof mark) ||
                  tonn_device_stats(device, &stats) || tonn_free(self->stream, held);
-        shop->failures += failed || seen != mark;
+        shared->failures += failed || seen != mark;
         self->crowded += stats.waiting_count > 0;
     }
     return NULL;
@@ -340,18 +340,18 @@ static void *shop_around(void *argument)
 CASE(waiting, sixteen_threads_wait_reclaim_and_free_with_no_lost_wake_up)
 {
     fixture f = open_target("budget=16M;budget.named=left=10M,left/inner=7M,right=8M");
-    store *shop = case_memory(sizeof *shop);
-    shop->stream = f.stream;
-    CHECK_OK(tonn_reclaim_add(f.device, 0, clear_shelves, shop));
+    store *shared = case_memory(sizeof *shared);
+    shared->stream = f.stream;
+    CHECK_OK(tonn_reclaim_add(f.device, 0, clear_slots, shared));
     customer *customers = case_memory(THREADS * sizeof *customers);
     for (size_t i = 0; i < THREADS; i++)
-        customers[i] = (customer){.shop = shop, .stream = new_stream(f.device), .seed = i};
-    run_threads(shop_around, customers, sizeof *customers, THREADS);
-    CHECK_EQ(shop->failures, 0);
+        customers[i] = (customer){.shared = shared, .stream = new_stream(f.device), .seed = i};
+    run_threads(shared_around, customers, sizeof *customers, THREADS);
+    CHECK_EQ(shared->failures, 0);
     unsigned crowded = 0;
     for (size_t i = 0; i < THREADS; i++)
         crowded += customers[i].crowded;
-    CHECK(shop->reclaimed > 0 && crowded > 0);
-    clear_shelves(NULL, shop);
+    CHECK(shared->reclaimed > 0 && crowded > 0);
+    clear_slots(NULL, shared);
     CHECK_EQ(stats_of(f.device).live_bytes + budget_info(f.device, "left").live_bytes, 0);
 }

@@ -1,4 +1,4 @@
-/* Handles that once were good, or that are good somewhere else. */
+/* Handles that are stale, or that belong to another context. */
 #include "support/fixture.h"
 #include "support/pattern.h"
 #include "support/target.h"

@@ -33,7 +33,7 @@ static void restore_locale(void *unused)
 
 CASE(options, locale_does_not_change_a_size)
 {
-    /* It has a decimal comma, and its lower case of I is not i. */
+    /* This locale has a decimal comma, and its lower case of I is not i. */
     if (!setlocale(LC_ALL, "decimal-comma"))
         FAIL("LOCPATH has no Turkish locale; making it needs localedef and the package locales");
     case_defer(restore_locale, NULL);

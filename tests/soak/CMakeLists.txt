@@ -1,6 +1,7 @@
-# The soak, briefly, and each of its checks failing. In full it is tests/bin/tonnage-soak alone.
+# Short runs of the soak test, and a run that makes each of its checks fail. For the full soak, run
+# tests/bin/tonnage-soak with no arguments.
 
-tonnage_test_program(tonnage-soak SOURCES goods.c main.c memory_watch.c steps.c
+tonnage_test_program(tonnage-soak SOURCES items.c main.c memory_watch.c steps.c
   LIBRARIES check-stress tonnage-spy)
 
 tonnage_test(soak PLAIN COMMAND tonnage-soak --calls 40000)

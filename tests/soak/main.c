@@ -1,4 +1,5 @@
-/* The soak: rounds of random calls on many threads, with the books and memory checked between. */
+/* The soak test: rounds of random calls on many threads, with statistics and host memory checked
+ * between rounds. */
 #include <getopt.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -23,8 +24,8 @@ enum {
     MOST_ROUNDS = 40, /* of each half; the first quarter are its warm-up */
     LEAST_ROUNDS = 4,
     LEAST_ROUND_CALLS = 20000,
-    /* Tables and spare streams take about so many calls to reach their size, so a run with a
-     * shorter warm-up is judged loosely. The resident set gets twice the heap's slack. */
+    /* Tables and spare streams take about this many calls to reach their full size, so a run with a
+     * shorter warm-up gets more slack. The resident set gets twice the heap's slack. */
     SETTLING_CALLS = 1000000,
     SLACK_BYTES = 1 << 20,
     UNSETTLED_SLACK_BYTES = 8 << 20
@@ -42,7 +43,7 @@ static uint64_t seed = 1;
 static const char *overrides = "";
 static const char *sabotage = "";
 
-static tray the_tray = {.lock = PTHREAD_MUTEX_INITIALIZER};
+static mailbox the_mailbox = {.lock = PTHREAD_MUTEX_INITIALIZER};
 static worker workers[THREADS];
 
 _Noreturn static void refuse_usage(void)
@@ -137,10 +138,11 @@ static void misbehave_if_asked(tonn_context *context, size_t bytes)
         CHECK_OK(tonn_device_reserve(tonn_device_at(context, 0), (size_t)2 * BUDGET_BYTES));
 }
 
-/* With nothing live. The spy's peak is of every moment, and owes nothing to the library's sums. */
-static void audit_device(tonn_device *device, const spy_device *books)
+/* Call with no live buffers. The spy's peak covers every moment, and is independent of the
+ * library. */
+static void audit_device(tonn_device *device, const spy_device *counters)
 {
-    uint64_t peak = RELAXED_GET(books->peak_held_bytes);
+    uint64_t peak = RELAXED_GET(counters->peak_held_bytes);
     CHECK(peak <= BUDGET_BYTES, "a device held %" PRIu64 " bytes, past its budget", peak);
     for (size_t i = 0; i < THREADS; i++) {
         tonn_budget_info named = {.struct_size = sizeof named};
@@ -152,8 +154,9 @@ static void audit_device(tonn_device *device, const spy_device *books)
     tonn_stats stats = {.struct_size = sizeof stats};
     CHECK_OK(tonn_device_stats(device, &stats));
     CHECK_ORDER(stats.live_bytes + stats.reserved_bytes + stats.charged_bytes, ==, 0);
-    /* The pool's own thread may still be at the driver, with a few bytes that are not reserved. */
-    for (int64_t since_ms = now_ms(); RELAXED_GET(books->held_bytes);)
+    /* The pool's background thread may still be releasing memory that no longer counts as
+     * reserved. */
+    for (int64_t since_ms = now_ms(); RELAXED_GET(counters->held_bytes);)
         CHECK(keep_polling(since_ms), "the driver still holds memory after a trim");
 }
 
@@ -161,14 +164,14 @@ static void report(const machine *chosen, const memory_watch *heap, const memory
 {
 #define NAME(name) #name,
     static const char *const names[] = {SOAK_KINDS(NAME)};
-    tally sum = {0};
+    totals sum = {0};
     for (const worker *each = workers; each < workers + THREADS; each++) {
         for (size_t kind = 0; kind < KIND_COUNT; kind++)
-            sum.calls[kind] += each->tally.calls[kind];
-        sum.call_count += each->tally.call_count;
-        sum.refusals += each->tally.refusals;
-        sum.handovers += each->tally.handovers;
-        sum.verified_bytes += each->tally.verified_bytes;
+            sum.calls[kind] += each->totals.calls[kind];
+        sum.call_count += each->totals.call_count;
+        sum.refusals += each->totals.refusals;
+        sum.handovers += each->totals.handovers;
+        sum.verified_bytes += each->totals.verified_bytes;
     }
     printf("%s: %" PRIu64 " calls, %" PRIu64 " refusals, %" PRIu64 " handovers, %" PRIu64
            " bytes compared\n",
@@ -198,9 +201,9 @@ static void soak(const machine *chosen, uint64_t calls, rng *random)
     tonn_context *context = open_machine(chosen);
     for (size_t i = 0; i < THREADS; i++) {
         workers[i] = (worker){.context = context,
-                              .tray = &the_tray,
+                              .mailbox = &the_mailbox,
                               .random = {random_bits(random)},
-                              .spoils_data = sabotages("data")};
+                              .corrupts_data = sabotages("data")};
         worker_start(&workers[i], i);
     }
     size_t slack = calls / 4 < SETTLING_CALLS ? UNSETTLED_SLACK_BYTES : SLACK_BYTES;

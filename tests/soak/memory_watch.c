@@ -1,4 +1,4 @@
-/* Judging samples of memory, and reading the resident set. */
+/* Checks samples of memory use, and reads the resident set. */
 #include "memory_watch.h"
 
 #include <stdio.h>

@@ -15,7 +15,7 @@ typedef struct memory_watch {
 /* Before any thread starts. */
 void memory_watch_prepare(void);
 
-/* Ends the run if a later sample passes the warm ones by more than the slack. */
+/* Ends the run if a later sample exceeds the warm-up's peak by more than the slack. */
 void memory_watch_add(memory_watch *watch, size_t bytes, bool is_warming);
 
 /* After malloc has given back what it can. 0 under a sanitizer, which keeps freed memory. */

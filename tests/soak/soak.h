@@ -1,5 +1,5 @@
-/* What the soak's parts share. A buffer is written once and then only read, so one stream that is
- * known to follow the write is all the order that a thread need remember. */
+/* What the soak's parts share. A buffer is written once and then only read, so a thread need only
+ * remember one stream that follows the write. */
 #ifndef SOAK_SOAK_H
 #define SOAK_SOAK_H
 
@@ -15,7 +15,7 @@ enum {
     THREADS = 4,
     DEVICES = 4,
     STREAMS = 2 * DEVICES, /* of a thread; stream i is on device i % DEVICES */
-    SHELF_ITEMS = 256,     /* of a thread */
+    HELD_ITEMS = 256,      /* of a thread */
     BUDGET_BYTES = 32 << 20,
     NAMED_BUDGET_BYTES = 6 << 20,
     LARGEST_BYTES = 12 << 20,
@@ -42,36 +42,36 @@ typedef struct item {
 } item;
 
 /* An item on its way from one thread to another. */
-typedef struct tray {
+typedef struct mailbox {
     pthread_mutex_t lock;
-    item parcel;
+    item message;
     tonn_event *ready;
-} tray;
+} mailbox;
 
-typedef struct tally {
+typedef struct totals {
     uint64_t calls[KIND_COUNT];
     uint64_t call_count;
     uint64_t refusals;
     uint64_t handovers;
     _Atomic uint64_t verified_bytes; /* added to by host functions */
-} tally;
+} totals;
 
 typedef struct worker {
     tonn_context *context;
-    tray *tray;
+    mailbox *mailbox;
     rng random;
     char budget[32]; /* its named budget, on every device */
-    bool spoils_data;
-    uint64_t goal; /* the call count at which it next rests */
+    bool corrupts_data;
+    uint64_t goal; /* the call count at which this round ends */
     tonn_stream *streams[STREAMS];
-    item shelf[SHELF_ITEMS];
-    tally tally;
+    item held[HELD_ITEMS];
+    totals totals;
 } worker;
 
 static inline void count_call(worker *self, call_kind kind)
 {
-    self->tally.calls[kind]++;
-    self->tally.call_count++;
+    self->totals.calls[kind]++;
+    self->totals.call_count++;
 }
 
 /* A call that must succeed. */

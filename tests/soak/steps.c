@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "goods.h"
+#include "items.h"
 
 static size_t any_stream(worker *self)
 {
@@ -17,7 +17,7 @@ static tonn_device *any_device(worker *self)
 
 static item *any_item(worker *self)
 {
-    return &self->shelf[random_below(&self->random, SHELF_ITEMS)];
+    return &self->held[random_below(&self->random, HELD_ITEMS)];
 }
 
 static size_t sibling_of(size_t stream)
@@ -106,33 +106,33 @@ static void make_copy(worker *self)
 }
 
 /* Takes what another thread left, whose streams are on the same devices as ours. */
-static void take_parcel(worker *self, item *place, item parcel, tonn_event *ready)
+static void take_message(worker *self, item *place, item message, tonn_event *ready)
 {
-    *place = parcel;
+    *place = message;
     if (!ready)
         return;
-    CALL(self, event_calls, tonn_stream_wait_event(self->streams[parcel.home], ready));
+    CALL(self, event_calls, tonn_stream_wait_event(self->streams[message.home], ready));
     CALL(self, event_calls, tonn_event_destroy(ready));
-    self->tally.handovers++;
+    self->totals.handovers++;
 }
 
-static void swap_with_tray(worker *self, item *place)
+static void swap_with_mailbox(worker *self, item *place)
 {
     tonn_event *ready = NULL;
     if (place->buffer.id)
         CALL(self, event_calls, tonn_event_record(self->streams[place->home], &ready));
-    pthread_mutex_lock(&self->tray->lock);
-    item parcel = self->tray->parcel;
-    tonn_event *parcel_ready = self->tray->ready;
-    self->tray->parcel = *place;
-    self->tray->ready = ready;
-    pthread_mutex_unlock(&self->tray->lock);
-    take_parcel(self, place, parcel, parcel_ready);
+    pthread_mutex_lock(&self->mailbox->lock);
+    item message = self->mailbox->message;
+    tonn_event *message_ready = self->mailbox->ready;
+    self->mailbox->message = *place;
+    self->mailbox->ready = ready;
+    pthread_mutex_unlock(&self->mailbox->lock);
+    take_message(self, place, message, message_ready);
 }
 
 static void hand_over(worker *self)
 {
-    swap_with_tray(self, any_item(self));
+    swap_with_mailbox(self, any_item(self));
 }
 
 static void sync_one(worker *self)
@@ -171,7 +171,7 @@ static void pass_budget(worker *self)
 {
     char name[64];
     snprintf(name, sizeof name, "%s/%llu", self->budget,
-             (unsigned long long)self->tally.call_count);
+             (unsigned long long)self->totals.call_count);
     tonn_reservation part = {any_device(self), random_size(&self->random, 1 << 20)};
     CALL(self, budget_calls, tonn_budget_set(part.device, name, part.bytes));
     count_call(self, KIND_budget_calls);
@@ -222,8 +222,8 @@ void worker_start(worker *self, size_t index)
 void *worker_run(void *argument)
 {
     worker *self = argument;
-    while (self->tally.call_count < self->goal) {
-        stop_set_step(self->tally.call_count);
+    while (self->totals.call_count < self->goal) {
+        stop_set_step(self->totals.call_count);
         size_t chosen = 0;
         for (size_t lot = random_below(&self->random, TOTAL_WEIGHT); lot >= steps[chosen].weight;)
             lot -= steps[chosen++].weight;
@@ -235,9 +235,9 @@ void *worker_run(void *argument)
 
 void worker_clear(worker *self)
 {
-    for (size_t i = 0; i < SHELF_ITEMS; i++)
-        drop_anywhere(self, &self->shelf[i]);
-    swap_with_tray(self, self->shelf);
-    drop_anywhere(self, self->shelf);
+    for (size_t i = 0; i < HELD_ITEMS; i++)
+        drop_anywhere(self, &self->held[i]);
+    swap_with_mailbox(self, self->held);
+    drop_anywhere(self, self->held);
     sync_streams(self);
 }

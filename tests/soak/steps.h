@@ -10,7 +10,7 @@ void worker_start(worker *self, size_t index);
 /* A thread's body: random steps until the worker has reached its goal, and then a sync. */
 void *worker_run(void *argument);
 
-/* Compares and frees what it holds, and what is on the tray. */
+/* Verifies and frees its items, and the one in the mailbox. */
 void worker_clear(worker *self);
 
 #endif

@@ -1,4 +1,4 @@
-# The stress model of tools/check/stress, with the spy as its counters. To run it for longer:
+# The stress model of tools/check/stress, with the spy's counters. To run it for longer:
 #   TONNAGE_STRESS_SEED=random TONNAGE_STRESS_STEPS=200000 ci/test -R stress --repeat until-fail:10
 
 tonnage_test_program(tonnage-stress SOURCES main.c counters.c LIBRARIES check-stress tonnage-spy)

@@ -1,4 +1,4 @@
-/* Reads the spy's books for the stress model. */
+/* Reads the spy's counters for the stress model. */
 #include "counters.h"
 
 #include "spy.h"

@@ -1,4 +1,4 @@
-/* The spy's books, in the form that the stress model reads. */
+/* The spy's counters, in the form that the stress model reads. */
 #ifndef STRESS_COUNTERS_H
 #define STRESS_COUNTERS_H
 

@@ -164,7 +164,8 @@ int main(int argc, char **argv)
     parse_flags(argc, argv);
     read_environment();
     stop_set_seed(plan.seed);
-    printf("--seed %" PRIu64 "\n", plan.seed); /* first, since a sanitizer's report will not say */
+    printf("--seed %" PRIu64 "\n",
+           plan.seed); /* printed first, since a sanitizer's report lacks it */
     fflush(stdout);
 
     tonn_open_options options = {.struct_size = sizeof options,

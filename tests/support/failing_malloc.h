@@ -2,7 +2,7 @@
 #ifndef TESTS_FAILING_MALLOC_H
 #define TESTS_FAILING_MALLOC_H
 
-/* How many succeed before the one that fails; negative after that, and when none is to. */
+/* How many allocations succeed before one fails. Negative if none is to fail. */
 extern long allocations_left;
 
 #endif

@@ -1,4 +1,4 @@
-/* Temporary folders of plugins, which go when their case ends. */
+/* Temporary folders of plugins, which are removed when their case ends. */
 #ifndef SUPPORT_PLUGIN_FOLDER_H
 #define SUPPORT_PLUGIN_FOLDER_H
 

@@ -1,5 +1,5 @@
-/* A plugin that a case scripts: it passes work on to the emu plugin, and lies where it is told to.
- * Each installed copy has a state of its own and serves one context at a time. */
+/* A plugin that a case scripts: it passes work on to the emu plugin, and reports what the case
+ * tells it to. Each installed copy has its own state and serves one context at a time. */
 #ifndef SUPPORT_SHIM_H
 #define SUPPORT_SHIM_H
 
@@ -31,7 +31,7 @@ typedef struct shim {
     uint64_t total_bytes;      /* of each device; at first 1 GiB */
     shim_device devices[SHIM_MOST_DEVICES];
 
-    /* Set by the case at any time: what other programs hold of the devices, taken as one. */
+    /* Set by the case at any time: the memory that other programs hold, summed over the devices. */
     _Atomic uint64_t foreign_bytes;
 
     /* Kept by the plugin, over all its devices. */

@@ -12,7 +12,8 @@ void throw_exception(void);
 /* Whether that exception came out of `body`. */
 bool catches(void (*body)(void *), void *argument);
 
-/* Those that were thrown and not yet destroyed, and those that this thread has in flight. */
+/* Count the exceptions that were thrown and not yet destroyed, and those in flight on this
+ * thread. */
 int live_exception_count(void);
 int uncaught_exception_count(void);
 

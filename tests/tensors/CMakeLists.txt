@@ -4,7 +4,7 @@
 find_package(OpenCL REQUIRED)
 find_package(Python3 3.8 REQUIRED COMPONENTS Interpreter)
 
-# A test that stands for one which cannot run here.
+# Adds a placeholder that reports why a test cannot run here.
 function(skipped_test name reason)
   add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "[SKIP] ${reason}")
   set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION SKIP)

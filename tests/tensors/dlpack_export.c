@@ -194,7 +194,7 @@ CASE(dlpack_export, named_budget_counts_it_until_the_deleter)
     CHECK_EQ(info.live_bytes, 0);
 }
 
-/* A right library passes with a pause of any length; it only gives the request time to wait. */
+/* The pause gives the request time to start waiting. A correct library passes with any length. */
 static void *delete_soon(void *argument)
 {
     DLManagedTensorVersioned *managed = argument;
@@ -211,7 +211,8 @@ CASE(dlpack_export, deleter_wakes_a_request_that_waits_for_room)
     CHECK_OK(tonn_free(f.stream, tensor.buffer));
     pthread_t thread;
     CHECK_EQ(pthread_create(&thread, NULL, delete_soon, managed), 0);
-    /* A request tries once more at its timeout, so that must outlast the test run's own. */
+    /* A request tries once more at its timeout, so the timeout must be longer than the test's
+     * own. */
     tonn_alloc_options patient = {.struct_size = sizeof patient, .timeout_ms = 3600000};
     tonn_status status = tonn_alloc_with(f.stream, LARGE_BYTES, &patient, &tensor.buffer);
     pthread_join(thread, NULL);
@@ -239,7 +240,7 @@ static void *end_batch(void *argument)
     return NULL;
 }
 
-/* The even rounds show that nothing is left; in the odd ones, the sanitizers are the judge. */
+/* The even rounds check that nothing is left. The odd ones rely on the sanitizers. */
 CASE(dlpack_export, deleters_run_on_many_threads_even_during_the_close)
 {
     for (int round = 0; round < 10; round++) {

@@ -108,10 +108,10 @@ CASE(dlpack_import, what_the_specification_leaves_open_is_taken)
 CASE(dlpack_import, free_waits_for_a_use_on_any_stream_and_for_its_own)
 {
     fixture f = open_target("");
-    tonn_stream *other = new_stream(f.device), *abroad = new_stream(second_device(&f));
+    tonn_stream *other = new_stream(f.device), *remote = new_stream(second_device(&f));
     const struct {
         tonn_stream *held, *freer;
-    } rows[] = {{other, f.stream}, {other, other}, {abroad, abroad}};
+    } rows[] = {{other, f.stream}, {other, other}, {remote, remote}};
     for (size_t i = 0; i < COUNT(rows); i++) {
         case_note("row %zu", i);
         producer *p = new_producer(&f);

@@ -6,7 +6,8 @@
 
 #include "support/fixture.h"
 
-/* The target, for the case to close. The first device of the second can use `device`'s memory. */
+/* These open the target, and the case must close it. With open_beside, the first device can use
+ * `device`'s memory. */
 tonn_context *open_by_hand(void);
 tonn_context *open_beside(tonn_device *device);
 

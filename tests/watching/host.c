@@ -8,7 +8,7 @@
 #include "support/pattern.h"
 #include "watching/listener.h"
 
-/* Lets the stream's work really run, in a way that gives the application no order. */
+/* Lets the stream's work run, in a way that the checker does not count as a sync. */
 static void let_run(const fixture *f)
 {
     CHECK_OK(tonn_write(f->stream, new_buffer(f->stream, 1), 0, "x", 1));
@@ -31,7 +31,7 @@ CASE(host, pinned_memory_is_freed_after_a_sync_or_in_stream_order)
     CHECK_EQ(stats_of(f.device).host_live_bytes, MIB);
     CHECK_OK(tonn_host_free_async(f.stream, pinned));
 
-    /* Its next owner has nothing to do with that transfer. */
+    /* The memory's next owner must not be blamed for that transfer. */
     let_run(&f);
     CHECK(new_host_memory(f.device, MIB) == pinned);
     CHECK_OK(tonn_read_async(other, pinned + 5000, new_buffer(other, KIB), 0, KIB));

@@ -16,14 +16,14 @@ typedef struct listener {
 
 listener *listen_to(tonn_context *context);
 
-/* A context that the case closes itself, of the target with `options` on top. */
+/* Opens the target with `options` added. The case must close the context itself. */
 fixture open_to_close(const char *options);
 
-/* A path that is removed when the case ends, and a file's text. */
+/* These return a path that is removed when the case ends, and a file's text. */
 const char *scratch_path(const char *name);
 const char *text_of(const char *path);
 
-/* As a report names the line so many above this one. */
+/* Returns the call site that is `lines` above this line, as a report spells it. */
 #define SITE_ABOVE(lines) site_text(__FILE__, __LINE__ - (lines))
 const char *site_text(const char *file, int line);
 

@@ -1,5 +1,5 @@
-/* Streams whose driver the application can reach, and so order in ways that the checker cannot see.
- */
+/* Streams that the application can order through the driver, in ways that the checker cannot
+ * see. */
 #include "watching/listener.h"
 
 CASE(mixed, a_native_handle_ends_the_judging_of_what_it_could_wait_for)

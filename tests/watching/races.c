@@ -64,18 +64,18 @@ CASE(races, any_other_fault_of_a_racing_call_comes_first)
     tonn_stream *other = new_stream(f.device);
     tonn_stream *far = default_stream(second_device(&f));
     tonn_buffer busy = new_buffer(f.stream, KIB), gone = new_buffer(other, KIB), odd;
-    tonn_buffer abroad = new_buffer(far, KIB);
+    tonn_buffer remote = new_buffer(far, KIB);
     CHECK_OK(tonn_buffer_wrap(f.device, case_memory(64), 1, 32, &odd));
     CHECK_OK(fill(f.stream, odd, 0, 32));
     CHECK_OK(tonn_free(other, gone));
     CHECK_FAILS(tonn_copy(other, busy, 0, gone, 0, 8), TONN_STALE_HANDLE);
     CHECK_FAILS(tonn_copy(other, busy, 0, busy, KIB, 8), TONN_INVALID_ARGUMENT);
     CHECK_FAILS(tonn_copy(other, busy, 0, busy, 4, 8), TONN_INVALID_ARGUMENT);
-    CHECK_FAILS(tonn_copy(other, busy, 0, abroad, KIB, 8), TONN_INVALID_ARGUMENT);
+    CHECK_FAILS(tonn_copy(other, busy, 0, remote, KIB, 8), TONN_INVALID_ARGUMENT);
     CHECK_FAILS(fill(far, busy, 0, 8), TONN_INVALID_ARGUMENT);
     CHECK_FAILS(tonn_fill(other, odd, 0, "ab", 2, 8), TONN_INVALID_ARGUMENT);
     CHECK_EQ(log->count, 0);
-    CHECK_FAILS(tonn_copy(other, busy, 0, abroad, 0, 8), TONN_RACE);
+    CHECK_FAILS(tonn_copy(other, busy, 0, remote, 0, 8), TONN_RACE);
 }
 
 CASE(races, a_wait_that_fails_gives_no_order)
@@ -119,13 +119,13 @@ CASE(races, a_use_after_free_says_where_the_free_was)
     fixture f = open_target("");
     tonn_buffer gone = new_labelled_buffer(f.stream, KIB, "gone");
     CHECK_OK(tonn_free(f.stream, gone));
-    const char *story = SITE_ABOVE(1);
+    const char *expected_site = SITE_ABOVE(1);
     new_buffer(f.stream, KIB);
     CHECK_FAILS(fill(f.stream, gone, 0, KIB), TONN_STALE_HANDLE);
     CHECK_SAYS("tonn_fill: buffer \"gone\" was freed already, at ");
-    CHECK_SAYS(story);
+    CHECK_SAYS(expected_site);
     CHECK_FAILS(tonn_free(f.stream, gone), TONN_STALE_HANDLE);
-    CHECK_SAYS(story);
+    CHECK_SAYS(expected_site);
 }
 
 static int never_runs(const tonn_launch *launch)

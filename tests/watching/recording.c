@@ -50,7 +50,7 @@ CASE(recording, every_call_that_bears_on_memory_has_its_line)
 
 enum {
     SLOTS = 64,
-    STEPS = 80000 /* more than a tape holds */
+    STEPS = 80000 /* more than the recorder's ring holds */
 };
 
 /* Writes the lines that its calls should give, and returns a digest of where its blocks lay. */
@@ -97,7 +97,8 @@ CASE(recording, a_long_run_is_whole_and_watching_moves_no_block)
     }
 }
 
-/* What a child leaves, that allocates, asks for `more_bytes`, and ends as `signal` says. */
+/* Returns the trace left by a child that allocates, asks for `more_bytes`, and then exits or is
+ * killed. */
 static const char *left_by_child(size_t more_bytes, bool awaits_flush, int signal)
 {
     const char *path = scratch_path("child.trace");

@@ -1,5 +1,5 @@
-/* One stream takes the block that another has freed under unfinished work. The argument is the
- * status that this should give. */
+/* One stream reuses a block that another freed while work on it was still queued. The argument is
+ * the status that this should give. */
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdio.h>

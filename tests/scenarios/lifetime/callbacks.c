@@ -1,5 +1,5 @@
-/* Callbacks that throw, or whose thread is cancelled. What was left held shows as a hang, and what
- * was left allocated under LeakSanitizer. */
+/* Callbacks that throw, or whose thread is cancelled. A lock left held shows as a hang, and a leak
+ * shows under LeakSanitizer. */
 #include <pthread.h>
 
 #include "support/fixture.h"
@@ -37,7 +37,7 @@ static int launch_and_unwind(const tonn_launch *launch)
 }
 
 /* The held stream stands for work that the callback queued. The budget has room for one buffer, so
- * its owner's next is the same memory. */
+ * the next allocation reuses the same memory. */
 static void check_launch_unwinds(const fixture *f, tonn_stream *runner, tonn_stream *owner)
 {
     if (f->info.type == TONN_DEVICE_EMULATED)
@@ -73,7 +73,7 @@ CASE(callbacks, launch_that_unwinds_counts_as_submitted)
     for_each_unwinding(launch_unwinds_at_home);
 }
 
-static void launch_unwinds_abroad(void)
+static void launch_unwinds_on_other_device(void)
 {
     fixture f = open_target("budget=4MiB");
     tonn_device *there = second_device(&f);
@@ -85,7 +85,7 @@ static void launch_unwinds_abroad(void)
 
 CASE(callbacks, launch_that_unwinds_on_a_peers_buffer_counts_there_too)
 {
-    for_each_unwinding(launch_unwinds_abroad);
+    for_each_unwinding(launch_unwinds_on_other_device);
 }
 
 static void throw_from_host_function(void *unused)

@@ -40,7 +40,7 @@ static void destroy_victim(void)
     CHECK(!trap.is_native_gone);
 }
 
-static void spring(void)
+static void fire_trap(void)
 {
     if (trap.calls_left && --trap.calls_left == 0)
         trap.action();
@@ -49,7 +49,7 @@ static void spring(void)
 #define TRAPPED(name, parameters, ...)                                                             \
     static tonn_status trapped_##name parameters                                                   \
     {                                                                                              \
-        spring();                                                                                  \
+        fire_trap();                                                                               \
         return trap.emu.name(__VA_ARGS__);                                                         \
     }
 
@@ -141,7 +141,7 @@ static void read_blocking(const scene *s)
     check_pattern(read_back(s->stream, s->near, BYTES), BYTES, s->seed);
 }
 
-static void read_to_pinned_memory_abroad(const scene *s)
+static void read_to_pinned_memory_on_other_device(const scene *s)
 {
     CHECK_OK(tonn_read_async(s->stream, s->far_pinned, s->near, 0, BYTES));
 }
@@ -161,12 +161,12 @@ static void copy_in(const scene *s)
     CHECK_OK(tonn_copy(s->stream, s->other, 0, s->far, 0, BYTES));
 }
 
-static void free_abroad(const scene *s)
+static void free_on_other_device(const scene *s)
 {
     CHECK_OK(tonn_free(s->stream, s->far));
 }
 
-static void wait_abroad(const scene *s)
+static void wait_on_other_device(const scene *s)
 {
     CHECK_OK(tonn_stream_wait(s->stream, s->far_stream));
 }
@@ -176,7 +176,7 @@ static void allocate_and_grow(const scene *s)
     new_dedicated_buffer(s->stream, BYTES);
 }
 
-/* Destroys the stream inside each driver call of `call` in turn. Gives how many there were. */
+/* Destroys the stream inside each driver call of `call` in turn. Returns how many there were. */
 static unsigned sweep(const fixture *f, void (*call)(const scene *))
 {
     scene s = {.f = *f, .far_stream = default_stream(second_device(f)), .seed = 3};
@@ -202,16 +202,20 @@ static unsigned sweep(const fixture *f, void (*call)(const scene *))
 
 CASE(destroy_in_driver, call_that_has_begun_completes_on_its_own_native_stream)
 {
-    void (*const calls[])(const scene *) = {
-        write_blocking, read_blocking,    read_to_pinned_memory_abroad,
-        copy_here,      copy_out,         copy_in,
-        free_abroad,    allocate_and_grow};
+    void (*const calls[])(const scene *) = {write_blocking,
+                                            read_blocking,
+                                            read_to_pinned_memory_on_other_device,
+                                            copy_here,
+                                            copy_out,
+                                            copy_in,
+                                            free_on_other_device,
+                                            allocate_and_grow};
     for (int is_linked = 0; is_linked < 2; is_linked++) {
         fixture f = open_trapped(is_linked, "");
         if (is_linked)
             CHECK_OK(tonn_peer_enable(f.device, second_device(&f)));
         else
-            CHECK_EQ(sweep(&f, wait_abroad), 1);
+            CHECK_EQ(sweep(&f, wait_on_other_device), 1);
         for (size_t i = 0; i < COUNT(calls); i++)
             CHECK_AT_LEAST(sweep(&f, calls[i]), 1);
     }
@@ -235,13 +239,13 @@ static void run_slowly(void *unused)
     has_run = true;
 }
 
-static int launch_after_spring(const tonn_launch *launch)
+static int launch_after_fire_trap(const tonn_launch *launch)
 {
-    spring();
+    fire_trap();
     return (int)trap.emu.call(launch->native_stream, run_slowly, NULL);
 }
 
-/* The budget has room for one buffer, so the second is the first one's memory. */
+/* The budget has room for one buffer, so the second reuses the first one's memory. */
 static void check_late_work_keeps_its_memory(const fixture *f, tonn_stream *stream,
                                              void (*action)(void), void (*afterwards)(void))
 {
@@ -250,7 +254,7 @@ static void check_late_work_keeps_its_memory(const fixture *f, tonn_stream *stre
     arm(stream, 1, action);
     CHECK_OK(
         tonn_submit(stream, &(tonn_work){.struct_size = sizeof(tonn_work),
-                                         .kernels = &(tonn_kernel){"trap", launch_after_spring},
+                                         .kernels = &(tonn_kernel){"trap", launch_after_fire_trap},
                                          .kernel_count = 1,
                                          .uses = &use,
                                          .use_count = 1}));
@@ -275,7 +279,7 @@ static void *end_loan(void *unused)
     return NULL;
 }
 
-/* The pause only gives a wrong library time to return. */
+/* The pause only gives a faulty library time to return too early. */
 static void end_loan_on_another_thread(void)
 {
     CHECK_EQ(pthread_create(&trap.destroyer, NULL, end_loan, NULL), 0);
@@ -335,7 +339,8 @@ CASE(destroy_in_driver, handle_stays_stale_while_the_library_has_its_slot)
     CHECK_OK(tonn_stream_destroy(gone));
     for (int i = 0; i < 8; i++)
         CHECK_OK(tonn_stream_destroy(new_stream(f.device)));
-    native_of(far); /* so that it counts as busy, and its free needs a stream over here */
+    native_of(
+        far); /* so that it counts as busy, and its free needs a proxy stream on this device */
     CHECK_OK(tonn_free(far, new_buffer(f.stream, KIB)));
     CHECK_FAILS(tonn_stream_destroy(gone), TONN_STALE_HANDLE);
 }

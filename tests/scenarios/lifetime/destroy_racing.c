@@ -1,5 +1,5 @@
-/* Threads make every kind of call on a stream and an event, which the case keeps replacing. The
- * sanitizers and the stand-ins' own rules are the main judges. */
+/* Threads make every kind of call on a stream and an event, which the case keeps replacing. Most
+ * faults would be caught by the sanitizers or by the stand-ins' own checks. */
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -53,7 +53,7 @@ static tonn_status submit(const user *self, tonn_stream *stream)
                                             .use_count = 1});
 }
 
-/* Whatever `stream` would not free, `home` does. */
+/* If the free on `stream` is refused, the buffer is freed on `home`. */
 static tonn_status allocate_and_free(tonn_stream *home, tonn_stream *from, tonn_stream *stream,
                                      uint32_t dedicated)
 {
@@ -200,7 +200,8 @@ static stage *start_users(void)
     return shared;
 }
 
-/* Destroys the stream, and an event of it, wherever the users are after a short sleep. */
+/* After a short sleep, destroys the stream and an event of it, whatever the other threads are
+ * doing. */
 static void offer_and_destroy(stage *shared, tonn_stream *stream)
 {
     tonn_event *event = new_event(stream);

@@ -1,5 +1,5 @@
-/* Who hears of a kernel that fails on emulation. A fixture checks that its close has nothing left
- * to report. */
+/* Which calls report a kernel that fails on emulation. Each fixture checks that its close has
+ * nothing left to report. */
 #include "support/fixture.h"
 #include "support/heap_bytes.h"
 #include "support/hold.h"

@@ -1,4 +1,4 @@
-#include "author.h"
+#include "generator.h"
 
 #include <stdio.h>
 
@@ -11,107 +11,108 @@ enum {
     MOST_PINNED = 2,
     MOST_BUFFERS = 5,
     MOST_REPAIRS = 8,
-    LONG_PROGRAM_CALLS = MOST_CALLS - 400, /* the rest is for the last step and the ending */
+    LONG_PROGRAM_CALLS = MOST_CALLS - 400, /* leaves room for the last step and the final reads */
     KIB = 1024
 };
 
 /* The numbers of the objects that are alive. */
-typedef struct roster {
+typedef struct number_list {
     size_t count;
     int numbers[MOST_STREAMS];
-} roster;
+} number_list;
 
-typedef struct author {
+typedef struct generator {
     trial *run;
     const model *state;
     rng random;
-    unsigned care_percent; /* how often a race is repaired before the call is made */
-    unsigned sync_percent; /* of repairs; syncs order so much that many would leave few races */
+    unsigned care_percent; /* how often waits are added to prevent a race */
+    unsigned
+        sync_percent; /* of those repairs; a sync orders so much that many would leave few races */
     size_t device_count;
     size_t most_streams;
     size_t most_buffers;
-    size_t large_bytes; /* what a tight budget holds four of; else 0 */
+    size_t large_bytes; /* a quarter of a tight budget; 0 if the budget is not tight */
     bool reaches[MOST_DEVICES][MOST_DEVICES];
     bool is_default[MOST_CALLS];
-    roster streams, events, buffers, pinned;
+    number_list streams, events, buffers, pinned;
     int latest_freed;
-} author;
+} generator;
 
-static bool chance(author *by, unsigned percent)
+static bool chance(generator *by, unsigned percent)
 {
     return random_percent(&by->random, percent);
 }
 
-static size_t below(author *by, size_t limit)
+static size_t below(generator *by, size_t limit)
 {
     return random_below(&by->random, limit);
 }
 
-static int pick(author *by, const roster *from)
+static int pick(generator *by, const number_list *from)
 {
     return from->count ? from->numbers[below(by, from->count)] : NONE;
 }
 
-static void enrol(roster *list, int number)
+static void list_add(number_list *list, int number)
 {
     list->numbers[list->count++] = number;
 }
 
-static void strike(roster *list, int number)
+static void list_remove(number_list *list, int number)
 {
     for (size_t i = 0; i < list->count; i++)
         if (list->numbers[i] == number)
             list->numbers[i] = list->numbers[--list->count];
 }
 
-static tonn_status make(author *by, verb what, int stream, int subject)
+static tonn_status make(generator *by, call_kind what, int stream, int subject)
 {
     return trial_call(by->run, call_new(what, stream, subject));
 }
 
-static int device_of(const author *by, int stream)
+static int device_of(const generator *by, int stream)
 {
     return by->state->stream_devices[stream];
 }
 
-static int stream_on(author *by, int device)
+static int stream_on(generator *by, int device)
 {
-    roster there = {0};
+    number_list there = {0};
     for (size_t i = 0; i < by->streams.count; i++)
         if (device_of(by, by->streams.numbers[i]) == device)
-            enrol(&there, by->streams.numbers[i]);
+            list_add(&there, by->streams.numbers[i]);
     return pick(by, &there);
 }
 
 /* Streams and events. */
 
-static void add_stream(author *by, int device, verb what)
+static void add_stream(generator *by, int device, call_kind what)
 {
     call next = call_new(what, by->state->stream_count, NONE);
     next.device = device;
     trial_call(by->run, next);
     by->is_default[next.stream] = what == DEVICE_STREAM;
-    enrol(&by->streams, next.stream);
+    list_add(&by->streams, next.stream);
 }
 
-static void destroy_event(author *by, int event)
+static void destroy_event(generator *by, int event)
 {
     make(by, EVENT_DESTROY, NONE, event);
-    strike(&by->events, event);
+    list_remove(&by->events, event);
 }
 
-static int record(author *by, int stream)
+static int record(generator *by, int stream)
 {
     if (by->events.count == MOST_EVENTS)
         destroy_event(by, pick(by, &by->events));
     int event = by->state->event_count;
     make(by, EVENT_RECORD, stream, event);
-    enrol(&by->events, event);
+    list_add(&by->events, event);
     return event;
 }
 
 /* Each device keeps a stream, and the program at least two. */
-static void replace_stream(author *by)
+static void replace_stream(generator *by)
 {
     int stream = pick(by, &by->streams);
     int device = device_of(by, stream);
@@ -121,22 +122,22 @@ static void replace_stream(author *by)
         if (chance(by, by->care_percent))
             record(by, stream);
         make(by, STREAM_DESTROY, stream, NONE);
-        strike(&by->streams, stream);
+        list_remove(&by->streams, stream);
         if (by->streams.count < 2 || stream_on(by, device) == NONE)
             add_stream(by, device, STREAM_CREATE);
     }
 }
 
-static int event_device(const author *by, int event)
+static int event_device(const generator *by, int event)
 {
     return device_of(by, by->state->calls[by->state->event_calls[event]].stream);
 }
 
-static void sync_event(author *by, int event)
+static void sync_event(generator *by, int event)
 {
-    static const verb verbs[] = {EVENT_SYNC, EVENT_QUERY, EVENT_QUERY, EVENT_ELAPSED};
-    call next = call_new(verbs[below(by, COUNT(verbs))], NONE, event);
-    if (next.verb == EVENT_ELAPSED) {
+    static const call_kind call_kinds[] = {EVENT_SYNC, EVENT_QUERY, EVENT_QUERY, EVENT_ELAPSED};
+    call next = call_new(call_kinds[below(by, COUNT(call_kinds))], NONE, event);
+    if (next.kind == EVENT_ELAPSED) {
         int other = pick(by, &by->events);
         if (event_device(by, other) != event_device(by, event))
             other = event;
@@ -147,18 +148,19 @@ static void sync_event(author *by, int event)
     trial_call(by->run, next);
 }
 
-/* Orders `stream`, or with NONE the host, after a call, by way of any stream or event that is after
- * it already. It may do only a part, by a query that says no or by bringing in a third stream. */
-static void repair(author *by, int stream, int earlier_call)
+/* Orders `stream`, or the host if that is NONE, after an earlier call, through any stream or event
+ * that already follows the call. It may stop halfway, with a query that is not done or by ordering
+ * only a third stream. */
+static void repair(generator *by, int stream, int earlier_call)
 {
-    roster streams = {0};
-    roster events = {0};
+    number_list streams = {0};
+    number_list events = {0};
     for (size_t i = 0; i < by->streams.count; i++)
         if (model_is_after(by->state, by->streams.numbers[i], earlier_call))
-            enrol(&streams, by->streams.numbers[i]);
+            list_add(&streams, by->streams.numbers[i]);
     for (size_t i = 0; i < by->events.count; i++)
         if (model_event_is_after(by->state, by->events.numbers[i], earlier_call))
-            enrol(&events, by->events.numbers[i]);
+            list_add(&events, by->events.numbers[i]);
     int carrier = pick(by, &streams);
     int event = carrier == NONE || chance(by, 40) ? pick(by, &events) : NONE;
     if (carrier == NONE && event == NONE)
@@ -175,18 +177,18 @@ static void repair(author *by, int stream, int earlier_call)
         sync_event(by, event);
 }
 
-/* Makes a call that may race. Even a careless one is mostly ordered after the allocations, since a
- * race with one would mask the rest. A program that is always careful leaves out what it cannot
- * repair. */
-static tonn_status attempt(author *by, call next)
+/* Makes a call that may race. Even a racy one is mostly ordered after the allocations, since a race
+ * with one would mask the rest. A race-free program omits calls that it cannot repair. */
+static tonn_status attempt(generator *by, call next)
 {
     bool is_careful = chance(by, by->care_percent);
-    if (!is_careful && (next.verb == BUFFER_USE || chance(by, 25)))
+    if (!is_careful && (next.kind == BUFFER_USE || chance(by, 25)))
         return trial_call(by->run, next);
     verdict judged;
     model_judge(by->state, &next, &judged);
     for (int i = 0; i < MOST_REPAIRS && judged.status == TONN_RACE; i++) {
-        rival earlier = judged.rivals[is_careful ? below(by, (size_t)judged.rival_count) : 0];
+        conflict earlier =
+            judged.conflicts[is_careful ? below(by, (size_t)judged.conflict_count) : 0];
         if (!is_careful && !model_is_allocation(by->state, earlier))
             break;
         repair(by, next.stream, earlier.call);
@@ -198,15 +200,15 @@ static tonn_status attempt(author *by, call next)
 
 /* Memory. */
 
-static void free_buffer(author *by, int buffer)
+static void free_buffer(generator *by, int buffer)
 {
     int device = by->state->memories[buffer].device;
     make(by, FREE, chance(by, 75) ? stream_on(by, device) : pick(by, &by->streams), buffer);
-    strike(&by->buffers, buffer);
+    list_remove(&by->buffers, buffer);
     by->latest_freed = buffer;
 }
 
-static call on_window(author *by, verb what, int stream, int buffer)
+static call on_window(generator *by, call_kind what, int stream, int buffer)
 {
     call next = call_new(what, stream, NONE);
     size_t bytes = by->state->memories[buffer].window_bytes;
@@ -215,20 +217,20 @@ static call on_window(author *by, verb what, int stream, int buffer)
     return next;
 }
 
-static void add_buffer(author *by)
+static void add_buffer(generator *by)
 {
     if (by->buffers.count == by->most_buffers)
         free_buffer(by, pick(by, &by->buffers));
     int buffer = by->state->memory_count;
     call next = call_new(chance(by, 70) ? ALLOC_WITH : ALLOC, pick(by, &by->streams), buffer);
     next.bytes = by->large_bytes ? by->large_bytes * (1 + below(by, 2)) : 16 + 16 * below(by, 20);
-    next.dedicated = next.verb == ALLOC_WITH && !by->large_bytes && chance(by, 3);
+    next.dedicated = next.kind == ALLOC_WITH && !by->large_bytes && chance(by, 3);
     if (trial_call(by->run, next) != TONN_OK) {
         if (by->buffers.count > 0)
             free_buffer(by, pick(by, &by->buffers));
         return;
     }
-    enrol(&by->buffers, buffer);
+    list_add(&by->buffers, buffer);
     if (chance(by, 60)) {
         call fill = on_window(by, FILL, next.stream, buffer);
         fill.bytes = 16;
@@ -236,7 +238,7 @@ static void add_buffer(author *by)
     }
 }
 
-static void change_pinned(author *by)
+static void change_pinned(generator *by)
 {
     bool adds = below(by, MOST_PINNED) >= by->pinned.count;
     call next = call_new(adds ? HOST_ALLOC : HOST_FREE, NONE,
@@ -245,43 +247,44 @@ static void change_pinned(author *by)
         next.device = (int)below(by, by->device_count);
         next.salt = (uint8_t)below(by, 256);
         trial_call(by->run, next);
-        enrol(&by->pinned, next.subject);
+        list_add(&by->pinned, next.subject);
     } else {
         if (chance(by, 50))
             next = call_new(HOST_FREE_ASYNC, pick(by, &by->streams), next.subject);
         else
             next.device = by->state->memories[next.subject].device;
         if (attempt(by, next) == TONN_OK)
-            strike(&by->pinned, next.subject);
+            list_remove(&by->pinned, next.subject);
     }
 }
 
-static int any_buffer(author *by)
+static int any_buffer(generator *by)
 {
     return by->latest_freed != NONE && chance(by, 2) ? by->latest_freed : pick(by, &by->buffers);
 }
 
-/* Accesses. Their ends gather at multiples of 16, give or take one, so that many only just meet. */
+/* Accesses. Their ends cluster at multiples of 16, give or take one, so that many just touch or
+ * just overlap. */
 
-static size_t near_a_mark(author *by, size_t most)
+static size_t near_a_mark(generator *by, size_t most)
 {
     size_t mark = 16 * below(by, most / 16 + 1);
     size_t place = chance(by, 70) ? mark : mark + below(by, 3) - (mark > 0);
     return chance(by, 15) || place > most ? below(by, most + 1) : place;
 }
 
-static size_t any_length(author *by, size_t most)
+static size_t any_length(generator *by, size_t most)
 {
     size_t bytes = near_a_mark(by, chance(by, 50) ? most : most / 2);
     return bytes > 0 || chance(by, 10) ? bytes : 1;
 }
 
-static size_t window_of(const author *by, int memory)
+static size_t window_of(const generator *by, int memory)
 {
     return by->state->memories[memory].window_bytes;
 }
 
-static span place_rows(author *by, int memory, unsigned access, size_t bytes, size_t count)
+static span place_rows(generator *by, int memory, unsigned access, size_t bytes, size_t count)
 {
     size_t window = window_of(by, memory);
     size_t pitch = bytes;
@@ -295,12 +298,12 @@ static span place_rows(author *by, int memory, unsigned access, size_t bytes, si
 }
 
 /* False if the call would read what it writes. */
-static bool place_transfer(author *by, call *next, int target, int source)
+static bool place_transfer(generator *by, call *next, int target, int source)
 {
     size_t most = window_of(by, window_of(by, target) < window_of(by, source) ? target : source);
     size_t bytes = any_length(by, most);
     size_t count = 1;
-    if (next->verb == COPY_2D) {
+    if (next->kind == COPY_2D) {
         bytes = chance(by, 2) ? 0 : random_size(&by->random, most / 4);
         count = chance(by, 2) ? 0 : 1 + below(by, most / (bytes + 1));
     }
@@ -312,7 +315,7 @@ static bool place_transfer(author *by, call *next, int target, int source)
     return target != source || !bytes_overlap(&written, &read);
 }
 
-static void place_uses(author *by, call *next, int buffer)
+static void place_uses(generator *by, call *next, int buffer)
 {
     static const unsigned accesses[] = {TONN_READS, TONN_READS, TONN_WRITES, TONN_WRITES,
                                         TONN_READS | TONN_WRITES};
@@ -332,7 +335,7 @@ static void place_uses(author *by, call *next, int buffer)
         next->salt = 0;
 }
 
-static void access_memory(author *by, verb what)
+static void access_memory(generator *by, call_kind what)
 {
     int buffer = any_buffer(by);
     call next = on_window(by, what, stream_on(by, by->state->memories[buffer].device), buffer);
@@ -363,9 +366,9 @@ static void access_memory(author *by, verb what)
 
 /* The program. */
 
-static verb any_verb(author *by)
+static call_kind any_call_kind(generator *by)
 {
-    static const unsigned weights[VERB_COUNT] = {
+    static const unsigned weights[CALL_KIND_COUNT] = {
         [WRITE] = 5,         [READ] = 4,        [WRITE_ASYNC] = 9, [READ_ASYNC] = 9,
         [FILL] = 8,          [COPY] = 9,        [COPY_2D] = 9,     [SUBMIT] = 12,
         [BUFFER_USE] = 3,    [HOST_ALLOC] = 8,  [ALLOC] = 10,      [FREE] = 3,
@@ -378,12 +381,12 @@ static verb any_verb(author *by)
     size_t what = 0;
     for (size_t lot = below(by, total); lot >= weights[what]; what++)
         lot -= weights[what];
-    return (verb)what;
+    return (call_kind)what;
 }
 
-static void step(author *by)
+static void step(generator *by)
 {
-    verb what = by->buffers.count == 0 ? ALLOC : any_verb(by);
+    call_kind what = by->buffers.count == 0 ? ALLOC : any_call_kind(by);
     int stream = pick(by, &by->streams);
     int event = pick(by, &by->events);
     if (what <= BUFFER_USE) {
@@ -415,8 +418,8 @@ static void step(author *by)
     }
 }
 
-/* Reads every buffer back, so that a refused call that wrote after all is seen. */
-static void finish(author *by)
+/* Reads every buffer back, to catch a refused call that wrote anyway. */
+static void finish(generator *by)
 {
     for (size_t i = 0; i < by->buffers.count; i++) {
         int buffer = by->buffers.numbers[i];
@@ -429,7 +432,7 @@ static void finish(author *by)
     }
 }
 
-static void choose_machine(author *by, bool with_opencl)
+static void choose_machine(generator *by, bool with_opencl)
 {
     static const char *const pairs[] = {"", ";emu.topology=" SAMPLES "/no-access.txt",
                                         ";emu.topology=" SAMPLES "/one-way.txt"};
@@ -448,7 +451,7 @@ static void choose_machine(author *by, bool with_opencl)
              remaps ? "auto" : "off", budget_bytes, delays ? "delay" : "off", order_seed, topology);
 }
 
-static void link_devices(author *by, int from, int to)
+static void link_devices(generator *by, int from, int to)
 {
     tonn_context *context = by->run->real.context;
     tonn_peer_info peer = {.struct_size = sizeof peer};
@@ -463,11 +466,11 @@ static void link_devices(author *by, int from, int to)
     }
 }
 
-void author_run(trial *run, uint64_t seed, bool with_opencl)
+void generator_run(trial *run, uint64_t seed, bool with_opencl)
 {
     static const unsigned care_percents[] = {0, 0, 50, 80, 90, 100};
     static const unsigned sync_percents[] = {0, 0, 10, 40};
-    author by = {.run = run, .state = &run->expected, .random = {seed}, .latest_freed = NONE};
+    generator by = {.run = run, .state = &run->expected, .random = {seed}, .latest_freed = NONE};
     by.care_percent = care_percents[below(&by, COUNT(care_percents))];
     by.sync_percent = sync_percents[below(&by, COUNT(sync_percents))];
     by.most_buffers = 2 + below(&by, MOST_BUFFERS - 1);
@@ -484,7 +487,7 @@ void author_run(trial *run, uint64_t seed, bool with_opencl)
     for (size_t left = 1 + below(&by, by.most_streams - by.device_count); left > 0; left--)
         add_stream(&by, (int)below(&by, by.device_count), STREAM_CREATE);
 
-    /* A few are long, for whatever the checker forgets or reuses as it goes. */
+    /* A few programs are long, to exercise the state that the checker drops or reuses over time. */
     int calls = below(&by, 800) == 0 ? LONG_PROGRAM_CALLS : 20 + (int)below(&by, 40);
     add_buffer(&by);
     add_buffer(&by);

@@ -1,12 +1,12 @@
 /* Writing stamps into buffers, and comparing them in stream order, so that the host need not wait.
  */
-#include "goods.h"
+#include "items.h"
 
 #include <inttypes.h>
 
-/* In pinned memory, which is freed behind the host function that reads it. */
+/* Lives in pinned memory, which is freed after the host function that reads it. */
 typedef struct inspection {
-    tally *tally;
+    totals *totals;
     uint64_t stamp;
     size_t word_count;
     uint64_t words[];
@@ -15,7 +15,7 @@ typedef struct inspection {
 bool was_granted(worker *self, tonn_status status)
 {
     if (status == TONN_OVER_BUDGET) {
-        self->tally.refusals++;
+        self->totals.refusals++;
         return false;
     }
     CHECK_OK(status);
@@ -52,7 +52,7 @@ void item_fill(worker *self, item *target)
     CALL(self, fills,
          tonn_fill(stream, target->buffer, target->window_offset, &target->stamp, 8,
                    target->window_bytes));
-    if (self->spoils_data)
+    if (self->corrupts_data)
         CHECK_OK(tonn_fill(stream, target->buffer, target->window_offset + target->window_bytes - 1,
                            "?", 1, 1));
 }
@@ -97,7 +97,7 @@ static void compare(void *argument)
         CHECK(found->words[i] == found->stamp,
               "word %zu holds %016" PRIx64 " where %016" PRIx64 " was written", i, found->words[i],
               found->stamp);
-    atomic_fetch_add_explicit(&found->tally->verified_bytes, found->word_count * 8,
+    atomic_fetch_add_explicit(&found->totals->verified_bytes, found->word_count * 8,
                               memory_order_relaxed);
 }
 
@@ -105,7 +105,7 @@ static void inspect(worker *self, const item *written)
 {
     tonn_stream *stream = self->streams[written->home];
     inspection *order = borrow_pinned(self, stream, sizeof *order + written->window_bytes);
-    *order = (inspection){&self->tally, written->stamp, written->window_bytes / 8};
+    *order = (inspection){&self->totals, written->stamp, written->window_bytes / 8};
     CALL(self, reads,
          tonn_read_async(stream, order->words, written->buffer, written->window_offset,
                          written->window_bytes));

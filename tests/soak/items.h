@@ -1,6 +1,6 @@
 /* The life of one item: allocated, perhaps written, and then compared before it is freed. */
-#ifndef SOAK_GOODS_H
-#define SOAK_GOODS_H
+#ifndef SOAK_ITEMS_H
+#define SOAK_ITEMS_H
 
 #include "soak.h"
 

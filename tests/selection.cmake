@@ -10,6 +10,7 @@
 # with a second seed. Every suite keeps at least one run without a label.
 
 set(long_tests
+  "check[.]"
   "command-(bare_build|check_faults)"
   "conformance.(oclgrind|mixed)"
   "defaults.cuda$"
@@ -54,8 +55,8 @@ elseif(TONNAGE_SANITIZE)
     "stress-(hip|default-hip|default-[a-z-]+-bystander)"
     "vendors.[a-z]+.blocking" "vendors.(cuda-slabs|hip-remap)")
 else()
-  # ci/headers runs these two checks as well, and the scenarios also run under Criterion.
-  list(APPEND repeat_tests "check[.]" "scenarios.emu-[a-z]+.plain")
+  # The same cases also run under Criterion.
+  list(APPEND repeat_tests "scenarios.emu-[a-z]+.plain")
 endif()
 
 # Gives the test the label `repeat` or `long`, if it is in one of the lists above.

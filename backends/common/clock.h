@@ -1,4 +1,4 @@
-/* Time that never goes back. */
+/* The monotonic clock. */
 #ifndef TONN_COMMON_CLOCK_H
 #define TONN_COMMON_CLOCK_H
 

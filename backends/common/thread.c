@@ -1,4 +1,3 @@
-/* Threads that a plugin starts for itself. */
 #include "thread.h"
 
 #include "unwind.h"

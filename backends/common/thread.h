@@ -5,7 +5,8 @@
 #include <pthread.h>
 #include <stdbool.h>
 
-/* The thread takes none of the application's signals. False if the host allows no more threads. */
+/* Starts a thread with the application's signals blocked. Returns false if the system allows no
+ * more threads. */
 bool tonn_plugin_thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
 void tonn_plugin_thread_join(pthread_t thread);
 

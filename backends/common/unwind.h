@@ -1,15 +1,15 @@
-/* A plugin's frames are unwound only by the application's launch callback, if that throws an
- * exception or its thread is cancelled. A wait of the plugin's or the driver's is not cancelled: it
- * would leave their locks held. */
+/* Helpers for C++ exceptions and thread cancellation. Only the application's launch callback may
+ * unwind through a plugin. Cancellation is disabled around every other wait, because it would leave
+ * the plugin's or the driver's locks held. */
 #ifndef TONN_COMMON_UNWIND_H
 #define TONN_COMMON_UNWIND_H
 
 #include <pthread.h>
 
-/* Calls `function` with the variable's address when it goes out of scope, in whatever way. */
+/* Calls `function` with the variable's address when it goes out of scope, even by unwinding. */
 #define TONN_PLUGIN_CLEANUP(function) __attribute__((cleanup(function), unused))
 
-/* Gives the state to restore. */
+/* Returns the state to pass to tonn_plugin_restore_cancel. */
 static inline int tonn_plugin_disable_cancel(void)
 {
     int state;

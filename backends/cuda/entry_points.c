@@ -51,8 +51,8 @@ tonn_status tonn_cuda_check(const tonn_backend_host *host, const char *call, CUr
 {
     if (result == CUDA_SUCCESS)
         return TONN_OK;
-    const char *name = NULL, *words = NULL;
+    const char *name = NULL, *text = NULL;
     (void)tonn_cuda.GetErrorName(result, &name);
-    (void)tonn_cuda.GetErrorString(result, &words);
-    return tonn_gpu_fail(host, call, (int)result, name, words);
+    (void)tonn_cuda.GetErrorString(result, &text);
+    return tonn_gpu_fail(host, call, (int)result, name, text);
 }

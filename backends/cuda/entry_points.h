@@ -7,7 +7,7 @@
 #include <cuda_runtime_api.h>
 #include <tonnage/backend.h>
 
-/* Each with the version that gave it the form it has in CUDA 12.0. */
+/* Each function is listed with the version that introduced the signature it has in CUDA 12.0. */
 #define TONN_CUDA_ENTRY_POINTS(X)                                                                  \
     X(GetErrorName, 6000)                                                                          \
     X(GetErrorString, 6000)                                                                        \

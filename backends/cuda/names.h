@@ -1,4 +1,5 @@
-/* CUDA's spelling of what the code in ../gpu uses. */
+/* The CUDA names and behaviour that the code in ../gpu relies on. ../hip/names.h explains the
+ * switches. */
 #ifndef TONN_CUDA_NAMES_H
 #define TONN_CUDA_NAMES_H
 
@@ -8,18 +9,18 @@
 #define GPU_PREFIX "cuda"
 #define GPU_TITLE "CUDA"
 #define GPU_DLPACK_TYPE 2   /* kDLCUDA */
-#define GPU_FREE_IS_LIMIT 0 /* an integrated GPU's is the kernel's MemFree */
+#define GPU_FREE_IS_LIMIT 0 /* an integrated GPU reports the kernel's MemFree */
 
 /* As GPU_CALL and GPU_QUIET, for what CUDA has only in its driver API. */
 #define GPU_DRIVER_CALL(host, name, ...)                                                           \
     tonn_cuda_check(host, "cu" #name, tonn_cuda.name(__VA_ARGS__))
 #define GPU_DRIVER_QUIET(name, ...) (tonn_cuda.name(__VA_ARGS__) == CUDA_SUCCESS)
 
-/* Portable, so that it counts as pinned for the other devices too. */
+/* The memory is portable, so that it counts as pinned for the other devices too. */
 #define GPU_PIN(host, out, bytes) GPU_CALL(host, HostAlloc, out, bytes, cudaHostAllocPortable)
 #define GPU_UNPIN(pointer) GPU_QUIET(FreeHost, pointer)
 
-#define GPU_EVENTS_STAND_ALONE 1
+#define GPU_EVENTS_OUTLIVE_STREAMS 1
 #define GPU_SYNC_LOCKS_EVENT 0
 
 #define GPU_HAS_USER_OBJECTS 1
@@ -31,7 +32,7 @@
     GPU_QUIET(StreamGetCaptureInfo, stream, state, id, graph, NULL, NULL)
 #endif
 
-typedef CUcontext gpu_place;
+typedef CUcontext gpu_context;
 typedef struct cudaDeviceProp gpu_properties;
 typedef CUdeviceptr gpu_address;
 typedef unsigned gpu_word;
@@ -41,7 +42,7 @@ typedef CUmemAccessDesc gpu_access;
 
 #define GPU_PAGE_PINNED CU_MEM_ALLOCATION_TYPE_PINNED
 #define GPU_ON_DEVICE CU_MEM_LOCATION_TYPE_DEVICE
-#define GPU_FINEST_PAGE CU_MEM_ALLOC_GRANULARITY_MINIMUM
+#define GPU_MINIMUM_GRANULARITY CU_MEM_ALLOC_GRANULARITY_MINIMUM
 #define GPU_READ_WRITE CU_MEM_ACCESS_FLAGS_PROT_READWRITE
 #define GPU_NO_ACCESS CU_MEM_ACCESS_FLAGS_PROT_NONE
 #define GPU_ACCESS_SPANS_PAGES 1

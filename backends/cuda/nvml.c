@@ -1,4 +1,4 @@
-/* The library's few calls are declared here, since not every toolkit has its header. */
+/* NVML's functions are declared here, because not every toolkit has its header. */
 #include "nvml.h"
 
 #include <dlfcn.h>
@@ -33,7 +33,7 @@ static bool fetch(void *library, const char *symbol, void *member)
     return address != NULL;
 }
 
-/* It is never shut down: starting it again can take a second. */
+/* NVML is never shut down, because starting it again can take a second. */
 static void load(void)
 {
     void *library = dlopen("libnvidia-ml.so.1", RTLD_NOW | RTLD_LOCAL);
@@ -66,7 +66,8 @@ bool tonn_nvml_free_bytes(const struct cudaDeviceProp *device, uint64_t *out)
 {
     void *handle = NULL;
     memory_figures figures = {0};
-    /* Far more than CUDA sees means that CUDA has a partition, and these are the whole card's. */
+    /* If NVML reports far more memory than CUDA does, CUDA has a MIG partition and NVML is
+     * describing the whole card. */
     if (!find(device, &handle) || nvml.memory(handle, &figures) != SUCCESS ||
         figures.total_bytes > device->totalGlobalMem + device->totalGlobalMem / 2)
         return false;

@@ -1,5 +1,5 @@
-/* CUDA's own ways. A device is made current by its context, never by cudaSetDevice: going back to
- * "device 0" with that would create a context there. */
+/* The CUDA side of ../gpu/vendor.h. A device is made current through its context, never with
+ * cudaSetDevice: restoring "device 0" that way would create a context on it. */
 #include "../gpu/vendor.h"
 
 #include "nvml.h"
@@ -30,38 +30,6 @@ tonn_status tonn_vendor_start(const tonn_backend_host *host, int *device_count)
 {
     cudaError_t error = cudaGetDeviceCount(device_count);
     return error == cudaSuccess ? tonn_cuda_fetch_entry_points(host) : explain_absence(host, error);
-}
-
-/* By number, since no one header of one version names them all. */
-bool tonn_vendor_is_loss(int code)
-{
-    switch (code) {
-    case 214: /* uncorrectable ECC error */
-    case 220: /* uncorrectable NVLink error */
-    case 226: /* contained */
-    case 700: /* illegal address */
-    case 702: /* launch timed out */
-    case 709: /* context destroyed */
-    case 710: /* assertion */
-    case 714: /* stack error */
-    case 715: /* illegal instruction */
-    case 716: /* misaligned address */
-    case 717: /* invalid address space */
-    case 718: /* invalid program counter */
-    case 719: /* launch failed */
-    case 721: /* tensor memory leaked */
-    case 810: /* MPS client terminated */
-    case 911: /* external device */
-        return true;
-    default:
-        return false;
-    }
-}
-
-const char *tonn_vendor_error_note(int code)
-{
-    (void)code;
-    return "";
 }
 
 static bool has_attribute(int ordinal, CUdevice_attribute attribute)
@@ -105,7 +73,7 @@ bool tonn_vendor_executables_hold_user_objects(void)
     return true;
 }
 
-bool tonn_vendor_is_awake(int ordinal)
+bool tonn_vendor_has_context(int ordinal)
 {
     CUdevice device = 0;
     unsigned flags = 0;
@@ -114,7 +82,7 @@ bool tonn_vendor_is_awake(int ordinal)
            GPU_DRIVER_QUIET(DevicePrimaryCtxGetState, device, &flags, &active) && active;
 }
 
-bool tonn_vendor_free_bytes_asleep(int ordinal, uint64_t *out)
+bool tonn_vendor_free_bytes_without_context(int ordinal, uint64_t *out)
 {
     gpu_properties properties;
     return GPU_QUIET(GetDeviceProperties, &properties, ordinal) &&
@@ -137,22 +105,22 @@ tonn_link tonn_vendor_link(int from, int to)
     return has_nvlink ? TONN_LINK_NVLINK : TONN_LINK_PCIE;
 }
 
-tonn_status tonn_vendor_open_place(const tonn_backend_host *host, int ordinal, gpu_place *out)
+tonn_status tonn_vendor_retain_context(const tonn_backend_host *host, int ordinal, gpu_context *out)
 {
     CUdevice device = 0;
     tonn_status status = GPU_DRIVER_CALL(host, DeviceGet, &device, ordinal);
     return status == TONN_OK ? GPU_DRIVER_CALL(host, DevicePrimaryCtxRetain, out, device) : status;
 }
 
-void tonn_vendor_close_place(int ordinal)
+void tonn_vendor_release_context(int ordinal)
 {
     CUdevice device = 0;
     if (GPU_DRIVER_QUIET(DeviceGet, &device, ordinal))
         (void)GPU_DRIVER_QUIET(DevicePrimaryCtxRelease, device);
 }
 
-tonn_status tonn_vendor_borrow_place(const tonn_backend_host *host, int ordinal,
-                                     void *native_context, gpu_place *out)
+tonn_status tonn_vendor_borrow_context(const tonn_backend_host *host, int ordinal,
+                                       void *native_context, gpu_context *out)
 {
     CUdevice wanted = 0, found = 0;
     CUcontext previous = NULL;
@@ -169,26 +137,27 @@ tonn_status tonn_vendor_borrow_place(const tonn_backend_host *host, int ordinal,
     return status;
 }
 
-void *tonn_vendor_native_context(gpu_place place)
+void *tonn_vendor_native_context(gpu_context context)
 {
-    return place;
+    return context;
 }
 
-tonn_status tonn_vendor_enter(const tonn_backend_host *host, gpu_place place, gpu_place *previous)
+tonn_status tonn_vendor_enter(const tonn_backend_host *host, gpu_context context,
+                              gpu_context *previous)
 {
     tonn_status status = GPU_DRIVER_CALL(host, CtxGetCurrent, previous);
-    return status == TONN_OK && *previous != place ? GPU_DRIVER_CALL(host, CtxSetCurrent, place)
-                                                   : status;
+    return status == TONN_OK && *previous != context ? GPU_DRIVER_CALL(host, CtxSetCurrent, context)
+                                                     : status;
 }
 
-void tonn_vendor_restore(gpu_place previous)
+void tonn_vendor_restore(gpu_context previous)
 {
     (void)GPU_DRIVER_QUIET(CtxSetCurrent, previous);
 }
 
-/* The runtime's form of this knows only primary contexts. */
-tonn_status tonn_vendor_set_peer_access(const tonn_backend_host *host, gpu_place peer, bool wanted,
-                                        bool *changed)
+/* This uses the driver API, because the runtime's call works only with primary contexts. */
+tonn_status tonn_vendor_set_peer_access(const tonn_backend_host *host, gpu_context peer,
+                                        bool wanted, bool *changed)
 {
     CUresult result =
         wanted ? tonn_cuda.CtxEnablePeerAccess(peer, 0) : tonn_cuda.CtxDisablePeerAccess(peer);
@@ -208,10 +177,10 @@ int tonn_vendor_device_at(const void *address)
     return on_device ? found.device : -1;
 }
 
-bool tonn_vendor_stream_is_in(cudaStream_t stream, gpu_place place)
+bool tonn_vendor_stream_is_in(cudaStream_t stream, gpu_context context)
 {
-    CUcontext context = NULL;
-    return GPU_DRIVER_QUIET(StreamGetCtx, stream, &context) && context == place;
+    CUcontext found = NULL;
+    return GPU_DRIVER_QUIET(StreamGetCtx, stream, &found) && found == context;
 }
 
 tonn_status tonn_vendor_queue_call(const tonn_backend_host *host, cudaStream_t stream,

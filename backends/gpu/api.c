@@ -1,9 +1,9 @@
-/* The status and the words for each of the vendors' errors. */
+/* Turns CUDA's and HIP's errors into a status and a message. */
 #include "api.h"
 
-#include "vendor.h"
+#include "errors.h"
 
-/* By number, since no one header of one version names them all. */
+/* Error codes are written as numbers here, because no single version's header names them all. */
 enum {
     UNLOADING = 4
 };
@@ -30,7 +30,7 @@ static tonn_status status_of(int code)
     case 801: /* not supported */
         return TONN_UNSUPPORTED;
     default:
-        return tonn_vendor_is_loss(code) ? TONN_DEVICE_LOST : TONN_DRIVER_ERROR;
+        return gpu_error_is_sticky(code) ? TONN_DEVICE_LOST : TONN_DRIVER_ERROR;
     }
 }
 
@@ -47,18 +47,19 @@ tonn_status tonn_gpu_no_host_memory(const tonn_backend_host *host, const char *w
 }
 
 tonn_status tonn_gpu_fail(const tonn_backend_host *host, const char *call, int code,
-                          const char *name, const char *words)
+                          const char *name, const char *text)
 {
     if (code == UNLOADING)
         return tonn_gpu_unloaded(host);
     return host->fail(status_of(code), "%s failed with %s (%d): %s%s", call,
-                      name ? name : "an unknown error", code, words ? words : "no description",
-                      tonn_vendor_error_note(code));
+                      name ? name : "an unknown error", code, text ? text : "no description",
+                      gpu_error_note(code));
 }
 
-bool tonn_gpu_forget(GPU(Error_t) error)
+bool tonn_gpu_clear_error(GPU(Error_t) error)
 {
-    /* Not every outcome is kept as the last error, and another there is the application's. */
+    /* Some results are not kept as the last error. If the last error is a different one, it is the
+     * application's and must stay. */
     if (error != GPU(Success) && GPU(PeekAtLastError)() == error)
         (void)GPU(GetLastError)();
     return error == GPU(Success);
@@ -66,7 +67,7 @@ bool tonn_gpu_forget(GPU(Error_t) error)
 
 tonn_status tonn_gpu_check(const tonn_backend_host *host, const char *call, GPU(Error_t) error)
 {
-    if (tonn_gpu_forget(error))
+    if (tonn_gpu_clear_error(error))
         return TONN_OK;
     return tonn_gpu_fail(host, call, (int)error, GPU(GetErrorName)(error),
                          GPU(GetErrorString)(error));

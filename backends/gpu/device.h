@@ -1,4 +1,4 @@
-/* Devices, and visits to them. */
+/* A device's state, and making the device current for the length of a call. */
 #ifndef TONN_GPU_DEVICE_H
 #define TONN_GPU_DEVICE_H
 
@@ -8,11 +8,11 @@
 #include <stdatomic.h>
 
 typedef struct tonn_gpu_peer {
-    struct tonn_gpu_link *link; /* while this device has access to that one */
-    bool reaches_my_pages;      /* guarded by pages_lock */
+    struct tonn_gpu_link *link; /* set while this device has access to that one */
+    bool can_access_pages;      /* guarded by pages_lock */
 } tonn_gpu_peer;
 
-/* How far the driver has honoured the request for RDMA-capable pages. */
+/* The last step that has succeeded with RDMA-capable pages on a device. */
 typedef enum tonn_gpu_rdma {
     GPU_RDMA_NONE,
     GPU_RDMA_OFFERED,
@@ -20,7 +20,7 @@ typedef enum tonn_gpu_rdma {
     GPU_RDMA_MAPPED
 } tonn_gpu_rdma;
 
-/* Lives as long as its driver. Its locks are never held together. */
+/* Lives as long as its driver. No two of its locks are held at once. */
 struct tonn_driver_device {
     const tonn_backend_host *host;
     int ordinal;
@@ -29,21 +29,21 @@ struct tonn_driver_device {
     uint64_t page_bytes; /* 0 without virtual memory */
     _Atomic tonn_gpu_rdma rdma;
 
-    atomic_bool is_open; /* the rest is valid while it is */
+    atomic_bool is_open; /* the members below are valid only while it is open */
     bool is_borrowed;
-    gpu_place place;
+    gpu_context context;
     tonn_gpu_peer *peers; /* by ordinal */
 
     pthread_mutex_t pages_lock;
     struct tonn_gpu_range *ranges;
-    uint64_t share_count; /* of the changes to any peer's access to the pages */
+    uint64_t share_count; /* counts changes to peers' access to the pages */
 
     pthread_mutex_t physicals_lock;
     struct tonn_gpu_physical *physicals; /* those not yet destroyed */
 
     pthread_mutex_t spares_lock;
     tonn_driver_stream *spare_streams;
-    tonn_driver_event *spare_events[2]; /* not timed; timed */
+    tonn_driver_event *spare_events[2]; /* indexed by whether they are timed */
     size_t spare_event_count;
 };
 
@@ -52,25 +52,21 @@ struct tonn_driver {
     tonn_driver_device devices[];
 };
 
-tonn_status tonn_gpu_device_open(tonn_driver *driver, size_t ordinal, tonn_driver_device **out);
-tonn_status tonn_gpu_device_borrow(tonn_driver *driver, size_t ordinal, void *native_context,
-                                   tonn_driver_device **out);
-void tonn_gpu_device_close(tonn_driver_device *device);
-void *tonn_gpu_device_native(tonn_driver *driver, size_t ordinal);
-void *tonn_gpu_device_context(tonn_driver_device *device);
-
-/* Evaluates `work`, a status, with the device current and the thread's capture mode relaxed, so
- * that no graph capture under way is broken by it. Both are then put back. Visits do not nest. */
+/* Evaluates `work`, which gives a status, with the device current. The thread's capture mode is
+ * relaxed meanwhile, so that the work cannot invalidate a graph capture. Both are then restored.
+ * Uses of this macro must not nest. */
 #define GPU_ON(device, work)                                                                       \
-    (tonn_gpu_enter((device)->host, (device)->place) ? tonn_gpu_leave(work) : tonn_gpu_refusal())
-/* For clean-up, where `work` is any expression and nobody could act on a failure. */
-#define GPU_TIDY(device, work) ((void)GPU_ON(device, ((void)(work), TONN_OK)))
+    (tonn_gpu_enter((device)->host, (device)->context) ? tonn_gpu_leave(work)                      \
+                                                       : tonn_gpu_enter_status())
+/* The same for clean-up: `work` is any expression, and failures are ignored. */
+#define GPU_CLEAN_UP(device, work) ((void)GPU_ON(device, ((void)(work), TONN_OK)))
 
-bool tonn_gpu_enter(const tonn_backend_host *host, gpu_place place);
+bool tonn_gpu_enter(const tonn_backend_host *host, gpu_context context);
 tonn_status tonn_gpu_leave(tonn_status status);
-/* Runs the application's code in a visit. If that throws or is cancelled, the visit ends. */
+/* Runs the application's callback inside GPU_ON. If it throws or is cancelled, this restores the
+ * thread's device and capture mode. */
 void tonn_gpu_call_back(tonn_host_function callback, void *user_data);
-/* Why this thread's last tonn_gpu_enter gave false. */
-tonn_status tonn_gpu_refusal(void);
+/* The status of this thread's last tonn_gpu_enter that returned false. */
+tonn_status tonn_gpu_enter_status(void);
 
 #endif

@@ -2,7 +2,11 @@
 
 #include "../common/process.h"
 #include "device.h"
+#include "event.h"
+#include "page_probe.h"
+#include "peers.h"
 #include "physical.h"
+#include "stream.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -81,11 +85,11 @@ tonn_status tonn_gpu_device_describe(tonn_driver *driver, size_t ordinal,
     return TONN_OK;
 }
 
-static tonn_status free_bytes_in(const tonn_backend_host *host, gpu_place place, uint64_t *out)
+static tonn_status free_bytes_in(const tonn_backend_host *host, gpu_context context, uint64_t *out)
 {
     size_t free_bytes = 0, total_bytes = 0;
-    if (!tonn_gpu_enter(host, place))
-        return tonn_gpu_refusal();
+    if (!tonn_gpu_enter(host, context))
+        return tonn_gpu_enter_status();
     tonn_status status = tonn_gpu_leave(GPU_CALL(host, MemGetInfo, &free_bytes, &total_bytes));
     *out = free_bytes;
     return status;
@@ -96,16 +100,76 @@ tonn_status tonn_gpu_device_free_bytes(tonn_driver *driver, size_t ordinal, uint
     const tonn_driver_device *device = &driver->devices[ordinal];
     const tonn_backend_host *host = device->host;
     if (device->is_open)
-        return free_bytes_in(host, device->place, out);
-    if (!tonn_vendor_is_awake(device->ordinal))
-        return tonn_vendor_free_bytes_asleep(device->ordinal, out)
+        return free_bytes_in(host, device->context, out);
+    if (!tonn_vendor_has_context(device->ordinal))
+        return tonn_vendor_free_bytes_without_context(device->ordinal, out)
                    ? TONN_OK
                    : host->fail(TONN_UNSUPPORTED, "asking for free memory would create a context");
-    gpu_place place;
-    tonn_status status = tonn_vendor_open_place(host, device->ordinal, &place);
+    gpu_context context;
+    tonn_status status = tonn_vendor_retain_context(host, device->ordinal, &context);
     if (status != TONN_OK)
         return status;
-    status = free_bytes_in(host, place, out);
-    tonn_vendor_close_place(device->ordinal);
+    status = free_bytes_in(host, context, out);
+    tonn_vendor_release_context(device->ordinal);
     return status;
+}
+
+/* With a NULL `native_context`, this uses the device's primary context. */
+static tonn_status open_in(tonn_driver_device *device, void *native_context,
+                           tonn_driver_device **out)
+{
+    const tonn_backend_host *host = device->host;
+    tonn_gpu_peer *peers = calloc((size_t)device->device_count, sizeof *peers);
+    if (!peers)
+        return tonn_gpu_no_host_memory(host, "an open device");
+    tonn_status status =
+        native_context
+            ? tonn_vendor_borrow_context(host, device->ordinal, native_context, &device->context)
+            : tonn_vendor_retain_context(host, device->ordinal, &device->context);
+    if (status != TONN_OK) {
+        free(peers);
+        return status;
+    }
+    device->peers = peers;
+    device->is_borrowed = native_context != NULL;
+    device->is_open = true;
+    status = tonn_gpu_probe_pages(device);
+    if (status == TONN_OK)
+        *out = device;
+    else
+        tonn_gpu_device_close(device);
+    return status;
+}
+
+tonn_status tonn_gpu_device_open(tonn_driver *driver, size_t ordinal, tonn_driver_device **out)
+{
+    return open_in(&driver->devices[ordinal], NULL, out);
+}
+
+tonn_status tonn_gpu_device_borrow(tonn_driver *driver, size_t ordinal, void *native_context,
+                                   tonn_driver_device **out)
+{
+    return open_in(&driver->devices[ordinal], native_context, out);
+}
+
+void tonn_gpu_device_close(tonn_driver_device *device)
+{
+    tonn_gpu_events_drop_spares(device);
+    tonn_gpu_streams_drop_spares(device);
+    tonn_gpu_peers_release(device);
+    tonn_gpu_pages_abandon(device);
+    device->is_open = false;
+    free(device->peers);
+    if (!device->is_borrowed)
+        tonn_vendor_release_context(device->ordinal);
+}
+
+void *tonn_gpu_device_native(tonn_driver *driver, size_t ordinal)
+{
+    return (void *)(intptr_t)driver->devices[ordinal].ordinal;
+}
+
+void *tonn_gpu_device_context(tonn_driver_device *device)
+{
+    return tonn_vendor_native_context(device->context);
 }

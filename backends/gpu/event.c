@@ -10,8 +10,8 @@
 
 enum {
     MOST_SPARES = 256,
-    /* Polling spins at first. It then sleeps for a small share of the time so far, which bounds how
-     * late it ends. */
+    /* Polling spins at first. After that, each sleep is a small fraction of the time waited so far,
+     * which limits how late the wait can end. */
     SPIN_NS = 1000000,
     SLEEPS_PER_WAIT = 64,
     LONGEST_SLEEP_NS = 1000000
@@ -40,7 +40,7 @@ static bool keep_as_spare(tonn_driver_event *event)
 {
     tonn_driver_device *device = event->device;
     pthread_mutex_lock(&device->spares_lock);
-    bool has_room = GPU_EVENTS_STAND_ALONE && device->spare_event_count < MOST_SPARES;
+    bool has_room = GPU_EVENTS_OUTLIVE_STREAMS && device->spare_event_count < MOST_SPARES;
     if (has_room) {
         event->next_spare = device->spare_events[event->timed];
         device->spare_events[event->timed] = event;
@@ -53,32 +53,33 @@ static bool keep_as_spare(tonn_driver_event *event)
 static void destroy(tonn_driver_event *event)
 {
     if (event->native)
-        GPU_TIDY(event->device, GPU_QUIET(EventDestroy, event->native));
+        GPU_CLEAN_UP(event->device, GPU_QUIET(EventDestroy, event->native));
     free(event);
 }
 
-static tonn_status bring_escort_up(const tonn_driver_stream *stream)
+/* Makes the event stream wait for all that the lent stream holds now. */
+static tonn_status order_event_stream(const tonn_driver_stream *stream)
 {
     const tonn_backend_host *host = stream->device->host;
-    GPU(Event_t) baton = NULL;
-    tonn_status status = GPU_CALL(host, EventCreateWithFlags, &baton, GPU(EventDisableTiming));
+    GPU(Event_t) marker = NULL;
+    tonn_status status = GPU_CALL(host, EventCreateWithFlags, &marker, GPU(EventDisableTiming));
     if (status != TONN_OK)
         return status;
-    status = GPU_CALL(host, EventRecord, baton, stream->native);
+    status = GPU_CALL(host, EventRecord, marker, stream->native);
     if (status == TONN_OK)
-        status = GPU_CALL(host, StreamWaitEvent, stream->escort->native, baton, 0);
-    GPU_QUIET(EventDestroy, baton);
+        status = GPU_CALL(host, StreamWaitEvent, stream->event_stream->native, marker, 0);
+    GPU_QUIET(EventDestroy, marker);
     return status;
 }
 
 static tonn_status record(const tonn_driver_stream *stream, tonn_driver_event *event)
 {
     const tonn_backend_host *host = stream->device->host;
-    if (stream->escort) {
-        tonn_status status = bring_escort_up(stream);
+    if (stream->event_stream) {
+        tonn_status status = order_event_stream(stream);
         if (status != TONN_OK)
             return status;
-        stream = stream->escort;
+        stream = stream->event_stream;
     }
     if (!event->native) {
         GPU(Event_t) native = NULL;
@@ -124,7 +125,7 @@ void tonn_gpu_events_drop_spares(tonn_driver_device *device)
 static tonn_status query(const tonn_driver_event *event, bool *done)
 {
     GPU(Error_t) error = GPU(EventQuery)(event->native);
-    *done = tonn_gpu_forget(error);
+    *done = tonn_gpu_clear_error(error);
     if (*done || error == GPU(ErrorNotReady))
         return TONN_OK;
     return tonn_gpu_check(event->device->host, GPU_PREFIX "EventQuery", error);

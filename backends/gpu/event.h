@@ -1,5 +1,5 @@
-/* Events. On CUDA, released ones are kept and recorded again, which leaves earlier waits on them as
- * they were. */
+/* Events. On CUDA, released events are kept and recorded again, which does not affect the waits
+ * that were already queued on them. */
 #ifndef TONN_GPU_EVENT_H
 #define TONN_GPU_EVENT_H
 

@@ -33,12 +33,13 @@ void tonn_gpu_memory_free(tonn_driver_device *device, const tonn_driver_memory_r
                           tonn_driver_memory memory)
 {
     if (request->flags & TONN_REQUEST_PINNED)
-        GPU_TIDY(device, GPU_UNPIN(memory.address));
+        GPU_CLEAN_UP(device, GPU_UNPIN(memory.address));
     else
-        GPU_TIDY(device, GPU_QUIET(Free, memory.address));
+        GPU_CLEAN_UP(device, GPU_QUIET(Free, memory.address));
 }
 
-/* By its two ends, since the application's memory may span several of the driver's mappings. */
+/* Checks only the first and last byte, because the application's memory may span several of the
+ * driver's mappings. */
 static tonn_status check_ends(const tonn_driver_device *device, const char *memory, uint64_t bytes)
 {
     if (tonn_vendor_device_at(memory) != device->ordinal)

@@ -9,21 +9,23 @@
 
 enum {
     PAGE_COUNT = 4,
-    /* Other programs change the free memory too, and the kernel may be a moment late. */
+    /* The probe repeats, because other programs also change the free memory, and the kernel may
+     * free pages a moment late. */
     TRY_COUNT = 3,
-    LOOK_COUNT = 20,
-    LOOK_PAUSE_NS = 1000000
+    POLL_COUNT = 20,
+    POLL_PAUSE_NS = 1000000
 };
 
-/* 0 if the driver will not say. */
+/* Returns 0 if the query fails. */
 static uint64_t free_bytes_of(const tonn_driver_device *device)
 {
     size_t free_bytes = 0, total_bytes = 0;
-    GPU_TIDY(device, GPU_QUIET(MemGetInfo, &free_bytes, &total_bytes));
+    GPU_CLEAN_UP(device, GPU_QUIET(MemGetInfo, &free_bytes, &total_bytes));
     return free_bytes;
 }
 
-/* False too if it cannot tell. */
+/* Maps and releases a few pages, and returns true if the free memory does not come back. Returns
+ * false if the result is unclear. */
 static bool keeps_pages_once(tonn_driver_device *device, const tonn_driver_memory_request *request,
                              tonn_driver_memory range)
 {
@@ -37,10 +39,10 @@ static bool keeps_pages_once(tonn_driver_device *device, const tonn_driver_memor
     tonn_gpu_pages_destroy(device, PAGE_COUNT, pages);
     if (!was_mapped || during + half_bytes > before)
         return false;
-    for (int look = 0; look < LOOK_COUNT; look++) {
+    for (int poll = 0; poll < POLL_COUNT; poll++) {
         if (free_bytes_of(device) >= during + half_bytes)
             return false;
-        nanosleep(&(struct timespec){.tv_nsec = LOOK_PAUSE_NS}, NULL);
+        nanosleep(&(struct timespec){.tv_nsec = POLL_PAUSE_NS}, NULL);
     }
     return true;
 }
@@ -68,8 +70,8 @@ static bool is_asked_to_remap(const tonn_backend_host *host)
     return remap && strcmp(remap, "on") == 0;
 }
 
-/* Such a driver remaps only on request. The probe may wait for the whole device, so it runs here
- * and not in an allocation. */
+/* Such drivers remap only with pool.remap=on. The probe may wait for the whole device, so it runs
+ * when the device opens and not during an allocation. */
 tonn_status tonn_gpu_probe_pages(tonn_driver_device *device)
 {
     if (!GPU_MAY_KEEP_PAGES || !device->page_bytes || !is_asked_to_remap(device->host) ||

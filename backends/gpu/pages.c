@@ -10,7 +10,8 @@ typedef struct slot {
     bool is_mapped;
 } slot;
 
-/* What is mapped where: to open it to a later peer, and to undo an unmapping that fails midway. */
+/* Records what is mapped in a range, so that a peer can be given access later, and so that an unmap
+ * that fails midway can be undone. */
 typedef struct tonn_gpu_range {
     struct tonn_gpu_range *next;
     char *base;
@@ -18,7 +19,7 @@ typedef struct tonn_gpu_range {
     slot slots[];
 } range_record;
 
-/* Neighbouring slots of a range. */
+/* Consecutive slots of a range. */
 typedef struct run {
     const tonn_driver_device *device;
     char *address;
@@ -55,7 +56,7 @@ tonn_status tonn_gpu_range_reserve(tonn_driver_device *device,
     return TONN_OK;
 }
 
-/* Needs pages_lock. */
+/* Call with pages_lock held. */
 static range_record **link_to(tonn_driver_device *device, tonn_driver_memory range)
 {
     range_record **link = &device->ranges;
@@ -72,7 +73,7 @@ void tonn_gpu_range_release(tonn_driver_device *device, tonn_driver_memory range
     *link = released->next;
     pthread_mutex_unlock(&device->pages_lock);
     free(released);
-    GPU_TIDY(device, GPU_DRIVER_QUIET(MemAddressFree, (gpu_address)range.address, bytes));
+    GPU_CLEAN_UP(device, GPU_DRIVER_QUIET(MemAddressFree, (gpu_address)range.address, bytes));
 }
 
 static gpu_address address_in(const run *span, size_t index)
@@ -119,7 +120,7 @@ static tonn_status grant_access(const run *span)
     const tonn_driver_device *device = span->device;
     tonn_status status = TONN_OK;
     for (int ordinal = 0; status == TONN_OK && ordinal < device->device_count; ordinal++)
-        if (ordinal == device->ordinal || device->peers[ordinal].reaches_my_pages)
+        if (ordinal == device->ordinal || device->peers[ordinal].can_access_pages)
             status = set_access(span, ordinal, true);
     return status;
 }
@@ -154,7 +155,8 @@ static tonn_status map_run(const run *span)
     return status;
 }
 
-/* One by one: the drivers promise no more than the unmapping of one whole mapping. */
+/* Unmaps one physical allocation at a time, because the drivers only promise to unmap a single
+ * whole mapping. */
 static tonn_status unmap_run(const run *span, size_t *unmapped_count)
 {
     const tonn_driver_device *device = span->device;
@@ -170,7 +172,8 @@ static tonn_status unmap_run(const run *span, size_t *unmapped_count)
     return TONN_OK;
 }
 
-/* After an unmapping that failed midway. A peer that came meanwhile has passed the run over. */
+/* Undoes an unmap that failed midway. A peer that was enabled during the unmap skipped these pages,
+ * so it is given access now. */
 static tonn_status restore_run(const run *span, size_t unmapped_count, bool has_new_peer)
 {
     run unmapped = part_of(span, 0, unmapped_count);
@@ -179,7 +182,7 @@ static tonn_status restore_run(const run *span, size_t unmapped_count, bool has_
     return status == TONN_OK && has_new_peer ? grant_access(&rest) : status;
 }
 
-/* Takes pages_lock. */
+/* Returns with pages_lock held. */
 static run lock_run(tonn_driver_device *device, tonn_driver_memory range, uint64_t offset,
                     size_t count)
 {
@@ -206,7 +209,7 @@ tonn_status tonn_gpu_pages_map(tonn_driver_device *device, tonn_driver_memory ra
     return status;
 }
 
-/* The driver may wait for the whole device, so this holds no lock meanwhile. */
+/* The driver may wait for the whole device, so no lock is held during its calls. */
 tonn_status tonn_gpu_pages_unmap(tonn_driver_device *device, tonn_driver_memory range,
                                  uint64_t offset, size_t count)
 {
@@ -221,7 +224,7 @@ tonn_status tonn_gpu_pages_unmap(tonn_driver_device *device, tonn_driver_memory 
     pthread_mutex_lock(&device->pages_lock);
     set_mapped(part_of(&span, done, count - done), true);
     bool has_new_peer = device->share_count != share_count;
-    /* If they cannot be put back, the pool would hand out addresses with nothing behind. */
+    /* If the pages cannot be mapped again, the pool would hand out unmapped addresses. */
     if ((done || has_new_peer) && GPU_ON(device, restore_run(&span, done, has_new_peer)) != TONN_OK)
         status = TONN_DEVICE_LOST;
     pthread_mutex_unlock(&device->pages_lock);
@@ -244,13 +247,13 @@ static tonn_status set_access_everywhere(const tonn_driver_device *device, int p
     return status;
 }
 
-/* After a failure some pages may be open to the peer, which does no harm. */
+/* After a failure the peer may have access to some of the pages, which is harmless. */
 tonn_status tonn_gpu_pages_share(tonn_driver_device *device, int peer, bool shared)
 {
     pthread_mutex_lock(&device->pages_lock);
     tonn_status status = GPU_ON(device, set_access_everywhere(device, peer, shared));
     device->share_count++;
-    device->peers[peer].reaches_my_pages = shared && status == TONN_OK;
+    device->peers[peer].can_access_pages = shared && status == TONN_OK;
     pthread_mutex_unlock(&device->pages_lock);
     return status;
 }

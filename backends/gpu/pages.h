@@ -13,8 +13,8 @@ tonn_status tonn_gpu_pages_map(tonn_driver_device *device, tonn_driver_memory ra
 tonn_status tonn_gpu_pages_unmap(tonn_driver_device *device, tonn_driver_memory range,
                                  uint64_t offset, size_t count);
 
-/* Opens or closes to a peer the pages that are mapped now and later: peer access leaves them out.
- */
+/* Grants or revokes a peer's access to all pages, including those mapped later. Enabling peer
+ * access in the driver does not cover them. */
 tonn_status tonn_gpu_pages_share(tonn_driver_device *device, int peer, bool shared);
 
 #endif

@@ -5,11 +5,11 @@
 
 #include <stdlib.h>
 
-/* Access belongs to the process, so it is shared by all of its tonnage contexts. */
+/* Peer access is process-wide, so all tonnage contexts share one counted record for each pair. */
 typedef struct tonn_gpu_link {
     struct tonn_gpu_link *next;
-    gpu_place from;
-    gpu_place to;
+    gpu_context from;
+    gpu_context to;
     size_t user_count;
     bool is_ours; /* we enabled it, not the application */
 } shared_link;
@@ -32,24 +32,24 @@ tonn_status tonn_gpu_peer_describe(tonn_driver *driver, size_t from, size_t to, 
     return TONN_OK;
 }
 
-/* These three need links_lock. */
-static tonn_status join(tonn_driver_device *from, const tonn_driver_device *to)
+/* Call the next three functions with links_lock held. */
+static tonn_status acquire_link(tonn_driver_device *from, const tonn_driver_device *to)
 {
     shared_link *link = links;
-    while (link && (link->from != from->place || link->to != to->place))
+    while (link && (link->from != from->context || link->to != to->context))
         link = link->next;
     shared_link *made = link ? NULL : malloc(sizeof *made);
     if (!link && !made)
         return tonn_gpu_no_host_memory(from->host, "a link");
     bool changed = false;
     tonn_status status =
-        GPU_ON(from, tonn_vendor_set_peer_access(from->host, to->place, true, &changed));
+        GPU_ON(from, tonn_vendor_set_peer_access(from->host, to->context, true, &changed));
     if (status != TONN_OK) {
         free(made);
         return status;
     }
     if (made) {
-        *made = (shared_link){.next = links, .from = from->place, .to = to->place};
+        *made = (shared_link){.next = links, .from = from->context, .to = to->context};
         link = links = made;
     }
     link->user_count++;
@@ -58,7 +58,7 @@ static tonn_status join(tonn_driver_device *from, const tonn_driver_device *to)
     return TONN_OK;
 }
 
-static void forget(tonn_gpu_peer *peer)
+static void drop_reference(tonn_gpu_peer *peer)
 {
     shared_link *link = peer->link;
     peer->link = NULL;
@@ -71,24 +71,25 @@ static void forget(tonn_gpu_peer *peer)
     free(link);
 }
 
-static tonn_status leave(tonn_driver_device *from, const tonn_driver_device *to)
+static tonn_status release_link(tonn_driver_device *from, const tonn_driver_device *to)
 {
     tonn_gpu_peer *peer = &from->peers[to->ordinal];
     tonn_status status = TONN_OK;
     bool changed;
     if (peer->link && peer->link->is_ours && peer->link->user_count == 1)
-        status = GPU_ON(from, tonn_vendor_set_peer_access(from->host, to->place, false, &changed));
+        status =
+            GPU_ON(from, tonn_vendor_set_peer_access(from->host, to->context, false, &changed));
     if (status == TONN_OK)
-        forget(peer);
+        drop_reference(peer);
     return status;
 }
 
 tonn_status tonn_gpu_peer_enable(tonn_driver_device *from, tonn_driver_device *to)
 {
     pthread_mutex_lock(&links_lock);
-    tonn_status status = from->peers[to->ordinal].link ? TONN_OK : join(from, to);
+    tonn_status status = from->peers[to->ordinal].link ? TONN_OK : acquire_link(from, to);
     if (status == TONN_OK && (status = tonn_gpu_pages_share(to, from->ordinal, true)) != TONN_OK)
-        (void)leave(from, to);
+        (void)release_link(from, to);
     pthread_mutex_unlock(&links_lock);
     return status;
 }
@@ -98,15 +99,15 @@ tonn_status tonn_gpu_peer_disable(tonn_driver_device *from, tonn_driver_device *
     pthread_mutex_lock(&links_lock);
     tonn_status status = tonn_gpu_pages_share(to, from->ordinal, false);
     if (status == TONN_OK)
-        status = leave(from, to);
+        status = release_link(from, to);
     pthread_mutex_unlock(&links_lock);
     return status;
 }
 
-void tonn_gpu_peers_let_go(tonn_driver_device *device)
+void tonn_gpu_peers_release(tonn_driver_device *device)
 {
     pthread_mutex_lock(&links_lock);
     for (int i = 0; i < device->device_count; i++)
-        forget(&device->peers[i]);
+        drop_reference(&device->peers[i]);
     pthread_mutex_unlock(&links_lock);
 }

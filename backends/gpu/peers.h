@@ -9,7 +9,8 @@ tonn_status tonn_gpu_peer_describe(tonn_driver *driver, size_t from, size_t to, 
 tonn_status tonn_gpu_peer_enable(tonn_driver_device *from, tonn_driver_device *to);
 tonn_status tonn_gpu_peer_disable(tonn_driver_device *from, tonn_driver_device *to);
 
-/* At close. The access stays, since the application may rely on it by now. */
-void tonn_gpu_peers_let_go(tonn_driver_device *device);
+/* Call when the device closes. Peer access stays enabled, because the application may have come to
+ * rely on it. */
+void tonn_gpu_peers_release(tonn_driver_device *device);
 
 #endif

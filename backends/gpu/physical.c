@@ -34,7 +34,8 @@ uint64_t tonn_gpu_page_bytes(int ordinal)
 {
     gpu_page_properties properties = properties_of(ordinal);
     size_t bytes = 0;
-    if (!GPU_DRIVER_QUIET(MemGetAllocationGranularity, &bytes, &properties, GPU_FINEST_PAGE) ||
+    if (!GPU_DRIVER_QUIET(MemGetAllocationGranularity, &bytes, &properties,
+                          GPU_MINIMUM_GRANULARITY) ||
         !bytes || (bytes & (bytes - 1)))
         return 0;
     return bytes < LEAST_PAGE_BYTES ? LEAST_PAGE_BYTES : bytes;
@@ -59,7 +60,8 @@ static void release_handle(const physical *memory)
         (void)GPU_DRIVER_QUIET(MemRelease, memory->handle);
 }
 
-/* Until a step has worked once for an RDMA-capable page, that may be why it fails. */
+/* Whether RDMA could be the cause of a failure. It could until this step has succeeded once with an
+ * RDMA-capable page. */
 static bool may_refuse_rdma(const tonn_driver_device *device, const physical *memory,
                             tonn_gpu_rdma step, tonn_status status)
 {
@@ -67,7 +69,7 @@ static bool may_refuse_rdma(const tonn_driver_device *device, const physical *me
            (status == TONN_DRIVER_ERROR || status == TONN_UNSUPPORTED);
 }
 
-/* Moves on from the step before, unless RDMA has been given up meanwhile. */
+/* Records that a step succeeded, unless another thread has given up on RDMA meanwhile. */
 static void note_rdma_step(tonn_driver_device *device, tonn_gpu_rdma step)
 {
     tonn_gpu_rdma before = step - 1;
@@ -152,9 +154,9 @@ static void free_records(tonn_driver_device *device, size_t count, const uint64_
             free_record(device, physical_of(pages[i]));
 }
 
-/* Taking pages until one is refused would, for that moment, leave other programs none. An
- * integrated device's free memory leaves out what the kernel can reclaim, so there it proves
- * nothing. */
+/* Checks the free memory before a large request, because creating pages until one fails would
+ * briefly leave other programs with none. Integrated devices are not checked: their figure leaves
+ * out memory that the kernel can reclaim. */
 static bool cannot_fit(const tonn_driver_device *device, size_t count, size_t *free_bytes)
 {
     enum {
@@ -200,7 +202,7 @@ tonn_status tonn_gpu_pages_create(tonn_driver_device *device,
 
 void tonn_gpu_pages_destroy(tonn_driver_device *device, size_t count, const uint64_t *pages)
 {
-    GPU_TIDY(device, release_handles(count, pages));
+    GPU_CLEAN_UP(device, release_handles(count, pages));
     free_records(device, count, pages);
 }
 

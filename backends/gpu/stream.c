@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <tonnage/lending.h>
 
-/* Not pthread_self, whose values a later thread may get again. */
+/* A number for this thread. pthread_self will not do, because a later thread can get the same
+ * value. */
 static uint64_t this_thread(void)
 {
     static _Atomic uint64_t last_number;
@@ -34,7 +35,7 @@ static tonn_driver_stream *take_spare(tonn_driver_device *device)
     return stream;
 }
 
-/* Non-blocking: it has no order with the application's legacy default stream. */
+/* The stream is non-blocking, so it does not synchronize with the legacy default stream. */
 tonn_status tonn_gpu_stream_create(tonn_driver_device *device, tonn_driver_stream **out)
 {
     if ((*out = take_spare(device)))
@@ -46,20 +47,21 @@ tonn_status tonn_gpu_stream_create(tonn_driver_device *device, tonn_driver_strea
         return status;
     status = make((tonn_driver_stream){.device = device, .native = native}, out);
     if (status != TONN_OK)
-        GPU_TIDY(device, GPU_QUIET(StreamDestroy, native));
+        GPU_CLEAN_UP(device, GPU_QUIET(StreamDestroy, native));
     return status;
 }
 
 static void destroy(tonn_driver_stream *stream)
 {
-    GPU_TIDY(stream->device, GPU_QUIET(StreamDestroy, stream->native));
+    GPU_CLEAN_UP(stream->device, GPU_QUIET(StreamDestroy, stream->native));
     free(stream);
 }
 
-/* Where its events need it, it is kept for reuse until the device closes. */
+/* On HIP an event needs its stream to exist, so the stream is kept for reuse until the device
+ * closes. */
 void tonn_gpu_stream_destroy(tonn_driver_stream *stream)
 {
-    if (GPU_EVENTS_STAND_ALONE) {
+    if (GPU_EVENTS_OUTLIVE_STREAMS) {
         destroy(stream);
         return;
     }
@@ -80,7 +82,8 @@ tonn_status tonn_gpu_stream_sync(tonn_driver_stream *stream)
 {
     const tonn_driver_device *device = stream->device;
     tonn_status status = GPU_ON(device, GPU_CALL(device->host, StreamSynchronize, stream->native));
-    return status == TONN_OK && stream->escort ? tonn_gpu_stream_sync(stream->escort) : status;
+    return status == TONN_OK && stream->event_stream ? tonn_gpu_stream_sync(stream->event_stream)
+                                                     : status;
 }
 
 void *tonn_gpu_stream_native(tonn_driver_stream *stream)
@@ -88,11 +91,11 @@ void *tonn_gpu_stream_native(tonn_driver_stream *stream)
     return stream->native;
 }
 
-/* A default stream is that of whichever device is current, so every device has them. */
-static tonn_status check_home(const tonn_driver_device *device, GPU(Stream_t) native)
+/* A default stream's handle is valid on every device. */
+static tonn_status check_stream_device(const tonn_driver_device *device, GPU(Stream_t) native)
 {
     if ((uintptr_t)native <= (uintptr_t)GPU(StreamPerThread) ||
-        tonn_vendor_stream_is_in(native, device->place))
+        tonn_vendor_stream_is_in(native, device->context))
         return TONN_OK;
     return device->host->fail(TONN_INVALID_ARGUMENT, "the stream is of another device or context");
 }
@@ -105,17 +108,17 @@ tonn_status tonn_gpu_stream_borrow(tonn_driver_device *device, void *native_stre
     if (is_per_thread && (flags & TONN_LEND_STEADY))
         return device->host->fail(TONN_INVALID_ARGUMENT,
                                   "the per-thread default stream is not TONN_LEND_STEADY");
-    tonn_status status = GPU_ON(device, check_home(device, native));
+    tonn_status status = GPU_ON(device, check_stream_device(device, native));
     if (status == TONN_OK)
         status = make((tonn_driver_stream){.device = device,
                                            .native = native,
                                            .thread = is_per_thread ? this_thread() : 0},
                       out);
-    if (status != TONN_OK || GPU_EVENTS_STAND_ALONE)
+    if (status != TONN_OK || GPU_EVENTS_OUTLIVE_STREAMS)
         return status;
-    tonn_driver_stream *escort = NULL;
-    status = tonn_gpu_stream_create(device, &escort);
-    (*out)->escort = escort;
+    tonn_driver_stream *event_stream = NULL;
+    status = tonn_gpu_stream_create(device, &event_stream);
+    (*out)->event_stream = event_stream;
     if (status != TONN_OK)
         free(*out);
     return status;
@@ -123,9 +126,9 @@ tonn_status tonn_gpu_stream_borrow(tonn_driver_device *device, void *native_stre
 
 void tonn_gpu_stream_return(tonn_driver_stream *stream)
 {
-    if (stream->escort) {
-        GPU_TIDY(stream->device, GPU_QUIET(StreamSynchronize, stream->escort->native));
-        tonn_gpu_stream_destroy(stream->escort);
+    if (stream->event_stream) {
+        GPU_CLEAN_UP(stream->device, GPU_QUIET(StreamSynchronize, stream->event_stream->native));
+        tonn_gpu_stream_destroy(stream->event_stream);
     }
     free(stream);
 }
@@ -150,7 +153,7 @@ static tonn_status find_capture(const tonn_driver_stream *stream, uint64_t *capt
     GPU(Error_t) error = GPU(StreamIsCapturing)(stream->native, &state);
     /* The legacy default stream cannot be used while any blocking stream is capturing. */
     if (error == GPU(ErrorStreamCaptureImplicit)) {
-        tonn_gpu_forget(error);
+        tonn_gpu_clear_error(error);
         *capture_id = UNKNOWN_CAPTURE_ID;
         return TONN_OK;
     }

@@ -7,9 +7,11 @@
 struct tonn_driver_stream {
     tonn_driver_device *device;
     GPU(Stream_t) native;
-    uint64_t thread; /* whose per-thread default stream it is; else 0 */
-    /* Where events do not stand alone, a borrowed stream's are recorded on this one, behind it. */
-    tonn_driver_stream *escort;
+    uint64_t thread; /* for a per-thread default stream, its thread; otherwise 0 */
+    /* On HIP an event becomes unusable if its stream is destroyed or starts capturing. So a lent
+     * stream's events are recorded on this stream of our own, which first waits for the lent
+     * one. */
+    tonn_driver_stream *event_stream;
     tonn_driver_stream *next_spare;
 };
 

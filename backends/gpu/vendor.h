@@ -1,5 +1,5 @@
-/* What CUDA and HIP do differently. A place is what a thread makes current to work on a device: a
- * context on CUDA, an ordinal on HIP. */
+/* What CUDA and HIP do differently. A gpu_context is what a thread makes current to work on a
+ * device: a CUcontext on CUDA, and the device ordinal on HIP. */
 #ifndef TONN_GPU_VENDOR_H
 #define TONN_GPU_VENDOR_H
 
@@ -21,36 +21,33 @@ void tonn_vendor_finish_unmap(gpu_address address, size_t bytes);
 /* Whether an executable graph holds the user objects of the graph that it was made from. */
 bool tonn_vendor_executables_hold_user_objects(void);
 
-/* Whether an error means that the device's work and memory are gone. */
-bool tonn_vendor_is_loss(int code);
-/* What the vendor's own words for an error leave out; "" for most. */
-const char *tonn_vendor_error_note(int code);
-
-/* Whether opening the device would create no context. */
-bool tonn_vendor_is_awake(int ordinal);
-/* For a device that is not awake; false if the figure is not known. */
-bool tonn_vendor_free_bytes_asleep(int ordinal, uint64_t *out);
+/* Whether the device can be opened without creating a context. */
+bool tonn_vendor_has_context(int ordinal);
+/* For a device that has no context. Returns false if the figure is not known. */
+bool tonn_vendor_free_bytes_without_context(int ordinal, uint64_t *out);
 
 tonn_link tonn_vendor_link(int from, int to);
 
-tonn_status tonn_vendor_open_place(const tonn_backend_host *host, int ordinal, gpu_place *out);
-void tonn_vendor_close_place(int ordinal);
-tonn_status tonn_vendor_borrow_place(const tonn_backend_host *host, int ordinal,
-                                     void *native_context, gpu_place *out);
-void *tonn_vendor_native_context(gpu_place place);
-/* Makes `place` current, and gives the one that was. */
-tonn_status tonn_vendor_enter(const tonn_backend_host *host, gpu_place place, gpu_place *previous);
-void tonn_vendor_restore(gpu_place previous);
+tonn_status tonn_vendor_retain_context(const tonn_backend_host *host, int ordinal,
+                                       gpu_context *out);
+void tonn_vendor_release_context(int ordinal);
+tonn_status tonn_vendor_borrow_context(const tonn_backend_host *host, int ordinal,
+                                       void *native_context, gpu_context *out);
+void *tonn_vendor_native_context(gpu_context context);
+/* Makes `context` current, and stores the one that was current before. */
+tonn_status tonn_vendor_enter(const tonn_backend_host *host, gpu_context context,
+                              gpu_context *previous);
+void tonn_vendor_restore(gpu_context previous);
 
-/* The rest run with a device's place current. */
+/* Call the functions below with the device current. */
 
-/* `changed` is false if the access was already so. */
-tonn_status tonn_vendor_set_peer_access(const tonn_backend_host *host, gpu_place peer, bool wanted,
-                                        bool *changed);
-/* The ordinal of the device that holds an address; -1 for host memory and for none. */
+/* `changed` is false if the access was already as wanted. */
+tonn_status tonn_vendor_set_peer_access(const tonn_backend_host *host, gpu_context peer,
+                                        bool wanted, bool *changed);
+/* The ordinal of the device that holds an address, or -1 for host memory and unknown addresses. */
 int tonn_vendor_device_at(const void *address);
-/* `stream` is none of the default streams. */
-bool tonn_vendor_stream_is_in(GPU(Stream_t) stream, gpu_place place);
+/* `stream` must not be a default stream. */
+bool tonn_vendor_stream_is_in(GPU(Stream_t) stream, gpu_context context);
 tonn_status tonn_vendor_queue_call(const tonn_backend_host *host, GPU(Stream_t) stream,
                                    tonn_host_function function, void *user_data);
 

@@ -4,8 +4,9 @@
 
 #include <string.h>
 
-/* Older ROCm refuses a copy or a memset that leaves its mapping, so what it refuses is tried again
- * page by page. A range's pages start at the multiples of their size among its offsets. */
+/* Older ROCm refuses a copy or a memset that crosses from one mapping into the next, so a refused
+ * call is retried page by page. Page boundaries lie at the offsets that are multiples of the page
+ * size. */
 
 static uint64_t bytes_in_page(const tonn_driver_device *device, uint64_t offset, uint64_t bytes)
 {
@@ -20,8 +21,9 @@ static bool may_work_by_pages(const tonn_driver_device *device, tonn_status stat
            bytes_in_page(device, offset, bytes) < bytes;
 }
 
-/* Ends work that takes several calls: the core takes it that a failure has left none queued. */
-static tonn_status settle(const tonn_driver_stream *stream, tonn_status status)
+/* Ends work that took several calls. The core assumes that a failure leaves nothing queued, so this
+ * waits for the calls that succeeded. */
+static tonn_status drain_if_failed(const tonn_driver_stream *stream, tonn_status status)
 {
     if (status != TONN_OK)
         GPU_QUIET(StreamSynchronize, stream->native);
@@ -45,7 +47,7 @@ static tonn_status transfer(const tonn_driver_stream *stream, char *dst, uint64_
         status = GPU_CALL(device->host, MemcpyAsync, dst + dst_offset + done,
                           src + src_offset + done, step, kind, stream->native);
     }
-    return settle(stream, status);
+    return drain_if_failed(stream, status);
 }
 
 tonn_status tonn_gpu_write(tonn_driver_stream *stream, const tonn_driver_location *dst,
@@ -82,7 +84,7 @@ static tonn_status transfer_rows(const tonn_driver_stream *stream, const tonn_dr
     error = GPU(Memcpy2DAsync)(dst->address, dst->pitch, src->address, src->pitch, row_bytes,
                                row_count, kind, stream->native);
     tonn_status status = tonn_gpu_check(stream->device->host, GPU_PREFIX "Memcpy2DAsync", error);
-    /* A pitch has a limit, and the drivers may decline one that they did not choose. */
+    /* Pitches have an upper limit, and a driver may refuse a pitch that it did not choose. */
     bool is_declined = error == GPU(ErrorInvalidPitchValue) || error == GPU(ErrorInvalidValue);
     return is_declined ? TONN_UNSUPPORTED : status;
 }
@@ -124,7 +126,7 @@ static tonn_status fill_by_doubling(const tonn_driver_stream *stream, char *memo
         status =
             transfer(stream, memory, offset + filled, memory, offset,
                      filled < bytes - filled ? filled : bytes - filled, GPU(MemcpyDeviceToDevice));
-    return settle(stream, status);
+    return drain_if_failed(stream, status);
 }
 
 static tonn_status fill(const tonn_driver_stream *stream, char *memory, uint64_t offset,
@@ -142,7 +144,7 @@ static tonn_status fill(const tonn_driver_stream *stream, char *memory, uint64_t
         step = bytes_in_page(stream->device, offset + done, bytes - done);
         status = set(stream, memory + offset + done, pattern, period, step);
     }
-    return settle(stream, status);
+    return drain_if_failed(stream, status);
 }
 
 tonn_status tonn_gpu_fill(tonn_driver_stream *stream, const tonn_driver_location *dst,

@@ -1,4 +1,4 @@
-/* HIP's spelling of what the code in ../gpu uses. */
+/* The HIP names and behaviour that the code in ../gpu relies on. */
 #ifndef TONN_HIP_NAMES_H
 #define TONN_HIP_NAMES_H
 
@@ -8,29 +8,31 @@
 #define GPU_PREFIX "hip"
 #define GPU_TITLE "HIP"
 #define GPU_DLPACK_TYPE 10  /* kDLROCM */
-#define GPU_FREE_IS_LIMIT 1 /* an APU's is what is left of its carve-out or its GTT */
+#define GPU_FREE_IS_LIMIT 1 /* an APU reports what is left of its carve-out or GTT */
 
 /* HIP has one API where CUDA has two. */
 #define GPU_DRIVER_CALL GPU_CALL
 #define GPU_DRIVER_QUIET GPU_QUIET
 
-/* Coherent, since only then does HIP promise that an event shows the host what was written. */
+/* The memory is coherent, because only then does HIP promise that the host sees a write once a
+ * later event is done. */
 #define GPU_PIN(host, out, bytes)                                                                  \
     GPU_CALL(host, HostMalloc, out, bytes, hipHostMallocPortable | hipHostMallocCoherent)
 #define GPU_UNPIN(pointer) GPU_QUIET(HostFree, pointer)
 
-/* Asking after an event looks at the stream that recorded it, which must neither be gone nor be
- * capturing. Nor may a pending event be recorded again. */
-#define GPU_EVENTS_STAND_ALONE 0
+/* Querying an event looks at the stream that recorded it, which must still exist and must not be
+ * capturing. Also, a pending event must not be recorded again. */
+#define GPU_EVENTS_OUTLIVE_STREAMS 0
 
-/* A sync of an event holds a lock until it ends, which a query and a stream's wait need too. */
+/* hipEventSynchronize holds the event's lock for the whole wait, which blocks hipEventQuery and
+ * hipStreamWaitEvent. */
 #define GPU_SYNC_LOCKS_EVENT 1
 
 #define GPU_HAS_USER_OBJECTS (HIP_VERSION_MAJOR * 100 + HIP_VERSION_MINOR >= 503)
 #define GPU_CAPTURE_INFO(stream, state, id, graph)                                                 \
     GPU_QUIET(StreamGetCaptureInfo_v2, stream, state, id, graph, NULL, NULL)
 
-typedef int gpu_place;
+typedef int gpu_context;
 typedef hipDeviceProp_t gpu_properties;
 typedef void *gpu_address;
 typedef int gpu_word;
@@ -40,7 +42,7 @@ typedef hipMemAccessDesc gpu_access;
 
 #define GPU_PAGE_PINNED hipMemAllocationTypePinned
 #define GPU_ON_DEVICE hipMemLocationTypeDevice
-#define GPU_FINEST_PAGE hipMemAllocationGranularityMinimum
+#define GPU_MINIMUM_GRANULARITY hipMemAllocationGranularityMinimum
 #define GPU_READ_WRITE hipMemAccessFlagsProtReadWrite
 #define GPU_NO_ACCESS hipMemAccessFlagsProtNone
 /* HIP does not promise that one call may set the access, or the bytes, of several mappings. */

@@ -1,4 +1,5 @@
-/* HIP's own ways. It has no contexts to create: making a device current only notes its ordinal. */
+/* The HIP side of ../gpu/vendor.h. HIP has no contexts to create: making a device current only
+ * records its ordinal. */
 #include "../gpu/vendor.h"
 
 #include <pthread.h>
@@ -23,7 +24,8 @@ static void note_exit(void)
     is_exiting = true;
 }
 
-/* Exit handlers run last first, so this one, added once HIP has started, runs before HIP's. */
+/* Exit handlers run in reverse order. This one is added after HIP has started, so it runs before
+ * HIP's. */
 static void watch_for_exit(void)
 {
     (void)atexit(note_exit);
@@ -44,7 +46,7 @@ tonn_status tonn_vendor_start(const tonn_backend_host *host, int *device_count)
         status = GPU_CALL(host, RuntimeGetVersion, &version);
     if (status != TONN_OK)
         return status;
-    /* Each major version lays its structs out anew. */
+    /* Struct layouts differ between major versions. */
     if (version / VERSION_PER_MAJOR != HIP_VERSION_MAJOR)
         return host->fail(TONN_UNAVAILABLE,
                           "the HIP runtime has version %d and this plugin was built for %d; "
@@ -52,19 +54,6 @@ tonn_status tonn_vendor_start(const tonn_backend_host *host, int *device_count)
                           version / VERSION_PER_MAJOR, HIP_VERSION_MAJOR);
     (void)pthread_once(&once, watch_for_exit);
     return TONN_OK;
-}
-
-bool tonn_vendor_is_loss(int code)
-{
-    return code == hipErrorECCNotCorrectable || code == hipErrorIllegalAddress ||
-           code == hipErrorLaunchTimeOut || code == hipErrorAssert || code == hipErrorLaunchFailure;
-}
-
-const char *tonn_vendor_error_note(int code)
-{
-    return code == hipErrorContextIsDestroyed
-               ? ", which HIP says of a stream or event that no longer exists"
-               : "";
 }
 
 /* ROCm gives the text that rocminfo prints after "GPU-": 16 hexadecimal digits, or "XX" for every
@@ -104,7 +93,7 @@ bool tonn_vendor_describe(int ordinal, const gpu_properties *properties,
 #endif
 }
 
-/* ROCm takes no notice of the flag. */
+/* ROCm ignores the RDMA flag. */
 bool tonn_vendor_offers_rdma(int ordinal)
 {
     (void)ordinal;
@@ -116,9 +105,10 @@ void tonn_vendor_ask_for_rdma(gpu_page_properties *properties)
     (void)properties;
 }
 
-/* ROCm 7.2 leaves the device's file mapped at these addresses of the host, which keeps the memory
- * until the whole range is freed. This puts the empty reservation back, as later versions do. Under
- * WSL there is no such file, and the addresses need not be reserved on the host. */
+/* After an unmap, ROCm 7.2 leaves the device file mapped at these host addresses, which keeps the
+ * memory in use until the whole range is freed. Mapping an empty reservation over it frees the
+ * memory, and later versions do the same. WSL is skipped: it has no such file, and the addresses
+ * may not be reserved on the host. */
 void tonn_vendor_finish_unmap(gpu_address address, size_t bytes)
 {
     if (access("/dev/dxg", F_OK) != 0)
@@ -132,13 +122,13 @@ bool tonn_vendor_executables_hold_user_objects(void)
     return GPU_QUIET(RuntimeGetVersion, &version) && version >= VERSION_6_2;
 }
 
-bool tonn_vendor_is_awake(int ordinal)
+bool tonn_vendor_has_context(int ordinal)
 {
     (void)ordinal;
     return true;
 }
 
-bool tonn_vendor_free_bytes_asleep(int ordinal, uint64_t *out)
+bool tonn_vendor_free_bytes_without_context(int ordinal, uint64_t *out)
 {
     (void)ordinal;
     (void)out;
@@ -153,20 +143,20 @@ tonn_link tonn_vendor_link(int from, int to)
     return is_xgmi ? TONN_LINK_XGMI : TONN_LINK_PCIE;
 }
 
-tonn_status tonn_vendor_open_place(const tonn_backend_host *host, int ordinal, gpu_place *out)
+tonn_status tonn_vendor_retain_context(const tonn_backend_host *host, int ordinal, gpu_context *out)
 {
     (void)host;
     *out = ordinal;
     return TONN_OK;
 }
 
-void tonn_vendor_close_place(int ordinal)
+void tonn_vendor_release_context(int ordinal)
 {
     (void)ordinal;
 }
 
-tonn_status tonn_vendor_borrow_place(const tonn_backend_host *host, int ordinal,
-                                     void *native_context, gpu_place *out)
+tonn_status tonn_vendor_borrow_context(const tonn_backend_host *host, int ordinal,
+                                       void *native_context, gpu_context *out)
 {
     (void)ordinal;
     (void)native_context;
@@ -174,31 +164,32 @@ tonn_status tonn_vendor_borrow_place(const tonn_backend_host *host, int ordinal,
     return host->fail(TONN_UNSUPPORTED, "HIP has one context for each device, which all share");
 }
 
-void *tonn_vendor_native_context(gpu_place place)
+void *tonn_vendor_native_context(gpu_context context)
 {
-    (void)place;
+    (void)context;
     return NULL;
 }
 
-tonn_status tonn_vendor_enter(const tonn_backend_host *host, gpu_place place, gpu_place *previous)
+tonn_status tonn_vendor_enter(const tonn_backend_host *host, gpu_context context,
+                              gpu_context *previous)
 {
     if (is_exiting)
         return tonn_gpu_unloaded(host);
     tonn_status status = GPU_CALL(host, GetDevice, previous);
-    return status == TONN_OK && *previous != place ? GPU_CALL(host, SetDevice, place) : status;
+    return status == TONN_OK && *previous != context ? GPU_CALL(host, SetDevice, context) : status;
 }
 
-void tonn_vendor_restore(gpu_place previous)
+void tonn_vendor_restore(gpu_context previous)
 {
     GPU_QUIET(SetDevice, previous);
 }
 
-tonn_status tonn_vendor_set_peer_access(const tonn_backend_host *host, gpu_place peer, bool wanted,
-                                        bool *changed)
+tonn_status tonn_vendor_set_peer_access(const tonn_backend_host *host, gpu_context peer,
+                                        bool wanted, bool *changed)
 {
     hipError_t error =
         wanted ? hipDeviceEnablePeerAccess(peer, 0) : hipDeviceDisablePeerAccess(peer);
-    *changed = tonn_gpu_forget(error);
+    *changed = tonn_gpu_clear_error(error);
     if (error == hipErrorPeerAccessAlreadyEnabled || error == hipErrorPeerAccessNotEnabled)
         return TONN_OK;
     return tonn_gpu_check(host, wanted ? "hipDeviceEnablePeerAccess" : "hipDeviceDisablePeerAccess",
@@ -218,9 +209,9 @@ int tonn_vendor_device_at(const void *address)
     return on_device || found.isManaged ? found.device : -1;
 }
 
-bool tonn_vendor_stream_is_in(hipStream_t stream, gpu_place place)
+bool tonn_vendor_stream_is_in(hipStream_t stream, gpu_context context)
 {
-    return hipGetStreamDeviceId(stream) == place;
+    return hipGetStreamDeviceId(stream) == context;
 }
 
 typedef struct host_call {
@@ -228,7 +219,7 @@ typedef struct host_call {
     void *user_data;
 } host_call;
 
-/* It runs after failed work too, but the function must not take that work for done. */
+/* HIP runs a callback even after failed work. The function is skipped then, as on CUDA. */
 static void run_call(hipStream_t stream, hipError_t error, void *argument)
 {
     (void)stream;
@@ -238,7 +229,7 @@ static void run_call(hipStream_t stream, hipError_t error, void *argument)
         call.function(call.user_data);
 }
 
-/* Not hipLaunchHostFunc, which 5.2 lacks. */
+/* This uses hipStreamAddCallback, because HIP 5.2 lacks hipLaunchHostFunc. */
 tonn_status tonn_vendor_queue_call(const tonn_backend_host *host, hipStream_t stream,
                                    tonn_host_function function, void *user_data)
 {

@@ -1,11 +1,10 @@
-/* How this plugin calls OpenCL. */
 #include "api.h"
 
 #include "../common/unwind.h"
 
 #include <pthread.h>
 
-/* One for the process: Oclgrind keeps unguarded tables that all its contexts share. */
+/* The lock is process-wide, because Oclgrind shares unguarded tables between all its contexts. */
 static pthread_mutex_t serial_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static _Thread_local int cancel_state;
@@ -104,7 +103,8 @@ const char *tonn_cl_error_name(cl_int error)
     return listed ? names[index] : "an error of the driver's own";
 }
 
-/* CL_OUT_OF_RESOURCES is not a want of memory here: NVIDIA also gives it for a kernel's fault. */
+/* CL_OUT_OF_RESOURCES does not count as out of memory here, because NVIDIA also returns it for a
+ * kernel's fault. */
 tonn_status tonn_cl_status_of(cl_int error)
 {
     switch (error) {
@@ -150,8 +150,14 @@ cl_int tonn_cl_state_of(const tonn_cl_api *api, cl_event event)
 
 cl_int tonn_cl_await(const tonn_cl_api *api, cl_event event)
 {
-    /* The wait only says that the command failed, if that; its state says how. */
+    /* The wait reports at most that the command failed. The event's state has the actual error. */
     cl_int error = TONN_CL_CALL(api, clWaitForEvents, 1, &event);
     cl_int state = tonn_cl_state_of(api, event);
     return state < 0 ? state : error;
+}
+
+void tonn_cl_signal(cl_event user_event)
+{
+    clSetUserEventStatus(user_event, CL_COMPLETE);
+    clReleaseEvent(user_event);
 }

@@ -1,5 +1,5 @@
-/* How this plugin calls OpenCL: one at a time where a driver needs that, and with every error
- * turned into a status and words. */
+/* How this plugin calls OpenCL: under one lock if the driver needs that, and with each error turned
+ * into a status and a message. */
 #ifndef TONN_OPENCL_API_H
 #define TONN_OPENCL_API_H
 
@@ -9,17 +9,17 @@
 
 typedef struct {
     const tonn_backend_host *host;
-    /* The driver runs commands inside the calls that queue or flush them, and is not safe for
-     * threads. Its calls take one lock, which comes after every other lock in this plugin. */
+    /* The driver runs commands inside the calls that queue or flush them, and is not thread-safe.
+     * Every call to it takes the serial lock, which is last in the lock order. */
     bool serial;
 } tonn_cl_api;
 
-/* Around the application's calls of the driver. */
+/* Call these around the application's own calls to the driver. */
 void tonn_cl_lock(const tonn_cl_api *api);
 void tonn_cl_unlock(const tonn_cl_api *api);
 
-/* Around the plugin's own, which are not cancelled. They do not nest. The second returns `error`.
- */
+/* Call these around the plugin's calls to the driver. They also disable cancellation, and must not
+ * nest. tonn_cl_leave returns `error`. */
 void tonn_cl_enter(const tonn_cl_api *api);
 cl_int tonn_cl_leave(const tonn_cl_api *api, cl_int error);
 
@@ -36,7 +36,7 @@ tonn_status tonn_cl_check(const tonn_cl_api *api, const char *call, cl_int error
 tonn_status tonn_cl_fail(const tonn_cl_api *api, tonn_status status, const char *call,
                          cl_int error);
 
-/* Fails with TONN_OUT_OF_HOST_MEMORY, for want of `what`. */
+/* Fails with TONN_OUT_OF_HOST_MEMORY, saying that there was no memory for `what`. */
 tonn_status tonn_cl_no_host_memory(const tonn_cl_api *api, const char *what);
 
 tonn_status tonn_cl_status_of(cl_int error);
@@ -45,7 +45,10 @@ const char *tonn_cl_error_name(cl_int error);
 /* CL_COMPLETE, a positive state while it is pending, or the negative error that it ended with. */
 cl_int tonn_cl_state_of(const tonn_cl_api *api, cl_event event);
 
-/* Waits for an event of a flushed queue; CL_SUCCESS, or the error that it ended with. */
+/* Waits for an event whose queue has been flushed. Returns CL_SUCCESS or its error. */
 cl_int tonn_cl_await(const tonn_cl_api *api, cl_event event);
+
+/* Completes a user event and releases it. Not for serial drivers, since it takes no lock. */
+void tonn_cl_signal(cl_event user_event);
 
 #endif

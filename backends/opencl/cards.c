@@ -23,14 +23,14 @@ enum {
     UUID_PREFIX_LENGTH = sizeof "GPU-" - 1
 };
 
-/* One vendor's cards, and a platform's devices of that vendor. */
+/* One vendor's cards in this machine, and that vendor's devices on one platform. */
 typedef struct {
     tonn_cl_card cards[MOST_CARDS];
     size_t card_count;
     tonn_cl_properties *devices[MOST_CARDS];
     size_t card_of[MOST_CARDS]; /* for each device */
     size_t device_count;
-} machine;
+} vendor_cards;
 
 /* Cards, in the order in which a runtime numbers them. */
 typedef struct {
@@ -38,7 +38,7 @@ typedef struct {
     size_t count;
 } selection;
 
-static selection all_cards(const machine *of)
+static selection all_cards(const vendor_cards *of)
 {
     selection all = {.count = of->card_count};
     for (size_t i = 0; i < all.count; i++)
@@ -60,8 +60,8 @@ static bool has_uuid(const uint8_t uuid[16])
     return memcmp(uuid, none, sizeof none) != 0;
 }
 
-/* An entry of a variable starts at `*list`. Copies it without blanks or quotes, and steps past it.
- */
+/* Copies the next entry of a comma-separated list, without blanks or quotes, and advances `*list`
+ * past it. */
 static bool next_entry(const char **list, char entry[64])
 {
     size_t length = 0;
@@ -99,7 +99,7 @@ static bool starts_uuid(const char *digits, const uint8_t uuid[16])
     return has_uuid(uuid);
 }
 
-static size_t card_named(const machine *of, const selection *among, const char *entry)
+static size_t card_named(const vendor_cards *of, const selection *among, const char *entry)
 {
     if (is_index(entry)) {
         unsigned long index = strtoul(entry, NULL, 10);
@@ -112,7 +112,7 @@ static size_t card_named(const machine *of, const selection *among, const char *
 }
 
 /* As in the runtimes, the first entry that names no card ends the list, so "-1" leaves none. */
-static selection narrow(const machine *of, const selection *among, const char *variable)
+static selection narrow(const vendor_cards *of, const selection *among, const char *variable)
 {
     const char *list = secure_getenv(variable);
     if (!list)
@@ -128,10 +128,9 @@ static selection narrow(const machine *of, const selection *among, const char *v
     return kept;
 }
 
-/* Whether the list of devices has been narrowed by a variable that the vendor's driver reads. It
- * has not if the variable was set after the driver had started, and that shows if the list is
- * longer. */
-static bool is_obeyed(const machine *of, const char *variable)
+/* Whether the vendor's driver has already applied the variable to its list of devices. It has not
+ * if the variable was set after the driver started. The list is then longer than the variable's. */
+static bool is_obeyed(const vendor_cards *of, const char *variable)
 {
     const char *list = secure_getenv(variable);
     size_t count = 0;
@@ -152,9 +151,9 @@ static bool could_be(const tonn_cl_properties *device, const tonn_cl_card *card)
            (device->lacks_domain || device->location.domain == card->location.domain);
 }
 
-/* Gives each device the first card of `listed` that it could be and that no other has. False if
- * there is none, or if one is left over that it could equally be. */
-static bool match_by_address(machine *of, const selection *listed)
+/* Matches each device to the first unclaimed card in `listed` that has its PCI address. Returns
+ * false if a device has no match, or if an unclaimed card would match it as well. */
+static bool match_by_address(vendor_cards *of, const selection *listed)
 {
     for (size_t i = 0; i < of->device_count; i++) {
         of->card_of[i] = NO_CARD;
@@ -171,7 +170,7 @@ static bool match_by_address(machine *of, const selection *listed)
     return !holds(of->card_of, of->device_count, NO_CARD);
 }
 
-static bool find_in_kfd(machine *of)
+static bool find_in_kfd(vendor_cards *of)
 {
     of->card_count = tonn_cl_kfd_read(of->cards, MOST_CARDS);
     selection all = all_cards(of), listed = all;
@@ -192,9 +191,9 @@ static bool find_in_kfd(machine *of)
     return true;
 }
 
-/* With nothing else to go by, the cards are the devices, in their order. If `variable` has
- * narrowed those, each is the card that its entry names. */
-static void take_devices_for_cards(machine *of, const char *variable)
+/* Without KFD, assume one card for each device, in the same order. If the driver has applied
+ * `variable`, each device is the card that its entry names. */
+static void assume_card_per_device(vendor_cards *of, const char *variable)
 {
     memset(of->cards, 0, sizeof of->cards);
     of->card_count = MOST_CARDS;
@@ -212,7 +211,8 @@ static void take_devices_for_cards(machine *of, const char *variable)
 }
 
 /* Narrows `visible` by a variable, and marks the devices that this leaves out. */
-static void hide(const machine *of, selection *visible, const char *variable, const char *backend)
+static void hide(const vendor_cards *of, selection *visible, const char *variable,
+                 const char *backend)
 {
     if (!secure_getenv(variable))
         return;
@@ -227,12 +227,12 @@ static void hide(const machine *of, selection *visible, const char *variable, co
     }
 }
 
-static void identify_amd(machine *of)
+static void identify_amd(vendor_cards *of)
 {
     const char *rocr = "ROCR_VISIBLE_DEVICES";
     bool is_in_kfd = find_in_kfd(of);
     if (!is_in_kfd)
-        take_devices_for_cards(of, "GPU_DEVICE_ORDINAL");
+        assume_card_per_device(of, "GPU_DEVICE_ORDINAL");
     selection visible = all_cards(of);
     if (is_in_kfd || !is_obeyed(of, rocr))
         hide(of, &visible, rocr, "hip");
@@ -240,15 +240,15 @@ static void identify_amd(machine *of)
     hide(of, &visible, secure_getenv(hip) ? hip : "CUDA_VISIBLE_DEVICES", "hip");
 }
 
-static void identify_nvidia(machine *of)
+static void identify_nvidia(vendor_cards *of)
 {
-    take_devices_for_cards(of, NULL);
+    assume_card_per_device(of, NULL);
     selection visible = all_cards(of);
     if (!is_obeyed(of, "CUDA_VISIBLE_DEVICES"))
         hide(of, &visible, "CUDA_VISIBLE_DEVICES", "cuda");
 }
 
-static bool gather(machine *out, tonn_cl_properties *devices, size_t count, cl_uint vendor_id)
+static bool gather(vendor_cards *out, tonn_cl_properties *devices, size_t count, cl_uint vendor_id)
 {
     out->device_count = 0;
     for (size_t i = 0; i < count && out->device_count < MOST_CARDS; i++)
@@ -257,8 +257,8 @@ static bool gather(machine *out, tonn_cl_properties *devices, size_t count, cl_u
     return out->device_count > 0;
 }
 
-/* Devices that differ by domain alone must not pass for one. On an MI300A node, their domains count
- * from 0 in the driver's order. */
+/* Gives distinct addresses to devices that differ only by an unknown PCI domain. On an MI300A node,
+ * the domains count from 0 in the order that the driver lists the devices. */
 static void guess_domains(tonn_cl_properties *devices, size_t count)
 {
     for (tonn_cl_properties *device = devices; device < devices + count; device++) {
@@ -277,7 +277,7 @@ static void guess_domains(tonn_cl_properties *devices, size_t count)
 
 void tonn_cl_cards_identify(tonn_cl_properties *devices, size_t count)
 {
-    machine found;
+    vendor_cards found;
     if (gather(&found, devices, count, TONN_CL_AMD))
         identify_amd(&found);
     if (gather(&found, devices, count, TONN_CL_NVIDIA))

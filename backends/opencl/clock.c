@@ -1,5 +1,5 @@
-/* The time between markers. Some drivers answer with a constant: Rusticl 22 says that every command
- * ends at 3 ns. So two equal times are believed only once the clock has been seen to advance. */
+/* Some drivers give a constant time: Rusticl 22 says that every command ends at 3 ns. So two equal
+ * times are trusted only once the clock has been seen to advance. */
 #include "clock.h"
 
 #include "../common/unwind.h"
@@ -34,8 +34,8 @@ static tonn_status read_clock_ns(const tonn_cl_api *api, cl_command_queue queue,
     return status;
 }
 
-/* Watches the clock on a queue of its own, where nothing can hold a marker up. */
-static tonn_status prove_clock(tonn_driver_device *device, cl_ulong seen_ns)
+/* Checks that the clock advances. It uses a new queue, so that no other work can delay it. */
+static tonn_status check_clock_advances(tonn_driver_device *device, cl_ulong seen_ns)
 {
     const tonn_cl_api *api = &device->api;
     cl_command_queue queue = NULL;
@@ -71,11 +71,11 @@ tonn_status tonn_cl_clock_elapsed_ms(tonn_driver_device *device, cl_event start,
         status = api->host->fail(TONN_UNSUPPORTED,
                                  "the clock of the driver \"%s\" gives markers no time",
                                  device->properties->info.driver);
-    if (status == TONN_OK && start_ns == end_ns && !atomic_load(&device->clock_is_proven))
-        status = prove_clock(device, end_ns);
+    if (status == TONN_OK && start_ns == end_ns && !atomic_load(&device->clock_has_advanced))
+        status = check_clock_advances(device, end_ns);
     if (status != TONN_OK)
         return status;
-    atomic_store(&device->clock_is_proven, true);
+    atomic_store(&device->clock_has_advanced, true);
     *out = (double)(int64_t)(end_ns - start_ns) / 1e6;
     return TONN_OK;
 }

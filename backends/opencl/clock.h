@@ -4,7 +4,8 @@
 
 #include "device.h"
 
-/* Both markers have ended. TONN_UNSUPPORTED, naming the driver, if its times mean nothing. */
+/* Both markers must have completed. Fails with TONN_UNSUPPORTED, naming the driver, if the driver's
+ * clock does not work. */
 tonn_status tonn_cl_clock_elapsed_ms(tonn_driver_device *device, cl_event start, cl_event end,
                                      double *out);
 

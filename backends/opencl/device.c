@@ -1,4 +1,3 @@
-/* An open device: its context, and a queue for the plugin's own use. */
 #include "device.h"
 
 #include "driver.h"
@@ -22,7 +21,7 @@ static tonn_status create_context(tonn_driver_device *device)
     tonn_cl_enter(&device->api);
     device->context = clCreateContext(properties, 1, &device->properties->id, NULL, NULL, &error);
     tonn_cl_leave(&device->api, error);
-    /* Nothing has been lost yet: another process may hold the device exclusively. */
+    /* This is not a lost device: another process may be using it exclusively. */
     if (error == CL_DEVICE_NOT_AVAILABLE)
         return tonn_cl_fail(&device->api, TONN_UNAVAILABLE, "clCreateContext", error);
     return tonn_cl_check(&device->api, "clCreateContext", error);

@@ -1,5 +1,4 @@
-/* Finds every usable device of every platform, without creating a context. A platform or device
- * that fails is passed over, and its fault is the reason if nothing else is found. */
+/* A platform or device that fails is skipped. Its error is reported only if no device is usable. */
 #include "driver.h"
 
 #include "../common/process.h"
@@ -43,7 +42,7 @@ static void explain_empty_platform(cl_platform_id platform, cl_int error, char *
         snprintf(reason, TONN_CL_REASON_BYTES,
                  "clGetDeviceIDs failed with %s (%d) on the platform \"%s\"",
                  tonn_cl_error_name(error), (int)error, name);
-    else if (!reason[0]) /* a fault says more */
+    else if (!reason[0]) /* keep an earlier error, which is more useful */
         snprintf(reason, TONN_CL_REASON_BYTES, "the platform \"%s\" has none", name);
 }
 
@@ -101,7 +100,7 @@ static tonn_status add_platforms(tonn_driver *driver, const tonn_cl_api *api)
 
 tonn_status tonn_cl_open(const tonn_backend_host *host, tonn_driver **out, size_t *device_count)
 {
-    /* Until a driver has been named, it may be one that needs the lock. */
+    /* The drivers are not identified yet, and one of them may need the serial lock. */
     const tonn_cl_api api = {host, .serial = true};
     if (tonn_plugin_check_process(host) != TONN_OK)
         return TONN_UNAVAILABLE;

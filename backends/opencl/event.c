@@ -1,5 +1,4 @@
-/* Order between streams, and with the host. An event is a marker, and a gate is a user event that
- * a barrier waits for. */
+/* An event is an OpenCL marker. A gate is a user event that a barrier waits for. */
 #include "event.h"
 
 #include "clock.h"
@@ -13,7 +12,7 @@ struct tonn_driver_event {
     uint64_t command_count; /* how many of the journal's commands came before it */
 };
 
-/* Flushes, or the marker might never end for a thread that polls it or a queue that waits. */
+/* Queues a marker and flushes. Without the flush, the marker might never complete. */
 static tonn_status mark(tonn_driver_stream *stream, tonn_driver_event *event)
 {
     *event = (tonn_driver_event){.stream = stream,
@@ -28,8 +27,9 @@ static tonn_status mark(tonn_driver_stream *stream, tonn_driver_event *event)
     return status;
 }
 
-/* The journal goes first, since it can name the command. The marker tells of native work. */
-static tonn_status outcome_of(const tonn_driver_event *event, cl_int marker_error)
+/* The journal is checked first, because it can name the command that failed. The marker's own error
+ * covers the application's native work. */
+static tonn_status status_of_work(const tonn_driver_event *event, cl_int marker_error)
 {
     tonn_status status = tonn_cl_journal_check(&event->stream->journal, event->command_count);
     if (status != TONN_OK)
@@ -64,15 +64,16 @@ tonn_status tonn_cl_event_query(tonn_driver_event *event, bool *done)
 {
     cl_int state = tonn_cl_state_of(event->stream->api, event->marker);
     *done = state <= CL_COMPLETE;
-    return *done ? outcome_of(event, state) : TONN_OK;
+    return *done ? status_of_work(event, state) : TONN_OK;
 }
 
 tonn_status tonn_cl_event_sync(tonn_driver_event *event)
 {
-    return outcome_of(event, tonn_cl_await(event->stream->api, event->marker));
+    return status_of_work(event, tonn_cl_await(event->stream->api, event->marker));
 }
 
-/* Not clFinish, which on PoCL also waits for what other threads queue meanwhile. */
+/* This waits for a marker, because clFinish on PoCL also waits for work that other threads queue
+ * meanwhile. */
 tonn_status tonn_cl_stream_sync(tonn_driver_stream *stream)
 {
     tonn_driver_event event;
@@ -101,7 +102,8 @@ static tonn_status queue_barrier(tonn_driver_stream *stream, cl_event awaited)
     return status;
 }
 
-/* An event that has ended gets no barrier: on PoCL, one behind a failed event would never end. */
+/* No barrier is queued for an event that has completed: on PoCL, a barrier behind a failed event
+ * never completes. */
 tonn_status tonn_cl_stream_wait_event(tonn_driver_stream *stream, tonn_driver_event *event)
 {
     if (event->stream == stream)
@@ -132,6 +134,5 @@ tonn_status tonn_cl_gate_create(tonn_driver_stream *stream, tonn_driver_gate **o
 
 void tonn_cl_gate_open(tonn_driver_gate *gate)
 {
-    clSetUserEventStatus((cl_event)gate, CL_COMPLETE);
-    clReleaseEvent((cl_event)gate);
+    tonn_cl_signal((cl_event)gate);
 }

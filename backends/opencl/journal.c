@@ -1,4 +1,3 @@
-/* A stream's commands that have not been seen to end. */
 #include "journal.h"
 
 #include "../common/unwind.h"
@@ -9,7 +8,7 @@
 enum {
     LONG_JOURNAL_COMMANDS = 4096,
     NAP_NS = 1000 * 1000,
-    PATIENCE_NAPS = 50
+    STALLED_NAPS = 50
 };
 
 void tonn_cl_journal_init(tonn_cl_journal *journal, const tonn_cl_api *api)
@@ -93,8 +92,9 @@ tonn_status tonn_cl_journal_check(tonn_cl_journal *journal, uint64_t count)
     return status;
 }
 
-/* Polls, since OpenCL has no wait with a timeout. The caller may be the one who will release a
- * stalled command, so it is let through until that command ends. */
+/* This polls, because OpenCL has no wait with a timeout. If the oldest command stalls, the caller
+ * may be the one who has to unblock it, so callers are not throttled until that command
+ * completes. */
 void tonn_cl_journal_throttle(tonn_cl_journal *journal)
 {
     uint64_t watched_number = 0;
@@ -105,7 +105,7 @@ void tonn_cl_journal_throttle(tonn_cl_journal *journal)
         uint64_t running_number = journal->ended_count + 1;
         naps = running_number == watched_number ? naps + 1 : 0;
         watched_number = running_number;
-        if (naps == PATIENCE_NAPS)
+        if (naps == STALLED_NAPS)
             journal->stalled_number = running_number;
         if (journal->added_count - journal->ended_count < LONG_JOURNAL_COMMANDS ||
             journal->stalled_number == running_number)

@@ -1,5 +1,6 @@
-/* A stream's commands that have not been seen to end. OpenCL tells of a command's failure only
- * through that command's own event: clFinish, and a marker queued later, may both succeed. */
+/* The journal is the list of a stream's pending commands. It is needed because OpenCL reports a
+ * command's failure only through that command's own event: clFinish and a later marker may both
+ * succeed. */
 #ifndef TONN_OPENCL_JOURNAL_H
 #define TONN_OPENCL_JOURNAL_H
 
@@ -13,8 +14,8 @@ typedef struct tonn_cl_command {
     cl_event event;
 } tonn_cl_command;
 
-/* Commands are numbered from 1. `lock` guards it all, and is never held across a wait. The first
- * failure is kept for good, since OpenCL promises nothing of a queue after one. */
+/* Commands are numbered from 1. `lock` guards every member, and is never held across a wait. The
+ * first failure is kept permanently, because OpenCL guarantees nothing about a queue after one. */
 typedef struct {
     const tonn_cl_api *api;
     pthread_mutex_t lock;
@@ -22,7 +23,7 @@ typedef struct {
     tonn_cl_command *newest;
     uint64_t added_count;
     uint64_t ended_count;
-    uint64_t stalled_number; /* the command that last outlasted a throttled caller's patience */
+    uint64_t stalled_number; /* the last command that throttling gave up waiting for */
     uint64_t failed_number;
     const char *failed_call; /* NULL if nothing has failed */
     cl_int failed_error;
@@ -31,7 +32,7 @@ typedef struct {
 void tonn_cl_journal_init(tonn_cl_journal *journal, const tonn_cl_api *api);
 void tonn_cl_journal_destroy(tonn_cl_journal *journal);
 
-/* Takes over a command from malloc, and its event. */
+/* Takes ownership of a command from malloc, and of its event. */
 void tonn_cl_journal_add(tonn_cl_journal *journal, tonn_cl_command *command);
 
 /* Records a failure that came too late for a call to be undone. */
@@ -39,11 +40,11 @@ void tonn_cl_journal_fail(tonn_cl_journal *journal, const char *call, cl_int err
 
 uint64_t tonn_cl_journal_count(tonn_cl_journal *journal);
 
-/* Fails if one of the first `count` commands has. */
+/* Fails if one of the first `count` commands has failed. */
 tonn_status tonn_cl_journal_check(tonn_cl_journal *journal, uint64_t count);
 
-/* Waits while the journal is long and moving, so that a caller who never syncs cannot fill the
- * host's memory with commands. */
+/* Waits while the journal is long and its commands are completing, so that a caller who never syncs
+ * cannot fill the host's memory. */
 void tonn_cl_journal_throttle(tonn_cl_journal *journal);
 
 #endif

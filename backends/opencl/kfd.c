@@ -1,4 +1,3 @@
-/* AMD's GPUs as their kernel driver, KFD, lists them in sysfs. */
 #include "kfd.h"
 
 #include <stdio.h>
@@ -23,7 +22,7 @@ static void take_property(const char *line, const char *name, uint64_t *out)
         *out = strtoull(line + length, NULL, 10);
 }
 
-/* False past the last node. */
+/* Returns false if there is no such node. */
 static bool read_node(size_t index, node *out)
 {
     char path[sizeof NODE_PATH + 20];

@@ -9,7 +9,8 @@ typedef struct {
     uint8_t uuid[16]; /* as the hip plugin gives it; zeros if the card has none */
 } tonn_cl_card;
 
-/* Those that this process may use, in ROCm's order. Returns how many it stored: 0 without KFD. */
+/* Stores the GPUs that this process may use, in ROCm's order. Returns their count, which is 0
+ * without KFD. */
 size_t tonn_cl_kfd_read(tonn_cl_card *cards, size_t capacity);
 
 #endif

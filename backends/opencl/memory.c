@@ -1,4 +1,3 @@
-/* Device memory, whose handle is a cl_mem, and pinned host memory. */
 #include "memory.h"
 
 #include "../common/request.h"
@@ -55,8 +54,9 @@ static cl_int run_service(tonn_driver_device *device, cl_event command)
     return error != CL_SUCCESS ? error : flush_error;
 }
 
-/* Drivers place a whole buffer at its first use. A write is that use because, unlike a migration,
- * it cannot be taken as a hint; one byte of it leaves a CPU device's pages untouched. */
+/* Drivers allocate a buffer at its first use, so this uses it now. It writes because a driver may
+ * ignore a migration. It writes only one byte, so that a CPU device's other pages stay
+ * untouched. */
 static tonn_status commit(tonn_driver_device *device, cl_mem buffer)
 {
     static const char zero = 0;
@@ -67,7 +67,7 @@ static tonn_status commit(tonn_driver_device *device, cl_mem buffer)
     cl_int run_error = error == CL_SUCCESS ? run_service(device, written) : CL_SUCCESS;
     pthread_mutex_unlock(&device->service_lock);
 
-    /* The code that a command ends with is the driver's to choose, so it cannot be relied on. */
+    /* Each driver chooses its own code for a failed command, so assume that memory ran out. */
     const char *call = "the buffer's first use (clEnqueueWriteBuffer)";
     if (run_error != CL_SUCCESS && run_error != CL_DEVICE_NOT_AVAILABLE)
         return tonn_cl_fail(&device->api, TONN_OUT_OF_MEMORY, call, run_error);
@@ -163,8 +163,9 @@ static void CL_CALLBACK free_pages(cl_mem buffer, void *pages)
     free(pages);
 }
 
-/* On Intel's cards, CL_MEM_ALLOC_HOST_PTR would put the buffer in device memory. The pages are ours
- * because another context may be unable to pin the driver's, and then copies them too early. */
+/* On Intel's cards, CL_MEM_ALLOC_HOST_PTR would put the buffer in device memory. The plugin
+ * allocates the pages itself, because another context may be unable to pin pages that the driver
+ * allocated, and would then copy them too early. */
 static tonn_status create_on_own_pages(tonn_driver_device *device, uint64_t bytes, cl_mem *out)
 {
     size_t page_bytes = (size_t)sysconf(_SC_PAGESIZE);

@@ -1,11 +1,10 @@
-/* What a device says of itself, through core queries and the vendors' extensions. */
 #include "properties.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* The extensions' queries, since no release of cl_ext.h has them all. */
+/* The extensions' queries are defined here, because no release of cl_ext.h has them all. */
 enum {
     KHR_UUID = 0x106A,
     KHR_PCI_BUS_INFO = 0x410F,
@@ -142,7 +141,8 @@ static void read_amd(reader *from, tonn_cl_properties *out)
     out->vendor_id = TONN_CL_AMD;
     out->has_vendors_driver = out->reports_free_bytes = true;
     out->info.free_is_limit = 1;
-    /* The device's name is its target, such as "gfx90a:sramecc+:xnack-"; the product's is apart. */
+    /* CL_DEVICE_NAME is the target, such as "gfx90a:sramecc+:xnack-". The product name has its own
+     * query. */
     if (starts_with(info->name, "gfx")) {
         size_t length = strcspn(info->name, ":");
         if (length < sizeof info->architecture)
@@ -168,7 +168,7 @@ static void read_extensions(reader *from, tonn_cl_properties *out)
     if (has_word(extensions, "cl_amd_device_attribute_query"))
         read_amd(from, out);
     out->can_force_host_memory = has_word(extensions, "cl_intel_mem_force_host_memory");
-    /* After the vendors', which may not know the domain. */
+    /* This comes after the vendors' queries, because those may lack the domain. */
     tonn_cl_location at = {0};
     if (has_word(extensions, "cl_khr_pci_bus_info") && READ(from, KHR_PCI_BUS_INFO, at)) {
         out->lacks_domain = false;
@@ -223,8 +223,9 @@ static void read_driver(reader *from, cl_platform_id platform, tonn_driver_devic
     snprintf(info->driver, sizeof info->driver, "%.63s%s%s", name, version[0] ? " " : "", version);
 }
 
-/* No query tells, and a test would hang: Oclgrind spins on a user event inside clFlush, and PoCL's
- * single-threaded device (named "basic", later "cpu-minimal") deadlocks when one is set. */
+/* Serial drivers are recognised by name. No query reports it, and a test would hang: Oclgrind spins
+ * on a user event inside clFlush, and PoCL's single-threaded device (named "basic", later
+ * "cpu-minimal") deadlocks when one is set. */
 static bool is_serial(const char *name, const char *version)
 {
     bool single_threaded = starts_with(name, "basic") || starts_with(name, "cpu-minimal");

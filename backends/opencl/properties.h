@@ -1,4 +1,4 @@
-/* What a device says of itself, through core queries and the vendors' extensions. */
+/* Reads a device's properties, through core queries and the vendors' extensions. */
 #ifndef TONN_OPENCL_PROPERTIES_H
 #define TONN_OPENCL_PROPERTIES_H
 
@@ -22,7 +22,7 @@ typedef struct {
     tonn_cl_location location; /* if `info` has a PCI address */
     bool lacks_domain;
     cl_uint vendor_id;
-    bool has_vendors_driver; /* AMD's or NVIDIA's own, and not Mesa's, say */
+    bool has_vendors_driver; /* AMD's or NVIDIA's own driver, as opposed to Mesa */
     bool serial;             /* as in tonn_cl_api */
     bool reports_free_bytes;
     bool can_force_host_memory; /* cl_intel_mem_force_host_memory */
@@ -32,15 +32,15 @@ enum {
     TONN_CL_REASON_BYTES = 384
 };
 
-/* TONN_OK; TONN_UNAVAILABLE, with `reason` set, for a device that cannot be used; or
- * TONN_OUT_OF_HOST_MEMORY. It neither takes the serial lock nor reports to the host. */
+/* Returns TONN_OK, TONN_OUT_OF_HOST_MEMORY, or TONN_UNAVAILABLE with `reason` set if the device
+ * cannot be used. It does not take the serial lock or call host->fail. */
 tonn_status tonn_cl_properties_read(cl_platform_id platform, cl_device_id id,
                                     tonn_cl_properties *out, char reason[TONN_CL_REASON_BYTES]);
 
 /* Sets both `location` and the address in `info`. */
 void tonn_cl_properties_locate(tonn_cl_properties *properties, tonn_cl_location at);
 
-/* False if the driver does not say. */
+/* Returns false if the driver does not report free memory. */
 bool tonn_cl_properties_free_bytes(const tonn_cl_properties *properties, uint64_t *out);
 
 #endif

@@ -1,8 +1,6 @@
-/* The thread that runs one stream's host functions. */
 #include "runner.h"
 
 #include "../common/thread.h"
-#include "event.h"
 
 #include <stdlib.h>
 
@@ -17,7 +15,7 @@ struct tonn_cl_runner {
     bool stopping;
 };
 
-/* NULL once the runner is to stop. */
+/* Waits for the next job. Returns NULL when the runner should stop. */
 static tonn_cl_job *take_job(tonn_cl_runner *runner)
 {
     pthread_mutex_lock(&runner->lock);
@@ -34,12 +32,12 @@ static void *run_jobs(void *argument)
 {
     tonn_cl_runner *runner = argument;
     for (tonn_cl_job *job; (job = take_job(runner)) != NULL; free(job)) {
-        /* The journal reports a failure. The function runs even so: it may own its data, or wake a
-         * thread that waits for it. */
+        /* The function runs even after failed work, which the journal reports. It may have to free
+         * its data, or wake a thread that waits for it. */
         tonn_cl_await(runner->api, job->after);
         TONN_CL_CALL(runner->api, clReleaseEvent, job->after);
         job->function(job->user_data);
-        tonn_cl_gate_open(job->gate);
+        tonn_cl_signal((cl_event)job->gate);
     }
     return NULL;
 }

@@ -7,7 +7,7 @@
 
 typedef struct tonn_cl_runner tonn_cl_runner;
 
-/* `function` runs once `after` has ended, well or not; then the gate opens. */
+/* `function` runs once `after` has completed or failed. Then the gate opens. */
 typedef struct tonn_cl_job {
     struct tonn_cl_job *next;
     cl_event after;
@@ -16,13 +16,13 @@ typedef struct tonn_cl_job {
     tonn_driver_gate *gate;
 } tonn_cl_job;
 
-/* NULL if the host has no memory or thread for it. */
+/* Returns NULL if the system has no memory or thread for it. */
 tonn_cl_runner *tonn_cl_runner_start(const tonn_cl_api *api);
 
-/* Waits for its jobs. */
+/* Waits for its jobs, and frees it. */
 void tonn_cl_runner_stop(tonn_cl_runner *runner);
 
-/* Takes over a job from malloc, its gate and a reference to its event. */
+/* Takes ownership of a job from malloc, of its gate, and of a reference to its event. */
 void tonn_cl_runner_add(tonn_cl_runner *runner, tonn_cl_job *job);
 
 #endif

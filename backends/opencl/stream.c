@@ -1,9 +1,8 @@
-/* Streams: an in-order queue, and what the plugin keeps beside it. */
 #include "stream.h"
 
 #include <stdlib.h>
 
-/* Takes over a reference to the queue. */
+/* Takes ownership of a reference to the queue. */
 static tonn_status make(tonn_driver_device *device, cl_command_queue queue,
                         tonn_driver_stream **out)
 {
@@ -30,7 +29,7 @@ tonn_status tonn_cl_stream_create(tonn_driver_device *device, tonn_driver_stream
     return status == TONN_OK ? make(device, queue, out) : status;
 }
 
-static const char *fault_of(const tonn_driver_device *device, cl_command_queue queue)
+static const char *why_unusable(const tonn_driver_device *device, cl_command_queue queue)
 {
     cl_context context = NULL;
     cl_device_id id = NULL;
@@ -56,9 +55,9 @@ tonn_status tonn_cl_stream_borrow(tonn_driver_device *device, void *native_strea
                                   tonn_driver_stream **out)
 {
     (void)flags;
-    const char *fault = fault_of(device, native_stream);
-    if (fault)
-        return device->api.host->fail(TONN_INVALID_ARGUMENT, "%s", fault);
+    const char *reason = why_unusable(device, native_stream);
+    if (reason)
+        return device->api.host->fail(TONN_INVALID_ARGUMENT, "%s", reason);
     tonn_status status = TONN_CL_CHECK(&device->api, clRetainCommandQueue, native_stream);
     return status == TONN_OK ? make(device, native_stream, out) : status;
 }
@@ -80,7 +79,7 @@ void tonn_cl_stream_retain(tonn_driver_stream *stream)
     atomic_fetch_add(&stream->references, 1);
 }
 
-/* The queue goes last too, because not every driver's events keep theirs alive. */
+/* The queue is released only here, because not every driver's events keep their queue alive. */
 void tonn_cl_stream_release(tonn_driver_stream *stream)
 {
     if (atomic_fetch_sub(&stream->references, 1) > 1)

@@ -13,9 +13,10 @@ struct tonn_driver_stream {
     tonn_driver_device *device;
     const tonn_cl_api *api;
     cl_command_queue queue;
-    atomic_size_t references; /* the caller's and each event's, which needs the journal */
-    /* Keeps the journal in the queue's order, and other work out of a host function's turn. Guards
-     * `runner`. Brief calls do without it, since a driver may block in a transfer's call. */
+    atomic_size_t references; /* the core holds one, and so does each event */
+    /* Keeps the journal in the same order as the queue, keeps other work from being queued between
+     * a host function's marker and its gate, and guards `runner`. Calls that must not block do not
+     * take it, because a driver may block inside a transfer. */
     pthread_mutex_t submit_lock;
     tonn_cl_runner *runner; /* NULL until the first host function */
     tonn_cl_journal journal;
@@ -30,7 +31,8 @@ void *tonn_cl_stream_native(tonn_driver_stream *stream);
 void tonn_cl_stream_retain(tonn_driver_stream *stream);
 void tonn_cl_stream_release(tonn_driver_stream *stream);
 
-/* Starts what was just queued. That cannot be taken back, so a failure goes in the journal. */
+/* Flushes the queue. The work is already queued and cannot be taken back, so a failure is recorded
+ * in the journal. */
 void tonn_cl_stream_flush(tonn_driver_stream *stream);
 
 #endif

@@ -1,4 +1,3 @@
-/* The work that a stream can be given: transfers, fills and host functions. */
 #include "work.h"
 
 #include "../common/unwind.h"
@@ -7,7 +6,8 @@
 
 #include <stdlib.h>
 
-/* Takes the submit lock, which `end` releases. NULL, with no lock, if the host has no memory. */
+/* Takes the submit lock, which `end` releases. Returns NULL, without the lock, if the host is out
+ * of memory. */
 static tonn_cl_command *begin(tonn_driver_stream *stream, const char *call)
 {
     tonn_cl_journal_throttle(&stream->journal);
@@ -112,8 +112,8 @@ tonn_status tonn_cl_copy_rows(tonn_driver_stream *stream, const tonn_driver_loca
         return no_room_for_work(stream);
     cl_int error =
         enqueue_rows(stream, dst, src, (const size_t[]){row_bytes, row_count, 1}, &command->event);
-    /* Drivers differ in which shapes they take, and some see overlap in rows that only interleave.
-     */
+    /* Drivers differ in which shapes they accept, and some report overlap for rows that only
+     * interleave. */
     bool is_declined = error == CL_INVALID_VALUE || error == CL_MEM_COPY_OVERLAP;
     return end(stream, command,
                is_declined ? TONN_UNSUPPORTED
@@ -148,8 +148,8 @@ tonn_status tonn_cl_fill(tonn_driver_stream *stream, const tonn_driver_location 
     return end(stream, command, status);
 }
 
-/* A serial driver would hang on a gate, so the caller runs the function, outside the serial lock.
- */
+/* A serial driver would hang on a gate, so the calling thread runs the function. It does not hold
+ * the serial lock meanwhile. */
 static tonn_status call_here(tonn_driver_stream *stream, tonn_host_function function,
                              void *user_data)
 {
@@ -163,7 +163,8 @@ static tonn_status call_here(tonn_driver_stream *stream, tonn_host_function func
 
 /* Queues the marker that a host function waits for, and the gate that waits for the function. The
  * marker has two references: the journal's and the job's. */
-static tonn_status queue_turn(tonn_driver_stream *stream, cl_event *marker, tonn_driver_gate **gate)
+static tonn_status queue_marker_and_gate(tonn_driver_stream *stream, cl_event *marker,
+                                         tonn_driver_gate **gate)
 {
     const tonn_cl_api *api = stream->api;
     tonn_status status =
@@ -192,7 +193,7 @@ static tonn_status queue_job(tonn_driver_stream *stream, tonn_cl_command *comman
     if (!job)
         return no_room_for_work(stream);
     *job = (tonn_cl_job){.function = function, .user_data = user_data};
-    tonn_status status = queue_turn(stream, &command->event, &job->gate);
+    tonn_status status = queue_marker_and_gate(stream, &command->event, &job->gate);
     if (status != TONN_OK) {
         free(job);
         return status;

@@ -31,7 +31,7 @@ typedef struct tonn_driver_gate tonn_driver_gate;
 typedef struct tonn_backend_host tonn_backend_host;
 struct tonn_backend_host {
     size_t struct_size;
-    /* Keeps the driver's words, printf style, for this thread's error message; returns `status`. */
+    /* Sets this thread's error message, printf style, and returns `status`. */
     tonn_status (*fail)(tonn_status status, const char *format, ...);
     /* The value of an option; NULL if there is no such key. */
     const char *(*option)(const tonn_backend_host *host, const char *key);
@@ -63,17 +63,19 @@ typedef struct tonn_driver_device_info {
     uint64_t is_exact;         /* 1 if `memory_alloc` never rounds a size up to a page */
     char driver[128];          /* its name and version: "rusticl 22.3.6" */
 
-    /* These four are for a TONN_BACKEND_PORTABLE backend, whose driver may tell less than the
-     * vendor's own API, and list cards which that hides. */
-    /* If the domain in `pci_address` is a guess: how many devices have the rest of the address. */
+    /* The next four members are for a TONN_BACKEND_PORTABLE backend. Its driver may know less than
+     * the vendor's own API, and may list cards that the vendor's API hides. */
+    /* If the domain in `pci_address` is a guess, the number of devices that share the rest of that
+     * address. */
     uint64_t count_without_domain;
-    /* A variable that is set, picks among the vendor's cards, and that the driver does not obey. */
+    /* An environment variable that is set and selects among the vendor's cards, but that this
+     * driver ignores. */
     char visibility_variable[32];
     char vendor_backend[16]; /* the backend whose driver does obey it */
     uint64_t is_hidden;      /* 1 if the variable leaves this device out */
 
-    /* With unified_memory: 1 if no more than `device_free_bytes` can be had, whatever the host has
-     * available. Otherwise that figure is taken to count the host's page cache as used. */
+    /* With unified_memory, 1 if `device_free_bytes` is a hard limit, whatever the host has
+     * available. Otherwise the core assumes that the figure counts the page cache as used. */
     uint64_t free_is_limit;
 } tonn_driver_device_info;
 
@@ -88,25 +90,27 @@ typedef struct tonn_driver_memory_request {
     size_t struct_size;
     uint64_t flags;
     uint64_t bytes;
-    /* For pages: they are mapped, unmapped and destroyed only in whole groups of this size, and in
-     * order, so one physical allocation can back each group. It is one or more pages, and divides
-     * `bytes`. */
+    /* For pages only: the size of a group, which is one or more pages and divides `bytes`. The core
+     * maps, unmaps and destroys only whole groups, with their pages in order, so one physical
+     * allocation can back each. */
     uint64_t group_bytes;
 } tonn_driver_memory_request;
 
 /* An allocation, or a range of addresses. */
 typedef struct tonn_driver_memory {
-    /* What the driver knows it by, such as a cl_mem; the address, if it has no other name. Never
-     * NULL. The application sees it as a buffer's `memory`. */
+    /* The driver's name for the memory, such as a cl_mem, or else its address. Never NULL. The
+     * application sees it as a buffer's `memory`. */
     void *handle;
-    /* Of its first byte. For device memory, it is NULL unless the device has TONN_CAN_POINT. */
+    /* The address of its first byte. NULL for device memory, unless the device has
+     * TONN_CAN_POINT. */
     void *address;
 } tonn_driver_memory;
 
 /* Where a transfer or a fill starts. */
 typedef struct tonn_driver_location {
     size_t struct_size;
-    /* Of the memory that it lies in. NULL for host memory that this device did not pin. */
+    /* The handle of the memory that it lies in. NULL for host memory that this device did not
+     * pin. */
     void *handle;
     uint64_t offset; /* from the start of that memory */
     void *address;   /* with the offset added; NULL for device memory that has no address */
@@ -117,8 +121,8 @@ typedef struct tonn_driver_location {
 /* The application's launch callback, ready to run. */
 typedef struct tonn_driver_launch {
     size_t struct_size;
-    /* What the callback will get. The plugin may replace `native_stream`, as with a command buffer.
-     */
+    /* What the callback will get. The plugin may replace its `native_stream`, for example with a
+     * command buffer. */
     tonn_launch *launch;
     const uint64_t *accesses; /* TONN_READS and TONN_WRITES, for each of its views */
     tonn_host_function run;   /* call run(user_data) once */
@@ -127,13 +131,13 @@ typedef struct tonn_driver_launch {
 
 /* A write by a CPU kernel outside its views. */
 typedef struct tonn_driver_overrun {
-    uint64_t view;  /* the index of the nearest */
-    int64_t offset; /* of the nearest byte that changed, from the view's first */
+    uint64_t view;  /* the index of the nearest view */
+    int64_t offset; /* of the nearest changed byte, from the view's start */
 } tonn_driver_overrun;
 
 /* Bits of `flags`. */
 enum {
-    TONN_BACKEND_EMULATED = 1 << 0, /* `auto` never takes it */
+    TONN_BACKEND_EMULATED = 1 << 0, /* backend=auto never chooses it */
     TONN_BACKEND_PORTABLE = 1 << 1  /* `auto` prefers a vendor's own API for the same device */
 };
 
@@ -143,7 +147,8 @@ typedef struct tonn_backend {
     uint32_t abi_version;
     uint64_t flags;
 
-    /* Creates no driver context. TONN_UNAVAILABLE, with the reason, if there is no device. */
+    /* Counts the devices, without creating a driver context. Fails with TONN_UNAVAILABLE and the
+     * reason if there are none. */
     tonn_status (*open)(const tonn_backend_host *host, tonn_driver **out, size_t *device_count);
     void (*close)(tonn_driver *driver);
 
@@ -153,38 +158,38 @@ typedef struct tonn_backend {
                                    tonn_driver_device_info *out);
     tonn_status (*device_free_bytes)(tonn_driver *driver, size_t ordinal, uint64_t *out);
     tonn_status (*device_open)(tonn_driver *driver, size_t ordinal, tonn_driver_device **out);
-    /* Everything made on the device has been released. */
+    /* The core has already released everything that it made on the device. */
     void (*device_close)(tonn_driver_device *device);
     /* Optional: the handles of tonn_device_native. The first works on a device that is not open. */
     void *(*device_native)(tonn_driver *driver, size_t ordinal);
     void *(*device_context)(tonn_driver_device *device);
 
-    /* Aligned to at least 256 bytes. The memory is really there: a driver that allocates lazily is
-     * made to commit it. TONN_OUT_OF_MEMORY if the device, or for pinned memory the host, has no
-     * room. */
+    /* Allocates memory that is aligned to at least 256 bytes. If the driver allocates lazily, the
+     * plugin makes it commit the memory now. Fails with TONN_OUT_OF_MEMORY if the device, or for
+     * pinned memory the host, has no room. */
     tonn_status (*memory_alloc)(tonn_driver_device *device,
                                 const tonn_driver_memory_request *request, tonn_driver_memory *out);
-    /* `request` has the size and flags that it was allocated with. No queued work uses it. As with
-     * pages_unmap, the driver may still wait for the whole device; the plugin then holds no lock
-     * that its other calls need. */
+    /* `request` has the size and flags of the allocation. No queued work uses the memory. The
+     * driver may still wait for the whole device, here and in pages_unmap, so the plugin must not
+     * hold a lock that its other calls need. */
     void (*memory_free)(tonn_driver_device *device, const tonn_driver_memory_request *request,
                         tonn_driver_memory memory);
-    /* Optional: whether the application's own memory is of this device and holds `bytes`. The core
-     * has set the handle to what the application gave, and with TONN_CAN_POINT the address too; the
-     * plugin may correct the address. */
+    /* Optional. Checks that the application's own memory belongs to this device and holds `bytes`.
+     * The core has set the handle to what the application gave, and with TONN_CAN_POINT the address
+     * too. The plugin may correct the address. */
     tonn_status (*memory_check)(tonn_driver_device *device, tonn_driver_memory *memory,
                                 uint64_t bytes);
 
     /* A stream runs its work in order, and starts it without a later call. */
     tonn_status (*stream_create)(tonn_driver_device *device, tonn_driver_stream **out);
-    /* Its work has run. Its events may outlive it. */
+    /* The stream's work has already run. Its events may outlive it. */
     void (*stream_destroy)(tonn_driver_stream *stream);
     tonn_status (*stream_sync)(tonn_driver_stream *stream);
     /* Optional: the handle of tonn_stream_native. */
     void *(*stream_native)(tonn_driver_stream *stream);
 
-    /* These queue work: from the host, to the host, and within the device. Host memory stays valid
-     * until the work has run; the locations themselves do not. */
+    /* These queue a transfer from the host, to the host, and within the device. Host memory stays
+     * valid until the work has run. The location structs are valid only during the call. */
     tonn_status (*write)(tonn_driver_stream *stream, const tonn_driver_location *dst,
                          const tonn_driver_location *src, uint64_t bytes);
     tonn_status (*read)(tonn_driver_stream *stream, const tonn_driver_location *dst,
@@ -195,15 +200,16 @@ typedef struct tonn_backend {
      * the caller waits for the stream. */
     tonn_status (*fill)(tonn_driver_stream *stream, const tonn_driver_location *dst,
                         const void *pattern, size_t pattern_bytes, uint64_t bytes);
-    /* Optional. Without it, the caller waits for the stream and then runs the function itself. */
+    /* Optional. Queues a host function. Without it, the caller waits for the stream and then runs
+     * the function itself, so the devices must not claim TONN_CAN_DEFER. */
     tonn_status (*call)(tonn_driver_stream *stream, tonn_host_function function, void *user_data);
 
-    /* Brief. A new event, done when what the stream holds now has run. */
+    /* Brief. Creates an event that is done when the work now in the stream has run. */
     tonn_status (*event_record)(tonn_driver_stream *stream, bool timed, tonn_driver_event **out);
     /* Brief, even while another thread is in event_sync of that event; so is stream_wait_event. */
     tonn_status (*event_query)(tonn_driver_event *event, bool *done);
     tonn_status (*event_sync)(tonn_driver_event *event);
-    /* Optional. Both are timed, done, and of one device. */
+    /* Optional. Both events are timed and done, and belong to one device. */
     tonn_status (*event_elapsed_ms)(tonn_driver_event *start, tonn_driver_event *end, double *out);
     /* Brief. The event may be pending, and waits queued on it still hold. */
     void (*event_release)(tonn_driver_event *event);
@@ -215,14 +221,14 @@ typedef struct tonn_backend {
     tonn_status (*gate_create)(tonn_driver_stream *stream, tonn_driver_gate **out);
     void (*gate_open)(tonn_driver_gate *gate);
 
-    /* With TONN_CAN_REMAP. A range is address space, aligned to a page; TONN_OUT_OF_MEMORY asks for
-     * a smaller one. It has nothing mapped when it is released. */
+    /* With TONN_CAN_REMAP. Reserves address space, aligned to a page. After TONN_OUT_OF_MEMORY, the
+     * core asks for a smaller range. Nothing is mapped in a range when it is released. */
     tonn_status (*range_reserve)(tonn_driver_device *device,
                                  const tonn_driver_memory_request *request,
                                  tonn_driver_memory *out);
     void (*range_release)(tonn_driver_device *device, tonn_driver_memory range, uint64_t bytes);
-    /* Physical pages, all or none. It stores a number of the plugin's own for each page. They are
-     * not mapped when they are destroyed. */
+    /* Creates all the physical pages or none, and stores a number of the plugin's choice for each.
+     * Pages are unmapped before they are destroyed. */
     tonn_status (*pages_create)(tonn_driver_device *device,
                                 const tonn_driver_memory_request *request, uint64_t *pages);
     void (*pages_destroy)(tonn_driver_device *device, size_t count, const uint64_t *pages);
@@ -230,37 +236,41 @@ typedef struct tonn_backend {
      * may wait for the whole device. */
     tonn_status (*pages_map)(tonn_driver_device *device, tonn_driver_memory range, uint64_t offset,
                              size_t count, const uint64_t *pages);
-    /* Any run of whole groups that no queued work uses; all or none. */
+    /* Unmaps consecutive whole groups that no queued work uses, all or none. */
     tonn_status (*pages_unmap)(tonn_driver_device *device, tonn_driver_memory range,
                                uint64_t offset, size_t count);
 
     /* Optional. As device_open, in the application's context. */
     tonn_status (*device_borrow)(tonn_driver *driver, size_t ordinal, void *native_context,
                                  tonn_driver_device **out);
-    /* Optional, both or neither. `flags` are TONN_LEND_*. A borrowed stream is returned, never
-     * destroyed; by then the work queued through it has run, and the native one may be gone. */
+    /* Optional, both or neither. `flags` are TONN_LEND_*. The core returns a borrowed stream and
+     * never destroys it. By then the work queued through it has run, and the native stream may no
+     * longer exist. */
     tonn_status (*stream_borrow)(tonn_driver_device *device, void *native_stream, uint32_t flags,
                                  tonn_driver_stream **out);
     void (*stream_return)(tonn_driver_stream *stream);
     /* Optional, brief. Fails if this thread may not use the borrowed stream. `capture_id` is 0
-     * unless the stream is capturing a graph; streams that take part in one capture share it. */
+     * unless the stream is capturing a graph, and streams in the same capture have the same id. It
+     * is UINT64_MAX if a capture makes the stream unusable but the driver gives no id, as for an
+     * invalidated capture. */
     tonn_status (*stream_check)(tonn_driver_stream *stream, uint64_t *capture_id);
-    /* Optional, brief. On success, `gone` runs once, on any thread and perhaps after `close`, when
-     * the graph that the stream is capturing, its copies and their launches are no more. */
+    /* Optional, brief. On success, `gone` runs once when the graph that the stream is capturing,
+     * its copies and their launches no longer exist. It may run on any thread, and after
+     * `close`. */
     tonn_status (*graph_watch)(tonn_driver_stream *stream, tonn_host_function gone,
                                void *user_data);
 
-    /* Optional, all or none. The two devices differ; peer_describe needs neither to be open. While
-     * `from` has access, either side of a `copy` on its streams may be memory of `to`, whenever
-     * that was allocated or mapped. The core makes no needless change, and one at a time for each
-     * `from`. It closes devices with their access still enabled. */
+    /* Optional, all or none. The two devices differ, and peer_describe needs neither to be open.
+     * While `from` has access, either side of a `copy` on its streams may be memory of `to`,
+     * whenever that was allocated or mapped. The core calls these only to change the access, and
+     * one at a time for each `from`. It closes devices with their access still enabled. */
     tonn_status (*peer_describe)(tonn_driver *driver, size_t from, size_t to, tonn_link *link,
                                  bool *can_access);
     tonn_status (*peer_enable)(tonn_driver_device *from, tonn_driver_device *to);
     tonn_status (*peer_disable)(tonn_driver_device *from, tonn_driver_device *to);
 
-    /* Optional. As write, read or copy, for two or more rows; at most one side is on the host.
-     * TONN_UNSUPPORTED has the core queue them one by one. */
+    /* Optional. Like write, read or copy, for two or more rows. At most one side is on the host.
+     * After TONN_UNSUPPORTED, the core queues the rows one by one. */
     tonn_status (*copy_rows)(tonn_driver_stream *stream, const tonn_driver_location *dst,
                              const tonn_driver_location *src, uint64_t row_bytes,
                              uint64_t row_count);
@@ -273,8 +283,8 @@ typedef struct tonn_backend {
      * the device's streams. False if it was seen to write outside its views. */
     bool (*kernel_run)(tonn_driver_device *device, tonn_host_function kernel, void *user_data,
                        const tonn_view *views, size_t view_count, tonn_driver_overrun *out);
-    /* Optional, brief. Queues word that a range now is a buffer, or no longer is. A free goes
-     * unmarked where the stream is not ordered after the buffer's uses. */
+    /* Optional, brief. Tells the plugin, in stream order, that a range has become a buffer or has
+     * been freed. A free is not reported if the stream is not ordered after the buffer's uses. */
     tonn_status (*memory_mark)(tonn_driver_stream *stream, const tonn_driver_location *start,
                                uint64_t bytes, bool is_live);
 } tonn_backend;

@@ -7,8 +7,8 @@
 #include <unistd.h>
 
 #define REFUSED(call, reason)                                                                      \
-    cr_assert((call) == TONN_INVALID_ARGUMENT && strstr(plugin_words(), reason), "%s: %s", #call,  \
-              plugin_words())
+    cr_assert((call) == TONN_INVALID_ARGUMENT && strstr(plugin_message(), reason), "%s: %s",       \
+              #call, plugin_message())
 
 enum {
     RANGE_PAGES = 128,
@@ -27,7 +27,7 @@ static uint64_t free_bytes(void)
     return bytes;
 }
 
-/* Asks the kernel, which reports a fault where the process would take one. */
+/* Has the kernel read the address, so that a bad one gives an error and not a crash. */
 static bool is_readable(const void *address)
 {
     int ends[2];
@@ -232,7 +232,7 @@ Test(emu_memory, small_allocations_do_not_use_up_the_mappings_of_the_process)
     for (size_t i = 0; i < count; i++) {
         if (backend->memory_alloc(device, REQUEST(.bytes = 1000), &memory[i]) != TONN_OK ||
             (uintptr_t)memory[i].address % 256 != 0)
-            cr_assert_fail("allocation %zu is at %p: %s", i, memory[i].address, plugin_words());
+            cr_assert_fail("allocation %zu is at %p: %s", i, memory[i].address, plugin_message());
     }
     for (size_t i = 0; i < count; i += 2)
         backend->memory_free(device, REQUEST(.bytes = 1000), memory[i]);

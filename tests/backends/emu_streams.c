@@ -9,7 +9,7 @@
 #include <time.h>
 
 enum {
-    /* Well past the length at which a queue pushes back. */
+    /* Far more than the queue length at which a caller is throttled. */
     MANY_TASKS = 20000,
     LONGEST_QUEUE_TASKS = 5000
 };
@@ -65,21 +65,21 @@ static void hold_until_released(void *unused)
         sleep_ms(1);
 }
 
-/* Returns the most that were ever waiting. */
+/* Returns the longest that the queue became. */
 static long queue_many(tonn_host_function function)
 {
     long longest = 0;
     long ran_before = ran;
     for (long queued = 1; queued <= MANY_TASKS; queued++) {
         if (backend->call(stream, function, NULL) != TONN_OK)
-            cr_assert_fail("%s", plugin_words());
+            cr_assert_fail("%s", plugin_message());
         long waiting = queued - (ran - ran_before);
         longest = waiting > longest ? waiting : longest;
     }
     return longest;
 }
 
-/* A worker that a loaded machine starves looks like a held one, so this has several tries. */
+/* On a loaded machine a starved worker looks like a blocked one, so this tries several times. */
 static bool is_throttled(void)
 {
     for (int tries = 0; tries < 5; tries++) {
@@ -164,8 +164,8 @@ static void hold_briefly(void *unused)
     count_run(unused);
 }
 
-/* The stream keeps moving, so a call that could be pushed back would outlast every hold. */
-Test(emu_streams, brief_calls_are_never_pushed_back)
+/* The stream keeps making progress, so a throttled call would wait until every hold had run. */
+Test(emu_streams, brief_calls_are_never_throttled)
 {
     long holds = 1000;
     for (long i = 0; i < holds; i++)
@@ -175,7 +175,7 @@ Test(emu_streams, brief_calls_are_never_pushed_back)
         tonn_driver_gate *gate;
         if (backend->event_record(stream, true, &event) != TONN_OK ||
             backend->gate_create(stream, &gate) != TONN_OK)
-            cr_assert_fail("%s", plugin_words());
+            cr_assert_fail("%s", plugin_message());
         backend->event_release(event);
         backend->gate_open(gate);
     }

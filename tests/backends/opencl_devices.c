@@ -78,7 +78,7 @@ Test(opencl_devices, a_device_that_cannot_be_used_does_not_hide_the_next)
     cr_expect_eq(list_devices(), 1);
 }
 
-Test(opencl_devices, the_fault_of_the_only_device_is_the_reason)
+Test(opencl_devices, the_only_devices_problem_is_given_as_the_reason)
 {
     use_drivers("oclgrind");
     ANSWER_TEXT(CL_DEVICE_VERSION, "OpenCL 1.1 Mesa");

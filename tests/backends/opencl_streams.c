@@ -138,7 +138,7 @@ Test(opencl_streams, pinned_memory_is_aligned_usable_to_its_end_and_given_back)
     cr_expect_eq(script.buffers_held, 1);
 }
 
-Test(opencl_streams, sizes_past_the_largest_allocation_are_a_want_of_memory)
+Test(opencl_streams, sizes_past_the_largest_allocation_are_out_of_memory)
 {
     open_stream("pocl");
     tonn_driver_memory refused;
@@ -151,7 +151,7 @@ Test(opencl_streams, sizes_past_the_largest_allocation_are_a_want_of_memory)
     }
 }
 
-Test(opencl_streams, a_failed_command_spoils_later_events_but_not_earlier_ones)
+Test(opencl_streams, a_failed_command_fails_later_events_but_not_earlier_ones)
 {
     open_stream("pocl");
     tonn_driver_event *before;

@@ -13,7 +13,7 @@
 const tonn_backend *backend;
 tonn_driver *driver;
 
-static _Thread_local char words[1024];
+static _Thread_local char message[1024];
 static size_t emulated_count;
 static uint64_t emulated_bytes;
 
@@ -23,7 +23,7 @@ __attribute__((format(printf, 2, 3))) static tonn_status fail(tonn_status status
     va_list arguments;
     va_start(arguments, format);
     /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it was just started */
-    vsnprintf(words, sizeof words, format, arguments);
+    vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     return status;
 }
@@ -67,15 +67,15 @@ size_t plugin_open(const char *path, size_t count, uint64_t device_bytes)
     return device_count;
 }
 
-const char *plugin_words(void)
+const char *plugin_message(void)
 {
-    return words;
+    return message;
 }
 
 void expect_failure(tonn_status status, tonn_status expected, const char *phrase)
 {
-    cr_expect(status == expected, "status %d, not %d: %s", (int)status, (int)expected, words);
-    cr_expect(strstr(words, phrase), "no '%s' in: %s", phrase, words);
+    cr_expect(status == expected, "status %d, not %d: %s", (int)status, (int)expected, message);
+    cr_expect(strstr(message, phrase), "no '%s' in: %s", phrase, message);
 }
 
 uint64_t resident_bytes(void)

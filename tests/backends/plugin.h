@@ -28,8 +28,8 @@ tonn_status plugin_try_open(const char *path, size_t *device_count);
 #define PAGE_GROUPS(count, pages_each)                                                             \
     REQUEST(.bytes = PAGE * (count) * (pages_each), .group_bytes = PAGE * (pages_each))
 
-/* What the plugin said of this thread's last failure. */
-const char *plugin_words(void);
+/* The plugin's message for this thread's last failure. */
+const char *plugin_message(void);
 void expect_failure(tonn_status status, tonn_status expected, const char *phrase);
 
 /* The process's memory that is really in use. */
@@ -37,6 +37,6 @@ uint64_t resident_bytes(void);
 
 void sleep_ms(long ms);
 
-#define OK(call) cr_assert((call) == TONN_OK, "%s: %s", #call, plugin_words())
+#define OK(call) cr_assert((call) == TONN_OK, "%s: %s", #call, plugin_message())
 
 #endif

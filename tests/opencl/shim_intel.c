@@ -108,8 +108,8 @@ static cl_int free_after(cl_command_queue queue, void *copy, cl_int error)
     return error;
 }
 
-/* An empty queue, for a read that does not wait its turn. */
-static cl_command_queue beside(cl_command_queue queue)
+/* Creates an empty queue, for a read that runs ahead of earlier work. */
+static cl_command_queue new_side_queue(cl_command_queue queue)
 {
     cl_device_id device = NULL;
     clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(cl_device_id), &device, NULL);
@@ -208,7 +208,7 @@ EXPORTED cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bo
     if (way == QUEUED)
         return REAL(clEnqueueReadBuffer)(queue, buffer, blocking, offset, bytes, dst, awaited_count,
                                          awaited, event);
-    cl_command_queue side = beside(queue);
+    cl_command_queue side = new_side_queue(queue);
     return end_early_read(
         queue, side, event,
         REAL(clEnqueueReadBuffer)(side, buffer, CL_TRUE, offset, bytes, dst, 0, NULL, NULL));
@@ -224,7 +224,7 @@ EXPORTED cl_int clEnqueueReadBufferRect(cl_command_queue queue, cl_mem buffer, c
     route way = blocking ? QUEUED : route_of(queue, dst, awaited_count);
     if (way == CANNOT_PIN)
         return CL_OUT_OF_RESOURCES;
-    cl_command_queue side = way == STAGED ? beside(queue) : NULL;
+    cl_command_queue side = way == STAGED ? new_side_queue(queue) : NULL;
     cl_int error = REAL(clEnqueueReadBufferRect)(side ? side : queue, buffer, side || blocking,
                                                  origin, host_origin, region, pitch, slice_pitch,
                                                  host_pitch, host_slice_pitch, dst, awaited_count,

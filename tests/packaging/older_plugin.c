@@ -1,13 +1,13 @@
-/* The example backend, with its table at the end of memory. */
+/* The example backend, with a guard page after its table. */
 #include <tonnage/backend.h>
 
 #define tonn_backend_entry example_entry
 #include "ram.c"
 #undef tonn_backend_entry
 
-#include "fenced.h"
+#include "guard_page.h"
 
 const tonn_backend *tonn_backend_entry(void)
 {
-    return memcpy(fenced(sizeof(tonn_backend)), example_entry(), sizeof(tonn_backend));
+    return memcpy(before_guard_page(sizeof(tonn_backend)), example_entry(), sizeof(tonn_backend));
 }

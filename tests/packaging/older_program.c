@@ -1,13 +1,13 @@
-/* The main job, with each struct at the end of memory. Its argument is the options. */
+/* Allocates, writes and reads, with a guard page after each struct. Its argument is the options. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <tonnage/tonnage.h>
 
-#include "fenced.h"
+#include "guard_page.h"
 
 #define SIZED(type, variable)                                                                      \
-    type *variable = fenced(sizeof(type));                                                         \
+    type *variable = before_guard_page(sizeof(type));                                              \
     variable->struct_size = sizeof(type)
 
 int main(int argc, char **argv)

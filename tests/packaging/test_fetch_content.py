@@ -59,7 +59,10 @@ class FetchContent(UserTest):
             flags = user.flags()
             flags.remove(f"-I{user.build}/_deps/tonnage-src/include")
             self.assertEqual(flags, before.flags())
-            added = {"tonnage", *(f"tonnage-{n}" for n in ("core", "text", "plugins", "emu", *VENDORS))}
+            added = {
+                "tonnage",
+                *(f"tonnage-{n}" for n in ("core", "text", "plugins", "emu", *VENDORS)),
+            }
             self.assertEqual(user.targets(), before.targets() | added)
             self.assertIn("Total Tests: 0", run("ctest", "-N", "-C", "Debug", cwd=user.build))
             self.assertEqual(list(user.build.rglob("CPack*")), [])

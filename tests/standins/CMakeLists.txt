@@ -22,7 +22,7 @@ function(standin_runtime name library for_hip)
   string(TOUPPER ${name} NAME)
   string(REGEX MATCH "^[0-9]+" major ${TONNAGE_${NAME}_VERSION})
   standin_library(${name} ${library} ${major}
-    api/control.c api/runtime.c api/runtime_streams.c api/words.c ${ARGN})
+    api/control.c api/runtime.c api/runtime_streams.c api/errors.c ${ARGN})
   target_compile_definitions(standin-${name} PUBLIC FOR_HIP=${for_hip})
   target_link_libraries(standin-${name} PRIVATE standin-machine PUBLIC tonnage::${name}-headers)
   # Handles of every type are stored through void **.

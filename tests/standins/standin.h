@@ -22,16 +22,16 @@
  *                          the whole device, a copy from pageable memory waits for its stream, and
  *                          the host functions of all streams run one at a time.
  *   STANDIN_BLOCKING_ACCESS  1: setting the access of mappings waits for the whole device too
- *   STANDIN_RDMA           on CUDA, what becomes of the request for RDMA-capable pages: "yes", the
+ *   STANDIN_RDMA           on CUDA, the result of asking for RDMA-capable pages: "yes", the
  *                          default; "no", neither offered nor granted; "create-fails"; or
  *                          "access-fails", as under WSL 2 with drivers before 615
  *
- * These are ROCm's ways:
+ * These mimic ROCm:
  *
  *   STANDIN_TIED_EVENTS    1: as in ROCm 6, using an event looks at the stream that recorded it. If
  *                          that is capturing now, a wait fails and a query breaks the capture; if
  *                          it is gone, a query is undefined.
- *   STANDIN_KEEPS_PAGES    what a released page's memory waits for: "no", the default;
+ *   STANDIN_KEEPS_PAGES    whether a released page's memory stays in use: "no", the default;
  *                          "while-host-mapped", as in 7.2, until the range is freed or the host
  *                          maps something else where the page was; "for-good", as in 6.4.0
  *   STANDIN_FAULT_ABORTS   1: as before ROCm 7, a kernel's memory fault aborts the process
@@ -49,7 +49,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* What has been made and not given back. What only went down with its context still counts. */
+/* Counts of the objects that have been created and not released. An object that was only destroyed
+ * along with its context still counts. */
 typedef struct standin_usage {
     uint64_t allocations; /* device, managed and pinned */
     uint64_t ranges;
@@ -74,12 +75,13 @@ typedef struct standin_device {
     uint32_t fast_links;    /* a bit for each device */
 } standin_device;
 
-/* Only `launch_copy` is a call of the runtime: the rest make no context and set no last error. */
+/* Only `launch_copy` acts as a runtime call. The others create no context and set no last error. */
 typedef struct standin {
     /* False if there is no such device. */
     bool (*describe)(int device, standin_device *out);
     standin_usage (*usage)(void);
-    /* Of a function such as "cudaMalloc" or "cuMemMap", or with NULL of all. */
+    /* How often a function such as "cudaMalloc" or "cuMemMap" was called. NULL counts every
+     * call. */
     uint64_t (*call_count)(const char *name);
 
     /* After `skip` more calls of that function, one fails with `code`. `name` must stay valid. */
@@ -87,7 +89,7 @@ typedef struct standin {
     /* Gives the device's contexts a sticky error, such as 700. */
     void (*fail_device)(int device, int code);
     void (*corrupt_link)(int from, int to, bool corrupt);
-    /* What other programs hold of the device. */
+    /* Sets how much of the device's memory other programs hold. */
     void (*set_foreign_bytes)(int device, uint64_t bytes);
 
     /* Stands for the application's kernel. The stream must be of the current context. If that

@@ -13,18 +13,18 @@ foreach(name cuda hip)
   if(name STREQUAL cuda AND TONNAGE_CUDA_STATIC)
     continue()
   endif()
-  tonnage_test_program(late-freer-${name} SOURCES late_freer.c LIBRARIES tonnage standin-${name})
+  tonnage_test_program(free-at-exit-${name} SOURCES free_at_exit.c LIBRARIES tonnage standin-${name})
 
   add_library(vendor-cases-${name} OBJECT
-    capture.c devices.c errors.c guest.c lending.c pages.c peers.c process.c tour.c unwinding.c
-    vendor.c waits.c)
+    capture.c devices.c errors.c every_call.c lending.c pages.c peers.c process.c side_effects.c
+    unwinding.c vendor.c waits.c)
   tonnage_configure(vendor-cases-${name})
   target_link_libraries(vendor-cases-${name} PUBLIC standin-app-${name} test-plugin-folder
     test-throwing)
   target_compile_definitions(vendor-cases-${name} PRIVATE
-    LATE_FREER="$<TARGET_FILE:late-freer-${name}>"
+    FREE_AT_EXIT="$<TARGET_FILE:free-at-exit-${name}>"
     UNDER_QEMU=$<BOOL:${CMAKE_CROSSCOMPILING_EMULATOR}>)
-  add_dependencies(vendor-cases-${name} late-freer-${name})
+  add_dependencies(vendor-cases-${name} free-at-exit-${name})
 
   tonnage_test_program(vendors-${name} LIBRARIES vendor-cases-${name} test-criterion-main)
   tonnage_test_program(vendors-${name}-plain LIBRARIES vendor-cases-${name} test-plain-main)

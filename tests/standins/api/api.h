@@ -1,4 +1,4 @@
-/* What the files that give the machine its vendor's names share. */
+/* Shared by the files that implement the vendors' APIs on the simulated machine. */
 #ifndef API_API_H
 #define API_API_H
 
@@ -16,15 +16,15 @@ int give_size(size_t *out, size_t value);
 
 int check_pair(int from, int to);
 
-typedef struct error_words {
+typedef struct error_names {
     int code;
     const char *cuda_name;
     const char *driver_name;
     const char *hip_name; /* NULL if HIP has no such error */
     const char *text;
-} error_words;
+} error_names;
 
 /* NULL if the code is not known. */
-const error_words *words_for(int code);
+const error_names *find_error(int code);
 
 #endif

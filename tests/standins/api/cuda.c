@@ -17,13 +17,13 @@ const vendor_traits vendor = {.name = "CUDA",
 
 const char *cudaGetErrorName(cudaError_t code)
 {
-    const error_words *words = words_for((int)code);
+    const error_names *words = find_error((int)code);
     return words ? words->cuda_name : "unrecognized error code";
 }
 
 const char *cudaGetErrorString(cudaError_t code)
 {
-    const error_words *words = words_for((int)code);
+    const error_names *words = find_error((int)code);
     return words ? words->text : "unrecognized error code";
 }
 

@@ -13,14 +13,14 @@
 
 static CUresult error_name(CUresult code, const char **out)
 {
-    const error_words *words = words_for((int)code);
+    const error_names *words = find_error((int)code);
     *out = words ? words->driver_name : NULL;
     return words ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }
 
 static CUresult error_string(CUresult code, const char **out)
 {
-    const error_words *words = words_for((int)code);
+    const error_names *words = find_error((int)code);
     *out = words ? words->text : NULL;
     return words ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }

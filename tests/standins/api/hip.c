@@ -27,11 +27,11 @@ const vendor_traits vendor = {.name = "HIP",
 
 const char *hipGetErrorName(hipError_t code)
 {
-    const error_words *words = words_for((int)code);
+    const error_names *words = find_error((int)code);
     return words && words->hip_name ? words->hip_name : "hipErrorUnknown";
 }
 
-/* 5.2 has no sentences. */
+/* HIP 5.2 gives only the name of an error. */
 const char *hipGetErrorString(hipError_t code)
 {
     return hipGetErrorName(code);

@@ -12,7 +12,7 @@ typedef enum GPU(DeviceP2PAttr) link_attribute;
 
 gpu_error remember(int code)
 {
-    /* To CUDA "not ready" is an answer; HIP keeps it as it does any error. */
+    /* CUDA does not keep "not ready" as the last error, but HIP does. */
     if (code && (FOR_HIP || code != NOT_READY))
         this_thread.last_error = code;
     return (gpu_error)code;

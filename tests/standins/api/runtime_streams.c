@@ -31,7 +31,7 @@ gpu_error GPU(StreamQuery)(gpu_stream s)
 
 gpu_error GPU(StreamWaitEvent)(gpu_stream s, gpu_event e, unsigned flags)
 {
-    return RUNTIME_CALL(NEEDS_RUNTIME, event_hold_stream(e, s, flags));
+    return RUNTIME_CALL(NEEDS_RUNTIME, event_make_stream_wait(e, s, flags));
 }
 
 gpu_error GPU(EventCreate)(gpu_event *out)

@@ -60,7 +60,7 @@ void stall_end(stall *s);
 void stall_end_soon(stall *s);
 bool stall_has_ended(const stall *s);
 
-/* Sleeps for a moment. After some seconds' worth of them in one case, fails it instead. */
+/* Sleeps briefly. Once a case has slept for several seconds in total, this fails it instead. */
 void nap(unsigned *count);
 
 #endif

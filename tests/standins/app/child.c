@@ -13,7 +13,8 @@ enum {
     GIVE_UP_SECONDS = 30
 };
 
-/* The first clean-up that a failed check reaches: the rest are the parent's. */
+/* A failed check reaches this clean-up first, and exits, because the other clean-ups belong to the
+ * parent. */
 static void leave_as_failed(void *unused)
 {
     (void)unused;

@@ -1,5 +1,6 @@
-/* The way in and out of the machine. One lock guards all of it: every function of this folder runs
- * under that lock, and lets go of it only to wait, to move bytes or to run a host function. */
+/* Entering and leaving the simulated machine. One lock guards all of its state. Every function in
+ * this folder runs under that lock, and releases it only to wait, to move bytes or to run a host
+ * function. */
 #ifndef MACHINE_CALLS_H
 #define MACHINE_CALLS_H
 
@@ -13,14 +14,14 @@
 enum {
     NEEDS_NOTHING = 0,
     NEEDS_DEVICES = 1 << 0,
-    /* A runtime call on a handle: with CUDA it makes a context on the thread's device all the same.
-     */
+    /* A runtime call that takes a handle. On CUDA it still creates a context on the thread's
+     * device. */
     NEEDS_RUNTIME = 1 << 1 | NEEDS_DEVICES,
     /* It acts on the thread's device, and makes a context there if the thread has none. */
     NEEDS_CONTEXT = 1 << 2 | NEEDS_RUNTIME,
     /* A driver call: it fails if the thread has no context. */
     NEEDS_CURRENT = 1 << 3 | NEEDS_DEVICES,
-    /* What the capture modes forbid. */
+    /* A call that the global and thread-local capture modes forbid. */
     UNSAFE = 1 << 4
 };
 
@@ -37,7 +38,7 @@ enum {
 
 typedef struct thread_state {
     uint64_t id;
-    uint64_t epoch; /* the state is void once the machine has restarted */
+    uint64_t epoch; /* a restart of the machine resets this state */
     const char *call;
     int refusal;
     int last_error;
@@ -50,7 +51,8 @@ typedef struct thread_state {
 
 extern _Thread_local thread_state this_thread;
 
-/* For what is not a call of the runtime. The first reads the settings if nothing has yet. */
+/* Locking for code that is not a runtime call. machine_lock also reads the settings the first
+ * time. */
 void machine_lock(void);
 void machine_unlock(void);
 void machine_relock(void);

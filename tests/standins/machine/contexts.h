@@ -1,5 +1,5 @@
-/* Devices, their contexts, each thread's current one, and access between them. HIP shows no
- * contexts: there a device's primary one stands for the state that it makes on first use. */
+/* Devices, their contexts, each thread's current context, and peer access. HIP has no contexts, so
+ * there the primary context stands for the state that a device gets on first use. */
 #ifndef MACHINE_CONTEXTS_H
 #define MACHINE_CONTEXTS_H
 
@@ -33,7 +33,7 @@ typedef struct device_state {
 
 extern device_state devices[MOST_DEVICES];
 
-/* What went down with a context, and so was never given back. */
+/* The objects that were destroyed along with a context, and so were never released. */
 extern standin_usage abandoned;
 
 uint64_t device_free_bytes(int device);
@@ -45,7 +45,7 @@ int device_current(void);
 /* NULL if the thread has none. */
 context *context_current(void);
 int context_ensure(void);
-/* Whether calls may use it; NULL is fine. */
+/* Returns the error that a call on this context would get. NULL is accepted. */
 int context_check(const context *c);
 /* NULL unless the handle is a context's. */
 context *context_find(const void *handle);
@@ -58,7 +58,7 @@ int context_release_primary(int device);
 int context_create(int device, void **out);
 int context_destroy(void *handle);
 
-/* From the current context. */
+/* These change access from the current context. */
 int peer_enable(context *to, unsigned flags);
 int peer_enable_device(int device, unsigned flags);
 int peer_disable(const context *to);

@@ -143,7 +143,7 @@ int event_elapsed_ms(void *start_handle, void *end_handle, float *out)
     return OK;
 }
 
-int event_hold_stream(void *handle, void *stream_handle, unsigned flags)
+int event_make_stream_wait(void *handle, void *stream_handle, unsigned flags)
 {
     event *e;
     stream *s;

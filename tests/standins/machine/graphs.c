@@ -38,7 +38,7 @@ static void settle(user_object *o)
 {
     if (o->caller_count || o->graph_count)
         return;
-    queue_chore(o->destroy, o->argument);
+    queue_background_call(o->destroy, o->argument);
     free(table_take(&user_objects, o->handle));
 }
 

@@ -28,7 +28,7 @@ typedef struct block {
 
 extern span_list blocks;
 
-/* How a context's work gets at a range; the worst comes last. */
+/* How a context's work reaches a range of memory, from best to worst. */
 typedef enum route {
     ROUTE_LOCAL,
     ROUTE_LINK,     /* another device's, with access */
@@ -43,7 +43,7 @@ block *memory_at(const void *address);
 bool memory_leaves_mapping(const void *address, size_t bytes);
 /* Adds `change` to the use count of each block in a range. */
 void memory_use(const void *address, size_t bytes, int change);
-/* What precedes a free or an unmap, where the driver blocks. */
+/* Call before a free or an unmap. With STANDIN_BLOCKING, it waits for the device. */
 void memory_await_device(const void *address);
 void memory_check_idle(const block *b);
 
@@ -56,7 +56,7 @@ void memory_destroy(block *b);
 void *host_map(size_t bytes, bool readable);
 void host_unmap(void *address, size_t bytes);
 
-/* With NULL, what belongs to no context. */
+/* Destroys a context's memory, or with NULL the memory that belongs to no context. */
 void memory_abandon(const context *c);
 void memory_count(standin_usage *usage);
 

@@ -1,4 +1,4 @@
-/* The rules of cuMemMap and its kin. */
+/* The rules of cuMemMap and the related calls. */
 #include "standins/machine/pages.h"
 
 #include <errno.h>
@@ -62,7 +62,7 @@ int pages_reserve(size_t bytes, size_t alignment, unsigned long long flags, void
         return INVALID_VALUE;
     if (alignment < settings.page_bytes)
         alignment = settings.page_bytes;
-    /* Twice over, so that the range can miss any stricter alignment. */
+    /* Twice the slack, so that the range can avoid being aligned more strictly than was asked. */
     size_t slack = 2 * alignment;
     void *mapping = bytes + slack > bytes ? host_map(bytes + slack, false) : NULL;
     if (!mapping)

@@ -1,4 +1,4 @@
-/* The workers. Whenever one lets go of the lock to run a step, another is free to take the next. */
+/* The worker threads. When one releases the lock to run a step, another can take the next. */
 #include "standins/machine/queue.h"
 
 #include <stdlib.h>
@@ -12,7 +12,7 @@ static pthread_cond_t mark_passed = PTHREAD_COND_INITIALIZER;
 
 /* The newest comes first, so that a missing wait tends to show. */
 static queue *busy;
-static queue chores;
+static queue background_calls;
 
 static struct {
     pthread_t *threads;
@@ -172,8 +172,8 @@ void queue_push(queue *q, const step *s)
     q->first = q->last = copy;
     q->next_busy = busy;
     busy = q;
-    /* A worker that queues a chore takes it up itself. */
-    if (q != &chores || this_thread.call)
+    /* A worker that queues a background call takes it up itself. */
+    if (q != &background_calls || this_thread.call)
         wake_worker();
 }
 
@@ -229,9 +229,9 @@ void queue_drain_device(int device)
     drain(NULL, device);
 }
 
-void queue_chore(void (*function)(void *), void *argument)
+void queue_background_call(void (*function)(void *), void *argument)
 {
-    queue_push(&chores,
+    queue_push(&background_calls,
                &(step){.kind = STEP_HOST_FUNCTION, .function = function, .argument = argument});
 }
 

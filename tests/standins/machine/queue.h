@@ -1,5 +1,5 @@
-/* Queues of steps, which threads of the machine's own run. Nothing runs inside the call that queues
- * it, and a queue that is stuck holds up only those that wait for it. */
+/* Queues of steps, which the machine's worker threads run. Nothing runs inside the call that queues
+ * it, and a stuck queue blocks only the queues that wait for it. */
 #ifndef MACHINE_QUEUE_H
 #define MACHINE_QUEUE_H
 
@@ -21,7 +21,7 @@ typedef enum step_kind {
     STEP_FILL,
     STEP_FAULT,
     STEP_HOST_FUNCTION, /* does not run once the context has failed */
-    STEP_CALLBACK,      /* runs all the same, and is told */
+    STEP_CALLBACK,      /* runs even then, and is given the error */
     STEP_INTERNAL       /* runs under the lock */
 } step_kind;
 
@@ -72,7 +72,7 @@ void queue_drain(const context *c);
 void queue_drain_device(int device);
 
 /* Runs `function` as a host function, on a thread that all contexts share. */
-void queue_chore(void (*function)(void *), void *argument);
+void queue_background_call(void (*function)(void *), void *argument);
 void queue_reset(void);
 
 #endif

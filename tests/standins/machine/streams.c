@@ -159,7 +159,7 @@ int stream_finish(stream *s)
     return c->fault;
 }
 
-/* What a sync and a query both begin with. */
+/* The checks that a sync and a query share. */
 static int find_to_observe(void *handle, stream **out)
 {
     int code = stream_use(handle, out);

@@ -1,4 +1,4 @@
-/* Streams: their handles, the default ones, and the order between those and the rest. */
+/* Streams, including the default streams and their implicit synchronization. */
 #ifndef MACHINE_STREAMS_H
 #define MACHINE_STREAMS_H
 
@@ -9,7 +9,7 @@ typedef struct stream {
     queue *queue;
     context *context;
     bool legacy;
-    uint64_t thread;         /* that a per-thread default stream is for; else 0 */
+    uint64_t thread;         /* the thread of a per-thread default stream; otherwise 0 */
     struct capture *capture; /* NULL unless it is capturing */
     bool unjoined;           /* it has captured work that nothing waits for */
     struct stream *next;     /* among the default streams */
@@ -19,7 +19,7 @@ typedef struct stream {
 int stream_create(unsigned flags, void **out);
 int stream_destroy(void *handle);
 
-/* The stream that a handle means on this thread, if its context is sound. */
+/* Finds the stream that a handle means on this thread. Fails if its context has an error. */
 int stream_find(void *handle, stream **out);
 /* The same, for a call that uses the stream: the legacy one conflicts with some captures. */
 int stream_use(void *handle, stream **out);
@@ -31,7 +31,7 @@ int stream_context(void *handle, context **out);
 int stream_submit(stream *s, const step *work);
 /* Queues the waits that the legacy stream implies. */
 void stream_order(stream *s);
-/* Waits for what it holds. The stream may be gone afterwards. */
+/* Waits for the stream's work. Another thread may destroy the stream meanwhile. */
 int stream_finish(stream *s);
 
 int stream_sync(void *handle);

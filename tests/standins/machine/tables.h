@@ -1,4 +1,5 @@
-/* Two containers: handles that can be told dead, and address ranges in order. */
+/* Two containers: a table of handles that detects stale ones, and a sorted list of address
+ * ranges. */
 #ifndef MACHINE_TABLES_H
 #define MACHINE_TABLES_H
 
@@ -23,7 +24,7 @@ typedef struct table {
 void *table_add(table *t, void *object);
 /* NULL unless the handle is live. */
 void *table_find(const table *t, const void *handle);
-/* These two abort unless it is. */
+/* These two abort if the handle is not live. */
 void *table_get(const table *t, const void *handle);
 void *table_take(table *t, const void *handle);
 void *table_handle(const table *t, size_t slot);
@@ -48,7 +49,7 @@ void spans_remove(span_list *list, const span *s);
 void *spans_find(const span_list *list, uintptr_t start, size_t bytes);
 void spans_clear(span_list *list);
 
-/* These abort if the host has no room. `new_zeroed` gives what its name says. */
+/* These abort if the host is out of memory. */
 void *new_zeroed(size_t bytes);
 void *resized(void *memory, size_t bytes);
 

@@ -48,7 +48,7 @@ bool transfer_can_reach(const step *s)
            (!has_src(s) || memory_route(s->context, s->src, s->bytes, false) <= worst);
 }
 
-/* Where the bytes at an address are kept. Cuts `*bytes` to what lies together there. */
+/* Returns where the bytes at an address are stored, and limits `*bytes` to the contiguous part. */
 static unsigned char *locate(const void *start, size_t offset, bool pageable, size_t *bytes)
 {
     uintptr_t address = (uintptr_t)start + offset;
@@ -61,7 +61,7 @@ static unsigned char *locate(const void *start, size_t offset, bool pageable, si
     return b->bytes + inside;
 }
 
-/* Counts what crosses a link, and tells whether that link spoils it. */
+/* Counts the bytes that cross a link, and returns whether that link corrupts them. */
 static bool crosses_bad_link(const step *s, const void *address, bool writing)
 {
     if (memory_route(s->context, address, s->bytes, writing) != ROUTE_LINK)

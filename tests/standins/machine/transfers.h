@@ -14,7 +14,7 @@ int transfer_kernel(void *stream_handle, void *dst, const void *src, size_t byte
 bool step_is_transfer(const step *s);
 /* Whether its memory is there, as it was when the step was made. */
 bool transfer_can_reach(const step *s);
-/* Counts the step in or out as a user of its memory. Any step is fine. */
+/* Adds `change` to the use count of the step's memory. It accepts any kind of step. */
 void transfer_hold(const step *s, int change);
 void transfer_run(const step *s);
 

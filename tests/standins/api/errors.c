@@ -6,7 +6,7 @@
         code, "cudaError" cuda, "CUDA_ERROR_" driver, hip, text                                    \
     }
 
-static const error_words known[] = {
+static const error_names known[] = {
     {0, "cudaSuccess", "CUDA_SUCCESS", "hipSuccess", "no error"},
     WORDS(1, "InvalidValue", "INVALID_VALUE", "hipErrorInvalidValue", "invalid argument"),
     WORDS(2, "MemoryAllocation", "OUT_OF_MEMORY", "hipErrorOutOfMemory", "out of memory"),
@@ -80,7 +80,7 @@ static const error_words known[] = {
     WORDS(999, "Unknown", "UNKNOWN", "hipErrorUnknown", "unknown error"),
 };
 
-const error_words *words_for(int code)
+const error_names *find_error(int code)
 {
     for (size_t i = 0; i < sizeof known / sizeof *known; i++)
         if (known[i].code == code)

@@ -64,7 +64,7 @@ class Ledger(CommandTest):
     """Programs with different releases share a ledger, so its layout goes with its version."""
 
     VERSION_AT = 16
-    FIRST_SEATS = (1, 257)  # the locks of the two devices' first holders
+    FIRST_SLOTS = (1, 257)  # the locks of the two devices' first holders
     USER_HASH = 0xCBF29CE484222325 ^ os.geteuid()
 
     def setUp(self):
@@ -88,7 +88,7 @@ class Ledger(CommandTest):
 
     def hold_sample(self, version):
         self.write_sample(version)
-        for lock in self.FIRST_SEATS:
+        for lock in self.FIRST_SLOTS:
             fcntl.lockf(self.ledger, fcntl.LOCK_EX, 1, lock)
 
     def mark_folder(self, number):
@@ -133,7 +133,7 @@ class Ledger(CommandTest):
             for words in (("top", *self.options), self.replay(1)):
                 self.assert_refused(words, f"has format {version} and this library has format 2")
 
-    def test_version_1_that_nobody_holds_is_made_afresh(self):
+    def test_version_1_that_nobody_holds_is_replaced(self):
         self.write_sample(1)
         self.assertTrue(self.report(*self.replay(64 * MIB))["fits"])
 

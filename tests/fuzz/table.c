@@ -9,7 +9,7 @@ static uint64_t read_table(const char *path)
 
 void fuzz(tonn_span input)
 {
-    /* Such a start may make it weights, which have their own fuzzers. */
+    /* With such a start it may be read as a weight file. Those have their own fuzzers. */
     if (input.length == 0 || (input.at[0] != 'G' && input.at[0] != '{'))
         fuzz_text(input, read_table);
 }

@@ -9,8 +9,8 @@
 
 #define MARK "\n=="
 
-/* Few changes to a safetensors header would keep its length right. So one that is given bare,
- * with a zero byte before the data, gets its length here. */
+/* Few mutations of a safetensors header would keep its length field right. So a header that has
+ * no length field, and a zero byte before the data, gets one here. */
 static const char *write_file(const char *name, tonn_span bytes)
 {
     const char *zero = memchr(bytes.at, '\0', bytes.length);

@@ -47,7 +47,8 @@ int main(int argc, char **argv)
         write_from_two_streams(stream, buffers[1]);
     if (strcmp(deed, "overflow") == 0)
         overflow(strlen(deed));
-    int first_freed = argv[1] && strcmp(argv[1], "keep") == 0 ? 2 : 1; /* a leak of every run */
+    int first_freed =
+        argv[1] && strcmp(argv[1], "keep") == 0 ? 2 : 1; /* "keep" leaks in each run */
     for (int i = first_freed; i < argc && strcmp(deed, "leak") != 0; i++)
         (void)tonn_free(stream, buffers[i]);
     (void)tonn_close(context);

@@ -22,7 +22,7 @@ static void fill_with(tonn_stream *stream, tonn_buffer buffer, unsigned char val
     CHECK_OK(tonn_fill(stream, buffer, 0, &value, 1, 1));
 }
 
-/* What one stream copies from a buffer of 1 that another is changing to 2. */
+/* Returns what one stream copies from a buffer while another changes it from 1 to 2. */
 static unsigned char copied_value(unsigned seed, bool is_change_first, bool waits)
 {
     fixture f = open_delayed(seed);

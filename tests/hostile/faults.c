@@ -108,7 +108,7 @@ CASE(taking, another_program_holds_memory_from_the_start_and_takes_more_later)
     CHECK_FAILS(tonn_alloc(f.stream, 130 * MIB, &more), TONN_OUT_OF_MEMORY);
     CHECK_OK(tonn_alloc(f.stream, 64 * MIB, &more));
 
-    /* It wants more than there is, and gets what we give back. */
+    /* The other program wants more than there is, so it takes what this one gives back. */
     CHECK_OK(operate(f.stream, buffer));
     CHECK_OK(tonn_free(f.stream, more));
     CHECK_OK(tonn_device_trim(f.device, 0));
@@ -125,7 +125,7 @@ static bool has_access(tonn_device *from, tonn_device *to)
     return info.can_access;
 }
 
-CASE(corruption, the_proof_finds_it_and_copies_go_another_way)
+CASE(corruption, the_link_test_finds_it_and_copies_go_another_way)
 {
     for (int both_ways = 0; both_ways < 2; both_ways++) {
         fixture f = open_target(both_ways ? "emu.corrupt_link=0>1,1>0;emu.hostile=on"

@@ -98,8 +98,8 @@ static void close_file(void *file)
     fclose(file);
 }
 
-/* There the usable memory around one page can be all that parts it from the next. */
-CASE(guard, pages_as_small_as_the_hosts_keep_their_edges_as_others_come_and_go)
+/* With such small pages, the margin around one page can be all that separates it from the next. */
+CASE(guard, pages_as_small_as_the_hosts_keep_their_guards_as_others_come_and_go)
 {
     size_t host_page_bytes = (size_t)sysconf(_SC_PAGESIZE);
     for (size_t bytes = host_page_bytes; bytes <= 2 * host_page_bytes; bytes *= 2) {

@@ -1,4 +1,4 @@
-/* CPU kernels for the cases, and the means to wait for one without the library. */
+/* CPU kernels for the cases, and a way to wait for one without the library. */
 #include "hostile/kernels.h"
 
 #include <time.h>

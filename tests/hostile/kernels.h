@@ -1,4 +1,4 @@
-/* CPU kernels for the cases, and the means to wait for one without the library. */
+/* CPU kernels for the cases, and a way to wait for one without the library. */
 #ifndef TONN_TESTS_HOSTILE_KERNELS_H
 #define TONN_TESTS_HOSTILE_KERNELS_H
 
@@ -6,7 +6,7 @@
 
 #include "support/fixture.h"
 
-/* Strays that the emulator should catch must get past the sanitizer of the test's own build. */
+/* Out-of-bounds writes are for the emulator to catch, so the build's sanitizer must ignore them. */
 #define UNSANITIZED __attribute__((no_sanitize_address, noinline))
 
 /* `arguments` is passed on as it is. */

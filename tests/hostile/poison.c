@@ -107,7 +107,7 @@ CASE(poison, a_device_full_of_buffers_costs_the_host_a_bounded_amount)
     size_t end_bytes = page_bytes > 16 * KIB ? page_bytes : 16 * KIB;
     CHECK_AT_MOST(resident, 512 * MIB + 2 * end_bytes * BUFFERS);
 
-    /* What goes back to the host may be spent again. */
+    /* Memory that is returned to the host can be used for poisoning again. */
     for (size_t i = 0; i < BUFFERS; i++)
         CHECK_OK(tonn_free(f.stream, buffers[i]));
     CHECK_OK(tonn_device_trim(f.device, 0));

@@ -97,7 +97,7 @@ static void touch_only_its_own(void)
            __asan_address_is_poisoned(starts[0] + 1001));
     EXPECT(!__asan_region_is_poisoned(starts[1], 3 * MIB));
 
-    /* The first copy proves the link, in blocks that are no buffers. */
+    /* The first copy verifies the link, using internal blocks that are not buffers. */
     tonn_stream *other;
     MUST(tonn_device_stream(tonn_device_at(context, 1), &other));
     MUST(tonn_alloc(other, 1001, &abroad));

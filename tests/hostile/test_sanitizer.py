@@ -12,7 +12,7 @@ class Sanitizer(CommandTest):
         how = {"TONNAGE_OPTIONS": options, "ASAN_OPTIONS": "symbolize=0", "code": code}
         return self.execute(os.environ["TEST_STRAY"], deed, **how).stderr
 
-    def test_strays_inside_a_pool_are_reported(self):
+    def test_stray_accesses_inside_a_pool_are_reported(self):
         for remap in ("on", "off"):
             for deed in STRAYS:
                 with self.subTest(remap=remap, deed=deed):
@@ -20,11 +20,11 @@ class Sanitizer(CommandTest):
                     self.assertIn("use-after-poison", report)
                     self.assertIn("READ of size 1", report)
 
-    def test_the_same_strays_pass_unseen_without_the_hostile_modes(self):
+    def test_the_same_accesses_go_unnoticed_without_the_hostile_modes(self):
         for deed in STRAYS:
             self.stray(deed, "emu.hostile=off", 0)
 
-    def test_a_sound_program_gets_no_report_and_leaves_nothing_poisoned(self):
+    def test_a_correct_program_gets_no_report_and_leaves_nothing_poisoned(self):
         for options in ("pool.remap=on", "pool.remap=off", "emu.corrupt_link=0>1,1>0"):
             with self.subTest(options):
                 self.assertEqual(self.stray("own", f"emu.hostile=on;{options}", 0), "")

@@ -12,7 +12,7 @@ from pathlib import Path
 from command import COMMAND, CommandTest, environment
 
 CARELESS = os.environ["TEST_CARELESS"]
-# Starts a grandchild, says its number, and waits.
+# Starts a grandchild, prints its process id, and waits.
 PARENT = "sleep 600 & echo $! > started; wait"
 
 
@@ -86,7 +86,7 @@ class Sweep(CommandTest):
             self.reasons("sh", "-c", script, CARELESS), {2: ["sanitizer"], 4: ["signal"]}
         )
 
-    def test_only_a_sanitizers_own_words_count_as_its_report(self):
+    def test_only_a_sanitizers_own_lines_count_as_its_report(self):
         script = '"$0" recover; yes | head -c 1000000; printf "$1"'
         self.sweep("sh", "-c", script, CARELESS, "ERROR: no Sanitizer: panic: runtime error: \\377")
         report = self.sweep("sh", "-c", script, CARELESS, "a.c:4:9: runtime error: x", code=1)

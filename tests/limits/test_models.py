@@ -63,7 +63,7 @@ class Safetensors(CappedTest):
     def test_running_out_of_memory_is_not_blamed_on_the_file(self):
         self.assert_json_stops('{"a":[' + "{}," * 900000 + "{}]}", "the host has no memory left")
 
-    def test_marks_inside_a_string_count_for_nothing(self):
+    def test_brackets_inside_a_string_do_not_count_as_nesting(self):
         tensor = {"dtype": "U8", "shape": [1], "data_offsets": [0, 1]}
         header = {"__metadata__": {"a": "\\", "b": '"' + "[{," * MIB}, "h.0.w": tensor}
         self.capped(plan(self.write(framed(json.dumps(header)) + b"1", "m.safetensors")), 0)
@@ -75,7 +75,7 @@ class Safetensors(CappedTest):
         self.assert_stops(plan(path), "the limit is 100000000")
         self.assert_stops(plan(self.padded(b"{}", 9 * GIB, INDEX)), "the limit is 100000000")
 
-    def test_a_name_cannot_promise_endless_parts(self):
+    def test_a_name_cannot_declare_endless_parts(self):
         path = self.write(framed("{}"), "m-1-of-999999999.safetensors")
         self.assert_stops(plan(path), "m-2-of-999999999.safetensors: cannot open this part")
 

@@ -100,12 +100,12 @@ static void fill_to_the_brim(const char *mode)
     cr_assert_gt(dedicated_count, 0, "no plan was tight enough to test the fallback");
 }
 
-Test(apply, a_brimful_plan_applies_with_remapping)
+Test(apply, a_completely_full_plan_applies_with_remapping)
 {
     fill_to_the_brim("on");
 }
 
-Test(apply, a_brimful_plan_applies_in_slabs)
+Test(apply, a_completely_full_plan_applies_in_slabs)
 {
     fill_to_the_brim("off");
 }

@@ -30,7 +30,7 @@ Test(integrated, a_single_plan_uses_it_if_no_card_holds_the_model)
     cr_assert_str_eq(counts_for(5, single), "5,0,0");
 }
 
-Test(integrated, a_fixed_plan_deals_to_the_cards_first_where_that_fits)
+Test(integrated, a_fixed_plan_uses_the_cards_first_where_that_fits)
 {
     tonn_plan_options *fixed = OPTIONS(.strategy = TONN_STRATEGY_FIXED, .layers_per_stage = 2);
     cr_assert_str_eq(counts_for(3, fixed), "0,2,1");

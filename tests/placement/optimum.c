@@ -22,7 +22,7 @@ typedef struct trial {
     tonn_plan_refusal refusal;
 } trial;
 
-/* A placement's standing under each goal. */
+/* A placement's score under each goal. */
 typedef struct score {
     bool fits;
     size_t used_count;
@@ -43,7 +43,7 @@ static void invent(trial *made, uint64_t seed, uint32_t flags)
     uint64_t unit = seed % 2 ? 1 : (uint64_t)1 << 52;
     size_t layer_count = 1 + random_below(&random, MOST_LAYERS);
     size_t bin_count = 1 + random_below(&random, MOST_BINS);
-    /* One draw a statement, so that every compiler makes the same problems. */
+    /* Each statement draws one number, so that every compiler makes the same problems. */
     for (size_t i = 0; i < layer_count; i++) {
         tonn_layer *layer = &made->layers[i];
         *layer = (tonn_layer){.bytes = random_below(&random, 12) * unit};
@@ -140,7 +140,7 @@ static bool beats(const score *a, const score *b, uint32_t flags)
     return (wide)a->load * b->capacity < (wide)b->load * a->capacity;
 }
 
-/* Tries every order-keeping home for the layers from `layer` on that are not on the host. */
+/* Tries every in-order placement of the layers from `layer` on that are not on the host. */
 static score best_from(const tonn_problem *problem, size_t *homes, size_t layer, size_t least_bin)
 {
     if (layer == problem->layer_count)
@@ -173,7 +173,7 @@ static tonn_status solve(trial *made)
     return tonn_problem_solve(&made->problem, made->placed, made->stages, &made->refusal);
 }
 
-/* `homes` gets the solver's. Assertions are slow, so this only says whether all is well. */
+/* `homes` gets the solver's placement. Assertions are slow, so this returns whether it is right. */
 static bool equals_best(const trial *made, const score *best, size_t *homes)
 {
     const tonn_problem *problem = &made->problem;

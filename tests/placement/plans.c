@@ -1,4 +1,4 @@
-/* Computing plans and asking them, through the public calls. */
+/* Computing and querying plans, through the public calls. */
 #include <math.h>
 
 #include "rig.h"
@@ -177,7 +177,7 @@ Test(plans, bad_stages_and_layers_are_refused_and_not_added)
     INVALID(tonn_plan_compute(plan, NULL, NULL), "no layer");
 }
 
-Test(plans, bad_options_and_questions_are_refused)
+Test(plans, bad_options_and_queries_are_refused)
 {
     rig_open("emu.devices=1G");
     add_devices(0);

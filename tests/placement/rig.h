@@ -1,4 +1,4 @@
-/* A context of emulated devices and a plan for them, both ended after each test. */
+/* A context of emulated devices and a plan for them. Both are destroyed after each test. */
 #ifndef TESTS_PLACEMENT_RIG_H
 #define TESTS_PLACEMENT_RIG_H
 

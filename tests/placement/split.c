@@ -7,7 +7,7 @@
 
 static tonn_range parts[4];
 
-/* The parts' counts, once they are seen to tile the range. */
+/* Checks that the parts cover the range exactly, and returns their counts. */
 static const char *split(uint64_t count, size_t part_count, const double *weights,
                          uint64_t alignment)
 {

@@ -134,7 +134,7 @@ class ByHand(PlanTest):
             with self.subTest(phrase):
                 self.assert_unreadable(self.write(content, "model.gguf"), phrase)
 
-    def test_parts_that_lack_a_promised_tensor_are_refused(self):
+    def test_parts_that_lack_a_declared_tensor_are_refused(self):
         for number in (0, 1):
             values = {"split.no": number, "split.count": 2, "split.tensors.count": 3}
             keys = [key(name, 2, struct.pack("<H", value)) for name, value in values.items()]

@@ -172,7 +172,7 @@ def as_llama_cpp_deals(flags, block_count):
 
 
 class Exports(PlanTest):
-    def test_the_tensor_split_deals_the_layers_as_planned(self):
+    def test_the_tensor_split_divides_the_layers_as_planned(self):
         model = ROOT / "examples" / "llama-3-70b-q4km.csv"
         for devices in ("24G,12G,8G", "700M,1M,48G", "7x7G"):
             planned = [row["device_index"] for row in self.plan(model, devices)["layers"]]
@@ -188,7 +188,7 @@ class Exports(PlanTest):
         mapped = json.loads(self.output(self.table(*equal_layers(3)), "2x10M", *words))
         self.assertEqual(mapped, {"model.layer.0": 1, "model.layer.1": 0, "model.layer.2": "cpu"})
 
-    def test_what_a_form_cannot_say_is_refused(self):
+    def test_what_an_output_format_cannot_express_is_refused(self):
         words = ("plan", self.table(("a", 9 * MIB, 1), ("a", 9 * MIB, 1)), *rig("10M"), "--spill")
         self.assert_refused((*words, "--device-map"), "a name of its own")
         self.assert_refused((*words, "--tensor-split"), "on the host")

@@ -224,7 +224,7 @@ class Ties(Named):
         self.assert_refused((*words, "yes"), "no embedding")
         self.assert_refused((*words, "maybe"), "yes or no")
 
-    def test_every_form_says_when_a_copy_was_assumed(self):
+    def test_every_output_format_says_when_a_copy_was_assumed(self):
         model = self.model("wte.weight")
         self.assertTrue(self.plan(model, "2x2K")["tied_assumed"])
         self.assertIn("--tied no", self.output(model, "2x2K"))

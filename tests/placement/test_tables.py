@@ -94,7 +94,7 @@ class Tables(PlanTest):
             with self.subTest(content):
                 self.assertEqual(self.passed_over(self.write(content), "kind", "line"), expected)
 
-    def test_every_form_says_what_was_passed_over(self):
+    def test_every_output_format_says_what_was_passed_over(self):
         table = self.table(("a", 2048), *[("total", 2048)] * 12)
         said = 'assed over line 3, "total": it is the total of the rows above'
         self.assertIn(said, self.output(table, "1G"))

@@ -213,15 +213,15 @@ class Labels(ConverterTest):
 
 class BadFiles(ConverterTest):
     def test_no_code_runs(self):
-        witness = self.folder / "made"
+        marker = self.folder / "made"
 
         class Trap:
             def __reduce__(self):
-                return os.mkdir, (str(witness),)
+                return os.mkdir, (str(marker),)
 
         for protocol in (2, 4):
             self.assert_bad(pickle.dumps({**SMALL, "x": Trap()}, protocol), "names a class")
-        self.assertFalse(witness.exists())
+        self.assertFalse(marker.exists())
 
     def test_other_kinds_of_file_are_named(self):
         self.assert_bad(b"", "not a pickle")

@@ -17,7 +17,7 @@ static bool has_fault(const char *name)
     return fault && strcmp(fault, name) == 0;
 }
 
-/* By a signal that no sanitizer catches and that leaves no core file. */
+/* Uses a signal that no sanitizer catches and that leaves no core file. */
 static void crash(void)
 {
     fputs("last words\n\033[2J\xff", stderr);

@@ -57,7 +57,7 @@ class Page(CommandTest):
 
     def test_it_gives_the_refusal_the_figures_and_the_holders(self):
         found = self.show(self.write(LABELLED), code=1)
-        self.assertEqual(self.each("#sentence"), [found["refusal"]["message"]])
+        self.assertEqual(self.each("#message"), [found["refusal"]["message"]])
         self.assertIn("Refused at line 10: logits", self.each("#refusal")[0])
         figures = dict(zip(self.each("dt"), self.each("dd")))
         self.assertEqual((figures["peak live"], figures["budget"]), ("40 MiB", "64 MiB"))
@@ -106,7 +106,7 @@ class Page(CommandTest):
         self.assertEqual(self.each("script,img,#made"), [])
         shown = [label.decode() for label in HOSTILE] + list(ODD.values())
         self.assertEqual(self.each("#holders bdi"), shown)
-        self.assertIn(shown[1], self.each("#sentence")[0])
+        self.assertIn(shown[1], self.each("#message")[0])
         self.assertIn(shown[2], self.each("#refusal")[0])
         self.assertIn(shown[1], "".join(self.each(".piece title")))
         for text in (*self.each("h1"), self.browser.evaluate("document.title")):

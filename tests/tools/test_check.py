@@ -57,7 +57,7 @@ class Check(CommandTest):
         skip = {"count": 1, "reason": "the case needs two devices"}
         self.assertEqual((report["skipped"], report["skips"]), (1, [skip]))
 
-    def test_the_users_options_choose_devices_and_mode_but_upset_no_case(self):
+    def test_the_users_options_choose_devices_and_mode_but_break_no_case(self):
         config = self.write("budget = 3MiB,1%\n[pool]\nreserve = 2MiB\n", "my.ini")
         report = self.report(
             "check",

@@ -28,7 +28,7 @@ class Faults(CommandTest):
         self.assertIn(phrase, failure["message"])
         self.assertEqual((report["passed"], report["failed"]), (3, 1))
 
-    def test_a_sound_plugin_passes_and_what_it_lacks_is_skipped(self):
+    def test_a_correct_plugin_passes_and_what_it_lacks_is_skipped(self):
         report = self.check("none", "--cases", "lending/*,transfers/*", code=0)
         self.assertGreater(report["passed"], 10)
         reasons = [skip["reason"] for skip in report["skips"]]
@@ -43,7 +43,7 @@ class Faults(CommandTest):
         self.assertEqual(failure["case"], "stress/one_thread_keeps_its_data")
         self.assertIn("saw a wrong byte", failure["output"])
 
-    def test_a_crash_fails_one_case_and_keeps_the_drivers_last_words(self):
+    def test_a_crash_fails_one_case_and_keeps_the_drivers_output(self):
         report = self.check("crash", *AROUND_COPY)
         self.assert_only_the_copy_failed(report, f"signal {signal.SIGUSR1.value}")
         self.assertEqual(report["failures"][0]["output"], "last words\n\x1b[2J\ufffd")
@@ -57,7 +57,7 @@ class Faults(CommandTest):
         self.assertEqual(done.stderr, "")
 
     def test_hangs_fail_their_cases_until_the_device_is_given_up(self):
-        # Each of these writes, and so hangs: no sound case has to beat the clock.
+        # Each of these writes, and so hangs: no passing case races the timeout.
         report = self.check("hang-on-write", *AROUND_COPY, "--timeout", 2)
         self.assertIn(COPY, [failure["case"] for failure in report["failures"]])
         messages = [failure["message"] for failure in report["failures"]]

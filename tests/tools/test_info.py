@@ -66,6 +66,13 @@ class Info(CommandTest):
     def test_a_backend_that_is_named_but_absent_is_an_error(self):
         self.assert_refused(["info", "-o", "backend=absent"], "absent")
 
+    def test_a_saved_size_is_exact_even_if_it_is_shown_rounded(self):
+        sizes = [GIB + 1, GIB + GIB // 2]
+        devices = "emu.devices=" + ",".join(f"{size}B" for size in sizes)
+        self.tonnage("info", "-o", "backend=emu", "-o", devices, "--save", "saved.ini")
+        report = self.report("info", "-o", "backend=emu", "-o", "emu.profile=saved.ini")
+        self.assertEqual([device["total_bytes"] for device in report["devices"]], sizes)
+
     def test_columns_line_up(self):
         lines = self.tonnage("info", *TWO_DEVICES).stdout.splitlines()
         heading, first, second = lines[lines.index("Devices") + 1 :][:3]

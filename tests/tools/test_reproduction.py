@@ -8,28 +8,28 @@ from command import MIB, CommandTest
 
 class Reproduction(CommandTest):
     def fail_there(self, options, **machine):
-        """Gives the status and the sentence, and leaves the user's trace and profile."""
+        """Gives the status and the message, and leaves the user's trace and profile."""
         there = {"TONNAGE_OPTIONS": f"{options};record=user.trace", **machine}
         done = self.execute(os.environ["TEST_PROGRAM"], **there)
-        status, count, sentence = done.stdout.splitlines()
+        status, count, message = done.stdout.splitlines()
         self.request_count = int(count)
         self.assertGreater(self.request_count, 20)
         self.tonnage("info", "--save", "user.ini", TONNAGE_OPTIONS=options, **machine)
-        return status, sentence
+        return status, message
 
     def fail_here(self):
-        """Gives the sentence, which must be about the same request."""
+        """Gives the message, which must be about the same request."""
         report = self.report("replay", "user.trace", "-o", "emu.profile=user.ini", code=1)
         self.assertEqual((report["device"], report["refusal"]["recorded"]), ("emu:1", True))
         self.assertEqual(report["allocations"], self.request_count - 1)
         return report["refusal"]["message"]
 
     def check_budget(self, options):
-        status, sentence = self.fail_there(f"{options};budget=150MiB")
+        status, message = self.fail_there(f"{options};budget=150MiB")
         self.assertEqual(status, "TONN_OVER_BUDGET")
-        self.assertEqual(self.fail_here(), sentence)
+        self.assertEqual(self.fail_here(), message)
         found = self.report("report", "user.trace", "-o", "emu.profile=user.ini", code=1)
-        self.assertEqual(found["refusal"]["message"], sentence)
+        self.assertEqual(found["refusal"]["message"], message)
         self.assertEqual(
             [holder["label"] for holder in found["holders"][:2]], ["kv cache", "weights"]
         )
@@ -57,13 +57,13 @@ class Cuda(Reproduction):
             "STANDIN_DEVICES": "1GiB,256MiB",
             "STANDIN_CONTEXT": "0",  # which a profile leaves out
         }
-        drivers_words = re.compile(r"(?<=no more to give )\(.*\)")
+        driver_message = re.compile(r"(?<=no more to give )\(.*\)")
         for mode in ("on", "off"):
             with self.subTest(mode):
-                status, sentence = self.fail_there(f"backend=cuda;pool.remap={mode}", **machine)
+                status, message = self.fail_there(f"backend=cuda;pool.remap={mode}", **machine)
                 self.assertEqual(status, "TONN_OUT_OF_MEMORY")
-                self.assertRegex(sentence, drivers_words)
+                self.assertRegex(message, driver_message)
                 again = self.fail_here()
-                self.assertEqual(drivers_words.sub("", again), drivers_words.sub("", sentence))
+                self.assertEqual(driver_message.sub("", again), driver_message.sub("", message))
                 # Only the profile knows of those programs.
                 self.assertIs(self.report("replay", "user.trace")["fits"], True)

@@ -12,9 +12,10 @@ json_t *text_or_null(const char *text)
         return string;
     string_stream clean;
     string_open(&clean);
-    for (size_t bytes; *text; text += bytes ? bytes : 1) {
-        bytes = character_bytes(text, &(uint32_t){0});
-        fwrite(bytes ? text : "\xEF\xBF\xBD", 1, bytes ? bytes : 3, clean.file);
+    for (tonn_span rest = tonn_span_of(text); rest.length > 0;) {
+        size_t bytes = tonn_utf8_decode(rest, &(uint32_t){0});
+        fwrite(bytes ? rest.at : "\xEF\xBF\xBD", 1, bytes ? bytes : 3, clean.file);
+        rest = tonn_span_from(rest, bytes ? bytes : 1);
     }
     string = json_string(string_close(&clean));
     free(clean.text);

@@ -8,9 +8,6 @@
 #include "command.h"
 #include "text/text.h"
 
-/* The length of the UTF-8 character at the start of `text`, or 0 if it is not valid. */
-size_t character_bytes(const char *text, uint32_t *code);
-
 /* Writes control characters and invalid UTF-8 as \xNN, and returns the number of characters
  * written. With a NULL stream it only counts them. */
 size_t put_text(FILE *stream, const char *text);

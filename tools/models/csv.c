@@ -5,14 +5,16 @@
 #include <string.h>
 
 #include "text/load.h"
+#include "text/text.h"
 
-/* Makes line ends "\n". No-break spaces, and byte order marks of joined files, become spaces. */
+/* Makes line ends "\n". No-break spaces, which may group digits, become spaces. So do the byte
+ * order marks of joined files. */
 static void normalize(char *text)
 {
     char *out = text;
     for (const char *in = text; *in; in++) {
         bool is_long = strncmp(in, "\xE2\x80\xAF", 3) == 0 || strncmp(in, "\xEF\xBB\xBF", 3) == 0;
-        size_t space = is_long ? 3 : strncmp(in, "\xC2\xA0", 2) == 0 ? 2 : 0;
+        size_t space = is_long ? 3 : tonn_is_no_break_space(in) ? 2 : 0;
         if (space) {
             *out++ = ' ';
             in += space - 1;

@@ -12,10 +12,10 @@
  * reads them back. */
 static void put_word(FILE *command, const char *word)
 {
-    size_t character_count = 0;
-    for (const char *at = word; *at; at++)
-        character_count += ((unsigned char)*at & 0xC0) != 0x80;
-    if (put_text(NULL, word) == character_count) {
+    bool has_escapes = false;
+    for (tonn_span rest = tonn_span_of(word); rest.length > 0;)
+        has_escapes |= tonn_escape_next(&rest).is_escape;
+    if (!has_escapes) {
         put_shell_word(command, word);
         return;
     }

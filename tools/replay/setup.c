@@ -169,13 +169,11 @@ bool would_overwrite_trace(const arguments *args, const char *path)
 static exit_code check_recording(const arguments *args)
 {
     exit_code code = EXIT_OK;
-    tonn_span rest = tonn_span_of(args->overrides), pair;
-    while (code == EXIT_OK && tonn_span_split(&rest, ";\n", &pair)) {
-        tonn_span key, value;
-        tonn_span_split(&pair, "=", &key);
-        if (!pair.at || !tonn_span_is(tonn_without_quotes(key), "record"))
+    tonn_span rest = tonn_span_of(args->overrides), key, value;
+    while (code == EXIT_OK && tonn_span_split(&rest, ";\n", &key)) {
+        if (!tonn_span_cut(&key, "=", &value) || !tonn_span_is(tonn_without_quotes(key), "record"))
             continue;
-        value = tonn_without_quotes(tonn_span_trim(pair));
+        value = tonn_without_quotes(value);
         char *path = or_exit(strndup(value.at, value.length));
         if (strcmp(path, "off") != 0 && would_overwrite_trace(args, path))
             code = complain("record=%s would overwrite the trace; name another file", path);

@@ -6,18 +6,15 @@
 
 void put_html_up_to(FILE *page, const char *text, size_t max_characters)
 {
-    for (size_t count = 0; *text && count < max_characters; count++) {
-        uint32_t code;
-        size_t bytes = character_bytes(text, &code);
-        char character[5] = {*text};
-        memcpy(character, text, bytes);
-        if (strchr("<>&\"'", *text))
-            fprintf(page, "&#%d;", *text);
+    tonn_span rest = tonn_span_of(text);
+    for (size_t count = 0; rest.length > 0 && count < max_characters; count++) {
+        tonn_escaped next = tonn_escape_next(&rest);
+        if (strchr("<>&\"'", *next.text))
+            fprintf(page, "&#%d;", *next.text);
         else
-            put_text(page, character);
-        text += bytes ? bytes : 1;
+            fputs(next.text, page);
     }
-    if (*text)
+    if (rest.length > 0)
         fputs("&hellip;", page);
 }
 

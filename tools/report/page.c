@@ -68,7 +68,7 @@ static void draw_refusal(FILE *page, const findings *found)
     } else {
         fputs(" before the first event</b>", page);
     }
-    fputs("</p><p id=sentence>", page);
+    fputs("</p><p id=message>", page);
     put_html(page, found->run->error);
     fputs("</p></div>\n", page);
 }

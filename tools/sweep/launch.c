@@ -187,7 +187,7 @@ exit_code launcher_run(launcher *runs, char *const *command, uint32_t timeout_s,
     if (pipe2(ends, O_CLOEXEC) != 0)
         return complain("cannot make a pipe: %s", strerror(errno));
     (void)fcntl(ends[0], F_SETFL, O_NONBLOCK);
-    pid_t child;
+    pid_t child = 0;
     int error = spawn(runs, command, ends[1], &child);
     close(ends[1]);
     if (!error) {

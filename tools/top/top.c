@@ -55,8 +55,10 @@ static void add_holder(const tonn_holder_info *holder, void *state)
                                    {"device_name", text_or_null(holder->device_name)},
                                    {"limit_bytes", NUMBER(holder->limit_bytes)},
                                }));
-        *list = (listing){list->is_json,      list->groups, title, {.columns = holder_columns}, 0,
-                          holder->limit_bytes};
+        list->title = title;
+        list->holders = (table){.columns = holder_columns};
+        list->held_bytes = 0;
+        list->limit_bytes = holder->limit_bytes;
     }
     TABLE_ADD(&list->holders, holder->process_id ? NUMBER_CELL(holder->process_id) : NULL,
               holder->program, NUMBER_CELL(holder->held_bytes));

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "reader.h"
+#include "text/text.h"
 
 #define DIGITS "0123456789"
 
@@ -45,7 +46,7 @@ static bool read_line(reader *in)
         if (length == TRACE_MAX_LINE_BYTES)
             return REFUSE(in, "the line passes the limit of %d bytes", TRACE_MAX_LINE_BYTES);
         in->line[length++] = (char)c;
-        if (c == 0xA0 && length > 1 && in->line[length - 2] == '\xC2') /* a no-break space */
+        if (c > 0x7F && length > 1 && tonn_is_no_break_space(in->line + length - 2))
             in->line[--length - 1] = ' ';
     }
     in->line[length] = '\0';

@@ -1,13 +1,15 @@
 file(GLOB sources CONFIGURE_DEPENDS */*.c)
 list(APPEND sources ${TONNAGE_SUPPORT_SOURCES})
 
+# Assertions abort, so only a Debug build has them, whatever flags the others get.
+set(checks $<$<NOT:$<CONFIG:Debug>>:NDEBUG>)
 set(libraries Threads::Threads ${CMAKE_DL_LIBS})
 
 # Apart from the library, so that unit tests can link what it hides.
 add_library(tonnage-core OBJECT ${sources})
 tonnage_configure(tonnage-core)
 target_include_directories(tonnage-core PUBLIC .)
-target_compile_definitions(tonnage-core PUBLIC TONN_BUILDING)
+target_compile_definitions(tonnage-core PUBLIC TONN_BUILDING PRIVATE ${checks})
 target_link_libraries(tonnage-core PUBLIC ${libraries})
 
 add_library(tonnage SHARED)
@@ -31,7 +33,7 @@ if(TONNAGE_STATIC)
   tonnage_configure(tonnage-static)
   target_include_directories(tonnage-static
     PRIVATE . INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-  target_compile_definitions(tonnage-static PUBLIC TONN_STATIC)
+  target_compile_definitions(tonnage-static PUBLIC TONN_STATIC PRIVATE ${checks})
   target_link_libraries(tonnage-static PRIVATE ${libraries})
   set_target_properties(tonnage-static PROPERTIES OUTPUT_NAME tonnage EXPORT_NAME static)
 endif()

@@ -127,7 +127,7 @@ static tonn_status hold_back(tonn_attempt *job)
     const tonn_need *need = &job->need;
     tonn_parked_list *own =
         &need->cache->allocated[job->request->dedicated ? TONN_HEAP_WHOLE : need->size_class];
-    uint64_t limit = pool->settings.limit_bytes, ahead = pool->parked_bytes + need->size;
+    uint64_t limit = pool->limits->limit_bytes, ahead = pool->parked_bytes + need->size;
     uint64_t allowance =
         tonn_max(tonn_min(tonn_footprint_peak(pool, need->size), limit / RUN_AHEAD_OF_LIMIT),
                  2 * need->size) +
@@ -163,7 +163,7 @@ static size_t probes_allowed(tonn_pool *pool)
 
 static tonn_sparing sparing_for(const tonn_pool *pool, uint64_t grown, uint64_t cap)
 {
-    if (grown > tonn_max(2 * cap, pool->settings.limit_bytes / UNPROBED_OF_LIMIT))
+    if (grown > tonn_max(2 * cap, pool->limits->limit_bytes / UNPROBED_OF_LIMIT))
         return TONN_SPARE_NONE;
     return grown <= cap + cap / 2 ? TONN_SPARE_NEW_LOOPS : TONN_SPARE_LOOPS;
 }
@@ -316,7 +316,7 @@ static tonn_status find_block(tonn_attempt *job)
         if (tonn_pool_obstacle(pool, job->request).shortfall_bytes)
             return tonn_pool_refuse(pool, "allocate", job->request, false);
         if (job->taken)
-            return pool->budgets.reservation_count ? cover_promise(job) : TONN_OK;
+            return pool->limits->budgets.reservation_count ? cover_promise(job) : TONN_OK;
         job->again = false;
         tonn_status status = run_round(job);
         if (status != TONN_OK)
@@ -349,6 +349,7 @@ static void issue(const tonn_attempt *job)
         tonn_pool_issue(pool, block, job->need.cache->live_owner, job->need.cache->timeline->epoch,
                         request->is_uncounted ? 0 : request->bytes);
     pool->allocation_count -= request->is_uncounted;
+    pool->limits->allocation_count -= request->is_uncounted;
     tonn_pool_region(pool, job->taken)->dedicated = request->dedicated;
     if (job->note) {
         block->note = job->note;
@@ -376,7 +377,7 @@ bool tonn_pool_could_ever_hold(const tonn_pool *pool, const tonn_pool_request *r
         if (request->bytes > budget->limit_bytes)
             return false;
     return tonn_round_up(request->bytes, pool->settings.alignment_bytes) <=
-               pool->settings.limit_bytes &&
+               pool->limits->limit_bytes &&
            !passes_largest_allocation(pool, request);
 }
 
@@ -385,7 +386,7 @@ static tonn_status allocate(tonn_pool *pool, tonn_stream_cache *cache,
 {
     const tonn_pool_settings *settings = &pool->settings;
     if (passes_largest_allocation(pool, request) &&
-        settings->largest_allocation_bytes < settings->limit_bytes)
+        settings->largest_allocation_bytes < pool->limits->limit_bytes)
         return TONN_FAIL(TONN_OUT_OF_MEMORY,
                          "cannot allocate %s on %s: its largest single allocation is %s; split the "
                          "data over several buffers",
@@ -412,9 +413,12 @@ static tonn_status allocate(tonn_pool *pool, tonn_stream_cache *cache,
     return status;
 }
 
-tonn_status tonn_pool_alloc(tonn_pool *pool, tonn_stream_cache *cache,
+tonn_status tonn_pool_alloc(tonn_pool *pool, tonn_timeline *timeline,
                             const tonn_pool_request *request, tonn_ref *out)
 {
+    tonn_stream_cache *cache = tonn_pool_cache(pool, timeline ? timeline : &pool->no_work);
+    if (!cache)
+        return TONN_FAIL_HOST_MEMORY("the pool's records");
     if (!request->dedicated && tonn_fallback_begin(pool)) {
         const tonn_error_message earlier_error = tonn_error_save();
         tonn_status status = allocate(pool, cache, request, out);

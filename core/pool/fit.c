@@ -9,7 +9,7 @@ tonn_need tonn_need_of(const tonn_pool *pool, tonn_stream_cache *cache, uint64_t
     uint64_t unit = pool->settings.alignment_bytes;
     tonn_need need = {.cache = cache, .size = size, .alignment = tonn_max(alignment, unit)};
     need.padded = size + need.alignment - unit;
-    need.size_class = tonn_pool_class_of(pool, tonn_min(need.padded, TONN_POOL_MOST_BYTES));
+    need.size_class = tonn_pool_class_of(pool, tonn_min(need.padded, TONN_MOST_LIMIT_BYTES));
     return need;
 }
 

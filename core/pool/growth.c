@@ -22,7 +22,7 @@ tonn_status tonn_attempt_take(tonn_attempt *job, tonn_fit fit)
  * and then to try with what the pool holds. So does a shared budget that others have filled. */
 static tonn_status after_driver(tonn_attempt *job, tonn_status status, bool was_exact)
 {
-    if (status != TONN_OUT_OF_MEMORY && !(status == TONN_OVER_BUDGET && job->pool->quota))
+    if (status != TONN_OUT_OF_MEMORY && !(status == TONN_OVER_BUDGET && job->pool->limits->quota))
         return status;
     job->others_hold_it = status == TONN_OVER_BUDGET;
     job->driver_refusals += was_exact;
@@ -125,7 +125,7 @@ static tonn_status grow_by_slab(tonn_attempt *job, bool alone, bool under_pressu
     if (is_small && !job->is_exact && status == TONN_OUT_OF_MEMORY)
         *most_small = model.bytes / 2;
     else if (is_small && !job->is_exact)
-        *most_small = tonn_min(2 * *most_small, pool->settings.limit_bytes);
+        *most_small = tonn_min(2 * *most_small, pool->limits->limit_bytes);
     if (status != TONN_OK)
         return after_driver(job, status, model.bytes == least);
     job->grown_bytes += model.bytes;
@@ -162,7 +162,7 @@ static tonn_status map_taken(tonn_attempt *job, tonn_page_run run, uint64_t miss
 {
     tonn_pool *pool = job->pool;
     tonn_page_run whole =
-        most || job->is_exact || pool->quota ? run : extend_ahead(job, run, missing);
+        most || job->is_exact || pool->limits->quota ? run : extend_ahead(job, run, missing);
     bool is_filled;
     tonn_status status = tonn_pages_fill(pool, whole, least, most, &is_filled);
     if (is_filled) {

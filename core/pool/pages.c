@@ -40,11 +40,11 @@ tonn_page_run tonn_pages_inside(const tonn_pool *pool, const tonn_block *block)
 static uint64_t pages_in_group(const tonn_pool *pool)
 {
     const tonn_pool_settings *settings = &pool->settings;
-    uint64_t bytes = tonn_min(settings->limit_bytes /
-                                  (settings->has_budget ? GROUPS_IN_BUDGET : GROUPS_IN_LIMIT),
+    uint64_t bytes = tonn_min(pool->limits->limit_bytes /
+                                  (pool->limits->has_budget ? GROUPS_IN_BUDGET : GROUPS_IN_LIMIT),
                               MOST_GROUP_BYTES);
     if (settings->handle_bytes)
-        bytes = tonn_min(settings->handle_bytes, settings->limit_bytes);
+        bytes = tonn_min(settings->handle_bytes, pool->limits->limit_bytes);
     if (bytes < LEAST_GROUP_BYTES && !settings->handle_bytes)
         return 1;
     return tonn_max(((uint64_t)1 << tonn_highest_bit(bytes)) / settings->page_bytes, 1);
@@ -61,13 +61,13 @@ static tonn_status reserve_range(tonn_pool *pool, tonn_driver_memory *range, uin
 {
     const tonn_driver_link *driver = pool->driver;
     uint64_t page = pool->settings.page_bytes;
-    uint64_t bytes = range_bytes(pool->settings.limit_bytes);
+    uint64_t bytes = range_bytes(pool->limits->limit_bytes);
     uint64_t count = tonn_min(tonn_round_up(bytes, page) / page, TONN_MOST_PAGES), call_count = 0;
     tonn_status status = TONN_OUT_OF_MEMORY;
     tonn_unlocked_call_begin(pool, 0);
     /* Slabs serve better than a range that cannot hold the limit. */
     uint64_t least =
-        pool->settings.may_use_slabs ? tonn_min(pool->settings.limit_bytes / page, count) : 1;
+        pool->settings.may_use_slabs ? tonn_min(pool->limits->limit_bytes / page, count) : 1;
     for (; status == TONN_OUT_OF_MEMORY && count >= tonn_max(least, 1); count /= 2, call_count++) {
         *page_count = count;
         tonn_driver_memory_request request = tonn_memory_request_of(count * page, 0);
@@ -100,7 +100,7 @@ static void divide_into_zones(tonn_pool *pool, tonn_page_table *table)
     uint64_t end = table->count;
     uint64_t each = tonn_round_down(end / SMALLER_ZONES_IN_RANGE, table->group_count);
     if (!each ||
-        end * pool->settings.page_bytes < LEAST_RANGE_PER_LIMIT * pool->settings.limit_bytes)
+        end * pool->settings.page_bytes < LEAST_RANGE_PER_LIMIT * pool->limits->limit_bytes)
         memset(pool->classes, TONN_CLASS_LARGE, sizeof pool->classes);
     for (unsigned size_class = 0; size_class < TONN_CLASS_LARGE; size_class++) {
         if (!uses_class(pool, size_class))

@@ -14,8 +14,9 @@ static inline tonn_block *tonn_pool_block(const tonn_pool *pool, tonn_ref ref)
 
 static inline uint64_t tonn_pool_room(const tonn_pool *pool)
 {
-    uint64_t taken = pool->reserved_bytes + pool->claimed_bytes + pool->budgets.charged_bytes;
-    return tonn_less(pool->settings.limit_bytes, taken);
+    uint64_t taken = pool->limits->reserved_bytes + pool->limits->claimed_bytes +
+                     pool->limits->budgets.charged_bytes;
+    return tonn_less(pool->limits->limit_bytes, taken);
 }
 
 /* What it will hold once the trips to the driver that have begun are over. */
@@ -58,8 +59,22 @@ void tonn_unlocked_call_end(tonn_pool *pool, uint64_t claim_bytes, uint64_t gain
                             uint64_t released_bytes, uint64_t call_count);
 /* As the settings' trim_others, with the lock released. It keeps the driver's last words. */
 bool tonn_pool_trim_others(tonn_pool *pool, uint64_t awaited_bytes);
-/* Derives the size classes and the size of small slabs from the settings. */
-void tonn_pool_configure(tonn_pool *pool);
+/* The cache of a timeline, made on first use; NULL if memory ran out. */
+tonn_stream_cache *tonn_pool_cache(tonn_pool *pool, tonn_timeline *timeline);
+/* What rounding adds to the live blocks of all the pools that share its limits. */
+uint64_t tonn_pool_padding_bytes(const tonn_pool *pool);
+/* As tonn_limits_remaining_bytes, less what rounding takes where that is counted. */
+uint64_t tonn_pool_unpromised(const tonn_pool *pool, uint64_t request_bytes);
+/* The message and status for a request that cannot be met; `verb` is what was asked. */
+tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, const tonn_pool_request *request,
+                             bool driver_refused);
+/* shared.c. Raises the shared quota to cover so much more from the driver, or so much more
+ * promised. It fails as tonn_quota_raise does; tonn_pool_refuse_shared then makes the message. */
+tonn_status tonn_pool_raise_quota(tonn_pool *pool, uint64_t claim_bytes, uint64_t promise_bytes);
+tonn_status tonn_pool_refuse_shared(tonn_pool *pool, tonn_status status, const char *verb,
+                                    uint64_t bytes);
+tonn_budget *tonn_pool_budget(const tonn_pool *pool, tonn_ref ref); /* NULL for none */
+const char *tonn_pool_label(const tonn_pool *pool, tonn_ref ref);
 /* Passes the recent peak of the live bytes on to all who keep one of their own. */
 void tonn_pool_fold_peak(tonn_pool *pool);
 

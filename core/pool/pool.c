@@ -22,8 +22,9 @@ static unsigned class_within_limit(const tonn_pool *pool, uint64_t size)
     if (!settings->page_bytes)
         return size > pool->slabs.small_bytes / REQUESTS_PER_SMALL_SLAB ? TONN_CLASS_LARGE
                                                                         : size_class;
-    uint64_t pages = settings->limit_bytes / settings->page_bytes;
-    if (pages >= (settings->has_budget ? BUDGETED_PAGES_FOR_ALL_CLASSES : PAGES_FOR_ALL_CLASSES))
+    uint64_t pages = pool->limits->limit_bytes / settings->page_bytes;
+    if (pages >=
+        (pool->limits->has_budget ? BUDGETED_PAGES_FOR_ALL_CLASSES : PAGES_FOR_ALL_CLASSES))
         return size_class;
     return pages >= PAGES_FOR_TWO_CLASSES && size_class <= 1 ? 1 : TONN_CLASS_LARGE;
 }
@@ -35,8 +36,8 @@ void tonn_pool_configure(tonn_pool *pool)
         SMALL_SLABS_IN_BUDGET = 1024
     };
     const tonn_pool_settings *settings = &pool->settings;
-    uint64_t bytes = settings->limit_bytes /
-                     (settings->has_budget ? SMALL_SLABS_IN_BUDGET : SMALL_SLABS_IN_DEVICE);
+    uint64_t bytes = pool->limits->limit_bytes /
+                     (pool->limits->has_budget ? SMALL_SLABS_IN_BUDGET : SMALL_SLABS_IN_DEVICE);
     bytes = tonn_min(tonn_max(bytes, 64 * TONN_KIB),
                      tonn_min(8 * TONN_MIB, settings->largest_allocation_bytes));
     /* A power of two, which requests of the usual round sizes fill without a remainder. */
@@ -45,21 +46,50 @@ void tonn_pool_configure(tonn_pool *pool)
         pool->classes[bit] = (uint8_t)class_within_limit(pool, (uint64_t)2 << bit);
 }
 
-bool tonn_pool_init(tonn_pool *pool, tonn_driver_link *driver, const tonn_pool_settings *settings)
+tonn_pool *tonn_pool_create(tonn_driver_link *driver, tonn_limits *limits,
+                            const tonn_pool_settings *settings)
 {
-    *pool = (tonn_pool){
-        .driver = driver, .settings = *settings, .no_work = {.epoch = 1}, .decay = {.tick = 1}};
+    /* A cache line apart from the next, so that threads on two devices do not slow each other. */
+    tonn_pool *pool = aligned_alloc(64, tonn_round_up(sizeof *pool, 64));
+    if (!pool)
+        return NULL;
+    *pool = (tonn_pool){.limits = limits,
+                        .driver = driver,
+                        .settings = *settings,
+                        .no_work = {.epoch = 1},
+                        .decay = {.tick = 1}};
+    if (!tonn_blocks_init(&pool->blocks, settings->tag)) {
+        free(pool);
+        return NULL;
+    }
     tonn_marks_init(&pool->marks);
     pool->regions = (tonn_regions){.address_map = settings->address_map,
                                    .device_index = settings->device_index};
     tonn_pool_configure(pool);
-    return tonn_blocks_init(&pool->blocks, settings->tag);
+    tonn_pool **link = &limits->first_pool;
+    while (*link)
+        link = &(*link)->next;
+    return *link = pool;
 }
 
-void tonn_pool_lower_limit(tonn_pool *pool, uint64_t limit_bytes)
+tonn_pool *tonn_pool_next(const tonn_pool *pool)
 {
-    pool->settings.limit_bytes = limit_bytes;
-    tonn_pool_configure(pool);
+    return pool->next;
+}
+
+const tonn_pool_settings *tonn_pool_settings_of(const tonn_pool *pool)
+{
+    return &pool->settings;
+}
+
+tonn_pool_usage tonn_pool_usage_of(const tonn_pool *pool)
+{
+    return (tonn_pool_usage){.reserved_bytes = pool->reserved_bytes,
+                             .released_bytes = pool->released_bytes,
+                             .mapped_page_count = pool->mapped_page_count,
+                             .were_pages_refused =
+                                 !pool->settings.page_bytes && pool->fallback.was_refused,
+                             .is_calling_driver = pool->unlocked_call_count != 0};
 }
 
 void tonn_pool_destroy(tonn_pool *pool)
@@ -83,11 +113,16 @@ void tonn_pool_destroy(tonn_pool *pool)
     for (size_t i = 0; i < pool->cache_count; i++)
         free(pool->caches[i]);
     free(pool->caches);
-    for (size_t i = 0; i < pool->budgets.count; i++)
-        free(pool->budgets.items[i]);
-    free(pool->budgets.items);
+    free(pool->sites.items);
     tonn_regions_destroy(&pool->regions);
     tonn_blocks_destroy(&pool->blocks);
+    tonn_pool **link = &pool->limits->first_pool;
+    while (*link != pool)
+        link = &(*link)->next;
+    *link = pool->next;
+    pool->limits->live_bytes -= pool->live_bytes;
+    pool->limits->reserved_bytes -= pool->reserved_bytes;
+    free(pool);
 }
 
 static tonn_stream_cache *add_cache(tonn_pool *pool, tonn_timeline *timeline)
@@ -126,7 +161,20 @@ tonn_stream_cache *tonn_pool_cache(tonn_pool *pool, tonn_timeline *timeline)
     return add_cache(pool, timeline);
 }
 
-void tonn_pool_restart_cache(tonn_pool *pool, tonn_timeline *timeline)
+bool tonn_fast_path_init(tonn_fast_path *path, tonn_pool *pool, tonn_timeline *timeline)
+{
+    *path = (tonn_fast_path){
+        .pool = pool, .cache = tonn_pool_cache(pool, timeline), .owner = UINT32_MAX};
+    return path->cache != NULL;
+}
+
+void tonn_fast_path_set_open(tonn_fast_path *path, bool is_open)
+{
+    path->most_bytes = is_open ? path->pool->limits->limit_bytes : 0;
+    path->owner = is_open ? path->cache->live_owner : UINT32_MAX;
+}
+
+void tonn_pool_restart_timeline(tonn_pool *pool, tonn_timeline *timeline)
 {
     tonn_stream_cache *cache =
         timeline->slot < pool->cache_count ? pool->caches[timeline->slot] : NULL;
@@ -142,6 +190,7 @@ void tonn_pool_restart_cache(tonn_pool *pool, tonn_timeline *timeline)
 void tonn_unlocked_call_begin(tonn_pool *pool, uint64_t claim_bytes)
 {
     pool->claimed_bytes += claim_bytes;
+    pool->limits->claimed_bytes += claim_bytes;
     pool->unlocked_call_count++;
     tonn_lock_release(&pool->driver->lock);
 }
@@ -153,7 +202,10 @@ void tonn_unlocked_call_end(tonn_pool *pool, uint64_t claim_bytes, uint64_t gain
     pool->claimed_bytes -= claim_bytes;
     pool->reserved_bytes = pool->reserved_bytes + gained_bytes - released_bytes;
     pool->released_bytes += released_bytes;
-    pool->peak_reserved_bytes = tonn_max(pool->peak_reserved_bytes, pool->reserved_bytes);
+    tonn_limits *limits = pool->limits;
+    limits->claimed_bytes -= claim_bytes;
+    limits->reserved_bytes = limits->reserved_bytes + gained_bytes - released_bytes;
+    limits->peak_reserved_bytes = tonn_max(limits->peak_reserved_bytes, limits->reserved_bytes);
     tonn_pool_settle_quota(pool);
     pool->driver->pool_call_count += call_count;
     pool->unlocked_call_count--;
@@ -200,31 +252,31 @@ tonn_ref tonn_pool_find(tonn_pool *pool, const void *pointer, bool wrapped)
     return (uintptr_t)pointer - start < block->requested ? ref : 0;
 }
 
-/* Here, since this may release the lock, and then the slot can have a new buffer. */
-static void record_free(const tonn_pool *pool, const tonn_stream_cache *cache, tonn_ref ref,
-                        uint64_t bytes)
+/* Whether a free on the timeline counts as a use that has yet to be stamped. */
+static bool free_is_a_use(const tonn_timeline *timeline)
 {
-    if (pool->ring && bytes)
-        tonn_trace_ring_put(
-            pool->ring, tonn_frame_of(TONN_FRAME_FREE, cache->timeline->slot, ref, bytes), NULL);
+    return timeline && !timeline->fences_every_call && !tonn_timeline_is_idle(timeline);
 }
 
-tonn_status tonn_pool_free(tonn_pool *pool, tonn_stream_cache *cache, tonn_ref ref)
+tonn_status tonn_pool_prepare_free(tonn_pool *pool, tonn_timeline *timeline, tonn_ref ref)
+{
+    bool exhausted = tonn_pool_block(pool, ref)->id >= TONN_LAST_GENERATION;
+    if ((exhausted && !tonn_blocks_ensure(&pool->blocks, 1)) ||
+        (free_is_a_use(timeline) && !tonn_pool_prepare_use(pool, ref, timeline)))
+        return TONN_FAIL_HOST_MEMORY("the record of a free");
+    return TONN_OK;
+}
+
+tonn_status tonn_pool_free(tonn_pool *pool, tonn_timeline *timeline, tonn_ref ref)
 {
     tonn_region *region = tonn_pool_region(pool, ref);
-    bool is_stamped = cache->timeline->fences_every_call;
-    uint64_t bytes =
-        region->kind == TONN_REGION_WRAPPED ? 0 : tonn_pool_block(pool, ref)->requested;
-    bool exhausted = tonn_pool_block(pool, ref)->id >= TONN_LAST_GENERATION;
-    bool busy = !is_stamped && !tonn_timeline_is_idle(cache->timeline);
-    if ((exhausted && !tonn_blocks_ensure(&pool->blocks, 1)) ||
-        (busy && !tonn_pool_prepare_use(pool, ref, cache->timeline)))
-        return TONN_FAIL_HOST_MEMORY("the record of a free");
-    record_free(pool, cache, ref, bytes);
-    if (exhausted)
+    tonn_status status = tonn_pool_prepare_free(pool, timeline, ref);
+    if (status != TONN_OK)
+        return status;
+    if (tonn_pool_block(pool, ref)->id >= TONN_LAST_GENERATION)
         ref = tonn_block_retire(&pool->blocks, ref);
-    if (busy)
-        tonn_pool_stamp_use(pool, ref, cache->timeline);
+    if (free_is_a_use(timeline))
+        tonn_pool_stamp_use(pool, ref, timeline);
 
     tonn_block *block = tonn_pool_block(pool, ref);
     if (region->kind == TONN_REGION_WRAPPED) {
@@ -233,6 +285,7 @@ tonn_status tonn_pool_free(tonn_pool *pool, tonn_stream_cache *cache, tonn_ref r
         return TONN_OK;
     }
     pool->live_bytes -= block->requested;
+    pool->limits->live_bytes -= block->requested;
     pool->live_block_bytes -= block->size;
     tonn_uses_leave_budget(pool, block);
     bool is_dedicated = region->dedicated;
@@ -241,48 +294,46 @@ tonn_status tonn_pool_free(tonn_pool *pool, tonn_stream_cache *cache, tonn_ref r
     if (pool->releaser.retired == retired_before)
         return TONN_OK;
     /* Only the application's own free of a dedicated buffer may wait for the driver. */
-    if (is_dedicated && cache != pool->common)
+    if (is_dedicated && timeline)
         tonn_slabs_return_one(pool);
     else
         tonn_releaser_run(pool, NULL);
     return TONN_OK;
 }
 
+uint64_t tonn_pool_padding_bytes(const tonn_pool *pool)
+{
+    uint64_t bytes = 0;
+    for (const tonn_pool *each = pool->limits->first_pool; each; each = each->next)
+        bytes += each->live_block_bytes - each->live_bytes;
+    return bytes;
+}
+
+/* While there is a reservation, padding counts against the limit, or it could come out of that. */
 uint64_t tonn_pool_unpromised(const tonn_pool *pool, uint64_t request_bytes)
 {
-    uint64_t remaining = tonn_pool_remaining(pool);
-    if (!pool->counts_padding)
+    uint64_t remaining = tonn_limits_remaining_bytes(pool->limits);
+    if (!pool->limits->budgets.reservation_count)
         return remaining;
     uint64_t own = tonn_round_up(request_bytes, pool->settings.alignment_bytes) - request_bytes;
-    return remaining - tonn_min(remaining, pool->live_block_bytes - pool->live_bytes + own);
+    return remaining - tonn_min(remaining, tonn_pool_padding_bytes(pool) + own);
 }
 
 tonn_obstacle tonn_pool_obstacle(const tonn_pool *pool, const tonn_pool_request *request)
 {
     /* The library's own blocks are gone in a moment, so they may borrow from a reservation. */
-    uint64_t borrowed = request->is_uncounted ? pool->budgets.aside_bytes : 0;
+    uint64_t borrowed = request->is_uncounted ? pool->limits->budgets.aside_bytes : 0;
     return tonn_budget_obstacle(request->budget, request->bytes,
                                 tonn_pool_unpromised(pool, request->bytes) + borrowed);
 }
 
 void tonn_pool_fold_peak(tonn_pool *pool)
 {
-    uint64_t *peaks[] = {&pool->peak_live_bytes, &pool->footprint.peak_bytes,
-                         &pool->decay.syncs.peak_bytes, &pool->decay.tick_peak_bytes};
+    uint64_t *peaks[] = {&pool->footprint.peak_bytes, &pool->decay.syncs.peak_bytes,
+                         &pool->decay.tick_peak_bytes};
     for (size_t i = 0; i < TONN_COUNT_OF(peaks); i++)
         *peaks[i] = tonn_max(*peaks[i], pool->recent_peak_bytes);
     pool->recent_peak_bytes = pool->live_bytes;
-}
-
-void tonn_pool_reset_peaks(tonn_pool *pool)
-{
-    tonn_pool_fold_peak(pool);
-    pool->peak_live_bytes = pool->live_bytes;
-    pool->peak_reserved_bytes = pool->reserved_bytes;
-    for (size_t i = 0; i < pool->budgets.count; i++) {
-        pool->budgets.items[i]->peak_bytes = 0;
-        tonn_budget_note_peaks(pool->budgets.items[i]);
-    }
 }
 
 void tonn_pool_after_sync(tonn_pool *pool, const tonn_timeline *timeline, tonn_sync_kind kind)

@@ -79,11 +79,11 @@ tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, const tonn_pool_
 
     uint64_t remaining = tonn_budget_remaining(request->budget, tonn_pool_unpromised(pool, bytes));
     char others[96] = "";
-    if (pool->budgets.aside_bytes || pool->budgets.charged_bytes)
+    if (pool->limits->budgets.aside_bytes || pool->limits->budgets.charged_bytes)
         (void)snprintf(others, sizeof others, "%s is set aside, %s is charged, ",
-                       TONN_SIZE(pool->budgets.aside_bytes),
-                       TONN_SIZE(pool->budgets.charged_bytes));
-    const char *way_out = settings->has_budget ? "raise the budget" : "use a larger device";
+                       TONN_SIZE(pool->limits->budgets.aside_bytes),
+                       TONN_SIZE(pool->limits->budgets.charged_bytes));
+    const char *way_out = pool->limits->has_budget ? "raise the budget" : "use a larger device";
     uint64_t size = tonn_round_up(bytes, settings->alignment_bytes);
     uint64_t largest_free = largest_free_block(pool);
     char advice[512];
@@ -95,7 +95,7 @@ tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, const tonn_pool_
                        "the driver has no more to give (%.300s), so free memory here or in the "
                        "programs that share the device",
                        tonn_driver_message());
-    else if (bytes > settings->limit_bytes)
+    else if (bytes > pool->limits->limit_bytes)
         (void)snprintf(advice, sizeof advice, "that can never fit, so ask for less or %s", way_out);
     else if (bytes > remaining)
         (void)snprintf(advice, sizeof advice, "free %s or %s", TONN_SIZE(bytes - remaining),
@@ -125,14 +125,14 @@ tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, const tonn_pool_
             "or %s",
             TONN_SIZE(remaining), way_out);
     tonn_holders_text holders =
-        pool->quota ? tonn_quota_tell(pool->quota) : (tonn_holders_text){""};
+        pool->limits->quota ? tonn_quota_tell(pool->limits->quota) : (tonn_holders_text){""};
     return TONN_FAIL(
-        settings->has_budget && !driver_refused ? TONN_OVER_BUDGET : TONN_OUT_OF_MEMORY,
+        pool->limits->has_budget && !driver_refused ? TONN_OVER_BUDGET : TONN_OUT_OF_MEMORY,
         "cannot %s %s on %s: of its %s of %s%s, %s%s is live and %s cached (largest free "
         "block %s); %s%s%s",
-        verb, TONN_SIZE(bytes), settings->name, settings->has_budget ? "budget" : "memory",
-        TONN_SIZE(settings->limit_bytes), settings->limit_origin ? settings->limit_origin : "",
-        others, TONN_SIZE(pool->live_bytes), TONN_SIZE(pool->reserved_bytes - pool->live_bytes),
-        TONN_SIZE(largest_free), advice, pool->quota ? "; in the shared budget, " : "",
-        holders.text);
+        verb, TONN_SIZE(bytes), settings->name, pool->limits->has_budget ? "budget" : "memory",
+        TONN_SIZE(pool->limits->limit_bytes), pool->limits->origin, others,
+        TONN_SIZE(pool->limits->live_bytes),
+        TONN_SIZE(pool->limits->reserved_bytes - pool->limits->live_bytes), TONN_SIZE(largest_free),
+        advice, pool->limits->quota ? "; in the shared budget, " : "", holders.text);
 }

@@ -1,8 +1,6 @@
 /* The thread that gives a pool's memory back, and keeps the time for its decay. A driver's free may
  * wait for every stream of the device, the application's own too, so no sync or allocation makes
  * one itself while there is room. */
-#include "pool/releaser.h"
-
 #include "pool/parts.h"
 
 #define MOST_UNDRAINED_BYTES (32 * TONN_MIB)
@@ -38,7 +36,7 @@ static void forget_threads_in_child(void)
     working_count = 0;
 }
 
-bool tonn_releasers_prepare(const tonn_backend *backend)
+bool tonn_pools_prepare_for_exit(const tonn_backend *backend)
 {
     enum {
         MOST_BACKENDS = 16
@@ -125,7 +123,7 @@ typedef struct round {
  * rest of the device, so of unused cache that is little. */
 static bool release_some(tonn_pool *pool, tonn_release what, release_round *round, uint64_t *bytes)
 {
-    bool may_drain = !round->has_drained && !pool->quota &&
+    bool may_drain = !round->has_drained && !pool->limits->quota &&
                      tonn_pool_room(pool) >= pool->settings.alignment_bytes;
     uint64_t spare = round->has_drained ? UINT64_MAX : tonn_pool_room(pool) / 2;
     if (may_drain && !is_making_way(pool))
@@ -188,16 +186,6 @@ static bool step(tonn_pool *pool, release_round *round)
     return true;
 }
 
-/* As a trim, so that a replay holds what the program held. */
-static void record_release(const tonn_pool *pool)
-{
-    tonn_line line;
-    line.length = 0;
-    tonn_line_add(&line, "trim %zu %llu", pool->settings.device_index,
-                  (unsigned long long)pool->reserved_bytes);
-    tonn_trace_ring_put(pool->ring, tonn_frame_of(TONN_FRAME_LINE, 0, 0, 0), &line);
-}
-
 static void release_all(tonn_pool *pool)
 {
     release_round round = {0};
@@ -208,8 +196,8 @@ static void release_all(tonn_pool *pool)
         pool->releaser.slow_us += away_us > SLOW_FREE_US ? away_us : 0;
     }
     pool->releaser.left_us = pool->releaser.slow_us = 0;
-    if (round.released_bytes && pool->ring && !is_exiting)
-        record_release(pool);
+    if (round.released_bytes && pool->settings.on_release && !is_exiting)
+        pool->settings.on_release(pool->settings.device);
     tonn_signal_raise(&pool->driver->changed);
 }
 

@@ -74,7 +74,7 @@ static tonn_status grow_to(tonn_pool *pool, uint64_t bytes)
 static tonn_status reserve(tonn_pool *pool, uint64_t bytes, uint64_t floor_bytes)
 {
     const tonn_pool_settings *settings = &pool->settings;
-    if (bytes > settings->limit_bytes)
+    if (bytes > pool->limits->limit_bytes)
         return tonn_pool_refuse(pool, "reserve", &(tonn_pool_request){.bytes = bytes}, false);
     if (!tonn_pool_cache(pool, &pool->no_work))
         return TONN_FAIL_HOST_MEMORY("the pool's records");
@@ -91,7 +91,7 @@ static tonn_status reserve(tonn_pool *pool, uint64_t bytes, uint64_t floor_bytes
             tonn_releaser_start(pool);
         return TONN_OK;
     }
-    if (status == TONN_OVER_BUDGET && pool->quota) {
+    if (status == TONN_OVER_BUDGET && pool->limits->quota) {
         (void)shed_down_to(pool, reserved_before);
         return tonn_pool_refuse_shared(pool, status, "reserve", bytes);
     }
@@ -117,6 +117,11 @@ static tonn_status shed_finished(tonn_pool *pool, uint64_t keep_bytes)
     tonn_caches_collect(pool);
     tonn_caches_probe(pool, SIZE_MAX);
     return shed_down_to(pool, keep_bytes);
+}
+
+uint64_t tonn_pool_keep_bytes(const tonn_pool *pool, uint64_t total_bytes)
+{
+    return tonn_less(total_bytes, pool->limits->reserved_bytes - pool->reserved_bytes);
 }
 
 bool tonn_pool_trim_finished(tonn_pool *pool, uint64_t keep_bytes)
@@ -147,16 +152,36 @@ tonn_status tonn_pool_trim(tonn_pool *pool, uint64_t keep_bytes)
     return status;
 }
 
+tonn_status tonn_pool_admit_reservation(tonn_pool *pool, tonn_budget *budget, uint64_t bytes)
+{
+    uint64_t weight = tonn_max(tonn_budget_load(budget), budget->reservation_bytes);
+    if (bytes > budget->limit_bytes)
+        return tonn_pool_refuse(pool, "set aside",
+                                &(tonn_pool_request){.bytes = bytes, .budget = budget}, false);
+    const tonn_pool_request more = {.bytes = tonn_less(bytes, weight), .budget = budget->parent};
+    const char *verb = weight ? "set aside a further" : "set aside";
+    /* Judged as if it stood already, so that padding counts. */
+    pool->limits->budgets.reservation_count++;
+    tonn_status status = tonn_pool_obstacle(pool, &more).shortfall_bytes
+                             ? tonn_pool_refuse(pool, verb, &more, false)
+                             : TONN_OK;
+    pool->limits->budgets.reservation_count--;
+    if (status != TONN_OK)
+        return status;
+    status = tonn_pool_raise_quota(pool, 0, tonn_budget_demand(more.budget, more.bytes, NULL));
+    return status == TONN_OK ? TONN_OK : tonn_pool_refuse_shared(pool, status, verb, more.bytes);
+}
+
 void tonn_pool_refund(tonn_pool *pool, tonn_budget *budget, uint64_t bytes)
 {
-    pool->budgets.charged_bytes -= bytes;
-    tonn_budget_add(&pool->budgets, budget, -(int64_t)bytes);
+    pool->limits->budgets.charged_bytes -= bytes;
+    tonn_budget_add(&pool->limits->budgets, budget, -(int64_t)bytes);
     tonn_pool_settle_quota(pool);
 }
 
 static uint64_t uncharged_bytes(const tonn_pool *pool)
 {
-    return pool->settings.limit_bytes - pool->budgets.charged_bytes;
+    return pool->limits->limit_bytes - pool->limits->budgets.charged_bytes;
 }
 
 /* Gives back cache until the pool and the charges are within the limit together, if it can. Other
@@ -183,8 +208,8 @@ static tonn_status quota_charges(tonn_pool *pool)
     tonn_status status = tonn_pool_raise_quota(pool, 0, 0);
     if (status != TONN_OVER_BUDGET)
         return status;
-    uint64_t reach = tonn_quota_reach(pool->quota);
-    status = tonn_pool_trim(pool, reach - tonn_min(reach, pool->budgets.charged_bytes));
+    uint64_t reach = tonn_quota_reach(pool->limits->quota);
+    status = tonn_pool_trim(pool, reach - tonn_min(reach, pool->limits->budgets.charged_bytes));
     return status == TONN_OK ? tonn_pool_raise_quota(pool, 0, 0) : status;
 }
 
@@ -197,8 +222,8 @@ tonn_status tonn_pool_charge(tonn_pool *pool, tonn_budget *budget, uint64_t byte
     if (obstacle.shortfall_bytes)
         return tonn_pool_refuse(pool, "charge", &request, false);
     /* First, so that the pool does not grow into the room while the lock is released. */
-    pool->budgets.charged_bytes += bytes;
-    tonn_budget_add(&pool->budgets, budget, (int64_t)bytes);
+    pool->limits->budgets.charged_bytes += bytes;
+    tonn_budget_add(&pool->limits->budgets, budget, (int64_t)bytes);
     bool fits;
     tonn_status status = make_way_for_charges(pool, &fits);
     if (status == TONN_OK && fits && (status = quota_charges(pool)) != TONN_OK) {

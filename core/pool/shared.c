@@ -1,45 +1,34 @@
 /* A pool's side of a shared budget. Its shared quota covers the charges, and the larger of what it
  * has from the driver and what it has promised. */
-#include "pool/shared.h"
-
 #include "pool/parts.h"
 #include "text/text.h"
 
 static uint64_t quota_needed(const tonn_pool *pool, uint64_t claim_bytes, uint64_t promise_bytes)
 {
-    uint64_t promised = tonn_pool_promised_bytes(pool) + promise_bytes;
+    uint64_t promised = tonn_limits_promised_bytes(pool->limits) + promise_bytes;
     /* A reservation will be taken up in whole pages. */
-    if (pool->settings.page_bytes && (pool->budgets.aside_bytes || promise_bytes)) {
-        uint64_t most = pool->settings.limit_bytes - pool->budgets.charged_bytes;
-        uint64_t paged = tonn_round_up(promised + pool->live_block_bytes - pool->live_bytes,
-                                       pool->settings.page_bytes);
+    if (pool->settings.page_bytes && (pool->limits->budgets.aside_bytes || promise_bytes)) {
+        uint64_t most = pool->limits->limit_bytes - pool->limits->budgets.charged_bytes;
+        uint64_t paged =
+            tonn_round_up(promised + tonn_pool_padding_bytes(pool), pool->settings.page_bytes);
         promised = tonn_max(promised, tonn_min(paged, most));
     }
-    return pool->budgets.charged_bytes +
-           tonn_max(pool->reserved_bytes + pool->claimed_bytes + claim_bytes, promised);
+    return pool->limits->budgets.charged_bytes +
+           tonn_max(pool->limits->reserved_bytes + pool->limits->claimed_bytes + claim_bytes,
+                    promised);
 }
 
 tonn_status tonn_pool_raise_quota(tonn_pool *pool, uint64_t claim_bytes, uint64_t promise_bytes)
 {
-    return pool->quota
-               ? tonn_quota_raise(pool->quota, quota_needed(pool, claim_bytes, promise_bytes))
-               : TONN_OK;
+    return pool->limits->quota ? tonn_quota_raise(pool->limits->quota,
+                                                  quota_needed(pool, claim_bytes, promise_bytes))
+                               : TONN_OK;
 }
 
 void tonn_pool_settle_quota(tonn_pool *pool)
 {
-    if (pool->quota)
-        tonn_quota_lower(pool->quota, quota_needed(pool, 0, 0));
-}
-
-uint64_t tonn_pool_used_bytes(const tonn_pool *pool)
-{
-    return pool->budgets.charged_bytes + tonn_pool_promised_bytes(pool);
-}
-
-bool tonn_pool_has_memory_in_flight(const tonn_pool *pool)
-{
-    return pool->unlocked_call_count != 0;
+    if (pool->limits->quota)
+        tonn_quota_lower(pool->limits->quota, quota_needed(pool, 0, 0));
 }
 
 /* How much more the shared quota must cover for a request of `bytes`. The raise that was refused
@@ -47,14 +36,15 @@ bool tonn_pool_has_memory_in_flight(const tonn_pool *pool)
 static uint64_t missing_for(tonn_pool *pool, uint64_t bytes)
 {
     tonn_pool_settle_quota(pool);
-    uint64_t least = tonn_min(pool->budgets.charged_bytes + bytes, pool->settings.limit_bytes);
+    uint64_t least =
+        tonn_min(pool->limits->budgets.charged_bytes + bytes, pool->limits->limit_bytes);
     return tonn_max(tonn_quota_refused_bytes(), least - tonn_min(least, quota_needed(pool, 0, 0)));
 }
 
 tonn_status tonn_pool_refuse_shared(tonn_pool *pool, tonn_status status, const char *verb,
                                     uint64_t bytes)
 {
-    tonn_shared_quota *quota = pool->quota;
+    tonn_shared_quota *quota = pool->limits->quota;
     if (status != TONN_OVER_BUDGET)
         return TONN_FAIL(status, "cannot %s %s on %s: %s", verb, TONN_SIZE(bytes),
                          pool->settings.name, tonn_driver_message());

@@ -27,15 +27,15 @@ enum {
 /* Then each byte counts for more than a driver call. */
 static bool is_short(const tonn_pool *pool)
 {
-    return pool->footprint.short_at_bytes || pool->quota;
+    return pool->footprint.short_at_bytes || pool->limits->quota;
 }
 
 /* The limit, or less where the driver has refused less. A shared budget has nothing to spare: what
  * a slab strands is lost to the other holders too. */
 static uint64_t ceiling_of(const tonn_pool *pool, uint64_t peak)
 {
-    uint64_t short_at = pool->footprint.short_at_bytes, limit = pool->settings.limit_bytes;
-    if (pool->quota)
+    uint64_t short_at = pool->footprint.short_at_bytes, limit = pool->limits->limit_bytes;
+    if (pool->limits->quota)
         return 0;
     return short_at ? tonn_min(tonn_max(short_at, peak), limit) : limit;
 }
@@ -47,12 +47,12 @@ bool tonn_slabs_have_ample_room(const tonn_pool *pool, uint64_t peak)
 
 bool tonn_slabs_are_near_limit(const tonn_pool *pool, uint64_t peak)
 {
-    return is_short(pool) || (pool->settings.has_budget && !tonn_slabs_have_ample_room(pool, peak));
+    return is_short(pool) || (pool->limits->has_budget && !tonn_slabs_have_ample_room(pool, peak));
 }
 
 bool tonn_slab_is_harmless(const tonn_pool *pool, uint64_t slab_bytes)
 {
-    return slab_bytes <= pool->settings.limit_bytes / HARMLESS_SLAB_OF_LIMIT;
+    return slab_bytes <= pool->limits->limit_bytes / HARMLESS_SLAB_OF_LIMIT;
 }
 
 /* What the next block may strand. */
@@ -70,7 +70,7 @@ typedef struct allowance {
 static allowance allowance_for(const tonn_pool *pool, const tonn_need *need)
 {
     uint64_t peak = tonn_footprint_peak(pool, need->size), ceiling = ceiling_of(pool, peak);
-    uint64_t limit = pool->settings.limit_bytes;
+    uint64_t limit = pool->limits->limit_bytes;
     uint64_t tails = tonn_less(ceiling / TAILS_OF_LIMIT, pool->live_block_bytes - pool->live_bytes);
     uint64_t at_risk = ceiling / AT_RISK_OF_LIMIT + tonn_less(ceiling, peak + peak / 2) * 3 / 2;
     allowance allowed = {.tail_bytes = tonn_max(need->size / CLOSE_FIT_OF_REQUEST,
@@ -178,7 +178,7 @@ static uint64_t plan_small(const tonn_pool *pool, const tonn_need *need, uint64_
     uint64_t size = need->padded, class_bytes = pool->slabs.class_bytes[need->size_class];
     uint64_t bytes = tonn_min(
         class_bytes / SMALL_GROWTH_OF_CLASS,
-        tonn_min(pool->settings.limit_bytes / HARMLESS_SLAB_OF_LIMIT, MOST_SMALL_SLAB_BYTES));
+        tonn_min(pool->limits->limit_bytes / HARMLESS_SLAB_OF_LIMIT, MOST_SMALL_SLAB_BYTES));
     /* A class starts with one small slab, since many programs never need a second. */
     uint64_t least = tonn_max(tonn_round_up(size, 2 * TONN_MIB),
                               tonn_round_down(class_bytes / EARLY_GROWTH_OF_CLASS, 2 * TONN_MIB));
@@ -195,7 +195,7 @@ static uint64_t plan_small(const tonn_pool *pool, const tonn_need *need, uint64_
 static uint64_t plan_large(const tonn_pool *pool, const tonn_need *need, uint64_t most,
                            const allowance *allowed)
 {
-    uint64_t size = need->padded, limit = pool->settings.limit_bytes;
+    uint64_t size = need->padded, limit = pool->limits->limit_bytes;
     uint64_t harmless = tonn_min(limit / HARMLESS_SLAB_OF_LIMIT, size * LEAST_REQUEST_OF_SLAB);
     uint64_t most_for_size = tonn_max(size * MOST_REQUESTS_PER_SLAB, harmless);
     uint64_t most_shared = tonn_min(tonn_min(most, allowed->shared_bytes),

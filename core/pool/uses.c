@@ -36,14 +36,14 @@ void tonn_uses_join_budget(tonn_pool *pool, tonn_block *block, tonn_budget *budg
     *budget_of(block) = budget;
     block->owner |= TONN_OWNER_BUDGETED;
     budget->allocation_count++;
-    tonn_budget_add(&pool->budgets, budget, (int64_t)block->requested);
+    tonn_budget_add(&pool->limits->budgets, budget, (int64_t)block->requested);
     tonn_budget_note_peaks(budget);
 }
 
 void tonn_uses_leave_budget(tonn_pool *pool, tonn_block *block)
 {
     if (block->owner & TONN_OWNER_BUDGETED)
-        tonn_budget_add(&pool->budgets, *budget_of(block), -(int64_t)block->requested);
+        tonn_budget_add(&pool->limits->budgets, *budget_of(block), -(int64_t)block->requested);
     block->owner &= ~(uint32_t)TONN_OWNER_BUDGETED;
 }
 

@@ -1,12 +1,9 @@
 /* Handing tensors to DLPack's consumers. */
 #include <stdlib.h>
 
-#include "runtime/buffer.h"
-#include "runtime/operation.h"
-#include "runtime/share.h"
-#include "runtime/stream.h"
 #include "tensor/dlpack_abi.h"
 #include "tensor/layout.h"
+#include "work/work.h"
 
 /* The consumer gets one of the two structs. */
 typedef struct parcel {
@@ -113,7 +110,7 @@ static tonn_status wrap_up(tonn_stream *stream, const tonn_tensor *in, uint32_t 
     if (!sent)
         return TONN_FAIL_HOST_MEMORY("a DLPack tensor");
     if (tensor.bytes)
-        status = tonn_share_export(stream, tensor.buffer, on_stream, caller, &sent->export);
+        status = tonn_export_buffer(stream, tensor.buffer, on_stream, caller, &sent->export);
     if (status != TONN_OK) {
         free(sent);
         return status;

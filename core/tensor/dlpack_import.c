@@ -1,7 +1,7 @@
 /* Taking tensors from DLPack's producers. */
-#include "runtime/share.h"
 #include "tensor/dlpack_abi.h"
 #include "tensor/layout.h"
+#include "work/work.h"
 
 static void delete_versioned(void *argument)
 {
@@ -46,7 +46,7 @@ static tonn_status read_layout(const tonn_dl_tensor *given, const char *caller, 
         type++;
     if (!element || given->type_lanes != 1)
         return TONN_FAIL(TONN_UNSUPPORTED,
-                         "%s: no tonn_element_type has DLPack's code %u, %u bits and %u caches",
+                         "%s: no tonn_element_type has DLPack's code %u, %u bits and %u lanes",
                          caller, given->type_code, given->type_bits, given->type_lanes);
     if (given->rank < 0 || given->rank > TONN_MAX_RANK)
         return TONN_FAIL(given->rank < 0 ? TONN_INVALID_ARGUMENT : TONN_UNSUPPORTED,
@@ -73,7 +73,7 @@ static tonn_status check_dense(const tonn_tensor *tensor, const int64_t *strides
 static tonn_status take(tonn_device *device, const tonn_dl_tensor *given, tonn_producer producer,
                         uint32_t flags, const char *caller, tonn_site site, tonn_tensor *out)
 {
-    tonn_status status = tonn_device_admit(device, caller);
+    tonn_status status = tonn_device_check(device, caller);
     if (status == TONN_OK && (flags & ~(uint32_t)TONN_DLPACK_READ_ONLY))
         return TONN_FAIL(TONN_INVALID_ARGUMENT,
                          "%s: the flags are %#x, but an import takes only TONN_DLPACK_READ_ONLY",
@@ -95,8 +95,8 @@ static tonn_status take(tonn_device *device, const tonn_dl_tensor *given, tonn_p
     if (!given->data || given->byte_offset > PTRDIFF_MAX)
         return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: the tensor %s has %s", caller,
                          TONN_LAYOUT(out), given->data ? "an offset that overflows" : "no data");
-    return tonn_share_import(device, given->data, (size_t)given->byte_offset, (size_t)out->bytes,
-                             producer, site, &out->buffer);
+    return tonn_buffer_wrap_at(device, given->data, (size_t)given->byte_offset, (size_t)out->bytes,
+                               producer, site, &out->buffer);
 }
 
 tonn_status tonn_dlpack_import(tonn_device *device, struct DLManagedTensorVersioned *managed,

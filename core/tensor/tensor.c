@@ -1,7 +1,6 @@
 /* Making tensors, and copying them to and from the host. */
-#include "runtime/buffer.h"
-#include "runtime/transfer.h"
 #include "tensor/layout.h"
+#include "work/work.h"
 
 tonn_status tonn_tensor_alloc(tonn_stream *stream, tonn_element_type type, const int64_t *shape,
                               size_t rank, const tonn_alloc_options *options, tonn_tensor *out)
@@ -24,7 +23,7 @@ static tonn_status place(tonn_tensor *tensor, tonn_context *context, tonn_buffer
 {
     tonn_buffer_info info = {0};
     tonn_status status = buffer.id ? tonn_buffer_inspect(context, buffer, caller, &info)
-                                   : tonn_context_admit(context, caller);
+                                   : tonn_context_check(context, caller);
     if (status != TONN_OK)
         return status;
     unsigned element_bytes = tonn_element_of(tensor->type)->bytes;

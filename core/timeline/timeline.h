@@ -5,6 +5,7 @@
 #ifndef TONN_TIMELINE_TIMELINE_H
 #define TONN_TIMELINE_TIMELINE_H
 
+#include <assert.h>
 #include <tonnage/backend.h>
 
 #include "order/order.h"
@@ -23,6 +24,12 @@ typedef struct tonn_driver_link {
     /* What the driver itself was told and has said, to judge the pool by; NULL if nobody does. */
     tonn_order *order;
 } tonn_driver_link;
+
+static inline void tonn_assert_locked(const tonn_driver_link *driver)
+{
+    assert(driver->lock.held);
+    (void)driver;
+}
 
 static inline tonn_driver_memory_request tonn_memory_request_of(uint64_t bytes, uint64_t flags)
 {

@@ -25,7 +25,7 @@ add_link_options(-fsanitize=fuzzer,address,undefined)
 file(GLOB parsers CONFIGURE_DEPENDS
   ${top}/core/base/error.c ${top}/core/base/lock.c ${top}/core/base/os_linux.c
   ${top}/core/base/os_sharing*_linux.c ${top}/core/base/structs.c ${top}/support/text/*.c
-  ${top}/core/config/*.c ${top}/core/runtime/size_parse.c ${top}/core/sharing/*.c
+  ${top}/core/config/*.c ${top}/core/sharing/*.c
   ${top}/backends/emu/backing.c ${top}/backends/emu/machine.c ${top}/backends/emu/paste.c
   ${top}/backends/emu/profile*.c ${top}/backends/emu/text_file.c ${top}/backends/emu/topology*.c
   ${top}/tools/models/*.c ${top}/tools/trace/*.c)

@@ -1,7 +1,8 @@
 /* Ids are never issued twice: not when a slot's generations run out, nor by a later context. */
 #include <criterion/criterion.h>
 
-#include "runtime/registry.h"
+#include "pool/state.h"
+#include "stream/stream.h"
 
 static void check_slot_retires(const char *options, size_t bytes)
 {
@@ -16,7 +17,7 @@ static void check_slot_retires(const char *options, size_t bytes)
     cr_assert_eq(tonn_free(stream, first), TONN_OK);
 
     /* Skips ahead to the slot's last few generations. */
-    tonn_block *block = tonn_block_at(&stream->device->pool.blocks, tonn_id_ref(first.id));
+    tonn_block *block = tonn_block_at(&stream->device->pool->blocks, tonn_id_ref(first.id));
     block->id = (block->id | TONN_LAST_GENERATION) - 2 * TONN_GENERATION_STEP;
     for (int i = 0; i < 6; i++) {
         cr_assert_eq(tonn_alloc(stream, bytes, &buffer), TONN_OK);
@@ -26,7 +27,7 @@ static void check_slot_retires(const char *options, size_t bytes)
         cr_assert_eq(tonn_free(stream, buffer), TONN_STALE_HANDLE);
     }
     cr_assert_eq(tonn_device_trim(stream->device, 0), TONN_OK);
-    cr_assert_eq(stream->device->pool.reserved_bytes, 0, "the retired slot kept its memory");
+    cr_assert_eq(stream->device->pool->reserved_bytes, 0, "the retired slot kept its memory");
     cr_assert_eq(tonn_close(context), TONN_OK);
 }
 
@@ -37,28 +38,18 @@ Test(handles, slot_retires_when_its_generations_run_out)
     check_slot_retires("pool.remap=off", 64 << 20);
 }
 
-static tonn_context contexts[8];
-
-static uint32_t claim(size_t count)
-{
-    static tonn_context *next = contexts;
-    tonn_context *context = next++;
-    context->device_count = count;
-    return tonn_registry_add(context) ? context->first_tag : 0;
-}
-
 Test(handles, tags_come_back_last_and_skip_those_in_use)
 {
     enum {
         ALL = (1 << TONN_TAG_BITS) - 1
     };
-    cr_assert_eq(claim(2), 1);
-    cr_assert_eq(claim(3), 3);
-    tonn_registry_remove(&contexts[1]);
-    cr_assert_eq(claim(ALL - 6), 6);
-    cr_assert_eq(claim(2), 3);
-    cr_assert_eq(claim(2), 0, "the two that are left are not consecutive");
-    cr_assert_eq(claim(1), 5);
-    cr_assert_eq(claim(1), ALL);
-    cr_assert_eq(claim(1), 0);
+    for (uint32_t tag = 1; tag <= 3; tag++)
+        cr_assert_eq(tonn_tag_claim(), tag);
+    tonn_tag_release(2);
+    for (uint32_t tag = 4; tag <= ALL; tag++)
+        cr_assert_eq(tonn_tag_claim(), tag);
+    cr_assert_eq(tonn_tag_claim(), 2);
+    cr_assert_eq(tonn_tag_claim(), 0);
+    tonn_tag_release(2);
+    cr_assert_eq(tonn_tag_claim(), 2);
 }

@@ -1,0 +1,90 @@
+/* Describing a buffer, and finding one by address. */
+#include "buffer/internal.h"
+
+#include "base/structs.h"
+
+static tonn_buffer_info describe_block(const tonn_pool *pool, tonn_ref ref)
+{
+    tonn_block_info block = tonn_pool_describe(pool, ref);
+    return (tonn_buffer_info){.device = tonn_pool_device(pool),
+                              .label = block.label,
+                              .pointer = block.start.address,
+                              .memory = block.start.handle,
+                              .offset = block.start.offset,
+                              .bytes = block.bytes,
+                              .kind = block.kind,
+                              .dedicated = block.dedicated,
+                              .wrapped = block.wrapped};
+}
+
+tonn_status tonn_buffer_inspect(tonn_context *context, tonn_buffer buffer, const char *caller,
+                                tonn_buffer_info *out)
+{
+    tonn_status status = tonn_context_check(context, caller);
+    if (status != TONN_OK)
+        return status;
+    const tonn_pool *pool = tonn_buffer_pool(context, buffer);
+    if (!pool)
+        return tonn_refuse_stale_buffer(context, buffer, caller);
+    tonn_device *device = tonn_pool_device(pool);
+    tonn_device_lock(device);
+    tonn_ref ref = tonn_pool_lookup(pool, buffer.id);
+    if (ref)
+        *out = describe_block(pool, ref);
+    tonn_device_unlock(device);
+    return ref ? TONN_OK : tonn_refuse_stale_buffer(context, buffer, caller);
+}
+
+tonn_status tonn_buffer_describe(tonn_context *context, tonn_buffer buffer, tonn_buffer_info *out)
+{
+    tonn_status status = tonn_struct_clear(out, __func__);
+    if (status == TONN_OK && !context)
+        return TONN_FAIL_NULL("context");
+    if (status != TONN_OK || !buffer.id)
+        return status;
+    tonn_buffer_info info;
+    status = tonn_buffer_inspect(context, buffer, __func__, &info);
+    if (status == TONN_OK)
+        tonn_struct_store(out, &info, sizeof info);
+    return status;
+}
+
+static bool find_on(tonn_device *device, const void *pointer, bool wrapped, tonn_buffer *out,
+                    size_t *offset)
+{
+    tonn_ref ref = 0;
+    tonn_device_lock(device);
+    for (tonn_pool *pool = device->limits.first_pool; pool && !ref; pool = tonn_pool_next(pool)) {
+        if ((ref = tonn_pool_find(pool, pointer, wrapped))) {
+            tonn_block_info block = tonn_pool_describe(pool, ref);
+            out->id = block.id;
+            *offset = (uintptr_t)pointer - (uintptr_t)block.start.address;
+        }
+    }
+    tonn_device_unlock(device);
+    return ref != 0;
+}
+
+tonn_status tonn_buffer_find(tonn_context *context, const void *pointer, tonn_buffer *out,
+                             size_t *offset)
+{
+    size_t unwanted;
+    offset = offset ? offset : &unwanted;
+    *offset = 0;
+    if (!out)
+        return TONN_FAIL_NULL("out");
+    out->id = 0;
+    tonn_status status = tonn_context_check(context, __func__);
+    if (status != TONN_OK)
+        return status;
+    size_t owner = tonn_address_map_find(&context->address_map, pointer);
+    if (owner != SIZE_MAX && find_on(&context->devices[owner], pointer, false, out, offset))
+        return TONN_OK;
+    /* It is wrapped or stale, or two drivers' addresses overlap. */
+    for (int wrapped = 0; wrapped < 2; wrapped++)
+        for (size_t i = 0; i < context->device_count; i++)
+            if (find_on(&context->devices[i], pointer, wrapped, out, offset))
+                return TONN_OK;
+    return TONN_FAIL(TONN_STALE_HANDLE, "no live buffer of this context holds the address %p",
+                     pointer);
+}

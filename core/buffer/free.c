@@ -1,0 +1,132 @@
+/* A free that the fast path has left: of a buffer that other streams used or that another device
+ * holds, on a lent stream, or observed. */
+#include "buffer/internal.h"
+#include "pool/fast.h"
+
+#define CALLER "tonn_free"
+
+/* Looks the buffer up, once no other thread is queueing work on it. Needs the lock. */
+static tonn_status await_block(tonn_device *device, tonn_pool *pool, tonn_buffer buffer,
+                               tonn_ref *out)
+{
+    while ((*out = tonn_pool_lookup(pool, buffer.id))) {
+        if (!tonn_pool_is_held(pool, *out))
+            return TONN_OK;
+        tonn_signal_wait(&device->driver.changed, &device->driver.lock, 0);
+    }
+    return tonn_refuse_stale_buffer(device->context, buffer, CALLER);
+}
+
+/* The pool may touch such a lent stream only during a call on it, so the free is fenced now. */
+static tonn_status fence_free(tonn_stream *stream, tonn_pool *pool, tonn_ref ref)
+{
+    tonn_device *device = stream->device;
+    if (!tonn_pool_prepare_use(pool, ref, &stream->timeline))
+        return TONN_FAIL_HOST_MEMORY("the record of a free");
+    tonn_timeline_add_work(&stream->timeline);
+    tonn_pool_stamp_use(pool, ref, &stream->timeline);
+    return tonn_device_explain(
+        device, tonn_unless_unloaded(tonn_timeline_cap(&device->driver, &stream->timeline)),
+        "free on a lent stream");
+}
+
+static tonn_status free_locally(tonn_stream *stream, bool capturing, tonn_pool *pool,
+                                tonn_buffer buffer, tonn_site site, tonn_producer *owed)
+{
+    tonn_ref ref;
+    uint64_t generation = stream->generation;
+    tonn_status status = await_block(stream->device, pool, buffer, &ref);
+    if (status != TONN_OK || (status = tonn_stream_recheck(stream, generation, CALLER)) != TONN_OK)
+        return status;
+    if (capturing) {
+        status = tonn_graph_frees_add(&stream->graph_frees, &stream->timeline, pool, ref);
+        tonn_device_wake_waiters(stream->device); /* a waiter must now poll for the graph's end */
+        return status;
+    }
+    tonn_on_free(&stream->observed, pool, ref, site);
+    if (stream->timeline.fences_every_call)
+        status = fence_free(stream, pool, ref);
+    return status == TONN_OK ? tonn_free_block(pool, &stream->timeline, ref, owed) : status;
+}
+
+static bool is_shared(tonn_device *device, tonn_pool *pool, tonn_buffer buffer)
+{
+    tonn_device_lock(device);
+    bool shared = tonn_pool_share(pool, tonn_pool_lookup(pool, buffer.id));
+    tonn_device_unlock(device);
+    return shared;
+}
+
+/* The stream's proxy on the buffer's device waits for the stream, and frees in its place. Needs the
+ * lock of the stream's device, and releases it. `pool` is NULL for a handle of no pool here. */
+static tonn_status free_remotely(tonn_stream *stream, bool capturing, tonn_pool *pool,
+                                 tonn_buffer buffer, tonn_site site, tonn_producer *owed)
+{
+    TONN_SCOPED_PIN pin = tonn_stream_pin_locked(stream);
+    bool may_be_busy = tonn_timeline_may_be_busy(&stream->timeline);
+    tonn_device_unlock(stream->device);
+    tonn_buffer_info info;
+    tonn_status status = tonn_buffer_inspect(stream->device->context, buffer, CALLER, &info);
+    tonn_stream *proxy = NULL;
+    if (status == TONN_OK && may_be_busy &&
+        (!info.wrapped || is_shared(info.device, pool, buffer))) {
+        status = capturing ? tonn_loan_refuse_capture(CALLER)
+                           : tonn_stream_proxy(stream, info.device, &proxy);
+        if (status == TONN_OK)
+            status = tonn_stream_follow(proxy, stream);
+        status = tonn_unless_unloaded(status);
+    }
+    if (status != TONN_OK)
+        return status;
+    tonn_pin_drop_native(&pin);
+    tonn_ref ref;
+    tonn_device_lock(info.device);
+    status = await_block(info.device, pool, buffer, &ref);
+    if (status == TONN_OK && proxy)
+        tonn_on_free(&proxy->observed, pool, ref, site);
+    if (status == TONN_OK)
+        status = tonn_free_block(pool, proxy ? &proxy->timeline : NULL, ref, owed);
+    tonn_device_unlock(info.device);
+    return status;
+}
+
+/* The same steps as in fast.c, so that observing does not change where blocks go. */
+static tonn_status free_to_cache(tonn_stream *stream, tonn_buffer buffer, tonn_site site)
+{
+    tonn_device *device = stream->device;
+    tonn_on_free(&stream->observed, stream->fast.pool, tonn_id_ref(buffer.id), site);
+    tonn_on_handle_end(device->context, buffer, site);
+    tonn_on_block_return(device, &stream->timeline, tonn_id_ref(buffer.id));
+    tonn_fast_rest rest = tonn_fast_free(&stream->fast, &stream->timeline, buffer.id);
+    if (rest.cache)
+        tonn_fast_finish_free(stream->fast.pool, rest);
+    tonn_device_unlock(device);
+    return TONN_OK;
+}
+
+tonn_status tonn_free_slowly(tonn_stream *stream, tonn_buffer buffer, tonn_site site)
+{
+    tonn_device *device = stream->device;
+    if (device->is_observed && tonn_fast_can_free(&stream->fast, buffer.id))
+        return free_to_cache(stream, buffer, site);
+    tonn_pool *pool = tonn_buffer_pool(device->context, buffer);
+    bool capturing = false;
+    tonn_producer owed = {0};
+    tonn_status status = stream->is_open ? TONN_OK : tonn_stream_refuse_stale(CALLER);
+    if (status == TONN_OK && buffer.id && stream->timeline.fences_every_call)
+        status = tonn_loan_check_free(stream, &capturing);
+    if (status == TONN_OK && buffer.id && (!pool || tonn_pool_device(pool) != device)) {
+        status = free_remotely(stream, capturing, pool, buffer, site, &owed);
+    } else {
+        if (status == TONN_OK && buffer.id)
+            status = free_locally(stream, capturing, pool, buffer, site, &owed);
+        tonn_stream_update_fast_path(stream);
+        tonn_device_unlock(device);
+    }
+    if (status == TONN_OK)
+        tonn_on_handle_end(device->context, buffer, site);
+    /* Last, since it may throw. */
+    if (owed.release)
+        owed.release(owed.argument);
+    return status;
+}

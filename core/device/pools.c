@@ -1,0 +1,51 @@
+/* A device's pools, taken together. */
+#include "device/device.h"
+
+tonn_status tonn_device_add_pool(tonn_device *device, tonn_pool_settings settings, tonn_pool **out)
+{
+    if (!(settings.tag = tonn_tag_claim()))
+        return TONN_FAIL(TONN_UNAVAILABLE,
+                         "cannot make a pool for %s: a process's contexts may have %d in all",
+                         device->name, (1 << TONN_TAG_BITS) - 1);
+    tonn_device_lock(device);
+    *out = tonn_pool_create(&device->driver, &device->limits, &settings);
+    tonn_device_unlock(device);
+    if (!*out) {
+        tonn_tag_release(settings.tag);
+        return TONN_FAIL_HOST_MEMORY("a device's pool");
+    }
+    tonn_tag_assign(settings.tag, device->context, *out);
+    return TONN_OK;
+}
+
+tonn_pool *tonn_device_next_pool(const tonn_device *device, const tonn_pool *pool)
+{
+    tonn_pool *next = pool ? tonn_pool_next(pool) : device->limits.first_pool;
+    return next || pool == device->host_pool ? next : device->host_pool;
+}
+
+void tonn_device_after_sync(tonn_device *device, const tonn_timeline *timeline, tonn_sync_kind kind)
+{
+    for (tonn_pool *pool = NULL; (pool = tonn_device_next_pool(device, pool));)
+        tonn_pool_after_sync(pool, timeline, kind);
+}
+
+static void close_accounts(tonn_host_account *accounts, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (accounts[i].held_bytes)
+            tonn_host_account_release(&accounts[i], accounts[i].held_bytes);
+}
+
+void tonn_device_destroy_pools(tonn_device *device)
+{
+    if (device->host_pool)
+        tonn_pool_destroy(device->host_pool);
+    for (tonn_pool *pool; (pool = device->limits.first_pool);) {
+        tonn_tag_release(tonn_pool_settings_of(pool)->tag);
+        tonn_pool_destroy(pool);
+    }
+    tonn_limits_destroy(&device->limits);
+    close_accounts(device->pinned_accounts, TONN_COUNT_OF(device->pinned_accounts));
+    close_accounts(device->accounts, TONN_COUNT_OF(device->accounts));
+}

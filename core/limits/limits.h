@@ -1,0 +1,53 @@
+/* What a device may hold, and what all its pools hold together. A device has one set of limits for
+ * its own memory and one for pinned host memory. The device's lock guards them. */
+#ifndef TONN_LIMITS_LIMITS_H
+#define TONN_LIMITS_LIMITS_H
+
+#include "limits/budget.h"
+#include "limits/host_account.h"
+#include "sharing/quota.h"
+#include "util/numbers.h"
+
+#define TONN_MOST_LIMIT_BYTES ((uint64_t)1 << 45)
+
+/* reserved_bytes + claimed_bytes never passes limit_bytes. A pool claims bytes before it asks the
+ * driver for them, and they stay reserved until the driver has taken them back. */
+typedef struct tonn_limits {
+    uint64_t live_bytes;
+    uint64_t peak_live_bytes;
+    uint64_t allocation_count;
+    uint64_t reserved_bytes;
+    uint64_t claimed_bytes;
+    uint64_t peak_reserved_bytes;
+
+    uint64_t limit_bytes; /* at most TONN_MOST_LIMIT_BYTES */
+    bool has_budget;      /* the limit is a budget, not the device's size */
+    char origin[128];     /* follows the limit in messages; may be empty */
+    tonn_budgets budgets;
+    tonn_shared_quota *quota; /* NULL unless other processes share a budget */
+    struct tonn_pool *first_pool;
+} tonn_limits;
+
+/* The live bytes and the unused reservations. */
+static inline uint64_t tonn_limits_promised_bytes(const tonn_limits *limits)
+{
+    return limits->live_bytes + limits->budgets.aside_bytes;
+}
+
+/* What no trim can give back: the promised bytes and the charges. */
+static inline uint64_t tonn_limits_used_bytes(const tonn_limits *limits)
+{
+    return tonn_limits_promised_bytes(limits) + limits->budgets.charged_bytes;
+}
+
+/* What is left for requests that have no reservation. Cached memory counts as available. */
+static inline uint64_t tonn_limits_remaining_bytes(const tonn_limits *limits)
+{
+    return tonn_less(limits->limit_bytes, tonn_limits_used_bytes(limits));
+}
+
+void tonn_limits_reset_peaks(tonn_limits *limits);
+/* Frees the named budgets. */
+void tonn_limits_destroy(tonn_limits *limits);
+
+#endif

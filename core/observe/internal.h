@@ -1,0 +1,61 @@
+/* The observers' state, and what their files ask of each other. */
+#ifndef TONN_OBSERVE_INTERNAL_H
+#define TONN_OBSERVE_INTERNAL_H
+
+#include "observe/checker.h"
+#include "observe/log.h"
+#include "record/recorder.h"
+
+/* Counts allocations for fault.allocation. */
+typedef struct tonn_injection {
+    bool is_set;
+    bool has_counter;
+    uint64_t number;
+    tonn_os_output counter;
+    tonn_lock lock; /* guards the count, here or in the file */
+    uint64_t count;
+} tonn_injection;
+
+typedef struct tonn_device_observers {
+    /* Guarded by the device's lock. */
+    bool keeps_sites;
+    tonn_trace_ring *ring; /* NULL unless it is open and recorded */
+    /* Which work has touched its pools' addresses. Guarded by the lock of `reuse`. */
+    tonn_shadow touched;
+} tonn_device_observers;
+
+typedef struct tonn_observers {
+    tonn_log log;
+    tonn_injection injection;
+    /* Each is NULL unless the options ask for it. */
+    tonn_checker *checker;
+    tonn_history *reuse; /* the order that the drivers were really given; see reuse.c */
+    tonn_recorder *recorder;
+    tonn_device_observers devices[];
+} tonn_observers;
+
+static inline tonn_device_observers *tonn_observers_of(const tonn_device *device)
+{
+    return &device->context->observers->devices[device->index];
+}
+
+static inline bool tonn_device_wants_marks(const tonn_device *device)
+{
+    return device->entry->info.wants_marks && device->entry->plugin->table.memory_mark;
+}
+
+/* injection.c */
+tonn_status tonn_injection_open(tonn_injection *injection, const tonn_options *options);
+
+/* recording.c. A `ref` of 0 is a refusal. */
+void tonn_record_request(const tonn_observed_stream *stream, tonn_ref ref,
+                         const tonn_pool_request *request);
+
+/* reuse.c. After an allocation; it fails as tonn_on_alloc does. */
+tonn_status tonn_reuse_check(tonn_observed_stream *stream, tonn_pool *pool, tonn_ref ref,
+                             const char *caller, tonn_site site);
+
+/* leaks.c */
+void tonn_leaks_report(tonn_device *device);
+
+#endif

@@ -1,0 +1,148 @@
+/* The one interface to all that observes a context: the race checker, the recorder, the log with
+ * its report of leaks, and injected faults. The rooms above report events here, and do not know who
+ * listens. Each call does nothing if nobody does.
+ *
+ * Only allocations and frees are frequent enough to skip the call: a device's `is_observed` says
+ * whether those must be reported. Observing never changes which block a request gets. */
+#ifndef TONN_OBSERVE_OBSERVE_H
+#define TONN_OBSERVE_OBSERVE_H
+
+#include "device/device.h"
+#include "observe/finding.h"
+
+/* Contexts and devices. */
+
+/* With none of them started. NULL if memory ran out; free it with `free`. */
+struct tonn_observers *tonn_observers_create(size_t device_count);
+/* Starts those that the options ask for, once the devices are listed. */
+tonn_status tonn_observers_start(tonn_context *context);
+/* Once the devices have stopped. Reports leaks. Returns `earlier` if that is a failure. */
+tonn_status tonn_observers_stop(tonn_context *context, tonn_site site, tonn_status earlier);
+
+/* These need the device's lock. */
+tonn_status tonn_on_device_open(tonn_device *device);
+/* `verb` starts the line in a trace: "trim", "charge", "limit". `budget` may be NULL. */
+void tonn_on_change(const tonn_device *device, const char *verb, uint64_t bytes,
+                    const tonn_budget *budget);
+void tonn_on_budget_removal(const tonn_device *device, const tonn_budget *budget);
+
+/* Streams. */
+
+/* A stream, as the observers know it. */
+typedef struct tonn_observed_stream {
+    tonn_device *device;
+    tonn_timeline *timeline;
+    /* The checker knows only the application's streams, so a proxy has no actor. Nor has an opaque
+     * stream, which the application can also order through its driver. */
+    tonn_actor *_Atomic actor;
+    atomic_bool is_opaque;
+} tonn_observed_stream;
+
+/* These four need the device's lock, and the first two return false if memory ran out. The first
+ * is for a new slot, and the second for each of the application's streams that gets the slot.
+ * `lender` is the stream whose native one it is, if that is known. A default stream has no site. */
+bool tonn_on_stream_slot(tonn_observed_stream *stream, tonn_device *device,
+                         tonn_timeline *timeline);
+bool tonn_on_stream_open(tonn_observed_stream *stream, bool is_lent,
+                         const tonn_observed_stream *lender, tonn_site site);
+void tonn_on_stream_close(tonn_observed_stream *stream);
+/* The application is getting its native handle. */
+void tonn_on_stream_exposed(tonn_observed_stream *stream);
+
+/* Take a mark before a wait for the stream or a sync of it. The caller frees its entries. */
+tonn_clock tonn_observed_mark(tonn_observed_stream *stream);
+/* These pass on `status`, that of the wait or the sync. Hold no lock for the second, which may find
+ * a race. */
+tonn_status tonn_on_wait(tonn_observed_stream *waiter, const tonn_clock *mark, tonn_status status);
+tonn_status tonn_on_sync(tonn_context *context, const tonn_clock *mark, const char *caller,
+                         tonn_site site, tonn_status status);
+
+/* Memory. These need the device's lock, unless they say otherwise. */
+
+/* Before an allocation. It fails if fault.allocation names this one. May release the lock. */
+tonn_status tonn_on_request(tonn_device *device, const tonn_pool_request *request, tonn_site site);
+void tonn_on_refusal(const tonn_observed_stream *stream, const tonn_pool_request *request);
+/* If the checker finds that the block is still in use, this frees it and fails. It then releases
+ * the lock meanwhile. */
+tonn_status tonn_on_alloc(tonn_observed_stream *stream, tonn_pool *pool, tonn_ref ref,
+                          const tonn_pool_request *request, const char *caller, tonn_site site);
+void tonn_on_wrap(tonn_pool *pool, tonn_ref ref, tonn_site site);
+
+/* A free has three moments, which a graph or an export can draw apart: it takes its place in a
+ * stream, its handle ends, and its block returns to the pool. The second needs no lock. */
+void tonn_on_free(tonn_observed_stream *stream, tonn_pool *pool, tonn_ref ref, tonn_site site);
+void tonn_on_handle_end(tonn_context *context, tonn_buffer buffer, tonn_site site);
+void tonn_on_block_return(const tonn_device *device, const tonn_timeline *timeline, tonn_ref ref);
+
+void tonn_on_host_alloc(tonn_device *device, tonn_ref ref, tonn_site site);
+/* Before pinned memory is freed in a stream's order, or with NULL in the host's. It fails if that
+ * races with a transfer. Hold no lock. */
+tonn_status tonn_on_host_free_request(tonn_device *device, const tonn_observed_stream *stream,
+                                      const void *pointer, const char *caller, tonn_site site);
+void tonn_on_host_free(tonn_device *device, tonn_ref ref);
+
+/* Work. */
+
+/* A range of a buffer that work touches. */
+typedef struct tonn_access {
+    tonn_buffer buffer;
+    uint64_t offset;
+    uint64_t bytes;
+    uint64_t mode; /* TONN_READS and TONN_WRITES; 0 if the application does not say */
+    /* If it touches only rows of the range; else 0. */
+    uint64_t row_bytes;
+    uint64_t pitch;
+    /* Filled in as the work is queued. */
+    tonn_pool *pool; /* NULL for the zero buffer */
+    tonn_ref ref;
+    tonn_driver_location start;
+    tonn_touch extent; /* the addresses of the whole buffer; none if it is wrapped */
+} tonn_access;
+
+static inline tonn_touch tonn_extent_of(const tonn_block_info *block)
+{
+    return block->start.address && !block->wrapped
+               ? tonn_touch_of((uintptr_t)block->start.address, block->bytes, true)
+               : (tonn_touch){0};
+}
+
+typedef struct tonn_observed_work {
+    const char *call;
+    const char *label;
+    tonn_site site;
+    const tonn_access *accesses;
+    size_t access_count;
+    tonn_touch host;     /* by address; of no bytes if there is none */
+    bool outlives_call;  /* its use of host memory does */
+    bool runs_host_code; /* which may do anything to host memory */
+    /* Set by tonn_on_work. */
+    tonn_actor *actor;
+    uint64_t judged_at;
+} tonn_observed_work;
+
+/* Before and after the application's work is queued, in however many pieces. The first returns
+ * false for a race, which tonn_report_finding then turns into an error. Hold no lock. */
+bool tonn_on_work(tonn_observed_stream *stream, tonn_observed_work *work, tonn_finding *out);
+void tonn_on_work_queued(tonn_context *context, const tonn_observed_work *work);
+/* After each piece that a driver was given. Needs the device's lock. */
+void tonn_on_driver_work(tonn_observed_stream *stream, const tonn_observed_work *work);
+
+/* Errors that say more when someone observes. */
+
+/* TONN_RACE, unless nothing was found. Hold no lock. */
+tonn_status tonn_report_finding(tonn_context *context, const tonn_finding *finding);
+/* For a kernel that was given a buffer out of its device's reach. It adds to the last error, which
+ * says so, and returns the status. Hold no lock. */
+tonn_status tonn_report_out_of_reach(tonn_device *device, tonn_buffer buffer, const char *label,
+                                     tonn_site site);
+void tonn_explain_stale_buffer(tonn_context *context, tonn_buffer buffer, const char *caller);
+tonn_site_text tonn_name_site(tonn_context *context, tonn_site site);
+
+static inline tonn_status tonn_refuse_stale_buffer(tonn_context *context, tonn_buffer buffer,
+                                                   const char *caller)
+{
+    tonn_explain_stale_buffer(context, buffer, caller);
+    return TONN_STALE_HANDLE;
+}
+
+#endif

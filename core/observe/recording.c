@@ -1,0 +1,109 @@
+/* What a device tells the recorder. docs/traces.md has the format. */
+#include "observe/internal.h"
+
+#include <inttypes.h>
+
+#include "util/numbers.h"
+
+static void add_amount(tonn_line *line, uint64_t bytes)
+{
+    if (bytes == TONN_NO_LIMIT)
+        tonn_line_add(line, " none");
+    else
+        tonn_line_add(line, " %" PRIu64, bytes);
+}
+
+static void put_line(const tonn_device *device, const char *verb, const uint64_t *amounts,
+                     size_t amount_count, const char *key, const char *value)
+{
+    tonn_trace_ring *ring = tonn_observers_of(device)->ring;
+    if (!ring)
+        return;
+    tonn_line line;
+    line.length = 0;
+    tonn_line_add(&line, "%s %zu", verb, device->index);
+    for (size_t i = 0; i < amount_count; i++)
+        add_amount(&line, amounts[i]);
+    tonn_line_add_field(&line, key, value);
+    tonn_trace_ring_put(ring, tonn_frame_of(TONN_FRAME_LINE, 0, 0, 0), &line);
+}
+
+void tonn_on_change(const tonn_device *device, const char *verb, uint64_t bytes,
+                    const tonn_budget *budget)
+{
+    put_line(device, verb, &bytes, 1, "budget", budget ? budget->name : NULL);
+}
+
+void tonn_on_budget_removal(const tonn_device *device, const tonn_budget *budget)
+{
+    put_line(device, "remove", NULL, 0, "budget", budget->name);
+}
+
+/* Limits come last, since one may have been lowered below what its budget holds. */
+static void record_budgets(const tonn_device *device)
+{
+    const tonn_budgets *all = &device->limits.budgets;
+    if (all->unnamed_charged_bytes)
+        tonn_on_change(device, "charge", all->unnamed_charged_bytes, NULL);
+    for (size_t i = 0; i < all->count; i++) {
+        const tonn_budget *budget = all->items[i];
+        if (budget->reservation_bytes || budget->charged_bytes)
+            tonn_on_change(device, "aside", budget->reservation_bytes, budget);
+        if (budget->charged_bytes)
+            tonn_on_change(device, "charge", budget->charged_bytes, budget);
+    }
+    for (size_t i = 0; i < all->count; i++)
+        tonn_on_change(device, "limit", all->items[i]->limit_bytes, all->items[i]);
+}
+
+tonn_status tonn_on_device_open(tonn_device *device)
+{
+    tonn_recorder *recorder = device->context->observers->recorder;
+    tonn_trace_ring **ring = &tonn_observers_of(device)->ring;
+    if (!recorder || *ring)
+        return TONN_OK;
+    if (!(*ring = tonn_recorder_add_ring(recorder, device->index)))
+        return TONN_FAIL_HOST_MEMORY("a device's recording");
+    /* A backend may claim any size, but a trace has none of zero, and none without a limit. */
+    uint64_t total_bytes = tonn_max(tonn_min(device->entry->info.total_bytes, INT64_MAX), 1);
+    const uint64_t amounts[] = {
+        total_bytes, device->limits.has_budget ? device->limits.limit_bytes : TONN_NO_LIMIT,
+        tonn_pool_settings_of(device->pool)->page_bytes};
+    put_line(device, "device", amounts, TONN_COUNT_OF(amounts), "name", device->entry->info.name);
+    record_budgets(device);
+    return TONN_OK;
+}
+
+void tonn_record_request(const tonn_observed_stream *stream, tonn_ref ref,
+                         const tonn_pool_request *request)
+{
+    tonn_trace_ring *ring = tonn_observers_of(stream->device)->ring;
+    if (!ring)
+        return;
+    tonn_line line;
+    line.length = 0;
+    if (request->label)
+        tonn_line_add_field(&line, "label", request->label);
+    if (request->budget)
+        tonn_line_add_field(&line, "budget", request->budget->name);
+    if (request->alignment)
+        tonn_line_add(&line, " align=%" PRIu64, request->alignment);
+    if (request->dedicated)
+        tonn_line_add_field(&line, "kind",
+                            request->kind == TONN_MEMORY_MANAGED ? "managed" : "dedicated");
+    tonn_trace_ring_put(ring,
+                        tonn_frame_of(ref ? TONN_FRAME_ALLOC : TONN_FRAME_REFUSAL,
+                                      stream->timeline->slot, ref, request->bytes),
+                        &line);
+    /* A refusal is written at once, since the program may be about to end. */
+    if (!ref)
+        tonn_recorder_flush(ring->recorder);
+}
+
+void tonn_on_block_return(const tonn_device *device, const tonn_timeline *timeline, tonn_ref ref)
+{
+    tonn_trace_ring *ring = tonn_observers_of(device)->ring;
+    if (ring)
+        tonn_trace_ring_put(
+            ring, tonn_frame_of(TONN_FRAME_FREE, timeline ? timeline->slot : 0, ref, 0), NULL);
+}

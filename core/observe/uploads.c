@@ -1,0 +1,70 @@
+#include "observe/uploads.h"
+
+#include "base/os_watching.h"
+
+#include <string.h>
+
+enum {
+    SAMPLE_BYTES = 256,
+    ALL_SAMPLES_BYTES = SAMPLE_BYTES * TONN_OS_MOST_PEEKS
+};
+
+/* Of evenly spread samples, with the first and last bytes, where allocators keep their links. */
+static bool take_digest(const char *source, uint64_t bytes, uint64_t *out)
+{
+    tonn_os_range samples[TONN_OS_MOST_PEEKS] = {{source, bytes}};
+    size_t count = bytes > ALL_SAMPLES_BYTES ? TONN_OS_MOST_PEEKS : 1;
+    for (size_t i = 0; count > 1 && i < count; i++)
+        samples[i] =
+            (tonn_os_range){source + (bytes - SAMPLE_BYTES) * i / (count - 1), SAMPLE_BYTES};
+    uint64_t words[ALL_SAMPLES_BYTES / sizeof(uint64_t)] = {0};
+    if (!tonn_os_peek(samples, count, words))
+        return false;
+    *out = 0;
+    for (size_t i = 0; i * sizeof words[0] < samples[0].bytes * count; i++)
+        *out = (*out ^ *out >> 29 ^ words[i]) * 0x9E3779B97F4A7C15U;
+    return true;
+}
+
+void tonn_uploads_add(tonn_uploads *uploads, const tonn_actor *actor, tonn_access_record *record,
+                      const void *source, uint64_t bytes)
+{
+    uint64_t digest;
+    if (!record || uploads->count == TONN_MOST_UPLOADS || !take_digest(source, bytes, &digest))
+        return;
+    record->holds++;
+    uploads->items[uploads->count++] = (tonn_upload){actor, record, source, bytes, digest};
+}
+
+static void let_go(tonn_uploads *uploads, tonn_upload *upload)
+{
+    tonn_access_record_release(upload->record);
+    *upload = uploads->items[--uploads->count];
+}
+
+void tonn_uploads_excuse(tonn_uploads *uploads, uint64_t start, uint64_t end)
+{
+    for (size_t i = uploads->count; i-- > 0;) {
+        tonn_upload *upload = &uploads->items[i];
+        if ((uintptr_t)upload->source < end && start < (uintptr_t)upload->source + upload->bytes)
+            let_go(uploads, upload);
+    }
+}
+
+void tonn_uploads_settle(tonn_uploads *uploads, bool all, tonn_finding *out)
+{
+    for (size_t i = uploads->count; i-- > 0;) {
+        tonn_upload *upload = &uploads->items[i];
+        if (!all && upload->record->tick > upload->actor->seen)
+            continue;
+        uint64_t digest, start = (uintptr_t)upload->source;
+        if (!out->kind &&
+            (!take_digest(upload->source, upload->bytes, &digest) || digest != upload->digest)) {
+            out->is_on_host = true;
+            tonn_finding_take_conflict(out, TONN_FOUND_CHANGED_HOST,
+                                       &(tonn_conflict){upload->actor, upload->record, start,
+                                                        start + upload->bytes, false});
+        }
+        let_go(uploads, upload);
+    }
+}

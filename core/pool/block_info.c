@@ -1,0 +1,65 @@
+/* What callers may learn of a live block, and the flags that they may set on it. */
+#include "pool/parts.h"
+
+tonn_block_info tonn_pool_describe(const tonn_pool *pool, tonn_ref ref)
+{
+    const tonn_block *block = tonn_pool_block(pool, ref);
+    const tonn_region *region = tonn_pool_region(pool, ref);
+    tonn_block_info info = {.id = block->id,
+                            .bytes = block->requested,
+                            .start = tonn_location_in(
+                                (tonn_driver_memory){region->memory, region->base}, block->offset),
+                            .label = tonn_pool_label(pool, ref),
+                            .budget = tonn_pool_budget(pool, ref),
+                            .site = tonn_slots_get(&pool->sites, ref),
+                            .kind = region->memory_kind,
+                            .dedicated = region->dedicated,
+                            .wrapped = region->kind == TONN_REGION_WRAPPED};
+    info.start.on_host = pool->settings.is_host;
+    return info;
+}
+
+uint64_t tonn_pool_id_of(const tonn_pool *pool, tonn_ref ref)
+{
+    return tonn_pool_block(pool, ref)->id;
+}
+
+tonn_ref tonn_pool_lookup(const tonn_pool *pool, uint64_t id)
+{
+    return tonn_blocks_lookup(&pool->blocks, id);
+}
+
+tonn_ref tonn_pool_next_block(const tonn_pool *pool, tonn_ref ref)
+{
+    for (uint64_t at = ref + sizeof(tonn_block); at < pool->blocks.used_bytes;
+         at += sizeof(tonn_block))
+        if (tonn_block_has_handle(tonn_pool_block(pool, (tonn_ref)at)))
+            return (tonn_ref)at;
+    return 0;
+}
+
+static void set_flag(tonn_pool *pool, tonn_ref ref, uint32_t flag, bool is_set)
+{
+    tonn_block *block = tonn_pool_block(pool, ref);
+    block->owner = is_set ? block->owner | flag : block->owner & ~flag;
+}
+
+void tonn_pool_set_held(tonn_pool *pool, tonn_ref ref, bool is_held)
+{
+    set_flag(pool, ref, TONN_OWNER_HELD, is_held);
+}
+
+bool tonn_pool_is_held(const tonn_pool *pool, tonn_ref ref)
+{
+    return tonn_pool_block(pool, ref)->owner & TONN_OWNER_HELD;
+}
+
+void tonn_pool_set_has_handle(tonn_pool *pool, tonn_ref ref, bool has_handle)
+{
+    set_flag(pool, ref, TONN_OWNER_DEFERRED, !has_handle);
+}
+
+void tonn_pool_set_site(tonn_pool *pool, tonn_ref ref, tonn_site site)
+{
+    (void)tonn_slots_set(&pool->sites, ref, site);
+}

@@ -1,0 +1,119 @@
+/* What the files of this folder share. */
+#ifndef TONN_STREAM_INTERNAL_H
+#define TONN_STREAM_INTERNAL_H
+
+#include "stream/stream.h"
+
+struct tonn_event {
+    tonn_device *device; /* never changes */
+    tonn_fence *fence;   /* NULL once destroyed */
+    tonn_outcome *outcome;
+    tonn_event *next_of_device;
+    tonn_event *next_destroyed;
+};
+
+typedef struct tonn_stream_queue {
+    tonn_stream *first;
+    tonn_stream *last;
+    size_t count;
+} tonn_stream_queue;
+
+/* Guarded by the device's lock. */
+typedef struct tonn_device_streams {
+    _Alignas(64) tonn_stream **slots; /* by timeline slot, less one */
+    size_t count;
+    size_t capacity;
+    tonn_stream *fast;          /* all whose fast path is open, and perhaps others */
+    tonn_stream_queue draining; /* destroyed, with work that may not have run */
+    tonn_stream_queue vacant;
+    tonn_event *events;
+    tonn_event *destroyed_events; /* the earliest first */
+    tonn_event *last_destroyed_event;
+    size_t destroyed_event_count;
+    /* Guarded by the context's outcome_lock instead. */
+    tonn_outcome *outcomes;
+    bool keeps_failure_for_close;
+} tonn_device_streams;
+
+/* The thread that opens each gate once the work that it waits for has run. */
+typedef struct tonn_relay {
+    tonn_lock lock;
+    tonn_signal changed;
+    tonn_os_thread *thread; /* NULL until the first gate */
+    tonn_stream *gated;
+    bool stopping;
+} tonn_relay;
+
+/* A queue of the native waits whose events may yet fail. Its lock comes before any device's. */
+typedef struct tonn_native_waits {
+    tonn_lock lock;
+    struct tonn_native_wait *first;
+    struct tonn_native_wait *last;
+    size_t count;
+} tonn_native_waits;
+
+typedef struct tonn_context_streams {
+    tonn_relay relay;
+    tonn_native_waits native_waits;
+    tonn_lock outcome_lock; /* guards every outcome and the count; no other is taken under it */
+    uint64_t failure_count;
+    tonn_device_streams devices[];
+} tonn_context_streams;
+
+/* slots.c */
+
+/* Where one of the application's streams came from. Zero is a default stream's. */
+typedef struct tonn_stream_origin {
+    tonn_site site;
+    void *lent_handle;
+} tonn_stream_origin;
+
+/* These take the lock, and need the driver's device to be open. A proxy has no origin. The second
+ * takes over `native`, even if it fails. */
+tonn_status tonn_stream_open(tonn_device *device, const tonn_stream_origin *origin,
+                             tonn_stream **out);
+tonn_status tonn_stream_adopt(tonn_device *device, tonn_driver_stream *native,
+                              tonn_stream_kind kind, const tonn_stream_origin *origin,
+                              tonn_stream **out);
+/* Closes it to the application. Needs the lock. */
+void tonn_stream_start_draining(tonn_stream *stream);
+void tonn_stream_destroy_native(const tonn_driver_link *driver, tonn_driver_stream *native,
+                                tonn_stream_kind kind);
+
+/* sync.c. At close. Returns `earlier` if that is a failure, and else the first of its own. */
+tonn_status tonn_device_finish_streams(tonn_device *device, tonn_status earlier);
+
+/* point.c. These take the device's lock, and are for a point with a fence. A failure sets the
+ * driver's message, and not the last error. */
+
+/* Declares a point that is released at the end of its scope, where no device's lock may be held. */
+#define TONN_SCOPED_POINT TONN_CLEANUP(tonn_point_release) tonn_point
+
+tonn_status tonn_point_query(const tonn_point *point, bool *done);
+tonn_status tonn_point_await(const tonn_point *point);
+/* The same point, with no outcome. */
+tonn_point tonn_point_copy_fence(const tonn_point *point);
+/* Whether the work before it has ended, well or not. If it failed, so does `wait`. */
+bool tonn_point_has_ended(const tonn_point *point, tonn_outcome *wait);
+
+/* event.c. Gives the caller the event's point, to release, unless it is NULL or destroyed. */
+tonn_status tonn_event_hold(tonn_event *event, const char *caller, tonn_point *out);
+
+/* relay.c */
+
+/* The waiter is pinned, and the point has a fence. A failure sets the driver's message. */
+tonn_status tonn_relay_add(tonn_relay *relay, tonn_stream *waiter, const tonn_point *point);
+/* Returns once every gate is open. */
+void tonn_relay_stop(tonn_relay *relay);
+
+/* native_waits.c. Hold no device's lock. */
+
+/* After a pinned stream was made to wait for the point's fence. False if memory ran out. */
+bool tonn_native_waits_add(tonn_stream *waiter, const tonn_point *point);
+/* Call it once the host has seen the work behind an outcome run. It settles the waits that the
+ * outcome depends on. NULL is fine. */
+void tonn_native_waits_settle(tonn_context *context, tonn_outcome *outcome);
+/* At close, before any stream goes. */
+void tonn_native_waits_destroy(tonn_context *context);
+
+#endif

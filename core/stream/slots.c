@@ -1,0 +1,224 @@
+/* A device's slots for streams: filling one, draining it and reusing it. */
+#include "stream/internal.h"
+
+#include "util/numbers.h"
+
+/* This many destroyed streams are kept from reuse, so that a stale handle is noticed. */
+enum {
+    QUARANTINED_STREAMS = 8
+};
+
+static void enqueue(tonn_stream_queue *queue, tonn_stream *stream)
+{
+    stream->next_destroyed = NULL;
+    *(queue->first ? &queue->last->next_destroyed : &queue->first) = stream;
+    queue->last = stream;
+    queue->count++;
+}
+
+static tonn_stream *dequeue(tonn_stream_queue *queue)
+{
+    tonn_stream *stream = queue->first;
+    queue->first = stream->next_destroyed;
+    queue->count--;
+    return stream;
+}
+
+void tonn_stream_destroy_native(const tonn_driver_link *driver, tonn_driver_stream *native,
+                                tonn_stream_kind kind)
+{
+    if (kind != TONN_STREAM_OWN) {
+        driver->backend->stream_return(native);
+        return;
+    }
+    /* An event recorded after the last work may still be on its way. */
+    (void)driver->backend->stream_sync(native);
+    driver->backend->stream_destroy(native);
+}
+
+void tonn_stream_start_draining(tonn_stream *stream)
+{
+    stream->is_open = false;
+    tonn_stream_join_budget(stream, NULL);
+    tonn_stream_update_fast_path(stream);
+    enqueue(&stream->device->streams->draining, stream);
+}
+
+/* Needs no lock to be held. */
+static void destroy_proxies(tonn_stream *proxy)
+{
+    for (tonn_stream *next; proxy; proxy = next) {
+        next = proxy->next_proxy;
+        tonn_device_lock(proxy->device);
+        tonn_stream_start_draining(proxy);
+        tonn_streams_reap(proxy->device);
+        tonn_device_unlock(proxy->device);
+    }
+}
+
+static bool has_drained(tonn_stream *stream)
+{
+    if (stream->pin_count)
+        return false;
+    tonn_on_stream_close(&stream->observed);
+    tonn_timeline_probe(&stream->device->driver, &stream->timeline, stream->timeline.last_work);
+    return tonn_timeline_is_idle(&stream->timeline);
+}
+
+void tonn_streams_reap(tonn_device *device)
+{
+    enum {
+        MOST_MISSES = 4 /* so that many busy streams do not make each call slow */
+    };
+    const tonn_stream *first_miss = NULL;
+    for (unsigned misses = 0; misses < MOST_MISSES && device->streams->draining.first &&
+                              device->streams->draining.first != first_miss;) {
+        tonn_stream *stream = dequeue(&device->streams->draining);
+        if (!has_drained(stream)) {
+            first_miss = misses++ ? first_miss : stream;
+            enqueue(&device->streams->draining, stream);
+            continue;
+        }
+        tonn_driver_stream *native = stream->timeline.stream;
+        tonn_stream *proxies = stream->first_proxy;
+        stream->timeline.stream = NULL;
+        stream->first_proxy = NULL;
+        tonn_outcome_forget_stream(stream);
+        tonn_device_unlock(device);
+        tonn_stream_destroy_native(&device->driver, native, stream->kind);
+        destroy_proxies(proxies);
+        tonn_device_lock(device);
+        enqueue(&device->streams->vacant, stream);
+    }
+}
+
+static tonn_stream *add_slot(tonn_device *device)
+{
+    tonn_device_streams *all = device->streams;
+    tonn_stream **streams =
+        tonn_array_grow(all->slots, all->count, &all->capacity, sizeof(tonn_stream *));
+    if (!streams)
+        return NULL;
+    all->slots = streams;
+    tonn_stream *stream = all->count < TONN_MOST_TIMELINES ? malloc(sizeof *stream) : NULL;
+    if (!stream)
+        return NULL;
+    *stream =
+        (tonn_stream){.device = device, .timeline = {.epoch = 1, .slot = (uint32_t)all->count + 1}};
+    if (!tonn_on_stream_slot(&stream->observed, device, &stream->timeline) ||
+        !tonn_fast_path_init(&stream->fast, device->pool, &stream->timeline)) {
+        free(stream);
+        return NULL;
+    }
+    streams[all->count++] = stream;
+    return stream;
+}
+
+void tonn_stream_update_fast_path(tonn_stream *stream)
+{
+    tonn_device *device = stream->device;
+    /* The fast path records no fence, wakes no waiter, and knows of no reservation. */
+    bool is_fast = stream->is_open && !stream->timeline.fences_every_call &&
+                   !device->pressure_count && !device->limits.budgets.reservation_count;
+    tonn_fast_path_set_open(&stream->fast, is_fast);
+    if (is_fast && !stream->is_among_fast) {
+        stream->is_among_fast = true;
+        stream->next_fast = device->streams->fast;
+        device->streams->fast = stream;
+    }
+}
+
+void tonn_streams_update_fast_path(tonn_device *device)
+{
+    tonn_stream *stream = device->streams->fast;
+    device->streams->fast = NULL;
+    for (tonn_stream *next; stream; stream = next) {
+        next = stream->next_fast;
+        stream->is_among_fast = false;
+        tonn_stream_update_fast_path(stream);
+    }
+}
+
+void tonn_stream_join_budget(tonn_stream *stream, tonn_budget *budget)
+{
+    tonn_stream *next = stream->next_in_budget, *prev = stream->prev_in_budget;
+    if (stream->budget)
+        *(prev ? &prev->next_in_budget : &stream->budget->first_stream) = next;
+    if (next)
+        next->prev_in_budget = prev;
+    stream->budget = budget;
+    stream->prev_in_budget = NULL;
+    stream->next_in_budget = budget ? budget->first_stream : NULL;
+    if (stream->next_in_budget)
+        stream->next_in_budget->prev_in_budget = stream;
+    if (budget)
+        budget->first_stream = stream;
+}
+
+/* The stream of the device that has this native one, or NULL. */
+static const tonn_observed_stream *find_lender(const tonn_device *device, const void *handle)
+{
+    for (size_t i = 0; i < device->streams->count; i++) {
+        const tonn_stream *other = device->streams->slots[i];
+        if (other->observed.actor &&
+            tonn_native_stream(&device->driver, other->timeline.stream) == handle)
+            return &other->observed;
+    }
+    return NULL;
+}
+
+static bool tell_observers(tonn_stream *stream, tonn_stream_kind kind,
+                           const tonn_stream_origin *origin)
+{
+    bool is_lent = kind != TONN_STREAM_OWN;
+    bool has_lender = is_lent && tonn_device_is_emulated(stream->device);
+    return tonn_on_stream_open(&stream->observed, is_lent,
+                               has_lender ? find_lender(stream->device, origin->lent_handle) : NULL,
+                               origin->site);
+}
+
+tonn_status tonn_stream_adopt(tonn_device *device, tonn_driver_stream *native,
+                              tonn_stream_kind kind, const tonn_stream_origin *origin,
+                              tonn_stream **out)
+{
+    tonn_device_lock(device);
+    tonn_streams_reap(device);
+    tonn_stream *stream = device->streams->vacant.count > QUARANTINED_STREAMS
+                              ? dequeue(&device->streams->vacant)
+                              : add_slot(device);
+    if (stream && origin && !tell_observers(stream, kind, origin)) {
+        enqueue(&device->streams->vacant, stream);
+        stream = NULL;
+    }
+    if (stream) {
+        stream->kind = kind;
+        stream->generation++;
+        stream->timeline.stream = native;
+        stream->timeline.fences_every_call = kind == TONN_STREAM_LENT;
+        stream->principal = NULL;
+        stream->is_open = origin != NULL;
+        tonn_timeline_note_progress(&device->driver, &stream->timeline);
+        for (tonn_pool *pool = NULL; (pool = tonn_device_next_pool(device, pool));)
+            tonn_pool_restart_timeline(pool, &stream->timeline);
+        if (kind == TONN_STREAM_STEADY)
+            tonn_timeline_expose(&stream->timeline);
+        tonn_stream_update_fast_path(stream);
+    }
+    tonn_device_unlock(device);
+    if (!stream) {
+        tonn_stream_destroy_native(&device->driver, native, kind);
+        return TONN_FAIL_HOST_MEMORY("a stream");
+    }
+    *out = stream;
+    return TONN_OK;
+}
+
+tonn_status tonn_stream_open(tonn_device *device, const tonn_stream_origin *origin,
+                             tonn_stream **out)
+{
+    const tonn_driver_link *driver = &device->driver;
+    tonn_driver_stream *native = NULL;
+    tonn_status status = driver->backend->stream_create(driver->device, &native);
+    return status == TONN_OK ? tonn_stream_adopt(device, native, TONN_STREAM_OWN, origin, out)
+                             : tonn_device_explain(device, status, "create a stream");
+}

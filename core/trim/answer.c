@@ -1,0 +1,74 @@
+#include "trim/answer.h"
+
+#include "sharing/asks.h"
+#include "sharing/queue.h"
+#include "util/numbers.h"
+
+enum {
+    WORK_WAIT_US = 1500000, /* for frees whose work has yet to run */
+    NOTABLE_FREE_OF_LIMIT = 256
+};
+
+/* Whether to put off the answer. Once a wait has run out, later asks get another only after a
+ * change or a pause, or else a stuck stream would slow every one of them. */
+static bool keeps_waiting(tonn_trim_wait *wait, const tonn_limits *limits, bool is_needed,
+                          uint64_t length_us)
+{
+    if (!is_needed) {
+        *wait = (tonn_trim_wait){0};
+        return false;
+    }
+    uint64_t now_us = tonn_os_clock_us();
+    uint64_t held_bytes = limits->quota->held_bytes, used_bytes = tonn_limits_used_bytes(limits);
+    bool has_changed =
+        held_bytes != wait->held_bytes ||
+        used_bytes + limits->quota->limit_bytes / NOTABLE_FREE_OF_LIMIT < wait->used_bytes;
+    if (!wait->is_running &&
+        (!wait->until_us || has_changed || now_us > wait->last_look_us + length_us))
+        *wait = (tonn_trim_wait){
+            .until_us = now_us + length_us, .held_bytes = held_bytes, .used_bytes = used_bytes};
+    wait->last_look_us = now_us;
+    wait->is_running = now_us < wait->until_us;
+    return wait->is_running;
+}
+
+bool tonn_trimmer_serve(tonn_device *device, tonn_trimmer *trimmer)
+{
+    const tonn_limits *limits = &device->limits;
+    tonn_shared_quota *quota = limits->quota;
+    uint64_t spared_bytes;
+    uint64_t ask = tonn_ledger_damage(quota->ledger) ? 0 : tonn_asks_open(quota, &spared_bytes);
+    if (!ask)
+        return false;
+    uint64_t keep_bytes =
+        tonn_limits_promised_bytes(limits) + tonn_min(spared_bytes, quota->limit_bytes);
+    bool has_pending_frees = false, is_in_flight = false;
+    for (tonn_pool *pool = limits->first_pool; pool; pool = tonn_pool_next(pool))
+        has_pending_frees |= tonn_pool_trim_finished(pool, tonn_pool_keep_bytes(pool, keep_bytes));
+    tonn_pool_settle_quota(device->pool);
+    if (tonn_ledger_damage(quota->ledger))
+        return false;
+    for (const tonn_pool *pool = limits->first_pool; pool; pool = tonn_pool_next(pool))
+        is_in_flight |= quota->granted_bytes || tonn_pool_usage_of(pool).is_calling_driver;
+    bool puts_off = keeps_waiting(&trimmer->for_work, limits, has_pending_frees, WORK_WAIT_US);
+    puts_off |= keeps_waiting(&trimmer->for_driver, limits, is_in_flight, TONN_OVERDUE_US);
+    bool is_news = !puts_off || quota->seat->reported < ask;
+    tonn_asks_report(quota, ask, tonn_limits_used_bytes(limits), limits->allocation_count);
+    if (!puts_off)
+        tonn_asks_answer(quota, ask);
+    if (is_news)
+        tonn_queue_wake_first(quota->account);
+    return puts_off;
+}
+
+void tonn_trimmer_report(tonn_device *device, tonn_shared_quota *quota, bool is_closing)
+{
+    uint64_t spared_bytes, ask = tonn_asks_open(quota, &spared_bytes);
+    if (!ask)
+        return;
+    bool is_news = quota->seat->reported < ask;
+    tonn_asks_report(quota, ask, is_closing ? 0 : tonn_limits_used_bytes(&device->limits),
+                     is_closing ? 0 : device->limits.allocation_count);
+    if (is_news)
+        tonn_queue_wake_first(quota->account);
+}

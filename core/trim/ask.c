@@ -1,0 +1,274 @@
+/* A request that a shared budget has refused waits its turn in the queue, and then asks the holders
+ * to trim, round after round, until it has room or their answers prove that there is none.
+ *
+ * While it seems to fit beside what they use, they may not grow into the room that it waits for.
+ * Otherwise they may: a request that cannot fit must not send their pools under pressure. */
+#include "sharing/asks.h"
+#include "sharing/queue.h"
+#include "trim/trim.h"
+#include "util/numbers.h"
+
+enum {
+    FIRST_POLL_US = 100,
+    POLL_US = 10000,
+    /* A longer gap between polls means that this process did not run, and others may not have. */
+    LONGEST_COUNTED_US = 50000,
+    /* After this long, a request acts on what slow holders report, without their answers. */
+    SLOW_US = 100000,
+    /* Holders report at different instants, so where they are busy, the sum may be one that they
+     * never used together. Then it takes this many rounds without room to refuse. */
+    ROUNDS_TO_REFUSE = 32,
+    /* These two only make sure of an end, whatever the pool and the other holders do. */
+    MOST_ROUNDS = 4096,
+    MOST_WAITS = 64,
+    FIRST_BACKOFF_US = 4000,
+    LONGEST_BACKOFF_US = 500000,
+    LONGEST_SURVEY_US = TONN_SILENCE_US + 500000
+};
+
+/* One ask, and the account as it was just before. */
+typedef struct ask_round {
+    uint64_t ask; /* 0 if there is none */
+    uint64_t started_us;
+    uint64_t turn;
+    uint64_t activity;
+    uint64_t held_bytes; /* by all */
+} ask_round;
+
+typedef struct waiter {
+    tonn_device *device;
+    tonn_shared_quota *quota;
+    tonn_queue_entry entry;
+    uint64_t missing_bytes;
+    uint64_t spared_bytes; /* own cache that the pool kept as it refused, and may count on */
+    ask_round round;
+    unsigned round_count;
+    unsigned rounds_without_room;
+    uint64_t first_asked_us;
+    bool has_let_pass;
+    bool was_hopeless; /* in the last round, it did not fit even beside what the holders use */
+} waiter;
+
+/* Takes back the shares of the dead, and gives up on holders that are stopped or stuck. */
+static void watch_holders(tonn_shared_quota *quota, uint64_t ask)
+{
+    uint64_t now_us = tonn_os_clock_us(), elapsed_us = now_us - quota->watched_at_us;
+    if (elapsed_us < POLL_US)
+        return;
+    quota->watched_at_us = now_us;
+    elapsed_us = tonn_min(elapsed_us, LONGEST_COUNTED_US);
+    tonn_quota_reap(quota);
+    tonn_queue_pass_over_stale(quota, (unsigned)elapsed_us);
+    tonn_asks_watch(quota, ask, (unsigned)elapsed_us);
+}
+
+static void sleep_unlocked(tonn_device *device, unsigned seen_wake, uint64_t length_us)
+{
+    atomic_uint *wake = &device->limits.quota->seat->wake;
+    tonn_device_unlock(device);
+    tonn_os_wait_shared(wake, seen_wake, (unsigned)length_us);
+    tonn_device_lock(device);
+}
+
+static void start_round(waiter *self, uint64_t now_us)
+{
+    tonn_shared_quota *quota = self->quota;
+    self->entry.lets_pass = false;
+    tonn_queue_renew(quota);
+    self->round = (ask_round){
+        .started_us = now_us, .turn = quota->account->turn, .activity = quota->account->activity};
+    self->round.held_bytes = quota->held_bytes + tonn_asks_read_answers(quota, 0).held_bytes;
+    self->round.ask = tonn_asks_make(quota, self->spared_bytes);
+    self->first_asked_us = self->round_count++ ? self->first_asked_us : now_us;
+}
+
+static bool fits_beside(const waiter *self, uint64_t others_bytes)
+{
+    uint64_t own_bytes =
+        tonn_min(tonn_limits_used_bytes(&self->device->limits), self->quota->held_bytes);
+    return own_bytes + self->missing_bytes + others_bytes <= self->quota->limit_bytes;
+}
+
+/* Has the heartbeat threads report for holders whose trimmers are held up. Requests behind may pass
+ * in only one round, or else slow holders could keep the room from this one for ever. */
+static void cope_with_slow_holders(waiter *self, const tonn_answers *answers, uint64_t now_us)
+{
+    bool is_slow = now_us - self->round.started_us >= SLOW_US;
+    if (answers->lack_reports &&
+        (is_slow || (self->was_hopeless && now_us - self->first_asked_us >= SLOW_US)))
+        tonn_ledger_ring(self->quota->ledger, &self->quota->ledger->layout->ping);
+    if (is_slow && self->entry.wanted_bytes && !self->has_let_pass) {
+        self->has_let_pass = self->entry.lets_pass = true;
+        tonn_queue_renew(self->quota);
+    }
+}
+
+typedef enum next_step {
+    KEEP_WAITING,
+    ASK_AGAIN,
+    REFUSE
+} next_step;
+
+/* For the first in the queue, which has found no room since it read these answers. */
+static next_step judge(waiter *self, const tonn_answers *answers, uint64_t now_us)
+{
+    const tonn_ledger_account *account = self->quota->account;
+    if (!self->entry.wanted_bytes && fits_beside(self, answers->most_used_bytes)) {
+        self->entry.wanted_bytes = self->missing_bytes;
+        self->was_hopeless = false;
+        return ASK_AGAIN;
+    }
+    bool is_hopeless = !fits_beside(self, answers->least_used_bytes);
+    if (!answers->are_complete && !(is_hopeless && now_us - self->first_asked_us >= SLOW_US)) {
+        cope_with_slow_holders(self, answers, now_us);
+        return KEEP_WAITING;
+    }
+    self->was_hopeless = is_hopeless;
+    /* A holder may have freed more while it was giving memory back, or grown after its answer. */
+    bool has_moved = account->turn != self->round.turn ||
+                     self->quota->held_bytes + answers->held_bytes != self->round.held_bytes;
+    if (is_hopeless || !has_moved) {
+        bool were_idle = account->activity == self->round.activity;
+        if (were_idle || ++self->rounds_without_room == ROUNDS_TO_REFUSE)
+            return REFUSE;
+    }
+    return self->round_count < MOST_ROUNDS ? ASK_AGAIN : REFUSE;
+}
+
+/* Leaves in `trim request` a grant, or the finding that there is no room, unless time ran out
+ * first. */
+static void wait_in_queue(waiter *self, tonn_trim_request *request, uint64_t most_bytes)
+{
+    tonn_shared_quota *quota = self->quota;
+    uint64_t until_us = request->until_us ? request->until_us : UINT64_MAX;
+    for (uint64_t now_us; (now_us = tonn_os_clock_us()) < until_us && !self->device->is_closing &&
+                          !tonn_quota_damage(quota);) {
+        unsigned seen_wake = quota->seat->wake;
+        tonn_queue_renew(quota);
+        watch_holders(quota, self->round.ask);
+        bool is_first = tonn_queue_is_first(quota, &self->entry);
+        if (!is_first)
+            self->round.ask = self->entry.wanted_bytes = 0;
+        tonn_answers answers = tonn_asks_read_answers(quota, self->round.ask);
+        request->granted_bytes = tonn_quota_grant(quota, self->missing_bytes, most_bytes, is_first);
+        if (request->granted_bytes)
+            return;
+        next_step step = !is_first          ? KEEP_WAITING
+                         : !self->round.ask ? ASK_AGAIN
+                                            : judge(self, &answers, now_us);
+        if (step == KEEP_WAITING) {
+            sleep_unlocked(self->device, seen_wake, tonn_min(POLL_US, until_us - now_us));
+        } else if (step == ASK_AGAIN) {
+            start_round(self, now_us);
+        } else {
+            /* A holder that has ended since its answer keeps nothing from this request. */
+            tonn_quota_reap(quota);
+            if (tonn_asks_read_answers(quota, 0).holder_count < answers.holder_count &&
+                self->round_count < MOST_ROUNDS) {
+                start_round(self, now_us);
+                continue;
+            }
+            uint64_t others = self->was_hopeless ? answers.least_used_bytes : answers.held_bytes;
+            request->room_bytes = quota->limit_bytes - tonn_min(quota->limit_bytes, others);
+            request->has_found_no_room = true;
+            return;
+        }
+    }
+}
+
+static void wait_for_room(tonn_device *device, tonn_trim_request *request, uint64_t missing_bytes,
+                          uint64_t last_granted_bytes)
+{
+    tonn_shared_quota *quota = device->limits.quota;
+    uint64_t used_bytes = tonn_limits_used_bytes(&device->limits) + quota->granted_bytes;
+    waiter self = {.device = device,
+                   .quota = quota,
+                   .missing_bytes = missing_bytes,
+                   .spared_bytes = quota->held_bytes - tonn_min(quota->held_bytes, used_bytes),
+                   .was_hopeless = true};
+    /* The pool prefers whole pages, and a try that had a grant may have needed that as well. */
+    uint64_t most_bytes =
+        missing_bytes + tonn_pool_settings_of(device->pool)->page_bytes + last_granted_bytes;
+    tonn_queue_enter(quota, &self.entry);
+    wait_in_queue(&self, request, most_bytes);
+    tonn_queue_leave(quota, &self.entry);
+}
+
+static void back_off(tonn_trim_request *request)
+{
+    request->backoff_us = tonn_min(2 * request->backoff_us + FIRST_BACKOFF_US, LONGEST_BACKOFF_US);
+    request->backoff_until_us = tonn_os_clock_us() + request->backoff_us;
+}
+
+/* Whether a request that needs this holder to have `wanted_bytes` in all should join the queue. */
+static bool should_wait(tonn_device *device, tonn_trim_request *request, uint64_t wanted_bytes)
+{
+    /* This holder's own frees may have lowered what it needs since the others answered. */
+    if ((request->has_found_no_room && wanted_bytes > request->room_bytes) ||
+        request->wait_count == MOST_WAITS) {
+        request->refused_bytes = wanted_bytes;
+        back_off(request);
+        return false;
+    }
+    if (device->is_closing || tonn_quota_damage(device->limits.quota))
+        return false;
+    if (!request->until_us)
+        return true;
+    uint64_t now_us = tonn_os_clock_us();
+    bool is_backing_off = now_us < request->backoff_until_us;
+    if (now_us < request->until_us)
+        return !is_backing_off || !request->refused_bytes || wanted_bytes < request->refused_bytes;
+    if (!is_backing_off) {
+        watch_holders(device->limits.quota, tonn_asks_make(device->limits.quota, UINT64_MAX));
+        back_off(request);
+    }
+    return false;
+}
+
+bool tonn_trim_request_make(tonn_device *device, tonn_trim_request *request, tonn_status status)
+{
+    tonn_shared_quota *quota = device->limits.quota;
+    uint64_t missing_bytes = status == TONN_OVER_BUDGET ? quota->missing_bytes : 0;
+    uint64_t last_granted_bytes = request->granted_bytes;
+    quota->missing_bytes = request->granted_bytes = 0;
+    if (last_granted_bytes)
+        tonn_quota_end_grant(quota);
+    bool waits = missing_bytes && should_wait(device, request, quota->held_bytes + missing_bytes);
+    request->has_found_no_room = false;
+    request->wait_count = waits ? request->wait_count + 1 : 0;
+    if (!waits)
+        return false;
+    tonn_error_restore(&quota->earlier_error);
+    /* Even with no room, another try sees what this process freed, and names the holders. */
+    wait_for_room(device, request, missing_bytes, last_granted_bytes);
+    return true;
+}
+
+/* One round, for a plan: it needs no room of its own, so it stays out of the queue. */
+static void survey(tonn_device *device)
+{
+    tonn_shared_quota *quota = device->limits.quota;
+    uint64_t until_us = tonn_os_clock_us() + LONGEST_SURVEY_US;
+    uint64_t ask = tonn_asks_make(quota, UINT64_MAX);
+    for (uint64_t poll_us = FIRST_POLL_US;
+         tonn_os_clock_us() < until_us && !device->is_closing && !tonn_quota_damage(quota);
+         poll_us = tonn_min(2 * poll_us, POLL_US)) {
+        watch_holders(quota, ask);
+        tonn_answers answers = tonn_asks_read_answers(quota, ask);
+        if (answers.are_complete ||
+            answers.held_bytes + device->limits.limit_bytes <= quota->limit_bytes)
+            return;
+        sleep_unlocked(device, quota->seat->wake, poll_us);
+    }
+}
+
+uint64_t tonn_other_processes_room(tonn_device *device, bool ask)
+{
+    tonn_shared_quota *quota = device->limits.quota;
+    if (!quota)
+        return UINT64_MAX;
+    if (ask && tonn_quota_left_by_others(quota) < device->limits.limit_bytes &&
+        !tonn_quota_damage(quota))
+        survey(device);
+    return tonn_quota_left_by_others(quota);
+}

@@ -1,0 +1,56 @@
+/* Getting cached memory back from others: the other pools of this process, and the other processes
+ * in a shared budget. And giving ours back when they ask. */
+#ifndef TONN_TRIM_TRIM_H
+#define TONN_TRIM_TRIM_H
+
+#include "device/device.h"
+
+/* The `trim_others` of a pool's settings. It trims the pools that draw on the same memory: those of
+ * one card in other contexts or through other backends, and all that hold the host's memory. It
+ * leaves the last error alone. */
+bool tonn_other_pools_trim(tonn_pool *pool, uint64_t awaited_bytes);
+
+/* Checks that a shared budget's name and its limit are given together. */
+tonn_status tonn_other_processes_check(const tonn_options *options);
+/* Once the devices are set up. `limits` has budget.shared_limit for each. */
+tonn_status tonn_other_processes_join(tonn_context *context, const uint64_t *limits);
+/* Before the streams go. */
+void tonn_other_processes_stop(tonn_context *context);
+/* After the memory has gone back. */
+void tonn_other_processes_leave(tonn_context *context);
+
+/* The most that the shared budget lets the device hold now; UINT64_MAX without one. Needs the lock.
+ * With `ask`, the other processes trim first, which releases it. */
+uint64_t tonn_other_processes_room(tonn_device *device, bool ask);
+
+/* How far one request has got in asking the other processes to trim. Zero is a fresh one. */
+typedef struct tonn_trim_request {
+    /* The deadline of a request with a timeout; else 0. Past it, the request still asks, but waits
+     * for no answer. */
+    uint64_t until_us;
+
+    /* The rest is private to ask.c. */
+    unsigned wait_count;
+    uint64_t granted_bytes; /* for the try that is under way */
+    bool has_found_no_room;
+    uint64_t room_bytes; /* the most that this process could have then */
+    /* After a refusal, a request with a timeout backs off before it asks again, unless it comes to
+     * need less. */
+    uint64_t refused_bytes;
+    uint64_t backoff_us;
+    uint64_t backoff_until_us;
+} tonn_trim_request;
+
+bool tonn_trim_request_make(tonn_device *device, tonn_trim_request *request, tonn_status status);
+
+/* Call it straight after each try, with the lock still held. If the try was refused because of what
+ * other processes hold, it waits for room, with the lock released. If it returns true, this thread
+ * must try again and then call this again, since room may be kept for it until then. */
+static inline bool tonn_should_retry_after_trim(tonn_device *device, tonn_trim_request *request,
+                                                tonn_status status)
+{
+    return TONN_UNLIKELY(status == TONN_OVER_BUDGET || request->wait_count) &&
+           device->limits.quota && tonn_trim_request_make(device, request, status);
+}
+
+#endif

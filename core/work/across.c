@@ -1,0 +1,81 @@
+/* An operation on the buffers of several devices. No two devices' locks may be held together, so
+ * each proxy holds its own device's buffers in an operation around the next one's. */
+#include "work/internal.h"
+
+typedef struct crossing {
+    tonn_operation *operation;
+    tonn_stream *given_proxy;
+    tonn_status status; /* of the inner operations: a failure has its message, so it goes aside */
+} crossing;
+
+static tonn_status run_beyond(crossing *whole, const tonn_device *last);
+
+static TONN_NOINLINE tonn_status follow(tonn_stream *proxy, tonn_stream *runner)
+{
+    tonn_error_message earlier = tonn_error_save();
+    if (tonn_stream_follow(proxy, runner) == TONN_OK)
+        return TONN_OK;
+    tonn_error_restore(&earlier);
+    return tonn_stream_drain(runner);
+}
+
+/* The launch callback may have queued work before it threw. */
+static void follow_unwound(void *argument)
+{
+    const tonn_operation *operation = argument;
+    (void)follow(operation->stream, ((const crossing *)operation->details)->operation->stream);
+}
+
+static tonn_status queue_inner(const tonn_operation *operation, const tonn_backend *backend,
+                               tonn_driver_stream *stream)
+{
+    (void)backend;
+    (void)stream;
+    crossing *whole = (crossing *)operation->details;
+    TONN_UNWIND_GUARD guard = {follow_unwound, (void *)operation};
+    whole->status = run_beyond(whole, operation->stream->device);
+    tonn_unwind_guard_dismiss(&guard);
+    if (whole->status == TONN_OK)
+        whole->status = follow(operation->stream, whole->operation->stream);
+    return TONN_OK;
+}
+
+/* The first other device after `last` that holds one of the buffers. */
+static tonn_device *next_device(const tonn_operation *operation, const tonn_device *last)
+{
+    tonn_device *here = operation->stream->device, *next = NULL;
+    for (size_t i = 0; i < operation->access_count; i++) {
+        tonn_device *home = tonn_buffer_device(here->context, operation->accesses[i].buffer);
+        if (home && home != here && (!last || home > last) && (!next || home < next))
+            next = home;
+    }
+    return next;
+}
+
+static tonn_status run_beyond(crossing *whole, const tonn_device *last)
+{
+    tonn_operation *inner = whole->operation;
+    tonn_device *device = next_device(inner, last);
+    if (!device)
+        return tonn_operation_run(inner);
+    tonn_stream *proxy = whole->given_proxy;
+    tonn_status status = TONN_OK;
+    if (tonn_stream_device(proxy) != device)
+        status = tonn_stream_proxy(inner->stream, device, &proxy);
+    if (status == TONN_OK)
+        status = tonn_operation_run(&(tonn_operation){.caller = inner->caller,
+                                                      .stream = proxy,
+                                                      .accesses = inner->accesses,
+                                                      .access_count = inner->access_count,
+                                                      .queue = queue_inner,
+                                                      .details = whole,
+                                                      .reaches_peer = true,
+                                                      .is_proxy_use = true});
+    return status == TONN_OK ? whole->status : status;
+}
+
+tonn_status tonn_operation_run_across(tonn_operation *operation, tonn_stream *proxy)
+{
+    operation->reaches_peer = true;
+    return run_beyond(&(crossing){operation, proxy, TONN_OK}, NULL);
+}

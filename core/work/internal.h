@@ -1,0 +1,79 @@
+/* What the files of this folder share. */
+#ifndef TONN_WORK_INTERNAL_H
+#define TONN_WORK_INTERNAL_H
+
+#include "work/work.h"
+
+/* operation.c */
+
+/* Has the checker judge it, and then `run` queue it. The first is for a pinned stream. */
+tonn_status tonn_operation_issue(tonn_operation *operation,
+                                 tonn_status (*run)(tonn_operation *operation));
+tonn_status tonn_operation_pin_and_issue(tonn_operation *operation,
+                                         tonn_status (*run)(tonn_operation *operation));
+
+/* As tonn_operation_run, where some buffers are on peers, whose links the caller holds and whose
+ * handles it has checked. On each such device a proxy waits for the work, and so stands in that
+ * pool as the buffers' user: `proxy` on its own device, if it is not NULL, and elsewhere the
+ * stream's proxy.
+ */
+tonn_status tonn_operation_run_across(tonn_operation *operation, tonn_stream *proxy);
+
+/* host_function.c, for an operation's `queue`. Has the stream call `runner` with an outcome that
+ * holds `call`, and which it must end. */
+tonn_status tonn_operation_queue_call(const tonn_operation *operation, tonn_driver_stream *native,
+                                      tonn_host_function runner, tonn_host_call call);
+
+/* pinned.c */
+
+/* Notes that work just queued on a pinned stream uses the memory at `pointer`, if that is from
+ * tonn_host_alloc. Where it cannot be noted, this waits for the work. Takes locks itself. */
+tonn_status tonn_host_note_use(tonn_stream *stream, const void *pointer);
+
+/* With a handle if the bytes lie in memory that this device pinned. Takes its lock. */
+tonn_driver_location tonn_host_location(tonn_device *device, const void *pointer, uint64_t bytes);
+
+/* Copies between buffers. A plain one is a copy of one row. */
+
+enum {
+    TONN_DST,
+    TONN_SRC
+};
+
+typedef struct tonn_copy_shape {
+    const char *caller;
+    tonn_site site;
+    tonn_access sides[2]; /* each from its first row's start to its last one's end */
+    uint64_t pitches[2];
+    uint64_t row_bytes;
+    uint64_t row_count;
+} tonn_copy_shape;
+
+/* For an operation's `queue`. After a failure, none of the rows is still queued. */
+tonn_status tonn_queue_rows(const tonn_backend *backend, tonn_driver_stream *stream,
+                            tonn_driver_location dst, tonn_driver_location src, uint64_t row_bytes,
+                            uint64_t row_count);
+
+/* staged_copy.c. The shape is checked, and `streams` has one for each side: the caller's, which is
+ * pinned and on side `own`, and its proxy. */
+tonn_status tonn_copy_staged(const tonn_copy_shape *shape, tonn_stream *streams[2], int own);
+
+/* peers.c */
+
+/* Whether work on `from` can reach `to` now, enabling that unless the application has disabled it.
+ * If so, the link stays until tonn_peer_release. It never changes the last error. */
+bool tonn_peer_acquire(tonn_device *from, tonn_device *to);
+/* Keeps all the links of `from` as they are until tonn_peer_release, to ask after them. */
+void tonn_peer_hold(tonn_device *from);
+bool tonn_peer_is_enabled(const tonn_device *from, const tonn_device *to);
+void tonn_peer_release(tonn_device *from);
+
+/* link_test.c. What a test needs is got before the link is enabled, since it may be refused. */
+typedef struct tonn_link_test tonn_link_test;
+tonn_status tonn_link_test_begin(tonn_device *from, tonn_device *to, tonn_link_test **out);
+/* Sends data both ways over the link, which the backend has enabled. */
+tonn_status tonn_link_test_run(tonn_link_test *test, bool *is_sound);
+/* NULL is fine. */
+void tonn_link_test_end(tonn_link_test *test);
+
+#endif

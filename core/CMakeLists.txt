@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS */*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(APPEND sources ${TONNAGE_SUPPORT_SOURCES})
 
 # Assertions abort, so only a Debug build has them, whatever flags the others get.

@@ -23,7 +23,7 @@ tonn_status tonn_budget_find(tonn_device *device, const char *name, const char *
                              tonn_budget **out)
 {
     const tonn_budgets *all = &device->limits.budgets;
-    /* The usual case, and much the quicker: it is spelt as when it was made. */
+    /* Try the exact spelling first, which is usual and much quicker. */
     for (size_t i = 0; name && i < all->count; i++)
         if (strcmp((*out = all->items[i])->name, name) == 0)
             return TONN_OK;

@@ -1,15 +1,17 @@
 /* The application's reclaim callbacks.
  *
- * A call gains if the load of the full budget falls, or if the callback frees more there than it
- * allocates: other threads may take that room before it returns. */
+ * A callback is called again for as long as it gains room. It has gained if the load of the full
+ * budget fell, or if it freed more there than it allocated: other threads may take that room before
+ * it returns. */
 #include <stdlib.h>
 
 #include "base/unwind.h"
 #include "budget/internal.h"
 #include "util/numbers.h"
 
-/* A callback may have another thread do its freeing. That gain is hidden if a third takes the room,
- * so a call during which others allocated gets the benefit of the doubt, so many times. */
+/* A callback may have another thread do its freeing, and that gain is hidden if a third thread
+ * takes the room. So a call during which others allocated counts as a gain, up to this many
+ * times. */
 enum {
     MOST_DOUBTS = 4
 };
@@ -19,19 +21,20 @@ typedef struct tonn_reclaimer {
     tonn_reclaim_function function; /* NULL once removed */
     void *user_data;
     int priority;
-    size_t holds; /* one until it is removed, and one for each thread that is at it */
+    size_t holds; /* one until it is removed, and one for each thread that is calling it */
     struct tonn_reclaimer *next;
 } reclaimer;
 
-/* One request's asking. */
+/* The state of one request while it calls the callbacks. */
 typedef struct reclaim_run {
     tonn_retry *retry;
     tonn_status status;
-    reclaimer *asked;    /* which it holds */
+    reclaimer *asked;    /* the one being called, which is held */
     int64_t freed_bytes; /* by all its calls, less what they allocated */
     uint64_t least_loads;
-    uint64_t retaken_bytes; /* gained since the loads were least, and so taken again */
-    uint64_t most_load;     /* of a full budget */
+    /* gained since the loads were least, which others must have taken again */
+    uint64_t retaken_bytes;
+    uint64_t most_load; /* of a full budget */
     unsigned doubt_count;
 } reclaim_run;
 
@@ -63,9 +66,9 @@ static bool goes_on(const reclaim_run *run)
            !tonn_retry_is_behind(run->retry);
 }
 
-/* Gains that are always taken again would never end. So they count only until they add up to all
- * that the budget held, by when a callback has had the chance to free everything, or until the
- * timeout. */
+/* If other threads always take what a callback frees, the calls would never end. So such gains
+ * count only until the timeout, or until they add up to all that the budget held. By then the
+ * callback has had the chance to free everything. */
 static bool counts_as_gain(reclaim_run *run, uint64_t gained_bytes)
 {
     uint64_t loads = loads_around(run->retry);
@@ -75,7 +78,8 @@ static bool counts_as_gain(reclaim_run *run, uint64_t gained_bytes)
                                                     tonn_os_clock_us() < run->retry->deadline_us));
 }
 
-/* Calls it and tries again. True if it is worth another call. */
+/* Calls the callback, and tries the allocation again. True if the callback is worth another
+ * call. */
 static bool ask(reclaim_run *run)
 {
     tonn_device *device = run->retry->stream->device;
@@ -108,7 +112,8 @@ static bool ask(reclaim_run *run)
     return has_gained;
 }
 
-/* True if a callback gained something after an earlier one had its turn, which may now do more. */
+/* Calls each in turn. True if a later one gained something, which may let an earlier one do
+ * more. */
 static bool ask_all(reclaim_run *run)
 {
     tonn_device *device = run->retry->stream->device;

@@ -5,7 +5,8 @@
 
 #define RESERVE "tonn_budget_reserve"
 
-/* What one device had before. Under budget_lock no budget goes, so its pointer holds. */
+/* What one device had before, for undoing. No budget is removed while budget_lock is held, so the
+ * pointer stays valid. */
 typedef struct undo {
     tonn_budget *budget;
     uint64_t reservation_bytes;
@@ -31,14 +32,16 @@ static tonn_status admit(tonn_device *device, tonn_budget *budget, uint64_t byte
     return status;
 }
 
-/* Nothing may be promised against a limit that has yet to be measured. */
+/* Opens a device whose limit has yet to be measured, so that nothing is promised against a
+ * guess. */
 static tonn_status check_device(tonn_device *device, const char *caller)
 {
     tonn_status status = tonn_device_check(device, caller);
     return status == TONN_OK && device->awaits_headroom ? tonn_device_open(device) : status;
 }
 
-/* Only raises: what a failure must give back, nobody can have taken meanwhile. */
+/* It never lowers a reservation: another thread could take the room, and a failure could then not
+ * be undone. */
 static tonn_status raise_to(const tonn_reservation *part, const char *name, undo *before)
 {
     tonn_device *device = part->device;

@@ -5,8 +5,8 @@
 #include "text/text.h"
 #include "util/numbers.h"
 
-/* Nothing tells of room that another program makes, of a graph's end, or of a callback that has
- * something new to give. So the first waiter polls for those. */
+/* No signal comes when another program frees memory, when a graph ends, or when a callback has
+ * something new to give. So the first waiter polls. */
 enum {
     FIRST_POLL_US = 1000,
     LONGEST_POLL_US = 32000,
@@ -14,7 +14,7 @@ enum {
     LONGEST_SLEEP_US = 1000000000
 };
 
-/* Has the pool put a refusal into words, if that was left out. */
+/* If the last refusal set no message, tries the pool once more to get one. */
 static tonn_status explain(tonn_retry *retry, tonn_status status)
 {
     return tonn_is_refusal(status) && retry->is_unexplained ? tonn_retry_now(retry) : status;
@@ -114,7 +114,7 @@ static tonn_status wait_for_room(tonn_retry *retry, uint64_t timeout_ms)
 {
     tonn_device *device = retry->stream->device;
     if (!tonn_waiters_count(device)) {
-        /* It waits for neighbours only once it has its place in the line. */
+        /* This first try waits for no other process: the request has no place in the queue yet. */
         retry->trim_request.until_us = 1;
         tonn_status status = tonn_retry_in_turn(retry);
         if (!tonn_is_refusal(status))
@@ -175,7 +175,8 @@ tonn_status tonn_alloc_with_retries(tonn_stream *stream, const tonn_pool_request
         if (full)
             full->refusal_count++;
     }
-    /* What a waiter lacks may now be its own budget, which those behind it need not wait for. */
+    /* This may have filled a waiter's own budget. Those behind it in other budgets can then go
+     * ahead. */
     if (status == TONN_OK && request->budget)
         tonn_waiters_update(device, request->budget);
     *out = retry.ref;
@@ -188,7 +189,8 @@ void tonn_end_waiting(tonn_device *device)
     device->is_closing = true;
     tonn_waiters_wake_all(device);
     tonn_device_unlock(device);
-    /* Polled, since a waiter may not touch the device after it has counted itself out. */
+    /* Polled, since a waiter may not touch the device, even to signal, once it has lowered the
+     * count. */
     for (unsigned count; (count = device->blocking_count);)
         tonn_os_wait(&device->blocking_count, count, FIRST_POLL_US);
 }

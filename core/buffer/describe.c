@@ -80,7 +80,8 @@ tonn_status tonn_buffer_find(tonn_context *context, const void *pointer, tonn_bu
     size_t owner = tonn_address_map_find(&context->address_map, pointer);
     if (owner != SIZE_MAX && find_on(&context->devices[owner], pointer, false, out, offset))
         return TONN_OK;
-    /* It is wrapped or stale, or two drivers' addresses overlap. */
+    /* The address map has no wrapped memory, and two drivers' addresses may overlap, so search them
+     * all. */
     for (int wrapped = 0; wrapped < 2; wrapped++)
         for (size_t i = 0; i < context->device_count; i++)
             if (find_on(&context->devices[i], pointer, wrapped, out, offset))

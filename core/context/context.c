@@ -1,4 +1,4 @@
-/* Opening and closing contexts, and what they say of their backends and options. */
+/* Opening and closing contexts, and describing their backends. */
 #include "context/devices.h"
 #include "lifetime/lifetime.h"
 #include "observe/observe.h"
@@ -25,7 +25,7 @@ static void destroy(tonn_context *context)
     free(context);
 }
 
-/* Its memory goes now, or else with the last export. */
+/* The context's memory is freed now, or else when its last export ends. */
 static tonn_status close_context(tonn_context *context, tonn_site site)
 {
     tonn_exports_pause(context);

@@ -29,7 +29,7 @@ static bool remaps(const tonn_device *device, uint64_t budget)
              !device->entry->info.remap_on_request && budget >= device->entry->info.page_bytes));
 }
 
-/* A recording has it as a trim, so that a replay holds what the program held. */
+/* A recording gets the release as a trim, so that a replay holds what the program held. */
 static void report_release(tonn_device *device)
 {
     tonn_on_change(device, "trim", device->limits.reserved_bytes, NULL);

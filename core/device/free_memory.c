@@ -6,7 +6,7 @@
 
 #define MOST_AUTO_HEADROOM_BYTES (2 * TONN_GIB)
 
-/* Each is a divisor. */
+/* Fractions, given by their divisors. */
 enum {
     AUTO_HEADROOM_OF_HOST = 50,
     /* Drivers round their totals, and keep a little back. */
@@ -59,7 +59,8 @@ void tonn_free_memory_set_up(tonn_device *device)
     const tonn_driver_device_info *info = &device->entry->info;
     tonn_os_memory host;
     device->usable_bytes = info->total_bytes;
-    /* An emulated device's memory is make-believe, whatever machine it plays. */
+    /* An emulated device takes none of the host's memory into account, whatever machine it
+     * plays. */
     if (tonn_device_is_emulated(device) || info->type == TONN_DEVICE_EMULATED ||
         !tonn_os_memory_read("", &host))
         return;
@@ -75,7 +76,7 @@ void tonn_free_memory_set_up(tonn_device *device)
     tonn_host_account *own = &device->accounts[TONN_MEMORY_DEVICE];
     open_account(own, device, &host);
     own->carve_out_bytes = carve_out;
-    /* Its user has told such a driver to overcommit, for buffers that are hardly touched. */
+    /* A CPU driver that claims more than the host has was told to overcommit, so do not stop it. */
     if (is_cpu && is_larger_than_host(info, &host))
         own->is_guarded = false;
     else

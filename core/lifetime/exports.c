@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-/* Guarded by its device's lock. Its block's note points to it. */
+/* A block that is exported, imported or both. Guarded by its device's lock. */
 typedef struct tonn_share {
     tonn_device *device; /* these two never change */
     tonn_pool *pool;
@@ -61,8 +61,8 @@ static void detach(tonn_share *share)
         share->next->link = share->link;
 }
 
-/* Needs no lock to be held: the producer may well be tonnage itself. This is for calls that did not
- * free the buffer, and have more to do than an exception would let them. */
+/* Returns an import to its producer, and discards any exception, since the caller has more to do.
+ * Hold no lock: the producer may be tonnage itself. */
 static void give_back(tonn_producer producer)
 {
     if (producer.release)
@@ -101,8 +101,8 @@ static void keep_unless_freed(tonn_pool *pool, tonn_ref ref, tonn_status status,
     tonn_error_restore(earlier);
 }
 
-/* For a share with neither handle nor export. Needs the lock, and releases it meanwhile. A failure
- * changes nothing. */
+/* Frees the block of a share that has neither a handle nor an export. Needs the lock, and releases
+ * it meanwhile. A failure changes nothing. */
 static tonn_status finish(tonn_share *share, tonn_producer *owed)
 {
     tonn_device *device = share->device;
@@ -181,13 +181,14 @@ static void end_while_open(const tonn_export *export)
     tonn_device *device = share->device;
     tonn_error_message earlier = tonn_error_save();
     tonn_device_lock(device);
-    /* A timeline outlives its stream, and still stands for what that held. */
+    /* This is safe even if the stream was destroyed: its timeline lives on, and still covers its
+     * work. */
     if (export->timeline)
         tonn_pool_stamp_use(share->pool, share->ref, export->timeline);
     bool is_last = --share->export_count == 0;
     if (is_last && share->is_freed) {
         tonn_producer owed = {0};
-        (void)finish(share, &owed); /* else the close does */
+        (void)finish(share, &owed); /* if this fails, the close frees it */
         give_back_unlocked(device, owed);
     } else if (is_last && !share->producer.release) {
         detach(share);

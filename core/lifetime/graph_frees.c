@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-/* Where the driver's thread leaves word that a graph has gone. It lives until the device has closed
- * and the last graph has gone. Its lock guards it, and no other is taken under that. */
+/* Where the driver's thread reports that a graph has gone. It lives until the device has closed and
+ * the last graph has gone. Its lock guards it, and no other is taken under that. */
 typedef struct tonn_graph_mailbox {
     tonn_lock lock;
     struct tonn_graph_free *gone;
@@ -29,7 +29,7 @@ static void note_gone(void *argument)
     bool is_closed = box->is_closed, is_last = --box->watch_count == 0;
     item->next_gone = box->gone;
     box->gone = is_closed ? NULL : item;
-    /* The mailbox may be freed the moment that its lock opens. */
+    /* Another thread may free the mailbox as soon as it is unlocked. */
     tonn_lock_release_last(&box->lock);
     if (is_closed)
         free(item);

@@ -59,7 +59,7 @@ void tonn_checker_destroy(tonn_checker *checker)
     free(checker->pools);
     for (size_t i = 0; i < RECALLED_FREES; i++)
         free(checker->freed[i]);
-    tonn_uploads_excuse(&checker->uploads, 0, UINT64_MAX);
+    tonn_uploads_forget(&checker->uploads, 0, UINT64_MAX);
     tonn_order_destroy(&checker->history.order);
     free(checker);
 }
@@ -139,12 +139,12 @@ static buffer *look_up(tonn_checker *checker, tonn_buffer handle)
 static void forget_host(tonn_checker *checker, uint64_t start, uint64_t bytes)
 {
     tonn_shadow_erase(&checker->history, &checker->host, start, start + bytes);
-    tonn_uploads_excuse(&checker->uploads, start, start + bytes);
+    tonn_uploads_forget(&checker->uploads, start, start + bytes);
 }
 
 static void remember_freed(tonn_checker *checker, buffer *freed)
 {
-    /* A free in stream order may end host memory that earlier transfers used. */
+    /* Earlier transfers may have used this buffer as host memory, and that use ends here. */
     if (freed->allocation.host_address)
         forget_host(checker, freed->allocation.host_address, freed->allocation.bytes);
     tonn_shadow_clear(&checker->history, &freed->shadow);
@@ -235,7 +235,8 @@ static tonn_touch touch_of(const tonn_access *access)
     return access->mode ? touch : (tonn_touch){0};
 }
 
-/* NULL where the call is wrong in some other way, or touches nothing. */
+/* NULL if the handle is stale or the range is bad, which is reported elsewhere, or if the range is
+ * empty. */
 static buffer *touched_buffer(tonn_checker *checker, tonn_buffer handle, const tonn_touch *touch)
 {
     buffer *found = look_up(checker, handle);
@@ -252,7 +253,7 @@ static bool judge_buffer(const buffer *used, const tonn_actor *actor, tonn_touch
 {
     const tonn_allocation_info *allocation = &used->allocation;
     tonn_conflict conflict;
-    /* The conflict comes first: the wait that mends it mends the other too. */
+    /* A conflict is reported first, since the wait that fixes it fixes an early use too. */
     if (tonn_shadow_conflicts(&used->shadow, actor, touch, &conflict)) {
         tonn_finding_take_conflict(out, TONN_FOUND_CONFLICT, &conflict);
     } else if (allocation->actor && used->tick > tonn_actor_knows(actor, allocation->actor)) {
@@ -272,7 +273,7 @@ static bool judge_buffer(const buffer *used, const tonn_actor *actor, tonn_touch
     return true;
 }
 
-/* Sets `kind` alone if there is no race. */
+/* If there is no race, it sets only `kind`. */
 static void judge(tonn_checker *checker, const tonn_observed_work *work, tonn_finding *out)
 {
     out->kind = TONN_FOUND_NOTHING;
@@ -308,20 +309,20 @@ static bool may_change_any_host_memory(tonn_checker *checker, const tonn_observe
     return work->runs_host_code;
 }
 
-bool tonn_checker_admit(tonn_checker *checker, tonn_observed_work *work, tonn_finding *out)
+bool tonn_checker_check(tonn_checker *checker, tonn_observed_work *work, tonn_finding *out)
 {
     lock(checker);
     judge(checker, work, out);
     work->judged_at = checker->history.order.now;
-    /* It may free what earlier transfers used, or say that they are done, as soon as it is queued.
-     */
+    /* A host function may run as soon as it is queued. It may then free the memory of earlier
+     * transfers, or tell another thread that they are done. */
     if (work->runs_host_code)
         tonn_shadow_waive(&checker->history, &checker->host, work->actor);
     if (!out->kind && checker->uploads.count) {
         if (may_change_any_host_memory(checker, work))
-            tonn_uploads_excuse(&checker->uploads, 0, UINT64_MAX);
+            tonn_uploads_forget(&checker->uploads, 0, UINT64_MAX);
         else if (work->host.writes)
-            tonn_uploads_excuse(&checker->uploads, work->host.start,
+            tonn_uploads_forget(&checker->uploads, work->host.start,
                                 work->host.start + work->host.row_bytes);
     }
     unlock(checker);
@@ -365,7 +366,7 @@ void tonn_checker_commit(tonn_checker *checker, const tonn_observed_work *work)
     unlock(checker);
 }
 
-tonn_status tonn_checker_admit_host_free(tonn_checker *checker, const tonn_actor *actor,
+tonn_status tonn_checker_check_host_free(tonn_checker *checker, const tonn_actor *actor,
                                          tonn_touch memory, const char *call, tonn_site site)
 {
     tonn_finding finding = {.is_on_host = true, .later = {.call = call, .site = site}};
@@ -393,7 +394,7 @@ void tonn_checker_waive(tonn_checker *checker, const tonn_clock *mark)
     if (!mark->count)
         return;
     lock(checker);
-    tonn_uploads_excuse(&checker->uploads, 0, UINT64_MAX);
+    tonn_uploads_forget(&checker->uploads, 0, UINT64_MAX);
     unlock(checker);
     tonn_order_see(&checker->history.order, mark);
 }

@@ -47,7 +47,7 @@ tonn_party tonn_party_of(const tonn_actor *actor, const tonn_access_record *reco
 void tonn_finding_take_conflict(tonn_finding *finding, tonn_finding_kind kind,
                                 const tonn_conflict *conflict);
 
-/* Unless nothing was found: sets the last error, logs it, and yields TONN_RACE. No lock is held. */
+/* If something was found, sets the last error, logs it, and returns TONN_RACE. Hold no lock. */
 tonn_status tonn_finding_report(const tonn_finding *finding, struct tonn_log *log);
 
 /* "buffer \"halo\"", or "the buffer allocated at main (a.c:9)". */

@@ -75,7 +75,7 @@ tonn_status tonn_on_host_free_request(tonn_device *device, const tonn_observed_s
     tonn_touch memory = ref ? pinned_extent(device, ref) : (tonn_touch){0};
     tonn_device_unlock(device);
     return memory.start == (uintptr_t)pointer
-               ? tonn_checker_admit_host_free(checker, actor, memory, caller, site)
+               ? tonn_checker_check_host_free(checker, actor, memory, caller, site)
                : TONN_OK;
 }
 

@@ -64,7 +64,7 @@ tonn_status tonn_on_device_open(tonn_device *device)
         return TONN_OK;
     if (!(*ring = tonn_recorder_add_ring(recorder, device->index)))
         return TONN_FAIL_HOST_MEMORY("a device's recording");
-    /* A backend may claim any size, but a trace has none of zero, and none without a limit. */
+    /* A backend may report any size, but a trace needs one from 1 to INT64_MAX. */
     uint64_t total_bytes = tonn_max(tonn_min(device->entry->info.total_bytes, INT64_MAX), 1);
     const uint64_t amounts[] = {
         total_bytes, device->limits.has_budget ? device->limits.limit_bytes : TONN_NO_LIMIT,

@@ -60,7 +60,7 @@ bool tonn_on_work(tonn_observed_stream *stream, tonn_observed_work *work, tonn_f
 {
     out->kind = TONN_FOUND_NOTHING;
     work->actor = stream->actor;
-    return !work->actor || tonn_checker_admit(checker_of(stream), work, out);
+    return !work->actor || tonn_checker_check(checker_of(stream), work, out);
 }
 
 void tonn_on_work_queued(tonn_context *context, const tonn_observed_work *work)

@@ -1,15 +1,16 @@
 #include "observe/uploads.h"
 
-#include "base/os_watching.h"
-
 #include <string.h>
+
+#include "base/os_watching.h"
 
 enum {
     SAMPLE_BYTES = 256,
     ALL_SAMPLES_BYTES = SAMPLE_BYTES * TONN_OS_MOST_PEEKS
 };
 
-/* Of evenly spread samples, with the first and last bytes, where allocators keep their links. */
+/* Hashes evenly spread samples. They include the first and last bytes, which malloc overwrites when
+ * the memory is freed. */
 static bool take_digest(const char *source, uint64_t bytes, uint64_t *out)
 {
     tonn_os_range samples[TONN_OS_MOST_PEEKS] = {{source, bytes}};
@@ -36,18 +37,18 @@ void tonn_uploads_add(tonn_uploads *uploads, const tonn_actor *actor, tonn_acces
     uploads->items[uploads->count++] = (tonn_upload){actor, record, source, bytes, digest};
 }
 
-static void let_go(tonn_uploads *uploads, tonn_upload *upload)
+static void remove_upload(tonn_uploads *uploads, tonn_upload *upload)
 {
     tonn_access_record_release(upload->record);
     *upload = uploads->items[--uploads->count];
 }
 
-void tonn_uploads_excuse(tonn_uploads *uploads, uint64_t start, uint64_t end)
+void tonn_uploads_forget(tonn_uploads *uploads, uint64_t start, uint64_t end)
 {
     for (size_t i = uploads->count; i-- > 0;) {
         tonn_upload *upload = &uploads->items[i];
         if ((uintptr_t)upload->source < end && start < (uintptr_t)upload->source + upload->bytes)
-            let_go(uploads, upload);
+            remove_upload(uploads, upload);
     }
 }
 
@@ -65,6 +66,6 @@ void tonn_uploads_settle(tonn_uploads *uploads, bool all, tonn_finding *out)
                                        &(tonn_conflict){upload->actor, upload->record, start,
                                                         start + upload->bytes, false});
         }
-        let_go(uploads, upload);
+        remove_upload(uploads, upload);
     }
 }

@@ -1,7 +1,7 @@
 /* Host memory that an asynchronous write still has to read. The library cannot see a free() or a
- * store, so it keeps a digest of some of the bytes, and compares it at the sync that first covers
- * the write. That does not depend on when the write really ran. Everything here needs the order's
- * lock. */
+ * store, so it hashes some of the bytes, and hashes them again at the first sync that covers the
+ * write. So the result does not depend on when the write really ran. Everything here needs the
+ * order's lock. */
 #ifndef TONN_OBSERVE_UPLOADS_H
 #define TONN_OBSERVE_UPLOADS_H
 
@@ -24,14 +24,15 @@ typedef struct tonn_uploads {
     tonn_upload items[TONN_MOST_UPLOADS];
 } tonn_uploads;
 
-/* Does nothing while there are too many. */
+/* Does nothing if TONN_MOST_UPLOADS are tracked already. */
 void tonn_uploads_add(tonn_uploads *uploads, const tonn_actor *actor, tonn_access_record *record,
                       const void *source, uint64_t bytes);
 
-/* Lets go of those that meet a range, since queued work may rightly change it. */
-void tonn_uploads_excuse(tonn_uploads *uploads, uint64_t start, uint64_t end);
+/* Stops tracking those that overlap a range, since queued work may rightly change it. */
+void tonn_uploads_forget(tonn_uploads *uploads, uint64_t start, uint64_t end);
 
-/* Ends those that the host has seen finish, or all. Fills in a finding if one has changed. */
+/* Checks and forgets those that the host has seen finish, or all. Fills in a finding if one has
+ * changed. */
 void tonn_uploads_settle(tonn_uploads *uploads, bool all, tonn_finding *out);
 
 #endif

@@ -72,9 +72,10 @@ static tonn_status for_each_buffer(const tonn_plan *plan, size_t stage, buffer_s
     return status;
 }
 
-/* The first try reuses the pool's cache as it lies. A trim then joins what several streams freed,
- * so that the second has each gap whole. The last wastes no byte. The plan's capacities count on
- * one of the last two. */
+/* Three tries. The first uses the pool's cache as it is. The second trims, which merges what
+ * several streams have freed, and packs the buffers together. The third makes each buffer
+ * dedicated, which wastes nothing. A plan's capacities are what one of the last two is sure to
+ * get. */
 static tonn_status allocate_stage(const tonn_plan *plan, size_t stage,
                                   const tonn_plan_buffers *buffers, tonn_site site)
 {
@@ -109,8 +110,8 @@ static void roll_back(void *argument)
         (void)for_each_buffer(done->plan, --done->begun, release, done->buffers, NULL);
 }
 
-/* What one stage's pool wastes of the host's memory, another lacks. So the stages that share it
- * start again, and waste none. */
+/* Stages that draw on the host's memory compete for it. So if one is refused, they all start again
+ * with dedicated buffers, which waste none. */
 static tonn_status repack_on_host(const progress *done, tonn_status refusal, tonn_site site)
 {
     const tonn_plan *plan = done->plan;

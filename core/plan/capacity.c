@@ -20,7 +20,7 @@ tonn_tier tonn_device_tier(const tonn_device *device)
     return info->unified_memory ? TONN_TIER_INTEGRATED : TONN_TIER_DISCRETE;
 }
 
-uint64_t tonn_device_spare_bytes(tonn_device *device)
+uint64_t tonn_device_available_bytes(tonn_device *device)
 {
     tonn_device_lock(device);
     uint64_t live = device->limits.limit_bytes - tonn_limits_remaining_bytes(&device->limits);
@@ -62,7 +62,7 @@ tonn_status tonn_device_measure(tonn_device *device, uint64_t buffer_count, tonn
     for (const tonn_pool *pool = device->pool; (pool = tonn_pool_next(pool));)
         held.pinned_bytes += tonn_pool_survey(pool).pinned_bytes;
     uint64_t reserved = limits->reserved_bytes;
-    /* A gap is of no use past what reservations and charges leave. */
+    /* Only as much of a gap can be used as reservations and charges leave. */
     held.largest_gap_bytes = tonn_min(held.largest_gap_bytes, tonn_limits_remaining_bytes(limits));
     of_budget -= tonn_min(of_budget, limits->budgets.aside_bytes + limits->budgets.charged_bytes);
     tonn_device_unlock(device);

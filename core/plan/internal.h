@@ -36,10 +36,11 @@ bool tonn_plan_divide_host(const tonn_plan *plan, const tonn_stage_info *placed,
 tonn_tier tonn_device_tier(const tonn_device *device);
 
 /* Within the budget and what is free; cache counts as free. Quick, and not exact. */
-uint64_t tonn_device_spare_bytes(tonn_device *device);
+uint64_t tonn_device_available_bytes(tonn_device *device);
 
-/* What up to `buffer_count` new buffers are sure of: they fit in one gap, or all dedicated.
- * Sets the bin's name, total, capacity, alignment, largest buffer and tier. Opens the device. */
+/* Measures the room that up to `buffer_count` new buffers are sure to get, either in one gap or as
+ * dedicated buffers. Sets the bin's name, total, capacity, alignment, largest buffer and tier.
+ * Opens the device. */
 tonn_status tonn_device_measure(tonn_device *device, uint64_t buffer_count, tonn_bin *bin);
 
 #endif

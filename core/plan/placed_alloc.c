@@ -9,13 +9,14 @@
 
 #define CALLER "tonn_alloc_placed"
 
-/* They are tried by tier, then by the lowest rank, the most spare, and the first listed. */
+/* Candidates are tried by tier, then by the lowest rank, the most free memory, and the first
+ * listed. */
 typedef struct candidate {
     tonn_device *device;
-    tonn_stream *stream; /* NULL for the default, lest a device open that is never chosen */
+    tonn_stream *stream; /* NULL for the default, so that a device opens only if it is chosen */
     tonn_tier tier;
     uint64_t rank;
-    uint64_t spare_bytes;
+    uint64_t available_bytes;
     size_t index;
 } candidate;
 
@@ -27,8 +28,8 @@ static int better_first(const void *left, const void *right)
         return a->tier < b->tier ? -1 : 1;
     if (a->rank != b->rank)
         return a->rank < b->rank ? -1 : 1;
-    if (a->spare_bytes != b->spare_bytes)
-        return a->spare_bytes > b->spare_bytes ? -1 : 1;
+    if (a->available_bytes != b->available_bytes)
+        return a->available_bytes > b->available_bytes ? -1 : 1;
     return (a->index > b->index) - (a->index < b->index);
 }
 
@@ -115,10 +116,11 @@ static size_t rank_candidates(tonn_context *context, const tonn_placement *place
             out[kept++] = next;
         tier_counts[next.tier]++;
     }
-    /* What is spare costs a call to the driver or the kernel, so only rivals are asked. */
+    /* Asking what is free costs a call to the driver or the kernel, so ask only where a tier has
+     * several candidates. */
     for (size_t i = 0; !takes_turns && !takes_one && i < kept; i++)
         if (tier_counts[out[i].tier] > 1)
-            out[i].spare_bytes = tonn_device_spare_bytes(out[i].device);
+            out[i].available_bytes = tonn_device_available_bytes(out[i].device);
     qsort(out, kept, sizeof *out, better_first);
     return kept;
 }

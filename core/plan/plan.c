@@ -1,4 +1,4 @@
-/* Drawing up a plan, computing it and asking it. */
+/* Building a plan, computing it, and describing the result. */
 #include "plan/internal.h"
 
 #include <float.h>
@@ -185,7 +185,7 @@ static tonn_status measure(const tonn_plan *plan, const tonn_stage *stage, tonn_
     return status;
 }
 
-/* The likely cause of a refusal is then a field that was left out. */
+/* If so, a refusal is most likely due to a field that was left at zero. */
 static bool gives_no_room(const tonn_plan *plan)
 {
     for (size_t i = 0; i < plan->stage_count; i++)
@@ -253,8 +253,8 @@ tonn_status tonn_plan_check_computed(const tonn_plan *plan, const char *caller)
                           : "plan is NULL");
 }
 
-static tonn_status admit_question(const tonn_plan *plan, size_t index, bool of_layer, void *out,
-                                  const char *caller)
+static tonn_status check_query(const tonn_plan *plan, size_t index, bool of_layer, void *out,
+                               const char *caller)
 {
     tonn_status status = tonn_struct_clear(out, caller);
     if (status == TONN_OK)
@@ -270,7 +270,7 @@ static tonn_status admit_question(const tonn_plan *plan, size_t index, bool of_l
 
 tonn_status tonn_plan_describe_layer(const tonn_plan *plan, size_t index, tonn_layer_info *out)
 {
-    tonn_status status = admit_question(plan, index, true, out, __func__);
+    tonn_status status = check_query(plan, index, true, out, __func__);
     if (status != TONN_OK)
         return status;
     tonn_layer_info info = plan->placed_layers[index];
@@ -281,7 +281,7 @@ tonn_status tonn_plan_describe_layer(const tonn_plan *plan, size_t index, tonn_l
 
 tonn_status tonn_plan_describe_stage(const tonn_plan *plan, size_t index, tonn_stage_info *out)
 {
-    tonn_status status = admit_question(plan, index, false, out, __func__);
+    tonn_status status = check_query(plan, index, false, out, __func__);
     if (status != TONN_OK)
         return status;
     tonn_stage_info info = plan->placed_stages[index];

@@ -55,7 +55,7 @@ static void merge(tonn_wait_place **link, tonn_wait_place *a, tonn_wait_place *b
 }
 
 /* Gives the place to another waiter, or with NULL to none. */
-static void set_place(queue *line, tonn_wait_place *place, tonn_waiter *waiter)
+static void set_place(queue *self, tonn_wait_place *place, tonn_waiter *waiter)
 {
     if (place->waiter == waiter)
         return;
@@ -63,7 +63,7 @@ static void set_place(queue *line, tonn_wait_place *place, tonn_waiter *waiter)
         merge(place->link, place->left, place->right);
     *place = (tonn_wait_place){.waiter = waiter};
     if (waiter)
-        merge(&line->first, line->first, place);
+        merge(&self->first, self->first, place);
 }
 
 static queue **link_to(queues *all, const tonn_budget *budget)
@@ -83,14 +83,14 @@ static queue *nearest_queue(queues *all, const tonn_budget *budget)
     return &all->root;
 }
 
-static void drop_empty_queues(tonn_device *device, queue *line)
+static void drop_empty_queues(tonn_device *device, queue *self)
 {
     queues *all = device->wait_queues;
-    for (queue *parent; line && line->budget && !line->waiter_count; line = parent) {
-        parent = line->parent;
-        *link_to(all, line->budget) = line->next_in_bucket;
+    for (queue *parent; self && self->budget && !self->waiter_count; self = parent) {
+        parent = self->parent;
+        *link_to(all, self->budget) = self->next_in_bucket;
         all->named_count--;
-        free(line);
+        free(self);
     }
     if (!all->root.waiter_count) {
         free(all);
@@ -98,25 +98,26 @@ static void drop_empty_queues(tonn_device *device, queue *line)
     }
 }
 
-/* Makes the missing queues from the outside in. If memory runs out, gives one further out. */
+/* Makes the missing queues, from the outermost budget inwards. If memory runs out, it returns an
+ * enclosing budget's queue. */
 static queue *make_queue(queues *all, const tonn_budget *budget)
 {
-    queue *line = nearest_queue(all, budget);
-    while (line->budget != budget) {
+    queue *self = nearest_queue(all, budget);
+    while (self->budget != budget) {
         const tonn_budget *inner = budget;
-        while (inner->parent != line->budget)
+        while (inner->parent != self->budget)
             inner = inner->parent;
         queue *made = malloc(sizeof *made);
         if (!made)
             break;
         *made = (queue){.budget = inner,
-                        .parent = line,
+                        .parent = self,
                         .least_bytes = UINT64_MAX,
                         .limit_bytes = inner->limit_bytes};
-        line = *link_to(all, inner) = made;
+        self = *link_to(all, inner) = made;
         all->named_count++;
     }
-    return line;
+    return self;
 }
 
 static void wake(tonn_waiter *waiter)
@@ -132,67 +133,70 @@ static tonn_obstacle obstacle_of(const tonn_waiter *waiter)
     return tonn_pool_obstacle(waiter->pool, waiter->request);
 }
 
-static bool lacks_room_in(const queue *line, tonn_obstacle obstacle)
+static bool lacks_room_in(const queue *self, tonn_obstacle obstacle)
 {
-    return obstacle.shortfall_bytes && obstacle.budget == line->budget;
+    return obstacle.shortfall_bytes && obstacle.budget == self->budget;
 }
 
-/* False for the queue of an unrelated budget, and outside a reservation that covers the request. */
-static bool takes_room_in(const queue *line, const tonn_waiter *waiter)
+/* Whether the request needs room in the queue's budget. It does not if that budget is unrelated, or
+ * if a reservation inside it covers the request. */
+static bool takes_room_in(const queue *self, const tonn_waiter *waiter)
 {
-    return tonn_budget_demand(waiter->request->budget, waiter->request->bytes, line->budget) != 0;
+    return tonn_budget_demand(waiter->request->budget, waiter->request->bytes, self->budget) != 0;
 }
 
 bool tonn_waiter_is_behind(const tonn_waiter *waiter)
 {
     tonn_obstacle obstacle = obstacle_of(waiter);
-    for (const queue *line = waiter->queue; line && takes_room_in(line, waiter);
-         line = line->parent) {
-        bool is_later = line->first && line->first->waiter->ticket < waiter->ticket;
-        /* A first waiter that stands further out as well lacks nothing here. */
-        if (lacks_room_in(line, obstacle) || (is_later && !line->in_parent.waiter))
+    for (const queue *self = waiter->queue; self && takes_room_in(self, waiter);
+         self = self->parent) {
+        bool is_later = self->first && self->first->waiter->ticket < waiter->ticket;
+        /* If the first waiter is also in the enclosing queue, it lacks nothing here, and holds up
+         * nobody here. */
+        if (lacks_room_in(self, obstacle) || (is_later && !self->in_parent.waiter))
             return is_later;
     }
     return false;
 }
 
 /* For a queue whose first waiter needs more than the budget's reservation has left. A smaller
- * request may not, and then it has no need to wait. Only this walks the waiters. */
-static void wake_one_that_is_covered(const queues *all, queue *line)
+ * request may still fit in the reservation, and need not wait. This is the only walk over all the
+ * waiters. */
+static void wake_one_that_is_covered(const queues *all, queue *self)
 {
-    const tonn_budget *budget = line->budget;
+    const tonn_budget *budget = self->budget;
     if (budget->reservation_bytes <= tonn_budget_load(budget) ||
-        budget->reservation_bytes - budget->live_bytes < line->least_bytes)
+        budget->reservation_bytes - budget->live_bytes < self->least_bytes)
         return;
     uint64_t least_bytes = UINT64_MAX;
     for (tonn_waiter *each = all->earliest; each; each = each->later) {
         const queue *around = each->queue;
-        while (around && around != line)
+        while (around && around != self)
             around = around->parent;
         if (!around)
             continue;
-        if (!takes_room_in(line->parent, each) && !obstacle_of(each).shortfall_bytes &&
+        if (!takes_room_in(self->parent, each) && !obstacle_of(each).shortfall_bytes &&
             !tonn_waiter_is_behind(each)) {
             wake(each);
             return;
         }
         least_bytes = tonn_min(least_bytes, each->request->bytes);
     }
-    line->least_bytes = least_bytes;
+    self->least_bytes = least_bytes;
 }
 
-static void update_from(const tonn_device *device, queue *line)
+static void update_from(const tonn_device *device, queue *self)
 {
     bool needs_polling = device->reclaimers || device->graph_mailbox;
-    for (; line; line = line->parent) {
-        tonn_waiter *first = line->first ? line->first->waiter : NULL;
+    for (; self; self = self->parent) {
+        tonn_waiter *first = self->first ? self->first->waiter : NULL;
         tonn_obstacle obstacle = first ? obstacle_of(first) : (tonn_obstacle){0};
-        bool goes_on = first && line->parent && !lacks_room_in(line, obstacle) &&
-                       takes_room_in(line->parent, first);
-        if (line->parent)
-            set_place(line->parent, &line->in_parent, goes_on ? first : NULL);
+        bool goes_on = first && self->parent && !lacks_room_in(self, obstacle) &&
+                       takes_room_in(self->parent, first);
+        if (self->parent)
+            set_place(self->parent, &self->in_parent, goes_on ? first : NULL);
         if (goes_on)
-            wake_one_that_is_covered(device->wait_queues, line);
+            wake_one_that_is_covered(device->wait_queues, self);
         else if (first && (!obstacle.shortfall_bytes || (needs_polling && first->is_not_polling)))
             wake(first);
     }
@@ -211,10 +215,10 @@ void tonn_device_wake_waiters(tonn_device *device)
         return;
     bool has_limit_fallen = false;
     for (size_t i = 0; all->named_count && i < TONN_COUNT_OF(all->buckets); i++) {
-        for (queue *line = all->buckets[i]; line; line = line->next_in_bucket) {
-            has_limit_fallen |= line->budget->limit_bytes < line->limit_bytes;
-            line->limit_bytes = line->budget->limit_bytes;
-            update_from(device, line);
+        for (queue *self = all->buckets[i]; self; self = self->next_in_bucket) {
+            has_limit_fallen |= self->budget->limit_bytes < self->limit_bytes;
+            self->limit_bytes = self->budget->limit_bytes;
+            update_from(device, self);
         }
     }
     update_from(device, &all->root);
@@ -274,9 +278,9 @@ bool tonn_waiters_add(tonn_waiter *waiter, tonn_waiter **stream_list)
         return false;
     }
     list(device->wait_queues, waiter, stream_list);
-    for (queue *line = waiter->queue; line; line = line->parent) {
-        line->waiter_count++;
-        line->least_bytes = tonn_min(line->least_bytes, waiter->request->bytes);
+    for (queue *self = waiter->queue; self; self = self->parent) {
+        self->waiter_count++;
+        self->least_bytes = tonn_min(self->least_bytes, waiter->request->bytes);
     }
     set_place(waiter->queue, &waiter->place, waiter);
     update_from(device, waiter->queue);
@@ -287,8 +291,8 @@ void tonn_waiters_remove(tonn_waiter *waiter)
 {
     tonn_device *device = tonn_pool_device(waiter->pool);
     unlist(device->wait_queues, waiter);
-    for (queue *line = waiter->queue; line; line = line->parent)
-        line->waiter_count--;
+    for (queue *self = waiter->queue; self; self = self->parent)
+        self->waiter_count--;
     set_place(waiter->queue, &waiter->place, NULL);
     update_from(device, waiter->queue);
     drop_empty_queues(device, waiter->queue);

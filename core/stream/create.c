@@ -42,7 +42,8 @@ tonn_status tonn_stream_proxy(tonn_stream *stream, tonn_device *device, tonn_str
     return TONN_OK;
 }
 
-/* Needs the lock, and releases it meanwhile. After this nothing touches the lender's stream. */
+/* Waits for the calls that may still use the lender's stream. After this, nothing touches that.
+ * Needs the lock, and releases it meanwhile. */
 static void end_loan(tonn_stream *stream)
 {
     tonn_driver_link *driver = &stream->device->driver;
@@ -50,14 +51,14 @@ static void end_loan(tonn_stream *stream)
     tonn_pin_drop_native_locked(&pin);
     while (stream->native_pin_count)
         tonn_signal_wait(&driver->changed, &driver->lock, 0);
-    /* Those calls may have queued more. If that cannot be fenced now, the pool must not try later.
-     */
+    /* Those calls may have queued more work. If it cannot be fenced now, stop the pool from trying
+     * later, when the stream may be gone. */
     if (tonn_timeline_seal(driver, &stream->timeline) != TONN_OK)
         stream->timeline.fences_every_call = true;
     tonn_pin_release_locked(&pin);
 }
 
-/* Needs the lock, and releases it meanwhile. Failures leave their words with the driver's. */
+/* Needs the lock, and releases it meanwhile. A failure sets the driver's message. */
 static tonn_status close_stream(tonn_stream *stream)
 {
     tonn_device *device = stream->device;

@@ -104,7 +104,8 @@ tonn_status tonn_event_destroy(tonn_event *event)
     return TONN_OK;
 }
 
-/* Once the host has seen the event done. */
+/* Call it once the host has seen the event done. It reports failed work, and tells the pools and
+ * the observers. */
 static tonn_status conclude(const tonn_point *point, bool blocks, const char *caller,
                             tonn_site site)
 {
@@ -134,7 +135,8 @@ tonn_status tonn_event_query(tonn_event *event, bool *done)
     if (!*done)
         return tonn_device_explain(point.device, status, "query an event");
     status = conclude(&point, false, __func__, TONN_SITE);
-    /* A failure of the work is given every time, so a loop that looks only at `done` must end. */
+    /* Failed work counts as done. Its failure is returned every time, so a loop that looks only at
+     * `done` would otherwise never end. */
     *done = status != TONN_RACE;
     return status;
 }

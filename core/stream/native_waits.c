@@ -3,8 +3,8 @@
  * driver keeps its event until the driver has said how that ended, and passes a failure on. */
 #include "stream/internal.h"
 
-/* Past so many, each new wait asks after two older ones, so that a program which never syncs does
- * not gather events without end. */
+/* Past this many, each new wait polls two older ones, so that a program which never syncs does not
+ * gather events without end. */
 enum {
     UNASKED_WAITS = 32
 };
@@ -37,7 +37,7 @@ static void end(native_wait *wait)
     free(wait);
 }
 
-/* An eager timeline does not know of the application's own work before the fence. */
+/* The timeline of a lent stream knows nothing of the application's own work, so it cannot tell. */
 static bool is_known_to_have_run(const tonn_point *point)
 {
     const tonn_timeline *timeline = point->fence->timeline;

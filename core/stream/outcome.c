@@ -7,12 +7,13 @@
 #include "text/text.h"
 #include "util/numbers.h"
 
-/* So that a program whose every kernel fails needs no more memory or time for each. */
+/* The most failures that one outcome carries. It bounds memory and time for a program whose every
+ * kernel fails. */
 enum {
     MOST_CARRIED = 32
 };
 
-/* A stream, as against the others that have had its slot. */
+/* Tells a stream from the others that have had its slot. */
 typedef struct stream_id {
     tonn_stream *slot;
     uint64_t generation;
@@ -26,7 +27,7 @@ typedef struct dependency {
 
 typedef struct failure {
     tonn_status status; /* TONN_OK unless the outcome's own work has failed */
-    char *words;        /* NULL if memory ran out */
+    char *message;      /* NULL if memory ran out */
     uint64_t number;    /* in the order that they happened */
     size_t carrier_count;
     bool is_reported;
@@ -38,7 +39,9 @@ typedef struct failure {
 struct tonn_outcome {
     stream_id stream;
     size_t references;
-    unsigned pending; /* its work, its appending, and the outcomes that it follows; 0 is settled */
+    /* How much it still waits for: its own work, being appended, and each outcome that it follows.
+     * At 0 it is settled. */
+    unsigned pending;
     bool is_work_pending;
     tonn_host_call call;
     dependency follows[2];
@@ -73,12 +76,12 @@ static void destroy(tonn_outcome *outcome)
     *outcome->link = outcome->next;
     if (outcome->next)
         outcome->next->link = outcome->link;
-    free(outcome->own.words);
+    free(outcome->own.message);
     free(outcome->own.synced);
     free(outcome);
 }
 
-/* The first failure that nobody can report any more stays for the close. */
+/* The device's first failure that no call can report any more is kept, for tonn_close to report. */
 static void destroy_if_unused(tonn_outcome *outcome)
 {
     if (outcome->references || outcome->pending || outcome->own.carrier_count)
@@ -101,7 +104,7 @@ static void release(tonn_outcome *outcome)
 {
     if (!outcome)
         return;
-    /* Its own reference goes last, since it may carry itself. */
+    /* The reference is dropped last, since the outcome may carry itself as a failure. */
     if (outcome->references == 1 && !outcome->pending)
         while (outcome->carried_count)
             stop_carrying(outcome->carried[--outcome->carried_count]);
@@ -146,8 +149,9 @@ static bool has_later_of_its_stream(const tonn_outcome *outcome, size_t index)
     return false;
 }
 
-/* A stream's later failure can stand for an earlier one, since whoever waits for it has waited for
- * both. Failing that, one of another stream is left to its other carriers, or to the close. */
+/* Makes room in the list of carried failures. It prefers to drop one that has a later failure on
+ * the same stream, since whoever waits for that has waited for both. Otherwise it drops another
+ * stream's, which other outcomes or the close will report. */
 static void drop_one(tonn_outcome *outcome)
 {
     tonn_outcome **carried = outcome->carried;
@@ -186,7 +190,8 @@ static void carry_all(tonn_outcome *outcome, const tonn_outcome *earlier)
         carry(outcome, earlier->carried[i]);
 }
 
-/* One thing less to wait for. That may settle it, and in turn any number that follow it. */
+/* One thing that it waited for has happened. That may settle it, and in turn those that follow
+ * it. */
 static void advance(tonn_outcome *outcome)
 {
     if (--outcome->pending)
@@ -333,16 +338,16 @@ void tonn_outcome_release(tonn_outcome *outcome)
 
 void tonn_outcome_fail(tonn_outcome *outcome, tonn_status status, const char *format, ...)
 {
-    char words[sizeof(tonn_error_message) / 2];
+    char message[sizeof(tonn_error_message) / 2];
     va_list arguments;
     va_start(arguments, format);
     /* NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): it was just started */
-    vsnprintf(words, sizeof words, format, arguments);
+    vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     tonn_device *device = device_of(outcome);
     tonn_lock *lock = lock_for(device);
     outcome->own = (failure){.status = status,
-                             .words = tonn_text_copy(words),
+                             .message = tonn_text_copy(message),
                              .number = ++device->context->streams->failure_count};
     tonn_lock_release(lock);
 }
@@ -399,24 +404,26 @@ bool tonn_outcome_is_due(const tonn_outcome *outcome)
     return outcome->is_due;
 }
 
-static tonn_status put_in_words(const tonn_outcome *failed, bool is_own)
+static tonn_status report_failure(const tonn_outcome *failed, bool is_own)
 {
-    const char *words = failed->own.words ? failed->own.words
-                                          : "it has failed, and the host has no memory to say how";
+    const char *message = failed->own.message
+                              ? failed->own.message
+                              : "it has failed, and the host has no memory to say how";
     if (is_own)
-        return TONN_DRIVER_FAIL(failed->own.status, "%s", words);
+        return TONN_DRIVER_FAIL(failed->own.status, "%s", message);
     return TONN_DRIVER_FAIL(failed->own.status, "work that it waited for has failed, on %s: %s",
-                            device_of(failed)->name, words);
+                            device_of(failed)->name, message);
 }
 
-/* A stream's own failures come before those that it waited for, and then news before the known. */
+/* Ranks failures for reporting: the stream's own before those that it waited for, and then
+ * unreported before reported. */
 static unsigned urgency(const tonn_outcome *outcome, const tonn_outcome *failed)
 {
     return 1 + 2 * (unsigned)is_same_stream(failed->stream, outcome->stream) +
            !failed->own.is_reported;
 }
 
-/* The host has seen later work run, so what is still pending has been skipped, as a host function
+/* The host has seen later work run, so work that is still pending was skipped, as a host function
  * is on a lost device. */
 static void settle_skipped_work(tonn_outcome *outcome)
 {
@@ -428,8 +435,8 @@ static void settle_skipped_work(tonn_outcome *outcome)
     }
 }
 
-/* Naming one failure reports the others of its stream too. Those of other streams are left to the
- * close, if nothing else reports them. */
+/* Reporting one failure counts for the others of its stream too. Those of other streams are left
+ * for another call, or for the close. */
 static tonn_status report(tonn_outcome *outcome, bool is_sync)
 {
     settle_skipped_work(outcome);
@@ -451,7 +458,7 @@ static tonn_status report(tonn_outcome *outcome, bool is_sync)
         if (is_sync)
             note_synced_by(&failed->own, outcome->stream);
     }
-    return put_in_words(named, is_same_stream(named->stream, outcome->stream));
+    return report_failure(named, is_same_stream(named->stream, outcome->stream));
 }
 
 tonn_status tonn_outcome_report(tonn_outcome *outcome)
@@ -472,7 +479,8 @@ tonn_status tonn_outcome_report_once(tonn_outcome *outcome)
     if (stream->outcome == outcome)
         release(atomic_exchange(&stream->outcome, NULL));
     else if (status != TONN_OK)
-        (void)inherit(stream, NULL); /* what came meanwhile may carry them; a new one will not */
+        /* A later outcome may carry the reported failures; a new one will not. */
+        (void)inherit(stream, NULL);
     tonn_lock_release(lock);
     return status;
 }
@@ -492,7 +500,7 @@ tonn_status tonn_outcomes_report_rest(tonn_device *device)
         if (each->own.status != TONN_OK && !each->own.is_reported &&
             (!first || each->own.number < first->own.number))
             first = each;
-    tonn_status status = first ? put_in_words(first, true) : TONN_OK;
+    tonn_status status = first ? report_failure(first, true) : TONN_OK;
     tonn_lock_release(lock);
     return status;
 }

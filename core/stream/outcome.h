@@ -1,13 +1,15 @@
-/* Failures of queued work that a stream's driver will not report, such as an emulated kernel's, and
- * who must hear of them.
+/* Failures of queued work that the driver will not report, such as a host function that throws or
+ * an emulated kernel that returns an error. The work has been queued by then, so the failure must
+ * travel to whichever sync or event first covers it.
  *
- * An outcome is how a stream's work has turned out up to some point. It is made for each piece of
- * work that may fail, and for each wait on a stream that has some. It follows its stream's previous
- * outcome, and for a wait the awaited one too, and once those have settled it carries their
- * failures as well as its own. A stream with no such work has no outcome, which is NULL.
+ * An outcome is like a future: it says how a stream's work has turned out, up to some point. One is
+ * made for each piece of work that may fail, and for each wait on a stream that has such work. It
+ * follows its stream's previous outcome, and for a wait the awaited one too. Once those have
+ * settled, it carries their failures as well as its own. A stream with no such work has a NULL
+ * outcome.
  *
- * An outcome joins its stream only after its work is queued. So one that is taken before a fence or
- * a sync has settled by the time that is done, but for the native waits in it.
+ * An outcome is appended to its stream only after its work is queued. So one that is taken before a
+ * fence or a sync has settled when that completes, except for the waits in native_waits.c.
  *
  * Everything here takes the context's outcome_lock, and may be called under any other. */
 #ifndef TONN_STREAM_OUTCOME_H
@@ -28,16 +30,17 @@ tonn_outcome *tonn_outcome_create(tonn_stream *stream);
 void tonn_outcome_append(tonn_outcome *outcome);
 void tonn_outcome_cancel(tonn_outcome *outcome);
 
-/* For the work itself, on any thread, and perhaps before the outcome is appended. It may fail once,
- * and the outcome lasts until it ends. */
+/* The work itself calls these, on any thread, and perhaps before the outcome is appended. It may
+ * fail once, and must end. */
 void tonn_outcome_fail(tonn_outcome *outcome, tonn_status status, const char *format, ...)
     TONN_PRINTF(3, 4);
 void tonn_outcome_end(tonn_outcome *outcome);
 
-/* Room for the work's own use, which the close frees even if the driver never runs the work. */
+/* Storage for the work's function and argument. The close frees it even if the driver never runs
+ * the work. */
 tonn_host_call *tonn_outcome_call(tonn_outcome *outcome);
 
-/* A reference to that of all the work which a stream holds now. */
+/* A new reference to the outcome of all the work that a stream holds now. */
 tonn_outcome *tonn_outcome_of(tonn_stream *stream);
 /* NULL is fine. The first returns its argument. */
 tonn_outcome *tonn_outcome_retain(tonn_outcome *outcome);
@@ -47,14 +50,14 @@ void tonn_outcome_release(tonn_outcome *outcome);
  * memory ran out. */
 bool tonn_outcome_inherit(tonn_stream *waiter, tonn_outcome *awaited);
 
-/* Notes that the host has seen the work behind it run, which makes it due, and all that it follows.
- * True if it has yet to settle. NULL is fine. */
+/* Marks the outcome, and all that it follows, as due: the host has seen their work run. True if it
+ * has yet to settle. NULL is fine. */
 bool tonn_outcome_mark_due(tonn_outcome *outcome);
 bool tonn_outcome_is_due(const tonn_outcome *outcome);
 
-/* Once the host has seen the work run, these give a failure, with its words as the driver's. The
- * first gives it every time, and takes NULL. The second is for a sync of the outcome's stream,
- * which from then on no longer carries the failures, and never takes them on again. */
+/* Once the host has seen the work run, these return its failure, if any, and set the driver's
+ * message. The first returns it every time, and takes NULL. The second is for a sync of the
+ * outcome's stream, which then never reports that failure again. */
 tonn_status tonn_outcome_report(tonn_outcome *outcome);
 tonn_status tonn_outcome_report_once(tonn_outcome *outcome);
 

@@ -53,7 +53,7 @@ tonn_status tonn_point_await(const tonn_point *point)
 bool tonn_point_has_ended(const tonn_point *point, tonn_outcome *wait)
 {
     enum {
-        MOST_FAILED_QUERIES = 32 /* then it is the work that has failed, not the asking */
+        MOST_FAILED_QUERIES = 32 /* after this many, the work is taken to have failed */
     };
     bool done;
     tonn_status status;

@@ -10,7 +10,8 @@ enum {
     LONGEST_PAUSE_US = 500
 };
 
-/* A waiter's gates are listed in its own order, so only the first can be holding it up. */
+/* A gate that has yet to open. A waiter's gates are listed in stream order, so only the first can
+ * be holding it up. */
 typedef struct tonn_relay_item {
     tonn_stream *waiter;
     tonn_driver_gate *gate;
@@ -20,8 +21,8 @@ typedef struct tonn_relay_item {
     struct tonn_relay_item *next;
 } item;
 
-/* Takes each waiter's first gate if it is due. One opens even if the work has failed, or its stream
- * would hang for good. */
+/* Takes each waiter's first gate if the work that it waits for has ended. A gate opens even if that
+ * work failed, or its stream would hang for ever. */
 static item *take_due(tonn_relay *relay)
 {
     item *due = NULL;
@@ -53,7 +54,7 @@ static void open_gate(item *gate)
     const tonn_backend *backend = gate->waiter->device->driver.backend;
     tonn_driver_gate *native = gate->gate;
     tonn_outcome_end(gate->outcome);
-    /* Nobody syncs a proxy, and its principal may never wait for it. */
+    /* Nobody syncs a proxy, so its failures go to the stream that it stands for. */
     if (gate->principal.stream)
         (void)tonn_outcome_inherit(gate->principal.stream, gate->outcome);
     tonn_outcome_release(gate->outcome);

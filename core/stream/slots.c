@@ -44,7 +44,7 @@ void tonn_stream_start_draining(tonn_stream *stream)
     enqueue(&stream->device->streams->draining, stream);
 }
 
-/* Needs no lock to be held. */
+/* Hold no lock. */
 static void destroy_proxies(tonn_stream *proxy)
 {
     for (tonn_stream *next; proxy; proxy = next) {

@@ -3,7 +3,7 @@
 
 #define WHAT "finish a stream's work"
 
-/* Needs the lock, and releases it meanwhile. Failures leave their words with the driver's. */
+/* Needs the lock, and releases it meanwhile. A failure sets the driver's message. */
 static tonn_status wait_until_run(tonn_stream *stream)
 {
     tonn_device *device = stream->device;
@@ -95,7 +95,7 @@ tonn_status tonn_device_finish_streams(tonn_device *device, tonn_status earlier)
         tonn_timeline *timeline = &stream->timeline;
         if (!timeline->stream)
             continue;
-        /* A lent stream may be gone, and then its last fence is all that is left of it. */
+        /* A lent stream may have been destroyed by now, so wait for its last fence instead. */
         tonn_status status = stream->kind == TONN_STREAM_OWN
                                  ? wait_until_run(stream)
                                  : tonn_timeline_wait(&device->driver, timeline, timeline->epoch);

@@ -39,8 +39,10 @@ static tonn_status wait_for_fence(tonn_stream *waiter, const tonn_point *point)
                : tonn_relay_add(&device->context->streams->relay, waiter, point);
 }
 
-/* A proxy waits only for its principal, which has those failures already. And an emulated device
- * runs all the work that it accepts, so only its kernels can fail. False if memory ran out. */
+/* Makes the waiter inherit any failure of the work that it waits for. False if memory ran out.
+ *
+ * A proxy needs none: it waits only for the stream that it stands for, which has those failures. An
+ * emulated device needs no event kept: only its kernels can fail, and they have outcomes. */
 static bool pass_failures_on(tonn_stream *waiter, const tonn_point *point)
 {
     if (waiter->principal)

@@ -1,5 +1,5 @@
-/* DLPack's binary interface, so that the library builds without its header. The tests hold these
- * against the real one. */
+/* DLPack's binary interface, so that the library builds without its header. The tests compare these
+ * with the real one. */
 #ifndef TONN_TENSOR_DLPACK_ABI_H
 #define TONN_TENSOR_DLPACK_ABI_H
 

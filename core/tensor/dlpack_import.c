@@ -17,8 +17,8 @@ static void delete_legacy(void *argument)
         managed->deleter(managed);
 }
 
-/* Only a GPU with pointers has a number that libraries agree on. A cl_mem is checked instead by
- * its context, when it is wrapped. */
+/* Only a GPU with pointers has a device number that libraries agree on. A cl_mem is checked by its
+ * context instead, when it is wrapped. */
 static tonn_status check_device(const tonn_device *device, const tonn_dl_tensor *given,
                                 const char *caller)
 {
@@ -55,7 +55,7 @@ static tonn_status read_layout(const tonn_dl_tensor *given, const char *caller, 
     return tonn_layout_make(type, given->shape, (size_t)given->rank, caller, out);
 }
 
-/* A stride that is never stepped over may be anything, and producers differ in what they put. */
+/* The stride of an axis of extent 1 may be anything, and producers differ in what they put. */
 static tonn_status check_dense(const tonn_tensor *tensor, const int64_t *strides,
                                const char *caller)
 {

@@ -43,7 +43,8 @@ tonn_layout_text tonn_layout_format(const tonn_tensor *tensor)
     return out;
 }
 
-/* The other extents of an empty tensor must multiply too, because its strides are made of them. */
+/* An empty tensor's other extents must not overflow either, because its strides are their
+ * products. */
 static tonn_status count_elements(tonn_tensor *tensor, const char *caller)
 {
     uint64_t element_bytes = elements[tensor->type].bytes, product = 1;
@@ -84,7 +85,7 @@ tonn_status tonn_layout_check_output(const tonn_tensor *out, const char *caller)
 {
     if (!out)
         return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: out is NULL", caller);
-    /* A part of a tensor is of no use, and would lose the buffer that it was given. */
+    /* A caller's struct that is too short could not hold the buffer, which would then leak. */
     return tonn_struct_check(out, sizeof *out, caller);
 }
 

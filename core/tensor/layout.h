@@ -13,7 +13,7 @@ typedef struct tonn_element {
 /* NULL past the last type; the first is 1. */
 const tonn_element *tonn_element_of(uint32_t type);
 
-/* A tensor that lies nowhere yet. */
+/* Describes a tensor that has no buffer yet. */
 tonn_status tonn_layout_make(uint32_t type, const int64_t *shape, size_t rank, const char *caller,
                              tonn_tensor *out);
 

@@ -9,8 +9,8 @@ enum {
     NOTABLE_FREE_OF_LIMIT = 256
 };
 
-/* Whether to put off the answer. Once a wait has run out, later asks get another only after a
- * change or a pause, or else a stuck stream would slow every one of them. */
+/* Whether to delay the answer. After one wait has timed out, the next starts only if the pool has
+ * changed or some time has passed. Otherwise a stuck stream would delay every answer. */
 static bool keeps_waiting(tonn_trim_wait *wait, const tonn_limits *limits, bool is_needed,
                           uint64_t length_us)
 {

@@ -1,8 +1,9 @@
-/* A request that a shared budget has refused waits its turn in the queue, and then asks the holders
- * to trim, round after round, until it has room or their answers prove that there is none.
+/* Asking the other processes in a shared budget to trim. A request that the budget has refused
+ * waits its turn in the ledger's queue. It then asks in rounds, until it has room or the answers
+ * prove that there is none.
  *
- * While it seems to fit beside what they use, they may not grow into the room that it waits for.
- * Otherwise they may: a request that cannot fit must not send their pools under pressure. */
+ * While the request seems to fit beside what the others use, they may not grow into the room that
+ * it waits for. Otherwise they may, so that a request which cannot fit does not slow them. */
 #include "sharing/asks.h"
 #include "sharing/queue.h"
 #include "trim/trim.h"
@@ -11,14 +12,16 @@
 enum {
     FIRST_POLL_US = 100,
     POLL_US = 10000,
-    /* A longer gap between polls means that this process did not run, and others may not have. */
+    /* A longer gap between polls means that this process was stopped. The others may have been too,
+     * so the rest of the gap does not count against them. */
     LONGEST_COUNTED_US = 50000,
-    /* After this long, a request acts on what slow holders report, without their answers. */
+    /* After this long, a request acts on what slow processes report that they use, without waiting
+     * for them to trim. */
     SLOW_US = 100000,
-    /* Holders report at different instants, so where they are busy, the sum may be one that they
-     * never used together. Then it takes this many rounds without room to refuse. */
+    /* Busy processes report at different instants, so the sum may be more than they ever used
+     * together. It then takes this many rounds without room to refuse. */
     ROUNDS_TO_REFUSE = 32,
-    /* These two only make sure of an end, whatever the pool and the other holders do. */
+    /* Upper bounds that only make sure that the loops end. */
     MOST_ROUNDS = 4096,
     MOST_WAITS = 64,
     FIRST_BACKOFF_US = 4000,
@@ -26,7 +29,7 @@ enum {
     LONGEST_SURVEY_US = TONN_SILENCE_US + 500000
 };
 
-/* One ask, and the account as it was just before. */
+/* One request to trim, and the ledger's figures from just before it. */
 typedef struct ask_round {
     uint64_t ask; /* 0 if there is none */
     uint64_t started_us;
@@ -40,16 +43,16 @@ typedef struct waiter {
     tonn_shared_quota *quota;
     tonn_queue_entry entry;
     uint64_t missing_bytes;
-    uint64_t spared_bytes; /* own cache that the pool kept as it refused, and may count on */
+    uint64_t spared_bytes; /* own cache that the refused request may need, and so keeps */
     ask_round round;
     unsigned round_count;
     unsigned rounds_without_room;
     uint64_t first_asked_us;
     bool has_let_pass;
-    bool was_hopeless; /* in the last round, it did not fit even beside what the holders use */
+    bool was_hopeless; /* in the last round, it did not fit even if the others trimmed everything */
 } waiter;
 
-/* Takes back the shares of the dead, and gives up on holders that are stopped or stuck. */
+/* Reclaims the quotas of dead processes, and stops waiting for those that are stopped or stuck. */
 static void watch_holders(tonn_shared_quota *quota, uint64_t ask)
 {
     uint64_t now_us = tonn_os_clock_us(), elapsed_us = now_us - quota->watched_at_us;
@@ -89,8 +92,9 @@ static bool fits_beside(const waiter *self, uint64_t others_bytes)
     return own_bytes + self->missing_bytes + others_bytes <= self->quota->limit_bytes;
 }
 
-/* Has the heartbeat threads report for holders whose trimmers are held up. Requests behind may pass
- * in only one round, or else slow holders could keep the room from this one for ever. */
+/* If a process's trimming thread is held up, this has its heartbeat thread report instead. It also
+ * lets later requests overtake this one, but in one round only, or a slow process could starve
+ * it. */
 static void cope_with_slow_holders(waiter *self, const tonn_answers *answers, uint64_t now_us)
 {
     bool is_slow = now_us - self->round.started_us >= SLOW_US;
@@ -109,7 +113,8 @@ typedef enum next_step {
     REFUSE
 } next_step;
 
-/* For the first in the queue, which has found no room since it read these answers. */
+/* Decides what the first request in the queue does next. It has found no room since it read these
+ * answers. */
 static next_step judge(waiter *self, const tonn_answers *answers, uint64_t now_us)
 {
     const tonn_ledger_account *account = self->quota->account;
@@ -124,7 +129,7 @@ static next_step judge(waiter *self, const tonn_answers *answers, uint64_t now_u
         return KEEP_WAITING;
     }
     self->was_hopeless = is_hopeless;
-    /* A holder may have freed more while it was giving memory back, or grown after its answer. */
+    /* A process may have freed more while it was trimming, or grown after its answer. */
     bool has_moved = account->turn != self->round.turn ||
                      self->quota->held_bytes + answers->held_bytes != self->round.held_bytes;
     if (is_hopeless || !has_moved) {
@@ -135,8 +140,7 @@ static next_step judge(waiter *self, const tonn_answers *answers, uint64_t now_u
     return self->round_count < MOST_ROUNDS ? ASK_AGAIN : REFUSE;
 }
 
-/* Leaves in `trim request` a grant, or the finding that there is no room, unless time ran out
- * first. */
+/* Sets the request's `granted_bytes` or `has_found_no_room`, unless time runs out first. */
 static void wait_in_queue(waiter *self, tonn_trim_request *request, uint64_t most_bytes)
 {
     tonn_shared_quota *quota = self->quota;
@@ -161,7 +165,7 @@ static void wait_in_queue(waiter *self, tonn_trim_request *request, uint64_t mos
         } else if (step == ASK_AGAIN) {
             start_round(self, now_us);
         } else {
-            /* A holder that has ended since its answer keeps nothing from this request. */
+            /* If a process has exited since it answered, its memory is free now, so ask again. */
             tonn_quota_reap(quota);
             if (tonn_asks_read_answers(quota, 0).holder_count < answers.holder_count &&
                 self->round_count < MOST_ROUNDS) {
@@ -186,7 +190,8 @@ static void wait_for_room(tonn_device *device, tonn_trim_request *request, uint6
                    .missing_bytes = missing_bytes,
                    .spared_bytes = quota->held_bytes - tonn_min(quota->held_bytes, used_bytes),
                    .was_hopeless = true};
-    /* The pool prefers whole pages, and a try that had a grant may have needed that as well. */
+    /* Ask for more than is missing: the pool prefers whole pages, and the last try may have needed
+     * its grant as well. */
     uint64_t most_bytes =
         missing_bytes + tonn_pool_settings_of(device->pool)->page_bytes + last_granted_bytes;
     tonn_queue_enter(quota, &self.entry);
@@ -200,10 +205,11 @@ static void back_off(tonn_trim_request *request)
     request->backoff_until_us = tonn_os_clock_us() + request->backoff_us;
 }
 
-/* Whether a request that needs this holder to have `wanted_bytes` in all should join the queue. */
+/* Whether to join the queue, for a request that needs this process to hold `wanted_bytes` in
+ * all. */
 static bool should_wait(tonn_device *device, tonn_trim_request *request, uint64_t wanted_bytes)
 {
-    /* This holder's own frees may have lowered what it needs since the others answered. */
+    /* This process's own frees may have lowered what it needs since the others answered. */
     if ((request->has_found_no_room && wanted_bytes > request->room_bytes) ||
         request->wait_count == MOST_WAITS) {
         request->refused_bytes = wanted_bytes;
@@ -239,12 +245,14 @@ bool tonn_trim_request_make(tonn_device *device, tonn_trim_request *request, ton
     if (!waits)
         return false;
     tonn_error_restore(&quota->earlier_error);
-    /* Even with no room, another try sees what this process freed, and names the holders. */
+    /* Try again even if no room was found: that sees this process's own frees, and its error names
+     * the other processes. */
     wait_for_room(device, request, missing_bytes, last_granted_bytes);
     return true;
 }
 
-/* One round, for a plan: it needs no room of its own, so it stays out of the queue. */
+/* One round of trimming, so that a plan can measure the room. It takes none, so it stays out of the
+ * queue. */
 static void survey(tonn_device *device)
 {
     tonn_shared_quota *quota = device->limits.quota;

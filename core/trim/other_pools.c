@@ -48,7 +48,7 @@ static void trim_pool(trim *job, tonn_device *device, tonn_pool *pool)
 
 static void trim_device(tonn_device *device, void *job)
 {
-    /* Each emulated device has make-believe memory of its own. */
+    /* An emulated device shares its memory with no other. */
     if (tonn_device_is_emulated(device))
         return;
     for (tonn_pool *pool = NULL; (pool = tonn_device_next_pool(device, pool));)
@@ -61,7 +61,7 @@ bool tonn_other_pools_trim(tonn_pool *pool, uint64_t awaited_bytes)
     const tonn_host_account *accounts = settings->host_accounts;
     bool was_refused = accounts[TONN_MEMORY_DEVICE].was_refused ||
                        (!settings->is_host && accounts[TONN_MEMORY_MANAGED].was_refused);
-    /* It waits for unrelated devices only if the host has refused, and not merely the driver. */
+    /* Other devices' pools are trimmed only if it is the host's memory that is short. */
     trim job = {.asker = settings->device,
                 .pool = pool,
                 .lacks_host_memory = was_refused || (accounts->is_on_host && !awaited_bytes),

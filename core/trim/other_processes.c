@@ -11,12 +11,13 @@
 enum {
     FIRST_POLL_US = 50,
     LONGEST_POLL_US = 2000,
-    /* The bell of a ledger that was cut short cannot be rung, so no sleep on it is for ever. */
+    /* If the ledger's file is truncated, nothing can wake a thread that sleeps on it. So every
+     * sleep has a timeout. */
     LONGEST_SLEEP_US = 1000000
 };
 
-/* Guarded by its device's lock, but for the shared quota's seat, which is NULL or stays as it is.
- */
+/* Guarded by its device's lock. The quota's pointer into the ledger never changes, and needs no
+ * lock. */
 typedef struct device_part {
     tonn_shared_quota quota;
     tonn_trimmer trimmer;
@@ -35,7 +36,8 @@ typedef struct listener {
 struct tonn_other_processes {
     tonn_ledger *ledger;
     listener trimming;
-    /* It waits for no driver and no lock, so it tells a slow holder from a stopped one. */
+    /* This thread waits for no driver and no lock, so others can tell a slow process from a stopped
+     * one. */
     listener heartbeat;
     device_part parts[];
 };
@@ -119,7 +121,8 @@ static void stop_listener(listener *self)
     self->thread = NULL;
 }
 
-/* Ordinals depend on what each process is let see, so only emulation goes by them. */
+/* A device's identity in the ledger. Ordinals depend on which devices each process may see, so only
+ * emulated devices go by them. */
 static tonn_ledger_device identify(const tonn_device_entry *entry)
 {
     const tonn_driver_device_info *info = &entry->info;
@@ -130,7 +133,7 @@ static tonn_ledger_device identify(const tonn_device_entry *entry)
     snprintf(device.backend, sizeof device.backend, "%.63s", backend);
     if (is_portable && info->driver[0]) {
         snprintf(device.backend, sizeof device.backend, "%.31s:%.31s", backend, info->driver);
-        device.backend[strcspn(device.backend, " ")] = '\0'; /* and with it the version */
+        device.backend[strcspn(device.backend, " ")] = '\0'; /* drop the driver's version */
     }
     snprintf(device.name, sizeof device.name, "%.127s", info->name);
     if (info->type == TONN_DEVICE_EMULATED) {
@@ -204,10 +207,11 @@ void tonn_other_processes_stop(tonn_context *context)
     if (!others)
         return;
     stop_listener(&others->trimming);
-    /* The heartbeat goes on while the memory goes back, unless an export is going to keep that. */
+    /* The heartbeat goes on while the memory is freed. If an export will keep that memory, it stops
+     * now. */
     if (context->reference_count > 1)
         stop_listener(&others->heartbeat);
-    /* A report that began before the stop may still be reading a pool. */
+    /* Wait for any report that began before the stop, since it may still be reading the limits. */
     for (size_t i = 0; i < context->device_count; i++) {
         tonn_device_lock(&context->devices[i]);
         tonn_device_unlock(&context->devices[i]);

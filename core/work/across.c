@@ -1,11 +1,16 @@
-/* An operation on the buffers of several devices. No two devices' locks may be held together, so
- * each proxy holds its own device's buffers in an operation around the next one's. */
+/* An operation on the buffers of several devices, such as a copy over a peer link.
+ *
+ * Each pool must see a use of its own blocks, by a stream of its own device, and no two devices'
+ * locks may be held together. So the operations nest. For each other device, an outer operation on
+ * the stream's proxy there holds that device's buffers. The real operation runs innermost. On the
+ * way out, each proxy is made to wait for it, and is stamped as the user of those buffers. */
 #include "work/internal.h"
 
 typedef struct crossing {
     tonn_operation *operation;
     tonn_stream *given_proxy;
-    tonn_status status; /* of the inner operations: a failure has its message, so it goes aside */
+    /* Of the inner operations. It is kept here, since they have set the last error already. */
+    tonn_status status;
 } crossing;
 
 static tonn_status run_beyond(crossing *whole, const tonn_device *last);

@@ -3,7 +3,7 @@
 
 #include "util/numbers.h"
 
-/* Two wrapped buffers can be one memory, so this looks at memory and not at handles. */
+/* Two wrapped buffers can be the same memory, so this compares addresses and not buffers. */
 static bool overlaps(const tonn_copy_shape *shape, bool has_pointers)
 {
     const tonn_access *dst = &shape->sides[TONN_DST], *src = &shape->sides[TONN_SRC];

@@ -6,17 +6,15 @@
 
 /* operation.c */
 
-/* Has the checker judge it, and then `run` queue it. The first is for a pinned stream. */
+/* These report the work to the observers, and have `run` queue it unless it races. The first is for
+ * a pinned stream. */
 tonn_status tonn_operation_issue(tonn_operation *operation,
                                  tonn_status (*run)(tonn_operation *operation));
 tonn_status tonn_operation_pin_and_issue(tonn_operation *operation,
                                          tonn_status (*run)(tonn_operation *operation));
 
-/* As tonn_operation_run, where some buffers are on peers, whose links the caller holds and whose
- * handles it has checked. On each such device a proxy waits for the work, and so stands in that
- * pool as the buffers' user: `proxy` on its own device, if it is not NULL, and elsewhere the
- * stream's proxy.
- */
+/* across.c. As tonn_operation_run, where some buffers are on peers. The caller holds the links, and
+ * has checked the handles. If `proxy` is not NULL, it serves as the proxy on its own device. */
 tonn_status tonn_operation_run_across(tonn_operation *operation, tonn_stream *proxy);
 
 /* host_function.c, for an operation's `queue`. Has the stream call `runner` with an outcome that
@@ -26,11 +24,12 @@ tonn_status tonn_operation_queue_call(const tonn_operation *operation, tonn_driv
 
 /* pinned.c */
 
-/* Notes that work just queued on a pinned stream uses the memory at `pointer`, if that is from
- * tonn_host_alloc. Where it cannot be noted, this waits for the work. Takes locks itself. */
+/* Records that work just queued on a pinned stream uses the memory at `pointer`, if that is from
+ * tonn_host_alloc. If it cannot be recorded, this waits for the work. Takes locks itself. */
 tonn_status tonn_host_note_use(tonn_stream *stream, const void *pointer);
 
-/* With a handle if the bytes lie in memory that this device pinned. Takes its lock. */
+/* The location of host memory. It has a handle if this device pinned it. Takes the device's
+ * lock. */
 tonn_driver_location tonn_host_location(tonn_device *device, const void *pointer, uint64_t bytes);
 
 /* Copies between buffers. A plain one is a copy of one row. */
@@ -63,12 +62,13 @@ tonn_status tonn_copy_staged(const tonn_copy_shape *shape, tonn_stream *streams[
 /* Whether work on `from` can reach `to` now, enabling that unless the application has disabled it.
  * If so, the link stays until tonn_peer_release. It never changes the last error. */
 bool tonn_peer_acquire(tonn_device *from, tonn_device *to);
-/* Keeps all the links of `from` as they are until tonn_peer_release, to ask after them. */
+/* Keeps all the links of `from` as they are, until tonn_peer_release. */
 void tonn_peer_hold(tonn_device *from);
 bool tonn_peer_is_enabled(const tonn_device *from, const tonn_device *to);
 void tonn_peer_release(tonn_device *from);
 
-/* link_test.c. What a test needs is got before the link is enabled, since it may be refused. */
+/* link_test.c. Beginning allocates what the test needs. That may be refused, so do it before
+ * enabling the link. */
 typedef struct tonn_link_test tonn_link_test;
 tonn_status tonn_link_test_begin(tonn_device *from, tonn_device *to, tonn_link_test **out);
 /* Sends data both ways over the link, which the backend has enabled. */

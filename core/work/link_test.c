@@ -1,5 +1,6 @@
-/* Some boards report links that corrupt. The test runs on streams of its own, so that it waits for
- * none of the application's work, and in blocks that count against the budget alone. */
+/* Testing a peer link before its first use, since some boards report links that corrupt data. The
+ * test runs on streams of its own, so that it waits for none of the application's work. Its blocks
+ * count against the budget, but in no statistic. */
 #include <stdlib.h>
 #include <string.h>
 

@@ -18,7 +18,7 @@ static bool is_remote(const tonn_operation *operation, const tonn_access *access
     return access->buffer.id && tonn_buffer_device(device->context, access->buffer) != device;
 }
 
-/* Needs no lock. */
+/* Refuses a buffer of another device, unless the operation reaches peers. Hold no lock. */
 static tonn_status check_device(const tonn_operation *operation, const tonn_access *access)
 {
     const tonn_device *device = operation->stream->device;
@@ -111,7 +111,7 @@ static void note_queued(tonn_operation *operation)
     operation->is_queued = true;
 }
 
-/* A launch callback that has not returned may have queued its work all the same. */
+/* A launch callback that throws may have queued its work all the same. */
 static void note_unwound(void *argument)
 {
     tonn_operation *operation = argument;

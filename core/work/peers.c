@@ -93,7 +93,7 @@ tonn_status tonn_peer_describe(tonn_device *from, tonn_device *to, tonn_peer_inf
     return TONN_OK;
 }
 
-/* A link that turns out to be of no use is no failure here: it gets a reason. */
+/* If the link turns out to be unusable, this sets the entry's reason and succeeds. */
 static tonn_status enable(tonn_device *from, tonn_device *to, peer *entry, tonn_link_test *test)
 {
     const tonn_backend *backend = from->driver.backend;
@@ -131,7 +131,7 @@ static tonn_status connect(tonn_device *from, tonn_device *to, peer *entry)
     return status;
 }
 
-/* Asks the driver and enables the link as needed. A failure is not the copy's: that is staged. */
+/* Asks the driver, and enables the link, as needed. If that fails, the copy is staged instead. */
 static bool acquire_unsettled(tonn_device *from, tonn_device *to)
 {
     tonn_error_message earlier = tonn_error_save();
@@ -174,8 +174,8 @@ tonn_status tonn_peer_enable(tonn_device *from, tonn_device *to)
     return status;
 }
 
-/* Releases peer_lock for the long wait, so that other links stay in use. Submitted work may have
- * come meanwhile, hence the second. */
+/* Waits twice. The first, long wait releases peer_lock, so that other links stay in use. The second
+ * covers work that was submitted meanwhile. */
 static tonn_status disconnect(tonn_device *from, tonn_device *to, peer *entry)
 {
     tonn_peer_release(from);

@@ -97,7 +97,8 @@ static bool stamp(tonn_stream *stream, const void *pointer)
     return noted;
 }
 
-/* The stream's proxy on the memory's device waits for it, and stands as the user. */
+/* For memory that another device pinned: the stream's proxy there waits for the stream, and is
+ * stamped as the user. */
 static bool stamp_remote(tonn_stream *stream, tonn_device *owner, const void *pointer)
 {
     tonn_error_message earlier = tonn_error_save();
@@ -125,7 +126,8 @@ tonn_status tonn_host_note_use(tonn_stream *stream, const void *pointer)
     return is_noted ? TONN_OK : tonn_stream_drain(stream);
 }
 
-/* The free is a use: an operation of no work gives it an epoch, and on a lent stream a fence. */
+/* The free counts as a use. An operation with no work gives it an epoch, and on a lent stream a
+ * fence. */
 static tonn_status note_free(tonn_stream *stream, const void *pointer, const char *caller)
 {
     tonn_status status = tonn_operation_run(&(tonn_operation){.caller = caller, .stream = stream});

@@ -17,7 +17,7 @@ typedef struct pipeline {
     uint64_t chunks_per_row;
     uint64_t chunk_count;
     tonn_driver_location ring;
-    int keeper;                        /* the side whose device pinned the ring */
+    int owner;                         /* the side whose device pinned the ring */
     tonn_point passed[2][RING_CHUNKS]; /* each side's last use of each chunk of the ring */
 } pipeline;
 
@@ -43,23 +43,23 @@ static tonn_status queue_leg(const tonn_operation *operation, const tonn_backend
 }
 
 /* Queues one side's part of a chunk, behind the other side's last use of its place in the ring. */
-static tonn_status pass_chunk(pipeline *line, int side, uint64_t index)
+static tonn_status pass_chunk(pipeline *copy, int side, uint64_t index)
 {
-    const tonn_copy_shape *shape = line->shape;
-    tonn_stream *stream = line->streams[side];
+    const tonn_copy_shape *shape = copy->shape;
+    tonn_stream *stream = copy->streams[side];
     uint64_t place = index % RING_CHUNKS;
-    uint64_t row = index / line->chunks_per_row * line->rows_per_chunk;
-    uint64_t column = index % line->chunks_per_row * CHUNK_BYTES;
-    tonn_driver_location chunk = tonn_location_after(line->ring, place * CHUNK_BYTES);
+    uint64_t row = index / copy->chunks_per_row * copy->rows_per_chunk;
+    uint64_t column = index % copy->chunks_per_row * CHUNK_BYTES;
+    tonn_driver_location chunk = tonn_location_after(copy->ring, place * CHUNK_BYTES);
     leg part = {.side = side,
-                .chunk = side == line->keeper ? chunk : tonn_location_on_host(chunk.address),
+                .chunk = side == copy->owner ? chunk : tonn_location_on_host(chunk.address),
                 .pitch = shape->pitches[side],
                 .row_bytes = tonn_min(shape->row_bytes - column, CHUNK_BYTES),
-                .row_count = tonn_min(shape->row_count - row, line->rows_per_chunk)};
+                .row_count = tonn_min(shape->row_count - row, copy->rows_per_chunk)};
     tonn_access access = {.buffer = shape->sides[side].buffer,
                           .offset = shape->sides[side].offset + row * part.pitch + column,
                           .bytes = (part.row_count - 1) * part.pitch + part.row_bytes};
-    tonn_point *awaited = &line->passed[!side][place];
+    tonn_point *awaited = &copy->passed[!side][place];
     tonn_status status = tonn_stream_follow_point(stream, awaited);
     tonn_point_release(awaited);
     if (status == TONN_OK)
@@ -71,51 +71,51 @@ static tonn_status pass_chunk(pipeline *line, int side, uint64_t index)
                                                       .access_count = 1,
                                                       .queue = queue_leg,
                                                       .details = &part});
-    bool will_be_awaited = side == TONN_SRC || index + RING_CHUNKS < line->chunk_count;
+    bool will_be_awaited = side == TONN_SRC || index + RING_CHUNKS < copy->chunk_count;
     return status == TONN_OK && will_be_awaited
-               ? tonn_point_record(stream, &line->passed[side][place])
+               ? tonn_point_record(stream, &copy->passed[side][place])
                : status;
 }
 
-/* A place is refilled one write late: where waits block the caller, both streams still have work.
- */
-static tonn_status pass_chunks(pipeline *line)
+/* The reader stays one chunk short of filling the ring. Where a wait blocks the caller, both
+ * streams then still have work queued. */
+static tonn_status pass_chunks(pipeline *copy)
 {
     tonn_status status = TONN_OK;
-    for (uint64_t read = 0, written = 0; status == TONN_OK && written < line->chunk_count;) {
-        if (read < line->chunk_count && read + 1 < written + RING_CHUNKS)
-            status = pass_chunk(line, TONN_SRC, read++);
+    for (uint64_t read = 0, written = 0; status == TONN_OK && written < copy->chunk_count;) {
+        if (read < copy->chunk_count && read + 1 < written + RING_CHUNKS)
+            status = pass_chunk(copy, TONN_SRC, read++);
         else
-            status = pass_chunk(line, TONN_DST, written++);
+            status = pass_chunk(copy, TONN_DST, written++);
     }
     for (int side = 0; side < 2; side++)
         for (size_t place = 0; place < RING_CHUNKS; place++)
-            tonn_point_release(&line->passed[side][place]);
+            tonn_point_release(&copy->passed[side][place]);
     return status;
 }
 
-static tonn_status take_ring(pipeline *line, tonn_stream *keeper, tonn_ref *out)
+static tonn_status take_ring(pipeline *copy, tonn_stream *owner, tonn_ref *out)
 {
-    tonn_pool *pool = keeper->device->host_pool;
-    const tonn_pool_request request = {.bytes = line->chunk_count == 1 ? line->shape->row_bytes *
-                                                                             line->shape->row_count
+    tonn_pool *pool = owner->device->host_pool;
+    const tonn_pool_request request = {.bytes = copy->chunk_count == 1 ? copy->shape->row_bytes *
+                                                                             copy->shape->row_count
                                                                        : RING_CHUNKS * CHUNK_BYTES,
                                        .is_staging = true};
-    tonn_device_lock(keeper->device);
-    tonn_status status = tonn_pool_alloc(pool, &keeper->timeline, &request, out);
+    tonn_device_lock(owner->device);
+    tonn_status status = tonn_pool_alloc(pool, &owner->timeline, &request, out);
     if (status == TONN_OK)
-        line->ring = tonn_pool_describe(pool, *out).start;
-    tonn_device_unlock(keeper->device);
+        copy->ring = tonn_pool_describe(pool, *out).start;
+    tonn_device_unlock(owner->device);
     return status;
 }
 
-static void give_ring_back(tonn_stream *keeper, tonn_ref ring)
+static void give_ring_back(tonn_stream *owner, tonn_ref ring)
 {
-    tonn_pool *pool = keeper->device->host_pool;
-    tonn_device_lock(keeper->device);
-    tonn_pool_stamp_use(pool, ring, &keeper->timeline);
-    (void)tonn_pool_free(pool, &keeper->timeline, ring);
-    tonn_device_unlock(keeper->device);
+    tonn_pool *pool = owner->device->host_pool;
+    tonn_device_lock(owner->device);
+    tonn_pool_stamp_use(pool, ring, &owner->timeline);
+    (void)tonn_pool_free(pool, &owner->timeline, ring);
+    tonn_device_unlock(owner->device);
 }
 
 /* Not tonn_stream_drain, which could replace the message of the failure that led here. */
@@ -126,30 +126,33 @@ static void drain(const tonn_stream *stream)
 
 tonn_status tonn_copy_staged(const tonn_copy_shape *shape, tonn_stream *streams[2], int own)
 {
-    pipeline line = {.shape = shape,
+    pipeline copy = {.shape = shape,
                      .streams = streams,
                      .rows_per_chunk = tonn_max(CHUNK_BYTES / shape->row_bytes, 1),
                      .chunks_per_row = (shape->row_bytes - 1) / CHUNK_BYTES + 1};
-    line.chunk_count = ((shape->row_count - 1) / line.rows_per_chunk + 1) * line.chunks_per_row;
-    /* The drivers that have no gates are those that are slow with memory they did not pin. */
-    int keeper = tonn_device_can(streams[own]->device, TONN_CAN_GATE) &&
-                         !tonn_device_can(streams[!own]->device, TONN_CAN_GATE)
-                     ? !own
-                     : own;
-    line.keeper = keeper;
+    copy.chunk_count = ((shape->row_count - 1) / copy.rows_per_chunk + 1) * copy.chunks_per_row;
+    /* Pin the ring on the side that has no gates, if only one has: those drivers are slow with
+     * memory that they did not pin. */
+    int owner = tonn_device_can(streams[own]->device, TONN_CAN_GATE) &&
+                        !tonn_device_can(streams[!own]->device, TONN_CAN_GATE)
+                    ? !own
+                    : own;
+    copy.owner = owner;
     tonn_ref ring = 0;
-    tonn_status status = take_ring(&line, streams[keeper], &ring);
+    tonn_status status = take_ring(&copy, streams[owner], &ring);
     if (status != TONN_OK)
         return status;
-    /* The reader begins and the writer ends. The caller's stream and the ring's span it all. */
-    if (own == TONN_DST || keeper == TONN_DST)
+    /* The source's stream starts the copy and the destination's ends it. Both the caller's stream
+     * and the one that owns the ring must be ordered around all of it, so add the waits that this
+     * takes. */
+    if (own == TONN_DST || owner == TONN_DST)
         status = tonn_stream_follow(streams[TONN_SRC], streams[TONN_DST]);
     if (status == TONN_OK)
-        status = pass_chunks(&line);
-    if (status == TONN_OK && (own == TONN_SRC || keeper == TONN_SRC))
+        status = pass_chunks(&copy);
+    if (status == TONN_OK && (own == TONN_SRC || owner == TONN_SRC))
         status = tonn_stream_follow(streams[TONN_SRC], streams[TONN_DST]);
     for (int side = 0; status != TONN_OK && side < 2; side++)
         drain(streams[side]);
-    give_ring_back(streams[keeper], ring);
+    give_ring_back(streams[owner], ring);
     return status;
 }

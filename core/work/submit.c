@@ -1,5 +1,5 @@
-/* The application's kernels: launched now by its own callback, or on emulation run in the stream.
- */
+/* tonn_submit. On a real backend the launch callback runs now; on emulation it runs in the
+ * stream. */
 #include <inttypes.h>
 #include <stdalign.h>
 #include <stdio.h>
@@ -264,7 +264,8 @@ static tonn_status submit(tonn_stream *stream, const tonn_work *work, submission
                                 .queue = handed->work->kernel ? queue_work : NULL,
                                 .details = handed};
     status = tonn_operation_issue(&operation, is_remote ? run_with_peers : tonn_operation_run);
-    /* Only now, with its uses noted: it may have queued some work before it failed. */
+    /* This is reported only now that the uses are stamped: the callback may have queued some work
+     * before it failed. */
     if (status == TONN_OK && handed->work && handed->work->code)
         return TONN_FAIL(TONN_DRIVER_ERROR, "cannot launch the kernel %s on %s: it returned %d",
                          name_of(handed->work), stream->device->name, handed->work->code);

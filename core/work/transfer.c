@@ -41,7 +41,8 @@ tonn_status tonn_transfer(tonn_stream *stream, tonn_access access, const void *h
         return status;
     if (!blocks)
         return tonn_host_note_use(stream, host);
-    /* A write promises only that its source has been read, which a driver may do early. */
+    /* A driver may read the source early, so a write promises no order, and the checker is not told
+     * of this sync. */
     return reads ? tonn_stream_sync_pinned(&pin, caller, site) : tonn_stream_finish(&pin);
 }
 

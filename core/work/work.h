@@ -1,7 +1,9 @@
-/* Every piece of work that the library queues on a stream passes tonn_operation_run, which knows
- * what it reads and writes. Safe reuse of memory hangs on that. What the application asks for first
- * passes tonn_operation_issue, once however many pieces it takes; the race checker hangs on that.
- */
+/* Work on a stream: transfers, copies, fills, kernels and host functions.
+ *
+ * Every piece of work that the library gives a driver goes through tonn_operation_run, which stamps
+ * the blocks that it touches. That is what makes their reuse safe. A call of the application's
+ * first goes through tonn_operation_issue, once however many pieces it takes, and the race checker
+ * sees it there. */
 #ifndef TONN_WORK_WORK_H
 #define TONN_WORK_WORK_H
 
@@ -16,24 +18,25 @@ struct tonn_operation {
     tonn_stream *stream;
     tonn_access *accesses;
     size_t access_count;
-    /* Hands the work to the driver, with no lock held. NULL if it is there already. */
+    /* Hands the work to the driver, with no lock held. NULL if there is nothing to hand over. */
     tonn_status (*queue)(const tonn_operation *operation, const tonn_backend *backend,
                          tonn_driver_stream *stream);
-    /* NULL, or what else may be wrong with the call. It runs under the lock, before `queue`. */
+    /* NULL, or a further check of the call. It runs under the lock, before `queue`. */
     tonn_status (*check)(const tonn_operation *operation);
     const void *details; /* for those two */
-    bool is_refused;     /* it races, so it is only searched for other faults, which come first */
-    bool is_empty;       /* it moves no bytes, so it is only checked */
-    bool reaches_peer;   /* other devices' buffers are left to tonn_operation_run_across */
-    bool is_proxy_use;   /* it only stands for work on another stream */
-    bool is_queued;      /* set by tonn_operation_run */
+    /* it races: check it for other errors, which come first, but do not queue it */
+    bool is_refused;
+    bool is_empty;     /* it moves no bytes, so it is only checked */
+    bool reaches_peer; /* other devices' buffers are left to tonn_operation_run_across */
+    bool is_proxy_use; /* it only records a use on behalf of another stream; see across.c */
+    bool is_queued;    /* set by tonn_operation_run */
     bool runs_host_code;
     bool blocks;          /* the call returns once the host memory may be used */
     tonn_touch host;      /* by address */
     tonn_operation *next; /* in its device's list */
 };
 
-/* Checks the ranges, queues the work and notes its uses. Takes the lock. The caller has pinned the
+/* Checks the ranges, queues the work and stamps its uses. Takes the lock. The caller has pinned the
  * stream, unless the operation is empty. */
 tonn_status tonn_operation_run(tonn_operation *operation);
 

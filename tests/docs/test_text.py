@@ -49,7 +49,7 @@ class Names(unittest.TestCase):
 
     def test_the_architecture_names_only_what_the_core_has(self):
         page = Page(ROOT / "docs" / "architecture.md")
-        self.assert_known(r"\btonn_\w+", words_of(ROOT, "include/**/*.h", "core/*/*.h"), [page])
+        self.assert_known(r"\btonn_\w+", words_of(ROOT, "include/**/*.h", "core/**/*.h"), [page])
 
     def test_cuda_has_the_names_that_the_pages_give_it(self):
         folder = Path(os.environ["TEST_CUDA_INCLUDE"])

@@ -67,6 +67,11 @@ size_t count_cases(const char *patterns, bool needs_pair);
 char *run_options(const job_list *list, const run *wanted);
 location run_location(const job_list *list, const run *wanted);
 
+/* target.c. The command that a worker is executing, and a context that keeps the drivers' own alive
+ * from case to case: CUDA takes 0.3 s to make one. */
+extern packet worker_command;
+extern tonn_context *worker_context;
+
 /* runner.c. Runs the jobs in workers, and counts each case in its run and in the report. */
 void jobs_run(job_list *list, uint32_t timeout_s);
 

@@ -15,31 +15,6 @@
 /* The most that a case holds on a device at once, with a margin. */
 #define NEEDED_BYTES (128 * MIB)
 
-static packet command;
-
-/* Keeps the drivers' own contexts alive from case to case: CUDA takes 0.3 s to make one. */
-static tonn_context *long_lived_context;
-
-const char *target_options(void)
-{
-    return command.fields[0];
-}
-
-void target_check(tonn_context *context)
-{
-    CHECK(tonn_device_count(context) == tonn_device_count(long_lived_context));
-}
-
-bool target_is_private(void)
-{
-    return false;
-}
-
-bool target_is_one_pair(void)
-{
-    return true;
-}
-
 /* A driver may offer virtual memory and then refuse it, which only an allocation shows. It has done
  * so if a pooled allocation fails while a dedicated one, which takes no pages, succeeds. The cases
  * will find any other failure. */
@@ -63,9 +38,9 @@ static void skip_without_pages(tonn_device *device)
 
 static void open_devices(void)
 {
-    CHECK_OK(tonn_open(target_options(), &long_lived_context));
-    for (size_t i = 0; i < tonn_device_count(long_lived_context); i++) {
-        tonn_device *device = tonn_device_at(long_lived_context, i);
+    CHECK_OK(tonn_open(target_options(), &worker_context));
+    for (size_t i = 0; i < tonn_device_count(worker_context); i++) {
+        tonn_device *device = tonn_device_at(worker_context, i);
         default_stream(device);
         tonn_device_info info = device_info(device);
         uint64_t room = info.free_known ? info.free_bytes : info.total_bytes;
@@ -74,9 +49,9 @@ static void open_devices(void)
                  "devices=...",
                  info.name, TONN_SIZE(room), TONN_SIZE(NEEDED_BYTES));
     }
-    for (size_t i = 0; i < tonn_device_count(long_lived_context); i++)
-        if (device_info(tonn_device_at(long_lived_context, i)).page_bytes)
-            skip_without_pages(tonn_device_at(long_lived_context, i));
+    for (size_t i = 0; i < tonn_device_count(worker_context); i++)
+        if (device_info(tonn_device_at(worker_context, i)).page_bytes)
+            skip_without_pages(tonn_device_at(worker_context, i));
 }
 
 static void run_case(int channel, const test_case *entry)
@@ -154,16 +129,16 @@ static void list_machine(int channel, const char *overrides, const char *selecto
 
 static bool execute(int channel)
 {
-    if (command.type == COMMAND_LIST) {
-        list_machine(channel, command.fields[0], command.fields[1]);
+    if (worker_command.type == COMMAND_LIST) {
+        list_machine(channel, worker_command.fields[0], worker_command.fields[1]);
         return true;
     }
-    if (command.type == COMMAND_OPEN) {
+    if (worker_command.type == COMMAND_OPEN) {
         run_case(channel, &(test_case){.run = open_devices});
         return true;
     }
     const test_case *entry = case_first();
-    while (entry && strcmp(entry->identifier, command.fields[1]) != 0)
+    while (entry && strcmp(entry->identifier, worker_command.fields[1]) != 0)
         entry = entry->next;
     if (entry)
         run_case(channel, entry);
@@ -180,9 +155,9 @@ exit_code run_check_worker(void)
         return complain("a worker cannot set up its channel");
     setvbuf(stdout, NULL, _IONBF, 0);
     bool understood = false;
-    while (channel_receive(channel, &command) && (understood = execute(channel)))
+    while (channel_receive(channel, &worker_command) && (understood = execute(channel)))
         continue;
     if (!understood)
         return complain(WORKER_ARGUMENT " is for the use of `tonnage check` alone");
-    return tonn_close(long_lived_context) == TONN_OK ? EXIT_OK : complain("%s", tonn_last_error());
+    return tonn_close(worker_context) == TONN_OK ? EXIT_OK : complain("%s", tonn_last_error());
 }

@@ -11,7 +11,7 @@ enum {
 static _Thread_local char last_error[MESSAGE_BYTES];
 static _Thread_local char driver_message[MESSAGE_BYTES];
 
-/* Formats aside first, since an argument may be the message that is being replaced. */
+/* Formats into a temporary, since an argument may be the message that is being replaced. */
 TONN_PRINTF(2, 0) static void replace(char *message, const char *format, va_list arguments)
 {
     char text[MESSAGE_BYTES];

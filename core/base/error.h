@@ -22,7 +22,7 @@ static inline tonn_status tonn_check_index(size_t index, size_t count, const cha
                      index, count);
 }
 
-/* For a call that recovers from the failure of another public call. */
+/* Saves and restores the last error, for a call that recovers from a failed public call. */
 typedef struct tonn_error_message {
     char text[1024];
 } tonn_error_message;
@@ -30,8 +30,8 @@ typedef struct tonn_error_message {
 tonn_error_message tonn_error_save(void);
 void tonn_error_restore(const tonn_error_message *message);
 
-/* A backend's words are kept apart from the last error: the core recovers from many a driver
- * failure, and a call that succeeds must leave tonn_last_error() alone. */
+/* A backend's message is kept apart from the last error. The core recovers from many driver
+ * failures, and a call that succeeds must not change tonn_last_error(). */
 tonn_status tonn_driver_fail(tonn_status status, const char *format, ...) TONN_PRINTF(2, 3);
 const char *tonn_driver_message(void);
 #define TONN_DRIVER_FAIL(status, ...) (tonn_driver_fail(status, __VA_ARGS__), (tonn_status)(status))

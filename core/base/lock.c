@@ -1,17 +1,18 @@
 #include "base/lock.h"
 
-/* On x86 no fence parts the opener's store from its look at `wanted`, so it can miss a thread that
- * asks at that very instant. Hence every sleep ends by itself, and soonest that of the thread which
- * asked. */
+/* On x86, unlocking has no barrier between clearing `held` and reading `wanted`, so a wake-up can
+ * be lost. Waiters therefore sleep with a timeout. It is shortest for the thread that set `wanted`,
+ * since only that one can be missed. */
 enum {
     FIRST_SLEEP_US = 100,
     LATER_SLEEP_US = 10000
 };
 
-void tonn_lock_queue(tonn_lock *lock)
+void tonn_lock_acquire_contended(tonn_lock *lock)
 {
     for (;;) {
-        /* It stays set for the winner, whose own opening then wakes the next sleeper. */
+        /* `wanted` stays set when this thread gets the lock, so its unlock wakes the next waiter.
+         */
         bool was_wanted = atomic_exchange(&lock->wanted, 1);
         if (tonn_lock_try(lock))
             return;

@@ -1,12 +1,18 @@
-/* A mutex that sleeps when contended. Taking it is one atomic exchange and opening it a plain
- * store: on some processors an atomic costs more than all the rest of an allocation. Zero is
+/* A mutex that sleeps when contended. Locking is one atomic exchange and unlocking is a plain
+ * store, since on some processors an atomic costs more than all the rest of an allocation. Zero is
  * unlocked.
  *
- * Lock order: the default context's, budget_lock, a device's peer_lock, a device's open_lock, the
- * relay's or that of the native waits, a device's, and then any one of a ledger's, the address
- * map's, an order's, the recorder's, the fault counter's, outcome_lock and the log's names_lock. No
- * two devices' locks are ever held together, nor a context's exports lock, its log's, the
- * registry's or that of the host's accounts with any. */
+ * Take locks in this order:
+ *   1. the default context's lock
+ *   2. budget_lock
+ *   3. a device's peer_lock
+ *   4. a device's open_lock
+ *   5. the relay's lock, or that of the native waits
+ *   6. a device's lock
+ *   7. any one of: the lock of a ledger, the address map, an order, the recorder or the fault
+ *      counter; outcome_lock; the log's names_lock
+ * Never hold the locks of two devices at once. Never hold any other lock together with a context's
+ * exports lock, its log's lock, the registry's lock or the lock of the host accounts. */
 #ifndef TONN_BASE_LOCK_H
 #define TONN_BASE_LOCK_H
 
@@ -23,19 +29,20 @@ TONN_INLINE bool tonn_lock_try(tonn_lock *lock)
     return !atomic_exchange_explicit(&lock->held, 1, memory_order_acquire);
 }
 
-void tonn_lock_queue(tonn_lock *lock);
+void tonn_lock_acquire_contended(tonn_lock *lock);
 void tonn_lock_wake(tonn_lock *lock);
 
 static inline void tonn_lock_acquire(tonn_lock *lock)
 {
     if (TONN_UNLIKELY(!tonn_lock_try(lock)))
-        tonn_lock_queue(lock);
+        tonn_lock_acquire_contended(lock);
 }
 
-/* Opens the lock. True if the caller must now call tonn_lock_wake.
+/* Unlocks. Returns true if the caller must now call tonn_lock_wake.
  *
- * The look at `wanted` must follow the store. On Arm a weaker load could run before the whole
- * critical section, and miss every thread that asked during it. On x86 both are a plain move. */
+ * The load of `wanted` must follow the store. On Arm a weaker load could run before the whole
+ * critical section, and miss every thread that began to wait during it. On x86 both are plain
+ * moves. */
 TONN_INLINE bool tonn_lock_open(tonn_lock *lock)
 {
     atomic_store_explicit(&lock->held, 0, memory_order_release);
@@ -49,7 +56,8 @@ static inline void tonn_lock_release(tonn_lock *lock)
         tonn_lock_wake(lock);
 }
 
-/* For a lock that the next holder may free: it wakes nobody, so a sleeper waits out its sleep. */
+/* For a lock that its next holder may free. It wakes nobody, so a waiter sleeps until its timeout.
+ */
 static inline void tonn_lock_release_last(tonn_lock *lock)
 {
     atomic_store_explicit(&lock->held, 0, memory_order_release);

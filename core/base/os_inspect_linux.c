@@ -1,5 +1,5 @@
-/* Looking at this process. Functions and lines come from elfutils' libdw, which is loaded at the
- * first report, if the machine has it. */
+/* Reads this process's memory and debug information. Function names and lines come from elfutils'
+ * libdw, which is loaded at the first report if the machine has it. */
 #include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
@@ -51,7 +51,7 @@ struct tonn_os_symbols {
     int (*dwarf_lineno)(void *line, int *number);
 };
 
-/* libdw's own finder may ask a server for them. */
+/* Replaces libdw's search for separate debug files, which may contact a debuginfod server. */
 static int find_no_other_file(void *module, void **data, const char *name, uint64_t base,
                               const char *path, const char *link, uint32_t crc, char **found)
 {
@@ -91,7 +91,7 @@ void tonn_os_symbols_destroy(tonn_os_symbols *symbols)
 
 static void *module_of(const tonn_os_symbols *dw, const struct link_map *file, uint64_t address)
 {
-    /* For an address in no module that it knows, libdw may give a neighbour. */
+    /* For an address in no module that it knows, libdw may return an adjacent one. */
     void *module = dw->dwfl_addrmodule(dw->session, address);
     uint64_t start = 0, end = 0;
     if (module)
@@ -111,7 +111,7 @@ static const char *last_part(const char *path)
     return slash ? slash + 1 : path;
 }
 
-/* Unit by unit, since clang writes no index of addresses. */
+/* Searches each compilation unit, since clang writes no index of addresses. */
 static void find_line(const tonn_os_symbols *dw, void *module, uint64_t address, char *place,
                       size_t place_bytes)
 {
@@ -126,8 +126,7 @@ static void find_line(const tonn_os_symbols *dw, void *module, uint64_t address,
         snprintf(place, place_bytes, "%.60s:%d", last_part(path), number);
 }
 
-/* Without a C++ function's parameters, or the suffix of a compiler's copy, as in "f.constprop.0".
- */
+/* Omits a C++ function's parameters, and a clone's suffix as in "f.constprop.0". */
 static void name_function(const char *symbol, const char *place, char *text, size_t text_bytes)
 {
     char *(*demangle)(const char *symbol, char *buffer, size_t *bytes, int *status);
@@ -146,7 +145,8 @@ static void name_function(const char *symbol, const char *place, char *text, siz
 void tonn_os_name_call(tonn_os_symbols **symbols, const void *return_address, char *text,
                        size_t text_bytes)
 {
-    const char *call = (const char *)return_address - 1; /* the next may be of another line */
+    const char *call =
+        (const char *)return_address - 1; /* the return address may be on the next line */
     Dl_info info;
     struct link_map *file = NULL;
     if (!dladdr1(call, &info, (void **)&file, RTLD_DL_LINKMAP)) {

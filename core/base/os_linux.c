@@ -33,7 +33,8 @@ uint64_t tonn_os_clock_us(void)
 
 uint64_t tonn_os_address_space_bytes(void)
 {
-    /* These bytes lie on the first stack, which the kernel puts near the top. */
+    /* AT_RANDOM points into the main stack, which the kernel puts near the top of the address
+     * space. */
     uint64_t near_top = getauxval(AT_RANDOM);
     uint64_t bytes = near_top ? UINT64_MAX >> __builtin_clzll(near_top) : UINT64_MAX;
     struct rlimit limit;
@@ -130,8 +131,8 @@ tonn_os_function tonn_os_load(const char *path, const char *symbol, const char *
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     void *address = library ? dlsym(library, symbol) : NULL;
     if (!address) {
-        const char *words = dlerror();
-        *reason = words ? words : "the loader gave no reason";
+        const char *message = dlerror();
+        *reason = message ? message : "the loader gave no reason";
         return NULL;
     }
     tonn_os_function function;
@@ -156,7 +157,7 @@ bool tonn_os_library_folder(char folder[TONN_OS_PATH_BYTES])
     if (!dladdr1(&anchor, &info, (void **)&library, RTLD_DL_LINKMAP))
         return false;
     bool is_program = library->l_name[0] == '\0';
-    /* The loader made its origin absolute at load, so a later chdir cannot mislead it. */
+    /* The loader made the origin absolute at load time, so a later chdir does not affect it. */
     if (!is_program && !tonn_os_path_is_absolute(library->l_name))
         return dlinfo(library, RTLD_DI_ORIGIN, folder) == 0;
     if (!realpath(is_program ? "/proc/self/exe" : library->l_name, folder))
@@ -195,8 +196,8 @@ void tonn_os_release_standard_descriptors(unsigned reserved)
     errno = error;
 }
 
-/* Moving the file after opening it would leave a moment in which another thread prints into it. So
- * it is moved only if a standard descriptor was closed during this call. */
+/* The standard descriptors are reserved first: if the file briefly had one of their numbers,
+ * another thread could print into it. The dup covers one that is closed during this call. */
 int tonn_os_open(const char *path, int flags, mode_t mode)
 {
     unsigned reserved = tonn_os_reserve_standard_descriptors();
@@ -211,12 +212,12 @@ int tonn_os_open(const char *path, int flags, mode_t mode)
 
 bool tonn_os_list_folder(const char *folder, bool (*visit)(void *, const char *), void *argument)
 {
-    DIR *listing = opendir(folder);
-    if (!listing)
+    DIR *entries = opendir(folder);
+    if (!entries)
         return errno != ENOMEM;
-    bool going = true;
-    for (struct dirent *entry; going && (entry = readdir(listing));)
-        going = visit(argument, entry->d_name);
-    closedir(listing);
-    return going;
+    bool goes_on = true;
+    for (struct dirent *entry; goes_on && (entry = readdir(entries));)
+        goes_on = visit(argument, entry->d_name);
+    closedir(entries);
+    return goes_on;
 }

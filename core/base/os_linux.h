@@ -9,9 +9,9 @@
  * written or kept open. */
 int tonn_os_open(const char *path, int flags, mode_t mode);
 
-/* To put around other code that opens files. The first fills the closed standard descriptors with
- * placeholders, on which reads and writes still fail, and returns a bit for each. The second closes
- * those, and keeps errno. */
+/* Call these around other code that opens files. The first fills the closed standard descriptors
+ * with placeholders, on which reads and writes still fail, and returns a bit for each. The second
+ * closes those, and preserves errno. */
 unsigned tonn_os_reserve_standard_descriptors(void);
 void tonn_os_release_standard_descriptors(unsigned reserved);
 

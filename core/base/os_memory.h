@@ -1,5 +1,5 @@
-/* What the operating system says of the host's memory. `root` is "", or a folder that stands for
- * the system's. */
+/* The operating system's figures for host memory. `root` is "", or a folder that tests use in place
+ * of the root directory. */
 #ifndef TONN_BASE_OS_MEMORY_H
 #define TONN_BASE_OS_MEMORY_H
 
@@ -7,11 +7,11 @@
 #include <stdint.h>
 
 typedef struct tonn_os_memory {
-    uint64_t total_bytes; /* that the kernel manages, so without a firmware carve-out */
+    uint64_t total_bytes; /* what the kernel manages, without a firmware carve-out */
     uint64_t limit_bytes; /* the same, within the limits of the process's control groups */
     /* What the process could get within those limits without swapping; reclaimable cache counts. */
     uint64_t available_bytes;
-    uint64_t driver_bytes; /* used, and in no other figure: mostly what drivers hold or cache */
+    uint64_t driver_bytes; /* in use but in no other category: mostly held by drivers */
 } tonn_os_memory;
 
 bool tonn_os_memory_read(const char *root, tonn_os_memory *out);
@@ -24,7 +24,7 @@ typedef struct tonn_os_gpu_memory {
     uint64_t gtt_bytes;  /* how much of the host's memory the GPU may map */
 } tonn_os_gpu_memory;
 
-/* False unless the kernel's driver tells, as amdgpu does. */
+/* False unless the kernel's driver reports them, as amdgpu does. */
 bool tonn_os_gpu_memory_read(const char *root, const char *pci_address, tonn_os_gpu_memory *out);
 
 #endif

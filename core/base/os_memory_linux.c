@@ -1,4 +1,4 @@
-/* The host's memory, by /proc, the control groups and sysfs. */
+/* Reads the host's memory figures from /proc, the control groups and sysfs. */
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
@@ -35,8 +35,8 @@ static FILE *open_in(const char *folder, const char *name)
     return length < (int)sizeof path ? fopen(path, "rce") : NULL;
 }
 
-/* For each key, the number on the first line that starts with it; the word "max" is none. Returns a
- * bit for each that was found. */
+/* For each key, reads the number on the first line that starts with it. Returns a bit for each key
+ * that had a number; "max" is not one. */
 static unsigned read_figures(const char *folder, const char *name, const char *const *keys,
                              size_t count, uint64_t *out)
 {
@@ -82,8 +82,8 @@ static void apply_group(const hierarchy *kind, const char *folder, tonn_os_memor
     memory->available_bytes = tonn_min(memory->available_bytes, tonn_less(limit, used));
 }
 
-/* Every group up to the top counts. A container may see its own group as the top, under a name that
- * does not exist there. */
+/* Applies the group and all its ancestors. In a container the root may be the process's own group,
+ * and the path from /proc may then not exist. */
 static void apply_groups(const char *root, const hierarchy *kind, const char *group,
                          tonn_os_memory *memory)
 {
@@ -119,7 +119,7 @@ bool tonn_os_memory_read(const char *root, tonn_os_memory *out)
         "MemTotal:",    "MemAvailable:", "GPUReclaim:", "MemFree:",     "Active:",
         "Inactive:",    "Unevictable:",  "Slab:",       "KernelStack:", "PageTables:",
         "VmallocUsed:", "Hugetlb:",      "Balloon:"};
-    /* The places of the first keys. Those from GPU_RECLAIM on are parts of the total. */
+    /* The indexes of the first keys. Those from GPU_RECLAIM on are parts of the total. */
     enum {
         TOTAL,
         AVAILABLE,

@@ -1,5 +1,5 @@
-/* Files that are only written to. A claim is a flock, which belongs to the open file description
- * and so would live on in a forked child. */
+/* Output files. A claim is a flock. That belongs to the open file description, so a forked child
+ * must close the file or it would keep the claim alive. */
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -23,7 +23,7 @@ const char tonn_os_output_exists[] = "it exists";
 /* The open outputs, for a forked child to close. No other lock is taken under the mutex. */
 static pthread_mutex_t outputs_mutex = PTHREAD_MUTEX_INITIALIZER;
 static tonn_os_output *outputs;
-static pthread_once_t watching = PTHREAD_ONCE_INIT;
+static pthread_once_t watch_once = PTHREAD_ONCE_INIT;
 static bool watches_forks;
 
 static void lock_outputs(void)
@@ -50,14 +50,15 @@ static void watch_forks(void)
     watches_forks = tonn_os_watch_forks(lock_outputs, unlock_outputs, close_all_in_child);
 }
 
-/* Holds off forks until finish_opening, so that none falls between opening and listing a file. */
+/* Blocks forks until finish_opening, so that no child inherits a file that is not yet in the list.
+ */
 static void start_opening(void)
 {
-    pthread_once(&watching, watch_forks);
+    pthread_once(&watch_once, watch_forks);
     lock_outputs();
 }
 
-/* Takes what the open returned, with its errno. Returns 0 or an errno. */
+/* Takes the result of the open, with errno still set. Returns 0 or an errno. */
 static int finish_opening(int descriptor, tonn_os_output *out)
 {
     int error = descriptor < 0 ? errno : watches_forks ? 0 : ENOMEM;
@@ -85,7 +86,7 @@ const char *tonn_os_output_of_errors(tonn_os_output *out)
 
 const char *tonn_os_output_append(const char *path, tonn_os_output *out)
 {
-    /* Opening a FIFO waits for its reader, so forks cannot be held off meanwhile. */
+    /* Opening a FIFO waits for its reader, so this must not block forks. */
     int descriptor = tonn_os_open(path, O_WRONLY | O_APPEND | O_CREAT, ANYONE_READS_AND_WRITES);
     if (descriptor < 0)
         return strerror(errno);
@@ -94,8 +95,8 @@ const char *tonn_os_output_append(const char *path, tonn_os_output *out)
     return error ? strerror(error) : NULL;
 }
 
-/* The last holder may have been killed before its child could run and close the file, so this waits
- * a little. A file system with no locks lets everyone in. */
+/* The last holder may have been killed before its child could close the file, so this retries for a
+ * while. On a file system without locks it succeeds. */
 static bool take_lock(int descriptor)
 {
     for (int tries = 1; flock(descriptor, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
@@ -109,8 +110,8 @@ static bool take_lock(int descriptor)
 
 static const char *check_claim(int descriptor, const char *mark)
 {
-    struct stat facts;
-    if (fstat(descriptor, &facts) != 0 || !S_ISREG(facts.st_mode))
+    struct stat status;
+    if (fstat(descriptor, &status) != 0 || !S_ISREG(status.st_mode))
         return "it is not a regular file";
     if (!take_lock(descriptor))
         return "another context or process is writing it";
@@ -128,16 +129,16 @@ const char *tonn_os_output_claim(const char *path, const char *mark, tonn_os_out
     int error = finish_opening(tonn_os_open(path, flags, ANYONE_READS_AND_WRITES), out);
     if (error)
         return error == EEXIST ? tonn_os_output_exists : strerror(error);
-    const char *trouble = check_claim(descriptor_of(out), mark);
-    if (trouble)
+    const char *reason = check_claim(descriptor_of(out), mark);
+    if (reason)
         tonn_os_output_close(out);
-    return trouble;
+    return reason;
 }
 
 bool tonn_os_output_is_empty(const tonn_os_output *output)
 {
-    struct stat facts;
-    return fstat(descriptor_of(output), &facts) == 0 && facts.st_size == 0;
+    struct stat status;
+    return fstat(descriptor_of(output), &status) == 0 && status.st_size == 0;
 }
 
 const char *tonn_os_output_truncate(const tonn_os_output *output)
@@ -162,7 +163,7 @@ uint64_t tonn_os_output_position(const tonn_os_output *output)
     return position > 0 ? (uint64_t)position : 0;
 }
 
-/* Closing is not enough: a child that ran no fork handler, or has yet to, shares the lock. */
+/* Closing is not enough, since a child that has not run its fork handlers shares the lock. */
 void tonn_os_output_release(const tonn_os_output *output)
 {
     (void)flock(descriptor_of(output), LOCK_UN);

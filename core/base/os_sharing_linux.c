@@ -27,10 +27,10 @@ struct tonn_os_file {
 };
 
 /* A descriptor or a mapping in a forked child would keep the parent's locks alive, so the child
- * drops them. The mutex keeps a fork from falling between making one and listing it. */
+ * drops them. The mutex blocks forks until a new one is in the list. */
 static pthread_mutex_t files_mutex = PTHREAD_MUTEX_INITIALIZER;
 static tonn_os_file *files;
-static pthread_once_t watching = PTHREAD_ONCE_INIT;
+static pthread_once_t watch_once = PTHREAD_ONCE_INIT;
 static bool watches_forks;
 
 static void lock_files(void)
@@ -65,30 +65,30 @@ static void watch_forks(void)
     watches_forks = tonn_os_watch_forks(lock_files, unlock_files, drop_all_in_child);
 }
 
-static uint64_t id_of(const struct stat *facts)
+static uint64_t id_of(const struct stat *status)
 {
-    return facts->st_ino + facts->st_dev * 0x9E3779B97F4A7C15U;
+    return status->st_ino + status->st_dev * 0x9E3779B97F4A7C15U;
 }
 
 static const char *check_private(tonn_os_file *file)
 {
-    struct stat facts;
-    if (fstat(file->descriptor, &facts) != 0)
+    struct stat status;
+    if (fstat(file->descriptor, &status) != 0)
         return strerror(errno);
-    file->id = id_of(&facts);
-    if (!S_ISREG(facts.st_mode))
+    file->id = id_of(&status);
+    if (!S_ISREG(status.st_mode))
         return "it is not a regular file";
-    if (facts.st_uid != geteuid())
+    if (status.st_uid != geteuid())
         return "it belongs to another user";
-    if (facts.st_mode & (S_IRWXG | S_IRWXO))
+    if (status.st_mode & (S_IRWXG | S_IRWXO))
         return "its mode lets other users in, and must be 0600";
-    return facts.st_nlink > 1 ? "it has a second name, by a hard link" : NULL;
+    return status.st_nlink > 1 ? "it has a second name, by a hard link" : NULL;
 }
 
 /* NULL if memory ran out. If the open fails, the descriptor is negative and `error` says why. */
 static tonn_os_file *open_listed(const char *path, int flags, int *error)
 {
-    pthread_once(&watching, watch_forks);
+    pthread_once(&watch_once, watch_forks);
     tonn_os_file *file = watches_forks ? calloc(1, sizeof *file) : NULL;
     if (!file)
         return NULL;
@@ -167,17 +167,17 @@ uint64_t tonn_os_file_id(const tonn_os_file *file)
 
 bool tonn_os_path_id(const char *path, uint64_t *id)
 {
-    struct stat facts;
-    bool is_file = stat(path, &facts) == 0 && S_ISREG(facts.st_mode);
-    *id = is_file ? id_of(&facts) : 0;
+    struct stat status;
+    bool is_file = stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    *id = is_file ? id_of(&status) : 0;
     return is_file;
 }
 
 bool tonn_os_file_measure(const tonn_os_file *file, uint64_t *bytes)
 {
-    struct stat facts;
-    bool is_open = fstat(file->descriptor, &facts) == 0 && id_of(&facts) == file->id;
-    *bytes = is_open ? (uint64_t)facts.st_size : 0;
+    struct stat status;
+    bool is_open = fstat(file->descriptor, &status) == 0 && id_of(&status) == file->id;
+    *bytes = is_open ? (uint64_t)status.st_size : 0;
     return is_open;
 }
 
@@ -193,7 +193,7 @@ const char *tonn_os_file_reset(tonn_os_file *file, const void *start, size_t sta
     if (fchmod(file->descriptor, 0600) != 0 || ftruncate(file->descriptor, 0) != 0 ||
         pwrite(file->descriptor, start, start_bytes, 0) != (ssize_t)start_bytes)
         return strerror(errno);
-    /* A hole that a full disk cannot fill would be a SIGBUS later. */
+    /* Allocates now, since touching a hole when the disk is full would raise SIGBUS. */
     int error = EINTR;
     while (error == EINTR)
         error = posix_fallocate(file->descriptor, 0, (off_t)bytes);
@@ -235,7 +235,7 @@ void tonn_os_file_share_lock(tonn_os_file *file, uint64_t number)
     fcntl(file->descriptor, F_OFD_SETLK, &lock);
 }
 
-/* The kernel names any one lock of a range, so the range narrows until none is left in it. */
+/* The kernel reports an arbitrary lock in a range, so the range is narrowed until it has none. */
 bool tonn_os_file_find_lock(const tonn_os_file *file, uint64_t first, uint64_t end,
                             uint64_t *number)
 {

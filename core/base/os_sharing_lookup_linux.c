@@ -46,9 +46,10 @@ bool tonn_os_mount_point(const char *resolved, char out[TONN_OS_PATH_BYTES])
 {
 #ifdef STATX_ATTR_MOUNT_ROOT
     for (size_t length = strlen(resolved);; length = parent_length(resolved, length)) {
-        struct statx facts;
+        struct statx status;
         copy_start(out, resolved, length);
-        if (statx(AT_FDCWD, out, 0, 0, &facts) == 0 && facts.stx_attributes & STATX_ATTR_MOUNT_ROOT)
+        if (statx(AT_FDCWD, out, 0, 0, &status) == 0 &&
+            status.stx_attributes & STATX_ATTR_MOUNT_ROOT)
             return true;
         if (!length)
             break;
@@ -62,8 +63,8 @@ bool tonn_os_mount_point(const char *resolved, char out[TONN_OS_PATH_BYTES])
 
 static uint64_t namespace_at(const char *path)
 {
-    struct stat facts;
-    return stat(path, &facts) == 0 ? facts.st_ino : 0;
+    struct stat status;
+    return stat(path, &status) == 0 ? status.st_ino : 0;
 }
 
 uint64_t tonn_os_mount_namespace(void)

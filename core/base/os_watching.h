@@ -1,4 +1,4 @@
-/* What logs, recordings and reports ask of the operating system.
+/* The operating system calls for logs, recordings and reports.
  * A port replaces os_output_linux.c and os_inspect_linux.c. */
 #ifndef TONN_BASE_OS_WATCHING_H
 #define TONN_BASE_OS_WATCHING_H
@@ -16,10 +16,10 @@ typedef struct tonn_os_output {
 } tonn_os_output;
 
 const char *tonn_os_output_of_errors(tonn_os_output *out);
-/* Each write goes whole to the end, among those of other processes. */
+/* Each write is appended whole, even if other processes write too. */
 const char *tonn_os_output_append(const char *path, tonn_os_output *out);
-/* A regular file, left as it is, that no other opening can claim meanwhile. It must be empty or
- * start with `mark`; with a NULL mark, it must be new. */
+/* Opens and locks a regular file, without truncating it. It must be empty or start with `mark`.
+ * With a NULL mark, it must not exist yet. */
 const char *tonn_os_output_claim(const char *path, const char *mark, tonn_os_output *out);
 extern const char tonn_os_output_exists[]; /* the reason if it is not new */
 
@@ -28,7 +28,7 @@ const char *tonn_os_output_truncate(const tonn_os_output *output);
 const char *tonn_os_output_write(const tonn_os_output *output, const void *data, size_t bytes);
 /* Where its last write ended. */
 uint64_t tonn_os_output_position(const tonn_os_output *output);
-/* Gives up the claim, and takes no lock, so it is safe as the process exits. */
+/* Unlocks the file. It takes no mutex, so it is safe while the process exits. */
 void tonn_os_output_release(const tonn_os_output *output);
 void tonn_os_output_close(tonn_os_output *output);
 
@@ -41,14 +41,15 @@ enum {
     TONN_OS_MOST_PEEKS = 16
 };
 
-/* Copies ranges of this process's memory end to end. False, and no crash, if one is not there. */
+/* Concatenates ranges of this process's memory. Returns false, with no crash, if one is unmapped.
+ */
 bool tonn_os_peek(const tonn_os_range *ranges, size_t count, void *out);
 
 /* Holds the debug information that has been read. One thread may use it at a time. */
 typedef struct tonn_os_symbols tonn_os_symbols;
 
-/* "load (model.c:42)", "load (app+0x11a9)" or "app+0x11a9", as far as the program tells.
- * `*symbols` starts as NULL. */
+/* Writes "load (model.c:42)", "load (app+0x11a9)" or "app+0x11a9", depending on the program's debug
+ * information. `*symbols` starts as NULL. */
 void tonn_os_name_call(tonn_os_symbols **symbols, const void *return_address, char *text,
                        size_t text_bytes);
 void tonn_os_symbols_destroy(tonn_os_symbols *symbols);

@@ -7,7 +7,7 @@
 
 enum {
     HEAD_BYTES = sizeof(size_t),
-    MOST_STRUCT_BYTES = 4096 /* more is a field that was never set */
+    MOST_STRUCT_BYTES = 4096 /* a larger struct_size is taken to be uninitialized */
 };
 
 static size_t size_of(const void *sized)

@@ -10,10 +10,11 @@ tonn_status tonn_struct_check(const void *sized, size_t least_bytes, const char 
 /* Checks a caller's output struct and zeroes all of it but struct_size. */
 tonn_status tonn_struct_clear(void *out, const char *caller);
 
-/* Fills as much of a cleared output as `value` has. */
+/* Copies `value` into an output that tonn_struct_clear has checked, as far as both reach. */
 void tonn_struct_store(void *out, const void *value, size_t value_bytes);
 
-/* Reads a caller's options. Members that it lacks are zero; those that we lack must be. */
+/* Reads a caller's options. Members that its struct lacks become zero. Fails if it sets a member
+ * that this library does not know. */
 tonn_status tonn_struct_load(void *value, size_t value_bytes, const void *in, const char *caller);
 
 #endif

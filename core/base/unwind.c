@@ -17,7 +17,7 @@ extern void *__cxa_begin_catch(void *exception) __attribute__((weak));
 extern void __cxa_end_catch(void) __attribute__((weak));
 
 typedef struct handler {
-    jmp_buf landing;
+    jmp_buf resume_at;
     struct _Unwind_Exception *volatile exception;
 } handler;
 
@@ -42,7 +42,7 @@ tonn_catching_personality(int version, _Unwind_Action actions,
         return _URC_HANDLER_FOUND;
     /* The callback's own frames have been cleaned up by now. */
     innermost->exception = exception;
-    longjmp(innermost->landing, 1);
+    longjmp(innermost->resume_at, 1);
 }
 
 static TONN_NOINLINE void call_in_catching_frame(void (*callback)(void *), void *argument)
@@ -69,7 +69,7 @@ static bool call_and_catch(void (*callback)(void *), void *argument)
     handler *volatile outer = innermost;
     self.exception = NULL;
     innermost = &self;
-    if (setjmp(self.landing) == 0)
+    if (setjmp(self.resume_at) == 0)
         call_in_catching_frame(callback, argument);
     innermost = outer;
     if (!self.exception)

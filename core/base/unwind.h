@@ -1,6 +1,6 @@
-/* Staying consistent when a callback does not return: a C++ exception, or the thread's
- * cancellation, then unwinds the library's frames. The library is compiled with -fexceptions, so
- * that their clean-ups run.
+/* Clean-up for when a callback does not return, because a C++ exception or the thread's
+ * cancellation unwinds the library's frames. The library is compiled with -fexceptions so that
+ * clean-ups run.
  *
  * No device's lock is held during a callback, and so none is held as it unwinds. A clean-up that
  * needs one takes it and releases it. */
@@ -32,8 +32,8 @@ static inline void tonn_unwind_guard_dismiss(tonn_unwind_guard *guard)
     guard->function = NULL;
 }
 
-/* For a callback with no caller of the application's to unwind to. The thread is not cancelled
- * meanwhile. False if it threw an exception, which is then discarded. */
+/* Runs a callback on a stack with no application frame to unwind to, with cancellation disabled.
+ * Returns false if it threw an exception, which is then discarded. */
 bool tonn_call_catching(void (*callback)(void *argument), void *argument);
 
 #endif

@@ -1,15 +1,11 @@
 # The plugins. Each is built when its SDK is found, and configure says which are.
 
-file(GLOB support CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/support/text/*.c)
-tonnage_add_backend(emu
-  common/thread.c emu/allowance.c emu/backing.c emu/clock.c emu/device.c emu/event.c emu/faults.c
-  emu/guard.c emu/machine.c emu/memory.c emu/owners.c emu/pages.c emu/paste.c emu/peers.c
-  emu/plugin.c emu/poison.c emu/profile.c emu/profile_device.c emu/sanitizer.c emu/schedule.c
-  emu/stream.c emu/text_file.c emu/topology.c emu/topology_list.c emu/topology_p2p.c
-  emu/topology_tables.c emu/work.c emu/zones.c
-  # Its own copy of these stateless parsers, so that it reads values as the core checks them.
-  ${support} ../core/config/emulation.c)
-target_include_directories(tonnage-emu PRIVATE ../core)
+# The emulator's folders, each of which uses only those before it: host, machine, device, hostile,
+# memory, stream. It has its own copy of the text helpers.
+file(GLOB emu_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+  emu/*.c emu/*/*.c ${PROJECT_SOURCE_DIR}/support/text/*.c)
+tonnage_add_backend(emu common/thread.c ${emu_sources})
+target_include_directories(tonnage-emu PRIVATE .)
 target_link_libraries(tonnage-emu PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 tonnage_ship_backend(emu)
 message(STATUS "tonnage: building the emu plugin")

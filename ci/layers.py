@@ -9,7 +9,7 @@ from pathlib import Path
 
 # A folder of core includes only those before it. docs/architecture.md has the job of each.
 CORE = """
-    base config sharing ranges order record placement loader timeline limits pool
+    base config loader sharing ranges order record placement timeline limits pool
     device observe trim pressure lifetime stream budget buffer work plan tensor context
 """.split()
 # From this folder on, others may include only the header that has the folder's name.

@@ -1,12 +1,87 @@
 /* The emulation plugin: devices of any size, made of host memory and threads. */
-#include "device.h"
-#include "event.h"
-#include "memory.h"
-#include "pages.h"
-#include "peers.h"
-#include "poison.h"
-#include "stream.h"
-#include "work.h"
+#include "emu/device/device.h"
+#include "emu/device/faults.h"
+#include "emu/device/owners.h"
+#include "emu/device/peers.h"
+#include "emu/host/fail.h"
+#include "emu/hostile/guard.h"
+#include "emu/hostile/poison.h"
+#include "emu/machine/load.h"
+#include "emu/memory/memory.h"
+#include "emu/memory/pages.h"
+#include "emu/options.h"
+#include "emu/stream/event.h"
+#include "emu/stream/schedule.h"
+#include "emu/stream/stream.h"
+#include "emu/stream/work.h"
+
+#include <stdlib.h>
+
+static tonn_status start_hostile_modes(const tonn_backend_host *host, tonn_driver *driver)
+{
+    unsigned modes = tonn_emu_hostile_modes(host);
+    if (modes & (TONN_EMU_POISON | TONN_EMU_GUARD))
+        driver->sanitizer = tonn_emu_sanitizer_find();
+    if (modes & TONN_EMU_DELAY)
+        driver->schedule = tonn_emu_schedule_create(tonn_emu_seed(host));
+    if (modes & TONN_EMU_POISON)
+        driver->poison = tonn_emu_poison_create();
+    if (modes & TONN_EMU_GUARD)
+        driver->guard = tonn_emu_guard_create(driver);
+    unsigned started = (driver->schedule ? TONN_EMU_DELAY : 0) |
+                       (driver->poison ? TONN_EMU_POISON : 0) |
+                       (driver->guard ? TONN_EMU_GUARD : 0);
+    return started == modes ? TONN_OK : tonn_emu_no_host_memory(host, "the hostile modes");
+}
+
+static void close_driver(tonn_driver *driver)
+{
+    tonn_emu_guard_destroy(driver->guard);
+    tonn_emu_poison_destroy(driver->poison);
+    tonn_emu_schedule_destroy(driver->schedule);
+    free(driver->faults);
+    for (size_t i = 0; i < driver->machine.device_count; i++)
+        tonn_emu_page_table_destroy(&driver->devices[i].pages);
+    tonn_emu_owners_destroy(&driver->owners);
+    tonn_emu_machine_free(&driver->machine);
+    free(driver->enabled);
+    free(driver);
+}
+
+static tonn_status open_driver(const tonn_backend_host *host, tonn_driver **out,
+                               size_t *device_count)
+{
+    tonn_emu_machine machine;
+    tonn_status status = tonn_emu_machine_load(host, &machine);
+    if (status != TONN_OK)
+        return status;
+    size_t count = machine.device_count;
+    tonn_driver *driver = calloc(1, sizeof *driver + count * sizeof driver->devices[0]);
+    if (!driver || !(driver->enabled = calloc(count * count, sizeof *driver->enabled))) {
+        free(driver);
+        tonn_emu_machine_free(&machine);
+        return tonn_emu_no_host_memory(host, "the emulated devices");
+    }
+    driver->machine = machine;
+    driver->owners = (tonn_emu_owners){.lock = PTHREAD_RWLOCK_INITIALIZER};
+    for (size_t i = 0; i < count; i++) {
+        tonn_driver_device *device = &driver->devices[i];
+        device->host = host;
+        device->driver = driver;
+        device->ordinal = i;
+        device->spec = &machine.specs[i];
+        atomic_init(&device->used_bytes, device->spec->used_bytes);
+        tonn_emu_page_table_init(&device->pages);
+    }
+    if ((status = tonn_emu_faults_load(host, driver, &driver->faults)) != TONN_OK ||
+        (status = start_hostile_modes(host, driver)) != TONN_OK) {
+        close_driver(driver);
+        return status;
+    }
+    *out = driver;
+    *device_count = count;
+    return TONN_OK;
+}
 
 const tonn_backend *tonn_backend_entry(void)
 {
@@ -14,8 +89,8 @@ const tonn_backend *tonn_backend_entry(void)
         .struct_size = sizeof table,
         .abi_version = TONN_BACKEND_ABI_VERSION,
         .flags = TONN_BACKEND_EMULATED,
-        .open = tonn_emu_open,
-        .close = tonn_emu_close,
+        .open = open_driver,
+        .close = close_driver,
         .device_describe = tonn_emu_device_describe,
         .device_free_bytes = tonn_emu_device_free_bytes,
         .device_open = tonn_emu_device_open,
@@ -56,6 +131,9 @@ const tonn_backend *tonn_backend_entry(void)
         .peer_disable = tonn_emu_peer_disable,
         .kernel_run = tonn_emu_kernel_run,
         .memory_mark = tonn_emu_memory_mark,
+        .options = tonn_emu_options,
+        .option_size = sizeof *tonn_emu_options,
+        .option_count = TONN_EMU_OPTION_COUNT,
     };
     return &table;
 }

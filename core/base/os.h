@@ -7,7 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define TONN_OS_PATH_SEPARATOR ':'
+#define TONN_OS_PATH_SEPARATOR ":"
 #define TONN_OS_PLUGIN_SUFFIX ".so"
 enum {
     TONN_OS_PATH_BYTES = 4096
@@ -26,12 +26,12 @@ void tonn_os_wait(atomic_uint *word, unsigned expected, unsigned timeout_us);
 void tonn_os_wake_one(atomic_uint *word);
 void tonn_os_wake_all(atomic_uint *word);
 
-/* The thread takes none of the application's signals. NULL on failure. */
+/* The thread blocks all signals. NULL on failure. */
 typedef struct tonn_os_thread tonn_os_thread;
 tonn_os_thread *tonn_os_thread_start(void (*run)(void *), void *argument);
 void tonn_os_thread_join(tonn_os_thread *thread);
 
-/* As pthread_atfork, for good. False if memory ran out. */
+/* As pthread_atfork; the handlers are never removed. False if memory ran out. */
 bool tonn_os_watch_forks(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
 
 /* A pointer for each thread, NULL until set. */
@@ -41,11 +41,12 @@ void tonn_os_local_destroy(tonn_os_local local);
 bool tonn_os_local_set(tonn_os_local local, void *value);
 void *tonn_os_local_get(tonn_os_local local);
 
-/* Loads a library for good and returns one of its functions; else NULL, with the loader's words. */
+/* Loads a library, never to be unloaded, and returns one of its functions. On failure it returns
+ * NULL and sets `reason`. */
 typedef void (*tonn_os_function)(void);
 tonn_os_function tonn_os_load(const char *path, const char *symbol, const char **reason);
 
-/* Keeps the module that holds this code from being unloaded under the library's threads. */
+/* Stops dlclose from unloading this library while its threads run. */
 void tonn_os_keep_library_loaded(void);
 
 /* The absolute folder that this library was loaded from. */
@@ -53,8 +54,8 @@ bool tonn_os_library_folder(char folder[TONN_OS_PATH_BYTES]);
 bool tonn_os_path_is_absolute(const char *path);
 bool tonn_os_file_exists(const char *path);
 
-/* Visits each name in a folder until `visit` returns false. A missing folder is empty.
- * False if it was cut short or memory ran out. */
+/* Visits each name in a folder. A missing folder counts as empty. Returns false if `visit` did, or
+ * if memory ran out. */
 bool tonn_os_list_folder(const char *folder, bool (*visit)(void *, const char *), void *argument);
 
 #endif

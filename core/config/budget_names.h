@@ -4,10 +4,10 @@
 
 #include "text/text.h"
 
-/* NULL, or what is wrong, as words that can follow the name. */
+/* Returns NULL, or the reason why the name is invalid, to follow it in a message. */
 const char *tonn_check_budget_name(tonn_span name);
 
-/* Reads "model/cache=25%". It returns as above. */
+/* Parses "model/cache=25%". Returns NULL or a reason, likewise. */
 const char *tonn_parse_named_budget(tonn_span entry, uint64_t total_bytes, tonn_span *name,
                                     uint64_t *limit_bytes);
 

@@ -1,4 +1,3 @@
-/* Names a device: by index, backend and ordinal, PCI address or UUID. */
 #include "config/selector.h"
 
 #include <stdio.h>
@@ -48,12 +47,7 @@ static bool parse_pci_address(tonn_span text, uint64_t *out)
 
 bool tonn_is_backend_name(tonn_span name)
 {
-    for (size_t i = 0; i < name.length; i++) {
-        char c = tonn_lower(name.at[i]);
-        if (!(c >= 'a' && c <= 'z') && !tonn_is_digit(c) && c != '_' && c != '-')
-            return false;
-    }
-    return name.length > 0 && name.length <= LONGEST_BACKEND_NAME;
+    return tonn_span_is_name(name, "_-") && name.length <= LONGEST_BACKEND_NAME;
 }
 
 static bool parse_ordinal(tonn_span text, tonn_span *backend, uint64_t *ordinal)

@@ -1,7 +1,7 @@
-/* NVIDIA's tools print a UUID after "GPU-" or "MIG-", and its start stands for the whole. An AMD
- * card has a unique id of 64 bits, which is the first half of its UUID here, before zeros. So
- * rocminfo's "GPU-" and 16 digits are a start too; AMD's other tools have spellings of their own.
- */
+/* NVIDIA's tools print a UUID after "GPU-" or "MIG-", and accept any prefix of it. An AMD card has
+ * a 64-bit unique id. tonnage makes that the first half of its UUID, and zeros the second, so
+ * rocminfo's "GPU-" with 16 digits is a prefix too. AMD's other tools each spell the id their own
+ * way. */
 #include "config/uuid.h"
 
 #include <stdio.h>
@@ -18,24 +18,8 @@ enum {
 #define AMD_SMI_MIDDLE "0000100080"
 #define ZERO_HALF "0000000000000000"
 
-int tonn_hex_value(char c)
-{
-    c = tonn_lower(c);
-    if (c >= 'a' && c <= 'f')
-        return c - 'a' + 10;
-    return tonn_is_digit(c) ? c - '0' : -1;
-}
-
-static bool take_prefix(tonn_span *text, const char *prefix)
-{
-    size_t length = strlen(prefix);
-    if (text->length < length || !tonn_span_is((tonn_span){text->at, length}, prefix))
-        return false;
-    *text = tonn_span_from(*text, length);
-    return true;
-}
-
-/* Returns how many there are; 0 if the text holds anything but digits and dashes, or too many. */
+/* Copies the hex digits and returns their number; 0 if there are too many, or if the text has
+ * anything but digits and dashes. */
 static size_t read_digits(tonn_span text, char out[TONN_UUID_DIGITS + 1])
 {
     size_t count = 0;
@@ -50,13 +34,13 @@ static size_t read_digits(tonn_span text, char out[TONN_UUID_DIGITS + 1])
     return count;
 }
 
-static bool starts(const char *part, const char *whole)
+static bool is_prefix(const char *part, const char *whole)
 {
     return strncmp(part, whole, strlen(part)) == 0;
 }
 
-/* hipDeviceGetUuid gives the id's 16 digits as ASCII, which programs print as a UUID. Less than a
- * first group would too often be the start of another card's id. */
+/* hipDeviceGetUuid gives the id's 16 digits as ASCII, which programs print as a UUID. At least the
+ * first group is required, since fewer digits would too often match another card's id. */
 static bool starts_hip_uuid(const char *typed, const char *id)
 {
     size_t i = 0;
@@ -74,19 +58,19 @@ static bool starts_amd_smi_uuid(const char *typed, const char *id)
 {
     char whole[TONN_UUID_DIGITS + 1];
     snprintf(whole, sizeof whole, "%.2s%.6s" AMD_SMI_MIDDLE "%.14s", id, typed + 2, id + 2);
-    return starts(typed, whole);
+    return is_prefix(typed, whole);
 }
 
-/* A first group holds just one byte of the id, and any UUID's could pass for it. So it counts only
- * with a sign that it is amd-smi's: the zeros after it, or the "ff" of a whole card and no prefix.
- */
+/* amd-smi's first group holds only one byte of the id, so any UUID's first group could pass for it.
+ * It counts as amd-smi's only if the zeros follow, or if it has the "ff" of a whole card and no
+ * prefix. */
 static void recognise_amd_smi(tonn_typed_uuid *uuid, size_t count, bool has_prefix)
 {
     const char *rest = uuid->start + FIRST_GROUP_DIGITS;
     if (count < FIRST_GROUP_DIGITS ||
-        !(starts(rest, AMD_SMI_MIDDLE) || starts(AMD_SMI_MIDDLE, rest)))
+        !(is_prefix(rest, AMD_SMI_MIDDLE) || is_prefix(AMD_SMI_MIDDLE, rest)))
         return;
-    bool is_whole_card = starts("ff", uuid->start + 2);
+    bool is_whole_card = is_prefix("ff", uuid->start + 2);
     uuid->is_amd_smi = count >= SECOND_GROUP_END || (is_whole_card && !has_prefix);
     uuid->is_partition = uuid->is_amd_smi && !is_whole_card;
 }
@@ -116,9 +100,9 @@ static bool drop_instance(tonn_span *text)
     return count == 2;
 }
 
-/* With no prefix, a few digits are more likely a slip, and a decimal number is an index unless it
- * is as long as a first group or an id. */
-static bool stands_alone(tonn_span text, const char *digits, size_t count)
+/* Without a prefix, a few digits are probably a typo. A decimal number is an index, unless its
+ * length is between that of a first group and that of an id. */
+static bool is_uuid_without_prefix(tonn_span text, const char *digits, size_t count)
 {
     bool is_decimal = strspn(digits, "0123456789") == text.length;
     return count == TONN_UUID_DIGITS ||
@@ -128,15 +112,15 @@ static bool stands_alone(tonn_span text, const char *digits, size_t count)
 bool tonn_uuid_parse(tonn_span text, tonn_typed_uuid *out)
 {
     *out = (tonn_typed_uuid){0};
-    if (take_prefix(&text, "0x"))
+    if (tonn_span_skip(&text, "0x"))
         return parse_unique_id(text, out);
-    bool is_instance = take_prefix(&text, "MIG-GPU-");
+    bool is_instance = tonn_span_skip(&text, "MIG-GPU-");
     if (is_instance && !drop_instance(&text))
         return false;
-    bool has_prefix = is_instance || take_prefix(&text, "GPU-") || take_prefix(&text, "MIG-");
+    bool has_prefix = is_instance || tonn_span_skip(&text, "GPU-") || tonn_span_skip(&text, "MIG-");
     size_t count = read_digits(text, out->start);
     recognise_amd_smi(out, count, has_prefix);
-    return count > 0 && (has_prefix || stands_alone(text, out->start, count));
+    return count > 0 && (has_prefix || is_uuid_without_prefix(text, out->start, count));
 }
 
 bool tonn_uuid_matches(const tonn_typed_uuid *typed, const char *uuid)
@@ -145,17 +129,17 @@ bool tonn_uuid_matches(const tonn_typed_uuid *typed, const char *uuid)
     if (!uuid || read_digits(tonn_span_of(uuid), digits) != TONN_UUID_DIGITS)
         return false;
     bool is_amd = strcmp(digits + ID_DIGITS, ZERO_HALF) == 0;
-    return starts(typed->start, digits) ||
+    return is_prefix(typed->start, digits) ||
            (is_amd && (starts_hip_uuid(typed->start, digits) ||
                        (typed->is_amd_smi && starts_amd_smi_uuid(typed->start, digits))));
 }
 
 /* The ASCII of "XX" from hipDeviceGetUuid, or an id of 0 from amd-smi or rocm-smi. */
-static bool stands_for_no_id(const tonn_typed_uuid *typed)
+static bool is_placeholder_id(const tonn_typed_uuid *typed)
 {
     const char *start = typed->start;
     size_t count = strlen(start);
-    return (count >= FIRST_GROUP_DIGITS && starts(start, "5858000000000000" ZERO_HALF)) ||
+    return (count >= FIRST_GROUP_DIGITS && is_prefix(start, "5858000000000000" ZERO_HALF)) ||
            strspn(start, "0") >= ID_DIGITS ||
            (typed->is_amd_smi && starts_amd_smi_uuid(start, ZERO_HALF) &&
             count == TONN_UUID_DIGITS);
@@ -176,14 +160,14 @@ const char *tonn_uuid_advice(tonn_span text)
     if (!tonn_uuid_parse(tonn_span_trim(text), &typed))
         return "";
     size_t count = strlen(typed.start);
-    if (stands_for_no_id(&typed))
+    if (is_placeholder_id(&typed))
         return "; AMD's tools print that for a card with no unique id, so " TONN_NAME_IT_OTHERWISE;
     if (typed.is_amd_smi)
         return "; amd-smi and HIP may give a partition different ids, so " TONN_NAME_IT_OTHERWISE;
     if (count < FIRST_GROUP_DIGITS && may_be_ascii(typed.start))
         return "; if it is from hipDeviceGetUuid, give at least 8 digits";
     /* A partition's number is small. */
-    bool may_be_amd_smi = typed.start[2] < '4' || starts("ff", typed.start + 2);
+    bool may_be_amd_smi = typed.start[2] < '4' || is_prefix("ff", typed.start + 2);
     return count > 2 && count < SECOND_GROUP_END && may_be_amd_smi
                ? "; if it is from amd-smi, give the whole UUID"
                : "";

@@ -10,13 +10,10 @@ enum {
 
 /* Lower-case hexadecimal digits, with no dashes. */
 typedef struct tonn_typed_uuid {
-    char start[TONN_UUID_DIGITS + 1]; /* of a UUID in any tool's spelling, or all of it */
-    bool is_amd_smi;                  /* it may be in amd-smi's */
-    bool is_partition;                /* and if so, names a part of a card */
+    char start[TONN_UUID_DIGITS + 1]; /* a whole UUID or a prefix, in any tool's spelling */
+    bool is_amd_smi;                  /* it may be in amd-smi's spelling */
+    bool is_partition;                /* if so, it names a partition of a card */
 } tonn_typed_uuid;
-
-/* -1 if it is no hexadecimal digit. */
-int tonn_hex_value(char c);
 
 bool tonn_uuid_parse(tonn_span text, tonn_typed_uuid *out);
 

@@ -1,52 +1,32 @@
-/* The kinds of value that options take, and how each is checked. */
+/* The checks for the values of the core's options. */
 #ifndef TONN_CONFIG_VALUES_H
 #define TONN_CONFIG_VALUES_H
 
-#include "config/options.h"
-#include "text/text.h"
+#include "config/selector.h"
+#include "text/lists.h"
 
-/* A value on its way in, with what an error must name. */
-typedef struct tonn_value {
-    const char *key;
-    const char *syntax;
-    const char *origin;
-    tonn_span text;
-} tonn_value;
+#define TONN_FOLDER_SEPARATORS TONN_OS_PATH_SEPARATOR ","
 
-typedef struct tonn_value_kind {
-    /* May replace the text with its table spelling. */
-    tonn_status (*check)(tonn_value *value);
-    const char *separators; /* between items; "" if it is no list */
-    bool lower_case;
-} tonn_value_kind;
+tonn_value_error tonn_check_count(tonn_span value);
+tonn_value_error tonn_check_duration(tonn_span value);
+tonn_value_error tonn_check_amount(tonn_span value);
+tonn_value_error tonn_check_backends(tonn_span value);
+tonn_value_error tonn_check_selectors(tonn_span value);
+tonn_value_error tonn_check_file(tonn_span value); /* only the path; the file is not opened */
+tonn_value_error tonn_check_folder(tonn_span value);
+tonn_value_error tonn_check_folders(tonn_span value);
+tonn_value_error tonn_check_shared_name(tonn_span value);
+tonn_value_error tonn_check_named_budgets(tonn_span value);
+tonn_value_error tonn_check_amounts(tonn_span value); /* one for all devices, or one for each */
+tonn_value_error tonn_check_budgets(tonn_span value); /* the same, or "free-1GiB" */
 
-/* A choice takes the words of its syntax ("auto|on|off"), with a switch's other spellings. */
-extern const tonn_value_kind tonn_kind_choice;
-extern const tonn_value_kind tonn_kind_count;
-extern const tonn_value_kind tonn_kind_duration; /* or "off" */
-extern const tonn_value_kind tonn_kind_amount;   /* one, "auto" or "off" */
-extern const tonn_value_kind tonn_kind_backends;
-extern const tonn_value_kind tonn_kind_file; /* whoever uses it reads it */
-extern const tonn_value_kind tonn_kind_name;
-extern const tonn_value_kind tonn_kind_folder;
-extern const tonn_value_kind tonn_kind_folders;
-extern const tonn_value_kind tonn_kind_selectors;
-extern const tonn_value_kind tonn_kind_amounts;
-extern const tonn_value_kind tonn_kind_budgets; /* amounts, and "free-1GiB" */
-extern const tonn_value_kind tonn_kind_capacities;
-extern const tonn_value_kind tonn_kind_named_budgets;
-extern const tonn_value_kind tonn_kind_hostile_modes;
-/* The emulator's faults, or "off". */
-extern const tonn_value_kind tonn_kind_losses;
-extern const tonn_value_kind tonn_kind_takings;
-extern const tonn_value_kind tonn_kind_corruptions;
+#define TONN_AMOUNT_UNSET UINT64_MAX
+/* Marks a `budget` of "free-AMOUNT". The other bits are the bytes to leave free. */
+#define TONN_AMOUNT_HEADROOM ((uint64_t)1 << 63)
 
-/* Both take a value that passed its check; options.h describes them. */
-size_t tonn_value_capacities(tonn_span text, uint64_t *sizes, size_t capacity);
-tonn_status tonn_value_amounts(const tonn_value *value, const tonn_device_identity *devices,
-                               size_t count, uint64_t *bytes);
-
-/* An origin as it reads after "from": "the program's options" for "program". */
-const char *tonn_origin_words(const char *origin);
+/* tonn_options_amounts, for a value that passed one of the last two checks. The error's reason
+ * may be stored in `scratch`. */
+tonn_value_error tonn_resolve_amounts(tonn_span value, const tonn_device_identity *devices,
+                                      size_t count, uint64_t *bytes, tonn_candidates *scratch);
 
 #endif

@@ -24,7 +24,7 @@ tonn_device_identity tonn_device_entry_identity(const tonn_device_entry *entry, 
                                   .total_bytes = entry->info.total_bytes};
 }
 
-static void spell_uuid(tonn_device_entry *entry)
+static void format_uuid(tonn_device_entry *entry)
 {
     static const uint8_t unknown[sizeof entry->info.uuid];
     if (memcmp(entry->info.uuid, unknown, sizeof unknown) == 0)
@@ -37,8 +37,9 @@ static void spell_uuid(tonn_device_entry *entry)
     }
 }
 
-/* A capability counts only if the operations and figures that it needs are there. */
-static void make_sound(tonn_driver_device_info *info, const tonn_backend *table)
+/* Terminates the strings, fills in defaults, and drops each capability that lacks an operation or
+ * a size that it needs. */
+static void sanitize_info(tonn_driver_device_info *info, const tonn_backend *table)
 {
     info->name[sizeof info->name - 1] = info->vendor[sizeof info->vendor - 1] = '\0';
     info->architecture[sizeof info->architecture - 1] = '\0';
@@ -72,8 +73,8 @@ static tonn_status add_device(tonn_device_list *device_list, tonn_plugin *plugin
     tonn_status status = plugin->table.device_describe(plugin->driver, ordinal, &entry->info);
     if (status != TONN_OK)
         return status;
-    make_sound(&entry->info, &plugin->table);
-    spell_uuid(entry);
+    sanitize_info(&entry->info, &plugin->table);
+    format_uuid(entry);
     device_list->count++;
     return TONN_OK;
 }
@@ -86,7 +87,7 @@ static tonn_status add_devices(tonn_device_list *device_list, tonn_plugin *plugi
     for (size_t ordinal = 0; status == TONN_OK && ordinal < plugin->device_count; ordinal++) {
         status = add_device(device_list, plugin, ordinal);
         if (status != TONN_OK) {
-            tonn_plugin_set_aside(plugin, "%s", tonn_driver_message());
+            tonn_plugin_mark_unused(plugin, "%s", tonn_driver_message());
             device_list->count = count_before;
         }
     }
@@ -118,7 +119,7 @@ bool tonn_device_entry_is_same_card(const tonn_device_entry *a, const tonn_devic
     return here[0] && tonn_span_is(tonn_span_of(here), there);
 }
 
-/* Of two ways to one device, the vendor's own API wins, and then the earlier backend. */
+/* If two backends list one device, the vendor's own API wins, and otherwise the earlier backend. */
 static bool is_preferred(const tonn_device_entry *a, const tonn_device_entry *b)
 {
     bool a_is_portable = a->plugin->table.flags & TONN_BACKEND_PORTABLE;
@@ -126,23 +127,23 @@ static bool is_preferred(const tonn_device_entry *a, const tonn_device_entry *b)
     return a_is_portable == b_is_portable ? a->plugin < b->plugin : b_is_portable;
 }
 
-/* Where the vendor's own backend has devices, its driver has the last word on what is visible. */
+/* If the vendor's own backend has devices, only the cards that it lists count as visible. */
 static bool is_hidden(const tonn_device_list *device_list, const tonn_device_entry *entry)
 {
-    bool has_last_word = false;
+    bool has_vendor_devices = false;
     for (const tonn_device_entry *other = device_list->items;
          other < device_list->items + device_list->count; other++) {
         if (strcmp(other->plugin->name, entry->info.vendor_backend) != 0)
             continue;
         if (tonn_device_entry_is_same_card(other, entry))
             return false;
-        has_last_word = true;
+        has_vendor_devices = true;
     }
-    return has_last_word || entry->info.is_hidden;
+    return has_vendor_devices || entry->info.is_hidden;
 }
 
-static const char *reason_to_pass_over(const tonn_device_list *device_list,
-                                       const tonn_device_entry *entry)
+static const char *reason_to_skip(const tonn_device_list *device_list,
+                                  const tonn_device_entry *entry)
 {
     if (entry->is_hidden)
         return "a variable hides it";
@@ -164,8 +165,8 @@ static tonn_status add_automatically(tonn_device_list *device_list, tonn_plugins
         if (tonn_plugin_load(plugin) != TONN_OK)
             continue;
         if (plugin->table.flags & TONN_BACKEND_EMULATED)
-            tonn_plugin_set_aside(plugin, "backend=auto never emulates; ask with backend=%s",
-                                  plugin->name);
+            tonn_plugin_mark_unused(plugin, "backend=auto never emulates; ask with backend=%s",
+                                    plugin->name);
         else if (add_devices(device_list, plugin) == TONN_OUT_OF_HOST_MEMORY)
             return refuse_backend(plugin, TONN_OUT_OF_HOST_MEMORY);
     }
@@ -173,9 +174,8 @@ static tonn_status add_automatically(tonn_device_list *device_list, tonn_plugins
         device_list->items[i].is_hidden = is_hidden(device_list, &device_list->items[i]);
     bool keeps_any = false;
     for (size_t i = 0; i < device_list->count; i++) {
-        device_list->items[i].passed_over =
-            reason_to_pass_over(device_list, &device_list->items[i]);
-        keeps_any |= !device_list->items[i].passed_over;
+        device_list->items[i].skip_reason = reason_to_skip(device_list, &device_list->items[i]);
+        keeps_any |= !device_list->items[i].skip_reason;
     }
     if (keeps_any || tonn_options_is(options, "fallback", "none"))
         return TONN_OK;
@@ -203,8 +203,9 @@ static tonn_status check_unambiguous(const tonn_device_list *all, const char *se
                : TONN_OK;
 }
 
-/* Indexes count the devices that `auto` keeps. One that it passed over can still be named, but a
- * hidden one only as "opencl:1", since its address or UUID would not show that OpenCL is meant. */
+/* Indexes count the devices that `auto` keeps. A device that it skipped can still be named. A
+ * hidden one must be named as "opencl:1", since its address or UUID would not show that OpenCL is
+ * meant. */
 static tonn_status choose_selected(tonn_device_list *chosen, const tonn_device_list *all,
                                    const tonn_options *options, const char *selector)
 {
@@ -212,12 +213,12 @@ static tonn_status choose_selected(tonn_device_list *chosen, const tonn_device_l
     if (status != TONN_OK)
         return status;
     size_t count_before = chosen->count, index = 0;
-    for (int passed_over = 0; passed_over < 2 && chosen->count == count_before; passed_over++) {
+    for (int is_skipped = 0; is_skipped < 2 && chosen->count == count_before; is_skipped++) {
         for (tonn_device_entry *entry = all->items; entry < all->items + all->count; entry++) {
-            if ((entry->passed_over != NULL) != passed_over)
+            if ((entry->skip_reason != NULL) != is_skipped)
                 continue;
             tonn_device_identity identity =
-                tonn_device_entry_identity(entry, passed_over ? SIZE_MAX : index++);
+                tonn_device_entry_identity(entry, is_skipped ? SIZE_MAX : index++);
             if (entry->is_hidden)
                 identity.pci_address = identity.uuid = NULL;
             if (!tonn_selector_matches(selector, &identity))
@@ -256,12 +257,12 @@ static void close_if_unused(tonn_plugin *plugin, const tonn_device_list *all, bo
             unused = entry;
     }
     if (unused && selected)
-        tonn_plugin_set_aside(plugin, "the option devices keeps none of its devices");
+        tonn_plugin_mark_unused(plugin, "the option devices keeps none of its devices");
     else if (unused && unused->is_hidden)
-        tonn_plugin_set_aside(plugin, "%s hides its GPUs from backend=auto; ask with backend=%s",
-                              unused->info.visibility_variable, plugin->name);
+        tonn_plugin_mark_unused(plugin, "%s hides its GPUs from backend=auto; ask with backend=%s",
+                                unused->info.visibility_variable, plugin->name);
     else if (unused)
-        tonn_plugin_set_aside(plugin, "%s", unused->passed_over);
+        tonn_plugin_mark_unused(plugin, "%s", unused->skip_reason);
 }
 
 static tonn_status choose_all(tonn_device_list *chosen, const tonn_device_list *all,
@@ -278,7 +279,7 @@ static tonn_status choose_all(tonn_device_list *chosen, const tonn_device_list *
          selectors++)
         status = choose_selected(chosen, all, options, selector);
     for (size_t i = 0; !selectors && i < all->count; i++)
-        if (!all->items[i].passed_over)
+        if (!all->items[i].skip_reason)
             choose(chosen, &all->items[i]);
     for (size_t i = 0; status == TONN_OK && i < plugins->count; i++)
         close_if_unused(&plugins->items[i], all, selectors != 0);

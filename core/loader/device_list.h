@@ -4,13 +4,13 @@
 
 #include "loader/plugins.h"
 
-/* A device as its backend describes it, made safe to rely on. */
+/* A device as its backend describes it, with invalid values corrected. */
 typedef struct tonn_device_entry {
     tonn_plugin *plugin;
     size_t ordinal;
     tonn_driver_device_info info;
     char uuid[37];           /* "" if not known */
-    const char *passed_over; /* why `auto` leaves it out; NULL if it does not */
+    const char *skip_reason; /* why `auto` leaves it out; NULL if it does not */
     bool is_hidden;          /* from `auto`, by a variable such as HIP_VISIBLE_DEVICES */
     bool chosen;
 } tonn_device_entry;

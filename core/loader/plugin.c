@@ -1,4 +1,4 @@
-/* One plugin: loading it, opening it, and the services that it gets from the core. */
+/* One plugin: loading it and opening it. */
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -7,7 +7,7 @@
 #include "loader/plugins.h"
 #include "loader/table.h"
 
-void tonn_plugin_set_aside(tonn_plugin *plugin, const char *format, ...)
+void tonn_plugin_mark_unused(tonn_plugin *plugin, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -21,42 +21,40 @@ void tonn_plugin_set_aside(tonn_plugin *plugin, const char *format, ...)
 
 tonn_status tonn_plugin_load(tonn_plugin *plugin)
 {
-    if (plugin->is_registered)
+    if (plugin->is_loaded)
         return TONN_OK;
     if (!plugin->path)
         return TONN_UNAVAILABLE;
-    const char *words;
-    tonn_os_function entry = tonn_os_load(plugin->path, "tonn_backend_entry", &words);
+    const char *reason;
+    tonn_os_function entry = tonn_os_load(plugin->path, "tonn_backend_entry", &reason);
     if (!entry) {
-        tonn_plugin_set_aside(plugin, "its plugin does not load: %s", words);
+        tonn_plugin_mark_unused(plugin, "its plugin does not load: %s", reason);
         return TONN_UNAVAILABLE;
     }
-    if (tonn_table_take(&plugin->table, ((const tonn_backend *(*)(void))entry)()))
+    plugin->is_loaded = tonn_table_take(&plugin->table, ((const tonn_backend *(*)(void))entry)());
+    if (plugin->is_loaded)
         return TONN_OK;
-    tonn_plugin_set_aside(plugin, "%s %s", plugin->path, tonn_driver_message());
+    tonn_plugin_mark_unused(plugin, "%s %s", plugin->path, tonn_driver_message());
     return TONN_UNAVAILABLE;
 }
 
-static const char *option(const tonn_backend_host *host, const char *key)
+tonn_plugin *tonn_plugins_named(const tonn_plugins *plugins, const char *name)
 {
-    return tonn_options_text(((const tonn_plugin *)host)->options, key);
-}
-
-static size_t option_sizes(const tonn_backend_host *host, const char *key, uint64_t *sizes,
-                           size_t capacity)
-{
-    return tonn_options_sizes(((const tonn_plugin *)host)->options, key, sizes, capacity);
+    for (size_t i = 0; i < plugins->count; i++)
+        if (strcmp(plugins->items[i].name, name) == 0)
+            return &plugins->items[i];
+    return NULL;
 }
 
 tonn_status tonn_plugin_open(tonn_plugin *plugin)
 {
-    plugin->host = (tonn_backend_host){sizeof plugin->host, tonn_driver_fail, option, option_sizes};
-    tonn_status status = plugin->table.open(&plugin->host, &plugin->driver, &plugin->device_count);
+    tonn_status status = plugin->table.open(tonn_options_host(plugin->options), &plugin->driver,
+                                            &plugin->device_count);
     plugin->is_open = status == TONN_OK;
     if (status != TONN_OK) {
-        tonn_plugin_set_aside(plugin, "%s", tonn_driver_message());
+        tonn_plugin_mark_unused(plugin, "%s", tonn_driver_message());
     } else if (plugin->device_count == 0) {
-        tonn_plugin_set_aside(plugin, "it has no devices");
+        tonn_plugin_mark_unused(plugin, "it has no devices");
         status = TONN_UNAVAILABLE;
     }
     return status;

@@ -8,35 +8,37 @@
 #include "util/compiler.h"
 
 typedef struct tonn_plugin {
-    tonn_backend_host host; /* first, so that the host's services can find their plugin */
     const tonn_options *options;
     char *name;
     char *path;          /* NULL if it is registered, or none was found */
     char reason[1024];   /* why it is not in use, while it has no driver */
-    tonn_backend table;  /* zero until loaded; zero too where the plugin's own is shorter */
+    tonn_backend table;  /* members that an older plugin lacks are zero */
     tonn_driver *driver; /* valid while is_open */
     bool is_open;
-    bool is_registered;
+    bool is_loaded; /* or registered */
     size_t device_count;
 } tonn_plugin;
 
 typedef struct tonn_plugins {
-    tonn_plugin *items; /* they do not move once found */
+    tonn_plugin *items; /* they do not move after tonn_plugins_find */
     size_t count;
     size_t capacity;
 } tonn_plugins;
 
-/* Lists those that `backend` names, in its order; then the project's own, then any others that are
- * registered or in the search folders, by name. Loads none. */
-tonn_status tonn_plugins_find(tonn_plugins *plugins, const tonn_options *options);
+/* Lists the backends that `backend` names, in its order; then the project's own; then any others
+ * that are registered or in the search folders, by name. Adds their keys to `options`, and refuses
+ * unknown ones. Opens no backend. */
+tonn_status tonn_plugins_find(tonn_plugins *plugins, tonn_options *options);
+/* Only checks the pending keys, for options that will open no context. */
+tonn_status tonn_plugins_check_options(tonn_options *options);
 void tonn_plugins_destroy(tonn_plugins *plugins);
 tonn_plugin *tonn_plugins_named(const tonn_plugins *plugins, const char *name);
 
-/* A failure of these two leaves its words in `reason`. */
+/* On failure these two set `reason`. */
 tonn_status tonn_plugin_load(tonn_plugin *plugin);
 tonn_status tonn_plugin_open(tonn_plugin *plugin);
 
 /* Closes it if it is open, and says why it is not in use. */
-void tonn_plugin_set_aside(tonn_plugin *plugin, const char *format, ...) TONN_PRINTF(2, 3);
+void tonn_plugin_mark_unused(tonn_plugin *plugin, const char *format, ...) TONN_PRINTF(2, 3);
 
 #endif

@@ -16,8 +16,8 @@ const tonn_registered *tonn_registered_list(void)
     return newest;
 }
 
-/* Lists `entry` unless its name is taken, and returns the one that then has the name. */
-static const tonn_registered *enlist(tonn_registered *entry)
+/* Adds `entry` unless its name is taken. Returns the entry that has the name. */
+static const tonn_registered *add_entry(tonn_registered *entry)
 {
     entry->next = newest;
     do {
@@ -51,7 +51,7 @@ tonn_status tonn_backend_register(const char *name, const tonn_backend *table)
     entry->table = copy;
     for (size_t i = 0; i < text.length; i++)
         entry->name[i] = tonn_lower(name[i]);
-    const tonn_registered *holder = enlist(entry);
+    const tonn_registered *holder = add_entry(entry);
     if (holder == entry)
         return TONN_OK;
     free(entry);

@@ -4,7 +4,8 @@
 
 #include <tonnage/backend.h>
 
-/* Once listed it never changes or goes, so the list needs no lock, and a fork cannot catch one. */
+/* Entries are never changed or removed. So the list needs no lock, which a fork could leave held.
+ */
 typedef struct tonn_registered {
     const struct tonn_registered *next;
     tonn_backend table;

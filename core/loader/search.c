@@ -1,12 +1,12 @@
-/* Where backends are: registered, then in configured folders, in TONNAGE_BACKEND_PATH, and beside
- * the library. Only absolute folders count, so the working directory never does. */
+/* Finds backends: the registered ones, and then those in backend.path, in TONNAGE_BACKEND_PATH and
+ * beside the library. Only absolute folders are searched, so the working directory never is. */
 #include <stdio.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/os.h"
 #include "config/selector.h"
-#include "loader/plugins.h"
+#include "loader/option_keys.h"
 #include "loader/registered.h"
 #include "text/text.h"
 #include "util/numbers.h"
@@ -28,18 +28,10 @@ typedef struct search {
     char folders_text[700]; /* for messages */
 } search;
 
-tonn_plugin *tonn_plugins_named(const tonn_plugins *plugins, const char *name)
-{
-    for (size_t i = 0; i < plugins->count; i++)
-        if (strcmp(plugins->items[i].name, name) == 0)
-            return &plugins->items[i];
-    return NULL;
-}
-
 /* The plugin of that name, added if new; NULL if memory ran out. */
-static tonn_plugin *enlist(const search *walk, const char *name)
+static tonn_plugin *find_or_add(const search *state, const char *name)
 {
-    tonn_plugins *plugins = walk->plugins;
+    tonn_plugins *plugins = state->plugins;
     tonn_plugin *known = tonn_plugins_named(plugins, name);
     if (known)
         return known;
@@ -48,33 +40,33 @@ static tonn_plugin *enlist(const search *walk, const char *name)
     if (!items)
         return NULL;
     plugins->items = items;
-    items[plugins->count] = (tonn_plugin){.options = walk->options, .name = strdup(name)};
+    items[plugins->count] = (tonn_plugin){.options = state->options, .name = strdup(name)};
     return items[plugins->count].name ? &items[plugins->count++] : NULL;
 }
 
-static bool enlist_registered(const search *walk)
+static bool add_registered(const search *state)
 {
     for (const tonn_registered *entry = tonn_registered_list(); entry; entry = entry->next) {
-        tonn_plugin *plugin = enlist(walk, entry->name);
+        tonn_plugin *plugin = find_or_add(state, entry->name);
         if (!plugin)
             return false;
         plugin->table = entry->table;
-        plugin->is_registered = true;
+        plugin->is_loaded = true;
     }
     return true;
 }
 
 static bool is_found(const tonn_plugin *plugin)
 {
-    return plugin->is_registered || plugin->path;
+    return plugin->is_loaded || plugin->path;
 }
 
-/* Gives a plugin that is not found yet the one in this folder, if there is a file there. */
-static bool locate(const search *walk, tonn_plugin *plugin)
+/* Sets a plugin's path, if it has none yet and its file is in the current search folder. */
+static bool locate(const search *state, tonn_plugin *plugin)
 {
     char path[TONN_OS_PATH_BYTES];
     if (is_found(plugin) ||
-        snprintf(path, sizeof path, "%s/" PREFIX "%s" TONN_OS_PLUGIN_SUFFIX, walk->folder,
+        snprintf(path, sizeof path, "%s/" PREFIX "%s" TONN_OS_PLUGIN_SUFFIX, state->folder,
                  plugin->name) >= (int)sizeof path ||
         !tonn_os_file_exists(path))
         return true;
@@ -91,48 +83,48 @@ static bool visit_file(void *argument, const char *file)
         strcmp(file + length - affixes + prefix, TONN_OS_PLUGIN_SUFFIX) != 0)
         return true;
     snprintf(name, sizeof name, "%.*s", (int)(length - affixes), file + prefix);
-    return !tonn_is_backend_name(tonn_span_of(name)) || enlist(argument, name);
+    return !tonn_is_backend_name(tonn_span_of(name)) || find_or_add(argument, name);
 }
 
-static bool search_folder(search *walk, const char *folder)
+static bool search_folder(search *state, const char *folder)
 {
     if (!tonn_os_path_is_absolute(folder))
         return true;
-    size_t used = strlen(walk->folders_text);
-    snprintf(walk->folders_text + used, sizeof walk->folders_text - used, "%s%.500s",
+    size_t used = strlen(state->folders_text);
+    snprintf(state->folders_text + used, sizeof state->folders_text - used, "%s%.500s",
              used ? ", " : "", folder);
-    walk->folder = folder;
-    bool going = tonn_os_list_folder(folder, visit_file, walk);
-    for (size_t i = 0; going && i < walk->plugins->count; i++)
-        going = locate(walk, &walk->plugins->items[i]);
-    return going;
+    state->folder = folder;
+    bool has_memory = tonn_os_list_folder(folder, visit_file, state);
+    for (size_t i = 0; has_memory && i < state->plugins->count; i++)
+        has_memory = locate(state, &state->plugins->items[i]);
+    return has_memory;
 }
 
-static bool search_folders(search *walk)
+static bool search_folders(search *state)
 {
-    bool going = true;
+    bool has_memory = true;
     const char *item;
-    for (size_t i = 0; going && (item = tonn_options_item(walk->options, "backend.path", i)); i++)
-        going = search_folder(walk, item);
+    for (size_t i = 0; has_memory && (item = tonn_options_item(state->options, "backend.path", i));
+         i++)
+        has_memory = search_folder(state, item);
 
     char folder[TONN_OS_PATH_BYTES + sizeof "/tonnage"];
-    const char *list = tonn_options_is(walk->options, "environment", "on")
+    const char *list = tonn_options_is(state->options, "environment", "on")
                            ? tonn_os_environment("TONNAGE_BACKEND_PATH")
                            : NULL;
     tonn_span rest = tonn_span_of(list ? list : "");
-    const char separator[] = {TONN_OS_PATH_SEPARATOR, '\0'};
-    for (tonn_span piece; going && tonn_span_split(&rest, separator, &piece);) {
+    for (tonn_span piece; has_memory && tonn_span_split(&rest, TONN_OS_PATH_SEPARATOR, &piece);) {
         if (piece.length < TONN_OS_PATH_BYTES) {
             snprintf(folder, sizeof folder, "%.*s", (int)piece.length, piece.at);
-            going = search_folder(walk, folder);
+            has_memory = search_folder(state, folder);
         }
     }
 
-    if (going && tonn_os_library_folder(folder)) {
+    if (has_memory && tonn_os_library_folder(folder)) {
         memcpy(folder + strlen(folder), "/tonnage", sizeof "/tonnage");
-        going = search_folder(walk, folder);
+        has_memory = search_folder(state, folder);
     }
-    return going;
+    return has_memory;
 }
 
 static int by_name(const void *a, const void *b)
@@ -140,37 +132,50 @@ static int by_name(const void *a, const void *b)
     return strcmp(((const tonn_plugin *)a)->name, ((const tonn_plugin *)b)->name);
 }
 
-tonn_status tonn_plugins_find(tonn_plugins *plugins, const tonn_options *options)
+static tonn_status find(tonn_plugins *plugins, tonn_options *options, bool for_use)
 {
-    search walk = {.plugins = plugins, .options = options};
-    bool going = true;
+    search state = {.plugins = plugins, .options = options};
+    bool has_memory = true;
     const char *name;
-    for (size_t i = 0; going && (name = tonn_options_item(options, "backend", i)); i++)
-        going = strcmp(name, "auto") == 0 || enlist(&walk, name);
-    for (size_t i = 0; going && i < TONN_COUNT_OF(own_backends); i++)
-        going = enlist(&walk, own_backends[i]) != NULL;
+    for (size_t i = 0; has_memory && (name = tonn_options_item(options, "backend", i)); i++)
+        has_memory = strcmp(name, "auto") == 0 || find_or_add(&state, name);
+    for (size_t i = 0; has_memory && i < TONN_COUNT_OF(own_backends); i++)
+        has_memory = find_or_add(&state, own_backends[i]) != NULL;
     size_t ordered = plugins->count;
-    if (!going || !enlist_registered(&walk) || !search_folders(&walk))
+    if (!has_memory || !add_registered(&state) || !search_folders(&state))
         return TONN_FAIL_HOST_MEMORY("the list of backends");
     qsort(plugins->items + ordered, plugins->count - ordered, sizeof(tonn_plugin), by_name);
 
     for (size_t i = 0; i < plugins->count; i++) {
         tonn_plugin *plugin = &plugins->items[i];
         if (is_found(plugin))
-            tonn_plugin_set_aside(plugin, "backend=%s leaves it out",
-                                  tonn_options_text(options, "backend"));
+            tonn_plugin_mark_unused(plugin, "backend=%s leaves it out",
+                                    tonn_options_text(options, "backend"));
         else
-            tonn_plugin_set_aside(
+            tonn_plugin_mark_unused(
                 plugin, "there is no " PREFIX "%s" TONN_OS_PLUGIN_SUFFIX " in %s" REMEDY,
-                plugin->name, walk.folders_text[0] ? walk.folders_text : "any folder");
+                plugin->name, state.folders_text[0] ? state.folders_text : "any folder");
     }
-    return TONN_OK;
+    return tonn_plugins_declare_options(plugins, options, for_use);
+}
+
+tonn_status tonn_plugins_find(tonn_plugins *plugins, tonn_options *options)
+{
+    return find(plugins, options, true);
+}
+
+tonn_status tonn_plugins_check_options(tonn_options *options)
+{
+    tonn_plugins plugins = {0};
+    tonn_status status = find(&plugins, options, false);
+    tonn_plugins_destroy(&plugins);
+    return status;
 }
 
 void tonn_plugins_destroy(tonn_plugins *plugins)
 {
     for (size_t i = plugins->count; i-- > 0;) {
-        tonn_plugin_set_aside(&plugins->items[i], "its context has closed");
+        tonn_plugin_mark_unused(&plugins->items[i], "its context has closed");
         free(plugins->items[i].name);
         free(plugins->items[i].path);
     }

@@ -29,6 +29,16 @@ static const char *missing_operation(const tonn_backend *table)
     return NULL;
 }
 
+tonn_backend_option tonn_table_option(const tonn_backend *table, size_t index)
+{
+    tonn_backend_option option = {0};
+    if (table->options)
+        memcpy(&option, (const char *)table->options + index * table->option_size,
+               tonn_min(tonn_round_down(table->option_size, sizeof option.key), sizeof option));
+    option.default_value = option.default_value ? option.default_value : "";
+    return option;
+}
+
 bool tonn_table_take(tonn_backend *copy, const tonn_backend *table)
 {
     memset(copy, 0, sizeof *copy);
@@ -52,6 +62,16 @@ bool tonn_table_take(tonn_backend *copy, const tonn_backend *table)
     }
     size_t whole_members = tonn_round_down(table->struct_size, sizeof table->open);
     memcpy(copy, table, tonn_min(whole_members, sizeof *copy));
+    for (size_t i = 0; i < copy->option_count; i++) {
+        tonn_backend_option option = tonn_table_option(copy, i);
+        if (!option.key || !strchr(option.key, '.') || !option.syntax || !option.help) {
+            tonn_driver_fail(TONN_UNAVAILABLE,
+                             "has no key of the form NAME.KEY, no syntax or no help in option %zu; "
+                             "check option_size too",
+                             i);
+            return false;
+        }
+    }
     const char *missing = missing_operation(copy);
     if (missing)
         tonn_driver_fail(TONN_UNAVAILABLE, "lacks the required operation %s", missing);

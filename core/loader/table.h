@@ -8,4 +8,7 @@
  * leaves in tonn_driver_message() what is wrong, to follow the backend's name. */
 bool tonn_table_take(tonn_backend *copy, const tonn_backend *table);
 
+/* One of its options, with zeros for the members that it lacks, and "" for no default. */
+tonn_backend_option tonn_table_option(const tonn_backend *table, size_t index);
+
 #endif

@@ -139,7 +139,7 @@ tonn_status tonn_plan_add_layer(tonn_plan *plan, const tonn_layer *layer)
         return TONN_FAIL_HOST_MEMORY("a plan's layers");
     plan->layers = layers;
     if (known.name) {
-        known.name = tonn_text_copy(known.name);
+        known.name = strdup(known.name);
         if (!known.name)
             return TONN_FAIL_HOST_MEMORY("a layer's name");
     }

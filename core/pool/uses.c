@@ -1,5 +1,7 @@
 /* Which queued work a block must outlast. Its owner and epoch give one use; a note lists the rest.
  */
+#include <string.h>
+
 #include "pool/note.h"
 #include "text/text.h"
 
@@ -12,7 +14,7 @@ static void start_note(tonn_note *note, const tonn_block *block)
 bool tonn_uses_make_note(const char *label, tonn_note **out)
 {
     *out = calloc(1, sizeof **out);
-    if (*out && label && !((*out)->label = tonn_text_copy(label))) {
+    if (*out && label && !((*out)->label = strdup(label))) {
         free(*out);
         *out = NULL;
     }

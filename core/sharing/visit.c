@@ -5,7 +5,7 @@
 
 #include "base/error.h"
 #include "base/structs.h"
-#include "config/options.h"
+#include "loader/plugins.h"
 #include "sharing/holders.h"
 #include "text/text.h"
 #include "util/numbers.h"
@@ -131,8 +131,12 @@ tonn_status tonn_holders_visit(const tonn_open_options *options, tonn_holder_fun
     tonn_status status = tonn_struct_load(&known, sizeof known, options, __func__);
     if (status == TONN_OK)
         status = tonn_options_load(known.options, known.overrides, &loaded);
-    if (status != TONN_OK)
+    if (status == TONN_OK)
+        status = tonn_plugins_check_options(loaded);
+    if (status != TONN_OK) {
+        tonn_options_free(loaded);
         return status;
+    }
     const char *folder = tonn_options_text(loaded, "budget.shared_folder");
     const char *name = tonn_options_text(loaded, "budget.shared");
     visitor to = {visit, user_data, 0};

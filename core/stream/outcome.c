@@ -3,6 +3,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "text/text.h"
 #include "util/numbers.h"
@@ -347,7 +348,7 @@ void tonn_outcome_fail(tonn_outcome *outcome, tonn_status status, const char *fo
     tonn_device *device = device_of(outcome);
     tonn_lock *lock = lock_for(device);
     outcome->own = (failure){.status = status,
-                             .message = tonn_text_copy(message),
+                             .message = strdup(message),
                              .number = ++device->context->streams->failure_count};
     tonn_lock_release(lock);
 }

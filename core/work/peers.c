@@ -2,6 +2,7 @@
 #include "work/internal.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/structs.h"
 #include "text/text.h"
@@ -98,8 +99,7 @@ static tonn_status enable(tonn_device *from, tonn_device *to, peer *entry, tonn_
 {
     const tonn_backend *backend = from->driver.backend;
     tonn_status status = backend->peer_enable(from->driver.device, to->driver.device);
-    if (status == TONN_UNSUPPORTED &&
-        (entry->driver_message = tonn_text_copy(tonn_driver_message()))) {
+    if (status == TONN_UNSUPPORTED && (entry->driver_message = strdup(tonn_driver_message()))) {
         entry->reason = entry->driver_message;
         return TONN_OK;
     }

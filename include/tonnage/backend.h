@@ -35,10 +35,30 @@ struct tonn_backend_host {
     tonn_status (*fail)(tonn_status status, const char *format, ...);
     /* The value of an option; NULL if there is no such key. */
     const char *(*option)(const tonn_backend_host *host, const char *key);
-    /* An option that lists sizes: returns how many it has and stores up to `capacity` of them. */
-    size_t (*option_sizes)(const tonn_backend_host *host, const char *key, uint64_t *sizes,
-                           size_t capacity);
+    /* Where an option's value came from, to follow "from" in a message; NULL if there is no such
+     * key. `*rank` is 0 for a default, and higher for a source that wins over another. */
+    const char *(*option_origin)(const tonn_backend_host *host, const char *key, uint32_t *rank);
+    /* As tonn_size_parse. If it fails, it has called `fail`. */
+    tonn_status (*parse_size)(const char *text, uint64_t *bytes);
 };
+
+/* An option of the backend's own. Users set it like any other, and `open` reads it with
+ * host->option. The strings must last as long as the process. */
+typedef struct tonn_backend_option {
+    const char *key;           /* the backend's name, a point and a name: "emu.devices" */
+    const char *default_value; /* NULL or "" if it is unset by default; never checked */
+    const char *syntax;        /* the values that it takes, for help and errors: "a size, or off" */
+    const char *help;          /* a sentence */
+    /* Optional: words that are valid in any case, as in "auto|on|off". host->option spells them as
+     * here. true and yes stand for on, and false and no for off; so do 1 and 0, if on is a word. */
+    const char *words;
+    /* Optional: checks any other value, trimmed and without its quotes. To refuse it, return
+     * host->fail(TONN_BAD_CONFIG, ...) with the reason alone, such as "it is odd"; the core adds
+     * the key, the value, its origin and the syntax. It runs before `open`, even if the backend is
+     * not used, so compare one option with another in `open`. Without a check, only the words are
+     * valid; with neither, any text is. */
+    tonn_status (*check)(const tonn_backend_host *host, const char *value);
+} tonn_backend_option;
 
 /* Zeroed by the core, which sets struct_size. Leave what is not known at zero. */
 typedef struct tonn_driver_device_info {
@@ -287,6 +307,12 @@ typedef struct tonn_backend {
      * been freed. A free is not reported if the stream is not ordered after the buffer's uses. */
     tonn_status (*memory_mark)(tonn_driver_stream *stream, const tonn_driver_location *start,
                                uint64_t bytes, bool is_live);
+
+    /* Optional: the backend's own options. option_size is sizeof(tonn_backend_option), which lets
+     * that struct grow. The array is not copied. */
+    const tonn_backend_option *options;
+    size_t option_size;
+    size_t option_count;
 } tonn_backend;
 
 /* The one symbol that a plugin exports. The core copies the table at load. */

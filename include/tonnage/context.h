@@ -65,8 +65,11 @@ typedef struct tonn_option_info {
     const char *help;   /* a description, for help texts */
 } tonn_option_info;
 
-/* These list every option. With a NULL context, the values are the defaults. */
+/* These list the options. The first count covers the library's and, if it is beside the library or
+ * registered, the emulator's. A context's count adds those of the other plugins that it loaded.
+ * With a NULL context, the two counts are equal and the values are the defaults. */
 TONN_API size_t tonn_option_count(void);
+TONN_API size_t tonn_context_option_count(const tonn_context *context);
 TONN_API tonn_status tonn_option_describe(const tonn_context *context, size_t index,
                                           tonn_option_info *out);
 

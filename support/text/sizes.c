@@ -9,14 +9,6 @@ typedef struct number {
     tonn_span unit;     /* all the rest */
 } number;
 
-static tonn_span leading_digits(tonn_span text)
-{
-    size_t length = 0;
-    while (length < text.length && tonn_is_digit(text.at[length]))
-        length++;
-    return (tonn_span){text.at, length};
-}
-
 bool tonn_parse_count(tonn_span text, uint64_t *out)
 {
     *out = 0;
@@ -33,14 +25,14 @@ bool tonn_parse_count(tonn_span text, uint64_t *out)
 
 static const char *split_number(tonn_span text, number *out)
 {
-    *out = (number){.whole = leading_digits(text)};
+    *out = (number){.whole = tonn_leading_digits(text)};
     if (text.length == 0)
         return "is empty";
     if (text.at[0] == '-')
         return "is negative";
     text = tonn_span_from(text, out->whole.length);
     if (text.length > 0 && text.at[0] == '.') {
-        out->fraction = leading_digits(tonn_span_from(text, 1));
+        out->fraction = tonn_leading_digits(tonn_span_from(text, 1));
         text = tonn_span_from(text, 1 + out->fraction.length);
     }
     out->unit = tonn_span_trim(text);
@@ -138,37 +130,4 @@ const char *tonn_parse_duration(tonn_span text, uint64_t *microseconds)
     if (!reason && value.unit.length > 0 && value.unit.at[0] == ',')
         return "has a comma: write a fraction with a point, and thousands with no separator";
     return reason ? reason : "does not end in a unit such as ms, s, min or h";
-}
-
-const char *tonn_parse_repeat(tonn_span text, uint64_t *count, uint64_t *bytes)
-{
-    *count = 1;
-    *bytes = 0;
-    size_t times = tonn_span_find(text, "xX");
-    tonn_span before = tonn_span_trim((tonn_span){text.at, times});
-    if (times == text.length || before.length == 0 || !tonn_is_digit(before.at[0]))
-        return tonn_parse_size(text, bytes);
-    if (!tonn_parse_count(before, count) || *count == 0)
-        return "needs a count of 1 or more before the x";
-    tonn_span size = tonn_span_trim(tonn_span_from(text, times + 1));
-    return size.length ? tonn_parse_size(size, bytes) : "lacks a size after the x";
-}
-
-bool tonn_has_ambiguous_comma(tonn_span list)
-{
-    size_t digits_before = 0;
-    for (size_t i = 0; i < list.length; i++) {
-        if (list.at[i] == ',' && digits_before > 0) {
-            tonn_span next = tonn_span_from(list, i + 1);
-            next.length = tonn_span_find(next, ",");
-            size_t digits_after = leading_digits(next).length;
-            bool is_entry = tonn_span_find(next, "=") < next.length;
-            /* Only plain counts of bytes, as in "4096,8192", cannot be one number. */
-            bool are_counts = digits_before > 3 && digits_after > 3 && digits_after == next.length;
-            if (digits_after > 0 && !is_entry && !are_counts)
-                return true;
-        }
-        digits_before = tonn_is_digit(list.at[i]) ? digits_before + 1 : 0;
-    }
-    return false;
 }

@@ -18,10 +18,4 @@ const char *tonn_parse_amount(tonn_span text, uint64_t total_bytes, uint64_t *by
 /* Parses "10s", "500ms" or "2min". Rounds down to microseconds, and must be 1 ms to 1,000 hours. */
 const char *tonn_parse_duration(tonn_span text, uint64_t *microseconds);
 
-/* Parses "8x80GiB", or a plain size, whose count is 1. */
-const char *tonn_parse_repeat(tonn_span text, uint64_t *count, uint64_t *bytes);
-
-/* Whether a comma of the list may belong to a number, as in "1,5GiB" and "1,000MB". */
-bool tonn_has_ambiguous_comma(tonn_span list);
-
 #endif

@@ -124,6 +124,41 @@ bool tonn_span_is(tonn_span span, const char *word)
     return tonn_span_equal(span, tonn_span_of(word));
 }
 
+bool tonn_span_skip(tonn_span *text, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    if (text->length < length || !tonn_span_is((tonn_span){text->at, length}, prefix))
+        return false;
+    *text = tonn_span_from(*text, length);
+    return true;
+}
+
+bool tonn_span_is_name(tonn_span text, const char *punctuation)
+{
+    for (size_t i = 0; i < text.length; i++) {
+        char c = tonn_lower(text.at[i]);
+        if (!(c >= 'a' && c <= 'z') && !tonn_is_digit(c) && !(c && strchr(punctuation, c)))
+            return false;
+    }
+    return text.length > 0;
+}
+
+tonn_span tonn_leading_digits(tonn_span text)
+{
+    size_t length = 0;
+    while (length < text.length && tonn_is_digit(text.at[length]))
+        length++;
+    return (tonn_span){text.at, length};
+}
+
+int tonn_hex_value(char c)
+{
+    c = tonn_lower(c);
+    if (c >= 'a' && c <= 'f')
+        return c - 'a' + 10;
+    return tonn_is_digit(c) ? c - '0' : -1;
+}
+
 size_t tonn_span_find(tonn_span span, const char *characters)
 {
     for (size_t offset = 0; offset < span.length; offset++)

@@ -18,12 +18,13 @@ tonn_size_text tonn_format_size(uint64_t bytes);
 /* The candidate that `word` most likely misspells, or NULL if none is near. */
 const char *tonn_nearest_word(const char *word, const char *const *candidates, size_t count);
 
-#define tonn_text_copy strdup
-
 static inline bool tonn_is_digit(char c)
 {
     return c >= '0' && c <= '9';
 }
+
+/* -1 if it is not a hexadecimal digit. */
+int tonn_hex_value(char c);
 
 static inline char tonn_lower(char c)
 {
@@ -64,6 +65,14 @@ static inline bool tonn_switch_is_off(tonn_span word)
     return tonn_span_is(word, "off") || tonn_span_is(word, "0") || tonn_span_is(word, "false") ||
            tonn_span_is(word, "no");
 }
+
+/* Removes `prefix`, in any case, from the start of `text`. False if it is not there. */
+bool tonn_span_skip(tonn_span *text, const char *prefix);
+
+/* Whether the text is not empty, and has only ASCII letters, digits and `punctuation`. */
+bool tonn_span_is_name(tonn_span text, const char *punctuation);
+
+tonn_span tonn_leading_digits(tonn_span text);
 
 /* The offset of the first of `characters`, or the span's length. */
 size_t tonn_span_find(tonn_span span, const char *characters);

@@ -3,6 +3,7 @@
 
 #include <criterion/criterion.h>
 #include <dlfcn.h>
+#include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,8 +15,7 @@ const tonn_backend *backend;
 tonn_driver *driver;
 
 static _Thread_local char message[1024];
-static size_t emulated_count;
-static uint64_t emulated_bytes;
+static char emulated_sizes[64];
 
 __attribute__((format(printf, 2, 3))) static tonn_status fail(tonn_status status,
                                                               const char *format, ...)
@@ -31,23 +31,12 @@ __attribute__((format(printf, 2, 3))) static tonn_status fail(tonn_status status
 static const char *option(const tonn_backend_host *host, const char *key)
 {
     (void)host;
-    (void)key;
-    return NULL;
-}
-
-static size_t option_sizes(const tonn_backend_host *host, const char *key, uint64_t *sizes,
-                           size_t capacity)
-{
-    (void)host;
-    (void)key;
-    for (size_t i = 0; i < emulated_count && i < capacity; i++)
-        sizes[i] = emulated_bytes;
-    return emulated_count;
+    return strcmp(key, "emu.devices") == 0 ? emulated_sizes : NULL;
 }
 
 tonn_status plugin_try_open(const char *path, size_t *device_count)
 {
-    static const tonn_backend_host host = {sizeof host, fail, option, option_sizes};
+    static const tonn_backend_host host = {sizeof host, .fail = fail, .option = option};
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
     cr_assert(library, "%s", dlerror());
     void *symbol = dlsym(library, "tonn_backend_entry");
@@ -60,8 +49,7 @@ tonn_status plugin_try_open(const char *path, size_t *device_count)
 
 size_t plugin_open(const char *path, size_t count, uint64_t device_bytes)
 {
-    emulated_count = count;
-    emulated_bytes = device_bytes;
+    snprintf(emulated_sizes, sizeof emulated_sizes, "%zux%" PRIu64, count, device_bytes);
     size_t device_count = 0;
     OK(plugin_try_open(path, &device_count));
     return device_count;

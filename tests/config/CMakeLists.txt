@@ -10,6 +10,8 @@ endif()
 
 tonnage_test_program(test-config CRITERION LIBRARIES tonnage-core test-failing-malloc SOURCES
   amounts.c files.c host_memory.c loading.c selectors.c sizes.c sources.c text.c times.c
-  values.c)
-target_compile_definitions(test-config PRIVATE LOCALES="${locales}")
+  values.c without_emulator.c)
+add_dependencies(test-config tonnage-emu)
+target_compile_definitions(test-config PRIVATE
+  LOCALES="${locales}" EMU_PLUGIN="$<TARGET_FILE:tonnage-emu>")
 tonnage_test(config COMMAND test-config)

@@ -15,7 +15,7 @@ Test(host_memory, every_failed_allocation_is_reported)
     for (bool failed = true; failed; failures += failed) {
         tonn_options *options = NULL;
         allocations_left = failures;
-        tonn_status status = tonn_options_load("fallback=emu", "pool.remap=off", &options);
+        tonn_status status = try_load("fallback=emu", "pool.remap=off", &options);
         failed = allocations_left < 0;
         allocations_left = -1;
         cr_assert_eq(status, failed ? TONN_OUT_OF_HOST_MEMORY : TONN_OK, "at %ld", failures);

@@ -6,15 +6,38 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "base/os.h"
+#include "loader/plugins.h"
+
 static tonn_options *loaded;
 static char *long_text;
 static char config_path[32];
 
-void loading_start(void)
+void loading_clear_environment(void)
 {
     unsetenv("TONNAGE_CONFIG");
     unsetenv("TONNAGE_OPTIONS");
     unsetenv("TONNAGE_BACKEND");
+    unsetenv("TONNAGE_BACKEND_PATH");
+}
+
+void loading_start(void)
+{
+    loading_clear_environment();
+    const char *reason = "";
+    tonn_os_function entry = tonn_os_load(EMU_PLUGIN, "tonn_backend_entry", &reason);
+    cr_assert(entry, "%s", reason);
+    cr_assert_eq(tonn_backend_register("emu", ((const tonn_backend *(*)(void))entry)()), TONN_OK);
+}
+
+tonn_status try_load(const char *program, const char *overrides, tonn_options **out)
+{
+    tonn_status status = tonn_options_load(program, overrides, out);
+    if (status == TONN_OK && (status = tonn_plugins_check_options(*out)) != TONN_OK) {
+        tonn_options_free(*out);
+        *out = NULL;
+    }
+    return status;
 }
 
 void loading_end(void)
@@ -28,7 +51,7 @@ void loading_end(void)
 const tonn_options *load_with(const char *program, const char *overrides)
 {
     tonn_options_free(loaded);
-    cr_assert_eq(tonn_options_load(program, overrides, &loaded), TONN_OK, "%s", tonn_last_error());
+    cr_assert_eq(try_load(program, overrides, &loaded), TONN_OK, "%s", tonn_last_error());
     return loaded;
 }
 
@@ -58,7 +81,7 @@ const char *use_config(const char *text)
 
 const char *origin_of(const tonn_options *options, const char *key)
 {
-    for (size_t i = 0; i < tonn_option_count(); i++) {
+    for (size_t i = 0; i < tonn_options_count(options); i++) {
         tonn_option_info info;
         tonn_options_describe(options, i, &info);
         if (strcmp(info.key, key) == 0)
@@ -88,7 +111,7 @@ void expect_words(const char *const *words)
 void expect_failure(tonn_status expected, const char *program)
 {
     tonn_options *options = NULL;
-    tonn_status status = tonn_options_load(program, NULL, &options);
+    tonn_status status = try_load(program, NULL, &options);
     cr_expect_eq(status, expected, "%.80s gave %s", program ? program : "the environment",
                  tonn_status_name(status));
     cr_expect_null(options);

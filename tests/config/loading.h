@@ -11,9 +11,13 @@
 #define GIB (UINT64_C(1) << 30)
 
 /* A suite's set-up and clean-up: no variable of the user's, and nothing left behind. */
-void loading_start(void);
+void loading_clear_environment(void);
+void loading_start(void); /* also registers the emulator, for its keys */
 void loading_end(void);
 #define LOADING_SUITE(name) TestSuite(name, .init = loading_start, .fini = loading_end)
+
+/* Loads the options and checks the plugins' keys. */
+tonn_status try_load(const char *program, const char *overrides, tonn_options **out);
 
 /* Both must succeed. The result lives until the next load. */
 const tonn_options *load(const char *program);

@@ -6,7 +6,7 @@
 
 LOADING_SUITE(text);
 
-Test(text, a_size_has_the_largest_unit_and_no_idle_zeros)
+Test(text, a_size_has_the_largest_unit_and_no_trailing_zeros)
 {
     cr_expect_str_eq(TONN_SIZE(0), "0 bytes");
     cr_expect_str_eq(TONN_SIZE(1), "1 byte");

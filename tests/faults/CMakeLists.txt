@@ -28,7 +28,7 @@ get_target_property(emu_folder tonnage-emu SOURCE_DIR)
 list(TRANSFORM emu_sources PREPEND ${emu_folder}/)
 add_library(tonnage-wrapped-emu MODULE ${emu_sources})
 tonnage_configure(tonnage-wrapped-emu)
-target_include_directories(tonnage-wrapped-emu PRIVATE ${PROJECT_SOURCE_DIR}/core)
+target_include_directories(tonnage-wrapped-emu PRIVATE ${emu_folder})
 set_target_properties(tonnage-wrapped-emu PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(tonnage-wrapped-emu PRIVATE tonnage-heap Threads::Threads)

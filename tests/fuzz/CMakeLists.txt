@@ -25,9 +25,9 @@ add_link_options(-fsanitize=fuzzer,address,undefined)
 file(GLOB parsers CONFIGURE_DEPENDS
   ${top}/core/base/error.c ${top}/core/base/lock.c ${top}/core/base/os_linux.c
   ${top}/core/base/os_sharing*_linux.c ${top}/core/base/structs.c ${top}/support/text/*.c
-  ${top}/core/config/*.c ${top}/core/sharing/*.c
-  ${top}/backends/emu/backing.c ${top}/backends/emu/machine.c ${top}/backends/emu/paste.c
-  ${top}/backends/emu/profile*.c ${top}/backends/emu/text_file.c ${top}/backends/emu/topology*.c
+  ${top}/core/config/*.c ${top}/core/loader/*.c ${top}/core/sharing/*.c
+  ${top}/backends/emu/options.c ${top}/backends/emu/device/fault_options.c
+  ${top}/backends/emu/host/backing.c ${top}/backends/emu/machine/*.c
   ${top}/tools/models/*.c ${top}/tools/trace/*.c)
 add_library(parsers STATIC ${parsers} loaded_options.c read_machine.c read_model.c)
 target_link_libraries(parsers PUBLIC PkgConfig::LIBRARIES ${CMAKE_DL_LIBS})

@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "config/options.h"
 #include "config/table.h"
+#include "emu/options.h"
 #include "fuzz.h"
 
 static const tonn_device_identity devices[] = {
@@ -25,29 +27,20 @@ static void check_amounts(const tonn_options *options, const tonn_option_row *ro
 {
     uint64_t bytes[TONN_COUNT_OF(devices)];
     tonn_status status =
-        tonn_options_amounts(options, row->key, devices, TONN_COUNT_OF(devices), bytes);
+        tonn_options_amounts(options, row->option.key, devices, TONN_COUNT_OF(devices), bytes);
     if (status != TONN_OK) {
         check_refusal(status);
         return;
     }
     REQUIRE(bytes[0] != TONN_AMOUNT_UNSET || bytes[1] != TONN_AMOUNT_UNSET);
-    for (size_t i = 0; row->kind != &tonn_kind_budgets && i < TONN_COUNT_OF(bytes); i++)
+    for (size_t i = 0; row->check != tonn_check_budgets && i < TONN_COUNT_OF(bytes); i++)
         REQUIRE(bytes[i] == TONN_AMOUNT_UNSET || !(bytes[i] & TONN_AMOUNT_HEADROOM));
-}
-
-static void check_capacities(const tonn_options *options, const tonn_option_row *row)
-{
-    uint64_t sizes[1024];
-    size_t count = tonn_options_sizes(options, row->key, sizes, TONN_COUNT_OF(sizes));
-    REQUIRE(count >= 1 && count <= TONN_COUNT_OF(sizes));
-    for (size_t i = 0; i < count; i++)
-        REQUIRE(sizes[i] >= 1 && sizes[i] <= UINT64_C(16) << 40);
 }
 
 static void check_duration(const tonn_options *options, const tonn_option_row *row)
 {
-    uint64_t us = tonn_options_duration_us(options, row->key);
-    REQUIRE(tonn_options_is(options, row->key, "off")
+    uint64_t us = tonn_options_duration_us(options, row->option.key);
+    REQUIRE(tonn_options_is(options, row->option.key, "off")
                 ? us == 0
                 : us >= 1000 && us <= UINT64_C(3600000000) * 1000);
 }
@@ -55,21 +48,19 @@ static void check_duration(const tonn_options *options, const tonn_option_row *r
 static void check_value(const tonn_options *options, const tonn_option_row *row, tonn_span text)
 {
     /* What is reported as in force can be set again. */
-    tonn_value again = {row->key, row->syntax, "the fuzzer", text};
-    REQUIRE(row->kind->check(&again) == TONN_OK && tonn_span_equal(again.text, text));
+    bool is_word = row->option.words && strstr(row->option.words, text.at);
+    REQUIRE(is_word || (row->check && !row->check(text).reason));
     const char *item;
-    for (size_t i = 0; (item = tonn_options_item(options, row->key, i)); i++) {
+    for (size_t i = 0; (item = tonn_options_item(options, row->option.key, i)); i++) {
         REQUIRE(*item && tonn_span_trim(tonn_span_of(item)).length == strlen(item));
-        REQUIRE(row->kind != &tonn_kind_selectors || tonn_selector_is_valid(item));
-        REQUIRE(row->kind != &tonn_kind_folders || item[0] == '/');
-        REQUIRE((row->kind != &tonn_kind_backends && row->kind != &tonn_kind_name) ||
-                !strchr(item, '/'));
+        REQUIRE(row->check != tonn_check_selectors || tonn_selector_is_valid(item));
+        REQUIRE(row->check != tonn_check_folders || item[0] == '/');
+        REQUIRE(row->check != tonn_check_backends || !strchr(item, '/'));
     }
-    if (row->kind == &tonn_kind_amounts || row->kind == &tonn_kind_budgets)
+    REQUIRE(row->check != tonn_check_shared_name || !strchr(text.at, '/'));
+    if (row->check == tonn_check_amounts || row->check == tonn_check_budgets)
         check_amounts(options, row);
-    if (row->kind == &tonn_kind_capacities)
-        check_capacities(options, row);
-    if (row->kind == &tonn_kind_duration)
+    if (row->check == tonn_check_duration)
         check_duration(options, row);
 }
 
@@ -80,17 +71,22 @@ uint64_t check_options(const char *program, const char *config_path)
     setenv("TONNAGE_CONFIG", config_path ? config_path : "", 1);
     tonn_options *options;
     tonn_status status = tonn_options_load(program, NULL, &options);
+    REQUIRE((status == TONN_OK) == (options != NULL));
+    for (size_t i = 0; status == TONN_OK && i < TONN_EMU_OPTION_COUNT; i++)
+        status = tonn_options_declare(options, tonn_emu_options[i]);
+    if (status == TONN_OK)
+        status = tonn_options_refuse_pending(options);
     if (status != TONN_OK) {
-        REQUIRE(!options);
+        tonn_options_free(options);
         check_refusal(status);
         return 0;
     }
     uint64_t digest = 1;
-    for (size_t i = 0; i < tonn_option_count(); i++) {
+    for (size_t i = 0; i < tonn_options_count(options); i++) {
         tonn_option_info info;
         tonn_options_describe(options, i, &info);
-        if (strcmp(info.origin, "default") != 0)
-            check_value(options, &tonn_option_table[i], tonn_span_of(info.value));
+        if (i < tonn_core_option_count && strcmp(info.origin, "default") != 0)
+            check_value(options, &tonn_core_options[i], tonn_span_of(info.value));
         digest = fuzz_mix(digest, info.value, strlen(info.value) + 1);
     }
     tonn_options_free(options);

@@ -11,9 +11,9 @@
 static void check_size(tonn_span text)
 {
     uint64_t bytes;
-    const char *trouble = tonn_parse_size(text, &bytes);
-    if (trouble) {
-        REQUIRE(*trouble && bytes == 0);
+    const char *reason = tonn_parse_size(text, &bytes);
+    if (reason) {
+        REQUIRE(*reason && bytes == 0);
         return;
     }
     char *copy = fuzz_string(text), *unit;

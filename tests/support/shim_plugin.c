@@ -1,4 +1,5 @@
 /* The scripted plugin that shim.h describes. */
+#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -9,21 +10,18 @@ static const tonn_backend *emu;
 static const tonn_backend_host *core;
 static uint64_t page_bytes;
 
-static const char *forward_option(const tonn_backend_host *host, const char *key)
+static const char *scripted_option(const tonn_backend_host *host, const char *key)
 {
+    static _Thread_local char sizes[64];
     (void)host;
-    return core->option(core, key);
+    snprintf(sizes, sizeof sizes, "%zux%" PRIu64, state.device_count, state.total_bytes);
+    return strcmp(key, "emu.devices") == 0 ? sizes : core->option(core, key);
 }
 
-static size_t scripted_sizes(const tonn_backend_host *host, const char *key, uint64_t *sizes,
-                             size_t capacity)
+static const char *forward_origin(const tonn_backend_host *host, const char *key, uint32_t *rank)
 {
     (void)host;
-    if (strcmp(key, "emu.devices") != 0)
-        return core->option_sizes(core, key, sizes, capacity);
-    for (size_t i = 0; i < state.device_count && i < capacity; i++)
-        sizes[i] = state.total_bytes;
-    return state.device_count;
+    return core->option_origin(core, key, rank);
 }
 
 static tonn_status open_driver(const tonn_backend_host *host, tonn_driver **out, size_t *count)
@@ -32,7 +30,8 @@ static tonn_status open_driver(const tonn_backend_host *host, tonn_driver **out,
     if (state.absent_reason)
         return host->fail(TONN_UNAVAILABLE, "%s", state.absent_reason);
     core = host;
-    for_emu = (tonn_backend_host){sizeof for_emu, host->fail, forward_option, scripted_sizes};
+    for_emu = (tonn_backend_host){sizeof for_emu, host->fail, scripted_option, forward_origin,
+                                  host->parse_size};
     return emu->open(&for_emu, out, count);
 }
 

@@ -23,7 +23,7 @@ tonn_status context_open(tonn_context **out, const char *defaults, const char *o
 
 bool find_option(const tonn_context *context, const char *key, tonn_option_info *out)
 {
-    for (size_t i = 0; i < tonn_option_count(); i++) {
+    for (size_t i = 0; i < tonn_context_option_count(context); i++) {
         *out = (tonn_option_info){.struct_size = sizeof *out};
         if (tonn_option_describe(context, i, out) == TONN_OK && strcasecmp(out->key, key) == 0)
             return true;
@@ -87,7 +87,7 @@ const column option_columns[] = {
 
 void list_options(tonn_context *context, bool only_changed, table *out)
 {
-    for (size_t i = 0; i < tonn_option_count(); i++) {
+    for (size_t i = 0; i < tonn_context_option_count(context); i++) {
         tonn_option_info info = {.struct_size = sizeof info};
         if (tonn_option_describe(context, i, &info) == TONN_OK &&
             (!only_changed || strcmp(info.origin, "default") != 0))

@@ -51,7 +51,7 @@ static void print_machine(const machine *found)
     puts("\nOptions");
     if (found->options.row_count)
         table_print(&found->options, NULL);
-    if (found->options.row_count < tonn_option_count())
+    if (!request.all_options)
         printf("  %s have their defaults; --all-options lists them.\n",
                found->options.row_count ? "The others" : "All");
 }

@@ -256,7 +256,8 @@ SCENE_CASE(index_past_the_end_is_invalid)
     tonn_option_info option;
     INVALID_CLEARING_STRUCT(s, backend,
                             tonn_backend_describe(context, tonn_backend_count(context), &backend));
-    INVALID_CLEARING_STRUCT(s, option, tonn_option_describe(context, tonn_option_count(), &option));
+    INVALID_CLEARING_STRUCT(
+        s, option, tonn_option_describe(context, tonn_context_option_count(context), &option));
 }
 
 SCENE_CASE(bad_options_open_nothing)

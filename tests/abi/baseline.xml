@@ -20,6 +20,7 @@
     <elf-symbol name='tonn_buffer_use' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_buffer_wrap' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_close' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_context_option_count' version='TONNAGE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_context_set_log' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_copy' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_copy_2d' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -102,6 +103,7 @@
     <elf-symbol name='tonn_type_tonn_backend' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_backend_host' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_backend_info' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_type_tonn_backend_option' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_budget_info' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_buffer' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_buffer_info' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -301,7 +303,7 @@
         <var-decl name='dedicated' type-id='8f92235e' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='tonn_backend' size-in-bits='3072' is-struct='yes' visibility='default' id='bcb419bf'>
+    <class-decl name='tonn_backend' size-in-bits='3264' is-struct='yes' visibility='default' id='bcb419bf'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='struct_size' type-id='8f92235e' visibility='default'/>
       </data-member>
@@ -449,8 +451,17 @@
       <data-member access='public' layout-offset-in-bits='3008'>
         <var-decl name='memory_mark' type-id='de041e49' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='3072'>
+        <var-decl name='options' type-id='2e733500' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='3136'>
+        <var-decl name='option_size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='3200'>
+        <var-decl name='option_count' type-id='b59d7dce' visibility='default'/>
+      </data-member>
     </class-decl>
-    <class-decl name='tonn_backend_host' size-in-bits='256' is-struct='yes' visibility='default' id='9772d312'>
+    <class-decl name='tonn_backend_host' size-in-bits='320' is-struct='yes' visibility='default' id='9772d312'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='struct_size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -461,7 +472,10 @@
         <var-decl name='option' type-id='199172b0' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='192'>
-        <var-decl name='option_sizes' type-id='883e0ee4' visibility='default'/>
+        <var-decl name='option_origin' type-id='fdce0c12' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='parse_size' type-id='753a21d1' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='tonn_backend_info' size-in-bits='320' is-struct='yes' visibility='default' id='0d497b3c'>
@@ -479,6 +493,26 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='256'>
         <var-decl name='available' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='tonn_backend_option' size-in-bits='384' is-struct='yes' visibility='default' id='90ed1179'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='key' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='default_value' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='syntax' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='help' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='words' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='check' type-id='a960f5aa' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='tonn_budget_info' size-in-bits='2624' is-struct='yes' visibility='default' id='57ab1e05'>
@@ -1217,6 +1251,7 @@
     <typedef-decl name='tonn_backend' type-id='bcb419bf' id='1d41b2aa'/>
     <typedef-decl name='tonn_backend_host' type-id='9772d312' id='26158259'/>
     <typedef-decl name='tonn_backend_info' type-id='0d497b3c' id='d9ff4d9b'/>
+    <typedef-decl name='tonn_backend_option' type-id='90ed1179' id='45933fda'/>
     <typedef-decl name='tonn_budget_info' type-id='57ab1e05' id='801d6cbc'/>
     <typedef-decl name='tonn_buffer' type-id='564943cb' id='5fbf7340'/>
     <typedef-decl name='tonn_buffer_info' type-id='5a848be0' id='75bc813d'/>
@@ -1296,6 +1331,7 @@
     <qualified-type-def type-id='a84c031d' const='yes' id='9b45d938'/>
     <pointer-type-def type-id='9b45d938' size-in-bits='64' id='80f4b756'/>
     <pointer-type-def type-id='64fc032e' size-in-bits='64' id='199172b0'/>
+    <pointer-type-def type-id='328c7928' size-in-bits='64' id='fdce0c12'/>
     <qualified-type-def type-id='a0eb0f08' const='yes' id='c80c3491'/>
     <pointer-type-def type-id='c80c3491' size-in-bits='64' id='a6370261'/>
     <qualified-type-def type-id='9da381c4' const='yes' id='f07b7694'/>
@@ -1306,6 +1342,8 @@
     <pointer-type-def type-id='de40adba' size-in-bits='64' id='6fd139b0'/>
     <qualified-type-def type-id='26158259' const='yes' id='75b43869'/>
     <pointer-type-def type-id='75b43869' size-in-bits='64' id='8db49179'/>
+    <qualified-type-def type-id='45933fda' const='yes' id='05d5172a'/>
+    <pointer-type-def type-id='05d5172a' size-in-bits='64' id='2e733500'/>
     <qualified-type-def type-id='7a8461c1' const='yes' id='2a8d66b1'/>
     <pointer-type-def type-id='2a8d66b1' size-in-bits='64' id='97988601'/>
     <qualified-type-def type-id='1cc2ec28' const='yes' id='e708d9f8'/>
@@ -1363,6 +1401,7 @@
     <pointer-type-def type-id='1d41b2aa' size-in-bits='64' id='48590ce7'/>
     <pointer-type-def type-id='9772d312' size-in-bits='64' id='3adfd340'/>
     <pointer-type-def type-id='d9ff4d9b' size-in-bits='64' id='7e591e8a'/>
+    <pointer-type-def type-id='45933fda' size-in-bits='64' id='8c2fbaa1'/>
     <pointer-type-def type-id='801d6cbc' size-in-bits='64' id='f2d86715'/>
     <pointer-type-def type-id='5fbf7340' size-in-bits='64' id='78cc147b'/>
     <pointer-type-def type-id='75bc813d' size-in-bits='64' id='9992b956'/>
@@ -1433,7 +1472,8 @@
     <pointer-type-def type-id='84db4da1' size-in-bits='64' id='4e6446a2'/>
     <pointer-type-def type-id='4a37ddc7' size-in-bits='64' id='6510c61e'/>
     <pointer-type-def type-id='08d7b9bb' size-in-bits='64' id='c310e376'/>
-    <pointer-type-def type-id='791be82a' size-in-bits='64' id='883e0ee4'/>
+    <pointer-type-def type-id='d3a4c065' size-in-bits='64' id='753a21d1'/>
+    <pointer-type-def type-id='46429a08' size-in-bits='64' id='a960f5aa'/>
     <pointer-type-def type-id='a38cda3f' size-in-bits='64' id='58cd3a13'/>
     <pointer-type-def type-id='553d807e' size-in-bits='64' id='5997bed0'/>
     <pointer-type-def type-id='6c06cf0d' size-in-bits='64' id='af886829'/>
@@ -1463,6 +1503,7 @@
     <pointer-type-def type-id='f9a2d121' size-in-bits='64' id='bf47038d'/>
     <pointer-type-def type-id='0da3bf3d' size-in-bits='64' id='b3f13121'/>
     <pointer-type-def type-id='6621d973' size-in-bits='64' id='5f9743af'/>
+    <pointer-type-def type-id='8f92235e' size-in-bits='64' id='90421557'/>
     <pointer-type-def type-id='9c313c2d' size-in-bits='64' id='5d6479ae'/>
     <pointer-type-def type-id='010bd5a4' size-in-bits='64' id='588f105e'/>
     <pointer-type-def type-id='f4058332' size-in-bits='64' id='ff976044'/>
@@ -1626,6 +1667,10 @@
       <return type-id='95e0b378'/>
     </function-decl>
     <function-decl name='tonn_option_count' mangled-name='tonn_option_count' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_option_count@@TONNAGE_0.1'>
+      <return type-id='b59d7dce'/>
+    </function-decl>
+    <function-decl name='tonn_context_option_count' mangled-name='tonn_context_option_count' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_context_option_count@@TONNAGE_0.2'>
+      <parameter type-id='97988601'/>
       <return type-id='b59d7dce'/>
     </function-decl>
     <function-decl name='tonn_option_describe' mangled-name='tonn_option_describe' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_option_describe@@TONNAGE_0.1'>
@@ -2034,6 +2079,7 @@
       <parameter type-id='b59d7dce'/>
       <return type-id='95e0b378'/>
     </function-decl>
+    <var-decl name='tonn_type_tonn_backend_option' type-id='8c2fbaa1' mangled-name='tonn_type_tonn_backend_option' visibility='default' elf-symbol-id='tonn_type_tonn_backend_option@@TONNAGE_0.1'/>
     <var-decl name='tonn_type_tonn_driver_device_info' type-id='fa0a808b' mangled-name='tonn_type_tonn_driver_device_info' visibility='default' elf-symbol-id='tonn_type_tonn_driver_device_info@@TONNAGE_0.1'/>
     <var-decl name='tonn_type_tonn_driver_memory_request' type-id='7dcb6a3d' mangled-name='tonn_type_tonn_driver_memory_request' visibility='default' elf-symbol-id='tonn_type_tonn_driver_memory_request@@TONNAGE_0.1'/>
     <var-decl name='tonn_type_tonn_driver_memory' type-id='1549c233' mangled-name='tonn_type_tonn_driver_memory' visibility='default' elf-symbol-id='tonn_type_tonn_driver_memory@@TONNAGE_0.1'/>
@@ -2099,6 +2145,22 @@
       <parameter type-id='8db49179'/>
       <parameter type-id='80f4b756'/>
       <return type-id='80f4b756'/>
+    </function-type>
+    <function-type size-in-bits='64' id='328c7928'>
+      <parameter type-id='8db49179'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='90421557'/>
+      <return type-id='80f4b756'/>
+    </function-type>
+    <function-type size-in-bits='64' id='d3a4c065'>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='5d6479ae'/>
+      <return type-id='95e0b378'/>
+    </function-type>
+    <function-type size-in-bits='64' id='46429a08'>
+      <parameter type-id='8db49179'/>
+      <parameter type-id='80f4b756'/>
+      <return type-id='95e0b378'/>
     </function-type>
     <function-type size-in-bits='64' id='a38cda3f'>
       <parameter type-id='8db49179'/>
@@ -2284,13 +2346,6 @@
       <parameter type-id='b59d7dce'/>
       <parameter type-id='eaa32e2f'/>
       <return type-id='921f1bc3'/>
-    </function-type>
-    <function-type size-in-bits='64' id='791be82a'>
-      <parameter type-id='8db49179'/>
-      <parameter type-id='80f4b756'/>
-      <parameter type-id='5d6479ae'/>
-      <parameter type-id='b59d7dce'/>
-      <return type-id='b59d7dce'/>
     </function-type>
     <function-type size-in-bits='64' id='010bd5a4'>
       <parameter type-id='9211f1a1'/>

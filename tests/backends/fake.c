@@ -166,19 +166,20 @@ static object *object_of(tonn_driver_device *device, tonn_driver_memory memory)
     return found;
 }
 
-static tonn_status create_object(tonn_driver_device *device, object model, tonn_driver_memory *out)
+static tonn_status create_object(tonn_driver_device *device, const object *model,
+                                 tonn_driver_memory *out)
 {
     /* One page more, so that the start can be aligned to a page. */
-    char *mapping = mmap(NULL, model.size + PAGE_BYTES, PROT_READ | PROT_WRITE,
+    char *mapping = mmap(NULL, model->size + PAGE_BYTES, PROT_READ | PROT_WRITE,
                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (mapping == MAP_FAILED)
         return device->host->fail(TONN_OUT_OF_MEMORY, "the host has no more addresses");
     size_t skipped = -(uintptr_t)mapping % PAGE_BYTES;
     munmap(mapping, skipped);
-    object *made = new_zeroed(sizeof *made + model.size / PAGE_BYTES);
-    *made = model;
+    object *made = new_zeroed(sizeof *made + model->size / PAGE_BYTES);
+    *made = *model;
     made->bytes = mapping + skipped;
-    made->mapped_bytes = model.size + PAGE_BYTES - skipped;
+    made->mapped_bytes = model->size + PAGE_BYTES - skipped;
     made->next = device->objects;
     device->objects = made;
     *out = (tonn_driver_memory){made, address_of(device, made, 0)};
@@ -201,7 +202,7 @@ static tonn_status memory_alloc(tonn_driver_device *device,
     if (request->bytes > TOTAL_BYTES - (is_pinned ? 0 : device->used_bytes))
         return device->host->fail(TONN_OUT_OF_MEMORY, "it is full");
     tonn_status status =
-        create_object(device, (object){.size = request->bytes, .is_pinned = is_pinned}, out);
+        create_object(device, &(object){.size = request->bytes, .is_pinned = is_pinned}, out);
     if (status == TONN_OK && !is_pinned)
         device->used_bytes += request->bytes;
     return status;
@@ -241,7 +242,7 @@ static tonn_status range_reserve(tonn_driver_device *device,
                                  const tonn_driver_memory_request *request, tonn_driver_memory *out)
 {
     LOCKED;
-    return create_object(device, (object){.size = request->bytes, .is_range = true}, out);
+    return create_object(device, &(object){.size = request->bytes, .is_range = true}, out);
 }
 
 static void range_release(tonn_driver_device *device, tonn_driver_memory range, uint64_t bytes)

@@ -70,7 +70,7 @@ Test(selectors, match_an_amd_card_as_each_tool_prints_its_unique_id)
         {"02ff74a1-0000-1000-801", "02ff74a1-0000-1000-802"},
         {"02ff74a1-0000-1000-8015-44c", "02ff74a1-0000-1000-8015-44d"},
         {"020174b5-0000", "020174b5"},
-        {"021544ce", "021544cf"}, /* a slip in the id is not a partition of the card */
+        {"021544ce", "021544cf"}, /* a typo in the id is not a partition of the card */
         /* hipDeviceGetUuid */
         {"GPU-30323135", "GPU-303231"},
         {"30323135", "30323136"},

@@ -1,5 +1,4 @@
-/* Options where no emulator is installed: these tests do not register it, as the other suites do.
- */
+/* Options where no emulator is installed. Unlike the other suites, this one registers none. */
 #include <stdlib.h>
 
 #include "config/loading.h"

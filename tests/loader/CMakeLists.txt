@@ -1,4 +1,4 @@
-# Finding and registering backends, checking their tables and options, and choosing among their devices.
+# Finding and registering backends, checking their tables and options, and choosing devices.
 
 add_library(test-no-entry MODULE no_entry.c)
 tonnage_configure(test-no-entry)

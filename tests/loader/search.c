@@ -51,7 +51,7 @@ CASE(search, environment_off_ignores_the_variable)
     check_loaded_from("backend=emu;environment=off", "emu", EMU_PLUGIN);
 }
 
-CASE(search, folder_that_does_not_exist_is_passed_over)
+CASE(search, folder_that_does_not_exist_is_ignored)
 {
     const char *folder = new_folder();
     install_shim(folder, "card");

@@ -68,7 +68,7 @@ static tonn_peer_info peer_info(const rig *r, size_t from, size_t to)
     return info;
 }
 
-/* Each way, on each device's stream. Returns how many of the four went over a link. */
+/* Copies each way on each stream. Returns how many of the four went over a link. */
 static size_t check_copies(const rig *r)
 {
     size_t before = copy_count;

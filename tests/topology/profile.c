@@ -9,7 +9,7 @@ static fixture open_device(size_t index, const char *options)
                                     index, options));
 }
 
-CASE(profile, what_other_programs_held_cannot_be_had)
+CASE(profile, memory_that_other_programs_held_is_not_available)
 {
     fixture f = open_device(0, "");
     tonn_buffer buffer;

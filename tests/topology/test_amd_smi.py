@@ -167,7 +167,7 @@ class AmdSmi(MachineTest):
                 self.assertEqual(self.shape(form), (LINKS, ACCESS))
         self.assertEqual(self.shape("GPU: 0\n LINK_TYPE:\n  GPU_0: SELF\n")[0], ["self"])
 
-    def test_a_fault_is_refused_with_its_line_and_cause(self):
+    def test_a_mistake_is_refused_with_its_line_and_cause(self):
         lines = LINK_TABLE.splitlines(keepends=True)
         first, second, third = ADDRESSES
         late = reversed_keys(NEW_JSON[0]["links"])

@@ -65,7 +65,7 @@ class Reading(MachineTest):
         newer = "[tonnage-machine]\nversion = 2\n[rack 0]\n"
         self.assert_faults([(newer, 2, "of version 2"), (newer, 2, "use a newer tonnage")])
 
-    def test_a_fault_is_refused_with_its_line_and_cause(self):
+    def test_a_mistake_is_refused_with_its_line_and_cause(self):
         sound = SMALL.format("")
         many = "".join(f"[device {i}]\n" for i in range(1, 1025))
         two = "pcie_to = 1\nxgmi_to = 1\n[device 1]"

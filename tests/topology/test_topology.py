@@ -83,7 +83,7 @@ class Topology(MachineTest):
                 report = self.read(form)
                 self.assertEqual((links(report), access(report)), (NVIDIA_LINKS, ["111"] * 3))
 
-    def test_prose_that_starts_like_a_row_is_passed_over(self):
+    def test_prose_that_starts_like_a_row_is_ignored(self):
         sentences = [
             "GPU0 X server runs here",
             "GPU0 is slow. GPU0 X server runs here",
@@ -113,7 +113,7 @@ class Topology(MachineTest):
         alone = self.read(" GPU0 GPU1\nGPU0 True False\nGPU1 True True\n")
         self.assertEqual((links(alone), access(alone)), (["self pcie", "pcie self"], ["10", "11"]))
 
-    def test_a_table_that_answers_another_question_is_passed_over(self):
+    def test_a_table_that_is_not_about_access_is_ignored(self):
         questions = ["a", "n", "p", "N", "nvl", "NVLink", "atomics", "pci", "prop", "n:", "\nn"]
         commands = [f"-p2p {question}" for question in questions]
         for command in [*commands, "--p2pstatus=n", "--p2pstatus nvl -i 0,1", "\u2013p2p n"]:
@@ -145,7 +145,7 @@ class Topology(MachineTest):
             words = self.words(NVIDIA, f"emu.devices={count}x8GiB")
             self.assert_refused(words, f"machine.txt has 3 GPUs, but emu.devices lists {count}")
 
-    def test_a_fault_is_refused_with_its_line_and_cause(self):
+    def test_a_mistake_is_refused_with_its_line_and_cause(self):
         lines = NVIDIA.splitlines(keepends=True)
         self.assert_faults(
             [

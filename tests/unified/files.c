@@ -54,7 +54,7 @@ CASE(files, page_cache_counts_as_available)
     CHECK(!tonn_os_memory_read(new_folder(), &(tonn_os_memory){0}));
 }
 
-CASE(files, drivers_have_what_no_other_figure_counts)
+CASE(files, memory_in_no_other_category_is_taken_to_be_the_drivers)
 {
     const char *root = new_root("0::/\n");
     CHECK_EQ(memory_of(root).driver_bytes, 0);

@@ -25,7 +25,7 @@ static void check_all_agree(uint64_t bytes)
     CHECK_EQ(planned_capacity(device), bytes);
 }
 
-/* Also that the pool can get that much, and no more. */
+/* Also checks that the pool can get that much, and no more. */
 static void check_free(uint64_t bytes)
 {
     check_all_agree(bytes);

@@ -15,9 +15,9 @@ typedef struct made_up_host {
     uint64_t limit_bytes;             /* of its control group */
     _Atomic uint64_t available_bytes; /* with none of the devices' memory taken */
     uint64_t resident_bytes;
-    bool sees_devices;             /* what they hold lowers its figure */
+    bool sees_devices;             /* their memory lowers available_bytes */
     bool driver_caches;            /* it keeps what is freed, for its next allocation */
-    _Atomic uint64_t driver_bytes; /* what it then has: that cache, and what the devices hold */
+    _Atomic uint64_t driver_bytes; /* that cache, plus what the devices hold */
     uint64_t others_bytes;         /* that the driver holds for other programs */
     tonn_os_gpu_memory gpu;        /* zero if sysfs does not tell */
     _Atomic uint64_t read_count;
@@ -25,7 +25,8 @@ typedef struct made_up_host {
 
 extern made_up_host host;
 
-/* Of HOST_BYTES, with no device yet. It can spare `spare_bytes`, and sees what devices hold. */
+/* A host of HOST_BYTES, with no device yet. It can spare `spare_bytes`, and sees what devices hold.
+ */
 void new_host(uint64_t spare_bytes);
 void set_spare(uint64_t spare_bytes);
 

@@ -67,7 +67,7 @@ CASE(plans, card_comes_first_and_then_the_integrated_gpu_and_the_cpu)
     }
 }
 
-CASE(plans, brimful_plan_applies_on_devices_that_share_the_host)
+CASE(plans, plan_that_fills_them_applies_on_devices_that_share_the_host)
 {
     new_host(GIB);
     add_device(INTEGRATED, GIB);

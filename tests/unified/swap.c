@@ -61,17 +61,17 @@ static void check_driver_cache_is_used(uint64_t left_by_an_earlier_run)
     CHECK_AT_MOST(host.driver_bytes, 512 * MIB + HEADROOM_BYTES);
 }
 
-CASE(swap, what_the_driver_caches_is_had_again)
+CASE(swap, driver_cache_counts_as_available)
 {
     check_driver_cache_is_used(0);
 }
 
-CASE(swap, so_is_what_it_has_cached_of_an_earlier_run)
+CASE(swap, driver_cache_from_an_earlier_run_counts_as_available)
 {
     check_driver_cache_is_used(512 * MIB);
 }
 
-CASE(swap, what_the_driver_holds_for_other_programs_is_not)
+CASE(swap, driver_memory_of_other_programs_is_not_available)
 {
     new_host(GIB);
     host.others_bytes = 768 * MIB;
@@ -226,7 +226,7 @@ CASE(swap, idle_cache_goes_back_unasked_when_the_host_runs_short)
     new_host(512 * MIB);
     tonn_device *device = open_device(INTEGRATED, HOST_BYTES, "pool.decay=40ms");
     tonn_stream *stream = default_stream(device);
-    /* So little cache never decays while the pool is in use. */
+    /* A cache this small never decays while the pool is in use. */
     new_buffer(stream, 16 * MIB);
     leave_cache(device, 16 * MIB);
     set_spare(0);

@@ -79,6 +79,6 @@ void tonn_budget_note_peaks(tonn_budget *budget)
 {
     for (; budget; budget = budget->parent) {
         budget->peak_bytes = tonn_max(budget->peak_bytes, budget->live_bytes);
-        budget->calm_bytes = tonn_min(budget->peak_bytes, budget->limit_bytes);
+        budget->fast_limit_bytes = tonn_min(budget->peak_bytes, budget->limit_bytes);
     }
 }

@@ -1,7 +1,7 @@
-/* The sums of named budgets. Pure logic, under the device's lock.
+/* The sums of named budgets. The device's lock guards them.
  *
- * A budget's load is its live bytes plus what is set aside inside it. On its parent it weighs the
- * larger of its load and its reservation. NULL stands for the device, around them all. */
+ * A budget's load is its live bytes plus what is set aside inside it. Its parent counts the larger
+ * of its load and its reservation. A NULL budget stands for the device, which encloses them all. */
 #ifndef TONN_LIMITS_BUDGET_H
 #define TONN_LIMITS_BUDGET_H
 
@@ -11,7 +11,7 @@
 
 typedef struct tonn_budget {
     uint64_t live_bytes;
-    uint64_t calm_bytes; /* the lesser of peak and limit: up to here there is nothing to check */
+    uint64_t fast_limit_bytes; /* the lesser of peak and limit; the fast path stays within it */
     struct tonn_budget *parent;
     uint64_t allocation_count; /* its own, and those of budgets removed from inside it */
     uint64_t limit_bytes;
@@ -20,8 +20,8 @@ typedef struct tonn_budget {
     uint64_t reservation_bytes;
     uint64_t charged_bytes;
     uint64_t refusal_count;
-    size_t holds; /* by the budgets inside it, and by calls that have released the lock */
-    struct tonn_stream *first_stream; /* of those whose allocations it gets */
+    size_t holds; /* references from budgets inside it, and from calls in progress */
+    struct tonn_stream *first_stream; /* of the streams whose allocations count in it */
     struct tonn_budget *first_child;
     struct tonn_budget *next_sibling;
     char name[];
@@ -37,10 +37,10 @@ typedef struct tonn_budgets {
     size_t capacity;
 } tonn_budgets;
 
-/* What stands in a request's way. */
+/* The limit that a request would pass. */
 typedef struct tonn_obstacle {
-    tonn_budget *budget;
-    uint64_t shortfall_bytes; /* 0 if nothing does */
+    tonn_budget *budget;      /* NULL for the device */
+    uint64_t shortfall_bytes; /* 0 if it passes none */
 } tonn_obstacle;
 
 static inline uint64_t tonn_budget_load(const tonn_budget *budget)
@@ -48,13 +48,13 @@ static inline uint64_t tonn_budget_load(const tonn_budget *budget)
     return budget->live_bytes + budget->aside_bytes;
 }
 
-/* What `bytes` more in `budget` add to the load of `around`; 0 if that is not around it. */
+/* What `bytes` more in `budget` add to the load of `around`; 0 if that does not enclose it. */
 uint64_t tonn_budget_demand(const tonn_budget *budget, uint64_t bytes, const tonn_budget *around);
 
 /* The innermost limit that `bytes` more would pass, where the device has `device_room` left. */
 tonn_obstacle tonn_budget_obstacle(tonn_budget *budget, uint64_t bytes, uint64_t device_room);
 
-/* The most that it could get. */
+/* The largest request that the budget would admit. */
 uint64_t tonn_budget_remaining(const tonn_budget *budget, uint64_t device_room);
 
 /* These check no limit and touch no peak. */

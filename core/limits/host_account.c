@@ -12,25 +12,25 @@
  * committed only when touched, or GPU memory that the kernel does not charge to the control group.
  * So claimed bytes count as unseen until that figure has fallen by as much. Another program's use
  * can pass for ours, which errs towards trusting the host's figure as it stands. */
-typedef struct ledger {
+typedef struct totals {
     uint64_t held_bytes;
-    uint64_t lazy_bytes;  /* of those, the ones that are committed when touched */
-    uint64_t asked_bytes; /* claimed, and not yet settled */
+    uint64_t lazy_bytes;      /* of those, the ones that are committed when touched */
+    uint64_t unsettled_bytes; /* claimed, and not yet settled */
     uint64_t unseen_bytes;
     tonn_os_memory host; /* as last read */
-} ledger;
+} totals;
 
-/* Held while the host is read, so that no reading is older than a claim that it is set against. */
+/* It is held while the host's figures are read, so that no reading is older than a claim. */
 static tonn_lock lock;
-static ledger process;
+static totals process;
 
 static void reset_in_child(void)
 {
     lock.held = lock.wanted = 0;
-    process = (ledger){0};
+    process = (totals){0};
 }
 
-static void lock_ledger(void)
+static void lock_totals(void)
 {
     static atomic_bool watches_forks;
     if (!watches_forks)
@@ -38,8 +38,9 @@ static void lock_ledger(void)
     tonn_lock_acquire(&lock);
 }
 
-/* Reads the host again. Released bytes that did not raise its figure were among the unseen. */
-static bool update(ledger *sums, uint64_t released_bytes)
+/* Reads the host's figures again. Released bytes that did not raise its free memory had been
+ * unseen. */
+static bool update(totals *sums, uint64_t released_bytes)
 {
     uint64_t expected = sums->host.available_bytes + released_bytes;
     tonn_os_memory host;
@@ -47,16 +48,16 @@ static bool update(ledger *sums, uint64_t released_bytes)
     sums->host = is_known ? host : sums->host;
     uint64_t unseen =
         tonn_less(sums->unseen_bytes, tonn_less(expected, sums->host.available_bytes));
-    /* No fall shows if as much was freed between two readings, or came from a driver's cache. */
+    /* Free memory does not fall if as much was freed meanwhile, or came from a driver's cache. */
     uint64_t touched =
         unseen && sums->lazy_bytes ? tonn_min(sums->lazy_bytes, tonn_os_resident_bytes("")) : 0;
-    touched += tonn_min(tonn_less(sums->held_bytes - sums->lazy_bytes, sums->asked_bytes),
+    touched += tonn_min(tonn_less(sums->held_bytes - sums->lazy_bytes, sums->unsettled_bytes),
                         sums->host.driver_bytes);
     sums->unseen_bytes = tonn_min(unseen, sums->held_bytes - touched);
     return is_known;
 }
 
-static uint64_t room_in(const ledger *sums, const tonn_host_account *account, uint64_t credit_bytes)
+static uint64_t room_in(const totals *sums, const tonn_host_account *account, uint64_t credit_bytes)
 {
     uint64_t available =
         tonn_min(tonn_less(sums->host.available_bytes + credit_bytes, sums->unseen_bytes),
@@ -69,7 +70,7 @@ uint64_t tonn_host_account_part(const tonn_host_account *account, uint64_t bytes
     return tonn_less(bytes, tonn_less(account->carve_out_bytes, account->held_bytes));
 }
 
-static tonn_status refuse(const tonn_host_account *account, const ledger *sums)
+static tonn_status refuse(const tonn_host_account *account, const totals *sums)
 {
     bool has_limit = sums->host.limit_bytes < sums->host.total_bytes;
     return TONN_DRIVER_FAIL(
@@ -87,7 +88,7 @@ tonn_status tonn_host_account_claim(tonn_host_account *account, uint64_t bytes,
         account->held_bytes += bytes;
         return TONN_OK;
     }
-    lock_ledger();
+    lock_totals();
     uint64_t part = tonn_host_account_part(account, bytes);
     bool is_refused =
         part && update(&process, 0) && part > room_in(&process, account, credit_bytes);
@@ -95,25 +96,25 @@ tonn_status tonn_host_account_claim(tonn_host_account *account, uint64_t bytes,
         account->held_bytes += bytes;
         process.held_bytes += part;
         process.lazy_bytes += account->commits_on_touch ? part : 0;
-        process.asked_bytes += bytes;
+        process.unsettled_bytes += bytes;
         process.unseen_bytes += part;
     }
-    ledger sums = process;
+    totals sums = process;
     tonn_lock_release(&lock);
     account->was_refused = is_refused;
     return is_refused ? refuse(account, &sums) : TONN_OK;
 }
 
-uint64_t tonn_host_account_doubt(const tonn_host_account *account, uint64_t bytes)
+uint64_t tonn_host_account_maybe_cached(const tonn_host_account *account, uint64_t bytes)
 {
-    lock_ledger();
-    ledger sums = process;
+    lock_totals();
+    totals sums = process;
     tonn_lock_release(&lock);
     uint64_t part = tonn_host_account_part(account, bytes);
     uint64_t shortfall =
         tonn_less(part + sums.unseen_bytes + account->headroom_bytes, sums.host.available_bytes);
     uint64_t of_others = tonn_less(sums.host.driver_bytes, sums.held_bytes - sums.lazy_bytes);
-    /* Memory that is untouched, or of a carve-out, would pass for cached. */
+    /* Untouched memory, or memory from a carve-out, would be mistaken for cached memory. */
     bool may_be_cached = !account->commits_on_touch && part == bytes && shortfall <= of_others &&
                          part <= room_in(&sums, account, shortfall);
     return may_be_cached ? shortfall : 0;
@@ -125,12 +126,12 @@ static void release(tonn_host_account *account, uint64_t bytes, uint64_t settled
         account->held_bytes -= bytes;
         return;
     }
-    lock_ledger();
+    lock_totals();
     account->held_bytes -= bytes;
     uint64_t part = tonn_host_account_part(account, bytes);
     process.held_bytes -= part;
     process.lazy_bytes -= account->commits_on_touch ? part : 0;
-    process.asked_bytes -= settled_bytes;
+    process.unsettled_bytes -= settled_bytes;
     if (process.unseen_bytes)
         update(&process, part);
     tonn_lock_release(&lock);
@@ -143,7 +144,8 @@ void tonn_host_account_release(tonn_host_account *account, uint64_t bytes)
 
 tonn_status tonn_host_account_settle(tonn_host_account *account, uint64_t bytes, tonn_status status)
 {
-    /* Releasing nothing still reads the host, before another program's free can hide the fall. */
+    /* Even a release of 0 reads the host's figures, before another program's free can hide the
+     * fall. */
     release(account, status == TONN_OK ? 0 : bytes, bytes);
     return status;
 }
@@ -154,8 +156,8 @@ bool tonn_host_account_room(const tonn_host_account *account, uint64_t *out)
         *out = INT64_MAX;
         return true;
     }
-    lock_ledger();
-    ledger sums = process;
+    lock_totals();
+    totals sums = process;
     bool is_known = update(&sums, 0);
     tonn_lock_release(&lock);
     *out = room_in(&sums, account, 0);

@@ -1,8 +1,8 @@
-/* Keeps the pools from driving the host into swap. No driver does: it takes pinned or unified
- * memory for as long as the kernel can find any. So a pool claims such memory here before it asks
- * the driver, and a refusal looks to it like the driver's own.
+/* Keeps the pools from driving the host into swap. A driver takes pinned or unified memory for as
+ * long as the kernel can find any. So a pool claims such memory here before it calls the driver,
+ * and treats a refusal like the driver's own.
  *
- * The calls read the operating system's figures, so make them with no device's lock held. */
+ * These functions read the operating system's figures, so call them with no device's lock held. */
 #ifndef TONN_LIMITS_HOST_ACCOUNT_H
 #define TONN_LIMITS_HOST_ACCOUNT_H
 
@@ -10,30 +10,29 @@
 #include <stdbool.h>
 #include <tonnage/status.h>
 
-/* What one pool holds of one kind of memory. Zero is an account of memory that is not the host's.
- * Only the atomic members change once the pool is in use. */
+/* What a device's pools hold of one kind of memory. A zeroed account is for memory that is not the
+ * host's. Only the atomic members change once it is in use. */
 typedef struct tonn_host_account {
     bool is_on_host;
     bool is_guarded;          /* claims can be refused */
-    bool ignores_host;        /* it takes the host to have any amount to spare */
+    bool ignores_host;        /* it assumes that the host has unlimited memory */
     bool commits_on_touch;    /* as malloc's memory does */
     uint64_t carve_out_bytes; /* the driver uses these up before it takes the host's */
     uint64_t headroom_bytes;  /* to leave the host */
     _Atomic uint64_t held_bytes;
-    atomic_bool was_refused; /* its last claim */
+    atomic_bool was_refused; /* whether its last claim was */
 } tonn_host_account;
 
-/* Before the driver is asked, with `credit_bytes` added to the host's figure. TONN_OUT_OF_MEMORY
- * leaves its words with the driver's. */
+/* Call it before the driver. `credit_bytes` are added to the host's free memory. After
+ * TONN_OUT_OF_MEMORY, the reason is in tonn_driver_message(). */
 tonn_status tonn_host_account_claim(tonn_host_account *account, uint64_t bytes,
                                     uint64_t credit_bytes);
-/* After a refusal: the credit that the claim lacked, if drivers could be caching that much; else 0.
- */
-uint64_t tonn_host_account_doubt(const tonn_host_account *account, uint64_t bytes);
-/* After the driver has answered. If it failed, the claim is undone. Passes `status` on. */
+/* After a refusal, returns the claim's shortfall if drivers could have that much cached; else 0. */
+uint64_t tonn_host_account_maybe_cached(const tonn_host_account *account, uint64_t bytes);
+/* Call it with the driver's status, which it returns. After a failure it undoes the claim. */
 tonn_status tonn_host_account_settle(tonn_host_account *account, uint64_t bytes,
                                      tonn_status status);
-/* After the driver has taken memory back. */
+/* Call it after the driver has taken memory back. */
 void tonn_host_account_release(tonn_host_account *account, uint64_t bytes);
 
 /* Of `bytes` more, those that its carve-out would not cover. */

@@ -1,5 +1,5 @@
-/* What callers may learn of a live block, and the flags that they may set on it. */
-#include "pool/parts.h"
+/* Finding and describing live blocks, setting their flags, and wrapping memory as a block. */
+#include "pool/cache/cache.h"
 
 tonn_block_info tonn_pool_describe(const tonn_pool *pool, tonn_ref ref)
 {
@@ -9,8 +9,8 @@ tonn_block_info tonn_pool_describe(const tonn_pool *pool, tonn_ref ref)
                             .bytes = block->requested,
                             .start = tonn_location_in(
                                 (tonn_driver_memory){region->memory, region->base}, block->offset),
-                            .label = tonn_pool_label(pool, ref),
-                            .budget = tonn_pool_budget(pool, ref),
+                            .label = tonn_extra_of(block) ? block->extra->label : NULL,
+                            .budget = tonn_block_budget(block),
                             .site = tonn_slots_get(&pool->sites, ref),
                             .kind = region->memory_kind,
                             .dedicated = region->dedicated,
@@ -62,4 +62,33 @@ void tonn_pool_set_has_handle(tonn_pool *pool, tonn_ref ref, bool has_handle)
 void tonn_pool_set_site(tonn_pool *pool, tonn_ref ref, tonn_site site)
 {
     (void)tonn_slots_set(&pool->sites, ref, site);
+}
+
+tonn_ref tonn_pool_find(tonn_pool *pool, const void *pointer, bool wrapped)
+{
+    tonn_ref ref = tonn_regions_locate(&pool->regions, &pool->blocks, pointer, wrapped);
+    const tonn_block *block = tonn_pool_block(pool, ref);
+    if (!tonn_block_has_handle(block))
+        return 0;
+    uintptr_t start = (uintptr_t)tonn_pool_region(pool, ref)->base + block->offset;
+    return (uintptr_t)pointer - start < block->requested ? ref : 0;
+}
+
+tonn_status tonn_pool_wrap(tonn_pool *pool, tonn_driver_memory memory, uint64_t offset,
+                           uint64_t bytes, tonn_ref *out)
+{
+    tonn_region model = {.kind = TONN_REGION_WRAPPED,
+                         .memory = memory.handle,
+                         .base = memory.address,
+                         .offset = offset,
+                         .bytes = bytes};
+    const tonn_region *region = tonn_region_add(&pool->regions, &pool->blocks, &model);
+    if (!region)
+        return TONN_FAIL_HOST_MEMORY("a wrapped buffer");
+    *out = tonn_region_first(region, &pool->blocks);
+    tonn_block *block = tonn_pool_block(pool, *out);
+    block->id += TONN_GENERATION_STEP;
+    block->owner = TONN_OWNER_LIVE | TONN_HEAP_WHOLE;
+    block->requested = bytes;
+    return TONN_OK;
 }

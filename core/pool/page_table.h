@@ -9,7 +9,7 @@
 
 #include "util/compiler.h"
 
-/* What an allocation that starts in a page needs to know, and leaves behind. */
+/* What the fast path reads and writes for the page in which a block starts. */
 typedef struct tonn_page_mark {
     uint32_t mapped_until; /* the pages from this one up to there are mapped; more may be */
     uint32_t used_until;   /* allocations since the last tick reached up to there */
@@ -27,7 +27,7 @@ static inline void tonn_marks_init(tonn_page_marks *marks)
     *marks = (tonn_page_marks){.items = &marks->only, .shift = 63, .only = {1, 1}};
 }
 
-/* Notes a use of those bytes, if they are known to be mapped. */
+/* Records a use of those bytes. False if they are not known to be mapped. */
 TONN_INLINE bool tonn_marks_try_use(tonn_page_marks *marks, uint64_t offset, uint64_t size)
 {
     tonn_page_mark *mark = &marks->items[offset >> marks->shift];
@@ -63,7 +63,7 @@ typedef struct tonn_page_table {
     uint64_t group_count; /* the pages of a group, which starts at a multiple of that */
     uint64_t most_ahead;  /* pages to map beyond a request; it falls when the driver refuses */
     tonn_page_zone zones[TONN_MOST_ZONES];
-    struct tonn_page_move *moves; /* that threads are making now */
+    struct tonn_page_move *moves; /* those in progress */
     tonn_page_mark *marks;
     uint64_t *handles;
     uint32_t *idle_since; /* a tick; 0 if it was in use at the last */
@@ -93,15 +93,16 @@ void tonn_pages_set_unmapped(tonn_page_table *table, tonn_page_run run);
 /* As tonn_marks_try_use, but it is false only if some page is really not mapped. */
 bool tonn_pages_try_use(tonn_page_table *table, tonn_page_run run);
 
-/* A tick first forgets how long the pages that were used had been idle, and then is told of those
- * that are free. The second returns how many of them have been so for `least_age` ticks. */
+/* Each tick calls the first, which resets the idle time of the pages that were used, and then the
+ * second for each free run. That returns how many of its pages have been idle for `least_age`
+ * ticks. */
 void tonn_pages_start_tick(tonn_page_table *table);
 uint64_t tonn_pages_note_idle(tonn_page_table *table, tonn_page_run run, uint32_t tick,
                               uint32_t least_age);
 
-/* The last run of `within`, of at most about `most` pages, that has been idle since `idle_by`:
- * whole groups, or else single pages. For UINT32_MAX every page has been. Empty if there is none.
- */
+/* The last run in `within` that has been idle since the tick `idle_by`, or any mapped run for
+ * UINT32_MAX. It has about `most` pages at most, and is all groups or all single pages. It is empty
+ * if there is none. */
 tonn_page_run tonn_pages_last_idle(tonn_page_table *table, tonn_page_run within, uint32_t idle_by,
                                    uint64_t most);
 

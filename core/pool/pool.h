@@ -41,10 +41,10 @@ typedef struct tonn_pool_settings {
     void (*on_release)(tonn_device *device);
 } tonn_pool_settings;
 
-/* The life of a pool. */
+/* Creating and destroying. */
 
-/* NULL if memory ran out. It joins the list of `limits`, so it needs the lock if others can see
- * those. */
+/* NULL if memory ran out. It adds the pool to `limits`, so it needs the lock once other threads can
+ * see those. */
 tonn_pool *tonn_pool_create(tonn_driver_link *driver, tonn_limits *limits,
                             const tonn_pool_settings *settings);
 /* These need no lock. Stop a pool before its streams go, and destroy it once no work is queued. */
@@ -58,15 +58,16 @@ bool tonn_pools_prepare_for_exit(const tonn_backend *backend);
 tonn_pool *tonn_pool_next(const tonn_pool *pool);
 /* Only `page_bytes` ever changes, so the rest can be read with no lock. */
 const tonn_pool_settings *tonn_pool_settings_of(const tonn_pool *pool);
-/* After its limit was lowered, which must be before it holds or has promised anything. */
+/* Call it after lowering the limit, which is allowed only while the pool is empty and nothing is
+ * set aside. */
 void tonn_pool_configure(tonn_pool *pool);
 
 typedef struct tonn_pool_usage {
     uint64_t reserved_bytes;
-    uint64_t released_bytes; /* in all, so far */
+    uint64_t released_bytes; /* since it was created */
     uint64_t mapped_page_count;
-    bool were_pages_refused; /* so it uses slabs */
-    bool is_calling_driver;  /* a thread has memory outside the lock, which a trim cannot see */
+    bool were_pages_refused; /* by the driver, so it uses slabs */
+    bool is_calling_driver;  /* a thread is in a driver call with memory that a trim cannot see */
 } tonn_pool_usage;
 
 tonn_pool_usage tonn_pool_usage_of(const tonn_pool *pool);
@@ -109,16 +110,16 @@ tonn_status tonn_pool_prepare_free(tonn_pool *pool, tonn_timeline *timeline, ton
  * free. */
 tonn_status tonn_pool_free(tonn_pool *pool, tonn_timeline *timeline, tonn_ref ref);
 
-/* A stream's way into a pool, for the functions of pool/fast.h. */
+/* What a stream needs to call the functions of pool/fast.h. */
 typedef struct tonn_fast_path {
     tonn_pool *pool;
-    /* The rest is the pool's. While the path is shut, no size or block matches the last two. */
+    /* The rest is private. While the path is closed, no size or block matches the last two. */
     struct tonn_stream_cache *cache;
     uint64_t most_bytes;
     uint32_t owner;
 } tonn_fast_path;
 
-/* Makes it shut. False if memory ran out. */
+/* The path starts closed. False if memory ran out. */
 bool tonn_fast_path_init(tonn_fast_path *path, tonn_pool *pool, tonn_timeline *timeline);
 void tonn_fast_path_set_open(tonn_fast_path *path, bool is_open);
 /* The timeline passes to a new stream, which is not ordered after the buffers of the last. */
@@ -179,7 +180,7 @@ tonn_status tonn_pool_trim(tonn_pool *pool, uint64_t keep_bytes);
 bool tonn_pool_trim_finished(tonn_pool *pool, uint64_t keep_bytes);
 /* Whether its pending frees could help a request that the driver has refused. */
 bool tonn_pool_is_worth_awaiting(tonn_pool *pool, uint64_t bytes);
-/* Forgets how much the application has needed so far, once it has asked for a trim. */
+/* Forgets the peaks that decide how much it caches. Call it when the application trims. */
 void tonn_pool_forget_demand(tonn_pool *pool);
 
 typedef enum tonn_sync_kind {
@@ -188,12 +189,12 @@ typedef enum tonn_sync_kind {
     TONN_SYNC_OF_STREAM
 } tonn_sync_kind;
 
-/* Call it after the host has waited for a timeline. It takes in the frees that have now finished,
- * and gives back what a one-off peak left. Except after a query, it waits until that memory is
- * back, though never for a stream's work. */
+/* Call it after the host has waited for a timeline. It collects the frees that have now finished,
+ * and gives back the memory that a one-off peak left. Except after a query, it waits until the
+ * driver has that memory, though never for a stream's work. */
 void tonn_pool_after_sync(tonn_pool *pool, const tonn_timeline *timeline, tonn_sync_kind kind);
 
-/* Bytes that count against the limits and are no block. Any pool of those limits will do. */
+/* Bytes that count against the limits but are not blocks. Any pool with those limits will do. */
 
 /* Counts memory from elsewhere, giving cache back to make room. May release the lock. */
 tonn_status tonn_pool_charge(tonn_pool *pool, tonn_budget *budget, uint64_t bytes);

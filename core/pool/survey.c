@@ -1,5 +1,5 @@
-/* What a pool's live blocks keep from the driver. It visits every block. */
-#include "pool/parts.h"
+/* How much memory live blocks keep from going back to the driver. It visits every block. */
+#include "pool/pages/pages.h"
 
 static uint64_t pinned_in_zone(const tonn_pool *pool, const tonn_region *zone)
 {

@@ -1,5 +1,5 @@
-/* A set of things ordered by address, for finding the one that holds a pointer. It is a treap whose
- * nodes lie in the things themselves, so it never allocates. Addresses may repeat. */
+/* A set of address ranges, for finding the one that holds a pointer. It is a treap whose nodes are
+ * embedded in their owners, so it never allocates. Ranges may overlap. */
 #ifndef TONN_RANGES_ADDRESS_TREE_H
 #define TONN_RANGES_ADDRESS_TREE_H
 

@@ -41,7 +41,7 @@ void tonn_blocks_destroy(tonn_blocks *blocks)
 }
 
 /* A few at a time, so that the rest of a large table stays untouched. */
-static bool add_spares(tonn_blocks *blocks)
+static bool add_unused_slots(tonn_blocks *blocks)
 {
     if (blocks->used_bytes == blocks->capacity_bytes && !grow_table(blocks))
         return false;
@@ -61,11 +61,11 @@ bool tonn_blocks_ensure(tonn_blocks *blocks, unsigned count)
 {
     for (;;) {
         unsigned found = 0;
-        for (tonn_ref ref = blocks->spare; ref && found < count; found++)
+        for (tonn_ref ref = blocks->first_unused; ref && found < count; found++)
             ref = tonn_block_at(blocks, ref)->next_free;
         if (found == count)
             return true;
-        if (!add_spares(blocks))
+        if (!add_unused_slots(blocks))
             return false;
     }
 }
@@ -79,12 +79,12 @@ tonn_ref tonn_blocks_lookup(const tonn_blocks *blocks, uint64_t id)
     return block->id == id && tonn_block_has_handle(block) ? ref : 0;
 }
 
-/* Fills a spare slot with `value`, but for the slot's own id. */
+/* Fills an unused slot with `value`, but keeps the slot's own id. */
 static tonn_ref place(tonn_blocks *blocks, tonn_block value)
 {
-    tonn_ref ref = blocks->spare;
+    tonn_ref ref = blocks->first_unused;
     tonn_block *block = tonn_block_at(blocks, ref);
-    blocks->spare = block->next_free;
+    blocks->first_unused = block->next_free;
     value.id = block->id;
     *block = value;
     return ref;
@@ -116,7 +116,7 @@ tonn_ref tonn_block_retire(tonn_blocks *blocks, tonn_ref ref)
     tonn_ref fresh = place(blocks, *old);
     tonn_block_at(blocks, old->prev)->next = fresh;
     tonn_block_at(blocks, old->next)->prev = fresh;
-    old->owner = TONN_OWNER_SPARE;
+    old->owner = TONN_OWNER_UNUSED;
     return fresh;
 }
 

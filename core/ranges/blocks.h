@@ -8,11 +8,11 @@
 
 #include "util/compiler.h"
 
-/* A block's byte offset in the table, which moves when it grows. Ref 0 is a block that is never
- * free and has size 0, and it takes stray writes to its links: that saves the branches. */
+/* A block's byte offset in the table, which stays valid when the table moves. Ref 0 is a dummy of
+ * size 0 that is never free. Writing to its links is harmless, which saves branches. */
 typedef uint32_t tonn_ref;
 
-/* An id, from the top: generation, the device's tag, slot. */
+/* An id has three fields, from the top: the generation, the pool's tag and the slot. */
 enum {
     TONN_SLOT_BITS = 26,
     TONN_TAG_BITS = 16,
@@ -21,44 +21,47 @@ enum {
 #define TONN_GENERATION_STEP ((uint64_t)1 << (TONN_SLOT_BITS + TONN_TAG_BITS))
 #define TONN_LAST_GENERATION (~(TONN_GENERATION_STEP - 1))
 
-/* A block's owner: a state, a stream cache, and which of the stream cache's heaps the block is in
- * or returns to. Free blocks merge only when their owners are equal. */
+/* A block's owner packs a state, some flags, the slot of a stream's cache, and the heap of that
+ * cache that the block is in or returns to. Free blocks merge only when their owners are equal.
+ *
+ * A block with no state is detached: its owner is only a heap. That is so while a thread moves it
+ * between states, and while it is a cache's last freed block. A region's anchor has no state
+ * either. */
 enum {
-    TONN_OWNER_NONE =
-        0, /* a region's anchor, a stream cache's latest free, or in a thread's hands */
+
     TONN_OWNER_HEAP_MASK = 7,
     TONN_OWNER_CACHE_SHIFT = 3,
     TONN_OWNER_CACHE_MASK = (1 << 20) - 1,
     TONN_OWNER_FREE = 1 << 23,
     TONN_OWNER_LIVE = 1 << 24,
-    TONN_OWNER_PARKED = 1 << 25,   /* freed, and waiting for queued work */
-    TONN_OWNER_SPARE = 1 << 26,    /* an unused slot */
-    TONN_OWNER_NOTED = 1 << 27,    /* flag: `note` is set */
-    TONN_OWNER_HELD = 1 << 28,     /* flag: a thread is queueing work on it */
-    TONN_OWNER_DEFERRED = 1 << 29, /* flag: live, but its handle has been freed */
-    TONN_OWNER_BUDGETED = 1 << 30  /* flag: it counts in `budget`, or in its note's */
+    TONN_OWNER_PARKED = 1 << 25,    /* freed, and waiting for queued work */
+    TONN_OWNER_UNUSED = 1 << 26,    /* the slot holds no block */
+    TONN_OWNER_HAS_EXTRA = 1 << 27, /* flag: `extra` is set */
+    TONN_OWNER_HELD = 1 << 28,      /* flag: a thread is queueing work on it */
+    TONN_OWNER_DEFERRED = 1 << 29,  /* flag: live, but its handle has been freed */
+    TONN_OWNER_BUDGETED = 1 << 30   /* flag: it counts in a named budget */
 };
 
 typedef struct tonn_block {
     uint64_t id; /* the last handle issued for this slot */
     uint64_t offset;
     uint64_t size;
-    uint64_t epoch; /* of the last use on the owner's stream cache */
+    uint64_t epoch; /* of the last use on the owner's timeline */
     tonn_ref prev;  /* by address, in a ring through the region's anchor */
     tonn_ref next;
     uint32_t owner;
     uint32_t region;
     union {
         uint64_t requested; /* live */
-        struct {            /* free; spare blocks use next_free alone */
+        struct {            /* free; unused slots have only next_free */
             tonn_ref prev_free;
             tonn_ref next_free;
         };
     };
     union {
-        struct tonn_note *note;     /* live or parked */
-        struct tonn_budget *budget; /* live, with no note */
-        uint64_t bin;               /* free */
+        struct tonn_block_extra *extra; /* live or parked */
+        struct tonn_budget *budget;     /* live, with no extra record */
+        uint64_t bin;                   /* free */
     };
 } tonn_block;
 
@@ -67,7 +70,7 @@ _Static_assert(sizeof(tonn_block) == 1 << TONN_BLOCK_SHIFT, "a block fills one c
 typedef struct tonn_blocks {
     char *table;
     uint64_t used_bytes;
-    tonn_ref spare;
+    tonn_ref first_unused;
     uint64_t capacity_bytes;
     uint64_t first_id;
 } tonn_blocks;
@@ -75,7 +78,7 @@ typedef struct tonn_blocks {
 bool tonn_blocks_init(tonn_blocks *blocks, uint32_t tag);
 void tonn_blocks_destroy(tonn_blocks *blocks);
 
-/* Makes sure of `count` spare slots. This may move the table: pointers into it go stale. */
+/* Makes sure of `count` unused slots. This may move the table, so pointers into it go stale. */
 bool tonn_blocks_ensure(tonn_blocks *blocks, unsigned count);
 
 TONN_INLINE tonn_block *tonn_block_in(char *table, tonn_ref ref)
@@ -127,33 +130,33 @@ TONN_INLINE bool tonn_block_has_handle(const tonn_block *block)
 /* The live block that `id` names, or 0. */
 tonn_ref tonn_blocks_lookup(const tonn_blocks *blocks, uint64_t id);
 
-/* Starts a ring of two spare slots: an anchor, which it returns, and one unowned block. */
+/* Starts a ring in two unused slots: an anchor, which it returns, and one detached block. */
 tonn_ref tonn_blocks_start_ring(tonn_blocks *blocks, uint32_t region, uint64_t offset,
                                 uint64_t size);
 /* Ends a ring that is down to one block. */
 void tonn_blocks_end_ring(tonn_blocks *blocks, tonn_ref anchor);
 
-/* Moves a block into a spare slot and retires its old one, whose generations have run out. */
+/* Moves a block into an unused slot, and retires its old one, whose generations have run out. */
 tonn_ref tonn_block_retire(tonn_blocks *blocks, tonn_ref ref);
 
 /* Joins the next block to this one. Neither is in a heap. */
 void tonn_block_absorb_next(tonn_blocks *blocks, tonn_ref ref);
 
-/* Cuts `size` bytes off a block's front into a spare slot, which it returns, unowned. */
+/* Cuts `size` bytes off a block's front into an unused slot, and returns that block, detached. */
 TONN_INLINE tonn_ref tonn_block_cut(tonn_blocks *blocks, tonn_ref ref, uint64_t size)
 {
     char *table = blocks->table;
-    tonn_ref front_ref = blocks->spare;
+    tonn_ref front_ref = blocks->first_unused;
     tonn_block *front = tonn_block_in(table, front_ref);
     tonn_block *rest = tonn_block_in(table, ref);
     tonn_ref prev = rest->prev;
-    blocks->spare = front->next_free;
+    blocks->first_unused = front->next_free;
     front->offset = rest->offset;
     front->size = size;
     front->epoch = rest->epoch;
     front->prev = prev;
     front->next = ref;
-    front->owner = TONN_OWNER_NONE;
+    front->owner = 0;
     front->region = rest->region;
     tonn_block_in(table, prev)->next = front_ref;
     rest->prev = front_ref;
@@ -164,9 +167,9 @@ TONN_INLINE tonn_ref tonn_block_cut(tonn_blocks *blocks, tonn_ref ref, uint64_t 
 
 TONN_INLINE void tonn_block_recycle(tonn_blocks *blocks, tonn_block *block, tonn_ref ref)
 {
-    block->owner = TONN_OWNER_SPARE;
-    block->next_free = blocks->spare;
-    blocks->spare = ref;
+    block->owner = TONN_OWNER_UNUSED;
+    block->next_free = blocks->first_unused;
+    blocks->first_unused = ref;
 }
 
 #endif

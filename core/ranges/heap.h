@@ -82,8 +82,8 @@ TONN_INLINE tonn_ref tonn_heap_find(const tonn_heap *heap, const tonn_blocks *bl
     return tonn_heap_from_bin(heap, bin + 1);
 }
 
-/* Takes `size` bytes off the front of a free block; the caller sets the owner of what it returns.
- * Needs a spare slot. */
+/* Takes `size` bytes off the front of a free block. The caller sets the owner of the result. Needs
+ * an unused slot. */
 TONN_INLINE tonn_ref tonn_heap_carve(tonn_heap *heap, tonn_blocks *blocks, tonn_ref ref,
                                      uint64_t size)
 {
@@ -137,11 +137,11 @@ TONN_INLINE void tonn_heap_add_newest(tonn_heap *heap, tonn_blocks *blocks, tonn
 /* Adds a block of any epoch: the merged block, which keeps `ref`, takes the newest. */
 void tonn_heap_add(tonn_heap *heap, tonn_blocks *blocks, tonn_ref ref);
 
-/* Takes a block out. Of its owner, only the kind of heap stays. */
+/* Takes a block out, and leaves it detached. */
 void tonn_heap_remove(tonn_heap *heap, tonn_blocks *blocks, tonn_ref ref);
 
-/* Takes [offset, offset + size) out of a free block, as tonn_heap_remove does, and leaves the rest
- * in the heap. Needs two spare slots. */
+/* Detaches [offset, offset + size) of a free block, and leaves the rest in the heap. Needs two
+ * unused slots. */
 tonn_ref tonn_heap_extract(tonn_heap *heap, tonn_blocks *blocks, tonn_ref ref, uint64_t offset,
                            uint64_t size);
 

@@ -43,7 +43,7 @@ static tonn_ref nearest_landmark(tonn_locator *locator, const tonn_blocks *block
     for (; low > 0; low--, locator->steps++) {
         const struct tonn_landmark *landmark = &locator->landmarks[low - 1];
         const tonn_block *block = tonn_block_at(blocks, landmark->ref);
-        if (block->owner != TONN_OWNER_SPARE && block->region == ring->region &&
+        if (block->owner != TONN_OWNER_UNUSED && block->region == ring->region &&
             block->offset == landmark->offset)
             return landmark->ref;
     }

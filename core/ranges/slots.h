@@ -1,4 +1,4 @@
-/* A pointer for each slot of a table of blocks, for those who have no room in the block itself. */
+/* A side table with a pointer for each slot of a table of blocks. */
 #ifndef TONN_RANGES_SLOTS_H
 #define TONN_RANGES_SLOTS_H
 
@@ -7,7 +7,7 @@
 #include "ranges/blocks.h"
 #include "util/numbers.h"
 
-/* Zero is all NULL. */
+/* When zeroed, every pointer is NULL. */
 typedef struct tonn_slots {
     void **items;
     size_t count;

@@ -189,8 +189,8 @@ static tonn_status renew_fence(tonn_driver_link *driver, tonn_timeline *timeline
 
 tonn_status tonn_timeline_cap(tonn_driver_link *driver, tonn_timeline *timeline)
 {
-    timeline->cap_status = timeline->fences_every_call ? renew_fence(driver, timeline) : TONN_OK;
-    return timeline->cap_status;
+    timeline->fence_status = timeline->fences_every_call ? renew_fence(driver, timeline) : TONN_OK;
+    return timeline->fence_status;
 }
 
 void tonn_timeline_add_capped(tonn_driver_link *driver, tonn_timeline *timeline)
@@ -204,7 +204,7 @@ static tonn_status cover(tonn_driver_link *driver, tonn_timeline *timeline, uint
 {
     if (timeline->fence && timeline->fence->epoch >= tonn_min(epoch, timeline->last_work))
         return TONN_OK;
-    tonn_status cause = timeline->cap_status;
+    tonn_status cause = timeline->fence_status;
     if (timeline->fences_every_call && (cause == TONN_CLOSED || cause == TONN_DEVICE_LOST))
         return TONN_DRIVER_FAIL(
             cause, "no event could be recorded after a lent stream's work, as %s",
@@ -215,7 +215,7 @@ static tonn_status cover(tonn_driver_link *driver, tonn_timeline *timeline, uint
     return renew_fence(driver, timeline);
 }
 
-/* The earliest fence that covers an epoch, once one does. */
+/* The earliest fence that covers an epoch. There must be one. */
 static tonn_fence *fence_for(const tonn_timeline *timeline, uint64_t epoch)
 {
     return timeline->elder && timeline->elder->epoch >= epoch ? timeline->elder : timeline->fence;
@@ -231,7 +231,7 @@ tonn_status tonn_timeline_seal(tonn_driver_link *driver, tonn_timeline *timeline
     return status;
 }
 
-bool tonn_timeline_probe(tonn_driver_link *driver, tonn_timeline *timeline, uint64_t epoch)
+void tonn_timeline_probe(tonn_driver_link *driver, tonn_timeline *timeline, uint64_t epoch)
 {
     bool done = true;
     if (timeline->elder && !tonn_timeline_passed(timeline, epoch))
@@ -239,11 +239,9 @@ bool tonn_timeline_probe(tonn_driver_link *driver, tonn_timeline *timeline, uint
     if (done && timeline->fence && !tonn_timeline_passed(timeline, epoch))
         (void)tonn_fence_query(driver, timeline->fence, &done);
     /* A pending fence is never replaced here, or a busy stream would never be seen to advance. */
-    if (timeline->fence || tonn_timeline_passed(timeline, epoch) ||
-        cover(driver, timeline, epoch) != TONN_OK)
-        return false;
-    (void)tonn_fence_query(driver, timeline->fence, &done);
-    return true;
+    if (!timeline->fence && !tonn_timeline_passed(timeline, epoch) &&
+        cover(driver, timeline, epoch) == TONN_OK)
+        (void)tonn_fence_query(driver, timeline->fence, &done);
 }
 
 tonn_status tonn_timeline_follow(tonn_driver_link *driver, tonn_timeline *follower,

@@ -1,0 +1,166 @@
+/* tonn_pool_alloc: it runs rounds of steps.c until the request has a block or is refused. */
+#include "pool/alloc/alloc.h"
+#include "pool/driver/driver.h"
+#include "pool/fit/fit.h"
+#include "pool/pages/pages.h"
+#include "pool/release/release.h"
+#include "text/text.h"
+
+enum {
+    MOST_ROUNDS_AFTER_REFUSAL = 64
+};
+
+static void give_up_block(tonn_attempt *attempt)
+{
+    tonn_pool *pool = attempt->pool;
+    tonn_ref ref = attempt->taken;
+    tonn_block *block = tonn_pool_block(pool, ref);
+    attempt->taken = 0;
+    if (tonn_pool_region(pool, ref)->kind != TONN_REGION_PRIVATE) {
+        tonn_fit_put_back(pool, &attempt->need, ref);
+        return;
+    }
+    block->owner |= attempt->need.cache->live_owner | TONN_OWNER_HAS_EXTRA;
+    block->extra = attempt->extra;
+    attempt->extra = NULL;
+    tonn_parked_settle(pool, ref);
+    tonn_releaser_run(pool, NULL);
+}
+
+/* Cached memory may back a reservation. If another request takes it, this process's share of the
+ * shared budget must rise. The refusal comes last, since what it stores in the quota is valid only
+ * until the lock is next released. */
+static tonn_status cover_promise(tonn_attempt *attempt)
+{
+    const tonn_pool_request *request = attempt->request;
+    tonn_status status = tonn_pool_raise_quota(
+        attempt->pool, 0, tonn_budget_demand(request->budget, request->bytes, NULL));
+    if (status == TONN_OK)
+        return TONN_OK;
+    give_up_block(attempt);
+    return tonn_pool_refuse_shared(attempt->pool, status, "allocate", request->bytes);
+}
+
+static tonn_status find_block(tonn_attempt *attempt)
+{
+    tonn_pool *pool = attempt->pool;
+    for (unsigned refused_rounds = 0;; refused_rounds += attempt->driver_refusals != 0) {
+        /* Checked again once a block is found, since the lock may have been released meanwhile. */
+        if (tonn_pool_obstacle(pool, attempt->request).shortfall_bytes)
+            return tonn_pool_refuse(pool, "allocate", attempt->request, false);
+        if (attempt->taken)
+            return pool->limits->budgets.reservation_count ? cover_promise(attempt) : TONN_OK;
+        attempt->again = false;
+        tonn_status status = tonn_attempt_run_round(attempt);
+        if (status != TONN_OK)
+            return TONN_FAIL(status, "cannot allocate %s on %s: %s",
+                             TONN_SIZE(attempt->request->bytes), pool->settings.name,
+                             tonn_driver_message());
+        if (attempt->taken || attempt->again)
+            continue;
+        /* Other threads may have freed more meanwhile, or have the missing memory in a driver call.
+         */
+        if (refused_rounds > MOST_ROUNDS_AFTER_REFUSAL)
+            break;
+        if (pool->unlocked_call_count) {
+            tonn_pool_wait(pool);
+            tonn_attempt_retry(attempt);
+        } else if (!attempt->has_awaited || !tonn_pool_has_pending(pool)) {
+            break;
+        }
+        attempt->has_awaited = false;
+    }
+    if (attempt->was_quota_refused)
+        return tonn_pool_refuse_shared(pool, TONN_OVER_BUDGET, "allocate", attempt->request->bytes);
+    return tonn_pool_refuse(pool, "allocate", attempt->request, attempt->driver_refusals != 0);
+}
+
+static void issue(const tonn_attempt *attempt)
+{
+    tonn_pool *pool = attempt->pool;
+    const tonn_pool_request *request = attempt->request;
+    tonn_block *block = tonn_pool_block(pool, attempt->taken);
+    uint64_t id = tonn_pool_issue(pool, block, attempt->need.cache->live_owner,
+                                  attempt->need.cache->timeline->epoch,
+                                  request->is_uncounted ? 0 : request->bytes);
+    pool->allocation_count -= request->is_uncounted;
+    pool->limits->allocation_count -= request->is_uncounted;
+    tonn_pool_region(pool, attempt->taken)->dedicated = request->dedicated;
+    if (attempt->extra) {
+        block->extra = attempt->extra;
+        block->owner |= TONN_OWNER_HAS_EXTRA;
+    }
+    if (request->budget)
+        tonn_block_join_budget(pool, block, request->budget);
+    if (attempt->grown_bytes && !request->dedicated)
+        tonn_decay_on_growth(pool, id, attempt->grown_bytes, attempt->is_behind_work);
+    if (attempt->grown_bytes && pool->settings.decay_us)
+        tonn_releaser_start(pool);
+}
+
+static bool passes_largest_allocation(const tonn_pool *pool, const tonn_pool_request *request)
+{
+    const tonn_pool_settings *settings = &pool->settings;
+    return (request->dedicated || !settings->page_bytes) &&
+           tonn_round_up(request->bytes, settings->alignment_bytes) >
+               settings->largest_allocation_bytes;
+}
+
+bool tonn_pool_could_ever_hold(const tonn_pool *pool, const tonn_pool_request *request)
+{
+    for (const tonn_budget *budget = request->budget; budget; budget = budget->parent)
+        if (request->bytes > budget->limit_bytes)
+            return false;
+    return tonn_round_up(request->bytes, pool->settings.alignment_bytes) <=
+               pool->limits->limit_bytes &&
+           !passes_largest_allocation(pool, request);
+}
+
+static tonn_status allocate(tonn_pool *pool, tonn_stream_cache *cache,
+                            const tonn_pool_request *request, tonn_ref *out)
+{
+    const tonn_pool_settings *settings = &pool->settings;
+    if (passes_largest_allocation(pool, request) &&
+        settings->largest_allocation_bytes < pool->limits->limit_bytes)
+        return TONN_FAIL(TONN_OUT_OF_MEMORY,
+                         "cannot allocate %s on %s: its largest single allocation is %s; split the "
+                         "data over several buffers",
+                         TONN_SIZE(request->bytes), settings->name,
+                         TONN_SIZE(settings->largest_allocation_bytes));
+    tonn_attempt attempt = {
+        .pool = pool,
+        .request = request,
+        .need = tonn_need_of(pool, cache, tonn_round_up(request->bytes, settings->alignment_bytes),
+                             request->alignment)};
+    if (request->is_packed)
+        attempt.need.size_class = TONN_CLASS_LARGE;
+    if (request->label && !tonn_extra_create(request->label, &attempt.extra))
+        return TONN_FAIL_HOST_MEMORY("a buffer's label");
+    tonn_status status = find_block(&attempt);
+    if (status == TONN_OK) {
+        issue(&attempt);
+        *out = attempt.taken;
+    } else if (attempt.taken) {
+        give_up_block(&attempt);
+    }
+    if (status != TONN_OK)
+        tonn_extra_destroy(attempt.extra);
+    return status;
+}
+
+tonn_status tonn_pool_alloc(tonn_pool *pool, tonn_timeline *timeline,
+                            const tonn_pool_request *request, tonn_ref *out)
+{
+    tonn_stream_cache *cache = tonn_pool_cache(pool, timeline ? timeline : &pool->no_work);
+    if (!cache)
+        return TONN_FAIL_HOST_MEMORY("the pool's records");
+    if (!request->dedicated && tonn_fallback_begin(pool)) {
+        const tonn_error_message earlier_error = tonn_error_save();
+        tonn_status status = allocate(pool, cache, request, out);
+        if (status == TONN_OK && !pool->mapped_page_count)
+            tonn_fallback_on_plain_alloc(pool, request->bytes);
+        if (!tonn_fallback_end(pool, status, &earlier_error))
+            return status;
+    }
+    return allocate(pool, cache, request, out);
+}

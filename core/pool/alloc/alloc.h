@@ -1,0 +1,54 @@
+/* An allocation that the fast path has missed. Read alloc.c, steps.c and growth.c in that order. */
+#ifndef TONN_POOL_ALLOC_ALLOC_H
+#define TONN_POOL_ALLOC_ALLOC_H
+
+#include "pool/cache/cache.h"
+
+/* The state of one request. */
+typedef struct tonn_attempt {
+    tonn_pool *pool;
+    const tonn_pool_request *request;
+    tonn_need need;
+    tonn_fit fit;            /* the last that was found, which lacked pages */
+    tonn_ref taken;          /* the request's block, detached; 0 until it has one */
+    tonn_block_extra *extra; /* for that block; NULL if it needs none */
+    bool again;              /* the lock was released, so the round must start again */
+    uint64_t grown_bytes;
+    unsigned driver_refusals; /* in a row, with nothing given back in between */
+    unsigned trims_of_others; /* 1 after trimming their idle memory, 2 after waiting for more */
+    bool was_quota_refused;   /* the last refusal came from a shared budget, not from the driver */
+    bool is_exact;            /* it asks for no more than it needs, since the driver has refused */
+    bool has_awaited;         /* the host has waited for every pending free */
+    bool is_behind_work;      /* pending frees would have served it, and no sync is expected */
+    bool tried_alone;         /* tonn_attempt_grow_alone has been called */
+    bool alone_failed;        /* a slab of exactly its size was misaligned */
+} tonn_attempt;
+
+/* Starts the round again after memory may have gone back, so the driver gets another try. */
+static inline void tonn_attempt_retry(tonn_attempt *attempt)
+{
+    attempt->driver_refusals = attempt->driver_refusals != 0;
+    attempt->again = true;
+}
+
+/* A private slab's block gets its record now, so that parking it later cannot fail. */
+static inline bool tonn_attempt_make_extra(tonn_attempt *attempt)
+{
+    return attempt->extra || tonn_extra_create(NULL, &attempt->extra);
+}
+
+/* steps.c. Tries each source of memory in turn. It sets `taken` or `again`, unless none is left. */
+tonn_status tonn_attempt_run_round(tonn_attempt *attempt);
+
+/* growth.c. Takes a fit that lacks no page. */
+tonn_status tonn_attempt_take(tonn_attempt *attempt, tonn_fit fit);
+/* These may release the lock. Under pressure, growth may move or give back idle memory. */
+tonn_status tonn_attempt_grow(tonn_attempt *attempt, bool under_pressure);
+/* Gets a slab of exactly the request's size, which needs neither whole pages nor padding. */
+tonn_status tonn_attempt_grow_alone(tonn_attempt *attempt);
+
+/* refusal.c. Sets the last error to "cannot VERB ...", and returns the status that goes with it. */
+tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, const tonn_pool_request *request,
+                             bool driver_refused);
+
+#endif

@@ -1,0 +1,75 @@
+/* A live block's label, budget and share, and the extra record that holds them. */
+#include <string.h>
+
+#include "pool/cache/cache.h"
+
+bool tonn_extra_create(const char *label, tonn_block_extra **out)
+{
+    *out = calloc(1, sizeof **out);
+    if (*out && label && !((*out)->label = strdup(label))) {
+        free(*out);
+        *out = NULL;
+    }
+    return *out != NULL;
+}
+
+void tonn_extra_destroy(tonn_block_extra *extra)
+{
+    if (extra)
+        free(extra->label);
+    free(extra);
+}
+
+bool tonn_extra_resize(tonn_block *block, uint32_t use_capacity)
+{
+
+    tonn_block_extra *extra =
+        realloc(tonn_extra_of(block), sizeof *extra + use_capacity * sizeof(tonn_block_use));
+    if (!extra)
+        return false;
+    /* The record's pointer takes the place of the budget's in the block. */
+    if (!(block->owner & TONN_OWNER_HAS_EXTRA))
+        *extra = (tonn_block_extra){.budget = tonn_block_budget(block)};
+    extra->capacity = use_capacity;
+    block->extra = extra;
+    block->owner |= TONN_OWNER_HAS_EXTRA;
+    return true;
+}
+
+void tonn_block_join_budget(tonn_pool *pool, tonn_block *block, tonn_budget *budget)
+{
+    *(tonn_extra_of(block) ? &block->extra->budget : &block->budget) = budget;
+    block->owner |= TONN_OWNER_BUDGETED;
+    budget->allocation_count++;
+    tonn_budget_add(&pool->limits->budgets, budget, (int64_t)block->requested);
+    tonn_budget_note_peaks(budget);
+}
+
+void tonn_block_leave_budget(tonn_pool *pool, tonn_block *block)
+{
+    if (block->owner & TONN_OWNER_BUDGETED)
+        tonn_budget_add(&pool->limits->budgets, tonn_block_budget(block),
+                        -(int64_t)block->requested);
+    block->owner &= ~(uint32_t)TONN_OWNER_BUDGETED;
+}
+
+struct tonn_share *tonn_pool_share(const tonn_pool *pool, tonn_ref ref)
+{
+    const tonn_block_extra *extra = tonn_extra_of(tonn_pool_block(pool, ref));
+    return extra ? extra->share : NULL;
+}
+
+bool tonn_pool_set_share(tonn_pool *pool, tonn_ref ref, struct tonn_share *share)
+{
+    tonn_block *block = tonn_pool_block(pool, ref);
+    tonn_block_extra *extra = tonn_extra_of(block);
+    if (!share && tonn_pool_region(pool, ref)->kind == TONN_REGION_WRAPPED) {
+        tonn_extra_destroy(extra);
+        block->owner &= ~(uint32_t)TONN_OWNER_HAS_EXTRA;
+        return true;
+    }
+    if (!extra && !tonn_extra_resize(block, 0))
+        return false;
+    block->extra->share = share;
+    return true;
+}

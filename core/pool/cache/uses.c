@@ -1,0 +1,48 @@
+/* The queued work that a block must outlast. The block's owner and epoch give one use, and its
+ * extra record lists the rest. */
+#include "pool/cache/cache.h"
+
+tonn_status tonn_pool_await_uses(tonn_pool *pool, tonn_ref ref)
+{
+    tonn_status status = TONN_OK;
+    for (uint32_t i = 0; status == TONN_OK && i < tonn_use_count(tonn_pool_block(pool, ref)); i++) {
+        tonn_block_use one = tonn_use_at(tonn_pool_block(pool, ref), i);
+        status = tonn_timeline_wait(pool->driver, tonn_use_timeline(pool, one), one.epoch);
+    }
+    return status;
+}
+
+/* Where the epoch of that timeline's use is kept, or NULL if it has none. */
+static uint64_t *epoch_of(tonn_block *block, uint32_t slot)
+{
+    if (tonn_owner_cache(block->owner) == slot)
+        return &block->epoch;
+    tonn_block_extra *extra = tonn_extra_of(block);
+    for (uint32_t i = 0; extra && i < extra->count; i++)
+        if (extra->uses[i].slot == slot)
+            return &extra->uses[i].epoch;
+    return NULL;
+}
+
+bool tonn_pool_prepare_use(tonn_pool *pool, tonn_ref ref, tonn_timeline *timeline)
+{
+    tonn_block *block = tonn_pool_block(pool, ref);
+    if (epoch_of(block, timeline->slot) ||
+        (tonn_pool_region(pool, ref)->kind == TONN_REGION_WRAPPED && !tonn_extra_of(block)))
+        return true;
+    if (!tonn_pool_cache(pool, timeline))
+        return false;
+    tonn_block_extra *extra = tonn_extra_of(block);
+    if ((!extra || extra->count == extra->capacity) &&
+        !tonn_extra_resize(block, extra ? 2 * extra->capacity + 2 : 2))
+        return false;
+    block->extra->uses[block->extra->count++] = (tonn_block_use){0, timeline->slot};
+    return true;
+}
+
+void tonn_pool_stamp_use(tonn_pool *pool, tonn_ref ref, const tonn_timeline *timeline)
+{
+    uint64_t *epoch = epoch_of(tonn_pool_block(pool, ref), timeline->slot);
+    if (epoch)
+        *epoch = timeline->epoch;
+}

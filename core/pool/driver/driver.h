@@ -1,0 +1,31 @@
+/* What goes around every call to the driver for memory: the sums of reserved bytes, the shared
+ * quota and the host's account. */
+#ifndef TONN_POOL_DRIVER_DRIVER_H
+#define TONN_POOL_DRIVER_DRIVER_H
+
+#include "pool/state.h"
+
+/* calls.c. Beginning claims room under the limit and releases the lock. Ending takes the lock
+ * again, and counts the bytes that the calls gained and gave back. */
+void tonn_unlocked_call_begin(tonn_pool *pool, uint64_t claim_bytes);
+void tonn_unlocked_call_end(tonn_pool *pool, uint64_t claim_bytes, uint64_t gained_bytes,
+                            uint64_t released_bytes, uint64_t call_count);
+/* Calls the settings' trim_others with the lock released, and preserves the driver's message. */
+bool tonn_pool_trim_others(tonn_pool *pool, uint64_t awaited_bytes);
+
+/* memory.c. Call these with the lock released. The first two only call the plugin. */
+tonn_status tonn_slab_get_memory(const tonn_pool *pool, tonn_region *region);
+void tonn_slab_free_memory(const tonn_pool *pool, const tonn_region *region);
+/* As tonn_host_account_claim, but memory that the kernel's driver has cached counts as free. */
+tonn_status tonn_pool_claim_host_memory(const tonn_pool *pool, tonn_host_account *account,
+                                        uint64_t bytes, uint64_t credit_bytes);
+
+/* shared_quota.c. What rounding adds to the live blocks of all the pools with these limits. */
+uint64_t tonn_pool_padding_bytes(const tonn_pool *pool);
+/* Raises the shared quota to cover `claim_bytes` more from the driver, or `promise_bytes` more that
+ * are live or set aside. If it fails, tonn_pool_refuse_shared sets the last error. */
+tonn_status tonn_pool_raise_quota(tonn_pool *pool, uint64_t claim_bytes, uint64_t promise_bytes);
+tonn_status tonn_pool_refuse_shared(tonn_pool *pool, tonn_status status, const char *verb,
+                                    uint64_t bytes);
+
+#endif

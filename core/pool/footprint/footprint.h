@@ -1,0 +1,55 @@
+/* The cap: how much a pool may hold for what is live. Below its cap a pool only grows, so repeated
+ * work soon needs no driver call. At the cap, growth first evicts cached memory that does not suit
+ * the request. */
+#ifndef TONN_POOL_FOOTPRINT_FOOTPRINT_H
+#define TONN_POOL_FOOTPRINT_FOOTPRINT_H
+
+#include "pool/cache/cache.h"
+
+/* The recent peak of the live bytes, if `size` more were live now. */
+static inline uint64_t tonn_footprint_peak(const tonn_pool *pool, uint64_t size)
+{
+    return tonn_max(tonn_max(pool->footprint.peak_bytes, pool->recent_peak_bytes),
+                    pool->live_bytes + size);
+}
+
+/* Whether memory is so short that saving bytes matters more than saving driver calls. */
+static inline bool tonn_footprint_is_short(const tonn_pool *pool)
+{
+    return pool->footprint.short_at_bytes || pool->limits->quota;
+}
+
+/* The memory that the pool plans with: the limit, or less if the driver has refused earlier. It is
+ * 0 in a shared budget, where the other processes also lose whatever a slab wastes. */
+static inline uint64_t tonn_footprint_ceiling(const tonn_pool *pool, uint64_t peak)
+{
+    uint64_t short_at = pool->footprint.short_at_bytes, limit = pool->limits->limit_bytes;
+    if (pool->limits->quota)
+        return 0;
+    return short_at ? tonn_min(tonn_max(short_at, peak), limit) : limit;
+}
+
+/* Whether the peak is so far from the limit that a few more slabs can do no harm. */
+static inline bool tonn_footprint_has_ample_room(const tonn_pool *pool, uint64_t peak)
+{
+    return peak <= tonn_footprint_ceiling(pool, peak) / 4;
+}
+
+/* Whether memory is short, or the peak is near a budget. A pool may be neither near nor far. */
+static inline bool tonn_footprint_is_near_limit(const tonn_pool *pool, uint64_t peak)
+{
+    return tonn_footprint_is_short(pool) ||
+           (pool->limits->has_budget && !tonn_footprint_has_ample_room(pool, peak));
+}
+
+bool tonn_footprint_is_new_peak(const tonn_pool *pool, uint64_t size);
+/* The cap for the peak of the live bytes, and for the peak that counts pending frees as live. */
+uint64_t tonn_footprint_live_cap(const tonn_pool *pool, uint64_t size);
+uint64_t tonn_footprint_cap(const tonn_pool *pool, uint64_t size);
+/* How far growth would take the pool past its cap, with the pending frees counted as live. */
+uint64_t tonn_footprint_excess(tonn_pool *pool, const tonn_need *need, uint64_t growth_bytes);
+void tonn_footprint_on_eviction(tonn_pool *pool, const tonn_need *need, uint64_t call_count);
+/* Raises the cap if the same request caused an eviction in an earlier iteration of a loop. */
+void tonn_footprint_allow_repeat(tonn_pool *pool, const tonn_need *need, uint64_t growth_bytes);
+
+#endif

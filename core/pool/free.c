@@ -1,0 +1,68 @@
+/* A free that the fast path does not take, and what a sync does for earlier frees. */
+#include "pool/release/release.h"
+#include "pool/slabs/slabs.h"
+
+/* Whether a free on the timeline counts as a use that has yet to be stamped. */
+static bool free_is_a_use(const tonn_timeline *timeline)
+{
+    return timeline && !timeline->fences_every_call && !tonn_timeline_is_idle(timeline);
+}
+
+tonn_status tonn_pool_prepare_free(tonn_pool *pool, tonn_timeline *timeline, tonn_ref ref)
+{
+    bool exhausted = tonn_pool_block(pool, ref)->id >= TONN_LAST_GENERATION;
+    if ((exhausted && !tonn_blocks_ensure(&pool->blocks, 1)) ||
+        (free_is_a_use(timeline) && !tonn_pool_prepare_use(pool, ref, timeline)))
+        return TONN_FAIL_HOST_MEMORY("the record of a free");
+    return TONN_OK;
+}
+
+tonn_status tonn_pool_free(tonn_pool *pool, tonn_timeline *timeline, tonn_ref ref)
+{
+    tonn_region *region = tonn_pool_region(pool, ref);
+    tonn_status status = tonn_pool_prepare_free(pool, timeline, ref);
+    if (status != TONN_OK)
+        return status;
+    if (tonn_pool_block(pool, ref)->id >= TONN_LAST_GENERATION)
+        ref = tonn_block_retire(&pool->blocks, ref);
+    if (free_is_a_use(timeline))
+        tonn_pool_stamp_use(pool, ref, timeline);
+
+    tonn_block *block = tonn_pool_block(pool, ref);
+    if (region->kind == TONN_REGION_WRAPPED) {
+        tonn_region_remove(&pool->regions, &pool->blocks, region);
+        free(region);
+        return TONN_OK;
+    }
+    pool->live_bytes -= block->requested;
+    pool->limits->live_bytes -= block->requested;
+    pool->live_block_bytes -= block->size;
+    tonn_block_leave_budget(pool, block);
+    bool is_dedicated = region->dedicated;
+    const tonn_region *retired_before = pool->releaser.retired;
+    tonn_parked_settle(pool, ref);
+    if (pool->releaser.retired == retired_before)
+        return TONN_OK;
+    /* Only the application's own free of a dedicated buffer may wait for the driver. */
+    if (is_dedicated && timeline)
+        tonn_slabs_return_one(pool);
+    else
+        tonn_releaser_run(pool, NULL);
+    return TONN_OK;
+}
+
+void tonn_pool_after_sync(tonn_pool *pool, const tonn_timeline *timeline, tonn_sync_kind kind)
+{
+    if (!pool->common)
+        return;
+    if (tonn_cache_of(pool, timeline))
+        tonn_cache_on_sync(pool, tonn_cache_of(pool, timeline));
+    tonn_caches_collect(pool);
+    pool->drained_count += !tonn_pool_has_pending(pool);
+    if (pool->settings.decay_us && !pool->settings.is_host)
+        tonn_decay_on_sync(pool);
+    if (kind != TONN_SYNC_BY_QUERY)
+        tonn_releaser_run(pool, kind == TONN_SYNC_OF_STREAM ? timeline : NULL);
+    else
+        tonn_releaser_wake(pool);
+}

@@ -1,0 +1,73 @@
+/* Giving cached memory back at once, on the caller's thread. */
+#include "pool/fit/fit.h"
+#include "pool/pages/pages.h"
+#include "pool/release/release.h"
+#include "pool/slabs/slabs.h"
+
+tonn_status tonn_release_idle(tonn_pool *pool, uint64_t bytes)
+{
+    tonn_status status = TONN_OK;
+    uint64_t released;
+    if (bytes)
+        status =
+            pool->settings.page_bytes
+                ? tonn_pages_release(pool, (tonn_release){bytes, UINT64_MAX, UINT32_MAX}, &released)
+                : tonn_slabs_retire_idle(pool, bytes, UINT64_MAX);
+    while (tonn_slabs_return_one(pool))
+        continue;
+    return status;
+}
+
+tonn_status tonn_trim_idle(tonn_pool *pool, uint64_t keep_bytes)
+{
+    tonn_fit_return_borrowed(pool);
+    return tonn_release_idle(pool,
+                             tonn_less(tonn_pool_held(pool) - pool->claimed_bytes, keep_bytes));
+}
+
+void tonn_trim_await_releases(tonn_pool *pool, uint64_t keep_bytes)
+{
+    while (pool->releaser.retired_bytes && pool->reserved_bytes > keep_bytes)
+        if (!tonn_slabs_return_one(pool))
+            tonn_pool_wait(pool);
+}
+
+static tonn_status trim_finished(tonn_pool *pool, uint64_t keep_bytes)
+{
+    tonn_caches_collect(pool);
+    tonn_caches_probe(pool, SIZE_MAX);
+    return tonn_trim_idle(pool, keep_bytes);
+}
+
+uint64_t tonn_pool_keep_bytes(const tonn_pool *pool, uint64_t total_bytes)
+{
+    return tonn_less(total_bytes, pool->limits->reserved_bytes - pool->reserved_bytes);
+}
+
+bool tonn_pool_trim_finished(tonn_pool *pool, uint64_t keep_bytes)
+{
+    return pool->reserved_bytes > keep_bytes && trim_finished(pool, keep_bytes) == TONN_OK &&
+           pool->reserved_bytes > keep_bytes && tonn_pool_has_pending(pool);
+}
+
+bool tonn_pool_is_worth_awaiting(tonn_pool *pool, uint64_t bytes)
+{
+    /* A driver that has refused will not relent for less than a page or a slab. */
+    uint64_t unit = pool->settings.page_bytes ? pool->settings.page_bytes : pool->slabs.small_bytes;
+    return tonn_caches_pending_bytes(pool, NULL) >= tonn_min(bytes, unit);
+}
+
+tonn_status tonn_pool_trim(tonn_pool *pool, uint64_t keep_bytes)
+{
+    if (pool->reserved_bytes <= keep_bytes)
+        return TONN_OK;
+    tonn_status status = trim_finished(pool, keep_bytes);
+    if (status == TONN_OK && pool->reserved_bytes > keep_bytes && tonn_pool_has_pending(pool) &&
+        (status = tonn_caches_await(pool)) == TONN_OK)
+        status = tonn_trim_idle(pool, keep_bytes);
+    if (status == TONN_OK)
+        tonn_trim_await_releases(pool, keep_bytes);
+    else
+        tonn_error_set("cannot trim %s: %s", pool->settings.name, tonn_driver_message());
+    return status;
+}

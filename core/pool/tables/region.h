@@ -1,0 +1,74 @@
+/* Regions: the driver allocations and address ranges that blocks lie in. No driver call is made
+ * here. */
+#ifndef TONN_POOL_TABLES_REGION_H
+#define TONN_POOL_TABLES_REGION_H
+
+#include <tonnage/buffer.h>
+
+#include "ranges/address_map.h"
+#include "ranges/locator.h"
+
+typedef enum tonn_region_kind {
+    TONN_REGION_RANGE,   /* a size class's part of the address range, backed by pages on demand */
+    TONN_REGION_SHARED,  /* a slab for small requests, or one reserved up front */
+    TONN_REGION_LARGE,   /* a slab for large requests */
+    TONN_REGION_PRIVATE, /* a slab for one block, given back once its work has run */
+    TONN_REGION_WRAPPED  /* the application's */
+} tonn_region_kind;
+
+typedef struct tonn_region {
+    tonn_address_node addresses; /* first, so that a node found in a tree is its region */
+    tonn_region_kind kind;
+    tonn_memory_kind memory_kind;
+    void *memory;    /* the driver's handle */
+    char *base;      /* the address of offset 0; NULL where there are no pointers */
+    uint64_t offset; /* of the first block; 0 in a slab */
+    uint64_t bytes;
+    tonn_ref anchor;
+    uint32_t index;
+    tonn_locator locator;
+    bool dedicated; /* its block was requested as a dedicated buffer */
+    unsigned size_class;
+    /* Slabs only. */
+    bool is_staging;        /* it was made for a request with `is_staging` */
+    bool is_merged;         /* it replaced many smaller slabs */
+    bool is_at_risk;        /* it counts in the pool's `at_risk_bytes` */
+    uint64_t least_request; /* a smaller block would pin too much of it */
+    uint64_t number;        /* in the order that they were made */
+    uint64_t last_use;      /* the pool's allocation count when it last became empty */
+    uint64_t idle_id;       /* of its one block, when the decay last saw it empty */
+    uint32_t idle_since;    /* a tick; 0 if it was in use at the last */
+    struct tonn_region *next_retired;
+    tonn_address_map_entry in_address_map; /* unless it is wrapped, or has no pointers */
+} tonn_region;
+
+typedef struct tonn_regions {
+    tonn_region **items; /* NULL where vacant */
+    size_t count;
+    size_t capacity;
+    uint32_t *vacant;
+    size_t vacant_count;
+    size_t vacant_capacity;
+    tonn_address_node *trees[2];   /* the pool's own memory, and wrapped memory */
+    tonn_address_map *address_map; /* of its context; may be NULL */
+    size_t device_index;
+} tonn_regions;
+
+/* Adds a copy of `model`, with one detached block. NULL if memory ran out. */
+tonn_region *tonn_region_add(tonn_regions *regions, tonn_blocks *blocks, const tonn_region *model);
+
+/* Takes out a region that is down to one detached block. The caller frees the region. */
+void tonn_region_remove(tonn_regions *regions, tonn_blocks *blocks, tonn_region *region);
+
+/* The block, in any state, that holds `pointer`, or 0. */
+tonn_ref tonn_regions_locate(tonn_regions *regions, const tonn_blocks *blocks, const void *pointer,
+                             bool wrapped);
+
+void tonn_regions_destroy(tonn_regions *regions);
+
+static inline tonn_ref tonn_region_first(const tonn_region *region, const tonn_blocks *blocks)
+{
+    return tonn_block_at(blocks, region->anchor)->next;
+}
+
+#endif

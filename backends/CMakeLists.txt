@@ -5,7 +5,6 @@
 file(GLOB emu_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
   emu/*.c emu/*/*.c ${PROJECT_SOURCE_DIR}/support/text/*.c)
 tonnage_add_backend(emu common/thread.c ${emu_sources})
-target_include_directories(tonnage-emu PRIVATE .)
 target_link_libraries(tonnage-emu PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 tonnage_ship_backend(emu)
 message(STATUS "tonnage: building the emu plugin")

@@ -7,6 +7,7 @@ function(tonnage_add_backend name)
   set(plugin tonnage-${name})
   add_library(${plugin} MODULE ${ARGN})
   tonnage_configure(${plugin})
+  target_include_directories(${plugin} PRIVATE ${PROJECT_SOURCE_DIR}/backends)
   add_dependencies(tonnage-plugins ${plugin})
 
   # The library looks for this name in this folder, whatever an enclosing project's habits.

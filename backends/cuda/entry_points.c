@@ -1,4 +1,4 @@
-#include "../gpu/api.h"
+#include "gpu/api.h"
 
 #include <pthread.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* The CUDA side of ../gpu/vendor.h. A device is made current through its context, never with
  * cudaSetDevice: restoring "device 0" that way would create a context on it. */
-#include "../gpu/vendor.h"
+#include "gpu/vendor.h"
 
 #include "nvml.h"
 

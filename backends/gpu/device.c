@@ -1,6 +1,6 @@
 #include "device.h"
 
-#include "../common/unwind.h"
+#include "common/unwind.h"
 
 /* What tonn_gpu_enter changed on this thread, for tonn_gpu_leave to restore. */
 static _Thread_local struct {

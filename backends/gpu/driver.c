@@ -1,6 +1,6 @@
 #include "driver.h"
 
-#include "../common/process.h"
+#include "common/process.h"
 #include "device.h"
 #include "event.h"
 #include "page_probe.h"

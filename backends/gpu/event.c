@@ -1,7 +1,7 @@
 #include "event.h"
 
-#include "../common/clock.h"
-#include "../common/unwind.h"
+#include "common/clock.h"
+#include "common/unwind.h"
 #include "stream.h"
 
 #include <sched.h>

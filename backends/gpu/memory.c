@@ -1,6 +1,6 @@
 #include "memory.h"
 
-#include "../common/request.h"
+#include "common/request.h"
 #include "device.h"
 
 #include <inttypes.h>
@@ -52,8 +52,8 @@ static tonn_status check_ends(const tonn_driver_device *device, const char *memo
     return TONN_OK;
 }
 
-tonn_status tonn_gpu_memory_check(tonn_driver_device *device, tonn_driver_memory *memory,
+tonn_status tonn_gpu_memory_check(tonn_driver_device *device, tonn_driver_location *start,
                                   uint64_t bytes)
 {
-    return GPU_ON(device, check_ends(device, memory->address, bytes));
+    return GPU_ON(device, check_ends(device, start->handle, start->offset + bytes));
 }

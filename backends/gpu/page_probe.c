@@ -1,6 +1,6 @@
 #include "page_probe.h"
 
-#include "../common/unwind.h"
+#include "common/unwind.h"
 #include "pages.h"
 #include "physical.h"
 

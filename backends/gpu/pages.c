@@ -1,6 +1,6 @@
 #include "pages.h"
 
-#include "../common/request.h"
+#include "common/request.h"
 #include "physical.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "physical.h"
 
-#include "../common/request.h"
+#include "common/request.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,6 @@
 /* The HIP side of ../gpu/vendor.h. HIP has no contexts to create: making a device current only
  * records its ordinal. */
-#include "../gpu/vendor.h"
+#include "gpu/vendor.h"
 
 #include <pthread.h>
 #include <stdatomic.h>

@@ -1,6 +1,6 @@
 #include "api.h"
 
-#include "../common/unwind.h"
+#include "common/unwind.h"
 
 #include <pthread.h>
 

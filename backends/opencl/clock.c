@@ -2,7 +2,7 @@
  * times are trusted only once the clock has been seen to advance. */
 #include "clock.h"
 
-#include "../common/unwind.h"
+#include "common/unwind.h"
 
 #include <inttypes.h>
 #include <time.h>

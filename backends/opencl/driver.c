@@ -1,8 +1,8 @@
 /* A platform or device that fails is skipped. Its error is reported only if no device is usable. */
 #include "driver.h"
 
-#include "../common/process.h"
 #include "cards.h"
+#include "common/process.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "journal.h"
 
-#include "../common/unwind.h"
+#include "common/unwind.h"
 
 #include <stdlib.h>
 #include <time.h>

@@ -1,6 +1,6 @@
 #include "memory.h"
 
-#include "../common/request.h"
+#include "common/request.h"
 #include "device.h"
 
 #include <inttypes.h>
@@ -90,7 +90,7 @@ static tonn_status allocate_on_device(tonn_driver_device *device, uint64_t bytes
     return TONN_OK;
 }
 
-tonn_status tonn_cl_memory_check(tonn_driver_device *device, tonn_driver_memory *memory,
+tonn_status tonn_cl_memory_check(tonn_driver_device *device, tonn_driver_location *start,
                                  uint64_t bytes)
 {
     const tonn_cl_api *api = &device->api;
@@ -98,13 +98,13 @@ tonn_status tonn_cl_memory_check(tonn_driver_device *device, tonn_driver_memory 
     cl_context context = NULL;
     size_t held_bytes = 0;
     tonn_cl_enter(api);
-    cl_int error = clGetMemObjectInfo(memory->handle, CL_MEM_TYPE, sizeof type, &type, NULL);
+    cl_int error = clGetMemObjectInfo(start->handle, CL_MEM_TYPE, sizeof type, &type, NULL);
     if (error == CL_SUCCESS)
         error =
-            clGetMemObjectInfo(memory->handle, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL);
+            clGetMemObjectInfo(start->handle, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL);
     if (error == CL_SUCCESS)
         error =
-            clGetMemObjectInfo(memory->handle, CL_MEM_SIZE, sizeof held_bytes, &held_bytes, NULL);
+            clGetMemObjectInfo(start->handle, CL_MEM_SIZE, sizeof held_bytes, &held_bytes, NULL);
     tonn_cl_leave(api, error);
 
     if (error == CL_INVALID_MEM_OBJECT)
@@ -117,10 +117,10 @@ tonn_status tonn_cl_memory_check(tonn_driver_device *device, tonn_driver_memory 
         return api->host->fail(TONN_INVALID_ARGUMENT,
                                "the cl_mem is of another cl_context; create it in the one from "
                                "tonn_device_native");
-    if (held_bytes < bytes)
+    if (held_bytes < start->offset + bytes)
         return api->host->fail(TONN_INVALID_ARGUMENT,
                                "the cl_mem holds %zu bytes, and %" PRIu64 " are needed", held_bytes,
-                               bytes);
+                               start->offset + bytes);
     return TONN_OK;
 }
 

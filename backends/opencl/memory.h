@@ -9,7 +9,7 @@ tonn_status tonn_cl_memory_alloc(tonn_driver_device *device,
                                  tonn_driver_memory *out);
 void tonn_cl_memory_free(tonn_driver_device *device, const tonn_driver_memory_request *request,
                          tonn_driver_memory memory);
-tonn_status tonn_cl_memory_check(tonn_driver_device *device, tonn_driver_memory *memory,
+tonn_status tonn_cl_memory_check(tonn_driver_device *device, tonn_driver_location *start,
                                  uint64_t bytes);
 
 #endif

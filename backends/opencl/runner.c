@@ -1,6 +1,6 @@
 #include "runner.h"
 
-#include "../common/thread.h"
+#include "common/thread.h"
 
 #include <stdlib.h>
 

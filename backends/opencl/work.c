@@ -1,6 +1,6 @@
 #include "work.h"
 
-#include "../common/unwind.h"
+#include "common/unwind.h"
 #include "event.h"
 #include "stream.h"
 

@@ -12,14 +12,17 @@ tonn_status tonn_buffer_wrap_at(tonn_device *device, void *memory, size_t offset
     if (!bytes || status != TONN_OK)
         return status;
     const tonn_driver_link *driver = &device->driver;
-    tonn_driver_memory wrapped = {memory, tonn_device_can(device, TONN_CAN_POINT) ? memory : NULL};
+    void *address = tonn_device_can(device, TONN_CAN_POINT) ? memory : NULL;
+    tonn_driver_location start = tonn_location_in((tonn_driver_memory){memory, address}, offset);
     if (driver->backend->memory_check)
-        status = driver->backend->memory_check(driver->device, &wrapped, offset + bytes);
+        status = driver->backend->memory_check(driver->device, &start, bytes);
     if (status != TONN_OK)
         return tonn_device_explain(device, status, "wrap that memory");
+    tonn_driver_memory wrapped = {start.handle,
+                                  start.address ? (char *)start.address - start.offset : NULL};
     tonn_ref ref;
     tonn_device_lock(device);
-    status = tonn_pool_wrap(device->pool, wrapped, offset, bytes, &ref);
+    status = tonn_pool_wrap(device->pool, wrapped, start.offset, bytes, &ref);
     if (status == TONN_OK && producer.release && !tonn_share_import(device->pool, ref, producer)) {
         (void)tonn_pool_free(device->pool, NULL, ref);
         status = TONN_FAIL_HOST_MEMORY("an imported buffer");

@@ -52,6 +52,8 @@ static void sanitize_info(tonn_driver_device_info *info, const tonn_backend *tab
         info->alignment_bytes = LEAST_ALIGNMENT_BYTES;
     if (!info->largest_allocation_bytes)
         info->largest_allocation_bytes = info->total_bytes;
+    if (!table->call)
+        info->capabilities &= ~(uint32_t)TONN_CAN_DEFER;
     if (!table->gate_create || !table->gate_open)
         info->capabilities &= ~(uint32_t)TONN_CAN_GATE;
     if (!table->range_reserve || !table->range_release || !table->pages_create ||

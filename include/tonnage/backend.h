@@ -194,10 +194,11 @@ typedef struct tonn_backend {
      * hold a lock that its other calls need. */
     void (*memory_free)(tonn_driver_device *device, const tonn_driver_memory_request *request,
                         tonn_driver_memory memory);
-    /* Optional. Checks that the application's own memory belongs to this device and holds `bytes`.
-     * The core has set the handle to what the application gave, and with TONN_CAN_POINT the address
-     * too. The plugin may correct the address. */
-    tonn_status (*memory_check)(tonn_driver_device *device, tonn_driver_memory *memory,
+    /* Optional. Checks that the application's own memory is of this device, and has `bytes` from
+     * `start` on. The core sets the handle and the offset to what the application gave, and with
+     * TONN_CAN_POINT takes that for an address too. Where handles are not addresses, the plugin
+     * finds out which it was, and corrects all three. */
+    tonn_status (*memory_check)(tonn_driver_device *device, tonn_driver_location *start,
                                 uint64_t bytes);
 
     /* A stream runs its work in order, and starts it without a later call. */

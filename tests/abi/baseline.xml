@@ -344,7 +344,7 @@
         <var-decl name='memory_free' type-id='bc43271e' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='768'>
-        <var-decl name='memory_check' type-id='df5dbd00' visibility='default'/>
+        <var-decl name='memory_check' type-id='ae0e3394' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='832'>
         <var-decl name='stream_create' type-id='80389bed' visibility='default'/>
@@ -1483,7 +1483,7 @@
     <pointer-type-def type-id='2587600b' size-in-bits='64' id='2207154f'/>
     <pointer-type-def type-id='9cc69230' size-in-bits='64' id='e12b64fa'/>
     <pointer-type-def type-id='3165adbd' size-in-bits='64' id='5d148959'/>
-    <pointer-type-def type-id='758bebd6' size-in-bits='64' id='df5dbd00'/>
+    <pointer-type-def type-id='d76531ca' size-in-bits='64' id='ae0e3394'/>
     <pointer-type-def type-id='e7bb43d9' size-in-bits='64' id='80389bed'/>
     <pointer-type-def type-id='ecd706dc' size-in-bits='64' id='dd5dc036'/>
     <pointer-type-def type-id='800c9768' size-in-bits='64' id='28bc122a'/>
@@ -2239,9 +2239,9 @@
       <parameter type-id='79467ff8'/>
       <return type-id='95e0b378'/>
     </function-type>
-    <function-type size-in-bits='64' id='758bebd6'>
+    <function-type size-in-bits='64' id='d76531ca'>
       <parameter type-id='79467ff8'/>
-      <parameter type-id='1549c233'/>
+      <parameter type-id='9a38862f'/>
       <parameter type-id='9c313c2d'/>
       <return type-id='95e0b378'/>
     </function-type>

@@ -99,6 +99,11 @@ CASE(handles, buffer_shows_the_handle_and_the_address_and_both_wrap)
         CHECK_OK(tonn_buffer_wrap(f.device, info.memory, info.offset, KIB, &wrapped));
         CHECK(buffer_info(f.context, wrapped).pointer == info.pointer);
         check_painted(f.stream, wrapped, KIB, 1);
+
+        CHECK_OK(tonn_buffer_wrap(f.device, (char *)info.pointer - 8, 8, KIB, &wrapped));
+        CHECK(buffer_info(f.context, wrapped).memory == info.memory);
+        CHECK_EQ(buffer_info(f.context, wrapped).offset, info.offset);
+        check_painted(f.stream, wrapped, KIB, 1);
     }
 }
 

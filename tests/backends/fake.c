@@ -99,7 +99,8 @@ static tonn_status open_with(uint32_t capabilities, const tonn_backend_host *hos
 
 static tonn_status open_minimal(const tonn_backend_host *host, tonn_driver **out, size_t *count)
 {
-    return open_with(0, host, out, count);
+    /* The core must not believe this, since the table has no `call`. */
+    return open_with(TONN_CAN_DEFER, host, out, count);
 }
 
 static tonn_status open_handles(const tonn_backend_host *host, tonn_driver **out, size_t *count)
@@ -220,14 +221,21 @@ static void memory_free(tonn_driver_device *device, const tonn_driver_memory_req
     destroy_object(device, freed);
 }
 
-static tonn_status memory_check(tonn_driver_device *device, tonn_driver_memory *memory,
+static tonn_status memory_check(tonn_driver_device *device, tonn_driver_location *start,
                                 uint64_t bytes)
 {
     LOCKED;
-    const object *found = *link_to(device, memory->handle);
-    if (!found || bytes > found->size)
-        return device->host->fail(TONN_INVALID_ARGUMENT, "it is no handle of that many bytes");
-    memory->address = address_of(device, found, 0);
+    object *found = *link_to(device, start->handle);
+    for (object *each = device->objects; each && !found; each = each->next) {
+        uint64_t offset = (uintptr_t)start->address - (uintptr_t)each->bytes;
+        if (start->address && offset < each->size) {
+            start->handle = found = each;
+            start->offset = offset;
+        }
+    }
+    if (!found || start->offset + bytes > found->size)
+        return device->host->fail(TONN_INVALID_ARGUMENT, "it is no memory of that many bytes");
+    start->address = address_of(device, found, start->offset);
     return TONN_OK;
 }
 

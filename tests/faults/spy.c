@@ -215,10 +215,10 @@ static void spy_memory_free(tonn_driver_device *device, const tonn_driver_memory
     released(SPY_allocations, 1);
 }
 
-static tonn_status spy_memory_check(tonn_driver_device *device, tonn_driver_memory *memory,
+static tonn_status spy_memory_check(tonn_driver_device *device, tonn_driver_location *start,
                                     uint64_t bytes)
 {
-    return PASS_ON(memory_check, device, memory, bytes);
+    return PASS_ON(memory_check, device, start, bytes);
 }
 
 static tonn_status spy_stream_create(tonn_driver_device *device, tonn_driver_stream **out)

@@ -65,12 +65,12 @@ static tonn_status allocate_on_device(tonn_driver_device *device, uint64_t bytes
 }
 
 /* With no driver to allocate from, an application wraps plain host memory. */
-tonn_status tonn_emu_memory_check(tonn_driver_device *device, tonn_driver_memory *memory,
+tonn_status tonn_emu_memory_check(tonn_driver_device *device, tonn_driver_location *start,
                                   uint64_t bytes)
 {
     (void)bytes;
-    return memory->address ? TONN_OK
-                           : device->host->fail(TONN_INVALID_ARGUMENT, "the pointer is null");
+    return start->address ? TONN_OK
+                          : device->host->fail(TONN_INVALID_ARGUMENT, "the pointer is null");
 }
 
 static tonn_status allocate_pinned(tonn_driver_device *device, uint64_t bytes,

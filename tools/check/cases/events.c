@@ -6,14 +6,14 @@
 #include "support/hold.h"
 #include "support/pattern.h"
 
-/* Skips the case if the driver's clock is broken, with the message that names the driver. */
+/* Skips the case if the backend has no clock or a broken one, with a message that says which. */
 static double elapsed_ms(tonn_event *start, tonn_event *end)
 {
     double milliseconds;
     tonn_status status = tonn_event_elapsed_ms(start, end, &milliseconds);
     const char *fault = strstr(tonn_last_error(), "the clock of the driver");
-    if (status == TONN_UNSUPPORTED && fault)
-        case_skip("%s", fault);
+    if (status == TONN_UNSUPPORTED)
+        case_skip("%s", fault ? fault : "the backend has no clock");
     CHECK_OK(status);
     return milliseconds;
 }

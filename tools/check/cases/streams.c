@@ -181,5 +181,7 @@ FIXTURE_CASE(streams, native_handle_is_stable_and_differs_between_streams)
     CHECK_OK(tonn_stream_native(f.stream, &first));
     CHECK_OK(tonn_stream_native(f.stream, &again));
     CHECK_OK(tonn_stream_native(new_stream(f.device), &other));
+    if (!first && !other)
+        case_skip("the backend has no native streams");
     CHECK(first == again && first != other);
 }

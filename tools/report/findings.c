@@ -80,3 +80,8 @@ void findings_free(findings *found)
     free(found->segments);
     free(found);
 }
+
+const char *limit_name(const findings *found)
+{
+    return found->run->stats.budget_bytes < found->run->total_bytes ? "budget" : "device memory";
+}

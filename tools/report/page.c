@@ -7,11 +7,6 @@ enum {
     MAX_KEY_LENGTH = 32
 };
 
-const char *limit_name(const findings *found)
-{
-    return found->run->stats.budget_bytes < found->run->total_bytes ? "budget" : "device memory";
-}
-
 static void draw_head(FILE *page, const findings *found)
 {
     fputs("<!DOCTYPE html>\n<html lang=en>\n<meta charset=utf-8>\n"

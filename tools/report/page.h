@@ -11,9 +11,6 @@ void draw_style(FILE *page);
 void draw_timeline(FILE *page, const findings *found);
 void draw_map(FILE *page, const findings *found);
 
-/* "budget", or "device memory" where there is none. */
-const char *limit_name(const findings *found);
-
 /* html.c. Writes text as put_text does, but safe in an element or a quoted attribute. Text longer
  * than `max_characters` is cut, with an ellipsis. */
 void put_html_up_to(FILE *page, const char *text, size_t max_characters);

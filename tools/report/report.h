@@ -144,4 +144,7 @@ uint32_t band_of(const findings *found, const char *label, uint64_t bytes);
 void find_segments(findings *found, live_block *live);
 void find_steps(findings *found);
 
+/* "budget", or "device memory" where there is none. */
+const char *limit_name(const findings *found);
+
 #endif

@@ -19,6 +19,7 @@ typedef struct tonn_limits {
     uint64_t reserved_bytes;
     uint64_t claimed_bytes;
     uint64_t peak_reserved_bytes;
+    unsigned unlocked_call_count; /* threads that have blocks or claims in a driver call */
 
     uint64_t limit_bytes; /* at most TONN_MOST_LIMIT_BYTES */
     bool has_budget;      /* the limit is a budget, not the device's size */
@@ -27,6 +28,12 @@ typedef struct tonn_limits {
     tonn_shared_quota *quota; /* NULL unless other processes share a budget */
     struct tonn_pool *first_pool;
 } tonn_limits;
+
+/* What the pools have or are getting from the driver, and the charges. */
+static inline uint64_t tonn_limits_taken_bytes(const tonn_limits *limits)
+{
+    return limits->reserved_bytes + limits->claimed_bytes + limits->budgets.charged_bytes;
+}
 
 /* The live bytes and the unused reservations. */
 static inline uint64_t tonn_limits_promised_bytes(const tonn_limits *limits)

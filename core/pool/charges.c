@@ -30,25 +30,35 @@ void tonn_pool_refund(tonn_pool *pool, tonn_budget *budget, uint64_t bytes)
     tonn_pool_settle_quota(pool);
 }
 
-static uint64_t uncharged_bytes(const tonn_pool *pool)
+/* Trims all the pools of the limits, until they hold `total_bytes` together. The siblings' idle
+ * memory goes first, so that no wait for queued work is made while some is left. */
+static tonn_status trim_pools(tonn_pool *pool, uint64_t total_bytes)
 {
-    return pool->limits->limit_bytes - pool->limits->budgets.charged_bytes;
+    tonn_status status = TONN_OK;
+    for (tonn_pool *each = pool->limits->first_pool; each; each = each->next)
+        if (each != pool)
+            tonn_pool_trim_finished(each, tonn_pool_keep_bytes(each, total_bytes));
+    for (tonn_pool *each = pool->limits->first_pool; each && status == TONN_OK; each = each->next)
+        status = tonn_pool_trim(each, tonn_pool_keep_bytes(each, total_bytes));
+    return status;
 }
 
 /* Trims until the pools and the charges together are within the limit, if it can. Other threads may
  * refund or free during a trim, so it goes on until a trim gains nothing. */
 static tonn_status trim_for_charges(tonn_pool *pool, bool *fits)
 {
+    const tonn_limits *limits = pool->limits;
     for (;;) {
-        uint64_t reserved_before = pool->reserved_bytes;
+        uint64_t reserved_before = limits->reserved_bytes;
         tonn_status status =
-            tonn_pool_trim(pool, tonn_less(uncharged_bytes(pool), pool->claimed_bytes));
-        *fits = pool->reserved_bytes + pool->claimed_bytes <= uncharged_bytes(pool);
+            trim_pools(pool, tonn_less(limits->limit_bytes,
+                                       limits->budgets.charged_bytes + limits->claimed_bytes));
+        *fits = tonn_limits_taken_bytes(limits) <= limits->limit_bytes;
         if (status != TONN_OK || *fits)
             return status;
-        if (pool->unlocked_call_count)
+        if (limits->unlocked_call_count)
             tonn_pool_wait(pool);
-        else if (pool->reserved_bytes >= reserved_before)
+        else if (limits->reserved_bytes >= reserved_before)
             return TONN_OK;
     }
 }
@@ -60,7 +70,7 @@ static tonn_status raise_quota_for_charges(tonn_pool *pool)
     if (status != TONN_OVER_BUDGET)
         return status;
     uint64_t reach = tonn_quota_reach(pool->limits->quota);
-    status = tonn_pool_trim(pool, reach - tonn_min(reach, pool->limits->budgets.charged_bytes));
+    status = trim_pools(pool, tonn_less(reach, pool->limits->budgets.charged_bytes));
     return status == TONN_OK ? tonn_pool_raise_quota(pool, 0, 0) : status;
 }
 

@@ -46,7 +46,7 @@ tonn_pool_usage tonn_pool_usage_of(const tonn_pool *pool)
                              .mapped_page_count = pool->mapped_page_count,
                              .were_pages_refused =
                                  !pool->settings.page_bytes && pool->fallback.was_refused,
-                             .is_calling_driver = pool->unlocked_call_count != 0};
+                             .is_calling_driver = pool->limits->unlocked_call_count != 0};
 }
 
 void tonn_pool_destroy(tonn_pool *pool)

@@ -54,7 +54,7 @@ void tonn_pool_destroy(tonn_pool *pool);
  * stop before that backend's driver unloads. False if memory ran out. */
 bool tonn_pools_prepare_for_exit(const tonn_backend *backend);
 
-/* The next with the same limits, or NULL. */
+/* The next pool with the same limits, or NULL. Such pools are called siblings. */
 tonn_pool *tonn_pool_next(const tonn_pool *pool);
 /* Only `page_bytes` ever changes, so the rest can be read with no lock. */
 const tonn_pool_settings *tonn_pool_settings_of(const tonn_pool *pool);
@@ -67,7 +67,7 @@ typedef struct tonn_pool_usage {
     uint64_t released_bytes; /* since it was created */
     uint64_t mapped_page_count;
     bool were_pages_refused; /* by the driver, so it uses slabs */
-    bool is_calling_driver;  /* a thread is in a driver call with memory that a trim cannot see */
+    bool is_calling_driver;  /* it or a sibling has memory in a driver call, unseen by trims */
 } tonn_pool_usage;
 
 tonn_pool_usage tonn_pool_usage_of(const tonn_pool *pool);

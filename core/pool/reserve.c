@@ -33,7 +33,7 @@ static tonn_status add_slab(tonn_pool *pool, uint64_t bytes)
     return tonn_slab_create(pool, &model, &slab);
 }
 
-static tonn_status grow_to(tonn_pool *pool, uint64_t bytes)
+static tonn_status grow_within_room(tonn_pool *pool, uint64_t bytes)
 {
     const tonn_pool_settings *settings = &pool->settings;
     uint64_t unit = settings->page_bytes ? settings->page_bytes : settings->alignment_bytes;
@@ -49,6 +49,21 @@ static tonn_status grow_to(tonn_pool *pool, uint64_t bytes)
             break;
     }
     return status;
+}
+
+static tonn_status grow_to(tonn_pool *pool, uint64_t bytes)
+{
+    for (;;) {
+        tonn_status status = grow_within_room(pool, bytes);
+        uint64_t missing = tonn_less(bytes, tonn_pool_held(pool));
+        if (!missing ||
+            (status != TONN_OK && status != TONN_OUT_OF_MEMORY && status != TONN_OVER_BUDGET))
+            return status;
+        bool may_have_room;
+        tonn_status trimmed = tonn_trim_siblings(pool, missing, true, &may_have_room);
+        if (trimmed != TONN_OK || !may_have_room)
+            return trimmed == TONN_OK ? status : trimmed;
+    }
 }
 
 static tonn_status reserve(tonn_pool *pool, uint64_t bytes, uint64_t floor_bytes)

@@ -126,7 +126,6 @@ struct tonn_pool {
     uint64_t released_bytes; /* since it was created */
     bool has_borrowed;       /* some class has taken memory from another's region */
     uint64_t mapped_page_count;
-    unsigned unlocked_call_count; /* threads that hold blocks or claims outside the lock */
 
     tonn_regions regions;
     tonn_stream_cache **caches; /* by timeline slot; NULL where the stream never used this pool */
@@ -203,12 +202,16 @@ static inline tonn_block *tonn_pool_block(const tonn_pool *pool, tonn_ref ref)
     return tonn_block_at(&pool->blocks, ref);
 }
 
-/* How much more the pools with these limits may take from the driver. */
+/* How much more the pool and its siblings may take from the driver. */
 static inline uint64_t tonn_pool_room(const tonn_pool *pool)
 {
-    uint64_t taken = pool->limits->reserved_bytes + pool->limits->claimed_bytes +
-                     pool->limits->budgets.charged_bytes;
-    return tonn_less(pool->limits->limit_bytes, taken);
+    return tonn_less(pool->limits->limit_bytes, tonn_limits_taken_bytes(pool->limits));
+}
+
+/* The usual least step of growth: a page, or a slab for small requests. */
+static inline uint64_t tonn_pool_unit_bytes(const tonn_pool *pool)
+{
+    return pool->settings.page_bytes ? pool->settings.page_bytes : pool->slabs.small_bytes;
 }
 
 /* What the pool will hold once the driver calls in progress have ended. */

@@ -1,6 +1,6 @@
 # The core's pure logic, and what only shows from inside.
 tonnage_test_program(test-unit CRITERION LIBRARIES tonnage-core SOURCES
-  address_tree.c handles.c heap.c page_table.c)
+  address_tree.c handles.c heap.c page_table.c pools.c)
 # First, since tests/ has folders of the same names.
 target_include_directories(test-unit BEFORE PRIVATE ${PROJECT_SOURCE_DIR}/core)
 target_include_directories(test-unit PRIVATE ${PROJECT_SOURCE_DIR}/tools/check)

@@ -62,7 +62,7 @@ static tonn_status find_block(tonn_attempt *attempt)
          */
         if (refused_rounds > MOST_ROUNDS_AFTER_REFUSAL)
             break;
-        if (pool->unlocked_call_count) {
+        if (pool->limits->unlocked_call_count) {
             tonn_pool_wait(pool);
             tonn_attempt_retry(attempt);
         } else if (!attempt->has_awaited || !tonn_pool_has_pending(pool)) {

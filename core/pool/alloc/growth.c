@@ -56,9 +56,9 @@ static bool evict(tonn_attempt *attempt, uint64_t growth_bytes)
     if (!pool->releaser.surplus_bytes && !pool->releaser.retired)
         return false;
     pool->releaser.is_eviction = true;
-    pool->unlocked_call_count++;
+    pool->limits->unlocked_call_count++;
     tonn_releaser_run(pool, NULL);
-    pool->unlocked_call_count--;
+    pool->limits->unlocked_call_count--;
     tonn_signal_raise(&pool->driver->changed);
     if (!is_new_peak && !attempt->request->dedicated)
         tonn_footprint_on_eviction(pool, &attempt->need, pool->driver->pool_call_count - calls);

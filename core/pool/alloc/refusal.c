@@ -87,12 +87,13 @@ tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, const tonn_pool_
                              bool driver_refused)
 {
     const tonn_pool_settings *settings = &pool->settings;
+    const tonn_limits *limits = pool->limits;
     uint64_t bytes = request->bytes;
     if (settings->is_host)
         return TONN_FAIL(TONN_OUT_OF_HOST_MEMORY, "cannot pin %s for %s: %s; %s is pinned already",
                          TONN_SIZE(bytes), settings->name,
                          driver_refused ? tonn_driver_message() : "no host has that much memory",
-                         TONN_SIZE(pool->reserved_bytes));
+                         TONN_SIZE(limits->reserved_bytes));
 
     tonn_obstacle obstacle = tonn_pool_obstacle(pool, request);
     if (obstacle.budget)
@@ -100,13 +101,15 @@ tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, const tonn_pool_
 
     uint64_t remaining = tonn_budget_remaining(request->budget, unpromised_bytes(pool, bytes));
     char others[96] = "";
-    if (pool->limits->budgets.aside_bytes || pool->limits->budgets.charged_bytes)
+    if (limits->budgets.aside_bytes || limits->budgets.charged_bytes)
         (void)snprintf(others, sizeof others, "%s is set aside, %s is charged, ",
-                       TONN_SIZE(pool->limits->budgets.aside_bytes),
-                       TONN_SIZE(pool->limits->budgets.charged_bytes));
-    const char *remedy = pool->limits->has_budget ? "raise the budget" : "use a larger device";
+                       TONN_SIZE(limits->budgets.aside_bytes),
+                       TONN_SIZE(limits->budgets.charged_bytes));
+    const char *remedy = limits->has_budget ? "raise the budget" : "use a larger device";
     uint64_t size = tonn_round_up(bytes, settings->alignment_bytes);
     uint64_t largest_free = largest_free_block(pool);
+    uint64_t cached = limits->reserved_bytes - limits->live_bytes;
+    uint64_t siblings_cached = cached - (pool->reserved_bytes - pool->live_bytes);
     char advice[512];
     if (driver_refused && settings->host_accounts[request->kind].was_refused)
         (void)snprintf(advice, sizeof advice, "%.300s; free memory here or in other programs",
@@ -116,7 +119,7 @@ tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, const tonn_pool_
                        "the driver has no more to give (%.300s), so free memory here or in the "
                        "programs that share the device",
                        tonn_driver_message());
-    else if (bytes > pool->limits->limit_bytes)
+    else if (bytes > limits->limit_bytes)
         (void)snprintf(advice, sizeof advice, "that can never fit, so ask for less or %s", remedy);
     else if (bytes > remaining)
         (void)snprintf(advice, sizeof advice, "free %s or %s", TONN_SIZE(bytes - remaining),
@@ -125,6 +128,11 @@ tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, const tonn_pool_
         (void)snprintf(advice, sizeof advice,
                        "sizes are rounded up to a multiple of %s, so ask for a little less or %s",
                        TONN_SIZE(settings->alignment_bytes), remedy);
+    else if (siblings_cached > cached / 2 && size > tonn_max(largest_free, tonn_pool_room(pool)))
+        (void)snprintf(advice, sizeof advice,
+                       "other pools have %s of that cache between their live buffers; free some of "
+                       "those or %s",
+                       TONN_SIZE(siblings_cached), remedy);
     else if (!largest_free && tonn_pool_room(pool) < settings->alignment_bytes)
         (void)snprintf(advice, sizeof advice,
                        "that cache is what rounds live buffers up, to %s or more; free some or %s",
@@ -146,14 +154,13 @@ tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, const tonn_pool_
             "or %s",
             TONN_SIZE(remaining), remedy);
     tonn_holders_text holders =
-        pool->limits->quota ? tonn_quota_tell(pool->limits->quota) : (tonn_holders_text){""};
+        limits->quota ? tonn_quota_tell(limits->quota) : (tonn_holders_text){""};
     return TONN_FAIL(
-        pool->limits->has_budget && !driver_refused ? TONN_OVER_BUDGET : TONN_OUT_OF_MEMORY,
+        limits->has_budget && !driver_refused ? TONN_OVER_BUDGET : TONN_OUT_OF_MEMORY,
         "cannot %s %s on %s: of its %s of %s%s, %s%s is live and %s cached (largest free "
         "block %s); %s%s%s",
-        verb, TONN_SIZE(bytes), settings->name, pool->limits->has_budget ? "budget" : "memory",
-        TONN_SIZE(pool->limits->limit_bytes), pool->limits->origin, others,
-        TONN_SIZE(pool->limits->live_bytes),
-        TONN_SIZE(pool->limits->reserved_bytes - pool->limits->live_bytes), TONN_SIZE(largest_free),
-        advice, pool->limits->quota ? "; in the shared budget, " : "", holders.text);
+        verb, TONN_SIZE(bytes), settings->name, limits->has_budget ? "budget" : "memory",
+        TONN_SIZE(limits->limit_bytes), limits->origin, others, TONN_SIZE(limits->live_bytes),
+        TONN_SIZE(cached), TONN_SIZE(largest_free), advice,
+        limits->quota ? "; in the shared budget, " : "", holders.text);
 }

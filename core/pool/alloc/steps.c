@@ -216,6 +216,16 @@ static bool is_worth_awaiting(tonn_attempt *attempt)
             tonn_pool_is_worth_awaiting(attempt->pool, attempt->need.size));
 }
 
+static tonn_status trim_siblings(tonn_attempt *attempt, bool waits)
+{
+    uint64_t bytes = tonn_max(attempt->need.padded, tonn_pool_unit_bytes(attempt->pool));
+    bool may_have_room;
+    tonn_status status = tonn_trim_siblings(attempt->pool, bytes, waits, &may_have_room);
+    if (may_have_room)
+        tonn_attempt_retry(attempt);
+    return status;
+}
+
 /* Other contexts of the process may have cached the memory that the driver lacks. */
 static bool trim_others(tonn_attempt *attempt, bool waits)
 {
@@ -246,6 +256,8 @@ static tonn_status relieve_pressure(tonn_attempt *attempt)
     if (!is_settled(attempt, status))
         status = find_in_any_class(attempt);
     if (!is_settled(attempt, status))
+        status = trim_siblings(attempt, false);
+    if (!is_settled(attempt, status))
         trim_others(attempt, false);
     if (!is_settled(attempt, status) && is_on_stream(attempt) && tonn_pool_has_pending(pool) &&
         !attempt->has_awaited)
@@ -257,6 +269,8 @@ static tonn_status relieve_pressure(tonn_attempt *attempt)
     }
     if (!is_settled(attempt, status) && !attempt->request->dedicated)
         status = tonn_attempt_grow_alone(attempt);
+    if (!is_settled(attempt, status))
+        status = trim_siblings(attempt, true);
     if (!is_settled(attempt, status))
         trim_others(attempt, true);
     return status;

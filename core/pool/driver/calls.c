@@ -7,7 +7,7 @@ void tonn_unlocked_call_begin(tonn_pool *pool, uint64_t claim_bytes)
 {
     pool->claimed_bytes += claim_bytes;
     pool->limits->claimed_bytes += claim_bytes;
-    pool->unlocked_call_count++;
+    pool->limits->unlocked_call_count++;
     tonn_lock_release(&pool->driver->lock);
 }
 
@@ -24,7 +24,7 @@ void tonn_unlocked_call_end(tonn_pool *pool, uint64_t claim_bytes, uint64_t gain
     limits->peak_reserved_bytes = tonn_max(limits->peak_reserved_bytes, limits->reserved_bytes);
     tonn_pool_settle_quota(pool);
     pool->driver->pool_call_count += call_count;
-    pool->unlocked_call_count--;
+    limits->unlocked_call_count--;
     tonn_signal_raise(&pool->driver->changed);
 }
 

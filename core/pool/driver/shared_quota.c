@@ -13,17 +13,16 @@ uint64_t tonn_pool_padding_bytes(const tonn_pool *pool)
 
 static uint64_t quota_needed(const tonn_pool *pool, uint64_t claim_bytes, uint64_t promise_bytes)
 {
-    uint64_t promised = tonn_limits_promised_bytes(pool->limits) + promise_bytes;
-    /* A reservation will be taken up in whole pages. */
-    if (pool->settings.page_bytes && (pool->limits->budgets.aside_bytes || promise_bytes)) {
-        uint64_t most = pool->limits->limit_bytes - pool->limits->budgets.charged_bytes;
-        uint64_t paged =
-            tonn_round_up(promised + tonn_pool_padding_bytes(pool), pool->settings.page_bytes);
-        promised = tonn_max(promised, tonn_min(paged, most));
+    const tonn_limits *limits = pool->limits;
+    uint64_t charged = limits->budgets.charged_bytes;
+    uint64_t promised = tonn_limits_promised_bytes(limits) + promise_bytes;
+    /* A reservation will be taken up in whole pages. All siblings must get the same result. */
+    uint64_t page = limits->first_pool->settings.page_bytes;
+    if (page && (limits->budgets.aside_bytes || promise_bytes)) {
+        uint64_t paged = tonn_round_up(promised + tonn_pool_padding_bytes(pool), page);
+        promised = tonn_max(promised, tonn_min(paged, limits->limit_bytes - charged));
     }
-    return pool->limits->budgets.charged_bytes +
-           tonn_max(pool->limits->reserved_bytes + pool->limits->claimed_bytes + claim_bytes,
-                    promised);
+    return tonn_max(tonn_limits_taken_bytes(limits) + claim_bytes, charged + promised);
 }
 
 tonn_status tonn_pool_raise_quota(tonn_pool *pool, uint64_t claim_bytes, uint64_t promise_bytes)

@@ -27,5 +27,9 @@ tonn_status tonn_release_idle(tonn_pool *pool, uint64_t bytes);
 tonn_status tonn_trim_idle(tonn_pool *pool, uint64_t keep_bytes);
 /* Waits for the memory that other threads are giving back, until `keep_bytes` are reserved. */
 void tonn_trim_await_releases(tonn_pool *pool, uint64_t keep_bytes);
+/* Trims a sibling, so that the pool can grow by `bytes`. With `waits`, it waits for the sibling's
+ * pending frees if nothing is idle. If it sets `may_have_room`, try to grow and then call it again.
+ */
+tonn_status tonn_trim_siblings(tonn_pool *pool, uint64_t bytes, bool waits, bool *may_have_room);
 
 #endif

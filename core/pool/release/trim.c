@@ -53,8 +53,13 @@ bool tonn_pool_trim_finished(tonn_pool *pool, uint64_t keep_bytes)
 bool tonn_pool_is_worth_awaiting(tonn_pool *pool, uint64_t bytes)
 {
     /* A driver that has refused will not relent for less than a page or a slab. */
-    uint64_t unit = pool->settings.page_bytes ? pool->settings.page_bytes : pool->slabs.small_bytes;
-    return tonn_caches_pending_bytes(pool, NULL) >= tonn_min(bytes, unit);
+    return tonn_caches_pending_bytes(pool, NULL) >= tonn_min(bytes, tonn_pool_unit_bytes(pool));
+}
+
+static tonn_status trim_pending(tonn_pool *pool, uint64_t keep_bytes)
+{
+    tonn_status status = tonn_caches_await(pool);
+    return status == TONN_OK ? tonn_trim_idle(pool, keep_bytes) : status;
 }
 
 tonn_status tonn_pool_trim(tonn_pool *pool, uint64_t keep_bytes)
@@ -62,12 +67,33 @@ tonn_status tonn_pool_trim(tonn_pool *pool, uint64_t keep_bytes)
     if (pool->reserved_bytes <= keep_bytes)
         return TONN_OK;
     tonn_status status = trim_finished(pool, keep_bytes);
-    if (status == TONN_OK && pool->reserved_bytes > keep_bytes && tonn_pool_has_pending(pool) &&
-        (status = tonn_caches_await(pool)) == TONN_OK)
-        status = tonn_trim_idle(pool, keep_bytes);
-    if (status == TONN_OK)
-        tonn_trim_await_releases(pool, keep_bytes);
-    else
-        tonn_error_set("cannot trim %s: %s", pool->settings.name, tonn_driver_message());
+    if (status == TONN_OK && pool->reserved_bytes > keep_bytes && tonn_pool_has_pending(pool))
+        status = trim_pending(pool, keep_bytes);
+    if (status != TONN_OK)
+        return TONN_FAIL(status, "cannot trim %s: %s", pool->settings.name, tonn_driver_message());
+    tonn_trim_await_releases(pool, keep_bytes);
+    return TONN_OK;
+}
+
+tonn_status tonn_trim_siblings(tonn_pool *pool, uint64_t bytes, bool waits, bool *may_have_room)
+{
+    tonn_status status = TONN_OK;
+    *may_have_room = false;
+    /* If the limit has room, then the driver or a shared budget has refused, by an unknown amount.
+     */
+    uint64_t room = tonn_pool_room(pool), shortfall = bytes > room ? bytes - room : bytes;
+    for (tonn_pool *each = pool->limits->first_pool; each && status == TONN_OK && !*may_have_room;
+         each = each->next) {
+        if (each == pool || !each->reserved_bytes)
+            continue;
+        uint64_t released_before = each->released_bytes;
+        status = trim_finished(each, tonn_less(each->reserved_bytes, shortfall));
+        *may_have_room = each->released_bytes != released_before;
+        if (status == TONN_OK && !*may_have_room && waits && tonn_pool_has_pending(each) &&
+            (bytes > room || tonn_pool_is_worth_awaiting(each, bytes))) {
+            status = trim_pending(each, tonn_less(each->reserved_bytes, shortfall));
+            *may_have_room = true;
+        }
+    }
     return status;
 }

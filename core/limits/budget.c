@@ -1,5 +1,7 @@
 #include "limits/budget.h"
 
+#include <assert.h>
+
 #include "util/numbers.h"
 
 static uint64_t unused_reservation(const tonn_budget *budget)
@@ -56,6 +58,7 @@ static void carry_up(tonn_budgets *all, tonn_budget *budget, uint64_t live, uint
         uint64_t before = aside_from_outside(budget);
         budget->live_bytes += live;
         budget->aside_bytes += aside;
+        assert((int64_t)budget->live_bytes >= 0 && (int64_t)budget->aside_bytes >= 0);
         aside = aside_from_outside(budget) - before;
     }
     all->aside_bytes += aside;

@@ -3,6 +3,8 @@
 #ifndef TONN_LIMITS_LIMITS_H
 #define TONN_LIMITS_LIMITS_H
 
+#include <assert.h>
+
 #include "limits/budget.h"
 #include "limits/host_account.h"
 #include "sharing/quota.h"
@@ -28,6 +30,16 @@ typedef struct tonn_limits {
     tonn_shared_quota *quota; /* NULL unless other processes share a budget */
     struct tonn_pool *first_pool;
 } tonn_limits;
+
+TONN_INLINE void tonn_limits_check(const tonn_limits *limits)
+{
+    assert(limits->live_bytes <= limits->reserved_bytes &&
+           limits->reserved_bytes <= limits->limit_bytes);
+    assert(limits->claimed_bytes <= limits->limit_bytes - limits->reserved_bytes);
+    assert(limits->budgets.charged_bytes <= limits->limit_bytes &&
+           limits->budgets.aside_bytes <= limits->limit_bytes);
+    (void)limits;
+}
 
 /* What the pools have or are getting from the driver, and the charges. */
 static inline uint64_t tonn_limits_taken_bytes(const tonn_limits *limits)

@@ -26,6 +26,7 @@ uint64_t tonn_pool_id_of(const tonn_pool *pool, tonn_ref ref)
 
 tonn_ref tonn_pool_lookup(const tonn_pool *pool, uint64_t id)
 {
+    tonn_pool_check(pool);
     return tonn_blocks_lookup(&pool->blocks, id);
 }
 
@@ -40,7 +41,9 @@ tonn_ref tonn_pool_next_block(const tonn_pool *pool, tonn_ref ref)
 
 static void set_flag(tonn_pool *pool, tonn_ref ref, uint32_t flag, bool is_set)
 {
+    tonn_pool_check(pool);
     tonn_block *block = tonn_pool_block(pool, ref);
+    assert(tonn_block_state(block) == TONN_OWNER_LIVE);
     block->owner = is_set ? block->owner | flag : block->owner & ~flag;
 }
 
@@ -61,11 +64,13 @@ void tonn_pool_set_has_handle(tonn_pool *pool, tonn_ref ref, bool has_handle)
 
 void tonn_pool_set_site(tonn_pool *pool, tonn_ref ref, tonn_site site)
 {
+    tonn_pool_check(pool);
     (void)tonn_slots_set(&pool->sites, ref, site);
 }
 
 tonn_ref tonn_pool_find(tonn_pool *pool, const void *pointer, bool wrapped)
 {
+    tonn_pool_check(pool);
     tonn_ref ref = tonn_regions_locate(&pool->regions, &pool->blocks, pointer, wrapped);
     const tonn_block *block = tonn_pool_block(pool, ref);
     if (!tonn_block_has_handle(block))
@@ -77,6 +82,7 @@ tonn_ref tonn_pool_find(tonn_pool *pool, const void *pointer, bool wrapped)
 tonn_status tonn_pool_wrap(tonn_pool *pool, tonn_driver_memory memory, uint64_t offset,
                            uint64_t bytes, tonn_ref *out)
 {
+    tonn_pool_check(pool);
     tonn_region model = {.kind = TONN_REGION_WRAPPED,
                          .memory = memory.handle,
                          .base = memory.address,

@@ -5,6 +5,7 @@
 
 tonn_status tonn_pool_admit_reservation(tonn_pool *pool, tonn_budget *budget, uint64_t bytes)
 {
+    tonn_pool_check(pool);
     uint64_t weight = tonn_max(tonn_budget_load(budget), budget->reservation_bytes);
     if (bytes > budget->limit_bytes)
         return tonn_pool_refuse(pool, "set aside",
@@ -25,6 +26,7 @@ tonn_status tonn_pool_admit_reservation(tonn_pool *pool, tonn_budget *budget, ui
 
 void tonn_pool_refund(tonn_pool *pool, tonn_budget *budget, uint64_t bytes)
 {
+    tonn_pool_check(pool);
     pool->limits->budgets.charged_bytes -= bytes;
     tonn_budget_add(&pool->limits->budgets, budget, -(int64_t)bytes);
     tonn_pool_settle_quota(pool);
@@ -76,6 +78,7 @@ static tonn_status raise_quota_for_charges(tonn_pool *pool)
 
 tonn_status tonn_pool_charge(tonn_pool *pool, tonn_budget *budget, uint64_t bytes)
 {
+    tonn_pool_check(pool);
     const tonn_pool_request request = {.bytes = bytes, .budget = budget};
     tonn_obstacle obstacle = tonn_pool_obstacle(pool, &request);
     if (obstacle.budget)

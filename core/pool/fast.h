@@ -10,6 +10,7 @@
 TONN_INLINE bool tonn_fast_admits(const tonn_fast_path *path, uint64_t bytes,
                                   const tonn_budget *budget)
 {
+    tonn_pool_check(path->pool);
     if (TONN_UNLIKELY(bytes - 1 >= path->most_bytes))
         return false;
     for (; TONN_UNLIKELY(budget != NULL); budget = budget->parent)
@@ -64,6 +65,7 @@ TONN_INLINE bool tonn_fast_alloc_from_heap(const tonn_fast_path *path,
  * whose slot has generations left. */
 TONN_INLINE bool tonn_fast_can_free(const tonn_fast_path *path, uint64_t id)
 {
+    tonn_pool_check(path->pool);
     const tonn_blocks *blocks = &path->pool->blocks;
     if (TONN_UNLIKELY(tonn_id_ref(id) >= blocks->used_bytes))
         return false;
@@ -85,6 +87,7 @@ TONN_INLINE tonn_fast_rest tonn_fast_free(const tonn_fast_path *path, const tonn
 {
     tonn_pool *pool = path->pool;
     tonn_block *block = tonn_block_at(&pool->blocks, tonn_id_ref(id));
+    assert(tonn_fast_can_free(path, id));
     uint64_t bytes = block->requested;
     if (TONN_UNLIKELY(block->owner & TONN_OWNER_BUDGETED))
         for (tonn_budget *budget = block->budget; budget; budget = budget->parent)

@@ -10,6 +10,7 @@ static bool free_is_a_use(const tonn_timeline *timeline)
 
 tonn_status tonn_pool_prepare_free(tonn_pool *pool, tonn_timeline *timeline, tonn_ref ref)
 {
+    tonn_pool_check(pool);
     bool exhausted = tonn_pool_block(pool, ref)->id >= TONN_LAST_GENERATION;
     if ((exhausted && !tonn_blocks_ensure(&pool->blocks, 1)) ||
         (free_is_a_use(timeline) && !tonn_pool_prepare_use(pool, ref, timeline)))
@@ -29,6 +30,7 @@ tonn_status tonn_pool_free(tonn_pool *pool, tonn_timeline *timeline, tonn_ref re
         tonn_pool_stamp_use(pool, ref, timeline);
 
     tonn_block *block = tonn_pool_block(pool, ref);
+    assert(tonn_block_state(block) == TONN_OWNER_LIVE);
     if (region->kind == TONN_REGION_WRAPPED) {
         tonn_region_remove(&pool->regions, &pool->blocks, region);
         free(region);
@@ -53,6 +55,7 @@ tonn_status tonn_pool_free(tonn_pool *pool, tonn_timeline *timeline, tonn_ref re
 
 void tonn_pool_after_sync(tonn_pool *pool, const tonn_timeline *timeline, tonn_sync_kind kind)
 {
+    tonn_pool_check(pool);
     if (!pool->common)
         return;
     if (tonn_cache_of(pool, timeline))

@@ -98,6 +98,7 @@ static tonn_status reserve(tonn_pool *pool, uint64_t bytes, uint64_t floor_bytes
 
 tonn_status tonn_pool_reserve(tonn_pool *pool, uint64_t bytes, uint64_t floor_bytes)
 {
+    tonn_pool_check(pool);
     if (tonn_fallback_begin(pool)) {
         const tonn_error_message earlier_error = tonn_error_save();
         tonn_status status = reserve(pool, bytes, floor_bytes);

@@ -202,6 +202,19 @@ static inline tonn_block *tonn_pool_block(const tonn_pool *pool, tonn_ref ref)
     return tonn_block_at(&pool->blocks, ref);
 }
 
+/* In a debug build, asserts that the lock is held and that the sums agree. A sum that has wrapped
+ * around is larger than any limit, so it fails too. */
+TONN_INLINE void tonn_pool_check(const tonn_pool *pool)
+{
+    tonn_assert_locked(pool->driver);
+    tonn_limits_check(pool->limits);
+    assert(pool->live_bytes <= pool->live_block_bytes &&
+           pool->live_bytes <= pool->limits->live_bytes);
+    assert(pool->live_block_bytes <= pool->reserved_bytes &&
+           pool->parked_bytes <= pool->reserved_bytes);
+    assert(pool->reserved_bytes <= pool->limits->reserved_bytes);
+}
+
 /* How much more the pool and its siblings may take from the driver. */
 static inline uint64_t tonn_pool_room(const tonn_pool *pool)
 {

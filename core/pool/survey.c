@@ -38,6 +38,7 @@ static void survey_slab(const tonn_pool *pool, const tonn_region *slab, tonn_poo
 
 tonn_pool_occupancy tonn_pool_survey(const tonn_pool *pool)
 {
+    tonn_pool_check(pool);
     tonn_pool_occupancy sum = {0};
     for (size_t i = 0; i < pool->regions.count; i++) {
         const tonn_region *region = pool->regions.items[i];

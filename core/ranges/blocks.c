@@ -84,6 +84,7 @@ static tonn_ref place(tonn_blocks *blocks, tonn_block value)
 {
     tonn_ref ref = blocks->first_unused;
     tonn_block *block = tonn_block_at(blocks, ref);
+    assert(tonn_block_state(block) == TONN_OWNER_UNUSED);
     blocks->first_unused = block->next_free;
     value.id = block->id;
     *block = value;

@@ -3,6 +3,7 @@
 #ifndef TONN_RANGES_BLOCKS_H
 #define TONN_RANGES_BLOCKS_H
 
+#include <assert.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -111,6 +112,13 @@ TONN_INLINE uint32_t tonn_owner_heap(uint32_t owner)
     return owner & TONN_OWNER_HEAP_MASK;
 }
 
+/* 0 for a detached block. */
+TONN_INLINE uint32_t tonn_block_state(const tonn_block *block)
+{
+    return block->owner &
+           (TONN_OWNER_FREE | TONN_OWNER_LIVE | TONN_OWNER_PARKED | TONN_OWNER_UNUSED);
+}
+
 TONN_INLINE uint64_t tonn_block_end(const tonn_block *block)
 {
     return block->offset + block->size;
@@ -149,6 +157,7 @@ TONN_INLINE tonn_ref tonn_block_cut(tonn_blocks *blocks, tonn_ref ref, uint64_t 
     tonn_ref front_ref = blocks->first_unused;
     tonn_block *front = tonn_block_in(table, front_ref);
     tonn_block *rest = tonn_block_in(table, ref);
+    assert(tonn_block_state(front) == TONN_OWNER_UNUSED && size < rest->size);
     tonn_ref prev = rest->prev;
     blocks->first_unused = front->next_free;
     front->offset = rest->offset;

@@ -45,6 +45,7 @@ TONN_INLINE void tonn_heap_link(tonn_heap *heap, char *table, tonn_ref ref, uint
 
 TONN_INLINE void tonn_heap_unlink(tonn_heap *heap, char *table, const tonn_block *block)
 {
+    assert(block->owner == heap->owner);
     tonn_ref prev = block->prev_free;
     tonn_ref next = block->next_free;
     tonn_block_in(table, next)->prev_free = prev;
@@ -89,6 +90,7 @@ TONN_INLINE tonn_ref tonn_heap_carve(tonn_heap *heap, tonn_blocks *blocks, tonn_
 {
     char *table = blocks->table;
     tonn_block *block = tonn_block_in(table, ref);
+    assert(block->owner == heap->owner && size <= block->size);
     uint64_t rest = block->size - size;
     if (!rest) {
         tonn_heap_unlink(heap, table, block);

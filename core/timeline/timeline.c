@@ -6,6 +6,7 @@
 tonn_status tonn_fence_record(tonn_driver_link *driver, tonn_timeline *timeline, bool timed,
                               tonn_fence **out)
 {
+    tonn_assert_locked(driver);
     tonn_fence *fence = malloc(sizeof *fence);
     if (!fence)
         return TONN_DRIVER_FAIL(TONN_OUT_OF_HOST_MEMORY,
@@ -25,6 +26,7 @@ tonn_status tonn_fence_record(tonn_driver_link *driver, tonn_timeline *timeline,
 tonn_status tonn_fence_precede(tonn_driver_link *driver, const tonn_fence *fence,
                                tonn_timeline *follower)
 {
+    tonn_assert_locked(driver);
     tonn_status status = driver->backend->stream_wait_event(follower->stream, fence->event);
     if (status == TONN_OK)
         tonn_order_follow(driver->order, follower->actor, &fence->mark);
@@ -44,6 +46,7 @@ void tonn_fence_release(tonn_driver_link *driver, tonn_fence *fence)
 
 tonn_status tonn_fence_query(tonn_driver_link *driver, tonn_fence *fence, bool *done)
 {
+    tonn_assert_locked(driver);
     driver->pool_call_count += fence->for_pool;
     tonn_status status = driver->backend->event_query(fence->event, done);
     if (status != TONN_OK)
@@ -57,6 +60,7 @@ tonn_status tonn_fence_query(tonn_driver_link *driver, tonn_fence *fence, bool *
 
 tonn_status tonn_fence_wait(tonn_driver_link *driver, tonn_fence *fence)
 {
+    tonn_assert_locked(driver);
     driver->pool_call_count += fence->for_pool;
     fence->references++;
     tonn_lock_release(&driver->lock);
@@ -74,6 +78,7 @@ tonn_status tonn_fence_wait(tonn_driver_link *driver, tonn_fence *fence)
 
 void tonn_timeline_note_progress(tonn_driver_link *driver, tonn_timeline *timeline)
 {
+    tonn_assert_locked(driver);
     timeline->advanced_at = ++driver->progress_count;
     if (driver->last_advanced == timeline)
         return;
@@ -143,6 +148,8 @@ void tonn_timeline_join(tonn_timeline *waiter, const tonn_fence *fence)
 
 void tonn_timeline_reach(tonn_driver_link *driver, tonn_timeline *timeline, uint64_t epoch)
 {
+    tonn_assert_locked(driver);
+    assert(epoch < timeline->epoch);
     if (epoch <= timeline->done)
         return;
     timeline->done = epoch;
@@ -154,6 +161,7 @@ void tonn_timeline_reach(tonn_driver_link *driver, tonn_timeline *timeline, uint
 void tonn_timeline_pass_joins(tonn_driver_link *driver, tonn_timeline *timeline, uint64_t epoch,
                               bool has_succeeded)
 {
+    tonn_assert_locked(driver);
     /* A chain of waits can be as long as there are streams, so this stacks them by `join.next`. */
     for (tonn_timeline *stack = NULL; timeline;) {
         tonn_timeline *joined = timeline->first_joined;
@@ -189,6 +197,7 @@ static tonn_status renew_fence(tonn_driver_link *driver, tonn_timeline *timeline
 
 tonn_status tonn_timeline_cap(tonn_driver_link *driver, tonn_timeline *timeline)
 {
+    tonn_assert_locked(driver);
     timeline->fence_status = timeline->fences_every_call ? renew_fence(driver, timeline) : TONN_OK;
     return timeline->fence_status;
 }
@@ -223,6 +232,7 @@ static tonn_fence *fence_for(const tonn_timeline *timeline, uint64_t epoch)
 
 tonn_status tonn_timeline_seal(tonn_driver_link *driver, tonn_timeline *timeline)
 {
+    tonn_assert_locked(driver);
     if (tonn_timeline_is_idle(timeline))
         return TONN_OK;
     tonn_status status = cover(driver, timeline, timeline->epoch);
@@ -233,6 +243,7 @@ tonn_status tonn_timeline_seal(tonn_driver_link *driver, tonn_timeline *timeline
 
 void tonn_timeline_probe(tonn_driver_link *driver, tonn_timeline *timeline, uint64_t epoch)
 {
+    tonn_assert_locked(driver);
     bool done = true;
     if (timeline->elder && !tonn_timeline_passed(timeline, epoch))
         (void)tonn_fence_query(driver, timeline->elder, &done);
@@ -247,6 +258,7 @@ void tonn_timeline_probe(tonn_driver_link *driver, tonn_timeline *timeline, uint
 tonn_status tonn_timeline_follow(tonn_driver_link *driver, tonn_timeline *follower,
                                  tonn_timeline *leader, uint64_t epoch)
 {
+    tonn_assert_locked(driver);
     if (follower == leader || tonn_timeline_passed(leader, epoch) ||
         (leader->follower == follower && leader->followed >= tonn_min(epoch, leader->last_work)))
         return TONN_OK;
@@ -266,6 +278,7 @@ tonn_status tonn_timeline_follow(tonn_driver_link *driver, tonn_timeline *follow
 
 tonn_status tonn_timeline_wait(tonn_driver_link *driver, tonn_timeline *timeline, uint64_t epoch)
 {
+    tonn_assert_locked(driver);
     if (tonn_timeline_passed(timeline, epoch))
         return TONN_OK;
     tonn_status status = cover(driver, timeline, epoch);

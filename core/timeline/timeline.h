@@ -124,6 +124,7 @@ tonn_status tonn_fence_record(tonn_driver_link *driver, tonn_timeline *timeline,
 /* Makes the follower's later work wait for the fence, on the device. */
 tonn_status tonn_fence_precede(tonn_driver_link *driver, const tonn_fence *fence,
                                tonn_timeline *follower);
+/* `fence` may be NULL. It needs no lock once the device has stopped. */
 void tonn_fence_release(tonn_driver_link *driver, tonn_fence *fence);
 tonn_status tonn_fence_query(tonn_driver_link *driver, tonn_fence *fence, bool *done);
 /* Releases the lock meanwhile. */

@@ -151,6 +151,7 @@ static tonn_status allocate(tonn_pool *pool, tonn_stream_cache *cache,
 tonn_status tonn_pool_alloc(tonn_pool *pool, tonn_timeline *timeline,
                             const tonn_pool_request *request, tonn_ref *out)
 {
+    tonn_pool_check(pool);
     tonn_stream_cache *cache = tonn_pool_cache(pool, timeline ? timeline : &pool->no_work);
     if (!cache)
         return TONN_FAIL_HOST_MEMORY("the pool's records");

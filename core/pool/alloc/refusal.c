@@ -19,6 +19,7 @@ static uint64_t unpromised_bytes(const tonn_pool *pool, uint64_t request_bytes)
 
 tonn_obstacle tonn_pool_obstacle(const tonn_pool *pool, const tonn_pool_request *request)
 {
+    tonn_pool_check(pool);
     /* The library's own blocks are freed in a moment, so they may borrow from a reservation. */
     uint64_t borrowed = request->is_uncounted ? pool->limits->budgets.aside_bytes : 0;
     return tonn_budget_obstacle(request->budget, request->bytes,

@@ -63,6 +63,7 @@ void tonn_cache_enlist(tonn_pool *pool, tonn_stream_cache *cache)
 void tonn_cache_put(tonn_pool *pool, tonn_stream_cache *cache, tonn_ref ref)
 {
     const tonn_block *block = tonn_pool_block(pool, ref);
+    assert(block->owner < TONN_HEAP_KINDS);
     /* Merging the last freed block assumes that it is the newest in its heap, so it goes first. */
     tonn_cache_flush(pool, cache);
     tonn_cache_enlist(pool, cache);

@@ -39,6 +39,8 @@ void tonn_cache_retire_slab(tonn_pool *pool, tonn_ref ref)
     tonn_region *region = tonn_pool_region(pool, ref);
     if (tonn_pool_block(pool, ref)->owner & TONN_OWNER_FREE)
         tonn_cache_remove(pool, ref);
+    assert(!tonn_block_state(tonn_pool_block(pool, ref)) &&
+           tonn_block_is_alone(tonn_pool_block(pool, ref)));
     if (region->kind != TONN_REGION_PRIVATE)
         pool->slabs.class_bytes[region->size_class] -= region->bytes;
     pool->slabs.empty_bytes -= region->kind == TONN_REGION_LARGE ? region->bytes : 0;

@@ -61,6 +61,7 @@ struct tonn_share *tonn_pool_share(const tonn_pool *pool, tonn_ref ref)
 
 bool tonn_pool_set_share(tonn_pool *pool, tonn_ref ref, struct tonn_share *share)
 {
+    tonn_pool_check(pool);
     tonn_block *block = tonn_pool_block(pool, ref);
     tonn_block_extra *extra = tonn_extra_of(block);
     if (!share && tonn_pool_region(pool, ref)->kind == TONN_REGION_WRAPPED) {

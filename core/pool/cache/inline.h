@@ -36,6 +36,7 @@ TONN_INLINE tonn_heap *tonn_cache_heap(tonn_stream_cache *cache, unsigned kind)
 TONN_INLINE void tonn_cache_merge(tonn_pool *pool, tonn_stream_cache *cache, tonn_ref ref)
 {
     const tonn_block *block = tonn_block_at(&pool->blocks, ref);
+    assert(block->owner < TONN_CLASSES);
     tonn_heap_add_newest(tonn_cache_heap(cache, block->owner), &pool->blocks, ref);
     if (TONN_UNLIKELY(tonn_block_is_alone(block)))
         tonn_cache_on_empty_slab(pool, cache, ref);
@@ -71,6 +72,7 @@ TONN_INLINE tonn_ref tonn_pool_take_from_heap(tonn_pool *pool, tonn_stream_cache
 TONN_INLINE uint64_t tonn_pool_issue(tonn_pool *pool, tonn_block *block, uint32_t owner,
                                      uint64_t epoch, uint64_t bytes)
 {
+    assert(!tonn_block_state(block) && bytes <= block->size);
     uint64_t id = block->id + TONN_GENERATION_STEP;
     uint64_t live_bytes = pool->live_bytes + bytes;
     block->id = id;

@@ -45,8 +45,8 @@ static void wait_in(tonn_pool *pool, tonn_stream_cache *cache, unsigned kind,
 static void park(tonn_pool *pool, tonn_ref ref)
 {
     tonn_block *block = tonn_pool_block(pool, ref);
-    block->owner =
-        (block->owner & ~(uint32_t)(TONN_OWNER_LIVE | TONN_OWNER_FREE)) | TONN_OWNER_PARKED;
+    assert(tonn_block_state(block) == TONN_OWNER_LIVE && tonn_extra_of(block));
+    block->owner ^= TONN_OWNER_LIVE | TONN_OWNER_PARKED;
     block->extra->ref = ref;
     pool->parked_bytes += block->size;
     for (uint32_t i = 0; i < tonn_use_count(block); i++) {
@@ -63,6 +63,7 @@ static void park(tonn_pool *pool, tonn_ref ref)
 static void detach(tonn_pool *pool, tonn_ref ref, uint64_t epoch)
 {
     tonn_block *block = tonn_pool_block(pool, ref);
+    assert(block->owner & (TONN_OWNER_LIVE | TONN_OWNER_PARKED));
     if (block->owner & TONN_OWNER_PARKED) {
         link_out(pool, block->extra, TONN_LINK_WAITING);
         link_out(pool, block->extra, TONN_LINK_ALLOCATED);

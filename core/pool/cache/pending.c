@@ -304,6 +304,7 @@ tonn_status tonn_caches_await(tonn_pool *pool)
 
 void tonn_pool_restart_timeline(tonn_pool *pool, tonn_timeline *timeline)
 {
+    tonn_pool_check(pool);
     tonn_stream_cache *cache = tonn_cache_of(pool, timeline);
     if (!cache)
         return;

@@ -4,6 +4,7 @@
 
 tonn_status tonn_pool_await_uses(tonn_pool *pool, tonn_ref ref)
 {
+    tonn_pool_check(pool);
     tonn_status status = TONN_OK;
     for (uint32_t i = 0; status == TONN_OK && i < tonn_use_count(tonn_pool_block(pool, ref)); i++) {
         tonn_block_use one = tonn_use_at(tonn_pool_block(pool, ref), i);
@@ -26,6 +27,7 @@ static uint64_t *epoch_of(tonn_block *block, uint32_t slot)
 
 bool tonn_pool_prepare_use(tonn_pool *pool, tonn_ref ref, tonn_timeline *timeline)
 {
+    tonn_pool_check(pool);
     tonn_block *block = tonn_pool_block(pool, ref);
     if (epoch_of(block, timeline->slot) ||
         (tonn_pool_region(pool, ref)->kind == TONN_REGION_WRAPPED && !tonn_extra_of(block)))
@@ -42,6 +44,7 @@ bool tonn_pool_prepare_use(tonn_pool *pool, tonn_ref ref, tonn_timeline *timelin
 
 void tonn_pool_stamp_use(tonn_pool *pool, tonn_ref ref, const tonn_timeline *timeline)
 {
+    tonn_pool_check(pool);
     uint64_t *epoch = epoch_of(tonn_pool_block(pool, ref), timeline->slot);
     if (epoch)
         *epoch = timeline->epoch;

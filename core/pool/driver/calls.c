@@ -5,9 +5,11 @@
 
 void tonn_unlocked_call_begin(tonn_pool *pool, uint64_t claim_bytes)
 {
+    assert(claim_bytes <= tonn_pool_room(pool));
     pool->claimed_bytes += claim_bytes;
     pool->limits->claimed_bytes += claim_bytes;
     pool->limits->unlocked_call_count++;
+    tonn_pool_check(pool);
     tonn_lock_release(&pool->driver->lock);
 }
 

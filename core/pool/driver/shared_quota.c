@@ -34,6 +34,7 @@ tonn_status tonn_pool_raise_quota(tonn_pool *pool, uint64_t claim_bytes, uint64_
 
 void tonn_pool_settle_quota(tonn_pool *pool)
 {
+    tonn_pool_check(pool);
     if (pool->limits->quota)
         tonn_quota_lower(pool->limits->quota, quota_needed(pool, 0, 0));
 }

@@ -32,6 +32,7 @@ static void fold_peak(tonn_pool *pool)
 
 void tonn_pool_forget_demand(tonn_pool *pool)
 {
+    tonn_pool_check(pool);
     tonn_decay *decay = &pool->decay;
     fold_peak(pool);
     memset(&pool->footprint, 0, sizeof pool->footprint);

@@ -46,6 +46,7 @@ uint64_t tonn_pool_keep_bytes(const tonn_pool *pool, uint64_t total_bytes)
 
 bool tonn_pool_trim_finished(tonn_pool *pool, uint64_t keep_bytes)
 {
+    tonn_pool_check(pool);
     return pool->reserved_bytes > keep_bytes && trim_finished(pool, keep_bytes) == TONN_OK &&
            pool->reserved_bytes > keep_bytes && tonn_pool_has_pending(pool);
 }
@@ -64,6 +65,7 @@ static tonn_status trim_pending(tonn_pool *pool, uint64_t keep_bytes)
 
 tonn_status tonn_pool_trim(tonn_pool *pool, uint64_t keep_bytes)
 {
+    tonn_pool_check(pool);
     if (pool->reserved_bytes <= keep_bytes)
         return TONN_OK;
     tonn_status status = trim_finished(pool, keep_bytes);

@@ -1,4 +1,4 @@
-/* Two pools on one device, which share its limits. Each case runs with remapping and with slabs. */
+/* Two pools on one device, which share its limits. */
 #include <criterion/criterion.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -179,6 +179,16 @@ Test(pools, cached_memory_passes_between_them_in_a_shared_budget)
         OK(tonn_close(r.context));
     }
     cr_assert_eq(rmdir(folder), 0);
+}
+
+Test(pools, small_buffer_pins_no_large_slab_while_the_other_pool_needs_the_room)
+{
+    rig r = open_rig(false, "budget=64M");
+    cache(&r, 0, 44 * MIB);
+    cache(&r, 1, 18 * MIB);
+    allocate(&r, 1, 4 * MIB);
+    allocate(&r, 0, 54 * MIB);
+    OK(tonn_close(r.context));
 }
 
 static void finish_slowly(void *has_finished)
@@ -373,6 +383,8 @@ Test(pools, threads_that_fit_together_are_never_refused)
     for (int remap = 0; remap < 2; remap++) {
         rig r = open_rig(remap, "budget=64M");
         atomic_int free_pages = 28;
+        /* Slabs are shared more freely until the peak has come near the limit. */
+        cache(&r, 0, 56 * MIB);
         worker workers[4];
         pthread_t threads[4];
         for (size_t i = 0; i < TONN_COUNT_OF(threads); i++) {

@@ -19,15 +19,17 @@ static inline bool tonn_footprint_is_short(const tonn_pool *pool)
     return pool->footprint.short_at_bytes || pool->limits->quota;
 }
 
-/* The memory that the pool plans with: the limit less its siblings' live bytes, or less if the
- * driver has refused earlier. It is 0 in a shared budget, where the other processes also lose
- * whatever a slab wastes. */
+/* The memory that the pool plans with: the limit less its siblings' peaks, or less if the driver
+ * has refused earlier. It is 0 in a shared budget, where the other processes also lose whatever a
+ * slab wastes. */
 static inline uint64_t tonn_footprint_ceiling(const tonn_pool *pool, uint64_t peak)
 {
-    uint64_t short_at = pool->footprint.short_at_bytes;
-    uint64_t limit = pool->limits->limit_bytes - (pool->limits->live_bytes - pool->live_bytes);
     if (pool->limits->quota)
         return 0;
+    uint64_t short_at = pool->footprint.short_at_bytes, limit = pool->limits->limit_bytes;
+    for (const tonn_pool *each = pool->limits->first_pool; each; each = each->next)
+        if (TONN_UNLIKELY(each != pool))
+            limit = tonn_less(limit, tonn_footprint_peak(each, 0));
     return short_at ? tonn_min(tonn_max(short_at, peak), limit) : limit;
 }
 

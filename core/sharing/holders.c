@@ -63,12 +63,13 @@ static void append(tonn_holders_text *to, const char *who, uint64_t bytes)
              TONN_SIZE(bytes));
 }
 
-tonn_holders_text tonn_holders_tell(const tonn_ledger *ledger, const tonn_ledger_account *account,
-                                    const tonn_ledger_seat *own)
+tonn_holders_text tonn_holders_describe(const tonn_ledger *ledger,
+                                        const tonn_ledger_account *account,
+                                        const tonn_ledger_seat *own)
 {
     tonn_holder holders[TONN_LEDGER_SEATS];
     size_t count = tonn_holders_list(ledger, account, holders);
-    tonn_holders_text told = {""};
+    tonn_holders_text text = {""};
     char who[256];
     size_t others = 0;
     uint64_t unnamed_bytes = 0;
@@ -85,13 +86,13 @@ tonn_holders_text tonn_holders_tell(const tonn_ledger *ledger, const tonn_ledger
                      name.text);
         else
             snprintf(who, sizeof who, "%s in another PID namespace", name.text);
-        append(&told, who, holder->held_bytes);
+        append(&text, who, holder->held_bytes);
     }
     if (others > MOST_NAMED) {
         snprintf(who, sizeof who, "%zu more", others - MOST_NAMED);
-        append(&told, who, unnamed_bytes);
+        append(&text, who, unnamed_bytes);
     }
     if (own)
-        append(&told, "this context", own->held_bytes);
-    return told.text[0] ? told : (tonn_holders_text){"its last holder is leaving"};
+        append(&text, "this context", own->held_bytes);
+    return text.text[0] ? text : (tonn_holders_text){"its last holder is leaving"};
 }

@@ -1,4 +1,4 @@
-/* Who holds what of a device, for people. The caller has checked the ledger for damage. */
+/* Listing the holders of a device. The caller has checked the ledger for damage. */
 #ifndef TONN_SHARING_HOLDERS_H
 #define TONN_SHARING_HOLDERS_H
 
@@ -6,11 +6,12 @@
 
 typedef struct tonn_holder {
     const tonn_ledger_seat *seat;
-    tonn_os_process process; /* its id is 0 if it means nothing to this process */
+    tonn_os_process process; /* its id is 0 if it is in another PID namespace */
     uint64_t held_bytes;
 } tonn_holder;
 
-/* The living, the largest first. Their sum is within the limit, whatever they do meanwhile. */
+/* Lists the living holders, the largest first. Their sum is within the limit, even if they claim
+ * and give back bytes meanwhile. */
 size_t tonn_holders_list(const tonn_ledger *ledger, const tonn_ledger_account *account,
                          tonn_holder holders[TONN_LEDGER_SEATS]);
 
@@ -19,7 +20,8 @@ typedef struct tonn_holders_text {
     char text[480];
 } tonn_holders_text;
 
-tonn_holders_text tonn_holders_tell(const tonn_ledger *ledger, const tonn_ledger_account *account,
-                                    const tonn_ledger_seat *own);
+tonn_holders_text tonn_holders_describe(const tonn_ledger *ledger,
+                                        const tonn_ledger_account *account,
+                                        const tonn_ledger_seat *own);
 
 #endif

@@ -1,13 +1,14 @@
-/* The file behind a shared budget: an account for each physical device, and in it a seat for each
- * holder. Any change here needs a new TONN_LEDGER_VERSION.
+/* The ledger, which is the file behind a shared budget. It has an account for each physical device,
+ * and in that a slot for each holder: a context that uses the device. Any change here needs a new
+ * TONN_LEDGER_VERSION.
  *
- * A seat is taken for as long as somebody has its file lock, so the kernel says who is alive, and
- * no process id is ever trusted. Only a thread that has that lock writes to the seat, unless a
- * member says otherwise. Joining and leaving take one more lock, the door. Claims take none, so a
- * stopped holder hinders nobody.
+ * A slot is taken for as long as somebody has its file lock, so the kernel says who is alive, and
+ * no process id is ever trusted. Only a thread with that lock writes to the slot, unless a member
+ * says otherwise. Joining and leaving also take the join lock. Claiming bytes takes no lock, so a
+ * stopped holder blocks nobody.
  *
- * A request that finds no room takes a ticket (queue.h). The one with the lowest asks the holders
- * to trim (asks.h), and has them leave it the room that they make. */
+ * A request that finds no room takes a ticket in the queue. The one with the lowest ticket starts a
+ * trim round, and the holders leave it the room that they make. */
 #ifndef TONN_SHARING_LAYOUT_H
 #define TONN_SHARING_LAYOUT_H
 
@@ -19,8 +20,9 @@ enum {
     TONN_LEDGER_VERSION = 2,
     TONN_LEDGER_ACCOUNTS = 64,
     TONN_LEDGER_SEATS = 256,
-    /* Lock numbers, which every version keeps: the door, and after it the seats. */
-    TONN_LEDGER_DOOR = 0,
+    /* Numbers of file locks, which every version keeps: the join lock, and then one for each slot.
+     */
+    TONN_LEDGER_JOIN_LOCK = 0,
     TONN_LEDGER_FIRST_SEAT = 1
 };
 
@@ -31,13 +33,14 @@ typedef struct tonn_ledger_header {
 } tonn_ledger_header;
 
 typedef struct tonn_ledger_seat {
-    _Atomic uint64_t is_taken; /* set last and cleared last; all else is then zero or stale */
+    _Atomic uint64_t is_taken; /* set last and cleared last; while it is 0, the rest is stale */
     _Atomic uint64_t held_bytes;
-    _Atomic uint64_t bid_bytes; /* what claims count: held_bytes, or more during a claim */
+    _Atomic uint64_t
+        claimed_bytes; /* held_bytes, or more during a claim; other claims count this */
     tonn_os_process process;
 
-    /* Numbers of the account's asks: the last for which it has set used_bytes, and the last for
-     * which it has also given back what it can. */
+    /* The last trim round for which it has set used_bytes, and the last for which it has also given
+     * back what it can. */
     _Atomic uint64_t reported;
     _Atomic uint64_t answered;
     _Atomic uint64_t used_bytes; /* live, reserved or charged: what no trim can give back */
@@ -45,13 +48,14 @@ typedef struct tonn_ledger_seat {
     /* Its earliest waiting request. Others clear a ticket that is no longer renewed. */
     _Atomic uint64_t ticket;       /* 0 for none */
     _Atomic uint64_t wanted_bytes; /* what claims must leave free */
-    atomic_uint lets_pass; /* they may count on the cache that slow holders are giving back */
+    atomic_uint lets_pass;         /* later requests may count on memory that is being given back */
     atomic_uint renewals;
     atomic_uint wake; /* its waiting threads sleep on this, and others change it */
 
     atomic_uint heartbeat; /* changes after each ping */
     atomic_uint heartbeat_thread;
-    /* Set by others as they give up on it: one more than `heartbeat`, or than `answered`, then. */
+    /* When others give up waiting for it, they set one of these: to `heartbeat` + 1, or to
+     * `answered` + 1. So it lapses as soon as the holder shows life. */
     atomic_uint silent_at;
     atomic_uint overdue_at;
     uint32_t padding;
@@ -66,22 +70,22 @@ typedef struct tonn_ledger_device {
     char name[128];
 } tonn_ledger_device;
 
-/* It is vacant while no seat is taken. `device` and `limit_bytes` change only then. */
+/* An account is vacant while no slot is taken. `device` and `limit_bytes` change only then. */
 typedef struct tonn_ledger_account {
     tonn_ledger_device device;
     uint64_t limit_bytes;
-    _Atomic uint64_t turn; /* a claim counts once it has advanced this from what it read first */
-    _Atomic uint64_t asks; /* for the holders to trim */
+    _Atomic uint64_t turn; /* a claim is valid once it has incremented this by compare-and-swap */
+    _Atomic uint64_t trim_round; /* the number of the latest */
     _Atomic uint64_t tickets;
     _Atomic uint64_t activity;   /* changes when a holder reports that it has allocated or freed */
-    _Atomic uint64_t seat_count; /* no later seat has ever been taken */
+    _Atomic uint64_t seat_count; /* no later slot has ever been taken */
     tonn_ledger_seat seats[TONN_LEDGER_SEATS];
 } tonn_ledger_account;
 
 typedef struct tonn_ledger_layout {
     tonn_ledger_header header;
-    atomic_uint bell; /* changes after each ask */
-    atomic_uint ping; /* changes to ask for heartbeats */
+    atomic_uint bell; /* changes at the start of each trim round */
+    atomic_uint ping; /* changes to request heartbeats */
     tonn_ledger_account accounts[TONN_LEDGER_ACCOUNTS];
 } tonn_ledger_layout;
 

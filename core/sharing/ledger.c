@@ -11,10 +11,10 @@
 #define SUFFIX ".ledger"
 
 enum {
-    DOOR_WAIT_US = 5000000,
-    LEAVING_WAIT_US = 100000, /* all that is at shared quota is a file left behind */
-    DOOR_POLL_US = 500,
-    /* A process that is ending loses its file, its seats and its marks at different moments. */
+    JOIN_WAIT_US = 5000000,
+    LEAVING_WAIT_US = 100000, /* if this runs out, the file is only left behind */
+    JOIN_POLL_US = 500,
+    /* A process that is ending loses its file and its various locks at different moments. */
     MOST_OPENINGS = 1000,
     OPENING_POLL_US = 2000
 };
@@ -36,26 +36,26 @@ static tonn_status refuse_damaged(const tonn_ledger *ledger, const char *damage)
     return TONN_FAIL(TONN_BAD_CONFIG, TONN_LEDGER_DAMAGED, ledger->name, ledger->path, damage);
 }
 
-static void nap(unsigned length_us)
+static void sleep_for(unsigned length_us)
 {
     atomic_uint never = 0;
     tonn_os_wait(&never, 0, length_us);
 }
 
 /* It polls, since a wait for a file lock can only be cut short by a signal. */
-static bool take_door(tonn_ledger *ledger, uint64_t deadline_us)
+static bool take_join_lock(tonn_ledger *ledger, uint64_t deadline_us)
 {
-    while (!tonn_os_file_try_lock(ledger->file, TONN_LEDGER_DOOR)) {
+    while (!tonn_os_file_try_lock(ledger->file, TONN_LEDGER_JOIN_LOCK)) {
         if (tonn_os_clock_us() >= deadline_us)
             return false;
-        nap(DOOR_POLL_US);
+        sleep_for(JOIN_POLL_US);
     }
     return true;
 }
 
 void tonn_ledger_release_door(tonn_ledger *ledger)
 {
-    tonn_os_file_unlock(ledger->file, TONN_LEDGER_DOOR);
+    tonn_os_file_unlock(ledger->file, TONN_LEDGER_JOIN_LOCK);
 }
 
 static bool has_other_holders(const tonn_ledger *ledger)
@@ -72,7 +72,7 @@ static bool is_at_its_path(const tonn_ledger *ledger)
 static bool has_tag(const char *path, uint64_t tag)
 {
     uint64_t id;
-    return tonn_os_path_id(path, &id) && tonn_marks_tag(id) == tag;
+    return tonn_os_path_id(path, &id) && tonn_file_tag(id) == tag;
 }
 
 typedef struct search {
@@ -89,23 +89,24 @@ static bool reopen_if_tagged(void *argument, const char *path, const char *name)
         return true;
     wanted->reason = tonn_os_file_open(path, TONN_OS_REOPEN, &wanted->file);
     /* The holder may have closed that descriptor meanwhile, and used its number again. */
-    if (wanted->file && tonn_marks_tag(tonn_os_file_id(wanted->file)) != wanted->tag) {
+    if (wanted->file && tonn_file_tag(tonn_os_file_id(wanted->file)) != wanted->tag) {
         tonn_os_file_close(wanted->file);
         wanted->file = NULL;
     }
     return !wanted->file;
 }
 
-/* Opens the file that the marks name: by its path, or else through a holder's descriptor. */
-static const char *open_marked(tonn_ledger *ledger, uint64_t tag)
+/* Opens the file that the folder locks name: by its path, or else through a holder's descriptor. */
+static const char *open_tagged(tonn_ledger *ledger, uint64_t tag)
 {
     if (has_tag(ledger->path, tag))
         return tonn_os_file_open(ledger->path, TONN_OS_EXISTING, &ledger->file);
     search wanted = {.tag = tag};
-    if (!tonn_marks_list_open_files(&ledger->marks, reopen_if_tagged, &wanted) && !wanted.file)
+    if (!tonn_folder_locks_list_open_files(&ledger->locks, reopen_if_tagged, &wanted) &&
+        !wanted.file)
         return tonn_os_no_memory;
     ledger->file = wanted.file;
-    /* A refusal may be of a file that took the number, and then the next try does better. */
+    /* Any other failure may be for an unrelated file that took the descriptor, so try again. */
     return wanted.reason == tonn_os_no_memory ? tonn_os_no_memory : NULL;
 }
 
@@ -143,36 +144,37 @@ static tonn_status map(tonn_ledger *ledger, bool afresh)
     return damage ? refuse_damaged(ledger, damage) : TONN_OK;
 }
 
-/* One try. Sets `is_settled` unless holders came or went meanwhile, or cannot be reached. */
+/* Makes one try. It sets `is_settled`, unless holders came or went meanwhile or cannot be reached.
+ */
 static tonn_status try_to_load(tonn_ledger *ledger, const char *folder, bool create,
                                bool *is_settled)
 {
     uint64_t tag, bytes;
-    if (!tonn_marks_open(&ledger->marks, folder))
+    if (!tonn_folder_locks_open(&ledger->locks, folder))
         return refuse_file(ledger, tonn_os_no_memory);
-    bool is_marked = tonn_marks_find(&ledger->marks, ledger->name, &tag);
+    bool is_tagged = tonn_folder_locks_find(&ledger->locks, ledger->name, &tag);
     const char *reason =
-        is_marked ? open_marked(ledger, tag)
+        is_tagged ? open_tagged(ledger, tag)
                   : tonn_os_file_open(ledger->path, create ? TONN_OS_CREATE : TONN_OS_EXISTING,
                                       &ledger->file);
     if (!ledger->file) {
-        *is_settled = !is_marked;
+        *is_settled = !is_tagged;
         return reason ? refuse_file(ledger, reason) : TONN_OK;
     }
-    if (!take_door(ledger, tonn_os_clock_us() + DOOR_WAIT_US))
+    if (!take_join_lock(ledger, tonn_os_clock_us() + JOIN_WAIT_US))
         return TONN_FAIL(TONN_TIMEOUT,
                          "cannot lock %s, the ledger of the shared budget \"%s\", in %d s: a "
                          "process was stopped while it had the lock, so resume or end it; or "
                          "else the file system has no locks",
-                         ledger->path, ledger->name, DOOR_WAIT_US / 1000000);
+                         ledger->path, ledger->name, JOIN_WAIT_US / 1000000);
     bool is_held = has_other_holders(ledger);
-    /* The last holder may have removed the file before we had the door. */
+    /* The last holder may have removed the file before this one got the join lock. */
     if ((!is_held && !is_at_its_path(ledger)) || !tonn_os_file_measure(ledger->file, &bytes))
         return TONN_OK;
     tonn_status status = check_start(ledger, bytes, is_held);
-    tag = tonn_marks_tag(tonn_os_file_id(ledger->file));
+    tag = tonn_file_tag(tonn_os_file_id(ledger->file));
     if (status != TONN_OK ||
-        (create && !tonn_marks_place(&ledger->marks, ledger->name, tag, is_held)))
+        (create && !tonn_folder_locks_take(&ledger->locks, ledger->name, tag, is_held)))
         return status;
     *is_settled = true;
     return is_held || create ? map(ledger, !is_held) : TONN_OK;
@@ -188,10 +190,10 @@ static tonn_status load(tonn_ledger *ledger, const char *folder, bool create)
         tonn_status status = try_to_load(ledger, folder, create, &is_settled);
         if (status != TONN_OK || is_settled)
             return status;
-        tonn_marks_close(&ledger->marks);
+        tonn_folder_locks_close(&ledger->locks);
         tonn_os_file_close(ledger->file);
         ledger->file = NULL;
-        nap(OPENING_POLL_US);
+        sleep_for(OPENING_POLL_US);
     }
     return TONN_FAIL(TONN_BAD_CONFIG,
                      "the ledger of the shared budget \"%s\", %s, was replaced or removed while in "
@@ -230,9 +232,9 @@ void tonn_ledger_close(tonn_ledger *ledger, bool tidy)
 {
     if (!ledger)
         return;
-    tonn_marks_close(&ledger->marks);
-    /* The close gives up the door and the seats at once, so the next to leave finds neither. */
-    if (tidy && take_door(ledger, tonn_os_clock_us() + LEAVING_WAIT_US) &&
+    tonn_folder_locks_close(&ledger->locks);
+    /* Closing drops the join lock and the slots together, so the next to leave sees neither. */
+    if (tidy && take_join_lock(ledger, tonn_os_clock_us() + LEAVING_WAIT_US) &&
         !has_other_holders(ledger) && is_at_its_path(ledger))
         tonn_os_file_remove(ledger->path);
     tonn_os_file_close(ledger->file);

@@ -42,7 +42,7 @@ void tonn_queue_renew(tonn_shared_quota *quota)
     seat->lets_pass = entry->lets_pass;
     seat->ticket = entry->ticket;
     seat->renewals++;
-    /* A claim that is under way has not seen it, and must start again. */
+    /* A claim in progress has not seen the larger figure, so make it start again. */
     if (wants_more)
         quota->account->turn++;
 }

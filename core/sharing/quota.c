@@ -6,7 +6,7 @@
 #include "text/text.h"
 #include "util/numbers.h"
 
-/* The pool releases the lock during a request, so what belongs to one is kept with its thread. */
+/* The pool releases the lock during a request, so a request's own state is kept with its thread. */
 static _Thread_local struct {
     const tonn_shared_quota *granter;
     uint64_t granted_bytes;
@@ -16,13 +16,13 @@ static _Thread_local struct {
 static void vacate(tonn_ledger_seat *seat)
 {
     seat->held_bytes = 0;
-    seat->bid_bytes = 0;
+    seat->claimed_bytes = 0;
     seat->ticket = 0;
     seat->is_taken = 0;
 }
 
-/* Empties the seats of the dead, and says whether any holder is left. Having a seat's lock proves
- * that its holder is gone, and keeps a newcomer out meanwhile. */
+/* Empties the slots of dead holders, and returns whether any holder is left. Getting a slot's lock
+ * proves that its holder is gone, and keeps a newcomer out meanwhile. */
 static bool reap(tonn_ledger *ledger, tonn_ledger_account *account)
 {
     size_t index = (size_t)(account - ledger->layout->accounts);
@@ -31,7 +31,7 @@ static bool reap(tonn_ledger *ledger, tonn_ledger_account *account)
     for (size_t i = 0, count = tonn_ledger_seat_count(account); i < count; i++) {
         tonn_ledger_seat *seat = &account->seats[i];
         size_t lock = tonn_ledger_lock_of(index, i);
-        if (!seat->is_taken && !seat->bid_bytes)
+        if (!seat->is_taken && !seat->claimed_bytes)
             continue;
         if (ledger->is_ours[index][i] || !tonn_os_file_try_lock(ledger->file, lock)) {
             any_left = true;
@@ -64,7 +64,7 @@ static bool is_same_device(const tonn_ledger_device *a, const tonn_ledger_device
     return SAME(a, b, label) || is_same_address(a, b);
 }
 
-/* The device's account, else a vacant one made its own, else NULL. */
+/* Returns the device's account, or gives it a vacant one. NULL if none is vacant. */
 static tonn_ledger_account *find_account(tonn_ledger *ledger, const tonn_ledger_device *device,
                                          uint64_t limit_bytes)
 {
@@ -74,7 +74,7 @@ static tonn_ledger_account *find_account(tonn_ledger *ledger, const tonn_ledger_
             return &accounts[i];
     for (size_t i = 0; i < TONN_LEDGER_ACCOUNTS; i++) {
         if (!reap(ledger, &accounts[i])) {
-            /* A visitor that reads the new device must find the old one's seats empty. */
+            /* A reader that sees the new device must find the old one's slots empty. */
             tonn_ledger_fence();
             accounts[i].device = *device;
             accounts[i].limit_bytes = limit_bytes;
@@ -89,15 +89,15 @@ static tonn_ledger_seat *take_seat(tonn_ledger *ledger, tonn_ledger_account *acc
     size_t index = (size_t)(account - ledger->layout->accounts);
     for (size_t i = 0; i < TONN_LEDGER_SEATS; i++) {
         tonn_ledger_seat *seat = &account->seats[i];
-        /* A seat that looks taken is left to the reaper, so that its lock never vouches for the
-         * bytes of the dead. */
+        /* A slot that looks taken is left to reap(). Locking it here would make a dead holder's
+         * bytes look live. */
         if (seat->is_taken || ledger->is_ours[index][i] ||
             !tonn_os_file_try_lock(ledger->file, tonn_ledger_lock_of(index, i)))
             continue;
         ledger->is_ours[index][i] = true;
         account->seat_count = tonn_max(tonn_ledger_seat_count(account), i + 1);
         vacate(seat);
-        seat->reported = seat->answered = account->asks;
+        seat->reported = seat->answered = account->trim_round;
         seat->used_bytes = seat->wanted_bytes = 0;
         seat->heartbeat_thread = 0;
         seat->heartbeat++;
@@ -110,11 +110,11 @@ static tonn_ledger_seat *take_seat(tonn_ledger *ledger, tonn_ledger_account *acc
     return NULL;
 }
 
-/* Damage that would otherwise pass for a full budget. */
-static bool has_bid_past_limit(const tonn_ledger_account *account)
+/* This kind of damage would otherwise look like a full budget. */
+static bool has_claim_past_limit(const tonn_ledger_account *account)
 {
     for (size_t i = 0, count = tonn_ledger_seat_count(account); i < count; i++)
-        if (account->seats[i].bid_bytes > account->limit_bytes)
+        if (account->seats[i].claimed_bytes > account->limit_bytes)
             return true;
     return false;
 }
@@ -128,7 +128,7 @@ tonn_status tonn_quota_join(tonn_shared_quota *quota, tonn_ledger *ledger,
                          "cannot add %s to the shared budget \"%s\": it covers %d devices, which "
                          "is the most; keep fewer with the option devices",
                          device->label, ledger->name, TONN_LEDGER_ACCOUNTS);
-    if (has_bid_past_limit(account))
+    if (has_claim_past_limit(account))
         return TONN_FAIL(TONN_BAD_CONFIG, TONN_LEDGER_DAMAGED, ledger->name, ledger->path,
                          TONN_LEDGER_OVERWRITTEN);
     if (account->limit_bytes != limit_bytes)
@@ -139,7 +139,7 @@ tonn_status tonn_quota_join(tonn_shared_quota *quota, tonn_ledger *ledger,
                          ledger->name, TONN_SIZE(limit_bytes), (unsigned long long)limit_bytes,
                          device->label, TONN_SIZE(account->limit_bytes),
                          (unsigned long long)account->limit_bytes,
-                         tonn_holders_tell(ledger, account, NULL).text);
+                         tonn_holders_describe(ledger, account, NULL).text);
     tonn_ledger_seat *seat = take_seat(ledger, account);
     if (!seat)
         return TONN_FAIL(TONN_UNAVAILABLE,
@@ -156,7 +156,7 @@ const char *tonn_quota_damage(const tonn_shared_quota *quota)
     if (!damage &&
         (quota->account->limit_bytes != quota->limit_bytes || !quota->seat->is_taken ||
          quota->seat >= quota->account->seats + tonn_ledger_seat_count(quota->account) ||
-         quota->seat->bid_bytes != quota->held_bytes || has_bid_past_limit(quota->account)))
+         quota->seat->claimed_bytes != quota->held_bytes || has_claim_past_limit(quota->account)))
         return TONN_LEDGER_OVERWRITTEN;
     return damage;
 }
@@ -166,7 +166,7 @@ void tonn_quota_reap(tonn_shared_quota *quota)
     reap(quota->ledger, quota->account);
 }
 
-/* What nobody holds. With `heeds_queue`, no more than leaves a waiting request what it wants. */
+/* The bytes that nobody holds. With `heeds_queue`, less those that a waiting request wants. */
 static uint64_t free_bytes(const tonn_shared_quota *quota, bool heeds_queue)
 {
     uint64_t held = quota->held_bytes, returning = 0, wanted = 0;
@@ -177,17 +177,18 @@ static uint64_t free_bytes(const tonn_shared_quota *quota, bool heeds_queue)
             wanted += tonn_min(seat->wanted_bytes, quota->limit_bytes);
             may_pass &= seat->lets_pass != 0;
         }
-        uint64_t bid = seat == quota->seat ? 0 : tonn_min(seat->bid_bytes, quota->limit_bytes);
-        held += bid;
-        if (bid && seat->reported > seat->answered)
-            returning += bid - tonn_min(bid, seat->used_bytes);
+        uint64_t claimed =
+            seat == quota->seat ? 0 : tonn_min(seat->claimed_bytes, quota->limit_bytes);
+        held += claimed;
+        if (claimed && seat->reported > seat->answered)
+            returning += tonn_less(claimed, seat->used_bytes);
     }
-    wanted -= may_pass ? tonn_min(wanted, returning) : 0;
-    return quota->limit_bytes - tonn_min(quota->limit_bytes, held + wanted);
+    wanted = may_pass ? tonn_less(wanted, returning) : wanted;
+    return tonn_less(quota->limit_bytes, held + wanted);
 }
 
-/* Holds between `least` and `most` more, and returns how much; 0 if there is no room. The bid is
- * out before the turn advances, so whoever wins a later turn has counted it. */
+/* Holds between `least` and `most` more, and returns how much; 0 if there is no room. The claim is
+ * published before the compare-and-swap, so whoever wins a later one has counted it. */
 static uint64_t claim(tonn_shared_quota *quota, uint64_t least, uint64_t most, bool heeds_queue)
 {
     for (;;) {
@@ -195,16 +196,16 @@ static uint64_t claim(tonn_shared_quota *quota, uint64_t least, uint64_t most, b
         uint64_t bytes = tonn_min(most, free_bytes(quota, heeds_queue));
         if (bytes < least)
             return 0;
-        quota->seat->bid_bytes = quota->held_bytes + bytes;
+        quota->seat->claimed_bytes = quota->held_bytes + bytes;
         if (atomic_compare_exchange_strong(&quota->account->turn, &turn, turn + 1)) {
             quota->seat->held_bytes = quota->held_bytes += bytes;
             return bytes;
         }
-        quota->seat->bid_bytes = quota->held_bytes;
+        quota->seat->claimed_bytes = quota->held_bytes;
     }
 }
 
-static uint64_t pools_part(const tonn_shared_quota *quota)
+static uint64_t held_for_pools(const tonn_shared_quota *quota)
 {
     return quota->held_bytes - quota->granted_bytes;
 }
@@ -228,7 +229,7 @@ static tonn_status claim_exactly(tonn_shared_quota *quota, uint64_t bytes)
 
 tonn_status tonn_quota_raise(tonn_shared_quota *quota, uint64_t bytes)
 {
-    uint64_t more = bytes - tonn_min(bytes, pools_part(quota));
+    uint64_t more = tonn_less(bytes, held_for_pools(quota));
     uint64_t granted = tonn_min(more, own_grant(quota));
     tonn_status status = more > granted ? claim_exactly(quota, more - granted) : TONN_OK;
     if (status != TONN_OK) {
@@ -247,10 +248,10 @@ uint64_t tonn_quota_refused_bytes(void)
 
 void tonn_quota_lower(tonn_shared_quota *quota, uint64_t bytes)
 {
-    if (bytes >= pools_part(quota) || tonn_quota_damage(quota))
+    if (bytes >= held_for_pools(quota) || tonn_quota_damage(quota))
         return;
     quota->seat->held_bytes = quota->held_bytes = bytes + quota->granted_bytes;
-    quota->seat->bid_bytes = quota->held_bytes;
+    quota->seat->claimed_bytes = quota->held_bytes;
     tonn_queue_wake_first(quota->account);
 }
 
@@ -265,7 +266,7 @@ uint64_t tonn_quota_grant(tonn_shared_quota *quota, uint64_t least_bytes, uint64
 
 void tonn_quota_end_grant(tonn_shared_quota *quota)
 {
-    uint64_t kept_bytes = pools_part(quota);
+    uint64_t kept_bytes = held_for_pools(quota);
     quota->granted_bytes -= own_grant(quota);
     request.granter = NULL;
     tonn_quota_lower(quota, kept_bytes);
@@ -276,7 +277,7 @@ uint64_t tonn_quota_reach(tonn_shared_quota *quota)
     if (tonn_quota_damage(quota))
         return 0;
     tonn_quota_reap(quota);
-    return pools_part(quota) + own_grant(quota) + free_bytes(quota, true);
+    return held_for_pools(quota) + own_grant(quota) + free_bytes(quota, true);
 }
 
 uint64_t tonn_quota_left_by_others(tonn_shared_quota *quota)
@@ -289,6 +290,7 @@ uint64_t tonn_quota_left_by_others(tonn_shared_quota *quota)
 
 tonn_holders_text tonn_quota_tell(const tonn_shared_quota *quota)
 {
-    return tonn_quota_damage(quota) ? (tonn_holders_text){"the ledger is damaged"}
-                                    : tonn_holders_tell(quota->ledger, quota->account, quota->seat);
+    return tonn_quota_damage(quota)
+               ? (tonn_holders_text){"the ledger is damaged"}
+               : tonn_holders_describe(quota->ledger, quota->account, quota->seat);
 }

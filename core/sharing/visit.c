@@ -25,8 +25,8 @@ static tonn_status visit_account(const tonn_ledger *ledger, const tonn_ledger_ac
     tonn_ledger_fence();
     tonn_holder holders[TONN_LEDGER_SEATS];
     size_t count = tonn_holders_list(ledger, account, holders);
-    /* With the door open, the account may pass to another device. Its holders are then newer than
-     * this visit. */
+    /* Without the join lock, the account may pass to another device. Its holders then joined after
+     * this visit began, and can be left out. */
     if (limit_bytes != account->limit_bytes ||
         memcmp(&device, &account->device, sizeof device) != 0)
         return TONN_OK;
@@ -69,7 +69,7 @@ typedef struct name_list {
     size_t capacity;
 } name_list;
 
-static bool note_ledger(void *list, const char *file_name)
+static bool add_name(void *list, const char *file_name)
 {
     name_list *names = list;
     void *items =
@@ -81,20 +81,21 @@ static bool note_ledger(void *list, const char *file_name)
     return true;
 }
 
-static bool note_open_ledger(void *list, const char *path, const char *file_name)
+static bool add_open_name(void *list, const char *path, const char *file_name)
 {
     (void)path;
-    return note_ledger(list, file_name);
+    return add_name(list, file_name);
 }
 
-/* Those in the folder, and those that holders keep open after their removal. Names may repeat. */
+/* Lists the ledgers in the folder, and those that holders keep open after their removal. Names may
+ * repeat. */
 static bool list_ledgers(const char *folder, name_list *names)
 {
-    tonn_marks marks;
-    bool is_whole = tonn_marks_open(&marks, folder) &&
-                    tonn_marks_list_open_files(&marks, note_open_ledger, names);
-    tonn_marks_close(&marks);
-    return is_whole && tonn_os_list_folder(folder, note_ledger, names);
+    tonn_folder_locks locks;
+    bool is_whole = tonn_folder_locks_open(&locks, folder) &&
+                    tonn_folder_locks_list_open_files(&locks, add_open_name, names);
+    tonn_folder_locks_close(&locks);
+    return is_whole && tonn_os_list_folder(folder, add_name, names);
 }
 
 static int by_name(const void *left, const void *right)

@@ -27,7 +27,7 @@ CASE(many, streams_pass_on_a_free_only_once_it_has_finished)
     hold_release(held);
 }
 
-CASE(many, syncs_give_back_dedicated_buffers_that_waited_in_a_crowd)
+CASE(many, syncs_give_back_many_pending_dedicated_buffers)
 {
     enum {
         BUFFERS = 1000
@@ -45,15 +45,15 @@ CASE(many, syncs_give_back_dedicated_buffers_that_waited_in_a_crowd)
     CHECK_AT_MOST(stats_of(f.device).reserved_bytes, 0);
 }
 
-CASE(many, request_at_the_limit_takes_a_finished_free_and_waits_for_no_crowd)
+CASE(many, request_at_the_limit_takes_a_finished_free_and_waits_for_no_pending_one)
 {
     enum {
         BUFFERS = 1000
     };
     fixture f = open_fixture("backend=emu; pool.remap=off; budget=4MiB");
-    tonn_buffer *crowd = case_memory(BUFFERS * sizeof *crowd);
+    tonn_buffer *pending = case_memory(BUFFERS * sizeof *pending);
     for (size_t i = 0; i < BUFFERS; i++)
-        crowd[i] = new_dedicated_buffer(f.stream, KIB);
+        pending[i] = new_dedicated_buffer(f.stream, KIB);
     tonn_stream *streams[2];
     hold *holds[2];
     for (size_t i = 0; i < COUNT(streams); i++) {
@@ -64,9 +64,8 @@ CASE(many, request_at_the_limit_takes_a_finished_free_and_waits_for_no_crowd)
     }
     hold *held = hold_stream(f.stream);
     for (size_t i = 0; i < BUFFERS; i++)
-        CHECK_OK(tonn_free(f.stream, crowd[i]));
-    /* The first sync scans all these pending frees and finds none done, so the second postpones its
-     * scan. */
+        CHECK_OK(tonn_free(f.stream, pending[i]));
+    /* These syncs finish two frees, and leave all the others pending. */
     for (size_t i = 0; i < COUNT(streams); i++) {
         hold_release(holds[i]);
         CHECK_OK(tonn_stream_sync(streams[i]));

@@ -1,3 +1,4 @@
+/* When a pool grows, waits and gives memory back, and what it says when it refuses. */
 #include "support/fixture.h"
 #include "support/hold.h"
 

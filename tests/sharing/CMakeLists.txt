@@ -3,7 +3,7 @@
 find_package(Python3 3.8 REQUIRED COMPONENTS Interpreter)
 
 tonnage_test_program(sharing
-  SOURCES churn.c contention.c headroom.c ledger.c limit.c neighbour.c processes.c removal.c slow.c
+  SOURCES churn.c contention.c headroom.c ledger.c limit.c processes.c removal.c slow.c team.c
   LIBRARIES test-plain-main test-plugin-folder)
 target_include_directories(sharing PRIVATE ${PROJECT_SOURCE_DIR}/core)
 

@@ -1,5 +1,5 @@
-/* Eight processes allocate at random under one limit, while they are killed and restarted. What
- * they hold is counted in their driver, and not by the ledger that is on trial. */
+/* Eight processes allocate at random under one limit, while they are killed and restarted. Their
+ * driver counts what they hold, since the ledger is what is being tested. */
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
@@ -8,7 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "sharing/neighbour.h"
+#include "sharing/team.h"
 #include "support/plugin_folder.h"
 
 enum {
@@ -21,16 +21,16 @@ enum {
 };
 
 /* In memory that all share. */
-typedef struct witness {
+typedef struct tally {
     /* A byte for each worker, so that one atomic step sees all: its units, or DOOMED from just
      * before its kill. */
     _Atomic uint64_t holdings;
     _Atomic uint64_t peak_units;
     _Atomic uint64_t allocations;
     _Atomic uint64_t refusals;
-} witness;
+} tally;
 
-static witness *seen;
+static tally *seen;
 static tonn_backend driver;
 static unsigned place; /* of this worker */
 
@@ -109,27 +109,27 @@ static bool work(const void *argument)
     return false;
 }
 
-static void kill_worker(neighbour *worker, unsigned at)
+static void kill_worker(process *worker, unsigned at)
 {
     siginfo_t end = {0};
     seen->holdings |= (uint64_t)DOOMED << 8 * at;
     CHECK(kill(worker->id, SIGKILL) == 0);
     CHECK(waitid(P_PID, (id_t)worker->id, &end, WEXITED | WNOWAIT) == 0);
     CHECK(end.si_code == CLD_KILLED && end.si_status == SIGKILL);
-    kill_neighbour(worker);
+    kill_process(worker);
     seen->holdings &= ~((uint64_t)0xFF << 8 * at);
 }
 
-static void unmap_witness(void *memory)
+static void unmap_tally(void *memory)
 {
-    munmap(memory, sizeof(witness));
+    munmap(memory, sizeof(tally));
 }
 
 static void watch_driver(shim *script)
 {
     seen = mmap(NULL, sizeof *seen, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     CHECK(seen != MAP_FAILED);
-    case_defer(unmap_witness, seen);
+    case_defer(unmap_tally, seen);
     driver = script->table;
     script->table.memory_alloc = memory_alloc;
     script->table.memory_free = memory_free;
@@ -137,11 +137,10 @@ static void watch_driver(shim *script)
     script->table.pages_destroy = pages_destroy;
 }
 
-static neighbour *start_worker(const char *options, unsigned at, unsigned seed)
+static process *start_worker(const char *options, unsigned at, unsigned seed)
 {
     const char *mode = seed % 2 ? "on" : "off";
-    return start_neighbour(work,
-                           &(shift){case_format("%s;pool.remap=%s", options, mode), at, seed});
+    return start_process(work, &(shift){case_format("%s;pool.remap=%s", options, mode), at, seed});
 }
 
 CASE(churn, sum_never_passes_the_limit_and_all_of_it_is_there_at_the_end)
@@ -151,8 +150,8 @@ CASE(churn, sum_never_passes_the_limit_and_all_of_it_is_there_at_the_end)
     watch_driver(install_shim(t.folder, "shim"));
     const char *options = team_with(&t, case_format("backend=shim;backend.path=%s", t.folder));
     /* With one holder that stays, the ledger is never made afresh, which would hide a leak. */
-    CHECK(neighbour_is_ready(start_neighbour(take_holding, &(holding){options, 0, 0})));
-    neighbour *workers[WORKERS];
+    CHECK(process_is_ready(start_process(take_holding, &(holding){options, 0, 0})));
+    process *workers[WORKERS];
     for (unsigned i = 0; i < WORKERS; i++)
         workers[i] = start_worker(options, i, i);
 

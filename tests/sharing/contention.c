@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include "sharing/neighbour.h"
+#include "sharing/team.h"
 
 enum {
     PROCESSES = 4,
@@ -128,11 +128,11 @@ static void run_race(unsigned permit_count, unsigned kind_count)
           pthread_barrierattr_setpshared(&across, PTHREAD_PROCESS_SHARED) == 0 &&
           pthread_barrier_init(&shared->start, &across, PROCESSES) == 0 &&
           sem_init(&shared->permits, 1, permit_count) == 0);
-    neighbour *processes[PROCESSES];
+    process *processes[PROCESSES];
     for (size_t i = 0; i < PROCESSES; i++)
-        processes[i] = start_neighbour(run_workers, &shared);
+        processes[i] = start_process(run_workers, &shared);
     for (size_t i = 0; i < PROCESSES; i++)
-        CHECK(neighbour_is_ready(processes[i]));
+        CHECK(process_is_ready(processes[i]));
 }
 
 CASE(contention, buffers_that_always_fit_are_never_refused)
@@ -140,13 +140,13 @@ CASE(contention, buffers_that_always_fit_are_never_refused)
     run_race(PROCESSES * THREADS, 1);
 }
 
-CASE(contention, nor_are_dedicated_buffers_charges_and_reservations)
+CASE(contention, dedicated_buffers_charges_and_reservations_are_never_refused)
 {
     run_race(PROCESSES * THREADS, COUNT(kinds));
 }
 
 /* What each holder uses as it answers may then add up to more than they ever used together. */
-CASE(contention, nor_are_requests_of_holders_that_take_turns)
+CASE(contention, holders_that_take_turns_are_never_refused)
 {
     run_race(1, COUNT(kinds));
     run_race(3, COUNT(kinds));

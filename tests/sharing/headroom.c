@@ -56,7 +56,7 @@ CASE(headroom, more_than_is_free_gives_a_budget_of_zero_and_a_clear_refusal)
     CHECK_SAYS("budget of 0 bytes (1 GiB was free, less a headroom of 2 GiB)");
 }
 
-static tonn_status tell_once_open(tonn_driver *of, size_t ordinal, uint64_t *out)
+static tonn_status report_once_open(tonn_driver *of, size_t ordinal, uint64_t *out)
 {
     return script->opened_device_count ? driver.device_free_bytes(of, ordinal, out)
                                        : TONN_UNSUPPORTED;
@@ -66,7 +66,7 @@ CASE(headroom, driver_that_needs_a_context_is_asked_at_the_first_use)
 {
     for (int charges = 0; charges < 2; charges++) {
         new_driver(256 * MIB, 96 * MIB);
-        script->table.device_free_bytes = tell_once_open;
+        script->table.device_free_bytes = report_once_open;
         tonn_device *device = open_with("free-32MiB");
         CHECK_EQ(stats_of(device).budget_bytes, 224 * MIB);
         CHECK_EQ(script->opened_device_count, 0);
@@ -79,7 +79,7 @@ CASE(headroom, driver_that_needs_a_context_is_asked_at_the_first_use)
     }
 }
 
-CASE(headroom, driver_that_never_tells_is_refused_and_not_guessed_at)
+CASE(headroom, driver_that_never_reports_is_refused_and_not_guessed_at)
 {
     new_driver(256 * MIB, 96 * MIB);
     script->table.device_free_bytes = NULL;

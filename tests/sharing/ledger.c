@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "sharing/layout.h"
-#include "sharing/neighbour.h"
+#include "sharing/team.h"
 #include "support/plugin_folder.h"
 
 static struct stat facts_of(const char *path)
@@ -47,7 +47,7 @@ CASE(ledger, name_and_limit_need_each_other_and_the_folder_must_exist)
 CASE(ledger, disagreeing_limit_is_refused_only_while_the_device_has_a_holder)
 {
     team t = new_team("64MiB");
-    neighbour *holder = start_holder(&t, 8 * MIB, 0);
+    process *holder = start_holder(&t, 8 * MIB, 0);
     const char *other_limit = team_with(&t, "budget.shared_limit=32MiB");
     check_open_fails(other_limit, TONN_BAD_CONFIG);
     CHECK_SAYS("a limit of 32 MiB");
@@ -56,14 +56,14 @@ CASE(ledger, disagreeing_limit_is_refused_only_while_the_device_has_a_holder)
     open_fixture(team_with(&t, "budget.shared=other;budget.shared_limit=32MiB"));
     /* This one keeps the ledger in use, on another device. */
     open_fixture(team_with(&t, "emu.devices=2x1GiB;devices=emu:1;budget.shared_limit=16MiB"));
-    kill_neighbour(holder);
+    kill_process(holder);
     new_buffer(open_fixture(other_limit).stream, 32 * MIB);
 }
 
 CASE(ledger, one_that_nobody_holds_is_made_afresh_whatever_its_version)
 {
     team t = new_team("64MiB");
-    kill_neighbour(start_holder(&t, 64 * MIB, 0));
+    kill_process(start_holder(&t, 64 * MIB, 0));
     write_at(t.ledger_path, offsetof(tonn_ledger_header, version), "newer", 5);
     CHECK(truncate(t.ledger_path, 100) == 0);
     CHECK_EQ(holder_count(&t), 0);
@@ -102,7 +102,7 @@ static void spoil_header(const char *path)
 
 static void spoil_figures(const char *path)
 {
-    write_at(path, offsetof(tonn_ledger_layout, accounts[0].seats[0].bid_bytes), "????????", 8);
+    write_at(path, offsetof(tonn_ledger_layout, accounts[0].seats[0].claimed_bytes), "????????", 8);
 }
 
 static void remove_file(const char *path)

@@ -6,7 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "sharing/neighbour.h"
+#include "sharing/team.h"
 #include "support/hold.h"
 #include "support/pattern.h"
 
@@ -46,7 +46,7 @@ CASE(limit, own_cache_causes_no_refusal)
     CHECK_EQ(held_by_all(&t), 64 * MIB);
 }
 
-CASE(limit, neighbours_cache_causes_no_refusal_and_leaves_no_error)
+CASE(limit, other_holders_cache_causes_no_refusal_and_leaves_no_error)
 {
     team t = new_team("64MiB");
     fixture a = join(&t), b = join(&t);
@@ -62,7 +62,7 @@ CASE(limit, neighbours_cache_causes_no_refusal_and_leaves_no_error)
     check_painted(a.stream, kept, 8 * MIB, 1);
 }
 
-CASE(limit, small_buffer_keeps_no_large_cache_from_a_neighbour)
+CASE(limit, small_buffer_keeps_no_large_cache_from_another_holder)
 {
     team t = new_team("256MiB");
     fixture a = join(&t), b = join(&t);
@@ -77,7 +77,7 @@ static void count_call(const tonn_pressure *pressure, void *count)
     ++*(unsigned *)count;
 }
 
-CASE(limit, neighbours_cache_goes_before_a_reclaim_callback_runs)
+CASE(limit, other_holders_cache_goes_before_a_reclaim_callback_runs)
 {
     team t = new_team("64MiB");
     fixture a = join(&t), b = join(&t);
@@ -118,8 +118,8 @@ static void *ask_for_too_much(void *argument)
     return NULL;
 }
 
-/* Refused by the ledger, a pool would wait for the held stream, to give its pending free back. */
-CASE(limit, request_that_cannot_fit_keeps_no_neighbour_from_growing)
+/* A pool that the ledger refused would wait for the held stream, to give its pending free back. */
+CASE(limit, request_that_cannot_fit_keeps_no_other_holder_from_growing)
 {
     team t = new_team("64MiB");
     fixture a = join(&t);
@@ -145,7 +145,7 @@ CASE(limit, request_that_cannot_fit_keeps_no_neighbour_from_growing)
     CHECK_EQ(status, TONN_OK);
 }
 
-CASE(limit, statistics_do_not_move_with_a_neighbour)
+CASE(limit, statistics_do_not_move_with_another_holder)
 {
     team t = new_team("64MiB");
     fixture a = join(&t), b = join(&t);
@@ -202,7 +202,7 @@ static pthread_t start_waiting(wait_job *job, tonn_device *device)
     return thread;
 }
 
-CASE(limit, waiter_keeps_asking_for_what_a_neighbour_frees_later)
+CASE(limit, waiter_keeps_asking_for_what_another_holder_frees_later)
 {
     team t = new_team("64MiB");
     fixture a = join(&t), b = join(&t);
@@ -212,7 +212,7 @@ CASE(limit, waiter_keeps_asking_for_what_a_neighbour_frees_later)
     wait_job *job = case_memory(sizeof *job);
     job->stream = b.stream;
     pthread_t thread = start_waiting(job, b.device);
-    usleep(50000); /* past its first asks, or the case shows less */
+    usleep(50000); /* past its first trim rounds, or the case shows less */
     CHECK_OK(tonn_free(a.stream, theirs));
     pthread_join(thread, NULL);
     CHECK_EQ(job->status, TONN_OK);
@@ -292,7 +292,7 @@ CASE(limit, charge_counts_and_takes_cache_from_both_sides)
     CHECK_EQ(held_by_all(&t), 16 * MIB);
 }
 
-CASE(limit, placement_passes_over_a_device_that_a_neighbour_fills)
+CASE(limit, placement_passes_over_a_device_that_another_holder_fills)
 {
     team t = new_team("64MiB,48MiB");
     const char *options = team_with(&t, "emu.devices=2x1GiB");

@@ -7,19 +7,19 @@
 #include <unistd.h>
 
 #include "sharing/layout.h"
-#include "sharing/neighbour.h"
+#include "sharing/team.h"
 
 CASE(processes, idle_one_returns_its_cache_and_a_killed_one_the_rest)
 {
     team t = new_team("64MiB");
-    neighbour *other = start_holder(&t, 16 * MIB, 48 * MIB);
+    process *other = start_holder(&t, 16 * MIB, 48 * MIB);
     fixture f = join(&t);
     tonn_buffer buffer;
     CHECK_EQ(held_by_all(&t), 64 * MIB);
     new_buffer(f.stream, 48 * MIB);
     CHECK_FAILS(tonn_alloc(f.stream, 16 * MIB, &buffer), TONN_OVER_BUDGET);
     CHECK_SAYS(case_format("process %d (\"sharing\") holds 16 MiB", other->id));
-    kill_neighbour(other);
+    kill_process(other);
     CHECK_EQ(holder_count(&t), 1);
     new_buffer(f.stream, 16 * MIB);
 }
@@ -27,8 +27,8 @@ CASE(processes, idle_one_returns_its_cache_and_a_killed_one_the_rest)
 CASE(stopped, holder_keeps_its_cache_and_hangs_nobody)
 {
     team t = new_team("64MiB");
-    neighbour *other = start_holder(&t, 0, 48 * MIB);
-    stop_neighbour(other);
+    process *other = start_holder(&t, 0, 48 * MIB);
+    stop_process(other);
     fixture f = join(&t);
     tonn_buffer buffer;
     new_buffer(f.stream, 16 * MIB);
@@ -39,11 +39,11 @@ CASE(stopped, holder_keeps_its_cache_and_hangs_nobody)
     new_buffer(f.stream, 48 * MIB);
 }
 
-/* Leaves the holder in the first seat as if it had been stopped at the front of the queue. */
-static neighbour *stop_in_the_queue(const team *t, uint64_t wanted_bytes)
+/* Leaves the holder in the first slot as if it had been stopped at the front of the queue. */
+static process *stop_in_the_queue(const team *t, uint64_t wanted_bytes)
 {
-    neighbour *other = start_holder(t, 0, 0);
-    stop_neighbour(other);
+    process *other = start_holder(t, 0, 0);
+    stop_process(other);
     const uint64_t one = 1;
     write_at(t->ledger_path, offsetof(tonn_ledger_layout, accounts[0].tickets), &one, 8);
     write_at(t->ledger_path, offsetof(tonn_ledger_layout, accounts[0].seats[0].ticket), &one, 8);
@@ -66,9 +66,9 @@ CASE(stopped, request_in_the_queue_keeps_the_room_only_for_a_while)
 CASE(processes, killed_one_loses_its_place_in_the_queue)
 {
     team t = new_team("64MiB");
-    neighbour *other = stop_in_the_queue(&t, 64 * MIB);
+    process *other = stop_in_the_queue(&t, 64 * MIB);
     fixture f = join(&t);
-    kill_neighbour(other);
+    kill_process(other);
     tonn_buffer buffer;
     CHECK_OK(alloc_within(f.stream, 64 * MIB, 1, &buffer));
 }
@@ -78,19 +78,19 @@ typedef struct doorman {
     int go_pipe;
 } doorman;
 
-/* Gets as far as a process can that is joining once more, and in the middle of a claim. */
-static bool stand_in_the_door(const void *argument)
+/* Leaves the ledger as a process would that is joining again, and is in the middle of a claim. */
+static bool hold_the_join_lock(const void *argument)
 {
     const doorman *self = argument;
     char go;
-    struct flock door = {.l_type = F_WRLCK, .l_start = TONN_LEDGER_DOOR, .l_len = 1};
+    struct flock join_lock = {.l_type = F_WRLCK, .l_start = TONN_LEDGER_JOIN_LOCK, .l_len = 1};
     if (read(self->go_pipe, &go, 1) != 1 ||
         !take_holding(&(holding){self->t->options, 32 * MIB, 0}))
         return false;
     int file = open(self->t->ledger_path, O_RDWR);
-    return fcntl(file, F_OFD_SETLKW, &door) == 0 &&
+    return fcntl(file, F_OFD_SETLKW, &join_lock) == 0 &&
            pwrite(file, &(uint64_t){48 * MIB}, 8,
-                  offsetof(tonn_ledger_layout, accounts[0].seats[1].bid_bytes)) == 8;
+                  offsetof(tonn_ledger_layout, accounts[0].seats[1].claimed_bytes)) == 8;
 }
 
 CASE(stopped, holder_of_the_lock_delays_only_newcomers_and_killed_gives_all_back)
@@ -98,17 +98,17 @@ CASE(stopped, holder_of_the_lock_delays_only_newcomers_and_killed_gives_all_back
     team t = new_team("64MiB");
     int ends[2];
     CHECK(pipe(ends) == 0);
-    neighbour *other = start_neighbour(stand_in_the_door, &(doorman){&t, ends[0]});
+    process *other = start_process(hold_the_join_lock, &(doorman){&t, ends[0]});
     fixture f = join(&t);
     CHECK(write(ends[1], "", 1) == 1);
     close(ends[0]);
     close(ends[1]);
-    CHECK(neighbour_is_ready(other));
-    stop_neighbour(other);
+    CHECK(process_is_ready(other));
+    stop_process(other);
     CHECK_OK(tonn_free(f.stream, new_buffer(f.stream, 16 * MIB)));
     check_open_fails(t.options, TONN_TIMEOUT);
     CHECK_SAYS("stopped");
-    kill_neighbour(other);
+    kill_process(other);
     new_buffer(join(&t).stream, 64 * MIB);
 }
 
@@ -136,36 +136,36 @@ static void close_lifeline(void *self)
     close(((family *)self)->lifeline[1]);
 }
 
-static neighbour *start_family(const team *t)
+static process *start_family(const team *t)
 {
     family *self = case_memory(sizeof *self);
     self->parent = (holding){t->options, 64 * MIB, 0};
     CHECK(pipe(self->lifeline) == 0);
     case_defer(close_lifeline, self);
-    neighbour *parent = start_neighbour(hold_and_fork, self);
+    process *parent = start_process(hold_and_fork, self);
     close(self->lifeline[0]);
-    CHECK(neighbour_is_ready(parent));
+    CHECK(process_is_ready(parent));
     return parent;
 }
 
 CASE(processes, forked_child_holds_no_share_and_keeps_none_alive)
 {
     team t = new_team("64MiB");
-    neighbour *parent = start_family(&t);
+    process *parent = start_family(&t);
     fixture f = join(&t);
     tonn_buffer buffer;
     CHECK_EQ(holder_count(&t), 2);
     CHECK_FAILS(tonn_alloc(f.stream, MIB, &buffer), TONN_OVER_BUDGET);
-    kill_neighbour(parent);
+    kill_process(parent);
     new_buffer(f.stream, 64 * MIB);
 }
 
 CASE(removal, forked_child_keeps_no_removed_ledger_in_use)
 {
     team t = new_team("64MiB");
-    neighbour *parent = start_family(&t);
+    process *parent = start_family(&t);
     CHECK(unlink(t.ledger_path) == 0);
-    kill_neighbour(parent);
+    kill_process(parent);
     new_buffer(open_fixture(team_with(&t, "budget.shared_limit=96MiB")).stream, 96 * MIB);
 }
 
@@ -183,10 +183,10 @@ CASE(processes, ledger_takes_no_closed_standard_descriptor)
 {
     team t = new_team("64MiB");
     const holding half = {t.options, 32 * MIB, 0};
-    CHECK(neighbour_is_ready(start_neighbour(hold_without_standard_streams, &half)));
+    CHECK(process_is_ready(start_process(hold_without_standard_streams, &half)));
     /* The second reopens it through the first. */
     CHECK(unlink(t.ledger_path) == 0);
-    CHECK(neighbour_is_ready(start_neighbour(hold_without_standard_streams, &half)));
+    CHECK(process_is_ready(start_process(hold_without_standard_streams, &half)));
     CHECK_EQ(held_by_all(&t), 64 * MIB);
 }
 
@@ -216,7 +216,7 @@ static bool make_a_namespace(const void *unused)
 
 static void need_pid_namespaces(void)
 {
-    if (!neighbour_is_ready(start_neighbour(make_a_namespace, NULL)))
+    if (!process_is_ready(start_process(make_a_namespace, NULL)))
         case_skip("this process may not make a PID namespace");
 }
 
@@ -224,12 +224,12 @@ CASE(removal, newcomer_is_refused_while_holders_in_another_namespace_remain)
 {
     need_pid_namespaces();
     team t = new_team("64MiB");
-    neighbour *holder = start_neighbour(hold_in_a_namespace, &(holding){t.options, 64 * MIB, 0});
-    CHECK(neighbour_is_ready(holder));
+    process *holder = start_process(hold_in_a_namespace, &(holding){t.options, 64 * MIB, 0});
+    CHECK(process_is_ready(holder));
     CHECK(unlink(t.ledger_path) == 0 && rmdir(t.folder) == 0 && mkdir(t.folder, 0700) == 0);
     check_open_fails(t.options, TONN_BAD_CONFIG);
     CHECK_SAYS("removed while in use");
-    kill_neighbour(holder);
+    kill_process(holder);
     tonn_buffer buffer;
     CHECK_OK(alloc_within(join(&t).stream, 64 * MIB, PATIENT_MS, &buffer));
 }
@@ -239,14 +239,14 @@ CASE(processes, holders_with_one_id_in_two_namespaces_are_told_apart)
     need_pid_namespaces();
     team t = new_team("64MiB");
     const holding half = {t.options, 32 * MIB, 0};
-    neighbour *first = start_neighbour(hold_in_a_namespace, &half);
-    CHECK(neighbour_is_ready(first));
-    CHECK(neighbour_is_ready(start_neighbour(hold_in_a_namespace, &half)));
+    process *first = start_process(hold_in_a_namespace, &half);
+    CHECK(process_is_ready(first));
+    CHECK(process_is_ready(start_process(hold_in_a_namespace, &half)));
     fixture f = join(&t);
     tonn_buffer buffer;
     CHECK_FAILS(tonn_alloc(f.stream, MIB, &buffer), TONN_OVER_BUDGET);
     CHECK_SAYS("\"sharing\" in another PID namespace holds 32 MiB");
-    kill_neighbour(first);
+    kill_process(first);
     CHECK_OK(alloc_within(f.stream, 32 * MIB, PATIENT_MS, &buffer));
     CHECK_FAILS(tonn_alloc(f.stream, MIB, &buffer), TONN_OVER_BUDGET);
 }

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "sharing/layout.h"
-#include "sharing/neighbour.h"
+#include "sharing/team.h"
 #include "support/plugin_folder.h"
 
 /* A team whose folder is TOP/parent/folder, which TOP/link leads to as well. */
@@ -119,17 +119,17 @@ CASE(removal, holders_go_on_and_newcomers_join_the_same_limit)
 CASE(removal, ledger_passes_from_holder_to_holder_and_ends_with_the_last)
 {
     site s = new_site("parent/folder");
-    neighbour *first = start_holder(&s.team, 16 * MIB, 0);
-    stop_neighbour(first);
+    process *first = start_holder(&s.team, 16 * MIB, 0);
+    stop_process(first);
     remove_folder(&s);
-    neighbour *second = start_holder(&s.team, 32 * MIB, 0);
+    process *second = start_holder(&s.team, 32 * MIB, 0);
     CHECK_EQ(held_by_all(&s.team), 48 * MIB);
-    kill_neighbour(first);
+    kill_process(first);
     CHECK(mkdir(s.team.folder, 0700) == 0);
-    neighbour *third = start_holder(&s.team, 8 * MIB, 0);
+    process *third = start_holder(&s.team, 8 * MIB, 0);
     CHECK_EQ(held_by_all(&s.team), 40 * MIB);
-    kill_neighbour(second);
-    kill_neighbour(third);
+    kill_process(second);
+    kill_process(third);
     new_buffer(open_fixture(team_with(&s.team, "budget.shared_limit=96MiB")).stream, 96 * MIB);
 }
 
@@ -187,13 +187,13 @@ CASE(removal, newcomer_that_was_about_to_use_another_file_starts_again)
 {
     site s = new_site("parent/folder");
     int file = open(s.team.ledger_path, O_RDWR | O_CREAT, 0600);
-    struct flock door = {.l_type = F_WRLCK, .l_start = TONN_LEDGER_DOOR, .l_len = 1};
-    CHECK(fcntl(file, F_OFD_SETLK, &door) == 0);
+    struct flock join_lock = {.l_type = F_WRLCK, .l_start = TONN_LEDGER_JOIN_LOCK, .l_len = 1};
+    CHECK(fcntl(file, F_OFD_SETLK, &join_lock) == 0);
     atomic_uint openers_left = 1;
     racer late = {&s.team, .openers_left = &openers_left};
     pthread_t thread;
     CHECK(pthread_create(&thread, NULL, open_or_clean, &late) == 0);
-    usleep(50000); /* until it waits for the door, or the case shows less */
+    usleep(50000); /* until it waits for the join lock, or the case shows less */
     tonn_context *early = NULL;
     bool is_swapped =
         rename(s.team.folder, in(&s, "old")) == 0 && mkdir(s.team.folder, 0700) == 0 &&
@@ -217,7 +217,7 @@ static bool enter_a_mount_namespace(const void *unused)
 
 static site new_site_with_mounts(void)
 {
-    if (!neighbour_is_ready(start_neighbour(enter_a_mount_namespace, NULL)))
+    if (!process_is_ready(start_process(enter_a_mount_namespace, NULL)))
         case_skip("this process may not make a mount namespace");
     return new_site("parent/folder");
 }
@@ -230,8 +230,8 @@ static bool hold_in_a_mount_namespace(const void *wanted)
 CASE(removal, holder_in_another_mount_namespace_is_found_by_the_mount_point)
 {
     site s = new_site_with_mounts();
-    CHECK(neighbour_is_ready(
-        start_neighbour(hold_in_a_mount_namespace, &(holding){s.team.options, 16 * MIB, 0})));
+    CHECK(process_is_ready(
+        start_process(hold_in_a_mount_namespace, &(holding){s.team.options, 16 * MIB, 0})));
     remake_folder(&s);
     new_buffer(join(&s.team).stream, 16 * MIB);
     CHECK_EQ(held_by_all(&s.team), 32 * MIB);
@@ -248,6 +248,6 @@ static bool hold_in_a_private_folder(const void *argument)
 CASE(removal, job_with_a_private_mount_at_the_same_path_has_a_budget_of_its_own)
 {
     site s = new_site_with_mounts();
-    CHECK(neighbour_is_ready(start_neighbour(hold_in_a_private_folder, &s)));
+    CHECK(process_is_ready(start_process(hold_in_a_private_folder, &s)));
     new_buffer(join(&s.team).stream, 64 * MIB);
 }

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "sharing/asks.h"
-#include "sharing/neighbour.h"
+#include "sharing/team.h"
 #include "support/plugin_folder.h"
 
 static tonn_backend driver;
@@ -154,7 +154,7 @@ CASE(slow, request_outwaits_a_holder_that_is_trimmed_or_trims_reserves_or_closes
     }
 }
 
-/* Until the holder in that seat has a request for which others must leave room. */
+/* Until the holder in that slot has a request for which others must leave room. */
 static void await_wanted_room(const team *t, size_t seat)
 {
     size_t offset = offsetof(tonn_ledger_layout, accounts[0].seats[0].wanted_bytes) +

@@ -1,4 +1,4 @@
-"""The MPI example, held against the same sums in NumPy."""
+"""The MPI example, checked against the same sums in NumPy."""
 
 import os
 import re

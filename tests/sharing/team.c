@@ -1,4 +1,4 @@
-#include "sharing/neighbour.h"
+#include "sharing/team.h"
 
 #include <fcntl.h>
 #include <signal.h>
@@ -72,9 +72,9 @@ tonn_status alloc_within(tonn_stream *stream, size_t bytes, uint64_t timeout_ms,
     return tonn_alloc_with(stream, bytes, &options, out);
 }
 
-void kill_neighbour(neighbour *other)
+void kill_process(process *other)
 {
-    neighbour was = *other;
+    process was = *other;
     if (!was.id)
         return;
     other->id = 0;
@@ -83,16 +83,16 @@ void kill_neighbour(neighbour *other)
     CHECK(waitpid(was.id, NULL, 0) == was.id);
 }
 
-static void end_neighbour(void *other)
+static void end_process(void *other)
 {
-    kill_neighbour(other);
+    kill_process(other);
 }
 
-neighbour *start_neighbour(bool (*run)(const void *), const void *argument)
+process *start_process(bool (*run)(const void *), const void *argument)
 {
     int ends[2];
     CHECK(pipe(ends) == 0);
-    neighbour *other = case_memory(sizeof *other);
+    process *other = case_memory(sizeof *other);
     pid_t id = fork();
     CHECK(id >= 0);
     if (id == 0) {
@@ -106,18 +106,18 @@ neighbour *start_neighbour(bool (*run)(const void *), const void *argument)
             pause();
     }
     close(ends[1]);
-    *other = (neighbour){id, ends[0]};
-    case_defer(end_neighbour, other);
+    *other = (process){id, ends[0]};
+    case_defer(end_process, other);
     return other;
 }
 
-bool neighbour_is_ready(neighbour *other)
+bool process_is_ready(process *other)
 {
     char is_ready = 0;
     return read(other->ready_pipe, &is_ready, 1) == 1 && is_ready;
 }
 
-void stop_neighbour(neighbour *other)
+void stop_process(process *other)
 {
     CHECK(kill(other->id, SIGSTOP) == 0);
     CHECK(waitpid(other->id, NULL, WUNTRACED) == other->id);
@@ -136,10 +136,9 @@ bool take_holding(const void *wanted)
            tonn_free(stream, cached) == TONN_OK;
 }
 
-neighbour *start_holder(const team *t, size_t live_bytes, size_t cached_bytes)
+process *start_holder(const team *t, size_t live_bytes, size_t cached_bytes)
 {
-    neighbour *other =
-        start_neighbour(take_holding, &(holding){t->options, live_bytes, cached_bytes});
-    CHECK(neighbour_is_ready(other));
+    process *other = start_process(take_holding, &(holding){t->options, live_bytes, cached_bytes});
+    CHECK(process_is_ready(other));
     return other;
 }

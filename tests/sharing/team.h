@@ -1,6 +1,6 @@
 /* Ledgers in a folder of the case's own, and other processes that share them. */
-#ifndef SHARING_NEIGHBOUR_H
-#define SHARING_NEIGHBOUR_H
+#ifndef SHARING_TEAM_H
+#define SHARING_TEAM_H
 
 #include <sys/types.h>
 
@@ -20,7 +20,7 @@ typedef struct team {
 team new_team(const char *limit);
 const char *team_with(const team *t, const char *options);
 fixture join(const team *t);
-/* Over all holders, as tonn_holders_visit tells it. */
+/* Over all holders, as tonn_holders_visit reports it. */
 uint64_t held_by_all(const team *t);
 size_t holder_count(const team *t);
 
@@ -30,17 +30,17 @@ void write_at(const char *path, size_t offset, const void *data, size_t bytes);
 tonn_status alloc_within(tonn_stream *stream, size_t bytes, uint64_t timeout_ms, tonn_buffer *out);
 
 /* A fork of the case, which must have no context open. It is killed when the case ends. */
-typedef struct neighbour {
+typedef struct process {
     pid_t id; /* 0 once it has ended */
     int ready_pipe;
-} neighbour;
+} process;
 
-/* `run` makes no checks. The neighbour stays, making no calls, if that returns true. */
-neighbour *start_neighbour(bool (*run)(const void *), const void *argument);
+/* `run` makes no checks. The process stays, making no calls, if that returns true. */
+process *start_process(bool (*run)(const void *), const void *argument);
 /* False if `run` returned false. */
-bool neighbour_is_ready(neighbour *other);
-void stop_neighbour(neighbour *other);
-void kill_neighbour(neighbour *other);
+bool process_is_ready(process *other);
+void stop_process(process *other);
+void kill_process(process *other);
 
 typedef struct holding {
     const char *options;
@@ -50,6 +50,6 @@ typedef struct holding {
 
 /* A `run` for a holding. */
 bool take_holding(const void *wanted);
-neighbour *start_holder(const team *t, size_t live_bytes, size_t cached_bytes);
+process *start_holder(const team *t, size_t live_bytes, size_t cached_bytes);
 
 #endif

@@ -7,8 +7,7 @@ tonn_block_info tonn_pool_describe(const tonn_pool *pool, tonn_ref ref)
     const tonn_region *region = tonn_pool_region(pool, ref);
     tonn_block_info info = {.id = block->id,
                             .bytes = block->requested,
-                            .start = tonn_location_in(
-                                (tonn_driver_memory){region->memory, region->base}, block->offset),
+                            .start = tonn_location_in(region->memory, block->offset),
                             .label = tonn_extra_of(block) ? block->extra->label : NULL,
                             .budget = tonn_block_budget(block),
                             .site = tonn_slots_get(&pool->sites, ref),
@@ -75,7 +74,7 @@ tonn_ref tonn_pool_find(tonn_pool *pool, const void *pointer, bool wrapped)
     const tonn_block *block = tonn_pool_block(pool, ref);
     if (!tonn_block_has_handle(block))
         return 0;
-    uintptr_t start = (uintptr_t)tonn_pool_region(pool, ref)->base + block->offset;
+    uintptr_t start = (uintptr_t)tonn_pool_region(pool, ref)->memory.address + block->offset;
     return (uintptr_t)pointer - start < block->requested ? ref : 0;
 }
 
@@ -83,11 +82,8 @@ tonn_status tonn_pool_wrap(tonn_pool *pool, tonn_driver_memory memory, uint64_t 
                            uint64_t bytes, tonn_ref *out)
 {
     tonn_pool_check(pool);
-    tonn_region model = {.kind = TONN_REGION_WRAPPED,
-                         .memory = memory.handle,
-                         .base = memory.address,
-                         .offset = offset,
-                         .bytes = bytes};
+    tonn_region model = {
+        .kind = TONN_REGION_WRAPPED, .memory = memory, .offset = offset, .bytes = bytes};
     const tonn_region *region = tonn_region_add(&pool->regions, &pool->blocks, &model);
     if (!region)
         return TONN_FAIL_HOST_MEMORY("a wrapped buffer");

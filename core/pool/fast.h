@@ -39,7 +39,7 @@ TONN_INLINE bool tonn_fast_alloc_latest(const tonn_fast_path *path, const tonn_t
 {
     tonn_pool *pool = path->pool;
     tonn_stream_cache *preferred = tonn_cache_preferred(pool, path->cache, timeline);
-    tonn_block *last_freed = tonn_block_at(&pool->blocks, preferred->last_freed);
+    tonn_block *last_freed = tonn_pool_block(pool, preferred->last_freed);
     if (last_freed->size != tonn_round_up(bytes, pool->settings.alignment_bytes))
         return false;
     preferred->last_freed = 0;
@@ -57,7 +57,7 @@ TONN_INLINE bool tonn_fast_alloc_from_heap(const tonn_fast_path *path,
                                             tonn_round_up(bytes, pool->settings.alignment_bytes));
     if (TONN_UNLIKELY(!ref))
         return false;
-    *id = tonn_fast_issue(path, timeline, tonn_block_at(&pool->blocks, ref), bytes, budget);
+    *id = tonn_fast_issue(path, timeline, tonn_pool_block(pool, ref), bytes, budget);
     return true;
 }
 
@@ -86,7 +86,7 @@ TONN_INLINE tonn_fast_rest tonn_fast_free(const tonn_fast_path *path, const tonn
                                           uint64_t id)
 {
     tonn_pool *pool = path->pool;
-    tonn_block *block = tonn_block_at(&pool->blocks, tonn_id_ref(id));
+    tonn_block *block = tonn_pool_block(pool, tonn_id_ref(id));
     assert(tonn_fast_can_free(path, id));
     uint64_t bytes = block->requested;
     if (TONN_UNLIKELY(block->owner & TONN_OWNER_BUDGETED))

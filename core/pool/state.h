@@ -197,7 +197,7 @@ static inline tonn_region *tonn_pool_region(const tonn_pool *pool, tonn_ref ref)
     return pool->regions.items[tonn_block_at(&pool->blocks, ref)->region];
 }
 
-static inline tonn_block *tonn_pool_block(const tonn_pool *pool, tonn_ref ref)
+TONN_INLINE tonn_block *tonn_pool_block(const tonn_pool *pool, tonn_ref ref)
 {
     return tonn_block_at(&pool->blocks, ref);
 }

@@ -11,7 +11,6 @@
 
 enum {
     MOST_LOOKS = 16,
-
     PROBES_AT_A_TIME = 8,
     /* Divisors of the limit. */
     RUN_AHEAD_OF_LIMIT = 8,
@@ -113,8 +112,7 @@ static tonn_status adopt_private(tonn_attempt *attempt)
     return status;
 }
 
-/* A request with no stream, as for pinned memory, is assumed to be for the stream of the last free.
- */
+/* A request with no stream, as for pinned memory, counts as from the stream of the last free. */
 static tonn_status throttle_host(tonn_attempt *attempt, const tonn_parked_list *all,
                                  uint64_t allowance)
 {
@@ -181,7 +179,7 @@ static tonn_status probe_some(tonn_attempt *attempt)
 {
     tonn_pool *pool = attempt->pool;
     uint64_t grown = tonn_pool_held(pool) + attempt->need.size;
-    uint64_t cap = tonn_footprint_live_cap(pool, attempt->need.size);
+    uint64_t cap = tonn_footprint_cap_at(pool, tonn_footprint_peak(pool, attempt->need.size));
     if (!tonn_pool_has_pending(pool) || grown <= cap)
         return TONN_OK;
     tonn_probe_skip skip = choose_skip(pool, grown, cap);
@@ -227,14 +225,14 @@ static tonn_status trim_siblings(tonn_attempt *attempt, bool waits)
 }
 
 /* Other contexts of the process may have cached the memory that the driver lacks. */
-static bool trim_others(tonn_attempt *attempt, bool waits)
+static void trim_others(tonn_attempt *attempt, bool waits)
 {
     if (!attempt->driver_refusals || attempt->was_quota_refused || attempt->trims_of_others > waits)
-        return false;
+        return;
     attempt->trims_of_others = 1 + waits;
     if (tonn_pool_trim_others(attempt->pool, waits ? attempt->need.size : 0))
         attempt->driver_refusals = 1;
-    return attempt->again = true;
+    attempt->again = true;
 }
 
 static tonn_status relieve_pressure(tonn_attempt *attempt)

@@ -33,7 +33,7 @@ static inline tonn_fit tonn_fit_in(const tonn_pool *pool, const tonn_need *need,
         return (tonn_fit){0};
     uint64_t start = tonn_pool_block(pool, ref)->offset;
     if (need->padded != need->size) {
-        uint64_t base = (uintptr_t)tonn_pool_region(pool, ref)->base;
+        uint64_t base = (uintptr_t)tonn_pool_region(pool, ref)->memory.address;
         start = tonn_round_up(base + start, need->alignment) - base;
     }
     return (tonn_fit){.first = ref, .start = start};

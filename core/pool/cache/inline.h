@@ -35,7 +35,7 @@ TONN_INLINE tonn_heap *tonn_cache_heap(tonn_stream_cache *cache, unsigned kind)
 /* Moves a block that was the cache's last freed one into its heap. */
 TONN_INLINE void tonn_cache_merge(tonn_pool *pool, tonn_stream_cache *cache, tonn_ref ref)
 {
-    const tonn_block *block = tonn_block_at(&pool->blocks, ref);
+    const tonn_block *block = tonn_pool_block(pool, ref);
     assert(block->owner < TONN_CLASSES);
     tonn_heap_add_newest(tonn_cache_heap(cache, block->owner), &pool->blocks, ref);
     if (TONN_UNLIKELY(tonn_block_is_alone(block)))

@@ -19,19 +19,13 @@ static tonn_driver_memory_request request_for(const tonn_pool *pool, const tonn_
 void tonn_slab_free_memory(const tonn_pool *pool, const tonn_region *region)
 {
     tonn_driver_memory_request request = request_for(pool, region);
-    pool->driver->backend->memory_free(pool->driver->device, &request,
-                                       (tonn_driver_memory){region->memory, region->base});
+    pool->driver->backend->memory_free(pool->driver->device, &request, region->memory);
 }
 
 tonn_status tonn_slab_get_memory(const tonn_pool *pool, tonn_region *region)
 {
     tonn_driver_memory_request request = request_for(pool, region);
-    tonn_driver_memory memory = {0};
-    tonn_status status =
-        pool->driver->backend->memory_alloc(pool->driver->device, &request, &memory);
-    region->memory = memory.handle;
-    region->base = memory.address;
-    return status;
+    return pool->driver->backend->memory_alloc(pool->driver->device, &request, &region->memory);
 }
 
 static bool is_cached(const tonn_os_memory *before, const tonn_os_memory *after, uint64_t bytes)

@@ -19,7 +19,7 @@ bool tonn_footprint_is_new_peak(const tonn_pool *pool, uint64_t size)
     return pool->live_bytes + size >= tonn_footprint_peak(pool, 0) + pool->settings.alignment_bytes;
 }
 
-static uint64_t cap_for(const tonn_pool *pool, uint64_t peak)
+uint64_t tonn_footprint_cap_at(const tonn_pool *pool, uint64_t peak)
 {
     uint64_t hundredth = peak / 100, cap;
     if (pool->settings.page_bytes)
@@ -33,15 +33,10 @@ static uint64_t cap_for(const tonn_pool *pool, uint64_t peak)
     return tonn_max(cap, pool->floor_bytes);
 }
 
-uint64_t tonn_footprint_live_cap(const tonn_pool *pool, uint64_t size)
-{
-    return cap_for(pool, tonn_footprint_peak(pool, size));
-}
-
 uint64_t tonn_footprint_cap(const tonn_pool *pool, uint64_t size)
 {
-    return cap_for(pool,
-                   tonn_max(tonn_footprint_peak(pool, size), pool->footprint.pending_peak_bytes));
+    return tonn_footprint_cap_at(
+        pool, tonn_max(tonn_footprint_peak(pool, size), pool->footprint.pending_peak_bytes));
 }
 
 uint64_t tonn_footprint_excess(tonn_pool *pool, const tonn_need *need, uint64_t growth_bytes)

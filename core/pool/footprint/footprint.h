@@ -47,8 +47,8 @@ static inline bool tonn_footprint_is_near_limit(const tonn_pool *pool, uint64_t 
 }
 
 bool tonn_footprint_is_new_peak(const tonn_pool *pool, uint64_t size);
-/* The cap for the peak of the live bytes, and for the peak that counts pending frees as live. */
-uint64_t tonn_footprint_live_cap(const tonn_pool *pool, uint64_t size);
+/* The cap for a given peak, and for the peak that counts pending frees and `size` as live. */
+uint64_t tonn_footprint_cap_at(const tonn_pool *pool, uint64_t peak);
 uint64_t tonn_footprint_cap(const tonn_pool *pool, uint64_t size);
 /* How far growth would take the pool past its cap, with the pending frees counted as live. */
 uint64_t tonn_footprint_excess(tonn_pool *pool, const tonn_need *need, uint64_t growth_bytes);

@@ -121,37 +121,40 @@ static void divide_into_zones(tonn_pool *pool, tonn_page_table *table)
     table->zones[TONN_CLASS_LARGE] = (tonn_page_zone){.pages = {0, end}};
 }
 
-/* Adds a region for every zone, or for none if memory runs out. */
+/* No block of a zone may have been allocated yet, so that each is one free block. */
+static void remove_zone_regions(tonn_pool *pool)
+{
+    for (size_t i = 0; i < pool->regions.count; i++) {
+        tonn_region *zone = pool->regions.items[i];
+        if (!zone || zone->kind != TONN_REGION_RANGE)
+            continue;
+        tonn_cache_remove(pool, tonn_region_first(zone, &pool->blocks));
+        tonn_region_remove(&pool->regions, &pool->blocks, zone);
+        free(zone);
+    }
+}
+
+/* False if memory ran out. */
 static bool add_zone_regions(tonn_pool *pool, const tonn_page_table *table)
 {
     uint64_t page = pool->settings.page_bytes;
-    tonn_region *added[TONN_CLASSES];
-    size_t count = 0;
-    bool has_all = true;
-    for (unsigned size_class = 0; has_all && size_class < TONN_CLASSES; size_class++) {
+    for (unsigned size_class = 0; size_class < TONN_CLASSES; size_class++) {
         tonn_page_run pages = table->zones[size_class].pages;
         if (pages.first == pages.end)
             continue;
         const tonn_region model = {.kind = TONN_REGION_RANGE,
-                                   .memory = table->range.handle,
-                                   .base = table->range.address,
+                                   .memory = table->range,
                                    .offset = pages.first * page,
                                    .bytes = (pages.end - pages.first) * page,
                                    .size_class = size_class};
-        has_all = (added[count] = tonn_region_add(&pool->regions, &pool->blocks, &model)) != NULL;
-        count += has_all;
+        const tonn_region *zone = tonn_region_add(&pool->regions, &pool->blocks, &model);
+        if (!zone)
+            return false;
+        tonn_ref ref = tonn_region_first(zone, &pool->blocks);
+        tonn_pool_block(pool, ref)->owner = size_class;
+        tonn_cache_put(pool, pool->common, ref);
     }
-    for (size_t i = 0; i < count; i++) {
-        tonn_ref ref = tonn_region_first(added[i], &pool->blocks);
-        tonn_pool_block(pool, ref)->owner = added[i]->size_class;
-        if (has_all) {
-            tonn_cache_put(pool, pool->common, ref);
-        } else {
-            tonn_region_remove(&pool->regions, &pool->blocks, added[i]);
-            free(added[i]);
-        }
-    }
-    return has_all;
+    return true;
 }
 
 tonn_status tonn_pages_open(tonn_pool *pool)
@@ -172,6 +175,7 @@ tonn_status tonn_pages_open(tonn_pool *pool)
             pool->marks.shift = tonn_highest_bit(pool->settings.page_bytes);
             return TONN_OK;
         }
+        remove_zone_regions(pool);
         tonn_page_table_destroy(table);
     }
     release_range(pool, range, count * pool->settings.page_bytes);
@@ -183,16 +187,7 @@ void tonn_pages_abandon(tonn_pool *pool)
     tonn_page_table *table = pool->pages;
     uint64_t page = pool->settings.page_bytes;
     tonn_cache_flush(pool, pool->common);
-    for (size_t i = 0; i < pool->regions.count; i++) {
-        tonn_region *zone = pool->regions.items[i];
-        if (!zone || zone->kind != TONN_REGION_RANGE)
-            continue;
-        /* No block of it was ever issued, so it is one free block. */
-        tonn_ref ref = tonn_region_first(zone, &pool->blocks);
-        tonn_cache_remove(pool, ref);
-        tonn_region_remove(&pool->regions, &pool->blocks, zone);
-        free(zone);
-    }
+    remove_zone_regions(pool);
     pool->pages = NULL;
     pool->settings.page_bytes = 0;
     tonn_pool_configure(pool);

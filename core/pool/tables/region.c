@@ -29,7 +29,7 @@ static tonn_address_node **tree_of(tonn_regions *regions, const tonn_region *reg
 
 static bool is_in_address_map(const tonn_regions *regions, const tonn_region *region)
 {
-    return regions->address_map && region->base && region->kind != TONN_REGION_WRAPPED;
+    return regions->address_map && region->memory.address && region->kind != TONN_REGION_WRAPPED;
 }
 
 tonn_region *tonn_region_add(tonn_regions *regions, tonn_blocks *blocks, const tonn_region *model)
@@ -43,8 +43,8 @@ tonn_region *tonn_region_add(tonn_regions *regions, tonn_blocks *blocks, const t
     region->index = regions->vacant[--regions->vacant_count];
     region->anchor = tonn_blocks_start_ring(blocks, region->index, region->offset, region->bytes);
     regions->items[region->index] = region;
-    if (region->base) {
-        region->addresses.start = (uintptr_t)region->base + region->offset;
+    if (region->memory.address) {
+        region->addresses.start = (uintptr_t)region->memory.address + region->offset;
         region->addresses.end = region->addresses.start + region->bytes;
         tonn_address_node **tree = tree_of(regions, region);
         *tree = tonn_address_insert(*tree, &region->addresses);
@@ -58,7 +58,7 @@ tonn_region *tonn_region_add(tonn_regions *regions, tonn_blocks *blocks, const t
 
 void tonn_region_remove(tonn_regions *regions, tonn_blocks *blocks, tonn_region *region)
 {
-    if (region->base) {
+    if (region->memory.address) {
         tonn_address_node **tree = tree_of(regions, region);
         *tree = tonn_address_remove(*tree, &region->addresses);
     }
@@ -77,7 +77,8 @@ tonn_ref tonn_regions_locate(tonn_regions *regions, const tonn_blocks *blocks, c
     tonn_region *region = (tonn_region *)tonn_address_find(regions->trees[wrapped], address);
     if (!region)
         return 0;
-    return tonn_locate(&region->locator, blocks, region->anchor, address - (uintptr_t)region->base);
+    return tonn_locate(&region->locator, blocks, region->anchor,
+                       address - (uintptr_t)region->memory.address);
 }
 
 void tonn_regions_destroy(tonn_regions *regions)

@@ -3,6 +3,7 @@
 #ifndef TONN_POOL_TABLES_REGION_H
 #define TONN_POOL_TABLES_REGION_H
 
+#include <tonnage/backend.h>
 #include <tonnage/buffer.h>
 
 #include "ranges/address_map.h"
@@ -20,9 +21,8 @@ typedef struct tonn_region {
     tonn_address_node addresses; /* first, so that a node found in a tree is its region */
     tonn_region_kind kind;
     tonn_memory_kind memory_kind;
-    void *memory;    /* the driver's handle */
-    char *base;      /* the address of offset 0; NULL where there are no pointers */
-    uint64_t offset; /* of the first block; 0 in a slab */
+    tonn_driver_memory memory; /* its address is that of offset 0, or NULL if it has none */
+    uint64_t offset;           /* of the first block; 0 in a slab */
     uint64_t bytes;
     tonn_ref anchor;
     uint32_t index;

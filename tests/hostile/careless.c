@@ -33,24 +33,24 @@ int main(int argc, char **argv)
         tonn_device_stream(tonn_device_at(context, 0), &stream) != TONN_OK)
         return 5;
     tonn_buffer buffers[MOST_BUFFERS] = {{0}};
-    const char *deed = NULL;
-    for (int i = 1; argv[i] && !deed; i++) {
+    const char *action = NULL;
+    for (int i = 1; argv[i] && !action; i++) {
         const tonn_alloc_options options = {.struct_size = sizeof options, .label = argv[i]};
         if (tonn_alloc_with(stream, 1000, &options, &buffers[i]) != TONN_OK)
-            deed = argv[i];
+            action = argv[i];
     }
-    fprintf(stderr, "about to %s\n", deed ? deed : "finish");
-    deed = deed ? deed : "recover";
-    if (strcmp(deed, "crash") == 0)
+    fprintf(stderr, "about to %s\n", action ? action : "finish");
+    action = action ? action : "recover";
+    if (strcmp(action, "crash") == 0)
         abort();
-    if (strcmp(deed, "race") == 0)
+    if (strcmp(action, "race") == 0)
         write_from_two_streams(stream, buffers[1]);
-    if (strcmp(deed, "overflow") == 0)
-        overflow(strlen(deed));
+    if (strcmp(action, "overflow") == 0)
+        overflow(strlen(action));
     int first_freed =
         argv[1] && strcmp(argv[1], "keep") == 0 ? 2 : 1; /* "keep" leaks in each run */
-    for (int i = first_freed; i < argc && strcmp(deed, "leak") != 0; i++)
+    for (int i = first_freed; i < argc && strcmp(action, "leak") != 0; i++)
         (void)tonn_free(stream, buffers[i]);
     (void)tonn_close(context);
-    return strcmp(deed, "report") == 0;
+    return strcmp(action, "report") == 0;
 }

@@ -130,15 +130,15 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } deeds[] = {{"freed", touch_freed},      {"slack", touch_slack},
-                 {"unused", touch_unused},    {"neighbour", touch_neighbour},
-                 {"own", touch_only_its_own}, {"huge", fill_a_huge_device}};
+    } actions[] = {{"freed", touch_freed},      {"slack", touch_slack},
+                   {"unused", touch_unused},    {"neighbour", touch_neighbour},
+                   {"own", touch_only_its_own}, {"huge", fill_a_huge_device}};
     MUST(tonn_open("backend=emu;emu.devices=2x80GiB", &context));
     MUST(tonn_device_stream(tonn_device_at(context, 0), &stream));
-    for (size_t i = 0; argc == 2 && i < sizeof deeds / sizeof deeds[0]; i++) {
-        if (strcmp(argv[1], deeds[i].name) != 0)
+    for (size_t i = 0; argc == 2 && i < sizeof actions / sizeof actions[0]; i++) {
+        if (strcmp(argv[1], actions[i].name) != 0)
             continue;
-        deeds[i].run();
+        actions[i].run();
         MUST(tonn_close(context));
         return 0;
     }

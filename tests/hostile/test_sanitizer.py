@@ -8,21 +8,21 @@ STRAYS = ("freed", "slack", "unused", "neighbour")
 
 
 class Sanitizer(CommandTest):
-    def stray(self, deed, options, code):
+    def stray(self, action, options, code):
         how = {"TONNAGE_OPTIONS": options, "ASAN_OPTIONS": "symbolize=0", "code": code}
-        return self.execute(os.environ["TEST_STRAY"], deed, **how).stderr
+        return self.execute(os.environ["TEST_STRAY"], action, **how).stderr
 
     def test_stray_accesses_inside_a_pool_are_reported(self):
         for remap in ("on", "off"):
-            for deed in STRAYS:
-                with self.subTest(remap=remap, deed=deed):
-                    report = self.stray(deed, f"emu.hostile=on;pool.remap={remap}", 1)
+            for action in STRAYS:
+                with self.subTest(remap=remap, action=action):
+                    report = self.stray(action, f"emu.hostile=on;pool.remap={remap}", 1)
                     self.assertIn("use-after-poison", report)
                     self.assertIn("READ of size 1", report)
 
     def test_the_same_accesses_go_unnoticed_without_the_hostile_modes(self):
-        for deed in STRAYS:
-            self.stray(deed, "emu.hostile=off", 0)
+        for action in STRAYS:
+            self.stray(action, "emu.hostile=off", 0)
 
     def test_a_correct_program_gets_no_report_and_leaves_nothing_poisoned(self):
         for options in ("pool.remap=on", "pool.remap=off", "emu.corrupt_link=0>1,1>0"):

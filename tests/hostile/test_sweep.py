@@ -56,8 +56,8 @@ class Sweep(CommandTest):
         self.assertEqual(strict, {2: ["status"]})
 
     def test_each_kind_of_failure_is_found_at_its_allocation(self):
-        deeds = ("keep", "recover", "crash", "leak", "race", "overflow")
-        report = self.sweep(CARELESS, *deeds, code=1)
+        actions = ("keep", "recover", "crash", "leak", "race", "overflow")
+        report = self.sweep(CARELESS, *actions, code=1)
         runs = {run["allocation"]: run for run in report["failures"]}
         self.assertEqual(
             {number: run["reasons"] for number, run in runs.items()},

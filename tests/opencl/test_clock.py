@@ -24,8 +24,8 @@ class Clock(ShimTest):
                 self.assertIn(f'the clock of the driver "{driver}"', skip["reason"])
 
     def test_failure_names_the_driver_of_its_device(self):
-        crowded = {"SHIM_DRIVER": "amd", "SHIM_FREE_KIB": "1", "code": 1}
-        report = self.report(*TIMED, **crowded)
+        full_device = {"SHIM_DRIVER": "amd", "SHIM_FREE_KIB": "1", "code": 1}
+        report = self.report(*TIMED, **full_device)
         driver = report["devices"][0]["driver"]
         self.assertEqual([failure["driver"] for failure in report["failures"]], [driver])
-        self.assertIn(f"(slabs), driver {driver}\n", self.tonnage(*TIMED, **crowded).stdout)
+        self.assertIn(f"(slabs), driver {driver}\n", self.tonnage(*TIMED, **full_device).stdout)

@@ -286,7 +286,7 @@ typedef struct customer {
     store *shared;
     tonn_stream *stream;
     uint64_t seed;
-    unsigned crowded;
+    unsigned contended;
 } customer;
 
 static bool swap_slot(store *shared, size_t slot, tonn_buffer in)
@@ -332,7 +332,7 @@ static void *shared_around(void *argument)
                  tonn_read(self->stream, &seen, held, bytes - sizeof mark, sizeof mark) ||
                  tonn_device_stats(device, &stats) || tonn_free(self->stream, held);
         shared->failures += failed || seen != mark;
-        self->crowded += stats.waiting_count > 0;
+        self->contended += stats.waiting_count > 0;
     }
     return NULL;
 }
@@ -348,10 +348,10 @@ CASE(waiting, sixteen_threads_wait_reclaim_and_free_with_no_lost_wake_up)
         customers[i] = (customer){.shared = shared, .stream = new_stream(f.device), .seed = i};
     run_threads(shared_around, customers, sizeof *customers, THREADS);
     CHECK_EQ(shared->failures, 0);
-    unsigned crowded = 0;
+    unsigned contended = 0;
     for (size_t i = 0; i < THREADS; i++)
-        crowded += customers[i].crowded;
-    CHECK(shared->reclaimed > 0 && crowded > 0);
+        contended += customers[i].contended;
+    CHECK(shared->reclaimed > 0 && contended > 0);
     clear_slots(NULL, shared);
     CHECK_EQ(stats_of(f.device).live_bytes + budget_info(f.device, "left").live_bytes, 0);
 }

@@ -165,7 +165,7 @@ tonn_status tonn_budget_set(tonn_device *device, const char *name, uint64_t limi
     status = tonn_budget_make(device, name, __func__, &budget);
     if (status == TONN_OK && budget) {
         budget->limit_bytes = limit_bytes;
-        tonn_budget_note_peaks(budget);
+        tonn_budget_update_peaks(budget);
         tonn_on_change(device, "limit", limit_bytes, budget);
         tonn_device_wake_waiters(device);
     }

@@ -8,7 +8,8 @@ static bool take_from_cache(tonn_stream *stream, const tonn_pool_request *reques
 {
     const tonn_fast_path *path = &stream->fast;
     return tonn_fast_admits(path, request->bytes, request->budget) &&
-           (tonn_fast_alloc_latest(path, &stream->timeline, request->bytes, request->budget, id) ||
+           (tonn_fast_alloc_last_freed(path, &stream->timeline, request->bytes, request->budget,
+                                       id) ||
             tonn_fast_alloc_from_heap(path, &stream->timeline, request->bytes, request->budget,
                                       id));
 }

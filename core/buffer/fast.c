@@ -37,7 +37,7 @@ TONN_INLINE tonn_status allocate_locked(tonn_stream *stream, size_t bytes, tonn_
     tonn_device *device = stream->device;
     if (TONN_UNLIKELY(device->is_observed || !tonn_fast_admits(&stream->fast, bytes, budget)))
         return allocate_slowly(stream, bytes, out, budget, site);
-    if (!tonn_fast_alloc_latest(&stream->fast, &stream->timeline, bytes, budget, &out->id))
+    if (!tonn_fast_alloc_last_freed(&stream->fast, &stream->timeline, bytes, budget, &out->id))
         return allocate_from_heap(stream, bytes, out, budget);
     return unlock_and_succeed(device);
 }

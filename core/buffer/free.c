@@ -26,7 +26,7 @@ static tonn_status fence_free(tonn_stream *stream, tonn_pool *pool, tonn_ref ref
     tonn_timeline_add_work(&stream->timeline);
     tonn_pool_stamp_use(pool, ref, &stream->timeline);
     return tonn_device_explain(
-        device, tonn_unless_unloaded(tonn_timeline_cap(&device->driver, &stream->timeline)),
+        device, tonn_unless_unloaded(tonn_timeline_fence_call(&device->driver, &stream->timeline)),
         "free on a lent stream");
 }
 

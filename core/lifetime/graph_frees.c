@@ -115,7 +115,7 @@ void tonn_graph_frees_after_capture(tonn_graph_frees *frees, tonn_device *device
         item->next = *list;
         *list = item;
     }
-    (void)tonn_timeline_cap(&device->driver, timeline);
+    (void)tonn_timeline_fence_call(&device->driver, timeline);
     release_all(watched);
 }
 

@@ -77,7 +77,7 @@ void tonn_budget_set_reservation(tonn_budgets *all, tonn_budget *budget, uint64_
     carry_up(all, budget->parent, 0, aside_from_outside(budget) - before);
 }
 
-void tonn_budget_note_peaks(tonn_budget *budget)
+void tonn_budget_update_peaks(tonn_budget *budget)
 {
     for (; budget; budget = budget->parent) {
         budget->peak_bytes = tonn_max(budget->peak_bytes, budget->live_bytes);

@@ -62,6 +62,6 @@ void tonn_budget_add(tonn_budgets *all, tonn_budget *budget, int64_t bytes);
 void tonn_budget_set_reservation(tonn_budgets *all, tonn_budget *budget, uint64_t bytes);
 
 /* After a change to live bytes, a peak or a limit. */
-void tonn_budget_note_peaks(tonn_budget *budget);
+void tonn_budget_update_peaks(tonn_budget *budget);
 
 #endif

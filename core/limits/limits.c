@@ -6,7 +6,7 @@ void tonn_limits_reset_peaks(tonn_limits *limits)
     limits->peak_reserved_bytes = limits->reserved_bytes;
     for (size_t i = 0; i < limits->budgets.count; i++) {
         limits->budgets.items[i]->peak_bytes = 0;
-        tonn_budget_note_peaks(limits->budgets.items[i]);
+        tonn_budget_update_peaks(limits->budgets.items[i]);
     }
 }
 

@@ -65,7 +65,7 @@ static void mark(tonn_observed_stream *stream, const tonn_access *block, bool is
     tonn_on_driver_work(
         stream,
         &(tonn_observed_work){.call = caller, .site = site, .accesses = block, .access_count = 1});
-    (void)tonn_timeline_cap(driver, timeline);
+    (void)tonn_timeline_fence_call(driver, timeline);
 }
 
 tonn_status tonn_reuse_check(tonn_observed_stream *stream, tonn_pool *pool, tonn_ref ref,

@@ -95,7 +95,7 @@ tonn_status tonn_pool_charge(tonn_pool *pool, tonn_budget *budget, uint64_t byte
         return tonn_pool_refuse_shared(pool, status, "charge", bytes);
     }
     if (status == TONN_OK && fits) {
-        tonn_budget_note_peaks(budget);
+        tonn_budget_update_peaks(budget);
         return TONN_OK;
     }
     tonn_pool_refund(pool, budget, bytes);

@@ -34,8 +34,9 @@ TONN_INLINE uint64_t tonn_fast_issue(const tonn_fast_path *path, const tonn_time
 
 /* For a request that is admitted, these store the id of a new block and return true. The first
  * takes the last freed block if that has exactly this size, and the second searches the cache. */
-TONN_INLINE bool tonn_fast_alloc_latest(const tonn_fast_path *path, const tonn_timeline *timeline,
-                                        uint64_t bytes, tonn_budget *budget, uint64_t *id)
+TONN_INLINE bool tonn_fast_alloc_last_freed(const tonn_fast_path *path,
+                                            const tonn_timeline *timeline, uint64_t bytes,
+                                            tonn_budget *budget, uint64_t *id)
 {
     tonn_pool *pool = path->pool;
     tonn_stream_cache *preferred = tonn_cache_preferred(pool, path->cache, timeline);

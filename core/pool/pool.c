@@ -19,7 +19,7 @@ tonn_pool *tonn_pool_create(tonn_driver_link *driver, tonn_limits *limits,
         free(pool);
         return NULL;
     }
-    tonn_marks_init(&pool->marks);
+    tonn_page_marks_init(&pool->marks);
     pool->regions = (tonn_regions){.address_map = settings->address_map,
                                    .device_index = settings->device_index};
     tonn_pool_configure(pool);

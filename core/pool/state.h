@@ -11,8 +11,8 @@
 #define TONN_POOL_STATE_H
 
 #include "base/error.h"
-#include "pool/page_table.h"
 #include "pool/pool.h"
+#include "pool/tables/page_table.h"
 #include "pool/tables/region.h"
 #include "ranges/heap.h"
 #include "ranges/slots.h"

@@ -18,7 +18,7 @@ static int largest_first(const void *left, const void *right)
     const tonn_holder *b = right;
     if (a->held_bytes != b->held_bytes)
         return a->held_bytes < b->held_bytes ? 1 : -1;
-    return (a->seat > b->seat) - (a->seat < b->seat);
+    return (a->slot > b->slot) - (a->slot < b->slot);
 }
 
 /* Bytes that passed from one holder to another during a reading would count twice. */
@@ -27,29 +27,29 @@ static void read_bytes(const tonn_ledger_account *account, tonn_holder *holders,
     for (int reading = 0; reading < MOST_READINGS; reading++) {
         uint64_t turn = account->turn;
         for (size_t i = 0; i < count; i++)
-            holders[i].held_bytes = holders[i].seat->held_bytes;
+            holders[i].held_bytes = holders[i].slot->held_bytes;
         if (turn == account->turn)
             return;
     }
 }
 
 size_t tonn_holders_list(const tonn_ledger *ledger, const tonn_ledger_account *account,
-                         tonn_holder holders[TONN_LEDGER_SEATS])
+                         tonn_holder holders[TONN_LEDGER_SLOTS])
 {
     size_t index = (size_t)(account - ledger->layout->accounts);
     uint64_t our_space = tonn_os_this_process().id_space;
     size_t count = 0;
-    for (size_t i = 0; i < TONN_LEDGER_SEATS; i++) {
-        const tonn_ledger_seat *seat = &account->seats[i];
-        if (!seat->is_taken ||
+    for (size_t i = 0; i < TONN_LEDGER_SLOTS; i++) {
+        const tonn_ledger_slot *slot = &account->slots[i];
+        if (!slot->is_taken ||
             !(ledger->is_ours[index][i] ||
               tonn_os_file_is_locked(ledger->file, tonn_ledger_lock_of(index, i), 1)))
             continue;
-        tonn_os_process process = seat->process;
+        tonn_os_process process = slot->process;
         process.name[sizeof process.name - 1] = '\0';
         if (process.id_space != our_space)
             process.id = 0;
-        holders[count++] = (tonn_holder){seat, process, 0};
+        holders[count++] = (tonn_holder){slot, process, 0};
     }
     read_bytes(account, holders, count);
     qsort(holders, count, sizeof *holders, largest_first);
@@ -65,16 +65,16 @@ static void append(tonn_holders_text *to, const char *who, uint64_t bytes)
 
 tonn_holders_text tonn_holders_describe(const tonn_ledger *ledger,
                                         const tonn_ledger_account *account,
-                                        const tonn_ledger_seat *own)
+                                        const tonn_ledger_slot *own)
 {
-    tonn_holder holders[TONN_LEDGER_SEATS];
+    tonn_holder holders[TONN_LEDGER_SLOTS];
     size_t count = tonn_holders_list(ledger, account, holders);
     tonn_holders_text text = {""};
     char who[256];
     size_t others = 0;
     uint64_t unnamed_bytes = 0;
     for (const tonn_holder *holder = holders; holder < holders + count; holder++) {
-        if (holder->seat == own)
+        if (holder->slot == own)
             continue;
         if (++others > MOST_NAMED) {
             unnamed_bytes += holder->held_bytes;

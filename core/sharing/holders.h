@@ -5,7 +5,7 @@
 #include "sharing/ledger.h"
 
 typedef struct tonn_holder {
-    const tonn_ledger_seat *seat;
+    const tonn_ledger_slot *slot;
     tonn_os_process process; /* its id is 0 if it is in another PID namespace */
     uint64_t held_bytes;
 } tonn_holder;
@@ -13,7 +13,7 @@ typedef struct tonn_holder {
 /* Lists the living holders, the largest first. Their sum is within the limit, even if they claim
  * and give back bytes meanwhile. */
 size_t tonn_holders_list(const tonn_ledger *ledger, const tonn_ledger_account *account,
-                         tonn_holder holders[TONN_LEDGER_SEATS]);
+                         tonn_holder holders[TONN_LEDGER_SLOTS]);
 
 /* "process 71 ("train") holds 6 GiB, this context 1 GiB". `own` may be NULL. */
 typedef struct tonn_holders_text {
@@ -22,6 +22,6 @@ typedef struct tonn_holders_text {
 
 tonn_holders_text tonn_holders_describe(const tonn_ledger *ledger,
                                         const tonn_ledger_account *account,
-                                        const tonn_ledger_seat *own);
+                                        const tonn_ledger_slot *own);
 
 #endif

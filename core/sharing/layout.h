@@ -19,11 +19,11 @@
 enum {
     TONN_LEDGER_VERSION = 2,
     TONN_LEDGER_ACCOUNTS = 64,
-    TONN_LEDGER_SEATS = 256,
+    TONN_LEDGER_SLOTS = 256,
     /* Numbers of file locks, which every version keeps: the join lock, and then one for each slot.
      */
     TONN_LEDGER_JOIN_LOCK = 0,
-    TONN_LEDGER_FIRST_SEAT = 1
+    TONN_LEDGER_FIRST_SLOT = 1
 };
 
 /* Every version starts with this. */
@@ -32,7 +32,7 @@ typedef struct tonn_ledger_header {
     uint64_t version;
 } tonn_ledger_header;
 
-typedef struct tonn_ledger_seat {
+typedef struct tonn_ledger_slot {
     _Atomic uint64_t is_taken; /* set last and cleared last; while it is 0, the rest is stale */
     _Atomic uint64_t held_bytes;
     _Atomic uint64_t
@@ -59,7 +59,7 @@ typedef struct tonn_ledger_seat {
     atomic_uint silent_at;
     atomic_uint overdue_at;
     uint32_t padding;
-} tonn_ledger_seat;
+} tonn_ledger_slot;
 
 /* What tells one physical device from another. Text that is not known is "". */
 typedef struct tonn_ledger_device {
@@ -78,14 +78,14 @@ typedef struct tonn_ledger_account {
     _Atomic uint64_t trim_round; /* the number of the latest */
     _Atomic uint64_t tickets;
     _Atomic uint64_t activity;   /* changes when a holder reports that it has allocated or freed */
-    _Atomic uint64_t seat_count; /* no later slot has ever been taken */
-    tonn_ledger_seat seats[TONN_LEDGER_SEATS];
+    _Atomic uint64_t slot_count; /* no later slot has ever been taken */
+    tonn_ledger_slot slots[TONN_LEDGER_SLOTS];
 } tonn_ledger_account;
 
 typedef struct tonn_ledger_layout {
     tonn_ledger_header header;
-    atomic_uint bell; /* changes at the start of each trim round */
-    atomic_uint ping; /* changes to request heartbeats */
+    atomic_uint trim_signal; /* changes at the start of each trim round */
+    atomic_uint ping;        /* changes to request heartbeats */
     tonn_ledger_account accounts[TONN_LEDGER_ACCOUNTS];
 } tonn_ledger_layout;
 
@@ -101,15 +101,15 @@ static inline void tonn_ledger_fence(void)
 #endif
 }
 
-static inline size_t tonn_ledger_seat_count(const tonn_ledger_account *account)
+static inline size_t tonn_ledger_slot_count(const tonn_ledger_account *account)
 {
-    uint64_t count = account->seat_count;
-    return count < TONN_LEDGER_SEATS ? (size_t)count : TONN_LEDGER_SEATS;
+    uint64_t count = account->slot_count;
+    return count < TONN_LEDGER_SLOTS ? (size_t)count : TONN_LEDGER_SLOTS;
 }
 
-static inline size_t tonn_ledger_lock_of(size_t account, size_t seat)
+static inline size_t tonn_ledger_lock_of(size_t account, size_t slot)
 {
-    return TONN_LEDGER_FIRST_SEAT + account * TONN_LEDGER_SEATS + seat;
+    return TONN_LEDGER_FIRST_SLOT + account * TONN_LEDGER_SLOTS + slot;
 }
 
 #endif

@@ -53,14 +53,14 @@ static bool take_join_lock(tonn_ledger *ledger, uint64_t deadline_us)
     return true;
 }
 
-void tonn_ledger_release_door(tonn_ledger *ledger)
+void tonn_ledger_release_join_lock(tonn_ledger *ledger)
 {
     tonn_os_file_unlock(ledger->file, TONN_LEDGER_JOIN_LOCK);
 }
 
 static bool has_other_holders(const tonn_ledger *ledger)
 {
-    return tonn_os_file_is_locked(ledger->file, TONN_LEDGER_FIRST_SEAT, INT32_MAX - 1);
+    return tonn_os_file_is_locked(ledger->file, TONN_LEDGER_FIRST_SLOT, INT32_MAX - 1);
 }
 
 static bool is_at_its_path(const tonn_ledger *ledger)
@@ -253,7 +253,7 @@ const char *tonn_ledger_damage(const tonn_ledger *ledger)
     return NULL;
 }
 
-void tonn_ledger_ring(tonn_ledger *ledger, atomic_uint *word)
+void tonn_ledger_notify(tonn_ledger *ledger, atomic_uint *word)
 {
     if (!tonn_ledger_damage(ledger))
         (*word)++;

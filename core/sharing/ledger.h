@@ -21,7 +21,7 @@ typedef struct tonn_ledger {
     /* A file lock belongs to the open file, so it does not exclude this ledger's other threads, and
      * does not show as locked to them. These two fill that gap. */
     tonn_lock reaping;
-    bool is_ours[TONN_LEDGER_ACCOUNTS][TONN_LEDGER_SEATS];
+    bool is_ours[TONN_LEDGER_ACCOUNTS][TONN_LEDGER_SLOTS];
 } tonn_ledger;
 
 /* Opens the file that the budget's holders use, or a new one if there are none, and takes the join
@@ -29,7 +29,7 @@ typedef struct tonn_ledger {
 tonn_status tonn_ledger_enter(const char *folder, const char *name, tonn_ledger **out);
 /* The same for a reader, which creates and changes nothing. Gives NULL if there are no holders. */
 tonn_status tonn_ledger_peek(const char *folder, const char *name, tonn_ledger **out);
-void tonn_ledger_release_door(tonn_ledger *ledger);
+void tonn_ledger_release_join_lock(tonn_ledger *ledger);
 
 /* Gives up its slots. With `tidy`, the last to leave removes the file. `ledger` may be NULL. */
 void tonn_ledger_close(tonn_ledger *ledger, bool tidy);
@@ -39,7 +39,7 @@ void tonn_ledger_close(tonn_ledger *ledger, bool tidy);
 const char *tonn_ledger_damage(const tonn_ledger *ledger);
 
 /* Increments one of the layout's futex words, and wakes every thread that sleeps on it. */
-void tonn_ledger_ring(tonn_ledger *ledger, atomic_uint *word);
+void tonn_ledger_notify(tonn_ledger *ledger, atomic_uint *word);
 
 /* Whether a file of this name is one of this user's ledgers; if so, gives the budget's name. */
 bool tonn_ledger_name_in(const char *file_name, char name[TONN_LEDGER_NAME_BYTES]);

@@ -4,15 +4,15 @@ enum {
     STALE_US = 1000000
 };
 
-static tonn_ledger_seat *first_seat(tonn_ledger_account *account)
+static tonn_ledger_slot *first_slot(tonn_ledger_account *account)
 {
-    tonn_ledger_seat *first = NULL;
+    tonn_ledger_slot *first = NULL;
     uint64_t earliest = UINT64_MAX;
-    for (size_t i = 0, count = tonn_ledger_seat_count(account); i < count; i++) {
-        uint64_t ticket = account->seats[i].ticket;
+    for (size_t i = 0, count = tonn_ledger_slot_count(account); i < count; i++) {
+        uint64_t ticket = account->slots[i].ticket;
         if (ticket && ticket < earliest) {
             earliest = ticket;
-            first = &account->seats[i];
+            first = &account->slots[i];
         }
     }
     return first;
@@ -20,12 +20,12 @@ static tonn_ledger_seat *first_seat(tonn_ledger_account *account)
 
 bool tonn_queue_is_first(const tonn_shared_quota *quota, const tonn_queue_entry *entry)
 {
-    return quota->queue == entry && first_seat(quota->account) == quota->seat;
+    return quota->queue == entry && first_slot(quota->account) == quota->slot;
 }
 
 void tonn_queue_wake_first(tonn_ledger_account *account)
 {
-    tonn_ledger_seat *first = first_seat(account);
+    tonn_ledger_slot *first = first_slot(account);
     if (!first)
         return;
     first->wake++;
@@ -36,12 +36,12 @@ void tonn_queue_renew(tonn_shared_quota *quota)
 {
     static const tonn_queue_entry none;
     const tonn_queue_entry *entry = quota->queue ? quota->queue : &none;
-    tonn_ledger_seat *seat = quota->seat;
-    bool wants_more = entry->wanted_bytes > seat->wanted_bytes;
-    seat->wanted_bytes = entry->wanted_bytes;
-    seat->lets_pass = entry->lets_pass;
-    seat->ticket = entry->ticket;
-    seat->renewals++;
+    tonn_ledger_slot *slot = quota->slot;
+    bool wants_more = entry->wanted_bytes > slot->wanted_bytes;
+    slot->wanted_bytes = entry->wanted_bytes;
+    slot->lets_pass = entry->lets_pass;
+    slot->ticket = entry->ticket;
+    slot->renewals++;
     /* A claim in progress has not seen the larger figure, so make it start again. */
     if (wants_more)
         quota->account->turn++;
@@ -73,11 +73,11 @@ void tonn_queue_leave(tonn_shared_quota *quota, tonn_queue_entry *entry)
 
 void tonn_queue_pass_over_stale(tonn_shared_quota *quota, unsigned elapsed_us)
 {
-    for (size_t i = 0, count = tonn_ledger_seat_count(quota->account); i < count; i++) {
-        tonn_ledger_seat *seat = &quota->account->seats[i];
-        uint64_t ticket = seat->ticket;
+    for (size_t i = 0, count = tonn_ledger_slot_count(quota->account); i < count; i++) {
+        tonn_ledger_slot *slot = &quota->account->slots[i];
+        uint64_t ticket = slot->ticket;
         if (ticket &&
-            tonn_stall_add(&quota->stalls[i].renewals, seat->renewals, elapsed_us) >= STALE_US)
-            atomic_compare_exchange_strong(&seat->ticket, &ticket, 0);
+            tonn_stall_add(&quota->stalls[i].renewals, slot->renewals, elapsed_us) >= STALE_US)
+            atomic_compare_exchange_strong(&slot->ticket, &ticket, 0);
     }
 }

@@ -10,7 +10,7 @@
 typedef struct tonn_queue_entry {
     uint64_t ticket;
     uint64_t wanted_bytes; /* what others must leave free; 0 unless it is the first */
-    bool lets_pass;        /* see tonn_ledger_seat */
+    bool lets_pass;        /* see tonn_ledger_slot */
     struct tonn_queue_entry *next;
 } tonn_queue_entry;
 

@@ -13,12 +13,12 @@ static _Thread_local struct {
     uint64_t refused_bytes;
 } request;
 
-static void vacate(tonn_ledger_seat *seat)
+static void vacate(tonn_ledger_slot *slot)
 {
-    seat->held_bytes = 0;
-    seat->claimed_bytes = 0;
-    seat->ticket = 0;
-    seat->is_taken = 0;
+    slot->held_bytes = 0;
+    slot->claimed_bytes = 0;
+    slot->ticket = 0;
+    slot->is_taken = 0;
 }
 
 /* Empties the slots of dead holders, and returns whether any holder is left. Getting a slot's lock
@@ -28,16 +28,16 @@ static bool reap(tonn_ledger *ledger, tonn_ledger_account *account)
     size_t index = (size_t)(account - ledger->layout->accounts);
     bool any_left = false;
     tonn_lock_acquire(&ledger->reaping);
-    for (size_t i = 0, count = tonn_ledger_seat_count(account); i < count; i++) {
-        tonn_ledger_seat *seat = &account->seats[i];
+    for (size_t i = 0, count = tonn_ledger_slot_count(account); i < count; i++) {
+        tonn_ledger_slot *slot = &account->slots[i];
         size_t lock = tonn_ledger_lock_of(index, i);
-        if (!seat->is_taken && !seat->claimed_bytes)
+        if (!slot->is_taken && !slot->claimed_bytes)
             continue;
         if (ledger->is_ours[index][i] || !tonn_os_file_try_lock(ledger->file, lock)) {
             any_left = true;
             continue;
         }
-        vacate(seat);
+        vacate(slot);
         tonn_os_file_unlock(ledger->file, lock);
     }
     tonn_lock_release(&ledger->reaping);
@@ -84,28 +84,28 @@ static tonn_ledger_account *find_account(tonn_ledger *ledger, const tonn_ledger_
     return NULL;
 }
 
-static tonn_ledger_seat *take_seat(tonn_ledger *ledger, tonn_ledger_account *account)
+static tonn_ledger_slot *take_slot(tonn_ledger *ledger, tonn_ledger_account *account)
 {
     size_t index = (size_t)(account - ledger->layout->accounts);
-    for (size_t i = 0; i < TONN_LEDGER_SEATS; i++) {
-        tonn_ledger_seat *seat = &account->seats[i];
+    for (size_t i = 0; i < TONN_LEDGER_SLOTS; i++) {
+        tonn_ledger_slot *slot = &account->slots[i];
         /* A slot that looks taken is left to reap(). Locking it here would make a dead holder's
          * bytes look live. */
-        if (seat->is_taken || ledger->is_ours[index][i] ||
+        if (slot->is_taken || ledger->is_ours[index][i] ||
             !tonn_os_file_try_lock(ledger->file, tonn_ledger_lock_of(index, i)))
             continue;
         ledger->is_ours[index][i] = true;
-        account->seat_count = tonn_max(tonn_ledger_seat_count(account), i + 1);
-        vacate(seat);
-        seat->reported = seat->answered = account->trim_round;
-        seat->used_bytes = seat->wanted_bytes = 0;
-        seat->heartbeat_thread = 0;
-        seat->heartbeat++;
-        seat->silent_at = seat->heartbeat;
-        seat->overdue_at = (unsigned)seat->answered;
-        seat->process = tonn_os_this_process();
-        seat->is_taken = 1;
-        return seat;
+        account->slot_count = tonn_max(tonn_ledger_slot_count(account), i + 1);
+        vacate(slot);
+        slot->reported = slot->answered = account->trim_round;
+        slot->used_bytes = slot->wanted_bytes = 0;
+        slot->heartbeat_thread = 0;
+        slot->heartbeat++;
+        slot->silent_at = slot->heartbeat;
+        slot->overdue_at = (unsigned)slot->answered;
+        slot->process = tonn_os_this_process();
+        slot->is_taken = 1;
+        return slot;
     }
     return NULL;
 }
@@ -113,8 +113,8 @@ static tonn_ledger_seat *take_seat(tonn_ledger *ledger, tonn_ledger_account *acc
 /* This kind of damage would otherwise look like a full budget. */
 static bool has_claim_past_limit(const tonn_ledger_account *account)
 {
-    for (size_t i = 0, count = tonn_ledger_seat_count(account); i < count; i++)
-        if (account->seats[i].claimed_bytes > account->limit_bytes)
+    for (size_t i = 0, count = tonn_ledger_slot_count(account); i < count; i++)
+        if (account->slots[i].claimed_bytes > account->limit_bytes)
             return true;
     return false;
 }
@@ -140,13 +140,13 @@ tonn_status tonn_quota_join(tonn_shared_quota *quota, tonn_ledger *ledger,
                          device->label, TONN_SIZE(account->limit_bytes),
                          (unsigned long long)account->limit_bytes,
                          tonn_holders_describe(ledger, account, NULL).text);
-    tonn_ledger_seat *seat = take_seat(ledger, account);
-    if (!seat)
+    tonn_ledger_slot *slot = take_slot(ledger, account);
+    if (!slot)
         return TONN_FAIL(TONN_UNAVAILABLE,
                          "cannot join the shared budget \"%s\": %s has %d holders, which is the "
                          "most; keep only the devices that each needs, with the option devices",
-                         ledger->name, device->label, TONN_LEDGER_SEATS);
-    *quota = (tonn_shared_quota){ledger, account, seat, .limit_bytes = limit_bytes};
+                         ledger->name, device->label, TONN_LEDGER_SLOTS);
+    *quota = (tonn_shared_quota){ledger, account, slot, .limit_bytes = limit_bytes};
     return TONN_OK;
 }
 
@@ -154,9 +154,9 @@ const char *tonn_quota_damage(const tonn_shared_quota *quota)
 {
     const char *damage = tonn_ledger_damage(quota->ledger);
     if (!damage &&
-        (quota->account->limit_bytes != quota->limit_bytes || !quota->seat->is_taken ||
-         quota->seat >= quota->account->seats + tonn_ledger_seat_count(quota->account) ||
-         quota->seat->claimed_bytes != quota->held_bytes || has_claim_past_limit(quota->account)))
+        (quota->account->limit_bytes != quota->limit_bytes || !quota->slot->is_taken ||
+         quota->slot >= quota->account->slots + tonn_ledger_slot_count(quota->account) ||
+         quota->slot->claimed_bytes != quota->held_bytes || has_claim_past_limit(quota->account)))
         return TONN_LEDGER_OVERWRITTEN;
     return damage;
 }
@@ -171,17 +171,17 @@ static uint64_t free_bytes(const tonn_shared_quota *quota, bool heeds_queue)
 {
     uint64_t held = quota->held_bytes, returning = 0, wanted = 0;
     bool may_pass = true;
-    for (size_t i = 0, count = tonn_ledger_seat_count(quota->account); i < count; i++) {
-        const tonn_ledger_seat *seat = &quota->account->seats[i];
-        if (heeds_queue && seat->ticket && seat->wanted_bytes) {
-            wanted += tonn_min(seat->wanted_bytes, quota->limit_bytes);
-            may_pass &= seat->lets_pass != 0;
+    for (size_t i = 0, count = tonn_ledger_slot_count(quota->account); i < count; i++) {
+        const tonn_ledger_slot *slot = &quota->account->slots[i];
+        if (heeds_queue && slot->ticket && slot->wanted_bytes) {
+            wanted += tonn_min(slot->wanted_bytes, quota->limit_bytes);
+            may_pass &= slot->lets_pass != 0;
         }
         uint64_t claimed =
-            seat == quota->seat ? 0 : tonn_min(seat->claimed_bytes, quota->limit_bytes);
+            slot == quota->slot ? 0 : tonn_min(slot->claimed_bytes, quota->limit_bytes);
         held += claimed;
-        if (claimed && seat->reported > seat->answered)
-            returning += tonn_less(claimed, seat->used_bytes);
+        if (claimed && slot->reported > slot->answered)
+            returning += tonn_less(claimed, slot->used_bytes);
     }
     wanted = may_pass ? tonn_less(wanted, returning) : wanted;
     return tonn_less(quota->limit_bytes, held + wanted);
@@ -196,12 +196,12 @@ static uint64_t claim(tonn_shared_quota *quota, uint64_t least, uint64_t most, b
         uint64_t bytes = tonn_min(most, free_bytes(quota, heeds_queue));
         if (bytes < least)
             return 0;
-        quota->seat->claimed_bytes = quota->held_bytes + bytes;
+        quota->slot->claimed_bytes = quota->held_bytes + bytes;
         if (atomic_compare_exchange_strong(&quota->account->turn, &turn, turn + 1)) {
-            quota->seat->held_bytes = quota->held_bytes += bytes;
+            quota->slot->held_bytes = quota->held_bytes += bytes;
             return bytes;
         }
-        quota->seat->claimed_bytes = quota->held_bytes;
+        quota->slot->claimed_bytes = quota->held_bytes;
     }
 }
 
@@ -250,8 +250,8 @@ void tonn_quota_lower(tonn_shared_quota *quota, uint64_t bytes)
 {
     if (bytes >= held_for_pools(quota) || tonn_quota_damage(quota))
         return;
-    quota->seat->held_bytes = quota->held_bytes = bytes + quota->granted_bytes;
-    quota->seat->claimed_bytes = quota->held_bytes;
+    quota->slot->held_bytes = quota->held_bytes = bytes + quota->granted_bytes;
+    quota->slot->claimed_bytes = quota->held_bytes;
     tonn_queue_wake_first(quota->account);
 }
 
@@ -288,9 +288,9 @@ uint64_t tonn_quota_left_by_others(tonn_shared_quota *quota)
     return quota->held_bytes + free_bytes(quota, false);
 }
 
-tonn_holders_text tonn_quota_tell(const tonn_shared_quota *quota)
+tonn_holders_text tonn_quota_describe(const tonn_shared_quota *quota)
 {
     return tonn_quota_damage(quota)
                ? (tonn_holders_text){"the ledger is damaged"}
-               : tonn_holders_describe(quota->ledger, quota->account, quota->seat);
+               : tonn_holders_describe(quota->ledger, quota->account, quota->slot);
 }

@@ -21,7 +21,7 @@ static inline uint64_t tonn_stall_add(tonn_stall *stall, uint64_t figure, unsign
 typedef struct tonn_shared_quota {
     tonn_ledger *ledger;
     tonn_ledger_account *account;
-    tonn_ledger_seat *seat;
+    tonn_ledger_slot *slot;
     /* Private copies, which no damage to the file can reach. */
     uint64_t limit_bytes;
     uint64_t held_bytes;
@@ -40,7 +40,7 @@ typedef struct tonn_shared_quota {
     uint64_t watched_at_us;
     struct {
         tonn_stall renewals, heartbeat, progress;
-    } stalls[TONN_LEDGER_SEATS];
+    } stalls[TONN_LEDGER_SLOTS];
 } tonn_shared_quota;
 
 /* Call with the ledger's join lock held; the device's lock is not needed. Sets the last error on
@@ -74,6 +74,6 @@ uint64_t tonn_quota_grant(tonn_shared_quota *quota, uint64_t least_bytes, uint64
 /* Gives back the part of its grant that this thread has not used. */
 void tonn_quota_end_grant(tonn_shared_quota *quota);
 
-tonn_holders_text tonn_quota_tell(const tonn_shared_quota *quota);
+tonn_holders_text tonn_quota_describe(const tonn_shared_quota *quota);
 
 #endif

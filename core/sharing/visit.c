@@ -21,9 +21,9 @@ static tonn_status visit_account(const tonn_ledger *ledger, const tonn_ledger_ac
 {
     tonn_ledger_device device = account->device;
     uint64_t limit_bytes = account->limit_bytes;
-    /* Those two are read before the seats, and again after them. */
+    /* Those two are read before the slots, and again after them. */
     tonn_ledger_fence();
-    tonn_holder holders[TONN_LEDGER_SEATS];
+    tonn_holder holders[TONN_LEDGER_SLOTS];
     size_t count = tonn_holders_list(ledger, account, holders);
     /* Without the join lock, the account may pass to another device. Its holders then joined after
      * this visit began, and can be left out. */
@@ -55,7 +55,7 @@ static tonn_status visit_ledger(const char *folder, const char *name, visitor *t
         return status;
     to->ledger_count++;
     /* A slow visitor must not keep anyone from joining. */
-    tonn_ledger_release_door(ledger);
+    tonn_ledger_release_join_lock(ledger);
     for (size_t i = 0; status == TONN_OK && i < TONN_LEDGER_ACCOUNTS && !tonn_ledger_damage(ledger);
          i++)
         status = visit_account(ledger, &ledger->layout->accounts[i], to);

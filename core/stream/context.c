@@ -34,7 +34,7 @@ static void destroy_of_device(tonn_device *device)
     for (size_t i = 0; i < all->count; i++) {
         tonn_stream *stream = all->slots[i];
         tonn_graph_frees_drop(&stream->graph_frees);
-        tonn_fence_release(&device->driver, stream->timeline.elder);
+        tonn_fence_release(&device->driver, stream->timeline.oldest_fence);
         tonn_fence_release(&device->driver, stream->timeline.fence);
         if (stream->timeline.stream)
             tonn_stream_destroy_native(&device->driver, stream->timeline.stream, stream->kind);

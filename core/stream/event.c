@@ -48,7 +48,7 @@ static tonn_status record(tonn_stream *stream, tonn_event **out)
         return tonn_device_explain(device, status, "record an event");
     }
     event->fence->checked_mark = mark;
-    tonn_timeline_note_event(&device->driver, &stream->timeline);
+    tonn_timeline_on_event(&device->driver, &stream->timeline);
     *out = event;
     return TONN_OK;
 }

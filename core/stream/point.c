@@ -10,7 +10,7 @@ tonn_status tonn_point_record(tonn_stream *stream, tonn_point *out)
     if (tonn_timeline_may_be_busy(&stream->timeline))
         status = tonn_fence_record(&device->driver, &stream->timeline, false, &out->fence);
     if (out->fence)
-        tonn_timeline_note_event(&device->driver, &stream->timeline);
+        tonn_timeline_on_event(&device->driver, &stream->timeline);
     tonn_device_unlock(device);
     return tonn_device_explain(device, status, "record an event to wait for");
 }

@@ -96,7 +96,7 @@ static tonn_status add_gate(tonn_relay *relay, item *gate)
         return status;
     tonn_device_lock(device);
     tonn_order_follow(device->driver.order, waiter->timeline.actor, &gate->awaited.fence->mark);
-    tonn_timeline_add_capped(&device->driver, &waiter->timeline);
+    tonn_timeline_add_fenced_work(&device->driver, &waiter->timeline);
     tonn_device_unlock(device);
     tonn_outcome_append(tonn_outcome_retain(gate->outcome));
     if (waiter->first_gate) {

@@ -197,7 +197,7 @@ tonn_status tonn_stream_adopt(tonn_device *device, tonn_driver_stream *native,
         stream->timeline.fences_every_call = kind == TONN_STREAM_LENT;
         stream->principal = NULL;
         stream->is_open = origin != NULL;
-        tonn_timeline_note_progress(&device->driver, &stream->timeline);
+        tonn_timeline_move_to_front(&device->driver, &stream->timeline);
         for (tonn_pool *pool = NULL; (pool = tonn_device_next_pool(device, pool));)
             tonn_pool_restart_timeline(pool, &stream->timeline);
         if (kind == TONN_STREAM_STEADY)

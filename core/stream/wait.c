@@ -23,7 +23,7 @@ static tonn_status wait_natively(tonn_stream *waiter, const tonn_point *point)
         tonn_timeline_add_work(&waiter->timeline);
         if (point->device == device)
             tonn_timeline_join(&waiter->timeline, point->fence);
-        (void)tonn_timeline_cap(&device->driver, &waiter->timeline);
+        (void)tonn_timeline_fence_call(&device->driver, &waiter->timeline);
     }
     tonn_device_unlock(device);
     return status;

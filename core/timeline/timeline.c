@@ -76,7 +76,7 @@ tonn_status tonn_fence_wait(tonn_driver_link *driver, tonn_fence *fence)
     return status;
 }
 
-void tonn_timeline_note_progress(tonn_driver_link *driver, tonn_timeline *timeline)
+void tonn_timeline_move_to_front(tonn_driver_link *driver, tonn_timeline *timeline)
 {
     tonn_assert_locked(driver);
     timeline->advanced_at = ++driver->progress_count;
@@ -153,8 +153,8 @@ void tonn_timeline_reach(tonn_driver_link *driver, tonn_timeline *timeline, uint
     if (epoch <= timeline->done)
         return;
     timeline->done = epoch;
-    tonn_timeline_note_progress(driver, timeline);
-    drop_if_passed(driver, timeline, &timeline->elder);
+    tonn_timeline_move_to_front(driver, timeline);
+    drop_if_passed(driver, timeline, &timeline->oldest_fence);
     drop_if_passed(driver, timeline, &timeline->fence);
 }
 
@@ -187,25 +187,25 @@ static tonn_status renew_fence(tonn_driver_link *driver, tonn_timeline *timeline
     if (!fence)
         return status;
     fence->for_pool = true;
-    if (timeline->fences_every_call && !timeline->elder)
-        timeline->elder = timeline->fence;
+    if (timeline->fences_every_call && !timeline->oldest_fence)
+        timeline->oldest_fence = timeline->fence;
     else
         tonn_fence_release(driver, timeline->fence);
     timeline->fence = fence;
     return TONN_OK;
 }
 
-tonn_status tonn_timeline_cap(tonn_driver_link *driver, tonn_timeline *timeline)
+tonn_status tonn_timeline_fence_call(tonn_driver_link *driver, tonn_timeline *timeline)
 {
     tonn_assert_locked(driver);
     timeline->fence_status = timeline->fences_every_call ? renew_fence(driver, timeline) : TONN_OK;
     return timeline->fence_status;
 }
 
-void tonn_timeline_add_capped(tonn_driver_link *driver, tonn_timeline *timeline)
+void tonn_timeline_add_fenced_work(tonn_driver_link *driver, tonn_timeline *timeline)
 {
     tonn_timeline_add_work(timeline);
-    (void)tonn_timeline_cap(driver, timeline);
+    (void)tonn_timeline_fence_call(driver, timeline);
 }
 
 /* Makes sure that the pool's fence covers an epoch which has not passed. */
@@ -227,7 +227,8 @@ static tonn_status cover(tonn_driver_link *driver, tonn_timeline *timeline, uint
 /* The earliest fence that covers an epoch. There must be one. */
 static tonn_fence *fence_for(const tonn_timeline *timeline, uint64_t epoch)
 {
-    return timeline->elder && timeline->elder->epoch >= epoch ? timeline->elder : timeline->fence;
+    return timeline->oldest_fence && timeline->oldest_fence->epoch >= epoch ? timeline->oldest_fence
+                                                                            : timeline->fence;
 }
 
 tonn_status tonn_timeline_seal(tonn_driver_link *driver, tonn_timeline *timeline)
@@ -245,8 +246,8 @@ void tonn_timeline_probe(tonn_driver_link *driver, tonn_timeline *timeline, uint
 {
     tonn_assert_locked(driver);
     bool done = true;
-    if (timeline->elder && !tonn_timeline_passed(timeline, epoch))
-        (void)tonn_fence_query(driver, timeline->elder, &done);
+    if (timeline->oldest_fence && !tonn_timeline_passed(timeline, epoch))
+        (void)tonn_fence_query(driver, timeline->oldest_fence, &done);
     if (done && timeline->fence && !tonn_timeline_passed(timeline, epoch))
         (void)tonn_fence_query(driver, timeline->fence, &done);
     /* A pending fence is never replaced here, or a busy stream would never be seen to advance. */
@@ -272,7 +273,7 @@ tonn_status tonn_timeline_follow(tonn_driver_link *driver, tonn_timeline *follow
         return status;
     leader->follower = follower;
     leader->followed = fence->epoch;
-    tonn_timeline_add_capped(driver, follower);
+    tonn_timeline_add_fenced_work(driver, follower);
     return TONN_OK;
 }
 

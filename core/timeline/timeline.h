@@ -31,7 +31,7 @@ typedef struct tonn_timeline {
      */
     bool fences_every_call;
     tonn_status fence_status; /* the result of recording the newest of those fences */
-    tonn_fence *elder;
+    tonn_fence *oldest_fence;
     /* The last timeline that the pool made wait for this one, and up to which epoch. */
     const struct tonn_timeline *follower;
     uint64_t followed;
@@ -71,7 +71,7 @@ static inline bool tonn_timeline_passed(const tonn_timeline *timeline, uint64_t 
 }
 
 /* Moves it to the front of the driver link's list, or adds it there if it is new. */
-void tonn_timeline_note_progress(tonn_driver_link *driver, tonn_timeline *timeline);
+void tonn_timeline_move_to_front(tonn_driver_link *driver, tonn_timeline *timeline);
 
 /* Call the first after work is queued. Call the second before the application gets the native
  * stream: from then on, the stream always counts as busy. */
@@ -80,16 +80,16 @@ void tonn_timeline_expose(tonn_timeline *timeline);
 
 /* If the timeline fences every call, records this call's fence. After a failure, the call's work
  * counts as unfinished until the next fence or sync. */
-tonn_status tonn_timeline_cap(tonn_driver_link *driver, tonn_timeline *timeline);
+tonn_status tonn_timeline_fence_call(tonn_driver_link *driver, tonn_timeline *timeline);
 /* Adds work and then does the same, for work that has no uses to stamp. */
-void tonn_timeline_add_capped(tonn_driver_link *driver, tonn_timeline *timeline);
+void tonn_timeline_add_fenced_work(tonn_driver_link *driver, tonn_timeline *timeline);
 
 /* Call it after recording an event of the application's. If the timeline fences every call, this
  * covers the work that the application queued on the stream itself. */
-static inline void tonn_timeline_note_event(tonn_driver_link *driver, tonn_timeline *timeline)
+static inline void tonn_timeline_on_event(tonn_driver_link *driver, tonn_timeline *timeline)
 {
     if (timeline->fences_every_call)
-        tonn_timeline_add_capped(driver, timeline);
+        tonn_timeline_add_fenced_work(driver, timeline);
 }
 
 /* The first closes the open epoch and returns it. The second records that an epoch has run. */

@@ -1,7 +1,7 @@
 #include "trim/answer.h"
 
-#include "sharing/asks.h"
 #include "sharing/queue.h"
+#include "sharing/trim_rounds.h"
 #include "util/numbers.h"
 
 enum {
@@ -36,12 +36,14 @@ bool tonn_trimmer_serve(tonn_device *device, tonn_trimmer *trimmer)
 {
     const tonn_limits *limits = &device->limits;
     tonn_shared_quota *quota = limits->quota;
-    uint64_t spared_bytes;
-    uint64_t ask = tonn_ledger_damage(quota->ledger) ? 0 : tonn_asks_open(quota, &spared_bytes);
-    if (!ask)
+    uint64_t kept_cache_bytes;
+    uint64_t round = tonn_ledger_damage(quota->ledger)
+                         ? 0
+                         : tonn_trim_round_unanswered(quota, &kept_cache_bytes);
+    if (!round)
         return false;
     uint64_t keep_bytes =
-        tonn_limits_promised_bytes(limits) + tonn_min(spared_bytes, quota->limit_bytes);
+        tonn_limits_promised_bytes(limits) + tonn_min(kept_cache_bytes, quota->limit_bytes);
     bool has_pending_frees = false, is_in_flight = false;
     for (tonn_pool *pool = limits->first_pool; pool; pool = tonn_pool_next(pool))
         has_pending_frees |= tonn_pool_trim_finished(pool, tonn_pool_keep_bytes(pool, keep_bytes));
@@ -52,10 +54,10 @@ bool tonn_trimmer_serve(tonn_device *device, tonn_trimmer *trimmer)
         is_in_flight |= quota->granted_bytes || tonn_pool_usage_of(pool).is_calling_driver;
     bool puts_off = keeps_waiting(&trimmer->for_work, limits, has_pending_frees, WORK_WAIT_US);
     puts_off |= keeps_waiting(&trimmer->for_driver, limits, is_in_flight, TONN_OVERDUE_US);
-    bool is_news = !puts_off || quota->seat->reported < ask;
-    tonn_asks_report(quota, ask, tonn_limits_used_bytes(limits), limits->allocation_count);
+    bool is_news = !puts_off || quota->slot->reported < round;
+    tonn_trim_round_report(quota, round, tonn_limits_used_bytes(limits), limits->allocation_count);
     if (!puts_off)
-        tonn_asks_answer(quota, ask);
+        tonn_trim_round_answer(quota, round);
     if (is_news)
         tonn_queue_wake_first(quota->account);
     return puts_off;
@@ -63,12 +65,12 @@ bool tonn_trimmer_serve(tonn_device *device, tonn_trimmer *trimmer)
 
 void tonn_trimmer_report(tonn_device *device, tonn_shared_quota *quota, bool is_closing)
 {
-    uint64_t spared_bytes, ask = tonn_asks_open(quota, &spared_bytes);
-    if (!ask)
+    uint64_t kept_cache_bytes, round = tonn_trim_round_unanswered(quota, &kept_cache_bytes);
+    if (!round)
         return;
-    bool is_news = quota->seat->reported < ask;
-    tonn_asks_report(quota, ask, is_closing ? 0 : tonn_limits_used_bytes(&device->limits),
-                     is_closing ? 0 : device->limits.allocation_count);
+    bool is_news = quota->slot->reported < round;
+    tonn_trim_round_report(quota, round, is_closing ? 0 : tonn_limits_used_bytes(&device->limits),
+                           is_closing ? 0 : device->limits.allocation_count);
     if (is_news)
         tonn_queue_wake_first(quota->account);
 }

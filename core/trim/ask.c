@@ -4,8 +4,8 @@
  *
  * While the request seems to fit beside what the others use, they may not grow into the room that
  * it waits for. Otherwise they may, so that a request which cannot fit does not slow them. */
-#include "sharing/asks.h"
 #include "sharing/queue.h"
+#include "sharing/trim_rounds.h"
 #include "trim/trim.h"
 #include "util/numbers.h"
 
@@ -30,21 +30,21 @@ enum {
 };
 
 /* One request to trim, and the ledger's figures from just before it. */
-typedef struct ask_round {
-    uint64_t ask; /* 0 if there is none */
+typedef struct trim_round {
+    uint64_t number; /* 0 if there is none */
     uint64_t started_us;
     uint64_t turn;
     uint64_t activity;
     uint64_t held_bytes; /* by all */
-} ask_round;
+} trim_round;
 
 typedef struct waiter {
     tonn_device *device;
     tonn_shared_quota *quota;
     tonn_queue_entry entry;
     uint64_t missing_bytes;
-    uint64_t spared_bytes; /* own cache that the refused request may need, and so keeps */
-    ask_round round;
+    uint64_t kept_cache_bytes; /* own cache that the refused request may need, and so keeps */
+    trim_round round;
     unsigned round_count;
     unsigned rounds_without_room;
     uint64_t first_asked_us;
@@ -53,7 +53,7 @@ typedef struct waiter {
 } waiter;
 
 /* Reclaims the quotas of dead processes, and stops waiting for those that are stopped or stuck. */
-static void watch_holders(tonn_shared_quota *quota, uint64_t ask)
+static void watch_holders(tonn_shared_quota *quota, uint64_t round)
 {
     uint64_t now_us = tonn_os_clock_us(), elapsed_us = now_us - quota->watched_at_us;
     if (elapsed_us < POLL_US)
@@ -62,12 +62,12 @@ static void watch_holders(tonn_shared_quota *quota, uint64_t ask)
     elapsed_us = tonn_min(elapsed_us, LONGEST_COUNTED_US);
     tonn_quota_reap(quota);
     tonn_queue_pass_over_stale(quota, (unsigned)elapsed_us);
-    tonn_asks_watch(quota, ask, (unsigned)elapsed_us);
+    tonn_trim_round_watch(quota, round, (unsigned)elapsed_us);
 }
 
 static void sleep_unlocked(tonn_device *device, unsigned seen_wake, uint64_t length_us)
 {
-    atomic_uint *wake = &device->limits.quota->seat->wake;
+    atomic_uint *wake = &device->limits.quota->slot->wake;
     tonn_device_unlock(device);
     tonn_os_wait_shared(wake, seen_wake, (unsigned)length_us);
     tonn_device_lock(device);
@@ -78,10 +78,10 @@ static void start_round(waiter *self, uint64_t now_us)
     tonn_shared_quota *quota = self->quota;
     self->entry.lets_pass = false;
     tonn_queue_renew(quota);
-    self->round = (ask_round){
+    self->round = (trim_round){
         .started_us = now_us, .turn = quota->account->turn, .activity = quota->account->activity};
-    self->round.held_bytes = quota->held_bytes + tonn_asks_read_answers(quota, 0).held_bytes;
-    self->round.ask = tonn_asks_make(quota, self->spared_bytes);
+    self->round.held_bytes = quota->held_bytes + tonn_trim_round_read_answers(quota, 0).held_bytes;
+    self->round.number = tonn_trim_round_start(quota, self->kept_cache_bytes);
     self->first_asked_us = self->round_count++ ? self->first_asked_us : now_us;
 }
 
@@ -100,7 +100,7 @@ static void cope_with_slow_holders(waiter *self, const tonn_answers *answers, ui
     bool is_slow = now_us - self->round.started_us >= SLOW_US;
     if (answers->lack_reports &&
         (is_slow || (self->was_hopeless && now_us - self->first_asked_us >= SLOW_US)))
-        tonn_ledger_ring(self->quota->ledger, &self->quota->ledger->layout->ping);
+        tonn_ledger_notify(self->quota->ledger, &self->quota->ledger->layout->ping);
     if (is_slow && self->entry.wanted_bytes && !self->has_let_pass) {
         self->has_let_pass = self->entry.lets_pass = true;
         tonn_queue_renew(self->quota);
@@ -147,19 +147,19 @@ static void wait_in_queue(waiter *self, tonn_trim_request *request, uint64_t mos
     uint64_t until_us = request->until_us ? request->until_us : UINT64_MAX;
     for (uint64_t now_us; (now_us = tonn_os_clock_us()) < until_us && !self->device->is_closing &&
                           !tonn_quota_damage(quota);) {
-        unsigned seen_wake = quota->seat->wake;
+        unsigned seen_wake = quota->slot->wake;
         tonn_queue_renew(quota);
-        watch_holders(quota, self->round.ask);
+        watch_holders(quota, self->round.number);
         bool is_first = tonn_queue_is_first(quota, &self->entry);
         if (!is_first)
-            self->round.ask = self->entry.wanted_bytes = 0;
-        tonn_answers answers = tonn_asks_read_answers(quota, self->round.ask);
+            self->round.number = self->entry.wanted_bytes = 0;
+        tonn_answers answers = tonn_trim_round_read_answers(quota, self->round.number);
         request->granted_bytes = tonn_quota_grant(quota, self->missing_bytes, most_bytes, is_first);
         if (request->granted_bytes)
             return;
-        next_step step = !is_first          ? KEEP_WAITING
-                         : !self->round.ask ? ASK_AGAIN
-                                            : judge(self, &answers, now_us);
+        next_step step = !is_first             ? KEEP_WAITING
+                         : !self->round.number ? ASK_AGAIN
+                                               : judge(self, &answers, now_us);
         if (step == KEEP_WAITING) {
             sleep_unlocked(self->device, seen_wake, tonn_min(POLL_US, until_us - now_us));
         } else if (step == ASK_AGAIN) {
@@ -167,7 +167,7 @@ static void wait_in_queue(waiter *self, tonn_trim_request *request, uint64_t mos
         } else {
             /* If a process has exited since it answered, its memory is free now, so ask again. */
             tonn_quota_reap(quota);
-            if (tonn_asks_read_answers(quota, 0).holder_count < answers.holder_count &&
+            if (tonn_trim_round_read_answers(quota, 0).holder_count < answers.holder_count &&
                 self->round_count < MOST_ROUNDS) {
                 start_round(self, now_us);
                 continue;
@@ -188,7 +188,7 @@ static void wait_for_room(tonn_device *device, tonn_trim_request *request, uint6
     waiter self = {.device = device,
                    .quota = quota,
                    .missing_bytes = missing_bytes,
-                   .spared_bytes = quota->held_bytes - tonn_min(quota->held_bytes, used_bytes),
+                   .kept_cache_bytes = quota->held_bytes - tonn_min(quota->held_bytes, used_bytes),
                    .was_hopeless = true};
     /* Ask for more than is missing: the pool prefers whole pages, and the last try may have needed
      * its grant as well. */
@@ -225,7 +225,8 @@ static bool should_wait(tonn_device *device, tonn_trim_request *request, uint64_
     if (now_us < request->until_us)
         return !is_backing_off || !request->refused_bytes || wanted_bytes < request->refused_bytes;
     if (!is_backing_off) {
-        watch_holders(device->limits.quota, tonn_asks_make(device->limits.quota, UINT64_MAX));
+        watch_holders(device->limits.quota,
+                      tonn_trim_round_start(device->limits.quota, UINT64_MAX));
         back_off(request);
     }
     return false;
@@ -257,16 +258,16 @@ static void survey(tonn_device *device)
 {
     tonn_shared_quota *quota = device->limits.quota;
     uint64_t until_us = tonn_os_clock_us() + LONGEST_SURVEY_US;
-    uint64_t ask = tonn_asks_make(quota, UINT64_MAX);
+    uint64_t round = tonn_trim_round_start(quota, UINT64_MAX);
     for (uint64_t poll_us = FIRST_POLL_US;
          tonn_os_clock_us() < until_us && !device->is_closing && !tonn_quota_damage(quota);
          poll_us = tonn_min(2 * poll_us, POLL_US)) {
-        watch_holders(quota, ask);
-        tonn_answers answers = tonn_asks_read_answers(quota, ask);
+        watch_holders(quota, round);
+        tonn_answers answers = tonn_trim_round_read_answers(quota, round);
         if (answers.are_complete ||
             answers.held_bytes + device->limits.limit_bytes <= quota->limit_bytes)
             return;
-        sleep_unlocked(device, quota->seat->wake, poll_us);
+        sleep_unlocked(device, quota->slot->wake, poll_us);
     }
 }
 

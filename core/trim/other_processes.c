@@ -52,7 +52,7 @@ static bool trim(tonn_device *device, device_part *part)
 
 static bool beat(tonn_device *device, device_part *part)
 {
-    part->quota.seat->heartbeat++;
+    part->quota.slot->heartbeat++;
     if (tonn_lock_try(&device->driver.lock)) {
         tonn_trimmer_report(device, &part->quota,
                             device->context->other_processes->trimming.stopping);
@@ -76,7 +76,7 @@ static void run_listener(void *argument)
         unsigned seen = *self->word;
         bool polls = false;
         for (size_t i = 0; i < context->device_count; i++)
-            if (others->parts[i].quota.seat)
+            if (others->parts[i].quota.slot)
                 polls |= self->look(&context->devices[i], &others->parts[i]);
         if (!self->stopping)
             tonn_os_wait_shared(self->word, seen, polls ? (unsigned)poll_us : LONGEST_SLEEP_US);
@@ -99,14 +99,14 @@ static bool start_listeners(tonn_context *context)
     struct tonn_other_processes *others = context->other_processes;
     tonn_ledger_layout *layout = others->ledger->layout;
     listener *heartbeat = &others->heartbeat;
-    if (!start_listener(&others->trimming, context, &layout->bell, trim) ||
+    if (!start_listener(&others->trimming, context, &layout->trim_signal, trim) ||
         !start_listener(heartbeat, context, &layout->ping, beat))
         return false;
     while (!heartbeat->thread_id)
         tonn_os_wait(&heartbeat->thread_id, 0, 0);
     for (size_t i = 0; i < context->device_count && !tonn_ledger_damage(others->ledger); i++)
-        if (others->parts[i].quota.seat)
-            others->parts[i].quota.seat->heartbeat_thread = heartbeat->thread_id;
+        if (others->parts[i].quota.slot)
+            others->parts[i].quota.slot->heartbeat_thread = heartbeat->thread_id;
     return true;
 }
 
@@ -116,7 +116,7 @@ static void stop_listener(listener *self)
     if (!self->thread)
         return;
     tonn_os_wake_all(&self->stopping);
-    tonn_ledger_ring(self->context->other_processes->ledger, self->word);
+    tonn_ledger_notify(self->context->other_processes->ledger, self->word);
     tonn_os_thread_join(self->thread);
     self->thread = NULL;
 }
@@ -153,7 +153,7 @@ static tonn_ledger_device identify(const tonn_device_entry *entry)
     return device;
 }
 
-static tonn_status take_seats(tonn_context *context, const uint64_t *limits)
+static tonn_status take_slots(tonn_context *context, const uint64_t *limits)
 {
     struct tonn_other_processes *others = context->other_processes;
     for (size_t i = 0; i < context->device_count; i++) {
@@ -194,8 +194,8 @@ tonn_status tonn_other_processes_join(tonn_context *context, const uint64_t *lim
                                            &others->ledger);
     if (status != TONN_OK)
         return status;
-    status = take_seats(context, limits);
-    tonn_ledger_release_door(others->ledger);
+    status = take_slots(context, limits);
+    tonn_ledger_release_join_lock(others->ledger);
     if (status == TONN_OK && !start_listeners(context))
         return TONN_FAIL_HOST_MEMORY("the threads that serve a shared budget");
     return status;

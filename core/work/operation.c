@@ -107,7 +107,7 @@ static void note_queued(tonn_operation *operation)
     }
     if (operation->reaches_peer)
         stream->peer_epoch = stream->timeline.epoch;
-    (void)tonn_timeline_cap(&stream->device->driver, &stream->timeline);
+    (void)tonn_timeline_fence_call(&stream->device->driver, &stream->timeline);
     operation->is_queued = true;
 }
 

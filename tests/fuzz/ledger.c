@@ -5,8 +5,8 @@
 #include <tonnage/sharing.h>
 
 #include "fuzz.h"
-#include "sharing/asks.h"
 #include "sharing/queue.h"
+#include "sharing/trim_rounds.h"
 
 #define LIMIT_BYTES (UINT64_C(1) << 30)
 
@@ -30,7 +30,7 @@ static bool join(holder *out)
     tonn_status status = tonn_ledger_enter(fuzz_folder(), "fuzz", &out->ledger);
     if (status == TONN_OK) {
         status = tonn_quota_join(&out->quota, out->ledger, &card, LIMIT_BYTES);
-        tonn_ledger_release_door(out->ledger);
+        tonn_ledger_release_join_lock(out->ledger);
     }
     if (status != TONN_OK)
         check_refusal(tonn_last_error());
@@ -71,18 +71,18 @@ static void visit(void)
 static void wait_in_queue(tonn_shared_quota *quota)
 {
     tonn_queue_entry entry;
-    uint64_t spared_bytes, held_bytes = quota->held_bytes;
+    uint64_t kept_cache_bytes, held_bytes = quota->held_bytes;
     tonn_queue_enter(quota, &entry);
-    uint64_t ask = tonn_asks_make(quota, 0);
-    tonn_asks_report(quota, ask, held_bytes, 0);
-    tonn_asks_answer(quota, tonn_asks_open(quota, &spared_bytes));
-    REQUIRE(tonn_asks_open(quota, &spared_bytes) == 0);
+    uint64_t ask = tonn_trim_round_start(quota, 0);
+    tonn_trim_round_report(quota, ask, held_bytes, 0);
+    tonn_trim_round_answer(quota, tonn_trim_round_unanswered(quota, &kept_cache_bytes));
+    REQUIRE(tonn_trim_round_unanswered(quota, &kept_cache_bytes) == 0);
     for (int look = 0; look < 2; look++) {
         tonn_queue_renew(quota);
         tonn_queue_pass_over_stale(quota, TONN_OVERDUE_US);
-        tonn_asks_watch(quota, ask, TONN_OVERDUE_US);
+        tonn_trim_round_watch(quota, ask, TONN_OVERDUE_US);
     }
-    tonn_answers answers = tonn_asks_read_answers(quota, ask);
+    tonn_answers answers = tonn_trim_round_read_answers(quota, ask);
     REQUIRE(answers.are_complete && answers.least_used_bytes <= answers.most_used_bytes &&
             answers.most_used_bytes <= answers.held_bytes);
     tonn_quota_grant(quota, 1, LIMIT_BYTES, tonn_queue_is_first(quota, &entry));
@@ -95,7 +95,7 @@ static void wait_in_queue(tonn_shared_quota *quota)
 /* Whatever the file says, nobody is given more than the limit that they know. */
 static void use(tonn_shared_quota *quota)
 {
-    REQUIRE(tonn_quota_reach(quota) <= LIMIT_BYTES && tonn_quota_tell(quota).text[0]);
+    REQUIRE(tonn_quota_reach(quota) <= LIMIT_BYTES && tonn_quota_describe(quota).text[0]);
     REQUIRE(tonn_quota_raise(quota, LIMIT_BYTES + 1) != TONN_OK);
     tonn_status status = tonn_quota_raise(quota, LIMIT_BYTES / 2);
     REQUIRE((status == TONN_OK) == (quota->held_bytes == LIMIT_BYTES / 2));

@@ -102,7 +102,7 @@ static void spoil_header(const char *path)
 
 static void spoil_figures(const char *path)
 {
-    write_at(path, offsetof(tonn_ledger_layout, accounts[0].seats[0].claimed_bytes), "????????", 8);
+    write_at(path, offsetof(tonn_ledger_layout, accounts[0].slots[0].claimed_bytes), "????????", 8);
 }
 
 static void remove_file(const char *path)

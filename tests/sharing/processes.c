@@ -46,8 +46,8 @@ static process *stop_in_the_queue(const team *t, uint64_t wanted_bytes)
     stop_process(other);
     const uint64_t one = 1;
     write_at(t->ledger_path, offsetof(tonn_ledger_layout, accounts[0].tickets), &one, 8);
-    write_at(t->ledger_path, offsetof(tonn_ledger_layout, accounts[0].seats[0].ticket), &one, 8);
-    write_at(t->ledger_path, offsetof(tonn_ledger_layout, accounts[0].seats[0].wanted_bytes),
+    write_at(t->ledger_path, offsetof(tonn_ledger_layout, accounts[0].slots[0].ticket), &one, 8);
+    write_at(t->ledger_path, offsetof(tonn_ledger_layout, accounts[0].slots[0].wanted_bytes),
              &wanted_bytes, 8);
     return other;
 }
@@ -90,7 +90,7 @@ static bool hold_the_join_lock(const void *argument)
     int file = open(self->t->ledger_path, O_RDWR);
     return fcntl(file, F_OFD_SETLKW, &join_lock) == 0 &&
            pwrite(file, &(uint64_t){48 * MIB}, 8,
-                  offsetof(tonn_ledger_layout, accounts[0].seats[1].claimed_bytes)) == 8;
+                  offsetof(tonn_ledger_layout, accounts[0].slots[1].claimed_bytes)) == 8;
 }
 
 CASE(stopped, holder_of_the_lock_delays_only_newcomers_and_killed_gives_all_back)

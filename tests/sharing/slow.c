@@ -4,8 +4,8 @@
 #include <stdatomic.h>
 #include <unistd.h>
 
-#include "sharing/asks.h"
 #include "sharing/team.h"
+#include "sharing/trim_rounds.h"
 #include "support/plugin_folder.h"
 
 static tonn_backend driver;
@@ -155,10 +155,10 @@ CASE(slow, request_outwaits_a_holder_that_is_trimmed_or_trims_reserves_or_closes
 }
 
 /* Until the holder in that slot has a request for which others must leave room. */
-static void await_wanted_room(const team *t, size_t seat)
+static void await_wanted_room(const team *t, size_t slot)
 {
-    size_t offset = offsetof(tonn_ledger_layout, accounts[0].seats[0].wanted_bytes) +
-                    seat * sizeof(tonn_ledger_seat);
+    size_t offset = offsetof(tonn_ledger_layout, accounts[0].slots[0].wanted_bytes) +
+                    slot * sizeof(tonn_ledger_slot);
     uint64_t wanted_bytes = 0;
     int file = open(t->ledger_path, O_RDONLY);
     for (int polls = 0;

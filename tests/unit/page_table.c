@@ -1,7 +1,7 @@
 /* The page table, against a model that keeps each page's state plainly. */
 #include <criterion/criterion.h>
 
-#include "pool/page_table.h"
+#include "pool/tables/page_table.h"
 #include "stress/random.h"
 #include "util/numbers.h"
 
@@ -101,8 +101,9 @@ static void use_some(void)
     tonn_page_run run = any_run();
     tonn_page_marks marks = {.items = table->marks, .shift = 1};
     bool is_mapped = next_in_model(run, false) == run.end;
-    bool is_used = tonn_marks_try_use(&marks, 2 * run.first + 1, 2 * (run.end - run.first) - 1) ||
-                   tonn_pages_try_use(table, run);
+    bool is_used =
+        tonn_page_marks_try_use(&marks, 2 * run.first + 1, 2 * (run.end - run.first) - 1) ||
+        tonn_pages_try_use(table, run);
     cr_assert(is_used == is_mapped);
     for (uint64_t i = run.first; is_used && i < run.end; i++)
         model[i].was_used = true;
@@ -123,7 +124,7 @@ static void pass_a_tick(void)
         p->idle_since = p->idle_since || !p->is_mapped ? p->idle_since : tick;
         aged += p->is_mapped && tick - p->idle_since >= least_age;
     }
-    cr_assert(tonn_pages_note_idle(table, run, tick, least_age) == aged);
+    cr_assert(tonn_pages_mark_idle(table, run, tick, least_age) == aged);
 }
 
 static void after_each_change(uint64_t seed, void (*check)(tonn_page_run run))

@@ -155,7 +155,7 @@ tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, const tonn_pool_
             "or %s",
             TONN_SIZE(remaining), remedy);
     tonn_holders_text holders =
-        limits->quota ? tonn_quota_tell(limits->quota) : (tonn_holders_text){""};
+        limits->quota ? tonn_quota_describe(limits->quota) : (tonn_holders_text){""};
     return TONN_FAIL(
         limits->has_budget && !driver_refused ? TONN_OVER_BUDGET : TONN_OUT_OF_MEMORY,
         "cannot %s %s on %s: of its %s of %s%s, %s%s is live and %s cached (largest free "

@@ -42,7 +42,7 @@ void tonn_block_join_budget(tonn_pool *pool, tonn_block *block, tonn_budget *bud
     block->owner |= TONN_OWNER_BUDGETED;
     budget->allocation_count++;
     tonn_budget_add(&pool->limits->budgets, budget, (int64_t)block->requested);
-    tonn_budget_note_peaks(budget);
+    tonn_budget_update_peaks(budget);
 }
 
 void tonn_block_leave_budget(tonn_pool *pool, tonn_block *block)

@@ -60,8 +60,9 @@ TONN_INLINE tonn_ref tonn_pool_take_from_heap(tonn_pool *pool, tonn_stream_cache
     unsigned size_class = tonn_pool_class_of(pool, size);
     tonn_heap *heap = tonn_cache_heap(preferred, size_class);
     tonn_ref ref = tonn_heap_find(heap, blocks, size);
-    if (TONN_UNLIKELY(!ref || !blocks->first_unused ||
-                      !tonn_marks_try_use(&pool->marks, tonn_block_at(blocks, ref)->offset, size)))
+    if (TONN_UNLIKELY(
+            !ref || !blocks->first_unused ||
+            !tonn_page_marks_try_use(&pool->marks, tonn_block_at(blocks, ref)->offset, size)))
         return tonn_fit_take_cached(pool, cache, size);
     ref = tonn_heap_carve(heap, blocks, ref, size);
     tonn_block_at(blocks, ref)->owner = size_class;

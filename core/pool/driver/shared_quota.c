@@ -63,5 +63,5 @@ tonn_status tonn_pool_refuse_shared(tonn_pool *pool, tonn_status status, const c
         "cannot %s %s on %s: of the shared budget \"%s\" of %s, %s; free memory in one "
         "of them or raise budget.shared_limit",
         verb, TONN_SIZE(bytes), pool->settings.name, quota->ledger->name,
-        TONN_SIZE(quota->limit_bytes), tonn_quota_tell(quota).text);
+        TONN_SIZE(quota->limit_bytes), tonn_quota_describe(quota).text);
 }

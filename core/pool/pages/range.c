@@ -191,7 +191,7 @@ void tonn_pages_abandon(tonn_pool *pool)
     pool->pages = NULL;
     pool->settings.page_bytes = 0;
     tonn_pool_configure(pool);
-    tonn_marks_init(&pool->marks);
+    tonn_page_marks_init(&pool->marks);
     if (table) {
         release_range(pool, table->range, table->count * page);
         tonn_page_table_destroy(table);

@@ -172,7 +172,7 @@ static uint64_t age_pages(tonn_pool *pool, uint32_t least_age)
     for (const tonn_heap *heap = heaps; heap < heaps + TONN_CLASSES; heap++)
         for (tonn_ref ref = tonn_heap_first(heap, page); ref;
              ref = tonn_heap_next(heap, &pool->blocks, ref))
-            aged += tonn_pages_note_idle(pool->pages,
+            aged += tonn_pages_mark_idle(pool->pages,
                                          tonn_pages_inside(pool, tonn_pool_block(pool, ref)),
                                          pool->decay.tick, least_age);
     return aged * page;

@@ -1,4 +1,4 @@
-#include "pool/page_table.h"
+#include "pool/tables/page_table.h"
 
 #include "util/numbers.h"
 
@@ -152,7 +152,7 @@ static tonn_page_run below_top(tonn_page_table *table, tonn_page_run run)
     return (tonn_page_run){run.first, tonn_max(run.first, run.end)};
 }
 
-uint64_t tonn_pages_note_idle(tonn_page_table *table, tonn_page_run run, uint32_t tick,
+uint64_t tonn_pages_mark_idle(tonn_page_table *table, tonn_page_run run, uint32_t tick,
                               uint32_t least_age)
 {
     uint64_t aged = 0;

@@ -1,7 +1,7 @@
 /* Which pages of a pool's address range are mapped, and when each was last used. Pure logic, in
  * page numbers: no driver, no lock. */
-#ifndef TONN_POOL_PAGE_TABLE_H
-#define TONN_POOL_PAGE_TABLE_H
+#ifndef TONN_POOL_TABLES_PAGE_TABLE_H
+#define TONN_POOL_TABLES_PAGE_TABLE_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -22,13 +22,13 @@ typedef struct tonn_page_marks {
     tonn_page_mark only;
 } tonn_page_marks;
 
-static inline void tonn_marks_init(tonn_page_marks *marks)
+static inline void tonn_page_marks_init(tonn_page_marks *marks)
 {
     *marks = (tonn_page_marks){.items = &marks->only, .shift = 63, .only = {1, 1}};
 }
 
 /* Records a use of those bytes. False if they are not known to be mapped. */
-TONN_INLINE bool tonn_marks_try_use(tonn_page_marks *marks, uint64_t offset, uint64_t size)
+TONN_INLINE bool tonn_page_marks_try_use(tonn_page_marks *marks, uint64_t offset, uint64_t size)
 {
     tonn_page_mark *mark = &marks->items[offset >> marks->shift];
     uint32_t last = (uint32_t)((offset + size - 1) >> marks->shift);
@@ -90,14 +90,14 @@ void tonn_pages_set_grouped(tonn_page_table *table, tonn_page_run run, bool is_g
 void tonn_pages_set_mapped(tonn_page_table *table, tonn_page_run run);
 void tonn_pages_set_unmapped(tonn_page_table *table, tonn_page_run run);
 
-/* As tonn_marks_try_use, but it is false only if some page is really not mapped. */
+/* As tonn_page_marks_try_use, but it is false only if some page is really not mapped. */
 bool tonn_pages_try_use(tonn_page_table *table, tonn_page_run run);
 
 /* Each tick calls the first, which resets the idle time of the pages that were used, and then the
  * second for each free run. That returns how many of its pages have been idle for `least_age`
  * ticks. */
 void tonn_pages_start_tick(tonn_page_table *table);
-uint64_t tonn_pages_note_idle(tonn_page_table *table, tonn_page_run run, uint32_t tick,
+uint64_t tonn_pages_mark_idle(tonn_page_table *table, tonn_page_run run, uint32_t tick,
                               uint32_t least_age);
 
 /* The last run in `within` that has been idle since the tick `idle_by`, or any mapped run for

@@ -1,8 +1,8 @@
 /* Trim rounds. In a round, one holder requests that all the holders of a device trim, and reads
  * their answers. Every call needs the device's lock, and a ledger that has been checked for damage
  * since that was taken. */
-#ifndef TONN_SHARING_ASKS_H
-#define TONN_SHARING_ASKS_H
+#ifndef TONN_SHARING_TRIM_ROUNDS_H
+#define TONN_SHARING_TRIM_ROUNDS_H
 
 #include "sharing/quota.h"
 
@@ -14,7 +14,7 @@ enum {
 };
 
 /* Starts a round, and returns its number. This holder answers too, but keeps `kept_cache_bytes`. */
-uint64_t tonn_asks_make(tonn_shared_quota *quota, uint64_t kept_cache_bytes);
+uint64_t tonn_trim_round_start(tonn_shared_quota *quota, uint64_t kept_cache_bytes);
 
 /* The sums are over the other holders. One that has been given up on counts as using all it holds.
  */
@@ -30,20 +30,20 @@ typedef struct tonn_answers {
 } tonn_answers;
 
 /* A `round` of 0 gives just what they hold. */
-tonn_answers tonn_asks_read_answers(const tonn_shared_quota *quota, uint64_t round);
+tonn_answers tonn_trim_round_read_answers(const tonn_shared_quota *quota, uint64_t round);
 
 /* Call it at intervals while waiting for answers. Once it gives up on a holder, nobody waits for
  * that one until it shows life again. So a stopped process costs one wait, not one for each
  * refusal. */
-void tonn_asks_watch(tonn_shared_quota *quota, uint64_t round, unsigned elapsed_us);
+void tonn_trim_round_watch(tonn_shared_quota *quota, uint64_t round, unsigned elapsed_us);
 
 /* The latest round if this holder has yet to answer it, else 0. It also gives how much cached
  * memory the holder may keep. */
-uint64_t tonn_asks_open(const tonn_shared_quota *quota, uint64_t *kept_cache_bytes);
+uint64_t tonn_trim_round_unanswered(const tonn_shared_quota *quota, uint64_t *kept_cache_bytes);
 /* Reports what the holder uses. `allocation_count` shows whether it has been busy meanwhile. */
-void tonn_asks_report(tonn_shared_quota *quota, uint64_t round, uint64_t used_bytes,
-                      uint64_t allocation_count);
+void tonn_trim_round_report(tonn_shared_quota *quota, uint64_t round, uint64_t used_bytes,
+                            uint64_t allocation_count);
 /* Call it after a report, once the holder has given back what it can. */
-void tonn_asks_answer(tonn_shared_quota *quota, uint64_t round);
+void tonn_trim_round_answer(tonn_shared_quota *quota, uint64_t round);
 
 #endif

@@ -7,11 +7,12 @@
 static bool take_from_cache(tonn_stream *stream, const tonn_pool_request *request, uint64_t *id)
 {
     const tonn_fast_path *path = &stream->fast;
+    tonn_fast_search search = tonn_fast_search_for(path, &stream->timeline, request->bytes);
     return tonn_fast_admits(path, request->bytes, request->budget) &&
-           (tonn_fast_alloc_last_freed(path, &stream->timeline, request->bytes, request->budget,
-                                       id) ||
-            tonn_fast_alloc_from_heap(path, &stream->timeline, request->bytes, request->budget,
-                                      id));
+           (tonn_fast_alloc_last_freed(path, &stream->timeline, search, request->bytes,
+                                       request->budget, id) ||
+            tonn_fast_alloc_from_heap(path, &stream->timeline, search, request->bytes,
+                                      request->budget, id));
 }
 
 static tonn_status allocate_observed(tonn_stream *stream, const tonn_pool_request *request,

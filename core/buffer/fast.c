@@ -23,29 +23,33 @@ static TONN_NOINLINE tonn_status allocate_slowly(tonn_stream *stream, size_t byt
 }
 
 static TONN_NOINLINE tonn_status allocate_from_heap(tonn_stream *stream, size_t bytes,
-                                                    tonn_buffer *out, tonn_budget *budget)
+                                                    tonn_buffer *out, tonn_budget *budget,
+                                                    tonn_fast_search search)
 {
-    if (TONN_UNLIKELY(
-            !tonn_fast_alloc_from_heap(&stream->fast, &stream->timeline, bytes, budget, &out->id)))
+    if (TONN_UNLIKELY(!tonn_fast_alloc_from_heap(&stream->fast, &stream->timeline, search, bytes,
+                                                 budget, &out->id)))
         return allocate_slowly(stream, bytes, out, budget, NULL);
     return unlock_and_succeed(stream->device);
 }
 
-TONN_INLINE tonn_status allocate_locked(tonn_stream *stream, size_t bytes, tonn_buffer *out,
-                                        tonn_budget *budget, tonn_site site)
+/* For a device that is not observed, so the call's site is not needed. */
+TONN_INLINE tonn_status allocate_unobserved(tonn_stream *stream, size_t bytes, tonn_buffer *out,
+                                            tonn_budget *budget)
 {
-    tonn_device *device = stream->device;
-    if (TONN_UNLIKELY(device->is_observed || !tonn_fast_admits(&stream->fast, bytes, budget)))
-        return allocate_slowly(stream, bytes, out, budget, site);
-    if (!tonn_fast_alloc_last_freed(&stream->fast, &stream->timeline, bytes, budget, &out->id))
-        return allocate_from_heap(stream, bytes, out, budget);
-    return unlock_and_succeed(device);
+    if (TONN_UNLIKELY(!tonn_fast_admits(&stream->fast, bytes, budget)))
+        return allocate_slowly(stream, bytes, out, budget, NULL);
+    tonn_fast_search search = tonn_fast_search_for(&stream->fast, &stream->timeline, bytes);
+    if (!tonn_fast_alloc_last_freed(&stream->fast, &stream->timeline, search, bytes, budget,
+                                    &out->id))
+        return allocate_from_heap(stream, bytes, out, budget, search);
+    return unlock_and_succeed(stream->device);
 }
 
-tonn_status tonn_alloc_locked(tonn_stream *stream, size_t bytes, tonn_buffer *out,
-                              tonn_budget *budget, tonn_site site)
+TONN_NOINLINE tonn_status tonn_alloc_locked(tonn_stream *stream, size_t bytes, tonn_buffer *out,
+                                            tonn_budget *budget, tonn_site site)
 {
-    return allocate_locked(stream, bytes, out, budget, site);
+    return stream->device->is_observed ? allocate_slowly(stream, bytes, out, budget, site)
+                                       : allocate_unobserved(stream, bytes, out, budget);
 }
 
 /* For bad arguments, a lock that another thread holds, and a forked child. */
@@ -67,7 +71,9 @@ tonn_status tonn_alloc(tonn_stream *stream, size_t bytes, tonn_buffer *out)
 {
     if (TONN_UNLIKELY(!stream || !out || !tonn_lock_try(&stream->device->driver.lock)))
         return lock_and_allocate(stream, bytes, out, TONN_SITE);
-    return allocate_locked(stream, bytes, out, stream->budget, TONN_SITE);
+    if (TONN_UNLIKELY(stream->budget || stream->device->is_observed))
+        return tonn_alloc_locked(stream, bytes, out, stream->budget, TONN_SITE);
+    return allocate_unobserved(stream, bytes, out, NULL);
 }
 
 static TONN_NOINLINE tonn_status finish_free(tonn_stream *stream, tonn_fast_rest rest)
@@ -76,11 +82,13 @@ static TONN_NOINLINE tonn_status finish_free(tonn_stream *stream, tonn_fast_rest
     return unlock_and_succeed(stream->device);
 }
 
+/* With no `site`, it takes that of the function which it is inlined in, and only if it needs one.
+ */
 TONN_INLINE tonn_status free_locked(tonn_stream *stream, tonn_buffer buffer, tonn_site site)
 {
     tonn_device *device = stream->device;
     if (TONN_UNLIKELY(device->is_observed || !tonn_fast_can_free(&stream->fast, buffer.id)))
-        return tonn_free_slowly(stream, buffer, site);
+        return tonn_free_slowly(stream, buffer, site ? site : TONN_SITE);
     tonn_fast_rest rest = tonn_fast_free(&stream->fast, &stream->timeline, buffer.id);
     return rest.cache ? finish_free(stream, rest) : unlock_and_succeed(device);
 }
@@ -101,5 +109,5 @@ tonn_status tonn_free(tonn_stream *stream, tonn_buffer buffer)
 {
     if (TONN_UNLIKELY(!stream || !tonn_lock_try(&stream->device->driver.lock)))
         return lock_and_free(stream, buffer, TONN_SITE);
-    return free_locked(stream, buffer, TONN_SITE);
+    return free_locked(stream, buffer, NULL);
 }

@@ -32,33 +32,41 @@ TONN_INLINE uint64_t tonn_fast_issue(const tonn_fast_path *path, const tonn_time
     return tonn_pool_issue(path->pool, block, path->owner, timeline->epoch, bytes);
 }
 
+/* Where the two steps of an allocation look, and for what. */
+typedef struct tonn_fast_search {
+    tonn_stream_cache *cache;
+    uint64_t size;
+} tonn_fast_search;
+
+TONN_INLINE tonn_fast_search tonn_fast_search_for(const tonn_fast_path *path,
+                                                  const tonn_timeline *timeline, uint64_t bytes)
+{
+    return (tonn_fast_search){tonn_cache_preferred(path->pool, path->cache, timeline),
+                              tonn_round_up(bytes, path->pool->settings.alignment_bytes)};
+}
+
 /* For a request that is admitted, these store the id of a new block and return true. The first
  * takes the last freed block if that has exactly this size, and the second searches the cache. */
 TONN_INLINE bool tonn_fast_alloc_last_freed(const tonn_fast_path *path,
-                                            const tonn_timeline *timeline, uint64_t bytes,
-                                            tonn_budget *budget, uint64_t *id)
+                                            const tonn_timeline *timeline, tonn_fast_search search,
+                                            uint64_t bytes, tonn_budget *budget, uint64_t *id)
 {
-    tonn_pool *pool = path->pool;
-    tonn_stream_cache *preferred = tonn_cache_preferred(pool, path->cache, timeline);
-    tonn_block *last_freed = tonn_pool_block(pool, preferred->last_freed);
-    if (last_freed->size != tonn_round_up(bytes, pool->settings.alignment_bytes))
+    tonn_block *last_freed = tonn_pool_block(path->pool, search.cache->last_freed);
+    if (last_freed->size != search.size)
         return false;
-    preferred->last_freed = 0;
+    search.cache->last_freed = 0;
     *id = tonn_fast_issue(path, timeline, last_freed, bytes, budget);
     return true;
 }
 
 TONN_INLINE bool tonn_fast_alloc_from_heap(const tonn_fast_path *path,
-                                           const tonn_timeline *timeline, uint64_t bytes,
-                                           tonn_budget *budget, uint64_t *id)
+                                           const tonn_timeline *timeline, tonn_fast_search search,
+                                           uint64_t bytes, tonn_budget *budget, uint64_t *id)
 {
-    tonn_pool *pool = path->pool;
-    tonn_ref ref = tonn_pool_take_from_heap(pool, path->cache,
-                                            tonn_cache_preferred(pool, path->cache, timeline),
-                                            tonn_round_up(bytes, pool->settings.alignment_bytes));
+    tonn_ref ref = tonn_pool_take_from_heap(path->pool, path->cache, search.cache, search.size);
     if (TONN_UNLIKELY(!ref))
         return false;
-    *id = tonn_fast_issue(path, timeline, tonn_pool_block(pool, ref), bytes, budget);
+    *id = tonn_fast_issue(path, timeline, tonn_pool_block(path->pool, ref), bytes, budget);
     return true;
 }
 

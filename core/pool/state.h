@@ -108,10 +108,12 @@ struct tonn_pool {
     tonn_blocks blocks;
     tonn_limits *limits;
     uint64_t live_bytes;
-    uint64_t live_block_bytes;  /* the same with each block's padding */
     uint64_t recent_peak_bytes; /* of live bytes, since the decay last read it */
     uint64_t allocation_count;
     tonn_stream_cache *common;
+    /* The live bytes with each block's padding. Beside `live_bytes`, compilers would update the
+     * pair with vector instructions, which is slower. */
+    uint64_t live_block_bytes;
     tonn_page_marks marks;
     uint8_t classes[TONN_HEAP_MOST_SHIFT]; /* by the highest bit of a size less one */
 

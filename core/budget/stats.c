@@ -50,6 +50,9 @@ tonn_status tonn_device_trim(tonn_device *device, size_t keep_bytes)
     tonn_device_lock(device);
     tonn_graph_frees_collect(device);
     tonn_on_change(device, "trim", tonn_min(keep_bytes, TONN_MOST_LIMIT_BYTES), NULL);
+    /* So that the first pool does not wait for queued work while another has idle memory. */
+    for (tonn_pool *pool = device->pool; (pool = tonn_pool_next(pool));)
+        (void)tonn_pool_trim_finished(pool, tonn_pool_keep_bytes(pool, keep_bytes));
     for (tonn_pool *pool = NULL; (pool = tonn_device_next_pool(device, pool));) {
         if (status == TONN_OK)
             status = tonn_pool_trim(

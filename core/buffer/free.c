@@ -96,7 +96,7 @@ static tonn_status free_to_cache(tonn_stream *stream, tonn_buffer buffer, tonn_s
     tonn_device *device = stream->device;
     tonn_on_free(&stream->observed, stream->fast.pool, tonn_id_ref(buffer.id), site);
     tonn_on_handle_end(device->context, buffer, site);
-    tonn_on_block_return(device, &stream->timeline, tonn_id_ref(buffer.id));
+    tonn_on_block_return(device, &stream->timeline, buffer.id);
     tonn_fast_rest rest = tonn_fast_free(&stream->fast, &stream->timeline, buffer.id);
     if (rest.cache)
         tonn_fast_finish_free(stream->fast.pool, rest);

@@ -44,7 +44,8 @@ tonn_status tonn_headroom_settle(tonn_device *device)
     tonn_device_lock(device);
     if (limit_bytes < device->limits.limit_bytes) {
         device->limits.limit_bytes = limit_bytes;
-        tonn_pool_configure(device->pool);
+        for (tonn_pool *pool = device->limits.first_pool; pool; pool = tonn_pool_next(pool))
+            tonn_pool_configure(pool);
         note_origin(device, free_bytes);
     }
     tonn_device_unlock(device);

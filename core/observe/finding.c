@@ -18,7 +18,8 @@ void tonn_label_shorten(char out[64], const char *label)
     while (is_long && length &&
            ((unsigned char)label[length] & 0xC0) == 0x80) /* keep UTF-8 whole */
         length--;
-    snprintf(out, 64, "%.*s%s", (int)length, label ? label : "", is_long ? "..." : "");
+    memcpy(out, label ? label : "", length);
+    memcpy(out + length, is_long ? "..." : "", is_long ? sizeof "..." : 1);
 }
 
 tonn_party tonn_party_of(const tonn_actor *actor, const tonn_access_record *record, bool writes)

@@ -47,8 +47,8 @@ static inline bool tonn_device_wants_marks(const tonn_device *device)
 /* injection.c */
 tonn_status tonn_injection_open(tonn_injection *injection, const tonn_options *options);
 
-/* recording.c. A `ref` of 0 is a refusal. */
-void tonn_record_request(const tonn_observed_stream *stream, tonn_ref ref,
+/* recording.c. An `id` of 0 is a refusal. */
+void tonn_record_request(const tonn_observed_stream *stream, uint64_t id,
                          const tonn_pool_request *request);
 
 /* reuse.c. After an allocation; it fails as tonn_on_alloc does. */

@@ -31,7 +31,8 @@ tonn_status tonn_on_alloc(tonn_observed_stream *stream, tonn_pool *pool, tonn_re
 {
     if (tonn_observers_of(stream->device)->keeps_sites)
         tonn_pool_set_site(pool, ref, site);
-    tonn_record_request(stream, ref, request);
+    if (stream->device->context->observers->recorder)
+        tonn_record_request(stream, tonn_pool_id_of(pool, ref), request);
     if (!stream->device->context->observers->reuse)
         return TONN_OK;
     tonn_status status = tonn_reuse_check(stream, pool, ref, caller, site);

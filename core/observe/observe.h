@@ -72,7 +72,7 @@ void tonn_on_wrap(tonn_pool *pool, tonn_ref ref, tonn_site site);
  * stream, its handle ends, and its block returns to the pool. The second needs no lock. */
 void tonn_on_free(tonn_observed_stream *stream, tonn_pool *pool, tonn_ref ref, tonn_site site);
 void tonn_on_handle_end(tonn_context *context, tonn_buffer buffer, tonn_site site);
-void tonn_on_block_return(const tonn_device *device, const tonn_timeline *timeline, tonn_ref ref);
+void tonn_on_block_return(const tonn_device *device, const tonn_timeline *timeline, uint64_t id);
 
 void tonn_on_host_alloc(tonn_device *device, tonn_ref ref, tonn_site site);
 /* Before pinned memory is freed in a stream's order, or with NULL in the host's. It fails if that

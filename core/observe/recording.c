@@ -74,7 +74,7 @@ tonn_status tonn_on_device_open(tonn_device *device)
     return TONN_OK;
 }
 
-void tonn_record_request(const tonn_observed_stream *stream, tonn_ref ref,
+void tonn_record_request(const tonn_observed_stream *stream, uint64_t id,
                          const tonn_pool_request *request)
 {
     tonn_trace_ring *ring = tonn_observers_of(stream->device)->ring;
@@ -92,18 +92,18 @@ void tonn_record_request(const tonn_observed_stream *stream, tonn_ref ref,
         tonn_line_add_field(&line, "kind",
                             request->kind == TONN_MEMORY_MANAGED ? "managed" : "dedicated");
     tonn_trace_ring_put(ring,
-                        tonn_frame_of(ref ? TONN_FRAME_ALLOC : TONN_FRAME_REFUSAL,
-                                      stream->timeline->slot, ref, request->bytes),
+                        tonn_frame_of(id ? TONN_FRAME_ALLOC : TONN_FRAME_REFUSAL,
+                                      stream->timeline->slot, id, request->bytes),
                         &line);
     /* A refusal is written at once, since the program may be about to end. */
-    if (!ref)
+    if (!id)
         tonn_recorder_flush(ring->recorder);
 }
 
-void tonn_on_block_return(const tonn_device *device, const tonn_timeline *timeline, tonn_ref ref)
+void tonn_on_block_return(const tonn_device *device, const tonn_timeline *timeline, uint64_t id)
 {
     tonn_trace_ring *ring = tonn_observers_of(device)->ring;
     if (ring)
         tonn_trace_ring_put(
-            ring, tonn_frame_of(TONN_FRAME_FREE, timeline ? timeline->slot : 0, ref, 0), NULL);
+            ring, tonn_frame_of(TONN_FRAME_FREE, timeline ? timeline->slot : 0, id, 0), NULL);
 }

@@ -81,7 +81,7 @@ tonn_status tonn_reuse_check(tonn_observed_stream *stream, tonn_pool *pool, tonn
             mark(stream, &block, true, caller, site);
         return TONN_OK;
     }
-    tonn_on_block_return(device, stream->timeline, ref);
+    tonn_on_block_return(device, stream->timeline, tonn_pool_id_of(pool, ref));
     (void)tonn_pool_free(pool, stream->timeline, ref);
     tonn_device_unlock(device);
     finding.later = (tonn_party){.call = caller, .site = site};

@@ -34,7 +34,7 @@ tonn_status tonn_return_block(tonn_pool *pool, tonn_timeline *timeline, tonn_ref
         return status;
     /* First, since the pool may release the lock, and then the ref can name a new block. */
     if (device->is_observed && !tonn_pool_describe(pool, ref).wrapped)
-        tonn_on_block_return(device, timeline, ref);
+        tonn_on_block_return(device, timeline, tonn_pool_id_of(pool, ref));
     if (device->pressure_count)
         return free_under_pressure(pool, timeline, ref);
     status = tonn_pool_free(pool, timeline, ref);

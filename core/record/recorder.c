@@ -210,8 +210,7 @@ tonn_status tonn_recorder_close(tonn_recorder *recorder, tonn_status earlier)
                             TONN_QUOTE(tonn_span_of(recorder->path)), recorder->reason);
     for (device_ring *each = recorder->rings, *next; each; each = next) {
         next = each->next;
-        free(each->device.blocks.items);
-        free(each->device.streams.items);
+        tonn_trace_device_destroy(&each->device);
         free(each);
     }
     free(recorder);

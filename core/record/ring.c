@@ -9,7 +9,7 @@
 
 enum {
     FRAMES_PER_WAKE = TONN_TRACE_RING_FRAMES / 8,
-    LONGEST_EVENT_FRAMES = 1 + TONN_FRAME_TEXT_BYTES / sizeof(tonn_frame)
+    LONGEST_EVENT_FRAMES = 2 + TONN_FRAME_TEXT_BYTES / sizeof(tonn_frame)
 };
 
 /* If the recorder's thread has fallen behind, the caller writes the events itself. */
@@ -24,11 +24,11 @@ static void make_room(tonn_trace_ring *ring)
 
 void tonn_trace_ring_put(tonn_trace_ring *ring, tonn_frame frame, const tonn_line *line)
 {
-    if (!tonn_trace_ring_has_room(ring))
-        make_room(ring);
     uint64_t put = atomic_load_explicit(&ring->put, memory_order_relaxed);
+    if (put >= ring->pause_at)
+        make_room(ring);
     size_t text_bytes = line && line->length ? line->length + 1 : 0;
-    frame.tag |= text_bytes ? TONN_FRAME_HAS_TEXT : 0;
+    frame.head |= text_bytes ? TONN_FRAME_HAS_TEXT : 0;
     ring->frames[put++ % TONN_TRACE_RING_FRAMES] = frame;
     for (size_t done = 0; done < text_bytes; done += sizeof frame)
         memcpy(&ring->frames[put++ % TONN_TRACE_RING_FRAMES], line->text + done,

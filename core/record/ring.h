@@ -25,8 +25,8 @@ enum {
 
 typedef struct tonn_frame {
     uint64_t bytes;
-    tonn_ref ref;
-    uint32_t tag; /* the kind, TONN_FRAME_HAS_TEXT and the stream's slot */
+    uint64_t block_id;
+    uint64_t head; /* the kind, TONN_FRAME_HAS_TEXT and the stream's slot */
 } tonn_frame;
 
 /* `put` and `taken` count frames since the start. Those in between wait for the recorder. */
@@ -38,23 +38,10 @@ typedef struct tonn_trace_ring {
     _Alignas(64) tonn_frame frames[TONN_TRACE_RING_FRAMES];
 } tonn_trace_ring;
 
-TONN_INLINE tonn_frame tonn_frame_of(tonn_frame_kind kind, uint32_t stream_slot, tonn_ref ref,
+TONN_INLINE tonn_frame tonn_frame_of(tonn_frame_kind kind, uint32_t stream_slot, uint64_t block_id,
                                      uint64_t bytes)
 {
-    return (tonn_frame){bytes, ref, stream_slot << TONN_FRAME_STREAM_SHIFT | kind};
-}
-
-TONN_INLINE bool tonn_trace_ring_has_room(const tonn_trace_ring *ring)
-{
-    return atomic_load_explicit(&ring->put, memory_order_relaxed) < ring->pause_at;
-}
-
-/* Call only if the ring has room. */
-TONN_INLINE void tonn_trace_ring_put_quickly(tonn_trace_ring *ring, tonn_frame frame)
-{
-    uint64_t put = atomic_load_explicit(&ring->put, memory_order_relaxed);
-    ring->frames[put % TONN_TRACE_RING_FRAMES] = frame;
-    atomic_store_explicit(&ring->put, put + 1, memory_order_release);
+    return (tonn_frame){bytes, block_id, stream_slot << TONN_FRAME_STREAM_SHIFT | kind};
 }
 
 /* Text for the end of a frame's line. Starts as zero; what does not fit is left out. */

@@ -36,14 +36,36 @@ static uint64_t *id_of(tonn_trace_ids *ids, size_t slot)
 }
 
 /* NULL if memory ran out. */
+static uint64_t *id_of_block(tonn_trace_device *device, uint64_t block_id)
+{
+    tonn_trace_pool **link = &device->pools;
+    while (*link && (*link)->tag != tonn_id_tag(block_id))
+        link = &(*link)->next;
+    if (!*link && !(*link = calloc(1, sizeof **link)))
+        return NULL;
+    (*link)->tag = tonn_id_tag(block_id);
+    return id_of(&(*link)->blocks, tonn_id_ref(block_id) >> TONN_BLOCK_SHIFT);
+}
+
+void tonn_trace_device_destroy(tonn_trace_device *device)
+{
+    for (tonn_trace_pool *pool = device->pools, *next; pool; pool = next) {
+        next = pool->next;
+        free(pool->blocks.items);
+        free(pool);
+    }
+    free(device->streams.items);
+}
+
+/* NULL if memory ran out. */
 static char *put_event(char *at, tonn_transcript *transcript, tonn_trace_device *device,
                        tonn_frame frame)
 {
-    unsigned kind = frame.tag % (1 << TONN_FRAME_KIND_BITS);
+    unsigned kind = frame.head % (1 << TONN_FRAME_KIND_BITS);
     if (kind == TONN_FRAME_LINE)
         return at;
-    uint64_t *stream = id_of(&device->streams, frame.tag >> TONN_FRAME_STREAM_SHIFT);
-    uint64_t *block = id_of(&device->blocks, frame.ref >> TONN_BLOCK_SHIFT);
+    uint64_t *stream = id_of(&device->streams, frame.head >> TONN_FRAME_STREAM_SHIFT);
+    uint64_t *block = id_of_block(device, frame.block_id);
     if (!stream || !block)
         return NULL;
     if (!*stream) {
@@ -81,7 +103,7 @@ bool tonn_transcribe(tonn_transcript *transcript, tonn_trace_ring *ring, tonn_tr
         tonn_frame frame = ring->frames[taken++ % TONN_TRACE_RING_FRAMES];
         if (!(at = put_event(at, transcript, device, frame)))
             return false;
-        if (frame.tag & TONN_FRAME_HAS_TEXT)
+        if (frame.head & TONN_FRAME_HAS_TEXT)
             at = put_text(at, ring, &taken);
         *at++ = '\n';
     }

@@ -10,10 +10,16 @@ typedef struct tonn_trace_ids {
     size_t count;
 } tonn_trace_ids;
 
+typedef struct tonn_trace_pool {
+    uint32_t tag;
+    tonn_trace_ids blocks;
+    struct tonn_trace_pool *next;
+} tonn_trace_pool;
+
 /* What the trace calls one device's blocks and streams. Starts as zero, but for the index. */
 typedef struct tonn_trace_device {
     size_t index;
-    tonn_trace_ids blocks;
+    tonn_trace_pool *pools;
     tonn_trace_ids streams;
 } tonn_trace_device;
 
@@ -29,5 +35,7 @@ typedef struct tonn_transcript {
  * removes those from the ring. False if memory ran out. */
 bool tonn_transcribe(tonn_transcript *transcript, tonn_trace_ring *ring, tonn_trace_device *device,
                      uint64_t put);
+
+void tonn_trace_device_destroy(tonn_trace_device *device);
 
 #endif

@@ -398,3 +398,22 @@ Test(pools, threads_that_fit_together_are_never_refused)
         OK(tonn_close(r.context));
     }
 }
+
+/* Both pools give their first block the same slot. */
+Test(pools, recording_tells_their_blocks_apart)
+{
+    char path[] = "/tmp/tonnage-pools-XXXXXX", options[64], text[4096] = "";
+    close(mkstemp(path));
+    snprintf(options, sizeof options, "record=%s", path);
+    rig r = open_rig(true, options);
+    tonn_buffer first = allocate(&r, 0, MIB), second = allocate(&r, 1, MIB);
+    cr_assert_eq(tonn_id_ref(first.id), tonn_id_ref(second.id));
+    OK(tonn_free(r.streams[0], first));
+    OK(tonn_free(r.streams[1], second));
+    OK(tonn_close(r.context));
+    FILE *trace = fopen(path, "r");
+    cr_assert(trace && fread(text, 1, sizeof text - 1, trace));
+    fclose(trace);
+    unlink(path);
+    cr_assert(strstr(text, "\nf 0 0\nf 1 1\n"), "%s", text);
+}

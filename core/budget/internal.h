@@ -35,7 +35,7 @@ static inline tonn_obstacle tonn_retry_obstacle(const tonn_retry *retry)
     return tonn_pool_obstacle(retry->stream->fast.pool, retry->request);
 }
 
-/* retry.c. The first two may release the lock. */
+/* try.c. The first two may release the lock. */
 
 /* Tries the pool, and again each time that other processes have trimmed. */
 tonn_status tonn_retry_now(tonn_retry *retry);

@@ -82,8 +82,7 @@ static TONN_NOINLINE tonn_status finish_free(tonn_stream *stream, tonn_fast_rest
     return unlock_and_succeed(stream->device);
 }
 
-/* With no `site`, it takes that of the function which it is inlined in, and only if it needs one.
- */
+/* If `site` is NULL, the slow path gets the call site of the function that this is inlined in. */
 TONN_INLINE tonn_status free_locked(tonn_stream *stream, tonn_buffer buffer, tonn_site site)
 {
     tonn_device *device = stream->device;

@@ -47,7 +47,8 @@ typedef struct tonn_pool_settings {
  * see those. */
 tonn_pool *tonn_pool_create(tonn_driver_link *driver, tonn_limits *limits,
                             const tonn_pool_settings *settings);
-/* These need no lock. Stop a pool before its streams go, and destroy it once no work is queued. */
+/* These need no lock, and are for the close of its device. Stop a pool before its streams go, and
+ * destroy it once no work is queued. */
 void tonn_pool_stop(tonn_pool *pool);
 void tonn_pool_destroy(tonn_pool *pool);
 /* Call it with no lock held, once a backend has opened a device. At exit, the pools' threads then
@@ -93,7 +94,7 @@ typedef struct tonn_pool_request {
     bool is_staging;   /* a copy's ring, which is small and may use the host's headroom */
 } tonn_pool_request;
 
-/* The budget or limit that the request would pass, if any. */
+/* The budget or limit that the live bytes would exceed with this request, if any. */
 tonn_obstacle tonn_pool_obstacle(const tonn_pool *pool, const tonn_pool_request *request);
 /* False if no amount of freeing would let the request through. */
 bool tonn_pool_could_ever_hold(const tonn_pool *pool, const tonn_pool_request *request);
@@ -113,7 +114,7 @@ tonn_status tonn_pool_free(tonn_pool *pool, tonn_timeline *timeline, tonn_ref re
 /* What a stream needs to call the functions of pool/fast.h. */
 typedef struct tonn_fast_path {
     tonn_pool *pool;
-    /* The rest is private. While the path is closed, no size or block matches the last two. */
+    /* The rest is the pool's. Shutting the path sets the last two so that every check fails. */
     struct tonn_stream_cache *cache;
     uint64_t most_bytes;
     uint32_t owner;

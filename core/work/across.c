@@ -1,24 +1,27 @@
 /* An operation on the buffers of several devices, such as a copy over a peer link.
  *
  * Each pool must see a use of its own blocks, by a stream of its own device, and no two devices'
- * locks may be held together. So the operations nest. For each other device, an outer operation on
- * the stream's proxy there holds that device's buffers. The real operation runs innermost. On the
- * way out, each proxy is made to wait for it, and is stamped as the user of those buffers. */
+ * locks may be held together. So the operations nest. For each other device, an outer operation
+ * holds that device's buffers, and the real operation runs innermost. On the way out, each outer
+ * stream is made to wait for it, and is stamped as the user of those buffers.
+ *
+ * The outer stream is usually the proxy of the one that does the work. Where a copy runs on a
+ * proxy, it is the application's own stream. */
 #include "work/internal.h"
 
 typedef struct crossing {
     tonn_operation *operation;
-    tonn_stream *given_proxy;
+    tonn_stream *given_outer;
     /* Of the inner operations. It is kept here, since they have set the last error already. */
     tonn_status status;
 } crossing;
 
 static tonn_status run_beyond(crossing *whole, const tonn_device *last);
 
-static TONN_NOINLINE tonn_status follow(tonn_stream *proxy, tonn_stream *runner)
+static TONN_NOINLINE tonn_status follow(tonn_stream *outer, tonn_stream *runner)
 {
     tonn_error_message earlier = tonn_error_save();
-    if (tonn_stream_follow(proxy, runner) == TONN_OK)
+    if (tonn_stream_follow(outer, runner) == TONN_OK)
         return TONN_OK;
     tonn_error_restore(&earlier);
     return tonn_stream_drain(runner);
@@ -63,13 +66,13 @@ static tonn_status run_beyond(crossing *whole, const tonn_device *last)
     tonn_device *device = next_device(inner, last);
     if (!device)
         return tonn_operation_run(inner);
-    tonn_stream *proxy = whole->given_proxy;
+    tonn_stream *outer = whole->given_outer;
     tonn_status status = TONN_OK;
-    if (tonn_stream_device(proxy) != device)
-        status = tonn_stream_proxy(inner->stream, device, &proxy);
+    if (tonn_stream_device(outer) != device)
+        status = tonn_stream_proxy(inner->stream, device, &outer);
     if (status == TONN_OK)
         status = tonn_operation_run(&(tonn_operation){.caller = inner->caller,
-                                                      .stream = proxy,
+                                                      .stream = outer,
                                                       .accesses = inner->accesses,
                                                       .access_count = inner->access_count,
                                                       .queue = queue_inner,
@@ -79,8 +82,8 @@ static tonn_status run_beyond(crossing *whole, const tonn_device *last)
     return status == TONN_OK ? whole->status : status;
 }
 
-tonn_status tonn_operation_run_across(tonn_operation *operation, tonn_stream *proxy)
+tonn_status tonn_operation_run_across(tonn_operation *operation, tonn_stream *outer)
 {
     operation->reaches_peer = true;
-    return run_beyond(&(crossing){operation, proxy, TONN_OK}, NULL);
+    return run_beyond(&(crossing){operation, outer, TONN_OK}, NULL);
 }

@@ -14,8 +14,9 @@ tonn_status tonn_operation_pin_and_issue(tonn_operation *operation,
                                          tonn_status (*run)(tonn_operation *operation));
 
 /* across.c. As tonn_operation_run, where some buffers are on peers. The caller holds the links, and
- * has checked the handles. If `proxy` is not NULL, it serves as the proxy on its own device. */
-tonn_status tonn_operation_run_across(tonn_operation *operation, tonn_stream *proxy);
+ * has checked the handles. If `outer` is not NULL, it serves as the outer stream on its own
+ * device. */
+tonn_status tonn_operation_run_across(tonn_operation *operation, tonn_stream *outer);
 
 /* host_function.c, for an operation's `queue`. Has the stream call `runner` with an outcome that
  * holds `call`, and which it must end. */

@@ -77,8 +77,8 @@ static tonn_status pass_chunk(pipeline *copy, int side, uint64_t index)
                : status;
 }
 
-/* The reader stays one chunk short of filling the ring. Where a wait blocks the caller, both
- * streams then still have work queued. */
+/* The reader stays one chunk short of filling the ring. That keeps both streams busy even where a
+ * wait blocks the host. */
 static tonn_status pass_chunks(pipeline *copy)
 {
     tonn_status status = TONN_OK;

@@ -28,8 +28,8 @@ static void give_up_block(tonn_attempt *attempt)
 }
 
 /* Cached memory may back a reservation. If another request takes it, this process's share of the
- * shared budget must rise. The refusal comes last, since what it stores in the quota is valid only
- * until the lock is next released. */
+ * shared budget must rise. If it cannot, give the block up before refusing: that may release the
+ * lock, and the details that a refusal stores in the quota last only until then. */
 static tonn_status cover_promise(tonn_attempt *attempt)
 {
     const tonn_pool_request *request = attempt->request;

@@ -14,7 +14,10 @@ typedef struct tonn_attempt {
     tonn_block_extra *extra; /* for that block; NULL if it needs none */
     bool again;              /* the lock was released, so the round must start again */
     uint64_t grown_bytes;
-    unsigned driver_refusals; /* in a row, with nothing given back in between */
+    /* 0: the driver has not refused. 1: it has, or memory has gone back since, so idle pages are
+     * used first and the driver is asked once more for the rest. 2 or more: it has refused again
+     * with nothing given back, so only memory that the pool has can serve. */
+    unsigned driver_refusals;
     unsigned trims_of_others; /* 1 after trimming their idle memory, 2 after waiting for more */
     bool was_quota_refused;   /* the last refusal came from a shared budget, not from the driver */
     bool is_exact;            /* it asks for no more than it needs, since the driver has refused */

@@ -189,7 +189,8 @@ static tonn_status grow_by_pages(tonn_attempt *attempt, bool under_pressure)
     uint64_t page = pool->settings.page_bytes, room = tonn_pool_room(pool) / page;
     tonn_page_run run = tonn_pages_under(pool, fit.start, need->size);
     uint64_t missing = tonn_pages_count_missing(pool->pages, run);
-    /* Prefer mapped pages to moving pages, to passing the cap, and to growing past the floor. */
+    /* Before moving pages, or growing past the cap or the floor, look for a place that lacks fewer
+     * pages. */
     if (under_pressure || missing > room || pool->reserved_bytes <= pool->floor_bytes ||
         tonn_footprint_excess(pool, need, missing * page)) {
         fit = tonn_fit_cheapest(pool, need, &pool->common->heaps[need->size_class], fit);

@@ -18,7 +18,8 @@ enum {
     UNPROBED_OF_LIMIT = 8
 };
 
-static bool is_settled(const tonn_attempt *attempt, tonn_status status)
+/* A step that returns TONN_OK may have found nothing. The round then goes on to the next. */
+static bool ends_round(const tonn_attempt *attempt, tonn_status status)
 {
     return status != TONN_OK || attempt->taken || attempt->again;
 }
@@ -28,6 +29,8 @@ static bool is_on_stream(const tonn_attempt *attempt)
     return attempt->need.cache != attempt->pool->common;
 }
 
+/* Takes a free block if one fits. If the best place lacks pages, it is left in `attempt->fit` for
+ * growth to map. */
 static tonn_status find_cached(tonn_attempt *attempt, bool thoroughly)
 {
     if (attempt->request->dedicated)
@@ -61,7 +64,7 @@ static tonn_status take_back(tonn_attempt *attempt)
 {
     const tonn_need *need = &attempt->need;
     tonn_status status = TONN_OK;
-    while (!is_settled(attempt, status) && !attempt->request->dedicated &&
+    while (!ends_round(attempt, status) && !attempt->request->dedicated &&
            (tonn_parked_take_back(attempt->pool, need->cache, need->size_class, need->padded) ||
             (need->size_class == TONN_CLASS_LARGE &&
              tonn_parked_take_back(attempt->pool, need->cache, TONN_HEAP_WHOLE, need->padded))))
@@ -81,7 +84,7 @@ static tonn_status use_reserved(tonn_attempt *attempt)
     else
         tonn_fit_borrow(pool, &attempt->need);
     tonn_status status = find_cached(attempt, true);
-    return is_settled(attempt, status) ? status : find_in_any_class(attempt);
+    return ends_round(attempt, status) ? status : find_in_any_class(attempt);
 }
 
 /* Finds a parked dedicated buffer of this stream with the same size, which only the device need
@@ -143,14 +146,14 @@ static tonn_status throttle(tonn_attempt *attempt)
     if (!is_on_stream(attempt))
         return throttle_host(attempt, own, allowance);
     tonn_status status = attempt->request->dedicated ? adopt_private(attempt) : TONN_OK;
-    if (is_settled(attempt, status) ||
+    if (ends_round(attempt, status) ||
         (attempt->request->dedicated && ahead <= limit / HOST_WAIT_OF_LIMIT))
         return status;
     if (attempt->request->dedicated) {
         attempt->again = true;
         return tonn_parked_await(pool, tonn_parked_first(own));
     }
-    for (tonn_ref ref; !is_settled(attempt, status) && (ref = tonn_parked_first(own));) {
+    for (tonn_ref ref; !ends_round(attempt, status) && (ref = tonn_parked_first(own));) {
         if ((status = tonn_parked_adopt(pool, need->cache, ref)) == TONN_OK) {
             tonn_cache_put(pool, need->cache, ref);
             status = find_cached(attempt, false);
@@ -187,9 +190,9 @@ static tonn_status probe_some(tonn_attempt *attempt)
     tonn_status status = TONN_OK;
     const tonn_stream_cache *first = NULL;
     for (size_t left = probes_allowed(pool);
-         left-- && !is_settled(attempt, status) && tonn_caches_probe_next(pool, skip, &first);)
+         left-- && !ends_round(attempt, status) && tonn_caches_probe_next(pool, skip, &first);)
         status = find_cached(attempt, false);
-    return is_settled(attempt, status) ? status : take_back(attempt);
+    return ends_round(attempt, status) ? status : take_back(attempt);
 }
 
 /* Takes pending blocks behind waits on the device, which leaves the host free. */
@@ -200,11 +203,11 @@ static tonn_status adopt(tonn_attempt *attempt)
     tonn_status status = tonn_cache_adopt_one(attempt->pool, &attempt->need);
     if (status == TONN_OK)
         status = find_cached(attempt, true);
-    if (!is_settled(attempt, status))
+    if (!ends_round(attempt, status))
         status = tonn_cache_adopt_all(attempt->pool, attempt->need.cache);
-    if (!is_settled(attempt, status))
+    if (!ends_round(attempt, status))
         status = find_cached(attempt, true);
-    return is_settled(attempt, status) ? status : find_in_any_class(attempt);
+    return ends_round(attempt, status) ? status : find_in_any_class(attempt);
 }
 
 static bool is_worth_awaiting(tonn_attempt *attempt)
@@ -235,7 +238,7 @@ static void trim_others(tonn_attempt *attempt, bool waits)
     attempt->again = true;
 }
 
-static tonn_status relieve_pressure(tonn_attempt *attempt)
+static tonn_status find_under_pressure(tonn_attempt *attempt)
 {
     tonn_pool *pool = attempt->pool;
     pool->footprint.short_at_bytes = pool->reserved_bytes + attempt->need.size;
@@ -247,29 +250,29 @@ static tonn_status relieve_pressure(tonn_attempt *attempt)
     }
     tonn_fit_return_borrowed(pool);
     tonn_status status = find_cached(attempt, true);
-    if (!is_settled(attempt, status))
+    if (!ends_round(attempt, status))
         status = take_back(attempt);
-    if (!is_settled(attempt, status))
+    if (!ends_round(attempt, status))
         status = tonn_attempt_grow(attempt, true);
-    if (!is_settled(attempt, status))
+    if (!ends_round(attempt, status))
         status = find_in_any_class(attempt);
-    if (!is_settled(attempt, status))
+    if (!ends_round(attempt, status))
         status = trim_siblings(attempt, false);
-    if (!is_settled(attempt, status))
+    if (!ends_round(attempt, status))
         trim_others(attempt, false);
-    if (!is_settled(attempt, status) && is_on_stream(attempt) && tonn_pool_has_pending(pool) &&
+    if (!ends_round(attempt, status) && is_on_stream(attempt) && tonn_pool_has_pending(pool) &&
         !attempt->has_awaited)
         status = adopt(attempt);
-    if (!is_settled(attempt, status) && is_worth_awaiting(attempt)) {
+    if (!ends_round(attempt, status) && is_worth_awaiting(attempt)) {
         attempt->has_awaited = true;
         tonn_attempt_retry(attempt);
         return tonn_caches_await(pool);
     }
-    if (!is_settled(attempt, status) && !attempt->request->dedicated)
+    if (!ends_round(attempt, status) && !attempt->request->dedicated)
         status = tonn_attempt_grow_alone(attempt);
-    if (!is_settled(attempt, status))
+    if (!ends_round(attempt, status))
         status = trim_siblings(attempt, true);
-    if (!is_settled(attempt, status))
+    if (!ends_round(attempt, status))
         trim_others(attempt, true);
     return status;
 }
@@ -282,10 +285,10 @@ static tonn_status grow(tonn_attempt *attempt)
 tonn_status tonn_attempt_run_round(tonn_attempt *attempt)
 {
     static tonn_status (*const steps[])(tonn_attempt *) = {
-        take_back, use_reserved, throttle, probe_some, grow, relieve_pressure};
+        take_back, use_reserved, throttle, probe_some, grow, find_under_pressure};
     tonn_caches_collect(attempt->pool);
     tonn_status status = find_cached(attempt, false);
-    for (size_t i = 0; i < TONN_COUNT_OF(steps) && !is_settled(attempt, status); i++)
+    for (size_t i = 0; i < TONN_COUNT_OF(steps) && !ends_round(attempt, status); i++)
         status = steps[i](attempt);
     return status;
 }

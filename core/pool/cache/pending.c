@@ -93,7 +93,8 @@ void tonn_caches_collect(tonn_pool *pool)
     pool->collected_at = pool->driver->progress_count;
 }
 
-/* If the stream's next free merged with a block, the fence would no longer cover it. */
+/* Park the large blocks. Merging with a later free would give one an epoch that the fence does not
+ * cover. */
 static void set_largest_aside(tonn_pool *pool, tonn_stream_cache *cache)
 {
     for (unsigned kind = 0; kind < TONN_CLASSES; kind++) {

@@ -1,5 +1,5 @@
-/* An allocation that is refused: it asks the reclaim callbacks, and waits in the queue until its
- * timeout. */
+/* Every allocation that the cache cannot serve. It makes a try, and if that is refused, asks the
+ * reclaim callbacks and waits in the queue until its timeout. */
 #include "budget/internal.h"
 
 #include "text/text.h"

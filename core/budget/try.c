@@ -1,4 +1,5 @@
-/* One try of an allocation, with what it must check before and after. */
+/* One try of an allocation. It asks the pool, and again each time that other processes have trimmed
+ * for it. */
 #include "budget/internal.h"
 
 void tonn_pressure_enter(tonn_device *device)

@@ -29,10 +29,10 @@ static bool remaps(const tonn_device *device, uint64_t budget)
              !device->entry->info.remap_on_request && budget >= device->entry->info.page_bytes));
 }
 
-/* A recording gets the release as a trim, so that a replay holds what the program held. */
+/* So that a replay, which has no clock, holds what the program held. */
 static void report_release(tonn_device *device)
 {
-    tonn_on_change(device, "trim", device->limits.reserved_bytes, NULL);
+    tonn_on_change(device, "release", device->limits.reserved_bytes, NULL);
 }
 
 static tonn_status set_up(tonn_context *context, size_t index, uint64_t budget,

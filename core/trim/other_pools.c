@@ -41,7 +41,7 @@ static void trim_pool(trim *job, tonn_device *device, tonn_pool *pool)
     if (tonn_pool_usage_of(pool).released_bytes != released_before) {
         job->has_gained = true;
         if (pool != device->host_pool)
-            tonn_on_change(device, "trim", device->limits.reserved_bytes, NULL);
+            tonn_on_change(device, "release", device->limits.reserved_bytes, NULL);
     }
     tonn_device_unlock(device);
 }

@@ -192,6 +192,22 @@ class Replaying(RecordingTest):
         trimmed = self.replay(recording(f"reserve 0 {most}", "trim 0 0", "a 0 1 0"))
         self.assertGreater(trimmed["pages_mapped"], grown["pages_mapped"])
 
+    def test_the_pool_s_own_release_is_not_repeated_in_later_passes(self):
+        def calls(word, passes):
+            lines = (f"a 0 {100 * MIB} 0", "f 0 0", f"{word} 0 0", f"a 1 {100 * MIB} 0")
+            return self.replay(recording(*lines), "--passes", passes)["last_pass_driver_calls"]
+
+        self.assertEqual(calls("release", "1"), calls("trim", "1"))
+        self.assertGreater(calls("trim", "4"), 0)
+        self.assertEqual(calls("release", "4"), 0)
+
+    def test_a_flag_and_its_value_may_come_before_the_subcommand(self):
+        path = self.write(recording("a 0 1 0"))
+        self.assertEqual(
+            self.tonnage("--passes", "2", "replay", path).stdout,
+            self.tonnage("replay", path, "--passes", "2").stdout,
+        )
+
     def test_each_pass_starts_with_the_budgets_of_the_first(self):
         third = 300 * MIB
         calls = (f"aside 0 {third} budget=x/y", f"charge 0 {third} budget=z", f"charge 0 {third}")

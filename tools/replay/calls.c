@@ -55,6 +55,7 @@ tonn_status call_device(tonn_device *device, const given_budgets *given, const t
     const char *budget = event->extras ? event->extras->budget : NULL;
     switch (event->kind) {
     case TRACE_TRIM:
+    case TRACE_RELEASE:
         return tonn_device_trim(device, tonn_min(event->bytes, SIZE_MAX));
     case TRACE_RESERVE:
         return tonn_device_reserve(device, tonn_min(event->bytes, SIZE_MAX));

@@ -150,6 +150,8 @@ static bool play_event(runner *run, const trace_event *event)
         status = tonn_free(run->streams[event->target], run->buffers[event->slot]);
     else if (event->kind == TRACE_REFUSED)
         status = (run->trace->is_rmm_log ? play_rmm_refusal : allocate)(run, event, &tried);
+    else if (event->kind == TRACE_RELEASE && run->pass > 1)
+        status = TONN_OK; /* the pool would have kept that memory for a repeat */
     else
         status = call_device(run->map.devices[event->target], &run->given[event->target], event);
     /* The recorded program went on after such a refusal, but a trial budget has failed. */

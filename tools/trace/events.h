@@ -11,6 +11,7 @@ typedef enum trace_event_kind {
     TRACE_REFUSED,
     /* On a device. */
     TRACE_TRIM,
+    TRACE_RELEASE, /* the recorded pool gave memory back unasked */
     TRACE_RESERVE,
     TRACE_LIMIT,
     TRACE_REMOVE,

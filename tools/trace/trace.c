@@ -191,6 +191,7 @@ static const line_form forms[] = {
     {"f", " ID STREAM", 3, read_free, 0, TRACE_FREE},
     {"refused", " BYTES STREAM [KEY=VALUE...]", 3, read_refusal, BLOCK_KEYS, TRACE_REFUSED},
     {"trim", " DEVICE KEEP_BYTES", 3, read_call, 0, TRACE_TRIM},
+    {"release", " DEVICE KEEP_BYTES", 3, read_call, 0, TRACE_RELEASE},
     {"reserve", " DEVICE BYTES", 3, read_call, 0, TRACE_RESERVE},
     {"limit", " DEVICE BYTES|none budget=NAME", 3, read_call, KEY_BUDGET, TRACE_LIMIT},
     {"remove", " DEVICE budget=NAME", 2, read_call, KEY_BUDGET, TRACE_REMOVE},

@@ -102,7 +102,12 @@ static tonn_stream *lend(tonn_context *context, const opencl *cl)
     void *id = NULL;
     for (size_t i = 0; id != cl->device; i++) {
         device = tonn_device_at(context, i);
-        check(tonn_device_native(device, &id, NULL)); /* fails past the last device */
+        if (!device) {
+            fprintf(stderr,
+                    "tonnage does not list this OpenCL device; is another backend chosen?\n");
+            exit(1);
+        }
+        check(tonn_device_native(device, &id, NULL));
     }
     tonn_stream *stream;
     check(tonn_device_lend_context(device, cl->context));

@@ -88,11 +88,15 @@ static bool visit_file(void *argument, const char *file)
 
 static bool search_folder(search *state, const char *folder)
 {
-    if (!tonn_os_path_is_absolute(folder))
+    bool is_absolute = tonn_os_path_is_absolute(folder);
+    if (!*folder)
         return true;
     size_t used = strlen(state->folders_text);
-    snprintf(state->folders_text + used, sizeof state->folders_text - used, "%s%.500s",
-             used ? ", " : "", folder);
+    snprintf(state->folders_text + used, sizeof state->folders_text - used, "%s%.500s%s",
+             used ? ", " : "", folder,
+             is_absolute ? "" : " (not searched, since it is not an absolute path)");
+    if (!is_absolute)
+        return true;
     state->folder = folder;
     bool has_memory = tonn_os_list_folder(folder, visit_file, state);
     for (size_t i = 0; has_memory && i < state->plugins->count; i++)

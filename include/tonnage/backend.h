@@ -195,9 +195,9 @@ typedef struct tonn_backend {
     void (*memory_free)(tonn_driver_device *device, const tonn_driver_memory_request *request,
                         tonn_driver_memory memory);
     /* Optional. Checks that the application's own memory is of this device, and has `bytes` from
-     * `start` on. The core sets the handle and the offset to what the application gave, and with
-     * TONN_CAN_POINT takes that for an address too. Where handles are not addresses, the plugin
-     * finds out which it was, and corrects all three. */
+     * `start` on. `start` has the application's value as its handle, and with TONN_CAN_POINT as its
+     * address too. If your handles are not addresses, work out which was passed, and correct the
+     * handle, the offset and the address. */
     tonn_status (*memory_check)(tonn_driver_device *device, tonn_driver_location *start,
                                 uint64_t bytes);
 

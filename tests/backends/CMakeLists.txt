@@ -11,8 +11,6 @@ tonnage_test_program(conformance-fake SOURCES fake.c fake_target.c
 set(left_out_of_all
   "lending/*"                                                   # stream_borrow
   "context/backend_of_a_device_is_listed_as_in_use")            # a plugin's file
-set(left_out_of_minimal
-  "bad_input/wrap_of_a_range_that_the_memory_lacks_*")          # memory_check
 set(left_out_of_opaque "submit/kernel_gets_the_native_handles_*") # the same stream in a launch
 set(left_out_of_handles ${left_out_of_opaque}
   "buffers/description_gives_*")                                # a handle that is an address

@@ -130,11 +130,24 @@ static exit_code read_arguments(int argc, char **argv, const subcommand *chosen,
     return code;
 }
 
+/* Whether a word is some subcommand's flag, and the next word is its value. */
+static bool awaits_value(const char *word)
+{
+    for (const subcommand *const *each = subcommands; *each; each++)
+        for (const flag *own = (*each)->flags; own && own->name; own++)
+            if (!own->is_set && strncmp(word, "--", 2) == 0 && strcmp(word + 2, own->name) == 0)
+                return true;
+    return false;
+}
+
 exit_code parse_command_line(int argc, char **argv, arguments *args, const subcommand **out)
 {
     int found, stop = 0;
-    while ((found = next_argument(argc, argv, NULL)) != -1 && found != WORD)
+    while ((found = next_argument(argc, argv, NULL)) != -1 && found != WORD) {
         stop = !stop && (found == 'h' || found == FLAG_VERSION) ? found : stop;
+        if (found == '?' && optind < argc && awaits_value(argv[optind - 1]))
+            optind++;
+    }
     const char *name = found == WORD ? optarg : argv[optind];
     if (name && strcmp(name, "help") == 0)
         return show_help(found == WORD ? argv[optind] : argv[optind + 1]);

@@ -43,7 +43,7 @@ static inline void tonn_lock_acquire(tonn_lock *lock)
  * The load of `wanted` must follow the store. On Arm a weaker load could run before the whole
  * critical section, and miss every thread that began to wait during it. On x86 both are plain
  * moves. */
-TONN_INLINE bool tonn_lock_open(tonn_lock *lock)
+TONN_INLINE bool tonn_lock_release_no_wake(tonn_lock *lock)
 {
     atomic_store_explicit(&lock->held, 0, memory_order_release);
     atomic_signal_fence(memory_order_seq_cst);
@@ -52,7 +52,7 @@ TONN_INLINE bool tonn_lock_open(tonn_lock *lock)
 
 static inline void tonn_lock_release(tonn_lock *lock)
 {
-    if (TONN_UNLIKELY(tonn_lock_open(lock)))
+    if (TONN_UNLIKELY(tonn_lock_release_no_wake(lock)))
         tonn_lock_wake(lock);
 }
 

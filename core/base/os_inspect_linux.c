@@ -12,9 +12,9 @@
 #include "base/os_linux.h"
 #include "base/os_watching.h"
 
-bool tonn_os_peek(const tonn_os_range *ranges, size_t count, void *out)
+bool tonn_os_try_read(const tonn_os_range *ranges, size_t count, void *out)
 {
-    struct iovec from[TONN_OS_MOST_PEEKS], to = {out, 0};
+    struct iovec from[TONN_OS_MOST_READ_RANGES], to = {out, 0};
     for (size_t i = 0; i < count; i++) {
         from[i] = (struct iovec){(void *)ranges[i].at, ranges[i].bytes};
         to.iov_len += ranges[i].bytes;

@@ -77,9 +77,9 @@ static void apply_group(const hierarchy *kind, const char *folder, tonn_os_memor
         used = figure;
     uint64_t caches[3] = {0};
     read_figures(folder, "memory.stat", kind->caches, kind->caches[2] ? 3 : 2, caches);
-    used = tonn_less(used, caches[0] + caches[1] + caches[2]);
+    used = tonn_sub_or_zero(used, caches[0] + caches[1] + caches[2]);
     memory->limit_bytes = tonn_min(memory->limit_bytes, limit);
-    memory->available_bytes = tonn_min(memory->available_bytes, tonn_less(limit, used));
+    memory->available_bytes = tonn_min(memory->available_bytes, tonn_sub_or_zero(limit, used));
 }
 
 /* Applies the group and all its ancestors. In a container the root may be the process's own group,
@@ -136,7 +136,7 @@ bool tonn_os_memory_read(const char *root, tonn_os_memory *out)
         return false;
     uint64_t other_kib = (found & main_parts) == main_parts ? kib[TOTAL] : 0;
     for (size_t i = GPU_RECLAIM; i < TONN_COUNT_OF(keys); i++)
-        other_kib = tonn_less(other_kib, kib[i]);
+        other_kib = tonn_sub_or_zero(other_kib, kib[i]);
     *out = (tonn_os_memory){kib[TOTAL] * TONN_KIB, kib[TOTAL] * TONN_KIB,
                             (kib[AVAILABLE] + kib[GPU_RECLAIM]) * TONN_KIB, other_kib * TONN_KIB};
     FILE *groups = open_in(root, "proc/self/cgroup");

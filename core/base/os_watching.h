@@ -38,12 +38,12 @@ typedef struct tonn_os_range {
 } tonn_os_range;
 
 enum {
-    TONN_OS_MOST_PEEKS = 16
+    TONN_OS_MOST_READ_RANGES = 16
 };
 
 /* Concatenates ranges of this process's memory. Returns false, with no crash, if one is unmapped.
  */
-bool tonn_os_peek(const tonn_os_range *ranges, size_t count, void *out);
+bool tonn_os_try_read(const tonn_os_range *ranges, size_t count, void *out);
 
 /* Holds the debug information that has been read. One thread may use it at a time. */
 typedef struct tonn_os_symbols tonn_os_symbols;

@@ -11,7 +11,8 @@ static TONN_NOINLINE tonn_status wake_sleeper(tonn_device *device)
 
 TONN_INLINE tonn_status unlock_and_succeed(tonn_device *device)
 {
-    return TONN_UNLIKELY(tonn_lock_open(&device->driver.lock)) ? wake_sleeper(device) : TONN_OK;
+    return TONN_UNLIKELY(tonn_lock_release_no_wake(&device->driver.lock)) ? wake_sleeper(device)
+                                                                          : TONN_OK;
 }
 
 static TONN_NOINLINE tonn_status allocate_slowly(tonn_stream *stream, size_t bytes,

@@ -66,7 +66,7 @@ bool tonn_span_is_selector(tonn_span selector)
            parse_ordinal(selector, &backend, &number) || tonn_parse_count(selector, &number);
 }
 
-const char *tonn_selector_fault(tonn_span selector, const char *otherwise)
+const char *tonn_selector_error(tonn_span selector, const char *otherwise)
 {
     return tonn_span_is(tonn_span_trim(selector), "GPU-XX")
                ? "is what rocminfo prints for a card with no unique id; " TONN_NAME_IT_OTHERWISE

@@ -22,7 +22,7 @@ bool tonn_is_backend_name(tonn_span name);
 
 bool tonn_span_is_selector(tonn_span selector);
 /* Why it is not a selector, to follow it in a message; `otherwise` if nothing more is known. */
-const char *tonn_selector_fault(tonn_span selector, const char *otherwise);
+const char *tonn_selector_error(tonn_span selector, const char *otherwise);
 bool tonn_span_selects(tonn_span selector, const tonn_device_identity *device);
 
 /* The devices that a shortened UUID matches. Starts as zero. Devices with the same UUID are one

@@ -48,7 +48,7 @@ tonn_value_error tonn_check_backends(tonn_span value)
 static const char *check_selector(tonn_span item)
 {
     return tonn_span_is_selector(item) ? NULL
-                                       : tonn_selector_fault(item, "is not a way to name a device");
+                                       : tonn_selector_error(item, "is not a way to name a device");
 }
 
 tonn_value_error tonn_check_selectors(tonn_span value)
@@ -150,7 +150,7 @@ static const char *check_device_amount(tonn_span item, bool allows_free)
     if (is_free && !allows_free)
         return "depends on free memory, as only the option budget may";
     if (is_entry && !tonn_span_is_selector(selector))
-        return tonn_selector_fault(selector, "does not start with a way to name a device");
+        return tonn_selector_error(selector, "does not start with a way to name a device");
     if (is_entry && !is_free && !starts_with_number(amount))
         return "lacks an amount after the =";
     return parse_budget(amount, 0, &(uint64_t){0});

@@ -104,7 +104,8 @@ bool tonn_device_free_bytes(const tonn_device *device, uint64_t *out)
     if (!account->is_on_host || !tonn_host_account_room(account, &of_host))
         return ask_driver(entry, out);
     uint64_t held = account->held_bytes;
-    *out = tonn_min(tonn_less(*out, held), tonn_less(account->carve_out_bytes, held) + of_host);
+    *out = tonn_min(tonn_sub_or_zero(*out, held),
+                    tonn_sub_or_zero(account->carve_out_bytes, held) + of_host);
     /* Some drivers count the page cache as used, though an allocation reclaims it. */
     if (entry->info.free_is_limit)
         ask_driver(entry, out);

@@ -24,7 +24,7 @@ tonn_status tonn_device_find(tonn_context *context, const char *selector, tonn_d
         return TONN_FAIL_NULL(context ? "selector" : "context");
     if (!tonn_selector_is_valid(selector))
         return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s %s", TONN_QUOTE(tonn_span_of(selector)),
-                         tonn_selector_fault(tonn_span_of(selector),
+                         tonn_selector_error(tonn_span_of(selector),
                                              "is not a way to name a device; give an index, a name "
                                              "such as cuda:1, a PCI address or a UUID"));
     tonn_device *first = NULL;

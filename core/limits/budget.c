@@ -6,17 +6,17 @@
 
 static uint64_t unused_reservation(const tonn_budget *budget)
 {
-    return tonn_less(budget->reservation_bytes, tonn_budget_load(budget));
+    return tonn_sub_or_zero(budget->reservation_bytes, tonn_budget_load(budget));
 }
 
 static uint64_t passed_on(const tonn_budget *budget, uint64_t bytes)
 {
-    return tonn_less(bytes, unused_reservation(budget));
+    return tonn_sub_or_zero(bytes, unused_reservation(budget));
 }
 
 static uint64_t room_in(const tonn_budget *budget)
 {
-    return tonn_less(budget->limit_bytes, tonn_budget_load(budget));
+    return tonn_sub_or_zero(budget->limit_bytes, tonn_budget_load(budget));
 }
 
 uint64_t tonn_budget_demand(const tonn_budget *budget, uint64_t bytes, const tonn_budget *around)
@@ -33,7 +33,7 @@ tonn_obstacle tonn_budget_obstacle(tonn_budget *budget, uint64_t bytes, uint64_t
             return (tonn_obstacle){budget, tonn_budget_load(budget) + bytes - budget->limit_bytes};
         bytes = passed_on(budget, bytes);
     }
-    return (tonn_obstacle){NULL, tonn_less(bytes, device_room)};
+    return (tonn_obstacle){NULL, tonn_sub_or_zero(bytes, device_room)};
 }
 
 uint64_t tonn_budget_remaining(const tonn_budget *budget, uint64_t device_room)

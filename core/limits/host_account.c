@@ -46,13 +46,14 @@ static bool update(totals *sums, uint64_t released_bytes)
     tonn_os_memory host;
     bool is_known = tonn_os_memory_read("", &host);
     sums->host = is_known ? host : sums->host;
-    uint64_t unseen =
-        tonn_less(sums->unseen_bytes, tonn_less(expected, sums->host.available_bytes));
+    uint64_t unseen = tonn_sub_or_zero(sums->unseen_bytes,
+                                       tonn_sub_or_zero(expected, sums->host.available_bytes));
     /* Free memory does not fall if as much was freed meanwhile, or came from a driver's cache. */
     uint64_t touched =
         unseen && sums->lazy_bytes ? tonn_min(sums->lazy_bytes, tonn_os_resident_bytes("")) : 0;
-    touched += tonn_min(tonn_less(sums->held_bytes - sums->lazy_bytes, sums->unsettled_bytes),
-                        sums->host.driver_bytes);
+    touched +=
+        tonn_min(tonn_sub_or_zero(sums->held_bytes - sums->lazy_bytes, sums->unsettled_bytes),
+                 sums->host.driver_bytes);
     sums->unseen_bytes = tonn_min(unseen, sums->held_bytes - touched);
     return is_known;
 }
@@ -60,14 +61,14 @@ static bool update(totals *sums, uint64_t released_bytes)
 static uint64_t room_in(const totals *sums, const tonn_host_account *account, uint64_t credit_bytes)
 {
     uint64_t available =
-        tonn_min(tonn_less(sums->host.available_bytes + credit_bytes, sums->unseen_bytes),
-                 tonn_less(sums->host.limit_bytes, sums->held_bytes));
-    return tonn_less(available, account->headroom_bytes);
+        tonn_min(tonn_sub_or_zero(sums->host.available_bytes + credit_bytes, sums->unseen_bytes),
+                 tonn_sub_or_zero(sums->host.limit_bytes, sums->held_bytes));
+    return tonn_sub_or_zero(available, account->headroom_bytes);
 }
 
 uint64_t tonn_host_account_part(const tonn_host_account *account, uint64_t bytes)
 {
-    return tonn_less(bytes, tonn_less(account->carve_out_bytes, account->held_bytes));
+    return tonn_sub_or_zero(bytes, tonn_sub_or_zero(account->carve_out_bytes, account->held_bytes));
 }
 
 static tonn_status refuse(const tonn_host_account *account, const totals *sums)
@@ -111,9 +112,10 @@ uint64_t tonn_host_account_maybe_cached(const tonn_host_account *account, uint64
     totals sums = process;
     tonn_lock_release(&lock);
     uint64_t part = tonn_host_account_part(account, bytes);
-    uint64_t shortfall =
-        tonn_less(part + sums.unseen_bytes + account->headroom_bytes, sums.host.available_bytes);
-    uint64_t of_others = tonn_less(sums.host.driver_bytes, sums.held_bytes - sums.lazy_bytes);
+    uint64_t shortfall = tonn_sub_or_zero(part + sums.unseen_bytes + account->headroom_bytes,
+                                          sums.host.available_bytes);
+    uint64_t of_others =
+        tonn_sub_or_zero(sums.host.driver_bytes, sums.held_bytes - sums.lazy_bytes);
     /* Untouched memory, or memory from a carve-out, would be mistaken for cached memory. */
     bool may_be_cached = !account->commits_on_touch && part == bytes && shortfall <= of_others &&
                          part <= room_in(&sums, account, shortfall);

@@ -62,7 +62,7 @@ static inline uint64_t tonn_limits_used_bytes(const tonn_limits *limits)
 /* What is left for requests that have no reservation. Cached memory counts as available. */
 static inline uint64_t tonn_limits_remaining_bytes(const tonn_limits *limits)
 {
-    return tonn_less(limits->limit_bytes, tonn_limits_used_bytes(limits));
+    return tonn_sub_or_zero(limits->limit_bytes, tonn_limits_used_bytes(limits));
 }
 
 void tonn_limits_reset_peaks(tonn_limits *limits);

@@ -224,20 +224,22 @@ tonn_error_message tonn_checker_recall_free(tonn_checker *checker, tonn_buffer h
 }
 
 /* Of no rows if the work does not say what it touches. */
-static tonn_touch touch_of(const tonn_access *access)
+static tonn_byte_access touch_of(const tonn_access *access)
 {
-    tonn_touch touch = tonn_touch_of(access->offset, access->bytes, access->mode & TONN_WRITES);
+    tonn_byte_access touch =
+        tonn_byte_access_of(access->offset, access->bytes, access->mode & TONN_WRITES);
     if (access->pitch > access->row_bytes) {
         touch.row_bytes = access->row_bytes;
         touch.pitch = access->pitch;
         touch.row_count = (access->bytes - access->row_bytes) / access->pitch + 1;
     }
-    return access->mode ? touch : (tonn_touch){0};
+    return access->mode ? touch : (tonn_byte_access){0};
 }
 
 /* NULL if the handle is stale or the range is bad, which is reported elsewhere, or if the range is
  * empty. */
-static buffer *touched_buffer(tonn_checker *checker, tonn_buffer handle, const tonn_touch *touch)
+static buffer *touched_buffer(tonn_checker *checker, tonn_buffer handle,
+                              const tonn_byte_access *touch)
 {
     buffer *found = look_up(checker, handle);
     if (!found || !touch->row_count)
@@ -248,7 +250,7 @@ static buffer *touched_buffer(tonn_checker *checker, tonn_buffer handle, const t
                                                                                        : NULL;
 }
 
-static bool judge_buffer(const buffer *used, const tonn_actor *actor, tonn_touch touch,
+static bool judge_buffer(const buffer *used, const tonn_actor *actor, tonn_byte_access touch,
                          tonn_finding *out)
 {
     const tonn_allocation_info *allocation = &used->allocation;
@@ -260,7 +262,7 @@ static bool judge_buffer(const buffer *used, const tonn_actor *actor, tonn_touch
         out->kind = TONN_FOUND_EARLY_USE;
         out->start = touch.start;
         out->end = touch.row_count ? touch.start + touch.row_bytes : allocation->bytes;
-        out->earlier = (tonn_party){
+        out->earlier = (tonn_race_side){
             .call = allocation->call, .site = allocation->site, .stream = allocation->actor->name};
     } else {
         return false;
@@ -269,7 +271,7 @@ static bool judge_buffer(const buffer *used, const tonn_actor *actor, tonn_touch
     tonn_label_shorten(out->buffer_label, used->label);
     out->buffer_site = allocation->site;
     out->buffer_bytes = allocation->bytes;
-    out->later = (tonn_party){.writes = touch.writes};
+    out->later = (tonn_race_side){.writes = touch.writes};
     return true;
 }
 
@@ -278,7 +280,7 @@ static void judge(tonn_checker *checker, const tonn_observed_work *work, tonn_fi
 {
     out->kind = TONN_FOUND_NOTHING;
     for (size_t i = 0; i < work->access_count; i++) {
-        tonn_touch touch = touch_of(&work->accesses[i]);
+        tonn_byte_access touch = touch_of(&work->accesses[i]);
         const buffer *used = touched_buffer(checker, work->accesses[i].buffer, &touch);
         if (used && judge_buffer(used, work->actor, touch, out))
             break;
@@ -288,7 +290,7 @@ static void judge(tonn_checker *checker, const tonn_observed_work *work, tonn_fi
         tonn_shadow_conflicts(&checker->host, work->actor, work->host, &conflict)) {
         tonn_finding_take_conflict(out, TONN_FOUND_CONFLICT, &conflict);
         out->is_on_host = true;
-        out->later = (tonn_party){.writes = work->host.writes};
+        out->later = (tonn_race_side){.writes = work->host.writes};
     }
     if (!out->kind)
         return;
@@ -301,7 +303,7 @@ static void judge(tonn_checker *checker, const tonn_observed_work *work, tonn_fi
 static bool may_change_any_host_memory(tonn_checker *checker, const tonn_observed_work *work)
 {
     for (size_t i = 0; i < work->access_count; i++) {
-        tonn_touch touch = touch_of(&work->accesses[i]);
+        tonn_byte_access touch = touch_of(&work->accesses[i]);
         const buffer *used = touch.writes ? look_up(checker, work->accesses[i].buffer) : NULL;
         if (used && used->allocation.host_address)
             return true;
@@ -317,7 +319,7 @@ bool tonn_checker_check(tonn_checker *checker, tonn_observed_work *work, tonn_fi
     /* A host function may run as soon as it is queued. It may then free the memory of earlier
      * transfers, or tell another thread that they are done. */
     if (work->runs_host_code)
-        tonn_shadow_waive(&checker->history, &checker->host, work->actor);
+        tonn_shadow_drop_before(&checker->history, &checker->host, work->actor);
     if (!out->kind && checker->uploads.count) {
         if (may_change_any_host_memory(checker, work))
             tonn_uploads_forget(&checker->uploads, 0, UINT64_MAX);
@@ -334,13 +336,14 @@ static void commit_host(tonn_checker *checker, const tonn_observed_work *work,
 {
     tonn_history *history = &checker->history;
     if (may_change_any_host_memory(checker, work))
-        tonn_shadow_add(history, &checker->host_code, work->actor, tonn_touch_of(0, 1, true),
+        tonn_shadow_add(history, &checker->host_code, work->actor, tonn_byte_access_of(0, 1, true),
                         record);
     if (!work->host.row_bytes || !work->outlives_call)
         return;
     tonn_conflict writer;
     if (!work->host.writes && !tonn_shadow_conflicts(&checker->host, NULL, work->host, &writer) &&
-        !tonn_shadow_conflicts(&checker->host_code, NULL, tonn_touch_of(0, 1, false), &writer))
+        !tonn_shadow_conflicts(&checker->host_code, NULL, tonn_byte_access_of(0, 1, false),
+                               &writer))
         tonn_uploads_add(&checker->uploads, work->actor, record,
                          (void *)(uintptr_t)work->host.start, work->host.row_bytes);
     tonn_shadow_add(history, &checker->host, work->actor, work->host, record);
@@ -355,7 +358,7 @@ void tonn_checker_commit(tonn_checker *checker, const tonn_observed_work *work)
     tonn_access_record *record = tonn_access_record_create(
         tonn_actor_tick(&history->order, work->actor), work->call, work->site, work->label);
     for (size_t i = 0; i < work->access_count; i++) {
-        tonn_touch touch = touch_of(&work->accesses[i]);
+        tonn_byte_access touch = touch_of(&work->accesses[i]);
         buffer *used =
             touch.row_count ? touched_buffer(checker, work->accesses[i].buffer, &touch) : NULL;
         if (used)
@@ -367,7 +370,7 @@ void tonn_checker_commit(tonn_checker *checker, const tonn_observed_work *work)
 }
 
 tonn_status tonn_checker_check_host_free(tonn_checker *checker, const tonn_actor *actor,
-                                         tonn_touch memory, const char *call, tonn_site site)
+                                         tonn_byte_access memory, const char *call, tonn_site site)
 {
     tonn_finding finding = {.is_on_host = true, .later = {.call = call, .site = site}};
     tonn_conflict conflict;
@@ -382,31 +385,31 @@ tonn_status tonn_checker_check_host_free(tonn_checker *checker, const tonn_actor
     return tonn_finding_report(&finding, checker->log);
 }
 
-void tonn_checker_drop_host(tonn_checker *checker, tonn_touch memory)
+void tonn_checker_drop_host(tonn_checker *checker, tonn_byte_access memory)
 {
     lock(checker);
     forget_host(checker, memory.start, memory.row_bytes);
     unlock(checker);
 }
 
-void tonn_checker_waive(tonn_checker *checker, const tonn_clock *mark)
+void tonn_checker_skip_before(tonn_checker *checker, const tonn_clock *mark)
 {
     if (!mark->count)
         return;
     lock(checker);
     tonn_uploads_forget(&checker->uploads, 0, UINT64_MAX);
     unlock(checker);
-    tonn_order_see(&checker->history.order, mark);
+    tonn_order_host_wait(&checker->history.order, mark);
 }
 
-tonn_status tonn_checker_see(tonn_checker *checker, const tonn_clock *mark, const char *call,
-                             tonn_site site)
+tonn_status tonn_checker_host_wait(tonn_checker *checker, const tonn_clock *mark, const char *call,
+                                   tonn_site site)
 {
     tonn_finding finding = {.later = {.call = call, .site = site}};
     if (mark)
-        tonn_order_see(&checker->history.order, mark);
+        tonn_order_host_wait(&checker->history.order, mark);
     lock(checker);
-    tonn_shadow_waive(&checker->history, &checker->host, NULL);
+    tonn_shadow_drop_before(&checker->history, &checker->host, NULL);
     tonn_uploads_settle(&checker->uploads, !mark, &finding);
     if (checker->late.kind && !finding.kind) {
         finding = checker->late;

@@ -50,15 +50,15 @@ void tonn_checker_commit(tonn_checker *checker, const tonn_observed_work *work);
 /* The first checks a free of pinned memory in an actor's order, or with NULL in the host's. The
  * second forgets the memory, once it is freed. */
 tonn_status tonn_checker_check_host_free(tonn_checker *checker, const tonn_actor *actor,
-                                         tonn_touch memory, const char *call, tonn_site site);
-void tonn_checker_drop_host(tonn_checker *checker, tonn_touch memory);
+                                         tonn_byte_access memory, const char *call, tonn_site site);
+void tonn_checker_drop_host(tonn_checker *checker, tonn_byte_access memory);
 
 /* Stops checking the work before `mark`, since the application may wait for it through a driver,
  * where the checker cannot see. */
-void tonn_checker_waive(tonn_checker *checker, const tonn_clock *mark);
+void tonn_checker_skip_before(tonn_checker *checker, const tonn_clock *mark);
 
 /* The host has waited for `mark`. NULL means for everything, as the context closes. */
-tonn_status tonn_checker_see(tonn_checker *checker, const tonn_clock *mark, const char *call,
-                             tonn_site site);
+tonn_status tonn_checker_host_wait(tonn_checker *checker, const tonn_clock *mark, const char *call,
+                                   tonn_site site);
 
 #endif

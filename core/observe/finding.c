@@ -22,9 +22,10 @@ void tonn_label_shorten(char out[64], const char *label)
     memcpy(out + length, is_long ? "..." : "", is_long ? sizeof "..." : 1);
 }
 
-tonn_party tonn_party_of(const tonn_actor *actor, const tonn_access_record *record, bool writes)
+tonn_race_side tonn_race_side_of(const tonn_actor *actor, const tonn_access_record *record,
+                                 bool writes)
 {
-    tonn_party party = {
+    tonn_race_side party = {
         .call = record->call, .site = record->site, .stream = actor->name, .writes = writes};
     tonn_label_shorten(party.label, record->label);
     return party;
@@ -36,7 +37,7 @@ void tonn_finding_take_conflict(tonn_finding *finding, tonn_finding_kind kind,
     finding->kind = kind;
     finding->start = conflict->start;
     finding->end = conflict->end;
-    finding->earlier = tonn_party_of(conflict->actor, conflict->record, conflict->wrote);
+    finding->earlier = tonn_race_side_of(conflict->actor, conflict->record, conflict->wrote);
 }
 
 tonn_phrase tonn_name_buffer(tonn_log *log, const char *label, tonn_site site)
@@ -59,7 +60,7 @@ static tonn_phrase name_stream(const tonn_actor_name *stream)
     return name;
 }
 
-static tonn_phrase name_party(tonn_log *log, const tonn_party *party)
+static tonn_phrase name_party(tonn_log *log, const tonn_race_side *party)
 {
     tonn_phrase name;
     snprintf(name.text, sizeof name.text, "%.24s%s%.70s at %.140s", party->call,
@@ -104,14 +105,14 @@ static tonn_phrase name_range(tonn_log *log, const tonn_finding *found)
     return name;
 }
 
-static const char *verb_of(const tonn_party *party)
+static const char *verb_of(const tonn_race_side *party)
 {
     return party->frees ? "frees" : party->writes ? "writes" : "reads";
 }
 
 static tonn_status explain(const tonn_finding *finding, tonn_log *log)
 {
-    const tonn_party *earlier = &finding->earlier, *later = &finding->later;
+    const tonn_race_side *earlier = &finding->earlier, *later = &finding->later;
     tonn_phrase range = name_range(log, finding);
     tonn_phrase first = name_party(log, earlier), second = name_party(log, later);
     tonn_phrase leader = name_stream(&earlier->stream), follower = name_stream(&later->stream);

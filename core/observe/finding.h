@@ -21,14 +21,14 @@ typedef enum tonn_finding_kind {
     TONN_FOUND_UNSAFE_REUSE  /* by the pool */
 } tonn_finding_kind;
 
-typedef struct tonn_party {
+typedef struct tonn_race_side {
     const char *call;
     char label[64];
     tonn_site site;
     tonn_actor_name stream;
     bool writes;
     bool frees;
-} tonn_party;
+} tonn_race_side;
 
 typedef struct tonn_finding {
     tonn_finding_kind kind;
@@ -38,12 +38,13 @@ typedef struct tonn_finding {
     uint64_t buffer_bytes;
     uint64_t start;
     uint64_t end;
-    tonn_party earlier;
-    tonn_party later;
+    tonn_race_side earlier;
+    tonn_race_side later;
 } tonn_finding;
 
 void tonn_label_shorten(char out[64], const char *label);
-tonn_party tonn_party_of(const tonn_actor *actor, const tonn_access_record *record, bool writes);
+tonn_race_side tonn_race_side_of(const tonn_actor *actor, const tonn_access_record *record,
+                                 bool writes);
 void tonn_finding_take_conflict(tonn_finding *finding, tonn_finding_kind kind,
                                 const tonn_conflict *conflict);
 

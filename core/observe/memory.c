@@ -58,10 +58,10 @@ void tonn_on_host_alloc(tonn_device *device, tonn_ref ref, tonn_site site)
         tonn_pool_set_site(device->host_pool, ref, site);
 }
 
-static tonn_touch pinned_extent(const tonn_device *device, tonn_ref ref)
+static tonn_byte_access pinned_extent(const tonn_device *device, tonn_ref ref)
 {
     tonn_block_info block = tonn_pool_describe(device->host_pool, ref);
-    return tonn_touch_of((uintptr_t)block.start.address, block.bytes, true);
+    return tonn_byte_access_of((uintptr_t)block.start.address, block.bytes, true);
 }
 
 tonn_status tonn_on_host_free_request(tonn_device *device, const tonn_observed_stream *stream,
@@ -73,7 +73,7 @@ tonn_status tonn_on_host_free_request(tonn_device *device, const tonn_observed_s
         return TONN_OK;
     tonn_device_lock(device);
     tonn_ref ref = tonn_pool_find(device->host_pool, pointer, false);
-    tonn_touch memory = ref ? pinned_extent(device, ref) : (tonn_touch){0};
+    tonn_byte_access memory = ref ? pinned_extent(device, ref) : (tonn_byte_access){0};
     tonn_device_unlock(device);
     return memory.start == (uintptr_t)pointer
                ? tonn_checker_check_host_free(checker, actor, memory, caller, site)

@@ -96,14 +96,14 @@ typedef struct tonn_access {
     tonn_pool *pool; /* NULL for the zero buffer */
     tonn_ref ref;
     tonn_driver_location start;
-    tonn_touch extent; /* the addresses of the whole buffer; none if it is wrapped */
+    tonn_byte_access extent; /* the addresses of the whole buffer; none if it is wrapped */
 } tonn_access;
 
-static inline tonn_touch tonn_extent_of(const tonn_block_info *block)
+static inline tonn_byte_access tonn_extent_of(const tonn_block_info *block)
 {
     return block->start.address && !block->wrapped
-               ? tonn_touch_of((uintptr_t)block->start.address, block->bytes, true)
-               : (tonn_touch){0};
+               ? tonn_byte_access_of((uintptr_t)block->start.address, block->bytes, true)
+               : (tonn_byte_access){0};
 }
 
 typedef struct tonn_observed_work {
@@ -112,9 +112,9 @@ typedef struct tonn_observed_work {
     tonn_site site;
     const tonn_access *accesses;
     size_t access_count;
-    tonn_touch host;     /* by address; of no bytes if there is none */
-    bool outlives_call;  /* its use of host memory does */
-    bool runs_host_code; /* which may do anything to host memory */
+    tonn_byte_access host; /* by address; of no bytes if there is none */
+    bool outlives_call;    /* its use of host memory does */
+    bool runs_host_code;   /* which may do anything to host memory */
     /* Set by tonn_on_work. */
     tonn_actor *actor;
     uint64_t judged_at;

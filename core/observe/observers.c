@@ -78,7 +78,8 @@ static tonn_status stop_checking(tonn_observers *all, tonn_site site, tonn_statu
 {
     tonn_checker *checker = all->checker;
     tonn_error_message message = tonn_error_save();
-    tonn_status status = checker ? tonn_checker_see(checker, NULL, "tonn_close", site) : TONN_OK;
+    tonn_status status =
+        checker ? tonn_checker_host_wait(checker, NULL, "tonn_close", site) : TONN_OK;
     if (earlier != TONN_OK)
         tonn_error_restore(&message);
     if (checker && tonn_checker_has_gaps(checker))

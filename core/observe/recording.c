@@ -5,12 +5,12 @@
 
 #include "util/numbers.h"
 
-static void add_amount(tonn_line *line, uint64_t bytes)
+static void add_amount(tonn_trace_line *line, uint64_t bytes)
 {
     if (bytes == TONN_NO_LIMIT)
-        tonn_line_add(line, " none");
+        tonn_trace_line_add(line, " none");
     else
-        tonn_line_add(line, " %" PRIu64, bytes);
+        tonn_trace_line_add(line, " %" PRIu64, bytes);
 }
 
 static void put_line(const tonn_device *device, const char *verb, const uint64_t *amounts,
@@ -19,12 +19,12 @@ static void put_line(const tonn_device *device, const char *verb, const uint64_t
     tonn_trace_ring *ring = tonn_observers_of(device)->ring;
     if (!ring)
         return;
-    tonn_line line;
+    tonn_trace_line line;
     line.length = 0;
-    tonn_line_add(&line, "%s %zu", verb, device->index);
+    tonn_trace_line_add(&line, "%s %zu", verb, device->index);
     for (size_t i = 0; i < amount_count; i++)
         add_amount(&line, amounts[i]);
-    tonn_line_add_field(&line, key, value);
+    tonn_trace_line_add_field(&line, key, value);
     tonn_trace_ring_put(ring, tonn_frame_of(TONN_FRAME_LINE, 0, 0, 0), &line);
 }
 
@@ -80,17 +80,17 @@ void tonn_record_request(const tonn_observed_stream *stream, uint64_t id,
     tonn_trace_ring *ring = tonn_observers_of(stream->device)->ring;
     if (!ring)
         return;
-    tonn_line line;
+    tonn_trace_line line;
     line.length = 0;
     if (request->label)
-        tonn_line_add_field(&line, "label", request->label);
+        tonn_trace_line_add_field(&line, "label", request->label);
     if (request->budget)
-        tonn_line_add_field(&line, "budget", request->budget->name);
+        tonn_trace_line_add_field(&line, "budget", request->budget->name);
     if (request->alignment)
-        tonn_line_add(&line, " align=%" PRIu64, request->alignment);
+        tonn_trace_line_add(&line, " align=%" PRIu64, request->alignment);
     if (request->dedicated)
-        tonn_line_add_field(&line, "kind",
-                            request->kind == TONN_MEMORY_MANAGED ? "managed" : "dedicated");
+        tonn_trace_line_add_field(&line, "kind",
+                                  request->kind == TONN_MEMORY_MANAGED ? "managed" : "dedicated");
     tonn_trace_ring_put(ring,
                         tonn_frame_of(id ? TONN_FRAME_ALLOC : TONN_FRAME_REFUSAL,
                                       stream->timeline->slot, id, request->bytes),

@@ -24,7 +24,8 @@ void tonn_on_driver_work(tonn_observed_stream *stream, const tonn_observed_work 
 }
 
 /* Whether the addresses have a use that the stream is not ordered after. `out` may be NULL. */
-static bool is_in_use(const tonn_observed_stream *stream, tonn_touch extent, tonn_finding *out)
+static bool is_in_use(const tonn_observed_stream *stream, tonn_byte_access extent,
+                      tonn_finding *out)
 {
     tonn_history *reuse = stream->device->context->observers->reuse;
     tonn_conflict conflict;
@@ -47,7 +48,7 @@ static tonn_access whole_block(tonn_pool *pool, tonn_ref ref)
     return (tonn_access){.pool = pool,
                          .ref = ref,
                          .start = block.start,
-                         .extent = is_checked ? tonn_extent_of(&block) : (tonn_touch){0}};
+                         .extent = is_checked ? tonn_extent_of(&block) : (tonn_byte_access){0}};
 }
 
 /* A mark is work like any other, but a buffer can do without one that cannot be queued. */
@@ -84,7 +85,7 @@ tonn_status tonn_reuse_check(tonn_observed_stream *stream, tonn_pool *pool, tonn
     tonn_on_block_return(device, stream->timeline, tonn_pool_id_of(pool, ref));
     (void)tonn_pool_free(pool, stream->timeline, ref);
     tonn_device_unlock(device);
-    finding.later = (tonn_party){.call = caller, .site = site};
+    finding.later = (tonn_race_side){.call = caller, .site = site};
     tonn_status status = tonn_report_finding(device->context, &finding);
     tonn_device_lock(device);
     return status;

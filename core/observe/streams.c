@@ -51,7 +51,7 @@ void tonn_on_stream_exposed(tonn_observed_stream *stream)
         return;
     tonn_clock mark = tonn_observed_mark(stream);
     stream->is_opaque = true;
-    tonn_checker_waive(checker_of(stream), &mark);
+    tonn_checker_skip_before(checker_of(stream), &mark);
     tonn_on_stream_close(stream);
     free(mark.entries);
 }
@@ -74,9 +74,9 @@ tonn_status tonn_on_wait(tonn_observed_stream *waiter, const tonn_clock *mark, t
     if (status != TONN_OK || !mark->count)
         return status;
     if (waiter->is_opaque)
-        tonn_checker_waive(checker_of(waiter), mark);
+        tonn_checker_skip_before(checker_of(waiter), mark);
     else
-        tonn_order_follow(tonn_checker_order(checker_of(waiter)), waiter->actor, mark);
+        tonn_order_stream_wait(tonn_checker_order(checker_of(waiter)), waiter->actor, mark);
     return status;
 }
 
@@ -87,8 +87,8 @@ tonn_status tonn_on_sync(tonn_context *context, const tonn_clock *mark, const ch
     if (!checker)
         return status;
     if (status == TONN_OK)
-        return tonn_checker_see(checker, mark, caller, site);
+        return tonn_checker_host_wait(checker, mark, caller, site);
     /* Work that failed has ended too. */
-    tonn_checker_waive(checker, mark);
+    tonn_checker_skip_before(checker, mark);
     return status;
 }

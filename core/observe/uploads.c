@@ -6,20 +6,20 @@
 
 enum {
     SAMPLE_BYTES = 256,
-    ALL_SAMPLES_BYTES = SAMPLE_BYTES * TONN_OS_MOST_PEEKS
+    ALL_SAMPLES_BYTES = SAMPLE_BYTES * TONN_OS_MOST_READ_RANGES
 };
 
 /* Hashes evenly spread samples. They include the first and last bytes, which malloc overwrites when
  * the memory is freed. */
 static bool take_digest(const char *source, uint64_t bytes, uint64_t *out)
 {
-    tonn_os_range samples[TONN_OS_MOST_PEEKS] = {{source, bytes}};
-    size_t count = bytes > ALL_SAMPLES_BYTES ? TONN_OS_MOST_PEEKS : 1;
+    tonn_os_range samples[TONN_OS_MOST_READ_RANGES] = {{source, bytes}};
+    size_t count = bytes > ALL_SAMPLES_BYTES ? TONN_OS_MOST_READ_RANGES : 1;
     for (size_t i = 0; count > 1 && i < count; i++)
         samples[i] =
             (tonn_os_range){source + (bytes - SAMPLE_BYTES) * i / (count - 1), SAMPLE_BYTES};
     uint64_t words[ALL_SAMPLES_BYTES / sizeof(uint64_t)] = {0};
-    if (!tonn_os_peek(samples, count, words))
+    if (!tonn_os_try_read(samples, count, words))
         return false;
     *out = 0;
     for (size_t i = 0; i * sizeof words[0] < samples[0].bytes * count; i++)

@@ -130,7 +130,7 @@ tonn_clock tonn_order_mark(tonn_order *order, tonn_actor *actor)
     return mark;
 }
 
-void tonn_order_follow(tonn_order *order, tonn_actor *actor, const tonn_clock *mark)
+void tonn_order_stream_wait(tonn_order *order, tonn_actor *actor, const tonn_clock *mark)
 {
     if (!order || !actor || !mark->count)
         return;
@@ -141,7 +141,7 @@ void tonn_order_follow(tonn_order *order, tonn_actor *actor, const tonn_clock *m
     tonn_lock_release(&order->lock);
 }
 
-void tonn_order_see(tonn_order *order, const tonn_clock *mark)
+void tonn_order_host_wait(tonn_order *order, const tonn_clock *mark)
 {
     if (!order || !mark->count)
         return;

@@ -75,10 +75,11 @@ uint64_t tonn_actor_knows(const tonn_actor *actor, const tonn_actor *other);
 /* These take the lock themselves, and do nothing if the order or the actor is NULL.
  * - tonn_order_mark returns the point after all that the actor has done, like recording an event.
  *   The caller frees the mark's entries.
- * - tonn_order_follow orders the actor's later operations after a mark, like a stream wait.
- * - tonn_order_see records that the host has seen the work before a mark finish, like a sync. */
+ * - tonn_order_stream_wait orders the actor's later operations after a mark, like a stream wait.
+ * - tonn_order_host_wait records that the host has seen the work before a mark finish, like a sync.
+ */
 tonn_clock tonn_order_mark(tonn_order *order, tonn_actor *actor);
-void tonn_order_follow(tonn_order *order, tonn_actor *actor, const tonn_clock *mark);
-void tonn_order_see(tonn_order *order, const tonn_clock *mark);
+void tonn_order_stream_wait(tonn_order *order, tonn_actor *actor, const tonn_clock *mark);
+void tonn_order_host_wait(tonn_order *order, const tonn_clock *mark);
 
 #endif

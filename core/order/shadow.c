@@ -19,7 +19,7 @@ typedef struct tonn_access_set {
     struct tonn_access_set *next;
 } access_set;
 
-static bool find_conflict(const access_set *earlier, uint64_t known, tonn_touch touch,
+static bool find_conflict(const access_set *earlier, uint64_t known, tonn_byte_access touch,
                           tonn_conflict *out)
 {
     for (uint64_t row = 0, start = touch.start; row < touch.row_count;
@@ -35,8 +35,8 @@ static bool find_conflict(const access_set *earlier, uint64_t known, tonn_touch 
     return false;
 }
 
-bool tonn_shadow_conflicts(const tonn_shadow *shadow, const tonn_actor *actor, tonn_touch touch,
-                           tonn_conflict *out)
+bool tonn_shadow_conflicts(const tonn_shadow *shadow, const tonn_actor *actor,
+                           tonn_byte_access touch, tonn_conflict *out)
 {
     for (const access_set *each = shadow->sets; each; each = each->next) {
         if (!each->spans || !(each->writes || touch.writes))
@@ -76,7 +76,7 @@ void tonn_shadow_erase(tonn_history *history, tonn_shadow *shadow, uint64_t star
         tonn_spans_put(&each->spans, &history->spans, start, end, NULL);
 }
 
-void tonn_shadow_waive(tonn_history *history, tonn_shadow *shadow, const tonn_actor *actor)
+void tonn_shadow_drop_before(tonn_history *history, tonn_shadow *shadow, const tonn_actor *actor)
 {
     for (access_set **link = &shadow->sets, *each; (each = next_live(history, link));
          link = &each->next)
@@ -171,7 +171,7 @@ static access_set *find_or_add_set(tonn_history *history, tonn_shadow *shadow, t
 }
 
 void tonn_shadow_add(tonn_history *history, tonn_shadow *shadow, tonn_actor *actor,
-                     tonn_touch touch, tonn_access_record *record)
+                     tonn_byte_access touch, tonn_access_record *record)
 {
     if (history->spans.count > 2 * history->swept_count + MIN_SWEEP_SPANS)
         sweep(history);

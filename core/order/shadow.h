@@ -27,17 +27,17 @@ typedef struct tonn_history {
 } tonn_history;
 
 /* An access to memory: `row_count` rows of `row_bytes`, whose starts are `pitch` bytes apart. */
-typedef struct tonn_touch {
+typedef struct tonn_byte_access {
     uint64_t start;
     uint64_t row_bytes;
     uint64_t pitch;
     uint64_t row_count;
     bool writes;
-} tonn_touch;
+} tonn_byte_access;
 
-static inline tonn_touch tonn_touch_of(uint64_t start, uint64_t bytes, bool writes)
+static inline tonn_byte_access tonn_byte_access_of(uint64_t start, uint64_t bytes, bool writes)
 {
-    return (tonn_touch){start, bytes, bytes, 1, writes};
+    return (tonn_byte_access){start, bytes, bytes, 1, writes};
 }
 
 /* An earlier access that races with a new one, and the bytes where they overlap. It is valid until
@@ -51,17 +51,17 @@ typedef struct tonn_conflict {
 } tonn_conflict;
 
 /* Returns whether the access would race if `actor` made it next. A NULL `actor` is the host. */
-bool tonn_shadow_conflicts(const tonn_shadow *shadow, const tonn_actor *actor, tonn_touch touch,
-                           tonn_conflict *out);
+bool tonn_shadow_conflicts(const tonn_shadow *shadow, const tonn_actor *actor,
+                           tonn_byte_access touch, tonn_conflict *out);
 
 /* Records an access. `record` has the actor's latest tick, or is NULL if host memory ran out. */
 void tonn_shadow_add(tonn_history *history, tonn_shadow *shadow, tonn_actor *actor,
-                     tonn_touch touch, tonn_access_record *record);
+                     tonn_byte_access touch, tonn_access_record *record);
 
 /* These forget accesses: erase forgets those to a range, waive forgets those that happen before the
  * actor's next operation, and clear forgets them all. */
 void tonn_shadow_erase(tonn_history *history, tonn_shadow *shadow, uint64_t start, uint64_t end);
-void tonn_shadow_waive(tonn_history *history, tonn_shadow *shadow, const tonn_actor *actor);
+void tonn_shadow_drop_before(tonn_history *history, tonn_shadow *shadow, const tonn_actor *actor);
 void tonn_shadow_clear(tonn_history *history, tonn_shadow *shadow);
 
 static inline bool tonn_history_has_gaps(const tonn_history *history)

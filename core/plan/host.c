@@ -28,7 +28,7 @@ static uint64_t divide_in_tier(const tonn_plan *plan, tonn_tier tier, uint64_t r
             bins[i].tier == tier ? host_part(&plan->stages[i], bins[i].capacity_bytes) : 0;
         bins[i].capacity_bytes -= part - tonn_fraction_of((tonn_fraction){room, wanted}, part);
     }
-    return tonn_less(room, wanted);
+    return tonn_sub_or_zero(room, wanted);
 }
 
 bool tonn_plan_divide_host(const tonn_plan *plan, const tonn_stage_info *placed, tonn_bin *bins)

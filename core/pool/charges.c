@@ -10,7 +10,8 @@ tonn_status tonn_pool_admit_reservation(tonn_pool *pool, tonn_budget *budget, ui
     if (bytes > budget->limit_bytes)
         return tonn_pool_refuse(pool, "set aside",
                                 &(tonn_pool_request){.bytes = bytes, .budget = budget}, false);
-    const tonn_pool_request more = {.bytes = tonn_less(bytes, weight), .budget = budget->parent};
+    const tonn_pool_request more = {.bytes = tonn_sub_or_zero(bytes, weight),
+                                    .budget = budget->parent};
     const char *verb = weight ? "set aside a further" : "set aside";
     /* Count the reservation already, so that the check includes padding. */
     pool->limits->budgets.reservation_count++;
@@ -53,8 +54,8 @@ static tonn_status trim_for_charges(tonn_pool *pool, bool *fits)
     for (;;) {
         uint64_t reserved_before = limits->reserved_bytes;
         tonn_status status =
-            trim_pools(pool, tonn_less(limits->limit_bytes,
-                                       limits->budgets.charged_bytes + limits->claimed_bytes));
+            trim_pools(pool, tonn_sub_or_zero(limits->limit_bytes, limits->budgets.charged_bytes +
+                                                                       limits->claimed_bytes));
         *fits = tonn_limits_taken_bytes(limits) <= limits->limit_bytes;
         if (status != TONN_OK || *fits)
             return status;
@@ -72,7 +73,7 @@ static tonn_status raise_quota_for_charges(tonn_pool *pool)
     if (status != TONN_OVER_BUDGET)
         return status;
     uint64_t reach = tonn_quota_reach(pool->limits->quota);
-    status = trim_pools(pool, tonn_less(reach, pool->limits->budgets.charged_bytes));
+    status = trim_pools(pool, tonn_sub_or_zero(reach, pool->limits->budgets.charged_bytes));
     return status == TONN_OK ? tonn_pool_raise_quota(pool, 0, 0) : status;
 }
 

@@ -55,7 +55,7 @@ static tonn_status grow_to(tonn_pool *pool, uint64_t bytes)
 {
     for (;;) {
         tonn_status status = grow_within_room(pool, bytes);
-        uint64_t missing = tonn_less(bytes, tonn_pool_held(pool));
+        uint64_t missing = tonn_sub_or_zero(bytes, tonn_pool_held(pool));
         if (!missing ||
             (status != TONN_OK && status != TONN_OUT_OF_MEMORY && status != TONN_OVER_BUDGET))
             return status;

@@ -220,7 +220,7 @@ TONN_INLINE void tonn_pool_check(const tonn_pool *pool)
 /* How much more the pool and its siblings may take from the driver. */
 static inline uint64_t tonn_pool_room(const tonn_pool *pool)
 {
-    return tonn_less(pool->limits->limit_bytes, tonn_limits_taken_bytes(pool->limits));
+    return tonn_sub_or_zero(pool->limits->limit_bytes, tonn_limits_taken_bytes(pool->limits));
 }
 
 /* The usual least step of growth: a page, or a slab for small requests. */
@@ -232,7 +232,8 @@ static inline uint64_t tonn_pool_unit_bytes(const tonn_pool *pool)
 /* What the pool will hold once the driver calls in progress have ended. */
 static inline uint64_t tonn_pool_held(const tonn_pool *pool)
 {
-    return tonn_less(pool->reserved_bytes + pool->claimed_bytes, pool->releaser.retired_bytes);
+    return tonn_sub_or_zero(pool->reserved_bytes + pool->claimed_bytes,
+                            pool->releaser.retired_bytes);
 }
 
 static inline tonn_status tonn_pool_out_of_records(void)

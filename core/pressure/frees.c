@@ -19,7 +19,7 @@ static TONN_NOINLINE tonn_status free_under_pressure(tonn_pool *pool, tonn_timel
         block.budget->holds--;
     /* If the pool released the lock, other threads' allocations may hide the fall in the load. */
     if (tally && device->limits.allocation_count == allocation_count)
-        bytes = tonn_min(bytes, tonn_less(load, tonn_load_of(device, tally->budget)));
+        bytes = tonn_min(bytes, tonn_sub_or_zero(load, tonn_load_of(device, tally->budget)));
     if (tally)
         tally->freed_bytes += (int64_t)bytes;
     tonn_waiters_update(device, block.budget);

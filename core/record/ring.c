@@ -22,7 +22,7 @@ static void make_room(tonn_trace_ring *ring)
         tonn_recorder_wake(ring->recorder);
 }
 
-void tonn_trace_ring_put(tonn_trace_ring *ring, tonn_frame frame, const tonn_line *line)
+void tonn_trace_ring_put(tonn_trace_ring *ring, tonn_frame frame, const tonn_trace_line *line)
 {
     uint64_t put = atomic_load_explicit(&ring->put, memory_order_relaxed);
     if (put >= ring->pause_at)
@@ -36,7 +36,7 @@ void tonn_trace_ring_put(tonn_trace_ring *ring, tonn_frame frame, const tonn_lin
     atomic_store_explicit(&ring->put, put, memory_order_release);
 }
 
-void tonn_line_add(tonn_line *line, const char *format, ...)
+void tonn_trace_line_add(tonn_trace_line *line, const char *format, ...)
 {
     size_t room = sizeof line->text - line->length;
     va_list arguments;
@@ -48,15 +48,15 @@ void tonn_line_add(tonn_line *line, const char *format, ...)
     line->text[line->length] = '\0';
 }
 
-void tonn_line_add_field(tonn_line *line, const char *key, const char *value)
+void tonn_trace_line_add_field(tonn_trace_line *line, const char *key, const char *value)
 {
     if (value && *value)
-        tonn_line_add(line, " %s=", key);
+        tonn_trace_line_add(line, " %s=", key);
     for (; value && *value && line->length + sizeof "%00" < sizeof line->text; value++) {
         unsigned char byte = (unsigned char)*value;
         /* 0xA0 is the last byte of a no-break space, which readers treat as a separator. */
         if (byte <= ' ' || byte == 0x7F || byte == 0xA0 || strchr("%#,;\"", byte))
-            tonn_line_add(line, "%%%02X", byte);
+            tonn_trace_line_add(line, "%%%02X", byte);
         else
             line->text[line->length++] = *value;
     }

@@ -45,16 +45,16 @@ TONN_INLINE tonn_frame tonn_frame_of(tonn_frame_kind kind, uint32_t stream_slot,
 }
 
 /* Text for the end of a frame's line. Starts as zero; what does not fit is left out. */
-typedef struct tonn_line {
+typedef struct tonn_trace_line {
     size_t length;
     char text[TONN_FRAME_TEXT_BYTES];
-} tonn_line;
+} tonn_trace_line;
 
-void tonn_line_add(tonn_line *line, const char *format, ...) TONN_PRINTF(2, 3);
+void tonn_trace_line_add(tonn_trace_line *line, const char *format, ...) TONN_PRINTF(2, 3);
 /* Adds " key=value", escaped so that it is one field. Adds nothing for a NULL or empty value. */
-void tonn_line_add_field(tonn_line *line, const char *key, const char *value);
+void tonn_trace_line_add_field(tonn_trace_line *line, const char *key, const char *value);
 
 /* `line` may be NULL. */
-void tonn_trace_ring_put(tonn_trace_ring *ring, tonn_frame frame, const tonn_line *line);
+void tonn_trace_ring_put(tonn_trace_ring *ring, tonn_frame frame, const tonn_trace_line *line);
 
 #endif

@@ -181,10 +181,10 @@ static uint64_t free_bytes(const tonn_shared_quota *quota, bool heeds_queue)
             slot == quota->slot ? 0 : tonn_min(slot->claimed_bytes, quota->limit_bytes);
         held += claimed;
         if (claimed && slot->reported > slot->answered)
-            returning += tonn_less(claimed, slot->used_bytes);
+            returning += tonn_sub_or_zero(claimed, slot->used_bytes);
     }
-    wanted = may_pass ? tonn_less(wanted, returning) : wanted;
-    return tonn_less(quota->limit_bytes, held + wanted);
+    wanted = may_pass ? tonn_sub_or_zero(wanted, returning) : wanted;
+    return tonn_sub_or_zero(quota->limit_bytes, held + wanted);
 }
 
 /* Holds between `least` and `most` more, and returns how much; 0 if there is no room. The claim is
@@ -229,7 +229,7 @@ static tonn_status claim_exactly(tonn_shared_quota *quota, uint64_t bytes)
 
 tonn_status tonn_quota_raise(tonn_shared_quota *quota, uint64_t bytes)
 {
-    uint64_t more = tonn_less(bytes, held_for_pools(quota));
+    uint64_t more = tonn_sub_or_zero(bytes, held_for_pools(quota));
     uint64_t granted = tonn_min(more, own_grant(quota));
     tonn_status status = more > granted ? claim_exactly(quota, more - granted) : TONN_OK;
     if (status != TONN_OK) {

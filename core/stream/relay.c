@@ -95,7 +95,8 @@ static tonn_status add_gate(tonn_relay *relay, item *gate)
     if (status != TONN_OK)
         return status;
     tonn_device_lock(device);
-    tonn_order_follow(device->driver.order, waiter->timeline.actor, &gate->awaited.fence->mark);
+    tonn_order_stream_wait(device->driver.order, waiter->timeline.actor,
+                           &gate->awaited.fence->mark);
     tonn_timeline_add_fenced_work(&device->driver, &waiter->timeline);
     tonn_device_unlock(device);
     tonn_outcome_append(tonn_outcome_retain(gate->outcome));

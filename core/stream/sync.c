@@ -14,7 +14,7 @@ static tonn_status wait_until_run(tonn_stream *stream)
     tonn_status status = device->driver.backend->stream_sync(native);
     tonn_device_lock(device);
     if (status == TONN_OK) {
-        tonn_order_see(device->driver.order, &mark);
+        tonn_order_host_wait(device->driver.order, &mark);
         tonn_timeline_reach(&device->driver, &stream->timeline, epoch);
     }
     free(mark.entries);

@@ -29,7 +29,7 @@ tonn_status tonn_fence_precede(tonn_driver_link *driver, const tonn_fence *fence
     tonn_assert_locked(driver);
     tonn_status status = driver->backend->stream_wait_event(follower->stream, fence->event);
     if (status == TONN_OK)
-        tonn_order_follow(driver->order, follower->actor, &fence->mark);
+        tonn_order_stream_wait(driver->order, follower->actor, &fence->mark);
     return status;
 }
 
@@ -52,7 +52,7 @@ tonn_status tonn_fence_query(tonn_driver_link *driver, tonn_fence *fence, bool *
     if (status != TONN_OK)
         *done = false;
     if (*done) {
-        tonn_order_see(driver->order, &fence->mark);
+        tonn_order_host_wait(driver->order, &fence->mark);
         tonn_timeline_reach(driver, fence->timeline, fence->epoch);
     }
     return status;
@@ -69,7 +69,7 @@ tonn_status tonn_fence_wait(tonn_driver_link *driver, tonn_fence *fence)
     tonn_timeline *timeline = fence->timeline;
     uint64_t epoch = fence->epoch;
     if (status == TONN_OK)
-        tonn_order_see(driver->order, &fence->mark);
+        tonn_order_host_wait(driver->order, &fence->mark);
     tonn_fence_release(driver, fence);
     if (status == TONN_OK)
         tonn_timeline_reach(driver, timeline, epoch);

@@ -31,8 +31,8 @@ tonn_status tonn_transfer(tonn_stream *stream, tonn_access access, const void *h
         .details = host,
         .is_empty = !access.bytes,
         .blocks = blocks,
-        .host = tonn_touch_of((uintptr_t)host,
-                              tonn_min(access.bytes, UINTPTR_MAX - (uintptr_t)host), reads)};
+        .host = tonn_byte_access_of((uintptr_t)host,
+                                    tonn_min(access.bytes, UINTPTR_MAX - (uintptr_t)host), reads)};
     TONN_SCOPED_PIN pin = {0};
     tonn_status status = tonn_stream_pin(stream, caller, &pin);
     if (status == TONN_OK)

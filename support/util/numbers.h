@@ -21,7 +21,7 @@ static inline uint64_t tonn_max(uint64_t a, uint64_t b)
 }
 
 /* `a - b`, or 0 if `b` is larger. */
-static inline uint64_t tonn_less(uint64_t a, uint64_t b)
+static inline uint64_t tonn_sub_or_zero(uint64_t a, uint64_t b)
 {
     return a > b ? a - b : 0;
 }

@@ -37,9 +37,9 @@ bool __wrap_tonn_os_memory_read(const char *root, tonn_os_memory *out)
         host.driver_bytes = tonn_max(host.driver_bytes, taken);
     taken = host.driver_caches ? host.driver_bytes : taken;
     taken += host.others_bytes;
-    *out =
-        (tonn_os_memory){host.total_bytes, host.limit_bytes, tonn_less(host.available_bytes, taken),
-                         host.driver_caches || host.others_bytes ? taken : 0};
+    *out = (tonn_os_memory){host.total_bytes, host.limit_bytes,
+                            tonn_sub_or_zero(host.available_bytes, taken),
+                            host.driver_caches || host.others_bytes ? taken : 0};
     host.read_count++;
     return true;
 }

@@ -145,13 +145,13 @@ static tonn_page_run extend_ahead(const tonn_attempt *attempt, tonn_page_run run
         tonn_max(zone->mapped_count / (is_fragmented ? FRAGMENTED_STEP_OF_ZONE : STEP_OF_ZONE),
                  tonn_min(zone->mapped_count / SMALL_STEP_OF_ZONE, MOST_SMALL_STEP_BYTES / page));
     step = tonn_min(step, table->most_ahead);
-    uint64_t end = run.end + tonn_less(step, missing);
+    uint64_t end = run.end + tonn_sub_or_zero(step, missing);
     if (step >= table->group_count)
         end = tonn_round_up(end, table->group_count);
     uint64_t most = tonn_pool_room(pool) / page, cap = tonn_footprint_cap(pool, attempt->need.size);
     if (held + missing * page <= cap + table->group_count * page)
-        most = tonn_min(most, tonn_less(cap, held) / page);
-    end = tonn_min(tonn_min(end, run.end + tonn_less(most, missing)), zone->pages.end);
+        most = tonn_min(most, tonn_sub_or_zero(cap, held) / page);
+    end = tonn_min(tonn_min(end, run.end + tonn_sub_or_zero(most, missing)), zone->pages.end);
     tonn_page_run longer = {run.first, tonn_pages_next(table, (tonn_page_run){run.end, end}, true)};
     return tonn_pages_are_moving(pool, longer) ? run : longer;
 }
@@ -205,8 +205,9 @@ static tonn_status grow_by_pages(tonn_attempt *attempt, bool under_pressure)
         return TONN_OK;
     }
     /* How many idle pages must be moved there, and how many may. */
-    uint64_t least =
-        attempt->driver_refusals >= MOST_DRIVER_REFUSALS ? missing : tonn_less(missing, room);
+    uint64_t least = attempt->driver_refusals >= MOST_DRIVER_REFUSALS
+                         ? missing
+                         : tonn_sub_or_zero(missing, room);
     uint64_t most = attempt->driver_refusals ? missing : least;
     if (most && !under_pressure)
         return TONN_OK;

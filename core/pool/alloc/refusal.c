@@ -14,7 +14,7 @@ static uint64_t unpromised_bytes(const tonn_pool *pool, uint64_t request_bytes)
     if (!pool->limits->budgets.reservation_count)
         return remaining;
     uint64_t own = tonn_round_up(request_bytes, pool->settings.alignment_bytes) - request_bytes;
-    return tonn_less(remaining, tonn_pool_padding_bytes(pool) + own);
+    return tonn_sub_or_zero(remaining, tonn_pool_padding_bytes(pool) + own);
 }
 
 tonn_obstacle tonn_pool_obstacle(const tonn_pool *pool, const tonn_pool_request *request)

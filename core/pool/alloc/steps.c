@@ -165,7 +165,7 @@ static tonn_status throttle(tonn_attempt *attempt)
 /* How many streams a request may probe: all, unless recent requests have found many busy. */
 static size_t probes_allowed(tonn_pool *pool)
 {
-    pool->probes_spent = tonn_less(pool->probes_spent, 2 * PROBES_AT_A_TIME);
+    pool->probes_spent = tonn_sub_or_zero(pool->probes_spent, 2 * PROBES_AT_A_TIME);
     return pool->probes_spent ? PROBES_AT_A_TIME : pool->cache_count;
 }
 

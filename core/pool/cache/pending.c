@@ -78,7 +78,7 @@ void tonn_cache_on_sync(tonn_pool *pool, tonn_stream_cache *cache)
     cache->sync_count++;
     cache->undrained_syncs = cache->drained_count == pool->drained_count
                                  ? tonn_min(cache->undrained_syncs + 1, MOST_UNDRAINED_SYNCS)
-                                 : tonn_less(cache->undrained_syncs, 1);
+                                 : tonn_sub_or_zero(cache->undrained_syncs, 1);
     cache->drained_count = pool->drained_count;
 }
 

@@ -30,8 +30,8 @@ tonn_status tonn_slab_get_memory(const tonn_pool *pool, tonn_region *region)
 
 static bool is_cached(const tonn_os_memory *before, const tonn_os_memory *after, uint64_t bytes)
 {
-    return tonn_less(before->available_bytes, after->available_bytes) < bytes / 2 &&
-           tonn_less(after->driver_bytes, before->driver_bytes) < bytes / 2;
+    return tonn_sub_or_zero(before->available_bytes, after->available_bytes) < bytes / 2 &&
+           tonn_sub_or_zero(after->driver_bytes, before->driver_bytes) < bytes / 2;
 }
 
 /* How much of `wanted` the driver has cached. The pieces are freed again before this returns. */

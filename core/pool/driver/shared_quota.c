@@ -46,7 +46,7 @@ static uint64_t missing_for(tonn_pool *pool, uint64_t bytes)
     tonn_pool_settle_quota(pool);
     uint64_t least =
         tonn_min(pool->limits->budgets.charged_bytes + bytes, pool->limits->limit_bytes);
-    return tonn_max(tonn_quota_refused_bytes(), tonn_less(least, quota_needed(pool, 0, 0)));
+    return tonn_max(tonn_quota_refused_bytes(), tonn_sub_or_zero(least, quota_needed(pool, 0, 0)));
 }
 
 tonn_status tonn_pool_refuse_shared(tonn_pool *pool, tonn_status status, const char *verb,

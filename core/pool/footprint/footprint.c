@@ -47,7 +47,7 @@ uint64_t tonn_footprint_excess(tonn_pool *pool, const tonn_need *need, uint64_t 
         pool->footprint.pending_peak_bytes =
             tonn_max(pool->footprint.pending_peak_bytes,
                      pool->live_bytes + tonn_caches_pending_bytes(pool, need->cache) + size);
-    return tonn_less(grown, tonn_footprint_cap(pool, size));
+    return tonn_sub_or_zero(grown, tonn_footprint_cap(pool, size));
 }
 
 /* Some work fragments memory so badly that keeping to the cap would take driver calls for ever. */
@@ -59,7 +59,7 @@ static void count_calls(tonn_pool *pool, uint64_t call_count)
     uint64_t repaid =
         (pool->allocation_count - pool->footprint.call_debt_at) / allocations_per_call;
     pool->footprint.call_debt_at += repaid * allocations_per_call;
-    pool->footprint.call_debt = tonn_less(pool->footprint.call_debt, repaid) + call_count;
+    pool->footprint.call_debt = tonn_sub_or_zero(pool->footprint.call_debt, repaid) + call_count;
     if (pool->footprint.call_debt > most_debt) {
         pool->footprint.extra_bytes += tonn_footprint_peak(pool, 0) / 8;
         pool->footprint.call_debt = most_debt * 3 / 4;

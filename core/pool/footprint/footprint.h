@@ -29,7 +29,7 @@ static inline uint64_t tonn_footprint_ceiling(const tonn_pool *pool, uint64_t pe
     uint64_t short_at = pool->footprint.short_at_bytes, limit = pool->limits->limit_bytes;
     for (const tonn_pool *each = pool->limits->first_pool; each; each = each->next)
         if (TONN_UNLIKELY(each != pool))
-            limit = tonn_less(limit, tonn_footprint_peak(each, 0));
+            limit = tonn_sub_or_zero(limit, tonn_footprint_peak(each, 0));
     return short_at ? tonn_min(tonn_max(short_at, peak), limit) : limit;
 }
 

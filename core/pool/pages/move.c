@@ -140,16 +140,16 @@ static bool list_holes(const tonn_page_table *table, page_move *move)
 {
     uint64_t unit = table->group_count;
     uint64_t missing = tonn_pages_count_missing(table, move->target);
-    uint64_t groupable = unit == 1
-                             ? 0
-                             : move->idle.page_counts[GROUPED] +
-                                   tonn_round_down(tonn_less(missing, total_of(&move->idle)), unit);
+    uint64_t groupable =
+        unit == 1 ? 0
+                  : move->idle.page_counts[GROUPED] +
+                        tonn_round_down(tonn_sub_or_zero(missing, total_of(&move->idle)), unit);
     for (tonn_page_run rest = move->target;
          (rest.first = tonn_pages_next(table, rest, false)) < rest.end;) {
         piece hole = {.pages = {rest.first, tonn_pages_next(table, rest, true)}};
         uint64_t first = tonn_round_up(hole.pages.first, unit);
         uint64_t count =
-            tonn_min(tonn_less(tonn_round_down(hole.pages.end, unit), first), groupable);
+            tonn_min(tonn_sub_or_zero(tonn_round_down(hole.pages.end, unit), first), groupable);
         hole.grouped = count ? (tonn_page_run){first, first + count} : (tonn_page_run){0};
         groupable -= count;
         if (!make_room(&move->holes))
@@ -186,7 +186,7 @@ static tonn_status unmap(const tonn_pool *pool, page_move *move, const piece *id
 
 static void destroy_down_to(const tonn_pool *pool, page_move *move, int kind, uint64_t kept)
 {
-    uint64_t count = tonn_less(move->unmapped_counts[kind], kept);
+    uint64_t count = tonn_sub_or_zero(move->unmapped_counts[kind], kept);
     if (!count)
         return;
     move->call_count++;
@@ -267,8 +267,8 @@ static tonn_status carry_out(tonn_pool *pool, page_move *move)
     if (!(move->unmapped[SINGLE] = malloc((most[SINGLE] + most[GROUPED]) * sizeof(uint64_t))))
         return tonn_pool_out_of_records();
     move->unmapped[GROUPED] = move->unmapped[SINGLE] + most[SINGLE];
-    uint64_t claim = tonn_less(total_of(&move->holes), total_of(&move->idle)) * page;
-    uint64_t leaving = tonn_less(total_of(&move->idle), total_of(&move->holes)) * page;
+    uint64_t claim = tonn_sub_or_zero(total_of(&move->holes), total_of(&move->idle)) * page;
+    uint64_t leaving = tonn_sub_or_zero(total_of(&move->idle), total_of(&move->holes)) * page;
     tonn_status status = claim ? tonn_pool_raise_quota(pool, claim, 0) : TONN_OK;
     if (status != TONN_OK)
         return status;

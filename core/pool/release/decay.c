@@ -76,7 +76,7 @@ void tonn_decay_on_growth(tonn_pool *pool, uint64_t id, uint64_t bytes, bool is_
         tonn_max(decay->regrown_ticks, 2 * tonn_max(gap, TONN_TICKS_PER_DECAY)), MEMORY_TICKS);
     decay->regrown_bytes = pool->reserved_bytes;
     /* Only half counts, since the work may need more this time than was given back. */
-    decay->released_bytes = tonn_less(decay->released_bytes, bytes / 2);
+    decay->released_bytes = tonn_sub_or_zero(decay->released_bytes, bytes / 2);
 }
 
 void tonn_decay_on_release(tonn_pool *pool, uint64_t bytes, uint32_t last_used_tick)
@@ -105,14 +105,15 @@ static uint64_t take_turnover(tonn_pool *pool)
             sample.live_bytes = pool->live_bytes;
         } else if (!is_live) {
             freed += sample.bytes;
-            unreplaced = tonn_max(unreplaced, tonn_less(sample.live_bytes, pool->live_bytes));
+            unreplaced =
+                tonn_max(unreplaced, tonn_sub_or_zero(sample.live_bytes, pool->live_bytes));
         }
         if (is_live && (i >= decay->syncs.earlier_sample_count ||
                         decay->syncs.sample_count < TONN_SAMPLED_GROWTHS / 2))
             decay->syncs.samples[kept++] = sample;
     }
     decay->syncs.sample_count = decay->syncs.earlier_sample_count = kept;
-    return tonn_less(freed, unreplaced);
+    return tonn_sub_or_zero(freed, unreplaced);
 }
 
 /* The peak since the last sync. Frees pending on many streams make a peak too, though little was
@@ -133,7 +134,7 @@ void tonn_decay_on_sync(tonn_pool *pool)
     uint64_t live = pool->live_bytes, peak = take_peak(pool);
     uint64_t highest = tonn_max(tonn_footprint_peak(pool, 0), peak);
     uint64_t *recurring = &decay->syncs.recurring_bytes;
-    *recurring = tonn_max(*recurring, tonn_min(tonn_less(peak, decay->syncs.trough_bytes),
+    *recurring = tonn_max(*recurring, tonn_min(tonn_sub_or_zero(peak, decay->syncs.trough_bytes),
                                                decay->syncs.fall_bytes + take_turnover(pool)));
     decay->syncs.trough_bytes = tonn_min(decay->syncs.trough_bytes, live);
     decay->syncs.crest_bytes = tonn_max(decay->syncs.crest_bytes, peak);
@@ -148,7 +149,7 @@ void tonn_decay_on_sync(tonn_pool *pool)
             pool->releaser.surplus_bytes = 0;
         decay->syncs.surplus_above = 0;
         if (fall >= *recurring / 2)
-            decay->syncs.cache_bytes = tonn_min(tonn_less(held, live), 2 * *recurring);
+            decay->syncs.cache_bytes = tonn_min(tonn_sub_or_zero(held, live), 2 * *recurring);
         return;
     }
     uint64_t keep = live + tonn_max(decay->syncs.cache_bytes, *recurring) + SLACK_BYTES;
@@ -157,7 +158,7 @@ void tonn_decay_on_sync(tonn_pool *pool)
     /* The peak may lie on a stream that nobody will sync, such as a destroyed one. */
     if (is_new_fall && held > keep)
         tonn_caches_probe(pool, MOST_PROBES);
-    pool->releaser.surplus_bytes = tonn_less(held, keep);
+    pool->releaser.surplus_bytes = tonn_sub_or_zero(held, keep);
     pool->releaser.is_eviction = false;
     if (pool->releaser.surplus_bytes && !pool->settings.page_bytes)
         tonn_slabs_remember_layout(pool);
@@ -258,7 +259,7 @@ void tonn_decay_tick(tonn_pool *pool)
     for (size_t i = 0; i < TONN_COUNT_OF(ages) && !decay->idle_by; i++) {
         uint64_t aged = pool->pages ? age_pages(pool, ages[i])
                                     : age_slabs(pool, peak - pool->live_bytes, ages[i]);
-        uint64_t due = tonn_min(aged, tonn_less(tonn_pool_held(pool), keeps[i]));
+        uint64_t due = tonn_min(aged, tonn_sub_or_zero(tonn_pool_held(pool), keeps[i]));
         bool is_in_use = decay->tick - decay->active_tick < ages[i];
         if (due >
             (is_in_use ? tonn_max(pool->reserved_bytes / SLACK_OF_RESERVED, SLACK_BYTES) : 0)) {

@@ -167,12 +167,12 @@ static bool step(tonn_pool *pool, release_round *round)
     uint64_t *surplus = &pool->releaser.surplus_bytes, bytes;
     if (*surplus) {
         bool is_for_growth = pool->releaser.is_eviction;
-        uint64_t most = tonn_less(tonn_pool_held(pool), pool->floor_bytes);
+        uint64_t most = tonn_sub_or_zero(tonn_pool_held(pool), pool->floor_bytes);
         /* A slab that is much larger than the surplus stays, since the recurring work uses it. */
         most = pool->pages ? most : tonn_min(most, 2 * *surplus);
         bool goes_on =
             release_some(pool, (tonn_release){*surplus, most, UINT32_MAX}, round, &bytes);
-        *surplus = goes_on ? tonn_less(*surplus, bytes) : 0;
+        *surplus = goes_on ? tonn_sub_or_zero(*surplus, bytes) : 0;
         if (bytes && !is_for_growth)
             tonn_decay_on_release(pool, bytes, decay->tick);
         round->released_bytes -= is_for_growth ? bytes : 0;
@@ -181,7 +181,7 @@ static bool step(tonn_pool *pool, release_round *round)
     uint32_t idle_by = decay->idle_by;
     if (!idle_by)
         return false;
-    uint64_t most = tonn_less(tonn_pool_held(pool), decay->keep_bytes);
+    uint64_t most = tonn_sub_or_zero(tonn_pool_held(pool), decay->keep_bytes);
     if (!most || !release_some(pool, (tonn_release){most, most, idle_by}, round, &bytes))
         decay->idle_by = 0;
     else if (bytes)
@@ -215,7 +215,7 @@ static void release_if_host_is_short(tonn_pool *pool)
     if (!is_short)
         return;
     tonn_caches_probe(pool, SIZE_MAX);
-    pool->releaser.surplus_bytes = tonn_less(tonn_pool_held(pool), pool->live_block_bytes);
+    pool->releaser.surplus_bytes = tonn_sub_or_zero(tonn_pool_held(pool), pool->live_block_bytes);
     pool->releaser.is_eviction = false;
 }
 
@@ -234,7 +234,8 @@ static void run_thread(void *argument)
         }
         release_all(pool);
         working_count--;
-        uint64_t sleep_us = tonn_min(tonn_max(tonn_less(due_us, tonn_os_clock_us()), 1), INT32_MAX);
+        uint64_t sleep_us =
+            tonn_min(tonn_max(tonn_sub_or_zero(due_us, tonn_os_clock_us()), 1), INT32_MAX);
         if (!pool->releaser.is_stopping)
             tonn_signal_wait(&pool->releaser.wake, &pool->driver->lock,
                              pool->settings.decay_us && !is_exiting ? (unsigned)sleep_us : 0);

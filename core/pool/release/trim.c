@@ -21,8 +21,8 @@ tonn_status tonn_release_idle(tonn_pool *pool, uint64_t bytes)
 tonn_status tonn_trim_idle(tonn_pool *pool, uint64_t keep_bytes)
 {
     tonn_fit_return_borrowed(pool);
-    return tonn_release_idle(pool,
-                             tonn_less(tonn_pool_held(pool) - pool->claimed_bytes, keep_bytes));
+    return tonn_release_idle(
+        pool, tonn_sub_or_zero(tonn_pool_held(pool) - pool->claimed_bytes, keep_bytes));
 }
 
 void tonn_trim_await_releases(tonn_pool *pool, uint64_t keep_bytes)
@@ -41,7 +41,7 @@ static tonn_status trim_finished(tonn_pool *pool, uint64_t keep_bytes)
 
 uint64_t tonn_pool_keep_bytes(const tonn_pool *pool, uint64_t total_bytes)
 {
-    return tonn_less(total_bytes, pool->limits->reserved_bytes - pool->reserved_bytes);
+    return tonn_sub_or_zero(total_bytes, pool->limits->reserved_bytes - pool->reserved_bytes);
 }
 
 bool tonn_pool_trim_finished(tonn_pool *pool, uint64_t keep_bytes)
@@ -89,11 +89,11 @@ tonn_status tonn_trim_siblings(tonn_pool *pool, uint64_t bytes, bool waits, bool
         if (each == pool || !each->reserved_bytes)
             continue;
         uint64_t released_before = each->released_bytes;
-        status = trim_finished(each, tonn_less(each->reserved_bytes, shortfall));
+        status = trim_finished(each, tonn_sub_or_zero(each->reserved_bytes, shortfall));
         *may_have_room = each->released_bytes != released_before;
         if (status == TONN_OK && !*may_have_room && waits && tonn_pool_has_pending(each) &&
             (bytes > room || tonn_pool_is_worth_awaiting(each, bytes))) {
-            status = trim_pending(each, tonn_less(each->reserved_bytes, shortfall));
+            status = trim_pending(each, tonn_sub_or_zero(each->reserved_bytes, shortfall));
             *may_have_room = true;
         }
     }

@@ -41,8 +41,9 @@ static uint64_t merged_size(const tonn_pool *pool, uint64_t peak, uint64_t empty
 {
     if (pool->settings.is_host || !tonn_footprint_has_ample_room(pool, peak))
         return 0;
-    return tonn_min(tonn_less(share_of(peak, MERGED_POOL), tonn_pool_held(pool) - empty_bytes),
-                    pool->settings.largest_allocation_bytes);
+    return tonn_min(
+        tonn_sub_or_zero(share_of(peak, MERGED_POOL), tonn_pool_held(pool) - empty_bytes),
+        pool->settings.largest_allocation_bytes);
 }
 
 /* A merge is due when most of the pool is empty. Returns the new slab's size, or 0. */
@@ -117,8 +118,8 @@ void tonn_slabs_evict(tonn_pool *pool, tonn_need *need)
 {
     /* The driver's free may block, so the request must fit even before the evicted slabs have gone.
      */
-    uint64_t most = tonn_min(tonn_less(tonn_pool_room(pool), need->padded),
-                             tonn_less(tonn_pool_held(pool), pool->floor_bytes));
+    uint64_t most = tonn_min(tonn_sub_or_zero(tonn_pool_room(pool), need->padded),
+                             tonn_sub_or_zero(tonn_pool_held(pool), pool->floor_bytes));
     if (need->size_class == TONN_CLASS_LARGE) {
         uint64_t merged = due_size(pool, need);
         if (merged) {

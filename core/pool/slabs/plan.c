@@ -50,19 +50,22 @@ static allowance allowance_for(const tonn_pool *pool, const tonn_need *need)
     uint64_t peak = tonn_footprint_peak(pool, need->size),
              ceiling = tonn_footprint_ceiling(pool, peak);
     uint64_t limit = pool->limits->limit_bytes;
-    uint64_t tails = tonn_less(ceiling / TAILS_OF_LIMIT, pool->live_block_bytes - pool->live_bytes);
-    uint64_t at_risk = ceiling / AT_RISK_OF_LIMIT + tonn_less(ceiling, peak + peak / 2) * 3 / 2;
-    allowance allowed = {.tail_bytes = tonn_max(need->size / CLOSE_FIT_OF_REQUEST,
-                                                tonn_min(need->size / TAIL_OF_REQUEST, tails)),
-                         .shared_bytes = tonn_max(tonn_less(at_risk, pool->slabs.at_risk_bytes),
-                                                  limit / TONN_HARMLESS_SLAB_OF_LIMIT),
-                         .unused_bytes = tonn_max(limit / TAILS_OF_LIMIT,
-                                                  tonn_less(ceiling, peak) / STRANDED_OF_HEADROOM)};
+    uint64_t tails =
+        tonn_sub_or_zero(ceiling / TAILS_OF_LIMIT, pool->live_block_bytes - pool->live_bytes);
+    uint64_t at_risk =
+        ceiling / AT_RISK_OF_LIMIT + tonn_sub_or_zero(ceiling, peak + peak / 2) * 3 / 2;
+    allowance allowed = {
+        .tail_bytes = tonn_max(need->size / CLOSE_FIT_OF_REQUEST,
+                               tonn_min(need->size / TAIL_OF_REQUEST, tails)),
+        .shared_bytes = tonn_max(tonn_sub_or_zero(at_risk, pool->slabs.at_risk_bytes),
+                                 limit / TONN_HARMLESS_SLAB_OF_LIMIT),
+        .unused_bytes = tonn_max(limit / TAILS_OF_LIMIT,
+                                 tonn_sub_or_zero(ceiling, peak) / STRANDED_OF_HEADROOM)};
     if (!tonn_footprint_is_near_limit(pool, peak) && !tonn_footprint_has_ample_room(pool, peak)) {
-        uint64_t stranded =
-            tonn_less(tonn_pool_held(pool), pool->slabs.empty_bytes + pool->live_block_bytes);
+        uint64_t stranded = tonn_sub_or_zero(tonn_pool_held(pool),
+                                             pool->slabs.empty_bytes + pool->live_block_bytes);
         allowed.shared_bytes = tonn_max(allowed.shared_bytes, limit / SHARED_SLAB_OF_LIMIT);
-        allowed.unused_bytes = tonn_less(allowed.unused_bytes, stranded);
+        allowed.unused_bytes = tonn_sub_or_zero(allowed.unused_bytes, stranded);
     }
     return allowed;
 }
@@ -211,7 +214,8 @@ tonn_region tonn_slabs_plan(tonn_pool *pool, const tonn_need *need, uint64_t roo
         return model;
     }
     const allowance allowed = allowance_for(pool, need);
-    uint64_t below_cap = tonn_less(tonn_footprint_cap(pool, need->size), tonn_pool_held(pool));
+    uint64_t below_cap =
+        tonn_sub_or_zero(tonn_footprint_cap(pool, need->size), tonn_pool_held(pool));
     /* Outgrown slabs that are pending cannot go back, so this one gets room despite the cap. */
     bool must_last = need->has_outgrown && has_piled_up(pool, need);
     most = tonn_min(most, tonn_max(below_cap, must_last ? size + size / 2 : 0));

@@ -135,7 +135,7 @@ tonn_status tonn_slabs_retire_idle(tonn_pool *pool, uint64_t bytes, uint64_t mos
         if (size > most_bytes)
             continue;
         tonn_cache_retire_slab(pool, candidates[i].ref);
-        bytes = tonn_less(bytes, size);
+        bytes = tonn_sub_or_zero(bytes, size);
         most_bytes -= size;
     }
     free(candidates);

@@ -212,8 +212,7 @@ TONN_INLINE void tonn_pool_check(const tonn_pool *pool)
     tonn_limits_check(pool->limits);
     assert(pool->live_bytes <= pool->live_block_bytes &&
            pool->live_bytes <= pool->limits->live_bytes);
-    assert(pool->live_block_bytes <= pool->reserved_bytes &&
-           pool->parked_bytes <= pool->reserved_bytes);
+    assert(pool->live_block_bytes <= pool->reserved_bytes);
     assert(pool->reserved_bytes <= pool->limits->reserved_bytes);
 }
 

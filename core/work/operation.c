@@ -44,19 +44,20 @@ static tonn_status resolve(const tonn_operation *operation, tonn_access *access)
     if (!(access->ref = tonn_pool_lookup(access->pool, access->buffer.id)))
         return tonn_refuse_stale_buffer(context, access->buffer, operation->caller);
     const tonn_block_info block = tonn_pool_describe(access->pool, access->ref);
+    tonn_status status = tonn_check_range(access, block.bytes, operation->caller);
+    if (status != TONN_OK)
+        return status;
     access->start = tonn_location_after(block.start, access->offset);
     access->extent = tonn_extent_of(&block);
-    tonn_status status = tonn_check_range(access, block.bytes, operation->caller);
-    if (status == TONN_OK &&
-        !tonn_pool_prepare_use(access->pool, access->ref, &operation->stream->timeline))
+    if (!tonn_pool_prepare_use(access->pool, access->ref, &operation->stream->timeline))
         return TONN_FAIL_HOST_MEMORY("the record of a buffer's use");
-    return status;
+    return TONN_OK;
 }
 
-/* Whether it is resolved, and in a pool of the stream's device. */
+/* It reads only the handle: a nested operation may be resolving the rest, under another lock. */
 static bool is_local(const tonn_operation *operation, const tonn_access *access)
 {
-    return access->pool && tonn_pool_device(access->pool) == operation->stream->device;
+    return access->buffer.id && !is_remote(operation, access);
 }
 
 static void set_held(const tonn_operation *operation, bool held)

@@ -132,7 +132,7 @@ typedef struct tonn_driver_location {
     /* The handle of the memory that it lies in. NULL for host memory that this device did not
      * pin. */
     void *handle;
-    uint64_t offset; /* from the start of that memory */
+    uint64_t offset; /* from the first byte that the plugin gave as that memory */
     void *address;   /* with the offset added; NULL for device memory that has no address */
     uint64_t pitch;  /* from one row to the next, for copy_rows */
     uint64_t on_host;

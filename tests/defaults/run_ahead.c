@@ -126,3 +126,32 @@ CASE(run_ahead, buffers_that_grow_on_several_streams_stay_bounded)
         CHECK_AT_MOST(stats.peak_reserved_bytes, 8 * stats.peak_live_bytes + 64 * MIB);
     }
 }
+
+static void *trim_or_allocate(void *argument)
+{
+    tonn_stream **stream = argument;
+    tonn_buffer buffer;
+    if (!stream[1]) {
+        (void)tonn_device_trim(tonn_stream_device(stream[0]), 0);
+    } else {
+        pause_ms(5);
+        (void)tonn_alloc(stream[0], 256, &buffer);
+    }
+    return NULL;
+}
+
+/* The room that is kept for a growing buffer has no pages. Once it is parked, more bytes are parked
+ * than are reserved, which a Debug build must accept. */
+CASE(run_ahead, trim_parks_the_unmapped_room_of_growing_buffers)
+{
+    fixture f = open_large("");
+    tonn_stream *streams[] = {new_stream(f.device), new_stream(f.device)};
+    hold *holds[] = {hold_stream(streams[0]), hold_stream(streams[1])};
+    for (size_t i = 0; i < 4; i++)
+        CHECK_OK(tonn_free(streams[i % 2], new_buffer(streams[i % 2], 8 * MIB + i / 2 * MIB / 2)));
+    hold_release_soon(holds[0]);
+    hold_release_soon(holds[1]);
+    tonn_stream *jobs[2][2] = {{streams[0], NULL}, {streams[0], streams[0]}};
+    run_threads(trim_or_allocate, jobs, sizeof *jobs, COUNT(jobs));
+    CHECK_EQ(stats_of(f.device).live_bytes, 256);
+}

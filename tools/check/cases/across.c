@@ -197,3 +197,30 @@ EACH_PAIR_CASE(across, stream_of_the_wrong_device_is_refused, "", 0)
     CHECK(milliseconds == 0 && all_bytes_are(host, KIB, 0));
     check_painted(p.from, a, KIB, 1);
 }
+
+typedef struct racer {
+    tonn_stream *stream;
+    tonn_buffer dst, src;
+    tonn_status status;
+} racer;
+
+static void *copy_repeatedly(void *argument)
+{
+    racer *self = argument;
+    for (unsigned i = 0; i < 300 && self->status == TONN_OK; i++)
+        self->status = tonn_copy(self->stream, self->dst, 0, self->src, 0, KIB);
+    return NULL;
+}
+
+EACH_PAIR_CASE(across, copy_is_safe_beside_another_threads_work_on_the_source_device, "", 0)
+{
+    tonn_buffer src = new_painted_buffer(p.from, KIB, 1);
+    racer racers[] = {{p.to, new_buffer(p.to, KIB), src, TONN_OK},
+                      {p.from, new_buffer(p.from, KIB), src, TONN_OK}};
+    CHECK_OK(tonn_stream_sync(p.from));
+    run_threads(copy_repeatedly, racers, sizeof *racers, COUNT(racers));
+    for (size_t i = 0; i < COUNT(racers); i++) {
+        CHECK_OK(racers[i].status);
+        check_painted(racers[i].stream, racers[i].dst, KIB, 1);
+    }
+}

@@ -72,15 +72,15 @@ tonn_status tonn_stream_lock(tonn_stream *stream, const char *caller)
 tonn_pin tonn_stream_pin_locked(tonn_stream *stream)
 {
     tonn_assert_locked(&stream->device->driver);
-    stream->pin_count++;
-    stream->native_pin_count++;
+    stream->internal->pin_count++;
+    stream->internal->native_pin_count++;
     return (tonn_pin){stream, true};
 }
 
 void tonn_pin_drop_native_locked(tonn_pin *pin)
 {
     tonn_stream *stream = pin->stream;
-    stream->native_pin_count -= pin->uses_native;
+    stream->internal->native_pin_count -= pin->uses_native;
     pin->uses_native = false;
     if (TONN_UNLIKELY(!stream->is_open))
         tonn_signal_raise(&stream->device->driver.changed);
@@ -88,9 +88,9 @@ void tonn_pin_drop_native_locked(tonn_pin *pin)
 
 void tonn_pin_release_locked(tonn_pin *pin)
 {
-    assert(pin->stream->pin_count);
+    assert(pin->stream->internal->pin_count);
     tonn_pin_drop_native_locked(pin);
-    pin->stream->pin_count--;
+    pin->stream->internal->pin_count--;
     pin->stream = NULL;
 }
 

@@ -24,9 +24,9 @@ tonn_status tonn_device_stream(tonn_device *device, tonn_stream **out)
 tonn_status tonn_stream_proxy(tonn_stream *stream, tonn_device *device, tonn_stream **out)
 {
     tonn_device_lock(stream->device);
-    tonn_stream *proxy = stream->first_proxy;
+    tonn_stream *proxy = stream->internal->first_proxy;
     while (proxy && proxy->device != device)
-        proxy = proxy->next_proxy;
+        proxy = proxy->internal->next_proxy;
     tonn_device_unlock(stream->device);
     *out = proxy;
     if (proxy)
@@ -34,10 +34,10 @@ tonn_status tonn_stream_proxy(tonn_stream *stream, tonn_device *device, tonn_str
     tonn_status status = tonn_device_open(device);
     if (status != TONN_OK || (status = tonn_stream_open(device, NULL, out)) != TONN_OK)
         return status;
-    (*out)->principal = stream;
+    (*out)->internal->principal = stream;
     tonn_device_lock(stream->device);
-    (*out)->next_proxy = stream->first_proxy;
-    stream->first_proxy = *out;
+    (*out)->internal->next_proxy = stream->internal->first_proxy;
+    stream->internal->first_proxy = *out;
     tonn_device_unlock(stream->device);
     return TONN_OK;
 }
@@ -49,7 +49,7 @@ static void end_loan(tonn_stream *stream)
     tonn_driver_link *driver = &stream->device->driver;
     tonn_pin pin = tonn_stream_pin_locked(stream);
     tonn_pin_drop_native_locked(&pin);
-    while (stream->native_pin_count)
+    while (stream->internal->native_pin_count)
         tonn_signal_wait(&driver->changed, &driver->lock, 0);
     /* Those calls may have queued more work. If it cannot be fenced now, stop the pool from trying
      * later, when the stream may be gone. */
@@ -71,9 +71,9 @@ static tonn_status close_stream(tonn_stream *stream)
     stream->graph_frees.unwatched = NULL;
     tonn_stream_start_draining(stream);
     tonn_waiters_wake_stream(stream->waiters);
-    if (stream->kind != TONN_STREAM_OWN && stream->native_pin_count)
+    if (stream->kind != TONN_STREAM_OWN && stream->internal->native_pin_count)
         end_loan(stream);
-    if (!stream->pin_count)
+    if (!stream->internal->pin_count)
         tonn_on_stream_close(&stream->observed);
     tonn_graph_frees_after_loan(&frees);
     tonn_streams_reap(device);

@@ -4,6 +4,25 @@
 
 #include "stream/stream.h"
 
+/* The members of a stream that only this folder sees. Its device's lock guards them too. */
+typedef struct tonn_stream_internal {
+    size_t pin_count;
+    size_t native_pin_count; /* of those pins, the ones that may still use the native stream */
+    bool is_among_fast;
+    tonn_stream *next_fast;
+    tonn_stream *next_in_budget;
+    tonn_stream *prev_in_budget;
+    tonn_stream *next_destroyed;
+    tonn_stream *principal; /* the stream whose proxy it is, or NULL */
+    tonn_stream *first_proxy;
+    tonn_stream *next_proxy;
+    tonn_outcome *_Atomic outcome; /* of all its work; changes under the context's outcome_lock */
+    /* Guarded by the relay's lock. */
+    struct tonn_relay_item *first_gate;
+    struct tonn_relay_item *last_gate;
+    tonn_stream *next_gated;
+} tonn_stream_internal;
+
 struct tonn_event {
     tonn_device *device; /* never changes */
     tonn_fence *fence;   /* NULL once destroyed */

@@ -230,7 +230,7 @@ static void follow(dependency *edge, tonn_outcome *outcome, tonn_outcome *earlie
 
 static void append(tonn_outcome *outcome)
 {
-    tonn_outcome *previous = atomic_exchange(&outcome->stream.slot->outcome, outcome);
+    tonn_outcome *previous = atomic_exchange(&outcome->stream.slot->internal->outcome, outcome);
     follow(&outcome->follows[0], outcome, previous);
     release(previous);
     advance(outcome);
@@ -355,12 +355,12 @@ void tonn_outcome_fail(tonn_outcome *outcome, tonn_status status, const char *fo
 
 tonn_outcome *tonn_outcome_of(tonn_stream *stream)
 {
-    if (!stream->outcome)
+    if (!stream->internal->outcome)
         return NULL;
     tonn_lock *lock = lock_for(stream->device);
-    if (is_clean(stream->outcome))
-        release(atomic_exchange(&stream->outcome, NULL));
-    tonn_outcome *outcome = stream->outcome;
+    if (is_clean(stream->internal->outcome))
+        release(atomic_exchange(&stream->internal->outcome, NULL));
+    tonn_outcome *outcome = stream->internal->outcome;
     if (outcome)
         retain(outcome);
     tonn_lock_release(lock);
@@ -477,8 +477,8 @@ tonn_status tonn_outcome_report_once(tonn_outcome *outcome)
     tonn_stream *stream = outcome->stream.slot;
     tonn_lock *lock = lock_for(stream->device);
     tonn_status status = report(outcome, true);
-    if (stream->outcome == outcome)
-        release(atomic_exchange(&stream->outcome, NULL));
+    if (stream->internal->outcome == outcome)
+        release(atomic_exchange(&stream->internal->outcome, NULL));
     else if (status != TONN_OK)
         /* A later outcome may carry the reported failures; a new one will not. */
         (void)inherit(stream, NULL);
@@ -489,7 +489,7 @@ tonn_status tonn_outcome_report_once(tonn_outcome *outcome)
 void tonn_outcome_forget_stream(tonn_stream *stream)
 {
     tonn_lock *lock = lock_for(stream->device);
-    release(atomic_exchange(&stream->outcome, NULL));
+    release(atomic_exchange(&stream->internal->outcome, NULL));
     tonn_lock_release(lock);
 }
 

@@ -28,16 +28,16 @@ static item *take_due(tonn_relay *relay)
     item *due = NULL;
     for (tonn_stream **link = &relay->gated; *link;) {
         tonn_stream *waiter = *link;
-        item *gate = waiter->first_gate;
+        item *gate = waiter->internal->first_gate;
         if (tonn_point_has_ended(&gate->awaited, gate->outcome)) {
-            waiter->first_gate = gate->next;
+            waiter->internal->first_gate = gate->next;
             gate->next = due;
             due = gate;
         }
-        if (waiter->first_gate)
-            link = &waiter->next_gated;
+        if (waiter->internal->first_gate)
+            link = &waiter->internal->next_gated;
         else
-            *link = waiter->next_gated;
+            *link = waiter->internal->next_gated;
     }
     return due;
 }
@@ -100,21 +100,21 @@ static tonn_status add_gate(tonn_relay *relay, item *gate)
     tonn_timeline_add_fenced_work(&device->driver, &waiter->timeline);
     tonn_device_unlock(device);
     tonn_outcome_append(tonn_outcome_retain(gate->outcome));
-    if (waiter->first_gate) {
-        waiter->last_gate->next = gate;
+    if (waiter->internal->first_gate) {
+        waiter->internal->last_gate->next = gate;
     } else {
-        waiter->first_gate = gate;
-        waiter->next_gated = relay->gated;
+        waiter->internal->first_gate = gate;
+        waiter->internal->next_gated = relay->gated;
         relay->gated = waiter;
         tonn_signal_raise(&relay->changed);
     }
-    waiter->last_gate = gate;
+    waiter->internal->last_gate = gate;
     return TONN_OK;
 }
 
 static tonn_pin pin_principal(const tonn_stream *waiter)
 {
-    tonn_stream *principal = waiter->principal;
+    tonn_stream *principal = waiter->internal->principal;
     if (!principal)
         return (tonn_pin){0};
     tonn_device_lock(principal->device);

@@ -10,8 +10,8 @@ enum {
 
 static void enqueue(tonn_stream_queue *queue, tonn_stream *stream)
 {
-    stream->next_destroyed = NULL;
-    *(queue->first ? &queue->last->next_destroyed : &queue->first) = stream;
+    stream->internal->next_destroyed = NULL;
+    *(queue->first ? &queue->last->internal->next_destroyed : &queue->first) = stream;
     queue->last = stream;
     queue->count++;
 }
@@ -19,7 +19,7 @@ static void enqueue(tonn_stream_queue *queue, tonn_stream *stream)
 static tonn_stream *dequeue(tonn_stream_queue *queue)
 {
     tonn_stream *stream = queue->first;
-    queue->first = stream->next_destroyed;
+    queue->first = stream->internal->next_destroyed;
     queue->count--;
     return stream;
 }
@@ -48,7 +48,7 @@ void tonn_stream_start_draining(tonn_stream *stream)
 static void destroy_proxies(tonn_stream *proxy)
 {
     for (tonn_stream *next; proxy; proxy = next) {
-        next = proxy->next_proxy;
+        next = proxy->internal->next_proxy;
         tonn_device_lock(proxy->device);
         tonn_stream_start_draining(proxy);
         tonn_streams_reap(proxy->device);
@@ -58,7 +58,7 @@ static void destroy_proxies(tonn_stream *proxy)
 
 static bool has_drained(tonn_stream *stream)
 {
-    if (stream->pin_count)
+    if (stream->internal->pin_count)
         return false;
     tonn_on_stream_close(&stream->observed);
     tonn_timeline_probe(&stream->device->driver, &stream->timeline, stream->timeline.last_work);
@@ -80,9 +80,9 @@ void tonn_streams_reap(tonn_device *device)
             continue;
         }
         tonn_driver_stream *native = stream->timeline.stream;
-        tonn_stream *proxies = stream->first_proxy;
+        tonn_stream *proxies = stream->internal->first_proxy;
         stream->timeline.stream = NULL;
-        stream->first_proxy = NULL;
+        stream->internal->first_proxy = NULL;
         tonn_outcome_forget_stream(stream);
         tonn_device_unlock(device);
         tonn_stream_destroy_native(&device->driver, native, stream->kind);
@@ -100,11 +100,16 @@ static tonn_stream *add_slot(tonn_device *device)
     if (!streams)
         return NULL;
     all->slots = streams;
-    tonn_stream *stream = all->count < TONN_MOST_TIMELINES ? malloc(sizeof *stream) : NULL;
-    if (!stream)
+    struct {
+        tonn_stream stream; /* first, so that freeing it frees both */
+        tonn_stream_internal internal;
+    } *both = all->count < TONN_MOST_TIMELINES ? calloc(1, sizeof *both) : NULL;
+    if (!both)
         return NULL;
-    *stream =
-        (tonn_stream){.device = device, .timeline = {.epoch = 1, .slot = (uint32_t)all->count + 1}};
+    tonn_stream *stream = &both->stream;
+    *stream = (tonn_stream){.device = device,
+                            .timeline = {.epoch = 1, .slot = (uint32_t)all->count + 1},
+                            .internal = &both->internal};
     if (!tonn_on_stream_slot(&stream->observed, device, &stream->timeline) ||
         !tonn_fast_path_init(&stream->fast, device->pool, &stream->timeline)) {
         free(stream);
@@ -121,9 +126,9 @@ void tonn_stream_update_fast_path(tonn_stream *stream)
     bool is_fast = stream->is_open && !stream->timeline.fences_every_call &&
                    !device->pressure_count && !device->limits.budgets.reservation_count;
     tonn_fast_path_set_open(&stream->fast, is_fast);
-    if (is_fast && !stream->is_among_fast) {
-        stream->is_among_fast = true;
-        stream->next_fast = device->streams->fast;
+    if (is_fast && !stream->internal->is_among_fast) {
+        stream->internal->is_among_fast = true;
+        stream->internal->next_fast = device->streams->fast;
         device->streams->fast = stream;
     }
 }
@@ -133,24 +138,24 @@ void tonn_streams_update_fast_path(tonn_device *device)
     tonn_stream *stream = device->streams->fast;
     device->streams->fast = NULL;
     for (tonn_stream *next; stream; stream = next) {
-        next = stream->next_fast;
-        stream->is_among_fast = false;
+        next = stream->internal->next_fast;
+        stream->internal->is_among_fast = false;
         tonn_stream_update_fast_path(stream);
     }
 }
 
 void tonn_stream_join_budget(tonn_stream *stream, tonn_budget *budget)
 {
-    tonn_stream *next = stream->next_in_budget, *prev = stream->prev_in_budget;
+    tonn_stream *next = stream->internal->next_in_budget, *prev = stream->internal->prev_in_budget;
     if (stream->budget)
-        *(prev ? &prev->next_in_budget : &stream->budget->first_stream) = next;
+        *(prev ? &prev->internal->next_in_budget : &stream->budget->first_stream) = next;
     if (next)
-        next->prev_in_budget = prev;
+        next->internal->prev_in_budget = prev;
     stream->budget = budget;
-    stream->prev_in_budget = NULL;
-    stream->next_in_budget = budget ? budget->first_stream : NULL;
-    if (stream->next_in_budget)
-        stream->next_in_budget->prev_in_budget = stream;
+    stream->internal->prev_in_budget = NULL;
+    stream->internal->next_in_budget = budget ? budget->first_stream : NULL;
+    if (stream->internal->next_in_budget)
+        stream->internal->next_in_budget->internal->prev_in_budget = stream;
     if (budget)
         budget->first_stream = stream;
 }
@@ -195,7 +200,7 @@ tonn_status tonn_stream_adopt(tonn_device *device, tonn_driver_stream *native,
         stream->generation++;
         stream->timeline.stream = native;
         stream->timeline.fences_every_call = kind == TONN_STREAM_LENT;
-        stream->principal = NULL;
+        stream->internal->principal = NULL;
         stream->is_open = origin != NULL;
         tonn_timeline_move_to_front(&device->driver, &stream->timeline);
         for (tonn_pool *pool = NULL; (pool = tonn_device_next_pool(device, pool));)

@@ -34,23 +34,7 @@ struct tonn_stream {
     tonn_waiter *waiters; /* the requests on it that wait for room */
     /* Its last round-robin turn. The device keeps that of a default stream. */
     _Atomic uint64_t turn;
-
-    /* The rest is private to this folder. */
-    size_t pin_count;
-    size_t native_pin_count; /* of those pins, the ones that may still use the native stream */
-    bool is_among_fast;
-    tonn_stream *next_fast;
-    tonn_stream *next_in_budget;
-    tonn_stream *prev_in_budget;
-    tonn_stream *next_destroyed;
-    tonn_stream *principal; /* the stream whose proxy it is, or NULL */
-    tonn_stream *first_proxy;
-    tonn_stream *next_proxy;
-    tonn_outcome *_Atomic outcome; /* of all its work; changes under the context's outcome_lock */
-    /* Guarded by the relay's lock. */
-    struct tonn_relay_item *first_gate;
-    struct tonn_relay_item *last_gate;
-    tonn_stream *next_gated;
+    struct tonn_stream_internal *internal; /* never changes */
 };
 
 /* access.c: what a call does before it uses a stream. */

@@ -45,7 +45,7 @@ static tonn_status wait_for_fence(tonn_stream *waiter, const tonn_point *point)
  * emulated device needs no event kept: only its kernels can fail, and they have outcomes. */
 static bool pass_failures_on(tonn_stream *waiter, const tonn_point *point)
 {
-    if (waiter->principal)
+    if (waiter->internal->principal)
         return true;
     bool may_fail_unseen = point->fence && share_events(waiter->device, point->device) &&
                            !tonn_device_is_emulated(point->device);

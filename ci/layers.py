@@ -8,10 +8,11 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
 
 # A folder of core includes only those before it. docs/architecture.md has the job of each.
-CORE = """
+CORE_IN_ORDER = """
     base config loader sharing ranges order record placement timeline limits pool
     device observe trim pressure lifetime stream budget buffer work plan tensor context
-""".split()
+"""
+CORE = CORE_IN_ORDER.split()
 # From this folder on, others may include only the header that has the folder's name.
 FIRST_ROOM = "timeline"
 # The fast path is inline, so its caller sees a second header.

@@ -12,6 +12,6 @@ typedef struct bystander bystander;
 bystander *bystander_stall(world *shared, uint64_t seed);
 
 /* Lets the stalled work run, which verifies that its memory was not reused. */
-void bystander_finish(bystander *aside);
+void bystander_finish(bystander *stalled);
 
 #endif

@@ -55,6 +55,7 @@ static tonn_status open_context(const char *options, const char *overrides, tonn
         destroy(context);
         return status;
     }
+    context->skips_kernels = tonn_options_is(context->options, "emu.skip_kernels", "on");
     status = tonn_devices_configure(context);
     if (status == TONN_OK)
         status = tonn_observers_start(context);

@@ -57,7 +57,8 @@ struct tonn_context {
     tonn_device_list device_list;
     tonn_device *devices;
     size_t device_count;
-    bool is_inherited;                 /* this process is a fork of the one that opened it */
+    bool is_inherited;  /* this process is a fork of the one that opened it */
+    bool skips_kernels; /* emu.skip_kernels, which is too slow to look up for each launch */
     tonn_address_map address_map;      /* of its devices' own memory */
     tonn_address_map host_address_map; /* of their pinned memory */
 

@@ -2,7 +2,6 @@
  * stream. */
 #include <inttypes.h>
 #include <stdalign.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "base/structs.h"
@@ -131,8 +130,7 @@ static tonn_status find_kernel(const tonn_device *device, const tonn_work *work,
             *out = kernel;
     }
     bool is_emulated = tonn_device_is_emulated(device);
-    if (*out ||
-        (is_emulated && tonn_options_is(device->context->options, "emu.skip_kernels", "on")))
+    if (*out || (is_emulated && device->context->skips_kernels))
         return TONN_OK;
     return TONN_FAIL(TONN_UNSUPPORTED, "cannot run %.200s on %s: it has no kernel for \"%s\"%s",
                      work->label ? work->label : "the work", device->name, backend,
@@ -198,7 +196,8 @@ static job *make_job(tonn_stream *stream, const tonn_work *work, const tonn_kern
                                  .device_index = stream->device->index};
     if (work->argument_bytes)
         memcpy(made->tail, work->arguments, work->argument_bytes);
-    snprintf(made->label, sizeof made->label, "%s", work->label ? work->label : "");
+    if (work->label)
+        memcpy(made->label, work->label, strnlen(work->label, sizeof made->label - 1));
     return made;
 }
 

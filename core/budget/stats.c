@@ -50,15 +50,11 @@ tonn_status tonn_device_trim(tonn_device *device, size_t keep_bytes)
     tonn_device_lock(device);
     tonn_graph_frees_collect(device);
     tonn_on_change(device, "trim", tonn_min(keep_bytes, TONN_MOST_LIMIT_BYTES), NULL);
-    /* So that the first pool does not wait for queued work while another has idle memory. */
-    for (tonn_pool *pool = device->pool; (pool = tonn_pool_next(pool));)
-        (void)tonn_pool_trim_finished(pool, tonn_pool_keep_bytes(pool, keep_bytes));
-    for (tonn_pool *pool = NULL; (pool = tonn_device_next_pool(device, pool));) {
-        if (status == TONN_OK)
-            status = tonn_pool_trim(
-                pool, pool == device->host_pool ? 0 : tonn_pool_keep_bytes(pool, keep_bytes));
+    status = tonn_pools_trim(device->pool, keep_bytes);
+    if (status == TONN_OK)
+        status = tonn_pool_trim(device->host_pool, 0);
+    for (tonn_pool *pool = NULL; (pool = tonn_device_next_pool(device, pool));)
         tonn_pool_forget_demand(pool);
-    }
     tonn_streams_reap(device);
     tonn_device_unlock(device);
     return status;

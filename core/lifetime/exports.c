@@ -126,8 +126,7 @@ tonn_status tonn_free_block(tonn_pool *pool, tonn_timeline *timeline, tonn_ref r
     tonn_share *share = tonn_pool_share(pool, ref);
     if (!share)
         return tonn_return_block(pool, timeline, ref);
-    /* If the timeline fences every call, the caller has stamped the free. */
-    if (timeline && !timeline->fences_every_call && !tonn_timeline_is_idle(timeline)) {
+    if (tonn_timeline_free_is_a_use(timeline)) {
         if (!tonn_pool_prepare_use(pool, ref, timeline))
             return TONN_FAIL_HOST_MEMORY("the record of a free");
         tonn_pool_stamp_use(pool, ref, timeline);

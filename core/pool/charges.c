@@ -33,19 +33,6 @@ void tonn_pool_refund(tonn_pool *pool, tonn_budget *budget, uint64_t bytes)
     tonn_pool_settle_quota(pool);
 }
 
-/* Trims all the pools of the limits, until they hold `total_bytes` together. The siblings' idle
- * memory goes first, so that no wait for queued work is made while some is left. */
-static tonn_status trim_pools(tonn_pool *pool, uint64_t total_bytes)
-{
-    tonn_status status = TONN_OK;
-    for (tonn_pool *each = pool->limits->first_pool; each; each = each->next)
-        if (each != pool)
-            tonn_pool_trim_finished(each, tonn_pool_keep_bytes(each, total_bytes));
-    for (tonn_pool *each = pool->limits->first_pool; each && status == TONN_OK; each = each->next)
-        status = tonn_pool_trim(each, tonn_pool_keep_bytes(each, total_bytes));
-    return status;
-}
-
 /* Trims until the pools and the charges together are within the limit, if it can. Other threads may
  * refund or free during a trim, so it goes on until a trim gains nothing. */
 static tonn_status trim_for_charges(tonn_pool *pool, bool *fits)
@@ -53,9 +40,9 @@ static tonn_status trim_for_charges(tonn_pool *pool, bool *fits)
     const tonn_limits *limits = pool->limits;
     for (;;) {
         uint64_t reserved_before = limits->reserved_bytes;
-        tonn_status status =
-            trim_pools(pool, tonn_sub_or_zero(limits->limit_bytes, limits->budgets.charged_bytes +
-                                                                       limits->claimed_bytes));
+        tonn_status status = tonn_pools_trim(
+            pool, tonn_sub_or_zero(limits->limit_bytes,
+                                   limits->budgets.charged_bytes + limits->claimed_bytes));
         *fits = tonn_limits_taken_bytes(limits) <= limits->limit_bytes;
         if (status != TONN_OK || *fits)
             return status;
@@ -73,7 +60,7 @@ static tonn_status raise_quota_for_charges(tonn_pool *pool)
     if (status != TONN_OVER_BUDGET)
         return status;
     uint64_t reach = tonn_quota_reach(pool->limits->quota);
-    status = trim_pools(pool, tonn_sub_or_zero(reach, pool->limits->budgets.charged_bytes));
+    status = tonn_pools_trim(pool, tonn_sub_or_zero(reach, pool->limits->budgets.charged_bytes));
     return status == TONN_OK ? tonn_pool_raise_quota(pool, 0, 0) : status;
 }
 

@@ -2,18 +2,12 @@
 #include "pool/release/release.h"
 #include "pool/slabs/slabs.h"
 
-/* Whether a free on the timeline counts as a use that has yet to be stamped. */
-static bool free_is_a_use(const tonn_timeline *timeline)
-{
-    return timeline && !timeline->fences_every_call && !tonn_timeline_is_idle(timeline);
-}
-
 tonn_status tonn_pool_prepare_free(tonn_pool *pool, tonn_timeline *timeline, tonn_ref ref)
 {
     tonn_pool_check(pool);
     bool exhausted = tonn_pool_block(pool, ref)->id >= TONN_LAST_GENERATION;
     if ((exhausted && !tonn_blocks_ensure(&pool->blocks, 1)) ||
-        (free_is_a_use(timeline) && !tonn_pool_prepare_use(pool, ref, timeline)))
+        (tonn_timeline_free_is_a_use(timeline) && !tonn_pool_prepare_use(pool, ref, timeline)))
         return TONN_FAIL_HOST_MEMORY("the record of a free");
     return TONN_OK;
 }
@@ -26,7 +20,7 @@ tonn_status tonn_pool_free(tonn_pool *pool, tonn_timeline *timeline, tonn_ref re
         return status;
     if (tonn_pool_block(pool, ref)->id >= TONN_LAST_GENERATION)
         ref = tonn_block_retire(&pool->blocks, ref);
-    if (free_is_a_use(timeline))
+    if (tonn_timeline_free_is_a_use(timeline))
         tonn_pool_stamp_use(pool, ref, timeline);
 
     tonn_block *block = tonn_pool_block(pool, ref);

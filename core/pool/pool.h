@@ -177,6 +177,9 @@ tonn_status tonn_pool_reserve(tonn_pool *pool, uint64_t bytes, uint64_t floor_by
 /* What it may keep, if all the pools of its limits together are to keep `total_bytes`. */
 uint64_t tonn_pool_keep_bytes(const tonn_pool *pool, uint64_t total_bytes);
 tonn_status tonn_pool_trim(tonn_pool *pool, uint64_t keep_bytes);
+/* Trims all the pools of its limits, until they hold `total_bytes` together. The siblings' idle
+ * memory goes first, so that no wait for queued work is made while some is left. */
+tonn_status tonn_pools_trim(tonn_pool *pool, uint64_t total_bytes);
 /* A trim that waits for no queued work. True if more will be idle once some has run. */
 bool tonn_pool_trim_finished(tonn_pool *pool, uint64_t keep_bytes);
 /* Whether its pending frees could help a request that the driver has refused. */

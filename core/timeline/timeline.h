@@ -65,6 +65,13 @@ static inline bool tonn_timeline_may_be_busy(const tonn_timeline *timeline)
     return timeline->fences_every_call || !tonn_timeline_is_idle(timeline);
 }
 
+/* Whether a free on the timeline, which may be NULL, is a use that has yet to be stamped. If the
+ * timeline fences every call, the free was stamped as it was fenced. */
+static inline bool tonn_timeline_free_is_a_use(const tonn_timeline *timeline)
+{
+    return timeline && !timeline->fences_every_call && !tonn_timeline_is_idle(timeline);
+}
+
 static inline bool tonn_timeline_passed(const tonn_timeline *timeline, uint64_t epoch)
 {
     return epoch <= timeline->done || tonn_timeline_is_idle(timeline);

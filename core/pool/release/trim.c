@@ -77,6 +77,17 @@ tonn_status tonn_pool_trim(tonn_pool *pool, uint64_t keep_bytes)
     return TONN_OK;
 }
 
+tonn_status tonn_pools_trim(tonn_pool *pool, uint64_t total_bytes)
+{
+    tonn_status status = TONN_OK;
+    for (tonn_pool *each = pool->limits->first_pool; each; each = each->next)
+        if (each != pool)
+            tonn_pool_trim_finished(each, tonn_pool_keep_bytes(each, total_bytes));
+    for (tonn_pool *each = pool->limits->first_pool; each && status == TONN_OK; each = each->next)
+        status = tonn_pool_trim(each, tonn_pool_keep_bytes(each, total_bytes));
+    return status;
+}
+
 tonn_status tonn_trim_siblings(tonn_pool *pool, uint64_t bytes, bool waits, bool *may_have_room)
 {
     tonn_status status = TONN_OK;

@@ -80,7 +80,7 @@ foreach(vendor cuda hip)
   stress_defaults(${vendor} GPU ${vendor} ENVIRONMENT ${large} FLAGS ${plugin})
   stress(${vendor}-decay-blocking "pool.decay=5ms" GPU ${vendor}
     ENVIRONMENT ${large} STANDIN_BLOCKING=1
-    FLAGS ${plugin} --seed 18 --decays --largest 65536 --threads 4 --steps 3000)
+    FLAGS ${plugin} --seed 18 --decays --largest 65536 --threads 4 --steps 9000)
   set(flags ${plugin} --tight --steps 6000)
   foreach(remap on off)
     set(name ${vendor}-slabs)

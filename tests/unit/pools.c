@@ -417,3 +417,57 @@ Test(pools, recording_tells_their_blocks_apart)
     unlink(path);
     cr_assert(strstr(text, "\nf 0 0\nf 1 1\n"), "%s", text);
 }
+
+/* A driver whose first free lets a stream finish, and syncs it. */
+static struct {
+    const tonn_backend *real;
+    tonn_stream *stream;
+    atomic_bool is_released;
+} late;
+
+static void wait_until_released(void *unused)
+{
+    (void)unused;
+    while (!late.is_released)
+        usleep(100);
+}
+
+static void finish_stream_once(void)
+{
+    if (!atomic_exchange(&late.is_released, true))
+        OK(tonn_stream_sync(late.stream));
+}
+
+static void free_late(tonn_driver_device *device, const tonn_driver_memory_request *request,
+                      tonn_driver_memory memory)
+{
+    finish_stream_once();
+    late.real->memory_free(device, request, memory);
+}
+
+static void destroy_late(tonn_driver_device *device, size_t count, const uint64_t *pages)
+{
+    finish_stream_once();
+    late.real->pages_destroy(device, count, pages);
+}
+
+Test(pools, trim_returns_a_free_that_finishes_during_its_driver_call)
+{
+    for (int remap = 0; remap < 2; remap++) {
+        rig r = open_rig(remap, "budget=64M");
+        tonn_buffer idle = allocate(&r, 0, 16 * MIB), pending = allocate(&r, 0, 16 * MIB);
+        late.is_released = false;
+        late.stream = r.streams[0];
+        OK(tonn_free(r.streams[0], idle));
+        OK(tonn_stream_sync(r.streams[0]));
+        OK(tonn_stream_call(r.streams[0], wait_until_released, NULL));
+        OK(tonn_free(r.streams[0], pending));
+        tonn_backend hooked = *(late.real = r.device->driver.backend);
+        hooked.memory_free = free_late;
+        hooked.pages_destroy = destroy_late;
+        r.device->driver.backend = &hooked;
+        OK(tonn_device_trim(r.device, 0));
+        cr_assert_eq(stats_of(&r).reserved_bytes, 0);
+        OK(tonn_close(r.context));
+    }
+}

@@ -32,11 +32,17 @@ void tonn_trim_await_releases(tonn_pool *pool, uint64_t keep_bytes)
             tonn_pool_wait(pool);
 }
 
-static tonn_status trim_finished(tonn_pool *pool, uint64_t keep_bytes)
+/* Sets `leaves_more` if the pool is still too large, and had frees pending as the trim began. Other
+ * threads may collect those while the lock is released, so asking afterwards would miss them. */
+static tonn_status trim_finished(tonn_pool *pool, uint64_t keep_bytes, bool *leaves_more)
 {
     tonn_caches_collect(pool);
     tonn_caches_probe(pool, SIZE_MAX);
-    return tonn_trim_idle(pool, keep_bytes);
+    bool had_pending = tonn_pool_has_pending(pool);
+    tonn_status status = tonn_trim_idle(pool, keep_bytes);
+    *leaves_more = status == TONN_OK && pool->reserved_bytes > keep_bytes &&
+                   (had_pending || tonn_pool_has_pending(pool));
+    return status;
 }
 
 uint64_t tonn_pool_keep_bytes(const tonn_pool *pool, uint64_t total_bytes)
@@ -47,8 +53,10 @@ uint64_t tonn_pool_keep_bytes(const tonn_pool *pool, uint64_t total_bytes)
 bool tonn_pool_trim_finished(tonn_pool *pool, uint64_t keep_bytes)
 {
     tonn_pool_check(pool);
-    return pool->reserved_bytes > keep_bytes && trim_finished(pool, keep_bytes) == TONN_OK &&
-           pool->reserved_bytes > keep_bytes && tonn_pool_has_pending(pool);
+    bool leaves_more = false;
+    if (pool->reserved_bytes > keep_bytes)
+        (void)trim_finished(pool, keep_bytes, &leaves_more);
+    return leaves_more;
 }
 
 bool tonn_pool_is_worth_awaiting(tonn_pool *pool, uint64_t bytes)
@@ -68,8 +76,9 @@ tonn_status tonn_pool_trim(tonn_pool *pool, uint64_t keep_bytes)
     tonn_pool_check(pool);
     if (pool->reserved_bytes <= keep_bytes)
         return TONN_OK;
-    tonn_status status = trim_finished(pool, keep_bytes);
-    if (status == TONN_OK && pool->reserved_bytes > keep_bytes && tonn_pool_has_pending(pool))
+    bool leaves_more;
+    tonn_status status = trim_finished(pool, keep_bytes, &leaves_more);
+    if (leaves_more)
         status = trim_pending(pool, keep_bytes);
     if (status != TONN_OK)
         return TONN_FAIL(status, "cannot trim %s: %s", pool->settings.name, tonn_driver_message());
@@ -100,9 +109,11 @@ tonn_status tonn_trim_siblings(tonn_pool *pool, uint64_t bytes, bool waits, bool
         if (each == pool || !each->reserved_bytes)
             continue;
         uint64_t released_before = each->released_bytes;
-        status = trim_finished(each, tonn_sub_or_zero(each->reserved_bytes, shortfall));
+        bool leaves_more;
+        status =
+            trim_finished(each, tonn_sub_or_zero(each->reserved_bytes, shortfall), &leaves_more);
         *may_have_room = each->released_bytes != released_before;
-        if (status == TONN_OK && !*may_have_room && waits && tonn_pool_has_pending(each) &&
+        if (leaves_more && !*may_have_room && waits &&
             (bytes > room || tonn_pool_is_worth_awaiting(each, bytes))) {
             status = trim_pending(each, tonn_sub_or_zero(each->reserved_bytes, shortfall));
             *may_have_room = true;

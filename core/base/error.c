@@ -82,6 +82,7 @@ const char *tonn_status_name(tonn_status status)
         NAME(TONN_OUT_OF_HOST_MEMORY),
         NAME(TONN_CLOSED),
         NAME(TONN_RACE),
+        NAME(TONN_PAUSED),
     };
 #undef NAME
     return (size_t)status < TONN_COUNT_OF(names) ? names[status] : "an unknown status";

@@ -58,6 +58,10 @@ const tonn_option_row tonn_core_options[] = {
             "How long unused memory stays cached before it goes back to the driver. off waits for "
             "a trim."),
      .option.words = "off", .check = tonn_check_duration},
+    {OPTION("arena.host_limit", "50%", "a size, or a percentage of the host's memory",
+            "The most host memory that a context's paused arenas may keep their contents in. They "
+            "also leave host.headroom free."),
+     .check = tonn_check_amount},
     {OPTION("host.headroom", "auto", "auto, a size, a percentage of the host's memory, or off",
             "The host memory that pinned and unified allocations must leave free. auto is 2%, up "
             "to 2 GiB."),

@@ -102,7 +102,9 @@ typedef struct tonn_driver_device_info {
 /* Bits of a request's `flags`. A plugin refuses one that it does not know: TONN_UNSUPPORTED. */
 enum {
     TONN_REQUEST_MANAGED = 1 << 0, /* with TONN_CAN_MANAGE: memory that the host may touch too */
-    TONN_REQUEST_PINNED = 1 << 1   /* pinned host memory, in place of the device's */
+    TONN_REQUEST_PINNED = 1 << 1,  /* pinned host memory, in place of the device's */
+    /* With TONN_CAN_SEND, and only for pages: one group, which may be exported. */
+    TONN_REQUEST_SHAREABLE = 1 << 2
 };
 
 /* A request for an allocation, a range of addresses or physical pages. */

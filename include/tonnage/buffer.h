@@ -21,6 +21,15 @@ typedef struct tonn_alloc_options {
     uint64_t timeout_ms; /* how long to wait for room; UINT64_MAX waits forever */
     uint32_t kind;       /* a tonn_memory_kind */
     uint32_t dedicated;  /* if nonzero, it gets its own driver allocation, at offset 0 */
+    /* If nonzero, tonn_buffer_resize can make it any size up to this. It gets whole pages of its
+     * own, and a handle even if its size is 0. Needs TONN_CAN_KEEP_ADDRESSES, or `may_move`. */
+    uint64_t max_bytes;
+    /* If nonzero, tonn_buffer_send can give it to another process. It gets whole pages of its own,
+     * and cannot have `max_bytes`. Needs TONN_CAN_SEND. */
+    uint32_t shareable;
+    /* If nonzero, then on a device that cannot grow it in place, growing it may copy it to another
+     * address. Its handle stays the same. */
+    uint32_t may_move;
 } tonn_alloc_options;
 
 /* Allocates a buffer, which you must free. You may use it on `stream` at once, and on another
@@ -34,8 +43,7 @@ typedef struct tonn_alloc_options {
  * - When a remapping pool grows, it may wait for all the device's work, because CUDA's and HIP's
  *   mapping calls can. Allocations from the cache continue meanwhile.
  *
- * Errors: TONN_OVER_BUDGET; TONN_OUT_OF_MEMORY; TONN_UNSUPPORTED on a lent stream that is capturing
- * a graph. */
+ * Errors: TONN_OVER_BUDGET, TONN_OUT_OF_MEMORY. */
 TONN_API tonn_status tonn_alloc(tonn_stream *stream, size_t bytes, tonn_buffer *out);
 
 /* Like tonn_alloc, with options. `options` may be NULL.
@@ -46,8 +54,9 @@ TONN_API tonn_status tonn_alloc(tonn_stream *stream, size_t bytes, tonn_buffer *
  * wait for queued work.
  *
  * Errors: TONN_TIMEOUT; TONN_CLOSED if the context closes during the wait; TONN_UNSUPPORTED for a
- * kind of memory that the device lacks, or for a dedicated buffer with more than the device's
- * alignment, since its pointer comes straight from the driver. */
+ * capability or a kind of memory that the device lacks, or for a dedicated, growing or shareable
+ * buffer with more than the device's alignment, since its pointer comes straight from the
+ * driver. */
 TONN_API tonn_status tonn_alloc_with(tonn_stream *stream, size_t bytes,
                                      const tonn_alloc_options *options, tonn_buffer *out);
 
@@ -59,6 +68,18 @@ TONN_API tonn_status tonn_alloc_with(tonn_stream *stream, size_t bytes,
  * returns to the driver once its work has run. If that work has already run, the call may block,
  * because a driver's free can wait for the whole device. Errors: TONN_STALE_HANDLE. */
 TONN_API tonn_status tonn_free(tonn_stream *stream, tonn_buffer buffer);
+
+/* Changes the size of a buffer that was allocated with `max_bytes`, in the order of `stream`, which
+ * must be on its device. It keeps its handle, its contents up to the smaller size and, unless it
+ * has to move, its pointer. Only the new size counts as live.
+ *
+ * Growing gets all the bytes or none, like tonn_alloc. Their contents are undefined. You may use
+ * them on `stream` at once, and on another stream after that has waited for this one. Shrinking
+ * never waits for queued work: the pages go back once the work on the buffer has run.
+ *
+ * Errors: TONN_OVER_BUDGET; TONN_OUT_OF_MEMORY; TONN_UNSUPPORTED during a capture, or if it would
+ * shrink or move a buffer that is exported or that a graph uses. */
+TONN_API tonn_status tonn_buffer_resize(tonn_stream *stream, tonn_buffer buffer, size_t bytes);
 
 /* Creates a buffer for memory that you own. `memory` is a device pointer or, on OpenCL, a cl_mem of
  * the device's context. The buffer does not count in any statistic or budget. tonn_free releases
@@ -84,6 +105,7 @@ typedef struct tonn_buffer_info {
     uint32_t kind;     /* a tonn_memory_kind */
     uint16_t dedicated;
     uint16_t wrapped;
+    uint64_t max_bytes; /* 0 unless it can be resized */
 } tonn_buffer_info;
 
 /* For the zero buffer, the whole description is zero. */

@@ -24,7 +24,11 @@ enum {
     /* Its streams can wait for a stream of any backend without blocking the host. */
     TONN_CAN_GATE = 1 << 4,
     /* Its streams can wait on the driver's own events from other devices of the same backend. */
-    TONN_CAN_SHARE_EVENTS = 1 << 5
+    TONN_CAN_SHARE_EVENTS = 1 << 5,
+    /* Arenas resume at the same addresses, and buffers grow in place. It needs TONN_CAN_REMAP, and
+     * pool.remap=off turns it off. The core sets this one, and not the backend. */
+    TONN_CAN_KEEP_ADDRESSES = 1 << 6,
+    TONN_CAN_SEND = 1 << 7 /* buffers can be shareable, and be sent to other processes */
 };
 
 /* The strings are valid as long as the context. Those that the driver does not report are NULL. */

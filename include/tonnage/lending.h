@@ -35,17 +35,22 @@ enum {
  *   before the stream's last free, transfer, submit or event, so sync any later work first.
  * - It may be the per-thread default stream. Each thread lends its own. Calls on it from another
  *   thread give TONN_INVALID_ARGUMENT, except for tonn_stream_destroy.
- * - It may capture a graph. During the capture, calls that would queue work, wait or allocate on it
- *   give TONN_UNSUPPORTED, and tonn_free of a buffer on the same device is deferred.
+ * - It may capture a graph. During the capture you may allocate, free, fill, copy, submit and call
+ *   tonn_buffer_use, with buffers of the same device. The same goes for any other lent stream that
+ *   joins the capture. Other calls that would queue work or wait give TONN_UNSUPPORTED.
  *
- * A deferred free invalidates the handle at once. The memory stays live until the graph and its
- * copies have been destroyed, their launches have finished, and you have made a call on the stream
- * since the capture. If that call is tonn_stream_destroy, the native stream must still exist, and
- * for a per-thread stream you must call it on that thread.
+ * Every buffer that one of those calls names belongs to the graph. Freeing it invalidates the
+ * handle at once, but its memory stays live until the graph and its copies have been destroyed and
+ * their launches have finished. Only the capture itself reuses what it has allocated and freed, and
+ * so do later captures in the same arena.
+ *
+ * If you free an older buffer during the capture, it also stays until you have made a call on the
+ * stream since the capture. If that call is tonn_stream_destroy, the native stream must still
+ * exist, and for a per-thread stream you must call it on that thread.
  *
  * tonnage cannot track the graph on HIP before 6.2, after a capture has failed, or for a free on
- * the legacy stream. The memory then stays live until tonn_stream_destroy, so destroy the graph
- * first. */
+ * the legacy stream. The memory then stays live until tonn_stream_destroy of each stream in the
+ * capture, so destroy the graph first. */
 TONN_API tonn_status tonn_stream_lend(tonn_device *device, void *native_stream, uint32_t flags,
                                       tonn_stream **out);
 

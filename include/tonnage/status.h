@@ -21,7 +21,8 @@ typedef enum tonn_status {
     TONN_DRIVER_ERROR = 10,    /* any other failure of the driver */
     TONN_OUT_OF_HOST_MEMORY = 11,
     TONN_CLOSED = 12, /* the context is closed or inherited, or its driver has unloaded */
-    TONN_RACE = 13    /* the race checker found a missing synchronization */
+    TONN_RACE = 13,   /* the race checker found a missing synchronization */
+    TONN_PAUSED = 14  /* the arena is paused or offered: resume it first */
 } tonn_status;
 
 /* Returns the message of this thread's last failure, or "" if there was none. The string is valid

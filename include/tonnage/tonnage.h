@@ -8,9 +8,10 @@
  *   tonn_close frees whatever is left of a context.
  * - Errors. Besides the errors that its comment lists, it may return TONN_INVALID_ARGUMENT (for a
  *   NULL, a bad range or a bad struct_size), TONN_OUT_OF_HOST_MEMORY, and TONN_STALE_HANDLE (for a
- *   freed buffer, or for a destroyed stream or event whose address has not been reused). A function
- *   that opens a device, queues work or waits may also return TONN_UNAVAILABLE, TONN_DEVICE_LOST,
- *   TONN_DRIVER_ERROR and, when the race checker is on, TONN_RACE.
+ *   freed buffer, or for a destroyed stream, event or arena whose address has not been reused). A
+ *   function that opens a device, queues work or waits may also return TONN_UNAVAILABLE,
+ *   TONN_DEVICE_LOST, TONN_DRIVER_ERROR and, when the race checker is on, TONN_RACE. One that
+ *   allocates or uses a buffer returns TONN_PAUSED if its arena is paused or offered.
  * - Failure. A call that fails changes nothing, zeroes its outputs, and sets the message that
  *   tonn_last_error() returns.
  * - Structs. If a struct starts with `struct_size`, set that to the struct's sizeof. Such structs
@@ -25,6 +26,7 @@
 #ifndef TONNAGE_TONNAGE_H
 #define TONNAGE_TONNAGE_H
 
+#include <tonnage/arena.h>
 #include <tonnage/budget.h>
 #include <tonnage/buffer.h>
 #include <tonnage/context.h>

@@ -27,7 +27,7 @@ CASE(context, every_status_has_a_name_of_its_own)
     CHECK_TEXT(tonn_status_name(TONN_OVER_BUDGET), "TONN_OVER_BUDGET");
     CHECK_TEXT(tonn_status_name(TONN_RACE), "TONN_RACE");
     CHECK(tonn_status_name((tonn_status)-1) != NULL);
-    for (tonn_status a = TONN_OK; a <= TONN_RACE + 1; a++)
+    for (tonn_status a = TONN_OK; a <= TONN_PAUSED + 1; a++)
         for (tonn_status b = TONN_OK; b < a; b++)
             CHECK(strcmp(tonn_status_name(a), tonn_status_name(b)) != 0);
 }

@@ -1,0 +1,44 @@
+/* Arenas: what each is, and pausing one that no stream is using. That needs no stream, so a request
+ * that lacks room can do it, and so can the thread that answers other processes. core/arena has the
+ * public calls. Everything here needs the device's lock. */
+#ifndef TONN_PAUSE_PAUSE_H
+#define TONN_PAUSE_PAUSE_H
+
+#include "device/device.h"
+
+/* An arena and its pool stay allocated until their context closes. Both are reused, the arena only
+ * late, so that a call on a destroyed one is an error and not a crash. */
+struct tonn_arena {
+    tonn_device *device; /* never changes */
+    tonn_pool *pool;     /* NULL once it is destroyed */
+    tonn_arena_state state;
+    bool is_changing; /* a thread is changing its state, and has released the lock */
+    uint64_t offer;   /* the number of its last offer; the lowest has been idle longest */
+    uint64_t pause_count;
+    tonn_arena *next; /* of its device, or among the destroyed ones */
+};
+
+/* What a device's arenas hold, for other processes to see. */
+typedef struct tonn_arena_sums {
+    uint64_t arena_count;
+    uint64_t offered_count;
+    uint64_t paused_count;
+    uint64_t paused_bytes; /* that were live, and will be again */
+    /* Of the offered arenas that can yield: what they have reserved, and the earliest offer or 0.
+     * One cannot if it is empty, if the memory is unified, or if the host has no room for it. */
+    uint64_t yieldable_bytes;
+    uint64_t first_offer;
+} tonn_arena_sums;
+
+tonn_arena_sums tonn_arenas_sum(const tonn_device *device);
+
+/* Pauses the offered arena that has been idle longest, with the lock released meanwhile. If another
+ * thread is already pausing one, it waits for that instead. With a `budget`, only the arenas that
+ * have buffers in it count. False if none could be paused. It leaves the last error alone. */
+bool tonn_arenas_yield_one(tonn_device *device, const tonn_budget *budget);
+
+/* publish.c. Call the first after any change to the sums. The second numbers an offer. */
+void tonn_arenas_publish(tonn_device *device);
+uint64_t tonn_arenas_next_offer(tonn_device *device);
+
+#endif

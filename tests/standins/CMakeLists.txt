@@ -2,8 +2,8 @@
 
 add_library(standin-machine OBJECT
   machine/calls.c machine/capture.c machine/contexts.c machine/events.c machine/graphs.c
-  machine/memory.c machine/pages.c machine/pools.c machine/queue.c machine/settings.c
-  machine/streams.c machine/tables.c machine/transfers.c)
+  machine/memory.c machine/nodes.c machine/pages.c machine/pools.c machine/queue.c
+  machine/settings.c machine/streams.c machine/tables.c machine/transfers.c)
 tonnage_configure(standin-machine)
 target_include_directories(standin-machine PUBLIC ${PROJECT_SOURCE_DIR}/tests)
 target_link_libraries(standin-machine PUBLIC Threads::Threads)
@@ -78,7 +78,8 @@ foreach(name cuda hip)
   target_link_libraries(standin-app-${name} PUBLIC standin-${name} test-support)
 
   tonnage_test_program(standin-rules-${name}
-    SOURCES rules/capture.c rules/devices.c rules/memory.c rules/pages.c rules/streams.c
+    SOURCES rules/capture.c rules/devices.c rules/graphs.c rules/memory.c rules/pages.c
+      rules/streams.c
     LIBRARIES standin-app-${name} test-plain-main)
   tonnage_test(standin.${name} PLAIN GPU ${name} COMMAND standin-rules-${name})
 endforeach()

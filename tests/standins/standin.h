@@ -38,8 +38,11 @@
  *   STANDIN_STALE_STREAMS  1: a destroyed stream's handle gives error 709
  *
  * On HIP, a sync of an event always holds up other calls on that event, and a 2D copy must stay in
- * one mapping. So must a memset before version 6.4, and any copy before 6.2. Before 6.2 too, an
- * executable graph holds none of its graph's user objects.
+ * one mapping. So must a memset before version 6.4, and any copy before 6.2. Before 6.2 too, a
+ * clone or an executable holds none of its graph's user objects.
+ *
+ * A graph's launch runs the captured work on the captured addresses. It aborts if that memory has
+ * been freed or unmapped, or if parallel branches race for it.
  *
  * The host cannot touch device memory: its addresses fault. */
 #ifndef STANDINS_STANDIN_H

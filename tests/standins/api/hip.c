@@ -23,7 +23,7 @@ const vendor_traits vendor = {.name = "HIP",
                               .rows_stay_in_mapping = true,
                               .copies_span_mappings_since = 60200000,
                               .fills_span_mappings_since = 60400000,
-                              .executables_inherit_since = 60200000};
+                              .copies_inherit_since = 60200000};
 
 const char *hipGetErrorName(hipError_t code)
 {

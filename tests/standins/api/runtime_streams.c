@@ -94,6 +94,11 @@ gpu_error GPU(GraphInstantiateWithFlags)(gpu_executable *out, gpu_graph g, unsig
     return RUNTIME_CALL(NEEDS_RUNTIME, flags ? NOT_SUPPORTED : graph_instantiate(g, (void **)out));
 }
 
+gpu_error GPU(GraphClone)(gpu_graph *out, gpu_graph g)
+{
+    return RUNTIME_CALL(NEEDS_RUNTIME, graph_clone(g, (void **)out));
+}
+
 gpu_error GPU(GraphLaunch)(gpu_executable executable, gpu_stream s)
 {
     return RUNTIME_CALL(NEEDS_RUNTIME, graph_launch(executable, s));

@@ -142,6 +142,14 @@ gpu_executable instantiate(gpu_graph graph)
     return executable;
 }
 
+void app_wait(gpu_stream waiter, gpu_stream other)
+{
+    gpu_event event = app_event();
+    GPU_OK(GPU(EventRecord)(event, other));
+    GPU_OK(GPU(StreamWaitEvent)(waiter, event, 0));
+    GPU_OK(GPU(EventDestroy)(event));
+}
+
 struct stall {
     atomic_int naps_left;
     atomic_bool ended;

@@ -51,6 +51,8 @@ void begin_capture(gpu_stream stream);
 /* Fails the case if the capture was broken. */
 gpu_graph end_capture(gpu_stream stream);
 gpu_executable instantiate(gpu_graph graph);
+/* Makes `waiter` wait for the work of `other`. During a capture, this forks or joins. */
+void app_wait(gpu_stream waiter, gpu_stream other);
 
 /* Stalls a native stream, as support/hold.h does the library's. */
 typedef struct stall stall;

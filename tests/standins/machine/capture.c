@@ -28,11 +28,11 @@ static bool is_mode(int mode)
 
 static void enlist(capture *c, stream *s)
 {
-    if (c->member_count == MOST_CAPTURING_STREAMS)
-        misuse("a capture here spans at most %d streams", MOST_CAPTURING_STREAMS);
+    if (c->member_count == MOST_BRANCHES)
+        misuse("a capture here spans at most %d streams", MOST_BRANCHES);
+    s->branch = c->member_count;
     c->members[c->member_count++] = s;
     s->capture = c;
-    s->unjoined = false;
 }
 
 int capture_begin(void *stream_handle, int mode)
@@ -84,7 +84,7 @@ int capture_end(void *stream_handle, void **graph)
         return CAPTURE_WRONG_THREAD;
     code = c->broken ? CAPTURE_INVALIDATED : OK;
     for (size_t i = 1; !code && i < c->member_count; i++)
-        if (c->members[i]->unjoined)
+        if (c->reached[0].node_counts[i] < c->reached[i].node_counts[i])
             code = capture_break(c, CAPTURE_UNJOINED);
     *graph = code ? NULL : c->graph;
     dissolve(c);
@@ -139,12 +139,14 @@ int capture_add(stream *s, const step *work)
 {
     if (s->capture->broken)
         return CAPTURE_INVALIDATED;
-    graph_append(s->capture->graph, work);
-    s->unjoined = true;
+    progress *reached = &s->capture->reached[s->branch];
+    reached->node_counts[s->branch]++;
+    reached->depth++;
+    graph_append(s->capture->graph, &(node){*work, s->branch, *reached});
     return OK;
 }
 
-int capture_join(capture *c, stream *waiter, stream *recorder)
+int capture_join(capture *c, stream *waiter, const progress *point)
 {
     if (c->broken)
         return CAPTURE_INVALIDATED;
@@ -154,8 +156,7 @@ int capture_join(capture *c, stream *waiter, stream *recorder)
         return capture_break(c, capture_break(waiter->capture, CAPTURE_MERGE));
     if (!waiter->capture)
         enlist(c, waiter);
-    else if (waiter != recorder)
-        recorder->unjoined = false;
+    progress_merge(&c->reached[waiter->branch], point);
     return OK;
 }
 

@@ -3,19 +3,17 @@
 #ifndef MACHINE_CAPTURE_H
 #define MACHINE_CAPTURE_H
 
+#include "standins/machine/nodes.h"
 #include "standins/machine/streams.h"
-
-enum {
-    MOST_CAPTURING_STREAMS = 16
-};
 
 typedef struct capture {
     uint64_t id;
     uint64_t thread;
     int mode;
     bool broken;
-    void *graph;                             /* its handle */
-    stream *members[MOST_CAPTURING_STREAMS]; /* it began on the first */
+    void *graph;                     /* its handle */
+    stream *members[MOST_BRANCHES];  /* it began on the first */
+    progress reached[MOST_BRANCHES]; /* what each member's next node will depend on */
     size_t member_count;
     struct capture *next;
 } capture;
@@ -29,8 +27,8 @@ int capture_exchange_mode(int *mode);
 /* NULL once it has ended. */
 capture *capture_find(uint64_t id);
 int capture_add(stream *s, const step *work);
-/* `waiter` waits for an event that `recorder` captured. */
-int capture_join(capture *c, stream *waiter, stream *recorder);
+/* `waiter` waits for an event that was captured at that point. */
+int capture_join(capture *c, stream *waiter, const progress *point);
 /* Returns `code`. */
 int capture_break(capture *c, int code);
 

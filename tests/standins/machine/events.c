@@ -17,6 +17,7 @@ typedef struct event {
     mark *mark;          /* NULL unless it was last recorded outside a capture */
     uint64_t capture_id; /* 0 unless it was last recorded inside one */
     uint64_t stream_id;  /* that recorded it last */
+    progress point;      /* in that capture */
 } event;
 
 static table events = TABLE(3, "event");
@@ -78,6 +79,7 @@ int event_record(void *handle, void *stream_handle)
     *e = (event){.context = e->context, .timed = e->timed, .stream_id = s->id};
     if (s->capture) {
         e->capture_id = s->capture->id;
+        e->point = s->capture->reached[s->branch];
     } else {
         stream_order(s);
         e->mark = queue_mark(s->queue);
@@ -152,7 +154,7 @@ int event_make_stream_wait(void *handle, void *stream_handle, unsigned flags)
         return code;
     if (e->capture_id) {
         capture *c = capture_find(e->capture_id);
-        return c ? capture_join(c, s, stream_with_id(e->stream_id)) : INVALID_VALUE;
+        return c ? capture_join(c, s, &e->point) : INVALID_VALUE;
     }
     if (!e->mark)
         return OK;

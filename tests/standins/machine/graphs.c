@@ -24,8 +24,9 @@ typedef struct user_object {
 /* An executable graph is a copy, and each launch holds a reference to it. */
 typedef struct graph {
     unsigned reference_count;
-    step *steps;
-    size_t step_count;
+    node *nodes;
+    size_t node_count;
+    mark *last_launch; /* NULL before the first */
     user_object **objects;
     size_t object_count;
 } graph;
@@ -49,10 +50,12 @@ static graph *new_graph(void)
     return g;
 }
 
-static void add_step(graph *g, const step *work)
+/* The array doubles whenever the count reaches a power of two. */
+static void add_node(graph *g, const node *added)
 {
-    g->steps = resized(g->steps, (g->step_count + 1) * sizeof *g->steps);
-    g->steps[g->step_count++] = *work;
+    if (!(g->node_count & (g->node_count - 1)))
+        g->nodes = resized(g->nodes, (2 * g->node_count + 1) * sizeof *g->nodes);
+    g->nodes[g->node_count++] = *added;
 }
 
 static void add_object(graph *g, user_object *o)
@@ -72,7 +75,8 @@ static void release(void *argument)
         settle(g->objects[i]);
     }
     free(g->objects);
-    free(g->steps);
+    mark_release(g->last_launch);
+    free(g->nodes);
     free(g);
 }
 
@@ -81,9 +85,9 @@ void *graph_create(void)
     return table_add(&graphs, new_graph());
 }
 
-void graph_append(void *handle, const step *work)
+void graph_append(void *handle, const node *added)
 {
-    add_step(table_get(&graphs, handle), work);
+    add_node(table_get(&graphs, handle), added);
 }
 
 int graph_destroy(void *handle)
@@ -94,17 +98,31 @@ int graph_destroy(void *handle)
     return OK;
 }
 
+static graph *copy_of(const graph *source)
+{
+    graph *g = new_graph();
+    for (size_t i = 0; i < source->node_count; i++)
+        add_node(g, &source->nodes[i]);
+    bool inherits = settings.version >= vendor.copies_inherit_since;
+    for (size_t i = 0; inherits && i < source->object_count; i++)
+        add_object(g, source->objects[i]);
+    return g;
+}
+
+int graph_clone(void *handle, void **out)
+{
+    if (!handle || !out)
+        return INVALID_VALUE;
+    *out = table_add(&graphs, copy_of(table_get(&graphs, handle)));
+    return OK;
+}
+
 int graph_instantiate(void *handle, void **out)
 {
     if (!handle || !out)
         return INVALID_VALUE;
-    const graph *source = table_get(&graphs, handle);
-    graph *g = new_graph();
-    for (size_t i = 0; i < source->step_count; i++)
-        add_step(g, &source->steps[i]);
-    bool inherits = settings.version >= vendor.executables_inherit_since;
-    for (size_t i = 0; inherits && i < source->object_count; i++)
-        add_object(g, source->objects[i]);
+    graph *g = copy_of(table_get(&graphs, handle));
+    nodes_schedule(g->nodes, g->node_count);
     *out = table_add(&executables, g);
     return OK;
 }
@@ -119,11 +137,19 @@ int graph_launch(void *executable, void *stream_handle)
         return capture_break(s->capture, CAPTURE_UNSUPPORTED);
     graph *g = table_get(&executables, executable);
     stream_order(s);
-    for (const step *work = g->steps; work < g->steps + g->step_count; work++) {
+    /* An executable runs once at a time, whichever streams launch it. */
+    if (g->last_launch)
+        queue_wait(s->queue, g->last_launch);
+    else
+        nodes_check_races(g->nodes, g->node_count);
+    for (size_t i = 0; i < g->node_count; i++) {
+        const step *work = &g->nodes[i].work;
         if (!transfer_can_reach(work))
             misuse("the graph uses %zu bytes that have been freed or unmapped", work->bytes);
         queue_push(s->queue, work);
     }
+    mark_release(g->last_launch);
+    g->last_launch = queue_mark(s->queue);
     g->reference_count++;
     queue_push(s->queue, &(step){.kind = STEP_INTERNAL, .function = release, .argument = g});
     return OK;

@@ -1,12 +1,13 @@
-/* Graphs, their executable forms, and the user objects that they keep alive. A graph here is its
- * steps in the order of capture, which respects every dependency. */
+/* Graphs, their executable forms, and the user objects that they keep alive. A launch queues a
+ * graph's nodes on one stream, with the addresses that were captured. */
 #ifndef MACHINE_GRAPHS_H
 #define MACHINE_GRAPHS_H
 
-#include "standins/machine/queue.h"
+#include "standins/machine/nodes.h"
 
 void *graph_create(void);
-void graph_append(void *handle, const step *work);
+void graph_append(void *handle, const node *added);
+int graph_clone(void *handle, void **out);
 int graph_destroy(void *handle);
 int graph_instantiate(void *handle, void **out);
 int graph_launch(void *executable, void *stream_handle);

@@ -21,7 +21,7 @@ typedef struct vendor_traits {
     bool rows_stay_in_mapping;
     int copies_span_mappings_since; /* a version */
     int fills_span_mappings_since;  /* likewise */
-    int executables_inherit_since; /* likewise; from then on they hold their graph's user objects */
+    int copies_inherit_since; /* likewise; clones and executables then hold user objects too */
 } vendor_traits;
 
 typedef enum rdma_support {

@@ -11,7 +11,7 @@ typedef struct stream {
     bool legacy;
     uint64_t thread;         /* the thread of a per-thread default stream; otherwise 0 */
     struct capture *capture; /* NULL unless it is capturing */
-    bool unjoined;           /* it has captured work that nothing waits for */
+    size_t branch;           /* its place among that capture's streams */
     struct stream *next;     /* among the default streams */
 } stream;
 

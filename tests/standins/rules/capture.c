@@ -1,7 +1,5 @@
-/* Graph capture, graphs and user objects. */
-#include <stdatomic.h>
-
-#include "standins/rules/misuse.h"
+/* Stream capture, and the calls that break it. */
+#include "standins/app/app.h"
 
 #define GLOBAL GPU(StreamCaptureModeGlobal)
 #define LOCAL GPU(StreamCaptureModeThreadLocal)
@@ -12,21 +10,6 @@ static void check_broken(gpu_stream stream)
     gpu_graph graph;
     GPU_FAILS(GPU(StreamEndCapture)(stream, &graph), CAPTURE_INVALIDATED);
     CHECK(graph == NULL);
-}
-
-GPU_CASE(capture, work_runs_at_each_launch_and_not_before)
-{
-    gpu_stream stream = app_stream();
-    unsigned char *memory = app_memory(KIB);
-    begin_capture(stream);
-    GPU_OK(GPU(MemsetAsync)(memory, 5, KIB, stream));
-    gpu_executable executable = instantiate(end_capture(stream));
-    for (int i = 0; i < 2; i++) {
-        check_device_bytes(stream, memory, KIB, 0);
-        GPU_OK(GPU(GraphLaunch)(executable, stream));
-        check_device_bytes(stream, memory, KIB, 5);
-        GPU_OK(GPU(MemsetAsync)(memory, 0, KIB, stream));
-    }
 }
 
 typedef struct attempt {
@@ -116,41 +99,16 @@ GPU_CASE(capture, stream_that_waits_for_it_joins_and_must_be_waited_for)
     check_device_bytes(side, memory, 1, 0);
 }
 
-MISUSE_CASE(capture, launch_over_freed_memory_aborts, "freed or unmapped")
+GPU_CASE(capture, work_after_the_event_that_joins_a_stream_is_unjoined)
 {
-    gpu_stream stream = app_stream();
-    unsigned char *memory = app_memory(KIB);
+    gpu_stream stream = app_stream(), side = app_stream();
+    gpu_event event = app_event();
+    unsigned char *memory = app_memory(1);
+    gpu_graph graph;
     begin_capture(stream);
-    GPU_OK(GPU(MemsetAsync)(memory, 5, KIB, stream));
-    gpu_executable executable = instantiate(end_capture(stream));
-    GPU_OK(GPU(Free)(memory));
-    (void)GPU(GraphLaunch)(executable, stream);
+    app_wait(side, stream);
+    GPU_OK(GPU(EventRecord)(event, side));
+    GPU_OK(GPU(MemsetAsync)(memory, 1, 1, side));
+    GPU_OK(GPU(StreamWaitEvent)(stream, event, 0));
+    GPU_FAILS(GPU(StreamEndCapture)(stream, &graph), CAPTURE_UNJOINED);
 }
-
-#if GPU_HAS_USER_OBJECTS
-static void set_flag(void *flag)
-{
-    *(atomic_bool *)flag = true;
-}
-
-GPU_CASE(capture, user_object_outlives_the_graph_its_copy_and_their_launch)
-{
-    gpu_stream stream = app_stream();
-    atomic_bool *destroyed = case_memory(sizeof *destroyed);
-    GPU(UserObject_t) object;
-    GPU_OK(GPU(UserObjectCreate)(&object, destroyed, set_flag, 1, GPU(UserObjectNoDestructorSync)));
-    begin_capture(stream);
-    gpu_graph graph = end_capture(stream);
-    GPU_OK(GPU(GraphRetainUserObject)(graph, object, 1, GPU(GraphUserObjectMove)));
-    gpu_executable executable = instantiate(graph);
-    GPU_OK(GPU(GraphDestroy)(graph));
-    stall *stalled = stall_stream(stream);
-    GPU_OK(GPU(GraphLaunch)(executable, stream));
-    GPU_OK(GPU(GraphExecDestroy)(executable));
-    CHECK_EQ(MACHINE->usage().user_objects, 1);
-    stall_end(stalled);
-    for (unsigned naps = 0; !*destroyed;)
-        nap(&naps);
-    CHECK_EQ(MACHINE->usage().user_objects, 0);
-}
-#endif

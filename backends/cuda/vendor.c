@@ -62,6 +62,11 @@ void tonn_vendor_ask_for_rdma(gpu_page_properties *properties)
     properties->allocFlags.gpuDirectRDMACapable = 1;
 }
 
+bool tonn_vendor_mixes_mapping_sizes(void)
+{
+    return true;
+}
+
 void tonn_vendor_finish_unmap(gpu_address address, size_t bytes)
 {
     (void)address;

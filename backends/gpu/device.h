@@ -20,14 +20,24 @@ typedef enum tonn_gpu_rdma {
     GPU_RDMA_MAPPED
 } tonn_gpu_rdma;
 
+/* What the driver has been seen to do with the memory of a released page. */
+typedef enum tonn_gpu_release {
+    GPU_RELEASE_UNKNOWN,
+    GPU_RELEASE_FREES,
+    GPU_RELEASE_KEEPS
+} tonn_gpu_release;
+
 /* Lives as long as its driver. No two of its locks are held at once. */
 struct tonn_driver_device {
     const tonn_backend_host *host;
     int ordinal;
     int device_count;
     bool is_integrated;
-    uint64_t page_bytes; /* 0 without virtual memory */
+    uint64_t page_bytes;          /* 0 without virtual memory */
+    uint64_t longest_pitch_bytes; /* of a 2D copy; 0 if it is not known */
+    bool mixes_mapping_sizes;
     _Atomic tonn_gpu_rdma rdma;
+    _Atomic tonn_gpu_release release;
 
     atomic_bool is_open; /* the members below are valid only while it is open */
     bool is_borrowed;

@@ -72,6 +72,8 @@ tonn_status tonn_gpu_device_describe(tonn_driver *driver, size_t ordinal,
         device->page_bytes = tonn_gpu_page_bytes(device->ordinal);
     if (device->page_bytes && tonn_vendor_offers_rdma(device->ordinal))
         device->rdma = GPU_RDMA_OFFERED;
+    device->mixes_mapping_sizes = tonn_vendor_mixes_mapping_sizes();
+    device->longest_pitch_bytes = properties.memPitch;
     out->total_bytes = out->largest_allocation_bytes = properties.totalGlobalMem;
     out->alignment_bytes = ALIGNMENT_BYTES;
     out->page_bytes = device->page_bytes;

@@ -11,7 +11,8 @@ enum {
     PAGE_COUNT = 4,
     /* The probe repeats, because other programs also change the free memory, and the kernel may
      * free pages a moment late. */
-    TRY_COUNT = 3,
+    TRIES_THAT_MUST_KEEP = 3,
+    MOST_TRIES = 8,
     POLL_COUNT = 20,
     POLL_PAUSE_NS = 1000000
 };
@@ -24,12 +25,27 @@ static uint64_t free_bytes_of(const tonn_driver_device *device)
     return free_bytes;
 }
 
-/* Maps and releases a few pages, and returns true if the free memory does not come back. Returns
- * false if the result is unclear. */
-static bool keeps_pages_once(tonn_driver_device *device, const tonn_driver_memory_request *request,
-                             tonn_driver_memory range)
+/* `during` is the free memory while the pages existed. It stays exactly there if the driver keeps
+ * them and nothing else is allocating. */
+static tonn_gpu_release await_release(const tonn_driver_device *device, uint64_t during,
+                                      uint64_t least_bytes)
 {
-    uint64_t pages[PAGE_COUNT], half_bytes = PAGE_COUNT / 2 * device->page_bytes;
+    for (int poll = 0; poll < POLL_COUNT; poll++) {
+        uint64_t now = free_bytes_of(device);
+        if (now >= during + least_bytes)
+            return GPU_RELEASE_FREES;
+        if (now + least_bytes / 2 <= during)
+            return GPU_RELEASE_UNKNOWN;
+        nanosleep(&(struct timespec){.tv_nsec = POLL_PAUSE_NS}, NULL);
+    }
+    return GPU_RELEASE_KEEPS;
+}
+
+/* Maps and releases a few pages, and watches the free memory. False if the driver refused. */
+static bool try_release(tonn_driver_device *device, const tonn_driver_memory_request *request,
+                        tonn_driver_memory range, tonn_gpu_release *seen)
+{
+    uint64_t pages[PAGE_COUNT], half_bytes = request->bytes / 2;
     uint64_t before = free_bytes_of(device);
     if (tonn_gpu_pages_create(device, request, pages) != TONN_OK)
         return false;
@@ -37,31 +53,41 @@ static bool keeps_pages_once(tonn_driver_device *device, const tonn_driver_memor
     uint64_t during = free_bytes_of(device);
     was_mapped = was_mapped && tonn_gpu_pages_unmap(device, range, 0, PAGE_COUNT) == TONN_OK;
     tonn_gpu_pages_destroy(device, PAGE_COUNT, pages);
-    if (!was_mapped || during + half_bytes > before)
-        return false;
-    for (int poll = 0; poll < POLL_COUNT; poll++) {
-        if (free_bytes_of(device) >= during + half_bytes)
-            return false;
-        nanosleep(&(struct timespec){.tv_nsec = POLL_PAUSE_NS}, NULL);
-    }
-    return true;
+    *seen = was_mapped && during && during + half_bytes <= before
+                ? await_release(device, during, half_bytes)
+                : GPU_RELEASE_UNKNOWN;
+    return was_mapped;
 }
 
-static bool keeps_pages(tonn_driver_device *device)
+static tonn_gpu_release probe(tonn_driver_device *device)
 {
     uint64_t bytes = PAGE_COUNT * device->page_bytes;
     const tonn_driver_memory_request request = {
         .struct_size = sizeof request, .bytes = bytes, .group_bytes = bytes};
     tonn_driver_memory range;
     if (tonn_gpu_range_reserve(device, &request, &range) != TONN_OK)
-        return false;
+        return GPU_RELEASE_UNKNOWN;
     int cancel_state = tonn_plugin_disable_cancel();
-    bool keeps = true;
-    for (int i = 0; keeps && i < TRY_COUNT; i++)
-        keeps = keeps_pages_once(device, &request, range);
+    tonn_gpu_release result = GPU_RELEASE_UNKNOWN, seen;
+    for (int i = 0, kept_count = 0; i < MOST_TRIES && result == GPU_RELEASE_UNKNOWN &&
+                                    try_release(device, &request, range, &seen);
+         i++)
+        if (seen != GPU_RELEASE_KEEPS || ++kept_count == TRIES_THAT_MUST_KEEP)
+            result = seen;
     tonn_plugin_restore_cancel(cancel_state);
     tonn_gpu_range_release(device, range, bytes);
-    return keeps;
+    return result;
+}
+
+/* An unclear result, as on a full device, is not remembered. */
+static bool keeps_pages(tonn_driver_device *device)
+{
+    if (!GPU_MAY_KEEP_PAGES)
+        return false;
+    tonn_gpu_release unknown = GPU_RELEASE_UNKNOWN;
+    if (device->release == unknown)
+        (void)atomic_compare_exchange_strong(&device->release, &unknown, probe(device));
+    return device->release == GPU_RELEASE_KEEPS;
 }
 
 static bool is_asked_to_remap(const tonn_backend_host *host)
@@ -70,15 +96,21 @@ static bool is_asked_to_remap(const tonn_backend_host *host)
     return remap && strcmp(remap, "on") == 0;
 }
 
-/* Such drivers remap only with pool.remap=on. The probe may wait for the whole device, so it runs
- * when the device opens and not during an allocation. */
+#define KEEPS_PAGES "this " GPU_TITLE " runtime does not give back the memory of released pages"
+
 tonn_status tonn_gpu_probe_pages(tonn_driver_device *device)
 {
-    if (!GPU_MAY_KEEP_PAGES || !device->page_bytes || !is_asked_to_remap(device->host) ||
-        !keeps_pages(device))
+    if (!device->page_bytes || !is_asked_to_remap(device->host) || !keeps_pages(device))
         return TONN_OK;
-    return device->host->fail(
-        TONN_UNSUPPORTED,
-        "this " GPU_TITLE " runtime does not give back the memory of released pages, "
-        "so pool.remap=on would fill the device; update it, or set pool.remap=auto");
+    return device->host->fail(TONN_UNSUPPORTED,
+                              KEEPS_PAGES ", so pool.remap=on would fill the device; update it, or "
+                                          "set pool.remap=auto");
+}
+
+tonn_status tonn_gpu_range_reserve_probed(tonn_driver_device *device,
+                                          const tonn_driver_memory_request *request,
+                                          tonn_driver_memory *out)
+{
+    return keeps_pages(device) ? device->host->fail(TONN_UNSUPPORTED, KEEPS_PAGES "; update it")
+                               : tonn_gpu_range_reserve(device, request, out);
 }

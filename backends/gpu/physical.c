@@ -196,8 +196,11 @@ tonn_status tonn_gpu_pages_create(tonn_driver_device *device,
     tonn_status status = tonn_plugin_check_flags(device->host, request, 0);
     if (status != TONN_OK)
         return status;
-    return GPU_ON(device, create_pages(device, request->bytes / device->page_bytes,
-                                       request->group_bytes / device->page_bytes, pages));
+    /* Shareable pages are the only mapping in their range. */
+    bool may_group = device->mixes_mapping_sizes || (request->flags & TONN_REQUEST_SHAREABLE);
+    size_t pages_each = may_group ? request->group_bytes / device->page_bytes : 1;
+    return GPU_ON(device,
+                  create_pages(device, request->bytes / device->page_bytes, pages_each, pages));
 }
 
 void tonn_gpu_pages_destroy(tonn_driver_device *device, size_t count, const uint64_t *pages)

@@ -1,5 +1,6 @@
 /* Physical memory. The drivers map only whole allocations, so each group of pages is one
- * allocation, and all the pages of a group have the same number.
+ * allocation, and all the pages of a group have the same number. Where mappings must all be of one
+ * size, each page is an allocation instead.
  *
  * Pages are RDMA-capable if the device offers that. Some drivers offer it and then fail to create
  * such a page, or to set its access. After such a failure the device uses ordinary pages. */

@@ -3,6 +3,7 @@
 #include "driver.h"
 #include "event.h"
 #include "memory.h"
+#include "page_probe.h"
 #include "pages.h"
 #include "peers.h"
 #include "physical.h"
@@ -40,7 +41,7 @@ const tonn_backend *tonn_backend_entry(void)
         .event_elapsed_ms = tonn_gpu_event_elapsed_ms,
         .event_release = tonn_gpu_event_release,
         .stream_wait_event = tonn_gpu_stream_wait_event,
-        .range_reserve = tonn_gpu_range_reserve,
+        .range_reserve = tonn_gpu_range_reserve_probed,
         .range_release = tonn_gpu_range_release,
         .pages_create = tonn_gpu_pages_create,
         .pages_destroy = tonn_gpu_pages_destroy,

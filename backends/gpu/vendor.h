@@ -15,6 +15,8 @@ bool tonn_vendor_describe(int ordinal, const gpu_properties *properties,
 /* Whether a device with virtual memory says that its pages can be made RDMA-capable. */
 bool tonn_vendor_offers_rdma(int ordinal);
 void tonn_vendor_ask_for_rdma(gpu_page_properties *properties);
+/* Whether the mappings in one range may differ in size. */
+bool tonn_vendor_mixes_mapping_sizes(void);
 /* Call after each unmapping of pages. */
 void tonn_vendor_finish_unmap(gpu_address address, size_t bytes);
 

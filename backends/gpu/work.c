@@ -22,10 +22,12 @@ static bool may_work_by_pages(const tonn_driver_device *device, tonn_status stat
 }
 
 /* Ends work that took several calls. The core assumes that a failure leaves nothing queued, so this
- * waits for the calls that succeeded. */
+ * waits for the calls that succeeded. A capture has queued none, and a wait would invalidate it. */
 static tonn_status drain_if_failed(const tonn_driver_stream *stream, tonn_status status)
 {
-    if (status != TONN_OK)
+    enum GPU(StreamCaptureStatus) state = GPU(StreamCaptureStatusNone);
+    if (status != TONN_OK && GPU_QUIET(StreamIsCapturing, stream->native, &state) &&
+        state == GPU(StreamCaptureStatusNone))
         GPU_QUIET(StreamSynchronize, stream->native);
     return status;
 }
@@ -84,7 +86,7 @@ static tonn_status transfer_rows(const tonn_driver_stream *stream, const tonn_dr
     error = GPU(Memcpy2DAsync)(dst->address, dst->pitch, src->address, src->pitch, row_bytes,
                                row_count, kind, stream->native);
     tonn_status status = tonn_gpu_check(stream->device->host, GPU_PREFIX "Memcpy2DAsync", error);
-    /* Pitches have an upper limit, and a driver may refuse a pitch that it did not choose. */
+    /* A driver may refuse a pitch that it did not choose. */
     bool is_declined = error == GPU(ErrorInvalidPitchValue) || error == GPU(ErrorInvalidValue);
     return is_declined ? TONN_UNSUPPORTED : status;
 }
@@ -93,6 +95,11 @@ tonn_status tonn_gpu_copy_rows(tonn_driver_stream *stream, const tonn_driver_loc
                                const tonn_driver_location *src, uint64_t row_bytes,
                                uint64_t row_count)
 {
+    /* The driver's own refusal could invalidate a capture. */
+    uint64_t longest = stream->device->longest_pitch_bytes;
+    if (longest && (dst->pitch > longest || src->pitch > longest))
+        return stream->device->host->fail(TONN_UNSUPPORTED,
+                                          "the pitch is beyond the driver's limit");
     return GPU_ON(stream->device, transfer_rows(stream, dst, src, row_bytes, row_count));
 }
 

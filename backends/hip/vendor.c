@@ -13,6 +13,7 @@
 enum {
     VERSION_PER_MAJOR = 10000000,
     VERSION_6_2 = 60200000,
+    VERSION_7_14 = 71400000,
     HSA_LINK_XGMI = 4
 };
 
@@ -74,6 +75,34 @@ static void read_uuid(int ordinal, uint8_t out[sizeof(hipUUID)])
         out[i] = (uint8_t)id;
 }
 
+#if HIP_VERSION_MAJOR >= 6
+static bool has_virtual_memory(int ordinal)
+{
+    int supported = 0;
+    return GPU_QUIET(DeviceGetAttribute, &supported,
+                     hipDeviceAttributeVirtualMemoryManagementSupported, ordinal) &&
+           supported;
+}
+#else
+/* HIP 5 has no attribute for it. Where it has only stubs, they succeed but reserve no addresses. */
+static bool has_virtual_memory(int ordinal)
+{
+    enum {
+        TRIAL_BYTES = 64 << 20
+    };
+    (void)ordinal;
+    hipStreamCaptureMode mode = hipStreamCaptureModeRelaxed;
+    bool has_relaxed = GPU_QUIET(ThreadExchangeStreamCaptureMode, &mode);
+    void *address = NULL;
+    bool is_stub = GPU_QUIET(MemAddressReserve, &address, TRIAL_BYTES, 0, NULL, 0) && !address;
+    if (address)
+        GPU_QUIET(MemAddressFree, address, TRIAL_BYTES);
+    if (has_relaxed)
+        GPU_QUIET(ThreadExchangeStreamCaptureMode, &mode);
+    return !is_stub;
+}
+#endif
+
 bool tonn_vendor_describe(int ordinal, const gpu_properties *properties,
                           tonn_driver_device_info *out)
 {
@@ -83,14 +112,7 @@ bool tonn_vendor_describe(int ordinal, const gpu_properties *properties,
              (int)strcspn(properties->gcnArchName, ":"), properties->gcnArchName);
     read_uuid(ordinal, out->uuid);
     out->remap_on_request = 1; /* its virtual memory has a record of bugs */
-#if HIP_VERSION_MAJOR >= 6
-    int supported = 0;
-    return GPU_QUIET(DeviceGetAttribute, &supported,
-                     hipDeviceAttributeVirtualMemoryManagementSupported, ordinal) &&
-           supported;
-#else
-    return true;
-#endif
+    return has_virtual_memory(ordinal);
 }
 
 /* ROCm ignores the RDMA flag. */
@@ -103,6 +125,15 @@ bool tonn_vendor_offers_rdma(int ordinal)
 void tonn_vendor_ask_for_rdma(gpu_page_properties *properties)
 {
     (void)properties;
+}
+
+/* From ROCm 7.0 until 7.14, hipMemSetAccess checks its size against the first mappings of the
+ * range, wherever its address lies. */
+bool tonn_vendor_mixes_mapping_sizes(void)
+{
+    int version = 0;
+    return HIP_VERSION_MAJOR < 7 ||
+           (GPU_QUIET(RuntimeGetVersion, &version) && version >= VERSION_7_14);
 }
 
 /* After an unmap, ROCm 7.2 leaves the device file mapped at these host addresses, which keeps the

@@ -22,6 +22,7 @@
  *                          the whole device, a copy from pageable memory waits for its stream, and
  *                          the host functions of all streams run one at a time.
  *   STANDIN_BLOCKING_ACCESS  1: setting the access of mappings waits for the whole device too
+ *   STANDIN_DIRTY_MEMORY   1: new device memory is not zero. It is then committed at once.
  *   STANDIN_RDMA           on CUDA, the result of asking for RDMA-capable pages: "yes", the
  *                          default; "no", neither offered nor granted; "create-fails"; or
  *                          "access-fails", as under WSL 2 with drivers before 615
@@ -36,10 +37,12 @@
  *                          maps something else where the page was; "for-good", as in 6.4.0
  *   STANDIN_FAULT_ABORTS   1: as before ROCm 7, a kernel's memory fault aborts the process
  *   STANDIN_STALE_STREAMS  1: a destroyed stream's handle gives error 709
+ *   STANDIN_PAGE_STUBS     1: as in ROCm 5, reserving addresses succeeds and gives NULL
  *
  * On HIP, a sync of an event always holds up other calls on that event, and a 2D copy must stay in
  * one mapping. So must a memset before version 6.4, and any copy before 6.2. Before 6.2 too, a
- * clone or an executable holds none of its graph's user objects.
+ * clone or an executable holds none of its graph's user objects. An unmap must cover one mapping.
+ * From 7.0 until 7.14, setting access fails unless the size is that of the range's first mappings.
  *
  * A graph's launch runs the captured work on the captured addresses. It aborts if that memory has
  * been freed or unmapped, or if parallel branches race for it.

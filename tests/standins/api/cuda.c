@@ -37,6 +37,7 @@ static int describe_device(struct cudaDeviceProp *out, int device)
                                    .major = COMPUTE_MAJOR,
                                    .minor = COMPUTE_MINOR,
                                    .warpSize = 32,
+                                   .memPitch = LONGEST_PITCH,
                                    .textureAlignment = TEXTURE_ALIGNMENT,
                                    .integrated = settings.integrated,
                                    .canMapHostMemory = 1,

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "standins/api/api.h"
+#include "standins/machine/capture.h"
 #include "standins/machine/memory.h"
 #include "standins/machine/pools.h"
 #include "standins/machine/streams.h"
@@ -202,12 +203,9 @@ gpu_error GPU(MemcpyAsync)(void *dst, const void *src, size_t bytes, gpu_copy_ki
 static int copy_rows(gpu_stream s, char *dst, size_t dst_pitch, const char *src, size_t src_pitch,
                      size_t width, size_t height, gpu_copy_kind kind)
 {
-    enum {
-        LONGEST_PITCH = 1 << 20 /* far below a real one's, so that tests meet it */
-    };
     if (width > dst_pitch || width > src_pitch || dst_pitch > LONGEST_PITCH ||
         src_pitch > LONGEST_PITCH)
-        return GPU(ErrorInvalidPitchValue);
+        return capture_refuse(s, GPU(ErrorInvalidPitchValue));
     if (vendor.rows_stay_in_mapping && height &&
         (memory_leaves_mapping(dst, (height - 1) * dst_pitch + width) ||
          memory_leaves_mapping(src, (height - 1) * src_pitch + width)))

@@ -166,6 +166,12 @@ int capture_break(capture *c, int code)
     return code;
 }
 
+int capture_refuse(void *stream_handle, int code)
+{
+    stream *s;
+    return !stream_find(stream_handle, &s) && s->capture ? capture_break(s->capture, code) : code;
+}
+
 static bool forbids_unsafe_calls(const capture *c)
 {
     if (this_thread.capture_mode == MODE_RELAXED)

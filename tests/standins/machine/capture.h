@@ -31,6 +31,8 @@ int capture_add(stream *s, const step *work);
 int capture_join(capture *c, stream *waiter, const progress *point);
 /* Returns `code`. */
 int capture_break(capture *c, int code);
+/* Breaks the stream's capture, if it has one, and returns `code`. */
+int capture_refuse(void *stream_handle, int code);
 
 int capture_check_unsafe_call(void);
 int capture_check_legacy_use(const context *c);

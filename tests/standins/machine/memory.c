@@ -2,6 +2,7 @@
 #include "standins/machine/memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 #include "standins/machine/pages.h"
@@ -22,6 +23,12 @@ void *host_map(size_t bytes, bool readable)
     void *address = mmap(NULL, bytes, readable ? PROT_READ | PROT_WRITE : PROT_NONE,
                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     return address == MAP_FAILED ? NULL : address;
+}
+
+void *host_map_contents(size_t bytes)
+{
+    void *contents = host_map(bytes, true);
+    return contents && settings.dirty_memory ? memset(contents, 0xa5, bytes) : contents;
 }
 
 void host_unmap(void *address, size_t bytes)
@@ -74,7 +81,7 @@ int memory_alloc(block_kind kind, size_t bytes, void **out)
         return code;
     unsigned char *mapping = host_map(bytes + ALIGNMENT, is_on_host(kind));
     if (mapping)
-        made.bytes = is_on_host(kind) ? mapping + ALIGNMENT : host_map(bytes, true);
+        made.bytes = is_on_host(kind) ? mapping + ALIGNMENT : host_map_contents(bytes);
     if (!made.bytes) {
         give_back(&made, mapping);
         return OUT_OF_MEMORY;

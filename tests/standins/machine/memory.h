@@ -54,6 +54,8 @@ void memory_destroy(block *b);
 
 /* Address space and lazily committed bytes; NULL if the host has none. */
 void *host_map(size_t bytes, bool readable);
+/* The same, for the contents of new device memory. */
+void *host_map_contents(size_t bytes);
 void host_unmap(void *address, size_t bytes);
 
 /* Destroys a context's memory, or with NULL the memory that belongs to no context. */

@@ -60,6 +60,10 @@ int pages_reserve(size_t bytes, size_t alignment, unsigned long long flags, void
         return NOT_SUPPORTED;
     if (!out || !bytes || !is_whole_pages(bytes) || (alignment & (alignment - 1)) || flags)
         return INVALID_VALUE;
+    if (settings.page_stubs) {
+        *out = NULL;
+        return OK;
+    }
     if (alignment < settings.page_bytes)
         alignment = settings.page_bytes;
     /* Twice the slack, so that the range can avoid being aligned more strictly than was asked. */
@@ -147,7 +151,7 @@ int pages_create(int device, size_t bytes, bool for_rdma, unsigned long long fla
         code = device_claim(device, bytes);
     if (code)
         return code;
-    unsigned char *backing = host_map(bytes, true);
+    unsigned char *backing = host_map_contents(bytes);
     if (!backing) {
         devices[device].used_bytes -= bytes;
         return OUT_OF_MEMORY;
@@ -214,6 +218,8 @@ int pages_unmap(void *address, size_t bytes)
     memory_await_device(address);
     if (!is_whole_mappings(address, bytes))
         return INVALID_VALUE;
+    if (vendor.unmaps_one_mapping && memory_leaves_mapping(address, bytes))
+        misuse("one call unmaps several mappings, so their range can never be freed");
     for (block *b; (b = spans_find(&blocks, (uintptr_t)address, bytes));)
         unmap(b);
     return OK;
@@ -225,11 +231,28 @@ static block *next_mapping(const block *b, const void *address, size_t bytes)
     return at < (uintptr_t)address + bytes ? memory_at((void *)at) : NULL;
 }
 
+/* ROCm 7.0 wants the size to be that of the range's first few mappings, whatever the address. */
+static bool is_size_of_first_mappings(const void *address, size_t bytes)
+{
+    const range *r = spans_find(&ranges, (uintptr_t)address, 1);
+    size_t sum = 0;
+    for (uintptr_t at = r->span.start, end = at + r->span.bytes; sum < bytes;) {
+        const block *b = spans_find(&blocks, at, end - at);
+        sum += b->span.bytes;
+        at = b->span.start + b->span.bytes;
+    }
+    return sum == bytes;
+}
+
 int pages_set_access(void *address, size_t bytes, int device, unsigned access)
 {
     if (settings.blocking_access && memory_at(address))
         queue_drain_device(memory_at(address)->device);
     if (!is_whole_mappings(address, bytes) || (access != 0 && access != 1 && access != 3))
+        return INVALID_VALUE;
+    if (settings.version >= vendor.access_ignores_address_since &&
+        settings.version < vendor.access_ignores_address_until &&
+        !is_size_of_first_mappings(address, bytes))
         return INVALID_VALUE;
     if (!is_device(device))
         return INVALID_DEVICE;

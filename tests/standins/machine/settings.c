@@ -156,6 +156,8 @@ void settings_read(void)
         .tied_events = read_amount("TIED_EVENTS", 0),
         .fault_aborts = read_amount("FAULT_ABORTS", 0),
         .stale_streams = read_amount("STALE_STREAMS", 0),
+        .page_stubs = read_amount("PAGE_STUBS", 0),
+        .dirty_memory = read_amount("DIRTY_MEMORY", 0),
     };
     read_devices();
     read_identities();

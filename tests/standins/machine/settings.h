@@ -6,7 +6,8 @@
 #include <stdint.h>
 
 enum {
-    MOST_DEVICES = 16
+    MOST_DEVICES = 16,
+    LONGEST_PITCH = 1 << 20 /* far below a real one's, so that tests meet it */
 };
 
 /* Where the two vendors differ. The API layer defines it. */
@@ -19,8 +20,11 @@ typedef struct vendor_traits {
     bool detects_fork;
     bool sync_locks_event;
     bool rows_stay_in_mapping;
-    int copies_span_mappings_since; /* a version */
-    int fills_span_mappings_since;  /* likewise */
+    bool unmaps_one_mapping;
+    int copies_span_mappings_since;   /* a version */
+    int fills_span_mappings_since;    /* likewise */
+    int access_ignores_address_since; /* likewise */
+    int access_ignores_address_until; /* likewise */
     int copies_inherit_since; /* likewise; clones and executables then hold user objects too */
 } vendor_traits;
 
@@ -61,6 +65,8 @@ typedef struct machine_settings {
     bool tied_events;
     bool fault_aborts;
     bool stale_streams;
+    bool page_stubs;
+    bool dirty_memory;
 } machine_settings;
 
 extern machine_settings settings;

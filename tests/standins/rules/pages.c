@@ -125,3 +125,23 @@ MISUSE_CASE(pages, unmapping_under_queued_work_aborts, "queued work still uses")
     GPU_OK(GPU(MemsetAsync)(at, 1, 1, NULL));
     unmap(at, PAGE);
 }
+
+#if FOR_HIP
+MISUSE_CASE(pages, unmapping_two_in_one_call_aborts, "several mappings")
+{
+    char *at = reserve(2 * PAGE);
+    GPU_OK(map(at, PAGE, new_handle(PAGE)));
+    GPU_OK(map(at + PAGE, PAGE, new_handle(PAGE)));
+    unmap(at, 2 * PAGE);
+}
+
+GPU_CASE(pages, access_to_a_mapping_of_another_size_fails_in_rocm_7_2)
+{
+    case_variable("STANDIN_VERSION", "70253211");
+    char *at = reserve(3 * PAGE);
+    GPU_OK(map(at, 2 * PAGE, new_handle(2 * PAGE)));
+    GPU_OK(map(at + 2 * PAGE, PAGE, new_handle(PAGE)));
+    GPU_OK(allow(at, 2 * PAGE, 0));
+    GPU_FAILS(allow(at + 2 * PAGE, PAGE, 0), INVALID_VALUE);
+}
+#endif

@@ -1,5 +1,5 @@
-/* The operating system's figures for host memory. `root` is "", or a folder that tests use in place
- * of the root directory. */
+/* The host's memory, and the operating system's figures for it. `root` is "", or a folder that
+ * tests use in place of the root directory. */
 #ifndef TONN_BASE_OS_MEMORY_H
 #define TONN_BASE_OS_MEMORY_H
 
@@ -18,6 +18,12 @@ bool tonn_os_memory_read(const char *root, tonn_os_memory *out);
 
 /* The anonymous memory that this process has touched; 0 if that is not known. */
 uint64_t tonn_os_resident_bytes(const char *root);
+
+/* Zeroed pages for a large block, which go back to the host as soon as they are unmapped. NULL if
+ * there is no room. Discarding gives back the whole pages within a part of them. */
+void *tonn_os_pages_map(uint64_t bytes);
+void tonn_os_pages_discard(void *start, uint64_t bytes);
+void tonn_os_pages_unmap(void *start, uint64_t bytes);
 
 typedef struct tonn_os_gpu_memory {
     uint64_t vram_bytes; /* on an APU, the firmware's carve-out */

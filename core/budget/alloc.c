@@ -1,4 +1,4 @@
-/* Every allocation that the cache cannot serve. It makes a try, and if that is refused, asks the
+/* Every demand that the cache cannot serve. It makes a try, and if that is refused, asks the
  * reclaim callbacks and waits in the queue until its timeout. */
 #include "budget/internal.h"
 
@@ -26,7 +26,7 @@ static tonn_status time_out(tonn_retry *retry, tonn_status refusal, uint64_t tim
         return TONN_FAIL(TONN_TIMEOUT,
                          "cannot allocate %s on %s: for %llu ms it waited, with an earlier request "
                          "still ahead of it",
-                         TONN_SIZE(retry->request->bytes), retry->stream->device->name,
+                         TONN_SIZE(retry->request->bytes), retry->device->name,
                          (unsigned long long)timeout_ms);
     tonn_status status = explain(retry, refusal);
     return tonn_is_refusal(status) ? TONN_FAIL(TONN_TIMEOUT, "after waiting %llu ms, %s",
@@ -44,8 +44,7 @@ typedef struct polls {
 static tonn_status try_and_reclaim(tonn_retry *retry, polls *next)
 {
     tonn_status status = tonn_retry_in_turn(retry);
-    if (!tonn_is_refusal(status) || !retry->stream->device->reclaimers ||
-        tonn_retry_is_behind(retry) ||
+    if (!tonn_is_refusal(status) || !retry->device->reclaimers || tonn_retry_is_behind(retry) ||
         tonn_os_clock_us() < tonn_min(next->reclaim_at_us, retry->deadline_us))
         return status;
     status = tonn_retry_reclaim(retry, status);
@@ -56,7 +55,7 @@ static tonn_status try_and_reclaim(tonn_retry *retry, polls *next)
 
 static void sleep_until_woken(const tonn_retry *retry, polls *next, uint64_t now_us)
 {
-    tonn_device *device = retry->stream->device;
+    tonn_device *device = retry->device;
     tonn_waiter *self = retry->waiter;
     uint64_t poll_at_us = UINT64_MAX;
     if (!tonn_retry_is_behind(retry)) {
@@ -75,13 +74,13 @@ static void sleep_until_woken(const tonn_retry *retry, polls *next, uint64_t now
 
 static tonn_status wait_in_queue(tonn_retry *retry, uint64_t timeout_ms)
 {
-    tonn_device *device = retry->stream->device;
+    tonn_device *device = retry->device;
     polls next = {.pause_us = FIRST_POLL_US, .reclaim_pause_us = FIRST_POLL_US};
     for (;;) {
         if (device->is_closing)
             return TONN_FAIL(TONN_CLOSED, "the context closed while %s waited for %s", device->name,
                              TONN_SIZE(retry->request->bytes));
-        if (!tonn_pool_could_ever_hold(retry->stream->fast.pool, retry->request))
+        if (!tonn_pool_could_ever_hold(retry->demand->pool, retry->request))
             return tonn_retry_now(retry);
         retry->waiter->is_woken = false;
         tonn_status status = try_and_reclaim(retry, &next);
@@ -99,20 +98,20 @@ static void leave_queue(tonn_retry *retry)
 {
     tonn_waiters_remove(retry->waiter);
     retry->waiter = NULL;
-    tonn_pressure_leave(retry->stream->device);
+    tonn_pressure_leave(retry->device);
 }
 
 static void leave_queue_unwound(void *argument)
 {
     tonn_retry *retry = argument;
-    tonn_device_lock(retry->stream->device);
+    tonn_device_lock(retry->device);
     leave_queue(retry);
-    tonn_device_unlock(retry->stream->device);
+    tonn_device_unlock(retry->device);
 }
 
 static tonn_status wait_for_room(tonn_retry *retry, uint64_t timeout_ms)
 {
-    tonn_device *device = retry->stream->device;
+    tonn_device *device = retry->device;
     if (!tonn_waiters_count(device)) {
         /* This first try waits for no other process: the request has no place in the queue yet. */
         retry->trim_request.until_us = 1;
@@ -122,8 +121,10 @@ static tonn_status wait_for_room(tonn_retry *retry, uint64_t timeout_ms)
     }
     retry->deadline_us = tonn_os_clock_us() + tonn_min(timeout_ms, INT64_MAX / 1000) * 1000;
     retry->trim_request.until_us = retry->deadline_us;
-    tonn_waiter self = {.pool = retry->stream->fast.pool, .request = retry->request};
-    if (!tonn_waiters_add(&self, &retry->stream->waiters))
+    tonn_waiter self = {.pool = retry->demand->pool, .request = retry->request};
+    tonn_stream *stream = retry->demand->stream;
+    tonn_waiter *of_no_stream = NULL;
+    if (!tonn_waiters_add(&self, stream ? &stream->waiters : &of_no_stream))
         return TONN_FAIL_HOST_MEMORY("a place in the queue");
     retry->waiter = &self;
     tonn_pressure_enter(device);
@@ -150,22 +151,22 @@ static TONN_NOINLINE tonn_status wait_or_reclaim(tonn_retry *retry, uint64_t tim
     return status;
 }
 
-tonn_status tonn_alloc_with_retries(tonn_stream *stream, const tonn_pool_request *request,
-                                    uint64_t timeout_ms, tonn_ref *out)
+tonn_status tonn_demand_retry(tonn_demand *demand, uint64_t timeout_ms)
 {
-    tonn_device *device = stream->device;
-    tonn_retry retry = {.stream = stream,
-                        .generation = stream->generation,
+    tonn_device *device = tonn_pool_device(demand->pool);
+    const tonn_pool_request *request = demand->request;
+    tonn_retry retry = {.demand = demand,
+                        .device = device,
                         .request = request,
+                        .generation = demand->stream ? demand->stream->generation : 0,
                         .deadline_us = UINT64_MAX};
     tonn_reclaim_tally *tally = tonn_tally_for(device);
-    uint64_t demand =
-        tally ? tonn_budget_demand(request->budget, request->bytes, tally->budget) : 0;
+    uint64_t load = tally ? tonn_budget_demand(request->budget, request->bytes, tally->budget) : 0;
     bool may_retry = (timeout_ms || device->reclaimers) && !tonn_tally_of_thread &&
-                     tonn_pool_could_ever_hold(stream->fast.pool, request);
+                     tonn_pool_could_ever_hold(demand->pool, request);
     tonn_status status = may_retry ? wait_or_reclaim(&retry, timeout_ms) : tonn_retry_now(&retry);
     if (tally && status == TONN_OK) {
-        tally->freed_bytes -= (int64_t)demand;
+        tally->freed_bytes -= (int64_t)load;
         tally->allocation_count++;
     }
     if (request->budget) {
@@ -179,7 +180,32 @@ tonn_status tonn_alloc_with_retries(tonn_stream *stream, const tonn_pool_request
      * ahead. */
     if (status == TONN_OK && request->budget)
         tonn_waiters_update(device, request->budget);
-    *out = retry.ref;
+    return status;
+}
+
+static void release_budget_unwound(void *argument)
+{
+    const tonn_demand *demand = argument;
+    tonn_device *device = tonn_pool_device(demand->pool);
+    tonn_device_lock(device);
+    if (demand->request->budget)
+        demand->request->budget->holds--;
+    tonn_device_unlock(device);
+}
+
+tonn_status tonn_demand_meet(tonn_demand *demand, uint64_t timeout_ms, tonn_site site)
+{
+    const tonn_pool_request *request = demand->request;
+    if (request->budget)
+        request->budget->holds++;
+    TONN_UNWIND_GUARD guard = {release_budget_unwound, demand};
+    tonn_status status =
+        request->bytes ? tonn_on_request(tonn_pool_device(demand->pool), request, site) : TONN_OK;
+    if (status == TONN_OK)
+        status = tonn_demand_retry(demand, timeout_ms);
+    tonn_unwind_guard_dismiss(&guard);
+    if (request->budget)
+        request->budget->holds--;
     return status;
 }
 

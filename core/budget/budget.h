@@ -11,11 +11,21 @@ tonn_status tonn_budgets_configure(tonn_device *device);
 tonn_status tonn_budget_find(tonn_device *device, const char *name, const char *caller,
                              tonn_budget **out);
 
-/* As tonn_pool_alloc, from the pool of an open stream. After a refusal it asks other processes to
- * trim and the callbacks to reclaim, and waits for up to `timeout_ms`. Needs the lock, and may
- * release it. */
-tonn_status tonn_alloc_with_retries(tonn_stream *stream, const tonn_pool_request *request,
-                                    uint64_t timeout_ms, tonn_ref *out);
+/* Something that needs room on a device: an allocation, a buffer's growth or an arena's resume. */
+typedef struct tonn_demand {
+    tonn_pool *pool;
+    const tonn_pool_request *request;
+    tonn_stream *stream; /* open, and pinned during each try; NULL if it has none */
+    /* Asks the pool. It gets all that it needs or nothing, and may release the lock. */
+    tonn_status (*try_once)(struct tonn_demand *demand);
+} tonn_demand;
+
+/* After a refusal it pauses offered arenas, asks other processes to trim and the callbacks to
+ * reclaim, and waits for up to `timeout_ms`. Needs the lock, and may release it. The caller keeps
+ * the request's budget from being removed. */
+tonn_status tonn_demand_retry(tonn_demand *demand, uint64_t timeout_ms);
+/* The same, but it holds the budget itself, and first lets an injected fault refuse it. */
+tonn_status tonn_demand_meet(tonn_demand *demand, uint64_t timeout_ms, tonn_site site);
 
 /* At close, with no lock held. The first fails the requests that wait, and returns once they have
  * left the device. */

@@ -13,12 +13,12 @@ tonn_status tonn_budget_make(tonn_device *device, const char *name, const char *
 /* Removes those from index `count` on in the list, as far as they are still unused. */
 void tonn_budgets_roll_back(tonn_device *device, size_t count);
 
-/* An allocation that may be tried several times. */
+/* A demand that may be tried several times. */
 typedef struct tonn_retry {
-    tonn_stream *stream;
-    uint64_t generation; /* the stream's, as the request began */
+    tonn_demand *demand;
+    tonn_device *device;
     const tonn_pool_request *request;
-    tonn_ref ref;
+    uint64_t generation;  /* its stream's, as the request began */
     uint64_t deadline_us; /* UINT64_MAX without a timeout */
     tonn_waiter *waiter;  /* NULL unless it is in the queue */
     bool is_unexplained;  /* its last refusal set no error message */
@@ -32,7 +32,7 @@ static inline bool tonn_retry_is_behind(const tonn_retry *retry)
 
 static inline tonn_obstacle tonn_retry_obstacle(const tonn_retry *retry)
 {
-    return tonn_pool_obstacle(retry->stream->fast.pool, retry->request);
+    return tonn_pool_obstacle(retry->demand->pool, retry->request);
 }
 
 /* try.c. The first two may release the lock. */

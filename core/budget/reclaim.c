@@ -54,7 +54,7 @@ static void release(tonn_device *device, reclaimer *item)
 /* The sum over the device and every budget that the request is in. Which is full may change. */
 static uint64_t loads_around(const tonn_retry *retry)
 {
-    uint64_t sum = tonn_load_of(retry->stream->device, NULL);
+    uint64_t sum = tonn_load_of(retry->device, NULL);
     for (const tonn_budget *budget = retry->request->budget; budget; budget = budget->parent)
         sum += tonn_budget_load(budget);
     return sum;
@@ -62,7 +62,7 @@ static uint64_t loads_around(const tonn_retry *retry)
 
 static bool goes_on(const reclaim_run *run)
 {
-    return tonn_is_refusal(run->status) && !run->retry->stream->device->is_closing &&
+    return tonn_is_refusal(run->status) && !run->retry->device->is_closing &&
            !tonn_retry_is_behind(run->retry);
 }
 
@@ -82,7 +82,7 @@ static bool counts_as_gain(reclaim_run *run, uint64_t gained_bytes)
  * call. */
 static bool ask(reclaim_run *run)
 {
-    tonn_device *device = run->retry->stream->device;
+    tonn_device *device = run->retry->device;
     uint64_t bytes = run->retry->request->bytes;
     tonn_obstacle obstacle = tonn_retry_obstacle(run->retry);
     const tonn_pressure pressure = {
@@ -116,7 +116,7 @@ static bool ask(reclaim_run *run)
  * more. */
 static bool ask_all(reclaim_run *run)
 {
-    tonn_device *device = run->retry->stream->device;
+    tonn_device *device = run->retry->device;
     bool is_worth_another = false;
     reclaimer *item = device->reclaimers;
     for (bool is_first = true; item && goes_on(run); is_first = false) {
@@ -149,7 +149,7 @@ static void ask_in_rounds(reclaim_run *run)
 static void end_unwound(void *argument)
 {
     const reclaim_run *run = argument;
-    tonn_device *device = run->retry->stream->device;
+    tonn_device *device = run->retry->device;
     tonn_tally_of_thread = NULL;
     tonn_device_lock(device);
     release(device, run->asked);
@@ -160,11 +160,11 @@ static void end_unwound(void *argument)
 tonn_status tonn_retry_reclaim(tonn_retry *retry, tonn_status refusal)
 {
     reclaim_run run = {.retry = retry, .status = refusal, .least_loads = loads_around(retry)};
-    tonn_pressure_enter(retry->stream->device);
+    tonn_pressure_enter(retry->device);
     TONN_UNWIND_GUARD guard = {end_unwound, &run};
     ask_in_rounds(&run);
     tonn_unwind_guard_dismiss(&guard);
-    tonn_pressure_leave(retry->stream->device);
+    tonn_pressure_leave(retry->device);
     return run.status;
 }
 

@@ -25,10 +25,14 @@ static void set_reservation(tonn_device *device, tonn_budget *budget, uint64_t b
 static tonn_status admit(tonn_device *device, tonn_budget *budget, uint64_t bytes)
 {
     tonn_trim_request trim_request = {0};
+    uint64_t weight = tonn_max(tonn_budget_load(budget), budget->reservation_bytes);
+    const tonn_pool_request more = {
+        .bytes = tonn_sub_or_zero(bytes, weight), .budget = budget->parent, .is_supply = true};
     tonn_status status;
     do
         status = tonn_pool_admit_reservation(device->pool, budget, bytes);
-    while (tonn_should_retry_after_trim(device, &trim_request, status));
+    while (bytes <= budget->limit_bytes &&
+           tonn_should_retry(device->pool, &more, &trim_request, status));
     return status;
 }
 
@@ -131,11 +135,12 @@ tonn_status tonn_budget_charge(tonn_device *device, const char *name, uint64_t b
     if (status != TONN_OK)
         return status;
     tonn_trim_request trim_request = {0};
+    const tonn_pool_request request = {.bytes = bytes, .budget = budget, .is_supply = true};
     if (budget)
         budget->holds++;
     do
         status = bytes ? tonn_pool_charge(device->pool, budget, bytes) : TONN_OK;
-    while (tonn_should_retry_after_trim(device, &trim_request, status));
+    while (tonn_should_retry(device->pool, &request, &trim_request, status));
     if (budget)
         budget->holds--;
     if (status == TONN_OK) {

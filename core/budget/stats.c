@@ -48,7 +48,7 @@ tonn_status tonn_device_trim(tonn_device *device, size_t keep_bytes)
     if (status != TONN_OK)
         return status;
     tonn_device_lock(device);
-    tonn_graph_frees_collect(device);
+    tonn_graphs_collect(device);
     tonn_on_change(device, "trim", tonn_min(keep_bytes, TONN_MOST_LIMIT_BYTES), NULL);
     status = tonn_pools_trim(device->pool, keep_bytes);
     if (status == TONN_OK)

@@ -1,5 +1,5 @@
-/* One try of an allocation. It asks the pool, and again each time that other processes have trimmed
- * for it. */
+/* One try of a demand. It asks the pool, and again each time that an arena has yielded or other
+ * processes have trimmed for it. */
 #include "budget/internal.h"
 
 void tonn_pressure_enter(tonn_device *device)
@@ -15,20 +15,23 @@ void tonn_pressure_leave(tonn_device *device)
 
 static tonn_status check_stream(const tonn_retry *retry)
 {
-    if (TONN_UNLIKELY(retry->stream->device->graph_mailbox))
-        tonn_graph_frees_collect(retry->stream->device);
-    return tonn_stream_recheck(retry->stream, retry->generation, "tonn_alloc");
+    const tonn_stream *stream = retry->demand->stream;
+    if (TONN_UNLIKELY(retry->device->graph_mailbox))
+        tonn_graphs_collect(retry->device);
+    return stream ? tonn_stream_recheck(stream, retry->generation, "tonn_alloc") : TONN_OK;
 }
 
 static tonn_status try_pool(tonn_retry *retry)
 {
-    tonn_stream *stream = retry->stream;
+    tonn_demand *demand = retry->demand;
     tonn_status status = check_stream(retry);
     if (status != TONN_OK)
         return status;
+    if (!demand->stream)
+        return demand->try_once(demand);
     /* The pool may release the lock, and then make the stream wait for another. */
-    tonn_pin pin = tonn_stream_pin_locked(stream);
-    status = tonn_pool_alloc(stream->fast.pool, &stream->timeline, retry->request, &retry->ref);
+    tonn_pin pin = tonn_stream_pin_locked(demand->stream);
+    status = demand->try_once(demand);
     tonn_pin_release_locked(&pin);
     return status;
 }
@@ -38,16 +41,22 @@ tonn_status tonn_retry_now(tonn_retry *retry)
     tonn_status status;
     do
         status = try_pool(retry);
-    while (tonn_should_retry_after_trim(retry->stream->device, &retry->trim_request, status));
+    while (tonn_should_retry(retry->demand->pool, retry->request, &retry->trim_request, status));
     return status;
 }
 
 tonn_status tonn_retry_in_turn(tonn_retry *retry)
 {
-    tonn_status status = check_stream(retry);
-    if (status != TONN_OK)
-        return status;
-    retry->is_unexplained =
-        tonn_retry_is_behind(retry) || tonn_retry_obstacle(retry).shortfall_bytes;
-    return retry->is_unexplained ? TONN_OVER_BUDGET : tonn_retry_now(retry);
+    for (;;) {
+        tonn_status status = check_stream(retry);
+        if (status != TONN_OK)
+            return status;
+        bool is_behind = tonn_retry_is_behind(retry);
+        retry->is_unexplained = is_behind || tonn_retry_obstacle(retry).shortfall_bytes;
+        if (!retry->is_unexplained)
+            return tonn_retry_now(retry);
+        if (is_behind ||
+            !tonn_arenas_yield_for(retry->demand->pool, retry->request, TONN_OVER_BUDGET))
+            return TONN_OVER_BUDGET;
+    }
 }

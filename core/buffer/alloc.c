@@ -15,22 +15,73 @@ static bool take_from_cache(tonn_stream *stream, const tonn_pool_request *reques
                                       request->budget, id));
 }
 
-static tonn_status allocate_observed(tonn_stream *stream, const tonn_pool_request *request,
-                                     uint64_t timeout_ms, const char *caller, tonn_site site,
-                                     tonn_ref *out)
+typedef struct allocation {
+    tonn_demand demand; /* first, so that a pointer to it is one to this */
+    const char *caller;
+    tonn_capture capture;
+    tonn_ref ref; /* in the demand's pool */
+} allocation;
+
+/* The stream's pool may change whenever the lock is released. */
+static tonn_status check_pool(allocation *self)
 {
+    const tonn_stream *stream = self->demand.stream;
+    const tonn_pool *pool = self->demand.pool = stream->fast.pool;
+    if (pool == stream->device->pool)
+        return TONN_OK;
+    if (self->demand.request->kind == TONN_MEMORY_MANAGED)
+        return TONN_FAIL(TONN_UNSUPPORTED,
+                         "cannot allocate managed memory in %s, which could not pause it; use a "
+                         "stream with no arena",
+                         tonn_pool_arena_name(pool).text);
+    return tonn_pool_check_awake(pool, self->caller);
+}
+
+/* A graph may be launched on any stream, so it gets only blocks whose work has finished. */
+static tonn_status try_once(tonn_demand *demand)
+{
+    allocation *self = (allocation *)demand;
+    tonn_status status = check_pool(self);
+    if (status != TONN_OK)
+        return status;
+    return tonn_pool_alloc(demand->pool, self->capture.id ? NULL : &demand->stream->timeline,
+                           demand->request, &self->ref);
+}
+
+static tonn_status allocate_for_graph(allocation *self, uint64_t timeout_ms)
+{
+    tonn_demand *demand = &self->demand;
+    self->ref = tonn_capture_reuse(&self->capture, demand->pool, demand->request);
+    tonn_status status = self->ref ? TONN_OK : tonn_demand_retry(demand, timeout_ms);
+    if (status != TONN_OK || tonn_capture_adopt(&self->capture, demand->pool, self->ref))
+        return status;
+    (void)tonn_pool_free(demand->pool, NULL, self->ref);
+    return TONN_FAIL_HOST_MEMORY("the record of a graph's buffer");
+}
+
+static tonn_status allocate(allocation *self, uint64_t timeout_ms)
+{
+    return self->capture.id ? allocate_for_graph(self, timeout_ms)
+                            : tonn_demand_retry(&self->demand, timeout_ms);
+}
+
+static tonn_status allocate_observed(allocation *self, uint64_t timeout_ms, tonn_site site)
+{
+    tonn_stream *stream = self->demand.stream;
+    const tonn_pool_request *request = self->demand.request;
     tonn_status status = tonn_on_request(stream->device, request, site);
     uint64_t id;
     if (status != TONN_OK)
         return status;
     if (tonn_request_is_plain(request, timeout_ms) && take_from_cache(stream, request, &id))
-        *out = tonn_id_ref(id);
+        self->ref = tonn_id_ref(id);
     else
-        status = tonn_alloc_with_retries(stream, request, timeout_ms, out);
+        status = allocate(self, timeout_ms);
+    tonn_pool *pool = self->demand.pool;
     if (tonn_is_refusal(status) || status == TONN_TIMEOUT)
-        tonn_on_refusal(&stream->observed, request);
+        tonn_on_refusal(&stream->observed, pool, request);
     return status == TONN_OK
-               ? tonn_on_alloc(&stream->observed, stream->fast.pool, *out, request, caller, site)
+               ? tonn_on_alloc(&stream->observed, pool, self->ref, request, self->caller, site)
                : status;
 }
 
@@ -57,12 +108,12 @@ static void release_unwound(void *held)
     release_and_unlock(held);
 }
 
-tonn_status tonn_alloc_slowly(tonn_stream *stream, const tonn_pool_request *request,
-                              uint64_t timeout_ms, const char *caller, tonn_site site,
-                              tonn_buffer *out)
+tonn_status tonn_alloc_slowly(tonn_stream *stream, tonn_pool_request *request, uint64_t timeout_ms,
+                              const char *caller, tonn_site site, tonn_buffer *out)
 {
     tonn_device *device = stream->device;
-    tonn_ref ref = 0;
+    allocation self = {{stream->fast.pool, request, stream, try_once}, .caller = caller};
+    bool has_handle = request->bytes || request->max_bytes;
     holds held = {device, request->budget, timeout_ms || device->reclaimers};
     if (held.may_block)
         device->blocking_count++;
@@ -72,14 +123,14 @@ tonn_status tonn_alloc_slowly(tonn_stream *stream, const tonn_pool_request *requ
     tonn_status status = stream->is_open ? tonn_check_size(request->bytes, caller)
                                          : tonn_stream_refuse_stale(caller);
     if (status == TONN_OK && stream->timeline.fences_every_call)
-        status = tonn_loan_check(stream, caller);
-    if (status == TONN_OK && request->bytes)
-        status = device->is_observed
-                     ? allocate_observed(stream, request, timeout_ms, caller, site, &ref)
-                     : tonn_alloc_with_retries(stream, request, timeout_ms, &ref);
+        status = tonn_loan_check_capturable(stream, caller, &self.capture);
+    request->is_captured = self.capture.id != 0;
+    if (status == TONN_OK && has_handle && (status = check_pool(&self)) == TONN_OK)
+        status = device->is_observed ? allocate_observed(&self, timeout_ms, site)
+                                     : allocate(&self, timeout_ms);
     tonn_unwind_guard_dismiss(&guard);
     tonn_stream_update_fast_path(stream);
-    out->id = status == TONN_OK ? tonn_pool_id_of(stream->fast.pool, ref) : 0;
+    out->id = status == TONN_OK ? tonn_pool_id_of(self.demand.pool, self.ref) : 0;
     release_and_unlock(&held);
     return status;
 }

@@ -26,4 +26,11 @@ tonn_status tonn_buffer_wrap_at(tonn_device *device, void *memory, size_t offset
 tonn_status tonn_export_buffer(tonn_stream *stream, tonn_buffer buffer, bool on_stream,
                                const char *caller, tonn_export *out);
 
+/* These two need the lock. The first looks a buffer up once it is not held, and may release the
+ * lock. The second stamps and fences a use on a stream that fences every call, since the pool may
+ * touch that only during the call. `what` is for the message: "free on a lent stream". */
+tonn_status tonn_buffer_await(tonn_pool *pool, tonn_buffer buffer, const char *caller,
+                              tonn_ref *out);
+tonn_status tonn_fence_use(tonn_stream *stream, tonn_pool *pool, tonn_ref ref, const char *what);
+
 #endif

@@ -14,7 +14,8 @@ static tonn_buffer_info describe_block(const tonn_pool *pool, tonn_ref ref)
                               .bytes = block.bytes,
                               .kind = block.kind,
                               .dedicated = block.dedicated,
-                              .wrapped = block.wrapped};
+                              .wrapped = block.wrapped,
+                              .max_bytes = block.max_bytes};
 }
 
 tonn_status tonn_buffer_inspect(tonn_context *context, tonn_buffer buffer, const char *caller,

@@ -56,8 +56,10 @@ tonn_status tonn_export_buffer(tonn_stream *stream, tonn_buffer buffer, bool on_
     tonn_pool *pool = tonn_buffer_pool(context, buffer);
     tonn_ref ref =
         pool && tonn_pool_device(pool) == stream->device ? tonn_pool_lookup(pool, buffer.id) : 0;
-    status = ref ? tonn_share_export(pool, ref, on_stream ? &stream->timeline : NULL, out)
+    status = ref ? tonn_pool_check_awake(pool, caller)
                  : tonn_refuse_stale_buffer(context, buffer, caller);
+    if (status == TONN_OK)
+        status = tonn_share_export(pool, ref, on_stream ? &stream->timeline : NULL, out);
     tonn_device_unlock(stream->device);
     return status;
 }

@@ -5,20 +5,19 @@
 
 #define CALLER "tonn_free"
 
-/* Looks the buffer up, once no other thread is queueing work on it. Needs the lock. */
-static tonn_status await_block(tonn_device *device, tonn_pool *pool, tonn_buffer buffer,
-                               tonn_ref *out)
+tonn_status tonn_buffer_await(tonn_pool *pool, tonn_buffer buffer, const char *caller,
+                              tonn_ref *out)
 {
+    tonn_device *device = tonn_pool_device(pool);
     while ((*out = tonn_pool_lookup(pool, buffer.id))) {
         if (!tonn_pool_is_held(pool, *out))
             return TONN_OK;
         tonn_signal_wait(&device->driver.changed, &device->driver.lock, 0);
     }
-    return tonn_refuse_stale_buffer(device->context, buffer, CALLER);
+    return tonn_refuse_stale_buffer(device->context, buffer, caller);
 }
 
-/* The pool may touch such a lent stream only during a call on it, so the free is fenced now. */
-static tonn_status fence_free(tonn_stream *stream, tonn_pool *pool, tonn_ref ref)
+tonn_status tonn_fence_use(tonn_stream *stream, tonn_pool *pool, tonn_ref ref, const char *what)
 {
     tonn_device *device = stream->device;
     if (!tonn_pool_prepare_use(pool, ref, &stream->timeline))
@@ -27,25 +26,25 @@ static tonn_status fence_free(tonn_stream *stream, tonn_pool *pool, tonn_ref ref
     tonn_pool_stamp_use(pool, ref, &stream->timeline);
     return tonn_device_explain(
         device, tonn_unless_unloaded(tonn_timeline_fence_call(&device->driver, &stream->timeline)),
-        "free on a lent stream");
+        what);
 }
 
-static tonn_status free_locally(tonn_stream *stream, bool capturing, tonn_pool *pool,
+static tonn_status free_locally(tonn_stream *stream, const tonn_capture *capture, tonn_pool *pool,
                                 tonn_buffer buffer, tonn_site site, tonn_producer *owed)
 {
     tonn_ref ref;
     uint64_t generation = stream->generation;
-    tonn_status status = await_block(stream->device, pool, buffer, &ref);
+    tonn_status status = tonn_buffer_await(pool, buffer, CALLER, &ref);
     if (status != TONN_OK || (status = tonn_stream_recheck(stream, generation, CALLER)) != TONN_OK)
         return status;
-    if (capturing) {
-        status = tonn_graph_frees_add(&stream->graph_frees, &stream->timeline, pool, ref);
+    if (capture->id) {
+        status = tonn_capture_free(capture, pool, ref);
         tonn_device_wake_waiters(stream->device); /* a waiter must now poll for the graph's end */
         return status;
     }
     tonn_on_free(&stream->observed, pool, ref, site);
     if (stream->timeline.fences_every_call)
-        status = fence_free(stream, pool, ref);
+        status = tonn_fence_use(stream, pool, ref, "free on a lent stream");
     return status == TONN_OK ? tonn_free_block(pool, &stream->timeline, ref, owed) : status;
 }
 
@@ -81,7 +80,7 @@ static tonn_status free_remotely(tonn_stream *stream, bool capturing, tonn_pool 
     tonn_pin_drop_native(&pin);
     tonn_ref ref;
     tonn_device_lock(info.device);
-    status = await_block(info.device, pool, buffer, &ref);
+    status = tonn_buffer_await(pool, buffer, CALLER, &ref);
     if (status == TONN_OK && proxy)
         tonn_on_free(&proxy->observed, pool, ref, site);
     if (status == TONN_OK)
@@ -110,16 +109,16 @@ tonn_status tonn_free_slowly(tonn_stream *stream, tonn_buffer buffer, tonn_site 
     if (device->is_observed && tonn_fast_can_free(&stream->fast, buffer.id))
         return free_to_cache(stream, buffer, site);
     tonn_pool *pool = tonn_buffer_pool(device->context, buffer);
-    bool capturing = false;
+    tonn_capture capture = {0};
     tonn_producer owed = {0};
     tonn_status status = stream->is_open ? TONN_OK : tonn_stream_refuse_stale(CALLER);
     if (status == TONN_OK && buffer.id && stream->timeline.fences_every_call)
-        status = tonn_loan_check_free(stream, &capturing);
+        status = tonn_loan_check_free(stream, &capture);
     if (status == TONN_OK && buffer.id && (!pool || tonn_pool_device(pool) != device)) {
-        status = free_remotely(stream, capturing, pool, buffer, site, &owed);
+        status = free_remotely(stream, capture.id != 0, pool, buffer, site, &owed);
     } else {
         if (status == TONN_OK && buffer.id)
-            status = free_locally(stream, capturing, pool, buffer, site, &owed);
+            status = free_locally(stream, &capture, pool, buffer, site, &owed);
         tonn_stream_update_fast_path(stream);
         tonn_device_unlock(device);
     }

@@ -11,8 +11,8 @@ enum {
 };
 #define MOST_ALIGNMENT_BYTES TONN_GIB
 
-static tonn_status check_options(const tonn_device *device, const tonn_alloc_options *options,
-                                 const char *caller)
+static tonn_status check_options(const tonn_device *device, size_t bytes,
+                                 const tonn_alloc_options *options, const char *caller)
 {
     if (options->label && !memchr(options->label, '\0', LONGEST_LABEL_BYTES + 1))
         return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: the label is over %d bytes long", caller,
@@ -25,7 +25,23 @@ static tonn_status check_options(const tonn_device *device, const tonn_alloc_opt
     if (options->kind > TONN_MEMORY_MANAGED)
         return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: %u is not a tonn_memory_kind", caller,
                          options->kind);
-    if ((options->dedicated || options->kind != TONN_MEMORY_DEVICE) &&
+    if ((options->max_bytes || options->shareable) && options->kind != TONN_MEMORY_DEVICE)
+        return TONN_FAIL(TONN_UNSUPPORTED, "%s: managed memory cannot grow or be shareable",
+                         caller);
+    if (options->max_bytes && options->shareable)
+        return TONN_FAIL(TONN_UNSUPPORTED,
+                         "%s: a shareable buffer cannot grow, since the other process would not "
+                         "see its new pages",
+                         caller);
+    if (options->max_bytes && bytes > options->max_bytes)
+        return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: %zu bytes pass its max_bytes of %llu", caller,
+                         bytes, (unsigned long long)options->max_bytes);
+    if (options->shareable && !tonn_device_can(device, TONN_CAN_SEND))
+        return TONN_FAIL(TONN_UNSUPPORTED,
+                         "cannot allocate a shareable buffer: %s cannot export its memory",
+                         device->name);
+    if ((options->dedicated || options->max_bytes || options->shareable ||
+         options->kind != TONN_MEMORY_DEVICE) &&
         tonn_device_can(device, TONN_CAN_POINT) &&
         options->alignment > tonn_pool_settings_of(device->pool)->alignment_bytes)
         return TONN_FAIL(TONN_UNSUPPORTED,
@@ -38,6 +54,20 @@ static tonn_status check_options(const tonn_device *device, const tonn_alloc_opt
     return TONN_OK;
 }
 
+/* Needs the lock. */
+static tonn_status choose_memory(const tonn_device *device, const tonn_alloc_options *options,
+                                 tonn_pool_request *request)
+{
+    request->has_own_pages =
+        options->shareable || (options->max_bytes && tonn_device_keeps_addresses(device));
+    if (!options->max_bytes || request->has_own_pages || options->may_move)
+        return TONN_OK;
+    return TONN_FAIL(TONN_UNSUPPORTED,
+                     "cannot allocate a buffer that grows in place: %s does not remap pages; set "
+                     "may_move to let it grow by copying",
+                     device->name);
+}
+
 tonn_status tonn_alloc_at(tonn_stream *stream, size_t bytes, const tonn_alloc_options *options,
                           const char *caller, tonn_site site, tonn_buffer *out)
 {
@@ -46,18 +76,22 @@ tonn_status tonn_alloc_at(tonn_stream *stream, size_t bytes, const tonn_alloc_op
     if (status == TONN_OK)
         status = tonn_device_check(stream->device, caller);
     if (status == TONN_OK)
-        status = check_options(stream->device, &known, caller);
+        status = check_options(stream->device, bytes, &known, caller);
     if (status != TONN_OK)
         return status;
     tonn_pool_request request = {.bytes = bytes,
                                  .alignment = known.alignment,
                                  .label = known.label,
                                  .kind = (tonn_memory_kind)known.kind,
+                                 .max_bytes = known.max_bytes,
+                                 .is_shareable = known.shareable != 0,
                                  .dedicated = known.dedicated || known.kind != TONN_MEMORY_DEVICE};
     tonn_device_lock(stream->device);
     request.budget = stream->budget;
-    if (known.budget && (status = tonn_budget_find(stream->device, known.budget, caller,
-                                                   &request.budget)) != TONN_OK) {
+    status = choose_memory(stream->device, &known, &request);
+    if (status == TONN_OK && known.budget)
+        status = tonn_budget_find(stream->device, known.budget, caller, &request.budget);
+    if (status != TONN_OK) {
         tonn_device_unlock(stream->device);
         return status;
     }
@@ -74,7 +108,7 @@ tonn_status tonn_alloc_packed(tonn_stream *stream, size_t bytes, const char *lab
     if (status != TONN_OK)
         return status;
     tonn_device_lock(stream->device);
-    const tonn_pool_request request = {
+    tonn_pool_request request = {
         .bytes = bytes, .label = label, .budget = stream->budget, .is_packed = true};
     return tonn_alloc_slowly(stream, &request, 0, caller, site, out);
 }

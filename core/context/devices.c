@@ -1,4 +1,5 @@
 #include "context/devices.h"
+#include "arena/arena.h"
 #include "budget/budget.h"
 #include "trim/trim.h"
 #include "work/work.h"
@@ -20,13 +21,20 @@ static uint64_t handle_bytes(const tonn_options *options, const tonn_driver_devi
     return tonn_max(tonn_options_amount(options, "pool.handle_size", info->total_bytes), 1);
 }
 
-static bool remaps(const tonn_device *device, uint64_t budget)
+static bool may_remap(const tonn_device *device, uint64_t budget)
 {
     const tonn_options *options = device->context->options;
     return tonn_device_can(device, TONN_CAN_REMAP) &&
            (tonn_options_is(options, "pool.remap", "on") ||
             (tonn_options_is(options, "pool.remap", "auto") &&
-             !device->entry->info.remap_on_request && budget >= device->entry->info.page_bytes));
+             budget >= device->entry->info.page_bytes));
+}
+
+/* A backend's advice against remapping is for the device's own pool, which can do without. */
+static bool pool_remaps(const tonn_device *device)
+{
+    return device->may_remap && (!device->entry->info.remap_on_request ||
+                                 tonn_options_is(device->context->options, "pool.remap", "on"));
 }
 
 /* So that a replay, which has no clock, holds what the program held. */
@@ -54,21 +62,24 @@ static tonn_status set_up(tonn_context *context, size_t index, uint64_t budget,
     device->limits.limit_bytes =
         tonn_min(tonn_min(budget, info->total_bytes), TONN_MOST_LIMIT_BYTES);
     device->host_limits.limit_bytes = TONN_MOST_LIMIT_BYTES;
+    device->may_remap = may_remap(device, budget);
 
-    tonn_pool_settings own = {.device = device,
-                              .name = device->name,
-                              .largest_allocation_bytes = info->largest_allocation_bytes,
-                              .alignment_bytes = info->alignment_bytes,
-                              .page_bytes = remaps(device, budget) ? info->page_bytes : 0,
-                              .handle_bytes = handle_bytes(context->options, info),
-                              .may_use_slabs =
-                                  !tonn_options_is(context->options, "pool.remap", "on"),
-                              .decay_us = tonn_options_duration_us(context->options, "pool.decay"),
-                              .address_map = &context->address_map,
-                              .device_index = index,
-                              .host_accounts = device->accounts,
-                              .trim_others = tonn_other_pools_trim,
-                              .on_release = report_release};
+    tonn_pool_settings own = {
+        .device = device,
+        .name = device->name,
+        .has_marks = info->wants_marks && device->driver.backend->memory_mark,
+        .largest_allocation_bytes = info->largest_allocation_bytes,
+        .alignment_bytes = info->alignment_bytes,
+        .page_bytes = pool_remaps(device) ? info->page_bytes : 0,
+        .own_page_bytes = tonn_device_can(device, TONN_CAN_REMAP) ? info->page_bytes : 0,
+        .handle_bytes = handle_bytes(context->options, info),
+        .may_use_slabs = !tonn_options_is(context->options, "pool.remap", "on"),
+        .decay_us = tonn_options_duration_us(context->options, "pool.decay"),
+        .address_map = &context->address_map,
+        .device_index = index,
+        .host_accounts = device->accounts,
+        .trim_others = tonn_other_pools_trim,
+        .on_release = report_release};
     tonn_pool_settings host = {.device = device,
                                .name = device->name,
                                .is_host = true,
@@ -187,6 +198,7 @@ void tonn_devices_destroy(tonn_context *context)
 {
     tonn_device *devices = context->devices;
     for (size_t i = 0; i < context->device_count; i++) {
+        tonn_arenas_destroy(&devices[i]);
         tonn_device_destroy_pools(&devices[i]);
         if (devices[i].driver.device)
             devices[i].driver.backend->device_close(devices[i].driver.device);

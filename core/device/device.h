@@ -20,9 +20,14 @@ struct tonn_device {
     struct tonn_device_streams *streams;
     struct tonn_operation *operations;
     struct tonn_share *shares;
-    struct tonn_graph_mailbox *graph_mailbox; /* NULL until a free is made during a capture */
+    struct tonn_graph_mailbox *graph_mailbox; /* NULL until a call is made during a capture */
     struct tonn_reclaimer *reclaimers;        /* NULL if there is no reclaim callback */
     struct tonn_wait_queues *wait_queues;     /* NULL while no request waits */
+    tonn_arena *arenas;                       /* the offered ones in the order of their offers */
+    tonn_arena *destroyed_arenas;
+    uint32_t arena_count; /* ever created */
+    size_t offered_count;
+    uint64_t offer_count;
     size_t pressure_count; /* nonzero while a request waits, or asks the reclaim callbacks */
 
     /* These never change once the context, or the device, is open. */
@@ -32,6 +37,7 @@ struct tonn_device {
     char name[320];
     tonn_pool *pool; /* the first of its limits, which its streams start with */
     tonn_pool *host_pool;
+    bool may_remap; /* the options let arenas and growing buffers use pages */
     tonn_stream *default_stream;
     uint64_t usable_bytes;   /* its total, within the host's limit if the memory is the host's */
     uint64_t upfront_bytes;  /* from pool.reserve */
@@ -71,6 +77,8 @@ struct tonn_context {
     struct tonn_exports *exports;
     struct tonn_context_streams *streams;
     tonn_lock budget_lock; /* makes a reservation on several devices one step */
+    tonn_lock set_up_lock; /* under which the first arena sets up the next member */
+    tonn_contents_limit contents_limit;
     _Atomic uint64_t turn; /* the last given, in round-robin placement */
 
     struct {
@@ -171,6 +179,8 @@ void *tonn_device_driver_context(const tonn_device *device);
 
 /* pools.c */
 
+/* Whether it has TONN_CAN_KEEP_ADDRESSES. Needs the lock. */
+bool tonn_device_keeps_addresses(const tonn_device *device);
 /* Adds a pool within the device's limits, under a tag of its own. `settings` needs no tag. Takes
  * the lock. */
 tonn_status tonn_device_add_pool(tonn_device *device, tonn_pool_settings settings, tonn_pool **out);
@@ -191,6 +201,8 @@ static inline tonn_device *tonn_pool_device(const tonn_pool *pool)
 
 /* Sets `usable_bytes` and the host accounts, as the device is listed. */
 void tonn_free_memory_set_up(tonn_device *device);
+/* Reads arena.host_limit, unless that is done. */
+void tonn_contents_limit_set_up(tonn_context *context);
 /* What its pools could get now, besides what they hold. If that is not known, it gives the total
  * and returns false. */
 bool tonn_device_free_bytes(const tonn_device *device, uint64_t *out);

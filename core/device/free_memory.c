@@ -40,14 +40,13 @@ static uint64_t carve_out_of(const tonn_driver_device_info *info, const tonn_os_
     return is_vram && (total != gtt || total == vram) ? total : 0;
 }
 
-static void open_account(tonn_host_account *account, const tonn_device *device,
-                         const tonn_os_memory *host)
+static void open_account(tonn_host_account *account, const tonn_options *options,
+                         const tonn_os_memory *host, bool commits_on_touch)
 {
-    const tonn_options *options = device->context->options;
     account->is_on_host = true;
     account->ignores_host = tonn_options_is(options, "host.headroom", "off");
     account->is_guarded = !account->ignores_host;
-    account->commits_on_touch = device->entry->info.type == TONN_DEVICE_CPU;
+    account->commits_on_touch = commits_on_touch;
     account->headroom_bytes =
         tonn_options_is(options, "host.headroom", "auto")
             ? tonn_min(host->limit_bytes / AUTO_HEADROOM_OF_HOST, MOST_AUTO_HEADROOM_BYTES)
@@ -64,23 +63,41 @@ void tonn_free_memory_set_up(tonn_device *device)
     if (tonn_device_is_emulated(device) || info->type == TONN_DEVICE_EMULATED ||
         !tonn_os_memory_read("", &host))
         return;
-    open_account(&device->pinned_accounts[TONN_MEMORY_DEVICE], device, &host);
+    const tonn_options *options = device->context->options;
     bool is_cpu = info->type == TONN_DEVICE_CPU;
+    open_account(&device->pinned_accounts[TONN_MEMORY_DEVICE], options, &host, is_cpu);
     if (!info->unified_memory && !is_cpu)
         return;
-    open_account(&device->accounts[TONN_MEMORY_MANAGED], device, &host);
-    device->accounts[TONN_MEMORY_MANAGED].commits_on_touch = true;
+    open_account(&device->accounts[TONN_MEMORY_MANAGED], options, &host, true);
     uint64_t carve_out = is_cpu ? 0 : carve_out_of(info, &host);
     if (carve_out >= info->total_bytes)
         return;
     tonn_host_account *own = &device->accounts[TONN_MEMORY_DEVICE];
-    open_account(own, device, &host);
+    open_account(own, options, &host, is_cpu);
     own->carve_out_bytes = carve_out;
     /* A CPU driver that claims more than the host has was told to overcommit, so do not stop it. */
     if (is_cpu && is_larger_than_host(info, &host))
         own->is_guarded = false;
     else
         device->usable_bytes = tonn_min(info->total_bytes, carve_out + host.limit_bytes);
+}
+
+void tonn_contents_limit_set_up(tonn_context *context)
+{
+    tonn_contents_limit *limit = &context->contents_limit;
+    tonn_lock_acquire(&context->set_up_lock);
+    if (!limit->account.is_on_host) {
+        /* Where the host's memory is not known, a percentage sets no limit. */
+        tonn_os_memory host;
+        if (tonn_os_memory_read("", &host))
+            open_account(&limit->account, context->options, &host, true);
+        else
+            host.limit_bytes = INT64_MAX;
+        limit->account.is_on_host = true;
+        limit->limit_bytes =
+            tonn_options_amount(context->options, "arena.host_limit", host.limit_bytes);
+    }
+    tonn_lock_release(&context->set_up_lock);
 }
 
 /* Lowers `bytes` to the driver's figure, if it has one. */

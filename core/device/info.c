@@ -66,7 +66,9 @@ tonn_status tonn_device_describe(tonn_device *device, tonn_device_info *out)
     bool free_known = tonn_device_free_bytes(device, &free_bytes);
     tonn_device_lock(device);
     uint64_t page_bytes = tonn_pool_settings_of(device->pool)->page_bytes;
-    uint32_t refused = tonn_pool_usage_of(device->pool).were_pages_refused ? TONN_CAN_REMAP : 0;
+    uint32_t refused =
+        tonn_pool_usage_of(device->pool).were_pages_refused ? TONN_CAN_REMAP | TONN_CAN_SEND : 0;
+    uint32_t derived = tonn_device_keeps_addresses(device) ? TONN_CAN_KEEP_ADDRESSES : 0;
     tonn_device_unlock(device);
     tonn_device_info info = {.name = if_given(given->name),
                              .vendor = if_given(given->vendor),
@@ -82,7 +84,7 @@ tonn_status tonn_device_describe(tonn_device *device, tonn_device_info *out)
                              .index = (uint32_t)device->index,
                              .native_ordinal = (uint32_t)entry->ordinal,
                              .type = given->type,
-                             .capabilities = given->capabilities & ~refused,
+                             .capabilities = (given->capabilities & ~refused) | derived,
                              .compute_major = given->compute_major,
                              .compute_minor = given->compute_minor,
                              .free_known = free_known,

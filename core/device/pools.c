@@ -1,6 +1,11 @@
 /* A device's pools, taken together. */
 #include "device/device.h"
 
+bool tonn_device_keeps_addresses(const tonn_device *device)
+{
+    return device->may_remap && !tonn_pool_usage_of(device->pool).were_pages_refused;
+}
+
 tonn_status tonn_device_add_pool(tonn_device *device, tonn_pool_settings settings, tonn_pool **out)
 {
     if (!(settings.tag = tonn_tag_claim()))

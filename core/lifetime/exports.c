@@ -1,21 +1,9 @@
-/* Blocks that are shared with another library, as through DLPack. */
+/* Blocks that are shared with another library, as through DLPack, or that a graph holds. */
 #include "base/unwind.h"
-#include "lifetime/lifetime.h"
+#include "lifetime/internal.h"
 #include "pressure/pressure.h"
 
 #include <stdlib.h>
-
-/* A block that is exported, imported or both. Guarded by its device's lock. */
-typedef struct tonn_share {
-    tonn_device *device; /* these two never change */
-    tonn_pool *pool;
-    tonn_ref ref;
-    size_t export_count;
-    bool is_freed;          /* the handle has ended */
-    tonn_producer producer; /* zero unless it is an import */
-    struct tonn_share *next;
-    struct tonn_share **link; /* what points to it in the device's list */
-} tonn_share;
 
 /* Keeps the end of an export, which may come on any thread, apart from the context's close. */
 typedef struct tonn_exports {
@@ -61,6 +49,30 @@ static void detach(tonn_share *share)
         share->next->link = share->link;
 }
 
+tonn_share *tonn_share_of(tonn_pool *pool, tonn_ref ref)
+{
+    tonn_share *share = tonn_pool_share(pool, ref);
+    return share ? share : attach(pool, ref);
+}
+
+void tonn_share_destroy(tonn_share *share)
+{
+    detach(share);
+    free(share);
+}
+
+bool tonn_block_is_exported(const tonn_pool *pool, tonn_ref ref)
+{
+    const tonn_share *share = tonn_pool_share(pool, ref);
+    return share && share->export_count;
+}
+
+bool tonn_block_is_in_graph(const tonn_pool *pool, tonn_ref ref)
+{
+    const tonn_share *share = tonn_pool_share(pool, ref);
+    return share && share->hold_count;
+}
+
 /* Returns an import to its producer, and discards any exception, since the caller has more to do.
  * Hold no lock: the producer may be tonnage itself. */
 static void give_back(tonn_producer producer)
@@ -85,7 +97,7 @@ static void dispose(tonn_share *share)
     free(share);
 }
 
-static void set_freed(tonn_share *share, bool is_freed)
+void tonn_share_set_freed(tonn_share *share, bool is_freed)
 {
     tonn_pool_set_has_handle(share->pool, share->ref, !is_freed);
     share->is_freed = is_freed;
@@ -101,7 +113,7 @@ static void keep_unless_freed(tonn_pool *pool, tonn_ref ref, tonn_status status,
     tonn_error_restore(earlier);
 }
 
-/* Frees the block of a share that has neither a handle nor an export. Needs the lock, and releases
+/* Frees the block of a share that has no handle, export or hold. Needs the lock, and releases
  * it meanwhile. A failure changes nothing. */
 static tonn_status finish(tonn_share *share, tonn_producer *owed)
 {
@@ -111,7 +123,7 @@ static tonn_status finish(tonn_share *share, tonn_producer *owed)
     tonn_status status = share->producer.release ? tonn_pool_await_uses(pool, ref) : TONN_OK;
     if (tonn_unless_unloaded(status) != TONN_OK)
         return tonn_device_explain(device, status, "finish the work on an imported buffer");
-    set_freed(share, false);
+    tonn_share_set_freed(share, false);
     detach(share);
     tonn_error_message earlier = tonn_error_save();
     keep_unless_freed(pool, ref, tonn_return_block(pool, NULL, ref), &earlier);
@@ -131,20 +143,36 @@ tonn_status tonn_free_block(tonn_pool *pool, tonn_timeline *timeline, tonn_ref r
             return TONN_FAIL_HOST_MEMORY("the record of a free");
         tonn_pool_stamp_use(pool, ref, timeline);
     }
-    set_freed(share, true);
-    tonn_status status = share->export_count ? TONN_OK : finish(share, owed);
+    tonn_share_set_freed(share, true);
+    tonn_status status = share->export_count || share->hold_count ? TONN_OK : finish(share, owed);
     if (status != TONN_OK)
-        set_freed(share, false);
+        tonn_share_set_freed(share, false);
     return status;
 }
 
-void tonn_free_block_late(tonn_pool *pool, tonn_ref ref)
+/* After an export or a hold has ended. There is nobody to tell of a failure, so the block then
+ * stays until the close. Needs the lock, and releases it meanwhile. */
+static void settle(tonn_share *share)
 {
-    tonn_error_message earlier = tonn_error_save();
-    tonn_producer owed = {0};
-    tonn_pool_set_has_handle(pool, ref, true);
-    keep_unless_freed(pool, ref, tonn_free_block(pool, NULL, ref, &owed), &earlier);
-    give_back_unlocked(tonn_pool_device(pool), owed);
+    tonn_device *device = share->device;
+    if (share->export_count || share->hold_count)
+        return;
+    if (share->is_freed) {
+        tonn_error_message earlier = tonn_error_save();
+        tonn_producer owed = {0};
+        (void)finish(share, &owed);
+        give_back_unlocked(device, owed);
+        tonn_error_restore(&earlier);
+    } else if (!share->producer.release) {
+        tonn_share_destroy(share);
+    }
+}
+
+void tonn_share_end_hold(tonn_share *share)
+{
+    tonn_pool_await_thaw(share->pool);
+    share->hold_count--;
+    settle(share);
 }
 
 bool tonn_share_import(tonn_pool *pool, tonn_ref ref, tonn_producer producer)
@@ -164,8 +192,7 @@ tonn_status tonn_share_export(tonn_pool *pool, tonn_ref ref, tonn_timeline *time
     /* The use is prepared now, since the end of an export has no way to fail. */
     if (!share || (timeline && !tonn_pool_prepare_use(pool, ref, timeline))) {
         if (fresh)
-            detach(fresh);
-        free(fresh);
+            tonn_share_destroy(fresh);
         return TONN_FAIL_HOST_MEMORY("the record of an export");
     }
     share->export_count++;
@@ -178,23 +205,14 @@ static void end_while_open(const tonn_export *export)
 {
     tonn_share *share = export->share;
     tonn_device *device = share->device;
-    tonn_error_message earlier = tonn_error_save();
     tonn_device_lock(device);
     /* This is safe even if the stream was destroyed: its timeline lives on, and still covers its
      * work. */
     if (export->timeline)
         tonn_pool_stamp_use(share->pool, share->ref, export->timeline);
-    bool is_last = --share->export_count == 0;
-    if (is_last && share->is_freed) {
-        tonn_producer owed = {0};
-        (void)finish(share, &owed); /* if this fails, the close frees it */
-        give_back_unlocked(device, owed);
-    } else if (is_last && !share->producer.release) {
-        detach(share);
-        free(share);
-    }
+    share->export_count--;
+    settle(share);
     tonn_device_unlock(device);
-    tonn_error_restore(&earlier);
 }
 
 static void end_after_close(tonn_share *share)

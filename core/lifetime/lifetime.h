@@ -33,9 +33,9 @@ void tonn_share_end_export(const tonn_export *export);
  * import, the caller must give `owed` back to its producer. May release the lock. */
 tonn_status tonn_free_block(tonn_pool *pool, tonn_timeline *timeline, tonn_ref ref,
                             tonn_producer *owed);
-/* The same for a block whose handle ended earlier. There is nobody to tell of a failure, so the
- * block then stays until the close. */
-void tonn_free_block_late(tonn_pool *pool, tonn_ref ref);
+
+bool tonn_block_is_exported(const tonn_pool *pool, tonn_ref ref);
+bool tonn_block_is_in_graph(const tonn_pool *pool, tonn_ref ref);
 
 /* These need no lock. Creating gives NULL if memory ran out; free the result with `free`. At close,
  * pause before the devices stop, and close afterwards, which gives the imports back. */
@@ -43,29 +43,43 @@ struct tonn_exports *tonn_exports_create(void);
 void tonn_exports_pause(tonn_context *context);
 void tonn_exports_close(tonn_context *context);
 
-/* graph_frees.c. A block that is freed while a lent stream captures a graph stays live until the
- * graph is gone. It must also outlast the stream's work from before the capture, which can be
- * fenced only once the capture has ended. */
+/* graphs.c. A block that a call allocates, uses or frees while a lent stream captures a graph stays
+ * live until that graph is gone. An older block that is freed must also outlast the stream's work
+ * from before the capture, which can be fenced only once the capture has ended. */
 
-/* Those of one stream. Zero is none. */
-typedef struct tonn_graph_frees {
-    struct tonn_graph_free *unfenced;  /* their capture has not been seen to end */
-    struct tonn_graph_free *unwatched; /* the driver cannot tell when their graph goes */
-} tonn_graph_frees;
+/* What one stream keeps of its captures. Zero is nothing. */
+typedef struct tonn_stream_graphs {
+    struct tonn_graph_item *unfenced;  /* those frees, until their capture is seen to have ended */
+    struct tonn_graph_item *unwatched; /* the graphs whose end the driver cannot tell */
+} tonn_stream_graphs;
 
-tonn_status tonn_graph_frees_add(tonn_graph_frees *frees, tonn_timeline *timeline, tonn_pool *pool,
-                                 tonn_ref ref);
+/* A call on a stream that is capturing. */
+typedef struct tonn_capture {
+    uint64_t id; /* as the backend gave it; 0 if the stream is not capturing */
+    tonn_stream_graphs *stream;
+    tonn_timeline *timeline;
+} tonn_capture;
+
+/* A live block that the capture may reuse for the request, or 0. Adopt it straight away. */
+tonn_ref tonn_capture_reuse(const tonn_capture *capture, tonn_pool *pool,
+                            const tonn_pool_request *request);
+/* These give a new block to the graph, and record its use of any block. False if memory ran out,
+ * which it cannot for a block that is being reused. */
+bool tonn_capture_adopt(const tonn_capture *capture, tonn_pool *pool, tonn_ref ref);
+bool tonn_capture_use(const tonn_capture *capture, tonn_pool *pool, tonn_ref ref);
+/* Ends a block's handle. */
+tonn_status tonn_capture_free(const tonn_capture *capture, tonn_pool *pool, tonn_ref ref);
 
 /* These three may release the lock. */
-void tonn_graph_frees_after_capture(tonn_graph_frees *frees, tonn_device *device,
-                                    tonn_timeline *timeline);
-/* Frees the unwatched ones, which last as long as the stream is lent. */
-void tonn_graph_frees_after_loan(tonn_graph_frees *frees);
-/* Frees the blocks whose graphs have gone. */
-void tonn_graph_frees_collect(tonn_device *device);
+void tonn_graphs_after_capture(tonn_stream_graphs *graphs, tonn_device *device,
+                               tonn_timeline *timeline);
+/* An unwatched graph counts as gone once the loans of all its streams have ended. */
+void tonn_graphs_after_loan(tonn_stream_graphs *graphs);
+/* Frees what the graphs that have gone were keeping. */
+void tonn_graphs_collect(tonn_device *device);
 
-/* At close, with no lock: drop those of each stream, and then close the device's mailbox. */
-void tonn_graph_frees_drop(tonn_graph_frees *frees);
+/* At close, with no lock: drop what each stream keeps, and then close the device's mailbox. */
+void tonn_graphs_drop(tonn_stream_graphs *graphs);
 void tonn_graph_mailbox_close(tonn_device *device);
 
 #endif

@@ -48,6 +48,14 @@ static inline uint64_t tonn_budget_load(const tonn_budget *budget)
     return budget->live_bytes + budget->aside_bytes;
 }
 
+/* Whether `inner`, which may be NULL, is `outer` or lies inside it. */
+static inline bool tonn_budget_encloses(const tonn_budget *outer, const tonn_budget *inner)
+{
+    while (inner && inner != outer)
+        inner = inner->parent;
+    return inner != NULL;
+}
+
 /* What `bytes` more in `budget` add to the load of `around`; 0 if that does not enclose it. */
 uint64_t tonn_budget_demand(const tonn_budget *budget, uint64_t bytes, const tonn_budget *around);
 

@@ -29,6 +29,10 @@ typedef struct tonn_limits {
     tonn_budgets budgets;
     tonn_shared_quota *quota; /* NULL unless other processes share a budget */
     struct tonn_pool *first_pool;
+
+    /* For the caller of a refused request, until the lock is released. */
+    tonn_budget *refusing_budget;     /* one that was full, though the request does not name it */
+    tonn_error_message earlier_error; /* the thread's last error before the refusal */
 } tonn_limits;
 
 TONN_INLINE void tonn_limits_check(const tonn_limits *limits)
@@ -63,6 +67,13 @@ static inline uint64_t tonn_limits_used_bytes(const tonn_limits *limits)
 static inline uint64_t tonn_limits_remaining_bytes(const tonn_limits *limits)
 {
     return tonn_sub_or_zero(limits->limit_bytes, tonn_limits_used_bytes(limits));
+}
+
+/* Call it just before the refusal sets the last error. `budget` may be NULL. */
+static inline void tonn_limits_note_refusal(tonn_limits *limits, tonn_budget *budget)
+{
+    limits->refusing_budget = budget;
+    limits->earlier_error = tonn_error_save();
 }
 
 void tonn_limits_reset_peaks(tonn_limits *limits);

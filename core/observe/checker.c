@@ -178,6 +178,27 @@ void tonn_checker_add_buffer(tonn_checker *checker, const tonn_allocation_info *
     unlock(checker);
 }
 
+void tonn_checker_resize_buffer(tonn_checker *checker, tonn_buffer handle, uint64_t bytes,
+                                tonn_actor *actor, tonn_site site)
+{
+    tonn_history *history = &checker->history;
+    lock(checker);
+    buffer *resized = look_up(checker, handle);
+    uint64_t old_bytes = resized ? resized->allocation.bytes : bytes;
+    if (bytes < old_bytes)
+        tonn_shadow_erase(history, &resized->shadow, bytes, old_bytes);
+    if (bytes > old_bytes && actor) {
+        tonn_access_record *record = tonn_access_record_create(
+            tonn_actor_tick(&history->order, actor), "tonn_buffer_resize", site, NULL);
+        tonn_shadow_add(history, &resized->shadow, actor,
+                        tonn_byte_access_of(old_bytes, bytes - old_bytes, true), record);
+        tonn_access_record_release(record);
+    }
+    if (resized)
+        resized->allocation.bytes = bytes;
+    unlock(checker);
+}
+
 void tonn_checker_drop_buffer(tonn_checker *checker, tonn_buffer handle, tonn_site site)
 {
     lock(checker);

@@ -36,6 +36,9 @@ typedef struct tonn_allocation_info {
 } tonn_allocation_info;
 
 void tonn_checker_add_buffer(tonn_checker *checker, const tonn_allocation_info *allocation);
+/* Growth counts as a write of the new bytes by the actor, which may be NULL. */
+void tonn_checker_resize_buffer(tonn_checker *checker, tonn_buffer handle, uint64_t bytes,
+                                tonn_actor *actor, tonn_site site);
 void tonn_checker_drop_buffer(tonn_checker *checker, tonn_buffer handle, tonn_site site);
 tonn_phrase tonn_checker_name_buffer(tonn_checker *checker, tonn_buffer handle);
 /* "buffer \"halo\" was freed at ...", if the free was recent; else "". */

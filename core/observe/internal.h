@@ -55,6 +55,10 @@ void tonn_record_request(const tonn_observed_stream *stream, uint64_t id,
 tonn_status tonn_reuse_check(tonn_observed_stream *stream, tonn_pool *pool, tonn_ref ref,
                              const char *caller, tonn_site site);
 
+/* Marks a block's bytes from `old_bytes` on as a buffer's. */
+void tonn_mark_growth(tonn_observed_stream *stream, tonn_pool *pool, tonn_ref ref,
+                      uint64_t old_bytes, tonn_site site);
+
 /* leaks.c */
 void tonn_leaks_report(tonn_device *device);
 

@@ -1,8 +1,10 @@
 /* Allocations and frees, passed on to each observer. */
 #include "observe/internal.h"
 
-void tonn_on_refusal(const tonn_observed_stream *stream, const tonn_pool_request *request)
+void tonn_on_refusal(const tonn_observed_stream *stream, tonn_pool *pool,
+                     const tonn_pool_request *request)
 {
+    (void)pool;
     tonn_record_request(stream, 0, request);
 }
 
@@ -44,6 +46,23 @@ tonn_status tonn_on_alloc(tonn_observed_stream *stream, tonn_pool *pool, tonn_re
 void tonn_on_wrap(tonn_pool *pool, tonn_ref ref, tonn_site site)
 {
     tell_checker(pool, ref, NULL, NULL, site);
+}
+
+void tonn_on_resize(tonn_observed_stream *stream, tonn_pool *pool, tonn_ref ref, uint64_t old_bytes,
+                    tonn_site site)
+{
+    tonn_checker *checker = stream->device->context->observers->checker;
+    const tonn_block_info block = tonn_pool_describe(pool, ref);
+    if (block.bytes > old_bytes)
+        tonn_mark_growth(stream, pool, ref, old_bytes, site);
+    if (checker)
+        tonn_checker_resize_buffer(checker, (tonn_buffer){block.id}, block.bytes, stream->actor,
+                                   site);
+}
+
+void tonn_on_move(tonn_observed_stream *stream, tonn_pool *pool, tonn_ref ref, tonn_site site)
+{
+    tonn_mark_growth(stream, pool, ref, 0, site);
 }
 
 void tonn_on_handle_end(tonn_context *context, tonn_buffer buffer, tonn_site site)

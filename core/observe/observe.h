@@ -61,7 +61,8 @@ tonn_status tonn_on_sync(tonn_context *context, const tonn_clock *mark, const ch
 
 /* Before an allocation. It fails if fault.allocation names this one. May release the lock. */
 tonn_status tonn_on_request(tonn_device *device, const tonn_pool_request *request, tonn_site site);
-void tonn_on_refusal(const tonn_observed_stream *stream, const tonn_pool_request *request);
+void tonn_on_refusal(const tonn_observed_stream *stream, tonn_pool *pool,
+                     const tonn_pool_request *request);
 /* If the checker finds that the block is still in use, this frees it and fails. It then releases
  * the lock meanwhile. */
 tonn_status tonn_on_alloc(tonn_observed_stream *stream, tonn_pool *pool, tonn_ref ref,
@@ -73,6 +74,30 @@ void tonn_on_wrap(tonn_pool *pool, tonn_ref ref, tonn_site site);
 void tonn_on_free(tonn_observed_stream *stream, tonn_pool *pool, tonn_ref ref, tonn_site site);
 void tonn_on_handle_end(tonn_context *context, tonn_buffer buffer, tonn_site site);
 void tonn_on_block_return(const tonn_device *device, const tonn_timeline *timeline, uint64_t id);
+
+/* A resize. Call the first just before a block shrinks, and the second once it has other memory and
+ * before its contents are copied there. The third is for after any change of size. */
+void tonn_on_shrink_request(tonn_observed_stream *stream, tonn_pool *pool, tonn_ref ref,
+                            uint64_t bytes, tonn_site site);
+void tonn_on_move(tonn_observed_stream *stream, tonn_pool *pool, tonn_ref ref, tonn_site site);
+void tonn_on_resize(tonn_observed_stream *stream, tonn_pool *pool, tonn_ref ref, uint64_t old_bytes,
+                    tonn_site site);
+void tonn_on_resize_refusal(const tonn_observed_stream *stream, uint64_t id, uint64_t bytes);
+
+/* The live bytes that graphs keep as scratch memory have risen or fallen. `budget` may be NULL. */
+void tonn_on_scratch(tonn_pool *pool, const tonn_budget *budget, int64_t bytes);
+
+typedef enum tonn_arena_event {
+    TONN_ON_ARENA_CREATE,
+    TONN_ON_ARENA_DESTROY,
+    TONN_ON_ARENA_PAUSE,
+    TONN_ON_ARENA_DISCARD, /* a pause that keeps no contents */
+    TONN_ON_ARENA_OFFER,
+    TONN_ON_ARENA_YIELD, /* a pause of an offered arena, for a request that needs its room */
+    TONN_ON_ARENA_RESUME
+} tonn_arena_event;
+
+void tonn_on_arena(tonn_pool *pool, tonn_arena_event event);
 
 void tonn_on_host_alloc(tonn_device *device, tonn_ref ref, tonn_site site);
 /* Before pinned memory is freed in a stream's order, or with NULL in the host's. It fails if that

@@ -107,3 +107,23 @@ void tonn_on_block_return(const tonn_device *device, const tonn_timeline *timeli
         tonn_trace_ring_put(
             ring, tonn_frame_of(TONN_FRAME_FREE, timeline ? timeline->slot : 0, id, 0), NULL);
 }
+
+void tonn_on_resize_refusal(const tonn_observed_stream *stream, uint64_t id, uint64_t bytes)
+{
+    (void)stream;
+    (void)id;
+    (void)bytes;
+}
+
+void tonn_on_scratch(tonn_pool *pool, const tonn_budget *budget, int64_t bytes)
+{
+    if (bytes)
+        tonn_on_change(tonn_pool_device(pool), bytes > 0 ? "charge" : "refund",
+                       (uint64_t)(bytes > 0 ? bytes : -bytes), budget);
+}
+
+void tonn_on_arena(tonn_pool *pool, tonn_arena_event event)
+{
+    (void)pool;
+    (void)event;
+}

@@ -91,11 +91,43 @@ tonn_status tonn_reuse_check(tonn_observed_stream *stream, tonn_pool *pool, tonn
     return status;
 }
 
+/* A block's bytes from `offset` on, if the backend wants marks for them; else no bytes. */
+static tonn_access rest_to_mark(tonn_pool *pool, tonn_ref ref, uint64_t offset)
+{
+    if (!tonn_device_wants_marks(tonn_pool_device(pool)))
+        return (tonn_access){0};
+    tonn_access rest = whole_block(pool, ref);
+    rest.start = tonn_location_after(rest.start, offset);
+    rest.extent = tonn_byte_access_of(rest.extent.start + offset,
+                                      tonn_sub_or_zero(rest.extent.row_bytes, offset), true);
+    return rest;
+}
+
+static void mark_freed(tonn_observed_stream *stream, tonn_pool *pool, tonn_ref ref, uint64_t offset,
+                       const char *caller, tonn_site site)
+{
+    const tonn_access rest = rest_to_mark(pool, ref, offset);
+    if (rest.extent.row_bytes && !tonn_pool_share(pool, ref) &&
+        tonn_pool_phase_of(pool) == TONN_POOL_AWAKE && !is_in_use(stream, rest.extent, NULL))
+        mark(stream, &rest, false, caller, site);
+}
+
 void tonn_on_free(tonn_observed_stream *stream, tonn_pool *pool, tonn_ref ref, tonn_site site)
 {
-    if (!tonn_device_wants_marks(stream->device) || tonn_pool_share(pool, ref))
-        return;
-    const tonn_access block = whole_block(pool, ref);
-    if (block.extent.row_bytes && !is_in_use(stream, block.extent, NULL))
-        mark(stream, &block, false, "tonn_free", site);
+    if (tonn_device_wants_marks(stream->device))
+        mark_freed(stream, pool, ref, 0, "tonn_free", site);
+}
+
+void tonn_on_shrink_request(tonn_observed_stream *stream, tonn_pool *pool, tonn_ref ref,
+                            uint64_t bytes, tonn_site site)
+{
+    mark_freed(stream, pool, ref, bytes, "tonn_buffer_resize", site);
+}
+
+void tonn_mark_growth(tonn_observed_stream *stream, tonn_pool *pool, tonn_ref ref,
+                      uint64_t old_bytes, tonn_site site)
+{
+    const tonn_access rest = rest_to_mark(pool, ref, old_bytes);
+    if (rest.extent.row_bytes)
+        mark(stream, &rest, true, "tonn_buffer_resize", site);
 }

@@ -12,11 +12,20 @@ struct tonn_arena {
     tonn_device *device; /* never changes */
     tonn_pool *pool;     /* NULL once it is destroyed */
     tonn_arena_state state;
-    bool is_changing; /* a thread is changing its state, and has released the lock */
-    uint64_t offer;   /* the number of its last offer; the lowest has been idle longest */
+    bool is_changing;        /* a thread is changing its state, and has released the lock */
+    bool is_yielding;        /* that thread is pausing it for a request */
+    uint64_t yields_from_us; /* after a failed pause, when it may be tried again */
+    uint64_t offer;          /* the number of its last offer; the lowest has been idle longest */
     uint64_t pause_count;
     tonn_arena *next; /* of its device, or among the destroyed ones */
 };
+
+void tonn_arena_set_state(tonn_arena *arena, tonn_arena_state state);
+/* Clears `is_changing`, and tells other threads and processes. */
+void tonn_arena_end_change(tonn_arena *arena);
+/* For an arena that this thread is changing, and whose pool is idle. Releases the lock meanwhile.
+ */
+tonn_status tonn_arena_pause_idle(tonn_arena *arena, tonn_pause_mode mode, bool is_yield);
 
 /* What a device's arenas hold, for other processes to see. */
 typedef struct tonn_arena_sums {
@@ -36,6 +45,11 @@ tonn_arena_sums tonn_arenas_sum(const tonn_device *device);
  * thread is already pausing one, it waits for that instead. With a `budget`, only the arenas that
  * have buffers in it count. False if none could be paused. It leaves the last error alone. */
 bool tonn_arenas_yield_one(tonn_device *device, const tonn_budget *budget);
+
+/* The same for a request that this process's own limits or its driver have just refused, unless no
+ * pauses could make room for it. If it returns true, try the request again. */
+bool tonn_arenas_yield_for(const tonn_pool *pool, const tonn_pool_request *request,
+                           tonn_status refusal);
 
 /* publish.c. Call the first after any change to the sums. The second numbers an offer. */
 void tonn_arenas_publish(tonn_device *device);

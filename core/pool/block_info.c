@@ -7,6 +7,7 @@ tonn_block_info tonn_pool_describe(const tonn_pool *pool, tonn_ref ref)
     const tonn_region *region = tonn_pool_region(pool, ref);
     tonn_block_info info = {.id = block->id,
                             .bytes = block->requested,
+                            .max_bytes = region->max_bytes,
                             .start = tonn_location_in(region->memory, block->offset),
                             .label = tonn_extra_of(block) ? block->extra->label : NULL,
                             .budget = tonn_block_budget(block),
@@ -29,13 +30,21 @@ tonn_ref tonn_pool_lookup(const tonn_pool *pool, uint64_t id)
     return tonn_blocks_lookup(&pool->blocks, id);
 }
 
-tonn_ref tonn_pool_next_block(const tonn_pool *pool, tonn_ref ref)
+tonn_ref tonn_pool_next_live(const tonn_pool *pool, tonn_ref ref)
 {
     for (uint64_t at = ref + sizeof(tonn_block); at < pool->blocks.used_bytes;
          at += sizeof(tonn_block))
-        if (tonn_block_has_handle(tonn_pool_block(pool, (tonn_ref)at)))
+        if (tonn_pool_block(pool, (tonn_ref)at)->owner & TONN_OWNER_LIVE)
             return (tonn_ref)at;
     return 0;
+}
+
+tonn_ref tonn_pool_next_block(const tonn_pool *pool, tonn_ref ref)
+{
+    do
+        ref = tonn_pool_next_live(pool, ref);
+    while (ref && !tonn_block_has_handle(tonn_pool_block(pool, ref)));
+    return ref;
 }
 
 static void set_flag(tonn_pool *pool, tonn_ref ref, uint32_t flag, bool is_set)
@@ -53,7 +62,8 @@ void tonn_pool_set_held(tonn_pool *pool, tonn_ref ref, bool is_held)
 
 bool tonn_pool_is_held(const tonn_pool *pool, tonn_ref ref)
 {
-    return tonn_pool_block(pool, ref)->owner & TONN_OWNER_HELD;
+    return (tonn_pool_block(pool, ref)->owner & TONN_OWNER_HELD) || pool->is_frozen ||
+           tonn_pool_region(pool, ref)->is_resizing;
 }
 
 void tonn_pool_set_has_handle(tonn_pool *pool, tonn_ref ref, bool has_handle)

@@ -1,4 +1,5 @@
 /* A free that the fast path does not take, and what a sync does for earlier frees. */
+#include "pool/pause/pause.h"
 #include "pool/release/release.h"
 #include "pool/slabs/slabs.h"
 
@@ -18,6 +19,7 @@ tonn_status tonn_pool_free(tonn_pool *pool, tonn_timeline *timeline, tonn_ref re
     tonn_status status = tonn_pool_prepare_free(pool, timeline, ref);
     if (status != TONN_OK)
         return status;
+    assert(!pool->is_frozen);
     if (tonn_pool_block(pool, ref)->id >= TONN_LAST_GENERATION)
         ref = tonn_block_retire(&pool->blocks, ref);
     if (tonn_timeline_free_is_a_use(timeline))
@@ -30,15 +32,20 @@ tonn_status tonn_pool_free(tonn_pool *pool, tonn_timeline *timeline, tonn_ref re
         free(region);
         return TONN_OK;
     }
-    pool->live_bytes -= block->requested;
-    pool->limits->live_bytes -= block->requested;
-    pool->live_block_bytes -= block->size;
-    tonn_block_leave_budget(pool, block);
+    tonn_block_end_live(pool, block);
+    if (pool->phase >= TONN_POOL_IDLE)
+        tonn_uses_clear(block);
+    if (pool->phase == TONN_POOL_PAUSED)
+        tonn_contents_forget(pool, ref);
+    tonn_parked_cancel_tail(pool, region->mapping);
     bool is_dedicated = region->dedicated;
     const tonn_region *retired_before = pool->releaser.retired;
     tonn_parked_settle(pool, ref);
-    if (pool->releaser.retired == retired_before)
+    if (pool->releaser.retired == retired_before) {
+        if (pool->is_retired)
+            tonn_releaser_run(pool, NULL);
         return TONN_OK;
+    }
     /* Only the application's own free of a dedicated buffer may wait for the driver. */
     if (is_dedicated && timeline)
         tonn_slabs_return_one(pool);

@@ -1,7 +1,7 @@
 /* Creating and destroying a pool. */
-
 #include "pool/driver/driver.h"
 #include "pool/pages/pages.h"
+#include "pool/pause/pause.h"
 
 tonn_pool *tonn_pool_create(tonn_driver_link *driver, tonn_limits *limits,
                             const tonn_pool_settings *settings)
@@ -41,7 +41,9 @@ const tonn_pool_settings *tonn_pool_settings_of(const tonn_pool *pool)
 
 tonn_pool_usage tonn_pool_usage_of(const tonn_pool *pool)
 {
-    return (tonn_pool_usage){.reserved_bytes = pool->reserved_bytes,
+    return (tonn_pool_usage){.live_bytes = pool->live_bytes + pool->paused.live_bytes,
+                             .contents_bytes = pool->paused.contents_bytes,
+                             .reserved_bytes = pool->reserved_bytes,
                              .released_bytes = pool->released_bytes,
                              .mapped_page_count = pool->mapped_page_count,
                              .were_pages_refused =
@@ -49,18 +51,31 @@ tonn_pool_usage tonn_pool_usage_of(const tonn_pool *pool)
                              .is_calling_driver = pool->limits->unlocked_call_count != 0};
 }
 
+static void free_at_close(const tonn_pool *pool, const tonn_region *region)
+{
+    if (region->mapping && !region->is_tail)
+        tonn_mapping_destroy(pool, region->mapping, &(uint64_t){0});
+    else if (region->memory.handle)
+        tonn_slab_free_memory(pool, region);
+}
+
 void tonn_pool_destroy(tonn_pool *pool)
 {
+    tonn_contents_release(pool);
     tonn_pages_close(pool);
     for (tonn_region *slab = pool->releaser.retired, *next; slab; slab = next) {
         next = slab->next_retired;
-        tonn_slab_free_memory(pool, slab);
+        free_at_close(pool, slab);
         free(slab);
     }
     for (size_t i = 0; i < pool->regions.count; i++) {
         const tonn_region *region = pool->regions.items[i];
         if (region && region->kind != TONN_REGION_RANGE && region->kind != TONN_REGION_WRAPPED)
-            tonn_slab_free_memory(pool, region);
+            free_at_close(pool, region);
+    }
+    for (tonn_scratch *scratch = pool->scratches, *next; scratch; scratch = next) {
+        next = scratch->next;
+        free(scratch);
     }
     for (uint64_t at = 0; at < pool->blocks.used_bytes; at += sizeof(tonn_block)) {
         const tonn_block *block = tonn_pool_block(pool, (tonn_ref)at);

@@ -7,6 +7,8 @@
 #ifndef TONN_POOL_POOL_H
 #define TONN_POOL_POOL_H
 
+#include <tonnage/arena.h>
+
 #include "limits/limits.h"
 #include "ranges/address_map.h"
 #include "ranges/blocks.h"
@@ -24,9 +26,12 @@ typedef struct tonn_pool_settings {
     const char *name;    /* for messages: "device 1 (RTX 3090)" */
     uint32_t tag;        /* in the id of every block */
     bool is_host;        /* pinned host memory */
+    bool is_arena;
+    bool has_marks; /* the backend may guard the bytes between buffers */
     uint64_t largest_allocation_bytes;
     uint64_t alignment_bytes;
     uint64_t page_bytes;           /* 0 for slabs */
+    uint64_t own_page_bytes;       /* for buffers with pages of their own; 0 if it cannot remap */
     uint64_t handle_bytes;         /* the most in a group of pages; 0 to choose by the limit */
     bool may_use_slabs;            /* `page_bytes` becomes 0 if the driver refuses the first page */
     uint64_t decay_us;             /* 0 if the cache stays until it is trimmed */
@@ -64,6 +69,8 @@ const tonn_pool_settings *tonn_pool_settings_of(const tonn_pool *pool);
 void tonn_pool_configure(tonn_pool *pool);
 
 typedef struct tonn_pool_usage {
+    uint64_t live_bytes;     /* even while it is paused */
+    uint64_t contents_bytes; /* of the host's memory, while it is paused */
     uint64_t reserved_bytes;
     uint64_t released_bytes; /* since it was created */
     uint64_t mapped_page_count;
@@ -83,16 +90,27 @@ tonn_pool_occupancy tonn_pool_survey(const tonn_pool *pool);
 /* Allocating and freeing. */
 
 typedef struct tonn_pool_request {
-    uint64_t bytes;     /* nonzero */
+    uint64_t bytes;
     uint64_t alignment; /* 0 for the pool's own */
     const char *label;
     tonn_budget *budget; /* NULL for none */
     tonn_memory_kind kind;
+    uint64_t max_bytes; /* if nonzero, it can be resized, and `bytes` may be 0 */
     bool dedicated;
+    bool has_own_pages; /* it gets a mapping; else one with `max_bytes` gets a private slab */
+    bool is_shareable;
+    bool is_supply;    /* it wants room but no new block, as a resume or a charge does */
+    bool is_captured;  /* its stream is capturing, so no memory may be freed or unmapped for it */
     bool is_packed;    /* it goes among the large blocks whatever its size, to waste nothing */
     bool is_uncounted; /* the library's own: in no statistic but the reserved bytes */
     bool is_staging;   /* a copy's ring, which is small and may use the host's headroom */
 } tonn_pool_request;
+
+/* Whether it gets a region to itself. */
+static inline bool tonn_request_is_alone(const tonn_pool_request *request)
+{
+    return request->dedicated || request->max_bytes || request->has_own_pages;
+}
 
 /* The budget or limit that the live bytes would exceed with this request, if any. */
 tonn_obstacle tonn_pool_obstacle(const tonn_pool *pool, const tonn_pool_request *request);
@@ -130,7 +148,8 @@ void tonn_pool_restart_timeline(tonn_pool *pool, tonn_timeline *timeline);
 
 typedef struct tonn_block_info {
     uint64_t id;
-    uint64_t bytes; /* as requested */
+    uint64_t bytes;     /* as requested */
+    uint64_t max_bytes; /* 0 unless it can be resized */
     tonn_driver_location start;
     const char *label;
     tonn_budget *budget;
@@ -150,7 +169,8 @@ tonn_ref tonn_pool_lookup(const tonn_pool *pool, uint64_t id);
 tonn_ref tonn_pool_find(tonn_pool *pool, const void *pointer, bool wrapped);
 tonn_ref tonn_pool_next_block(const tonn_pool *pool, tonn_ref ref);
 
-/* A block is held while a thread queues work on it. The fast path will not free it. */
+/* A block is held while a thread queues work on it. The fast path will not free it. It also counts
+ * as held while it grows, and while its pool is pausing or resuming. */
 void tonn_pool_set_held(tonn_pool *pool, tonn_ref ref, bool is_held);
 bool tonn_pool_is_held(const tonn_pool *pool, tonn_ref ref);
 /* A block can outlive its handle, as while a graph or another library uses it. */
@@ -168,6 +188,107 @@ bool tonn_pool_prepare_use(tonn_pool *pool, tonn_ref ref, tonn_timeline *timelin
 void tonn_pool_stamp_use(tonn_pool *pool, tonn_ref ref, const tonn_timeline *timeline);
 /* Waits until every use has run, with the lock released meanwhile. */
 tonn_status tonn_pool_await_uses(tonn_pool *pool, tonn_ref ref);
+
+/* Resizing a block that has `max_bytes` and is not held. */
+
+/* Whether it can have that size where it is. */
+bool tonn_pool_fits_in_place(const tonn_pool *pool, tonn_ref ref, uint64_t bytes);
+/* For a size that does. May release the lock. If the timeline fences every call, the caller has
+ * stamped and fenced a shrink as a use. */
+tonn_status tonn_pool_resize(tonn_pool *pool, tonn_timeline *timeline, tonn_ref ref,
+                             uint64_t bytes);
+/* Has the pool's thread give back what a shrink has left idle. May release the lock. */
+void tonn_pool_release_retired(tonn_pool *pool);
+/* Makes the timeline's later work wait for all the block's uses. */
+tonn_status tonn_pool_follow_uses(tonn_pool *pool, tonn_timeline *timeline, tonn_ref ref);
+/* A move. The block gets the private slab of `spare`, which is in the same budget, and the size
+ * `bytes`. `spare` gets its old slab. The block is held until the move ends, which can undo it. */
+void tonn_pool_begin_move(tonn_pool *pool, tonn_ref ref, tonn_ref spare, uint64_t bytes);
+void tonn_pool_end_move(tonn_pool *pool, tonn_ref ref, tonn_ref spare, bool has_succeeded);
+
+/* Scratch memory: blocks that were freed during a capture, and that the graph will write at each
+ * launch. They stay live in their budget, and only later requests of a capture can take them. */
+
+typedef struct tonn_scratch tonn_scratch;
+
+/* NULL if memory ran out. `budget` may be NULL. */
+tonn_scratch *tonn_scratch_create(tonn_pool *pool, tonn_budget *budget);
+/* Its blocks go to the common cache. */
+void tonn_scratch_destroy(tonn_pool *pool, tonn_scratch *scratch);
+/* Moves all the blocks of one to another of the same budget, and destroys the first. */
+void tonn_scratch_merge(tonn_pool *pool, tonn_scratch *from, tonn_scratch *to);
+uint64_t tonn_scratch_live_bytes(const tonn_scratch *scratch);
+/* Whether a live block could become scratch: it shares its region, and its uses have all run. */
+bool tonn_scratch_admits(tonn_pool *pool, tonn_ref ref);
+/* For such a block, which is in the scratch's budget and has no share. */
+void tonn_scratch_put(tonn_pool *pool, tonn_scratch *scratch, tonn_ref ref);
+/* Makes a live block for a request in the scratch's budget; 0 if none fits. */
+tonn_ref tonn_scratch_take(tonn_pool *pool, tonn_scratch *scratch,
+                           const tonn_pool_request *request);
+
+/* Arenas. */
+
+/* What the layers above keep with an arena's pool. Zero in any other. */
+typedef struct tonn_pool_owner {
+    tonn_arena *arena; /* NULL once it is destroyed */
+    uint32_t number;   /* counts the arenas of its device, from 1 */
+    char label[256];
+    struct tonn_graph_memory *graph_memory; /* what the graphs that were captured in it share */
+} tonn_pool_owner;
+
+/* Call it before a new pool is used as an arena. False if memory ran out. */
+bool tonn_pool_prepare_arena(tonn_pool *pool);
+tonn_pool_owner *tonn_pool_owner_of(tonn_pool *pool);
+/* "arena \"weights\"", or "arena 2". */
+typedef struct tonn_arena_name {
+    char text[208];
+} tonn_arena_name;
+tonn_arena_name tonn_pool_arena_name(const tonn_pool *pool);
+
+typedef enum tonn_pool_phase {
+    TONN_POOL_AWAKE,
+    TONN_POOL_CLOSING, /* it takes no new work, and its queued work is being waited for */
+    TONN_POOL_IDLE,    /* no work uses its memory */
+    TONN_POOL_PAUSED   /* idle, with no memory behind its blocks and no live bytes in any sum */
+} tonn_pool_phase;
+
+tonn_pool_phase tonn_pool_phase_of(const tonn_pool *pool);
+/* Between the first three. Update the fast paths into it once it has closed. */
+void tonn_pool_set_phase(tonn_pool *pool, tonn_pool_phase phase);
+/* TONN_PAUSED unless it is awake. Sets the last error. */
+tonn_status tonn_pool_check_awake(const tonn_pool *pool, const char *caller);
+/* Whether a thread is allocating or resizing in it, or queueing work on one of its blocks. */
+bool tonn_pool_is_in_use(const tonn_pool *pool);
+/* Waits while another thread pauses or resumes it. No block may be freed meanwhile. */
+void tonn_pool_await_thaw(tonn_pool *pool);
+/* Walks the timelines of the streams that have used it, from NULL until it gives NULL. */
+tonn_timeline *tonn_pool_next_user(const tonn_pool *pool, const tonn_timeline *timeline);
+/* Whether every free has finished. It may query the driver, and never waits. */
+bool tonn_pool_collect_frees(tonn_pool *pool);
+/* Walks its live blocks, with a handle or without, from 0 until it gives 0. */
+tonn_ref tonn_pool_next_live(const tonn_pool *pool, tonn_ref ref);
+/* What its blocks have in that budget and those inside it, even while it is paused. */
+uint64_t tonn_pool_bytes_in(const tonn_pool *pool, const tonn_budget *budget);
+
+/* The host memory that holds the contents of a context's paused pools. */
+typedef struct tonn_contents_limit {
+    tonn_host_account account;
+    uint64_t limit_bytes;
+} tonn_contents_limit;
+
+/* Pauses an idle pool, or changes nothing. With a NULL `keep`, its contents are discarded. This and
+ * resuming release the lock, and set the last error on failure. */
+tonn_status tonn_pool_pause(tonn_pool *pool, tonn_contents_limit *keep);
+void tonn_pool_discard_contents(tonn_pool *pool);
+/* The request that resuming a paused pool amounts to. */
+tonn_pool_request tonn_pool_resume_request(const tonn_pool *pool);
+/* Makes a paused pool awake, or changes nothing. */
+tonn_status tonn_pool_resume(tonn_pool *pool);
+
+/* Its arena is destroyed. From now on, it gives memory back as soon as that is free. */
+void tonn_pool_retire(tonn_pool *pool);
+/* If a retired pool holds nothing any more, this makes it as good as new and returns true. */
+bool tonn_pool_reuse(tonn_pool *pool);
 
 /* Growing and shrinking. These may release the lock. */
 

@@ -5,8 +5,8 @@
  * docs/architecture.md describes the rest.
  *
  * The subfolders depend one way: tables, cache, footprint, driver, pages, slabs, fit, release,
- * alloc. Each uses only those before it. When one of their own functions fails, the reason is in
- * tonn_driver_message(), and the function of pool.h that called it sets the last error. */
+ * alloc, pause. Each uses only those before it. When one of their own functions fails, the reason
+ * is in tonn_driver_message(), and the function of pool.h that called it sets the last error. */
 #ifndef TONN_POOL_STATE_H
 #define TONN_POOL_STATE_H
 
@@ -46,6 +46,7 @@ typedef struct tonn_stream_cache {
     tonn_parked_list allocated[TONN_HEAP_KINDS]; /* parked blocks that this stream allocated */
     uint64_t awaited_epoch; /* the latest epoch that a parked block has waited for */
     uint64_t first_epoch;   /* of the stream that has the timeline now */
+    bool is_user;           /* that stream has used the pool, or was set to allocate from it */
     /* A stream that the application syncs regularly needs no fence. The first two are values of the
      * pool's allocation count. */
     uint64_t synced_at;
@@ -102,6 +103,15 @@ typedef struct tonn_decay {
     uint64_t regrown_bytes;  /* up to this size, idle memory stays for `regrown_ticks` */
     uint32_t regrown_ticks;
 } tonn_decay;
+
+struct tonn_scratch {
+    tonn_budget *budget;
+    uint64_t live_bytes; /* what its blocks counted for as buffers; at most `block_bytes` */
+    uint64_t block_bytes;
+    tonn_heap heaps[TONN_CLASSES];
+    tonn_scratch *next; /* of its pool */
+    tonn_scratch *next_vacant;
+};
 
 struct tonn_pool {
     /* What the fast path touches comes first. */
@@ -179,6 +189,25 @@ struct tonn_pool {
     } slabs;
 
     tonn_decay decay;
+
+    tonn_scratch *scratches;
+    tonn_scratch *vacant_scratches;
+    uint32_t scratch_count;
+
+    tonn_pool_owner owner;
+    tonn_pool_phase phase;
+    bool is_frozen;       /* it is pausing or resuming, so no block or page may change */
+    bool is_retired;      /* its arena is destroyed */
+    size_t request_count; /* allocations and resizes that have released the lock */
+    struct {
+        /* While it is paused, these take the place of the pool's own sums. */
+        uint64_t live_bytes;
+        uint64_t live_block_bytes;
+        char *contents; /* NULL if they were discarded */
+        uint64_t contents_bytes;
+        tonn_host_account *account;
+        tonn_slots places; /* of each block's bytes in `contents` */
+    } paused;
 
     /* The thread that gives memory back, since a driver's free may wait for the whole device. */
     struct {

@@ -37,6 +37,8 @@ typedef struct tonn_waiter {
 bool tonn_waiters_add(tonn_waiter *waiter, tonn_waiter **stream_list);
 void tonn_waiters_remove(tonn_waiter *waiter);
 size_t tonn_waiters_count(const tonn_device *device);
+/* NULL if there is none. */
+const tonn_waiter *tonn_waiters_earliest(const tonn_device *device);
 
 /* Whether an earlier request has the first claim on room that this one wants. */
 bool tonn_waiter_is_behind(const tonn_waiter *waiter);

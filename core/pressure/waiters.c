@@ -245,6 +245,11 @@ size_t tonn_waiters_count(const tonn_device *device)
     return device->wait_queues ? device->wait_queues->root.waiter_count : 0;
 }
 
+const tonn_waiter *tonn_waiters_earliest(const tonn_device *device)
+{
+    return device->wait_queues ? device->wait_queues->earliest : NULL;
+}
+
 static void list(queues *all, tonn_waiter *waiter, tonn_waiter **stream_list)
 {
     waiter->ticket = ++all->last_ticket;

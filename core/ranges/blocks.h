@@ -29,7 +29,6 @@ enum {
  * between states, and while it is a cache's last freed block. A region's anchor has no state
  * either. */
 enum {
-
     TONN_OWNER_HEAP_MASK = 7,
     TONN_OWNER_CACHE_SHIFT = 3,
     TONN_OWNER_CACHE_MASK = (1 << 20) - 1,
@@ -42,6 +41,8 @@ enum {
     TONN_OWNER_DEFERRED = 1 << 29,  /* flag: live, but its handle has been freed */
     TONN_OWNER_BUDGETED = 1 << 30   /* flag: it counts in a named budget */
 };
+/* A state: freed, but kept for a captured graph. The cache's slot is the number of its scratch. */
+#define TONN_OWNER_SCRATCH ((uint32_t)1 << 31)
 
 typedef struct tonn_block {
     uint64_t id; /* the last handle issued for this slot */
@@ -115,8 +116,14 @@ TONN_INLINE uint32_t tonn_owner_heap(uint32_t owner)
 /* 0 for a detached block. */
 TONN_INLINE uint32_t tonn_block_state(const tonn_block *block)
 {
-    return block->owner &
-           (TONN_OWNER_FREE | TONN_OWNER_LIVE | TONN_OWNER_PARKED | TONN_OWNER_UNUSED);
+    return block->owner & (TONN_OWNER_FREE | TONN_OWNER_LIVE | TONN_OWNER_PARKED |
+                           TONN_OWNER_UNUSED | TONN_OWNER_SCRATCH);
+}
+
+/* Whether it must have memory behind it. */
+TONN_INLINE bool tonn_block_pins_memory(const tonn_block *block)
+{
+    return block->owner & (TONN_OWNER_LIVE | TONN_OWNER_SCRATCH);
 }
 
 TONN_INLINE uint64_t tonn_block_end(const tonn_block *block)

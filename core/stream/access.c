@@ -2,21 +2,24 @@
  * stream. */
 #include "stream/internal.h"
 
-static tonn_status ask_driver(tonn_stream *stream, bool *capturing)
+tonn_status tonn_loan_ask_driver(tonn_stream *stream, uint64_t *capture_id)
 {
     const tonn_backend *backend = stream->device->driver.backend;
-    uint64_t capture_id = 0;
-    tonn_status status = backend->stream_check
-                             ? backend->stream_check(stream->timeline.stream, &capture_id)
-                             : TONN_OK;
-    *capturing = capture_id != 0;
-    return status;
+    *capture_id = 0;
+    return backend->stream_check ? backend->stream_check(stream->timeline.stream, capture_id)
+                                 : TONN_OK;
 }
 
-static tonn_status finish_graph_frees(tonn_stream *stream, const char *caller)
+static tonn_status find_capture(tonn_stream *stream, tonn_capture *out)
+{
+    *out = (tonn_capture){.stream = &stream->graphs, .timeline = &stream->timeline};
+    return tonn_loan_ask_driver(stream, &out->id);
+}
+
+static tonn_status finish_captures(tonn_stream *stream, const char *caller)
 {
     uint64_t generation = stream->generation;
-    tonn_graph_frees_after_capture(&stream->graph_frees, stream->device, &stream->timeline);
+    tonn_graphs_after_capture(&stream->graphs, stream->device, &stream->timeline);
     return tonn_stream_recheck(stream, generation, caller);
 }
 
@@ -28,20 +31,31 @@ tonn_status tonn_loan_refuse_capture(const char *caller)
                      caller);
 }
 
-tonn_status tonn_loan_check(tonn_stream *stream, const char *caller)
+tonn_status tonn_loan_check_capturable(tonn_stream *stream, const char *caller, tonn_capture *out)
 {
-    bool capturing;
-    tonn_status status = ask_driver(stream, &capturing);
+    tonn_status status = find_capture(stream, out);
     if (status != TONN_OK)
         return tonn_device_explain(stream->device, status, "use a lent stream");
-    return capturing ? tonn_loan_refuse_capture(caller) : finish_graph_frees(stream, caller);
+    if (out->id == UINT64_MAX)
+        return TONN_FAIL(TONN_UNSUPPORTED,
+                         "%s: the lent stream's capture has failed, or it is the legacy stream "
+                         "and another is capturing a graph; end the capture first",
+                         caller);
+    return out->id ? TONN_OK : finish_captures(stream, caller);
 }
 
-tonn_status tonn_loan_check_free(tonn_stream *stream, bool *capturing)
+tonn_status tonn_loan_check(tonn_stream *stream, const char *caller)
 {
-    tonn_status status = ask_driver(stream, capturing);
-    if (status == TONN_OK && !*capturing)
-        return finish_graph_frees(stream, "tonn_free");
+    tonn_capture capture;
+    tonn_status status = tonn_loan_check_capturable(stream, caller, &capture);
+    return status == TONN_OK && capture.id ? tonn_loan_refuse_capture(caller) : status;
+}
+
+tonn_status tonn_loan_check_free(tonn_stream *stream, tonn_capture *out)
+{
+    tonn_status status = find_capture(stream, out);
+    if (status == TONN_OK && !out->id)
+        return finish_captures(stream, "tonn_free");
     return tonn_device_explain(stream->device, tonn_unless_unloaded(status),
                                "free on a lent stream");
 }
@@ -102,6 +116,20 @@ tonn_status tonn_stream_pin(tonn_stream *stream, const char *caller, tonn_pin *o
     *out = tonn_stream_pin_locked(stream);
     tonn_device_unlock(stream->device);
     return TONN_OK;
+}
+
+tonn_status tonn_stream_pin_capturable(tonn_stream *stream, const char *caller,
+                                       tonn_capture *capture, tonn_pin *out)
+{
+    tonn_status status = tonn_stream_lock_if_open(stream, caller);
+    if (status != TONN_OK)
+        return status;
+    if (stream->timeline.fences_every_call)
+        status = tonn_loan_check_capturable(stream, caller, capture);
+    if (status == TONN_OK)
+        *out = tonn_stream_pin_locked(stream);
+    tonn_device_unlock(stream->device);
+    return status;
 }
 
 void tonn_pin_drop_native(tonn_pin *pin)

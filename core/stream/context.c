@@ -33,7 +33,7 @@ static void destroy_of_device(tonn_device *device)
     }
     for (size_t i = 0; i < all->count; i++) {
         tonn_stream *stream = all->slots[i];
-        tonn_graph_frees_drop(&stream->graph_frees);
+        tonn_graphs_drop(&stream->graphs);
         tonn_fence_release(&device->driver, stream->timeline.oldest_fence);
         tonn_fence_release(&device->driver, stream->timeline.fence);
         if (stream->timeline.stream)

@@ -67,15 +67,15 @@ static tonn_status close_stream(tonn_stream *stream)
     if (status != TONN_OK)
         return status;
     /* Taken out, since the slot may pass to another stream while the lock is released. */
-    tonn_graph_frees frees = {.unwatched = stream->graph_frees.unwatched};
-    stream->graph_frees.unwatched = NULL;
+    tonn_stream_graphs graphs = {.unwatched = stream->graphs.unwatched};
+    stream->graphs.unwatched = NULL;
     tonn_stream_start_draining(stream);
     tonn_waiters_wake_stream(stream->waiters);
     if (stream->kind != TONN_STREAM_OWN && stream->internal->native_pin_count)
         end_loan(stream);
     if (!stream->internal->pin_count)
         tonn_on_stream_close(&stream->observed);
-    tonn_graph_frees_after_loan(&frees);
+    tonn_graphs_after_loan(&graphs);
     tonn_streams_reap(device);
     return TONN_OK;
 }
@@ -92,7 +92,7 @@ tonn_status tonn_stream_destroy(tonn_stream *stream)
     tonn_status status = tonn_stream_lock_if_open(stream, __func__);
     if (status != TONN_OK)
         return status;
-    if (stream->graph_frees.unfenced)
+    if (stream->graphs.unfenced)
         status = tonn_unless_unloaded(tonn_loan_check(stream, __func__));
     if (status == TONN_OK)
         status = tonn_device_explain(device, close_stream(stream), "destroy a stream");

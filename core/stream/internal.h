@@ -79,6 +79,9 @@ typedef struct tonn_context_streams {
     tonn_device_streams devices[];
 } tonn_context_streams;
 
+/* access.c. Needs the lock. A failure sets the driver's message. */
+tonn_status tonn_loan_ask_driver(tonn_stream *stream, uint64_t *capture_id);
+
 /* slots.c */
 
 /* Where one of the application's streams came from. Zero is a default stream's. */

@@ -40,7 +40,8 @@ void tonn_stream_start_draining(tonn_stream *stream)
 {
     stream->is_open = false;
     tonn_stream_join_budget(stream, NULL);
-    tonn_stream_update_fast_path(stream);
+    /* It cannot fail, since every stream has a cache in the device's pool. */
+    (void)tonn_fast_path_init(&stream->fast, stream->device->pool, &stream->timeline);
     enqueue(&stream->device->streams->draining, stream);
 }
 
@@ -124,7 +125,8 @@ void tonn_stream_update_fast_path(tonn_stream *stream)
     tonn_device *device = stream->device;
     /* The fast path records no fence, wakes no waiter, and knows of no reservation. */
     bool is_fast = stream->is_open && !stream->timeline.fences_every_call &&
-                   !device->pressure_count && !device->limits.budgets.reservation_count;
+                   !device->pressure_count && !device->limits.budgets.reservation_count &&
+                   tonn_pool_phase_of(stream->fast.pool) == TONN_POOL_AWAKE;
     tonn_fast_path_set_open(&stream->fast, is_fast);
     if (is_fast && !stream->internal->is_among_fast) {
         stream->internal->is_among_fast = true;

@@ -30,7 +30,7 @@ struct tonn_stream {
     uint64_t generation; /* counts the streams that have had this slot */
     uint64_t peer_epoch; /* of its last work over a peer link */
     tonn_observed_stream observed;
-    tonn_graph_frees graph_frees;
+    tonn_stream_graphs graphs;
     tonn_waiter *waiters; /* the requests on it that wait for room */
     /* Its last round-robin turn. The device keeps that of a default stream. */
     _Atomic uint64_t turn;
@@ -59,10 +59,12 @@ static inline tonn_status tonn_stream_recheck(const tonn_stream *stream, uint64_
 }
 
 /* These are for an open stream that fences every call, and need the lock. They ask the driver
- * whether this thread may use it now, and may release the lock. For a free, a capture is no
- * failure, and nor is a driver that has unloaded. */
+ * whether this thread may use it now, and may release the lock. The first refuses a capture, and
+ * the second only one that has failed. For a free, even that is no failure, and nor is a driver
+ * that has unloaded. */
 tonn_status tonn_loan_check(tonn_stream *stream, const char *caller);
-tonn_status tonn_loan_check_free(tonn_stream *stream, bool *capturing);
+tonn_status tonn_loan_check_capturable(tonn_stream *stream, const char *caller, tonn_capture *out);
+tonn_status tonn_loan_check_free(tonn_stream *stream, tonn_capture *out);
 tonn_status tonn_loan_refuse_capture(const char *caller);
 
 /* A pin keeps a stream usable while a call has released the device's lock. A call pins its stream
@@ -81,6 +83,9 @@ typedef struct tonn_pin {
 
 /* Fails as tonn_stream_lock does. */
 tonn_status tonn_stream_pin(tonn_stream *stream, const char *caller, tonn_pin *out);
+/* The same for a call that a graph can capture. */
+tonn_status tonn_stream_pin_capturable(tonn_stream *stream, const char *caller,
+                                       tonn_capture *capture, tonn_pin *out);
 /* Says that the call has no more use for the native stream. Do so before a long wait, and before
  * running a callback that may destroy the stream. */
 void tonn_pin_drop_native(tonn_pin *pin);
@@ -101,6 +106,23 @@ void tonn_streams_update_fast_path(tonn_device *device);
 void tonn_stream_join_budget(tonn_stream *stream, tonn_budget *budget);
 /* Frees the slots of drained streams for reuse. May release the lock. */
 void tonn_streams_reap(tonn_device *device);
+
+/* pools.c. These need the lock. */
+
+/* The first sets the pool that a stream allocates from, and returns false if memory ran out. The
+ * second sets the device's own for every stream that has this one. */
+bool tonn_stream_join_pool(tonn_stream *stream, tonn_pool *pool);
+void tonn_streams_leave_pool(tonn_device *device, const tonn_pool *pool);
+
+typedef struct tonn_idle_wait {
+    const char *verb; /* "pause" */
+    const char *caller;
+    tonn_site site;
+    uint64_t deadline_us; /* UINT64_MAX for none */
+} tonn_idle_wait;
+
+/* Waits for all the work of each stream that has used a closing pool, with the lock released. */
+tonn_status tonn_streams_await_pool(tonn_pool *pool, const tonn_idle_wait *wait);
 
 /* The rest take locks themselves. */
 

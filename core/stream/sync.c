@@ -61,7 +61,7 @@ tonn_status tonn_stream_finish(tonn_pin *pin)
     tonn_outcome_release(outcome);
     status = tonn_device_explain(device, status, WHAT);
     tonn_timeline_pass_joins(&device->driver, &pin->stream->timeline, epoch, status == TONN_OK);
-    tonn_graph_frees_collect(device);
+    tonn_graphs_collect(device);
     tonn_device_after_sync(device, &pin->stream->timeline, TONN_SYNC_OF_STREAM);
     tonn_device_unlock(device);
     return status;

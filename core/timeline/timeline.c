@@ -285,3 +285,16 @@ tonn_status tonn_timeline_wait(tonn_driver_link *driver, tonn_timeline *timeline
     tonn_status status = cover(driver, timeline, epoch);
     return status == TONN_OK ? tonn_fence_wait(driver, fence_for(timeline, epoch)) : status;
 }
+
+tonn_status tonn_timeline_hold_fence(tonn_driver_link *driver, tonn_timeline *timeline,
+                                     tonn_fence **out)
+{
+    tonn_assert_locked(driver);
+    *out = NULL;
+    if (tonn_timeline_is_idle(timeline))
+        return TONN_OK;
+    tonn_status status = cover(driver, timeline, timeline->epoch);
+    if (status == TONN_OK)
+        (*out = timeline->fence)->references++;
+    return status;
+}

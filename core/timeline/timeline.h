@@ -122,6 +122,10 @@ void tonn_timeline_probe(tonn_driver_link *driver, tonn_timeline *timeline, uint
 tonn_status tonn_timeline_follow(tonn_driver_link *driver, tonn_timeline *follower,
                                  tonn_timeline *leader, uint64_t epoch);
 
+/* Gives the caller a fence after all the work so far, to release; NULL if that has run. */
+tonn_status tonn_timeline_hold_fence(tonn_driver_link *driver, tonn_timeline *timeline,
+                                     tonn_fence **out);
+
 /* Blocks until `epoch` has run, with the lock released meanwhile. */
 tonn_status tonn_timeline_wait(tonn_driver_link *driver, tonn_timeline *timeline, uint64_t epoch);
 

@@ -3,7 +3,7 @@
 #ifndef TONN_TRIM_TRIM_H
 #define TONN_TRIM_TRIM_H
 
-#include "device/device.h"
+#include "pause/pause.h"
 
 /* The `trim_others` of a pool's settings. It trims the pools that draw on the same memory: those of
  * one card in other contexts or through other backends, and all that hold the host's memory. It
@@ -52,5 +52,9 @@ static inline bool tonn_should_retry_after_trim(tonn_device *device, tonn_trim_r
     return TONN_UNLIKELY(status == TONN_OVER_BUDGET || request->wait_count) &&
            device->limits.quota && tonn_trim_request_make(device, request, status);
 }
+
+/* The same for a request that an offered arena of this process may make room for too. */
+bool tonn_should_retry(const tonn_pool *pool, const tonn_pool_request *request,
+                       tonn_trim_request *trim_request, tonn_status status);
 
 #endif

@@ -103,6 +103,8 @@ static tonn_status copy_across(tonn_operation *whole)
         return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: the stream is on %s, but must be on %s or %s",
                          shape->caller, here->name, infos[TONN_SRC].device->name,
                          infos[TONN_DST].device->name);
+    if (whole->capture.id)
+        return tonn_refuse_captured_peer(shape->caller);
     return shape->row_bytes && !whole->is_refused ? route(stream, infos[!own].device, shape, own)
                                                   : TONN_OK;
 }

@@ -7,11 +7,19 @@
 /* operation.c */
 
 /* These report the work to the observers, and have `run` queue it unless it races. The first is for
- * a pinned stream. */
+ * a pinned stream, and the second for work that a graph can capture. */
 tonn_status tonn_operation_issue(tonn_operation *operation,
                                  tonn_status (*run)(tonn_operation *operation));
 tonn_status tonn_operation_pin_and_issue(tonn_operation *operation,
                                          tonn_status (*run)(tonn_operation *operation));
+
+static inline tonn_status tonn_refuse_captured_peer(const char *caller)
+{
+    return TONN_FAIL(TONN_UNSUPPORTED,
+                     "%s: the lent stream is capturing a graph, which can use only the buffers of "
+                     "its own device; copy the data over before the capture begins",
+                     caller);
+}
 
 /* across.c. As tonn_operation_run, where some buffers are on peers. The caller holds the links, and
  * has checked the handles. If `outer` is not NULL, it serves as the outer stream on its own

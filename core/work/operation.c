@@ -45,7 +45,8 @@ static tonn_status resolve(const tonn_operation *operation, tonn_access *access)
         return tonn_refuse_stale_buffer(context, access->buffer, operation->caller);
     const tonn_block_info block = tonn_pool_describe(access->pool, access->ref);
     tonn_status status = tonn_check_range(access, block.bytes, operation->caller);
-    if (status != TONN_OK)
+    if (status != TONN_OK ||
+        (status = tonn_pool_check_awake(access->pool, operation->caller)) != TONN_OK)
         return status;
     access->start = tonn_location_after(block.start, access->offset);
     access->extent = tonn_extent_of(&block);
@@ -97,6 +98,10 @@ static void release_buffers(tonn_operation *operation)
 static void note_queued(tonn_operation *operation)
 {
     tonn_stream *stream = operation->stream;
+    operation->is_queued = true;
+    /* Captured work runs only when its graph is launched, and the graph keeps its blocks. */
+    if (operation->capture.id)
+        return;
     tonn_timeline_add_work(&stream->timeline);
     for (size_t i = 0; i < operation->access_count; i++)
         if (is_local(operation, &operation->accesses[i]))
@@ -109,7 +114,6 @@ static void note_queued(tonn_operation *operation)
     if (operation->reaches_peer)
         stream->peer_epoch = stream->timeline.epoch;
     (void)tonn_timeline_fence_call(&stream->device->driver, &stream->timeline);
-    operation->is_queued = true;
 }
 
 /* A launch callback that throws may have queued its work all the same. */
@@ -151,6 +155,11 @@ static tonn_status run_locked(tonn_operation *operation)
         status = tonn_device_explain(stream->device, operation->check(operation), operation->what);
     if (status != TONN_OK || operation->is_refused)
         return status;
+    for (size_t i = 0; operation->capture.id && i < operation->access_count; i++) {
+        const tonn_access *access = &operation->accesses[i];
+        if (access->buffer.id && !tonn_capture_use(&operation->capture, access->pool, access->ref))
+            return TONN_FAIL_HOST_MEMORY("the record of a buffer's use");
+    }
     if (!operation->queue || (status = queue_unlocked(operation)) == TONN_OK)
         note_queued(operation);
     return status;
@@ -158,9 +167,7 @@ static tonn_status run_locked(tonn_operation *operation)
 
 tonn_status tonn_operation_run(tonn_operation *operation)
 {
-    TONN_SCOPED_PIN pin = {0};
-    tonn_status status =
-        operation->is_empty ? tonn_stream_pin(operation->stream, operation->caller, &pin) : TONN_OK;
+    tonn_status status = TONN_OK;
     for (size_t i = 0; status == TONN_OK && i < operation->access_count; i++)
         status = check_device(operation, &operation->accesses[i]);
     if (status != TONN_OK)
@@ -208,7 +215,8 @@ tonn_status tonn_operation_pin_and_issue(tonn_operation *operation,
                                          tonn_status (*run)(tonn_operation *operation))
 {
     TONN_SCOPED_PIN pin = {0};
-    tonn_status status = tonn_stream_pin(operation->stream, operation->caller, &pin);
+    tonn_status status =
+        tonn_stream_pin_capturable(operation->stream, operation->caller, &operation->capture, &pin);
     return status == TONN_OK ? tonn_operation_issue(operation, run) : status;
 }
 

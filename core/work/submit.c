@@ -244,7 +244,8 @@ static void discard(void *argument)
     free(handed->accesses);
 }
 
-static tonn_status submit(tonn_stream *stream, const tonn_work *work, submission *handed)
+static tonn_status submit(tonn_stream *stream, const tonn_capture *capture, const tonn_work *work,
+                          submission *handed)
 {
     tonn_access *accesses = handed->accesses;
     tonn_status status = TONN_OK;
@@ -253,11 +254,14 @@ static tonn_status submit(tonn_stream *stream, const tonn_work *work, submission
         status = take_use(stream->device, &work->uses[i], &accesses[i], &is_remote);
     if (status != TONN_OK)
         return status;
+    if (is_remote && capture->id)
+        return tonn_refuse_captured_peer(CALLER);
     tonn_operation operation = {.caller = CALLER,
                                 .what = "submit work",
                                 .site = handed->work->site,
                                 .label = work->label,
                                 .stream = stream,
+                                .capture = *capture,
                                 .accesses = accesses,
                                 .access_count = work->use_count,
                                 .queue = handed->work->kernel ? queue_work : NULL,
@@ -276,7 +280,8 @@ tonn_status tonn_submit(tonn_stream *stream, const tonn_work *work)
     if (!work)
         return TONN_FAIL_NULL("work");
     TONN_SCOPED_PIN pin = {0};
-    tonn_status status = tonn_stream_pin(stream, CALLER, &pin);
+    tonn_capture capture = {0};
+    tonn_status status = tonn_stream_pin_capturable(stream, CALLER, &capture, &pin);
     if (status != TONN_OK)
         return status;
     tonn_work known;
@@ -288,7 +293,7 @@ tonn_status tonn_submit(tonn_stream *stream, const tonn_work *work)
     submission handed = {.work = make_job(stream, &known, kernel, TONN_SITE),
                          .accesses = malloc((known.use_count + 1) * sizeof(tonn_access))};
     TONN_UNWIND_GUARD guard = {discard, &handed};
-    status = handed.accesses && handed.work ? submit(stream, &known, &handed)
+    status = handed.accesses && handed.work ? submit(stream, &capture, &known, &handed)
                                             : TONN_FAIL_HOST_MEMORY("submitted work");
     tonn_unwind_guard_dismiss(&guard);
     discard(&handed);

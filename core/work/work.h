@@ -16,6 +16,7 @@ struct tonn_operation {
     tonn_site site;
     const char *label;
     tonn_stream *stream;
+    tonn_capture capture; /* zero unless the stream is capturing this work */
     tonn_access *accesses;
     size_t access_count;
     /* Hands the work to the driver, with no lock held. NULL if there is nothing to hand over. */
@@ -37,7 +38,7 @@ struct tonn_operation {
 };
 
 /* Checks the ranges, queues the work and stamps its uses. Takes the lock. The caller has pinned the
- * stream, unless the operation is empty. */
+ * stream. */
 tonn_status tonn_operation_run(tonn_operation *operation);
 
 /* Whether the range lies in a buffer of that size. */

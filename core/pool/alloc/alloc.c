@@ -37,26 +37,29 @@ static tonn_status cover_promise(tonn_attempt *attempt)
         attempt->pool, 0, tonn_budget_demand(request->budget, request->bytes, NULL));
     if (status == TONN_OK)
         return TONN_OK;
-    give_up_block(attempt);
-    return tonn_pool_refuse_shared(attempt->pool, status, "allocate", request->bytes);
+    if (attempt->taken)
+        give_up_block(attempt);
+    return tonn_pool_refuse_shared(attempt->pool, status, attempt->verb, request->bytes);
 }
 
-static tonn_status find_block(tonn_attempt *attempt)
+static tonn_status run_rounds(tonn_attempt *attempt)
 {
     tonn_pool *pool = attempt->pool;
+    const tonn_pool_request *request = attempt->request;
     for (unsigned refused_rounds = 0;; refused_rounds += attempt->driver_refusals != 0) {
         /* Checked again once a block is found, since the lock may have been released meanwhile. */
-        if (tonn_pool_obstacle(pool, attempt->request).shortfall_bytes)
-            return tonn_pool_refuse(pool, "allocate", attempt->request, false);
-        if (attempt->taken)
+        if (tonn_pool_obstacle(pool, request).shortfall_bytes)
+            return tonn_pool_refuse(pool, attempt->verb, request, false);
+        if (tonn_attempt_is_met(attempt))
             return pool->limits->budgets.reservation_count ? cover_promise(attempt) : TONN_OK;
         attempt->again = false;
         tonn_status status = tonn_attempt_run_round(attempt);
+        if (attempt->supply && attempt->supply->is_final)
+            return status;
         if (status != TONN_OK)
-            return TONN_FAIL(status, "cannot allocate %s on %s: %s",
-                             TONN_SIZE(attempt->request->bytes), pool->settings.name,
-                             tonn_driver_message());
-        if (attempt->taken || attempt->again)
+            return TONN_FAIL(status, "cannot %s %s on %s: %s", attempt->verb,
+                             TONN_SIZE(request->bytes), pool->settings.name, tonn_driver_message());
+        if (tonn_attempt_is_met(attempt) || attempt->again)
             continue;
         /* Other threads may have freed more meanwhile, or have the missing memory in a driver call.
          */
@@ -71,8 +74,23 @@ static tonn_status find_block(tonn_attempt *attempt)
         attempt->has_awaited = false;
     }
     if (attempt->was_quota_refused)
-        return tonn_pool_refuse_shared(pool, TONN_OVER_BUDGET, "allocate", attempt->request->bytes);
-    return tonn_pool_refuse(pool, "allocate", attempt->request, attempt->driver_refusals != 0);
+        return tonn_pool_refuse_shared(pool, TONN_OVER_BUDGET, attempt->verb, request->bytes);
+    return tonn_pool_refuse(pool, attempt->verb, request, attempt->driver_refusals != 0);
+}
+
+tonn_status tonn_pool_supply(tonn_pool *pool, const char *verb, const tonn_pool_request *request,
+                             tonn_supply *supply)
+{
+    uint64_t size = supply->bytes;
+    return run_rounds(&(tonn_attempt){.pool = pool,
+                                      .request = request,
+                                      .verb = verb,
+                                      .supply = supply,
+                                      .need = {.cache = pool->common,
+                                               .size = size,
+                                               .alignment = pool->settings.alignment_bytes,
+                                               .padded = size,
+                                               .size_class = TONN_CLASS_LARGE}});
 }
 
 static void issue(const tonn_attempt *attempt)
@@ -85,14 +103,16 @@ static void issue(const tonn_attempt *attempt)
                                   request->is_uncounted ? 0 : request->bytes);
     pool->allocation_count -= request->is_uncounted;
     pool->limits->allocation_count -= request->is_uncounted;
-    tonn_pool_region(pool, attempt->taken)->dedicated = request->dedicated;
+    tonn_region *region = tonn_pool_region(pool, attempt->taken);
+    region->dedicated = request->dedicated;
+    region->max_bytes = request->max_bytes;
     if (attempt->extra) {
         block->extra = attempt->extra;
         block->owner |= TONN_OWNER_HAS_EXTRA;
     }
     if (request->budget)
         tonn_block_join_budget(pool, block, request->budget);
-    if (attempt->grown_bytes && !request->dedicated)
+    if (attempt->grown_bytes && !tonn_attempt_is_alone(attempt))
         tonn_decay_on_growth(pool, id, attempt->grown_bytes, attempt->is_behind_work);
     if (attempt->grown_bytes && pool->settings.decay_us)
         tonn_releaser_start(pool);
@@ -101,9 +121,12 @@ static void issue(const tonn_attempt *attempt)
 static bool passes_largest_allocation(const tonn_pool *pool, const tonn_pool_request *request)
 {
     const tonn_pool_settings *settings = &pool->settings;
-    return (request->dedicated || !settings->page_bytes) &&
-           tonn_round_up(request->bytes, settings->alignment_bytes) >
-               settings->largest_allocation_bytes;
+    bool is_one_allocation =
+        !request->is_supply &&
+        (request->max_bytes ? !request->has_own_pages
+                            : tonn_request_is_alone(request) || !settings->page_bytes);
+    return is_one_allocation && tonn_round_up(request->bytes, settings->alignment_bytes) >
+                                    settings->largest_allocation_bytes;
 }
 
 bool tonn_pool_could_ever_hold(const tonn_pool *pool, const tonn_pool_request *request)
@@ -111,9 +134,31 @@ bool tonn_pool_could_ever_hold(const tonn_pool *pool, const tonn_pool_request *r
     for (const tonn_budget *budget = request->budget; budget; budget = budget->parent)
         if (request->bytes > budget->limit_bytes)
             return false;
-    return tonn_round_up(request->bytes, pool->settings.alignment_bytes) <=
-               pool->limits->limit_bytes &&
+    const tonn_pool_settings *settings = &pool->settings;
+    bool is_in_pages = request->has_own_pages || (settings->is_arena && settings->page_bytes);
+    uint64_t unit = is_in_pages ? settings->own_page_bytes : settings->alignment_bytes;
+    return tonn_round_up(request->bytes, unit) <= pool->limits->limit_bytes &&
            !passes_largest_allocation(pool, request);
+}
+
+/* Gives the request pages of its own if it asks for them. So it does for a dedicated buffer that
+ * must keep its address in an arena. */
+static void plan_mapping(tonn_attempt *attempt)
+{
+    const tonn_pool *pool = attempt->pool;
+    const tonn_pool_settings *settings = &pool->settings;
+    const tonn_pool_request *request = attempt->request;
+    if (!request->has_own_pages &&
+        !(tonn_attempt_is_alone(attempt) && settings->is_arena && settings->page_bytes))
+        return;
+    uint64_t page = settings->own_page_bytes;
+    uint64_t most =
+        tonn_max(request->bytes, tonn_min(request->max_bytes, pool->limits->limit_bytes));
+    attempt->need.size = attempt->need.padded = tonn_round_up(request->bytes, page);
+    attempt->mapping = (tonn_mapping){.range_bytes = tonn_round_up(most, page),
+                                      .page_bytes = page,
+                                      .flags = request->is_shareable ? TONN_REQUEST_SHAREABLE : 0,
+                                      .is_one_group = !request->max_bytes};
 }
 
 static tonn_status allocate(tonn_pool *pool, tonn_stream_cache *cache,
@@ -127,16 +172,17 @@ static tonn_status allocate(tonn_pool *pool, tonn_stream_cache *cache,
                          "data over several buffers",
                          TONN_SIZE(request->bytes), settings->name,
                          TONN_SIZE(settings->largest_allocation_bytes));
-    tonn_attempt attempt = {
-        .pool = pool,
-        .request = request,
-        .need = tonn_need_of(pool, cache, tonn_round_up(request->bytes, settings->alignment_bytes),
-                             request->alignment)};
+    uint64_t size = tonn_round_up(tonn_max(request->bytes, 1), settings->alignment_bytes);
+    tonn_attempt attempt = {.pool = pool,
+                            .request = request,
+                            .verb = "allocate",
+                            .need = tonn_need_of(pool, cache, size, request->alignment)};
+    plan_mapping(&attempt);
     if (request->is_packed)
         attempt.need.size_class = TONN_CLASS_LARGE;
     if (request->label && !tonn_extra_create(request->label, &attempt.extra))
         return TONN_FAIL_HOST_MEMORY("a buffer's label");
-    tonn_status status = find_block(&attempt);
+    tonn_status status = run_rounds(&attempt);
     if (status == TONN_OK) {
         issue(&attempt);
         *out = attempt.taken;
@@ -148,14 +194,10 @@ static tonn_status allocate(tonn_pool *pool, tonn_stream_cache *cache,
     return status;
 }
 
-tonn_status tonn_pool_alloc(tonn_pool *pool, tonn_timeline *timeline,
-                            const tonn_pool_request *request, tonn_ref *out)
+static tonn_status allocate_or_fall_back(tonn_pool *pool, tonn_stream_cache *cache,
+                                         const tonn_pool_request *request, tonn_ref *out)
 {
-    tonn_pool_check(pool);
-    tonn_stream_cache *cache = tonn_pool_cache(pool, timeline ? timeline : &pool->no_work);
-    if (!cache)
-        return TONN_FAIL_HOST_MEMORY("the pool's records");
-    if (!request->dedicated && tonn_fallback_begin(pool)) {
+    if (!tonn_request_is_alone(request) && tonn_fallback_begin(pool)) {
         const tonn_error_message earlier_error = tonn_error_save();
         tonn_status status = allocate(pool, cache, request, out);
         if (status == TONN_OK && !pool->mapped_page_count)
@@ -164,4 +206,18 @@ tonn_status tonn_pool_alloc(tonn_pool *pool, tonn_timeline *timeline,
             return status;
     }
     return allocate(pool, cache, request, out);
+}
+
+tonn_status tonn_pool_alloc(tonn_pool *pool, tonn_timeline *timeline,
+                            const tonn_pool_request *request, tonn_ref *out)
+{
+    tonn_pool_check(pool);
+    assert(pool->phase == TONN_POOL_AWAKE);
+    tonn_stream_cache *cache = tonn_pool_cache(pool, timeline ? timeline : &pool->no_work);
+    if (!cache)
+        return TONN_FAIL_HOST_MEMORY("the pool's records");
+    pool->request_count++;
+    tonn_status status = allocate_or_fall_back(pool, cache, request, out);
+    pool->request_count--;
+    return status;
 }

@@ -4,11 +4,26 @@
 
 #include "pool/cache/cache.h"
 
+/* Memory that is wanted for blocks that exist already, as when one grows or a pool resumes. It goes
+ * through the same steps as a dedicated buffer's. */
+typedef struct tonn_supply {
+    uint64_t bytes;
+    /* Gets at most that much from the driver, once the limit has room. It releases the lock, and
+     * gets all or nothing. */
+    tonn_status (*get)(tonn_pool *pool, struct tonn_supply *supply);
+    bool is_met;
+    /* `get` sets this if the request has ended, well or not, and needs no further check. */
+    bool is_final;
+} tonn_supply;
+
 /* The state of one request. */
 typedef struct tonn_attempt {
     tonn_pool *pool;
     const tonn_pool_request *request;
+    const char *verb;    /* for messages */
+    tonn_supply *supply; /* NULL if it wants a block */
     tonn_need need;
+    tonn_mapping mapping;    /* the model for its own pages; zero if it gets none */
     tonn_fit fit;            /* the last that was found, which lacked pages */
     tonn_ref taken;          /* the request's block, detached; 0 until it has one */
     tonn_block_extra *extra; /* for that block; NULL if it needs none */
@@ -27,6 +42,17 @@ typedef struct tonn_attempt {
     bool alone_failed;        /* a slab of exactly its size was misaligned */
 } tonn_attempt;
 
+static inline bool tonn_attempt_is_met(const tonn_attempt *attempt)
+{
+    return attempt->taken || (attempt->supply && attempt->supply->is_met);
+}
+
+/* Whether it gets a region to itself. */
+static inline bool tonn_attempt_is_alone(const tonn_attempt *attempt)
+{
+    return attempt->supply || tonn_request_is_alone(attempt->request);
+}
+
 /* Starts the round again after memory may have gone back, so the driver gets another try. */
 static inline void tonn_attempt_retry(tonn_attempt *attempt)
 {
@@ -40,7 +66,13 @@ static inline bool tonn_attempt_make_extra(tonn_attempt *attempt)
     return attempt->extra || tonn_extra_create(NULL, &attempt->extra);
 }
 
-/* steps.c. Tries each source of memory in turn. It sets `taken` or `again`, unless none is left. */
+/* alloc.c. Meets a supply, once the request passes no limit. May release the lock, and sets the
+ * last error on failure. It can fail with the supply met, and the caller must then undo that. */
+tonn_status tonn_pool_supply(tonn_pool *pool, const char *verb, const tonn_pool_request *request,
+                             tonn_supply *supply);
+
+/* steps.c. Tries each source of memory in turn. It meets the request or sets `again`, unless none
+ * is left. */
 tonn_status tonn_attempt_run_round(tonn_attempt *attempt);
 
 /* growth.c. Takes a fit that lacks no page. */

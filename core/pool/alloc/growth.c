@@ -40,7 +40,7 @@ static tonn_status after_driver(tonn_attempt *attempt, tonn_status status, bool 
 static bool evict(tonn_attempt *attempt, uint64_t growth_bytes)
 {
     tonn_pool *pool = attempt->pool;
-    if (attempt->need.has_evicted)
+    if (attempt->need.has_evicted || attempt->request->is_captured)
         return false;
     pool->releaser.surplus_bytes = 0;
     tonn_footprint_allow_repeat(pool, &attempt->need, growth_bytes);
@@ -60,7 +60,7 @@ static bool evict(tonn_attempt *attempt, uint64_t growth_bytes)
     tonn_releaser_run(pool, NULL);
     pool->limits->unlocked_call_count--;
     tonn_signal_raise(&pool->driver->changed);
-    if (!is_new_peak && !attempt->request->dedicated)
+    if (!is_new_peak && !tonn_attempt_is_alone(attempt))
         tonn_footprint_on_eviction(pool, &attempt->need, pool->driver->pool_call_count - calls);
     return attempt->need.has_evicted = attempt->again = true;
 }
@@ -72,7 +72,7 @@ static tonn_status release_for(tonn_attempt *attempt, uint64_t least, uint64_t w
     uint64_t room = tonn_pool_room(pool);
     uint64_t idle = pool->settings.page_bytes ? tonn_pages_idle_bytes(pool, least)
                                               : tonn_slabs_idle_bytes(pool);
-    if (!idle || room + idle < least)
+    if (!idle || room + idle < least || attempt->request->is_captured)
         return TONN_OK;
     tonn_attempt_retry(attempt);
     return tonn_release_idle(pool, least > room ? wanted - room : least);
@@ -90,12 +90,22 @@ static tonn_status take_private(tonn_attempt *attempt, tonn_ref ref)
     return TONN_OK;
 }
 
+static tonn_status meet_supply(tonn_attempt *attempt)
+{
+    tonn_supply *supply = attempt->supply;
+    tonn_status status = supply->get(attempt->pool, supply);
+    supply->is_met = status == TONN_OK;
+    return supply->is_final ? status : after_driver(attempt, status, true);
+}
+
 static tonn_status grow_by_slab(tonn_attempt *attempt, bool alone, bool under_pressure)
 {
     tonn_pool *pool = attempt->pool;
     const tonn_need *need = &attempt->need;
     uint64_t room = tonn_pool_room(pool), least = alone ? need->size : need->padded;
-    if (least > pool->settings.largest_allocation_bytes || (alone && attempt->alone_failed))
+    bool is_one_allocation = !attempt->supply && !attempt->mapping.page_bytes;
+    if ((is_one_allocation && least > pool->settings.largest_allocation_bytes) ||
+        (alone && attempt->alone_failed))
         return TONN_OK;
     bool is_small = !alone && need->size_class != TONN_CLASS_LARGE;
     if (!alone && !is_small)
@@ -107,8 +117,12 @@ static tonn_status grow_by_slab(tonn_attempt *attempt, bool alone, bool under_pr
                    : TONN_OK;
     if (!under_pressure && evict(attempt, least))
         return TONN_OK;
-    tonn_region model = {
-        .kind = TONN_REGION_PRIVATE, .bytes = least, .memory_kind = attempt->request->kind};
+    if (attempt->supply)
+        return meet_supply(attempt);
+    tonn_region model = {.kind = TONN_REGION_PRIVATE,
+                         .bytes = least,
+                         .memory_kind = attempt->request->kind,
+                         .mapping = attempt->mapping.page_bytes ? &attempt->mapping : NULL};
     bool fills_slab = false;
     uint64_t *most_small = &pool->slabs.most_small_bytes;
     if (is_small && *most_small)
@@ -226,9 +240,9 @@ static tonn_status grow_by_pages(tonn_attempt *attempt, bool under_pressure)
 
 tonn_status tonn_attempt_grow(tonn_attempt *attempt, bool under_pressure)
 {
-    if (attempt->pool->settings.page_bytes && !attempt->request->dedicated)
+    if (attempt->pool->settings.page_bytes && !tonn_attempt_is_alone(attempt))
         return grow_by_pages(attempt, under_pressure);
-    return grow_by_slab(attempt, attempt->request->dedicated, under_pressure);
+    return grow_by_slab(attempt, tonn_attempt_is_alone(attempt), under_pressure);
 }
 
 tonn_status tonn_attempt_grow_alone(tonn_attempt *attempt)

@@ -90,6 +90,7 @@ tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, const tonn_pool_
     const tonn_pool_settings *settings = &pool->settings;
     const tonn_limits *limits = pool->limits;
     uint64_t bytes = request->bytes;
+    tonn_limits_note_refusal(pool->limits, NULL);
     if (settings->is_host)
         return TONN_FAIL(TONN_OUT_OF_HOST_MEMORY, "cannot pin %s for %s: %s; %s is pinned already",
                          TONN_SIZE(bytes), settings->name,
@@ -129,6 +130,16 @@ tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, const tonn_pool_
         (void)snprintf(advice, sizeof advice,
                        "sizes are rounded up to a multiple of %s, so ask for a little less or %s",
                        TONN_SIZE(settings->alignment_bytes), remedy);
+    else if (request->is_captured)
+        (void)snprintf(advice, sizeof advice,
+                       "the cache cannot be rearranged during a capture; call tonn_device_trim "
+                       "before it begins, or %s",
+                       remedy);
+    else if (request->has_own_pages)
+        (void)snprintf(advice, sizeof advice,
+                       "it needs whole pages of %s, and live buffers keep the cache from the "
+                       "driver; free some of those or %s",
+                       TONN_SIZE(settings->own_page_bytes), remedy);
     else if (siblings_cached > cached / 2 && size > tonn_max(largest_free, tonn_pool_room(pool)))
         (void)snprintf(advice, sizeof advice,
                        "other pools have %s of that cache between their live buffers; free some of "

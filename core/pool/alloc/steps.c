@@ -21,7 +21,7 @@ enum {
 /* A step that returns TONN_OK may have found nothing. The round then goes on to the next. */
 static bool ends_round(const tonn_attempt *attempt, tonn_status status)
 {
-    return status != TONN_OK || attempt->taken || attempt->again;
+    return status != TONN_OK || tonn_attempt_is_met(attempt) || attempt->again;
 }
 
 static bool is_on_stream(const tonn_attempt *attempt)
@@ -33,7 +33,7 @@ static bool is_on_stream(const tonn_attempt *attempt)
  * growth to map. */
 static tonn_status find_cached(tonn_attempt *attempt, bool thoroughly)
 {
-    if (attempt->request->dedicated)
+    if (tonn_attempt_is_alone(attempt))
         return TONN_OK;
     attempt->need.padded -= attempt->need.growth_room;
     attempt->need.growth_room = 0;
@@ -53,7 +53,7 @@ static tonn_status find_cached(tonn_attempt *attempt, bool thoroughly)
 
 static tonn_status find_in_any_class(tonn_attempt *attempt)
 {
-    if (attempt->request->dedicated)
+    if (tonn_attempt_is_alone(attempt))
         return TONN_OK;
     tonn_fit fit = tonn_fit_find_anywhere(attempt->pool, &attempt->need);
     return fit.first ? tonn_attempt_take(attempt, fit) : TONN_OK;
@@ -64,7 +64,7 @@ static tonn_status take_back(tonn_attempt *attempt)
 {
     const tonn_need *need = &attempt->need;
     tonn_status status = TONN_OK;
-    while (!ends_round(attempt, status) && !attempt->request->dedicated &&
+    while (!ends_round(attempt, status) && !tonn_attempt_is_alone(attempt) &&
            (tonn_parked_take_back(attempt->pool, need->cache, need->size_class, need->padded) ||
             (need->size_class == TONN_CLASS_LARGE &&
              tonn_parked_take_back(attempt->pool, need->cache, TONN_HEAP_WHOLE, need->padded))))
@@ -76,7 +76,7 @@ static tonn_status take_back(tonn_attempt *attempt)
 static tonn_status use_reserved(tonn_attempt *attempt)
 {
     tonn_pool *pool = attempt->pool;
-    if (attempt->request->dedicated || !pool->floor_bytes ||
+    if (tonn_attempt_is_alone(attempt) || !pool->floor_bytes ||
         pool->reserved_bytes > pool->floor_bytes + pool->settings.page_bytes)
         return TONN_OK;
     if (attempt->need.size_class == TONN_CLASS_LARGE)
@@ -93,11 +93,13 @@ static tonn_ref find_private(const tonn_attempt *attempt)
 {
     const tonn_pool *pool = attempt->pool;
     const tonn_parked_list *list = &attempt->need.cache->allocated[TONN_HEAP_WHOLE];
-    tonn_ref ref = attempt->request->kind == TONN_MEMORY_DEVICE ? tonn_parked_first(list) : 0;
+    bool is_plain = attempt->request->kind == TONN_MEMORY_DEVICE && !attempt->supply &&
+                    !attempt->mapping.page_bytes;
+    tonn_ref ref = is_plain ? tonn_parked_first(list) : 0;
     for (unsigned looks = 0; ref && looks < MOST_LOOKS; looks++) {
         const tonn_region *region = tonn_pool_region(pool, ref);
         if (region->bytes == attempt->need.size && region->memory_kind == TONN_MEMORY_DEVICE &&
-            tonn_fit_in(pool, &attempt->need, ref).start == 0)
+            !region->mapping && tonn_fit_in(pool, &attempt->need, ref).start == 0)
             return ref;
         ref = tonn_parked_next(pool, list, ref);
     }
@@ -133,7 +135,8 @@ static tonn_status throttle(tonn_attempt *attempt)
     tonn_pool *pool = attempt->pool;
     const tonn_need *need = &attempt->need;
     tonn_parked_list *own =
-        &need->cache->allocated[attempt->request->dedicated ? TONN_HEAP_WHOLE : need->size_class];
+        &need->cache
+             ->allocated[tonn_attempt_is_alone(attempt) ? TONN_HEAP_WHOLE : need->size_class];
     uint64_t limit = pool->limits->limit_bytes, ahead = pool->parked_bytes + need->size;
     uint64_t allowance =
         tonn_max(tonn_min(tonn_footprint_peak(pool, need->size), limit / RUN_AHEAD_OF_LIMIT),
@@ -141,15 +144,15 @@ static tonn_status throttle(tonn_attempt *attempt)
         RUN_AHEAD_BYTES;
     if (tonn_cache_expects_sync(pool, need->cache))
         allowance = tonn_max(allowance, tonn_min(4 * allowance, limit / RUN_AHEAD_OF_LIMIT));
-    if (own->bytes < need->size || ahead <= allowance)
+    if (!own->first || own->bytes < need->size || ahead <= allowance)
         return TONN_OK;
     if (!is_on_stream(attempt))
         return throttle_host(attempt, own, allowance);
-    tonn_status status = attempt->request->dedicated ? adopt_private(attempt) : TONN_OK;
+    tonn_status status = tonn_attempt_is_alone(attempt) ? adopt_private(attempt) : TONN_OK;
     if (ends_round(attempt, status) ||
-        (attempt->request->dedicated && ahead <= limit / HOST_WAIT_OF_LIMIT))
+        (tonn_attempt_is_alone(attempt) && ahead <= limit / HOST_WAIT_OF_LIMIT))
         return status;
-    if (attempt->request->dedicated) {
+    if (tonn_attempt_is_alone(attempt)) {
         attempt->again = true;
         return tonn_parked_await(pool, tonn_parked_first(own));
     }
@@ -198,7 +201,7 @@ static tonn_status probe_some(tonn_attempt *attempt)
 /* Takes pending blocks behind waits on the device, which leaves the host free. */
 static tonn_status adopt(tonn_attempt *attempt)
 {
-    if (attempt->request->dedicated)
+    if (tonn_attempt_is_alone(attempt))
         return adopt_private(attempt);
     tonn_status status = tonn_cache_adopt_one(attempt->pool, &attempt->need);
     if (status == TONN_OK)
@@ -238,9 +241,39 @@ static void trim_others(tonn_attempt *attempt, bool waits)
     attempt->again = true;
 }
 
+static tonn_status await_pending(tonn_attempt *attempt)
+{
+    attempt->has_awaited = true;
+    tonn_attempt_retry(attempt);
+    return tonn_caches_await(attempt->pool);
+}
+
+/* A plain allocation would not keep its address when an arena resumes. */
+static bool may_grow_alone(const tonn_attempt *attempt)
+{
+    const tonn_pool_settings *settings = &attempt->pool->settings;
+    return !tonn_attempt_is_alone(attempt) && !(settings->is_arena && settings->page_bytes);
+}
+
+/* A free or an unmap may wait for the whole device, which no driver allows during a capture. */
+static tonn_status find_during_capture(tonn_attempt *attempt)
+{
+    tonn_caches_probe(attempt->pool, SIZE_MAX);
+    tonn_status status = find_cached(attempt, true);
+    if (!ends_round(attempt, status))
+        status = find_in_any_class(attempt);
+    if (!ends_round(attempt, status) && is_worth_awaiting(attempt))
+        return await_pending(attempt);
+    if (!ends_round(attempt, status) && may_grow_alone(attempt))
+        status = tonn_attempt_grow_alone(attempt);
+    return status;
+}
+
 static tonn_status find_under_pressure(tonn_attempt *attempt)
 {
     tonn_pool *pool = attempt->pool;
+    if (attempt->request->is_captured)
+        return find_during_capture(attempt);
     pool->footprint.short_at_bytes = pool->reserved_bytes + attempt->need.size;
     pool->releaser.surplus_bytes = 0;
     tonn_caches_probe(pool, probes_allowed(pool));
@@ -263,12 +296,9 @@ static tonn_status find_under_pressure(tonn_attempt *attempt)
     if (!ends_round(attempt, status) && is_on_stream(attempt) && tonn_pool_has_pending(pool) &&
         !attempt->has_awaited)
         status = adopt(attempt);
-    if (!ends_round(attempt, status) && is_worth_awaiting(attempt)) {
-        attempt->has_awaited = true;
-        tonn_attempt_retry(attempt);
-        return tonn_caches_await(pool);
-    }
-    if (!ends_round(attempt, status) && !attempt->request->dedicated)
+    if (!ends_round(attempt, status) && is_worth_awaiting(attempt))
+        return await_pending(attempt);
+    if (!ends_round(attempt, status) && may_grow_alone(attempt))
         status = tonn_attempt_grow_alone(attempt);
     if (!ends_round(attempt, status))
         status = trim_siblings(attempt, true);

@@ -69,7 +69,8 @@ void tonn_cache_put(tonn_pool *pool, tonn_stream_cache *cache, tonn_ref ref);
 
 /* empty_slabs.c. Walks the common cache's empty slabs, from 0 until it returns 0. */
 tonn_ref tonn_cache_next_empty_slab(const tonn_pool *pool, tonn_ref ref);
-/* A retired slab has left the pool, but counts as reserved until it is returned to the driver. */
+/* A retired slab has left the pool, but counts as reserved until it is returned to the driver. One
+ * with no memory is gone at once. */
 void tonn_cache_retire_slab(tonn_pool *pool, tonn_ref ref);
 
 /* parked.c. Puts a freed block in the cache that may reuse it, or parks it if none may yet. */
@@ -87,12 +88,18 @@ bool tonn_parked_take_back(tonn_pool *pool, tonn_stream_cache *cache, unsigned k
 tonn_status tonn_parked_adopt(tonn_pool *pool, tonn_stream_cache *cache, tonn_ref ref);
 /* Blocks until one of the block's uses has run, with the lock released. */
 tonn_status tonn_parked_await(tonn_pool *pool, tonn_ref ref);
+/* Keeps the pages of a mapping's tail mapped, if it has one. `mapping` may be NULL. */
+void tonn_parked_cancel_tail(tonn_pool *pool, tonn_mapping *mapping);
 /* Both return 0 at the end of the list. */
 tonn_ref tonn_parked_next(const tonn_pool *pool, const tonn_parked_list *list, tonn_ref ref);
 static inline tonn_ref tonn_parked_first(const tonn_parked_list *list)
 {
     return list->first ? list->first->ref : 0;
 }
+
+/* uses.c. The first makes the timeline's later work wait for a use. */
+tonn_status tonn_uses_follow(tonn_pool *pool, tonn_timeline *timeline, tonn_block_use use);
+void tonn_uses_clear(tonn_block *block);
 
 /* pending.c */
 

@@ -42,6 +42,8 @@ bool tonn_fast_path_init(tonn_fast_path *path, tonn_pool *pool, tonn_timeline *t
 {
     *path = (tonn_fast_path){
         .pool = pool, .cache = tonn_pool_cache(pool, timeline), .owner = UINT32_MAX};
+    if (path->cache)
+        path->cache->is_user = true;
     return path->cache != NULL;
 }
 

@@ -45,6 +45,12 @@ void tonn_cache_retire_slab(tonn_pool *pool, tonn_ref ref)
         pool->slabs.class_bytes[region->size_class] -= region->bytes;
     pool->slabs.empty_bytes -= region->kind == TONN_REGION_LARGE ? region->bytes : 0;
     tonn_region_remove(&pool->regions, &pool->blocks, region);
+    if (!region->memory.handle && !region->mapping) {
+        free(region);
+        return;
+    }
+    if (region->mapping && !region->is_tail)
+        region->bytes = region->mapping->count * region->mapping->page_bytes;
     region->next_retired = pool->releaser.retired;
     pool->releaser.retired = region;
     pool->releaser.retired_bytes += region->bytes;

@@ -22,7 +22,6 @@ void tonn_extra_destroy(tonn_block_extra *extra)
 
 bool tonn_extra_resize(tonn_block *block, uint32_t use_capacity)
 {
-
     tonn_block_extra *extra =
         realloc(tonn_extra_of(block), sizeof *extra + use_capacity * sizeof(tonn_block_use));
     if (!extra)
@@ -45,11 +44,32 @@ void tonn_block_join_budget(tonn_pool *pool, tonn_block *block, tonn_budget *bud
     tonn_budget_update_peaks(budget);
 }
 
-void tonn_block_leave_budget(tonn_pool *pool, tonn_block *block)
+void tonn_pool_add_live(tonn_pool *pool, tonn_budget *budget, int64_t bytes, int64_t block_bytes)
 {
-    if (block->owner & TONN_OWNER_BUDGETED)
-        tonn_budget_add(&pool->limits->budgets, tonn_block_budget(block),
-                        -(int64_t)block->requested);
+    if (pool->phase == TONN_POOL_PAUSED) {
+        pool->paused.live_bytes += (uint64_t)bytes;
+        pool->paused.live_block_bytes += (uint64_t)block_bytes;
+        return;
+    }
+    tonn_limits *limits = pool->limits;
+    pool->live_bytes += (uint64_t)bytes;
+    pool->live_block_bytes += (uint64_t)block_bytes;
+    limits->live_bytes += (uint64_t)bytes;
+    if (budget)
+        tonn_budget_add(&limits->budgets, budget, bytes);
+    if (bytes <= 0)
+        return;
+    pool->recent_peak_bytes = tonn_max(pool->recent_peak_bytes, pool->live_bytes);
+    limits->peak_live_bytes = tonn_max(limits->peak_live_bytes, limits->live_bytes);
+    tonn_budget_update_peaks(budget);
+}
+
+void tonn_block_end_live(tonn_pool *pool, tonn_block *block)
+{
+    tonn_budget *budget = tonn_block_budget(block);
+    tonn_pool_add_live(pool, budget, -(int64_t)block->requested, -(int64_t)block->size);
+    if (budget && pool->phase == TONN_POOL_PAUSED)
+        budget->holds--;
     block->owner &= ~(uint32_t)TONN_OWNER_BUDGETED;
 }
 

@@ -70,6 +70,9 @@ void tonn_extra_destroy(tonn_block_extra *extra);
 bool tonn_extra_resize(tonn_block *block, uint32_t use_capacity);
 
 void tonn_block_join_budget(tonn_pool *pool, tonn_block *block, tonn_budget *budget);
-void tonn_block_leave_budget(tonn_pool *pool, tonn_block *block);
+/* Changes the live bytes of the pool, its limits and a budget, which may be NULL. */
+void tonn_pool_add_live(tonn_pool *pool, tonn_budget *budget, int64_t bytes, int64_t block_bytes);
+/* Takes a live block out of those sums. */
+void tonn_block_end_live(tonn_pool *pool, tonn_block *block);
 
 #endif

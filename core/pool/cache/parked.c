@@ -202,16 +202,10 @@ tonn_ref tonn_parked_next(const tonn_pool *pool, const tonn_parked_list *list, t
 
 tonn_status tonn_parked_adopt(tonn_pool *pool, tonn_stream_cache *cache, tonn_ref ref)
 {
-    const tonn_block *block = tonn_pool_block(pool, ref);
-    for (uint32_t i = 0; i < tonn_use_count(block); i++) {
-        tonn_block_use use = tonn_use_at(block, i);
-        tonn_status status = tonn_timeline_follow(pool->driver, cache->timeline,
-                                                  tonn_use_timeline(pool, use), use.epoch);
-        if (status != TONN_OK)
-            return status;
-    }
-    detach(pool, ref, cache->timeline->epoch);
-    return TONN_OK;
+    tonn_status status = tonn_pool_follow_uses(pool, cache->timeline, ref);
+    if (status == TONN_OK)
+        detach(pool, ref, cache->timeline->epoch);
+    return status;
 }
 
 tonn_status tonn_parked_await(tonn_pool *pool, tonn_ref ref)
@@ -222,4 +216,19 @@ tonn_status tonn_parked_await(tonn_pool *pool, tonn_ref ref)
         return TONN_OK;
     }
     return tonn_timeline_wait(pool->driver, tonn_use_timeline(pool, awaited), awaited.epoch);
+}
+
+void tonn_parked_cancel_tail(tonn_pool *pool, tonn_mapping *mapping)
+{
+    tonn_region *tail = mapping ? mapping->tail : NULL;
+    if (!tail)
+        return;
+    mapping->tail = NULL;
+    tail->mapping = NULL;
+    /* One that is already retired stays in the releaser's list, and gives nothing back. */
+    if (pool->regions.items[tail->index] != tail)
+        return;
+    tonn_ref ref = tonn_region_first(tail, &pool->blocks);
+    detach(pool, ref, 0);
+    tonn_cache_retire_slab(pool, ref);
 }

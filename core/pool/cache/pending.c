@@ -310,6 +310,7 @@ void tonn_pool_restart_timeline(tonn_pool *pool, tonn_timeline *timeline)
     if (!cache)
         return;
     tonn_parked_forget_allocator(pool, cache);
+    cache->is_user = false;
     cache->first_epoch = tonn_timeline_close_epoch(timeline) + 1;
     cache->synced_at = pool->allocation_count;
     cache->sync_due_at = cache->sync_count = cache->undrained_syncs = 0;

@@ -13,10 +13,9 @@ void tonn_unlocked_call_begin(tonn_pool *pool, uint64_t claim_bytes)
     tonn_lock_release(&pool->driver->lock);
 }
 
-void tonn_unlocked_call_end(tonn_pool *pool, uint64_t claim_bytes, uint64_t gained_bytes,
-                            uint64_t released_bytes, uint64_t call_count)
+void tonn_pool_add_reserved(tonn_pool *pool, uint64_t claim_bytes, uint64_t gained_bytes,
+                            uint64_t released_bytes)
 {
-    tonn_lock_acquire(&pool->driver->lock);
     pool->claimed_bytes -= claim_bytes;
     pool->reserved_bytes = pool->reserved_bytes + gained_bytes - released_bytes;
     pool->released_bytes += released_bytes;
@@ -24,10 +23,22 @@ void tonn_unlocked_call_end(tonn_pool *pool, uint64_t claim_bytes, uint64_t gain
     limits->claimed_bytes -= claim_bytes;
     limits->reserved_bytes = limits->reserved_bytes + gained_bytes - released_bytes;
     limits->peak_reserved_bytes = tonn_max(limits->peak_reserved_bytes, limits->reserved_bytes);
+}
+
+void tonn_unlocked_call_finish(tonn_pool *pool, uint64_t call_count)
+{
     tonn_pool_settle_quota(pool);
     pool->driver->pool_call_count += call_count;
-    limits->unlocked_call_count--;
+    pool->limits->unlocked_call_count--;
     tonn_signal_raise(&pool->driver->changed);
+}
+
+void tonn_unlocked_call_end(tonn_pool *pool, uint64_t claim_bytes, uint64_t gained_bytes,
+                            uint64_t released_bytes, uint64_t call_count)
+{
+    tonn_lock_acquire(&pool->driver->lock);
+    tonn_pool_add_reserved(pool, claim_bytes, gained_bytes, released_bytes);
+    tonn_unlocked_call_finish(pool, call_count);
 }
 
 bool tonn_pool_trim_others(tonn_pool *pool, uint64_t awaited_bytes)

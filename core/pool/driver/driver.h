@@ -10,6 +10,10 @@
 void tonn_unlocked_call_begin(tonn_pool *pool, uint64_t claim_bytes);
 void tonn_unlocked_call_end(tonn_pool *pool, uint64_t claim_bytes, uint64_t gained_bytes,
                             uint64_t released_bytes, uint64_t call_count);
+/* The two steps of ending, for a caller that has taken the lock to change the live bytes too. */
+void tonn_pool_add_reserved(tonn_pool *pool, uint64_t claim_bytes, uint64_t gained_bytes,
+                            uint64_t released_bytes);
+void tonn_unlocked_call_finish(tonn_pool *pool, uint64_t call_count);
 /* Calls the settings' trim_others with the lock released, and preserves the driver's message. */
 bool tonn_pool_trim_others(tonn_pool *pool, uint64_t awaited_bytes);
 
@@ -19,6 +23,37 @@ void tonn_slab_free_memory(const tonn_pool *pool, const tonn_region *region);
 /* As tonn_host_account_claim, but memory that the kernel's driver has cached counts as free. */
 tonn_status tonn_pool_claim_host_memory(const tonn_pool *pool, tonn_host_account *account,
                                         uint64_t bytes, uint64_t credit_bytes);
+
+/* mapping.c. Call these with the lock released. They keep the host's account, and add the driver
+ * calls that they make to `call_count`. */
+
+/* Consecutive pages of a range, in groups of one size. */
+typedef struct tonn_page_span {
+    tonn_driver_memory range;
+    uint64_t page_bytes;
+    uint64_t first;
+    uint64_t count;
+    uint64_t group_count;
+    uint64_t flags;
+    uint64_t *pages; /* the plugin's numbers for those of the span */
+} tonn_page_span;
+
+/* The first creates the pages and maps them. The second unmaps and destroys them, in up to
+ * `try_count` tries. Each does all of that or nothing. */
+tonn_status tonn_span_map(const tonn_pool *pool, const tonn_page_span *span, uint64_t *call_count);
+tonn_status tonn_span_release(const tonn_pool *pool, const tonn_page_span *span, unsigned try_count,
+                              uint64_t *call_count);
+enum {
+    TONN_UNMAP_TRIES = 3 /* where there is nobody to tell of a failure */
+};
+
+tonn_page_span tonn_mapping_span(const tonn_mapping *mapping, size_t first, size_t end);
+/* Makes room in `pages`. False if memory ran out. */
+bool tonn_mapping_make_room(tonn_mapping *mapping, size_t count);
+/* Replaces the region's `mapping`, which is only a model, with a new one that has `bytes` mapped.
+ */
+tonn_status tonn_mapping_create(const tonn_pool *pool, tonn_region *region, uint64_t *call_count);
+void tonn_mapping_destroy(const tonn_pool *pool, tonn_mapping *mapping, uint64_t *call_count);
 
 /* shared_quota.c. What rounding adds to the live blocks of all the pools with these limits. */
 uint64_t tonn_pool_padding_bytes(const tonn_pool *pool);

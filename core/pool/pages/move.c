@@ -331,7 +331,7 @@ tonn_status tonn_pages_release(tonn_pool *pool, tonn_release what, uint64_t *rel
 {
     page_move move = {0};
     *released_bytes = 0;
-    if (!pool->pages)
+    if (!pool->pages || pool->is_frozen)
         return TONN_OK;
     tonn_status status =
         take_idle(pool, &move, what) ? carry_out(pool, &move) : tonn_pool_out_of_records();

@@ -59,9 +59,12 @@ static uint64_t pages_in_group(const tonn_pool *pool)
     return tonn_max(((uint64_t)1 << tonn_highest_bit(bytes)) / settings->page_bytes, 1);
 }
 
-static uint64_t range_bytes(uint64_t limit_bytes)
+/* A device may have hundreds of arenas, so each takes the least. */
+static uint64_t range_bytes(const tonn_pool *pool)
 {
-    uint64_t share = tonn_os_address_space_bytes() / RANGES_IN_ADDRESS_SPACE;
+    uint64_t limit_bytes = pool->limits->limit_bytes;
+    uint64_t share =
+        pool->settings.is_arena ? 0 : tonn_os_address_space_bytes() / RANGES_IN_ADDRESS_SPACE;
     uint64_t least = tonn_max(LEAST_RANGE_PER_LIMIT * limit_bytes, LEAST_RANGE_BYTES);
     return tonn_max(tonn_min(RANGE_PER_LIMIT * limit_bytes, share), least);
 }
@@ -70,7 +73,7 @@ static tonn_status reserve_range(tonn_pool *pool, tonn_driver_memory *range, uin
 {
     const tonn_driver_link *driver = pool->driver;
     uint64_t page = pool->settings.page_bytes;
-    uint64_t bytes = range_bytes(pool->limits->limit_bytes);
+    uint64_t bytes = range_bytes(pool);
     uint64_t count = tonn_min(tonn_round_up(bytes, page) / page, TONN_MOST_PAGES), call_count = 0;
     tonn_status status = TONN_OUT_OF_MEMORY;
     tonn_unlocked_call_begin(pool, 0);

@@ -251,7 +251,6 @@ void tonn_releaser_start(tonn_pool *pool)
 
 void tonn_pool_stop(tonn_pool *pool)
 {
-
     tonn_lock_acquire(&pool->driver->lock);
     pool->releaser.is_stopping = true;
     tonn_signal_raise(&pool->releaser.wake);
@@ -280,6 +279,11 @@ static bool some_stream_is_busy(tonn_driver_link *driver, const tonn_timeline *s
 
 bool tonn_releaser_wake(tonn_pool *pool)
 {
+    if (TONN_UNLIKELY(pool->is_retired)) {
+        pool->releaser.surplus_bytes =
+            tonn_sub_or_zero(tonn_pool_held(pool), pool->live_block_bytes);
+        pool->releaser.is_eviction = true;
+    }
     if (TONN_LIKELY(!pool->releaser.surplus_bytes && !pool->releaser.retired) ||
         pool->releaser.is_stopping)
         return false;

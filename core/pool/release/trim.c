@@ -36,9 +36,7 @@ void tonn_trim_await_releases(tonn_pool *pool, uint64_t keep_bytes)
  * threads may collect those while the lock is released, so asking afterwards would miss them. */
 static tonn_status trim_finished(tonn_pool *pool, uint64_t keep_bytes, bool *leaves_more)
 {
-    tonn_caches_collect(pool);
-    tonn_caches_probe(pool, SIZE_MAX);
-    bool had_pending = tonn_pool_has_pending(pool);
+    bool had_pending = !tonn_pool_collect_frees(pool);
     tonn_status status = tonn_trim_idle(pool, keep_bytes);
     *leaves_more = status == TONN_OK && pool->reserved_bytes > keep_bytes &&
                    (had_pending || tonn_pool_has_pending(pool));
@@ -120,4 +118,11 @@ tonn_status tonn_trim_siblings(tonn_pool *pool, uint64_t bytes, bool waits, bool
         }
     }
     return status;
+}
+
+bool tonn_pool_collect_frees(tonn_pool *pool)
+{
+    tonn_caches_collect(pool);
+    tonn_caches_probe(pool, SIZE_MAX);
+    return !tonn_pool_has_pending(pool);
 }

@@ -2,7 +2,7 @@
 #include "pool/slabs/slabs.h"
 #include "pool/driver/driver.h"
 
-static tonn_status claim_and_get_memory(const tonn_pool *pool, tonn_region *region)
+tonn_status tonn_slab_claim_memory(const tonn_pool *pool, tonn_region *region)
 {
     tonn_host_account *account = &pool->settings.host_accounts[region->memory_kind];
     tonn_status status = tonn_pool_claim_host_memory(
@@ -12,12 +12,47 @@ static tonn_status claim_and_get_memory(const tonn_pool *pool, tonn_region *regi
     return tonn_host_account_settle(account, region->bytes, tonn_slab_get_memory(pool, region));
 }
 
-static void give_back(tonn_pool *pool, const tonn_region *region)
+void tonn_slab_release_memory(const tonn_pool *pool, const tonn_region *region)
 {
-    tonn_unlocked_call_begin(pool, 0);
     tonn_slab_free_memory(pool, region);
     tonn_host_account_release(&pool->settings.host_accounts[region->memory_kind], region->bytes);
-    tonn_unlocked_call_end(pool, 0, 0, region->bytes, 1);
+}
+
+/* If the driver will not unmap the pages, they stay with the buffer. */
+static void give_back_tail(tonn_pool *pool, const tonn_region *tail)
+{
+    tonn_mapping *mapping = tail->mapping;
+    size_t first = tonn_min(tail->offset / mapping->page_bytes, mapping->count);
+    const tonn_page_span span = tonn_mapping_span(mapping, first, mapping->count);
+    uint64_t call_count = 0;
+    mapping->tail = NULL;
+    mapping->is_unmapping = true;
+    tonn_unlocked_call_begin(pool, 0);
+    bool is_gone = tonn_span_release(pool, &span, TONN_UNMAP_TRIES, &call_count) == TONN_OK;
+    tonn_unlocked_call_end(pool, 0, 0, is_gone ? span.count * span.page_bytes : 0, call_count);
+    mapping->count -= is_gone ? span.count : 0;
+    mapping->is_unmapping = false;
+}
+
+static void give_back(tonn_pool *pool, const tonn_region *region)
+{
+    while (region->mapping && region->mapping->is_unmapping)
+        tonn_pool_wait(pool);
+    tonn_mapping *mapping = region->mapping;
+    if (region->is_tail) {
+        if (mapping)
+            give_back_tail(pool, region);
+        tonn_signal_raise(&pool->driver->changed);
+        return;
+    }
+    uint64_t bytes = mapping ? mapping->count * mapping->page_bytes : region->bytes;
+    uint64_t call_count = !mapping;
+    tonn_unlocked_call_begin(pool, 0);
+    if (mapping)
+        tonn_mapping_destroy(pool, mapping, &call_count);
+    else
+        tonn_slab_release_memory(pool, region);
+    tonn_unlocked_call_end(pool, 0, 0, bytes, call_count);
 }
 
 tonn_status tonn_slab_create(tonn_pool *pool, const tonn_region *model, tonn_ref *out)
@@ -27,8 +62,10 @@ tonn_status tonn_slab_create(tonn_pool *pool, const tonn_region *model, tonn_ref
     if (status != TONN_OK)
         return status;
     tonn_unlocked_call_begin(pool, made.bytes);
-    status = claim_and_get_memory(pool, &made);
-    tonn_unlocked_call_end(pool, made.bytes, status == TONN_OK ? made.bytes : 0, 0, 1);
+    uint64_t call_count = !made.mapping;
+    status = made.mapping ? tonn_mapping_create(pool, &made, &call_count)
+                          : tonn_slab_claim_memory(pool, &made);
+    tonn_unlocked_call_end(pool, made.bytes, status == TONN_OK ? made.bytes : 0, 0, call_count);
     if (status != TONN_OK)
         return status;
     made.number = pool->slabs.count++;

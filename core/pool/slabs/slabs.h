@@ -11,6 +11,9 @@
 /* slabs.c. Creating and returning a slab release the lock. A new slab is one free block in the
  * common cache, or a detached block if the slab is private. */
 tonn_status tonn_slab_create(tonn_pool *pool, const tonn_region *model, tonn_ref *out);
+/* With the lock released: the driver's calls for a slab, and the host's account. */
+tonn_status tonn_slab_claim_memory(const tonn_pool *pool, tonn_region *region);
+void tonn_slab_release_memory(const tonn_pool *pool, const tonn_region *region);
 /* Takes [start, end) of an empty slab as a detached block. The rest goes to that size class. */
 tonn_ref tonn_slab_open(tonn_pool *pool, tonn_ref ref, unsigned size_class, uint64_t start,
                         uint64_t end);

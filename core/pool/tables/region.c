@@ -32,6 +32,31 @@ static bool is_in_address_map(const tonn_regions *regions, const tonn_region *re
     return regions->address_map && region->memory.address && region->kind != TONN_REGION_WRAPPED;
 }
 
+static void add_addresses(tonn_regions *regions, tonn_region *region)
+{
+    if (region->memory.address) {
+        region->addresses.start = (uintptr_t)region->memory.address + region->offset;
+        region->addresses.end = region->addresses.start +
+                                (region->mapping ? region->mapping->range_bytes : region->bytes);
+        tonn_address_node **tree = tree_of(regions, region);
+        *tree = tonn_address_insert(*tree, &region->addresses);
+    }
+    if (is_in_address_map(regions, region)) {
+        region->in_address_map = (tonn_address_map_entry){region->addresses, regions->device_index};
+        tonn_address_map_add(regions->address_map, &region->in_address_map);
+    }
+}
+
+static void remove_addresses(tonn_regions *regions, tonn_region *region)
+{
+    if (region->memory.address) {
+        tonn_address_node **tree = tree_of(regions, region);
+        *tree = tonn_address_remove(*tree, &region->addresses);
+    }
+    if (is_in_address_map(regions, region))
+        tonn_address_map_remove(regions->address_map, &region->in_address_map);
+}
+
 tonn_region *tonn_region_add(tonn_regions *regions, tonn_blocks *blocks, const tonn_region *model)
 {
     if (!make_vacancy(regions) || !tonn_blocks_ensure(blocks, 2))
@@ -43,31 +68,25 @@ tonn_region *tonn_region_add(tonn_regions *regions, tonn_blocks *blocks, const t
     region->index = regions->vacant[--regions->vacant_count];
     region->anchor = tonn_blocks_start_ring(blocks, region->index, region->offset, region->bytes);
     regions->items[region->index] = region;
-    if (region->memory.address) {
-        region->addresses.start = (uintptr_t)region->memory.address + region->offset;
-        region->addresses.end = region->addresses.start + region->bytes;
-        tonn_address_node **tree = tree_of(regions, region);
-        *tree = tonn_address_insert(*tree, &region->addresses);
-    }
-    if (is_in_address_map(regions, region)) {
-        region->in_address_map = (tonn_address_map_entry){region->addresses, regions->device_index};
-        tonn_address_map_add(regions->address_map, &region->in_address_map);
-    }
+    add_addresses(regions, region);
     return region;
 }
 
 void tonn_region_remove(tonn_regions *regions, tonn_blocks *blocks, tonn_region *region)
 {
-    if (region->memory.address) {
-        tonn_address_node **tree = tree_of(regions, region);
-        *tree = tonn_address_remove(*tree, &region->addresses);
-    }
-    if (is_in_address_map(regions, region))
-        tonn_address_map_remove(regions->address_map, &region->in_address_map);
+    remove_addresses(regions, region);
     tonn_blocks_end_ring(blocks, region->anchor);
     tonn_locator_destroy(&region->locator);
+    free(region->shrunk_uses);
     regions->items[region->index] = NULL;
     regions->vacant[regions->vacant_count++] = region->index;
+}
+
+void tonn_region_set_memory(tonn_regions *regions, tonn_region *region, tonn_driver_memory memory)
+{
+    remove_addresses(regions, region);
+    region->memory = memory;
+    add_addresses(regions, region);
 }
 
 tonn_ref tonn_regions_locate(tonn_regions *regions, const tonn_blocks *blocks, const void *pointer,
@@ -77,6 +96,8 @@ tonn_ref tonn_regions_locate(tonn_regions *regions, const tonn_blocks *blocks, c
     tonn_region *region = (tonn_region *)tonn_address_find(regions->trees[wrapped], address);
     if (!region)
         return 0;
+    if (region->kind == TONN_REGION_PRIVATE)
+        return tonn_region_first(region, blocks);
     return tonn_locate(&region->locator, blocks, region->anchor,
                        address - (uintptr_t)region->memory.address);
 }
@@ -84,8 +105,10 @@ tonn_ref tonn_regions_locate(tonn_regions *regions, const tonn_blocks *blocks, c
 void tonn_regions_destroy(tonn_regions *regions)
 {
     for (size_t i = 0; i < regions->count; i++) {
-        if (regions->items[i])
-            tonn_locator_destroy(&regions->items[i]->locator);
+        if (!regions->items[i])
+            continue;
+        tonn_locator_destroy(&regions->items[i]->locator);
+        free(regions->items[i]->shrunk_uses);
         free(regions->items[i]);
     }
     free(regions->items);

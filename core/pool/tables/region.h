@@ -13,22 +13,47 @@ typedef enum tonn_region_kind {
     TONN_REGION_RANGE,   /* a size class's part of the address range, backed by pages on demand */
     TONN_REGION_SHARED,  /* a slab for small requests, or one reserved up front */
     TONN_REGION_LARGE,   /* a slab for large requests */
-    TONN_REGION_PRIVATE, /* a slab for one block, given back once its work has run */
+    TONN_REGION_PRIVATE, /* a slab or a mapping for one block, given back once its work has run */
     TONN_REGION_WRAPPED  /* the application's */
 } tonn_region_kind;
+
+/* One buffer's own range of addresses, with pages mapped from its start. */
+typedef struct tonn_mapping {
+    tonn_driver_memory range;
+    uint64_t range_bytes;
+    uint64_t page_bytes;
+    uint64_t flags;    /* TONN_REQUEST_*, for its pages */
+    bool is_one_group; /* it never changes size, so one physical allocation backs it */
+    bool is_unmapping; /* a thread is giving back its tail */
+    uint64_t *pages;
+    size_t count;
+    size_t capacity;
+    /* The pages past the buffer's end go back once its work has run. They wait as the parked block
+     * of a region that only stands for them. NULL if there is none. */
+    struct tonn_region *tail;
+} tonn_mapping;
 
 typedef struct tonn_region {
     tonn_address_node addresses; /* first, so that a node found in a tree is its region */
     tonn_region_kind kind;
     tonn_memory_kind memory_kind;
-    tonn_driver_memory memory; /* its address is that of offset 0, or NULL if it has none */
-    uint64_t offset;           /* of the first block; 0 in a slab */
-    uint64_t bytes;
+    /* Its address is that of offset 0, or NULL if it has none. Zero in a paused slab and a tail. */
+    tonn_driver_memory memory;
+    uint64_t offset; /* of the first block; 0 in a slab */
+    uint64_t bytes; /* with a mapping, this is current only as it is added and once it is retired */
     tonn_ref anchor;
     uint32_t index;
     tonn_locator locator;
     bool dedicated; /* its block was requested as a dedicated buffer */
     unsigned size_class;
+    /* Private regions only. */
+    tonn_mapping *mapping;
+    bool is_tail;       /* of `mapping`, which is NULL once the tail has been cancelled */
+    bool is_resizing;   /* a thread is growing its block, and has released the lock */
+    uint64_t max_bytes; /* 0 unless its block can be resized */
+    /* The block's uses when it last shrank, which growth must wait for. */
+    struct tonn_block_use *shrunk_uses;
+    uint32_t shrunk_use_count;
     /* Slabs only. */
     bool is_staging;        /* it was made for a request with `is_staging` */
     bool is_merged;         /* it replaced many smaller slabs */
@@ -59,6 +84,9 @@ tonn_region *tonn_region_add(tonn_regions *regions, tonn_blocks *blocks, const t
 
 /* Takes out a region that is down to one detached block. The caller frees the region. */
 void tonn_region_remove(tonn_regions *regions, tonn_blocks *blocks, tonn_region *region);
+
+/* For a slab that is paused or resumed. */
+void tonn_region_set_memory(tonn_regions *regions, tonn_region *region, tonn_driver_memory memory);
 
 /* The block, in any state, that holds `pointer`, or 0. */
 tonn_ref tonn_regions_locate(tonn_regions *regions, const tonn_blocks *blocks, const void *pointer,

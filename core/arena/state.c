@@ -1,0 +1,179 @@
+/* Pausing, offering and resuming an arena. */
+#include "arena/internal.h"
+#include "budget/budget.h"
+#include "text/text.h"
+
+/* Even an idle stream takes a moment to reach a new fence. */
+enum {
+    LEAST_WAIT_MS = 50
+};
+
+static uint64_t deadline_after(uint64_t timeout_ms)
+{
+    return timeout_ms > INT64_MAX / 1000 ? UINT64_MAX : tonn_os_clock_us() + timeout_ms * 1000;
+}
+
+/* Refuses an arena whose memory someone else may be using, or would lose track of. */
+static tonn_status check_can_pause(tonn_pool *pool, const char *verb)
+{
+    const tonn_pool_settings *settings = tonn_pool_settings_of(pool);
+    const char *reason = NULL;
+    bool has_graph = tonn_pool_owner_of(pool)->graph_memory;
+    for (tonn_ref ref = 0; !reason && (ref = tonn_pool_next_live(pool, ref));) {
+        has_graph |= tonn_block_is_in_graph(pool, ref);
+        if (tonn_block_is_exported(pool, ref))
+            reason = "one of its buffers is exported to another library or process; release that "
+                     "first";
+    }
+    if (!reason && has_graph && !settings->page_bytes)
+        reason = "a captured graph uses its buffers, whose addresses would change since it cannot "
+                 "remap pages; destroy the graph first";
+    return reason ? TONN_FAIL(TONN_UNSUPPORTED, "cannot %s %s on %s: %s", verb,
+                              tonn_pool_arena_name(pool).text, settings->name, reason)
+                  : TONN_OK;
+}
+
+static void wake(tonn_arena *arena)
+{
+    tonn_pool_set_phase(arena->pool, TONN_POOL_AWAKE);
+    tonn_arena_set_state(arena, TONN_ARENA_AWAKE);
+}
+
+/* Closes an awake arena to new work and waits for the old, or else changes nothing. */
+static tonn_status make_idle(tonn_arena *arena, const tonn_idle_wait *wait)
+{
+    tonn_pool *pool = arena->pool;
+    tonn_graphs_collect(arena->device);
+    tonn_status status = check_can_pause(pool, wait->verb);
+    if (status != TONN_OK)
+        return status;
+    tonn_pool_set_phase(pool, TONN_POOL_CLOSING);
+    tonn_streams_update_fast_path(arena->device);
+    status = tonn_streams_await_pool(pool, wait);
+    /* A call that was under way as the pool closed may have given a buffer to a graph. */
+    if (status == TONN_OK)
+        status = check_can_pause(pool, wait->verb);
+    tonn_pool_set_phase(pool, status == TONN_OK ? TONN_POOL_IDLE : TONN_POOL_AWAKE);
+    return status;
+}
+
+static tonn_status end_change(tonn_arena *arena, tonn_status status)
+{
+    tonn_arena_end_change(arena);
+    tonn_device_unlock(arena->device);
+    return status;
+}
+
+tonn_status tonn_arena_pause(tonn_arena *arena, tonn_pause_mode mode, uint64_t timeout_ms)
+{
+    if (mode != TONN_PAUSE_KEEP && mode != TONN_PAUSE_DISCARD)
+        return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: %d is not a tonn_pause_mode", __func__,
+                         (int)mode);
+    const tonn_idle_wait wait = {.verb = "pause",
+                                 .caller = __func__,
+                                 .site = TONN_SITE,
+                                 .deadline_us =
+                                     deadline_after(tonn_max(timeout_ms, LEAST_WAIT_MS))};
+    tonn_status status = tonn_arena_begin_change(arena, wait.deadline_us, __func__);
+    if (status != TONN_OK)
+        return status;
+    if (arena->state == TONN_ARENA_PAUSED) {
+        if (mode == TONN_PAUSE_DISCARD)
+            tonn_pool_discard_contents(arena->pool);
+        return end_change(arena, TONN_OK);
+    }
+    bool was_awake = arena->state == TONN_ARENA_AWAKE;
+    if (was_awake && (status = make_idle(arena, &wait)) != TONN_OK)
+        return end_change(arena, status);
+    if ((status = tonn_arena_pause_idle(arena, mode, false)) != TONN_OK && was_awake)
+        wake(arena);
+    return end_change(arena, status);
+}
+
+/* A request that already waits gets the room now. It would starve if it had to catch the arena
+ * between this offer and the owner's next resume. */
+static void serve_waiters(tonn_device *device)
+{
+    const tonn_waiter *first;
+    for (bool goes_on = true; goes_on && (first = tonn_waiters_earliest(device));) {
+        /* A copy, since the waiter may leave while the lock is released. */
+        const tonn_pool_request request = *first->request;
+        if (request.budget)
+            request.budget->holds++;
+        goes_on = tonn_pool_obstacle(first->pool, &request).shortfall_bytes &&
+                  tonn_arenas_yield_for(first->pool, &request, TONN_OVER_BUDGET);
+        if (request.budget)
+            request.budget->holds--;
+    }
+    tonn_waiters_wake_all(device);
+}
+
+tonn_status tonn_arena_offer(tonn_arena *arena)
+{
+    const tonn_idle_wait wait = {
+        .verb = "offer", .caller = __func__, .site = TONN_SITE, .deadline_us = UINT64_MAX};
+    tonn_status status = tonn_arena_begin_change(arena, UINT64_MAX, __func__);
+    if (status != TONN_OK)
+        return status;
+    if (arena->state != TONN_ARENA_AWAKE || (status = make_idle(arena, &wait)) != TONN_OK)
+        return end_change(arena, status);
+    tonn_device *device = arena->device;
+    tonn_arena_set_state(arena, TONN_ARENA_OFFERED);
+    tonn_arena_move_to_back(arena);
+    arena->offer = tonn_arenas_next_offer(device);
+    arena->yields_from_us = 0;
+    tonn_on_arena(arena->pool, TONN_ON_ARENA_OFFER);
+    tonn_arena_end_change(arena);
+    serve_waiters(device);
+    tonn_device_unlock(device);
+    return TONN_OK;
+}
+
+static tonn_status try_resume(tonn_demand *demand)
+{
+    return tonn_pool_resume(demand->pool);
+}
+
+/* For a reclaim callback that throws. */
+static void end_unwound(void *argument)
+{
+    tonn_arena *arena = argument;
+    tonn_device_lock(arena->device);
+    (void)end_change(arena, TONN_OK);
+    arena->device->blocking_count--;
+}
+
+static tonn_status resume_paused(tonn_arena *arena, uint64_t timeout_ms, tonn_site site)
+{
+    tonn_device *device = arena->device;
+    tonn_graphs_collect(device);
+    tonn_pool_request request = tonn_pool_resume_request(arena->pool);
+    const char *label = tonn_pool_owner_of(arena->pool)->label;
+    request.label = label[0] ? label : NULL;
+    TONN_UNWIND_GUARD guard = {end_unwound, arena};
+    tonn_status status = tonn_demand_meet(
+        &(tonn_demand){.pool = arena->pool, .request = &request, .try_once = try_resume},
+        timeout_ms, site);
+    tonn_unwind_guard_dismiss(&guard);
+    return status;
+}
+
+tonn_status tonn_arena_resume(tonn_arena *arena, uint64_t timeout_ms)
+{
+    tonn_status status = tonn_arena_begin_change(arena, deadline_after(timeout_ms), __func__);
+    if (status != TONN_OK)
+        return status;
+    tonn_device *device = arena->device;
+    if (arena->state == TONN_ARENA_AWAKE)
+        return end_change(arena, TONN_OK);
+    device->blocking_count++;
+    if (arena->state == TONN_ARENA_PAUSED)
+        status = resume_paused(arena, timeout_ms, TONN_SITE);
+    if (status == TONN_OK) {
+        wake(arena);
+        tonn_on_arena(arena->pool, TONN_ON_ARENA_RESUME);
+    }
+    (void)end_change(arena, status);
+    device->blocking_count--;
+    return status;
+}

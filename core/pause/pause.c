@@ -1,0 +1,190 @@
+/* Pausing an idle arena, for its owner or for a request that needs its room. */
+#include "pause/pause.h"
+
+#include "observe/observe.h"
+#include "pressure/pressure.h"
+
+/* After a failed pause, an offered arena is left alone for this long. */
+enum {
+    RETRY_YIELD_US = 1000000
+};
+
+tonn_status tonn_arena_pause_idle(tonn_arena *arena, tonn_pause_mode mode, bool is_yield)
+{
+    tonn_device *device = arena->device;
+    assert(arena->is_changing);
+    tonn_status status = tonn_pool_pause(
+        arena->pool, mode == TONN_PAUSE_KEEP ? &device->context->contents_limit : NULL);
+    if (status != TONN_OK)
+        return status;
+    tonn_arena_set_state(arena, TONN_ARENA_PAUSED);
+    arena->pause_count++;
+    tonn_on_arena(arena->pool, is_yield                  ? TONN_ON_ARENA_YIELD
+                               : mode == TONN_PAUSE_KEEP ? TONN_ON_ARENA_PAUSE
+                                                         : TONN_ON_ARENA_DISCARD);
+    tonn_device_wake_waiters(device);
+    return TONN_OK;
+}
+
+void tonn_arena_set_state(tonn_arena *arena, tonn_arena_state state)
+{
+    tonn_device *device = arena->device;
+    device->offered_count -= arena->state == TONN_ARENA_OFFERED;
+    device->offered_count += state == TONN_ARENA_OFFERED;
+    arena->state = state;
+}
+
+void tonn_arena_end_change(tonn_arena *arena)
+{
+    arena->is_changing = arena->is_yielding = false;
+    tonn_arenas_publish(arena->device);
+    tonn_signal_raise(&arena->device->driver.changed);
+}
+
+/* The contents would only move from one part of the host's memory to another. That is not so for an
+ * integrated GPU that allocates only from the firmware's carve-out. */
+static bool is_unified(const tonn_device *device)
+{
+    const tonn_driver_device_info *info = &device->entry->info;
+    return device->accounts[TONN_MEMORY_DEVICE].is_on_host ||
+           (info->unified_memory && !device->accounts[TONN_MEMORY_MANAGED].is_on_host);
+}
+
+/* `host_room` is what arena.host_limit has left. */
+static bool can_yield(const tonn_arena *arena, uint64_t host_room)
+{
+    if (arena->state != TONN_ARENA_OFFERED || is_unified(arena->device))
+        return false;
+    tonn_pool_usage usage = tonn_pool_usage_of(arena->pool);
+    return arena->is_yielding || (usage.live_bytes && usage.live_bytes <= host_room &&
+                                  tonn_os_clock_us() >= arena->yields_from_us);
+}
+
+static uint64_t host_room_of(const tonn_device *device)
+{
+    const tonn_contents_limit *limit = &device->context->contents_limit;
+    return tonn_sub_or_zero(limit->limit_bytes, limit->account.held_bytes);
+}
+
+/* Walks the arenas that can yield, the longest idle first, from NULL until it gives NULL. It takes
+ * from `host_room` what each would need. */
+static tonn_arena *next_yieldable(const tonn_device *device, const tonn_arena *arena,
+                                  const tonn_budget *budget, uint64_t *host_room)
+{
+    for (tonn_arena *each = arena ? arena->next : device->arenas; each; each = each->next) {
+        if (!can_yield(each, *host_room) || (budget && !tonn_pool_bytes_in(each->pool, budget)))
+            continue;
+        if (!each->is_yielding)
+            *host_room -= tonn_pool_usage_of(each->pool).live_bytes;
+        return each;
+    }
+    return NULL;
+}
+
+tonn_arena_sums tonn_arenas_sum(const tonn_device *device)
+{
+    tonn_arena_sums sums = {.offered_count = device->offered_count};
+    for (const tonn_arena *arena = device->arenas; arena; arena = arena->next) {
+        sums.arena_count++;
+        if (arena->state != TONN_ARENA_PAUSED)
+            continue;
+        sums.paused_count++;
+        sums.paused_bytes += tonn_pool_usage_of(arena->pool).live_bytes;
+    }
+    uint64_t host_room = sums.offered_count ? host_room_of(device) : 0;
+    for (const tonn_arena *arena = NULL;
+         (arena = next_yieldable(device, arena, NULL, &host_room));) {
+        sums.yieldable_bytes += tonn_pool_usage_of(arena->pool).reserved_bytes;
+        sums.first_offer = sums.first_offer ? sums.first_offer : arena->offer;
+    }
+    return sums;
+}
+
+static bool is_any_yielding(const tonn_device *device)
+{
+    for (const tonn_arena *arena = device->arenas; arena; arena = arena->next)
+        if (arena->is_yielding)
+            return true;
+    return false;
+}
+
+static bool yield(tonn_arena *arena)
+{
+    const tonn_error_message earlier = tonn_error_save();
+    arena->is_changing = arena->is_yielding = true;
+    bool is_paused = tonn_arena_pause_idle(arena, TONN_PAUSE_KEEP, true) == TONN_OK;
+    if (!is_paused)
+        arena->yields_from_us = tonn_os_clock_us() + RETRY_YIELD_US;
+    tonn_arena_end_change(arena);
+    tonn_error_restore(&earlier);
+    return is_paused;
+}
+
+bool tonn_arenas_yield_one(tonn_device *device, const tonn_budget *budget)
+{
+    while (device->offered_count) {
+        uint64_t host_room = host_room_of(device);
+        tonn_arena *arena = next_yieldable(device, NULL, budget, &host_room);
+        if (!arena)
+            break;
+        /* Its owner may be pausing or resuming it. */
+        if (arena->is_changing || is_any_yielding(device)) {
+            while (arena->is_changing || is_any_yielding(device))
+                tonn_signal_wait(&device->driver.changed, &device->driver.lock, 0);
+            return true;
+        }
+        if (yield(arena))
+            return true;
+    }
+    return false;
+}
+
+static uint64_t yieldable_live_bytes(const tonn_device *device, const tonn_budget *budget)
+{
+    uint64_t bytes = 0, host_room = host_room_of(device);
+    for (const tonn_arena *arena = NULL;
+         (arena = next_yieldable(device, arena, budget, &host_room));)
+        bytes += budget ? tonn_pool_bytes_in(arena->pool, budget)
+                        : tonn_pool_usage_of(arena->pool).live_bytes;
+    return bytes;
+}
+
+/* Whether the request would pass no limit, if every arena that can yield did. */
+static bool could_make_room(const tonn_device *device, const tonn_pool_request *request)
+{
+    for (const tonn_budget *budget = request->budget; budget; budget = budget->parent) {
+        uint64_t load =
+            tonn_budget_load(budget) + tonn_budget_demand(request->budget, request->bytes, budget);
+        if (load > budget->limit_bytes &&
+            load - budget->limit_bytes > yieldable_live_bytes(device, budget))
+            return false;
+    }
+    return tonn_budget_demand(request->budget, request->bytes, NULL) <=
+           tonn_limits_remaining_bytes(&device->limits) + yieldable_live_bytes(device, NULL);
+}
+
+/* The same for the driver, which other programs may have filled. Releases the lock. */
+static bool could_satisfy_driver(tonn_device *device, uint64_t bytes)
+{
+    uint64_t free_bytes;
+    tonn_device_unlock(device);
+    (void)tonn_device_free_bytes(device, &free_bytes);
+    tonn_device_lock(device);
+    const tonn_limits *limits = &device->limits;
+    return bytes <= free_bytes + limits->reserved_bytes - limits->live_bytes +
+                        yieldable_live_bytes(device, NULL);
+}
+
+bool tonn_arenas_yield_for(const tonn_pool *pool, const tonn_pool_request *request,
+                           tonn_status refusal)
+{
+    tonn_device *device = tonn_pool_device(pool);
+    tonn_obstacle obstacle = tonn_pool_obstacle(pool, request);
+    const tonn_budget *full =
+        obstacle.shortfall_bytes ? obstacle.budget : device->limits.refusing_budget;
+    if (!device->offered_count || request->is_captured || device->is_closing ||
+        !tonn_pool_could_ever_hold(pool, request) || !could_make_room(device, request) ||
+        (refusal == TONN_OUT_OF_MEMORY && !could_satisfy_driver(device, request->bytes)))
+        return false;
+    return tonn_arenas_yield_one(device, full);
+}

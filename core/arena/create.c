@@ -113,6 +113,7 @@ static bool make_vacant_arena(tonn_device *device)
 
 static tonn_status create(tonn_device *device, const char *label, tonn_arena **out)
 {
+    tonn_device_try_pages(device);
     tonn_graphs_collect(device);
     tonn_pool *pool = find_vacant_pool(device);
     tonn_status status = pool ? TONN_OK : add_pool(device, &pool);

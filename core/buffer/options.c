@@ -87,6 +87,8 @@ tonn_status tonn_alloc_at(tonn_stream *stream, size_t bytes, const tonn_alloc_op
                                  .is_shareable = known.shareable != 0,
                                  .dedicated = known.dedicated || known.kind != TONN_MEMORY_DEVICE};
     tonn_device_lock(stream->device);
+    if (known.max_bytes)
+        tonn_device_try_pages(stream->device);
     request.budget = stream->budget;
     status = choose_memory(stream->device, &known, &request);
     if (status == TONN_OK && known.budget)

@@ -28,7 +28,9 @@ struct tonn_device {
     uint32_t arena_count; /* ever created */
     size_t offered_count;
     uint64_t offer_count;
-    size_t pressure_count; /* nonzero while a request waits, or asks the reclaim callbacks */
+    bool has_tried_pages;
+    bool are_pages_unsupported; /* as that trial showed */
+    size_t pressure_count;      /* nonzero while a request waits, or asks the reclaim callbacks */
 
     /* These never change once the context, or the device, is open. */
     tonn_context *context;
@@ -181,6 +183,10 @@ void *tonn_device_driver_context(const tonn_device *device);
 
 /* Whether it has TONN_CAN_KEEP_ADDRESSES. Needs the lock. */
 bool tonn_device_keeps_addresses(const tonn_device *device);
+/* Call before relying on that, with the driver's device open. A backend that remaps only on request
+ * may find out at its first range that it cannot, so this reserves one, once. Needs the lock, and
+ * may release it. */
+void tonn_device_try_pages(tonn_device *device);
 /* Adds a pool within the device's limits, under a tag of its own. `settings` needs no tag. Takes
  * the lock. */
 tonn_status tonn_device_add_pool(tonn_device *device, tonn_pool_settings settings, tonn_pool **out);

@@ -3,7 +3,27 @@
 
 bool tonn_device_keeps_addresses(const tonn_device *device)
 {
-    return device->may_remap && !tonn_pool_usage_of(device->pool).were_pages_refused;
+    return device->may_remap && !device->are_pages_unsupported &&
+           !tonn_pool_usage_of(device->pool).were_pages_refused;
+}
+
+void tonn_device_try_pages(tonn_device *device)
+{
+    const tonn_driver_link *driver = &device->driver;
+    const tonn_driver_device_info *info = &device->entry->info;
+    if (device->has_tried_pages || !device->may_remap || !info->remap_on_request)
+        return;
+    const tonn_driver_memory_request request = tonn_memory_request_of(info->page_bytes, 0);
+    const tonn_error_message earlier = tonn_error_save();
+    tonn_driver_memory range;
+    tonn_device_unlock(device);
+    tonn_status status = driver->backend->range_reserve(driver->device, &request, &range);
+    if (status == TONN_OK)
+        driver->backend->range_release(driver->device, range, request.bytes);
+    tonn_device_lock(device);
+    tonn_error_restore(&earlier);
+    device->has_tried_pages |= status == TONN_OK || status == TONN_UNSUPPORTED;
+    device->are_pages_unsupported |= status == TONN_UNSUPPORTED;
 }
 
 tonn_status tonn_device_add_pool(tonn_device *device, tonn_pool_settings settings, tonn_pool **out)

@@ -41,8 +41,8 @@ static tonn_status queue_copy(const tonn_operation *operation, const tonn_backen
         rows[side] = shape->sides[side].start;
         rows[side].pitch = shape->pitches[side];
     }
-    return tonn_queue_rows(backend, stream, rows[TONN_DST], rows[TONN_SRC], shape->row_bytes,
-                           shape->row_count);
+    return tonn_queue_rows(operation, backend, stream, rows[TONN_DST], rows[TONN_SRC],
+                           shape->row_bytes, shape->row_count);
 }
 
 static tonn_operation operation_on(tonn_stream *stream, tonn_copy_shape *shape)

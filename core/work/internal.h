@@ -58,9 +58,9 @@ typedef struct tonn_copy_shape {
 } tonn_copy_shape;
 
 /* For an operation's `queue`. After a failure, none of the rows is still queued. */
-tonn_status tonn_queue_rows(const tonn_backend *backend, tonn_driver_stream *stream,
-                            tonn_driver_location dst, tonn_driver_location src, uint64_t row_bytes,
-                            uint64_t row_count);
+tonn_status tonn_queue_rows(const tonn_operation *operation, const tonn_backend *backend,
+                            tonn_driver_stream *stream, tonn_driver_location dst,
+                            tonn_driver_location src, uint64_t row_bytes, uint64_t row_count);
 
 /* staged_copy.c. The shape is checked, and `streams` has one for each side: the caller's, which is
  * pinned and on side `own`, and its proxy. */

@@ -217,6 +217,9 @@ tonn_status tonn_operation_pin_and_issue(tonn_operation *operation,
     TONN_SCOPED_PIN pin = {0};
     tonn_status status =
         tonn_stream_pin_capturable(operation->stream, operation->caller, &operation->capture, &pin);
+    /* The record of a host function lasts for one run, and a graph may be launched many times. */
+    if (status == TONN_OK && operation->capture.id && operation->runs_host_code)
+        return tonn_loan_refuse_capture(operation->caller);
     return status == TONN_OK ? tonn_operation_issue(operation, run) : status;
 }
 

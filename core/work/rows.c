@@ -10,9 +10,9 @@ static tonn_status queue_row(const tonn_backend *backend, tonn_driver_stream *st
                            : backend->copy)(stream, dst, src, bytes);
 }
 
-tonn_status tonn_queue_rows(const tonn_backend *backend, tonn_driver_stream *stream,
-                            tonn_driver_location dst, tonn_driver_location src, uint64_t row_bytes,
-                            uint64_t row_count)
+tonn_status tonn_queue_rows(const tonn_operation *operation, const tonn_backend *backend,
+                            tonn_driver_stream *stream, tonn_driver_location dst,
+                            tonn_driver_location src, uint64_t row_bytes, uint64_t row_count)
 {
     if (row_count == 1 || (dst.pitch == row_bytes && src.pitch == row_bytes))
         return queue_row(backend, stream, &dst, &src, row_bytes * row_count);
@@ -23,7 +23,8 @@ tonn_status tonn_queue_rows(const tonn_backend *backend, tonn_driver_stream *str
         return status;
     for (uint64_t row = 0; row < row_count; row++) {
         if ((status = queue_row(backend, stream, &dst, &src, row_bytes)) != TONN_OK) {
-            if (row > 0)
+            /* A capture has queued no rows, and a wait would invalidate it. */
+            if (row > 0 && !operation->capture.id)
                 (void)backend->stream_sync(stream);
             break;
         }

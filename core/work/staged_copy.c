@@ -38,8 +38,8 @@ static tonn_status queue_leg(const tonn_operation *operation, const tonn_backend
     rows[part->side].pitch = part->pitch;
     rows[!part->side] = part->chunk;
     rows[!part->side].pitch = part->row_bytes;
-    return tonn_queue_rows(backend, stream, rows[TONN_DST], rows[TONN_SRC], part->row_bytes,
-                           part->row_count);
+    return tonn_queue_rows(operation, backend, stream, rows[TONN_DST], rows[TONN_SRC],
+                           part->row_bytes, part->row_count);
 }
 
 /* Queues one side's part of a chunk, behind the other side's last use of its place in the ring. */

@@ -8,7 +8,8 @@
  * stopped holder blocks nobody.
  *
  * A request that finds no room takes a ticket in the queue. The one with the lowest ticket starts a
- * trim round, and the holders leave it the room that they make. */
+ * trim round, and the holders leave it the room that they make. If that is not enough, it asks them
+ * to pause their offered arenas, one at a time. */
 #ifndef TONN_SHARING_LAYOUT_H
 #define TONN_SHARING_LAYOUT_H
 
@@ -17,7 +18,7 @@
 #define TONN_LEDGER_MAGIC "tonnage ledger\n"
 
 enum {
-    TONN_LEDGER_VERSION = 2,
+    TONN_LEDGER_VERSION = 3,
     TONN_LEDGER_ACCOUNTS = 64,
     TONN_LEDGER_SLOTS = 256,
     /* Numbers of file locks, which every version keeps: the join lock, and then one for each slot.
@@ -31,6 +32,31 @@ typedef struct tonn_ledger_header {
     char magic[16];
     uint64_t version;
 } tonn_ledger_header;
+
+/* A holder's arenas. core/pause/pause.h describes the sums. */
+typedef struct tonn_ledger_arenas {
+    _Atomic uint64_t awake_count;
+    _Atomic uint64_t offered_count;
+    _Atomic uint64_t paused_count;
+    _Atomic uint64_t offered_bytes;
+    _Atomic uint64_t paused_bytes;
+    _Atomic uint64_t yieldable_bytes;
+    _Atomic uint64_t first_offer;
+    _Atomic uint64_t resumed_bytes;
+    _Atomic uint64_t first_resumed_offer;
+    /* Another holder sets this to an offer, to have that arena paused. It is cleared once the pause
+     * has ended, or by the asker if this holder has stopped. */
+    _Atomic uint64_t asked_offer;
+} tonn_ledger_arenas;
+
+/* A request that was refused, and waits for its timeout outside the queue. It counts as in the
+ * queue again as soon as the account's `offer_count` differs from this one. */
+typedef struct tonn_ledger_standby {
+    _Atomic uint64_t ticket; /* 0 for none; others clear one that is no longer renewed */
+    _Atomic uint64_t missing_bytes;
+    _Atomic uint64_t offer_count;
+    _Atomic uint64_t renewals;
+} tonn_ledger_standby;
 
 typedef struct tonn_ledger_slot {
     _Atomic uint64_t is_taken; /* set last and cleared last; while it is 0, the rest is stale */
@@ -58,7 +84,13 @@ typedef struct tonn_ledger_slot {
      * `answered` + 1. So it lapses as soon as the holder shows life. */
     atomic_uint silent_at;
     atomic_uint overdue_at;
-    uint32_t padding;
+
+    /* More about the request that has `ticket`. Once its turn has come, it keeps it. */
+    atomic_uint has_turn;
+    _Atomic uint64_t missing_bytes;
+
+    tonn_ledger_standby standby;
+    tonn_ledger_arenas arenas;
 } tonn_ledger_slot;
 
 /* What tells one physical device from another. Text that is not known is "". */
@@ -75,21 +107,24 @@ typedef struct tonn_ledger_account {
     tonn_ledger_device device;
     uint64_t limit_bytes;
     _Atomic uint64_t turn; /* a claim is valid once it has incremented this by compare-and-swap */
-    _Atomic uint64_t trim_round; /* the number of the latest */
-    _Atomic uint64_t tickets;
-    _Atomic uint64_t activity;   /* changes when a holder reports that it has allocated or freed */
-    _Atomic uint64_t slot_count; /* no later slot has ever been taken */
+    _Atomic uint64_t trim_round;  /* the number of the latest */
+    _Atomic uint64_t tickets;     /* numbers both requests and offers, so they need no clock */
+    _Atomic uint64_t offer_count; /* of arenas that were offered, or paused by their owners */
+    _Atomic uint64_t activity;    /* changes when a holder reports that it has allocated or freed */
+    _Atomic uint64_t slot_count;  /* no later slot has ever been taken */
     tonn_ledger_slot slots[TONN_LEDGER_SLOTS];
 } tonn_ledger_account;
 
 typedef struct tonn_ledger_layout {
     tonn_ledger_header header;
-    atomic_uint trim_signal; /* changes at the start of each trim round */
-    atomic_uint ping;        /* changes to request heartbeats */
+    atomic_uint trim_signal;  /* changes at the start of each trim round */
+    atomic_uint ping;         /* changes to request heartbeats */
+    atomic_uint arena_signal; /* changes when a pause is asked for, or an arena is offered */
+    uint32_t padding;
     tonn_ledger_account accounts[TONN_LEDGER_ACCOUNTS];
 } tonn_ledger_layout;
 
-_Static_assert(sizeof(tonn_ledger_layout) == 2120736, "a new layout needs a new version");
+_Static_assert(sizeof(tonn_ledger_layout) == 4087336, "a new layout needs a new version");
 _Static_assert(ATOMIC_LLONG_LOCK_FREE == 2, "atomics that use a lock do not work across processes");
 
 /* On Arm, a plain read may move past a later atomic load, and a plain write before an earlier

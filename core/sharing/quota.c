@@ -18,6 +18,9 @@ static void vacate(tonn_ledger_slot *slot)
     slot->held_bytes = 0;
     slot->claimed_bytes = 0;
     slot->ticket = 0;
+    slot->standby.ticket = 0;
+    slot->arenas.first_offer = 0;
+    slot->arenas.asked_offer = 0;
     slot->is_taken = 0;
 }
 

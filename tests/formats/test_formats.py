@@ -107,15 +107,15 @@ class Ledger(CommandTest):
             [(f"emu:{i}", 64 * MIB, "train", 48 * MIB) for i in (0, 1)],
         )
 
-    def test_version_2_is_read_and_its_holder_respected(self):
-        self.hold_sample(2)
+    def test_version_3_is_read_and_its_holder_respected(self):
+        self.hold_sample(3)
         self.assert_top_shows_the_sample()
         self.assertTrue(self.report(*self.replay(16 * MIB))["fits"])
         refusal = self.report(*self.replay(18 * MIB), code=1)["refusal"]
         self.assertRegex(refusal["message"], "train.* holds 48 MiB")
 
-    def test_a_removed_version_2_is_found_by_its_locks_on_the_folder(self):
-        self.hold_sample(2)
+    def test_a_removed_version_3_is_found_by_its_locks_on_the_folder(self):
+        self.hold_sample(3)
         self.path.unlink()
         facts = os.fstat(self.ledger)
         namespace = os.stat("/proc/self/ns/pid").st_ino.to_bytes(8, "little")
@@ -127,14 +127,19 @@ class Ledger(CommandTest):
         self.assert_top_shows_the_sample()
 
     def test_an_older_or_newer_version_in_use_is_refused(self):
-        self.hold_sample(1)
-        for version in (1, 3):
+        for sample, version in ((1, 1), (2, 2), (3, 4)):
+            os.ftruncate(self.ledger, 0)
+            self.hold_sample(sample)
             os.pwrite(self.ledger, bytes([version]), self.VERSION_AT)
             for words in (("top", *self.options), self.replay(1)):
-                self.assert_refused(words, f"has format {version} and this library has format 2")
+                self.assert_refused(words, f"has format {version} and this library has format 3")
 
     def test_version_1_that_nobody_holds_is_replaced(self):
         self.write_sample(1)
+        self.assertTrue(self.report(*self.replay(64 * MIB))["fits"])
+
+    def test_version_2_that_nobody_holds_is_replaced(self):
+        self.write_sample(2)
         self.assertTrue(self.report(*self.replay(64 * MIB))["fits"])
 
     def test_a_removed_version_1_is_noticed_by_its_lock_on_the_folder(self):

@@ -9,6 +9,7 @@
 #include "emu/machine/load.h"
 #include "emu/memory/memory.h"
 #include "emu/memory/pages.h"
+#include "emu/memory/protection.h"
 #include "emu/options.h"
 #include "emu/stream/event.h"
 #include "emu/stream/schedule.h"
@@ -131,6 +132,7 @@ const tonn_backend *tonn_backend_entry(void)
         .peer_disable = tonn_emu_peer_disable,
         .kernel_run = tonn_emu_kernel_run,
         .memory_mark = tonn_emu_memory_mark,
+        .pages_protect = tonn_emu_pages_protect,
         .options = tonn_emu_options,
         .option_size = sizeof *tonn_emu_options,
         .option_count = TONN_EMU_OPTION_COUNT,

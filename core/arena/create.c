@@ -175,6 +175,7 @@ tonn_status tonn_arena_destroy(tonn_arena *arena)
     arena->pool = NULL;
     move(arena, &device->arenas, &device->destroyed_arenas);
     tonn_arena_end_change(arena);
+    tonn_waiters_wake_all(device); /* one may be resuming it */
     tonn_graphs_collect(device);
     tonn_pool_discard_contents(pool);
     tonn_pool_retire(pool);

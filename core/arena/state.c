@@ -129,33 +129,90 @@ tonn_status tonn_arena_offer(tonn_arena *arena)
     return TONN_OK;
 }
 
+/* A resume changes the arena only during each try. So while it waits for room, other threads and
+ * reclaim callbacks can free its buffers, resume it or destroy it. */
+typedef struct resumption {
+    tonn_demand demand; /* first, so that a pointer to it is one to this */
+    tonn_pool_request request;
+    tonn_arena *arena;
+    uint32_t number; /* the arena's, as the call began */
+} resumption;
+
+static tonn_status update_request(tonn_demand *demand)
+{
+    resumption *self = (resumption *)demand;
+    const tonn_arena *arena = self->arena;
+    if (arena->pool != demand->pool || tonn_pool_owner_of(demand->pool)->number != self->number)
+        return TONN_FAIL(TONN_STALE_HANDLE, "tonn_arena_resume: the arena was destroyed");
+    self->request.bytes =
+        arena->state == TONN_ARENA_PAUSED ? tonn_pool_usage_of(demand->pool).live_bytes : 0;
+    return TONN_OK;
+}
+
+static void finish_resume(tonn_arena *arena)
+{
+    wake(arena);
+    tonn_on_arena(arena->pool, TONN_ON_ARENA_RESUME);
+}
+
 static tonn_status try_resume(tonn_demand *demand)
 {
-    return tonn_pool_resume(demand->pool);
+    tonn_arena *arena = ((resumption *)demand)->arena;
+    tonn_driver_link *driver = &arena->device->driver;
+    tonn_status status = TONN_OK;
+    while (status == TONN_OK && arena->is_changing && arena->state == TONN_ARENA_PAUSED) {
+        tonn_signal_wait(&driver->changed, &driver->lock, 0);
+        status = update_request(demand);
+    }
+    if (status != TONN_OK || arena->state != TONN_ARENA_PAUSED)
+        return status;
+    arena->is_changing = true;
+    if ((status = tonn_pool_resume(arena->pool)) == TONN_OK)
+        finish_resume(arena);
+    tonn_arena_end_change(arena);
+    return status;
 }
 
 /* For a reclaim callback that throws. */
-static void end_unwound(void *argument)
+static void stop_blocking(void *device)
 {
-    tonn_arena *arena = argument;
-    tonn_device_lock(arena->device);
-    (void)end_change(arena, TONN_OK);
-    arena->device->blocking_count--;
+    ((tonn_device *)device)->blocking_count--;
 }
 
+/* Needs the lock, and releases it. */
 static tonn_status resume_paused(tonn_arena *arena, uint64_t timeout_ms, tonn_site site)
 {
     tonn_device *device = arena->device;
-    tonn_graphs_collect(device);
-    tonn_pool_request request = tonn_pool_resume_request(arena->pool);
-    const char *label = tonn_pool_owner_of(arena->pool)->label;
-    request.label = label[0] ? label : NULL;
-    TONN_UNWIND_GUARD guard = {end_unwound, arena};
-    tonn_status status = tonn_demand_meet(
-        &(tonn_demand){.pool = arena->pool, .request = &request, .try_once = try_resume},
-        timeout_ms, site);
+    const tonn_pool_owner owner = *tonn_pool_owner_of(arena->pool);
+    resumption self = {.demand = {.pool = arena->pool,
+                                  .request = &self.request,
+                                  .update = update_request,
+                                  .try_once = try_resume},
+                       .request = tonn_pool_resume_request(arena->pool),
+                       .arena = arena,
+                       .number = owner.number};
+    self.request.label = owner.label[0] ? owner.label : NULL;
+    device->blocking_count++;
+    TONN_UNWIND_GUARD guard = {stop_blocking, device};
+    tonn_status status = tonn_demand_meet(&self.demand, timeout_ms, site);
     tonn_unwind_guard_dismiss(&guard);
+    tonn_device_unlock(device);
+    stop_blocking(device);
     return status;
+}
+
+/* A resume with no timeout joins no queue. It could then take the room straight back from the
+ * request that its arena has just yielded to, and an owner that did so each time would starve that.
+ */
+static bool would_overtake(const tonn_arena *arena)
+{
+    const tonn_waiter *first = tonn_waiters_earliest(arena->device);
+    if (!first || tonn_pool_obstacle(first->pool, first->request).shortfall_bytes)
+        return false;
+    tonn_pool_request both = {.bytes = first->request->bytes +
+                                       tonn_pool_usage_of(arena->pool).live_bytes,
+                              .budget = first->request->budget};
+    return tonn_pool_obstacle(first->pool, &both).shortfall_bytes;
 }
 
 tonn_status tonn_arena_resume(tonn_arena *arena, uint64_t timeout_ms)
@@ -163,17 +220,16 @@ tonn_status tonn_arena_resume(tonn_arena *arena, uint64_t timeout_ms)
     tonn_status status = tonn_arena_begin_change(arena, deadline_after(timeout_ms), __func__);
     if (status != TONN_OK)
         return status;
-    tonn_device *device = arena->device;
+    if (arena->state == TONN_ARENA_OFFERED)
+        finish_resume(arena);
     if (arena->state == TONN_ARENA_AWAKE)
         return end_change(arena, TONN_OK);
-    device->blocking_count++;
-    if (arena->state == TONN_ARENA_PAUSED)
-        status = resume_paused(arena, timeout_ms, TONN_SITE);
-    if (status == TONN_OK) {
-        wake(arena);
-        tonn_on_arena(arena->pool, TONN_ON_ARENA_RESUME);
-    }
-    (void)end_change(arena, status);
-    device->blocking_count--;
-    return status;
+    if (!timeout_ms && would_overtake(arena))
+        return end_change(arena,
+                          TONN_FAIL(TONN_OVER_BUDGET,
+                                    "cannot resume %s on %s: an earlier request is taking "
+                                    "the room; give a timeout to wait for it",
+                                    tonn_pool_arena_name(arena->pool).text, arena->device->name));
+    tonn_arena_end_change(arena);
+    return resume_paused(arena, timeout_ms, TONN_SITE);
 }

@@ -5,8 +5,8 @@
 #include "text/text.h"
 #include "util/numbers.h"
 
-/* No signal comes when another program frees memory, when a graph ends, or when a callback has
- * something new to give. So the first waiter polls. */
+/* No signal comes when another program frees memory, when a graph ends, when a paused arena comes
+ * to need less, or when a callback has something new to give. So the first waiter polls. */
 enum {
     FIRST_POLL_US = 1000,
     LONGEST_POLL_US = 32000,
@@ -59,7 +59,8 @@ static void sleep_until_woken(const tonn_retry *retry, polls *next, uint64_t now
     tonn_waiter *self = retry->waiter;
     uint64_t poll_at_us = UINT64_MAX;
     if (!tonn_retry_is_behind(retry)) {
-        if (device->graph_mailbox || !tonn_retry_obstacle(retry).shortfall_bytes)
+        if (device->graph_mailbox || retry->demand->update ||
+            !tonn_retry_obstacle(retry).shortfall_bytes)
             poll_at_us = now_us + next->pause_us;
         if (device->reclaimers)
             poll_at_us = tonn_min(poll_at_us, tonn_max(next->reclaim_at_us, now_us + 1));

@@ -16,6 +16,9 @@ typedef struct tonn_demand {
     tonn_pool *pool;
     const tonn_pool_request *request;
     tonn_stream *stream; /* open, and pinned during each try; NULL if it has none */
+    /* NULL, or for one with no stream, called before each look at its request. It may lower the
+     * bytes, or fail to end the demand. */
+    tonn_status (*update)(struct tonn_demand *demand);
     /* Asks the pool. It gets all that it needs or nothing, and may release the lock. */
     tonn_status (*try_once)(struct tonn_demand *demand);
 } tonn_demand;

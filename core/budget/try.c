@@ -13,18 +13,20 @@ void tonn_pressure_leave(tonn_device *device)
     device->pressure_count--;
 }
 
-static tonn_status check_stream(const tonn_retry *retry)
+static tonn_status check_demand(const tonn_retry *retry)
 {
     const tonn_stream *stream = retry->demand->stream;
     if (TONN_UNLIKELY(retry->device->graph_mailbox))
         tonn_graphs_collect(retry->device);
+    if (retry->demand->update)
+        return retry->demand->update(retry->demand);
     return stream ? tonn_stream_recheck(stream, retry->generation, "tonn_alloc") : TONN_OK;
 }
 
 static tonn_status try_pool(tonn_retry *retry)
 {
     tonn_demand *demand = retry->demand;
-    tonn_status status = check_stream(retry);
+    tonn_status status = check_demand(retry);
     if (status != TONN_OK)
         return status;
     if (!demand->stream)
@@ -48,7 +50,7 @@ tonn_status tonn_retry_now(tonn_retry *retry)
 tonn_status tonn_retry_in_turn(tonn_retry *retry)
 {
     for (;;) {
-        tonn_status status = check_stream(retry);
+        tonn_status status = check_demand(retry);
         if (status != TONN_OK)
             return status;
         bool is_behind = tonn_retry_is_behind(retry);

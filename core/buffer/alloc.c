@@ -112,7 +112,11 @@ tonn_status tonn_alloc_slowly(tonn_stream *stream, tonn_pool_request *request, u
                               const char *caller, tonn_site site, tonn_buffer *out)
 {
     tonn_device *device = stream->device;
-    allocation self = {{stream->fast.pool, request, stream, try_once}, .caller = caller};
+    allocation self = {.demand = {.pool = stream->fast.pool,
+                                  .request = request,
+                                  .stream = stream,
+                                  .try_once = try_once},
+                       .caller = caller};
     bool has_handle = request->bytes || request->max_bytes;
     holds held = {device, request->budget, timeout_ms || device->reclaimers};
     if (held.may_block)

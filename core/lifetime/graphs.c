@@ -172,16 +172,6 @@ tonn_ref tonn_capture_reuse(const tonn_capture *capture, tonn_pool *pool,
                   : 0;
 }
 
-bool tonn_capture_adopt(const tonn_capture *capture, tonn_pool *pool, tonn_ref ref)
-{
-    graph *self = join(tonn_pool_device(pool), capture);
-    tonn_graph_memory *memory = self ? memory_of(self, pool) : NULL;
-    tonn_share *share = memory ? tonn_share_of(pool, ref) : NULL;
-    if (share)
-        tonn_graph_memory_adopt(memory, self->number, capture->timeline->slot, share);
-    return share != NULL;
-}
-
 static bool was_born_in(const tonn_share *share, const graph *self)
 {
     return share && share->birth.memory && share->birth.graph == self->number;
@@ -207,6 +197,19 @@ static tonn_share *hold(graph *self, tonn_pool *pool, tonn_ref ref)
     share->last_user = self->number;
     share->hold_count++;
     return share;
+}
+
+bool tonn_capture_adopt(const tonn_capture *capture, tonn_pool *pool, tonn_ref ref)
+{
+    graph *self = join(tonn_pool_device(pool), capture);
+    /* It can never be scratch memory, so it need not wait for the arena's other graphs. */
+    if (self && tonn_pool_describe(pool, ref).is_alone)
+        return hold(self, pool, ref) != NULL;
+    tonn_graph_memory *memory = self ? memory_of(self, pool) : NULL;
+    tonn_share *share = memory ? tonn_share_of(pool, ref) : NULL;
+    if (share)
+        tonn_graph_memory_adopt(memory, self->number, capture->timeline->slot, share);
+    return share != NULL;
 }
 
 bool tonn_capture_use(const tonn_capture *capture, tonn_pool *pool, tonn_ref ref)

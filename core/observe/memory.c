@@ -62,7 +62,14 @@ void tonn_on_resize(tonn_observed_stream *stream, tonn_pool *pool, tonn_ref ref,
 
 void tonn_on_move(tonn_observed_stream *stream, tonn_pool *pool, tonn_ref ref, tonn_site site)
 {
+    tonn_checker *checker = stream->device->context->observers->checker;
+    const tonn_block_info block = tonn_pool_describe(pool, ref);
     tonn_mark_growth(stream, pool, ref, 0, site);
+    if (!checker)
+        return;
+    /* The stream has waited for all the earlier work, and now writes every byte. */
+    tonn_checker_resize_buffer(checker, (tonn_buffer){block.id}, 0, stream->actor, site);
+    tonn_checker_resize_buffer(checker, (tonn_buffer){block.id}, block.bytes, stream->actor, site);
 }
 
 void tonn_on_handle_end(tonn_context *context, tonn_buffer buffer, tonn_site site)

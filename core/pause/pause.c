@@ -3,6 +3,7 @@
 
 #include "observe/observe.h"
 #include "pressure/pressure.h"
+#include "text/text.h"
 
 /* After a failed pause, an offered arena is left alone for this long. */
 enum {
@@ -187,4 +188,20 @@ bool tonn_arenas_yield_for(const tonn_pool *pool, const tonn_pool_request *reque
         (refusal == TONN_OUT_OF_MEMORY && !could_satisfy_driver(device, request->bytes)))
         return false;
     return tonn_arenas_yield_one(device, full);
+}
+
+void tonn_arenas_explain_refusal(const tonn_device *device)
+{
+    uint64_t host_room = host_room_of(device), stuck_bytes = 0;
+    for (const tonn_arena *arena = device->arenas; arena; arena = arena->next)
+        if (arena->state == TONN_ARENA_OFFERED)
+            stuck_bytes += tonn_pool_usage_of(arena->pool).live_bytes;
+    stuck_bytes -= yieldable_live_bytes(device, NULL);
+    if (stuck_bytes && is_unified(device))
+        tonn_error_set("%s; its offered arenas stay, since pausing frees nothing on unified memory",
+                       tonn_error_save().text);
+    else if (stuck_bytes)
+        tonn_error_set("%s; %s of offered arenas could not be paused, with %s of arena.host_limit "
+                       "left for their contents",
+                       tonn_error_save().text, TONN_SIZE(stuck_bytes), TONN_SIZE(host_room));
 }

@@ -51,6 +51,9 @@ bool tonn_arenas_yield_one(tonn_device *device, const tonn_budget *budget);
 bool tonn_arenas_yield_for(const tonn_pool *pool, const tonn_pool_request *request,
                            tonn_status refusal);
 
+/* Adds to the last error why offered arenas did not yield, if that is not for lack of need. */
+void tonn_arenas_explain_refusal(const tonn_device *device);
+
 /* publish.c. Call the first after any change to the sums. The second numbers an offer. */
 void tonn_arenas_publish(tonn_device *device);
 uint64_t tonn_arenas_next_offer(tonn_device *device);

@@ -14,7 +14,8 @@ tonn_block_info tonn_pool_describe(const tonn_pool *pool, tonn_ref ref)
                             .site = tonn_slots_get(&pool->sites, ref),
                             .kind = region->memory_kind,
                             .dedicated = region->dedicated,
-                            .wrapped = region->kind == TONN_REGION_WRAPPED};
+                            .wrapped = region->kind == TONN_REGION_WRAPPED,
+                            .is_alone = tonn_owner_heap(block->owner) == TONN_HEAP_WHOLE};
     info.start.on_host = pool->settings.is_host;
     return info;
 }

@@ -41,15 +41,13 @@ tonn_status tonn_pool_free(tonn_pool *pool, tonn_timeline *timeline, tonn_ref re
     bool is_dedicated = region->dedicated;
     const tonn_region *retired_before = pool->releaser.retired;
     tonn_parked_settle(pool, ref);
-    if (pool->releaser.retired == retired_before) {
-        if (pool->is_retired)
-            tonn_releaser_run(pool, NULL);
-        return TONN_OK;
-    }
+    bool has_retired = pool->releaser.retired != retired_before;
+    if (pool->phase == TONN_POOL_PAUSED && !pool->paused.live_bytes)
+        tonn_pool_discard_contents(pool);
     /* Only the application's own free of a dedicated buffer may wait for the driver. */
-    if (is_dedicated && timeline)
+    if (has_retired && is_dedicated && timeline)
         tonn_slabs_return_one(pool);
-    else
+    else if (has_retired || pool->is_retired)
         tonn_releaser_run(pool, NULL);
     return TONN_OK;
 }

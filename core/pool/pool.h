@@ -157,6 +157,7 @@ typedef struct tonn_block_info {
     tonn_memory_kind kind;
     bool dedicated;
     bool wrapped;
+    bool is_alone; /* it has a region to itself */
 } tonn_block_info;
 
 tonn_block_info tonn_pool_describe(const tonn_pool *pool, tonn_ref ref);

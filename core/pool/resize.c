@@ -21,17 +21,20 @@ static void set_size(tonn_pool *pool, tonn_ref ref, uint64_t bytes)
     block->size = size;
 }
 
-/* Parks a block for the mapping's pages from `first_bytes` on, with the uses of the buffer. Returns
+/* Parks a block, with the uses of the buffer, for the mapping's bytes from `start` on. Returns
  * false if memory ran out, and those pages then stay mapped until the buffer changes again. */
-static bool park_tail(tonn_pool *pool, tonn_ref ref, uint64_t first_bytes)
+static bool park_tail(tonn_pool *pool, tonn_ref ref, uint64_t start)
 {
     tonn_mapping *mapping = tonn_pool_region(pool, ref)->mapping;
-    uint64_t mapped_bytes = mapping ? mapping->count * mapping->page_bytes : 0;
-    if (mapped_bytes <= first_bytes)
+    if (!mapping)
+        return true;
+    uint64_t mapped_bytes = mapping->count * mapping->page_bytes;
+    uint64_t kept_bytes = tonn_round_up(start, mapping->page_bytes);
+    if (mapped_bytes <= (pool->driver->backend->pages_protect ? start : kept_bytes))
         return true;
     const tonn_region model = {.kind = TONN_REGION_PRIVATE,
-                               .offset = first_bytes,
-                               .bytes = mapped_bytes - first_bytes,
+                               .offset = start,
+                               .bytes = mapped_bytes - kept_bytes,
                                .mapping = mapping,
                                .is_tail = true};
     tonn_region *tail = tonn_region_add(&pool->regions, &pool->blocks, &model);
@@ -66,8 +69,7 @@ static tonn_status shrink(tonn_pool *pool, tonn_timeline *timeline, tonn_ref ref
     tonn_region *region = tonn_pool_region(pool, ref);
     uint32_t use_count = tonn_use_count(tonn_pool_block(pool, ref));
     tonn_block_use *uses = malloc(use_count * sizeof *uses);
-    if (!uses || (region->mapping &&
-                  !park_tail(pool, ref, tonn_round_up(bytes, region->mapping->page_bytes)))) {
+    if (!uses || !park_tail(pool, ref, bytes)) {
         free(uses);
         return TONN_FAIL_HOST_MEMORY("the record of a resize");
     }
@@ -140,10 +142,12 @@ static tonn_status grow(tonn_pool *pool, tonn_timeline *timeline, tonn_ref ref, 
     tonn_status status = follow_shrunk_uses(pool, timeline, region);
     if (status == TONN_OK)
         status = tonn_pool_supply(pool, "grow a buffer by", &request, &more.supply);
+    if (status == TONN_OK && mapping && mapping->is_protected)
+        tonn_mapping_protect(pool, mapping, bytes - request.bytes, bytes, true);
     if (status == TONN_OK)
         set_size(pool, ref, bytes);
     if (had_tail || status != TONN_OK)
-        (void)park_tail(pool, ref, tonn_pool_block(pool, ref)->size);
+        (void)park_tail(pool, ref, tonn_pool_block(pool, ref)->requested);
     return status;
 }
 

@@ -8,6 +8,8 @@ static TONN_NOINLINE bool yield_for(const tonn_pool *pool, const tonn_pool_reque
     bool has_yielded = tonn_arenas_yield_for(pool, request, refusal);
     if (has_yielded)
         tonn_error_restore(&earlier);
+    else
+        tonn_arenas_explain_refusal(tonn_pool_device(pool));
     return has_yielded;
 }
 

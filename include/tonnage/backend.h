@@ -310,6 +310,10 @@ typedef struct tonn_backend {
      * been freed. A free is not reported if the stream is not ordered after the buffer's uses. */
     tonn_status (*memory_mark)(tonn_driver_stream *stream, const tonn_driver_location *start,
                                uint64_t bytes, bool is_live);
+    /* Optional, brief, with TONN_CAN_REMAP. Says that mapped bytes which no queued work uses have
+     * been shrunk away from a buffer, or are part of it again. The plugin may make them fault. */
+    void (*pages_protect)(tonn_driver_device *device, const tonn_driver_location *start,
+                          uint64_t bytes, bool is_accessible);
 
     /* Optional: the backend's own options. option_size is sizeof(tonn_backend_option), which lets
      * that struct grow. The array is not copied. */

@@ -74,8 +74,9 @@ TONN_API tonn_status tonn_free(tonn_stream *stream, tonn_buffer buffer);
  * has to move, its pointer. Only the new size counts as live.
  *
  * Growing gets all the bytes or none, like tonn_alloc. Their contents are undefined. You may use
- * them on `stream` at once, and on another stream after that has waited for this one. Shrinking
- * never waits for queued work: the pages go back once the work on the buffer has run.
+ * them on `stream` at once, and on another stream after that has waited for this one. If the buffer
+ * moves, that goes for all its bytes. Shrinking never waits for queued work: the pages go back once
+ * the work on the buffer has run.
  *
  * Errors: TONN_OVER_BUDGET; TONN_OUT_OF_MEMORY; TONN_UNSUPPORTED during a capture, or if it would
  * shrink or move a buffer that is exported or that a graph uses. */

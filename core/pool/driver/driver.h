@@ -48,6 +48,9 @@ enum {
 };
 
 tonn_page_span tonn_mapping_span(const tonn_mapping *mapping, size_t first, size_t end);
+/* As the backend's pages_protect, if it has one. This one may be called under the lock. */
+void tonn_mapping_protect(const tonn_pool *pool, const tonn_mapping *mapping, uint64_t start,
+                          uint64_t end, bool is_accessible);
 /* Makes room in `pages`. False if memory ran out. */
 bool tonn_mapping_make_room(tonn_mapping *mapping, size_t count);
 /* Replaces the region's `mapping`, which is only a model, with a new one that has `bytes` mapped.

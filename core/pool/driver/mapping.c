@@ -55,6 +55,15 @@ tonn_page_span tonn_mapping_span(const tonn_mapping *mapping, size_t first, size
                             .pages = mapping->pages + first};
 }
 
+void tonn_mapping_protect(const tonn_pool *pool, const tonn_mapping *mapping, uint64_t start,
+                          uint64_t end, bool is_accessible)
+{
+    const tonn_driver_link *driver = pool->driver;
+    const tonn_driver_location at = tonn_location_in(mapping->range, start);
+    if (driver->backend->pages_protect && start < end)
+        driver->backend->pages_protect(driver->device, &at, end - start, is_accessible);
+}
+
 bool tonn_mapping_make_room(tonn_mapping *mapping, size_t count)
 {
     uint64_t *pages = tonn_array_grow(mapping->pages, count, &mapping->capacity, sizeof *pages);

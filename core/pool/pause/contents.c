@@ -28,10 +28,10 @@ static bool add_run(tonn_contents_plan *plan, tonn_contents_run run)
     return true;
 }
 
-/* With its padding, so that it runs on into the next block, unless the backend guards that. */
+/* With its padding, so that it runs on into the next block, unless the backend may guard that. */
 static uint64_t copied_bytes(const tonn_pool *pool, const tonn_block *block)
 {
-    return pool->settings.has_marks
+    return pool->settings.has_marks || tonn_owner_heap(block->owner) == TONN_HEAP_WHOLE
                ? block->requested
                : tonn_round_up(block->requested, pool->settings.alignment_bytes);
 }

@@ -277,9 +277,16 @@ static bool some_stream_is_busy(tonn_driver_link *driver, const tonn_timeline *s
     return false;
 }
 
+static bool has_empty_slab(tonn_pool *pool)
+{
+    tonn_cache_flush(pool, pool->common);
+    return tonn_cache_next_empty_slab(pool, 0) != 0;
+}
+
 bool tonn_releaser_wake(tonn_pool *pool)
 {
-    if (TONN_UNLIKELY(pool->is_retired)) {
+    if (TONN_UNLIKELY(pool->is_retired) &&
+        (pool->pages ? tonn_pages_idle_bytes(pool, 1) : has_empty_slab(pool))) {
         pool->releaser.surplus_bytes =
             tonn_sub_or_zero(tonn_pool_held(pool), pool->live_block_bytes);
         pool->releaser.is_eviction = true;

@@ -22,7 +22,8 @@ void tonn_slab_release_memory(const tonn_pool *pool, const tonn_region *region)
 static void give_back_tail(tonn_pool *pool, const tonn_region *tail)
 {
     tonn_mapping *mapping = tail->mapping;
-    size_t first = tonn_min(tail->offset / mapping->page_bytes, mapping->count);
+    uint64_t page = mapping->page_bytes;
+    size_t first = tonn_min(tonn_round_up(tail->offset, page) / page, mapping->count);
     const tonn_page_span span = tonn_mapping_span(mapping, first, mapping->count);
     uint64_t call_count = 0;
     mapping->tail = NULL;
@@ -32,6 +33,8 @@ static void give_back_tail(tonn_pool *pool, const tonn_region *tail)
     tonn_unlocked_call_end(pool, 0, 0, is_gone ? span.count * span.page_bytes : 0, call_count);
     mapping->count -= is_gone ? span.count : 0;
     mapping->is_unmapping = false;
+    tonn_mapping_protect(pool, mapping, tail->offset, mapping->count * page, false);
+    mapping->is_protected = true;
 }
 
 static void give_back(tonn_pool *pool, const tonn_region *region)

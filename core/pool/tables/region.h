@@ -25,6 +25,7 @@ typedef struct tonn_mapping {
     uint64_t flags;    /* TONN_REQUEST_*, for its pages */
     bool is_one_group; /* it never changes size, so one physical allocation backs it */
     bool is_unmapping; /* a thread is giving back its tail */
+    bool is_protected; /* a tail has gone, so bytes past the buffer's end may fault */
     uint64_t *pages;
     size_t count;
     size_t capacity;

@@ -115,7 +115,7 @@ class Reader:
     def run_c(self, text, frame, folder):
         (folder / "block.c").write_text(text)
         source = f'-I. "{HERE}/frames/{frame}.c" "{HERE}/frame.c"' if frame else "block.c"
-        uses_cuda = frame == "cuda"
+        uses_cuda = frame in ("cuda", "graph")
         build = f"{COMPILE} {source} -o block {LINK} {CUDA if uses_cuda else ''}"
         return self.shell(f"{build}\n{'' if uses_cuda else EMULATED} ./block", folder)
 

@@ -12,7 +12,7 @@
  * are what earlier graphs have left for the newest. */
 typedef struct scratch_entry {
     uint64_t graph;
-    uint32_t slot;
+    uint64_t branch;
     tonn_budget *budget;
     tonn_scratch *blocks;
     struct scratch_entry *next;
@@ -26,22 +26,22 @@ struct tonn_graph_memory {
     tonn_share *shares; /* it holds each block that was allocated, until that becomes scratch */
 };
 
-static scratch_entry *find_scratch(const tonn_graph_memory *memory, uint64_t graph, uint32_t slot,
+static scratch_entry *find_scratch(const tonn_graph_memory *memory, uint64_t graph, uint64_t branch,
                                    const tonn_budget *budget)
 {
     scratch_entry *entry = memory->scratches;
-    while (entry && (entry->graph != graph || entry->slot != slot || entry->budget != budget))
+    while (entry && (entry->graph != graph || entry->branch != branch || entry->budget != budget))
         entry = entry->next;
     return entry;
 }
 
-static scratch_entry *make_scratch(tonn_graph_memory *memory, uint64_t graph, uint32_t slot,
+static scratch_entry *make_scratch(tonn_graph_memory *memory, uint64_t graph, uint64_t branch,
                                    tonn_budget *budget)
 {
-    scratch_entry *entry = find_scratch(memory, graph, slot, budget);
+    scratch_entry *entry = find_scratch(memory, graph, branch, budget);
     if (entry || !(entry = malloc(sizeof *entry)))
         return entry;
-    *entry = (scratch_entry){graph, slot, budget, tonn_scratch_create(memory->pool, budget),
+    *entry = (scratch_entry){graph, branch, budget, tonn_scratch_create(memory->pool, budget),
                              memory->scratches};
     if (entry->blocks)
         return memory->scratches = entry;
@@ -68,7 +68,7 @@ static void unlist(tonn_share *share)
 }
 
 /* If it cannot become scratch now, a freed block just stays held. */
-static void try_to_recycle(tonn_share *share, uint64_t graph, uint32_t slot)
+static void try_to_recycle(tonn_share *share, uint64_t graph, uint64_t branch)
 {
     tonn_pool *pool = share->pool;
     tonn_ref ref = share->ref;
@@ -76,7 +76,7 @@ static void try_to_recycle(tonn_share *share, uint64_t graph, uint32_t slot)
         !tonn_scratch_admits(pool, ref))
         return;
     const tonn_block_info block = tonn_pool_describe(pool, ref);
-    const scratch_entry *entry = make_scratch(share->birth.memory, graph, slot, block.budget);
+    const scratch_entry *entry = make_scratch(share->birth.memory, graph, branch, block.budget);
     if (!entry)
         return;
     unlist(share);
@@ -92,7 +92,7 @@ static void gather_for_newest(tonn_graph_memory *memory)
         next = entry->next;
         scratch_entry *common = find_scratch(memory, 0, 0, entry->budget);
         if (!common)
-            entry->graph = entry->slot = 0;
+            entry->graph = entry->branch = 0;
         else if (common != entry)
             merge_scratch(memory, entry, common);
     }
@@ -170,10 +170,10 @@ static tonn_ref take_from(const tonn_graph_memory *memory, const scratch_entry *
     return ref;
 }
 
-tonn_ref tonn_graph_memory_reuse(tonn_graph_memory *memory, uint64_t graph, uint32_t slot,
+tonn_ref tonn_graph_memory_reuse(tonn_graph_memory *memory, uint64_t graph, uint64_t branch,
                                  const tonn_pool_request *request)
 {
-    scratch_entry *own = find_scratch(memory, graph, slot, request->budget);
+    scratch_entry *own = find_scratch(memory, graph, branch, request->budget);
     scratch_entry *common =
         graph == memory->newest_graph ? find_scratch(memory, 0, 0, request->budget) : NULL;
     tonn_ref ref = take_from(memory, own, request);
@@ -186,22 +186,22 @@ tonn_ref tonn_graph_memory_reuse(tonn_graph_memory *memory, uint64_t graph, uint
     return take_from(memory, own, request);
 }
 
-void tonn_graph_memory_adopt(tonn_graph_memory *memory, uint64_t graph, uint32_t slot,
+void tonn_graph_memory_adopt(tonn_graph_memory *memory, uint64_t graph, uint64_t branch,
                              tonn_share *share)
 {
     share->hold_count++;
     share->birth.memory = memory;
     share->birth.graph = graph;
-    share->birth.only_slot = slot;
+    share->birth.only_branch = branch;
     share->birth.link = &memory->shares;
     if ((share->birth.next = memory->shares))
         share->birth.next->birth.link = &share->birth.next;
     memory->shares = share;
 }
 
-void tonn_graph_memory_free(tonn_share *share, uint32_t slot)
+void tonn_graph_memory_free(tonn_share *share, uint64_t branch)
 {
     tonn_share_set_freed(share, true);
-    if (share->birth.only_slot == slot)
-        try_to_recycle(share, share->birth.graph, slot);
+    if (share->birth.only_branch == branch)
+        try_to_recycle(share, share->birth.graph, branch);
 }

@@ -16,6 +16,7 @@ typedef struct tonn_graph_mailbox {
     /* The device's lock guards these. */
     struct tonn_graph *graphs; /* the newest first */
     uint64_t graph_count;
+    uint64_t branch_count;
 } mailbox;
 
 /* An item in a list of shares, graphs or graph memories. */
@@ -112,6 +113,8 @@ static graph *join(tonn_device *device, const tonn_capture *capture)
     if (!device->graph_mailbox && !(device->graph_mailbox = calloc(1, sizeof(mailbox))))
         return NULL;
     mailbox *box = device->graph_mailbox;
+    if (!capture->stream->branch)
+        capture->stream->branch = ++box->branch_count;
     item **unwatched = &capture->stream->unwatched;
     graph *self = find(box, capture);
     if (self && (self->watched_at || (*unwatched && (*unwatched)->held == self)))
@@ -168,7 +171,7 @@ tonn_ref tonn_capture_reuse(const tonn_capture *capture, tonn_pool *pool,
 {
     graph *self = join(tonn_pool_device(pool), capture);
     tonn_graph_memory *memory = self ? memory_of(self, pool) : NULL;
-    return memory ? tonn_graph_memory_reuse(memory, self->number, capture->timeline->slot, request)
+    return memory ? tonn_graph_memory_reuse(memory, self->number, capture->stream->branch, request)
                   : 0;
 }
 
@@ -208,7 +211,7 @@ bool tonn_capture_adopt(const tonn_capture *capture, tonn_pool *pool, tonn_ref r
     tonn_graph_memory *memory = self ? memory_of(self, pool) : NULL;
     tonn_share *share = memory ? tonn_share_of(pool, ref) : NULL;
     if (share)
-        tonn_graph_memory_adopt(memory, self->number, capture->timeline->slot, share);
+        tonn_graph_memory_adopt(memory, self->number, capture->stream->branch, share);
     return share != NULL;
 }
 
@@ -220,8 +223,8 @@ bool tonn_capture_use(const tonn_capture *capture, tonn_pool *pool, tonn_ref ref
     tonn_share *share = tonn_pool_share(pool, ref);
     if (!self || !was_born_in(share, self))
         return self && hold(self, pool, ref);
-    if (share->birth.only_slot != capture->timeline->slot)
-        share->birth.only_slot = 0;
+    if (share->birth.only_branch != capture->stream->branch)
+        share->birth.only_branch = 0;
     return true;
 }
 
@@ -232,7 +235,7 @@ tonn_status tonn_capture_free(const tonn_capture *capture, tonn_pool *pool, tonn
     graph *self = join(tonn_pool_device(pool), capture);
     tonn_share *share = tonn_pool_share(pool, ref);
     if (self && was_born_in(share, self)) {
-        tonn_graph_memory_free(share, capture->timeline->slot);
+        tonn_graph_memory_free(share, capture->stream->branch);
         return TONN_OK;
     }
     if (!self || !tonn_pool_prepare_use(pool, ref, capture->timeline) ||

@@ -20,8 +20,8 @@ typedef struct tonn_share {
     /* For a block that was allocated during a capture. */
     struct {
         struct tonn_graph_memory *memory;
-        uint64_t graph;     /* its number */
-        uint32_t only_slot; /* of the one stream of that capture that has used it; 0 if several */
+        uint64_t graph;       /* its number */
+        uint64_t only_branch; /* the one of that capture that has used it; 0 if several */
         struct tonn_share *next;
         struct tonn_share **link;
     } birth;
@@ -50,12 +50,12 @@ void tonn_graph_memory_leave(tonn_graph_memory *memory);
 void tonn_graph_memory_drop(tonn_graph_memory *memory);
 tonn_pool *tonn_graph_memory_pool(const tonn_graph_memory *memory);
 
-/* A block that the graph has done with, on the stream in that slot or in earlier graphs; or 0. */
-tonn_ref tonn_graph_memory_reuse(tonn_graph_memory *memory, uint64_t graph, uint32_t slot,
+/* A block that the graph has done with, on that branch or in earlier graphs; or 0. */
+tonn_ref tonn_graph_memory_reuse(tonn_graph_memory *memory, uint64_t graph, uint64_t branch,
                                  const tonn_pool_request *request);
-void tonn_graph_memory_adopt(tonn_graph_memory *memory, uint64_t graph, uint32_t slot,
+void tonn_graph_memory_adopt(tonn_graph_memory *memory, uint64_t graph, uint64_t branch,
                              tonn_share *share);
 /* For a block that is freed in the capture that allocated it. */
-void tonn_graph_memory_free(tonn_share *share, uint32_t slot);
+void tonn_graph_memory_free(tonn_share *share, uint64_t branch);
 
 #endif

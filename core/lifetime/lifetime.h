@@ -51,6 +51,9 @@ void tonn_exports_close(tonn_context *context);
 typedef struct tonn_stream_graphs {
     struct tonn_graph_item *unfenced;  /* those frees, until their capture is seen to have ended */
     struct tonn_graph_item *unwatched; /* the graphs whose end the driver cannot tell */
+    /* Its number as a branch of graphs, from its first capture on. Its slot will not do, since that
+     * may pass to another stream of the same capture. */
+    uint64_t branch;
 } tonn_stream_graphs;
 
 /* A call on a stream that is capturing. */

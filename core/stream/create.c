@@ -69,6 +69,7 @@ static tonn_status close_stream(tonn_stream *stream)
     /* Taken out, since the slot may pass to another stream while the lock is released. */
     tonn_stream_graphs graphs = {.unwatched = stream->graphs.unwatched};
     stream->graphs.unwatched = NULL;
+    stream->graphs.branch = 0;
     tonn_stream_start_draining(stream);
     tonn_waiters_wake_stream(stream->waiters);
     if (stream->kind != TONN_STREAM_OWN && stream->internal->native_pin_count)

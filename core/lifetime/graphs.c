@@ -206,8 +206,12 @@ bool tonn_capture_adopt(const tonn_capture *capture, tonn_pool *pool, tonn_ref r
 {
     graph *self = join(tonn_pool_device(pool), capture);
     /* It can never be scratch memory, so it need not wait for the arena's other graphs. */
-    if (self && tonn_pool_describe(pool, ref).is_alone)
-        return hold(self, pool, ref) != NULL;
+    if (self && tonn_pool_describe(pool, ref).is_alone) {
+        tonn_share *held = hold(self, pool, ref);
+        if (held)
+            held->birth.graph = self->number;
+        return held != NULL;
+    }
     tonn_graph_memory *memory = self ? memory_of(self, pool) : NULL;
     tonn_share *share = memory ? tonn_share_of(pool, ref) : NULL;
     if (share)
@@ -236,6 +240,11 @@ tonn_status tonn_capture_free(const tonn_capture *capture, tonn_pool *pool, tonn
     tonn_share *share = tonn_pool_share(pool, ref);
     if (self && was_born_in(share, self)) {
         tonn_graph_memory_free(share, capture->stream->branch);
+        return TONN_OK;
+    }
+    /* The graph holds it already, and the stream's work from before the capture cannot use it. */
+    if (self && share && share->birth.graph == self->number) {
+        tonn_share_set_freed(share, true);
         return TONN_OK;
     }
     if (!self || !tonn_pool_prepare_use(pool, ref, capture->timeline) ||

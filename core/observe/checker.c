@@ -199,6 +199,17 @@ void tonn_checker_resize_buffer(tonn_checker *checker, tonn_buffer handle, uint6
     unlock(checker);
 }
 
+void tonn_checker_settle_buffer(tonn_checker *checker, tonn_buffer handle)
+{
+    lock(checker);
+    buffer *settled = look_up(checker, handle);
+    if (settled) {
+        tonn_shadow_clear(&checker->history, &settled->shadow);
+        settled->allocation.actor = NULL;
+    }
+    unlock(checker);
+}
+
 void tonn_checker_drop_buffer(tonn_checker *checker, tonn_buffer handle, tonn_site site)
 {
     lock(checker);

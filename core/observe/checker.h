@@ -39,6 +39,8 @@ void tonn_checker_add_buffer(tonn_checker *checker, const tonn_allocation_info *
 /* Growth counts as a write of the new bytes by the actor, which may be NULL. */
 void tonn_checker_resize_buffer(tonn_checker *checker, tonn_buffer handle, uint64_t bytes,
                                 tonn_actor *actor, tonn_site site);
+/* The host has waited for all the work on the buffer, so any stream may use it. */
+void tonn_checker_settle_buffer(tonn_checker *checker, tonn_buffer handle);
 void tonn_checker_drop_buffer(tonn_checker *checker, tonn_buffer handle, tonn_site site);
 tonn_phrase tonn_checker_name_buffer(tonn_checker *checker, tonn_buffer handle);
 /* "buffer \"halo\" was freed at ...", if the free was recent; else "". */

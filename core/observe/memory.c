@@ -72,6 +72,13 @@ void tonn_on_move(tonn_observed_stream *stream, tonn_pool *pool, tonn_ref ref, t
     tonn_checker_resize_buffer(checker, (tonn_buffer){block.id}, block.bytes, stream->actor, site);
 }
 
+void tonn_on_pool_idle(tonn_pool *pool)
+{
+    tonn_checker *checker = tonn_pool_device(pool)->context->observers->checker;
+    for (tonn_ref ref = 0; checker && (ref = tonn_pool_next_live(pool, ref));)
+        tonn_checker_settle_buffer(checker, (tonn_buffer){tonn_pool_id_of(pool, ref)});
+}
+
 void tonn_on_handle_end(tonn_context *context, tonn_buffer buffer, tonn_site site)
 {
     if (context->observers->checker)

@@ -67,6 +67,9 @@ void tonn_on_refusal(const tonn_observed_stream *stream, tonn_pool *pool,
  * the lock meanwhile. */
 tonn_status tonn_on_alloc(tonn_observed_stream *stream, tonn_pool *pool, tonn_ref ref,
                           const tonn_pool_request *request, const char *caller, tonn_site site);
+/* The host has waited for all the work on the pool's buffers. That includes the work of destroyed
+ * streams and of other devices' streams, of which it could take no mark. */
+void tonn_on_pool_idle(tonn_pool *pool);
 void tonn_on_wrap(tonn_pool *pool, tonn_ref ref, tonn_site site);
 
 /* A free has three moments, which a graph or an export can draw apart: it takes its place in a

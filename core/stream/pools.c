@@ -127,6 +127,8 @@ tonn_status tonn_streams_await_pool(tonn_pool *pool, const tonn_idle_wait *wait)
     do
         status = await_users(pool, wait);
     while (status == TONN_OK && !tonn_pool_collect_frees(pool));
+    if (status == TONN_OK)
+        tonn_on_pool_idle(pool);
     return status;
 }
 

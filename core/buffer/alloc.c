@@ -1,6 +1,7 @@
 /* An allocation that the fast path has left: it misses the cache, has options, or is observed. */
 #include "budget/budget.h"
 #include "buffer/internal.h"
+#include "text/text.h"
 #include "pool/fast.h"
 
 /* The same steps as in fast.c, so that observing does not change where blocks go. */
@@ -34,6 +35,15 @@ static tonn_status check_pool(allocation *self)
                          "cannot allocate managed memory in %s, which could not pause it; use a "
                          "stream with no arena",
                          tonn_pool_arena_name(pool).text);
+    const tonn_pool_settings *settings = tonn_pool_settings_of(pool);
+    if (self->demand.request->alignment > settings->alignment_bytes && !settings->page_bytes &&
+        tonn_device_can(stream->device, TONN_CAN_POINT))
+        return TONN_FAIL(TONN_UNSUPPORTED,
+                         "cannot align a buffer to %s in %s: a resume would move it, and the "
+                         "driver of %s promises only %s; use a stream with no arena",
+                         TONN_SIZE(self->demand.request->alignment),
+                         tonn_pool_arena_name(pool).text, settings->name,
+                         TONN_SIZE(settings->alignment_bytes));
     return tonn_pool_check_awake(pool, self->caller);
 }
 

@@ -26,7 +26,8 @@ TONN_API tonn_status tonn_arena_create(tonn_device *device, const tonn_arena_opt
 TONN_API tonn_status tonn_arena_destroy(tonn_arena *arena);
 
 /* Takes the stream's later allocations from an arena of its device, or from the device's pool if
- * `arena` is NULL. Managed memory cannot lie in an arena.
+ * `arena` is NULL. Managed memory cannot lie in an arena. Nor can a pointer with more than the
+ * device's alignment, unless the arena keeps its addresses.
  *
  * Graphs that are captured in the same arena share their scratch memory. You promise that their
  * launches never overlap, and that one's outputs are read before another is launched. */

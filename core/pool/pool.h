@@ -96,6 +96,9 @@ typedef struct tonn_pool_request {
     tonn_budget *budget; /* NULL for none */
     tonn_memory_kind kind;
     uint64_t max_bytes; /* if nonzero, it can be resized, and `bytes` may be 0 */
+    /* For a buffer that moves as it grows by `bytes`, the size of its new slab; else 0. Its block
+     * counts as no allocation. */
+    uint64_t move_bytes;
     bool dedicated;
     bool has_own_pages; /* it gets a mapping; else one with `max_bytes` gets a private slab */
     bool is_shareable;
@@ -105,6 +108,12 @@ typedef struct tonn_pool_request {
     bool is_uncounted; /* the library's own: in no statistic but the reserved bytes */
     bool is_staging;   /* a copy's ring, which is small and may use the host's headroom */
 } tonn_pool_request;
+
+/* The memory that it needs, of which only `bytes` become live. */
+static inline uint64_t tonn_request_size(const tonn_pool_request *request)
+{
+    return request->move_bytes ? request->move_bytes : request->bytes;
+}
 
 /* Whether it gets a region to itself. */
 static inline bool tonn_request_is_alone(const tonn_pool_request *request)
@@ -203,9 +212,11 @@ void tonn_pool_release_retired(tonn_pool *pool);
 /* Makes the timeline's later work wait for all the block's uses. */
 tonn_status tonn_pool_follow_uses(tonn_pool *pool, tonn_timeline *timeline, tonn_ref ref);
 /* A move. The block gets the private slab of `spare`, which is in the same budget, and the size
- * `bytes`. `spare` gets its old slab. The block is held until the move ends, which can undo it. */
+ * `bytes`. `spare` gets its old slab, and counts for no live bytes. The block is held until the
+ * move ends, and then has `old_bytes` again unless the move has succeeded. */
 void tonn_pool_begin_move(tonn_pool *pool, tonn_ref ref, tonn_ref spare, uint64_t bytes);
-void tonn_pool_end_move(tonn_pool *pool, tonn_ref ref, tonn_ref spare, bool has_succeeded);
+void tonn_pool_end_move(tonn_pool *pool, tonn_ref ref, tonn_ref spare, uint64_t old_bytes,
+                        bool has_succeeded);
 
 /* Scratch memory: blocks that were freed during a capture, and that the graph will write at each
  * launch. They stay live in their budget, and only later requests of a capture can take them. */

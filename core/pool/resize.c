@@ -184,8 +184,11 @@ static void move_to(tonn_pool *pool, tonn_ref ref, const tonn_block *other)
     anchor->prev = anchor->next = ref;
 }
 
-static void swap(tonn_pool *pool, tonn_ref first, tonn_ref second)
+/* The blocks exchange their slabs. The first then has `bytes`, and the second has none. */
+static void exchange(tonn_pool *pool, tonn_ref first, tonn_ref second, uint64_t bytes)
 {
+    set_size(pool, first, 0);
+    set_size(pool, second, bytes);
     const tonn_block was_first = *tonn_pool_block(pool, first);
     move_to(pool, first, tonn_pool_block(pool, second));
     move_to(pool, second, &was_first);
@@ -193,17 +196,17 @@ static void swap(tonn_pool *pool, tonn_ref first, tonn_ref second)
 
 void tonn_pool_begin_move(tonn_pool *pool, tonn_ref ref, tonn_ref spare, uint64_t bytes)
 {
-    set_size(pool, spare, bytes);
-    swap(pool, ref, spare);
+    exchange(pool, ref, spare, bytes);
     tonn_pool_region(pool, ref)->is_resizing = true;
     pool->request_count++;
 }
 
-void tonn_pool_end_move(tonn_pool *pool, tonn_ref ref, tonn_ref spare, bool has_succeeded)
+void tonn_pool_end_move(tonn_pool *pool, tonn_ref ref, tonn_ref spare, uint64_t old_bytes,
+                        bool has_succeeded)
 {
     tonn_pool_region(pool, ref)->is_resizing = false;
     if (!has_succeeded)
-        swap(pool, ref, spare);
+        exchange(pool, ref, spare, old_bytes);
     pool->request_count--;
     tonn_signal_raise(&pool->driver->changed);
 }

@@ -105,13 +105,12 @@ static void plan_move(resize *self)
     request->is_supply = false;
     request->max_bytes = self->block.max_bytes;
     request->dedicated = self->block.dedicated;
-    request->bytes = tonn_min(self->bytes + self->bytes / SPARE_OF_SIZE, request->max_bytes);
+    request->move_bytes = tonn_min(self->bytes + self->bytes / SPARE_OF_SIZE, request->max_bytes);
     /* Only where memory is ample, since the spare room must never cause a refusal. */
-    tonn_pool_request twice = *request;
-    twice.bytes *= 2;
-    if (device->limits.quota || tonn_pool_obstacle(self->demand.pool, &twice).shortfall_bytes ||
-        !tonn_pool_could_ever_hold(self->demand.pool, request))
-        request->bytes = self->bytes;
+    const tonn_pool_request twice = {.bytes = 2 * request->move_bytes};
+    if (device->limits.quota || !tonn_pool_could_ever_hold(self->demand.pool, request) ||
+        tonn_pool_obstacle(self->demand.pool, &twice).shortfall_bytes)
+        request->move_bytes = self->bytes;
 }
 
 typedef struct old_contents {
@@ -155,7 +154,7 @@ static tonn_status move(resize *self)
     tonn_pool_stamp_use(pool, self->ref, timeline);
     tonn_pool_stamp_use(pool, self->spare, timeline);
     (void)tonn_timeline_fence_call(&device->driver, timeline);
-    tonn_pool_end_move(pool, self->ref, self->spare, status == TONN_OK);
+    tonn_pool_end_move(pool, self->ref, self->spare, from.bytes, status == TONN_OK);
     if (status == TONN_OK)
         tonn_on_resize(&stream->observed, pool, self->ref, from.bytes, self->site);
     return tonn_device_explain(device, status, "move a buffer");

@@ -101,8 +101,9 @@ static void issue(const tonn_attempt *attempt)
     uint64_t id = tonn_pool_issue(pool, block, attempt->need.cache->live_owner,
                                   attempt->need.cache->timeline->epoch,
                                   request->is_uncounted ? 0 : request->bytes);
-    pool->allocation_count -= request->is_uncounted;
-    pool->limits->allocation_count -= request->is_uncounted;
+    bool is_no_buffer = request->is_uncounted || request->move_bytes;
+    pool->allocation_count -= is_no_buffer;
+    pool->limits->allocation_count -= is_no_buffer;
     tonn_region *region = tonn_pool_region(pool, attempt->taken);
     region->dedicated = request->dedicated;
     region->max_bytes = request->max_bytes;
@@ -110,8 +111,10 @@ static void issue(const tonn_attempt *attempt)
         block->extra = attempt->extra;
         block->owner |= TONN_OWNER_HAS_EXTRA;
     }
-    if (request->budget)
+    if (request->budget) {
         tonn_block_join_budget(pool, block, request->budget);
+        request->budget->allocation_count -= is_no_buffer;
+    }
     if (attempt->grown_bytes && !tonn_attempt_is_alone(attempt))
         tonn_decay_on_growth(pool, id, attempt->grown_bytes, attempt->is_behind_work);
     if (attempt->grown_bytes && pool->settings.decay_us)
@@ -125,8 +128,9 @@ static bool passes_largest_allocation(const tonn_pool *pool, const tonn_pool_req
         !request->is_supply &&
         (request->max_bytes ? !request->has_own_pages
                             : tonn_request_is_alone(request) || !settings->page_bytes);
-    return is_one_allocation && tonn_round_up(request->bytes, settings->alignment_bytes) >
-                                    settings->largest_allocation_bytes;
+    return is_one_allocation &&
+           tonn_round_up(tonn_request_size(request), settings->alignment_bytes) >
+               settings->largest_allocation_bytes;
 }
 
 bool tonn_pool_could_ever_hold(const tonn_pool *pool, const tonn_pool_request *request)
@@ -137,7 +141,7 @@ bool tonn_pool_could_ever_hold(const tonn_pool *pool, const tonn_pool_request *r
     const tonn_pool_settings *settings = &pool->settings;
     bool is_in_pages = request->has_own_pages || (settings->is_arena && settings->page_bytes);
     uint64_t unit = is_in_pages ? settings->own_page_bytes : settings->alignment_bytes;
-    return tonn_round_up(request->bytes, unit) <= pool->limits->limit_bytes &&
+    return tonn_round_up(tonn_request_size(request), unit) <= pool->limits->limit_bytes &&
            !passes_largest_allocation(pool, request);
 }
 
@@ -170,12 +174,13 @@ static tonn_status allocate(tonn_pool *pool, tonn_stream_cache *cache,
         return TONN_FAIL(TONN_OUT_OF_MEMORY,
                          "cannot allocate %s on %s: its largest single allocation is %s; split the "
                          "data over several buffers",
-                         TONN_SIZE(request->bytes), settings->name,
+                         TONN_SIZE(tonn_request_size(request)), settings->name,
                          TONN_SIZE(settings->largest_allocation_bytes));
-    uint64_t size = tonn_round_up(tonn_max(request->bytes, 1), settings->alignment_bytes);
+    uint64_t size =
+        tonn_round_up(tonn_max(tonn_request_size(request), 1), settings->alignment_bytes);
     tonn_attempt attempt = {.pool = pool,
                             .request = request,
-                            .verb = "allocate",
+                            .verb = request->move_bytes ? "grow a buffer by" : "allocate",
                             .need = tonn_need_of(pool, cache, size, request->alignment)};
     plan_mapping(&attempt);
     if (request->is_packed)

@@ -126,6 +126,11 @@ tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, const tonn_pool_
     else if (bytes > remaining)
         (void)snprintf(advice, sizeof advice, "free %s or %s", TONN_SIZE(bytes - remaining),
                        remedy);
+    else if (request->move_bytes)
+        (void)snprintf(
+            advice, sizeof advice,
+            "it must move to a new %s while it still has its old memory; free some or %s",
+            TONN_SIZE(request->move_bytes), remedy);
     else if (size > remaining)
         (void)snprintf(advice, sizeof advice,
                        "sizes are rounded up to a multiple of %s, so ask for a little less or %s",

@@ -164,6 +164,22 @@ static bool could_make_room(const tonn_device *device, const tonn_pool_request *
            tonn_limits_remaining_bytes(&device->limits) + yieldable_live_bytes(device, NULL);
 }
 
+/* The same for the pages and slabs that live buffers pin. The gaps between those of its own pool
+ * may serve the request, but no others can. */
+static bool could_free_memory(const tonn_pool *pool, const tonn_pool_request *request)
+{
+    const tonn_device *device = tonn_pool_device(pool);
+    bool may_use_gaps = !request->is_supply && !tonn_request_is_alone(request);
+    uint64_t bytes = tonn_request_size(request) + device->limits.budgets.charged_bytes;
+    for (const tonn_pool *each = device->limits.first_pool; each; each = tonn_pool_next(each))
+        bytes += each == pool && may_use_gaps ? tonn_pool_usage_of(each).live_bytes
+                                              : tonn_pool_survey(each).pinned_bytes;
+    uint64_t host_room = host_room_of(device);
+    for (const tonn_arena *arena = NULL; (arena = next_yieldable(device, arena, NULL, &host_room));)
+        bytes = tonn_sub_or_zero(bytes, tonn_pool_survey(arena->pool).pinned_bytes);
+    return bytes <= device->limits.limit_bytes;
+}
+
 /* The same for the driver, which other programs may have filled. Releases the lock. */
 static bool could_satisfy_driver(tonn_device *device, uint64_t bytes)
 {
@@ -185,7 +201,9 @@ bool tonn_arenas_yield_for(const tonn_pool *pool, const tonn_pool_request *reque
         obstacle.shortfall_bytes ? obstacle.budget : device->limits.refusing_budget;
     if (!device->offered_count || request->is_captured || device->is_closing ||
         !tonn_pool_could_ever_hold(pool, request) || !could_make_room(device, request) ||
-        (refusal == TONN_OUT_OF_MEMORY && !could_satisfy_driver(device, request->bytes)))
+        !could_free_memory(pool, request) ||
+        (refusal == TONN_OUT_OF_MEMORY &&
+         !could_satisfy_driver(device, tonn_request_size(request))))
         return false;
     return tonn_arenas_yield_one(device, full);
 }

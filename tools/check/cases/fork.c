@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "support/fixture.h"
+#include "support/arenas.h"
 #include "support/hold.h"
 #include "support/pattern.h"
 
@@ -28,6 +28,7 @@ typedef struct inherited {
     tonn_buffer buffer;
     tonn_event *event;
     void *pinned;
+    tonn_arena *arena;
 } inherited;
 
 static void expect_closed(child_report *shared, tonn_status status)
@@ -49,6 +50,7 @@ static _Noreturn void call_everything(const inherited *old, child_report *shared
     tonn_stream *stream = old->stream, *other;
     tonn_buffer buffer;
     tonn_event *event;
+    tonn_arena *arena;
     void *pointer;
     char byte = 0;
     bool done;
@@ -64,6 +66,15 @@ static _Noreturn void call_everything(const inherited *old, child_report *shared
                              &(tonn_buffer_info){.struct_size = sizeof(tonn_buffer_info)}));
     TRY(tonn_buffer_find(context, &byte, &buffer, NULL));
     TRY(tonn_buffer_wrap(device, &byte, 0, 1, &buffer));
+    TRY(tonn_buffer_resize(stream, old->buffer, 1));
+    TRY(tonn_arena_create(device, NULL, &arena));
+    TRY(tonn_stream_set_arena(stream, old->arena));
+    TRY(tonn_arena_describe(old->arena,
+                            &(tonn_arena_info){.struct_size = sizeof(tonn_arena_info)}));
+    TRY(tonn_arena_offer(old->arena));
+    TRY(tonn_arena_pause(old->arena, TONN_PAUSE_DISCARD, 0));
+    TRY(tonn_arena_resume(old->arena, 0));
+    TRY(tonn_arena_destroy(old->arena));
     TRY(tonn_free(stream, old->buffer));
     TRY(tonn_stream_create(device, &other));
     TRY(tonn_stream_lend(device, &byte, 0, &other));
@@ -122,6 +133,9 @@ CASE(fork, child_gets_a_clear_error_from_every_call_and_the_parent_is_unharmed)
     inherited old = {.f = open_target("")};
     old.stream = new_stream(old.f.device);
     old.buffer = new_painted_buffer(old.stream, BYTES, 1);
+    arena_stream asleep = new_arena_stream(old.f.device, NULL);
+    tonn_buffer kept = new_painted_buffer(asleep.stream, BYTES, 2);
+    CHECK_OK(tonn_arena_pause(old.arena = asleep.arena, TONN_PAUSE_KEEP, FOREVER));
     old.pinned = new_pinned(old.stream, BYTES);
     /* So that the child's allocation would find a block on the fast path. */
     CHECK_OK(tonn_free(old.stream, new_buffer(old.stream, BYTES)));
@@ -136,5 +150,7 @@ CASE(fork, child_gets_a_clear_error_from_every_call_and_the_parent_is_unharmed)
     CHECK_OK(tonn_event_sync(old.event));
     check_pattern(old.pinned, BYTES, 1);
     check_painted(old.stream, old.buffer, BYTES, 1);
+    CHECK_OK(tonn_arena_resume(old.arena, 0));
+    check_painted(old.stream, kept, BYTES, 2);
     check_usable(old.stream);
 }

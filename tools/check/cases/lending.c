@@ -12,24 +12,6 @@ typedef struct loan {
     tonn_stream *lent;
 } loan;
 
-static void *native_of(tonn_stream *stream)
-{
-    void *native;
-    CHECK_OK(tonn_stream_native(stream, &native));
-    return native;
-}
-
-static tonn_stream *lend(tonn_stream *owner, uint32_t flags)
-{
-    tonn_device *device = tonn_stream_device(owner);
-    tonn_stream *lent;
-    tonn_status status = tonn_stream_lend(device, native_of(owner), flags, &lent);
-    if (status == TONN_UNSUPPORTED && !is_private(device))
-        case_skip("the backend %s takes no lent stream", device_info(device).backend);
-    CHECK_OK(status);
-    return lent;
-}
-
 /* The budget has room for one buffer of BYTES, so a second must reuse the first one's memory. */
 static void for_each_loan(void (*run)(loan))
 {
@@ -37,7 +19,7 @@ static void for_each_loan(void (*run)(loan))
         case_note("flags %u", flags);
         loan l = {.f = open_target("budget=4MiB")};
         l.owner = new_stream(l.f.device);
-        l.lent = lend(l.owner, flags);
+        l.lent = lend_stream(l.owner, flags);
         run(l);
         CHECK_OK(tonn_stream_destroy(l.lent));
     }
@@ -120,7 +102,7 @@ LOAN_CASE(reuse_on_the_lent_stream_does_not_wait)
 
 LOAN_CASE(ending_a_loan_does_not_wait_and_leaves_the_native_stream_alone)
 {
-    tonn_stream *second = lend(l.owner, 0);
+    tonn_stream *second = lend_stream(l.owner, 0);
     CHECK(second != l.lent);
     tonn_buffer buffer = new_painted_buffer(second, BYTES, 1);
     hold *held = hold_stream(l.owner);
@@ -132,7 +114,7 @@ LOAN_CASE(ending_a_loan_does_not_wait_and_leaves_the_native_stream_alone)
 
 FIXTURE_CASE(lending, steady_stream_reuses_with_no_driver_call)
 {
-    tonn_stream *lent = lend(new_stream(f.device), TONN_LEND_STEADY);
+    tonn_stream *lent = lend_stream(new_stream(f.device), TONN_LEND_STEADY);
     CHECK_OK(tonn_free(lent, new_buffer(lent, KIB)));
     uint64_t calls = stats_of(f.device).driver_call_count;
     for (size_t i = 0; i < 100; i++)
@@ -145,7 +127,7 @@ CASE(lending, native_stream_may_go_before_its_loan_ends)
 {
     fixture f = open_target("budget=4MiB");
     for (unsigned round = 0; round < 2; round++) {
-        tonn_stream *owner = new_stream(f.device), *lent = lend(owner, 0);
+        tonn_stream *owner = new_stream(f.device), *lent = lend_stream(owner, 0);
         tonn_buffer buffer = new_painted_buffer(lent, BYTES, round);
         CHECK_OK(tonn_fill(lent, buffer, 0, "x", 1, BYTES));
         CHECK_OK(tonn_free(lent, buffer));
@@ -200,7 +182,7 @@ FIXTURE_CASE(lending, second_context_can_open_in_the_firsts_or_is_told_why_not)
 
 EACH_PAIR_CASE(lending, lent_streams_copy_wait_and_free_across_devices, "", 0)
 {
-    pair lent = {lend(p.from, 0), lend(p.to, 0)};
+    pair lent = {lend_stream(p.from, 0), lend_stream(p.to, 0)};
     tonn_buffer source = new_painted_buffer(lent.from, MIB, 1), target = new_buffer(lent.to, MIB);
     CHECK_OK(tonn_stream_wait(lent.from, lent.to));
     CHECK_OK(tonn_copy(lent.from, target, 0, source, 0, MIB));

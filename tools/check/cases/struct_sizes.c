@@ -1,7 +1,7 @@
 /* Programs built against older or newer headers pass shorter or longer structs. */
 #include <string.h>
 
-#include "support/fixture.h"
+#include "support/arenas.h"
 #include "support/target.h"
 
 enum {
@@ -19,6 +19,7 @@ static const struct {
     {"tonn_device_info", sizeof(tonn_device_info), offsetof(tonn_device_info, free_bytes)},
     {"tonn_buffer_info", sizeof(tonn_buffer_info), offsetof(tonn_buffer_info, kind)},
     {"tonn_backend_info", sizeof(tonn_backend_info), offsetof(tonn_backend_info, path)},
+    {"tonn_arena_info", sizeof(tonn_arena_info), offsetof(tonn_arena_info, state)},
     {"tonn_option_info", sizeof(tonn_option_info), offsetof(tonn_option_info, syntax)},
 };
 
@@ -33,6 +34,8 @@ static tonn_status fill_output(size_t i, const fixture *f, tonn_buffer buffer, v
         return tonn_buffer_describe(f->context, buffer, out);
     case 3:
         return tonn_backend_describe(f->context, 0, out);
+    case 4:
+        return tonn_arena_describe(new_arena(f->device, NULL), out);
     default:
         return tonn_option_describe(f->context, 0, out);
     }
@@ -94,6 +97,10 @@ FIXTURE_CASE(struct_sizes, shorter_options_are_read_only_to_their_end)
     CHECK_TEXT(buffer_info(f.context, buffer).label, "old");
     CHECK(!buffer_info(f.context, buffer).dedicated);
 
+    tonn_arena *arena;
+    CHECK_OK(tonn_arena_create(f.device, (void *)new_struct(sizeof(size_t)), &arena));
+    CHECK(arena_info(arena).label == NULL);
+
     tonn_open_options *opening = (void *)new_struct(offsetof(tonn_open_options, overrides));
     opening->options = isolated_options("budget=2MiB");
     tonn_context *context;
@@ -115,12 +122,26 @@ FIXTURE_CASE(struct_sizes, longer_options_work_unless_they_ask_for_something_new
     options.newer = 1;
     CHECK_FAILS(tonn_alloc_with(f.stream, KIB, &options.known, &buffer), TONN_UNSUPPORTED);
     CHECK_EQ(buffer.id, 0);
+
+    struct {
+        tonn_arena_options known;
+        uint64_t newer;
+    } for_arena = {.known = {.struct_size = sizeof for_arena}};
+    tonn_arena *arena;
+    CHECK_OK(tonn_arena_create(f.device, &for_arena.known, &arena));
+    for_arena.newer = 1;
+    CHECK_FAILS(tonn_arena_create(f.device, &for_arena.known, &arena), TONN_UNSUPPORTED);
+    CHECK(arena == NULL);
 }
 
 FIXTURE_CASE(struct_sizes, options_with_their_size_unset_are_refused)
 {
     tonn_buffer buffer = {1};
     CHECK_FAILS(tonn_alloc_with(f.stream, KIB, &(tonn_alloc_options){.dedicated = 1}, &buffer),
+                TONN_INVALID_ARGUMENT);
+    CHECK_SAYS("struct_size");
+    tonn_arena *arena;
+    CHECK_FAILS(tonn_arena_create(f.device, &(tonn_arena_options){0}, &arena),
                 TONN_INVALID_ARGUMENT);
     CHECK_SAYS("struct_size");
     tonn_context *context = f.context;

@@ -140,6 +140,24 @@ tonn_stream *new_stream(tonn_device *device)
     return stream;
 }
 
+void *native_of(tonn_stream *stream)
+{
+    void *native;
+    CHECK_OK(tonn_stream_native(stream, &native));
+    return native;
+}
+
+tonn_stream *lend_stream(tonn_stream *owner, uint32_t flags)
+{
+    tonn_device *device = tonn_stream_device(owner);
+    tonn_stream *lent;
+    tonn_status status = tonn_stream_lend(device, native_of(owner), flags, &lent);
+    if (status == TONN_UNSUPPORTED && !is_private(device))
+        case_skip("the backend %s takes no lent stream", device_info(device).backend);
+    CHECK_OK(status);
+    return lent;
+}
+
 tonn_event *new_event(tonn_stream *stream)
 {
     tonn_event *event;

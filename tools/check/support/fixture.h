@@ -47,6 +47,9 @@ tonn_stats stats_of(tonn_device *device);
 tonn_buffer_info buffer_info(tonn_context *context, tonn_buffer buffer);
 tonn_stream *default_stream(tonn_device *device);
 tonn_stream *new_stream(tonn_device *device);
+void *native_of(tonn_stream *stream);
+/* Lends the native handle of `owner`. Skips the case if the backend takes no lent stream. */
+tonn_stream *lend_stream(tonn_stream *owner, uint32_t flags);
 tonn_event *new_event(tonn_stream *stream);
 bool is_done(tonn_event *event);
 tonn_buffer new_buffer(tonn_stream *stream, size_t bytes);

@@ -474,8 +474,8 @@ SCENE_CASE(growing_buffer_grows_on_after_a_resume, "")
     check_awake_and_whole(&s);
 }
 
-/* On a large device, long runs of pages are each one physical allocation of up to 32 MiB. A driver
- * maps and unmaps those only whole. */
+/* On a large device, long runs of pages are each one physical allocation of up to 32 MiB. A
+ * dedicated buffer is one on any device. A driver maps and unmaps those only whole. */
 FIXTURE_CASE(pause, pages_that_share_a_physical_allocation_go_and_come_together)
 {
     NEED(f.device, TONN_CAN_KEEP_ADDRESSES);
@@ -488,4 +488,9 @@ FIXTURE_CASE(pause, pages_that_share_a_physical_allocation_go_and_come_together)
     CHECK_OK(tonn_free(a.stream, large));
     CHECK_OK(tonn_device_trim(f.device, 0));
     CHECK_EQ(stats_of(f.device).reserved_bytes, 0);
+
+    tonn_buffer whole = new_dedicated_buffer(a.stream, 32 * MIB);
+    paint(a.stream, whole, 32 * MIB, 2);
+    pause_and_resume(a.arena);
+    check_painted(a.stream, whole, 32 * MIB, 2);
 }

@@ -92,6 +92,7 @@ typedef struct standin {
 
     /* After `skip` more calls of that function, one fails with `code`. `name` must stay valid. */
     void (*fail_call)(const char *name, unsigned skip, int code);
+    void (*cancel_failures)(void); /* those that have not happened yet */
     /* Gives the device's contexts a sticky error, such as 700. */
     void (*fail_device)(int device, int code);
     void (*corrupt_link)(int from, int to, bool corrupt);

@@ -55,6 +55,13 @@ static void fail_call(const char *name, unsigned skip, int code)
     machine_unlock();
 }
 
+static void cancel_failures(void)
+{
+    machine_lock();
+    calls_cancel_failures();
+    machine_unlock();
+}
+
 static void lock_for_device(int device)
 {
     machine_lock();
@@ -109,6 +116,7 @@ const standin *GPU_STANDIN(void)
                                      .usage = usage,
                                      .call_count = call_count,
                                      .fail_call = fail_call,
+                                     .cancel_failures = cancel_failures,
                                      .fail_device = fail_device,
                                      .corrupt_link = corrupt_link,
                                      .set_foreign_bytes = set_foreign_bytes,

@@ -137,6 +137,11 @@ void calls_fail(const char *name, unsigned skip, int code)
     misuse("more than %d failures are pending", MOST_FAILURES);
 }
 
+void calls_cancel_failures(void)
+{
+    memset(run.failures, 0, sizeof run.failures);
+}
+
 static int planned_failure(const char *name)
 {
     for (failure *f = run.failures; f < run.failures + MOST_FAILURES; f++)

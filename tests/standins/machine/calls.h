@@ -60,6 +60,7 @@ void machine_wait(pthread_cond_t *condition);
 
 uint64_t calls_count(const char *name);
 void calls_fail(const char *name, unsigned skip, int code);
+void calls_cancel_failures(void);
 void calls_unload(void);
 bool calls_are_unloaded(void);
 void calls_reset(void);

@@ -104,13 +104,6 @@ static fixture open_trapped(bool is_linked, const char *options)
         case_format("backend=trap;backend.path=%s;pool.remap=off;%s", folder, options));
 }
 
-static void *native_of(tonn_stream *stream)
-{
-    void *native;
-    CHECK_OK(tonn_stream_native(stream, &native));
-    return native;
-}
-
 static void arm(tonn_stream *victim, unsigned call_number, void (*action)(void))
 {
     trap.victim = victim;

@@ -72,11 +72,14 @@ static tonn_status check_request(tonn_stream *stream, const tonn_tensor *tensor,
     /* An empty operation checks the stream, the buffer's device and the range. */
     tonn_access range = {
         .buffer = tensor->buffer, .offset = tensor->offset, .bytes = tensor->bytes};
-    tonn_status status = tonn_operation_run(&(tonn_operation){.caller = caller,
-                                                              .stream = stream,
-                                                              .accesses = &range,
-                                                              .access_count = 1,
-                                                              .is_empty = true});
+    TONN_SCOPED_PIN pin = {0};
+    tonn_status status = tonn_stream_pin(stream, caller, &pin);
+    if (status == TONN_OK)
+        status = tonn_operation_run(&(tonn_operation){.caller = caller,
+                                                      .stream = stream,
+                                                      .accesses = &range,
+                                                      .access_count = 1,
+                                                      .is_empty = true});
     if (status != TONN_OK)
         return status;
     if (!stream->device->entry->info.dlpack_type)

@@ -183,6 +183,22 @@ QUIET_CASE(free_during_a_capture_leaves_the_graph_its_memory)
     check_device_bytes(side, output, MIB, 1);
 }
 
+QUIET_CASE(tensor_made_during_a_capture_stays_the_graphs)
+{
+    cudaStream_t side = app_stream();
+    unsigned char *input = filled_tensor(MIB, 0, side, 1), *output = filled_tensor(MIB, 0, side, 0);
+    begin_capture(side);
+    unsigned char *between = tonnage_torch_alloc(MIB, 0, side);
+    GPU_OK(MACHINE->launch_copy(side, between, input, MIB));
+    GPU_OK(MACHINE->launch_copy(side, output, between, MIB));
+    tonnage_torch_free(between, MIB, 0, side);
+    cudaGraphExec_t graph = instantiate(end_capture(side));
+    unsigned char *later = filled_tensor(MIB, 0, side, 2);
+    GPU_OK(cudaGraphLaunch(graph, side));
+    check_device_bytes(side, output, MIB, 1);
+    check_device_bytes(side, later, MIB, 2);
+}
+
 QUIET_CASE(empty_cache_gives_back_what_no_tensor_holds)
 {
     void *kept = filled_tensor(KIB, 0, NULL, 3);
@@ -311,14 +327,6 @@ FATAL_CASE(budget_from_the_environment_holds, "budget")
 {
     case_variable("TONNAGE_OPTIONS", "budget=8MiB");
     tonnage_torch_alloc(9 * MIB, 0, NULL);
-}
-
-FATAL_CASE(allocation_during_a_capture_aborts, "capturing a graph")
-{
-    cudaStream_t side = app_stream();
-    tonnage_torch_alloc(KIB, 0, side);
-    begin_capture(side);
-    tonnage_torch_alloc(KIB, 0, side);
 }
 
 FATAL_CASE(absent_device_aborts, "cuda:2")

@@ -23,7 +23,10 @@ CASE(recording, every_call_that_bears_on_memory_has_its_line)
     const char *path = scratch_path("all.trace");
     fixture f = open_recording(path, "budget=64M;budget.named=a=8M;pool.reserve=2M");
     tonn_stream *other = new_stream(f.device);
-    tonn_alloc_options odd = {sizeof odd, "x y,\"z\"#%\n\xC2\xA0", 4096, "a", 0, 0, 0};
+    tonn_alloc_options odd = {.struct_size = sizeof odd,
+                              .label = "x y,\"z\"#%\n\xC2\xA0",
+                              .alignment = 4096,
+                              .budget = "a"};
     tonn_alloc_options own = {.struct_size = sizeof own, .dedicated = 1};
     tonn_buffer buffers[3], wrapped;
     CHECK_OK(tonn_alloc_with(f.stream, 100, &odd, &buffers[0]));

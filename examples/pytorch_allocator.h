@@ -4,7 +4,7 @@
  *
  * - An allocation that fails prints the reason and aborts. PyTorch would hand a null pointer to a
  *   kernel, and C cannot raise its OutOfMemoryError.
- * - Allocation fails while its stream captures a graph, so torch.cuda.graph is of little use.
+ * - A graph of torch.cuda.graph keeps its own memory, whatever `pool` it is given.
  * - A torch.cuda.ExternalStream must outlive the tensors allocated or recorded on it. If it is the
  *   per-thread default stream, only one thread may use it.
  *

@@ -84,6 +84,22 @@ static tonn_status resize_in_place(resize *self)
     return status;
 }
 
+/* The room beyond the new size must never cause a refusal, nor make anyone give memory up. */
+static tonn_status allocate_spare(resize *self)
+{
+    tonn_pool *pool = self->demand.pool;
+    tonn_timeline *timeline = &self->demand.stream->timeline;
+    const tonn_error_message earlier = tonn_error_save();
+    tonn_status status = tonn_pool_alloc(pool, timeline, &self->request, &self->spare);
+    if (!tonn_is_refusal(status) || self->request.move_bytes == self->bytes)
+        return status;
+    tonn_error_restore(&earlier);
+    self->request.move_bytes = self->bytes;
+    status = tonn_pool_check_awake(pool, CALLER);
+    return status == TONN_OK ? tonn_pool_alloc(pool, timeline, &self->request, &self->spare)
+                             : status;
+}
+
 static tonn_status try_to_grow(tonn_demand *demand)
 {
     resize *self = (resize *)demand;
@@ -92,7 +108,7 @@ static tonn_status try_to_grow(tonn_demand *demand)
         return status;
     if (tonn_pool_fits_in_place(demand->pool, self->ref, self->bytes))
         return resize_in_place(self);
-    status = tonn_pool_alloc(demand->pool, &demand->stream->timeline, &self->request, &self->spare);
+    status = allocate_spare(self);
     if (status == TONN_OK)
         tonn_pool_set_has_handle(demand->pool, self->spare, false);
     return status;
@@ -106,7 +122,7 @@ static void plan_move(resize *self)
     request->max_bytes = self->block.max_bytes;
     request->dedicated = self->block.dedicated;
     request->move_bytes = tonn_min(self->bytes + self->bytes / SPARE_OF_SIZE, request->max_bytes);
-    /* Only where memory is ample, since the spare room must never cause a refusal. */
+    /* Only where memory seems ample. */
     const tonn_pool_request twice = {.bytes = 2 * request->move_bytes};
     if (device->limits.quota || !tonn_pool_could_ever_hold(self->demand.pool, request) ||
         tonn_pool_obstacle(self->demand.pool, &twice).shortfall_bytes)

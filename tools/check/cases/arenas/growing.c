@@ -125,6 +125,15 @@ CASE(growing, move_that_lacks_room_for_both_sizes_says_so)
     CHECK_OK(tonn_buffer_resize(f.stream, buffer, 9 * MIB));
 }
 
+/* Where buffers move, one that has shrunk keeps its memory. So less is free than the live bytes
+ * suggest, and there is no room for more than the new size. */
+CASE(growing, buffer_can_grow_into_the_last_of_the_budget)
+{
+    fixture f = open_target("budget=16MiB");
+    CHECK_OK(tonn_buffer_resize(f.stream, new_growing_buffer(f.stream, 11 * MIB, GIB), KIB));
+    CHECK_OK(tonn_buffer_resize(f.stream, new_growing_buffer(f.stream, MIB, GIB), 4 * MIB));
+}
+
 FIXTURE_CASE(growing, shrinking_does_not_wait_and_spares_the_work_on_the_tail)
 {
     tonn_stream *other = new_stream(f.device);

@@ -169,7 +169,7 @@ static bool could_make_room(const tonn_device *device, const tonn_pool_request *
 static bool could_free_memory(const tonn_pool *pool, const tonn_pool_request *request)
 {
     const tonn_device *device = tonn_pool_device(pool);
-    bool may_use_gaps = !request->is_supply && !tonn_request_is_alone(request);
+    bool may_use_gaps = !tonn_request_is_alone(request);
     uint64_t bytes = tonn_request_size(request) + device->limits.budgets.charged_bytes;
     for (const tonn_pool *each = device->limits.first_pool; each; each = tonn_pool_next(each))
         bytes += each == pool && may_use_gaps ? tonn_pool_usage_of(each).live_bytes

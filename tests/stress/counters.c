@@ -13,6 +13,11 @@ static uint64_t peak_held_bytes(size_t ordinal)
     return RELAXED_GET(spy.devices[ordinal].peak_held_bytes);
 }
 
+static uint64_t page_bytes(size_t ordinal)
+{
+    return RELAXED_GET(spy.devices[ordinal].page_bytes);
+}
+
 static uint64_t allocation_bytes(size_t ordinal, const void *memory)
 {
     return spy_allocation_bytes(&spy.devices[ordinal], memory);
@@ -27,5 +32,5 @@ static stress_calls thread_calls(void)
                                    spy_thread_calls(SPY_stream_sync)};
 }
 
-const driver_counters spy_counters = {"spy", held_bytes, peak_held_bytes, allocation_bytes,
-                                      thread_calls};
+const driver_counters spy_counters = {"spy",      held_bytes,       peak_held_bytes,
+                                      page_bytes, allocation_bytes, thread_calls};

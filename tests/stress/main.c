@@ -26,6 +26,8 @@ static const char usage[] =
     "                   It needs room, and a --largest of 16384 or so.\n"
     "  --bystander      stall other streams, which nothing may wait for. It needs room.\n"
     "  --decays         pool.decay is a few milliseconds: pause for it, and require it\n"
+    "  --arenas         pause, offer and resume arenas too, and resize buffers.\n"
+    "                   It goes with neither --bounded nor --bystander.\n"
     "TONNAGE_STRESS_SEED (a number, or random) and TONNAGE_STRESS_STEPS win over the flags, so "
     "that\n"
     "ctest can run its cases for longer.\n";
@@ -59,19 +61,13 @@ static uint64_t number_within(const char *text, uint64_t least, uint64_t most)
 static void parse_flags(int argc, char **argv)
 {
     static const struct option flags[] = {
-        {"options", required_argument, NULL, 'o'},
-        {"plugin", required_argument, NULL, 'p'},
-        {"hide", required_argument, NULL, 'h'},
-        {"staged", no_argument, NULL, 'g'},
-        {"seed", required_argument, NULL, 's'},
-        {"steps", required_argument, NULL, 'n'},
-        {"threads", required_argument, NULL, 't'},
-        {"largest", required_argument, NULL, 'l'},
-        {"tight", no_argument, NULL, 'r'},
-        {"bounded", no_argument, NULL, 'b'},
-        {"bystander", no_argument, NULL, 'y'},
-        {"decays", no_argument, NULL, 'd'},
-        {0},
+        {"options", required_argument, NULL, 'o'}, {"plugin", required_argument, NULL, 'p'},
+        {"hide", required_argument, NULL, 'h'},    {"staged", no_argument, NULL, 'g'},
+        {"seed", required_argument, NULL, 's'},    {"steps", required_argument, NULL, 'n'},
+        {"threads", required_argument, NULL, 't'}, {"largest", required_argument, NULL, 'l'},
+        {"tight", no_argument, NULL, 'r'},         {"bounded", no_argument, NULL, 'b'},
+        {"bystander", no_argument, NULL, 'y'},     {"decays", no_argument, NULL, 'd'},
+        {"arenas", no_argument, NULL, 'a'},        {0},
     };
     spy.plugin = EMU_PLUGIN;
     for (int flag; (flag = getopt_long(argc, argv, "", flags, NULL)) != -1;) {
@@ -112,11 +108,15 @@ static void parse_flags(int argc, char **argv)
         case 'd':
             plan.decays = true;
             break;
+        case 'a':
+            plan.has_arenas = true;
+            break;
         default:
             refuse_usage();
         }
     }
-    if (optind != argc || (plan.may_refuse && (plan.has_bystander || plan.bounds_footprint)))
+    if (optind != argc ||
+        ((plan.may_refuse || plan.has_arenas) && (plan.has_bystander || plan.bounds_footprint)))
         refuse_usage();
 }
 
@@ -145,7 +145,13 @@ static void check_totals(const stress_totals *sum, const tonn_device_info *first
     if (plan.bounds_footprint)
         printf("%" PRIu64 " MiB live or pending, and %" PRIu64 "%% of the bound reserved\n",
                sum->peak_demand_bytes >> 20, sum->footprint_percent);
+    if (plan.has_arenas)
+        printf("%" PRIu64 " pauses, %" PRIu64 " yields, %" PRIu64 " resumes, %" PRIu64 " resizes\n",
+               sum->pauses, sum->yields, sum->resumes, sum->resizes);
     fflush(stdout);
+    CHECK(!plan.has_arenas || (sum->pauses && sum->resumes && sum->resizes),
+          "no arena was paused and resumed, or no buffer was resized");
+    CHECK(plan.may_refuse || sum->yields == 0, "an arena yielded, though there was room");
     CHECK(sum->stale_calls > 0, "no call met a destroyed stream");
     CHECK(sum->managed_allocations > 0 || !(first->capabilities & TONN_CAN_MANAGE),
           "no managed buffer was allocated");
@@ -154,6 +160,8 @@ static void check_totals(const stress_totals *sum, const tonn_device_info *first
     if (!plan.may_refuse)
         return;
     CHECK(sum->refusals > 0, "the run was meant to be tight, but nothing was refused");
+    CHECK(!plan.has_arenas || first->unified_memory || sum->yields > 0,
+          "the run was meant to be tight, but no arena yielded");
     if (is_spied)
         CHECK(first->page_bytes ? sum->slow_paths.unmaps > 0 : sum->slow_paths.releases > 0,
               "the run was meant to be tight, but no allocation took memory back");

@@ -33,6 +33,7 @@ check_library(check-cases
   cases/transfers.c)
 
 check_library(check-stress
+  stress/arenas/arenas.c stress/arenas/growing.c
   stress/bystander.c stress/contents.c stress/data.c stress/footprint.c stress/items.c
   stress/model.c stress/order.c stress/read_slots.c stress/requests.c
   stress/shared_streams.c stress/stop.c stress/stress.c stress/walker.c)

@@ -3,10 +3,15 @@
 #include "stress/stress.h"
 #include "support/fixture.h"
 
-static void run_stress(uint64_t seed, size_t steps, size_t thread_count)
+static void run_stress(uint64_t seed, size_t steps, size_t thread_count, bool has_arenas)
 {
     const char *budget = "budget=40MiB";
-    stress_plan plan = {seed, steps, thread_count, .largest_bytes = 6 * MIB, .may_refuse = true};
+    stress_plan plan = {seed,
+                        steps,
+                        thread_count,
+                        .largest_bytes = 6 * MIB,
+                        .may_refuse = true,
+                        .has_arenas = has_arenas};
     fixture f = open_target(budget);
     for (size_t i = 0; i < tonn_device_count(f.context); i++) {
         /* A simulator such as Oclgrind, which is slow for large buffers. */
@@ -22,15 +27,20 @@ static void run_stress(uint64_t seed, size_t steps, size_t thread_count)
 
 CASE(stress, one_thread_keeps_its_data)
 {
-    run_stress(1, 4000, 1);
+    run_stress(1, 4000, 1, false);
 }
 
 CASE(stress, four_threads_keep_their_data)
 {
-    run_stress(2, 4000, 4);
+    run_stress(2, 4000, 4, false);
+}
+
+CASE(stress, data_survives_pauses_and_resizes)
+{
+    run_stress(4, 2000, 2, true);
 }
 
 PAIR_CASE(stress, data_survives_moves_between_two_devices)
 {
-    run_stress(3, 1500, 2);
+    run_stress(3, 1500, 2, false);
 }

@@ -1,7 +1,6 @@
 /* Tracks writes and copies without storing the bytes, so that large buffers stay cheap. */
 #include "contents.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 static unsigned char byte_at(const write_record *record, size_t position)
@@ -10,10 +9,9 @@ static unsigned char byte_at(const write_record *record, size_t position)
     return (unsigned char)((record->word + index / 8 * record->stride) >> (index % 8 * 8));
 }
 
-/* A write whose word is zero marks its bytes as undefined. */
 static bool is_defined(const write_record *record)
 {
-    return record->word != 0;
+    return record->word != 0 || record->is_zeros;
 }
 
 void write_render(const write_record *record, unsigned char *out, size_t bytes)
@@ -45,8 +43,20 @@ void contents_copy(contents *dst, size_t dst_offset, const contents *src, size_t
         size_t end = record.end < src_offset + bytes ? record.end : src_offset + bytes;
         if (begin < end)
             contents_add(dst, (write_record){begin + shift, end + shift, record.origin + shift,
-                                             record.word, record.stride});
+                                             record.word, record.stride, record.is_zeros});
     }
+}
+
+void contents_truncate(contents *held, size_t bytes)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < held->count; i++) {
+        write_record record = held->writes[i];
+        record.end = record.end < bytes ? record.end : bytes;
+        if (record.begin < record.end)
+            held->writes[kept++] = record;
+    }
+    held->count = kept;
 }
 
 size_t contents_compare(const contents *held, size_t offset, const unsigned char *actual,

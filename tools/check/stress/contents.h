@@ -2,6 +2,7 @@
 #ifndef STRESS_CONTENTS_H
 #define STRESS_CONTENTS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -13,6 +14,7 @@ typedef struct write_record {
     size_t origin;
     uint64_t word;
     uint64_t stride;
+    bool is_zeros; /* without this, a word of zero marks the bytes as undefined */
 } write_record;
 
 enum {
@@ -31,6 +33,9 @@ void write_render(const write_record *record, unsigned char *out, size_t bytes);
 void contents_add(contents *held, write_record record);
 void contents_copy(contents *dst, size_t dst_offset, const contents *src, size_t src_offset,
                    size_t bytes);
+
+/* Forgets the bytes from `bytes` on. */
+void contents_truncate(contents *held, size_t bytes);
 
 /* The index of the first wrong byte in `actual`, which was read at `offset`; else `bytes`. */
 size_t contents_compare(const contents *held, size_t offset, const unsigned char *actual,

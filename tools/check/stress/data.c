@@ -67,7 +67,7 @@ static tonn_status fill_span(walker *self, item *target, tonn_stream *stream, sp
     uint64_t word = random_bits(&self->random) | 1;
     for (size_t bits = width * 8; bits < 64; bits *= 2)
         word = (word & ((UINT64_C(1) << bits) - 1)) * ((UINT64_C(1) << bits) + 1);
-    write_record record = {part.offset, part.offset + part.bytes, part.offset, word, 0};
+    write_record record = {part.offset, part.offset + part.bytes, part.offset, word, 0, false};
     unsigned char pattern[16];
     write_render(&record, pattern, width);
     tonn_status status = tonn_fill(stream, target->buffer, part.offset, pattern, width, part.bytes);
@@ -100,10 +100,16 @@ void data_fill(walker *self, item *target, tonn_stream *stream, bool whole)
         CHECK_OK(fill_span(self, target, stream, (span){bytes - tail, tail}, 1));
 }
 
+void data_fill_from(walker *self, item *target, tonn_stream *stream, size_t offset)
+{
+    CHECK_OK(fill_span(self, target, stream, (span){offset, target->info.bytes - offset}, 1));
+}
+
 static write_record random_write(walker *self, span part)
 {
-    return (write_record){part.offset, part.offset + part.bytes, part.offset,
-                          random_bits(&self->random) | 1, 0x0123456789ABCDEFU};
+    return (write_record){part.offset,         part.offset + part.bytes,
+                          part.offset,         random_bits(&self->random) | 1,
+                          0x0123456789ABCDEFU, false};
 }
 
 void data_write_from_host(walker *self, item *target)

@@ -15,6 +15,8 @@ void data_write_from_host(walker *self, item *target);
 
 /* `whole` leaves out the middle of a very large buffer. */
 void data_fill(walker *self, item *target, tonn_stream *stream, bool whole);
+/* Fills to the end of the buffer. The caller must order the streams. */
+void data_fill_from(walker *self, item *target, tonn_stream *stream, size_t offset);
 void data_write(walker *self, item *target, tonn_stream *stream);
 void data_copy(walker *self, item *dst, item *src);
 

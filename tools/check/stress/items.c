@@ -45,6 +45,12 @@ static tonn_alloc_options random_options(walker *self, const model *home)
     options.dedicated = random_percent(&self->random, 5);
     if (random_percent(&self->random, 3) && (home->info.capabilities & TONN_CAN_MANAGE))
         options = (tonn_alloc_options){.struct_size = sizeof options, .kind = TONN_MEMORY_MANAGED};
+    if (self->world->plan.has_arenas && random_percent(&self->random, 12))
+        options =
+            (tonn_alloc_options){.struct_size = sizeof options,
+                                 .dedicated = options.dedicated,
+                                 .max_bytes = 2 * self->world->plan.largest_bytes,
+                                 .may_move = !(home->info.capabilities & TONN_CAN_KEEP_ADDRESSES)};
     return options;
 }
 
@@ -58,7 +64,8 @@ static tonn_status allocate_and_count(walker *self, tonn_stream *stream, size_t 
                                       const tonn_alloc_options *options, tonn_buffer *out)
 {
     stress_calls before = calls_so_far(self);
-    tonn_status status = options->alignment || options->dedicated || options->kind || options->label
+    tonn_status status = options->alignment || options->dedicated || options->kind ||
+                                 options->label || options->max_bytes
                              ? tonn_alloc_with(stream, bytes, options, out)
                              : tonn_alloc(stream, bytes, out);
     if (status == TONN_OK) {
@@ -83,6 +90,7 @@ static void check_placement(const item *made, size_t bytes, const tonn_alloc_opt
     uint64_t address = info->pointer ? (uintptr_t)info->pointer : info->offset;
     CHECK(info->device == made->home->device, "the buffer is on another device");
     CHECK_ORDER(info->bytes, ==, bytes);
+    CHECK_ORDER(info->max_bytes, ==, options->max_bytes);
     CHECK_ORDER(info->kind, ==, options->kind);
     CHECK_ORDER(info->dedicated != 0, ==, is_dedicated(options));
     CHECK_ORDER(info->pointer != NULL, ==, (device->capabilities & TONN_CAN_POINT) != 0);
@@ -95,15 +103,32 @@ static void check_placement(const item *made, size_t bytes, const tonn_alloc_opt
         CHECK_ORDER((uintptr_t)info->memory + info->offset, ==, address);
 }
 
-/* Returns whether the status is a refusal that this run allows. */
-static bool is_declined(walker *self, model *home, tonn_status status, size_t bytes,
-                        const tonn_alloc_options *options)
+static own_arena *arena_of(const walker *self, const model *home, const tonn_stream *stream)
 {
-    bool has_budget = home->budget_bytes < home->info.total_bytes;
-    if (self->world->plan.may_refuse &&
-        (status == TONN_OVER_BUDGET || (status == TONN_OUT_OF_MEMORY && !has_budget))) {
+    for (size_t slot = 0; slot < STREAMS_PER_DEVICE; slot++)
+        if (self->streams[home->info.index][slot] == stream)
+            return self->stream_arenas[home->info.index][slot];
+    return NULL;
+}
+
+static bool is_barred_by(const own_arena *arena, tonn_status status,
+                         const tonn_alloc_options *options)
+{
+    bool would_misalign =
+        !arena->keeps_addresses && options->alignment > arena->home->info.alignment_bytes;
+    return (status == TONN_PAUSED && arena->state != TONN_ARENA_AWAKE) ||
+           (status == TONN_UNSUPPORTED && (options->kind == TONN_MEMORY_MANAGED || would_misalign));
+}
+
+/* Returns whether the status is a refusal that this run allows. */
+static bool is_declined(walker *self, model *home, const own_arena *arena, tonn_status status,
+                        size_t bytes, const tonn_alloc_options *options)
+{
+    if (arena && is_barred_by(arena, status, options))
+        return true;
+    if (is_allowed_refusal(self, home, status)) {
         if (is_alone(self))
-            model_check_refusal(home, bytes, options);
+            model_check_refusal(home, bytes, options, arena != NULL);
         self->totals.refusals++;
         if (self->item_count)
             items_free(self, random_below(&self->random, self->item_count));
@@ -122,19 +147,21 @@ static tonn_status allocate(walker *self, model *home, tonn_stream *stream, size
     label_text label = format_label(number);
     options.label = number ? label.text : NULL;
 
+    own_arena *arena = arena_of(self, home, stream);
     demand *part = demand_begin(&home->footprint, bytes);
     tonn_buffer buffer = {UINT64_MAX};
     tonn_status status = allocate_and_count(self, stream, bytes, &options, &buffer);
     if (status != TONN_OK) {
         demand_end(part);
-        if (status != TONN_STALE_HANDLE && !is_declined(self, home, status, bytes, &options))
+        if (status != TONN_STALE_HANDLE && !is_declined(self, home, arena, status, bytes, &options))
             CHECK_OK(status);
         CHECK(buffer.id == 0, "a refusal left its output set");
         return status == TONN_STALE_HANDLE ? status : TONN_OK;
     }
 
+    CHECK(!arena || arena->state == TONN_ARENA_AWAKE, "a sleeping arena gave a buffer");
     item *made = checked_alloc(sizeof *made);
-    *made = (item){.buffer = buffer, .home = home, .demand = part, .label = number};
+    *made = (item){.buffer = buffer, .home = home, .arena = arena, .demand = part, .label = number};
     made->info.struct_size = sizeof made->info;
     made->order.writer.stream = stream;
     CHECK_OK(tonn_buffer_describe(self->world->context, buffer, &made->info));
@@ -295,6 +322,17 @@ void items_make_free_only(item *target)
     target->free_only = true;
 }
 
+void items_place_again(walker *self, item *target, bool may_have_moved)
+{
+    tonn_buffer_info before = target->info;
+    CHECK_OK(tonn_buffer_describe(self->world->context, target->buffer, &target->info));
+    CHECK_ORDER(target->info.bytes, ==, before.bytes);
+    CHECK(may_have_moved ||
+              (target->info.pointer == before.pointer && target->info.memory == before.memory),
+          "a buffer did not keep its address");
+    model_add_again(target->home, &target->info);
+}
+
 void items_look_up(walker *self, const item *target)
 {
     tonn_context *context = self->world->context;
@@ -349,6 +387,8 @@ static void detach_own_streams(walker *self, item *target)
 void items_send(walker *self, size_t index)
 {
     world *shared = self->world;
+    if (self->items[index]->arena)
+        return;
     detach_own_streams(self, self->items[index]);
     pthread_mutex_lock(&shared->mailbox_lock);
     if (shared->mailbox_count < MAILBOX_LIMIT)

@@ -21,6 +21,9 @@ void items_cycle_managed(walker *self);
 tonn_status items_try_allocate(walker *self, model *home, tonn_stream *stream, item **out);
 tonn_status items_try_free(walker *self, size_t index, tonn_stream *stream);
 
+/* Puts an item back in the model, after a resume or a resize. Its `info` has the expected size. */
+void items_place_again(walker *self, item *target, bool may_have_moved);
+
 /* Checks that the library still describes and finds the buffer as it did at first. */
 void items_look_up(walker *self, const item *target);
 
@@ -30,6 +33,7 @@ void items_make_free_only(item *target);
 /* Removes a stream from the item's order: records events on it, or makes the item free-only. */
 void items_detach(walker *self, item *target, tonn_stream *stream);
 
+/* An item in an arena stays, since only the arena's walker knows when that sleeps. */
 void items_send(walker *self, size_t index);
 /* False if there was nothing to take, or no room. */
 bool items_receive(walker *self);

@@ -29,6 +29,10 @@ void model_init(model *device, tonn_device *handle, const stress_plan *plan)
     if (counters && strcmp(device->info.backend, counters->backend) == 0)
         device->counters = counters;
     device->budget_bytes = stats_of(device).budget_bytes;
+    device->page_bytes = device->info.page_bytes;
+    if (plan->has_arenas && device->counters &&
+        (device->info.capabilities & TONN_CAN_KEEP_ADDRESSES))
+        device->page_bytes = counters->page_bytes(device->info.native_ordinal);
     if (plan->bounds_footprint)
         footprint_init(&device->footprint, &device->info);
     pthread_mutex_init(&device->lock, NULL);
@@ -41,7 +45,53 @@ static extent extent_of(const tonn_buffer_info *buffer)
                     begin + buffer->bytes, buffer->dedicated != 0};
 }
 
-void model_add(model *device, const tonn_buffer_info *buffer)
+void model_offer(model *device, tonn_arena *arena)
+{
+    pthread_mutex_lock(&device->lock);
+    device->offers[device->offer_count++] = arena;
+    pthread_mutex_unlock(&device->lock);
+}
+
+void model_end_offer(model *device, tonn_arena *arena)
+{
+    pthread_mutex_lock(&device->lock);
+    size_t kept = 0;
+    for (size_t i = 0; i < device->offer_count; i++)
+        if (device->offers[i] != arena)
+            device->offers[kept++] = device->offers[i];
+    device->offer_count = kept;
+    pthread_mutex_unlock(&device->lock);
+}
+
+/* Of the offered arenas that have not yielded. */
+typedef struct offered_sums {
+    uint64_t live_bytes;
+    uint64_t reserved_bytes;
+    bool was_overtaken; /* one with buffers has stayed, though a later one has yielded */
+} offered_sums;
+
+static offered_sums sum_offers(const model *device)
+{
+    offered_sums sums = {0};
+    for (size_t i = 0; i < device->offer_count; i++) {
+        tonn_arena_info info = {.struct_size = sizeof info};
+        CHECK_OK(tonn_arena_describe(device->offers[i], &info));
+        if (info.state == TONN_ARENA_PAUSED) {
+            sums.was_overtaken |= sums.live_bytes != 0;
+            continue;
+        }
+        sums.live_bytes += info.live_bytes;
+        sums.reserved_bytes += info.reserved_bytes;
+    }
+    return sums;
+}
+
+static uint64_t all_live_bytes(const model *device)
+{
+    return device->live_bytes + sum_offers(device).live_bytes;
+}
+
+static void add(model *device, const tonn_buffer_info *buffer, bool is_new)
 {
     extent added = extent_of(buffer);
     pthread_mutex_lock(&device->lock);
@@ -56,12 +106,23 @@ void model_add(model *device, const tonn_buffer_info *buffer)
     }
     CHECK(device->extent_count < MODEL_EXTENT_LIMIT, "the model is full");
     device->extents[device->extent_count++] = added;
-    device->allocation_count++;
+    device->allocation_count += is_new;
     device->live_bytes += buffer->bytes;
-    if (device->peak_live_bytes < device->live_bytes)
-        device->peak_live_bytes = device->live_bytes;
-    CHECK_ORDER(device->live_bytes, <=, device->budget_bytes);
+    uint64_t live_bytes = all_live_bytes(device);
+    if (device->peak_live_bytes < live_bytes)
+        device->peak_live_bytes = live_bytes;
+    CHECK_ORDER(live_bytes, <=, device->budget_bytes);
     pthread_mutex_unlock(&device->lock);
+}
+
+void model_add(model *device, const tonn_buffer_info *buffer)
+{
+    add(device, buffer, true);
+}
+
+void model_add_again(model *device, const tonn_buffer_info *buffer)
+{
+    add(device, buffer, false);
 }
 
 void model_remove(model *device, const tonn_buffer_info *buffer)
@@ -115,15 +176,18 @@ static void check_reserved(model *device)
         device->peak_held_bytes = held_bytes;
 }
 
-void model_check_stats(model *device, bool peak_is_exact)
+void model_check_stats(model *device, bool is_only_thread)
 {
     tonn_stats stats = model_check_limits(device);
-    CHECK_ORDER(stats.live_bytes, ==, device->live_bytes);
+    CHECK_ORDER(stats.live_bytes, ==, all_live_bytes(device));
     CHECK_ORDER(stats.allocation_count, ==, device->allocation_count);
     CHECK_ORDER(stats.host_live_bytes, ==, device->host_live_bytes);
     CHECK_ORDER(stats.peak_live_bytes, >=, device->peak_live_bytes);
-    if (peak_is_exact)
+    if (is_only_thread) {
         CHECK_ORDER(stats.peak_live_bytes, ==, device->peak_live_bytes);
+        CHECK(!sum_offers(device).was_overtaken,
+              "an arena yielded before one that was idle longer");
+    }
     if (device->counters)
         check_reserved(device);
     CHECK_ORDER(stats.peak_reserved_bytes, >=, device->peak_held_bytes);
@@ -140,8 +204,8 @@ void model_reset_peaks(model *device)
         stats = stats_of(device);
     } while (stats.peak_reserved_bytes != stats.reserved_bytes && keep_polling(since_ms));
     CHECK_ORDER(stats.peak_reserved_bytes, ==, stats.reserved_bytes);
-    CHECK_ORDER(stats.peak_live_bytes, ==, device->live_bytes);
-    device->peak_live_bytes = device->live_bytes;
+    device->peak_live_bytes = all_live_bytes(device);
+    CHECK_ORDER(stats.peak_live_bytes, ==, device->peak_live_bytes);
     device->peak_held_bytes = 0;
 }
 
@@ -161,7 +225,7 @@ static uint64_t largest_group_bytes(const model *device)
         LEAST_GROUP_COUNT = 2048,
         LEAST_GROUP_BYTES = 4 << 20
     };
-    uint64_t bytes = device->info.page_bytes;
+    uint64_t bytes = device->page_bytes;
     if (device->budget_bytes / LEAST_GROUP_COUNT < LEAST_GROUP_BYTES)
         return bytes;
     while (bytes && 2 * bytes <= device->budget_bytes / LEAST_GROUP_COUNT)
@@ -196,25 +260,39 @@ static uint64_t unreleasable_bytes(model *device, uint64_t page_bytes)
     return held;
 }
 
-void model_check_refusal(model *device, size_t bytes, const tonn_alloc_options *options)
+/* An offered arena would have yielded, except on unified memory. */
+void model_check_lacks_room(model *device, uint64_t bytes)
 {
     if (!device->counters)
         return;
-    uint64_t page_bytes = device->info.page_bytes;
-    uint64_t needed = round_up(bytes, device->info.alignment_bytes);
-    if (options->alignment > device->info.alignment_bytes) {
-        if (page_bytes && !options->dedicated)
-            needed = round_up(bytes, page_bytes);
-        else
-            needed += options->alignment; /* a driver allocation may have to be padded */
-    }
     uint64_t held = unreleasable_bytes(device, largest_group_bytes(device));
-    CHECK(
-        held + needed > device->budget_bytes,
-        "%zu bytes (alignment %zu, dedicated %u) were refused, but live buffers hold only %" PRIu64
-        " of %" PRIu64 ": %s",
-        bytes, options->alignment, options->dedicated, held, device->budget_bytes,
-        tonn_last_error());
+    if (device->info.unified_memory || device->info.type == TONN_DEVICE_CPU)
+        held += sum_offers(device).reserved_bytes;
+    CHECK(held + bytes > device->budget_bytes,
+          "a request for at most %" PRIu64 " bytes was refused, but live buffers hold only %" PRIu64
+          " of %" PRIu64 ": %s",
+          bytes, held, device->budget_bytes, tonn_last_error());
+}
+
+void model_check_refusal(model *device, size_t bytes, const tonn_alloc_options *options,
+                         bool is_in_arena)
+{
+    uint64_t needed = round_up(bytes, device->info.alignment_bytes);
+    bool is_aligned = options->alignment > device->info.alignment_bytes;
+    if (device->page_bytes && (is_in_arena || options->max_bytes ||
+                               (is_aligned && device->info.page_bytes && !options->dedicated)))
+        needed = round_up(bytes, device->page_bytes);
+    else if (is_aligned)
+        needed += options->alignment; /* a driver allocation may have to be padded */
+    model_check_lacks_room(device, needed);
+}
+
+void model_check_refused_growth(model *device, size_t old_bytes, size_t bytes)
+{
+    uint64_t page_bytes = device->page_bytes;
+    model_check_lacks_room(device, page_bytes ? round_up(bytes, page_bytes) -
+                                                    round_up(old_bytes, page_bytes)
+                                              : round_up(bytes, device->info.alignment_bytes));
 }
 
 void model_check_trimmed(model *device, size_t keep_bytes)
@@ -224,8 +302,9 @@ void model_check_trimmed(model *device, size_t keep_bytes)
         CHECK_ORDER(stats.host_reserved_bytes, ==, 0);
     if (!device->counters || stats.reserved_bytes <= keep_bytes)
         return;
-    uint64_t least = unreleasable_bytes(device, device->info.page_bytes);
-    uint64_t most = unreleasable_bytes(device, largest_group_bytes(device));
+    uint64_t offered = sum_offers(device).reserved_bytes;
+    uint64_t least = offered + unreleasable_bytes(device, device->page_bytes);
+    uint64_t most = offered + unreleasable_bytes(device, largest_group_bytes(device));
     CHECK_ORDER(stats.reserved_bytes, >=, least);
     CHECK_ORDER(stats.reserved_bytes, <=, most);
 }

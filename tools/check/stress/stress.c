@@ -104,6 +104,10 @@ static stress_totals add_up(const world *shared, const walker *walkers)
         sum.managed_allocations += own->managed_allocations;
         sum.stale_calls += own->stale_calls;
         sum.raced_calls += own->raced_calls;
+        sum.pauses += own->pauses;
+        sum.yields += own->yields;
+        sum.resumes += own->resumes;
+        sum.resizes += own->resizes;
         sum.slow_paths.unmaps += own->slow_paths.unmaps;
         sum.slow_paths.releases += own->slow_paths.releases;
         sum.slow_paths.waits += own->slow_paths.waits;

@@ -22,6 +22,7 @@ typedef struct driver_counters {
     const char *backend;
     uint64_t (*held_bytes)(size_t ordinal);
     uint64_t (*peak_held_bytes)(size_t ordinal);
+    uint64_t (*page_bytes)(size_t ordinal);
     /* The size of a driver allocation; 0 for anything else, such as an address range. */
     uint64_t (*allocation_bytes)(size_t ordinal, const void *memory);
     stress_calls (*thread_calls)(void); /* so far, by the calling thread */
@@ -37,6 +38,7 @@ typedef struct stress_plan {
     bool bounds_footprint;           /* reserved bytes must stay near what is live or pending */
     bool has_bystander; /* every other round runs beside stalled streams; see bystander.h */
     bool decays;        /* pool.decay is a few milliseconds: pause for it, and wait for it */
+    bool has_arenas;    /* and growing buffers; not with a bystander or a bound on the footprint */
 } stress_plan;
 
 /* Counts of what a run did, to show that it exercised the pool. */
@@ -48,6 +50,10 @@ typedef struct stress_totals {
     uint64_t managed_allocations;
     uint64_t stale_calls; /* on a destroyed stream */
     uint64_t raced_calls; /* of those, the first after another thread had destroyed it */
+    uint64_t pauses;
+    uint64_t yields;
+    uint64_t resumes;
+    uint64_t resizes;
     /* Of the first device, if the plan bounds the footprint. */
     uint64_t peak_demand_bytes; /* live or pending */
     uint64_t footprint_percent; /* the largest share of the bound that was used */

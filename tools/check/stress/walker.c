@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "arenas/arenas.h"
+#include "arenas/growing.h"
 #include "data.h"
 #include "items.h"
 #include "requests.h"
@@ -11,6 +13,7 @@
 #include "support/clock.h"
 
 enum {
+    ARENA_SHARES = 160,
     STEPS_PER_SYNC = 100 /* where the footprint is bounded, so that most of the demand is live */
 };
 
@@ -121,6 +124,7 @@ static void replace_stream(walker *self)
         items_detach(self, self->items[i], *stream);
     CHECK_OK(tonn_stream_destroy(*stream));
     *stream = stream_create(self->world, device);
+    self->stream_arenas[device->info.index][slot] = NULL;
     items_allocate_first(self, device, *stream);
 }
 
@@ -221,7 +225,7 @@ static void change_goal(walker *self)
 void walker_step(walker *self)
 {
     static const struct {
-        size_t per_thousand;
+        size_t share;
         void (*take)(walker *);
     } steps[] = {
         {486, allocate_or_free},
@@ -244,12 +248,16 @@ void walker_step(walker *self)
         {2, items_cycle_managed},
         {2, rest},
         {1, expose_stream},
+        /* Those above have 1,000 shares. These come last, so that no seed without them changes. */
+        {ARENA_SHARES / 2, arenas_step},
+        {ARENA_SHARES / 2, growing_step},
     };
     stop_set_step(++self->step);
-    size_t choice = random_below(&self->random, 1000);
+    size_t choice =
+        random_below(&self->random, self->world->plan.has_arenas ? 1000 + ARENA_SHARES : 1000);
     size_t index = 0;
-    for (; choice >= steps[index].per_thousand; index++)
-        choice -= steps[index].per_thousand;
+    for (; choice >= steps[index].share; index++)
+        choice -= steps[index].share;
     steps[index].take(self);
     if (self->world->plan.bounds_footprint && self->step % STEPS_PER_SYNC == 0)
         walker_sync(self);
@@ -266,6 +274,7 @@ void walker_sync(walker *self)
 
 void walker_finish(walker *self)
 {
+    arenas_finish(self);
     while (self->item_count || items_receive(self)) {
         item *last = self->items[self->item_count - 1];
         if (!last->free_only)

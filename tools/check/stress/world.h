@@ -16,11 +16,22 @@ enum {
     PINNED_LIMIT = 4
 };
 
+/* An arena that only one walker, and only its buffers, use. */
+typedef struct own_arena {
+    tonn_arena *handle; /* NULL if there is none */
+    model *home;
+    tonn_arena_state state; /* as its walker left it; an offered one may have yielded since */
+    bool keeps_addresses;
+    bool is_discarded;
+    uint64_t awake_bytes; /* reserved when it was last awake, which is all that a resume can need */
+} own_arena;
+
 /* A live buffer. It belongs to one walker, or lies in the mailbox. */
 typedef struct item {
     tonn_buffer buffer;
     tonn_buffer_info info;
     model *home;
+    own_arena *arena; /* NULL if it is in none, or that has been destroyed */
     contents contents;
     order order;
     demand *demand;
@@ -63,6 +74,10 @@ typedef struct walker {
     demand *freed;    /* the frees since it last synced all its streams */
     pinned_block pinned[PINNED_LIMIT];
     struct server *server; /* NULL before its first request */
+    own_arena arenas[ARENAS_PER_WALKER];
+    own_arena *stream_arenas[DEVICE_LIMIT][STREAMS_PER_DEVICE];
+    item *sleepers[ITEM_LIMIT]; /* the buffers of its offered and paused arenas */
+    size_t sleeper_count;
     read_slots read_slots[DEVICE_LIMIT];
     stress_totals totals;
 } walker;
@@ -75,7 +90,14 @@ static inline bool is_alone(const walker *self)
 
 static inline bool has_room_for_item(const walker *self)
 {
-    return self->item_count < ITEM_LIMIT;
+    return self->item_count + self->sleeper_count < ITEM_LIMIT;
+}
+
+static inline bool is_allowed_refusal(const walker *self, const model *device, tonn_status status)
+{
+    bool has_budget = device->budget_bytes < device->info.total_bytes;
+    return self->world->plan.may_refuse &&
+           (status == TONN_OVER_BUDGET || (status == TONN_OUT_OF_MEMORY && !has_budget));
 }
 
 static inline model *random_device(walker *self)

@@ -171,9 +171,12 @@ static bool could_free_memory(const tonn_pool *pool, const tonn_pool_request *re
     const tonn_device *device = tonn_pool_device(pool);
     bool may_use_gaps = !tonn_request_is_alone(request);
     uint64_t bytes = tonn_request_size(request) + device->limits.budgets.charged_bytes;
-    for (const tonn_pool *each = device->limits.first_pool; each; each = tonn_pool_next(each))
-        bytes += each == pool && may_use_gaps ? tonn_pool_usage_of(each).live_bytes
-                                              : tonn_pool_survey(each).pinned_bytes;
+    for (const tonn_pool *each = device->limits.first_pool; each; each = tonn_pool_next(each)) {
+        uint64_t pinned_bytes = tonn_pool_survey(each).pinned_bytes;
+        bytes += each == pool && may_use_gaps
+                     ? tonn_min(pinned_bytes, tonn_pool_usage_of(each).live_bytes)
+                     : pinned_bytes;
+    }
     uint64_t host_room = host_room_of(device);
     for (const tonn_arena *arena = NULL; (arena = next_yieldable(device, arena, NULL, &host_room));)
         bytes = tonn_sub_or_zero(bytes, tonn_pool_survey(arena->pool).pinned_bytes);

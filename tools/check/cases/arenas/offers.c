@@ -177,6 +177,20 @@ YIELD_CASE(models_take_turns_in_a_budget_that_holds_only_two)
     }
 }
 
+YIELD_CASE(resume_makes_all_the_others_yield_if_it_needs_the_whole_budget)
+{
+    offer(&s, 1);
+    offer(&s, 2);
+    new_buffer(s.models[0].stream, 2 * MODEL_BYTES);
+    offer(&s, 0);
+    resume_and_verify(&s, 1);
+    resume_and_verify(&s, 2);
+    offer(&s, 1);
+    offer(&s, 2);
+    resume_and_verify(&s, 0);
+    CHECK_TEXT(states(&s), "app");
+}
+
 YIELD_CASE(every_kind_of_request_makes_an_arena_yield)
 {
     for (size_t i = 0; i < MODEL_COUNT; i++)

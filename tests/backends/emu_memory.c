@@ -4,6 +4,7 @@
 #include <criterion/criterion.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #define REFUSED(call, reason)                                                                      \
@@ -237,4 +238,38 @@ Test(emu_memory, small_allocations_do_not_use_up_the_mappings_of_the_process)
     for (size_t i = 0; i < count; i += 2)
         backend->memory_free(device, REQUEST(.bytes = 1000), memory[i]);
     cr_assert(mapping_count() < before + 100);
+}
+
+static void fill_with_zeros(char *start, uint64_t bytes)
+{
+    tonn_driver_stream *stream;
+    OK(backend->stream_create(device, &stream));
+    OK(backend->fill(stream, LOCATION(.handle = start, .address = start), "", 1, bytes));
+    OK(backend->stream_sync(stream));
+    backend->stream_destroy(stream);
+}
+
+/* The first whole page of the fill is untouched, so the emulator tries not to commit the rest. */
+static void check_zeroing(char *start, uint64_t bytes)
+{
+    char *inside[] = {start + 1, start + bytes / 2, start + bytes - 2};
+    start[0] = start[bytes - 1] = *inside[0] = *inside[1] = *inside[2] = 7;
+    fill_with_zeros(start + 1, bytes - 2);
+    cr_assert(start[0] == 7 && start[bytes - 1] == 7);
+    cr_assert(!*inside[0] && !*inside[1] && !*inside[2]);
+}
+
+Test(emu_pages, zeroing_fresh_pages_costs_no_host_memory)
+{
+    OK(backend->pages_map(device, range, 0, OWNED_PAGES, pages));
+    uint64_t before = resident_bytes();
+    check_zeroing(base, OWNED_PAGES * PAGE);
+    cr_assert_lt(resident_bytes(), before + OWNED_PAGES * PAGE / 4);
+}
+
+Test(emu_pages, zeroing_reaches_shared_memory_too)
+{
+    char *shared = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    cr_assert(shared != MAP_FAILED);
+    check_zeroing(shared, PAGE);
 }

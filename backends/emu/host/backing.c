@@ -106,6 +106,31 @@ bool tonn_emu_discard(void *address, uint64_t bytes)
     return madvise(address, bytes, MADV_DONTNEED) == 0;
 }
 
+/* Only private anonymous pages read as zeros once discarded, and MADV_FREE refuses all others. The
+ * byte that is written shows up a host that ignores the advice, as qemu may. */
+static bool discard_untouched(char *pages, size_t bytes)
+{
+    unsigned char is_resident = 1;
+    if (mincore(pages, 1, &is_resident) != 0 || is_resident & 1 ||
+        madvise(pages, bytes, MADV_FREE) != 0)
+        return false;
+    *(volatile char *)pages = 1;
+    return tonn_emu_discard(pages, bytes) && *(volatile char *)pages == 0;
+}
+
+void tonn_emu_zero(char *dst, size_t bytes)
+{
+    size_t page_bytes = tonn_emu_host_page_bytes();
+    size_t before = -(uintptr_t)dst % page_bytes;
+    size_t whole = tonn_round_down(tonn_sub_or_zero(bytes, before), page_bytes);
+    if (whole && discard_untouched(dst + before, whole)) {
+        memset(dst, 0, before);
+        memset(dst + before + whole, 0, bytes - before - whole);
+    } else {
+        memset(dst, 0, bytes);
+    }
+}
+
 void tonn_emu_repeat(char *dst, const void *pattern, size_t pattern_bytes, size_t bytes)
 {
     memcpy(dst, pattern, pattern_bytes);

@@ -23,6 +23,9 @@ bool tonn_emu_space_disable(void *address, uint64_t bytes);
 /* Releases the memory of whole host pages, which then read as zeros. */
 bool tonn_emu_discard(void *address, uint64_t bytes);
 
+/* Zeroes any memory. If the host has not committed it yet, it mostly stays so. */
+void tonn_emu_zero(char *dst, size_t bytes);
+
 /* Fills memory with a pattern that is no longer than it. */
 void tonn_emu_repeat(char *dst, const void *pattern, size_t pattern_bytes, size_t bytes);
 

@@ -71,7 +71,11 @@ static void run_fill(tonn_emu_task *task)
     const tonn_view range = {.pointer = fill->dst, .bytes = fill->bytes};
     tonn_emu_claim claim;
     tonn_emu_guard_enter(fill->guard, &range, 1, &claim);
-    tonn_emu_repeat(fill->dst, fill->pattern, fill->pattern_bytes, fill->bytes);
+    /* A replay zeroes whole arenas as it resumes them, and they may be larger than the host. */
+    if (fill->pattern_bytes == 1 && !fill->pattern[0])
+        tonn_emu_zero(fill->dst, fill->bytes);
+    else
+        tonn_emu_repeat(fill->dst, fill->pattern, fill->pattern_bytes, fill->bytes);
     tonn_emu_guard_leave(fill->guard, &claim);
 }
 

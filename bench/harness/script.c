@@ -75,6 +75,9 @@ static void add_blocks(draft *replay, const trace *loaded)
     uint32_t block_count = 0;
     event_cursor cursor = event_cursor_open(&loaded->events);
     for (const trace_event *event; (event = event_next(&cursor));) {
+        if (event->kind == TRACE_RESIZE || event->kind == TRACE_PAUSE)
+            die("%s resizes a buffer or pauses an arena, which no other allocator could replay",
+                loaded->name);
         if (event->kind == TRACE_ALLOCATE) {
             live[event->slot] = (step){event->bytes, block_count++, event->target, STEP_ALLOCATE};
             draft_add(replay, live[event->slot]);

@@ -167,8 +167,10 @@ static tonn_status try_resume(tonn_demand *demand)
     if (status != TONN_OK || arena->state != TONN_ARENA_PAUSED)
         return status;
     arena->is_changing = true;
-    if ((status = tonn_pool_resume(arena->pool)) == TONN_OK)
+    if ((status = tonn_pool_resume(arena->pool)) == TONN_OK) {
         finish_resume(arena);
+        tonn_pool_discard_contents(arena->pool);
+    }
     tonn_arena_end_change(arena);
     return status;
 }
@@ -196,6 +198,9 @@ static tonn_status resume_paused(tonn_arena *arena, uint64_t timeout_ms, tonn_si
     TONN_UNWIND_GUARD guard = {stop_blocking, device};
     tonn_status status = tonn_demand_meet(&self.demand, timeout_ms, site);
     tonn_unwind_guard_dismiss(&guard);
+    if ((tonn_is_refusal(status) || status == TONN_TIMEOUT) && arena->pool == self.demand.pool &&
+        arena->state == TONN_ARENA_PAUSED)
+        tonn_on_arena(arena->pool, TONN_ON_ARENA_REFUSAL);
     tonn_device_unlock(device);
     stop_blocking(device);
     return status;
@@ -224,12 +229,14 @@ tonn_status tonn_arena_resume(tonn_arena *arena, uint64_t timeout_ms)
         finish_resume(arena);
     if (arena->state == TONN_ARENA_AWAKE)
         return end_change(arena, TONN_OK);
-    if (!timeout_ms && would_overtake(arena))
+    if (!timeout_ms && would_overtake(arena)) {
+        tonn_on_arena(arena->pool, TONN_ON_ARENA_REFUSAL);
         return end_change(arena,
                           TONN_FAIL(TONN_OVER_BUDGET,
                                     "cannot resume %s on %s: an earlier request is taking "
                                     "the room; give a timeout to wait for it",
                                     tonn_pool_arena_name(arena->pool).text, arena->device->name));
+    }
     tonn_arena_end_change(arena);
     return resume_paused(arena, timeout_ms, TONN_SITE);
 }

@@ -20,6 +20,10 @@ typedef struct tonn_device_observers {
     /* Guarded by the device's lock. */
     bool keeps_sites;
     tonn_trace_ring *ring; /* NULL unless it is open and recorded */
+    bool has_recorded_pages;
+    struct tonn_recorded_scratch *scratch; /* see scratch.c */
+    size_t scratch_count;
+    size_t scratch_capacity;
     /* Which work has touched its pools' addresses. Guarded by the lock of `reuse`. */
     tonn_shadow touched;
 } tonn_device_observers;
@@ -48,8 +52,11 @@ static inline bool tonn_device_wants_marks(const tonn_device *device)
 tonn_status tonn_injection_open(tonn_injection *injection, const tonn_options *options);
 
 /* recording.c. An `id` of 0 is a refusal. */
-void tonn_record_request(const tonn_observed_stream *stream, uint64_t id,
+void tonn_record_request(tonn_pool *pool, uint32_t stream_slot, uint64_t id,
                          const tonn_pool_request *request);
+void tonn_record_resize(const tonn_observed_stream *stream, uint64_t id, uint64_t bytes);
+/* Whether the pool is an arena that the trace so far shows as awake. */
+bool tonn_is_awake_arena(tonn_pool *pool);
 
 /* reuse.c. After an allocation; it fails as tonn_on_alloc does. */
 tonn_status tonn_reuse_check(tonn_observed_stream *stream, tonn_pool *pool, tonn_ref ref,

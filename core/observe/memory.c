@@ -4,8 +4,7 @@
 void tonn_on_refusal(const tonn_observed_stream *stream, tonn_pool *pool,
                      const tonn_pool_request *request)
 {
-    (void)pool;
-    tonn_record_request(stream, 0, request);
+    tonn_record_request(pool, stream->timeline->slot, 0, request);
 }
 
 static void tell_checker(tonn_pool *pool, tonn_ref ref, tonn_actor *actor, const char *caller,
@@ -34,7 +33,7 @@ tonn_status tonn_on_alloc(tonn_observed_stream *stream, tonn_pool *pool, tonn_re
     if (tonn_observers_of(stream->device)->keeps_sites)
         tonn_pool_set_site(pool, ref, site);
     if (stream->device->context->observers->recorder)
-        tonn_record_request(stream, tonn_pool_id_of(pool, ref), request);
+        tonn_record_request(pool, stream->timeline->slot, tonn_pool_id_of(pool, ref), request);
     if (!stream->device->context->observers->reuse)
         return TONN_OK;
     tonn_status status = tonn_reuse_check(stream, pool, ref, caller, site);
@@ -53,6 +52,7 @@ void tonn_on_resize(tonn_observed_stream *stream, tonn_pool *pool, tonn_ref ref,
 {
     tonn_checker *checker = stream->device->context->observers->checker;
     const tonn_block_info block = tonn_pool_describe(pool, ref);
+    tonn_record_resize(stream, block.id, block.bytes);
     if (block.bytes > old_bytes)
         tonn_mark_growth(stream, pool, ref, old_bytes, site);
     if (checker)

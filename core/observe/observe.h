@@ -97,7 +97,8 @@ typedef enum tonn_arena_event {
     TONN_ON_ARENA_DISCARD, /* a pause that keeps no contents */
     TONN_ON_ARENA_OFFER,
     TONN_ON_ARENA_YIELD, /* a pause of an offered arena, for a request that needs its room */
-    TONN_ON_ARENA_RESUME
+    TONN_ON_ARENA_RESUME,
+    TONN_ON_ARENA_REFUSAL /* of a resume */
 } tonn_arena_event;
 
 void tonn_on_arena(tonn_pool *pool, tonn_arena_event event);

@@ -106,6 +106,8 @@ tonn_status tonn_observers_stop(tonn_context *context, tonn_site site, tonn_stat
         if (all->devices[i].keeps_sites)
             tonn_leaks_report(&context->devices[i]);
         all->devices[i].ring = NULL;
+        free(all->devices[i].scratch);
+        all->devices[i].scratch = NULL;
         context->devices[i].driver.order = NULL;
     }
     tonn_status status = stop_checking(all, site, earlier);

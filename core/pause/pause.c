@@ -18,11 +18,12 @@ tonn_status tonn_arena_pause_idle(tonn_arena *arena, tonn_pause_mode mode, bool 
         arena->pool, mode == TONN_PAUSE_KEEP ? &device->context->contents_limit : NULL);
     if (status != TONN_OK)
         return status;
-    tonn_arena_set_state(arena, TONN_ARENA_PAUSED);
-    arena->pause_count++;
     tonn_on_arena(arena->pool, is_yield                  ? TONN_ON_ARENA_YIELD
                                : mode == TONN_PAUSE_KEEP ? TONN_ON_ARENA_PAUSE
                                                          : TONN_ON_ARENA_DISCARD);
+    tonn_pool_finish_pause(arena->pool);
+    tonn_arena_set_state(arena, TONN_ARENA_PAUSED);
+    arena->pause_count++;
     tonn_device_wake_waiters(device);
     return TONN_OK;
 }

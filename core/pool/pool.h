@@ -291,10 +291,13 @@ typedef struct tonn_contents_limit {
 /* Pauses an idle pool, or changes nothing. With a NULL `keep`, its contents are discarded. This and
  * resuming release the lock, and set the last error on failure. */
 tonn_status tonn_pool_pause(tonn_pool *pool, tonn_contents_limit *keep);
+/* After that, gives back its empty slabs. It is a call apart, so that the pause can be reported
+ * before another thread gets the lock and takes the room. */
+void tonn_pool_finish_pause(tonn_pool *pool);
 void tonn_pool_discard_contents(tonn_pool *pool);
 /* The request that resuming a paused pool amounts to. */
 tonn_pool_request tonn_pool_resume_request(const tonn_pool *pool);
-/* Makes a paused pool awake, or changes nothing. */
+/* Makes a paused pool awake, or changes nothing. Discard its contents afterwards. */
 tonn_status tonn_pool_resume(tonn_pool *pool);
 
 /* Its arena is destroyed. From now on, it gives memory back as soon as that is free. */

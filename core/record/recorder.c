@@ -13,6 +13,7 @@
 #include "text/text.h"
 
 #define HEADER_MARK "version 1\nrecorded "
+#define NO_MEMORY "the host had no memory left"
 
 enum {
     FLUSH_PERIOD_US = 50000,
@@ -71,7 +72,7 @@ static void drain(tonn_recorder *recorder, device_ring *source)
         if (!recorder->has_begun)
             begin(recorder);
         if (!tonn_transcribe(transcript, &source->ring, &source->device, put))
-            stop_with_error(recorder, "the host had no memory left");
+            stop_with_error(recorder, NO_MEMORY);
         write_out(recorder, transcript->text, transcript->length);
     }
     atomic_store(&source->ring.taken, put);
@@ -95,6 +96,14 @@ static void flush(tonn_recorder *recorder, bool is_last)
 void tonn_recorder_flush(tonn_recorder *recorder)
 {
     flush(recorder, false);
+}
+
+void tonn_recorder_run_out_of_memory(tonn_recorder *recorder)
+{
+    flush(recorder, false);
+    tonn_lock_acquire(&recorder->lock);
+    stop_with_error(recorder, NO_MEMORY);
+    tonn_lock_release(&recorder->lock);
 }
 
 void tonn_recorder_end(tonn_recorder *recorder)

@@ -18,6 +18,8 @@ tonn_trace_ring *tonn_recorder_add_ring(tonn_recorder *recorder, size_t device_i
 void tonn_recorder_wake(tonn_recorder *recorder);
 /* Writes what the trace rings hold, on this thread. A device's lock may be held. */
 void tonn_recorder_flush(tonn_recorder *recorder);
+/* Stops the recording, since an event is missing. A device's lock may be held. */
+void tonn_recorder_run_out_of_memory(tonn_recorder *recorder);
 /* Writes the remaining events and the last line, and unlocks the file. Later events are dropped. */
 void tonn_recorder_end(tonn_recorder *recorder);
 

@@ -29,6 +29,7 @@ void tonn_trace_ring_put(tonn_trace_ring *ring, tonn_frame frame, const tonn_tra
         make_room(ring);
     size_t text_bytes = line && line->length ? line->length + 1 : 0;
     frame.head |= text_bytes ? TONN_FRAME_HAS_TEXT : 0;
+    frame.head |= line && line->is_version_2 ? TONN_FRAME_IS_VERSION_2 : 0;
     ring->frames[put++ % TONN_TRACE_RING_FRAMES] = frame;
     for (size_t done = 0; done < text_bytes; done += sizeof frame)
         memcpy(&ring->frames[put++ % TONN_TRACE_RING_FRAMES], line->text + done,

@@ -12,21 +12,24 @@ typedef enum tonn_frame_kind {
     TONN_FRAME_ALLOC,
     TONN_FRAME_FREE,
     TONN_FRAME_REFUSAL,
+    TONN_FRAME_RESIZE,
+    TONN_FRAME_RESIZE_REFUSAL,
     TONN_FRAME_LINE /* a line that consists only of its text */
 } tonn_frame_kind;
 
 enum {
     TONN_TRACE_RING_FRAMES = 1 << 16,
-    TONN_FRAME_KIND_BITS = 2,
-    TONN_FRAME_HAS_TEXT = 1 << TONN_FRAME_KIND_BITS, /* the next frames hold a C string */
-    TONN_FRAME_STREAM_SHIFT = TONN_FRAME_KIND_BITS + 1,
+    TONN_FRAME_KIND_BITS = 3,
+    TONN_FRAME_HAS_TEXT = 1 << TONN_FRAME_KIND_BITS,    /* the next frames hold a C string */
+    TONN_FRAME_IS_VERSION_2 = TONN_FRAME_HAS_TEXT << 1, /* version 1 has no such line */
+    TONN_FRAME_STREAM_SHIFT = TONN_FRAME_KIND_BITS + 2,
     TONN_FRAME_TEXT_BYTES = 4096
 };
 
 typedef struct tonn_frame {
     uint64_t bytes;
     uint64_t block_id;
-    uint64_t head; /* the kind, TONN_FRAME_HAS_TEXT and the stream's slot */
+    uint64_t head; /* the kind, the flags and the stream's slot */
 } tonn_frame;
 
 /* `put` and `taken` count frames since the start. Those in between wait for the recorder. */
@@ -47,6 +50,7 @@ TONN_INLINE tonn_frame tonn_frame_of(tonn_frame_kind kind, uint32_t stream_slot,
 /* Text for the end of a frame's line. Starts as zero; what does not fit is left out. */
 typedef struct tonn_trace_line {
     size_t length;
+    bool is_version_2;
     char text[TONN_FRAME_TEXT_BYTES];
 } tonn_trace_line;
 

@@ -62,6 +62,12 @@ static char *put_event(char *at, tonn_transcript *transcript, tonn_trace_device 
                        tonn_frame frame)
 {
     unsigned kind = frame.head % (1 << TONN_FRAME_KIND_BITS);
+    /* Only now, so that a release which reads only version 1 can read every trace that it could
+     * have recorded, and says of any other that it is too new. */
+    if (frame.head & TONN_FRAME_IS_VERSION_2 && !transcript->is_version_2) {
+        transcript->is_version_2 = true;
+        at = stpcpy(at, "version 2\n");
+    }
     if (kind == TONN_FRAME_LINE)
         return at;
     uint64_t *stream = id_of(&device->streams, frame.head >> TONN_FRAME_STREAM_SHIFT);
@@ -77,8 +83,11 @@ static char *put_event(char *at, tonn_transcript *transcript, tonn_trace_device 
     } else if (kind == TONN_FRAME_ALLOC) {
         *block = ++transcript->block_count;
         at = put_number(put_number(stpcpy(at, "a"), *block - 1), frame.bytes);
-    } else {
+    } else if (kind == TONN_FRAME_REFUSAL) {
         at = put_number(stpcpy(at, "refused"), frame.bytes);
+    } else {
+        at = stpcpy(at, kind == TONN_FRAME_RESIZE ? "resize" : "refused-resize");
+        at = put_number(put_number(at, *block - 1), frame.bytes);
     }
     return put_number(at, *stream - 1);
 }

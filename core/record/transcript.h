@@ -27,6 +27,7 @@ typedef struct tonn_trace_device {
 typedef struct tonn_transcript {
     uint64_t block_count;
     uint64_t stream_count;
+    bool is_version_2; /* a line has said so */
     size_t length;
     char text[128 << 10];
 } tonn_transcript;

@@ -84,6 +84,21 @@ static tonn_status resize_in_place(resize *self)
     return status;
 }
 
+static void plan_move(resize *self)
+{
+    const tonn_device *device = self->demand.stream->device;
+    tonn_pool_request *request = &self->request;
+    request->is_supply = false;
+    request->max_bytes = self->block.max_bytes;
+    request->dedicated = self->block.dedicated;
+    request->move_bytes = tonn_min(self->bytes + self->bytes / SPARE_OF_SIZE, request->max_bytes);
+    /* Only where memory seems ample. */
+    const tonn_pool_request twice = {.bytes = 2 * request->move_bytes};
+    if (device->limits.quota || !tonn_pool_could_ever_hold(self->demand.pool, request) ||
+        tonn_pool_obstacle(self->demand.pool, &twice).shortfall_bytes)
+        request->move_bytes = self->bytes;
+}
+
 /* The room beyond the new size must never cause a refusal, nor make anyone give memory up. */
 static tonn_status allocate_spare(resize *self)
 {
@@ -108,25 +123,12 @@ static tonn_status try_to_grow(tonn_demand *demand)
         return status;
     if (tonn_pool_fits_in_place(demand->pool, self->ref, self->bytes))
         return resize_in_place(self);
+    /* Again, since an arena may have yielded. A replay knows only the state at the last try. */
+    plan_move(self);
     status = allocate_spare(self);
     if (status == TONN_OK)
         tonn_pool_set_has_handle(demand->pool, self->spare, false);
     return status;
-}
-
-static void plan_move(resize *self)
-{
-    const tonn_device *device = self->demand.stream->device;
-    tonn_pool_request *request = &self->request;
-    request->is_supply = false;
-    request->max_bytes = self->block.max_bytes;
-    request->dedicated = self->block.dedicated;
-    request->move_bytes = tonn_min(self->bytes + self->bytes / SPARE_OF_SIZE, request->max_bytes);
-    /* Only where memory seems ample. */
-    const tonn_pool_request twice = {.bytes = 2 * request->move_bytes};
-    if (device->limits.quota || !tonn_pool_could_ever_hold(self->demand.pool, request) ||
-        tonn_pool_obstacle(self->demand.pool, &twice).shortfall_bytes)
-        request->move_bytes = self->bytes;
 }
 
 typedef struct old_contents {

@@ -170,6 +170,7 @@ SEEDS = {
         "a 1 4096 0\na 2 512 7 # a note\nf 1 7\n",
         "a 1 1 0\nf 1 0\nf 1 0\n",
         'sep=;\n"a";1;4096.0;0\nf;1;0;\n',
+        "arena 0 1\na 3 0 0 max=9 arena=1\nresize 3 9 0\noffer 0 1\nyield 0 1\nf 3 0\nresume 0 1\n",
         RMM_OLDEST,
         "1,1:00,allocate,0xa0,8,0x2\n2,1:00,allocate failure,(nil),9,0\n2,1:00,free,0xa0,8,0x",
         *samples("examples/*.trace", "tests/tools/samples/*.trace", "tests/tools/samples/*.csv"),

@@ -9,6 +9,7 @@ typedef struct audit {
     const trace *read;
     trace_event *live; /* by slot; a line of 0 if it is free */
     uint64_t *ids;     /* of every allocation so far */
+    bool *is_paused;   /* by an event's `arena` */
     uint64_t block_count;
     uint64_t live_bytes[TRACE_MAX_DEVICES];
     uint64_t peak_bytes[TRACE_MAX_DEVICES];
@@ -22,14 +23,55 @@ static uint64_t check_text(const char *text, uint64_t digest)
 
 static uint64_t check_event(const trace *read, const trace_event *event, uint64_t digest)
 {
-    REQUIRE(event->kind > TRACE_REFUSED || event->target < read->stream_count);
-    REQUIRE(event->kind > TRACE_REFUSED || !event->bytes == (event->kind == TRACE_FREE));
+    REQUIRE(event->kind >= TRACE_TRIM || event->target < read->stream_count);
     REQUIRE(trace_device_of(read, event) < read->device_count);
     trace_extras extras = event->extras ? *event->extras : (trace_extras){0};
+    REQUIRE(event->kind > TRACE_REFUSED ||
+            (extras.max_bytes ? event->bytes <= extras.max_bytes
+                              : !event->bytes == (event->kind == TRACE_FREE)));
+    REQUIRE(event->arena <= read->arena_count &&
+            (event->arena || event->kind < TRACE_CREATE_ARENA));
+    REQUIRE(!event->arena || read->arenas[event->arena - 1].device == trace_device_of(read, event));
     REQUIRE(!(extras.alignment_bytes & (extras.alignment_bytes - 1)));
     REQUIRE(extras.budget || event->kind < TRACE_LIMIT || event->kind > TRACE_ASIDE);
     digest = check_text(extras.label, check_text(extras.budget, digest));
     return FUZZ_MIX(FUZZ_MIX(FUZZ_MIX(digest, event->bytes), event->target), event->line);
+}
+
+static void add_live(audit *seen, size_t device, uint64_t bytes)
+{
+    REQUIRE(bytes <= INT64_MAX - seen->live_bytes[device]);
+    seen->live_bytes[device] += bytes;
+    if (seen->live_bytes[device] > seen->peak_bytes[device])
+        seen->peak_bytes[device] = seen->live_bytes[device];
+}
+
+static void check_resize(audit *seen, const trace_event *event)
+{
+    size_t device = trace_device_of(seen->read, event);
+    REQUIRE(event->slot < seen->read->slot_count);
+    trace_event *held = &seen->live[event->slot];
+    REQUIRE(held->line && trace_device_of(seen->read, held) == device);
+    REQUIRE(!seen->is_paused[held->arena]);
+    if (event->kind == TRACE_REFUSED_RESIZE)
+        return;
+    seen->live_bytes[device] -= held->bytes;
+    add_live(seen, device, held->bytes = event->bytes);
+}
+
+static void check_arena_call(audit *seen, const trace_event *event)
+{
+    uint64_t bytes = 0;
+    for (const trace_event *held = seen->live; held < seen->live + seen->read->slot_count; held++)
+        bytes += held->line && held->arena == event->arena ? held->bytes : 0;
+    bool *is_paused = &seen->is_paused[event->arena];
+    REQUIRE(event->bytes == bytes && (*is_paused || event->kind != TRACE_REFUSED_RESUME));
+    if (event->kind != (*is_paused ? TRACE_RESUME : TRACE_PAUSE))
+        return;
+    if ((*is_paused = !*is_paused))
+        seen->live_bytes[event->target] -= bytes;
+    else
+        add_live(seen, event->target, bytes);
 }
 
 static void check_block(audit *seen, const trace_event *event)
@@ -37,22 +79,19 @@ static void check_block(audit *seen, const trace_event *event)
     size_t device = trace_device_of(seen->read, event);
     REQUIRE(event->slot < seen->read->slot_count);
     trace_event *held = &seen->live[event->slot];
-    uint64_t *live_bytes = &seen->live_bytes[device];
     if (event->kind == TRACE_FREE) {
         REQUIRE(held->line && trace_device_of(seen->read, held) == device);
-        *live_bytes -= held->bytes;
+        seen->live_bytes[device] -= seen->is_paused[held->arena] ? 0 : held->bytes;
         held->line = 0;
         return;
     }
-    REQUIRE(!held->line && event->bytes <= INT64_MAX - *live_bytes);
+    REQUIRE(!held->line && !seen->is_paused[event->arena]);
     REQUIRE(seen->block_count < seen->read->block_count);
     for (size_t i = 0; i < seen->block_count; i++)
         REQUIRE(seen->ids[i] != event->id);
     seen->ids[seen->block_count++] = event->id;
     *held = *event;
-    *live_bytes += event->bytes;
-    if (*live_bytes > seen->peak_bytes[device])
-        seen->peak_bytes[device] = *live_bytes;
+    add_live(seen, device, event->bytes);
 }
 
 static uint64_t check_events(audit *seen)
@@ -65,6 +104,10 @@ static uint64_t check_events(audit *seen)
         digest = check_event(seen->read, event, digest);
         if (event->kind <= TRACE_FREE)
             check_block(seen, event);
+        else if (event->kind == TRACE_RESIZE || event->kind == TRACE_REFUSED_RESIZE)
+            check_resize(seen, event);
+        else if (event->kind >= TRACE_CREATE_ARENA)
+            check_arena_call(seen, event);
     }
     REQUIRE(!cursor.records.error && count == seen->read->events.count);
     spool_cursor_close(&cursor.records);
@@ -92,8 +135,9 @@ static uint64_t check_trace(const trace *read)
     REQUIRE(read->stream_count <= TRACE_MAX_STREAMS);
     audit seen = {.read = read,
                   .live = calloc(read->slot_count + 1, sizeof *seen.live),
-                  .ids = calloc(read->block_count + 1, sizeof *seen.ids)};
-    REQUIRE(seen.live && seen.ids);
+                  .ids = calloc(read->block_count + 1, sizeof *seen.ids),
+                  .is_paused = calloc(read->arena_count + 1, sizeof *seen.is_paused)};
+    REQUIRE(seen.live && seen.ids && seen.is_paused);
     uint64_t digest = check_events(&seen);
     check_leftovers(&seen);
     for (size_t i = 0; i < read->device_count; i++) {
@@ -103,8 +147,10 @@ static uint64_t check_trace(const trace *read)
         REQUIRE(device->peak_live_bytes <= INT64_MAX &&
                 device->peak_live_bytes >= seen.peak_bytes[i]);
         REQUIRE(device->peak_live_bytes == seen.peak_bytes[i] || device->last_refused_line);
+        REQUIRE(device->peak_awake_bytes <= device->peak_live_bytes);
         digest = check_text(device->name, FUZZ_MIX(digest, device->total_bytes));
     }
+    free(seen.is_paused);
     free(seen.ids);
     free(seen.live);
     return digest;

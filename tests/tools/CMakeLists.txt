@@ -60,6 +60,18 @@ if(TARGET tonnage-hip)
     COMMAND tonnage-cli check --timeout 300 -o environment=off -o backend=hip)
 endif()
 
+tonnage_test_program(sleeping-models SOURCES sleeping_models.c LIBRARIES tonnage)
+tonnage_test(command-arena_traces PLAIN
+  ENVIRONMENT ${environment} TEST_SLEEPING_MODELS=$<TARGET_FILE:sleeping-models>
+  COMMAND ${Python3_EXECUTABLE} -m unittest test_arena_traces.Written test_arena_traces.Emulation)
+if(TARGET standin-cuda AND NOT TONNAGE_CUDA_STATIC)
+  tonnage_test_program(sleeping-graphs SOURCES sleeping_models.c LIBRARIES tonnage standin-cuda)
+  target_compile_definitions(sleeping-graphs PRIVATE WITH_GRAPHS)
+  tonnage_test(command-arena_traces.cuda GPU cuda
+    ENVIRONMENT ${environment} TEST_SLEEPING_MODELS=$<TARGET_FILE:sleeping-graphs>
+    COMMAND ${Python3_EXECUTABLE} -m unittest test_arena_traces.Graphs)
+endif()
+
 # A user's out-of-memory error, recorded on another backend and replayed on emulation.
 tonnage_test_program(growing-cache SOURCES growing_cache.c LIBRARIES tonnage)
 list(APPEND environment TEST_PROGRAM=$<TARGET_FILE:growing-cache>)

@@ -68,7 +68,7 @@ class Format(RecordingTest):
 
     def test_a_malformed_line_is_named_with_its_fault(self):
         cases = {
-            "version 2": "of version 2, and this tonnage reads version 1; use a newer",
+            "version 3": "of version 3, and this tonnage reads versions 1 to 2; use a newer",
             "version 1": "before any event",
             "device 0 100 none 0": "device 0 is on an earlier line",
             "device 65536 100 none 0": "from 0 to 65535",
@@ -85,7 +85,7 @@ class Format(RecordingTest):
             "a 1 5 0 label=%00": '"%00"',
             "a 1 5 0 label=" + "%41" * 1024: "limit of 1023 bytes",
             "a 1 5 0 align=3": "power of two",
-            "a 1 5 0 kind=host": "neither dedicated nor managed",
+            "a 1 5 0 kind=host": "not dedicated, managed or shareable",
             "a 1 5 0 budget=absent": 'no budget "absent"',
             "refused 0 0": "size is zero",
             "limit 0 5": "needs budget=NAME",

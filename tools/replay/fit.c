@@ -36,7 +36,7 @@ static uint64_t precision_bytes(uint64_t bytes)
 void run_in_smallest_budget(const run_config *config, run_result *out)
 {
     run_trace(config, out);
-    uint64_t live_bytes = config->setup->trace.devices[out->device].peak_live_bytes;
+    uint64_t live_bytes = config->setup->trace.devices[out->device].peak_awake_bytes;
     search state = {*config, out, live_bytes ? live_bytes - 1 : 0};
     /* A success narrows the gap to the step, which ends the climb. */
     for (uint64_t step = precision_bytes(state.refused_bytes); step < gap_bytes(&state); step *= 2)

@@ -30,6 +30,27 @@ tonn_status given_budgets_restore(tonn_device *device, const given_budgets *give
 /* Replays an event that is a call on a device: a trim, a reserve or a call on a budget. */
 tonn_status call_device(tonn_device *device, const given_budgets *given, const trace_event *event);
 
+/* arenas.c. The arenas of a run, numbered as in an event. It starts as zero. */
+typedef struct arena_table {
+    const trace *trace;
+    struct played_arena *items; /* from malloc; the first is for the device's pool */
+    uint32_t of_stream[TRACE_MAX_STREAMS];
+    uint64_t offer_count; /* so far */
+} arena_table;
+
+void arena_table_init(arena_table *all, const trace *played);
+/* Makes the stream allocate where the event does. */
+tonn_status arena_table_choose(arena_table *all, tonn_stream *stream, const trace_event *event);
+/* Replays an event that is a call on an arena. */
+tonn_status arena_table_call(arena_table *all, tonn_device *device, const trace_event *event);
+tonn_status arena_table_pause(arena_table *all, uint32_t arena);
+tonn_arena_info arena_table_describe(const arena_table *all, uint32_t arena);
+/* Of a device's offered arenas that are not empty: the one that was offered first, or 0, and the
+ * live bytes of all. */
+uint32_t arena_table_find_offered(const arena_table *all, size_t device, uint64_t *offered_bytes);
+/* Destroys them all. */
+tonn_status arena_table_reset(arena_table *all);
+
 /* diagnostics.c. The first prints the reader's `error`, or what to run on another kind of file. */
 exit_code explain_bad_trace(const arguments *args, trace_other_file kind, const char *error);
 void warn_of_skipped_lines(const trace *read);

@@ -13,7 +13,7 @@ static json_t *refusal_json(const run_result *run)
         {"device", text_or_null(event->line ? run->failed_selector.text : NULL)},
         {"bytes", number_if(event->line > 0, event->bytes)},
         {"label", text_or_null(*event->label ? event->label : NULL)},
-        {"recorded", json_boolean(event->kind == TRACE_REFUSED)},
+        {"recorded", json_boolean(is_recorded_refusal(event->kind))},
         {"message", text_or_null(run->error)},
     });
 }
@@ -93,7 +93,7 @@ void outcome_explain(const replay_setup *setup, const run_result *run)
         put_message("%s", run->error);
     if (run->code != EXIT_DOES_NOT_FIT)
         return;
-    if (event->kind == TRACE_REFUSED)
+    if (is_recorded_refusal(event->kind))
         put_message("the recorded program was refused there too");
     else if (!event->line || event->device == run->device)
         put_message("the trace, whose live bytes peak at %s, does not fit in %s%s",

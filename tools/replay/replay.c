@@ -11,11 +11,21 @@ static const flag flags[] = {
     {0},
 };
 
+/* The trace's own figure lacks the second copy of a buffer that moves, and has all of an offered
+ * arena that this run had to pause. */
+static uint64_t peak_live_bytes(const trace *played, const run_result *run)
+{
+    uint64_t reached_bytes = run->stats.peak_live_bytes;
+    return run->yield_count && run->code == EXIT_OK
+               ? reached_bytes
+               : tonn_max(reached_bytes, played->devices[run->device].peak_live_bytes);
+}
+
 static void print_json(const replay_setup *setup, const run_result *run)
 {
     const tonn_stats *stats = &run->stats;
     bool fits = run->code == EXIT_OK, ended = run->reached_end;
-    uint64_t live_bytes = setup->trace.devices[run->device].peak_live_bytes;
+    uint64_t live_bytes = peak_live_bytes(&setup->trace, run);
     json_t *ratio = fits && live_bytes
                         ? json_real((double)stats->peak_reserved_bytes / (double)live_bytes)
                         : json_null();
@@ -31,6 +41,8 @@ static void print_json(const replay_setup *setup, const run_result *run)
                    {"last_pass_driver_calls", number_if(ended, run->last_pass_driver_calls)},
                    {"pages_mapped", number_if(ended, stats->mapped_page_count)},
                });
+    if (setup->trace.arena_count)
+        ADD_FIELDS(report, {{"added_yields", NUMBER(run->yield_count)}});
     if (request.fit)
         ADD_FIELDS(report, {{"smallest_budget_bytes", number_if(fits, stats->budget_bytes)}});
     put_json(report);
@@ -51,7 +63,7 @@ static void print_figure(bool applies, const char *name, const char *value)
 static void print_text(const trace *played, const run_result *run)
 {
     const tonn_stats *stats = &run->stats;
-    uint64_t live_bytes = played->devices[run->device].peak_live_bytes;
+    uint64_t live_bytes = peak_live_bytes(played, run);
     double ratio = (double)stats->peak_reserved_bytes / (double)tonn_max(live_bytes, 1);
     print_figure(true, "trace", played->name);
     print_figure(played->device_count > 1, "devices", NUMBER_CELL(played->device_count));
@@ -65,6 +77,7 @@ static void print_text(const trace *played, const run_result *run)
     print_figure(request.passes > 1, "  in the last pass",
                  NUMBER_CELL(run->last_pass_driver_calls));
     print_figure(true, "pages mapped", NUMBER_CELL(stats->mapped_page_count));
+    print_figure(run->yield_count, "added yields", NUMBER_CELL(run->yield_count));
     print_figure(true, "peak live", exact_size(live_bytes).text);
     print_figure(true, "peak reserved", exact_size(stats->peak_reserved_bytes).text);
     print_figure(true, "reserved / live", live_bytes ? short_format("%.4f", ratio).text : "");

@@ -31,10 +31,20 @@ exit_code setup_open(const arguments *args, replay_request request, replay_setup
 void setup_close(replay_setup *setup);
 bool would_overwrite_trace(const arguments *args, const char *path);
 
+typedef enum sample_kind {
+    SAMPLE_EVENT,
+    /* These come before the sample of the event that caused them. */
+    SAMPLE_YIELD, /* an offered arena was paused to make room, where the trace has no line */
+    SAMPLE_MOVE   /* a buffer is at another address after a resume */
+} sample_kind;
+
 /* run.c. The state of a device just after an event. */
 typedef struct event_sample {
+    sample_kind kind;
+    uint32_t subject; /* the arena of a yield, or the slot of a move */
+    bool is_served;   /* the event's call succeeded */
     uint64_t reserved_bytes;
-    const void *memory; /* the buffer's driver allocation; NULL if the event got no buffer */
+    const void *memory; /* the buffer's driver allocation; NULL if the event has no buffer */
     uint64_t offset;
 } event_sample;
 
@@ -70,6 +80,8 @@ typedef struct run_result {
     /* The requests that RMM refused are tried in a separate run. */
     bool tried_rmm_refusals;
     uint64_t rmm_served_count;
+
+    uint64_t yield_count; /* of offered arenas, beyond the trace's own `yield` lines */
 
     /* The device that is reported. */
     size_t device; /* in the trace */

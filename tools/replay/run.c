@@ -20,6 +20,8 @@ typedef struct runner {
     uint32_t pass;
     tonn_size_text budget; /* for the progress line */
     tonn_buffer *buffers;  /* one for each slot */
+    uint32_t *slot_arenas; /* NULL unless a run with arenas is observed */
+    arena_table arenas;
     tonn_stream *streams[TRACE_MAX_STREAMS];
     given_budgets given[TRACE_MAX_DEVICES];
     uint64_t calls_before_pass[TRACE_MAX_DEVICES];
@@ -43,8 +45,11 @@ static bool fail(runner *run, exit_code code, const trace_event *event, const ch
     if (event)
         result->failed = (failed_event){event->line, event->bytes,
                                         trace_device_of(run->trace, event), event->kind, ""};
-    if (event && event_label(event))
-        snprintf(result->failed.label, sizeof result->failed.label, "%s", event_label(event));
+    const char *label = event ? event_label(event) : NULL;
+    if (event && event->kind >= TRACE_CREATE_ARENA)
+        label = arena_table_describe(&run->arenas, event->arena).label;
+    if (label)
+        snprintf(result->failed.label, sizeof result->failed.label, "%s", label);
     return false;
 }
 
@@ -103,33 +108,82 @@ static tonn_status allocate_with_extras(runner *run, const trace_event *event, t
                                   .alignment = extras->alignment_bytes,
                                   .budget = extras->budget,
                                   .kind = extras->is_managed ? TONN_MEMORY_MANAGED : 0,
-                                  .dedicated = extras->is_dedicated};
+                                  .dedicated = extras->is_dedicated,
+                                  .max_bytes = extras->max_bytes,
+                                  .shareable = extras->is_shareable,
+                                  .may_move = 1};
     tonn_status status = tonn_alloc_with(stream, tonn_min(event->bytes, SIZE_MAX), &options, out);
-    if (status != TONN_UNSUPPORTED || !options.dedicated || !run->trace->is_recording)
+    if (status != TONN_UNSUPPORTED || !run->trace->is_recording)
         return status;
-    /* The recorded driver allowed a larger alignment than this one. The size is the same. */
+    /* The recorded driver allowed a larger alignment than this one, or could share memory. The size
+     * is the same, since a growing buffer has pages of its own too. */
     options.alignment = 0;
+    options.max_bytes = options.shareable ? event->bytes : options.max_bytes;
+    options.shareable = 0;
     return tonn_alloc_with(stream, tonn_min(event->bytes, SIZE_MAX), &options, out);
 }
 
 static inline tonn_status allocate(runner *run, const trace_event *event, tonn_buffer *out)
 {
-    return event->extras
-               ? allocate_with_extras(run, event, out)
-               : tonn_alloc(run->streams[event->target], tonn_min(event->bytes, SIZE_MAX), out);
+    tonn_stream *stream = run->streams[event->target];
+    tonn_status status =
+        run->trace->arena_count ? arena_table_choose(&run->arenas, stream, event) : TONN_OK;
+    if (status != TONN_OK)
+        return status;
+    return event->extras ? allocate_with_extras(run, event, out)
+                         : tonn_alloc(stream, tonn_min(event->bytes, SIZE_MAX), out);
 }
 
-static bool observe_event(runner *run, const trace_event *event, tonn_buffer got)
+static tonn_status resize(runner *run, const trace_event *event, uint64_t bytes)
+{
+    return tonn_buffer_resize(run->streams[event->target], run->buffers[event->slot],
+                              tonn_min(bytes, SIZE_MAX));
+}
+
+/* Completes the sample with the place of a buffer, which may be the zero one. */
+static bool observe(runner *run, const trace_event *event, event_sample sample, tonn_buffer buffer)
 {
     tonn_stats stats;
     tonn_buffer_info info = {.struct_size = sizeof info};
     if (!read_stats(run, trace_device_of(run->trace, event), &stats) ||
-        !succeeds(run, tonn_buffer_describe(run->context, got, &info)))
+        !succeeds(run, tonn_buffer_describe(run->context, buffer, &info)))
         return false;
-    event_sample sample = {stats.reserved_bytes, info.memory, info.offset};
+    sample.reserved_bytes = stats.reserved_bytes;
+    sample.memory = info.memory;
+    sample.offset = info.offset;
     const char *error = run->config->observe(run->config->observer, &sample);
     return !error || fail(run, EXIT_ERROR, event, error);
 }
+
+static bool observe_moves(runner *run, const trace_event *event)
+{
+    if (arena_table_describe(&run->arenas, event->arena).keeps_addresses)
+        return true;
+    for (uint32_t slot = 0; slot < run->trace->slot_count; slot++)
+        if (run->slot_arenas[slot] == event->arena &&
+            !observe(run, event, (event_sample){.kind = SAMPLE_MOVE, .subject = slot},
+                     run->buffers[slot]))
+            return false;
+    return true;
+}
+
+static bool observe_event(runner *run, const trace_event *event, bool is_served, tonn_buffer tried)
+{
+    if (run->slot_arenas && event->kind <= TRACE_FREE)
+        run->slot_arenas[event->slot] = event->arena;
+    if (is_served && event->kind >= TRACE_RESUME && !observe_moves(run, event))
+        return false;
+    bool has_slot = event->kind == TRACE_ALLOCATE || event->kind == TRACE_RESIZE ||
+                    event->kind == TRACE_REFUSED_RESIZE;
+    return observe(run, event, (event_sample){.is_served = is_served},
+                   has_slot ? run->buffers[event->slot] : tried);
+}
+
+/* What it takes to undo a request that the recorded program was refused. */
+typedef struct attempt {
+    tonn_buffer buffer;
+    uint64_t old_bytes; /* of a buffer that is resized */
+} attempt;
 
 /* Any error means that it was not served, as the size may be one that no allocator takes. */
 static tonn_status play_rmm_refusal(runner *run, const trace_event *event, tonn_buffer *out)
@@ -139,31 +193,85 @@ static tonn_status play_rmm_refusal(runner *run, const trace_event *event, tonn_
     return TONN_OK;
 }
 
+static tonn_status play_resize_refusal(runner *run, const trace_event *event, attempt *tried)
+{
+    tonn_buffer_info info = {.struct_size = sizeof info};
+    tonn_status status = tonn_buffer_describe(run->context, run->buffers[event->slot], &info);
+    tried->old_bytes = info.bytes;
+    return status == TONN_OK ? resize(run, event, event->bytes) : status;
+}
+
+static inline tonn_status make_call(runner *run, const trace_event *event, attempt *tried)
+{
+    if (event->kind == TRACE_ALLOCATE)
+        return allocate(run, event, &run->buffers[event->slot]);
+    if (event->kind == TRACE_FREE)
+        return tonn_free(run->streams[event->target], run->buffers[event->slot]);
+    if (event->kind == TRACE_REFUSED)
+        return (run->trace->is_rmm_log ? play_rmm_refusal : allocate)(run, event, &tried->buffer);
+    if (event->kind == TRACE_RESIZE)
+        return resize(run, event, event->bytes);
+    if (event->kind == TRACE_REFUSED_RESIZE)
+        return play_resize_refusal(run, event, tried);
+    if (event->kind == TRACE_RELEASE && run->pass > 1)
+        return TONN_OK; /* the pool would have kept that memory for a repeat */
+    tonn_device *device = run->map.devices[event->target];
+    return event->kind >= TRACE_CREATE_ARENA
+               ? arena_table_call(&run->arenas, device, event)
+               : call_device(device, &run->given[event->target], event);
+}
+
+static tonn_status undo(runner *run, const trace_event *event, const attempt *tried)
+{
+    if (event->kind == TRACE_REFUSED)
+        return tonn_free(run->streams[event->target], tried->buffer);
+    return event->kind == TRACE_REFUSED_RESIZE ? resize(run, event, tried->old_bytes)
+                                               : arena_table_pause(&run->arenas, event->arena);
+}
+
+/* The recorded library had paused all that could help before it refused. So only a larger limit can
+ * change that, and then only if the offered arenas hold what is missing. */
+static bool could_serve_now(runner *run, size_t device, uint64_t bytes, uint64_t offered_bytes)
+{
+    const trace_device *recorded = &run->trace->devices[device];
+    tonn_stats stats;
+    return read_stats(run, device, &stats) &&
+           stats.budget_bytes > tonn_min(recorded->total_bytes, recorded->budget_bytes) &&
+           bytes <= tonn_sub_or_zero(stats.budget_bytes + offered_bytes, stats.live_bytes);
+}
+
+/* After a refusal, pauses the arena that was offered first. Returns whether to try again. */
+static bool yield_for(runner *run, const trace_event *event, const attempt *tried)
+{
+    size_t device = trace_device_of(run->trace, event);
+    uint64_t offered_bytes, bytes = tonn_sub_or_zero(event->bytes, tried->old_bytes);
+    uint32_t arena = arena_table_find_offered(&run->arenas, device, &offered_bytes);
+    if (!arena || describe_device(run->map.devices[device]).unified_memory ||
+        (is_recorded_refusal(event->kind) && !could_serve_now(run, device, bytes, offered_bytes)) ||
+        !succeeds_at(run, event, arena_table_pause(&run->arenas, arena)))
+        return false;
+    run->result->yield_count++;
+    return !run->config->observe ||
+           observe(run, event, (event_sample){.kind = SAMPLE_YIELD, .subject = arena},
+                   (tonn_buffer){0});
+}
+
 /* Returns whether to go on. */
 static bool play_event(runner *run, const trace_event *event)
 {
-    tonn_buffer tried = {0};
+    attempt tried = {0};
     tonn_status status;
-    if (event->kind == TRACE_ALLOCATE)
-        status = allocate(run, event, &run->buffers[event->slot]);
-    else if (event->kind == TRACE_FREE)
-        status = tonn_free(run->streams[event->target], run->buffers[event->slot]);
-    else if (event->kind == TRACE_REFUSED)
-        status = (run->trace->is_rmm_log ? play_rmm_refusal : allocate)(run, event, &tried);
-    else if (event->kind == TRACE_RELEASE && run->pass > 1)
-        status = TONN_OK; /* the pool would have kept that memory for a repeat */
-    else
-        status = call_device(run->map.devices[event->target], &run->given[event->target], event);
+    do
+        status = make_call(run, event, &tried);
+    while (is_refusal(status) && yield_for(run, event, &tried));
+    bool was_refused = is_recorded_refusal(event->kind);
+    bool is_served = event->kind == TRACE_REFUSED ? tried.buffer.id != 0 : status == TONN_OK;
     /* The recorded program went on after such a refusal, but a trial budget has failed. */
-    bool goes_on =
-        succeeds_at(run, event, status) ||
-        (event->kind == TRACE_REFUSED && is_refusal(status) && !run->config->trial_selector);
-    if (run->config->observe &&
-        !observe_event(run, event,
-                       event->kind == TRACE_ALLOCATE ? run->buffers[event->slot] : tried))
+    bool goes_on = succeeds_at(run, event, status) ||
+                   (was_refused && is_refusal(status) && !run->config->trial_selector);
+    if (run->config->observe && !observe_event(run, event, is_served, tried.buffer))
         return false;
-    return tried.id ? succeeds_at(run, event, tonn_free(run->streams[event->target], tried))
-                    : goes_on;
+    return was_refused && is_served ? succeeds_at(run, event, undo(run, event, &tried)) : goes_on;
 }
 
 static bool play_events(runner *run)
@@ -191,6 +299,8 @@ static bool reset_for_next_pass(runner *run)
         if (!succeeds(run, tonn_free(run->streams[block->stream], run->buffers[block->slot])))
             return false;
     }
+    if (!succeeds(run, arena_table_reset(&run->arenas)))
+        return false;
     for (size_t i = 0; i < played->stream_count; i++)
         if (!succeeds(run, tonn_stream_sync(run->streams[i])))
             return false;
@@ -243,6 +353,9 @@ static void run_once(const run_config *config, bool tries_rmm_refusals, run_resu
                   .tries_rmm_refusals = tries_rmm_refusals,
                   .pass_count = tries_rmm_refusals ? 1 : config->setup->request.passes};
     run.buffers = or_exit(calloc(run.trace->slot_count + 1, sizeof *run.buffers));
+    if (config->observe && run.trace->arena_count)
+        run.slot_arenas = or_exit(calloc(run.trace->slot_count + 1, sizeof *run.slot_arenas));
+    arena_table_init(&run.arenas, run.trace);
     if (open_run_context(&run)) {
         bool going = open_devices(&run);
         while (going && run.pass < run.pass_count)
@@ -253,6 +366,8 @@ static void run_once(const run_config *config, bool tries_rmm_refusals, run_resu
     succeeds(&run, tonn_close(run.context));
     for (size_t i = 0; i < run.trace->device_count; i++)
         free(run.given[i].items);
+    free(run.arenas.items);
+    free(run.slot_arenas);
     free(run.buffers);
 }
 

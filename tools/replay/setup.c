@@ -37,8 +37,9 @@ static size_t list_emulated(const trace *played, const trace_device *out[TRACE_M
 
 static uint64_t emulated_page_bytes(const trace_device *device)
 {
-    return clamp(device->page_bytes ? device->page_bytes : EMULATED_PAGE_BYTES,
-                 (uint64_t)sysconf(_SC_PAGESIZE), TONN_GIB);
+    uint64_t page_bytes = device->page_bytes ? device->page_bytes : device->own_page_bytes;
+    return clamp(page_bytes ? page_bytes : EMULATED_PAGE_BYTES, (uint64_t)sysconf(_SC_PAGESIZE),
+                 TONN_GIB);
 }
 
 /* The recorded size. If that is unknown, or with --fit, a size large enough not to affect the
@@ -111,7 +112,7 @@ static void write_settings(const replay_setup *setup, const device_map *map, FIL
         tonn_device_info info = describe_device(map->devices[i]);
         if (!device->total_bytes)
             continue;
-        all_slabs &= !device->page_bytes;
+        all_slabs &= !device->page_bytes && !device->own_page_bytes;
         all_remap &= device->page_bytes && info.capabilities & TONN_CAN_REMAP;
         if (setup->request.fit || device->budget_bytes > INT64_MAX)
             continue;

@@ -20,40 +20,66 @@ static void find_moment(findings *found)
         found->moment_line = failed->line;
 }
 
-/* For each slot, the line that allocated what it holds at the moment, or 0. */
-static uint64_t *find_live_lines(findings *found)
+static void find_paused_arenas(findings *found, const walk *moment)
 {
-    uint64_t *lines = or_exit(calloc(found->setup->trace.slot_count + 1, sizeof *lines));
-    walk events = walk_start(found);
-    while (walk_next(&events) && events.event->line <= found->moment_line) {
-        if (events.event->kind <= TRACE_FREE)
-            lines[events.event->slot] = events.added_bytes ? events.event->line : 0;
-        found->live_bytes = events.live_bytes;
-        found->reserved_bytes = events.sample.reserved_bytes;
+    const trace *played = &found->setup->trace;
+    for (size_t i = 1; i <= played->arena_count; i++) {
+        uint64_t bytes = moment->arenas[i].is_paused ? walked_arena_bytes(&moment->arenas[i]) : 0;
+        if (bytes && found->paused_count < MAX_HOLDERS)
+            found->paused[found->paused_count] = (paused_arena){played->arenas[i - 1].name, bytes};
+        found->paused_count += bytes > 0;
+        found->paused_bytes += bytes;
     }
-    walk_end(&events);
-    return lines;
 }
 
+static int by_line(const void *left, const void *right)
+{
+    const live_block *a = left, *b = right;
+    return (a->line > b->line) - (a->line < b->line);
+}
+
+/* An RMM log's line can give two events: the free that the log lacks, and then an allocation. */
+static bool is_implied_free(const walk *state)
+{
+    return state->event->kind == TRACE_FREE && state->found->setup->trace.is_rmm_log;
+}
+
+/* In order of allocation. */
 static live_block *find_live_blocks(findings *found)
 {
-    uint64_t *lines = find_live_lines(found);
-    live_block *live = or_exit(calloc(found->setup->trace.slot_count + 1, sizeof *live));
+    walk moment = walk_start(found);
+    while (walk_next(&moment) &&
+           (moment.event->line < found->moment_line || is_implied_free(&moment)))
+        continue;
+    found->live_bytes = moment.live_bytes;
+    found->reserved_bytes = moment.sample.reserved_bytes;
+    find_paused_arenas(found, &moment);
+    size_t slot_count = found->setup->trace.slot_count + 1;
+    live_block *live = or_exit(calloc(slot_count, sizeof *live));
+    for (const walked_block *block = moment.blocks; block < moment.blocks + slot_count; block++)
+        if (block->bytes && !moment.arenas[block->arena].is_paused)
+            live[found->block_count++] = (live_block){.line = block->line,
+                                                      .bytes = block->bytes,
+                                                      .region = (uintptr_t)block->memory,
+                                                      .offset = block->offset};
+    walk_end(&moment);
+    qsort(live, found->block_count, sizeof *live, by_line);
+    return live;
+}
+
+/* A walk keeps no labels, so they are read again from the events that allocate. */
+static void find_holders(findings *found, live_block *live)
+{
+    const live_block *end = live + found->block_count;
     walk events = walk_start(found);
-    while (walk_next(&events) && events.event->line <= found->moment_line) {
-        const trace_event *event = events.event;
-        uint64_t line = event->kind == TRACE_ALLOCATE ? lines[event->slot] : found->moment_line;
-        if (events.added_bytes && event->line == line)
-            live[found->block_count++] = (live_block){
-                .line = line,
-                .bytes = event->bytes,
-                .label = holder_table_add(&found->all_holders, event_label(event), event->bytes),
-                .region = (uintptr_t)events.sample.memory,
-                .offset = events.sample.offset};
+    while (live < end && walk_next(&events)) {
+        if (events.event->line != live->line || events.event->kind == TRACE_FREE)
+            continue;
+        holder_key key = holder_key_of(&found->setup->trace, events.event);
+        live->holder = holder_table_add(&found->all_holders, key, live->bytes);
+        live++;
     }
     walk_end(&events);
-    free(lines);
-    return live;
 }
 
 findings *findings_gather(const replay_setup *setup, const run_result *run,
@@ -67,6 +93,7 @@ findings *findings_gather(const replay_setup *setup, const run_result *run,
     if (!found->moment_line)
         return found;
     live_block *live = find_live_blocks(found);
+    find_holders(found, live);
     rank_holders(found);
     find_segments(found, live);
     free(live);

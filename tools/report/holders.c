@@ -4,41 +4,54 @@
 
 #include "report.h"
 
-static bool holds(const holder *held, const char *label, uint64_t bytes)
+holder_key holder_key_of(const trace *played, const trace_event *event)
 {
-    if (label || held->label)
-        return label && held->label && strcmp(label, held->label) == 0;
-    return held->block_bytes == bytes;
+    const char *label = event_label(event);
+    bool has_any_size = label || event->arena || (event->extras && event->extras->max_bytes);
+    return (holder_key){label, event->arena ? played->arenas[event->arena - 1].name : NULL,
+                        has_any_size ? 0 : event->bytes};
+}
+
+static bool is_same_text(const char *a, const char *b)
+{
+    return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+static bool holds(const holder *held, holder_key key)
+{
+    return held->key.block_bytes == key.block_bytes && is_same_text(held->key.label, key.label) &&
+           is_same_text(held->key.arena, key.arena);
 }
 
 static uint64_t fnv1a(const char *text)
 {
     uint64_t hash = UINT64_C(0xCBF29CE484222325);
-    for (; *text; text++)
+    for (; text && *text; text++)
         hash = (hash ^ (unsigned char)*text) * UINT64_C(0x100000001B3);
     return hash;
 }
 
-static uint32_t add_holder(holder_table *all, const char *label, uint64_t bytes)
+static uint32_t add_holder(holder_table *all, holder_key key)
 {
     all->items =
         or_exit(tonn_array_grow(all->items, all->count, &all->capacity, sizeof *all->items));
-    all->items[all->count] =
-        (holder){.label = label ? or_exit(strdup(label)) : NULL, .block_bytes = bytes};
+    key.label = key.label ? or_exit(strdup(key.label)) : NULL;
+    all->items[all->count] = (holder){.key = key};
     return (uint32_t)all->count++;
 }
 
-const char *holder_table_add(holder_table *all, const char *label, uint64_t bytes)
+uint32_t holder_table_add(holder_table *all, holder_key key, uint64_t bytes)
 {
-    for (uint64_t hash = label ? fnv1a(label) : bytes;; hash++) {
+    for (uint64_t hash = key.block_bytes + fnv1a(key.label) + id_map_hash(fnv1a(key.arena));;
+         hash++) {
         uint32_t *index = or_exit(id_map_place(&all->indexes, hash));
         if (*index == ID_MAP_NEW)
-            *index = add_holder(all, label, bytes);
+            *index = add_holder(all, key);
         holder *held = &all->items[*index];
-        if (holds(held, label, bytes)) {
+        if (holds(held, key)) {
             held->bytes += bytes;
             held->block_count++;
-            return held->label;
+            return *index;
         }
     }
 }
@@ -46,17 +59,17 @@ const char *holder_table_add(holder_table *all, const char *label, uint64_t byte
 void holder_table_free(holder_table *all)
 {
     for (size_t i = 0; i < all->count; i++)
-        free(all->items[i].label);
+        free((void *)all->items[i].key.label);
     free(all->items);
     id_map_free(&all->indexes);
 }
 
-uint32_t band_of(const findings *found, const char *label, uint64_t bytes)
+uint32_t band_of(const findings *found, holder_key key)
 {
-    uint32_t band = 0;
-    while (band < BAND_OF_OTHERS && !holds(&found->holders[band], label, bytes))
-        band++;
-    return band;
+    for (uint32_t band = 0; band < BAND_OF_OTHERS && band < found->holder_count; band++)
+        if (holds(&found->holders[band], key))
+            return band;
+    return BAND_OF_OTHERS;
 }
 
 /* Inserts it among the largest holders. Of two with equal bytes, the earlier stays ahead. */

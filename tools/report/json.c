@@ -5,7 +5,7 @@ static json_t *moment_json(const findings *found)
 {
     if (!found->moment_line)
         return json_null();
-    return OBJECT({
+    json_t *moment = OBJECT({
         {"kind", json_string(found->is_at_failure ? "failure" : "peak")},
         {"line", NUMBER(found->moment_line)},
         {"live_bytes", NUMBER(found->live_bytes)},
@@ -14,11 +14,26 @@ static json_t *moment_json(const findings *found)
         {"regions", NUMBER(found->region_count)},
         {"largest_gap_bytes", NUMBER(found->largest_gap_bytes)},
     });
+    if (!found->setup->trace.arena_count)
+        return moment;
+    json_t *paused = json_array();
+    for (size_t i = 0; i < found->paused_count && i < MAX_HOLDERS; i++)
+        add_item(paused, OBJECT({{"arena", text_or_null(found->paused[i].name)},
+                                 {"bytes", NUMBER(found->paused[i].bytes)}}));
+    return ADD_FIELDS(moment, {{"paused_bytes", NUMBER(found->paused_bytes)}, {"paused", paused}});
 }
 
 static json_t *total_json(const holder *held)
 {
     return OBJECT({{"bytes", NUMBER(held->bytes)}, {"blocks", NUMBER(held->block_count)}});
+}
+
+static json_t *holder_json(const findings *found, const holder *held)
+{
+    json_t *fields = ADD_FIELDS(total_json(held), {{"label", text_or_null(held->key.label)}});
+    if (found->setup->trace.arena_count)
+        ADD_FIELDS(fields, {{"arena", text_or_null(held->key.arena)}});
+    return fields;
 }
 
 static json_t *segment_json(const segment *part)
@@ -54,7 +69,7 @@ void print_findings_json(const findings *found)
 {
     json_t *holders = json_array(), *segments = json_array(), *steps = json_array();
     for (const holder *held = found->holders; held < found->holders + found->holder_count; held++)
-        add_item(holders, ADD_FIELDS(total_json(held), {{"label", text_or_null(held->label)}}));
+        add_item(holders, holder_json(found, held));
     for (size_t i = 0; i < found->segment_count; i++)
         add_item(segments, segment_json(&found->segments[i]));
     for (size_t i = 0; i < found->step_count; i++)

@@ -41,6 +41,9 @@ static void draw_heading(FILE *page, const findings *found)
         fprintf(page, " %s.", summary);
         free(summary);
     }
+    if (run->yield_count)
+        fprintf(page, " To make room, the replay added %s of an offered arena.",
+                format_count(run->yield_count, "pause").text);
     if (played->is_cut_short)
         fputs(" The recording is cut short: its program crashed, or was still running.", page);
     fputs("</p>\n", page);
@@ -58,7 +61,7 @@ static void draw_refusal(FILE *page, const findings *found)
             fputs("</bdi>", page);
         }
         fprintf(page, " <span class=note>(%s%s)</span>",
-                event->kind == TRACE_REFUSED ? "as in the recording" : "the replay ends there",
+                is_recorded_refusal(event->kind) ? "as in the recording" : "the replay ends there",
                 found->is_at_failure ? "" : ", on another device");
     } else {
         fputs(" before the first event</b>", page);
@@ -79,15 +82,38 @@ static void draw_figures(FILE *page, const findings *found)
             format_count(found->event_count, "").text);
 }
 
+static void put_name(FILE *page, const char *name, size_t max_characters)
+{
+    fputs("<bdi>", page);
+    put_html_up_to(page, name, max_characters);
+    fputs("</bdi>", page);
+}
+
 static void put_holder(FILE *page, const holder *held, size_t max_characters)
 {
-    if (!held->label) {
-        fprintf(page, "unlabelled, %s each", TONN_SIZE(held->bytes / held->block_count));
-        return;
+    const holder_key *key = &held->key;
+    if (key->label)
+        put_name(page, key->label, max_characters);
+    else if (key->block_bytes)
+        fprintf(page, "unlabelled, %s each", TONN_SIZE(key->block_bytes));
+    else
+        fputs(key->arena ? "unlabelled" : "unlabelled, growing", page);
+    if (key->arena) {
+        fputs(", in arena ", page);
+        put_name(page, key->arena, max_characters);
     }
-    fputs("<bdi>", page);
-    put_html_up_to(page, held->label, max_characters);
-    fputs("</bdi>", page);
+}
+
+static void draw_paused_arenas(FILE *page, const findings *found, const char *moment)
+{
+    fprintf(page,
+            "<p id=paused>At the %s, %s lay in paused arenas, and was neither live nor reserved:",
+            moment, TONN_SIZE(found->paused_bytes));
+    for (size_t i = 0; i < found->paused_count && i < MAX_HOLDERS; i++) {
+        fprintf(page, "%s %s in arena ", i ? "," : "", TONN_SIZE(found->paused[i].bytes));
+        put_name(page, found->paused[i].name, SIZE_MAX);
+    }
+    fputs(found->paused_count > MAX_HOLDERS ? ", and the rest in others.</p>\n" : ".</p>\n", page);
 }
 
 static void draw_legend(FILE *page, const findings *found)
@@ -154,6 +180,8 @@ void draw_page(FILE *page, const findings *found)
         fprintf(page, "<p>Nothing was %s.</p>\n",
                 found->is_at_failure ? "live at the refusal" : "allocated");
     }
+    if (found->paused_count)
+        draw_paused_arenas(page, found, moment);
     fprintf(page,
             "<footer class=note>By tonnage %s. Reserved memory and addresses are the replay's."
             "</footer>\n</html>\n",

@@ -16,23 +16,6 @@ typedef struct sample_list {
 /* A run's observer, for a sample_list. */
 const char *sample_list_add(void *list, const event_sample *sample);
 
-/* An iterator over the reported device's events and their samples. */
-typedef struct walk {
-    const trace *trace;
-    size_t device;
-    event_cursor events;
-    spool_cursor samples;
-    const void *last_memory;
-    uint64_t *slot_bytes;
-
-    /* After walk_next: */
-    const trace_event *event;
-    event_sample sample;
-    uint64_t added_bytes; /* a `refused` line that now fits counts for that one event */
-    uint64_t freed_bytes;
-    uint64_t live_bytes; /* after both */
-} walk;
-
 enum {
     MAX_HOLDERS = 20,
     /* A band is a colour. The largest holders each have one, by rank, and the rest share one. */
@@ -43,10 +26,15 @@ enum {
     MAP_RESOLUTION = 2048
 };
 
-/* The live blocks that have one label, or the unlabelled ones of one size. */
+/* What the blocks of one holder have in common. */
+typedef struct holder_key {
+    const char *label;
+    const char *arena;    /* its name, or NULL for the device's pool */
+    uint64_t block_bytes; /* 0 if they have a label or an arena, or can grow */
+} holder_key;
+
 typedef struct holder {
-    char *label;
-    uint64_t block_bytes; /* that size, if it has no label */
+    holder_key key;
     uint64_t bytes;
     uint64_t block_count;
 } holder;
@@ -63,7 +51,7 @@ typedef struct holder_table {
 typedef struct live_block {
     uint64_t line;
     uint64_t bytes;
-    const char *label;
+    uint32_t holder; /* its index among all holders */
     uint64_t region; /* the address of its driver allocation; after sorting, its number */
     uint64_t offset; /* in the region */
     uint64_t start;  /* with the regions laid end to end */
@@ -94,6 +82,11 @@ typedef struct segment {
     uint64_t region_start;
 } segment;
 
+typedef struct paused_arena {
+    const char *name;
+    uint64_t bytes;
+} paused_arena;
+
 typedef struct findings {
     const replay_setup *setup;
     const run_result *run;
@@ -106,6 +99,9 @@ typedef struct findings {
     uint64_t live_bytes;
     uint64_t reserved_bytes;
     uint64_t block_count;
+    uint64_t paused_bytes;            /* not among the live ones */
+    paused_arena paused[MAX_HOLDERS]; /* the first that were created, of those that are not empty */
+    size_t paused_count;              /* of all of those */
 
     holder_table all_holders;
     holder holders[MAX_HOLDERS]; /* the largest first */
@@ -130,16 +126,50 @@ void findings_free(findings *found);
 
 void print_findings_json(const findings *found);
 
+/* A slot of a walk. A free one has no bytes. */
+typedef struct walked_block {
+    uint64_t line; /* of its allocation */
+    uint64_t bytes;
+    const void *memory;
+    uint64_t offset;
+    uint32_t arena;
+    uint32_t band;
+} walked_block;
+
+typedef struct walked_arena {
+    uint64_t band_bytes[BAND_COUNT];
+    bool is_paused;
+} walked_arena;
+
+/* An iterator over the reported device's events and their samples. */
+typedef struct walk {
+    const findings *found;
+    event_cursor events;
+    spool_cursor samples;
+    uint64_t old_bytes; /* of the block that the event resized */
+
+    /* After walk_next. A refused request that now fits counts for that one event. */
+    const trace_event *event;
+    event_sample sample;
+    walked_block *blocks; /* by slot, and one more for such an allocation */
+    walked_arena *arenas; /* numbered as in an event */
+    uint64_t live_bytes;
+    uint64_t band_bytes[BAND_COUNT]; /* they mean something once the holders are ranked */
+} walk;
+
 /* If the temporary file cannot be read, these end the process. */
 walk walk_start(const findings *found);
 bool walk_next(walk *state);
 void walk_end(walk *state);
+uint64_t walked_arena_bytes(const walked_arena *arena);
 
-/* Counts a live block, and returns a lasting copy of its label, which may be NULL. */
-const char *holder_table_add(holder_table *all_holders, const char *label, uint64_t bytes);
+/* Of the block that an event allocates. Its label lasts as long as the event. */
+holder_key holder_key_of(const trace *played, const trace_event *event);
+/* Counts a live block, and returns the index of its holder. */
+uint32_t holder_table_add(holder_table *all_holders, holder_key key, uint64_t bytes);
 void holder_table_free(holder_table *all_holders);
 void rank_holders(findings *found);
-uint32_t band_of(const findings *found, const char *label, uint64_t bytes);
+uint32_t band_of(const findings *found, holder_key key);
 /* `live` comes in order of allocation, and is left in order of address. */
 void find_segments(findings *found, live_block *live);
 void find_steps(findings *found);

@@ -54,16 +54,17 @@ void find_segments(findings *found, live_block *live)
     uint64_t band_bytes[BAND_COUNT] = {0};
     for (size_t i = 0; i < found->block_count; i++) {
         const live_block *block = &live[i];
+        const holder_key key = found->all_holders.items[block->holder].key;
         uint64_t end = block->start + block->bytes;
         if (!last || end - last->start > merge_bytes) {
             last = &found->segments[found->segment_count++];
-            *last = (segment){.start = block->start, .line = block->line, .label = block->label};
+            *last = (segment){.start = block->start, .line = block->line, .label = key.label};
             memset(band_bytes, 0, sizeof band_bytes);
         }
         last->bytes = end - last->start;
         last->live_bytes += block->bytes;
         last->block_count++;
-        uint32_t band = band_of(found, block->label, block->bytes);
+        uint32_t band = band_of(found, key);
         band_bytes[band] += block->bytes;
         if (band_bytes[band] > band_bytes[last->band])
             last->band = band;

@@ -1,5 +1,4 @@
 /* Divides the run into steps, each with the least and most memory of its events. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "report.h"
@@ -19,8 +18,6 @@ static void widen(step *into, uint64_t live_bytes, const uint64_t band_bytes[BAN
 void find_steps(findings *found)
 {
     uint64_t step_count = tonn_min(found->event_count, MAX_STEPS);
-    uint64_t band_bytes[BAND_COUNT] = {0};
-    uint8_t *slot_bands = or_exit(calloc(found->setup->trace.slot_count + 1, sizeof *slot_bands));
     walk events = walk_start(found);
     for (uint64_t seen = 0; walk_next(&events); seen++) {
         const trace_event *event = events.event;
@@ -32,17 +29,8 @@ void find_steps(findings *found)
         into->last_line = event->line;
         into->refusal_count +=
             (event->line == found->run->failed.line && event->kind != TRACE_FREE) ||
-            (event->kind == TRACE_REFUSED && !events.added_bytes);
-        uint32_t band = event->kind == TRACE_FREE
-                            ? slot_bands[event->slot]
-                            : band_of(found, event_label(event), event->bytes);
-        if (event->kind == TRACE_ALLOCATE)
-            slot_bands[event->slot] = (uint8_t)band;
-        band_bytes[band] += events.added_bytes - events.freed_bytes;
-        widen(into, events.live_bytes, band_bytes, events.sample.reserved_bytes);
-        if (event->kind == TRACE_REFUSED)
-            band_bytes[band] -= events.added_bytes;
+            (is_recorded_refusal(event->kind) && !events.sample.is_served);
+        widen(into, events.live_bytes, events.band_bytes, events.sample.reserved_bytes);
     }
     walk_end(&events);
-    free(slot_bands);
 }

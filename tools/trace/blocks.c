@@ -72,7 +72,12 @@ static bool fill_slot(reader *in, uint32_t *slot, trace_event *event)
     if (!take_slot(in, slot))
         return false;
     event->slot = *slot;
-    in->blocks.slots[*slot] = (trace_block){event->line, event->bytes, {*slot}, event->target};
+    in->blocks.slots[*slot] = (trace_block){.line = event->line,
+                                            .bytes = event->bytes,
+                                            .slot = *slot,
+                                            .arena = event->arena,
+                                            .stream = event->target,
+                                            .can_grow = in->extras.max_bytes != 0};
     in->result.block_count++;
     return true;
 }
@@ -110,14 +115,25 @@ bool blocks_allocate(reader *in, trace_event *event)
     return fill_slot(in, slot, event);
 }
 
-bool blocks_free(reader *in, uint64_t id, trace_block *out)
+static bool refuse_missing(reader *in, uint64_t id, const char *verb)
 {
-    if (blocks_take(in, id, out))
-        return true;
     uint64_t line;
     return find_last_use(in, id, &line) &&
            (line ? REFUSE(in, "id %" PRIu64 " was already freed on line %" PRIu64, id, line)
-                 : REFUSE(in, "id %" PRIu64 " is freed, but no earlier line allocates it", id));
+                 : REFUSE(in, "id %" PRIu64 " is %s, but no earlier line allocates it", id, verb));
+}
+
+bool blocks_free(reader *in, uint64_t id, trace_block *out)
+{
+    return blocks_take(in, id, out) || refuse_missing(in, id, "freed");
+}
+
+bool blocks_find(reader *in, uint64_t id, trace_event *event, trace_block **out)
+{
+    if ((event->slot = id_map_find(&in->blocks.ids, id)) == NO_SLOT)
+        return refuse_missing(in, id, "resized");
+    *out = &in->blocks.slots[event->slot];
+    return true;
 }
 
 /* Finds the first repeated id in this part, and stores it in `first` if it is on an earlier line.

@@ -11,7 +11,8 @@ enum {
 };
 
 /* In the order of their bits. */
-static const char *const keys[] = {"label", "budget", "align", "kind", "name", NULL};
+static const char *const keys[] = {"label", "budget", "align", "kind",
+                                   "name",  "max",    "arena", NULL};
 
 static bool decode(reader *in, const char *key, char *text)
 {
@@ -56,8 +57,15 @@ static bool read_kind(reader *in, const char *value, trace_extras *out)
 {
     out->is_managed = strcasecmp(value, "managed") == 0;
     out->is_dedicated = out->is_managed || strcasecmp(value, "dedicated") == 0;
-    return out->is_dedicated ||
-           REFUSE(in, "the kind \"%.40s\" is neither dedicated nor managed", value);
+    out->is_shareable = strcasecmp(value, "shareable") == 0;
+    return out->is_dedicated || out->is_shareable ||
+           REFUSE(in, "the kind \"%.40s\" is not dedicated, managed or shareable", value);
+}
+
+static bool read_positive(reader *in, const char *key, const char *value, uint64_t *out)
+{
+    return reader_number(in, value, key, out) &&
+           (*out || REFUSE(in, "the %s is zero; for none, leave %s= out", key, key));
 }
 
 static bool read_value(reader *in, size_t key, char *value, trace_extras *out)
@@ -67,6 +75,10 @@ static bool read_value(reader *in, size_t key, char *value, trace_extras *out)
         return read_alignment(in, value, out);
     case KEY_KIND:
         return read_kind(in, value, out);
+    case KEY_MAX:
+        return read_positive(in, keys[key], value, &out->max_bytes);
+    case KEY_ARENA:
+        return read_positive(in, keys[key], value, &in->arena_number);
     case KEY_BUDGET:
         return read_text(in, "budget's name", value, &out->budget);
     default:

@@ -45,6 +45,12 @@ uint32_t *id_map_place(id_map *map, uint64_t id)
     return &found->index;
 }
 
+uint32_t id_map_find(const id_map *map, uint64_t id)
+{
+    const slot *found = map->count ? find(map, id) : NULL;
+    return found && found->taken ? found->index : ID_MAP_NEW;
+}
+
 /* Each later entry of the probe sequence moves back into the hole, unless its search starts after
  * the hole. */
 uint32_t id_map_remove(id_map *map, uint64_t id)

@@ -17,7 +17,8 @@ typedef struct id_map {
 /* The place of the id's index, valid until the next call; it holds ID_MAP_NEW if the id was not
  * there. NULL if memory ran out. */
 uint32_t *id_map_place(id_map *map, uint64_t id);
-/* Returns the id's index, or ID_MAP_NEW if it was not there. */
+/* These return the id's index, or ID_MAP_NEW if it was not there. */
+uint32_t id_map_find(const id_map *map, uint64_t id);
 uint32_t id_map_remove(id_map *map, uint64_t id);
 void id_map_free(id_map *map);
 

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "reader.h"
+#include "util/numbers.h"
 
 #define MAX_LIVE_BYTES ((uint64_t)INT64_MAX)
 
@@ -34,22 +35,28 @@ uint16_t reader_add_stream(reader *in, uint16_t device)
 }
 
 /* A program may well have been refused an absurd size, so no refusal is past the limit. */
-bool reader_count_request(reader *in, const trace_event *event)
+bool reader_count_bytes(reader *in, size_t place, uint64_t bytes, bool is_refused)
 {
-    size_t place = trace_device_of(&in->result, event);
     trace_device *device = &in->result.devices[place];
     uint64_t room = MAX_LIVE_BYTES - in->live_bytes[place];
-    uint64_t live_bytes = in->live_bytes[place] + (event->bytes < room ? event->bytes : room);
-    if (event->kind == TRACE_REFUSED)
-        device->last_refused_line = event->line;
-    else if (event->bytes > room)
+    uint64_t live_bytes = in->live_bytes[place] + tonn_min(bytes, room);
+    if (is_refused)
+        device->last_refused_line = in->line_number;
+    else if (bytes > room)
         return REFUSE(in, "the size %" PRIu64 " takes the live bytes past the limit of 8 EiB",
-                      event->bytes);
+                      bytes);
     else
         in->live_bytes[place] = live_bytes;
-    if (live_bytes > device->peak_live_bytes)
-        device->peak_live_bytes = live_bytes;
+    device->peak_live_bytes = tonn_max(device->peak_live_bytes, live_bytes);
+    device->peak_awake_bytes =
+        tonn_max(device->peak_awake_bytes, live_bytes - in->offered_bytes[place]);
     return true;
+}
+
+bool reader_count_request(reader *in, const trace_event *event)
+{
+    return reader_count_bytes(in, trace_device_of(&in->result, event), event->bytes,
+                              event->kind == TRACE_REFUSED);
 }
 
 bool reader_add_event(reader *in, const trace_event *event)

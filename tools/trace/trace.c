@@ -8,11 +8,12 @@
 #include <strings.h>
 
 #include "reader.h"
+#include "util/numbers.h"
 
 #define FORMAT "a line is \"a ID BYTES STREAM\" or \"f ID STREAM\""
 
 enum {
-    BLOCK_KEYS = KEY_LABEL | KEY_BUDGET | KEY_ALIGN | KEY_KIND,
+    BLOCK_KEYS = KEY_LABEL | KEY_BUDGET | KEY_ALIGN | KEY_KIND | KEY_MAX | KEY_ARENA,
     MAX_LINES_BEFORE_A_LOG = 10000,
     NO_EVENT = -1
 };
@@ -76,10 +77,20 @@ static bool read_stream(reader *in, const char *field, trace_event *event)
     return read_stream_on(in, field, NULL, &event->target);
 }
 
-static bool read_block_size(reader *in, const char *field, trace_event *event)
+/* The size, the stream and the arena of an allocation or a refusal. */
+static bool read_request(reader *in, char *const *fields, trace_event *event)
 {
-    return reader_number(in, field, "size", &event->bytes) &&
-           (event->bytes > 0 || REFUSE(in, "the size is zero; an allocation has at least 1 byte"));
+    uint64_t max_bytes = in->extras.max_bytes;
+    if (!reader_number(in, fields[0], "size", &event->bytes))
+        return false;
+    if (!event->bytes && !max_bytes)
+        return REFUSE(in, "the size is zero; an allocation has at least 1 byte, or max=BYTES");
+    if (max_bytes && event->bytes > max_bytes)
+        return REFUSE(in, "the size %" PRIu64 " passes max=%" PRIu64, event->bytes, max_bytes);
+    return read_stream(in, fields[1], event) &&
+           (!in->arena_number || (arenas_find(in, trace_device_of(&in->result, event),
+                                              in->arena_number, &event->arena) &&
+                                  arenas_check_awake(in, event->arena)));
 }
 
 static bool read_limit(reader *in, const char *field, uint64_t *out)
@@ -91,8 +102,17 @@ static bool read_limit(reader *in, const char *field, uint64_t *out)
 static bool read_allocation(reader *in, trace_event *event)
 {
     return reader_number(in, in->fields[1], "id", &event->id) &&
-           read_block_size(in, in->fields[2], event) && read_stream(in, in->fields[3], event) &&
-           blocks_allocate(in, event) && reader_count_request(in, event);
+           read_request(in, &in->fields[2], event) && blocks_allocate(in, event) &&
+           arenas_claim_bytes(in, trace_device_of(&in->result, event), event->arena, event->bytes);
+}
+
+static bool check_device(reader *in, uint64_t id, const trace_block *block,
+                         const trace_event *event)
+{
+    size_t device = in->result.stream_devices[block->stream];
+    return device == trace_device_of(&in->result, event) ||
+           REFUSE(in, "id %" PRIu64 " is on device %" PRIu32 ", but that stream is not", id,
+                  in->result.devices[device].index);
 }
 
 static bool read_free(reader *in, trace_event *event)
@@ -100,21 +120,44 @@ static bool read_free(reader *in, trace_event *event)
     uint64_t id = 0;
     trace_block block;
     if (!reader_number(in, in->fields[1], "id", &id) || !read_stream(in, in->fields[2], event) ||
-        !blocks_free(in, id, &block))
+        !blocks_free(in, id, &block) || !check_device(in, id, &block, event))
         return false;
-    size_t device = in->result.stream_devices[block.stream];
-    if (device != trace_device_of(&in->result, event))
-        return REFUSE(in, "id %" PRIu64 " is on device %" PRIu32 ", but that stream is not", id,
-                      in->result.devices[device].index);
     event->slot = block.slot;
-    in->live_bytes[device] -= block.bytes;
+    arenas_release_bytes(in, trace_device_of(&in->result, event), block.arena, block.bytes);
     return true;
 }
 
 static bool read_refusal(reader *in, trace_event *event)
 {
-    return read_block_size(in, in->fields[1], event) && read_stream(in, in->fields[2], event) &&
-           reader_count_request(in, event);
+    return read_request(in, &in->fields[1], event) && reader_count_request(in, event);
+}
+
+static bool read_resize(reader *in, trace_event *event)
+{
+    uint64_t id = 0;
+    trace_block *block = NULL;
+    if (!reader_number(in, in->fields[1], "id", &id) ||
+        !reader_number(in, in->fields[2], "size", &event->bytes) ||
+        !read_stream(in, in->fields[3], event) || !blocks_find(in, id, event, &block) ||
+        !check_device(in, id, block, event) || !arenas_check_awake(in, block->arena))
+        return false;
+    if (!block->can_grow)
+        return REFUSE(in, "id %" PRIu64 " has a fixed size; give line %" PRIu64 " max=BYTES", id,
+                      block->line);
+    size_t device = trace_device_of(&in->result, event);
+    if (event->kind == TRACE_REFUSED_RESIZE)
+        return reader_count_bytes(in, device, tonn_sub_or_zero(event->bytes, block->bytes), true);
+    arenas_release_bytes(in, device, block->arena, block->bytes);
+    block->bytes = event->bytes;
+    return arenas_claim_bytes(in, device, block->arena, block->bytes);
+}
+
+static bool read_arena_call(reader *in, trace_event *event)
+{
+    uint64_t number = 0;
+    return read_device_index(in, in->fields[1], &event->target) &&
+           reader_number(in, in->fields[2], "arena", &number) &&
+           arenas_read_call(in, number, event);
 }
 
 static bool read_call(reader *in, trace_event *event)
@@ -128,6 +171,20 @@ static bool read_call(reader *in, trace_event *event)
     return event->kind == TRACE_REMOVE || reader_number(in, in->fields[2], "size", &event->bytes);
 }
 
+static bool read_page_size(reader *in, const char *field, const trace_device *device, uint64_t *out)
+{
+    if (!reader_number(in, field, "page size", out))
+        return false;
+    if (*out & (*out - 1))
+        return REFUSE(in, "the page size %s is neither 0 nor a power of two", field);
+    /* In a hand-written trace that is a typo. A recorded device is emulated with fewer pages. */
+    return in->result.is_recording || !*out || device->total_bytes / *out <= TRACE_MAX_PAGES ||
+           REFUSE(in,
+                  "the device has %" PRIu64
+                  " pages, and the limit is %d; is the page size in bytes?",
+                  device->total_bytes / *out, TRACE_MAX_PAGES);
+}
+
 static bool declare_device(reader *in, trace_event *event)
 {
     size_t count_before = in->result.device_count;
@@ -139,19 +196,21 @@ static bool declare_device(reader *in, trace_event *event)
                       device->index);
     if (in->extras.label && !(device->name = strdup(in->extras.label)))
         return REFUSE_MEMORY(in);
-    if (!reader_number(in, in->fields[2], "device's size", &device->total_bytes) ||
-        !read_limit(in, in->fields[3], &device->budget_bytes) ||
-        !reader_number(in, in->fields[4], "page size", &device->page_bytes))
+    return reader_number(in, in->fields[2], "device's size", &device->total_bytes) &&
+           read_limit(in, in->fields[3], &device->budget_bytes) &&
+           read_page_size(in, in->fields[4], device, &device->page_bytes) &&
+           (device->total_bytes > 0 || REFUSE(in, "the device's size is zero"));
+}
+
+static bool declare_pages(reader *in, trace_event *event)
+{
+    if (!read_device_index(in, in->fields[1], &event->target))
         return false;
-    if (device->page_bytes & (device->page_bytes - 1))
-        return REFUSE(in, "the page size %s is neither 0 nor a power of two", in->fields[4]);
-    /* In a hand-written trace that is a typo. A recorded device is emulated with fewer pages. */
-    if (!in->result.is_recording && device->page_bytes &&
-        device->total_bytes / device->page_bytes > TRACE_MAX_PAGES)
-        return REFUSE(
-            in, "the device has %" PRIu64 " pages, and the limit is %d; is the page size in bytes?",
-            device->total_bytes / device->page_bytes, TRACE_MAX_PAGES);
-    return device->total_bytes > 0 || REFUSE(in, "the device's size is zero");
+    trace_device *device = &in->result.devices[event->target];
+    if (!device->total_bytes || device->page_bytes)
+        return REFUSE(in, "no earlier line describes device %" PRIu32 " with a page size of 0",
+                      device->index);
+    return read_page_size(in, in->fields[2], device, &device->own_page_bytes);
 }
 
 static bool declare_stream(reader *in, trace_event *event)
@@ -165,11 +224,13 @@ static bool declare_version(reader *in, trace_event *event)
     uint64_t version = 0;
     if (!reader_number(in, in->fields[1], "version", &version))
         return false;
-    if (version != TRACE_VERSION)
-        return REFUSE(in,
-                      "the trace is of version %" PRIu64 ", and this tonnage reads version %d%s",
-                      version, TRACE_VERSION, version ? "; use a newer one" : "");
-    return in->result.events.count == 0 || REFUSE(in, "the version must come before any event");
+    if (!version || version > TRACE_VERSION)
+        return REFUSE(
+            in, "the trace is of version %" PRIu64 ", and this tonnage reads versions 1 to %d%s",
+            version, TRACE_VERSION, version ? "; use a newer one" : "");
+    /* A recording raises its version when it first needs to. */
+    return version > 1 || in->result.events.count == 0 ||
+           REFUSE(in, "version 1 must come before any event");
 }
 
 static bool declare_recording(reader *in, trace_event *event)
@@ -190,6 +251,8 @@ static const line_form forms[] = {
     {"a", " ID BYTES STREAM [KEY=VALUE...]", 4, read_allocation, BLOCK_KEYS, TRACE_ALLOCATE},
     {"f", " ID STREAM", 3, read_free, 0, TRACE_FREE},
     {"refused", " BYTES STREAM [KEY=VALUE...]", 3, read_refusal, BLOCK_KEYS, TRACE_REFUSED},
+    {"resize", " ID BYTES STREAM", 4, read_resize, 0, TRACE_RESIZE},
+    {"refused-resize", " ID BYTES STREAM", 4, read_resize, 0, TRACE_REFUSED_RESIZE},
     {"trim", " DEVICE KEEP_BYTES", 3, read_call, 0, TRACE_TRIM},
     {"release", " DEVICE KEEP_BYTES", 3, read_call, 0, TRACE_RELEASE},
     {"reserve", " DEVICE BYTES", 3, read_call, 0, TRACE_RESERVE},
@@ -198,6 +261,15 @@ static const line_form forms[] = {
     {"aside", " DEVICE BYTES budget=NAME", 3, read_call, KEY_BUDGET, TRACE_ASIDE},
     {"charge", " DEVICE BYTES [budget=NAME]", 3, read_call, KEY_BUDGET, TRACE_CHARGE},
     {"refund", " DEVICE BYTES [budget=NAME]", 3, read_call, KEY_BUDGET, TRACE_REFUND},
+    {"arena", " DEVICE ARENA [label=TEXT]", 3, read_arena_call, KEY_LABEL, TRACE_CREATE_ARENA},
+    {"destroy", " DEVICE ARENA", 3, read_arena_call, 0, TRACE_DESTROY_ARENA},
+    {"pause", " DEVICE ARENA", 3, read_arena_call, 0, TRACE_PAUSE},
+    {"discard", " DEVICE ARENA", 3, read_arena_call, 0, TRACE_PAUSE},
+    {"yield", " DEVICE ARENA", 3, read_arena_call, 0, TRACE_PAUSE},
+    {"offer", " DEVICE ARENA", 3, read_arena_call, 0, TRACE_OFFER},
+    {"resume", " DEVICE ARENA", 3, read_arena_call, 0, TRACE_RESUME},
+    {"refused-resume", " DEVICE ARENA", 3, read_arena_call, 0, TRACE_REFUSED_RESUME},
+    {"pages", " DEVICE PAGE_BYTES", 3, declare_pages, 0, NO_EVENT},
     {"device", " DEVICE TOTAL_BYTES BUDGET_BYTES|none PAGE_BYTES [name=TEXT]", 5, declare_device,
      KEY_NAME, NO_EVENT},
     {"stream", " STREAM DEVICE", 3, declare_stream, 0, NO_EVENT},
@@ -241,6 +313,7 @@ static bool parse_line(reader *in)
     if (!form)
         return REFUSE(in, "\"%.40s\" is not an event; " FORMAT, in->fields[0]);
     in->extras = (trace_extras){0};
+    in->arena_number = 0;
     trace_event event = {.line = in->line_number, .kind = (uint8_t)form->kind};
     if (!check_field_count(in, form) ||
         !reader_extras(in, form->field_count, form->keys, &in->extras) || !form->read(in, &event))
@@ -336,6 +409,7 @@ bool trace_read(const char *path, trace_progress *progress, trace *out,
     out->other_file = in.other_file;
     id_map_free(&in.devices);
     id_map_free(&in.streams);
+    id_map_free(&in.arenas);
     if (!is_stdin)
         fclose(in.file);
     return read;
@@ -346,6 +420,9 @@ void trace_free(trace *loaded)
     for (size_t i = 0; i < loaded->device_count; i++)
         free(loaded->devices[i].name);
     free(loaded->devices);
+    for (size_t i = 0; i < loaded->arena_count; i++)
+        free(loaded->arenas[i].name);
+    free(loaded->arenas);
     free(loaded->leftovers);
     spool_free(&loaded->events.records);
     *loaded = (trace){0};

@@ -73,10 +73,14 @@ tonn_status tonn_pool_pause(tonn_pool *pool, tonn_contents_limit *keep)
     if (status != TONN_OK)
         return TONN_FAIL(status, "cannot pause %s on %s: %s", tonn_pool_arena_name(pool).text,
                          pool->settings.name, tonn_driver_message());
+    return TONN_OK;
+}
+
+void tonn_pool_finish_pause(tonn_pool *pool)
+{
     tonn_pool_forget_demand(pool);
     (void)tonn_trim_idle(pool, 0);
     tonn_trim_await_releases(pool, 0);
-    return TONN_OK;
 }
 
 typedef struct resumption {
@@ -187,9 +191,7 @@ tonn_status tonn_pool_resume(tonn_pool *pool)
     if (!is_listed)
         return TONN_FAIL_HOST_MEMORY("the pool's records");
     self.supply.bytes = missing.bytes;
-    if ((status = tonn_pool_supply(pool, self.verb, &request, &self.supply)) == TONN_OK)
-        tonn_pool_discard_contents(pool);
-    return status;
+    return tonn_pool_supply(pool, self.verb, &request, &self.supply);
 }
 
 bool tonn_pool_reuse(tonn_pool *pool)

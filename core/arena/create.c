@@ -126,7 +126,7 @@ static tonn_status create(tonn_device *device, const char *label, tonn_arena **o
     tonn_arena *arena = device->destroyed_arenas;
     move(arena, &device->destroyed_arenas, &device->arenas);
     arena->pool = pool;
-    arena->pause_count = 0;
+    arena->pause_count = arena->offer = 0;
     tonn_pool_owner *owner = tonn_pool_owner_of(pool);
     *owner = (tonn_pool_owner){.arena = arena, .number = ++device->arena_count};
     snprintf(owner->label, sizeof owner->label, "%s", label ? label : "");

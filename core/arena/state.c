@@ -2,6 +2,7 @@
 #include "arena/internal.h"
 #include "budget/budget.h"
 #include "text/text.h"
+#include "trim/trim.h"
 
 /* Even an idle stream takes a moment to reach a new fence. */
 enum {
@@ -87,15 +88,19 @@ tonn_status tonn_arena_pause(tonn_arena *arena, tonn_pause_mode mode, uint64_t t
         return end_change(arena, status);
     if ((status = tonn_arena_pause_idle(arena, mode, false)) != TONN_OK && was_awake)
         wake(arena);
+    if (status == TONN_OK)
+        tonn_arenas_announce(arena->device);
     return end_change(arena, status);
 }
 
 /* A request that already waits gets the room now. It would starve if it had to catch the arena
- * between this offer and the owner's next resume. */
+ * between this offer and the owner's next resume. In a shared budget, that resume gives way
+ * instead, since an earlier request may be in another process. */
 static void serve_waiters(tonn_device *device)
 {
     const tonn_waiter *first;
-    for (bool goes_on = true; goes_on && (first = tonn_waiters_earliest(device));) {
+    for (bool goes_on = !tonn_device_shared_quota(device);
+         goes_on && (first = tonn_waiters_earliest(device));) {
         /* A copy, since the waiter may leave while the lock is released. */
         const tonn_pool_request request = *first->request;
         if (request.budget)
@@ -124,6 +129,7 @@ tonn_status tonn_arena_offer(tonn_arena *arena)
     arena->yields_from_us = 0;
     tonn_on_arena(arena->pool, TONN_ON_ARENA_OFFER);
     tonn_arena_end_change(arena);
+    tonn_arenas_announce(device);
     serve_waiters(device);
     tonn_device_unlock(device);
     return TONN_OK;
@@ -175,34 +181,26 @@ static tonn_status try_resume(tonn_demand *demand)
     return status;
 }
 
-/* For a reclaim callback that throws. */
-static void stop_blocking(void *device)
-{
-    ((tonn_device *)device)->blocking_count--;
-}
-
 /* Needs the lock, and releases it. */
-static tonn_status resume_paused(tonn_arena *arena, uint64_t timeout_ms, tonn_site site)
+static tonn_status resume_paused(tonn_arena *arena, uint64_t timeout_ms, uint64_t ticket,
+                                 tonn_site site)
 {
     tonn_device *device = arena->device;
     const tonn_pool_owner owner = *tonn_pool_owner_of(arena->pool);
     resumption self = {.demand = {.pool = arena->pool,
                                   .request = &self.request,
                                   .update = update_request,
-                                  .try_once = try_resume},
+                                  .try_once = try_resume,
+                                  .ticket = ticket},
                        .request = tonn_pool_resume_request(arena->pool),
                        .arena = arena,
                        .number = owner.number};
     self.request.label = owner.label[0] ? owner.label : NULL;
-    device->blocking_count++;
-    TONN_UNWIND_GUARD guard = {stop_blocking, device};
     tonn_status status = tonn_demand_meet(&self.demand, timeout_ms, site);
-    tonn_unwind_guard_dismiss(&guard);
     if ((tonn_is_refusal(status) || status == TONN_TIMEOUT) && arena->pool == self.demand.pool &&
         arena->state == TONN_ARENA_PAUSED)
         tonn_on_arena(arena->pool, TONN_ON_ARENA_REFUSAL);
     tonn_device_unlock(device);
-    stop_blocking(device);
     return status;
 }
 
@@ -220,9 +218,15 @@ static bool would_overtake(const tonn_arena *arena)
     return tonn_pool_obstacle(first->pool, &both).shortfall_bytes;
 }
 
-tonn_status tonn_arena_resume(tonn_arena *arena, uint64_t timeout_ms)
+/* Needs the lock, and releases it. */
+static tonn_status resume(tonn_arena *arena, uint64_t timeout_ms, tonn_site site)
 {
-    tonn_status status = tonn_arena_begin_change(arena, deadline_after(timeout_ms), __func__);
+    const uint64_t deadline_us = deadline_after(timeout_ms);
+    const tonn_way_given given = tonn_other_processes_give_way(arena, deadline_us);
+    tonn_device_unlock(arena->device);
+    if (timeout_ms)
+        timeout_ms -= tonn_min(given.waited_us / 1000, timeout_ms - 1);
+    tonn_status status = tonn_arena_begin_change(arena, deadline_us, "tonn_arena_resume");
     if (status != TONN_OK)
         return status;
     if (arena->state == TONN_ARENA_OFFERED)
@@ -238,5 +242,25 @@ tonn_status tonn_arena_resume(tonn_arena *arena, uint64_t timeout_ms)
                                     tonn_pool_arena_name(arena->pool).text, arena->device->name));
     }
     tonn_arena_end_change(arena);
-    return resume_paused(arena, timeout_ms, TONN_SITE);
+    return resume_paused(arena, timeout_ms, given.ticket, site);
+}
+
+/* Also for a reclaim callback that throws. */
+static void stop_blocking(void *device)
+{
+    ((tonn_device *)device)->blocking_count--;
+}
+
+tonn_status tonn_arena_resume(tonn_arena *arena, uint64_t timeout_ms)
+{
+    tonn_status status = tonn_arena_lock(arena, __func__);
+    if (status != TONN_OK)
+        return status;
+    tonn_device *device = arena->device;
+    device->blocking_count++;
+    TONN_UNWIND_GUARD guard = {stop_blocking, device};
+    status = resume(arena, timeout_ms, TONN_SITE);
+    tonn_unwind_guard_dismiss(&guard);
+    stop_blocking(device);
+    return status;
 }

@@ -59,7 +59,7 @@ static void sleep_until_woken(const tonn_retry *retry, polls *next, uint64_t now
     tonn_waiter *self = retry->waiter;
     uint64_t poll_at_us = UINT64_MAX;
     if (!tonn_retry_is_behind(retry)) {
-        if (device->graph_mailbox || retry->demand->update ||
+        if (device->graph_mailbox || retry->trim_request.is_on_standby || retry->demand->update ||
             !tonn_retry_obstacle(retry).shortfall_bytes)
             poll_at_us = now_us + next->pause_us;
         if (device->reclaimers)
@@ -90,6 +90,8 @@ static tonn_status wait_in_queue(tonn_retry *retry, uint64_t timeout_ms)
         uint64_t now_us = tonn_os_clock_us();
         if (now_us >= retry->deadline_us)
             return time_out(retry, status, timeout_ms);
+        tonn_trim_request_keep_place(device, &retry->trim_request,
+                                     status == TONN_OVER_BUDGET && !tonn_retry_is_behind(retry));
         if (!retry->waiter->is_woken)
             sleep_until_woken(retry, &next, now_us);
     }
@@ -97,6 +99,7 @@ static tonn_status wait_in_queue(tonn_retry *retry, uint64_t timeout_ms)
 
 static void leave_queue(tonn_retry *retry)
 {
+    tonn_trim_request_keep_place(retry->device, &retry->trim_request, false);
     tonn_waiters_remove(retry->waiter);
     retry->waiter = NULL;
     tonn_pressure_leave(retry->device);
@@ -115,13 +118,13 @@ static tonn_status wait_for_room(tonn_retry *retry, uint64_t timeout_ms)
     tonn_device *device = retry->device;
     if (!tonn_waiters_count(device)) {
         /* This first try waits for no other process: the request has no place in the queue yet. */
-        retry->trim_request.until_us = 1;
+        retry->trim_request.until_us = TONN_TRIM_NO_WAIT;
         tonn_status status = tonn_retry_in_turn(retry);
         if (!tonn_is_refusal(status))
             return status;
     }
     retry->deadline_us = tonn_os_clock_us() + tonn_min(timeout_ms, INT64_MAX / 1000) * 1000;
-    retry->trim_request.until_us = retry->deadline_us;
+    tonn_trim_request_begin_wait(device, &retry->trim_request, retry->deadline_us);
     tonn_waiter self = {.pool = retry->demand->pool, .request = retry->request};
     tonn_stream *stream = retry->demand->stream;
     tonn_waiter *of_no_stream = NULL;
@@ -160,7 +163,8 @@ tonn_status tonn_demand_retry(tonn_demand *demand, uint64_t timeout_ms)
                         .device = device,
                         .request = request,
                         .generation = demand->stream ? demand->stream->generation : 0,
-                        .deadline_us = UINT64_MAX};
+                        .deadline_us = UINT64_MAX,
+                        .trim_request = {.ticket = demand->ticket}};
     tonn_reclaim_tally *tally = tonn_tally_for(device);
     uint64_t load = tally ? tonn_budget_demand(request->budget, request->bytes, tally->budget) : 0;
     bool may_retry = (timeout_ms || device->reclaimers) && !tonn_tally_of_thread &&

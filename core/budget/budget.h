@@ -21,6 +21,7 @@ typedef struct tonn_demand {
     tonn_status (*update)(struct tonn_demand *demand);
     /* Asks the pool. It gets all that it needs or nothing, and may release the lock. */
     tonn_status (*try_once)(struct tonn_demand *demand);
+    uint64_t ticket; /* its place in a shared budget's queue, if it has taken one already */
 } tonn_demand;
 
 /* After a refusal it pauses offered arenas, asks other processes to trim and the callbacks to

@@ -57,8 +57,15 @@ tonn_status tonn_retry_in_turn(tonn_retry *retry)
         retry->is_unexplained = is_behind || tonn_retry_obstacle(retry).shortfall_bytes;
         if (!retry->is_unexplained)
             return tonn_retry_now(retry);
-        if (is_behind ||
-            !tonn_arenas_yield_for(retry->demand->pool, retry->request, TONN_OVER_BUDGET))
+        if (is_behind || !retry->device->arenas)
             return TONN_OVER_BUDGET;
+        if (!tonn_should_retry_obstructed(retry->demand->pool, retry->request,
+                                          &retry->trim_request))
+            return TONN_OVER_BUDGET;
+        /* A shared budget may be keeping room for it, which only a try gives back. */
+        if (retry->trim_request.wait_count) {
+            retry->is_unexplained = false;
+            return tonn_retry_now(retry);
+        }
     }
 }

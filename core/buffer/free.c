@@ -1,6 +1,7 @@
 /* A free that the fast path has left: of a buffer that other streams used or that another device
  * holds, on a lent stream, or observed. */
 #include "buffer/internal.h"
+#include "pause/pause.h"
 #include "pool/fast.h"
 
 #define CALLER "tonn_free"
@@ -29,6 +30,17 @@ tonn_status tonn_fence_use(tonn_stream *stream, tonn_pool *pool, tonn_ref ref, c
         what);
 }
 
+/* Other processes see how much a paused arena has. */
+static tonn_status free_block(tonn_pool *pool, tonn_timeline *timeline, tonn_ref ref,
+                              tonn_producer *owed)
+{
+    tonn_status status = tonn_free_block(pool, timeline, ref, owed);
+    const tonn_arena *arena = tonn_pool_owner_of(pool)->arena;
+    if (arena && arena->state == TONN_ARENA_PAUSED)
+        tonn_arenas_publish(arena->device);
+    return status;
+}
+
 static tonn_status free_locally(tonn_stream *stream, const tonn_capture *capture, tonn_pool *pool,
                                 tonn_buffer buffer, tonn_site site, tonn_producer *owed)
 {
@@ -45,7 +57,7 @@ static tonn_status free_locally(tonn_stream *stream, const tonn_capture *capture
     tonn_on_free(&stream->observed, pool, ref, site);
     if (stream->timeline.fences_every_call)
         status = tonn_fence_use(stream, pool, ref, "free on a lent stream");
-    return status == TONN_OK ? tonn_free_block(pool, &stream->timeline, ref, owed) : status;
+    return status == TONN_OK ? free_block(pool, &stream->timeline, ref, owed) : status;
 }
 
 static bool is_shared(tonn_device *device, tonn_pool *pool, tonn_buffer buffer)
@@ -84,7 +96,7 @@ static tonn_status free_remotely(tonn_stream *stream, bool capturing, tonn_pool 
     if (status == TONN_OK && proxy)
         tonn_on_free(&proxy->observed, pool, ref, site);
     if (status == TONN_OK)
-        status = tonn_free_block(pool, proxy ? &proxy->timeline : NULL, ref, owed);
+        status = free_block(pool, proxy ? &proxy->timeline : NULL, ref, owed);
     tonn_device_unlock(info.device);
     return status;
 }

@@ -73,6 +73,8 @@ static inline uint64_t tonn_limits_remaining_bytes(const tonn_limits *limits)
 static inline void tonn_limits_note_refusal(tonn_limits *limits, tonn_budget *budget)
 {
     limits->refusing_budget = budget;
+    if (limits->quota)
+        limits->quota->missing_bytes = 0;
     limits->earlier_error = tonn_error_save();
 }
 

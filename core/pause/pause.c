@@ -2,6 +2,7 @@
 #include "pause/pause.h"
 
 #include "observe/observe.h"
+#include "pause/sums.h"
 #include "pressure/pressure.h"
 #include "text/text.h"
 
@@ -43,65 +44,6 @@ void tonn_arena_end_change(tonn_arena *arena)
     tonn_signal_raise(&arena->device->driver.changed);
 }
 
-/* The contents would only move from one part of the host's memory to another. That is not so for an
- * integrated GPU that allocates only from the firmware's carve-out. */
-static bool is_unified(const tonn_device *device)
-{
-    const tonn_driver_device_info *info = &device->entry->info;
-    return device->accounts[TONN_MEMORY_DEVICE].is_on_host ||
-           (info->unified_memory && !device->accounts[TONN_MEMORY_MANAGED].is_on_host);
-}
-
-/* `host_room` is what arena.host_limit has left. */
-static bool can_yield(const tonn_arena *arena, uint64_t host_room)
-{
-    if (arena->state != TONN_ARENA_OFFERED || is_unified(arena->device))
-        return false;
-    tonn_pool_usage usage = tonn_pool_usage_of(arena->pool);
-    return arena->is_yielding || (usage.live_bytes && usage.live_bytes <= host_room &&
-                                  tonn_os_clock_us() >= arena->yields_from_us);
-}
-
-static uint64_t host_room_of(const tonn_device *device)
-{
-    const tonn_contents_limit *limit = &device->context->contents_limit;
-    return tonn_sub_or_zero(limit->limit_bytes, limit->account.held_bytes);
-}
-
-/* Walks the arenas that can yield, the longest idle first, from NULL until it gives NULL. It takes
- * from `host_room` what each would need. */
-static tonn_arena *next_yieldable(const tonn_device *device, const tonn_arena *arena,
-                                  const tonn_budget *budget, uint64_t *host_room)
-{
-    for (tonn_arena *each = arena ? arena->next : device->arenas; each; each = each->next) {
-        if (!can_yield(each, *host_room) || (budget && !tonn_pool_bytes_in(each->pool, budget)))
-            continue;
-        if (!each->is_yielding)
-            *host_room -= tonn_pool_usage_of(each->pool).live_bytes;
-        return each;
-    }
-    return NULL;
-}
-
-tonn_arena_sums tonn_arenas_sum(const tonn_device *device)
-{
-    tonn_arena_sums sums = {.offered_count = device->offered_count};
-    for (const tonn_arena *arena = device->arenas; arena; arena = arena->next) {
-        sums.arena_count++;
-        if (arena->state != TONN_ARENA_PAUSED)
-            continue;
-        sums.paused_count++;
-        sums.paused_bytes += tonn_pool_usage_of(arena->pool).live_bytes;
-    }
-    uint64_t host_room = sums.offered_count ? host_room_of(device) : 0;
-    for (const tonn_arena *arena = NULL;
-         (arena = next_yieldable(device, arena, NULL, &host_room));) {
-        sums.yieldable_bytes += tonn_pool_usage_of(arena->pool).reserved_bytes;
-        sums.first_offer = sums.first_offer ? sums.first_offer : arena->offer;
-    }
-    return sums;
-}
-
 static bool is_any_yielding(const tonn_device *device)
 {
     for (const tonn_arena *arena = device->arenas; arena; arena = arena->next)
@@ -122,11 +64,13 @@ static bool yield(tonn_arena *arena)
     return is_paused;
 }
 
-bool tonn_arenas_yield_one(tonn_device *device, const tonn_budget *budget)
+/* If another thread is already pausing an arena, it waits for that instead. With a `budget`, only
+ * the arenas that have buffers in it count. False if none could be paused. */
+static bool yield_one(tonn_device *device, const tonn_budget *budget)
 {
     while (device->offered_count) {
-        uint64_t host_room = host_room_of(device);
-        tonn_arena *arena = next_yieldable(device, NULL, budget, &host_room);
+        uint64_t host_room = tonn_arenas_host_room(device);
+        tonn_arena *arena = tonn_arenas_next_yieldable(device, NULL, budget, &host_room);
         if (!arena)
             break;
         /* Its owner may be pausing or resuming it. */
@@ -143,9 +87,9 @@ bool tonn_arenas_yield_one(tonn_device *device, const tonn_budget *budget)
 
 static uint64_t yieldable_live_bytes(const tonn_device *device, const tonn_budget *budget)
 {
-    uint64_t bytes = 0, host_room = host_room_of(device);
+    uint64_t bytes = 0, host_room = tonn_arenas_host_room(device);
     for (const tonn_arena *arena = NULL;
-         (arena = next_yieldable(device, arena, budget, &host_room));)
+         (arena = tonn_arenas_next_yieldable(device, arena, budget, &host_room));)
         bytes += budget ? tonn_pool_bytes_in(arena->pool, budget)
                         : tonn_pool_usage_of(arena->pool).live_bytes;
     return bytes;
@@ -178,8 +122,9 @@ static bool could_free_memory(const tonn_pool *pool, const tonn_pool_request *re
                      ? tonn_min(pinned_bytes, tonn_pool_usage_of(each).live_bytes)
                      : pinned_bytes;
     }
-    uint64_t host_room = host_room_of(device);
-    for (const tonn_arena *arena = NULL; (arena = next_yieldable(device, arena, NULL, &host_room));)
+    uint64_t host_room = tonn_arenas_host_room(device);
+    for (const tonn_arena *arena = NULL;
+         (arena = tonn_arenas_next_yieldable(device, arena, NULL, &host_room));)
         bytes = tonn_sub_or_zero(bytes, tonn_pool_survey(arena->pool).pinned_bytes);
     return bytes <= device->limits.limit_bytes;
 }
@@ -196,30 +141,69 @@ static bool could_satisfy_driver(tonn_device *device, uint64_t bytes)
                         yieldable_live_bytes(device, NULL);
 }
 
+/* The named budget that refused the request, or NULL. */
+static const tonn_budget *full_budget(const tonn_pool *pool, const tonn_pool_request *request)
+{
+    tonn_obstacle obstacle = tonn_pool_obstacle(pool, request);
+    return obstacle.shortfall_bytes ? obstacle.budget
+                                    : tonn_pool_device(pool)->limits.refusing_budget;
+}
+
+static bool could_help(const tonn_pool *pool, const tonn_pool_request *request)
+{
+    const tonn_device *device = tonn_pool_device(pool);
+    return device->offered_count && !device->is_closing &&
+           tonn_pool_could_ever_hold(pool, request) && could_make_room(device, request) &&
+           could_free_memory(pool, request);
+}
+
 bool tonn_arenas_yield_for(const tonn_pool *pool, const tonn_pool_request *request,
                            tonn_status refusal)
 {
     tonn_device *device = tonn_pool_device(pool);
-    tonn_obstacle obstacle = tonn_pool_obstacle(pool, request);
-    const tonn_budget *full =
-        obstacle.shortfall_bytes ? obstacle.budget : device->limits.refusing_budget;
-    if (!device->offered_count || request->is_captured || device->is_closing ||
-        !tonn_pool_could_ever_hold(pool, request) || !could_make_room(device, request) ||
-        !could_free_memory(pool, request) ||
+    const tonn_budget *full = full_budget(pool, request);
+    if (request->is_captured || !could_help(pool, request) ||
         (refusal == TONN_OUT_OF_MEMORY &&
          !could_satisfy_driver(device, tonn_request_size(request))))
         return false;
-    return tonn_arenas_yield_one(device, full);
+    return yield_one(device, full);
+}
+
+uint64_t tonn_arenas_offer_for(const tonn_pool *pool, const tonn_pool_request *request)
+{
+    if (!could_help(pool, request))
+        return 0;
+    const tonn_device *device = tonn_pool_device(pool);
+    uint64_t host_room = tonn_arenas_host_room(device);
+    const tonn_arena *arena =
+        tonn_arenas_next_yieldable(device, NULL, full_budget(pool, request), &host_room);
+    return arena ? arena->offer : 0;
+}
+
+void tonn_arenas_yield_offer(tonn_device *device, uint64_t offer)
+{
+    while (!device->is_closing) {
+        tonn_arena *arena = device->arenas;
+        while (arena && arena->offer != offer)
+            arena = arena->next;
+        if (!arena || !tonn_arena_can_yield(arena))
+            return;
+        if (!arena->is_changing) {
+            (void)yield(arena);
+            return;
+        }
+        tonn_signal_wait(&device->driver.changed, &device->driver.lock, 0);
+    }
 }
 
 void tonn_arenas_explain_refusal(const tonn_device *device)
 {
-    uint64_t host_room = host_room_of(device), stuck_bytes = 0;
+    uint64_t host_room = tonn_arenas_host_room(device), stuck_bytes = 0;
     for (const tonn_arena *arena = device->arenas; arena; arena = arena->next)
         if (arena->state == TONN_ARENA_OFFERED)
             stuck_bytes += tonn_pool_usage_of(arena->pool).live_bytes;
     stuck_bytes -= yieldable_live_bytes(device, NULL);
-    if (stuck_bytes && is_unified(device))
+    if (stuck_bytes && tonn_device_is_unified(device))
         tonn_error_set("%s; its offered arenas stay, since pausing frees nothing on unified memory",
                        tonn_error_save().text);
     else if (stuck_bytes)

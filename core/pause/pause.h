@@ -29,33 +29,50 @@ tonn_status tonn_arena_pause_idle(tonn_arena *arena, tonn_pause_mode mode, bool 
 
 /* What a device's arenas hold, for other processes to see. */
 typedef struct tonn_arena_sums {
-    uint64_t arena_count;
+    uint64_t awake_count;
     uint64_t offered_count;
     uint64_t paused_count;
-    uint64_t paused_bytes; /* that were live, and will be again */
-    /* Of the offered arenas that can yield: what they have reserved, and the earliest offer or 0.
-     * One cannot if it is empty, if the memory is unified, or if the host has no room for it. */
+    uint64_t offered_bytes; /* that they have reserved */
+    uint64_t paused_bytes;  /* that were live, and will be again */
+    /* Of the offered arenas that can yield: what their pauses would free, and the earliest offer or
+     * 0. Room that a reservation would keep is not freed. */
     uint64_t yieldable_bytes;
     uint64_t first_offer;
+    /* The same of the awake arenas that have been offered before. */
+    uint64_t resumed_bytes;
+    uint64_t first_resumed_offer;
 } tonn_arena_sums;
 
 tonn_arena_sums tonn_arenas_sum(const tonn_device *device);
+/* An offered arena cannot if it is empty, if the memory is unified, if the host has no room for it,
+ * or if a pause of it has just failed. */
+bool tonn_arena_can_yield(const tonn_arena *arena);
 
-/* Pauses the offered arena that has been idle longest, with the lock released meanwhile. If another
- * thread is already pausing one, it waits for that instead. With a `budget`, only the arenas that
- * have buffers in it count. False if none could be paused. It leaves the last error alone. */
-bool tonn_arenas_yield_one(tonn_device *device, const tonn_budget *budget);
-
-/* The same for a request that this process's own limits or its driver have just refused, unless no
- * pauses could make room for it. If it returns true, try the request again. */
+/* For a request that this process's own limits or its driver have just refused. It pauses the
+ * offered arena that has been idle longest, with the lock released meanwhile, unless no pauses
+ * could make room. If it returns true, try the request again. It leaves the last error alone. */
 bool tonn_arenas_yield_for(const tonn_pool *pool, const tonn_pool_request *request,
                            tonn_status refusal);
 
 /* Adds to the last error why offered arenas did not yield, if that is not for lack of need. */
 void tonn_arenas_explain_refusal(const tonn_device *device);
 
-/* publish.c. Call the first after any change to the sums. The second numbers an offer. */
+/* The two halves of that, for a shared budget. The first gives the number of the offer whose arena
+ * should be paused, or 0. The second pauses that arena if it is still offered. */
+uint64_t tonn_arenas_offer_for(const tonn_pool *pool, const tonn_pool_request *request);
+void tonn_arenas_yield_offer(tonn_device *device, uint64_t offer);
+
+/* NULL if the device is in no shared budget, or if that has a damaged ledger. */
+static inline tonn_shared_quota *tonn_device_shared_quota(const tonn_device *device)
+{
+    tonn_shared_quota *quota = device->limits.quota;
+    return quota && !tonn_quota_damage(quota) ? quota : NULL;
+}
+
+/* publish.c. Call the first after any change to the sums. The second numbers an offer. The third
+ * tells the requests that wait in a shared budget of an offer, or of an owner's pause. */
 void tonn_arenas_publish(tonn_device *device);
 uint64_t tonn_arenas_next_offer(tonn_device *device);
+void tonn_arenas_announce(tonn_device *device);
 
 #endif

@@ -187,7 +187,8 @@ static void wake_one_that_is_covered(const queues *all, queue *self)
 
 static void update_from(const tonn_device *device, queue *self)
 {
-    bool needs_polling = device->reclaimers || device->graph_mailbox;
+    bool needs_polling =
+        device->reclaimers || device->graph_mailbox || (device->limits.quota && device->arenas);
     for (; self; self = self->parent) {
         tonn_waiter *first = self->first ? self->first->waiter : NULL;
         tonn_obstacle obstacle = first ? obstacle_of(first) : (tonn_obstacle){0};

@@ -19,8 +19,10 @@ static void vacate(tonn_ledger_slot *slot)
     slot->claimed_bytes = 0;
     slot->ticket = 0;
     slot->standby.ticket = 0;
-    slot->arenas.first_offer = 0;
-    slot->arenas.asked_offer = 0;
+    tonn_ledger_arenas *arenas = &slot->arenas;
+    arenas->awake_count = arenas->offered_count = arenas->paused_count = 0;
+    arenas->offered_bytes = arenas->paused_bytes = 0;
+    arenas->first_offer = arenas->first_resumed_offer = arenas->asked_offer = 0;
     slot->is_taken = 0;
 }
 
@@ -239,6 +241,9 @@ tonn_status tonn_quota_raise(tonn_shared_quota *quota, uint64_t bytes)
         request.refused_bytes = more;
         return status;
     }
+    /* A resume now copies for a long time, and must hold up nobody meanwhile. */
+    if (more > granted)
+        tonn_queue_end_own_standby(quota);
     request.granted_bytes -= granted;
     quota->granted_bytes -= granted;
     return TONN_OK;

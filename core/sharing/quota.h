@@ -33,14 +33,20 @@ typedef struct tonn_shared_quota {
     uint64_t missing_bytes;
     tonn_error_message earlier_error;
 
-    struct tonn_queue_entry *queue; /* this holder's waiting requests, the earliest first */
+    struct tonn_queue_entry *queue; /* this holder's waiting requests */
+    unsigned standby_thread;        /* of the request that the slot's standby shows */
     uint64_t own_round;             /* the unanswered trim rounds up to this one are all our own */
     uint64_t kept_cache_bytes;
     uint64_t reported_allocation_count;
     uint64_t watched_at_us;
     struct {
-        tonn_stall renewals, heartbeat, progress;
+        tonn_stall renewals, standby, heartbeat, progress;
     } stalls[TONN_LEDGER_SLOTS];
+    /* The last time that a resume was delayed for an earlier request: their tickets, and how long.
+     */
+    struct {
+        uint64_t ticket, for_ticket, length_us;
+    } delay;
 } tonn_shared_quota;
 
 /* Call with the ledger's join lock held; the device's lock is not needed. Sets the last error on

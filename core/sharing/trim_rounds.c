@@ -18,10 +18,8 @@ uint64_t tonn_trim_round_start(tonn_shared_quota *quota, uint64_t kept_cache_byt
     return round;
 }
 
-static bool is_given_up_on(const tonn_ledger_slot *slot, uint64_t answered)
+bool tonn_holder_is_silent(const tonn_ledger_slot *slot)
 {
-    if (slot->overdue_at == (unsigned)answered + 1)
-        return true;
     if (slot->silent_at != slot->heartbeat + 1)
         return false;
     /* A thread that only waits for a processor is slow, or has just been resumed. It may also have
@@ -29,6 +27,16 @@ static bool is_given_up_on(const tonn_ledger_slot *slot, uint64_t answered)
     tonn_os_process process = slot->process;
     return !tonn_os_thread_is_runnable(&process, slot->heartbeat_thread) &&
            slot->silent_at == slot->heartbeat + 1;
+}
+
+static bool is_given_up_on(const tonn_ledger_slot *slot, uint64_t answered)
+{
+    return slot->overdue_at == (unsigned)answered + 1 || tonn_holder_is_silent(slot);
+}
+
+bool tonn_holder_is_given_up_on(const tonn_ledger_slot *slot)
+{
+    return is_given_up_on(slot, slot->answered);
 }
 
 tonn_answers tonn_trim_round_read_answers(const tonn_shared_quota *quota, uint64_t round)
@@ -63,7 +71,9 @@ void tonn_trim_round_watch(tonn_shared_quota *quota, uint64_t round, unsigned el
     for (size_t i = 0, count = tonn_ledger_slot_count(quota->account); i < count; i++) {
         tonn_ledger_slot *slot = &quota->account->slots[i];
         uint64_t answered = slot->answered, held = slot->claimed_bytes;
-        if (!held || answered >= round || is_given_up_on(slot, answered))
+        bool owes_answer = held && answered < round && !is_given_up_on(slot, answered);
+        /* A pause may take any time, so only a holder's silence ends the wait for one. */
+        if (!owes_answer && !slot->arenas.asked_offer)
             continue;
         unsigned heartbeat = slot->heartbeat;
         uint64_t progress = answered - held;
@@ -72,7 +82,8 @@ void tonn_trim_round_watch(tonn_shared_quota *quota, uint64_t round, unsigned el
         must_ping |= silent_us >= PING_AFTER_US;
         if (silent_us >= TONN_SILENCE_US)
             slot->silent_at = heartbeat + 1;
-        if (tonn_stall_add(&quota->stalls[i].progress, progress, elapsed_us) >= TONN_OVERDUE_US)
+        if (owes_answer &&
+            tonn_stall_add(&quota->stalls[i].progress, progress, elapsed_us) >= TONN_OVERDUE_US)
             slot->overdue_at = (unsigned)answered + 1;
     }
     if (must_ping)

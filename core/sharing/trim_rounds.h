@@ -32,9 +32,13 @@ typedef struct tonn_answers {
 /* A `round` of 0 gives just what they hold. */
 tonn_answers tonn_trim_round_read_answers(const tonn_shared_quota *quota, uint64_t round);
 
-/* Call it at intervals while waiting for answers. Once it gives up on a holder, nobody waits for
- * that one until it shows life again. So a stopped process costs one wait, not one for each
- * refusal. */
+/* Whether it has been found to be stopped; and that, or stuck in an answer. */
+bool tonn_holder_is_silent(const tonn_ledger_slot *slot);
+bool tonn_holder_is_given_up_on(const tonn_ledger_slot *slot);
+
+/* Call it at intervals while waiting for answers or for a pause. Once it gives up on a holder,
+ * nobody waits for that one until it shows life again. So a stopped process costs one wait, not one
+ * for each refusal. */
 void tonn_trim_round_watch(tonn_shared_quota *quota, uint64_t round, unsigned elapsed_us);
 
 /* The latest round if this holder has yet to answer it, else 0. It also gives how much cached

@@ -34,7 +34,8 @@ static tonn_status visit_account(const tonn_ledger *ledger, const tonn_ledger_ac
         return TONN_FAIL(TONN_BAD_CONFIG, TONN_LEDGER_DAMAGED, ledger->name, ledger->path,
                          TONN_LEDGER_OVERWRITTEN);
     device.label[sizeof device.label - 1] = device.name[sizeof device.name - 1] = '\0';
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        const tonn_ledger_arenas *arenas = &holders[i].slot->arenas;
         to->visit(&(tonn_holder_info){.struct_size = sizeof(tonn_holder_info),
                                       .budget = ledger->name,
                                       .device = device.label,
@@ -42,8 +43,15 @@ static tonn_status visit_account(const tonn_ledger *ledger, const tonn_ledger_ac
                                       .program = holders[i].process.name,
                                       .process_id = holders[i].process.id,
                                       .held_bytes = holders[i].held_bytes,
-                                      .limit_bytes = limit_bytes},
+                                      .limit_bytes = limit_bytes,
+                                      .awake_arena_count = arenas->awake_count,
+                                      .offered_arena_count = arenas->offered_count,
+                                      .paused_arena_count = arenas->paused_count,
+                                      .offered_bytes =
+                                          tonn_min(arenas->offered_bytes, holders[i].held_bytes),
+                                      .paused_bytes = arenas->paused_bytes},
                   to->user_data);
+    }
     return TONN_OK;
 }
 

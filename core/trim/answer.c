@@ -1,5 +1,7 @@
 #include "trim/answer.h"
 
+#include "pressure/pressure.h"
+#include "sharing/offers.h"
 #include "sharing/queue.h"
 #include "sharing/trim_rounds.h"
 #include "util/numbers.h"
@@ -32,6 +34,13 @@ static bool keeps_waiting(tonn_trim_wait *wait, const tonn_limits *limits, bool 
     return wait->is_running;
 }
 
+/* An arena that is yielding delays no answer, since its bytes already count as offered. */
+static bool is_calling_driver(tonn_pool *pool)
+{
+    const tonn_arena *arena = tonn_pool_owner_of(pool)->arena;
+    return tonn_pool_usage_of(pool).is_calling_driver && !(arena && arena->is_yielding);
+}
+
 bool tonn_trimmer_serve(tonn_device *device, tonn_trimmer *trimmer)
 {
     const tonn_limits *limits = &device->limits;
@@ -50,8 +59,9 @@ bool tonn_trimmer_serve(tonn_device *device, tonn_trimmer *trimmer)
     tonn_pool_settle_quota(device->pool);
     if (tonn_ledger_damage(quota->ledger))
         return false;
-    for (const tonn_pool *pool = limits->first_pool; pool; pool = tonn_pool_next(pool))
-        is_in_flight |= quota->granted_bytes || tonn_pool_usage_of(pool).is_calling_driver;
+    tonn_arenas_publish(device);
+    for (tonn_pool *pool = limits->first_pool; pool; pool = tonn_pool_next(pool))
+        is_in_flight |= quota->granted_bytes || is_calling_driver(pool);
     bool puts_off = keeps_waiting(&trimmer->for_work, limits, has_pending_frees, WORK_WAIT_US);
     puts_off |= keeps_waiting(&trimmer->for_driver, limits, is_in_flight, TONN_OVERDUE_US);
     bool is_news = !puts_off || quota->slot->reported < round;
@@ -73,4 +83,23 @@ void tonn_trimmer_report(tonn_device *device, tonn_shared_quota *quota, bool is_
                            is_closing ? 0 : device->limits.allocation_count);
     if (is_news)
         tonn_queue_wake_first(quota->account);
+}
+
+void tonn_trimmer_serve_pause(tonn_device *device)
+{
+    tonn_shared_quota *quota = tonn_device_shared_quota(device);
+    if (!quota)
+        return;
+    if (tonn_queue_standby_is_due(quota->account, quota->slot))
+        tonn_waiters_wake_all(device);
+    uint64_t offer = quota->slot->arenas.asked_offer;
+    if (!offer)
+        return;
+    /* A close waits for the pause. */
+    device->blocking_count++;
+    tonn_arenas_yield_offer(device, offer);
+    device->blocking_count--;
+    tonn_arenas_publish(device);
+    if (tonn_device_shared_quota(device))
+        tonn_offer_answer(quota, offer);
 }

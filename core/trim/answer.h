@@ -1,5 +1,5 @@
-/* How a device answers another process's request to trim. Both calls need the device's lock, and
- * are for a device in a shared budget. */
+/* How a device answers another process's request to trim, or to pause an arena. All calls need the
+ * device's lock, and are for a device in a shared budget. */
 #ifndef TONN_TRIM_ANSWER_H
 #define TONN_TRIM_ANSWER_H
 
@@ -25,5 +25,9 @@ bool tonn_trimmer_serve(tonn_device *device, tonn_trimmer *trimmer);
 
 /* If a request is open, only says what the device uses. One that is closing uses nothing. */
 void tonn_trimmer_report(tonn_device *device, tonn_shared_quota *quota, bool is_closing);
+
+/* If a pause has been asked for, makes it, with the lock released. It also wakes the device's
+ * waiters if an offer has given one its turn. */
+void tonn_trimmer_serve_pause(tonn_device *device);
 
 #endif

@@ -1,12 +1,15 @@
-/* Asking the other processes in a shared budget to trim. A request that the budget has refused
+/* Asking the other processes in a shared budget for room. A request that the budget has refused
  * waits its turn in the ledger's queue. It then asks in rounds, until it has room or the answers
- * prove that there is none.
+ * prove that there is none. If trims are not enough and offered arenas would be, it asks for their
+ * pauses one at a time, with a round after each.
  *
  * While the request seems to fit beside what the others use, they may not grow into the room that
  * it waits for. Otherwise they may, so that a request which cannot fit does not slow them. */
+#include "trim/ask.h"
+
+#include "sharing/offers.h"
 #include "sharing/queue.h"
 #include "sharing/trim_rounds.h"
-#include "trim/trim.h"
 #include "util/numbers.h"
 
 enum {
@@ -41,8 +44,15 @@ typedef struct trim_round {
 typedef struct waiter {
     tonn_device *device;
     tonn_shared_quota *quota;
+    tonn_trim_request *request;
     tonn_queue_entry entry;
     uint64_t missing_bytes;
+    uint64_t own_offer; /* of an arena that must go first, since this process's own limits refuse */
+    bool lacks_own_room; /* so that arena is chosen again at each poll */
+    tonn_offers offers;  /* as last read */
+    tonn_offer awaited;  /* whose pause it has asked for */
+    uint64_t last_asked;
+    bool has_stepped_aside;
     uint64_t kept_cache_bytes; /* own cache that the refused request may need, and so keeps */
     trim_round round;
     unsigned round_count;
@@ -52,8 +62,7 @@ typedef struct waiter {
     bool was_hopeless; /* in the last round, it did not fit even if the others trimmed everything */
 } waiter;
 
-/* Reclaims the quotas of dead processes, and stops waiting for those that are stopped or stuck. */
-static void watch_holders(tonn_shared_quota *quota, uint64_t round)
+void tonn_ask_watch_holders(tonn_shared_quota *quota, uint64_t round)
 {
     uint64_t now_us = tonn_os_clock_us(), elapsed_us = now_us - quota->watched_at_us;
     if (elapsed_us < POLL_US)
@@ -65,7 +74,7 @@ static void watch_holders(tonn_shared_quota *quota, uint64_t round)
     tonn_trim_round_watch(quota, round, (unsigned)elapsed_us);
 }
 
-static void sleep_unlocked(tonn_device *device, unsigned seen_wake, uint64_t length_us)
+void tonn_ask_sleep(tonn_device *device, unsigned seen_wake, uint64_t length_us)
 {
     atomic_uint *wake = &device->limits.quota->slot->wake;
     tonn_device_unlock(device);
@@ -77,6 +86,7 @@ static void start_round(waiter *self, uint64_t now_us)
 {
     tonn_shared_quota *quota = self->quota;
     self->entry.lets_pass = false;
+    self->request->offer_count = quota->account->offer_count;
     tonn_queue_renew(quota);
     self->round = (trim_round){
         .started_us = now_us, .turn = quota->account->turn, .activity = quota->account->activity};
@@ -85,11 +95,13 @@ static void start_round(waiter *self, uint64_t now_us)
     self->first_asked_us = self->round_count++ ? self->first_asked_us : now_us;
 }
 
+/* Whether the request would fit if every offered arena were paused. */
 static bool fits_beside(const waiter *self, uint64_t others_bytes)
 {
     uint64_t own_bytes =
         tonn_min(tonn_limits_used_bytes(&self->device->limits), self->quota->held_bytes);
-    return own_bytes + self->missing_bytes + others_bytes <= self->quota->limit_bytes;
+    return own_bytes + self->missing_bytes + others_bytes <=
+           self->quota->limit_bytes + self->offers.yieldable_bytes;
 }
 
 /* If a process's trimming thread is held up, this has its heartbeat thread report instead. It also
@@ -110,6 +122,7 @@ static void cope_with_slow_holders(waiter *self, const tonn_answers *answers, ui
 typedef enum next_step {
     KEEP_WAITING,
     ASK_AGAIN,
+    ASK_FOR_PAUSE,
     REFUSE
 } next_step;
 
@@ -132,6 +145,9 @@ static next_step judge(waiter *self, const tonn_answers *answers, uint64_t now_u
     /* A process may have freed more while it was trimming, or grown after its answer. */
     bool has_moved = account->turn != self->round.turn ||
                      self->quota->held_bytes + answers->held_bytes != self->round.held_bytes;
+    if (!is_hopeless && !has_moved && (self->own_offer || self->offers.first.slot) &&
+        self->missing_bytes <= self->offers.free_bytes + self->offers.yieldable_bytes)
+        return ASK_FOR_PAUSE;
     if (is_hopeless || !has_moved) {
         bool were_idle = account->activity == self->round.activity;
         if (were_idle || ++self->rounds_without_room == ROUNDS_TO_REFUSE)
@@ -140,62 +156,172 @@ static next_step judge(waiter *self, const tonn_answers *answers, uint64_t now_u
     return self->round_count < MOST_ROUNDS ? ASK_AGAIN : REFUSE;
 }
 
-/* Sets the request's `granted_bytes` or `has_found_no_room`, unless time runs out first. */
-static void wait_in_queue(waiter *self, tonn_trim_request *request, uint64_t most_bytes)
+static next_step choose_step(waiter *self, const tonn_answers *answers, uint64_t now_us)
+{
+    const tonn_ledger_arenas *own = &self->quota->slot->arenas;
+    /* No round is needed to see that this process's own pauses would be enough. */
+    if (self->own_offer && self->missing_bytes <= self->offers.free_bytes + own->yieldable_bytes)
+        return ASK_FOR_PAUSE;
+    return self->round.number ? judge(self, answers, now_us) : ASK_AGAIN;
+}
+
+static void ask_for_pause(waiter *self)
 {
     tonn_shared_quota *quota = self->quota;
-    uint64_t until_us = request->until_us ? request->until_us : UINT64_MAX;
-    for (uint64_t now_us; (now_us = tonn_os_clock_us()) < until_us && !self->device->is_closing &&
-                          !tonn_quota_damage(quota);) {
+    self->round.number = 0;
+    /* An earlier request may have come back to the queue for this very offer. This one steps aside
+     * only once, or a stream of offers could starve it. */
+    if (!self->request->has_asked_for_pause && !self->has_stepped_aside &&
+        tonn_queue_read_earlier(quota, self->entry.ticket).count) {
+        self->has_stepped_aside = true;
+        self->entry.has_turn = false;
+        self->entry.wanted_bytes = 0;
+        tonn_queue_renew(quota);
+        tonn_queue_wake_first(quota->account);
+        return;
+    }
+    self->entry.wanted_bytes = self->missing_bytes;
+    self->entry.lets_pass = false;
+    tonn_queue_renew(quota);
+    self->awaited =
+        self->own_offer ? (tonn_offer){quota->slot, self->own_offer} : self->offers.first;
+    self->last_asked = self->own_offer ? self->last_asked : self->awaited.number;
+    self->own_offer = 0;
+    self->round_count++;
+    self->request->has_asked_for_pause = true;
+    tonn_offer_ask(quota, self->awaited);
+}
+
+/* False if this process's own limits refuse the request, and its arenas cannot change that. */
+static bool choose_own_offer(waiter *self)
+{
+    const tonn_trim_request *request = self->request;
+    if (!self->lacks_own_room)
+        return true;
+    self->lacks_own_room = tonn_pool_obstacle(request->pool, request->asked).shortfall_bytes != 0;
+    self->own_offer =
+        self->lacks_own_room ? tonn_arenas_offer_for(request->pool, request->asked) : 0;
+    return !self->lacks_own_room || (self->own_offer && self->round_count < MOST_ROUNDS);
+}
+
+/* A request that has asked for a pause keeps its claim on the room, even if it loses the turn. */
+static bool take_turn(waiter *self)
+{
+    bool is_first = tonn_queue_is_first(self->quota, &self->entry);
+    if (is_first) {
+        self->entry.has_turn = true;
+        return true;
+    }
+    self->round.number = 0;
+    if (!self->request->has_asked_for_pause) {
+        self->entry.has_turn = false;
+        self->entry.wanted_bytes = 0;
+    }
+    return false;
+}
+
+/* Returns true, unless a process has exited since it answered, so that its memory is free now. */
+static bool refuse(waiter *self, const tonn_answers *answers)
+{
+    tonn_shared_quota *quota = self->quota;
+    tonn_quota_reap(quota);
+    if (tonn_trim_round_read_answers(quota, 0).holder_count < answers->holder_count &&
+        self->round_count < MOST_ROUNDS)
+        return false;
+    uint64_t others = self->was_hopeless ? answers->least_used_bytes : answers->held_bytes;
+    self->request->room_bytes = quota->limit_bytes - tonn_min(quota->limit_bytes, others);
+    return self->request->has_found_no_room = true;
+}
+
+/* Once a pause has been asked for, the request goes on to its end, or the pause would be wasted. */
+static uint64_t deadline_of(const tonn_trim_request *request)
+{
+    return request->until_us && !request->has_asked_for_pause ? request->until_us : UINT64_MAX;
+}
+
+/* Sets the request's `granted_bytes` or `has_found_no_room`, unless time runs out first or the
+ * request needs nothing more from the shared budget. */
+static void wait_in_queue(waiter *self, uint64_t most_bytes)
+{
+    tonn_shared_quota *quota = self->quota;
+    tonn_trim_request *request = self->request;
+    for (uint64_t now_us; (now_us = tonn_os_clock_us()) < deadline_of(request) &&
+                          !self->device->is_closing && !tonn_quota_damage(quota);) {
         unsigned seen_wake = quota->slot->wake;
         tonn_queue_renew(quota);
-        watch_holders(quota, self->round.number);
-        bool is_first = tonn_queue_is_first(quota, &self->entry);
-        if (!is_first)
-            self->round.number = self->entry.wanted_bytes = 0;
-        tonn_answers answers = tonn_trim_round_read_answers(quota, self->round.number);
-        request->granted_bytes = tonn_quota_grant(quota, self->missing_bytes, most_bytes, is_first);
-        if (request->granted_bytes)
-            return;
-        next_step step = !is_first             ? KEEP_WAITING
-                         : !self->round.number ? ASK_AGAIN
-                                               : judge(self, &answers, now_us);
-        if (step == KEEP_WAITING) {
-            sleep_unlocked(self->device, seen_wake, tonn_min(POLL_US, until_us - now_us));
-        } else if (step == ASK_AGAIN) {
-            start_round(self, now_us);
-        } else {
-            /* If a process has exited since it answered, its memory is free now, so ask again. */
-            tonn_quota_reap(quota);
-            if (tonn_trim_round_read_answers(quota, 0).holder_count < answers.holder_count &&
-                self->round_count < MOST_ROUNDS) {
-                start_round(self, now_us);
-                continue;
-            }
-            uint64_t others = self->was_hopeless ? answers.least_used_bytes : answers.held_bytes;
-            request->room_bytes = quota->limit_bytes - tonn_min(quota->limit_bytes, others);
-            request->has_found_no_room = true;
-            return;
+        tonn_ask_watch_holders(quota, self->round.number);
+        if (self->awaited.slot && tonn_offer_is_awaited(quota, self->awaited)) {
+            tonn_ask_sleep(self->device, seen_wake, POLL_US);
+            continue;
         }
+        self->awaited.slot = NULL;
+        if (!choose_own_offer(self) || (!self->own_offer && !self->missing_bytes))
+            return;
+        bool is_first = take_turn(self);
+        tonn_answers answers = tonn_trim_round_read_answers(quota, self->round.number);
+        self->offers = tonn_offers_read(quota, self->last_asked);
+        if (!self->own_offer && (request->granted_bytes = tonn_quota_grant(
+                                     quota, self->missing_bytes, most_bytes, is_first)))
+            return;
+        next_step step = is_first ? choose_step(self, &answers, now_us) : KEEP_WAITING;
+        if (step == KEEP_WAITING)
+            tonn_ask_sleep(self->device, seen_wake,
+                           tonn_min(POLL_US, deadline_of(request) - now_us));
+        else if (step == ASK_FOR_PAUSE)
+            ask_for_pause(self);
+        else if (step == ASK_AGAIN || !refuse(self, &answers))
+            start_round(self, now_us);
+        else
+            return;
     }
 }
 
-static void wait_for_room(tonn_device *device, tonn_trim_request *request, uint64_t missing_bytes,
-                          uint64_t last_granted_bytes)
+static void end_grant(tonn_shared_quota *quota, tonn_trim_request *request)
+{
+    if (request->granted_bytes)
+        tonn_quota_end_grant(quota);
+    request->granted_bytes = 0;
+}
+
+/* What stands in the way of a try that has just been refused. */
+typedef struct lack {
+    uint64_t missing_bytes; /* of the shared budget */
+    bool is_own;            /* this process's own limits refused it */
+    uint64_t own_offer;     /* of an arena whose pause would help with those */
+} lack;
+
+static void wait_for_room(tonn_device *device, tonn_trim_request *request, lack what)
 {
     tonn_shared_quota *quota = device->limits.quota;
-    uint64_t used_bytes = tonn_limits_used_bytes(&device->limits) + quota->granted_bytes;
+    uint64_t last_granted_bytes = request->granted_bytes;
+    request->ticket = request->ticket ? request->ticket : tonn_queue_take_ticket(quota);
+    request->offer_count = quota->account->offer_count;
+    /* The room that a pause has made stays the request's own between its tries. */
+    bool keeps_turn = request->has_asked_for_pause;
     waiter self = {.device = device,
                    .quota = quota,
-                   .missing_bytes = missing_bytes,
-                   .kept_cache_bytes = quota->held_bytes - tonn_min(quota->held_bytes, used_bytes),
+                   .request = request,
+                   .entry = {.ticket = request->ticket,
+                             .missing_bytes = what.missing_bytes,
+                             .wanted_bytes = keeps_turn ? what.missing_bytes : 0,
+                             .has_turn = keeps_turn},
+                   .missing_bytes = what.missing_bytes,
+                   .own_offer = what.own_offer,
+                   .lacks_own_room =
+                       what.is_own &&
+                       tonn_pool_obstacle(request->pool, request->asked).shortfall_bytes,
                    .was_hopeless = true};
+    tonn_queue_enter(quota, &self.entry);
+    end_grant(quota, request);
+    uint64_t used_bytes = tonn_limits_used_bytes(&device->limits) + quota->granted_bytes;
+    self.kept_cache_bytes = what.is_own ? 0 : tonn_sub_or_zero(quota->held_bytes, used_bytes);
     /* Ask for more than is missing: the pool prefers whole pages, and the last try may have needed
      * its grant as well. */
-    uint64_t most_bytes =
-        missing_bytes + tonn_pool_settings_of(device->pool)->page_bytes + last_granted_bytes;
-    tonn_queue_enter(quota, &self.entry);
-    wait_in_queue(&self, request, most_bytes);
+    wait_in_queue(&self, what.missing_bytes + tonn_pool_settings_of(device->pool)->page_bytes +
+                             last_granted_bytes);
+    /* Before it leaves, so that no offer finds it in neither place. */
+    if (request->until_us && request->has_found_no_room)
+        tonn_trim_request_keep_place(device, request, true);
     tonn_queue_leave(quota, &self.entry);
 }
 
@@ -205,51 +331,104 @@ static void back_off(tonn_trim_request *request)
     request->backoff_until_us = tonn_os_clock_us() + request->backoff_us;
 }
 
-/* Whether to join the queue, for a request that needs this process to hold `wanted_bytes` in
- * all. */
-static bool should_wait(tonn_device *device, tonn_trim_request *request, uint64_t wanted_bytes)
+/* Whether to join the queue. */
+static bool should_wait(tonn_device *device, tonn_trim_request *request, lack what)
 {
-    /* This process's own frees may have lowered what it needs since the others answered. */
+    tonn_shared_quota *quota = device->limits.quota;
+    /* What this process must hold in all. Its own frees may have lowered that since the others
+     * answered. */
+    uint64_t wanted_bytes =
+        tonn_sub_or_zero(quota->held_bytes, request->granted_bytes) + what.missing_bytes;
     if ((request->has_found_no_room && wanted_bytes > request->room_bytes) ||
         request->wait_count == MOST_WAITS) {
         request->refused_bytes = wanted_bytes;
         back_off(request);
         return false;
     }
-    if (device->is_closing || tonn_quota_damage(device->limits.quota))
+    if (device->is_closing || tonn_quota_damage(quota))
         return false;
-    if (!request->until_us)
+    if (!request->until_us || request->has_asked_for_pause)
         return true;
     uint64_t now_us = tonn_os_clock_us();
+    if (request->until_us != TONN_TRIM_NO_WAIT && !request->has_been_patient) {
+        request->has_been_patient = true;
+        if (what.own_offer || tonn_offers_read(quota, 0).first.slot)
+            request->until_us = tonn_max(request->until_us, now_us + TONN_LEAST_PATIENCE_US);
+    }
     bool is_backing_off = now_us < request->backoff_until_us;
     if (now_us < request->until_us)
-        return !is_backing_off || !request->refused_bytes || wanted_bytes < request->refused_bytes;
-    if (!is_backing_off) {
-        watch_holders(device->limits.quota,
-                      tonn_trim_round_start(device->limits.quota, UINT64_MAX));
+        return !is_backing_off || !request->refused_bytes ||
+               wanted_bytes < request->refused_bytes ||
+               request->offer_count != quota->account->offer_count;
+    if (!is_backing_off && !what.is_own) {
+        tonn_ask_watch_holders(quota, tonn_trim_round_start(quota, UINT64_MAX));
         back_off(request);
     }
     return false;
 }
 
+static lack lack_of(const tonn_device *device, const tonn_trim_request *request)
+{
+    const tonn_pool_request *asked = request->asked;
+    uint64_t missing_bytes = device->limits.quota->missing_bytes;
+    if (missing_bytes || !request->pool || !device->arenas)
+        return (lack){.missing_bytes = missing_bytes};
+    return (lack){.missing_bytes = tonn_budget_demand(asked->budget, asked->bytes, NULL),
+                  .is_own = true,
+                  .own_offer = tonn_arenas_offer_for(request->pool, asked)};
+}
+
+/* Notes what the request's standby would show. No other process can help in a named budget. */
+static void note_lack(const tonn_device *device, tonn_trim_request *request, lack what)
+{
+    const tonn_shared_quota *quota = what.is_own ? tonn_device_shared_quota(device) : NULL;
+    request->may_stand_by = what.missing_bytes || what.is_own;
+    request->standby_bytes = what.is_own && tonn_pool_obstacle(request->pool, request->asked).budget
+                                 ? 0
+                                 : what.missing_bytes;
+    if (quota && !what.own_offer)
+        request->offer_count = quota->account->offer_count;
+}
+
 bool tonn_trim_request_make(tonn_device *device, tonn_trim_request *request, tonn_status status)
 {
     tonn_shared_quota *quota = device->limits.quota;
-    uint64_t missing_bytes = status == TONN_OVER_BUDGET ? quota->missing_bytes : 0;
-    uint64_t last_granted_bytes = request->granted_bytes;
-    quota->missing_bytes = request->granted_bytes = 0;
-    if (last_granted_bytes)
-        tonn_quota_end_grant(quota);
-    bool waits = missing_bytes && should_wait(device, request, quota->held_bytes + missing_bytes);
+    const lack what = status == TONN_OVER_BUDGET ? lack_of(device, request) : (lack){0};
+    quota->missing_bytes = 0;
+    note_lack(device, request, what);
+    bool waits =
+        (what.is_own ? what.own_offer : what.missing_bytes) && should_wait(device, request, what);
     request->has_found_no_room = false;
     request->wait_count = waits ? request->wait_count + 1 : 0;
-    if (!waits)
+    if (!waits) {
+        request->has_asked_for_pause = false;
+        end_grant(quota, request);
         return false;
-    tonn_error_restore(&quota->earlier_error);
+    }
+    tonn_error_restore(what.is_own ? &device->limits.earlier_error : &quota->earlier_error);
     /* Try again even if no room was found: that sees this process's own frees, and its error names
      * the other processes. */
-    wait_for_room(device, request, missing_bytes, last_granted_bytes);
+    wait_for_room(device, request, what);
     return true;
+}
+
+void tonn_trim_request_begin_wait(tonn_device *device, tonn_trim_request *request,
+                                  uint64_t deadline_us)
+{
+    tonn_shared_quota *quota = tonn_device_shared_quota(device);
+    request->until_us = deadline_us;
+    if (quota && !request->ticket)
+        request->ticket = tonn_queue_take_ticket(quota);
+}
+
+void tonn_trim_request_keep_place(tonn_device *device, tonn_trim_request *request, bool keeps)
+{
+    tonn_shared_quota *quota = request->ticket ? tonn_device_shared_quota(device) : NULL;
+    request->is_on_standby = quota && keeps && request->may_stand_by;
+    if (request->is_on_standby)
+        tonn_queue_stand_by(quota, request->ticket, request->standby_bytes, request->offer_count);
+    else if (quota)
+        tonn_queue_end_standby(quota, request->ticket);
 }
 
 /* One round of trimming, so that a plan can measure the room. It takes none, so it stays out of the
@@ -262,12 +441,12 @@ static void survey(tonn_device *device)
     for (uint64_t poll_us = FIRST_POLL_US;
          tonn_os_clock_us() < until_us && !device->is_closing && !tonn_quota_damage(quota);
          poll_us = tonn_min(2 * poll_us, POLL_US)) {
-        watch_holders(quota, round);
+        tonn_ask_watch_holders(quota, round);
         tonn_answers answers = tonn_trim_round_read_answers(quota, round);
         if (answers.are_complete ||
             answers.held_bytes + device->limits.limit_bytes <= quota->limit_bytes)
             return;
-        sleep_unlocked(device, quota->slot->wake, poll_us);
+        tonn_ask_sleep(device, quota->slot->wake, poll_us);
     }
 }
 

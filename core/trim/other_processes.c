@@ -1,4 +1,4 @@
-/* A context's membership of a shared budget, and the two threads that listen to the other members.
+/* A context's membership of a shared budget, and the threads that listen to the other members.
  */
 #include "trim/answer.h"
 
@@ -36,6 +36,7 @@ typedef struct listener {
 struct tonn_other_processes {
     tonn_ledger *ledger;
     listener trimming;
+    listener pausing; /* apart from the trimming, since a pause may copy for many seconds */
     /* This thread waits for no driver and no lock, so others can tell a slow process from a stopped
      * one. */
     listener heartbeat;
@@ -48,6 +49,15 @@ static bool trim(tonn_device *device, device_part *part)
     bool is_put_off = tonn_trimmer_serve(device, &part->trimmer);
     tonn_device_unlock(device);
     return is_put_off;
+}
+
+static bool pause_arena(tonn_device *device, device_part *part)
+{
+    (void)part;
+    tonn_device_lock(device);
+    tonn_trimmer_serve_pause(device);
+    tonn_device_unlock(device);
+    return false;
 }
 
 static bool beat(tonn_device *device, device_part *part)
@@ -100,6 +110,7 @@ static bool start_listeners(tonn_context *context)
     tonn_ledger_layout *layout = others->ledger->layout;
     listener *heartbeat = &others->heartbeat;
     if (!start_listener(&others->trimming, context, &layout->trim_signal, trim) ||
+        !start_listener(&others->pausing, context, &layout->arena_signal, pause_arena) ||
         !start_listener(heartbeat, context, &layout->ping, beat))
         return false;
     while (!heartbeat->thread_id)
@@ -206,14 +217,17 @@ void tonn_other_processes_stop(tonn_context *context)
     struct tonn_other_processes *others = context->other_processes;
     if (!others)
         return;
+    stop_listener(&others->pausing);
     stop_listener(&others->trimming);
     /* The heartbeat goes on while the memory is freed. If an export will keep that memory, it stops
      * now. */
     if (context->reference_count > 1)
         stop_listener(&others->heartbeat);
-    /* Wait for any report that began before the stop, since it may still be reading the limits. */
+    /* Wait for any report that began before the stop, since it may still be reading the limits.
+     * Withdraw the offers too, since nothing would pause them now. */
     for (size_t i = 0; i < context->device_count; i++) {
         tonn_device_lock(&context->devices[i]);
+        tonn_arenas_publish(&context->devices[i]);
         tonn_device_unlock(&context->devices[i]);
     }
 }

@@ -4,12 +4,15 @@
 static TONN_NOINLINE bool yield_for(const tonn_pool *pool, const tonn_pool_request *request,
                                     tonn_status refusal)
 {
-    const tonn_error_message earlier = tonn_pool_device(pool)->limits.earlier_error;
-    bool has_yielded = tonn_arenas_yield_for(pool, request, refusal);
+    const tonn_device *device = tonn_pool_device(pool);
+    const tonn_error_message earlier = device->limits.earlier_error;
+    /* In a shared budget, the ledger's queue has already found that no pause would help. */
+    bool has_yielded = !(refusal == TONN_OVER_BUDGET && tonn_device_shared_quota(device)) &&
+                       tonn_arenas_yield_for(pool, request, refusal);
     if (has_yielded)
         tonn_error_restore(&earlier);
     else
-        tonn_arenas_explain_refusal(tonn_pool_device(pool));
+        tonn_arenas_explain_refusal(device);
     return has_yielded;
 }
 
@@ -17,10 +20,21 @@ bool tonn_should_retry(const tonn_pool *pool, const tonn_pool_request *request,
                        tonn_trim_request *trim_request, tonn_status status)
 {
     tonn_device *device = tonn_pool_device(pool);
-    const tonn_shared_quota *quota = device->limits.quota;
-    /* In a shared budget, the ledger decides which arena has been idle longest. */
-    bool lacks_quota = status == TONN_OVER_BUDGET && quota && quota->missing_bytes;
-    return tonn_should_retry_after_trim(device, trim_request, status) ||
-           (tonn_is_refusal(status) && !lacks_quota && device->offered_count &&
-            yield_for(pool, request, status));
+    trim_request->pool = pool;
+    trim_request->asked = request;
+    if (tonn_should_retry_after_trim(device, trim_request, status))
+        return true;
+    return tonn_is_refusal(status) && device->offered_count && yield_for(pool, request, status);
+}
+
+bool tonn_should_retry_obstructed(const tonn_pool *pool, const tonn_pool_request *request,
+                                  tonn_trim_request *trim_request)
+{
+    tonn_device *device = tonn_pool_device(pool);
+    if (!tonn_device_shared_quota(device))
+        return tonn_arenas_yield_for(pool, request, TONN_OVER_BUDGET);
+    trim_request->pool = pool;
+    trim_request->asked = request;
+    tonn_limits_note_refusal(&device->limits, NULL);
+    return tonn_trim_request_make(device, trim_request, TONN_OVER_BUDGET);
 }

@@ -1,5 +1,5 @@
-/* Getting cached memory back from others: the other pools of this process, and the other processes
- * in a shared budget. And giving ours back when they ask. */
+/* Getting cached memory and offered arenas back from others: the other pools of this process, and
+ * the other processes in a shared budget. And giving ours back when they ask. */
 #ifndef TONN_TRIM_TRIM_H
 #define TONN_TRIM_TRIM_H
 
@@ -23,14 +23,37 @@ void tonn_other_processes_leave(tonn_context *context);
  * With `ask`, the other processes trim first, which releases it. */
 uint64_t tonn_other_processes_room(tonn_device *device, bool ask);
 
-/* How far one request has got in asking the other processes to trim. Zero is a fresh one. */
+typedef struct tonn_way_given {
+    uint64_t ticket; /* for the resume's place in the queue; 0 outside a shared budget */
+    uint64_t waited_us;
+} tonn_way_given;
+
+/* Call it with the lock before a resume. It waits, with the lock released, while earlier requests
+ * in the shared budget need the arena's room. The arena may be paused or destroyed meanwhile. */
+tonn_way_given tonn_other_processes_give_way(tonn_arena *arena, uint64_t deadline_us);
+
+enum {
+    TONN_TRIM_NO_WAIT = 1 /* an `until_us` for a try before the request begins to wait */
+};
+
+/* How far one request has got in asking the other processes for room. Zero is a fresh one. */
 typedef struct tonn_trim_request {
     /* The deadline of a request with a timeout; else 0. Past it, the request still asks, but waits
-     * for no answer. */
+     * for no answer, unless an arena is being paused for it. */
     uint64_t until_us;
+    uint64_t ticket;     /* 0 until it needs one */
+    unsigned wait_count; /* of the waits since it was last refused for good */
+    bool is_on_standby;  /* so it must keep trying, whatever it lacks */
 
-    /* The rest is private to ask.c. */
-    unsigned wait_count;
+    /* The rest is private to this folder. */
+    const tonn_pool *pool; /* NULL if this process's own limits may pause no arena for it */
+    const tonn_pool_request *asked;
+    bool has_asked_for_pause; /* during these waits */
+    bool has_been_patient;
+    /* What its standby shows, if it should have one. */
+    bool may_stand_by;
+    uint64_t standby_bytes;
+    uint64_t offer_count;
     uint64_t granted_bytes; /* for the try that is under way */
     bool has_found_no_room;
     uint64_t room_bytes; /* the most that this process could have then */
@@ -42,6 +65,12 @@ typedef struct tonn_trim_request {
 } tonn_trim_request;
 
 bool tonn_trim_request_make(tonn_device *device, tonn_trim_request *request, tonn_status status);
+
+/* For a request with a timeout; both need the lock. After each refusal, the second keeps its place
+ * for the next offer, or gives that up. It must be given up before the request ends. */
+void tonn_trim_request_begin_wait(tonn_device *device, tonn_trim_request *request,
+                                  uint64_t deadline_us);
+void tonn_trim_request_keep_place(tonn_device *device, tonn_trim_request *request, bool keeps);
 
 /* Call it straight after each try, with the lock still held. If the try was refused because of what
  * other processes hold, it waits for room, with the lock released. If it returns true, this thread
@@ -56,5 +85,9 @@ static inline bool tonn_should_retry_after_trim(tonn_device *device, tonn_trim_r
 /* The same for a request that an offered arena of this process may make room for too. */
 bool tonn_should_retry(const tonn_pool *pool, const tonn_pool_request *request,
                        tonn_trim_request *trim_request, tonn_status status);
+/* The same instead of a try, for a request that this process's own limits would refuse. It sets no
+ * error. A true result binds the thread in the same way if `wait_count` is then set. */
+bool tonn_should_retry_obstructed(const tonn_pool *pool, const tonn_pool_request *request,
+                                  tonn_trim_request *trim_request);
 
 #endif

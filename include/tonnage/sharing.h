@@ -17,6 +17,12 @@ typedef struct tonn_holder_info {
     uint64_t process_id; /* 0 if it is in another PID namespace */
     uint64_t held_bytes;
     uint64_t limit_bytes; /* the limit for all the holders on this device together */
+    /* Its arenas on this device, by their state. */
+    uint64_t awake_arena_count;
+    uint64_t offered_arena_count;
+    uint64_t paused_arena_count;
+    uint64_t offered_bytes; /* the part of held_bytes that offered arenas have */
+    uint64_t paused_bytes;  /* of the buffers in paused arenas; no part of held_bytes */
 } tonn_holder_info;
 
 typedef void (*tonn_holder_function)(const tonn_holder_info *holder, void *user_data);

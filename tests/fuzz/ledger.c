@@ -5,6 +5,7 @@
 #include <tonnage/sharing.h>
 
 #include "fuzz.h"
+#include "sharing/offers.h"
 #include "sharing/queue.h"
 #include "sharing/trim_rounds.h"
 
@@ -52,6 +53,7 @@ static void check_holder(const tonn_holder_info *info, void *unused)
 {
     (void)unused;
     REQUIRE(strcmp(info->budget, "fuzz") == 0 && info->held_bytes <= info->limit_bytes);
+    REQUIRE(info->offered_bytes <= info->held_bytes);
     REQUIRE(strlen(info->device) < sizeof card.label);
     REQUIRE(strlen(info->device_name) < sizeof card.name);
     REQUIRE(strlen(info->program) < sizeof(tonn_os_process){0}.name);
@@ -67,10 +69,25 @@ static void visit(void)
         check_refusal(tonn_last_error());
 }
 
+/* No holder here has a thread that pauses, so the wait for another must end by its silence. */
+static void ask_for_pause(tonn_shared_quota *quota)
+{
+    tonn_offers offers = tonn_offers_read(quota, 0);
+    REQUIRE(offers.free_bytes <= LIMIT_BYTES && (offers.first.slot || !offers.yieldable_bytes));
+    REQUIRE(tonn_offers_expected_bytes(quota, 0) <= LIMIT_BYTES * TONN_LEDGER_SLOTS);
+    if (!offers.first.slot)
+        return;
+    tonn_offer_ask(quota, offers.first);
+    tonn_offer_answer(quota, offers.first.number);
+    for (int look = 0; look < 2; look++)
+        tonn_trim_round_watch(quota, 0, TONN_OVERDUE_US);
+    REQUIRE(!tonn_offer_is_awaited(quota, offers.first));
+}
+
 /* The steps of a request that waits, and of its holder's answer, with all time running out. */
 static void wait_in_queue(tonn_shared_quota *quota)
 {
-    tonn_queue_entry entry;
+    tonn_queue_entry entry = {.ticket = tonn_queue_take_ticket(quota), .missing_bytes = 1};
     uint64_t kept_cache_bytes, held_bytes = quota->held_bytes;
     tonn_queue_enter(quota, &entry);
     uint64_t ask = tonn_trim_round_start(quota, 0);
@@ -85,9 +102,15 @@ static void wait_in_queue(tonn_shared_quota *quota)
     tonn_answers answers = tonn_trim_round_read_answers(quota, ask);
     REQUIRE(answers.are_complete && answers.least_used_bytes <= answers.most_used_bytes &&
             answers.most_used_bytes <= answers.held_bytes);
+    ask_for_pause(quota);
     tonn_quota_grant(quota, 1, LIMIT_BYTES, tonn_queue_is_first(quota, &entry));
     REQUIRE(quota->held_bytes <= LIMIT_BYTES);
+    tonn_queue_stand_by(quota, entry.ticket, 1, quota->account->offer_count);
     tonn_queue_leave(quota, &entry);
+    tonn_offers_announce(quota);
+    tonn_earlier_requests earlier = tonn_queue_read_earlier(quota, UINT64_MAX);
+    REQUIRE(earlier.own_count <= earlier.count && earlier.first_missing_bytes <= LIMIT_BYTES);
+    tonn_queue_end_standby(quota, entry.ticket);
     tonn_quota_end_grant(quota);
     REQUIRE(quota->held_bytes == held_bytes && !quota->queue);
 }

@@ -3,7 +3,8 @@
 find_package(Python3 3.8 REQUIRED COMPONENTS Interpreter)
 
 tonnage_test_program(sharing
-  SOURCES churn.c contention.c headroom.c ledger.c limit.c processes.c removal.c slow.c team.c
+  SOURCES churn.c contention.c headroom.c ledger.c limit.c models.c pausing.c processes.c removal.c
+    slow.c team.c turns.c yield.c
   LIBRARIES test-plain-main test-plugin-folder)
 target_include_directories(sharing PRIVATE ${PROJECT_SOURCE_DIR}/core)
 
@@ -11,10 +12,10 @@ function(sharing_test group target)
   tonnage_test(sharing.${group}.${target} PLAIN ENVIRONMENT TONNAGE_TEST_TARGET=${target}
     COMMAND sharing "${group}/*")
 endfunction()
-foreach(group limit processes headroom slow contention)
+foreach(group limit processes headroom slow contention yield turns)
   sharing_test(${group} emu-slabs)
 endforeach()
-foreach(group limit processes headroom ledger removal stopped churn contention)
+foreach(group limit processes headroom ledger removal stopped churn contention yield pausing turns)
   sharing_test(${group} emu-remap)
 endforeach()
 tonnage_test(sharing.contention.pocl OPENCL pocl ENVIRONMENT TONNAGE_TEST_TARGET=pocl
@@ -24,6 +25,8 @@ foreach(target cuda-remap hip-slabs)
   if(TARGET tonnage-${vendor})
     tonnage_test(sharing.contention.${target} GPU ${vendor}
       ENVIRONMENT TONNAGE_TEST_TARGET=${target} COMMAND sharing "contention/*")
+    tonnage_test(sharing.yield.${target} GPU ${vendor}
+      ENVIRONMENT TONNAGE_TEST_TARGET=${target} COMMAND sharing "yield/*")
   endif()
 endforeach()
 

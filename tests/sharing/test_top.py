@@ -5,19 +5,28 @@ import subprocess
 
 from command import MIB, CommandTest, environment
 
+NO_ARENAS = {
+    "state": "awake",
+    "awake_arenas": 0,
+    "offered_arenas": 0,
+    "paused_arenas": 0,
+    "offered_bytes": 0,
+    "paused_bytes": 0,
+}
+
 
 class Top(CommandTest):
     def setUp(self):
         super().setUp()
         self.where = ("-o", f"budget.shared_folder={self.folder}")
 
-    def hold(self, budget, size, devices=1, program="train"):
+    def hold(self, budget, size, devices=1, program="train", arena=()):
         options = (
             f"backend=emu; emu.devices={devices}x1GiB; {self.where[1]};"
             f"budget.shared={budget}; budget.shared_limit=64MiB"
         )
         holder = subprocess.Popen(
-            [program, options, size],
+            [program, options, size, *arena],
             executable=os.environ["TEST_HOLDER"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -48,14 +57,33 @@ class Top(CommandTest):
         self.assertEqual(
             budgets[1]["holders"],
             [
-                {"process_id": large.pid, "program": "serve", "held_bytes": 32 * MIB},
-                {"process_id": small.pid, "program": "train", "held_bytes": 8 * MIB},
+                {"process_id": large.pid, "program": "serve", "held_bytes": 32 * MIB, **NO_ARENAS},
+                {"process_id": small.pid, "program": "train", "held_bytes": 8 * MIB, **NO_ARENAS},
             ],
         )
         self.assertEqual(self.budgets("-o", "budget.shared=other"), budgets[:1])
         table = self.tonnage("top", *self.where).stdout
         self.assertIn("team on emu:0 (Emulated GPU 0): 40 MiB of 64 MiB\n", table)
         self.assertRegex(table, rf"{large.pid} +32 MiB +serve\n")
+
+    def test_it_shows_who_is_awake_who_has_offered_and_who_sleeps(self):
+        asleep = self.hold("team", "32MiB", program="first", arena=["offered"])
+        offered = self.hold("team", "16MiB", program="second", arena=["offered"])
+        awake = self.hold("team", "24MiB", program="third", arena=["awake"])
+        keys = ("held_bytes", *NO_ARENAS)
+        self.assertEqual(
+            [tuple(holder[key] for key in keys) for holder in self.budgets()[0]["holders"]],
+            [
+                (24 * MIB, "awake", 1, 0, 0, 0, 0),
+                (16 * MIB, "offered", 0, 1, 0, 16 * MIB, 0),
+                (0, "asleep", 0, 0, 1, 0, 32 * MIB),
+            ],
+        )
+        table = self.tonnage("top", *self.where).stdout
+        self.assertRegex(table, r"process +holds +offered +paused +state +program\n")
+        self.assertRegex(table, rf"{awake.pid} +24 MiB +0 bytes +0 bytes +awake +third\n")
+        self.assertRegex(table, rf"{offered.pid} +16 MiB +16 MiB +0 bytes +offered +second\n")
+        self.assertRegex(table, rf"{asleep.pid} +0 bytes +0 bytes +32 MiB +asleep +first\n")
 
     def test_the_dead_are_left_out(self):
         holders = [self.hold("team", "8MiB"), self.hold("team", "16MiB")]

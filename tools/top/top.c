@@ -6,10 +6,12 @@
 #include "common/json.h"
 #include "common/output.h"
 
-static const column holder_columns[] = {{"process_id", "process", CELL_NUMBER},
-                                        {"program", "program", CELL_TEXT},
-                                        {"held_bytes", "holds", CELL_SIZE},
-                                        {0}};
+static const column holder_columns[] = {
+    {"process_id", "process", CELL_NUMBER},   {"program", "program", CELL_TEXT},
+    {"held_bytes", "holds", CELL_SIZE},       {"state", "state", CELL_TEXT},
+    {"awake_arenas", "awake", CELL_NUMBER},   {"offered_arenas", "offered", CELL_NUMBER},
+    {"paused_arenas", "paused", CELL_NUMBER}, {"offered_bytes", "offered", CELL_SIZE},
+    {"paused_bytes", "paused", CELL_SIZE},    {0}};
 
 /* The holders of one device in one budget arrive one after another, and make a group. */
 typedef struct listing {
@@ -17,6 +19,7 @@ typedef struct listing {
     json_t *groups;
     char *title; /* of the open group; NULL if there is none */
     table holders;
+    bool has_arenas;
     uint64_t held_bytes;
     uint64_t limit_bytes;
 } listing;
@@ -35,10 +38,23 @@ static void close_group(listing *list)
         fputs(count > 1 ? "\n" : "", stdout);
         put_line("%s: %s of %s", list->title, TONN_SIZE(list->held_bytes),
                  TONN_SIZE(list->limit_bytes));
-        table_print(&list->holders, "process_id held_bytes program");
+        table_print(&list->holders,
+                    list->has_arenas
+                        ? "process_id held_bytes offered_bytes paused_bytes state program"
+                        : "process_id held_bytes program");
     }
     table_free(&list->holders);
     free(list->title);
+}
+
+/* That of its most wakeful arena. A holder with no arena is awake. */
+static const char *state_of(const tonn_holder_info *holder)
+{
+    if (holder->awake_arena_count)
+        return "awake";
+    return holder->offered_arena_count  ? "offered"
+           : holder->paused_arena_count ? "asleep"
+                                        : "awake";
 }
 
 static void add_holder(const tonn_holder_info *holder, void *state)
@@ -57,11 +73,17 @@ static void add_holder(const tonn_holder_info *holder, void *state)
                                }));
         list->title = title;
         list->holders = (table){.columns = holder_columns};
+        list->has_arenas = false;
         list->held_bytes = 0;
         list->limit_bytes = holder->limit_bytes;
     }
     TABLE_ADD(&list->holders, holder->process_id ? NUMBER_CELL(holder->process_id) : NULL,
-              holder->program, NUMBER_CELL(holder->held_bytes));
+              holder->program, NUMBER_CELL(holder->held_bytes), state_of(holder),
+              NUMBER_CELL(holder->awake_arena_count), NUMBER_CELL(holder->offered_arena_count),
+              NUMBER_CELL(holder->paused_arena_count), NUMBER_CELL(holder->offered_bytes),
+              NUMBER_CELL(holder->paused_bytes));
+    list->has_arenas |=
+        holder->awake_arena_count || holder->offered_arena_count || holder->paused_arena_count;
     list->held_bytes += holder->held_bytes;
 }
 
@@ -87,7 +109,8 @@ const subcommand top_subcommand = {
     .usage = "[FLAGS]",
     .summary = "show which processes hold memory in the shared budgets",
     .help = "Shows how much memory each process holds in each of your shared budgets, or in the\n"
-            "one that the option budget.shared names.\n",
+            "one that the option budget.shared names. Where processes have arenas, it also shows\n"
+            "which are awake, which have offered their memory, and which are asleep.\n",
     .examples = "    tonnage top\n",
     .run = run_top,
 };

@@ -3,7 +3,8 @@
 find_package(Python3 3.8 REQUIRED COMPONENTS Interpreter)
 
 add_custom_target(test-examples ALL)
-add_dependencies(test-examples stencil first_buffer serve spill_cache missing_wait added_wait)
+add_dependencies(test-examples stencil first_buffer serve share_models spill_cache
+  missing_wait added_wait)
 
 # PoCL's compiler leaks.
 set(environment
@@ -16,6 +17,8 @@ tonnage_test(examples.hostile OPENCL pocl ENVIRONMENT ${environment}
   COMMAND ${Python3_EXECUTABLE} -m unittest -v test_hostile)
 tonnage_test(examples.serve OPENCL pocl ENVIRONMENT ${environment}
   COMMAND ${Python3_EXECUTABLE} -m unittest -v test_serve)
+tonnage_test(examples.share_models OPENCL pocl ENVIRONMENT ${environment}
+  COMMAND ${Python3_EXECUTABLE} -m unittest -v test_share_models)
 
 if(TARGET matmul)
   add_dependencies(test-examples matmul)

@@ -4,6 +4,7 @@
 #include "observe/observe.h"
 #include "pause/sums.h"
 #include "pressure/pressure.h"
+#include "sharing/offers.h"
 #include "text/text.h"
 
 /* After a failed pause, an offered arena is left alone for this long. */
@@ -210,4 +211,16 @@ void tonn_arenas_explain_refusal(const tonn_device *device)
         tonn_error_set("%s; %s of offered arenas could not be paused, with %s of arena.host_limit "
                        "left for their contents",
                        tonn_error_save().text, TONN_SIZE(stuck_bytes), TONN_SIZE(host_room));
+}
+
+void tonn_arenas_explain_shared_refusal(const tonn_device *device)
+{
+    const tonn_shared_quota *quota = tonn_device_shared_quota(device);
+    uint64_t stuck_bytes = quota ? tonn_offers_stuck_bytes(quota) : 0;
+    if (stuck_bytes)
+        tonn_error_set("%s; the others have offered %s that cannot be paused, %s",
+                       tonn_error_save().text, TONN_SIZE(stuck_bytes),
+                       tonn_device_is_unified(device)
+                           ? "since pausing frees nothing on unified memory"
+                           : "as when a process is stopped or its arena.host_limit is too low");
 }

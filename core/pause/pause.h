@@ -56,6 +56,8 @@ bool tonn_arenas_yield_for(const tonn_pool *pool, const tonn_pool_request *reque
 
 /* Adds to the last error why offered arenas did not yield, if that is not for lack of need. */
 void tonn_arenas_explain_refusal(const tonn_device *device);
+/* The same for those of the other processes in a shared budget. */
+void tonn_arenas_explain_shared_refusal(const tonn_device *device);
 
 /* The two halves of that, for a shared budget. The first gives the number of the offer whose arena
  * should be paused, or 0. The second pauses that arena if it is still offered. */

@@ -21,6 +21,19 @@ tonn_offers tonn_offers_read(const tonn_shared_quota *quota, uint64_t last_asked
     return all;
 }
 
+uint64_t tonn_offers_stuck_bytes(const tonn_shared_quota *quota)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0, count = tonn_ledger_slot_count(quota->account); i < count; i++) {
+        const tonn_ledger_slot *slot = &quota->account->slots[i];
+        uint64_t offered = tonn_min(slot->arenas.offered_bytes, quota->limit_bytes);
+        if (slot != quota->slot && offered)
+            bytes += tonn_sub_or_zero(
+                offered, tonn_holder_is_given_up_on(slot) ? 0 : slot->arenas.yieldable_bytes);
+    }
+    return bytes;
+}
+
 uint64_t tonn_offers_expected_bytes(const tonn_shared_quota *quota, uint64_t since)
 {
     uint64_t bytes = 0;

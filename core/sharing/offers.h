@@ -22,6 +22,9 @@ typedef struct tonn_offers {
  * `last_asked`. So a request asks no holder twice for a pause that fails. */
 tonn_offers tonn_offers_read(const tonn_shared_quota *quota, uint64_t last_asked);
 
+/* What the other holders have offered but cannot pause, or cannot be asked to. */
+uint64_t tonn_offers_stuck_bytes(const tonn_shared_quota *quota);
+
 /* What the awake arenas hold that were offered after the ticket or offer `since`. These are likely
  * to be offered again. */
 uint64_t tonn_offers_expected_bytes(const tonn_shared_quota *quota, uint64_t since);

@@ -22,8 +22,12 @@ bool tonn_should_retry(const tonn_pool *pool, const tonn_pool_request *request,
     tonn_device *device = tonn_pool_device(pool);
     trim_request->pool = pool;
     trim_request->asked = request;
+    bool lacks_quota =
+        status == TONN_OVER_BUDGET && device->limits.quota && device->limits.quota->missing_bytes;
     if (tonn_should_retry_after_trim(device, trim_request, status))
         return true;
+    if (lacks_quota)
+        tonn_arenas_explain_shared_refusal(device);
     return tonn_is_refusal(status) && device->offered_count && yield_for(pool, request, status);
 }
 

@@ -87,6 +87,24 @@ CASE(turns, a_request_that_cannot_fit_does_not_hold_up_a_resume)
     CHECK_EQ(outcome_of(large), TONN_OK);
 }
 
+CASE(turns, a_request_that_waits_in_its_own_budget_holds_up_no_other_holder)
+{
+    team t = new_team("4MiB");
+    fixture waiter = open_fixture(team_with(&t, "budget=2MiB")), holder = join(&t),
+            asker = join(&t);
+    model unused = loaded(&waiter, 0), idle = loaded(&holder, 2 * MIB);
+    tonn_buffer full = new_buffer(waiter.stream, 2 * MIB);
+    request *waiting = start_allocation(waiter.stream, 2 * MIB, UINT64_MAX);
+    AWAIT(SLOT_FIGURE(&t, 0, standby.ticket));
+    CHECK_OK(tonn_arena_destroy(unused.arena));
+    CHECK_OK(tonn_arena_offer(idle.arena));
+    tonn_buffer buffer;
+    tonn_status status = alloc_within(asker.stream, 2 * MIB, PATIENT_MS, &buffer);
+    CHECK_OK(tonn_free(waiter.stream, full));
+    CHECK_EQ(outcome_of(waiting), TONN_OK);
+    CHECK_EQ(status, TONN_OK);
+}
+
 /* In memory that all share. */
 typedef struct tally {
     atomic_uint turns[MOST_MODELS];

@@ -1,4 +1,5 @@
 /* Which offered arenas are paused for a request in a shared budget. Each context is a holder. */
+#include <string.h>
 #include <tonnage/sharing.h>
 
 #include "sharing/models.h"
@@ -85,6 +86,26 @@ CASE(yield, every_kind_of_request_has_an_arena_paused)
     }
 }
 
+/* The rounding of pages and slabs must not make a request fail, or pause more than it takes. */
+CASE(yield, arenas_of_many_odd_buffers_take_turns_without_a_timeout)
+{
+    team t = new_team("64MiB");
+    model models[3];
+    for (size_t i = 0; i < COUNT(models); i++) {
+        fixture f = join(&t);
+        models[i] = loaded(&f, 11 * MIB + 4 * KIB);
+        for (size_t bytes = 100 + i; bytes < 3 * MIB; bytes += bytes / 3)
+            new_buffer(models[i].stream, bytes);
+        CHECK_OK(tonn_arena_offer(models[i].arena));
+    }
+    for (size_t turn = 0; turn < 6; turn++) {
+        CHECK_PAUSED(models[turn % 3]);
+        check_wakes_intact(&models[turn % 3]);
+        CHECK_OFFERED(models[(turn + 2) % 3]);
+        CHECK_OK(tonn_arena_offer(models[turn % 3].arena));
+    }
+}
+
 CASE(yield, cached_memory_goes_before_any_arena)
 {
     team t = new_team("64MiB");
@@ -160,6 +181,7 @@ CASE(yield, a_holder_with_no_host_memory_for_the_contents_is_passed_over)
     model stuck = offered(&cramped, 32 * MIB), next = offered(&roomy, 32 * MIB);
     tonn_buffer buffer;
     CHECK_EQ(tonn_alloc(asker.stream, 40 * MIB, &buffer), TONN_OVER_BUDGET);
+    CHECK(strstr(tonn_last_error(), "the others have offered 32 MiB that cannot be paused"));
     CHECK_OFFERED(next);
     new_buffer(asker.stream, 2 * MIB);
     CHECK_OFFERED(stuck);
@@ -175,6 +197,7 @@ CASE(yield, nothing_is_paused_on_unified_memory)
     fixture holder = open_fixture(options), asker = open_fixture(options);
     model idle = offered(&holder, 48 * MIB);
     CHECK_EQ(allocate(&asker), TONN_OVER_BUDGET);
+    CHECK(strstr(tonn_last_error(), "pausing frees nothing on unified memory"));
     CHECK_OFFERED(idle);
 }
 

@@ -16,7 +16,7 @@ set(long_tests
   "defaults.cuda$"
   "faults-(driver-slabs-once|full-remap|host-slabs-until)"
   "oracle.long"
-  "sharing.stopped"
+  "sharing.(pausing|stopped)"
   "stress-(remap-odd-budget|slabs-full-device)")
 
 set(repeat_tests
@@ -25,7 +25,7 @@ set(repeat_tests
   "defaults.hip$"
   "faults-(host-slabs-once|host-remap-until|[a-z]+-slabs-permanent)"
   "scenarios.(cuda-slabs|hip-remap)"
-  "sharing.limit.emu-slabs"
+  "sharing.(limit|turns).emu-slabs" "sharing.yield.hip"
   "stress-(remap-(full-device|small-blocks)|slabs-(odd-budget|no-budget))"
   "stress-(cuda-slabs|hip-remap)")
 

@@ -63,6 +63,8 @@ TONN_API tonn_status tonn_arena_offer(tonn_arena *arena);
  * `keeps_addresses` they are where they were, so pointers and captured graphs stay valid, though
  * RDMA and NCCL registrations do not. Otherwise only their handles are the same.
  *
+ * In a shared budget, it first lets earlier requests have an offered arena's room.
+ *
  * It gets all the memory or none, in the way that an allocation with this timeout does. After a
  * failure, the arena is still paused. Resuming an awake arena does nothing. Errors:
  * TONN_OVER_BUDGET, TONN_OUT_OF_MEMORY, TONN_TIMEOUT. */

@@ -18,7 +18,7 @@ function(tonnage_add_gpu_backend name library pc_flags)
   endif()
   tonnage_add_backend(${name} ${ARGN} common/process.c
     gpu/api.c gpu/device.c gpu/driver.c gpu/event.c gpu/memory.c gpu/page_probe.c gpu/pages.c
-    gpu/peers.c gpu/physical.c gpu/plugin.c gpu/stream.c gpu/work.c)
+    gpu/peers.c gpu/physical.c gpu/plugin.c gpu/sending.c gpu/stream.c gpu/work.c)
   target_include_directories(tonnage-${name} PRIVATE ${name})
   target_link_libraries(tonnage-${name} PRIVATE ${library} Threads::Threads ${CMAKE_DL_LIBS})
   # It finds the runtime that it was built with, unless LD_LIBRARY_PATH names another. One that is

@@ -29,6 +29,8 @@
     X(MemAddressFree, 10020)                                                                       \
     X(MemCreate, 10020)                                                                            \
     X(MemRelease, 10020)                                                                           \
+    X(MemExportToShareableHandle, 10020)                                                           \
+    X(MemImportFromShareableHandle, 10020)                                                         \
     X(MemMap, 10020)                                                                               \
     X(MemUnmap, 10020)                                                                             \
     X(MemSetAccess, 10020)

@@ -62,6 +62,22 @@ void tonn_vendor_ask_for_rdma(gpu_page_properties *properties)
     properties->allocFlags.gpuDirectRDMACapable = 1;
 }
 
+bool tonn_vendor_offers_descriptors(int ordinal)
+{
+    return has_attribute(ordinal, CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED);
+}
+
+void tonn_vendor_ask_for_descriptor(gpu_page_properties *properties)
+{
+    properties->requestedHandleTypes = GPU_HANDLE_DESCRIPTOR;
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): HIP's gives the address itself */
+void *tonn_vendor_import_argument(int *descriptor)
+{
+    return (void *)(intptr_t)*descriptor;
+}
+
 bool tonn_vendor_mixes_mapping_sizes(void)
 {
     return true;

@@ -136,6 +136,8 @@ const tonn_backend *tonn_backend_entry(void)
         .options = tonn_emu_options,
         .option_size = sizeof *tonn_emu_options,
         .option_count = TONN_EMU_OPTION_COUNT,
+        .pages_export = tonn_emu_pages_export,
+        .pages_import = tonn_emu_pages_import,
     };
     return &table;
 }

@@ -84,6 +84,8 @@ tonn_status tonn_gpu_device_describe(tonn_driver *driver, size_t ordinal,
     out->capabilities = TONN_CAN_POINT | TONN_CAN_DEFER | TONN_CAN_SHARE_EVENTS |
                         (properties.managedMemory ? TONN_CAN_MANAGE : 0U) |
                         (device->page_bytes ? TONN_CAN_REMAP : 0U);
+    if (device->page_bytes && tonn_vendor_offers_descriptors(device->ordinal))
+        out->capabilities |= TONN_CAN_SEND;
     return TONN_OK;
 }
 

@@ -104,8 +104,11 @@ static void set_mapped(run span, bool is_mapped)
 
 static tonn_status set_access(const run *span, int ordinal, bool allowed)
 {
-    const gpu_access access = {.location = {.type = GPU_ON_DEVICE, .id = ordinal},
-                               .flags = allowed ? GPU_READ_WRITE : GPU_NO_ACCESS};
+    gpu_access access = {.location = {.type = GPU_ON_DEVICE, .id = ordinal},
+                         .flags = allowed ? GPU_READ_WRITE : GPU_NO_ACCESS};
+    /* Read-only pages are alone in their range. */
+    if (allowed && span->count && tonn_gpu_page_sharing(span->slots[0].page).is_read_only)
+        access.flags = GPU_READ_ONLY;
     tonn_status status = TONN_OK;
     for (size_t i = 0, step; status == TONN_OK && i < span->count; i += step) {
         step = GPU_ACCESS_SPANS_PAGES ? span->count : length_at(span, i);

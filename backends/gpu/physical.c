@@ -1,5 +1,6 @@
 #include "physical.h"
 
+#include "common/descriptor.h"
 #include "common/request.h"
 
 #include <stdlib.h>
@@ -12,6 +13,7 @@ typedef struct tonn_gpu_physical {
     gpu_page handle;                        /* 0 if it could not be replaced */
     size_t bytes;
     bool for_rdma;
+    tonn_gpu_sharing sharing;
 } physical;
 
 static physical *physical_of(uint64_t page)
@@ -22,6 +24,11 @@ static physical *physical_of(uint64_t page)
 gpu_page tonn_gpu_page_handle(uint64_t page)
 {
     return physical_of(page)->handle;
+}
+
+tonn_gpu_sharing tonn_gpu_page_sharing(uint64_t page)
+{
+    return physical_of(page)->sharing;
 }
 
 static gpu_page_properties properties_of(int ordinal)
@@ -46,6 +53,8 @@ static tonn_status create_handle(const tonn_driver_device *device, physical *mem
     gpu_page_properties properties = properties_of(device->ordinal);
     if (for_rdma)
         tonn_vendor_ask_for_rdma(&properties);
+    if (memory->sharing.is_shareable)
+        tonn_vendor_ask_for_descriptor(&properties);
     gpu_page handle = 0;
     tonn_status status =
         GPU_DRIVER_CALL(device->host, MemCreate, &handle, memory->bytes, &properties, 0);
@@ -86,21 +95,41 @@ static void add_record(tonn_driver_device *device, physical *memory)
     pthread_mutex_unlock(&device->physicals_lock);
 }
 
+static void destroy_record(physical *memory)
+{
+    if (memory->sharing.is_imported)
+        tonn_plugin_close(memory->sharing.descriptor);
+    free(memory);
+}
+
 static void free_record(tonn_driver_device *device, physical *memory)
 {
     pthread_mutex_lock(&device->physicals_lock);
     if ((*memory->link = memory->next))
         memory->next->link = memory->link;
     pthread_mutex_unlock(&device->physicals_lock);
-    free(memory);
+    destroy_record(memory);
 }
 
-static tonn_status create_physical(tonn_driver_device *device, size_t bytes, uint64_t *page)
+tonn_status tonn_gpu_page_adopt(tonn_driver_device *device, gpu_page handle, size_t bytes,
+                                tonn_gpu_sharing sharing, uint64_t *page)
 {
     physical *made = malloc(sizeof *made);
     if (!made)
         return tonn_gpu_no_host_memory(device->host, "the record of a page");
-    made->bytes = bytes;
+    *made = (physical){.handle = handle, .bytes = bytes, .sharing = sharing};
+    add_record(device, made);
+    *page = (uintptr_t)made;
+    return TONN_OK;
+}
+
+static tonn_status create_physical(tonn_driver_device *device, size_t bytes, bool is_shareable,
+                                   uint64_t *page)
+{
+    physical *made = malloc(sizeof *made);
+    if (!made)
+        return tonn_gpu_no_host_memory(device->host, "the record of a page");
+    *made = (physical){.bytes = bytes, .sharing.is_shareable = is_shareable};
     tonn_status status = create_handle(device, made, device->rdma != GPU_RDMA_NONE);
     if (may_refuse_rdma(device, made, GPU_RDMA_CREATED, status) &&
         (status = create_handle(device, made, false)) == TONN_OK)
@@ -123,7 +152,7 @@ static bool starts_group(const uint64_t *pages, size_t index)
 bool tonn_gpu_pages_retry_without_rdma(tonn_driver_device *device, size_t count,
                                        const uint64_t *pages, tonn_status *status)
 {
-    if (*status == TONN_OK)
+    if (*status == TONN_OK && physical_of(pages[0])->for_rdma)
         note_rdma_step(device, GPU_RDMA_MAPPED);
     tonn_status refusal = *status;
     bool has_replaced = false;
@@ -169,7 +198,7 @@ static bool cannot_fit(const tonn_driver_device *device, size_t count, size_t *f
 }
 
 static tonn_status create_pages(tonn_driver_device *device, size_t count, size_t pages_each,
-                                uint64_t *pages)
+                                bool is_shareable, uint64_t *pages)
 {
     size_t free_bytes = 0;
     if (cannot_fit(device, count, &free_bytes))
@@ -178,7 +207,8 @@ static tonn_status create_pages(tonn_driver_device *device, size_t count, size_t
             free_bytes >> 20);
     for (size_t i = 0; i < count;) {
         uint64_t page = 0;
-        tonn_status status = create_physical(device, pages_each * device->page_bytes, &page);
+        tonn_status status =
+            create_physical(device, pages_each * device->page_bytes, is_shareable, &page);
         if (status != TONN_OK) {
             release_handles(i, pages);
             free_records(device, i, pages);
@@ -193,14 +223,15 @@ static tonn_status create_pages(tonn_driver_device *device, size_t count, size_t
 tonn_status tonn_gpu_pages_create(tonn_driver_device *device,
                                   const tonn_driver_memory_request *request, uint64_t *pages)
 {
-    tonn_status status = tonn_plugin_check_flags(device->host, request, 0);
+    tonn_status status = tonn_plugin_check_flags(device->host, request, TONN_REQUEST_SHAREABLE);
     if (status != TONN_OK)
         return status;
     /* Shareable pages are the only mapping in their range. */
-    bool may_group = device->mixes_mapping_sizes || (request->flags & TONN_REQUEST_SHAREABLE);
+    bool is_shareable = request->flags & TONN_REQUEST_SHAREABLE;
+    bool may_group = device->mixes_mapping_sizes || is_shareable;
     size_t pages_each = may_group ? request->group_bytes / device->page_bytes : 1;
-    return GPU_ON(device,
-                  create_pages(device, request->bytes / device->page_bytes, pages_each, pages));
+    return GPU_ON(device, create_pages(device, request->bytes / device->page_bytes, pages_each,
+                                       is_shareable, pages));
 }
 
 void tonn_gpu_pages_destroy(tonn_driver_device *device, size_t count, const uint64_t *pages)
@@ -211,6 +242,6 @@ void tonn_gpu_pages_destroy(tonn_driver_device *device, size_t count, const uint
 
 void tonn_gpu_pages_abandon(tonn_driver_device *device)
 {
-    for (physical *memory; (memory = device->physicals); free(memory))
+    for (physical *memory; (memory = device->physicals); destroy_record(memory))
         device->physicals = memory->next;
 }

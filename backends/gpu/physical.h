@@ -19,7 +19,20 @@ void tonn_gpu_pages_destroy(tonn_driver_device *device, size_t count, const uint
  * device was lost or the runtime had unloaded. */
 void tonn_gpu_pages_abandon(tonn_driver_device *device);
 
+/* Zero for ordinary pages. */
+typedef struct tonn_gpu_sharing {
+    bool is_shareable;
+    bool is_imported;
+    bool is_read_only;
+    /* If it is imported, what it came from. Neither driver promises to export such a handle. */
+    int descriptor;
+} tonn_gpu_sharing;
+
 gpu_page tonn_gpu_page_handle(uint64_t page);
+tonn_gpu_sharing tonn_gpu_page_sharing(uint64_t page);
+/* Makes a page of an imported handle. On success it takes over the handle and the descriptor. */
+tonn_status tonn_gpu_page_adopt(tonn_driver_device *device, gpu_page handle, size_t bytes,
+                                tonn_gpu_sharing sharing, uint64_t *page);
 
 /* Call with the device current and the `status` of mapping the pages. If RDMA may have caused a
  * failure, this replaces them with ordinary pages and returns true, so that the caller maps them

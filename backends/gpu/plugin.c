@@ -7,6 +7,7 @@
 #include "pages.h"
 #include "peers.h"
 #include "physical.h"
+#include "sending.h"
 #include "stream.h"
 #include "work.h"
 
@@ -45,7 +46,7 @@ const tonn_backend *tonn_backend_entry(void)
         .range_release = tonn_gpu_range_release,
         .pages_create = tonn_gpu_pages_create,
         .pages_destroy = tonn_gpu_pages_destroy,
-        .pages_map = tonn_gpu_pages_map,
+        .pages_map = tonn_gpu_pages_map_cleared,
         .pages_unmap = tonn_gpu_pages_unmap,
         .device_borrow = tonn_gpu_device_borrow,
         .stream_borrow = tonn_gpu_stream_borrow,
@@ -56,6 +57,8 @@ const tonn_backend *tonn_backend_entry(void)
         .peer_disable = tonn_gpu_peer_disable,
         .copy_rows = tonn_gpu_copy_rows,
         .stream_launch = tonn_gpu_stream_launch,
+        .pages_export = tonn_gpu_pages_export,
+        .pages_import = tonn_gpu_pages_import,
 #if GPU_HAS_USER_OBJECTS
         .graph_watch = tonn_gpu_graph_watch,
 #endif

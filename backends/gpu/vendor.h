@@ -15,6 +15,11 @@ bool tonn_vendor_describe(int ordinal, const gpu_properties *properties,
 /* Whether a device with virtual memory says that its pages can be made RDMA-capable. */
 bool tonn_vendor_offers_rdma(int ordinal);
 void tonn_vendor_ask_for_rdma(gpu_page_properties *properties);
+/* Whether a device with virtual memory can export its pages as file descriptors. */
+bool tonn_vendor_offers_descriptors(int ordinal);
+void tonn_vendor_ask_for_descriptor(gpu_page_properties *properties);
+/* What the import call takes for a descriptor. */
+void *tonn_vendor_import_argument(int *descriptor);
 /* Whether the mappings in one range may differ in size. */
 bool tonn_vendor_mixes_mapping_sizes(void);
 /* Call after each unmapping of pages. */

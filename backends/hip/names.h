@@ -44,7 +44,9 @@ typedef hipMemAccessDesc gpu_access;
 #define GPU_ON_DEVICE hipMemLocationTypeDevice
 #define GPU_MINIMUM_GRANULARITY hipMemAllocationGranularityMinimum
 #define GPU_READ_WRITE hipMemAccessFlagsProtReadWrite
+#define GPU_READ_ONLY hipMemAccessFlagsProtRead
 #define GPU_NO_ACCESS hipMemAccessFlagsProtNone
+#define GPU_HANDLE_DESCRIPTOR hipMemHandleTypePosixFileDescriptor
 /* HIP does not promise that one call may set the access, or the bytes, of several mappings. */
 #define GPU_ACCESS_SPANS_PAGES 0
 #define GPU_WORK_SPANS_PAGES 0

@@ -13,6 +13,7 @@
 enum {
     VERSION_PER_MAJOR = 10000000,
     VERSION_6_2 = 60200000,
+    VERSION_7_1 = 70100000,
     VERSION_7_14 = 71400000,
     HSA_LINK_XGMI = 4
 };
@@ -125,6 +126,28 @@ bool tonn_vendor_offers_rdma(int ordinal)
 void tonn_vendor_ask_for_rdma(gpu_page_properties *properties)
 {
     (void)properties;
+}
+
+/* HIP has no attribute for it. A runtime that cannot export says so when it is asked to. */
+bool tonn_vendor_offers_descriptors(int ordinal)
+{
+    (void)ordinal;
+    return true;
+}
+
+/* ROCm 7 adds CUDA's plural spelling of this member, and keeps the old one. */
+void tonn_vendor_ask_for_descriptor(gpu_page_properties *properties)
+{
+    properties->requestedHandleType = GPU_HANDLE_DESCRIPTOR;
+}
+
+/* Before 7.1, ROCm reads the descriptor through the pointer. A runtime whose version is unknown
+ * gets the address, which at worst is refused, where a value would crash an old one. */
+void *tonn_vendor_import_argument(int *descriptor)
+{
+    int version = 0;
+    bool takes_value = GPU_QUIET(RuntimeGetVersion, &version) && version >= VERSION_7_1;
+    return takes_value ? (void *)(intptr_t)*descriptor : descriptor;
 }
 
 /* From ROCm 7.0 until 7.14, hipMemSetAccess checks its size against the first mappings of the

@@ -60,6 +60,8 @@ static void sanitize_info(tonn_driver_device_info *info, const tonn_backend *tab
         !table->pages_destroy || !table->pages_map || !table->pages_unmap ||
         !tonn_is_power_of_two(info->page_bytes) || info->page_bytes < info->alignment_bytes)
         info->capabilities &= ~(uint32_t)TONN_CAN_REMAP;
+    if (!table->pages_export || !table->pages_import || !(info->capabilities & TONN_CAN_REMAP))
+        info->capabilities &= ~(uint32_t)TONN_CAN_SEND;
 }
 
 static tonn_status add_device(tonn_device_list *device_list, tonn_plugin *plugin, size_t ordinal)

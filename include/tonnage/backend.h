@@ -103,8 +103,10 @@ typedef struct tonn_driver_device_info {
 enum {
     TONN_REQUEST_MANAGED = 1 << 0, /* with TONN_CAN_MANAGE: memory that the host may touch too */
     TONN_REQUEST_PINNED = 1 << 1,  /* pinned host memory, in place of the device's */
-    /* With TONN_CAN_SEND, and only for pages: one group, which may be exported. */
-    TONN_REQUEST_SHAREABLE = 1 << 2
+    /* With TONN_CAN_SEND, and only for pages: one group, which may be exported. It is mapped once,
+     * alone in its range, and new pages then hold zeros. */
+    TONN_REQUEST_SHAREABLE = 1 << 2,
+    TONN_REQUEST_READ_ONLY = 1 << 3 /* only for pages_import: no device may write to the pages */
 };
 
 /* A request for an allocation, a range of addresses or physical pages. */
@@ -320,6 +322,19 @@ typedef struct tonn_backend {
     const tonn_backend_option *options;
     size_t option_size;
     size_t option_count;
+
+    /* With TONN_CAN_SEND, which needs TONN_CAN_REMAP. Gives a new file descriptor, closed on exec,
+     * for the shareable group that starts with `page`. The group is mapped, and may have been
+     * imported. Its memory lasts until every process has destroyed its pages and closed its
+     * descriptors. With `is_read_only`, the importer must not write to it. */
+    tonn_status (*pages_export)(tonn_driver_device *device, uint64_t page, bool is_read_only,
+                                int *descriptor);
+    /* As pages_create, for a group that was exported from this device. The core closes the
+     * descriptor afterwards. It and the size come from another process: if either is wrong, this
+     * call or pages_map must fail. Mapping keeps the contents. */
+    tonn_status (*pages_import)(tonn_driver_device *device,
+                                const tonn_driver_memory_request *request, int descriptor,
+                                uint64_t *pages);
 } tonn_backend;
 
 /* The one symbol that a plugin exports. The core copies the table at load. */

@@ -1,7 +1,8 @@
 # Stand-ins for the vendors' runtimes, each in a folder of its own for LD_LIBRARY_PATH.
 
 add_library(standin-machine OBJECT
-  machine/calls.c machine/capture.c machine/contexts.c machine/events.c machine/graphs.c
+  machine/calls.c machine/capture.c machine/contexts.c machine/events.c machine/files.c
+  machine/graphs.c
   machine/memory.c machine/nodes.c machine/pages.c machine/pools.c machine/queue.c
   machine/settings.c machine/streams.c machine/tables.c machine/transfers.c)
 tonnage_configure(standin-machine)

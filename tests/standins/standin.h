@@ -47,6 +47,10 @@
  * A graph's launch runs the captured work on the captured addresses. It aborts if that memory has
  * been freed or unmapped, or if parallel branches race for it.
  *
+ * A handle that was created for export lives in a file, which a second process can import and
+ * share. On HIP, the import takes the descriptor's address before version 7.1, and its value from
+ * then on.
+ *
  * The host cannot touch device memory: its addresses fault. */
 #ifndef STANDINS_STANDIN_H
 #define STANDINS_STANDIN_H

@@ -26,7 +26,8 @@ tonn_status tonn_emu_device_describe(tonn_driver *driver, size_t ordinal,
     info.type = TONN_DEVICE_EMULATED;
     info.dlpack_type = 1; /* kDLCPU */
     info.capabilities = TONN_CAN_POINT | TONN_CAN_MANAGE | TONN_CAN_DEFER | TONN_CAN_GATE |
-                        TONN_CAN_SHARE_EVENTS | (info.page_bytes ? TONN_CAN_REMAP : 0);
+                        TONN_CAN_SHARE_EVENTS |
+                        (info.page_bytes ? TONN_CAN_REMAP | TONN_CAN_SEND : 0);
     info.wants_marks = driver->poison || driver->guard;
     /* A device from a profile rounds sizes up as its driver would, so that plans hold on that
      * machine. */

@@ -40,7 +40,7 @@ bool tonn_emu_owners_add(const tonn_driver_device *device, const void *base, uin
     if (!held)
         return false;
     uintptr_t end = (uintptr_t)base + bytes;
-    *held = (owned_range){(uintptr_t)base, end, device, is_managed, end};
+    *held = (owned_range){(uintptr_t)base, end, device, is_managed, end, false};
     pthread_rwlock_wrlock(&owners->lock);
     bool is_added = tsearch(held, &owners->tree, compare) != NULL;
     pthread_rwlock_unlock(&owners->lock);
@@ -65,6 +65,13 @@ void tonn_emu_owners_set_shared(tonn_driver *driver, const void *buffer, uint64_
     owned_range *held = find(&driver->owners, buffer);
     if (held)
         held->shared_end = (uintptr_t)buffer + bytes;
+    pthread_rwlock_unlock(&driver->owners.lock);
+}
+
+void tonn_emu_owners_set_shareable(tonn_driver *driver, const void *address)
+{
+    pthread_rwlock_wrlock(&driver->owners.lock);
+    find(&driver->owners, address)->is_shareable = true;
     pthread_rwlock_unlock(&driver->owners.lock);
 }
 

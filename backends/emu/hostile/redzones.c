@@ -56,14 +56,15 @@ static uint64_t border(const view_group *lower, const view_group *upper)
 }
 
 /* Makes a redzone, without what the host may be touching: its own memory, and the inside of a
- * managed buffer. Returns 1, or 0 if nothing is left. */
+ * managed buffer or of shareable pages. Returns 1, or 0 if nothing is left. */
 static size_t place(tonn_driver *driver, uint64_t start, uint64_t end, size_t view, bool is_past,
                     tonn_emu_redzone *zone)
 {
     tonn_emu_owned_range held = tonn_emu_owners_find(driver, (void *)(is_past ? start - 1 : end));
-    if (held.is_managed && is_past)
+    bool is_shared = held.is_managed || held.is_shareable;
+    if (is_shared && is_past)
         start = tonn_max(start, held.shared_end);
-    else if (held.is_managed)
+    else if (is_shared)
         end = tonn_min(end, held.start);
     if (!held.device || start >= end)
         return 0;

@@ -1,24 +1,37 @@
 /* A page's contents are undefined once it is mapped, so a page needs no memory of its own. It is a
  * token for part of the device's capacity, and mapping it makes an address accessible. Every misuse
- * is refused, so that a pool which works here also works on a real driver. */
+ * is refused, so that a pool which works here also works on a real driver.
+ *
+ * Only shareable pages have memory of their own: a file for each group. */
 #include "emu/memory/pages.h"
 
+#include "common/descriptor.h"
 #include "common/request.h"
 #include "emu/device/device.h"
 #include "emu/device/faults.h"
 #include "emu/device/owners.h"
 #include "emu/host/backing.h"
 #include "emu/host/fail.h"
+#include "emu/host/shared_file.h"
 #include "emu/hostile/poison.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef enum {
     VACANT,
     UNMAPPED,
     MAPPED
 } slot_state;
+
+/* Zero for ordinary pages. */
+typedef struct {
+    int descriptor; /* of the group's file */
+    bool is_shareable;
+    bool is_imported; /* so it takes none of this device's capacity */
+    bool is_read_only;
+} group_sharing;
 
 typedef struct tonn_emu_slot {
     union {
@@ -28,6 +41,7 @@ typedef struct tonn_emu_slot {
     uint16_t generation;
     uint8_t state; /* a slot_state */
     bool continues_group;
+    group_sharing sharing;
 } slot;
 
 typedef struct tonn_emu_range {
@@ -122,40 +136,98 @@ static bool ensure_vacancies(tonn_emu_page_table *table, size_t count)
     return true;
 }
 
+static tonn_status check_request(const tonn_driver_device *device,
+                                 const tonn_driver_memory_request *request, uint64_t known_flags)
+{
+    tonn_status status = tonn_plugin_check_flags(device->host, request, known_flags);
+    if (status != TONN_OK)
+        return status;
+    if (request->group_bytes == 0 || request->group_bytes % page_bytes_of(device) != 0 ||
+        request->bytes % request->group_bytes != 0)
+        return device->host->fail(TONN_INVALID_ARGUMENT,
+                                  "the request is not for whole groups of whole pages");
+    if ((request->flags & TONN_REQUEST_SHAREABLE) && request->group_bytes != request->bytes)
+        return device->host->fail(TONN_INVALID_ARGUMENT, "shareable pages must be one group");
+    return TONN_OK;
+}
+
+static tonn_status fail_descriptor(const tonn_driver_device *device)
+{
+    return device->host->fail(TONN_OUT_OF_HOST_MEMORY, TONN_PLUGIN_NO_DESCRIPTOR, strerror(errno));
+}
+
+/* Takes over the descriptor of shareable pages, which is -1 if it could not be made. */
+static tonn_status add_pages(tonn_driver_device *device, const tonn_driver_memory_request *request,
+                             group_sharing sharing, uint64_t *pages)
+{
+    if (sharing.descriptor < 0)
+        return fail_descriptor(device);
+    size_t count = request->bytes / page_bytes_of(device);
+    size_t pages_each = request->group_bytes / page_bytes_of(device);
+    tonn_emu_page_table *table = &device->pages;
+    pthread_mutex_lock(&table->lock);
+    bool has_room = ensure_vacancies(table, count);
+    for (size_t i = 0; has_room && i < count; i++) {
+        slot *taken = slot_at(table, table->first_vacant);
+        taken->state = UNMAPPED;
+        taken->sharing = sharing;
+        pages[i] = token_of(device, table->first_vacant);
+        table->first_vacant = taken->next_vacant;
+        table->vacant_count--;
+        taken->continues_group = i % pages_each != 0;
+        taken->next_in_group = (i + 1) % pages_each ? table->first_vacant : 0;
+    }
+    pthread_mutex_unlock(&table->lock);
+    if (!has_room && sharing.is_shareable)
+        tonn_plugin_close(sharing.descriptor);
+    return has_room ? TONN_OK : tonn_emu_no_host_memory(device->host, "the emulated page table");
+}
+
 tonn_status tonn_emu_pages_create(tonn_driver_device *device,
                                   const tonn_driver_memory_request *request, uint64_t *pages)
 {
-    tonn_status status = tonn_plugin_check_flags(device->host, request, 0);
-    if (status != TONN_OK)
+    tonn_status status = check_request(device, request, TONN_REQUEST_SHAREABLE);
+    if (status != TONN_OK || (status = tonn_emu_charge(device, request->bytes)) != TONN_OK)
         return status;
-    uint64_t bytes = request->bytes;
-    size_t count = bytes / page_bytes_of(device);
-    size_t pages_each = request->group_bytes / page_bytes_of(device);
-    if (pages_each == 0 || request->group_bytes % page_bytes_of(device) != 0 ||
-        bytes % request->group_bytes != 0)
-        return device->host->fail(TONN_INVALID_ARGUMENT,
-                                  "the request is not for whole groups of whole pages");
-    status = tonn_emu_charge(device, bytes);
-    if (status != TONN_OK)
-        return status;
+    group_sharing sharing = {0};
+    if (request->flags & TONN_REQUEST_SHAREABLE)
+        sharing = (group_sharing){tonn_emu_file_create(request->bytes), .is_shareable = true};
+    if ((status = add_pages(device, request, sharing, pages)) != TONN_OK)
+        tonn_emu_refund(device, request->bytes);
+    return status;
+}
 
-    tonn_emu_page_table *table = &device->pages;
-    pthread_mutex_lock(&table->lock);
-    if (ensure_vacancies(table, count)) {
-        for (size_t i = 0; i < count; i++) {
-            slot *taken = slot_at(table, table->first_vacant);
-            taken->state = UNMAPPED;
-            pages[i] = token_of(device, table->first_vacant);
-            table->first_vacant = taken->next_vacant;
-            table->vacant_count--;
-            taken->continues_group = i % pages_each != 0;
-            taken->next_in_group = (i + 1) % pages_each ? table->first_vacant : 0;
-        }
-    } else {
-        tonn_emu_refund(device, bytes);
-        status = tonn_emu_no_host_memory(device->host, "the emulated page table");
-    }
-    pthread_mutex_unlock(&table->lock);
+tonn_status tonn_emu_pages_import(tonn_driver_device *device,
+                                  const tonn_driver_memory_request *request, int descriptor,
+                                  uint64_t *pages)
+{
+    tonn_status status =
+        check_request(device, request, TONN_REQUEST_SHAREABLE | TONN_REQUEST_READ_ONLY);
+    if (status != TONN_OK || (status = tonn_emu_check_alive(device)) != TONN_OK)
+        return status;
+    bool is_read_only = request->flags & TONN_REQUEST_READ_ONLY;
+    const char *fault = tonn_emu_file_fault(descriptor, request->bytes, is_read_only);
+    if (fault)
+        return device->host->fail(TONN_INVALID_ARGUMENT, "%s", fault);
+    return add_pages(device, request,
+                     (group_sharing){tonn_plugin_copy_descriptor(descriptor), .is_shareable = true,
+                                     .is_imported = true, .is_read_only = is_read_only},
+                     pages);
+}
+
+tonn_status tonn_emu_pages_export(tonn_driver_device *device, uint64_t page, bool is_read_only,
+                                  int *descriptor)
+{
+    tonn_status status = tonn_emu_check_alive(device);
+    if (status != TONN_OK)
+        return status;
+    pthread_mutex_lock(&device->pages.lock);
+    const slot *first = find_slot(device, page);
+    if (!first || !first->sharing.is_shareable || first->continues_group)
+        status = device->host->fail(TONN_INVALID_ARGUMENT, "the page starts no shareable group");
+    else if ((*descriptor = tonn_emu_file_reopen(first->sharing.descriptor, is_read_only)) < 0)
+        status = fail_descriptor(device);
+    pthread_mutex_unlock(&device->pages.lock);
     return status;
 }
 
@@ -165,10 +237,13 @@ void tonn_emu_pages_destroy(tonn_driver_device *device, size_t count, const uint
     pthread_mutex_lock(&device->pages.lock);
     for (size_t i = 0; i < count; i++) {
         const slot *page = find_slot(device, pages[i]);
-        if (page && page->state == UNMAPPED) {
-            vacate(&device->pages, (uint32_t)pages[i]);
+        if (!page || page->state != UNMAPPED)
+            continue;
+        if (page->sharing.is_shareable && !page->continues_group)
+            tonn_plugin_close(page->sharing.descriptor);
+        if (!page->sharing.is_imported)
             tonn_emu_refund(device, page_bytes_of(device));
-        }
+        vacate(&device->pages, (uint32_t)pages[i]);
     }
     pthread_mutex_unlock(&device->pages.lock);
 }
@@ -363,7 +438,18 @@ static tonn_status map_locked(tonn_driver_device *device, void *address, size_t 
         clear_run(&device->pages, run, count);
         return fail_mappings(device);
     }
-    tonn_emu_poison_add_memory(device->driver, address, bytes);
+    const group_sharing *sharing = &slot_at(&device->pages, run[0])->sharing;
+    if (sharing->is_shareable &&
+        !tonn_emu_file_map(sharing->descriptor, address, bytes, sharing->is_read_only)) {
+        (void)tonn_emu_space_disable(gained.start, gained.bytes);
+        clear_run(&device->pages, run, count);
+        return fail_mappings(device);
+    }
+    if (sharing->is_shareable)
+        tonn_emu_owners_set_shareable(device->driver, address);
+    /* Imported pages hold a buffer from the start. */
+    if (!sharing->is_imported)
+        tonn_emu_poison_add_memory(device->driver, address, bytes);
     return TONN_OK;
 }
 
@@ -381,7 +467,9 @@ static tonn_status unmap_locked(tonn_driver_device *device, void *address, size_
         return fail_page(device, "unmap", address, broken, "its group is not whole there");
     uint64_t bytes = (uint64_t)count * page_bytes_of(device);
     extent lost = extent_of(device, address, bytes);
-    if (lost.bytes && !tonn_emu_space_disable(lost.start, lost.bytes))
+    bool is_file = slot_at(&device->pages, run[0])->sharing.is_shareable;
+    if ((is_file && !tonn_emu_file_unmap(address, bytes)) ||
+        (lost.bytes && !tonn_emu_space_disable(lost.start, lost.bytes)))
         return fail_mappings(device);
     tonn_emu_poison_remove_memory(device->driver, address, bytes);
     clear_run(&device->pages, run, count);

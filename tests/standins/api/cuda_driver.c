@@ -37,6 +37,7 @@ int device_attribute(int *out, int attribute, int device)
         return INVALID_DEVICE;
     switch (attribute) {
     case CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED:
+    case CU_DEVICE_ATTRIBUTE_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR_SUPPORTED:
         return give_int(out, settings.page_bytes != 0);
     case CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_WITH_CUDA_VMM_SUPPORTED:
         return give_int(out, settings.page_bytes && settings.rdma != RDMA_NO);
@@ -203,15 +204,37 @@ static CUresult unreserve(CUdeviceptr address, size_t bytes)
                        pages_unreserve((void *)address, bytes));
 }
 
+static bool is_descriptor(CUmemAllocationHandleType type)
+{
+    return type == CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR;
+}
+
+static CUresult export_handle(void *out, CUmemGenericAllocationHandle handle,
+                              CUmemAllocationHandleType type, unsigned long long flags)
+{
+    return DRIVER_CALL("cuMemExportToShareableHandle", NEEDS_DEVICES | UNSAFE,
+                       is_descriptor(type) && !flags ? pages_export((void *)handle, out)
+                                                     : INVALID_VALUE);
+}
+
+static CUresult import_handle(CUmemGenericAllocationHandle *out, void *descriptor,
+                              CUmemAllocationHandleType type)
+{
+    return DRIVER_CALL("cuMemImportFromShareableHandle", NEEDS_DEVICES | UNSAFE,
+                       is_descriptor(type) ? pages_import((int)(intptr_t)descriptor, (void **)out)
+                                           : INVALID_VALUE);
+}
+
 static CUresult create(CUmemGenericAllocationHandle *out, size_t bytes,
                        const CUmemAllocationProp *p, unsigned long long flags)
 {
     void *handle = NULL;
-    CUresult result = DRIVER_CALL(
-        "cuMemCreate", NEEDS_DEVICES | UNSAFE,
-        is_device_memory(p) ? pages_create(p->location.id, bytes,
-                                           p->allocFlags.gpuDirectRDMACapable, flags, &handle)
-                            : INVALID_VALUE);
+    CUresult result =
+        DRIVER_CALL("cuMemCreate", NEEDS_DEVICES | UNSAFE,
+                    is_device_memory(p)
+                        ? pages_create(p->location.id, bytes, p->allocFlags.gpuDirectRDMACapable,
+                                       is_descriptor(p->requestedHandleTypes), flags, &handle)
+                        : INVALID_VALUE);
     if (result == CUDA_SUCCESS)
         *out = (CUmemGenericAllocationHandle)handle;
     return result;
@@ -295,6 +318,8 @@ static const entry_point entry_points[] = {
     ENTRY(cuMemAddressFree, 10020, unreserve),
     ENTRY(cuMemCreate, 10020, create),
     ENTRY(cuMemRelease, 10020, release),
+    ENTRY(cuMemExportToShareableHandle, 10020, export_handle),
+    ENTRY(cuMemImportFromShareableHandle, 10020, import_handle),
     ENTRY(cuMemMap, 10020, map),
     ENTRY(cuMemUnmap, 10020, unmap),
     ENTRY(cuMemSetAccess, 10020, set_access),

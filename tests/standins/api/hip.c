@@ -253,13 +253,45 @@ hipError_t hipMemAddressFree(void *address, size_t bytes)
     return RUNTIME_CALL(NEEDS_DEVICES | UNSAFE, pages_unreserve(address, bytes));
 }
 
+static bool is_descriptor(hipMemAllocationHandleType type)
+{
+    return type == hipMemHandleTypePosixFileDescriptor;
+}
+
+hipError_t hipMemExportToShareableHandle(void *out, hipMemGenericAllocationHandle_t handle,
+                                         hipMemAllocationHandleType type, unsigned long long flags)
+{
+    return RUNTIME_CALL(NEEDS_DEVICES | UNSAFE,
+                        is_descriptor(type) && !flags ? pages_export(handle, out) : INVALID_VALUE);
+}
+
+/* ROCm 7.1 takes the descriptor's value, as CUDA does. Earlier versions take its address. */
+static int import_handle(void *given, void **out)
+{
+    bool is_value = (uintptr_t)given < 1 << 20;
+    if (settings.version >= 70100000)
+        return is_value ? pages_import((int)(intptr_t)given, out) : INVALID_VALUE;
+    if (is_value)
+        misuse("this version reads the descriptor through the pointer, %p", given);
+    return pages_import(*(const int *)given, out);
+}
+
+hipError_t hipMemImportFromShareableHandle(hipMemGenericAllocationHandle_t *out, void *given,
+                                           hipMemAllocationHandleType type)
+{
+    return RUNTIME_CALL(NEEDS_DEVICES | UNSAFE, given && is_descriptor(type)
+                                                    ? import_handle(given, (void **)out)
+                                                    : INVALID_VALUE);
+}
+
 hipError_t hipMemCreate(hipMemGenericAllocationHandle_t *out, size_t bytes,
                         const hipMemAllocationProp *p, unsigned long long flags)
 {
     return RUNTIME_CALL(NEEDS_DEVICES | UNSAFE,
-                        is_device_memory(p)
-                            ? pages_create(p->location.id, bytes, false, flags, (void **)out)
-                            : INVALID_VALUE);
+                        is_device_memory(p) ? pages_create(p->location.id, bytes, false,
+                                                           is_descriptor(p->requestedHandleType),
+                                                           flags, (void **)out)
+                                            : INVALID_VALUE);
 }
 
 hipError_t hipMemRelease(hipMemGenericAllocationHandle_t handle)

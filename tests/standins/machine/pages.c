@@ -2,10 +2,12 @@
 #include "standins/machine/pages.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "standins/machine/files.h"
 #include "standins/machine/queue.h"
 
 typedef struct range {
@@ -20,6 +22,8 @@ typedef struct physical {
     unsigned char *bytes;
     unsigned reference_count; /* the handle, each mapping and each host mapping */
     bool for_rdma;
+    bool is_imported; /* so it is not in this process's count of the device's used bytes */
+    int descriptor;   /* of the file that has its bytes; -1 if it is not shareable */
 } physical;
 
 /* What an unmapping leaves in the host's address space, where ROCm 7.2 leaves a mapping of the
@@ -83,8 +87,10 @@ static void drop(physical *p)
 {
     if (--p->reference_count)
         return;
-    if (settings.keeps_pages != KEEPS_FOR_GOOD)
+    if (settings.keeps_pages != KEEPS_FOR_GOOD && !p->is_imported)
         devices[p->device].used_bytes -= p->size_bytes;
+    if (p->descriptor >= 0)
+        close(p->descriptor);
     host_unmap(p->bytes, p->size_bytes);
     free(p);
 }
@@ -137,7 +143,8 @@ int pages_unreserve(void *address, size_t bytes)
     return OK;
 }
 
-int pages_create(int device, size_t bytes, bool for_rdma, unsigned long long flags, void **out)
+int pages_create(int device, size_t bytes, bool for_rdma, bool is_shareable,
+                 unsigned long long flags, void **out)
 {
     size_t page_bytes;
     int code = pages_granularity(device, &page_bytes);
@@ -151,13 +158,39 @@ int pages_create(int device, size_t bytes, bool for_rdma, unsigned long long fla
         code = device_claim(device, bytes);
     if (code)
         return code;
-    unsigned char *backing = host_map_contents(bytes);
-    if (!backing) {
+    memory_file file = {.descriptor = -1};
+    if (is_shareable)
+        (void)file_create(device, bytes, &file);
+    else
+        file.bytes = host_map_contents(bytes);
+    if (!file.bytes) {
         devices[device].used_bytes -= bytes;
         return OUT_OF_MEMORY;
     }
     physical *p = new_zeroed(sizeof *p);
-    *p = (physical){device, bytes, backing, 1, for_rdma};
+    *p = (physical){device, bytes, file.bytes, 1, for_rdma, false, file.descriptor};
+    *out = table_add(&handles, p);
+    return OK;
+}
+
+/* As on the drivers, the descriptor is not closed on exec. */
+int pages_export(void *handle, int *out)
+{
+    const physical *p = table_get(&handles, handle);
+    if (!out || p->descriptor < 0 || p->is_imported)
+        return INVALID_VALUE;
+    *out = dup(p->descriptor);
+    return *out < 0 ? OUT_OF_MEMORY : OK;
+}
+
+int pages_import(int descriptor, void **out)
+{
+    memory_file file;
+    int code = out ? file_import(descriptor, &file) : INVALID_VALUE;
+    if (code)
+        return code;
+    physical *p = new_zeroed(sizeof *p);
+    *p = (physical){file.device, file.size_bytes, file.bytes, 1, false, true, file.descriptor};
     *out = table_add(&handles, p);
     return OK;
 }

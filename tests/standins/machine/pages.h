@@ -10,7 +10,10 @@ bool pages_are_reserved(const void *address, size_t bytes);
 int pages_granularity(int device, size_t *out);
 int pages_reserve(size_t bytes, size_t alignment, unsigned long long flags, void **out);
 int pages_unreserve(void *address, size_t bytes);
-int pages_create(int device, size_t bytes, bool for_rdma, unsigned long long flags, void **out);
+int pages_create(int device, size_t bytes, bool for_rdma, bool is_shareable,
+                 unsigned long long flags, void **out);
+int pages_export(void *handle, int *out);
+int pages_import(int descriptor, void **out);
 int pages_release(void *handle);
 int pages_map(void *address, size_t bytes, size_t offset, void *handle, unsigned long long flags);
 int pages_unmap(void *address, size_t bytes);

@@ -15,7 +15,10 @@ static tonn_buffer_info describe_block(const tonn_pool *pool, tonn_ref ref)
                               .kind = block.kind,
                               .dedicated = block.dedicated,
                               .wrapped = block.wrapped,
-                              .max_bytes = block.max_bytes};
+                              .max_bytes = block.max_bytes,
+                              .shareable = block.is_shareable,
+                              .received = block.is_received,
+                              .read_only = block.is_read_only};
 }
 
 tonn_status tonn_buffer_inspect(tonn_context *context, tonn_buffer buffer, const char *caller,

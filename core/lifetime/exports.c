@@ -64,7 +64,7 @@ void tonn_share_destroy(tonn_share *share)
 bool tonn_block_is_exported(const tonn_pool *pool, tonn_ref ref)
 {
     const tonn_share *share = tonn_pool_share(pool, ref);
-    return share && share->export_count;
+    return (share && share->export_count) || tonn_pool_describe(pool, ref).is_shared;
 }
 
 bool tonn_block_is_in_graph(const tonn_pool *pool, tonn_ref ref)
@@ -197,7 +197,9 @@ tonn_status tonn_share_export(tonn_pool *pool, tonn_ref ref, tonn_timeline *time
     }
     share->export_count++;
     share->device->context->reference_count++;
-    *out = (tonn_export){share, timeline, share->producer.is_read_only};
+    *out =
+        (tonn_export){share, timeline,
+                      share->producer.is_read_only || tonn_pool_describe(pool, ref).is_read_only};
     return TONN_OK;
 }
 

@@ -18,7 +18,7 @@ typedef struct tonn_producer {
 typedef struct tonn_export {
     struct tonn_share *share;
     const tonn_timeline *timeline; /* where the consumer may leave work pending, or NULL */
-    bool is_read_only;             /* as its producer said */
+    bool is_read_only;             /* as its producer or its sender said */
 } tonn_export;
 
 /* Makes a wrapped block an import. False if memory ran out. */
@@ -34,6 +34,7 @@ void tonn_share_end_export(const tonn_export *export);
 tonn_status tonn_free_block(tonn_pool *pool, tonn_timeline *timeline, tonn_ref ref,
                             tonn_producer *owed);
 
+/* A block that was sent to another process stays exported until it is freed. */
 bool tonn_block_is_exported(const tonn_pool *pool, tonn_ref ref);
 bool tonn_block_is_in_graph(const tonn_pool *pool, tonn_ref ref);
 

@@ -63,6 +63,12 @@ static inline uint64_t tonn_limits_used_bytes(const tonn_limits *limits)
     return tonn_limits_promised_bytes(limits) + limits->budgets.charged_bytes;
 }
 
+/* The part of that which is in the process's own slot of a shared budget. */
+static inline uint64_t tonn_limits_unsent_used_bytes(const tonn_limits *limits)
+{
+    return tonn_sub_or_zero(tonn_limits_used_bytes(limits), limits->quota->sent_bytes);
+}
+
 /* What is left for requests that have no reservation. Cached memory counts as available. */
 static inline uint64_t tonn_limits_remaining_bytes(const tonn_limits *limits)
 {

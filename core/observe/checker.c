@@ -222,6 +222,18 @@ void tonn_checker_drop_buffer(tonn_checker *checker, tonn_buffer handle, tonn_si
     unlock(checker);
 }
 
+tonn_clock tonn_checker_mark_buffer(tonn_checker *checker, tonn_buffer handle)
+{
+    lock(checker);
+    const buffer *found = look_up(checker, handle);
+    tonn_clock mark = {0};
+    if (found)
+        mark = tonn_shadow_mark(&checker->history, &found->shadow,
+                                (tonn_clock_entry){found->allocation.actor, found->tick});
+    unlock(checker);
+    return mark;
+}
+
 tonn_phrase tonn_checker_name_buffer(tonn_checker *checker, tonn_buffer handle)
 {
     char label[64];

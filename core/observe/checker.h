@@ -42,6 +42,8 @@ void tonn_checker_resize_buffer(tonn_checker *checker, tonn_buffer handle, uint6
 /* The host has waited for all the work on the buffer, so any stream may use it. */
 void tonn_checker_settle_buffer(tonn_checker *checker, tonn_buffer handle);
 void tonn_checker_drop_buffer(tonn_checker *checker, tonn_buffer handle, tonn_site site);
+/* The point after a buffer's allocation and its accesses, only for a wait of the host's. */
+tonn_clock tonn_checker_mark_buffer(tonn_checker *checker, tonn_buffer handle);
 tonn_phrase tonn_checker_name_buffer(tonn_checker *checker, tonn_buffer handle);
 /* "buffer \"halo\" was freed at ...", if the free was recent; else "". */
 tonn_error_message tonn_checker_recall_free(tonn_checker *checker, tonn_buffer handle);

@@ -10,13 +10,12 @@ static void report_one(tonn_device *device, const tonn_block_info *block)
     const char *label = block->label;
     tonn_site_text place = tonn_log_name_site(log, block->site);
     tonn_error_message message;
-    snprintf(message.text, sizeof message.text,
-             "%s%s of %s on %s, allocated at %s, was never freed",
+    snprintf(message.text, sizeof message.text, "%s%s of %s on %s, %s at %s, was never freed",
              block->start.on_host ? "pinned host memory"
              : label              ? "buffer "
                                   : "a buffer",
              label ? TONN_QUOTE(tonn_span_of(label)) : "", TONN_SIZE(block->bytes), device->name,
-             place.text);
+             block->is_received ? "received" : "allocated", place.text);
     tonn_log_put(log, (tonn_log_entry){.kind = TONN_LOG_LEAK,
                                        .text = message.text,
                                        .label = label,

@@ -47,6 +47,13 @@ void tonn_on_wrap(tonn_pool *pool, tonn_ref ref, tonn_site site)
     tell_checker(pool, ref, NULL, NULL, site);
 }
 
+void tonn_on_receive(tonn_pool *pool, tonn_ref ref, tonn_site site)
+{
+    if (tonn_observers_of(tonn_pool_device(pool))->keeps_sites)
+        tonn_pool_set_site(pool, ref, site);
+    tell_checker(pool, ref, NULL, NULL, site);
+}
+
 void tonn_on_resize(tonn_observed_stream *stream, tonn_pool *pool, tonn_ref ref, uint64_t old_bytes,
                     tonn_site site)
 {

@@ -51,6 +51,8 @@ void tonn_on_stream_exposed(tonn_observed_stream *stream);
 
 /* Take a mark before a wait for the stream or a sync of it. The caller frees its entries. */
 tonn_clock tonn_observed_mark(tonn_observed_stream *stream);
+/* The same before a wait for the work on one buffer. */
+tonn_clock tonn_observed_buffer_mark(tonn_context *context, tonn_buffer buffer);
 /* These pass on `status`, that of the wait or the sync. Hold no lock for the second, which may find
  * a race. */
 tonn_status tonn_on_wait(tonn_observed_stream *waiter, const tonn_clock *mark, tonn_status status);
@@ -71,6 +73,7 @@ tonn_status tonn_on_alloc(tonn_observed_stream *stream, tonn_pool *pool, tonn_re
  * streams and of other devices' streams, of which it could take no mark. */
 void tonn_on_pool_idle(tonn_pool *pool);
 void tonn_on_wrap(tonn_pool *pool, tonn_ref ref, tonn_site site);
+void tonn_on_receive(tonn_pool *pool, tonn_ref ref, tonn_site site);
 
 /* A free has three moments, which a graph or an export can draw apart: it takes its place in a
  * stream, its handle ends, and its block returns to the pool. The second needs no lock. */

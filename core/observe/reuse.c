@@ -108,7 +108,8 @@ static void mark_freed(tonn_observed_stream *stream, tonn_pool *pool, tonn_ref r
 {
     const tonn_access rest = rest_to_mark(pool, ref, offset);
     if (rest.extent.row_bytes && !tonn_pool_share(pool, ref) &&
-        tonn_pool_phase_of(pool) == TONN_POOL_AWAKE && !is_in_use(stream, rest.extent, NULL))
+        !tonn_pool_describe(pool, ref).is_shared && tonn_pool_phase_of(pool) == TONN_POOL_AWAKE &&
+        !is_in_use(stream, rest.extent, NULL))
         mark(stream, &rest, false, caller, site);
 }
 

@@ -45,6 +45,12 @@ tonn_clock tonn_observed_mark(tonn_observed_stream *stream)
     return actor ? tonn_order_mark(tonn_checker_order(checker_of(stream)), actor) : (tonn_clock){0};
 }
 
+tonn_clock tonn_observed_buffer_mark(tonn_context *context, tonn_buffer buffer)
+{
+    tonn_checker *checker = context->observers->checker;
+    return checker ? tonn_checker_mark_buffer(checker, buffer) : (tonn_clock){0};
+}
+
 void tonn_on_stream_exposed(tonn_observed_stream *stream)
 {
     if (!stream->actor || tonn_device_is_emulated(stream->device))

@@ -96,13 +96,18 @@ uint64_t tonn_actor_knows(const tonn_actor *actor, const tonn_actor *other)
     return other->seen;
 }
 
+void tonn_order_forget(tonn_order *order)
+{
+    for (tonn_actor *actor = order->actors; actor; actor = actor->next_of_order)
+        forget(order, actor);
+}
+
 /* Returns each actor's later tick from the two clocks, leaving out those that the host has seen. */
 static tonn_clock merge(tonn_order *order, const tonn_clock *a, const tonn_clock *b)
 {
     tonn_clock both = {malloc((a->count + b->count) * sizeof *both.entries), 0};
     if (!both.entries) {
-        for (tonn_actor *actor = order->actors; actor; actor = actor->next_of_order)
-            forget(order, actor);
+        tonn_order_forget(order);
         return both;
     }
     for (size_t i = 0, j = 0; i < a->count || j < b->count;) {

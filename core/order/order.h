@@ -62,6 +62,8 @@ void tonn_order_destroy(tonn_order *order);
 /* Returns an actor with one reference, or NULL if host memory ran out. */
 tonn_actor *tonn_actor_create(tonn_order *order);
 void tonn_actor_release(tonn_order *order, tonn_actor *actor);
+/* Treats all past work as finished, since host memory ran out. */
+void tonn_order_forget(tonn_order *order);
 
 static inline uint64_t tonn_actor_tick(tonn_order *order, tonn_actor *actor)
 {

@@ -48,6 +48,25 @@ bool tonn_shadow_conflicts(const tonn_shadow *shadow, const tonn_actor *actor,
     return false;
 }
 
+tonn_clock tonn_shadow_mark(tonn_history *history, const tonn_shadow *shadow,
+                            tonn_clock_entry first)
+{
+    size_t most = 1;
+    for (const access_set *each = shadow->sets; each; each = each->next)
+        most++;
+    tonn_clock mark = {malloc(most * sizeof *mark.entries), 0};
+    if (!mark.entries) {
+        tonn_order_forget(&history->order);
+        return mark;
+    }
+    if (first.actor)
+        mark.entries[mark.count++] = first;
+    for (const access_set *each = shadow->sets; each; each = each->next)
+        if (each->spans)
+            mark.entries[mark.count++] = (tonn_clock_entry){each->actor, each->spans->latest_tick};
+    return mark;
+}
+
 static void remove_set(tonn_history *history, access_set **link)
 {
     access_set *ended = *link;

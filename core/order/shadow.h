@@ -58,6 +58,11 @@ bool tonn_shadow_conflicts(const tonn_shadow *shadow, const tonn_actor *actor,
 void tonn_shadow_add(tonn_history *history, tonn_shadow *shadow, tonn_actor *actor,
                      tonn_byte_access touch, tonn_access_record *record);
 
+/* The point after a shadow's accesses, and after `first` unless that has no actor. Its entries are
+ * not sorted, so it serves only for tonn_order_host_wait. The caller frees them. */
+tonn_clock tonn_shadow_mark(tonn_history *history, const tonn_shadow *shadow,
+                            tonn_clock_entry first);
+
 /* These forget accesses: erase forgets those to a range, waive forgets those that happen before the
  * actor's next operation, and clear forgets them all. */
 void tonn_shadow_erase(tonn_history *history, tonn_shadow *shadow, uint64_t start, uint64_t end);

@@ -1,12 +1,18 @@
 /* Finding and describing live blocks, setting their flags, and wrapping memory as a block. */
 #include "pool/cache/cache.h"
 
+static uint64_t bytes_of(const tonn_block *block, const tonn_region *region)
+{
+    return tonn_mapping_is_received(region->mapping) ? region->mapping->sharing.bytes
+                                                     : block->requested;
+}
+
 tonn_block_info tonn_pool_describe(const tonn_pool *pool, tonn_ref ref)
 {
     const tonn_block *block = tonn_pool_block(pool, ref);
     const tonn_region *region = tonn_pool_region(pool, ref);
     tonn_block_info info = {.id = block->id,
-                            .bytes = block->requested,
+                            .bytes = bytes_of(block, region),
                             .max_bytes = region->max_bytes,
                             .start = tonn_location_in(region->memory, block->offset),
                             .label = tonn_extra_of(block) ? block->extra->label : NULL,
@@ -17,6 +23,12 @@ tonn_block_info tonn_pool_describe(const tonn_pool *pool, tonn_ref ref)
                             .wrapped = region->kind == TONN_REGION_WRAPPED,
                             .is_alone = tonn_owner_heap(block->owner) == TONN_HEAP_WHOLE};
     info.start.on_host = pool->settings.is_host;
+    if (region->mapping) {
+        info.is_shareable = region->mapping->flags & TONN_REQUEST_SHAREABLE;
+        info.is_shared = tonn_mapping_is_shared(region->mapping);
+        info.is_received = tonn_mapping_is_received(region->mapping);
+        info.is_read_only = region->mapping->flags & TONN_REQUEST_READ_ONLY;
+    }
     return info;
 }
 
@@ -85,8 +97,9 @@ tonn_ref tonn_pool_find(tonn_pool *pool, const void *pointer, bool wrapped)
     const tonn_block *block = tonn_pool_block(pool, ref);
     if (!tonn_block_has_handle(block))
         return 0;
-    uintptr_t start = (uintptr_t)tonn_pool_region(pool, ref)->memory.address + block->offset;
-    return (uintptr_t)pointer - start < block->requested ? ref : 0;
+    const tonn_region *region = tonn_pool_region(pool, ref);
+    uintptr_t start = (uintptr_t)region->memory.address + block->offset;
+    return (uintptr_t)pointer - start < bytes_of(block, region) ? ref : 0;
 }
 
 tonn_status tonn_pool_wrap(tonn_pool *pool, tonn_driver_memory memory, uint64_t offset,

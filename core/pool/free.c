@@ -33,6 +33,7 @@ tonn_status tonn_pool_free(tonn_pool *pool, tonn_timeline *timeline, tonn_ref re
         return TONN_OK;
     }
     tonn_block_end_live(pool, block);
+    pool->freed_import_count += tonn_mapping_is_received(region->mapping);
     if (pool->phase >= TONN_POOL_IDLE)
         tonn_uses_clear(block);
     if (pool->phase == TONN_POOL_PAUSED)

@@ -167,6 +167,10 @@ typedef struct tonn_block_info {
     bool dedicated;
     bool wrapped;
     bool is_alone; /* it has a region to itself */
+    bool is_shareable;
+    bool is_shared; /* it was sent or received, so another process may be using it */
+    bool is_received;
+    bool is_read_only;
 } tonn_block_info;
 
 tonn_block_info tonn_pool_describe(const tonn_pool *pool, tonn_ref ref);
@@ -217,6 +221,37 @@ tonn_status tonn_pool_follow_uses(tonn_pool *pool, tonn_timeline *timeline, tonn
 void tonn_pool_begin_move(tonn_pool *pool, tonn_ref ref, tonn_ref spare, uint64_t bytes);
 void tonn_pool_end_move(tonn_pool *pool, tonn_ref ref, tonn_ref spare, uint64_t old_bytes,
                         bool has_succeeded);
+
+/* Sending and receiving. */
+
+/* A block's memory, as one process describes it to another. */
+typedef struct tonn_sent_memory {
+    uint64_t id; /* the same in every process that holds it */
+    uint64_t bytes;
+    uint64_t mapped_bytes;
+    bool is_read_only;
+} tonn_sent_memory;
+
+/* For a shareable block. The first makes it count as sent, and gives the plugin's number for its
+ * first page; it fails with a driver message. The second undoes one call of the first. */
+tonn_status tonn_pool_begin_send(tonn_pool *pool, tonn_ref ref, tonn_sent_memory *out,
+                                 uint64_t *page);
+void tonn_pool_cancel_send(tonn_pool *pool, tonn_ref ref);
+
+/* Another process's memory that is mapped here, and is not yet a block. */
+typedef struct tonn_mapping tonn_import;
+
+/* Call it with no lock held. It leaves the descriptor open, and fails with a driver message. */
+tonn_status tonn_import_create(const tonn_pool *pool, const tonn_sent_memory *memory,
+                               int descriptor, tonn_import **out);
+/* These two count it in a shared budget. The first succeeds only if a member holds it already. The
+ * second otherwise claims its bytes, and may release the lock. */
+bool tonn_import_join(tonn_pool *pool, tonn_import *import);
+tonn_status tonn_import_claim(tonn_pool *pool, tonn_import *import);
+/* Makes it a live block. */
+tonn_status tonn_import_issue(tonn_pool *pool, tonn_import *import, tonn_ref *out);
+/* For one that did not become a block. Releases the lock meanwhile. */
+void tonn_import_destroy(tonn_pool *pool, tonn_import *import);
 
 /* Scratch memory: blocks that were freed during a capture, and that the graph will write at each
  * launch. They stay live in their budget, and only later requests of a capture can take them. */

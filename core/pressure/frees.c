@@ -26,6 +26,12 @@ static TONN_NOINLINE tonn_status free_under_pressure(tonn_pool *pool, tonn_timel
     return status;
 }
 
+static bool is_allocated(const tonn_pool *pool, tonn_ref ref)
+{
+    const tonn_block_info block = tonn_pool_describe(pool, ref);
+    return !block.wrapped && !block.is_received;
+}
+
 tonn_status tonn_return_block(tonn_pool *pool, tonn_timeline *timeline, tonn_ref ref)
 {
     tonn_device *device = tonn_pool_device(pool);
@@ -33,7 +39,7 @@ tonn_status tonn_return_block(tonn_pool *pool, tonn_timeline *timeline, tonn_ref
     if (status != TONN_OK)
         return status;
     /* First, since the pool may release the lock, and then the ref can name a new block. */
-    if (device->is_observed && !tonn_pool_describe(pool, ref).wrapped)
+    if (device->is_observed && is_allocated(pool, ref))
         tonn_on_block_return(device, timeline, tonn_pool_id_of(pool, ref));
     if (device->pressure_count)
         return free_under_pressure(pool, timeline, ref);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "sharing/rows.h"
 #include "text/text.h"
 #include "util/numbers.h"
 
@@ -22,18 +23,25 @@ static int largest_first(const void *left, const void *right)
 }
 
 /* Bytes that passed from one holder to another during a reading would count twice. */
-static void read_bytes(const tonn_ledger_account *account, tonn_holder *holders, size_t count)
+static void read_bytes(tonn_ledger *ledger, const tonn_ledger_account *account,
+                       tonn_holder *holders, size_t count)
 {
+    bool is_listed[TONN_LEDGER_SLOTS] = {false};
+    for (size_t i = 0; i < count; i++)
+        is_listed[holders[i].slot - account->slots] = true;
     for (int reading = 0; reading < MOST_READINGS; reading++) {
         uint64_t turn = account->turn;
+        tonn_row_sums sent;
+        tonn_rows_sum(ledger, account, is_listed, &sent);
         for (size_t i = 0; i < count; i++)
-            holders[i].held_bytes = holders[i].slot->held_bytes;
+            holders[i].held_bytes =
+                holders[i].slot->held_bytes + sent.slot_bytes[holders[i].slot - account->slots];
         if (turn == account->turn)
             return;
     }
 }
 
-size_t tonn_holders_list(const tonn_ledger *ledger, const tonn_ledger_account *account,
+size_t tonn_holders_list(tonn_ledger *ledger, const tonn_ledger_account *account,
                          tonn_holder holders[TONN_LEDGER_SLOTS])
 {
     size_t index = (size_t)(account - ledger->layout->accounts);
@@ -51,7 +59,7 @@ size_t tonn_holders_list(const tonn_ledger *ledger, const tonn_ledger_account *a
             process.id = 0;
         holders[count++] = (tonn_holder){slot, process, 0};
     }
-    read_bytes(account, holders, count);
+    read_bytes(ledger, account, holders, count);
     qsort(holders, count, sizeof *holders, largest_first);
     return count;
 }
@@ -63,8 +71,7 @@ static void append(tonn_holders_text *to, const char *who, uint64_t bytes)
              TONN_SIZE(bytes));
 }
 
-tonn_holders_text tonn_holders_describe(const tonn_ledger *ledger,
-                                        const tonn_ledger_account *account,
+tonn_holders_text tonn_holders_describe(tonn_ledger *ledger, const tonn_ledger_account *account,
                                         const tonn_ledger_slot *own)
 {
     tonn_holder holders[TONN_LEDGER_SLOTS];
@@ -72,10 +79,12 @@ tonn_holders_text tonn_holders_describe(const tonn_ledger *ledger,
     tonn_holders_text text = {""};
     char who[256];
     size_t others = 0;
-    uint64_t unnamed_bytes = 0;
+    uint64_t unnamed_bytes = 0, own_bytes = 0;
     for (const tonn_holder *holder = holders; holder < holders + count; holder++) {
-        if (holder->slot == own)
+        if (holder->slot == own) {
+            own_bytes = holder->held_bytes;
             continue;
+        }
         if (++others > MOST_NAMED) {
             unnamed_bytes += holder->held_bytes;
             continue;
@@ -93,6 +102,6 @@ tonn_holders_text tonn_holders_describe(const tonn_ledger *ledger,
         append(&text, who, unnamed_bytes);
     }
     if (own)
-        append(&text, "this context", own->held_bytes);
+        append(&text, "this context", own_bytes);
     return text.text[0] ? text : (tonn_holders_text){"its last holder is leaving"};
 }

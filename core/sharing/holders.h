@@ -12,7 +12,7 @@ typedef struct tonn_holder {
 
 /* Lists the living holders, the largest first. Their sum is within the limit, even if they claim
  * and give back bytes meanwhile. */
-size_t tonn_holders_list(const tonn_ledger *ledger, const tonn_ledger_account *account,
+size_t tonn_holders_list(tonn_ledger *ledger, const tonn_ledger_account *account,
                          tonn_holder holders[TONN_LEDGER_SLOTS]);
 
 /* "process 71 ("train") holds 6 GiB, this context 1 GiB". `own` may be NULL. */
@@ -20,8 +20,7 @@ typedef struct tonn_holders_text {
     char text[480];
 } tonn_holders_text;
 
-tonn_holders_text tonn_holders_describe(const tonn_ledger *ledger,
-                                        const tonn_ledger_account *account,
+tonn_holders_text tonn_holders_describe(tonn_ledger *ledger, const tonn_ledger_account *account,
                                         const tonn_ledger_slot *own);
 
 #endif

@@ -21,6 +21,7 @@ enum {
     TONN_LEDGER_VERSION = 3,
     TONN_LEDGER_ACCOUNTS = 64,
     TONN_LEDGER_SLOTS = 256,
+    TONN_LEDGER_ROWS = 16384,
     /* Numbers of file locks, which every version keeps: the join lock, and then one for each slot.
      */
     TONN_LEDGER_JOIN_LOCK = 0,
@@ -115,6 +116,14 @@ typedef struct tonn_ledger_account {
     tonn_ledger_slot slots[TONN_LEDGER_SLOTS];
 } tonn_ledger_account;
 
+/* One holder's hold on memory that was sent between processes; sent.h has the rules. A row is taken
+ * by compare-and-swap, and then belongs to its slot. */
+typedef struct tonn_ledger_row {
+    _Atomic uint64_t state; /* 0 if vacant; else its slot's lock, with the bits of rows.c */
+    _Atomic uint64_t id;
+    _Atomic uint64_t bytes;
+} tonn_ledger_row;
+
 typedef struct tonn_ledger_layout {
     tonn_ledger_header header;
     atomic_uint trim_signal;  /* changes at the start of each trim round */
@@ -122,9 +131,11 @@ typedef struct tonn_ledger_layout {
     atomic_uint arena_signal; /* changes when a pause is asked for, or an arena is offered */
     uint32_t padding;
     tonn_ledger_account accounts[TONN_LEDGER_ACCOUNTS];
+    _Atomic uint64_t row_count; /* no later row has ever been taken */
+    tonn_ledger_row rows[TONN_LEDGER_ROWS];
 } tonn_ledger_layout;
 
-_Static_assert(sizeof(tonn_ledger_layout) == 4087336, "a new layout needs a new version");
+_Static_assert(sizeof(tonn_ledger_layout) == 4480560, "a new layout needs a new version");
 _Static_assert(ATOMIC_LLONG_LOCK_FREE == 2, "atomics that use a lock do not work across processes");
 
 /* On Arm, a plain read may move past a later atomic load, and a plain write before an earlier

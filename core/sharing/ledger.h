@@ -22,6 +22,9 @@ typedef struct tonn_ledger {
      * does not show as locked to them. These two fill that gap. */
     tonn_lock reaping;
     bool is_ours[TONN_LEDGER_ACCOUNTS][TONN_LEDGER_SLOTS];
+    /* Working space for rows.c, which is too large for a stack. */
+    tonn_lock summing;
+    uint64_t summed[2 * TONN_LEDGER_ROWS];
 } tonn_ledger;
 
 /* Opens the file that the budget's holders use, or a new one if there are none, and takes the join

@@ -1,12 +1,15 @@
 #include "sharing/offers.h"
 
 #include "sharing/queue.h"
+#include "sharing/rows.h"
 #include "sharing/trim_rounds.h"
 #include "util/numbers.h"
 
 tonn_offers tonn_offers_read(const tonn_shared_quota *quota, uint64_t last_asked)
 {
-    tonn_offers all = {.free_bytes = quota->limit_bytes};
+    tonn_row_sums sent;
+    tonn_rows_sum(quota->ledger, quota->account, NULL, &sent);
+    tonn_offers all = {.free_bytes = tonn_sub_or_zero(quota->limit_bytes, sent.bytes)};
     for (size_t i = 0, count = tonn_ledger_slot_count(quota->account); i < count; i++) {
         tonn_ledger_slot *slot = &quota->account->slots[i];
         uint64_t held = tonn_min(slot->claimed_bytes, quota->limit_bytes);

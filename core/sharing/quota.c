@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "sharing/queue.h"
+#include "sharing/rows.h"
 #include "text/text.h"
 #include "util/numbers.h"
 
@@ -42,6 +43,7 @@ static bool reap(tonn_ledger *ledger, tonn_ledger_account *account)
             any_left = true;
             continue;
         }
+        tonn_rows_vacate(ledger, account, slot);
         vacate(slot);
         tonn_os_file_unlock(ledger->file, lock);
     }
@@ -174,7 +176,9 @@ void tonn_quota_reap(tonn_shared_quota *quota)
 /* The bytes that nobody holds. With `heeds_queue`, less those that a waiting request wants. */
 static uint64_t free_bytes(const tonn_shared_quota *quota, bool heeds_queue)
 {
-    uint64_t held = quota->held_bytes, returning = 0, wanted = 0;
+    tonn_row_sums sent;
+    tonn_rows_sum(quota->ledger, quota->account, NULL, &sent);
+    uint64_t held = quota->held_bytes + sent.bytes, returning = 0, wanted = 0;
     bool may_pass = true;
     for (size_t i = 0, count = tonn_ledger_slot_count(quota->account); i < count; i++) {
         const tonn_ledger_slot *slot = &quota->account->slots[i];
@@ -212,7 +216,7 @@ static uint64_t claim(tonn_shared_quota *quota, uint64_t least, uint64_t most, b
 
 static uint64_t held_for_pools(const tonn_shared_quota *quota)
 {
-    return quota->held_bytes - quota->granted_bytes;
+    return quota->held_bytes + quota->sent_bytes - quota->granted_bytes;
 }
 
 static uint64_t own_grant(const tonn_shared_quota *quota)
@@ -258,7 +262,8 @@ void tonn_quota_lower(tonn_shared_quota *quota, uint64_t bytes)
 {
     if (bytes >= held_for_pools(quota) || tonn_quota_damage(quota))
         return;
-    quota->slot->held_bytes = quota->held_bytes = bytes + quota->granted_bytes;
+    quota->slot->held_bytes = quota->held_bytes =
+        tonn_sub_or_zero(bytes, quota->sent_bytes) + quota->granted_bytes;
     quota->slot->claimed_bytes = quota->held_bytes;
     tonn_queue_wake_first(quota->account);
 }
@@ -293,7 +298,7 @@ uint64_t tonn_quota_left_by_others(tonn_shared_quota *quota)
     if (tonn_quota_damage(quota))
         return 0;
     tonn_quota_reap(quota);
-    return quota->held_bytes + free_bytes(quota, false);
+    return quota->held_bytes + quota->sent_bytes + free_bytes(quota, false);
 }
 
 tonn_holders_text tonn_quota_describe(const tonn_shared_quota *quota)

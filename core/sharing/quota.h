@@ -26,6 +26,7 @@ typedef struct tonn_shared_quota {
     uint64_t limit_bytes;
     uint64_t held_bytes;
     uint64_t granted_bytes; /* the part of held_bytes that is kept for requests that waited */
+    uint64_t sent_bytes;    /* what the pools have that is in rows, and so not in held_bytes */
 
     /* The pool sets these for its caller, and they are valid until the lock is released. The first
      * is how much more a refused request must hold, or 0. The second is the thread's last error

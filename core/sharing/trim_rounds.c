@@ -1,5 +1,6 @@
 #include "sharing/trim_rounds.h"
 
+#include "sharing/rows.h"
 #include "util/numbers.h"
 
 enum {
@@ -41,14 +42,17 @@ bool tonn_holder_is_given_up_on(const tonn_ledger_slot *slot)
 
 tonn_answers tonn_trim_round_read_answers(const tonn_shared_quota *quota, uint64_t round)
 {
-    tonn_answers all = {.are_complete = true};
+    tonn_row_sums sent;
+    tonn_rows_sum(quota->ledger, quota->account, NULL, &sent);
+    tonn_answers all = {
+        .are_complete = true, .held_bytes = sent.bytes, .most_used_bytes = sent.bytes};
     for (size_t i = 0, count = tonn_ledger_slot_count(quota->account); i < count; i++) {
         const tonn_ledger_slot *slot = &quota->account->slots[i];
         /* The figures are written before the round numbers, so they are read after them. */
         uint64_t answered = slot->answered;
         bool has_reported = slot->reported >= round;
         uint64_t held = tonn_min(slot->claimed_bytes, quota->limit_bytes);
-        if (!held)
+        if (!held && !sent.has_row[i])
             continue;
         bool is_given_up = answered < round && is_given_up_on(slot, answered);
         all.are_complete &= answered >= round || is_given_up;
@@ -62,16 +66,21 @@ tonn_answers tonn_trim_round_read_answers(const tonn_shared_quota *quota, uint64
         all.most_used_bytes += used;
         all.least_used_bytes += is_known ? used : 0;
     }
+    /* Until they have all answered, one of them may still give sent memory back. */
+    all.least_used_bytes += all.are_complete ? sent.bytes : 0;
     return all;
 }
 
 void tonn_trim_round_watch(tonn_shared_quota *quota, uint64_t round, unsigned elapsed_us)
 {
     bool must_ping = false;
+    tonn_row_sums sent;
+    tonn_rows_sum(quota->ledger, quota->account, NULL, &sent);
     for (size_t i = 0, count = tonn_ledger_slot_count(quota->account); i < count; i++) {
         tonn_ledger_slot *slot = &quota->account->slots[i];
         uint64_t answered = slot->answered, held = slot->claimed_bytes;
-        bool owes_answer = held && answered < round && !is_given_up_on(slot, answered);
+        bool owes_answer =
+            (held || sent.has_row[i]) && answered < round && !is_given_up_on(slot, answered);
         /* A pause may take any time, so only a holder's silence ends the wait for one. */
         if (!owes_answer && !slot->arenas.asked_offer)
             continue;
@@ -101,6 +110,7 @@ void tonn_trim_round_report(tonn_shared_quota *quota, uint64_t round, uint64_t u
                             uint64_t allocation_count)
 {
     tonn_ledger_slot *slot = quota->slot;
+    used_bytes = tonn_sub_or_zero(used_bytes, quota->sent_bytes);
     if (used_bytes != slot->used_bytes || allocation_count != quota->reported_allocation_count)
         quota->account->activity++;
     quota->reported_allocation_count = allocation_count;

@@ -16,8 +16,8 @@ enum {
 /* Starts a round, and returns its number. This holder answers too, but keeps `kept_cache_bytes`. */
 uint64_t tonn_trim_round_start(tonn_shared_quota *quota, uint64_t kept_cache_bytes);
 
-/* The sums are over the other holders. One that has been given up on counts as using all it holds.
- */
+/* The sums are over the other holders, and all the memory that was sent between processes. A holder
+ * that has been given up on counts as using all it holds. */
 typedef struct tonn_answers {
     bool are_complete;
     bool lack_reports;

@@ -16,7 +16,7 @@ typedef struct visitor {
     size_t ledger_count; /* that were found in use */
 } visitor;
 
-static tonn_status visit_account(const tonn_ledger *ledger, const tonn_ledger_account *account,
+static tonn_status visit_account(tonn_ledger *ledger, const tonn_ledger_account *account,
                                  const visitor *to)
 {
     tonn_ledger_device device = account->device;

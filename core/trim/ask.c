@@ -96,7 +96,7 @@ static void start_round(waiter *self, uint64_t now_us)
 static bool fits_beside(const waiter *self, uint64_t others_bytes)
 {
     uint64_t own_bytes =
-        tonn_min(tonn_limits_used_bytes(&self->device->limits), self->quota->held_bytes);
+        tonn_min(tonn_limits_unsent_used_bytes(&self->device->limits), self->quota->held_bytes);
     return own_bytes + self->missing_bytes + others_bytes <=
            self->quota->limit_bytes + self->offers.yieldable_bytes;
 }
@@ -296,7 +296,7 @@ void tonn_ask_for_room(tonn_device *device, tonn_trim_request *request, tonn_lac
                    .was_hopeless = true};
     tonn_queue_enter(quota, &self.entry);
     tonn_ask_end_grant(quota, request);
-    uint64_t used_bytes = tonn_limits_used_bytes(&device->limits) + quota->granted_bytes;
+    uint64_t used_bytes = tonn_limits_unsent_used_bytes(&device->limits) + quota->granted_bytes;
     self.kept_cache_bytes = what.is_own ? 0 : tonn_sub_or_zero(quota->held_bytes, used_bytes);
     /* Ask for more than is missing: the pool prefers whole pages, and the last try may have needed
      * its grant as well. */

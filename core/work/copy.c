@@ -95,6 +95,8 @@ static tonn_status copy_across(tonn_operation *whole)
             tonn_buffer_inspect(here->context, access->buffer, shape->caller, &infos[side]);
         if (status == TONN_OK)
             status = tonn_check_range(access, infos[side].bytes, shape->caller);
+        if (status == TONN_OK)
+            status = tonn_check_mode(access, infos[side].read_only, shape->caller);
         if (status != TONN_OK)
             return status;
     }

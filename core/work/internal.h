@@ -13,6 +13,17 @@ tonn_status tonn_operation_issue(tonn_operation *operation,
 tonn_status tonn_operation_pin_and_issue(tonn_operation *operation,
                                          tonn_status (*run)(tonn_operation *operation));
 
+static inline tonn_status tonn_check_mode(const tonn_access *access, bool is_read_only,
+                                          const char *caller)
+{
+    if (!is_read_only || !(access->mode & TONN_WRITES))
+        return TONN_OK;
+    return TONN_FAIL(TONN_INVALID_ARGUMENT,
+                     "%s: the buffer was received read-only; write to a copy, or have it sent "
+                     "without TONN_SEND_READ_ONLY",
+                     caller);
+}
+
 static inline tonn_status tonn_refuse_captured_peer(const char *caller)
 {
     return TONN_FAIL(TONN_UNSUPPORTED,

@@ -46,6 +46,7 @@ static tonn_status resolve(const tonn_operation *operation, tonn_access *access)
     const tonn_block_info block = tonn_pool_describe(access->pool, access->ref);
     tonn_status status = tonn_check_range(access, block.bytes, operation->caller);
     if (status != TONN_OK ||
+        (status = tonn_check_mode(access, block.is_read_only, operation->caller)) != TONN_OK ||
         (status = tonn_pool_check_awake(access->pool, operation->caller)) != TONN_OK)
         return status;
     access->start = tonn_location_after(block.start, access->offset);

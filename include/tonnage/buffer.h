@@ -107,6 +107,9 @@ typedef struct tonn_buffer_info {
     uint16_t dedicated;
     uint16_t wrapped;
     uint64_t max_bytes; /* 0 unless it can be resized */
+    uint16_t shareable; /* tonn_buffer_send can send it */
+    uint16_t received;  /* it came from tonn_buffer_receive */
+    uint32_t read_only; /* it was received as that */
 } tonn_buffer_info;
 
 /* For the zero buffer, the whole description is zero. */

@@ -14,8 +14,8 @@ typedef struct tonn_holder_info {
     const char *device; /* its UUID, else its PCI address; "emu:1" if it is emulated */
     const char *device_name;
     const char *program;
-    uint64_t process_id; /* 0 if it is in another PID namespace */
-    uint64_t held_bytes;
+    uint64_t process_id;  /* 0 if it is in another PID namespace */
+    uint64_t held_bytes;  /* a buffer that was sent counts for just one of those that hold it */
     uint64_t limit_bytes; /* the limit for all the holders on this device together */
     /* Its arenas on this device, by their state. */
     uint64_t awake_arena_count;

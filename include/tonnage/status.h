@@ -20,9 +20,10 @@ typedef enum tonn_status {
     TONN_DEVICE_LOST = 9,      /* the device's contents are gone: close the context */
     TONN_DRIVER_ERROR = 10,    /* any other failure of the driver */
     TONN_OUT_OF_HOST_MEMORY = 11,
-    TONN_CLOSED = 12, /* the context is closed or inherited, or its driver has unloaded */
-    TONN_RACE = 13,   /* the race checker found a missing synchronization */
-    TONN_PAUSED = 14  /* the arena is paused or offered: resume it first */
+    /* The context is closed or inherited, its driver has unloaded, or a socket has closed. */
+    TONN_CLOSED = 12,
+    TONN_RACE = 13,  /* the race checker found a missing synchronization */
+    TONN_PAUSED = 14 /* the arena is paused or offered: resume it first */
 } tonn_status;
 
 /* Returns the message of this thread's last failure, or "" if there was none. The string is valid

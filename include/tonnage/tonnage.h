@@ -41,6 +41,7 @@
 #include <tonnage/plan.h>
 #include <tonnage/pool.h>
 #include <tonnage/reclaim.h>
+#include <tonnage/sending.h>
 #include <tonnage/sharing.h>
 #include <tonnage/status.h>
 #include <tonnage/stream.h>

@@ -345,12 +345,43 @@ static tonn_status spy_pages_create(tonn_driver_device *device,
     return made(status, SPY_pages, bytes / RELAXED_GET(counters->page_bytes));
 }
 
+/* The first page of each imported group. Those are not among the device's held bytes. */
+static _Atomic uint64_t imports[SPY_ALLOCATION_LIMIT];
+
+static bool replace_import(uint64_t old, uint64_t new)
+{
+    for (size_t i = 0; i < SPY_ALLOCATION_LIMIT; i++)
+        if (RELAXED_GET(imports[i]) == old &&
+            atomic_compare_exchange_strong_explicit(&imports[i], &(uint64_t){old}, new,
+                                                    memory_order_relaxed, memory_order_relaxed))
+            return true;
+    return false;
+}
+
+static tonn_status spy_pages_export(tonn_driver_device *device, uint64_t page, bool is_read_only,
+                                    int *descriptor)
+{
+    return PASS_ON(pages_export, device, page, is_read_only, descriptor);
+}
+
+static tonn_status spy_pages_import(tonn_driver_device *device,
+                                    const tonn_driver_memory_request *request, int descriptor,
+                                    uint64_t *pages)
+{
+    tonn_status status = PASS_ON(pages_import, device, request, descriptor, pages);
+    if (status == TONN_OK && !replace_import(0, pages[0]))
+        give_up("there are too many imports");
+    return made(status, SPY_pages, request->bytes / RELAXED_GET(counters_of(device)->page_bytes));
+}
+
 static void spy_pages_destroy(tonn_driver_device *device, size_t number, const uint64_t *pages)
 {
     spy_device *counters = counters_of(device);
     count(SPY_pages_destroy);
+    bool is_import = RELAXED_GET(spy.calls[SPY_pages_import]) && replace_import(pages[0], 0);
     real.pages_destroy(device, number, pages);
-    RELAXED_SUB(counters->held_bytes, number * RELAXED_GET(counters->page_bytes));
+    if (!is_import)
+        RELAXED_SUB(counters->held_bytes, number * RELAXED_GET(counters->page_bytes));
     released(SPY_pages, number);
 }
 
@@ -437,6 +468,8 @@ const tonn_backend *tonn_backend_entry(void)
     WRAP(pages_destroy);
     WRAP(pages_map);
     WRAP(pages_unmap);
+    WRAP(pages_export);
+    WRAP(pages_import);
     WRAP(peer_describe);
     WRAP(peer_enable);
     WRAP(peer_disable);

@@ -14,7 +14,7 @@
     X(pinned_alloc) X(stream_create) X(stream_sync) X(write) X(read) X(copy) X(fill) X(call)       \
     X(event_record) X(event_query) X(event_sync) X(event_elapsed_ms) X(stream_wait_event)          \
     X(gate_create) X(peer_describe) X(peer_enable) X(peer_disable)                                 \
-    X(range_reserve) X(pages_create) X(pages_map) X(pages_unmap)                                   \
+    X(range_reserve) X(pages_create) X(pages_map) X(pages_unmap) X(pages_export) X(pages_import)   \
     X(memory_free) X(event_release) X(range_release) X(pages_destroy)
 
 #define SPY_OBJECTS(X)                                                                             \

@@ -4,7 +4,9 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <time.h>
+#include <unistd.h>
 
 #define MIB ((size_t)1 << 20)
 
@@ -302,6 +304,30 @@ static void share_a_tensor(const scene *at)
     TRY(run, tonn_free(at->second, taken.buffer));
 }
 
+/* A receive that fails has used up its message, so each try sends a new one. */
+static tonn_status send_and_receive(const scene *at, const int *sockets, tonn_buffer buffer,
+                                    tonn_buffer *out)
+{
+    out->id = 0;
+    tonn_status status = tonn_buffer_send(at->second, buffer, sockets[0], TONN_SEND_READ_ONLY);
+    return status == TONN_OK ? tonn_buffer_receive(at->second, sockets[1], 0, out) : status;
+}
+
+static void send_a_buffer(const scene *at)
+{
+    int sockets[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM, 0, sockets) != 0)
+        trial_fail(at->run, "there is no socket");
+    const tonn_alloc_options options = {.struct_size = sizeof options, .shareable = 1};
+    marked sent = make_with(at, at->first, MIB, &options), received = sent;
+    TRY_BUFFER(at->run, send_and_receive(at, sockets, sent.buffer, &received.buffer),
+               received.buffer);
+    TRY(at->run, tonn_free(at->first, sent.buffer));
+    drop(at, at->second, received);
+    close(sockets[0]);
+    close(sockets[1]);
+}
+
 static void reclaim_nothing(const tonn_pressure *pressure, void *user_data)
 {
     (void)pressure;
@@ -373,6 +399,7 @@ void workload_run(trial *run)
     use_pinned_memory(&at);
     use_every_kind(&at);
     share_a_tensor(&at);
+    send_a_buffer(&at);
     use_budgets(&at);
     crowd(&at);
     trim(&at);

@@ -26,6 +26,7 @@ file(GLOB parsers CONFIGURE_DEPENDS
   ${top}/core/base/error.c ${top}/core/base/lock.c ${top}/core/base/os_linux.c
   ${top}/core/base/os_sharing*_linux.c ${top}/core/base/structs.c ${top}/support/text/*.c
   ${top}/core/config/*.c ${top}/core/loader/*.c ${top}/core/sharing/*.c
+  ${top}/core/sending/message.c
   ${top}/backends/emu/options.c ${top}/backends/emu/device/fault_options.c
   ${top}/backends/emu/host/backing.c ${top}/backends/emu/machine/*.c
   ${top}/tools/models/*.c ${top}/tools/trace/*.c)
@@ -38,7 +39,7 @@ function(add_fuzzer name source)
   target_link_libraries(${name} PRIVATE harness parsers)
 endfunction()
 
-foreach(name options config table topology profile trace ledger)
+foreach(name options config table topology profile trace ledger message)
   add_fuzzer(${name} ${name}.c)
 endforeach()
 add_fuzzer(safetensors weights.c)

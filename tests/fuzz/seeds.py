@@ -152,6 +152,15 @@ def ledger_patches():
     return [struct.pack("<HBQ", offset, 8, 1 << 29) for offset in range(0, 656, 8)]
 
 
+def messages():
+    """One descriptor and a message for the receiver of message.c, which mends the checksum."""
+    device = (b"cuda", b"01234567-89ab-cdef-0123-456789abcdef", b"0000:3b:00.0")
+    return [
+        struct.pack("=B16sIIQQQ32s40s16sQ", 1, b"tonnage buffer\n", 1, flags, 7, *sizes, *device, 0)
+        for flags, sizes in ((0, (1, 2 << 20)), (1, (80 << 30, 80 << 30)))
+    ]
+
+
 SEEDS = {
     "options": lambda: [text.encode() for text in OPTIONS],
     "config": lambda: texts(
@@ -176,6 +185,7 @@ SEEDS = {
         *samples("examples/*.trace", "tests/tools/samples/*.trace", "tests/tools/samples/*.csv"),
     ),
     "ledger": ledger_patches,
+    "message": messages,
 }
 
 if __name__ == "__main__":

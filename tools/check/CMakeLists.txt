@@ -21,7 +21,7 @@ endfunction()
 
 check_library(check-support
   support/arenas.c support/case.c support/check.c support/fixture.c support/hold.c support/pairs.c
-  support/pattern.c support/runtime.c)
+  support/partner.c support/pattern.c support/sockets.c support/runtime.c)
 target_link_libraries(check-support PUBLIC ${CMAKE_DL_LIBS})
 
 check_library(check-cases
@@ -29,7 +29,8 @@ check_library(check-cases
   cases/arenas/pause.c
   cases/across.c cases/bad_input.c cases/buffers.c cases/context.c cases/devices.c cases/events.c
   cases/fork.c cases/host_memory.c cases/lending.c cases/peers.c cases/pool.c cases/refusals.c
-  cases/rows.c cases/streams.c cases/struct_sizes.c cases/submit.c cases/tensors.c cases/threads.c
+  cases/rows.c cases/sending.c
+  cases/streams.c cases/struct_sizes.c cases/submit.c cases/tensors.c cases/threads.c
   cases/transfers.c)
 
 check_library(check-stress

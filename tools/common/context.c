@@ -111,7 +111,8 @@ static short_text capability_names(uint32_t capabilities)
         const char *name;
     } known[] = {{TONN_CAN_POINT, "point"},   {TONN_CAN_REMAP, "remap"},
                  {TONN_CAN_MANAGE, "manage"}, {TONN_CAN_DEFER, "defer"},
-                 {TONN_CAN_GATE, "gate"},     {TONN_CAN_SHARE_EVENTS, "share_events"}};
+                 {TONN_CAN_GATE, "gate"},     {TONN_CAN_SHARE_EVENTS, "share_events"},
+                 {TONN_CAN_SEND, "send"}};
     short_text names = {""};
     for (size_t i = 0; i < sizeof known / sizeof known[0]; i++)
         if (capabilities & known[i].bit)

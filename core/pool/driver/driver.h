@@ -35,7 +35,8 @@ typedef struct tonn_page_span {
     uint64_t count;
     uint64_t group_count;
     uint64_t flags;
-    uint64_t *pages; /* the plugin's numbers for those of the span */
+    uint64_t *pages;  /* the plugin's numbers for those of the span */
+    bool is_imported; /* so it is not in the host's account */
 } tonn_page_span;
 
 /* The first creates the pages and maps them. The second unmaps and destroys them, in up to
@@ -57,6 +58,8 @@ bool tonn_mapping_make_room(tonn_mapping *mapping, size_t count);
  */
 tonn_status tonn_mapping_create(const tonn_pool *pool, tonn_region *region, uint64_t *call_count);
 void tonn_mapping_destroy(const tonn_pool *pool, tonn_mapping *mapping, uint64_t *call_count);
+/* Destroys it, and takes its bytes out of the sums. This one needs the lock, and releases it. */
+void tonn_mapping_give_back(tonn_pool *pool, tonn_mapping *mapping);
 
 /* shared_quota.c. What rounding adds to the live blocks of all the pools with these limits. */
 uint64_t tonn_pool_padding_bytes(const tonn_pool *pool);

@@ -40,7 +40,8 @@ tonn_status tonn_span_release(const tonn_pool *pool, const tonn_page_span *span,
         return status;
     ++*call_count;
     driver->backend->pages_destroy(driver->device, span->count, span->pages);
-    tonn_host_account_release(pool->settings.host_accounts, span->count * span->page_bytes);
+    if (!span->is_imported)
+        tonn_host_account_release(pool->settings.host_accounts, span->count * span->page_bytes);
     return TONN_OK;
 }
 
@@ -52,7 +53,8 @@ tonn_page_span tonn_mapping_span(const tonn_mapping *mapping, size_t first, size
                             .count = end - first,
                             .group_count = mapping->is_one_group ? end - first : 1,
                             .flags = mapping->flags,
-                            .pages = mapping->pages + first};
+                            .pages = mapping->pages + first,
+                            .is_imported = mapping->sharing.is_received};
 }
 
 void tonn_mapping_protect(const tonn_pool *pool, const tonn_mapping *mapping, uint64_t start,
@@ -112,10 +114,25 @@ tonn_status tonn_mapping_create(const tonn_pool *pool, tonn_region *region, uint
 void tonn_mapping_destroy(const tonn_pool *pool, tonn_mapping *mapping, uint64_t *call_count)
 {
     const tonn_driver_link *driver = pool->driver;
-    const tonn_page_span span = tonn_mapping_span(mapping, 0, mapping->count);
+    size_t count =
+        mapping->sharing.is_received ? mapping->range_bytes / mapping->page_bytes : mapping->count;
+    const tonn_page_span span = tonn_mapping_span(mapping, 0, count);
     (void)tonn_span_release(pool, &span, TONN_UNMAP_TRIES, call_count);
     ++*call_count;
     driver->backend->range_release(driver->device, mapping->range, mapping->range_bytes);
     free(mapping->pages);
     free(mapping);
+}
+
+void tonn_mapping_give_back(tonn_pool *pool, tonn_mapping *mapping)
+{
+    uint64_t bytes = mapping->count * mapping->page_bytes, call_count = 0;
+    const tonn_sent_row row = mapping->sharing.row;
+    tonn_unlocked_call_begin(pool, 0);
+    tonn_mapping_destroy(pool, mapping, &call_count);
+    tonn_lock_acquire(&pool->driver->lock);
+    tonn_pool_add_reserved(pool, 0, 0, bytes);
+    if (row.row)
+        tonn_sent_leave(pool->limits->quota, &row);
+    tonn_unlocked_call_finish(pool, call_count);
 }

@@ -245,7 +245,8 @@ void tonn_decay_tick(tonn_pool *pool)
     decay->idle_by = 0;
     forget_old_demand(pool, peak);
     tonn_caches_collect(pool);
-    if (pool->reserved_bytes > tonn_max(pool->floor_bytes, pool->live_block_bytes))
+    if (pool->reserved_bytes > tonn_max(pool->floor_bytes, pool->live_block_bytes) ||
+        pool->freed_import_count)
         probe_unsynced(pool, is_active);
     tonn_cache_flush(pool, pool->common);
     if (pool->reserved_bytes > pool->floor_bytes && !is_active)

@@ -4,6 +4,12 @@
 #include "pool/release/release.h"
 #include "pool/slabs/slabs.h"
 
+/* Received memory is in no sum, but may fill a shared budget. */
+static bool has_excess(const tonn_pool *pool, uint64_t keep_bytes)
+{
+    return pool->reserved_bytes > keep_bytes || pool->freed_import_count;
+}
+
 tonn_status tonn_release_idle(tonn_pool *pool, uint64_t bytes)
 {
     tonn_status status = TONN_OK;
@@ -27,7 +33,8 @@ tonn_status tonn_trim_idle(tonn_pool *pool, uint64_t keep_bytes)
 
 void tonn_trim_await_releases(tonn_pool *pool, uint64_t keep_bytes)
 {
-    while (pool->releaser.retired_bytes && pool->reserved_bytes > keep_bytes)
+    while ((pool->releaser.retired_bytes && pool->reserved_bytes > keep_bytes) ||
+           (pool->freed_import_count && !tonn_pool_has_pending(pool)))
         if (!tonn_slabs_return_one(pool))
             tonn_pool_wait(pool);
 }
@@ -38,7 +45,7 @@ static tonn_status trim_finished(tonn_pool *pool, uint64_t keep_bytes, bool *lea
 {
     bool had_pending = !tonn_pool_collect_frees(pool);
     tonn_status status = tonn_trim_idle(pool, keep_bytes);
-    *leaves_more = status == TONN_OK && pool->reserved_bytes > keep_bytes &&
+    *leaves_more = status == TONN_OK && has_excess(pool, keep_bytes) &&
                    (had_pending || tonn_pool_has_pending(pool));
     return status;
 }
@@ -52,7 +59,7 @@ bool tonn_pool_trim_finished(tonn_pool *pool, uint64_t keep_bytes)
 {
     tonn_pool_check(pool);
     bool leaves_more = false;
-    if (pool->reserved_bytes > keep_bytes)
+    if (has_excess(pool, keep_bytes))
         (void)trim_finished(pool, keep_bytes, &leaves_more);
     return leaves_more;
 }
@@ -60,7 +67,8 @@ bool tonn_pool_trim_finished(tonn_pool *pool, uint64_t keep_bytes)
 bool tonn_pool_is_worth_awaiting(tonn_pool *pool, uint64_t bytes)
 {
     /* A driver that has refused will not relent for less than a page or a slab. */
-    return tonn_caches_pending_bytes(pool, NULL) >= tonn_min(bytes, tonn_pool_unit_bytes(pool));
+    return pool->freed_import_count ||
+           tonn_caches_pending_bytes(pool, NULL) >= tonn_min(bytes, tonn_pool_unit_bytes(pool));
 }
 
 static tonn_status trim_pending(tonn_pool *pool, uint64_t keep_bytes)
@@ -72,7 +80,7 @@ static tonn_status trim_pending(tonn_pool *pool, uint64_t keep_bytes)
 tonn_status tonn_pool_trim(tonn_pool *pool, uint64_t keep_bytes)
 {
     tonn_pool_check(pool);
-    if (pool->reserved_bytes <= keep_bytes)
+    if (!has_excess(pool, keep_bytes))
         return TONN_OK;
     bool leaves_more;
     tonn_status status = trim_finished(pool, keep_bytes, &leaves_more);
@@ -104,7 +112,7 @@ tonn_status tonn_trim_siblings(tonn_pool *pool, uint64_t bytes, bool waits, bool
     uint64_t room = tonn_pool_room(pool), shortfall = bytes > room ? bytes - room : bytes;
     for (tonn_pool *each = pool->limits->first_pool; each && status == TONN_OK && !*may_have_room;
          each = each->next) {
-        if (each == pool || !each->reserved_bytes)
+        if (each == pool || !has_excess(each, 0))
             continue;
         uint64_t released_before = each->released_bytes;
         bool leaves_more;

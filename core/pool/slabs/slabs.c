@@ -48,14 +48,15 @@ static void give_back(tonn_pool *pool, const tonn_region *region)
         tonn_signal_raise(&pool->driver->changed);
         return;
     }
-    uint64_t bytes = mapping ? mapping->count * mapping->page_bytes : region->bytes;
-    uint64_t call_count = !mapping;
+    if (mapping) {
+        bool is_received = tonn_mapping_is_received(mapping);
+        tonn_mapping_give_back(pool, mapping);
+        pool->freed_import_count -= is_received;
+        return;
+    }
     tonn_unlocked_call_begin(pool, 0);
-    if (mapping)
-        tonn_mapping_destroy(pool, mapping, &call_count);
-    else
-        tonn_slab_release_memory(pool, region);
-    tonn_unlocked_call_end(pool, 0, 0, bytes, call_count);
+    tonn_slab_release_memory(pool, region);
+    tonn_unlocked_call_end(pool, 0, 0, region->bytes, 1);
 }
 
 tonn_status tonn_slab_create(tonn_pool *pool, const tonn_region *model, tonn_ref *out)

@@ -8,6 +8,7 @@
 
 #include "ranges/address_map.h"
 #include "ranges/locator.h"
+#include "sharing/sent.h"
 
 typedef enum tonn_region_kind {
     TONN_REGION_RANGE,   /* a size class's part of the address range, backed by pages on demand */
@@ -16,6 +17,15 @@ typedef enum tonn_region_kind {
     TONN_REGION_PRIVATE, /* a slab or a mapping for one block, given back once its work has run */
     TONN_REGION_WRAPPED  /* the application's */
 } tonn_region_kind;
+
+/* What a mapping keeps once other processes may hold its pages. Zero before then. */
+typedef struct tonn_mapping_sharing {
+    uint64_t id;
+    uint64_t bytes;      /* of its buffer */
+    uint64_t send_count; /* those that have succeeded, or are under way */
+    bool is_received;    /* its pages fill its range, but are not in its `count` */
+    tonn_sent_row row;
+} tonn_mapping_sharing;
 
 /* One buffer's own range of addresses, with pages mapped from its start. */
 typedef struct tonn_mapping {
@@ -32,7 +42,19 @@ typedef struct tonn_mapping {
     /* The pages past the buffer's end go back once its work has run. They wait as the parked block
      * of a region that only stands for them. NULL if there is none. */
     struct tonn_region *tail;
+    tonn_mapping_sharing sharing;
 } tonn_mapping;
+
+/* `mapping` may be NULL in these two. */
+static inline bool tonn_mapping_is_received(const tonn_mapping *mapping)
+{
+    return mapping && mapping->sharing.is_received;
+}
+
+static inline bool tonn_mapping_is_shared(const tonn_mapping *mapping)
+{
+    return mapping && (mapping->sharing.is_received || mapping->sharing.send_count);
+}
 
 typedef struct tonn_region {
     tonn_address_node addresses; /* first, so that a node found in a tree is its region */

@@ -67,6 +67,8 @@ static _Noreturn void call_everything(const inherited *old, child_report *shared
     TRY(tonn_buffer_find(context, &byte, &buffer, NULL));
     TRY(tonn_buffer_wrap(device, &byte, 0, 1, &buffer));
     TRY(tonn_buffer_resize(stream, old->buffer, 1));
+    TRY(tonn_buffer_send(stream, old->buffer, STDIN_FILENO, 0));
+    TRY(tonn_buffer_receive(stream, STDIN_FILENO, 0, &buffer));
     TRY(tonn_arena_create(device, NULL, &arena));
     TRY(tonn_stream_set_arena(stream, old->arena));
     TRY(tonn_arena_describe(old->arena,

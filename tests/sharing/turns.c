@@ -20,31 +20,40 @@ static model asleep(const fixture *f, size_t bytes)
     return self;
 }
 
+/* Returns once the resume waits. Until it is the first of its holder, it has no standby. */
+static request *start_waiting(const team *t, const fixture *owner, size_t slot,
+                              const model *sleeper)
+{
+    uint64_t waiting_count = stats_of(owner->device).waiting_count;
+    request *started = start_resume(sleeper, PATIENT_MS);
+    AWAIT(stats_of(owner->device).waiting_count > waiting_count &&
+          SLOT_FIGURE(t, slot, standby.ticket));
+    return started;
+}
+
 /* The device holds one. Each owner resumes straight after its offer, and must go to the back. */
 static void check_turns_in_arrival_order(const team *t, const fixture *owners, const size_t *slots)
 {
-    model models[3] = {asleep(&owners[0], 4 * MIB), asleep(&owners[1], 4 * MIB),
-                       asleep(&owners[2], 4 * MIB)};
+    model models[3];
     request *waiting[3];
+    int overtakes = 0;
+    for (size_t i = 0; i < 3; i++)
+        models[i] = asleep(&owners[i], 4 * MIB);
     check_wakes_intact(&models[0]);
+    for (size_t i = 1; i < 3; i++)
+        waiting[i] = start_waiting(t, &owners[i], slots[i], &models[i]);
     for (size_t turn = 0; turn < 6; turn++) {
         case_note("turn %zu", turn);
         size_t awake = turn % 3, next = (turn + 1) % 3, last = (turn + 2) % 3;
-        if (!turn)
-            waiting[next] = start_resume(&models[next], PATIENT_MS);
-        AWAIT(SLOT_FIGURE(t, slots[next], standby.ticket));
-        if (!turn) {
-            uint64_t tickets = ledger_figure(t, offsetof(tonn_ledger_layout, accounts[0].tickets));
-            waiting[last] = start_resume(&models[last], PATIENT_MS);
-            AWAIT(ledger_figure(t, offsetof(tonn_ledger_layout, accounts[0].tickets)) > tickets);
-        }
         CHECK_OK(tonn_arena_offer(models[awake].arena));
-        CHECK_EQ(tonn_arena_resume(models[awake].arena, 1), TONN_TIMEOUT);
+        /* This fails, unless the next is so slow that the resume stops waiting for it. */
+        while (tonn_arena_resume(models[awake].arena, 0) == TONN_OK) {
+            CHECK(++overtakes < 3);
+            CHECK_OK(tonn_arena_offer(models[awake].arena));
+        }
         CHECK_EQ(outcome_of(waiting[next]), TONN_OK);
         CHECK(!waiting[last]->is_done && model_is_intact(&models[next]));
-        uint64_t tickets = ledger_figure(t, offsetof(tonn_ledger_layout, accounts[0].tickets));
-        waiting[awake] = start_resume(&models[awake], PATIENT_MS);
-        AWAIT(ledger_figure(t, offsetof(tonn_ledger_layout, accounts[0].tickets)) > tickets);
+        waiting[awake] = start_waiting(t, &owners[awake], slots[awake], &models[awake]);
     }
     for (size_t i = 0; i < 2; i++) {
         CHECK_OK(tonn_arena_offer(models[i].arena));
@@ -64,6 +73,36 @@ CASE(turns, so_are_the_threads_of_one_holder)
     team t = new_team("4MiB");
     const fixture one = join(&t);
     check_turns_in_arrival_order(&t, (fixture[]){one, one, one}, (size_t[]){0, 0, 0});
+}
+
+/* The two are never offered together, unless the first one's resume is delayed. */
+CASE(turns, a_resume_is_delayed_for_a_request_that_needs_another_arena_too)
+{
+    team t = new_team("4MiB");
+    fixture waiter = join(&t), a = join(&t), b = join(&t);
+    model first = loaded(&a, 2 * MIB), second = loaded(&b, 2 * MIB);
+    request *large = start_allocation(waiter.stream, 4 * MIB, PATIENT_MS);
+    AWAIT(SLOT_FIGURE(&t, 0, standby.ticket));
+    request *resume = NULL;
+    for (int turn = 0; turn < 16 && (!resume || resume->is_done); turn++) {
+        if (resume)
+            CHECK_EQ(outcome_of(resume), TONN_OK);
+        CHECK_OK(tonn_arena_offer(second.arena));
+        CHECK_OK(tonn_arena_resume(second.arena, 0));
+        CHECK_OK(tonn_arena_offer(first.arena));
+        resume = start_resume(&first, PATIENT_MS);
+        for (int polls = 0; polls < 150 && !resume->is_done; polls++)
+            usleep(1000);
+    }
+    bool was_delayed = !resume->is_done;
+    CHECK_OK(tonn_arena_offer(second.arena));
+    /* The delay may have run out just now. */
+    AWAIT(large->is_done || resume->is_done);
+    CHECK_OK(tonn_arena_offer(first.arena));
+    CHECK_EQ(outcome_of(large), TONN_OK);
+    CHECK_OK(tonn_free(waiter.stream, large->buffer));
+    CHECK_EQ(outcome_of(resume), TONN_OK);
+    CHECK(was_delayed);
 }
 
 CASE(turns, a_request_that_cannot_fit_does_not_hold_up_a_resume)

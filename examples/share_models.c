@@ -2,7 +2,6 @@
  * after a request, and resumes it for the next. Whoever needs room has the longest idle paused. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <tonnage/tonnage.h>
@@ -52,27 +51,33 @@ static size_t count_right_weights(tonn_stream *stream, uint32_t model, const ton
     return count;
 }
 
-/* A pause frees nothing on a device that shares the host's memory, so emulate a GPU instead. */
-static tonn_context *open_in_budget(int number)
+static tonn_context *open_in_budget(const char *backend)
 {
     char options[128];
     tonn_context *context;
-    tonn_device_info info = {.struct_size = sizeof info};
     snprintf(options, sizeof options,
-             "fallback=emu; budget.shared=models-%d; budget.shared_limit=40MiB", number);
+             "backend=%s; fallback=emu; budget.shared=models-%d; budget.shared_limit=40MiB",
+             backend, (int)getppid());
     must(tonn_open(options, &context));
-    must(tonn_device_describe(tonn_device_at(context, 0), &info));
-    if (info.unified_memory) {
-        must(tonn_close(context));
-        must(tonn_open(strcat(options, "; backend=emu"), &context));
-    }
     return context;
+}
+
+/* A pause frees nothing on a device that shares the host's memory, so emulate a GPU instead. */
+static tonn_context *open_gpu(void)
+{
+    tonn_context *context = open_in_budget("auto");
+    tonn_device_info info = {.struct_size = sizeof info};
+    must(tonn_device_describe(tonn_device_at(context, 0), &info));
+    if (!info.unified_memory)
+        return context;
+    must(tonn_close(context));
+    return open_in_budget("emu");
 }
 
 /* Sends a byte whenever it is ready, and takes a byte as a request, until the client hangs up. */
 static void serve(uint32_t model, int client)
 {
-    tonn_context *context = open_in_budget((int)getppid());
+    tonn_context *context = open_gpu();
     tonn_stream *stream;
     tonn_arena *arena;
     tonn_buffer layers[LAYER_COUNT];

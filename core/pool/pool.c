@@ -59,15 +59,21 @@ static void free_at_close(const tonn_pool *pool, const tonn_region *region)
         tonn_slab_free_memory(pool, region);
 }
 
-void tonn_pool_destroy(tonn_pool *pool)
+static void free_retired(const tonn_pool *pool, tonn_region *slab)
 {
-    tonn_contents_release(pool);
-    tonn_pages_close(pool);
-    for (tonn_region *slab = pool->releaser.retired, *next; slab; slab = next) {
+    for (tonn_region *next; slab; slab = next) {
         next = slab->next_retired;
         free_at_close(pool, slab);
         free(slab);
     }
+}
+
+void tonn_pool_destroy(tonn_pool *pool)
+{
+    tonn_contents_release(pool);
+    tonn_pages_close(pool);
+    free_retired(pool, pool->releaser.retired);
+    free_retired(pool, pool->releaser.stuck);
     for (size_t i = 0; i < pool->regions.count; i++) {
         const tonn_region *region = pool->regions.items[i];
         if (region && region->kind != TONN_REGION_RANGE && region->kind != TONN_REGION_WRAPPED)

@@ -221,6 +221,7 @@ struct tonn_pool {
         bool is_eviction;         /* the surplus makes up for growth, and is not merely unused */
         tonn_region *retired;     /* slabs for it to give back */
         uint64_t retired_bytes;   /* those, and what any thread is giving back now */
+        tonn_region *stuck;       /* whose pages the driver would not unmap; a trim tries again */
     } releaser;
 };
 

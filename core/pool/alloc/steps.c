@@ -300,6 +300,10 @@ static tonn_status find_under_pressure(tonn_attempt *attempt)
         return await_pending(attempt);
     if (!ends_round(attempt, status) && may_grow_alone(attempt))
         status = tonn_attempt_grow_alone(attempt);
+    if (!ends_round(attempt, status) && pool->releaser.stuck && !pool->is_frozen) {
+        tonn_attempt_retry(attempt);
+        return tonn_slabs_return_stuck(pool);
+    }
     if (!ends_round(attempt, status))
         status = trim_siblings(attempt, true);
     if (!ends_round(attempt, status))

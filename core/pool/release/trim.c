@@ -21,7 +21,7 @@ tonn_status tonn_release_idle(tonn_pool *pool, uint64_t bytes)
                 : tonn_slabs_retire_idle(pool, bytes, UINT64_MAX);
     while (tonn_slabs_return_one(pool))
         continue;
-    return status;
+    return status == TONN_OK ? tonn_slabs_return_stuck(pool) : status;
 }
 
 tonn_status tonn_trim_idle(tonn_pool *pool, uint64_t keep_bytes)

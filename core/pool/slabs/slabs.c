@@ -18,45 +18,71 @@ void tonn_slab_release_memory(const tonn_pool *pool, const tonn_region *region)
     tonn_host_account_release(&pool->settings.host_accounts[region->memory_kind], region->bytes);
 }
 
-/* If the driver will not unmap the pages, they stay with the buffer. */
-static void give_back_tail(tonn_pool *pool, const tonn_region *tail)
+/* Gives back a mapping's pages from `first` on, or none of them. */
+static tonn_status give_back_pages(tonn_pool *pool, tonn_mapping *mapping, size_t first)
+{
+    const tonn_page_span span = tonn_mapping_span(mapping, first, mapping->count);
+    uint64_t call_count = 0;
+    mapping->is_unmapping = true;
+    tonn_unlocked_call_begin(pool, 0);
+    tonn_status status = tonn_span_release(pool, &span, TONN_UNMAP_TRIES, &call_count);
+    size_t gone_count = status == TONN_OK ? span.count : 0;
+    tonn_unlocked_call_end(pool, 0, 0, gone_count * span.page_bytes, call_count);
+    mapping->count -= gone_count;
+    mapping->is_unmapping = false;
+    return status;
+}
+
+static tonn_status give_back_tail(tonn_pool *pool, tonn_region *tail)
 {
     tonn_mapping *mapping = tail->mapping;
     uint64_t page = mapping->page_bytes;
-    size_t first = tonn_min(tonn_round_up(tail->offset, page) / page, mapping->count);
-    const tonn_page_span span = tonn_mapping_span(mapping, first, mapping->count);
-    uint64_t call_count = 0;
     mapping->tail = NULL;
-    mapping->is_unmapping = true;
-    tonn_unlocked_call_begin(pool, 0);
-    bool is_gone = tonn_span_release(pool, &span, TONN_UNMAP_TRIES, &call_count) == TONN_OK;
-    tonn_unlocked_call_end(pool, 0, 0, is_gone ? span.count * span.page_bytes : 0, call_count);
-    mapping->count -= is_gone ? span.count : 0;
-    mapping->is_unmapping = false;
+    tonn_status status = give_back_pages(
+        pool, mapping, tonn_min(tonn_round_up(tail->offset, page) / page, mapping->count));
     tonn_mapping_protect(pool, mapping, tail->offset, mapping->count * page, false);
     mapping->is_protected = true;
+    if (status == TONN_OK)
+        return TONN_OK;
+    /* If the buffer has shrunk again meanwhile, its new tail covers these pages too. */
+    if (mapping->tail)
+        return TONN_OK;
+    mapping->tail = tail;
+    return status;
 }
 
-static void give_back(tonn_pool *pool, const tonn_region *region)
+static void give_back_whole(tonn_pool *pool, const tonn_region *region)
 {
-    while (region->mapping && region->mapping->is_unmapping)
-        tonn_pool_wait(pool);
-    tonn_mapping *mapping = region->mapping;
-    if (region->is_tail) {
-        if (mapping)
-            give_back_tail(pool, region);
-        tonn_signal_raise(&pool->driver->changed);
-        return;
-    }
-    if (mapping) {
-        bool is_received = tonn_mapping_is_received(mapping);
-        tonn_mapping_give_back(pool, mapping);
+    if (region->mapping) {
+        bool is_received = tonn_mapping_is_received(region->mapping);
+        tonn_mapping_give_back(pool, region->mapping);
         pool->freed_import_count -= is_received;
         return;
     }
     tonn_unlocked_call_begin(pool, 0);
     tonn_slab_release_memory(pool, region);
     tonn_unlocked_call_end(pool, 0, 0, region->bytes, 1);
+}
+
+/* Fails only if the driver will not unmap the region's pages, which then stay as they were. */
+static tonn_status give_back(tonn_pool *pool, tonn_region *region)
+{
+    while (region->mapping && region->mapping->is_unmapping)
+        tonn_pool_wait(pool);
+    tonn_mapping *mapping = region->mapping;
+    tonn_status status = TONN_OK;
+    if (region->is_tail) {
+        status = mapping ? give_back_tail(pool, region) : TONN_OK;
+        tonn_signal_raise(&pool->driver->changed);
+        return status;
+    }
+    tonn_parked_cancel_tail(pool, mapping);
+    /* Pages that another process shares must leave the ledger in the step that unmaps them. */
+    if (mapping && !tonn_mapping_is_received(mapping) && !mapping->sharing.row.row)
+        status = give_back_pages(pool, mapping, 0);
+    if (status == TONN_OK)
+        give_back_whole(pool, region);
+    return status;
 }
 
 tonn_status tonn_slab_create(tonn_pool *pool, const tonn_region *model, tonn_ref *out)
@@ -76,7 +102,7 @@ tonn_status tonn_slab_create(tonn_pool *pool, const tonn_region *model, tonn_ref
     made.last_use = pool->allocation_count;
     const tonn_region *region = tonn_region_add(&pool->regions, &pool->blocks, &made);
     if (!region) {
-        give_back(pool, &made);
+        give_back_whole(pool, &made);
         return tonn_pool_out_of_records();
     }
     *out = tonn_region_first(region, &pool->blocks);
@@ -123,16 +149,40 @@ uint64_t tonn_slabs_idle_bytes(const tonn_pool *pool)
     return idle;
 }
 
+/* For a region that is in no list, and counts in `retired_bytes`. */
+static tonn_status end_retired(tonn_pool *pool, tonn_region *region)
+{
+    tonn_status status = give_back(pool, region);
+    pool->releaser.retired_bytes -= region->bytes;
+    if (status == TONN_OK) {
+        free(region);
+        return TONN_OK;
+    }
+    region->next_retired = pool->releaser.stuck;
+    pool->releaser.stuck = region;
+    return status;
+}
+
 bool tonn_slabs_return_one(tonn_pool *pool)
 {
     tonn_region *region = pool->releaser.retired;
     if (!region)
         return false;
     pool->releaser.retired = region->next_retired;
-    give_back(pool, region);
-    pool->releaser.retired_bytes -= region->bytes;
-    free(region);
+    (void)end_retired(pool, region);
     return true;
+}
+
+tonn_status tonn_slabs_return_stuck(tonn_pool *pool)
+{
+    tonn_status status = TONN_OK;
+    for (tonn_region *region;
+         status == TONN_OK && !pool->is_frozen && (region = pool->releaser.stuck);) {
+        pool->releaser.stuck = region->next_retired;
+        pool->releaser.retired_bytes += region->bytes;
+        status = end_retired(pool, region);
+    }
+    return status;
 }
 
 typedef struct candidate {

@@ -22,6 +22,8 @@ uint64_t tonn_slabs_idle_bytes(const tonn_pool *pool);
 tonn_status tonn_slabs_retire_idle(tonn_pool *pool, uint64_t bytes, uint64_t most_bytes);
 /* Returns the slab that was retired last to the driver. False if there is none. */
 bool tonn_slabs_return_one(tonn_pool *pool);
+/* Tries again to return those whose pages the driver would not unmap. */
+tonn_status tonn_slabs_return_stuck(tonn_pool *pool);
 
 /* merge.c. Before growth, retires the slabs that would take the pool past its cap. */
 void tonn_slabs_evict(tonn_pool *pool, tonn_need *need);

@@ -15,6 +15,7 @@ set(long_tests
   "conformance.(oclgrind|mixed)"
   "defaults.cuda$"
   "faults-(driver-slabs-once|full-remap|host-slabs-until)"
+  "faults-host-remap-once-arenas"
   "oracle.long"
   "sharing.(pausing|stopped)"
   "stress-(remap-odd-budget|slabs-full-device)")
@@ -24,10 +25,11 @@ set(repeat_tests
   "conformance.(cuda-slabs|hip-remap|emu-hostile-slabs)"
   "defaults.hip$"
   "faults-(host-slabs-once|host-remap-until|[a-z]+-slabs-permanent)"
+  "faults-([a-z]+-remap-permanent|[a-z]+-slabs-until-reported)-arenas"
   "scenarios.(cuda-slabs|hip-remap)"
   "sharing.(limit|turns).emu-slabs" "sharing.yield.hip"
   "stress-(remap-(full-device|small-blocks)|slabs-(odd-budget|no-budget))"
-  "stress-(cuda-slabs|hip-remap)")
+  "stress-(cuda-slabs|hip-remap|cuda-arenas)")
 
 # The sanitizers are 3 to 10 times slower, so more counts as a repeat there. Of a pair of runs they
 # take one each where they can.

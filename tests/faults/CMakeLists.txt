@@ -33,12 +33,15 @@ set_target_properties(tonnage-wrapped-emu PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(tonnage-wrapped-emu PRIVATE tonnage-heap Threads::Threads)
 
-tonnage_test_program(tonnage-sweep SOURCES sweep.c trial.c workload.c
+tonnage_test_program(tonnage-sweep SOURCES arenas.c scene.c sweep.c trial.c workload.c
   LIBRARIES tonnage-core tonnage-spy tonnage-heap)
+target_include_directories(tonnage-sweep PRIVATE ${PROJECT_SOURCE_DIR}/tools/check)
+target_link_options(tonnage-sweep PRIVATE LINKER:--wrap=tonn_os_pages_map)
 add_dependencies(tonnage-sweep tonnage-wrapped-emu)
 target_compile_definitions(tonnage-sweep PRIVATE
   WRAPPED_EMU_PLUGIN="$<TARGET_FILE:tonnage-wrapped-emu>"
   MACHINE_FILE="${CMAKE_CURRENT_SOURCE_DIR}/machine.txt"
+  SMALL_PAGES_FILE="${CMAKE_CURRENT_SOURCE_DIR}/small_pages.txt"
   CONFIG_FILE="${CMAKE_CURRENT_SOURCE_DIR}/sweep.ini")
 foreach(mode remap slabs)
   foreach(case "host;once" "host;until-reported" "host;permanent" "driver;once"
@@ -46,6 +49,8 @@ foreach(mode remap slabs)
     list(GET case 0 source)
     list(GET case 1 span)
     tonnage_test(faults-${source}-${mode}-${span} COMMAND tonnage-sweep ${source} ${mode} ${span})
+    tonnage_test(faults-${source}-${mode}-${span}-arenas
+      COMMAND tonnage-sweep --arenas ${source} ${mode} ${span})
   endforeach()
 endforeach()
 

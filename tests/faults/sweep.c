@@ -27,8 +27,8 @@ static int choose(const char *word, const char *const *choices)
     for (int i = 0; word && choices[i]; i++)
         if (strcmp(word, choices[i]) == 0)
             return i;
-    fputs("usage: tonnage-sweep host|driver|full slabs|remap once|until-reported|permanent "
-          "[N [CALL]]\n"
+    fputs("usage: tonnage-sweep [--arenas] host|driver|full slabs|remap "
+          "once|until-reported|permanent [N [CALL]]\n"
           "With N, and for a driver the name of its call, runs that trial alone and in this "
           "process.\n",
           stderr);
@@ -37,8 +37,7 @@ static int choose(const char *word, const char *const *choices)
 
 _Noreturn static void run_trial(trial *run)
 {
-    trial_begin(run);
-    workload_run(run);
+    (run->has_arenas ? workload_run_arenas : workload_run)(run);
     trial_end(run);
 }
 
@@ -58,8 +57,9 @@ static bool passes(trial *run)
         fprintf(stderr, "%s: %s\n", run->totals->call,
                 WTERMSIG(status) == SIGALRM ? "it hung" : strsignal(WTERMSIG(status)));
     if (status != 0)
-        fprintf(stderr, "  FAILED: tonnage-sweep %s %s %s %" PRIu64 " %s\n", sources[run->source],
-                modes[run->remap], spans[run->span], run->nth,
+        fprintf(stderr, "  FAILED: tonnage-sweep %s%s %s %s %" PRIu64 " %s\n",
+                run->has_arenas ? "--arenas " : "", sources[run->source], modes[run->remap],
+                spans[run->span], run->nth,
                 run->source == TRIAL_HOST ? "" : spy_call_name(run->call));
     return status == 0;
 }
@@ -88,6 +88,8 @@ static size_t sweep_driver(trial *run)
     spy_call end = run->remap ? (spy_call)SPY_FALLIBLE_COUNT : SPY_range_reserve;
     for (run->call = 0; run->call < end; run->call++) {
         if (trial_is_staged(run) && run->call >= SPY_peer_describe && run->call <= SPY_peer_disable)
+            continue;
+        if (run->has_arenas && !workload_arenas_reach(run, run->call))
             continue;
         uint64_t fired = run->totals->fired;
         size_t found = sweep_series(run);
@@ -119,7 +121,9 @@ static spy_call call_named(const char *name)
 
 int main(int argc, char **argv)
 {
-    trial run = {0};
+    trial run = {.has_arenas = argc > 1 && strcmp(argv[1], "--arenas") == 0};
+    argc -= run.has_arenas;
+    argv += run.has_arenas;
     run.source = (trial_source)choose(argc >= 4 && argc <= 6 ? argv[1] : NULL, sources);
     run.remap = choose(argv[2], modes);
     run.span = (trial_span)choose(argv[3], spans);

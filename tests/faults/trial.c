@@ -8,10 +8,12 @@
 #include <string.h>
 
 #include "heap.h"
+#include "support/clock.h"
 #include "tensor/dlpack_abi.h"
 
 enum {
-    MESSAGE_BYTES = 1024
+    MESSAGE_BYTES = 1024,
+    SETTLE_MS = 1000
 };
 
 /* What a failed call must leave as it was, summed over the devices. */
@@ -20,6 +22,7 @@ typedef struct counts {
     uint64_t peak_live_bytes;
     uint64_t allocation_count;
     uint64_t host_live_bytes;
+    tonn_arena_info arena; /* but for its cache */
 } counts;
 
 static counts counts_before;
@@ -53,22 +56,46 @@ void trial_begin(trial *run)
     RELAXED_SET(fault_of(run)->last, run->span == TRIAL_ONCE ? run->nth : UINT64_MAX);
 }
 
-static counts take_counts(const trial *run)
+static void count_arena(const trial *run, counts *sum)
 {
-    counts sum = {0};
-    for (size_t i = 0; run->context && i < tonn_device_count(run->context); i++) {
+    tonn_arena_info info = {.struct_size = sizeof info};
+    if (tonn_arena_describe(run->arena, &info) != TONN_OK)
+        trial_fail(run, "the arena has no description: %s", tonn_last_error());
+    info.reserved_bytes = 0;
+    if (!run->may_yield)
+        sum->arena = info;
+    else if (info.state == TONN_ARENA_PAUSED)
+        sum->live_bytes += info.live_bytes;
+}
+
+/* The pool gives memory back on a thread of its own, and counts it just after the driver does. */
+static tonn_stats settled_stats(const trial *run, size_t index)
+{
+    for (int64_t since_ms = now_ms();; pause_us(200)) {
         tonn_stats stats = {.struct_size = sizeof stats};
-        if (tonn_device_stats(tonn_device_at(run->context, i), &stats) != TONN_OK)
+        if (tonn_device_stats(tonn_device_at(run->context, index), &stats) != TONN_OK)
             trial_fail(run, "there are no statistics: %s", tonn_last_error());
-        uint64_t held = RELAXED_GET(spy.devices[i].held_bytes);
-        uint64_t peak = RELAXED_GET(spy.devices[i].peak_held_bytes);
-        if (stats.reserved_bytes != held || peak > stats.budget_bytes)
+        uint64_t held = RELAXED_GET(spy.devices[index].held_bytes);
+        uint64_t peak = RELAXED_GET(spy.devices[index].peak_held_bytes);
+        if (stats.reserved_bytes == held && peak <= stats.budget_bytes)
+            return stats;
+        if (now_ms() - since_ms > SETTLE_MS)
             trial_fail(run,
                        "device %zu counts %" PRIu64 " bytes reserved of %" PRIu64
                        "; the driver has %" PRIu64 " and had %" PRIu64,
-                       i, stats.reserved_bytes, stats.budget_bytes, held, peak);
+                       index, stats.reserved_bytes, stats.budget_bytes, held, peak);
+    }
+}
+
+static counts take_counts(const trial *run)
+{
+    counts sum = {0};
+    if (run->arena)
+        count_arena(run, &sum);
+    for (size_t i = 0; run->context && i < tonn_device_count(run->context); i++) {
+        tonn_stats stats = settled_stats(run, i);
         sum.live_bytes += stats.live_bytes;
-        sum.peak_live_bytes += stats.peak_live_bytes;
+        sum.peak_live_bytes += run->may_move ? 0 : stats.peak_live_bytes;
         sum.allocation_count += stats.allocation_count;
         sum.host_live_bytes += stats.host_live_bytes;
     }
@@ -91,6 +118,8 @@ void trial_before_call(trial *run, const char *call)
 
 static bool is_fitting(const trial *run, tonn_status status)
 {
+    if (status == TONN_OVER_BUDGET)
+        return run->may_yield;
     if (run->source == TRIAL_HOST)
         return status == TONN_OUT_OF_HOST_MEMORY;
     if (status == TONN_UNAVAILABLE) /* the backend that was asked for did not open */

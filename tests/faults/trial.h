@@ -32,9 +32,14 @@ typedef struct trial {
     spy_call call; /* the kind of driver call that `nth` counts */
     uint64_t nth;
     bool remap;
+    bool has_arenas; /* it runs the workload of arenas.c */
     trial_totals *totals;
     tonn_context *context;                   /* NULL until the workload has opened it */
     struct DLManagedTensorVersioned *export; /* that the workload holds, or NULL */
+    tonn_arena *arena;                       /* whose state a failed call must leave, or NULL */
+    /* The call may pause that arena for room, and be refused if the pause fails. */
+    bool may_yield;
+    bool may_move; /* the call claims its bytes before a copy that can fail, so the peak can rise */
 } trial;
 
 /* Whether the devices lack peer access. For each source and span, one pool mode stages its copies

@@ -49,6 +49,10 @@ foreach(mode remap slabs)
     FLAGS --seed 16 --tight --decays --steps 3000)
   stress(${mode}-decay-threads "${pool} pool.decay=5ms"
     FLAGS --seed 17 --decays --bounded --largest 16384 --threads 4 --steps 4000)
+  # Only a thread that is alone can tell which arena should yield, and what should be refused.
+  stress(${mode}-arenas "${two} budget=40MiB" FLAGS --seed 22 --arenas --tight --steps 4000)
+  stress(${mode}-arenas-threads "${two} budget=40MiB pool.decay=5ms"
+    FLAGS --seed 23 --arenas --tight --decays --threads 4 --steps 6000)
 endforeach()
 stress_defaults(emu-remap FLAGS)
 stress_defaults(emu-slabs FLAGS ${no_remapping})
@@ -61,6 +65,8 @@ if(TARGET tonnage-opencl)
     stress(pocl-tight "budget=40MiB" OPENCL pocl FLAGS ${opencl} --seed 8 --tight --steps 8000)
     stress(pocl-threads "pool.remap=auto" OPENCL pocl
       FLAGS ${opencl} --seed 9 --threads 4 --steps 8000)
+    stress(pocl-arenas "budget=40MiB" OPENCL pocl
+      FLAGS ${opencl} --seed 25 --arenas --tight --threads 2 --steps 3000)
     stress_defaults(pocl OPENCL pocl FLAGS ${opencl})
     stress(emu-and-pocl "backend=spy,opencl budget=40MiB" OPENCL pocl
       FLAGS --seed 10 --tight --threads 3 --steps 8000)
@@ -82,6 +88,8 @@ foreach(vendor cuda hip)
     ENVIRONMENT ${large} STANDIN_BLOCKING=1
     FLAGS ${plugin} --seed 18 --decays --largest 65536 --threads 4 --steps 9000)
   set(flags ${plugin} --tight --steps 6000)
+  # By default, HIP's pool has slabs while its arenas have pages.
+  stress(${vendor}-arenas "budget=40MiB" GPU ${vendor} FLAGS ${flags} --seed 24 --arenas)
   foreach(remap on off)
     set(name ${vendor}-slabs)
     if(remap)

@@ -52,6 +52,7 @@ void trial_begin(trial *run)
 {
     spy.trigger = run->call;
     spy.fails_as_full = run->source == TRIAL_FULL;
+    RELAXED_SET(fault_of(run)->calls, 0);
     RELAXED_SET(fault_of(run)->first, run->nth);
     RELAXED_SET(fault_of(run)->last, run->span == TRIAL_ONCE ? run->nth : UINT64_MAX);
 }

@@ -3,6 +3,7 @@
 #include "plugin.h"
 
 #include <criterion/criterion.h>
+#include <stdlib.h>
 
 #include "standins/names.h"
 
@@ -33,6 +34,9 @@ static uint64_t free_bytes(void)
 
 static void open_with_range(void)
 {
+#if FOR_HIP && HIP_VERSION_MAJOR == 7
+    setenv("STANDIN_VERSION", "71400000", 1); /* earlier versions get no groups */
+#endif
     plugin_open(GPU_PLUGIN, 0, 0);
     tonn_driver_device_info info = {.struct_size = sizeof info};
     OK(backend->device_describe(driver, 0, &info));

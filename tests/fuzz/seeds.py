@@ -148,8 +148,8 @@ def gguf_folders():
 
 
 def ledger_patches():
-    """A word over each of those that lead up to the third seat, as ledger.c takes patches."""
-    return [struct.pack("<HBQ", offset, 8, 1 << 29) for offset in range(0, 656, 8)]
+    """A word over each of those that lead up to the third slot, as ledger.c takes patches."""
+    return [struct.pack("<HBQ", offset, 8, 1 << 29) for offset in range(0, 912, 8)]
 
 
 def messages():

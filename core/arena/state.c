@@ -218,15 +218,10 @@ static bool would_overtake(const tonn_arena *arena)
     return tonn_pool_obstacle(first->pool, &both).shortfall_bytes;
 }
 
-/* Needs the lock, and releases it. */
-static tonn_status resume(tonn_arena *arena, uint64_t timeout_ms, tonn_site site)
+static tonn_status resume(tonn_arena *arena, uint64_t timeout_ms, uint64_t ticket, tonn_site site)
 {
-    const uint64_t deadline_us = deadline_after(timeout_ms);
-    const tonn_way_given given = tonn_other_processes_give_way(arena, deadline_us);
-    tonn_device_unlock(arena->device);
-    if (timeout_ms)
-        timeout_ms -= tonn_min(given.waited_us / 1000, timeout_ms - 1);
-    tonn_status status = tonn_arena_begin_change(arena, deadline_us, "tonn_arena_resume");
+    tonn_status status =
+        tonn_arena_begin_change(arena, deadline_after(timeout_ms), "tonn_arena_resume");
     if (status != TONN_OK)
         return status;
     if (arena->state == TONN_ARENA_OFFERED)
@@ -242,7 +237,7 @@ static tonn_status resume(tonn_arena *arena, uint64_t timeout_ms, tonn_site site
                                     tonn_pool_arena_name(arena->pool).text, arena->device->name));
     }
     tonn_arena_end_change(arena);
-    return resume_paused(arena, timeout_ms, given.ticket, site);
+    return resume_paused(arena, timeout_ms, ticket, site);
 }
 
 /* Also for a reclaim callback that throws. */
@@ -258,9 +253,14 @@ tonn_status tonn_arena_resume(tonn_arena *arena, uint64_t timeout_ms)
         return status;
     tonn_device *device = arena->device;
     device->blocking_count++;
+    const tonn_way_given given = tonn_other_processes_give_way(arena, deadline_after(timeout_ms));
+    tonn_device_unlock(device);
+    if (timeout_ms)
+        timeout_ms -= tonn_min(given.waited_us / 1000, timeout_ms - 1);
     TONN_UNWIND_GUARD guard = {stop_blocking, device};
-    status = resume(arena, timeout_ms, TONN_SITE);
+    status = resume(arena, timeout_ms, given.ticket, TONN_SITE);
     tonn_unwind_guard_dismiss(&guard);
+    tonn_other_processes_end_way(device, given);
     stop_blocking(device);
     return status;
 }

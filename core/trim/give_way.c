@@ -77,8 +77,22 @@ tonn_way_given tonn_other_processes_give_way(tonn_arena *arena, uint64_t deadlin
             !(given.waited_us < tonn_max(timeout_us, TONN_LEAST_PATIENCE_US) &&
               would_overtake(arena, &earlier, &offers)))
             break;
+        /* So that the request which gets the room gives way in its turn, however soon that is. */
+        tonn_queue_stand_by(quota, given.ticket, tonn_pool_usage_of(arena->pool).live_bytes,
+                            quota->account->offer_count);
         tonn_ask_sleep(arena->device, quota->slot->wake, poll_us);
         given.waited_us = tonn_max(tonn_os_clock_us() - start_us, 1);
     }
     return given;
+}
+
+void tonn_other_processes_end_way(tonn_device *device, tonn_way_given given)
+{
+    if (!given.waited_us)
+        return;
+    tonn_device_lock(device);
+    tonn_shared_quota *quota = tonn_device_shared_quota(device);
+    if (quota)
+        tonn_queue_end_standby(quota, given.ticket);
+    tonn_device_unlock(device);
 }

@@ -31,6 +31,8 @@ typedef struct tonn_way_given {
 /* Call it with the lock before a resume. It waits, with the lock released, while earlier requests
  * in the shared budget need the arena's room. The arena may be paused or destroyed meanwhile. */
 tonn_way_given tonn_other_processes_give_way(tonn_arena *arena, uint64_t deadline_us);
+/* Call it without the lock after the resume. It gives up the place that the wait has kept. */
+void tonn_other_processes_end_way(tonn_device *device, tonn_way_given given);
 
 enum {
     TONN_TRIM_NO_WAIT = 1 /* an `until_us` for a try before the request begins to wait */

@@ -21,9 +21,11 @@ struct tonn_device {
     struct tonn_operation *operations;
     struct tonn_share *shares;
     struct tonn_graph_mailbox *graph_mailbox; /* NULL until a call is made during a capture */
-    struct tonn_reclaimer *reclaimers;        /* NULL if there is no reclaim callback */
-    struct tonn_wait_queues *wait_queues;     /* NULL while no request waits */
-    tonn_arena *arenas;                       /* the offered ones in the order of their offers */
+    /* Set with that. It frees what destroyed graphs kept, on one of the library's threads. */
+    void (*collect_graphs)(tonn_device *device);
+    struct tonn_reclaimer *reclaimers;    /* NULL if there is no reclaim callback */
+    struct tonn_wait_queues *wait_queues; /* NULL while no request waits */
+    tonn_arena *arenas;                   /* the offered ones in the order of their offers */
     tonn_arena *destroyed_arenas;
     uint32_t arena_count; /* ever created */
     size_t offered_count;

@@ -106,12 +106,56 @@ static graph *find(const mailbox *box, const tonn_capture *capture)
     return found;
 }
 
+/* May release the lock. */
+static void end(graph *self)
+{
+    *self->link = self->next;
+    if (self->next)
+        self->next->link = self->link;
+    for (tonn_share *share; (share = pop(&self->shares));)
+        tonn_share_end_hold(share);
+    for (tonn_graph_memory *memory; (memory = pop(&self->memories));)
+        tonn_graph_memory_leave(memory);
+    free(self);
+}
+
+static bool holds_import(const graph *self)
+{
+    for (const item *each = self->shares; each; each = each->next)
+        if (((const tonn_share *)each->held)->producer.release)
+            return true;
+    return false;
+}
+
+/* Takes any one graph that has gone; NULL if there is none. */
+static graph *take_gone(mailbox *box, bool may_hold_import)
+{
+    tonn_lock_acquire(&box->lock);
+    graph **link = &box->gone;
+    while (*link && !may_hold_import && holds_import(*link))
+        link = &(*link)->next_gone;
+    graph *gone = *link;
+    if (gone)
+        *link = gone->next_gone;
+    tonn_lock_release(&box->lock);
+    return gone;
+}
+
+/* An import's producer may need a lock, such as Python's, that a thread which waits for this one
+ * holds. So only the application's own threads give imports back. */
+static void collect_in_background(tonn_device *device)
+{
+    for (graph *gone; (gone = take_gone(device->graph_mailbox, false));)
+        end(gone);
+}
+
 /* The graph of a capture, which is made at the first call on any of its streams. NULL if memory ran
  * out. It is valid until the lock is released. */
 static graph *join(tonn_device *device, const tonn_capture *capture)
 {
     if (!device->graph_mailbox && !(device->graph_mailbox = calloc(1, sizeof(mailbox))))
         return NULL;
+    device->collect_graphs = collect_in_background;
     mailbox *box = device->graph_mailbox;
     if (!capture->stream->branch)
         capture->stream->branch = ++box->branch_count;
@@ -138,19 +182,6 @@ static graph *join(tonn_device *device, const tonn_capture *capture)
     }
     self->loan_count++;
     return (*unwatched)->held = self;
-}
-
-/* May release the lock. */
-static void end(graph *self)
-{
-    *self->link = self->next;
-    if (self->next)
-        self->next->link = self->link;
-    for (tonn_share *share; (share = pop(&self->shares));)
-        tonn_share_end_hold(share);
-    for (tonn_graph_memory *memory; (memory = pop(&self->memories));)
-        tonn_graph_memory_leave(memory);
-    free(self);
 }
 
 static tonn_graph_memory *memory_of(graph *self, tonn_pool *pool)
@@ -279,18 +310,9 @@ void tonn_graphs_after_loan(tonn_stream_graphs *graphs)
             end(self);
 }
 
-static graph *take_gone(mailbox *box)
-{
-    tonn_lock_acquire(&box->lock);
-    graph *gone = box->gone;
-    box->gone = gone ? gone->next_gone : NULL;
-    tonn_lock_release(&box->lock);
-    return gone;
-}
-
 void tonn_graphs_collect(tonn_device *device)
 {
-    for (graph *gone; device->graph_mailbox && (gone = take_gone(device->graph_mailbox));)
+    for (graph *gone; device->graph_mailbox && (gone = take_gone(device->graph_mailbox, true));)
         end(gone);
 }
 

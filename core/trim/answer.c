@@ -51,6 +51,8 @@ bool tonn_trimmer_serve(tonn_device *device, tonn_trimmer *trimmer)
                          : tonn_trim_round_unanswered(quota, &kept_cache_bytes);
     if (!round)
         return false;
+    if (device->collect_graphs)
+        device->collect_graphs(device);
     uint64_t keep_bytes =
         tonn_limits_promised_bytes(limits) + tonn_min(kept_cache_bytes, quota->limit_bytes);
     bool has_pending_frees = false, is_in_flight = false;

@@ -207,13 +207,17 @@ tonn_status tonn_arena_describe(tonn_arena *arena, tonn_arena_info *out)
         return status;
     const char *label = tonn_pool_owner_of(arena->pool)->label;
     const tonn_pool_usage usage = tonn_pool_usage_of(arena->pool);
+    /* A pause or a resume releases the lock between changing the pool and the arena's state. */
+    bool is_paused = tonn_pool_phase_of(arena->pool) == TONN_POOL_PAUSED;
+    bool was_paused = arena->state == TONN_ARENA_PAUSED;
+    tonn_arena_state state = was_paused ? TONN_ARENA_AWAKE : arena->state;
     const tonn_arena_info info = {.device = arena->device,
                                   .label = label[0] ? label : NULL,
                                   .live_bytes = usage.live_bytes,
                                   .reserved_bytes = usage.reserved_bytes,
                                   .host_bytes = usage.contents_bytes,
-                                  .pause_count = arena->pause_count,
-                                  .state = arena->state,
+                                  .pause_count = arena->pause_count + (is_paused && !was_paused),
+                                  .state = is_paused ? TONN_ARENA_PAUSED : state,
                                   .keeps_addresses =
                                       tonn_pool_settings_of(arena->pool)->page_bytes != 0};
     tonn_device_unlock(arena->device);

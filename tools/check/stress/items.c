@@ -227,6 +227,20 @@ void items_use_scratch(walker *self, model *home, tonn_stream *stream, size_t by
     CHECK_OK(items_try_free(self, self->item_count - 1, stream));
 }
 
+void items_crowd(walker *self, model *home)
+{
+    const tonn_alloc_options options = {.struct_size = sizeof options};
+    size_t largest = self->world->plan.largest_bytes, count = 0;
+    for (size_t bytes = largest; bytes > largest / 8 && has_room_for_item(self);) {
+        item *made;
+        CHECK_OK(allocate(self, home, self->streams[home->info.index][0], bytes, options, &made));
+        count += made != NULL;
+        bytes /= made ? 1 : 2;
+    }
+    for (; count && self->item_count; count--)
+        items_free(self, self->item_count - 1);
+}
+
 void items_cycle_managed(walker *self)
 {
     model *home = random_device(self);

@@ -13,6 +13,9 @@ void items_allocate_first(walker *self, model *home, tonn_stream *stream);
 /* Allocates, fills and frees a buffer, on a stream that has no pending free yet. */
 void items_use_scratch(walker *self, model *home, tonn_stream *stream, size_t bytes);
 
+/* Fills a tight device with ever smaller buffers, and then frees as many items as it made. */
+void items_crowd(walker *self, model *home);
+
 /* A run of managed buffers of one size, each freed while the work on it is still queued. */
 void items_cycle_managed(walker *self);
 

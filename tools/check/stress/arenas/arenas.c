@@ -185,6 +185,9 @@ static void offer(walker *self, own_arena *arena)
         return;
     arena->state = TONN_ARENA_OFFERED;
     model_offer(arena->home, arena->handle);
+    if (self->world->plan.may_refuse && info_of(arena).live_bytes &&
+        random_percent(&self->random, 60))
+        items_crowd(self, arena->home);
 }
 
 static void resume(walker *self, own_arena *arena)

@@ -223,6 +223,8 @@ static bool is_worth_awaiting(tonn_attempt *attempt)
 static tonn_status trim_siblings(tonn_attempt *attempt, bool waits)
 {
     uint64_t bytes = tonn_max(attempt->need.padded, tonn_pool_unit_bytes(attempt->pool));
+    if (attempt->pool->settings.page_bytes && !tonn_attempt_is_alone(attempt))
+        bytes = tonn_round_up(bytes, attempt->pool->settings.page_bytes);
     bool may_have_room;
     tonn_status status = tonn_trim_siblings(attempt->pool, bytes, waits, &may_have_room);
     if (may_have_room)

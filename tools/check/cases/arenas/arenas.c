@@ -117,6 +117,20 @@ CASE(arenas, memory_that_one_pool_caches_serves_another_after_its_work)
     }
 }
 
+/* What is left of the budget would hold the request, but not its whole pages. */
+CASE(arenas, request_waits_for_a_small_free_that_keeps_a_page_in_another_pool)
+{
+    fixture f = open_target("budget=9MiB");
+    arena_stream a = new_arena_stream(f.device, NULL);
+    new_buffer(a.stream, 4 * MIB);
+    tonn_buffer small = new_buffer(f.stream, KIB);
+    hold *held = hold_stream(f.stream);
+    CHECK_OK(tonn_fill(f.stream, small, 0, "x", 1, KIB));
+    CHECK_OK(tonn_free(f.stream, small));
+    hold_release_soon(held);
+    new_buffer(a.stream, 2 * MIB + KIB);
+}
+
 FIXTURE_CASE(arenas, reuse_makes_no_driver_call)
 {
     arena_stream a = new_arena_stream(f.device, NULL);

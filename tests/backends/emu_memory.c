@@ -273,3 +273,23 @@ Test(emu_pages, zeroing_reaches_shared_memory_too)
     cr_assert(shared != MAP_FAILED);
     check_zeroing(shared, PAGE);
 }
+
+Test(emu_pages, sparse_use_stays_cheap_where_a_large_copy_has_been)
+{
+    const uint64_t half = OWNED_PAGES / 2 * PAGE;
+    tonn_driver_stream *stream;
+    OK(backend->stream_create(device, &stream));
+    OK(backend->pages_map(device, range, 0, OWNED_PAGES, pages));
+    base[2 * half - 1] = 7;
+    OK(backend->copy(stream, LOCATION(.handle = base, .address = base),
+                     LOCATION(.handle = base, .address = base + half, .offset = half), half));
+    OK(backend->stream_sync(stream));
+    cr_assert(base[half - 1] == 7);
+    OK(backend->pages_unmap(device, range, 0, OWNED_PAGES));
+    OK(backend->pages_map(device, range, 0, OWNED_PAGES, pages));
+    uint64_t before = resident_bytes();
+    for (uint64_t offset = 0; offset < half; offset += PAGE)
+        base[offset] = 1;
+    cr_assert_lt(resident_bytes(), before + half / 4);
+    backend->stream_destroy(stream);
+}

@@ -12,6 +12,7 @@
 enum {
     /* Smaller blocks come from the heap, since each could otherwise cost a mapping. */
     SMALLEST_MAPPED_BYTES = 128 << 10,
+    HUGE_PAGE_BYTES = 2 << 20,
     /* A multiple of every pattern's size, and small enough to be read from the cache. */
     FILL_STRIDE_BYTES = 16 << 10
 };
@@ -106,13 +107,28 @@ bool tonn_emu_discard(void *address, uint64_t bytes)
     return madvise(address, bytes, MADV_DONTNEED) == 0;
 }
 
+static bool is_untouched(char *page)
+{
+    unsigned char is_resident = 1;
+    return mincore(page, 1, &is_resident) == 0 && !(is_resident & 1);
+}
+
+void tonn_emu_move_in(char *dst, const void *src, size_t bytes)
+{
+    size_t before = -(uintptr_t)dst % HUGE_PAGE_BYTES;
+    size_t whole = tonn_round_down(tonn_sub_or_zero(bytes, before), HUGE_PAGE_BYTES);
+    bool is_huge = whole && is_untouched(dst + before + whole - HUGE_PAGE_BYTES) &&
+                   madvise(dst + before, whole, MADV_HUGEPAGE) == 0;
+    memmove(dst, src, bytes);
+    if (is_huge)
+        (void)madvise(dst + before, whole, MADV_NOHUGEPAGE);
+}
+
 /* Only private anonymous pages read as zeros once discarded, and MADV_FREE refuses all others. The
  * byte that is written shows up a host that ignores the advice, as qemu may. */
 static bool discard_untouched(char *pages, size_t bytes)
 {
-    unsigned char is_resident = 1;
-    if (mincore(pages, 1, &is_resident) != 0 || is_resident & 1 ||
-        madvise(pages, bytes, MADV_FREE) != 0)
+    if (!is_untouched(pages) || madvise(pages, bytes, MADV_FREE) != 0)
         return false;
     *(volatile char *)pages = 1;
     return tonn_emu_discard(pages, bytes) && *(volatile char *)pages == 0;

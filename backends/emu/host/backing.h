@@ -23,6 +23,10 @@ bool tonn_emu_space_disable(void *address, uint64_t bytes);
 /* Releases the memory of whole host pages, which then read as zeros. */
 bool tonn_emu_discard(void *address, uint64_t bytes);
 
+/* A memmove into a block or a space. It commits fresh memory in huge pages where it covers them,
+ * since the host commits and releases those several times as fast. */
+void tonn_emu_move_in(char *dst, const void *src, size_t bytes);
+
 /* Zeroes any memory. If the host has not committed it yet, it mostly stays so. */
 void tonn_emu_zero(char *dst, size_t bytes);
 

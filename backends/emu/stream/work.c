@@ -12,7 +12,8 @@
 #include <string.h>
 
 enum {
-    LONGEST_PATTERN_BYTES = 16
+    LONGEST_PATTERN_BYTES = 16,
+    LARGE_MOVE_BYTES = 2 << 20
 };
 
 typedef struct {
@@ -59,7 +60,10 @@ static void run_move(tonn_emu_task *task)
     /* The core writes to blocks of its own, which it does not mark as buffers. */
     if (move->is_write && move->driver->poison)
         tonn_emu_allow(&move->driver->sanitizer, move->dst, move->bytes);
-    memmove(move->dst, move->src, move->bytes);
+    if (move->bytes >= LARGE_MOVE_BYTES && tonn_emu_owners_find(move->driver, move->dst).device)
+        tonn_emu_move_in(move->dst, move->src, move->bytes);
+    else
+        memmove(move->dst, move->src, move->bytes);
     if (move->is_corrupted)
         move->dst[move->bytes / 2] ^= 1;
     tonn_emu_guard_leave(move->driver->guard, &claim);

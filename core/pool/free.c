@@ -1,4 +1,5 @@
 /* A free that the fast path does not take, and what a sync does for earlier frees. */
+#include "pool/footprint/footprint.h"
 #include "pool/pause/pause.h"
 #include "pool/release/release.h"
 #include "pool/slabs/slabs.h"
@@ -32,6 +33,7 @@ tonn_status tonn_pool_free(tonn_pool *pool, tonn_timeline *timeline, tonn_ref re
         free(region);
         return TONN_OK;
     }
+    tonn_footprint_count(pool, region, -(int64_t)block->requested);
     tonn_block_end_live(pool, block);
     pool->freed_import_count += tonn_mapping_is_received(region->mapping);
     if (pool->phase >= TONN_POOL_IDLE)

@@ -2,6 +2,7 @@
  * private slab, it can only use more or less of that. */
 #include "pool/alloc/alloc.h"
 #include "pool/driver/driver.h"
+#include "pool/footprint/footprint.h"
 #include "pool/release/release.h"
 #include "text/text.h"
 
@@ -17,6 +18,7 @@ static void set_size(tonn_pool *pool, tonn_ref ref, uint64_t bytes)
     uint64_t size = mapping ? tonn_round_up(bytes, mapping->page_bytes) : block->size;
     tonn_pool_add_live(pool, tonn_block_budget(block), (int64_t)(bytes - block->requested),
                        (int64_t)(size - block->size));
+    tonn_footprint_count(pool, tonn_pool_region(pool, ref), (int64_t)(bytes - block->requested));
     block->requested = bytes;
     block->size = size;
 }
@@ -105,6 +107,7 @@ static tonn_status map_more(tonn_pool *pool, tonn_supply *supply)
     if (status == TONN_OK) {
         mapping->count = count;
         pool->mapped_page_count += span.count;
+        tonn_footprint_on_growth(pool);
     }
     return status;
 }

@@ -153,6 +153,7 @@ struct tonn_pool {
     struct {
         uint64_t peak_bytes;         /* the recent peak of the live bytes */
         uint64_t pending_peak_bytes; /* the same, with the pending frees counted as live */
+        uint64_t growing_peak_bytes; /* the same, of `growing_bytes` */
         uint64_t extra_bytes; /* added to the cap, because keeping to it cost too many calls */
         uint64_t call_debt;   /* calls made to keep to the cap, less a share of the allocations */
         uint64_t call_debt_at;
@@ -164,6 +165,7 @@ struct tonn_pool {
         size_t eviction_count;
         uint64_t loop_bytes; /* what it must hold for a loop to need no driver call */
     } footprint;
+    uint64_t growing_bytes; /* live in the buffers that grow by pages */
 
     tonn_page_table *pages; /* NULL until the first is needed */
     struct {

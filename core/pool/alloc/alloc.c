@@ -2,6 +2,7 @@
 #include "pool/alloc/alloc.h"
 #include "pool/driver/driver.h"
 #include "pool/fit/fit.h"
+#include "pool/footprint/footprint.h"
 #include "pool/pages/pages.h"
 #include "pool/release/release.h"
 #include "text/text.h"
@@ -107,6 +108,7 @@ static void issue(const tonn_attempt *attempt)
     tonn_region *region = tonn_pool_region(pool, attempt->taken);
     region->dedicated = request->dedicated;
     region->max_bytes = request->max_bytes;
+    tonn_footprint_count(pool, region, (int64_t)block->requested);
     if (attempt->extra) {
         block->extra = attempt->extra;
         block->owner |= TONN_OWNER_HAS_EXTRA;

@@ -174,7 +174,8 @@ static size_t probes_allowed(tonn_pool *pool)
 
 static tonn_probe_skip choose_skip(const tonn_pool *pool, uint64_t grown, uint64_t cap)
 {
-    if (grown > tonn_max(2 * cap, pool->limits->limit_bytes / UNPROBED_OF_LIMIT))
+    if (grown > tonn_max(2 * cap, pool->limits->limit_bytes / UNPROBED_OF_LIMIT) ||
+        tonn_footprint_is_of_growing_buffers(pool))
         return TONN_SKIP_NONE;
     return grown <= cap + cap / 2 ? TONN_SKIP_NEW_LOOPS : TONN_SKIP_LOOPS;
 }

@@ -7,6 +7,7 @@
 enum {
     PAGES_CAP = 135, /* plus twice LEAST_SLACK_BYTES */
     SMALL_PAGES_CAP = 146,
+    GROWING_CAP = 106, /* plus the unused ends of pages */
     SLABS_CAP = 158,
     NEAR_LIMIT_SLABS_CAP = 400, /* slabs cannot be shared there, so more of them must be kept */
     RAISED_CAP = 210,
@@ -28,6 +29,9 @@ uint64_t tonn_footprint_cap_at(const tonn_pool *pool, uint64_t peak)
         cap = hundredth *
               (tonn_footprint_is_near_limit(pool, peak) ? NEAR_LIMIT_SLABS_CAP : SLABS_CAP);
     cap = tonn_max(cap, peak + LEAST_SLACK_BYTES);
+    if (tonn_footprint_is_of_growing_buffers(pool))
+        cap = tonn_max(hundredth * GROWING_CAP, peak + LEAST_SLACK_BYTES / 2) +
+              (pool->live_block_bytes - pool->live_bytes);
     cap = tonn_max(cap, tonn_min(cap + pool->footprint.extra_bytes, hundredth * RAISED_CAP));
     cap = tonn_max(cap, tonn_min(pool->footprint.loop_bytes, hundredth * LOOP_CAP));
     return tonn_max(cap, pool->floor_bytes);
@@ -35,8 +39,9 @@ uint64_t tonn_footprint_cap_at(const tonn_pool *pool, uint64_t peak)
 
 uint64_t tonn_footprint_cap(const tonn_pool *pool, uint64_t size)
 {
-    return tonn_footprint_cap_at(
-        pool, tonn_max(tonn_footprint_peak(pool, size), pool->footprint.pending_peak_bytes));
+    uint64_t pending_peak =
+        tonn_footprint_is_of_growing_buffers(pool) ? 0 : pool->footprint.pending_peak_bytes;
+    return tonn_footprint_cap_at(pool, tonn_max(tonn_footprint_peak(pool, size), pending_peak));
 }
 
 uint64_t tonn_footprint_excess(tonn_pool *pool, const tonn_need *need, uint64_t growth_bytes)

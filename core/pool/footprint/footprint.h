@@ -46,12 +46,35 @@ static inline bool tonn_footprint_is_near_limit(const tonn_pool *pool, uint64_t 
            (pool->limits->has_budget && !tonn_footprint_has_ample_room(pool, peak));
 }
 
+/* Whether a good part of the peak was in buffers that grow by pages. Their pages come from the
+ * driver every time, so a large cache would save the pool few of its calls. */
+static inline bool tonn_footprint_is_of_growing_buffers(const tonn_pool *pool)
+{
+    uint64_t bytes = tonn_max(pool->footprint.growing_peak_bytes, pool->growing_bytes);
+    return TONN_UNLIKELY(bytes) && bytes >= tonn_footprint_peak(pool, 0) / 4;
+}
+
+/* Call it whenever a block of the region gains or loses live bytes. */
+static inline void tonn_footprint_count(tonn_pool *pool, const tonn_region *region, int64_t bytes)
+{
+    if (!region->max_bytes || !region->mapping)
+        return;
+    pool->growing_bytes += (uint64_t)bytes;
+    pool->footprint.growing_peak_bytes =
+        tonn_max(pool->footprint.growing_peak_bytes, pool->growing_bytes);
+}
+
 bool tonn_footprint_is_new_peak(const tonn_pool *pool, uint64_t size);
 /* The cap for a given peak, and for the peak that counts pending frees and `size` as live. */
 uint64_t tonn_footprint_cap_at(const tonn_pool *pool, uint64_t peak);
 uint64_t tonn_footprint_cap(const tonn_pool *pool, uint64_t size);
 /* How far growth would take the pool past its cap, with the pending frees counted as live. */
 uint64_t tonn_footprint_excess(tonn_pool *pool, const tonn_need *need, uint64_t growth_bytes);
+/* A buffer has grown by pages. Evictions that are rare beside that do not raise the cap. */
+static inline void tonn_footprint_on_growth(tonn_pool *pool)
+{
+    pool->footprint.call_debt = tonn_sub_or_zero(pool->footprint.call_debt, 1);
+}
 void tonn_footprint_on_eviction(tonn_pool *pool, const tonn_need *need, uint64_t call_count);
 /* Raises the cap if the same request caused an eviction in an earlier iteration of a loop. */
 void tonn_footprint_allow_repeat(tonn_pool *pool, const tonn_need *need, uint64_t growth_bytes);

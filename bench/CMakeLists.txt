@@ -7,15 +7,16 @@ endif()
 
 add_library(bench-harness STATIC
   harness/draft.c harness/instructions.c harness/player.c harness/pool.c harness/script.c
-  harness/serving.c harness/support.c)
+  harness/serving.c harness/sleep.c harness/support.c)
 tonnage_configure(bench-harness)
 target_include_directories(bench-harness INTERFACE harness)
 target_link_libraries(bench-harness PUBLIC tonnage tonnage-trace Threads::Threads m)
 
 add_executable(tonnage-bench
-  harness/budgets.c harness/copies.c harness/footprint.c harness/main.c harness/meter.c
-  harness/nothing.c harness/phase.c harness/plans.c harness/pool_streams.c harness/scale.c
-  harness/streams.c harness/threads.c harness/time.c harness/waiters.c harness/watching.c)
+  harness/arenas.c harness/budgets.c harness/copies.c harness/footprint.c harness/main.c
+  harness/meter.c harness/nothing.c harness/phase.c harness/plans.c harness/pool_streams.c
+  harness/scale.c harness/streams.c harness/threads.c harness/time.c harness/waiters.c
+  harness/watching.c)
 tonnage_configure(tonnage-bench)
 target_compile_definitions(tonnage-bench PRIVATE BENCH_EMU_PLUGIN="$<TARGET_FILE:tonnage-emu>")
 target_link_libraries(tonnage-bench PRIVATE bench-harness ${CMAKE_DL_LIBS})
@@ -25,8 +26,8 @@ add_dependencies(tonnage-bench tonnage-plugins)
 if(TARGET tonnage-cuda)
   add_executable(tonnage-bench-cuda
     cuda/busy.c cuda/calls.c cuda/card.c cuda/cells.c cuda/driver.c cuda/fill.c cuda/growth.c
-    cuda/handles.c cuda/main.c cuda/plugin.c cuda/pools.c cuda/rdma.c cuda/runtime.c cuda/serving.c
-    cuda/trial.c cuda/waits.c)
+    cuda/handles.c cuda/main.c cuda/model_sleep.c cuda/plugin.c cuda/pools.c cuda/rdma.c
+    cuda/runtime.c cuda/serving.c cuda/trial.c cuda/waits.c)
   tonnage_configure(tonnage-bench-cuda)
   target_include_directories(tonnage-bench-cuda PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(tonnage-bench-cuda PRIVATE bench-harness tonnage::cudart ${CMAKE_DL_LIBS})

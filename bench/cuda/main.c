@@ -96,9 +96,24 @@ static void run_peak(char **words)
                  read_seconds(words[2]));
 }
 
+static script read_serving(const char *name)
+{
+    script played = script_make_on_streams(name);
+    if (played.max_bytes)
+        die("%s has growing buffers, which only tonnage-bench can play", name);
+    return played;
+}
+
+static void run_sleep(char **words)
+{
+    bool has_slabs = read_choice(words[0], "tonnage", "tonnage-slabs");
+    measure_model_sleep(has_slabs ? CARD_OPTIONS "pool.remap=off" : CARD_OPTIONS,
+                        read_bytes(words[1]) << 20, read_choice(words[2], "discard", "keep"));
+}
+
 static void run_serve(char **words)
 {
-    script played = script_make_on_streams(words[0]);
+    script played = read_serving(words[0]);
     measure_serving(stream_pool_open(words[1]), &played, read_seconds(words[2]));
     script_free(&played);
 }
@@ -112,7 +127,7 @@ static void run_steps(char **words)
                                         [STEP_TAKE_NATIVE] = "native",
                                         [STEP_QUEUE_WORK] = "work",
                                         [STEP_SYNC] = "sync"};
-    script played = script_make_on_streams(words[0]);
+    script played = read_serving(words[0]);
     for (const step *next = played.steps; next < played.steps + script_step_count(&played); next++)
         printf("%s %u %u %" PRIu64 "\n", kinds[next->kind], next->stream, next->slot, next->bytes);
     script_free(&played);
@@ -150,6 +165,7 @@ static const struct command {
     {"growth", 3, "POOL BYTES SECONDS", "a pool's first growth, and its trim", run_growth},
     {"peak", 3, "POOL idle|busy SECONDS", "the sync after a one-off peak", run_peak},
     {"serve", 3, "SERVING POOL SECONDS", "time and memory on many streams", run_serve},
+    {"sleep", 3, "POOL MIB keep|discard", "an arena's pause and resume", run_sleep},
     {"steps", 1, "SERVING", "each step's kind, stream, slot and bytes", run_steps},
     {"waits", 0, "", "which calls wait for a busy stream", run_waits},
     {"rdma", 0, "", "which memory RDMA can use", run_rdma},

@@ -18,6 +18,10 @@ void measure_peak(const stream_pool *pool, bool beside_work, double seconds);
 /* Plays one lap of a multi-stream script, from a cold pool. Queued work is a small memset. */
 void measure_serving(const stream_pool *pool, const script *played, double seconds);
 
+/* Pauses and resumes an arena that holds a model of that size, the best of two times. `options` are
+ * as for tonn_open. */
+void measure_model_sleep(const char *options, uint64_t bytes, bool keeps);
+
 /* A row for each call: whether it waits for a busy stream that does not use its memory. */
 void measure_waits(void);
 

@@ -26,12 +26,15 @@ typedef struct driver_usage {
     uint64_t memory_calls;
     uint64_t event_calls;
     uint64_t stream_waits; /* the event calls that make one stream wait for another */
+    uint64_t copied_bytes;
 } driver_usage;
 
 /* An allocator with default settings, whose `play` takes a script on streams. */
 typedef struct stream_allocator {
     allocator calls;
     driver_usage (*usage)(void *state); /* correct only if the process has one allocator */
+    /* Gives it a script's `max_bytes`. NULL if it has no growing buffers. */
+    void (*set_max_bytes)(void *state, uint64_t max_bytes);
 } stream_allocator;
 
 extern const stream_allocator bench_tonnage_on_streams, bench_tonnage_slabs_on_streams;

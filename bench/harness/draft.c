@@ -17,7 +17,7 @@ void draft_add(draft *self, step next)
     made->steps[self->step_count++] = next;
     if (next.slot >= made->slot_count)
         made->slot_count = next.slot + (size_t)1;
-    made->lap_allocations += next.kind == STEP_ALLOCATE;
+    made->lap_allocations += next.kind == STEP_ALLOCATE || next.kind >= STEP_ALLOCATE_GROWING;
 }
 
 void draft_add_on_stream(draft *self, step_kind kind, size_t stream)

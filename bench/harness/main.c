@@ -17,13 +17,15 @@ static const char usage[] =
     "  threads WORKLOAD              tonnage with two threads, on one device and on two\n"
     "  streams                       tonnage with a producer and a consumer stream\n"
     "  copies                        tonn_copy between emulation and OpenCL\n"
+    "  sleep OPTIONS MIB             best ns to pause and resume an arena, and for plain copies\n"
     "  plans                         best ms to plan 100,000 layers on 64 devices\n"
     "  checker                       best ns for an operation under the race checker\n"
     "  scale THINGS COUNT OPTIONS    ns for operations beside many buffers, streams or devices\n"
     "  waiters LAYOUT COUNT          best ns for operations while many requests wait for room\n"
     "WORKLOAD is pair, churn, many or the path of a trace, all on one stream.\n"
     "TRACE is such a path, or serving:LAYOUT:SIZE:WORK:SEED with requests or workers; small,\n"
-    "medium or large; idle, synced or native; and a number.\n";
+    "medium or large; idle, synced, native or ahead; and a number. With growing: in place of\n"
+    "serving:, the caches are growing buffers.\n";
 
 static const allocator *const built_in[] = {
     &bench_tonnage, &bench_tonnage_slabs,
@@ -58,6 +60,9 @@ static const allocator *find_allocator(const char *name)
     for (size_t i = 0; i < BUILT_IN_COUNT; i++)
         if (strcmp(built_in[i]->name, name) == 0)
             return built_in[i];
+    for (size_t i = 0; i < ARENA_ARRANGEMENTS; i++)
+        if (strcmp(bench_in_arena[i].name, name) == 0)
+            return &bench_in_arena[i];
     for (size_t i = 0; i < BUDGET_ARRANGEMENTS; i++)
         if (strcmp(bench_with_budgets[i].name, name) == 0)
             return &bench_with_budgets[i];
@@ -91,6 +96,8 @@ static void time_on_streams(const char *workload, char **names, size_t count, si
     for (size_t i = 0; i < count; i++)
         chosen[i] = &find_on_streams(names[i])->calls;
     script played = script_make_on_streams(workload);
+    if (played.max_bytes)
+        die("only footprint takes a script with growing buffers");
     measure_time(&played, chosen, count, repeats);
     script_free(&played);
 }
@@ -128,6 +135,8 @@ static bool run_command(char **words, size_t count, size_t repeats)
         measure_streams(repeats);
     } else if (count == 1 && strcmp(words[0], "copies") == 0) {
         measure_copies(repeats);
+    } else if (count == 3 && strcmp(words[0], "sleep") == 0) {
+        measure_sleep(words[1], read_count(words[0], words[2]), repeats);
     } else if (count == 1 && strcmp(words[0], "plans") == 0) {
         measure_plans(repeats);
     } else if (count == 1 && strcmp(words[0], "checker") == 0) {

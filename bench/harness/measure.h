@@ -16,7 +16,8 @@ void measure_time(const script *played, const allocator *const *allocators, size
 
 /* The peaks of live bytes, of those with the pending frees, and of reserved bytes. Then the last
  * pass's allocations, memory calls, event calls, stream waits, and nanoseconds for each allocation
- * outside the emulator. */
+ * outside the emulator. Then the most growing buffers that were live at once, and the bytes that
+ * were copied. */
 void measure_footprint(const script *played, const stream_allocator *driven, size_t passes);
 
 /* The number of allocations made while callgrind counted. */
@@ -30,6 +31,10 @@ void measure_streams(size_t repeats);
 
 /* For each direction, the best GB/s of a copy, its two legs, and a read followed by a write. */
 void measure_copies(size_t repeats);
+
+/* For each layout of an arena's buffers: the live bytes, and the best nanoseconds as in
+ * sleep_times. `options` are as for tonn_open. */
+void measure_sleep(const char *options, size_t mebibytes, size_t repeats);
 
 /* Each goal's best milliseconds for a plan of 100,000 layers on 64 devices. */
 void measure_plans(size_t repeats);

@@ -8,7 +8,7 @@
 #include "support.h"
 
 static const tonn_backend *emulator;
-static _Atomic uint64_t memory_calls, event_calls, stream_waits;
+static _Atomic uint64_t memory_calls, event_calls, stream_waits, copied_bytes;
 static _Thread_local double driver_ns;
 
 static void enter(void)
@@ -84,6 +84,15 @@ static tonn_status pages_unmap(tonn_driver_device *device, tonn_driver_memory ra
     return leave(emulator->pages_unmap(device, range, offset, count));
 }
 
+/* It copies one byte, since no workload's buffers hold anything and they may not fit the host. */
+static tonn_status copy(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                        const tonn_driver_location *src, uint64_t bytes)
+{
+    copied_bytes += bytes;
+    enter();
+    return leave(emulator->copy(stream, dst, src, 1));
+}
+
 static tonn_status call(tonn_driver_stream *stream, tonn_host_function function, void *user_data)
 {
     enter();
@@ -151,6 +160,7 @@ void meter_install(void)
     metered.pages_destroy = pages_destroy;
     metered.pages_map = pages_map;
     metered.pages_unmap = pages_unmap;
+    metered.copy = copy;
     metered.call = call;
     metered.stream_sync = stream_sync;
     metered.stream_destroy = stream_destroy;
@@ -164,8 +174,10 @@ void meter_install(void)
 
 driver_usage meter_calls(void)
 {
-    return (driver_usage){
-        .memory_calls = memory_calls, .event_calls = event_calls, .stream_waits = stream_waits};
+    return (driver_usage){.memory_calls = memory_calls,
+                          .event_calls = event_calls,
+                          .stream_waits = stream_waits,
+                          .copied_bytes = copied_bytes};
 }
 
 double meter_driver_ns(void)

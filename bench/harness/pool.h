@@ -35,9 +35,11 @@ static inline bool pool_release(void *stream, uint64_t bytes, uint64_t handle)
 }
 
 enum {
+    ARENA_ARRANGEMENTS = 2,
     BUDGET_ARRANGEMENTS = 5,
     WATCHED_ARRANGEMENTS = 3
 };
+extern const allocator bench_in_arena[ARENA_ARRANGEMENTS];
 extern const allocator bench_with_budgets[BUDGET_ARRANGEMENTS];
 extern const allocator bench_watched[WATCHED_ARRANGEMENTS];
 

@@ -6,6 +6,7 @@
 typedef struct streams_state {
     pool_state pool; /* must be first, for pool_close and pool_address; its stream is unused */
     tonn_device *device;
+    tonn_alloc_options growing;
     tonn_stream *streams[SCRIPT_MOST_STREAMS];
 } streams_state;
 
@@ -42,6 +43,10 @@ static tonn_status take_step(streams_state *self, const step *next, uint64_t *ha
         return tonn_alloc(*stream, next->bytes, (tonn_buffer *)handle);
     if (next->kind == STEP_FREE)
         return tonn_free(*stream, (tonn_buffer){*handle});
+    if (next->kind == STEP_GROW)
+        return tonn_buffer_resize(*stream, (tonn_buffer){*handle}, next->bytes);
+    if (next->kind == STEP_ALLOCATE_GROWING)
+        return tonn_alloc_with(*stream, next->bytes, &self->growing, (tonn_buffer *)handle);
     if (next->kind == STEP_CREATE_STREAM)
         return tonn_stream_create(self->device, stream);
     if (next->kind == STEP_DESTROY_STREAM)
@@ -70,7 +75,13 @@ static driver_usage usage(void *state)
     return used;
 }
 
+static void set_max_bytes(void *state, uint64_t max_bytes)
+{
+    ((streams_state *)state)->growing = (tonn_alloc_options){
+        .struct_size = sizeof(tonn_alloc_options), .max_bytes = max_bytes, .may_move = 1};
+}
+
 const stream_allocator bench_tonnage_on_streams = {
-    {"tonnage", open_remapping, pool_close, play, pool_address}, usage};
+    {"tonnage", open_remapping, pool_close, play, pool_address}, usage, set_max_bytes};
 const stream_allocator bench_tonnage_slabs_on_streams = {
-    {"tonnage-slabs", open_slabs, pool_close, play, pool_address}, usage};
+    {"tonnage-slabs", open_slabs, pool_close, play, pool_address}, usage, set_max_bytes};

@@ -120,11 +120,19 @@ static script with_peaks(script made)
         uint64_t pending_bytes;
     } streams[SCRIPT_MOST_STREAMS] = {0};
     uint64_t live = 0, pending = 0;
+    uint64_t *growing_bytes = zeroed(made.slot_count, sizeof *growing_bytes);
+    size_t growing_count = 0;
     for (size_t i = 0; i < script_step_count(&made); i++) {
         step next = made.steps[i];
         if (next.kind == STEP_ALLOCATE) {
             live += next.bytes;
+        } else if (next.kind >= STEP_ALLOCATE_GROWING) {
+            live += next.bytes - growing_bytes[next.slot];
+            growing_bytes[next.slot] = next.bytes;
+            growing_count += next.kind == STEP_ALLOCATE_GROWING;
         } else if (next.kind == STEP_FREE) {
+            growing_count -= growing_bytes[next.slot] > 0;
+            growing_bytes[next.slot] = 0;
             uint64_t held = streams[next.stream].is_busy ? next.bytes : 0;
             live -= next.bytes;
             pending += held;
@@ -140,7 +148,10 @@ static script with_peaks(script made)
             made.peak_live_bytes = live;
         if (live + pending > made.peak_in_use_bytes)
             made.peak_in_use_bytes = live + pending;
+        if (growing_count > made.peak_growing_count)
+            made.peak_growing_count = growing_count;
     }
+    free(growing_bytes);
     return made;
 }
 
@@ -157,8 +168,7 @@ script script_make(const char *name, uint64_t seed)
 
 script script_make_on_streams(const char *name)
 {
-    bool is_serving = strncmp(name, SERVING_PREFIX, strlen(SERVING_PREFIX)) == 0;
-    return with_peaks(is_serving ? serving_script(name) : make_replay(name, true));
+    return with_peaks(is_serving(name) ? serving_script(name) : make_replay(name, true));
 }
 
 void script_free(script *made)

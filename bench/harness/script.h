@@ -13,7 +13,10 @@ typedef enum step_kind {
     STEP_DESTROY_STREAM,
     STEP_TAKE_NATIVE, /* after this, the stream may hold work that the allocator has not seen */
     STEP_QUEUE_WORK,  /* the work does not finish before the stream's next sync */
-    STEP_SYNC
+    STEP_SYNC,
+    /* Only tonnage can take these. */
+    STEP_ALLOCATE_GROWING, /* which may reach the script's `max_bytes` */
+    STEP_GROW              /* to `bytes` */
 } step_kind;
 
 typedef struct step {
@@ -39,6 +42,8 @@ typedef struct script {
     size_t slot_count;
     uint64_t peak_live_bytes;
     uint64_t peak_in_use_bytes; /* includes the frees that are pending behind queued work */
+    uint64_t max_bytes;         /* 0 if it has no growing buffer */
+    size_t peak_growing_count;
 } script;
 
 /* For one stream. `name` is "pair", "churn", "many" or the path of a trace. Exits if it cannot be

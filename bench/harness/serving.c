@@ -15,13 +15,17 @@ enum {
     REQUESTS_PER_WORKER = 4,
     KEPT_RESULTS = 1024,
     WAVE_STEPS = 2000,
+    AHEAD_STEPS = 64,
+    MOST_PROMPT_TOKENS = 2048,
+    MOST_NEW_TOKENS = 512,
     MLP_BYTES_PER_TOKEN = 56 << 10
 };
 
 typedef enum work_kind {
     WORK_IDLE,
     WORK_SYNCED,
-    WORK_NATIVE
+    WORK_NATIVE,
+    WORK_AHEAD
 } work_kind;
 
 typedef struct server_size {
@@ -33,9 +37,10 @@ typedef struct server_size {
     uint64_t activation_max; /* bytes of a layer's scratch at each step; 0 for none */
 } server_size;
 
+static const char *const prefixes[] = {"serving:", "growing:"};
 static const char *const layout_names[] = {"requests", "workers", NULL};
 static const char *const size_names[] = {"small", "medium", "large", NULL};
-static const char *const work_names[] = {"idle", "synced", "native", NULL};
+static const char *const work_names[] = {"idle", "synced", "native", "ahead", NULL};
 static const server_size sizes[] = {
     {8, 1500, 1, 32 << 10, 16, 0},
     {32, 2000, 1, 128 << 10, 64, 0},
@@ -59,6 +64,7 @@ typedef struct request {
 typedef struct server {
     server_size size;
     work_kind work;
+    bool has_growing_buffers;
     size_t worker_count; /* 0 if each request has a stream */
     uint64_t random_state;
     draft script;
@@ -71,12 +77,17 @@ typedef struct server {
     size_t spare_count;
 } server;
 
-static block allocate(server *self, size_t stream, uint64_t bytes)
+static block allocate_as(server *self, step_kind kind, size_t stream, uint64_t bytes)
 {
     uint32_t slot = self->spare_count ? self->spare_slots[--self->spare_count]
                                       : (uint32_t)self->script.made.slot_count;
-    draft_add(&self->script, (step){bytes, slot, (uint16_t)stream, STEP_ALLOCATE});
+    draft_add(&self->script, (step){bytes, slot, (uint16_t)stream, (uint16_t)kind});
     return (block){bytes, slot};
+}
+
+static block allocate(server *self, size_t stream, uint64_t bytes)
+{
+    return allocate_as(self, STEP_ALLOCATE, stream, bytes);
 }
 
 static void release(server *self, size_t stream, block held)
@@ -96,7 +107,7 @@ static void create_stream(server *self, size_t stream)
 
 static void queue_work(server *self, size_t stream)
 {
-    if (self->work == WORK_SYNCED && !self->is_busy[stream]) {
+    if ((self->work == WORK_SYNCED || self->work == WORK_AHEAD) && !self->is_busy[stream]) {
         draft_add_on_stream(&self->script, STEP_QUEUE_WORK, stream);
         self->is_busy[stream] = true;
     }
@@ -106,22 +117,39 @@ static void prefill(server *self, size_t place)
 {
     request *served = &self->requests[place];
     size_t stream = self->worker_count ? place % self->worker_count : place;
-    uint64_t tokens = log_uniform(&self->random_state, 16, 2048);
+    uint64_t tokens = log_uniform(&self->random_state, 16, MOST_PROMPT_TOKENS);
     *served = (request){.is_active = true, .stream = stream, .tokens = tokens};
-    served->last_tokens = tokens + log_uniform(&self->random_state, 8, 512);
+    served->last_tokens = tokens + log_uniform(&self->random_state, 8, MOST_NEW_TOKENS);
     self->started_count++;
     if (!self->worker_count)
         create_stream(self, stream);
     block hidden = allocate(self, stream, tokens * MLP_BYTES_PER_TOKEN);
     block scores = allocate(self, stream, tokens * tokens * self->size.score_bytes);
     for (size_t layer = 0; layer < self->size.layer_count; layer++)
-        served->caches[layer] = allocate(self, stream, tokens * self->size.token_bytes);
+        served->caches[layer] =
+            allocate_as(self, self->has_growing_buffers ? STEP_ALLOCATE_GROWING : STEP_ALLOCATE,
+                        stream, tokens * self->size.token_bytes);
     queue_work(self, stream);
     release(self, stream, scores);
     release(self, stream, hidden);
 }
 
-/* A cache grows as a concatenation does: into a new buffer, while the old one is still live. */
+/* Without growing buffers, a cache grows as a concatenation does: into a new buffer, while the old
+ * one is still live. */
+static void grow_cache(server *self, size_t stream, block *cache, uint64_t bytes)
+{
+    block old = *cache;
+    if (self->has_growing_buffers) {
+        cache->bytes = bytes;
+        draft_add(&self->script, (step){bytes, cache->slot, (uint16_t)stream, STEP_GROW});
+    } else {
+        *cache = allocate(self, stream, bytes);
+    }
+    queue_work(self, stream);
+    if (!self->has_growing_buffers)
+        release(self, stream, old);
+}
+
 static void decode(server *self, request *served)
 {
     size_t stream = served->stream;
@@ -131,11 +159,8 @@ static void decode(server *self, request *served)
         if (self->size.activation_max)
             activations = allocate(
                 self, stream, log_uniform(&self->random_state, 1024, self->size.activation_max));
-        block grown = allocate(self, stream, served->tokens * self->size.token_bytes);
-        queue_work(self, stream);
-        release(self, stream, served->caches[layer]);
+        grow_cache(self, stream, &served->caches[layer], served->tokens * self->size.token_bytes);
         release(self, stream, activations);
-        served->caches[layer] = grown;
     }
 }
 
@@ -168,9 +193,11 @@ static void take_step(server *self, size_t number)
         }
     }
     for (size_t stream = 0; stream < self->size.most_at_once; stream++) {
-        if (self->is_busy[stream] || (has_finished[stream] && self->work == WORK_NATIVE))
+        if ((self->is_busy[stream] && (self->work != WORK_AHEAD || number % AHEAD_STEPS == 0)) ||
+            (has_finished[stream] && self->work == WORK_NATIVE)) {
             draft_add_on_stream(&self->script, STEP_SYNC, stream);
-        self->is_busy[stream] = false;
+            self->is_busy[stream] = false;
+        }
         if (has_finished[stream] && !self->worker_count)
             draft_add_on_stream(&self->script, STEP_DESTROY_STREAM, stream);
     }
@@ -199,24 +226,34 @@ static size_t read_choice(const char **rest, const char *const *choices)
             *rest += length + ((*rest)[length] == ':');
             return i;
         }
-    die("\"%.*s\" has no place there in " SERVING_PREFIX "LAYOUT:SIZE:WORK:SEED", (int)length,
-        *rest);
+    die("\"%.*s\" has no place there in serving:LAYOUT:SIZE:WORK:SEED", (int)length, *rest);
+}
+
+bool is_serving(const char *name)
+{
+    return strstr(name, prefixes[0]) == name || strstr(name, prefixes[1]) == name;
 }
 
 script serving_script(const char *name)
 {
     server *self = zeroed(1, sizeof *self);
-    const char *rest = name + strlen(SERVING_PREFIX);
+    self->has_growing_buffers = strstr(name, prefixes[1]) == name;
+    const char *rest = name + strlen(prefixes[self->has_growing_buffers]);
     bool has_workers = read_choice(&rest, layout_names);
     self->size = sizes[read_choice(&rest, size_names)];
     self->work = (work_kind)read_choice(&rest, work_names);
     self->worker_count = has_workers ? self->size.most_at_once / REQUESTS_PER_WORKER : 0;
+    /* The emulator would put off for ever the work of a stream that is destroyed unsynced. */
+    if (self->work == WORK_AHEAD && !has_workers)
+        self->worker_count = self->size.most_at_once;
     char *end;
     self->random_state = strtoull(rest, &end, 10);
     if (end == rest || *end)
         die("%s does not end with a seed", name);
     serve(self);
     script made = draft_finish(&self->script, 1);
+    if (self->has_growing_buffers)
+        made.max_bytes = (MOST_PROMPT_TOKENS + MOST_NEW_TOKENS) * self->size.token_bytes;
     free(self);
     return made;
 }

@@ -4,9 +4,13 @@
 
 #include "script.h"
 
-#define SERVING_PREFIX "serving:"
+#include <stdbool.h>
 
-/* `name` is "serving:LAYOUT:SIZE:WORK:SEED". Exits if it is not.
+/* Whether the name starts as one of these does. */
+bool is_serving(const char *name);
+
+/* `name` is "serving:LAYOUT:SIZE:WORK:SEED". Exits if it is not. With "growing" in place
+ * of "serving", each cache is one growing buffer.
  *
  *   LAYOUT  requests  each request creates a stream, and destroys it at its end
  *           workers   a fixed set of streams, each of which serves up to four requests at once
@@ -15,6 +19,8 @@
  *           synced    each step queues work on every stream, and ends by syncing them
  *           native    the server takes the native streams, whose work is over before each free,
  *                     and syncs only when a request ends
+ *           ahead     each step queues work on every stream, and only every 64th syncs them; a
+ *                     request then passes its stream on to the next
  *
  * The allocations and frees do not depend on WORK. */
 script serving_script(const char *name);

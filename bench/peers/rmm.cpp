@@ -124,4 +124,4 @@ uint64_t address(void *, uint64_t handle)
 
 const allocator bench_rmm = {"rmm", open_rmm, close_rmm, play, address};
 const stream_allocator bench_rmm_on_streams = {
-    {"rmm", open_growing, close_rmm, play_on_streams, address}, usage};
+    {"rmm", open_growing, close_rmm, play_on_streams, address}, usage, nullptr};

@@ -4,10 +4,12 @@ import argparse
 import sys
 from pathlib import Path
 
+import arenas
 import budgets
 import concurrency
 import copies
 import fill
+import growing
 import machine
 import memory
 import plans
@@ -25,6 +27,7 @@ ROOT = Path(__file__).resolve().parents[2]
 SECTIONS = {
     "traces": traces.with_defaults,
     "serving": serving.with_defaults,
+    "growing": growing.in_place,
     "fill": fill.from_cold,
     "speed": speed.times,
     "instructions": speed.instructions,
@@ -32,6 +35,8 @@ SECTIONS = {
     "calls": memory.driver_calls,
     "cuda": plugin.through_cuda,
     "budgets": budgets.cached_path,
+    "arenas": arenas.cached_path,
+    "sleep": arenas.sleep_and_wake,
     "watching": watching.recording_and_checking,
     "copies": copies.across_backends,
     "threads": concurrency.threads_and_streams,
@@ -82,10 +87,11 @@ def parse_arguments() -> argparse.Namespace:
 
 def needs(arguments: argparse.Namespace) -> list[str]:
     """What bench/run must install for these sections."""
-    wanted = ["valgrind"] if {"instructions", "cuda", "budgets"} & set(arguments.sections) else []
-    if "copies" in arguments.sections:
+    counted = {"instructions", "cuda", "budgets", "arenas"}
+    wanted = ["valgrind"] if counted & set(arguments.sections) else []
+    if {"copies", "sleep"} & set(arguments.sections):
         wanted.append("opencl")
-    if {"cuda", "fill"} & set(arguments.sections):
+    if {"cuda", "fill", "sleep"} & set(arguments.sections):
         wanted.append("standin")
     compared = {"traces", "serving", "speed", "instructions"}
     if not arguments.no_peers and compared & set(arguments.sections):

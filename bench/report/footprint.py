@@ -20,6 +20,8 @@ class Footprint:
     event_calls: float
     stream_waits: float
     nanoseconds: float  # for each allocation, outside the emulator
+    growing_buffers: float = 0  # the most that were live at once
+    copied_bytes: float = 0
 
     @property
     def ratio(self) -> float:

@@ -93,6 +93,24 @@ that played less than 100% saw other requests."
     end_table
 }
 
+# The sizes are those of models of 0.6 and 3 billion 16-bit weights, and of a cache.
+step_sleep() {
+    local each pool models=(1144:keep 5722:keep 16384:discard) pools=(tonnage tonnage-slabs)
+    has_harness || return
+    ((!is_quick)) || models=(64:keep 64:discard)
+    begin_table "Sleep and wake" "MiB | contents | allocator" $((${#models[@]} * ${#pools[@]})) \
+        "An arena of 310 buffers is paused and resumed, the better of two times. A plain read or \
+write is one transfer of as many bytes, with pageable memory. 1144 MiB is a model of 0.6 billion \
+16-bit weights; vLLM publishes 0.26 s to wake one on an A100."
+    for each in "${models[@]}"; do
+        for pool in "${pools[@]}"; do
+            measure 40 "${each%:*} | ${each#*:} | $pool" "$harness" sleep "$pool" "${each%:*}" \
+                "${each#*:}"
+        done
+    done
+    end_table
+}
+
 step_benchmark() {
     local workload allocator trial_s=1 workloads=(pair churn "$root/examples/gpt2-train.trace")
     local allocators=(tonnage tonnage-slabs tonnage-lent cudaMallocAsync cudaMalloc)

@@ -2,10 +2,12 @@
 
 import os
 import unittest
-from dataclasses import replace
+from dataclasses import astuple, replace
 from pathlib import Path
 
+import arenas
 import fill
+import growing
 from footprint import Footprint, measure
 from programs import MeasurementError, Setup
 
@@ -58,6 +60,34 @@ class Serving(unittest.TestCase):
         for name in ("", "workers:tiny:idle:1", "workers:small:idle", "workers:small:idle:1x"):
             with self.subTest(name), self.assertRaisesRegex(MeasurementError, "gave 1"):
                 measure(SETUP, f"serving:{name}", "tonnage", 1)
+
+
+class Growing(unittest.TestCase):
+    def test_it_copies_only_where_buffers_must_move_and_holds_little(self) -> None:
+        pages, slabs = (
+            measure(SETUP, "growing:workers:small:native:1", allocator, 1)
+            for allocator in ("tonnage", "tonnage-slabs")
+        )
+        plain = measure(SETUP, "serving:workers:small:native:1", "tonnage", 1)
+        self.assertEqual((pages.allocations, pages.growing_buffers), (plain.allocations, 8))
+        self.assertLessEqual(pages.live_bytes, plain.live_bytes)
+        self.assertEqual(pages.copied_bytes, 0)
+        self.assertGreater(slabs.copied_bytes, slabs.live_bytes)
+        self.assertLessEqual(growing.held(pages, pages.live_bytes), growing.MOST_RATIO)
+
+    def test_a_host_that_runs_ahead_has_more_frees_pending(self) -> None:
+        synced, ahead = map(serve, ("synced", "ahead"))
+        self.assertEqual(ahead.live_bytes, synced.live_bytes)
+        self.assertGreater(ahead.in_use_bytes, 2 * synced.in_use_bytes)
+
+
+class Sleep(unittest.TestCase):
+    def test_every_layout_is_timed_with_the_same_bytes(self) -> None:
+        found = arenas.measure_sleep(SETUP, "pool.remap=on", mebibytes=16)
+        self.assertEqual(list(found), list(arenas.LAYOUTS))
+        for each in found.values():
+            self.assertEqual(each.live_bytes, 16 << 20)
+            self.assertGreater(min(astuple(each)), 0)
 
 
 @unittest.skipUnless(SETUP.cuda_harness.exists(), "the cuda plugin was not built")

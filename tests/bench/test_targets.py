@@ -2,9 +2,12 @@
 
 import unittest
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Optional
 
+import arenas
 import fill
+import growing
 import memory
 import scale
 import serving
@@ -45,6 +48,23 @@ class Targets(unittest.TestCase):
         ):
             runs = {"server": {"tonnage": [run(GIB), pages], "tonnage-slabs": [run(GIB), slabs]}}
             self.assertEqual(met(serving.targets(serving.WORKS[0], runs)), expected)
+
+    def test_growing_buffers_get_a_page_each_but_nothing_for_pending_frees(self) -> None:
+        most = replace(run(1.15 * GIB + (6 << 20)), growing_buffers=3)
+        for last, expected in (
+            (most, [True, True]),
+            (replace(most, copied_bytes=1), [False, True]),
+            (replace(most, growing_buffers=2, in_use_bytes=2 * GIB), [True, False]),
+        ):
+            self.assertEqual(met(growing.targets(growing.AHEAD, [run(GIB), last])), expected)
+
+    def test_a_slow_pause_resume_or_arena_is_a_miss(self) -> None:
+        most = arenas.Sleep(GIB, 15, 30, 10, 20, 1, 1)
+        layouts = {"few": most, "many": replace(most, pause=16)}
+        layouts["scattered"] = replace(most, resume=31)
+        self.assertEqual(met(arenas.sleep_targets("emulator", layouts)), [True, False, False])
+        found = (arenas.allocation_target("time", [(9, 10), (cost, 100)]) for cost in (110, 111))
+        self.assertEqual(met(found), [True, False])
 
     def test_speed_is_not_measured_without_the_peer(self) -> None:
         cases = ({"tonnage": 10.0, "rmm": 41.0}, {"tonnage": 10.0, "rmm": 39.0}, {"tonnage": 10.0})

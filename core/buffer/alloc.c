@@ -1,8 +1,8 @@
 /* An allocation that the fast path has left: it misses the cache, has options, or is observed. */
 #include "budget/budget.h"
 #include "buffer/internal.h"
-#include "text/text.h"
 #include "pool/fast.h"
+#include "text/text.h"
 
 /* The same steps as in fast.c, so that observing does not change where blocks go. */
 static bool take_from_cache(tonn_stream *stream, const tonn_pool_request *request, uint64_t *id)

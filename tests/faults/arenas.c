@@ -19,7 +19,6 @@ typedef struct model {
 } model;
 
 /* A paused arena's contents are no block of the heap, but the host can refuse them too. */
-/* NOLINTBEGIN(bugprone-reserved-identifier): the linker chooses these names. */
 void *__real_tonn_os_pages_map(uint64_t bytes);
 void *__wrap_tonn_os_pages_map(uint64_t bytes);
 
@@ -27,7 +26,6 @@ void *__wrap_tonn_os_pages_map(uint64_t bytes)
 {
     return fault_fires(&heap_fault) ? NULL : __real_tonn_os_pages_map(bytes);
 }
-/* NOLINTEND(bugprone-reserved-identifier) */
 
 bool workload_arenas_reach(const trial *run, spy_call call)
 {

@@ -32,7 +32,7 @@ void model_init(model *device, tonn_device *handle, const stress_plan *plan)
     device->page_bytes = device->info.page_bytes;
     if (plan->has_arenas && device->counters &&
         (device->info.capabilities & TONN_CAN_KEEP_ADDRESSES))
-        device->page_bytes = counters->page_bytes(device->info.native_ordinal);
+        device->page_bytes = device->counters->page_bytes(device->info.native_ordinal);
     if (plan->bounds_footprint)
         footprint_init(&device->footprint, &device->info);
     pthread_mutex_init(&device->lock, NULL);

@@ -46,7 +46,7 @@ void tonn_pool_cancel_send(tonn_pool *pool, tonn_ref ref)
 static tonn_status import_and_map(const tonn_driver_link *driver, tonn_mapping *mapping,
                                   int descriptor)
 {
-    size_t count = mapping->range_bytes / mapping->page_bytes;
+    size_t count = mapping->sharing.received_count;
     tonn_driver_memory_request request =
         tonn_memory_request_of(mapping->range_bytes, mapping->flags);
     request.group_bytes = request.bytes;
@@ -80,8 +80,11 @@ tonn_status tonn_import_create(const tonn_pool *pool, const tonn_sent_memory *me
         .page_bytes = pool->settings.own_page_bytes,
         .flags = TONN_REQUEST_SHAREABLE | (memory->is_read_only ? TONN_REQUEST_READ_ONLY : 0),
         .is_one_group = true,
-        .sharing = {.id = memory->id, .bytes = memory->bytes, .is_received = true}};
-    tonn_status status = tonn_mapping_make_room(mapping, mapping->range_bytes / mapping->page_bytes)
+        .sharing = {.id = memory->id,
+                    .bytes = memory->bytes,
+                    .is_received = true,
+                    .received_count = memory->mapped_bytes / pool->settings.own_page_bytes}};
+    tonn_status status = tonn_mapping_make_room(mapping, mapping->sharing.received_count)
                              ? reserve_and_import(pool->driver, mapping, descriptor)
                              : tonn_pool_out_of_records();
     if (status == TONN_OK) {

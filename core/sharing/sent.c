@@ -74,11 +74,12 @@ bool tonn_sent_join(tonn_shared_quota *quota, uint64_t id, uint64_t bytes, tonn_
     return true;
 }
 
-void tonn_sent_leave(tonn_shared_quota *quota, const tonn_sent_row *row)
+void tonn_sent_leave(tonn_shared_quota *quota, tonn_sent_row *row)
 {
     quota->sent_bytes -= row->is_in_pools ? row->bytes : 0;
-    if (tonn_quota_damage(quota))
-        return;
-    tonn_row_vacate(row->row);
-    tonn_queue_wake_first(quota->account);
+    if (!tonn_quota_damage(quota)) {
+        tonn_row_vacate(row->row);
+        tonn_queue_wake_first(quota->account);
+    }
+    *row = (tonn_sent_row){0};
 }

@@ -27,7 +27,7 @@ void tonn_sent_take_back(tonn_shared_quota *quota, tonn_sent_row *row);
 /* Adds a row for memory that is counted already, and so needs no room. False if it is not, or if no
  * row is vacant. */
 bool tonn_sent_join(tonn_shared_quota *quota, uint64_t id, uint64_t bytes, tonn_sent_row *out);
-/* Call it as the memory goes back to the driver, before the quota is lowered. */
-void tonn_sent_leave(tonn_shared_quota *quota, const tonn_sent_row *row);
+/* Call it as the memory goes back to the driver, before the quota is lowered. It clears `row`. */
+void tonn_sent_leave(tonn_shared_quota *quota, tonn_sent_row *row);
 
 #endif

@@ -7,6 +7,7 @@
 #include "support/hold.h"
 #include "support/partner.h"
 #include "support/pattern.h"
+#include "support/plugin_folder.h"
 
 #define LIMIT (16 * MIB)
 #define BYTES (10 * MIB)
@@ -260,6 +261,40 @@ CASE(budget, failed_send_leaves_the_bytes_with_the_sender)
     check_counted(&s, BYTES);
     CHECK_OK(tonn_arena_pause(arena, TONN_PAUSE_DISCARD, PATIENT_MS));
     check_counted(&s, 0);
+}
+
+static tonn_backend real;
+static atomic_bool refuses_unmaps;
+
+static tonn_status unmap_unless_refusing(tonn_driver_device *device, tonn_driver_memory range,
+                                         uint64_t offset, size_t count)
+{
+    return refuses_unmaps ? TONN_DRIVER_ERROR : real.pages_unmap(device, range, offset, count);
+}
+
+CASE(budget, pages_that_the_driver_will_not_unmap_stay_counted_until_it_does)
+{
+    team t = new_team("16MiB");
+    const char *folder = new_folder();
+    shim *plugin = install_shim(folder, "stubborn");
+    real = plugin->table;
+    plugin->table.pages_unmap = unmap_unless_refusing;
+    fixture f =
+        open_fixture(team_with(&t, case_format("backend=stubborn;backend.path=%s", folder)));
+    for (size_t last = 0; last < 2; last++) {
+        tonn_buffer original = new_shareable(f.stream, BYTES);
+        const tonn_buffer both[] = {original, pass_buffer(f.stream, original, 0, f.stream)};
+        free_now(f.stream, both[!last]);
+        refuses_unmaps = true;
+        CHECK_OK(tonn_free(f.stream, both[last]));
+        /* The pool's thread may still be making its own try. */
+        while (tonn_device_trim(f.device, 0) == TONN_OK)
+            CHECK_EQ(held_by_all(&t), BYTES);
+        CHECK_EQ(held_by_all(&t), BYTES);
+        refuses_unmaps = false;
+        CHECK_OK(tonn_device_trim(f.device, 0));
+        CHECK_EQ(held_by_all(&t), 0);
+    }
 }
 
 CASE(budget, ledger_with_no_vacant_row_refuses_both_calls)

@@ -15,7 +15,11 @@ enum {
     PLACES = 3,
     LIMIT_PAGES = 5,
     MOST_IN_FLIGHT = 4,
+#ifdef __SANITIZE_THREAD__ /* under which a process is slow to start */
+    STEPS = 100
+#else
     STEPS = 400
+#endif
 };
 
 typedef struct memory {

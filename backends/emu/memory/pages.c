@@ -14,6 +14,7 @@
 #include "emu/host/fail.h"
 #include "emu/host/shared_file.h"
 #include "emu/hostile/poison.h"
+#include "util/numbers.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -163,7 +164,7 @@ static tonn_status add_pages(tonn_driver_device *device, const tonn_driver_memor
     if (sharing.descriptor < 0)
         return fail_descriptor(device);
     size_t count = request->bytes / page_bytes_of(device);
-    size_t pages_each = request->group_bytes / page_bytes_of(device);
+    size_t pages_each = tonn_max(request->group_bytes / page_bytes_of(device), 1);
     tonn_emu_page_table *table = &device->pages;
     pthread_mutex_lock(&table->lock);
     bool has_room = ensure_vacancies(table, count);

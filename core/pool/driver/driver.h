@@ -58,7 +58,9 @@ bool tonn_mapping_make_room(tonn_mapping *mapping, size_t count);
  */
 tonn_status tonn_mapping_create(const tonn_pool *pool, tonn_region *region, uint64_t *call_count);
 void tonn_mapping_destroy(const tonn_pool *pool, tonn_mapping *mapping, uint64_t *call_count);
-/* Destroys it, and takes its bytes out of the sums. This one needs the lock, and releases it. */
+/* These two need the lock, release it meanwhile, and keep the sums. The first gives back the pages
+ * from `first` on, or none of them. The second destroys the mapping, whatever the driver does. */
+tonn_status tonn_mapping_give_back_pages(tonn_pool *pool, tonn_mapping *mapping, size_t first);
 void tonn_mapping_give_back(tonn_pool *pool, tonn_mapping *mapping);
 
 /* shared_quota.c. What rounding adds to the live blocks of all the pools with these limits. */

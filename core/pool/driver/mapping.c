@@ -111,12 +111,16 @@ tonn_status tonn_mapping_create(const tonn_pool *pool, tonn_region *region, uint
     return TONN_OK;
 }
 
+/* The mapped pages from `first` on, whether they are the pool's or were received. */
+static tonn_page_span rest_of(const tonn_mapping *mapping, size_t first)
+{
+    return tonn_mapping_span(mapping, first, mapping->count + mapping->sharing.received_count);
+}
+
 void tonn_mapping_destroy(const tonn_pool *pool, tonn_mapping *mapping, uint64_t *call_count)
 {
     const tonn_driver_link *driver = pool->driver;
-    size_t count =
-        mapping->sharing.is_received ? mapping->range_bytes / mapping->page_bytes : mapping->count;
-    const tonn_page_span span = tonn_mapping_span(mapping, 0, count);
+    const tonn_page_span span = rest_of(mapping, 0);
     (void)tonn_span_release(pool, &span, TONN_UNMAP_TRIES, call_count);
     ++*call_count;
     driver->backend->range_release(driver->device, mapping->range, mapping->range_bytes);
@@ -124,15 +128,39 @@ void tonn_mapping_destroy(const tonn_pool *pool, tonn_mapping *mapping, uint64_t
     free(mapping);
 }
 
+/* Takes the pages from `first` on out of the sums. Shared ones leave the ledger in the same step,
+ * or the quota would be lowered twice for them. */
+static void forget_pages(tonn_pool *pool, tonn_mapping *mapping, size_t first)
+{
+    tonn_pool_add_reserved(pool, 0, 0, (mapping->count - first) * mapping->page_bytes);
+    mapping->count = first;
+    mapping->sharing.received_count = 0;
+    if (mapping->sharing.row.row)
+        tonn_sent_leave(pool->limits->quota, &mapping->sharing.row);
+}
+
+tonn_status tonn_mapping_give_back_pages(tonn_pool *pool, tonn_mapping *mapping, size_t first)
+{
+    const tonn_page_span span = rest_of(mapping, first);
+    uint64_t call_count = 0;
+    mapping->is_unmapping = true;
+    tonn_unlocked_call_begin(pool, 0);
+    tonn_status status = tonn_span_release(pool, &span, TONN_UNMAP_TRIES, &call_count);
+    tonn_lock_acquire(&pool->driver->lock);
+    if (status == TONN_OK)
+        forget_pages(pool, mapping, first);
+    mapping->is_unmapping = false;
+    tonn_unlocked_call_finish(pool, call_count);
+    return status;
+}
+
 void tonn_mapping_give_back(tonn_pool *pool, tonn_mapping *mapping)
 {
-    uint64_t bytes = mapping->count * mapping->page_bytes, call_count = 0;
-    const tonn_sent_row row = mapping->sharing.row;
+    tonn_mapping gone = *mapping;
+    uint64_t call_count = 0;
     tonn_unlocked_call_begin(pool, 0);
     tonn_mapping_destroy(pool, mapping, &call_count);
     tonn_lock_acquire(&pool->driver->lock);
-    tonn_pool_add_reserved(pool, 0, 0, bytes);
-    if (row.row)
-        tonn_sent_leave(pool->limits->quota, &row);
+    forget_pages(pool, &gone, 0);
     tonn_unlocked_call_finish(pool, call_count);
 }

@@ -34,7 +34,7 @@ tonn_status tonn_trim_idle(tonn_pool *pool, uint64_t keep_bytes)
 void tonn_trim_await_releases(tonn_pool *pool, uint64_t keep_bytes)
 {
     while ((pool->releaser.retired_bytes && pool->reserved_bytes > keep_bytes) ||
-           (pool->freed_import_count && !tonn_pool_has_pending(pool)))
+           (pool->freed_import_count && !tonn_pool_has_pending(pool) && !pool->releaser.stuck))
         if (!tonn_slabs_return_one(pool))
             tonn_pool_wait(pool);
 }

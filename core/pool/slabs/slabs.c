@@ -18,27 +18,12 @@ void tonn_slab_release_memory(const tonn_pool *pool, const tonn_region *region)
     tonn_host_account_release(&pool->settings.host_accounts[region->memory_kind], region->bytes);
 }
 
-/* Gives back a mapping's pages from `first` on, or none of them. */
-static tonn_status give_back_pages(tonn_pool *pool, tonn_mapping *mapping, size_t first)
-{
-    const tonn_page_span span = tonn_mapping_span(mapping, first, mapping->count);
-    uint64_t call_count = 0;
-    mapping->is_unmapping = true;
-    tonn_unlocked_call_begin(pool, 0);
-    tonn_status status = tonn_span_release(pool, &span, TONN_UNMAP_TRIES, &call_count);
-    size_t gone_count = status == TONN_OK ? span.count : 0;
-    tonn_unlocked_call_end(pool, 0, 0, gone_count * span.page_bytes, call_count);
-    mapping->count -= gone_count;
-    mapping->is_unmapping = false;
-    return status;
-}
-
 static tonn_status give_back_tail(tonn_pool *pool, tonn_region *tail)
 {
     tonn_mapping *mapping = tail->mapping;
     uint64_t page = mapping->page_bytes;
     mapping->tail = NULL;
-    tonn_status status = give_back_pages(
+    tonn_status status = tonn_mapping_give_back_pages(
         pool, mapping, tonn_min(tonn_round_up(tail->offset, page) / page, mapping->count));
     tonn_mapping_protect(pool, mapping, tail->offset, mapping->count * page, false);
     mapping->is_protected = true;
@@ -77,9 +62,8 @@ static tonn_status give_back(tonn_pool *pool, tonn_region *region)
         return status;
     }
     tonn_parked_cancel_tail(pool, mapping);
-    /* Pages that another process shares must leave the ledger in the step that unmaps them. */
-    if (mapping && !tonn_mapping_is_received(mapping) && !mapping->sharing.row.row)
-        status = give_back_pages(pool, mapping, 0);
+    if (mapping)
+        status = tonn_mapping_give_back_pages(pool, mapping, 0);
     if (status == TONN_OK)
         give_back_whole(pool, region);
     return status;

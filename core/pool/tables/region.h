@@ -23,7 +23,8 @@ typedef struct tonn_mapping_sharing {
     uint64_t id;
     uint64_t bytes;      /* of its buffer */
     uint64_t send_count; /* those that have succeeded, or are under way */
-    bool is_received;    /* its pages fill its range, but are not in its `count` */
+    bool is_received;
+    size_t received_count; /* its mapped pages, which are not the pool's and so not in `count` */
     tonn_sent_row row;
 } tonn_mapping_sharing;
 

@@ -474,10 +474,11 @@ SCENE_CASE(growing_buffer_grows_on_after_a_resume, "")
     check_awake_and_whole(&s);
 }
 
-/* On a large device, long runs of pages are each one physical allocation of up to 32 MiB. A
- * dedicated buffer is one on any device. A driver maps and unmaps those only whole. */
-FIXTURE_CASE(pause, pages_that_share_a_physical_allocation_go_and_come_together)
+/* A driver maps and unmaps a physical allocation only whole. These are of 32 MiB, as on the largest
+ * devices. ci/hardware measures the time that this saves. */
+CASE(pause, pages_that_share_a_physical_allocation_go_and_come_together)
 {
+    fixture f = open_target("pool.handle_size=32MiB;budget=112MiB");
     NEED(f.device, TONN_CAN_KEEP_ADDRESSES);
     arena_stream a = new_arena_stream(f.device, NULL);
     tonn_buffer first = new_buffer(a.stream, 5 * MIB), large = new_buffer(a.stream, 70 * MIB);

@@ -21,6 +21,9 @@ tonn_status tonn_pool_free(tonn_pool *pool, tonn_timeline *timeline, tonn_ref re
     if (status != TONN_OK)
         return status;
     assert(!pool->is_frozen);
+    /* First, since its place in the host's copy is kept by its ref, which may change next. */
+    if (pool->phase == TONN_POOL_PAUSED)
+        tonn_contents_forget(pool, ref);
     if (tonn_pool_block(pool, ref)->id >= TONN_LAST_GENERATION)
         ref = tonn_block_retire(&pool->blocks, ref);
     if (tonn_timeline_free_is_a_use(timeline))
@@ -38,9 +41,10 @@ tonn_status tonn_pool_free(tonn_pool *pool, tonn_timeline *timeline, tonn_ref re
     pool->freed_import_count += tonn_mapping_is_received(region->mapping);
     if (pool->phase >= TONN_POOL_IDLE)
         tonn_uses_clear(block);
-    if (pool->phase == TONN_POOL_PAUSED)
-        tonn_contents_forget(pool, ref);
     tonn_parked_cancel_tail(pool, region->mapping);
+    /* The block now stands for the pages that it has shrunk away, too. */
+    if (region->mapping)
+        block->size = region->mapping->count * region->mapping->page_bytes;
     bool is_dedicated = region->dedicated;
     const tonn_region *retired_before = pool->releaser.retired;
     tonn_parked_settle(pool, ref);

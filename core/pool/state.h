@@ -148,6 +148,7 @@ struct tonn_pool {
     uint64_t probes_spent;  /* probes that found nothing finished; each request lowers it */
     uint64_t drained_count; /* syncs that left no free pending */
     uint64_t parked_bytes;
+    size_t parked_count;       /* a received or shrunk block may have a size of 0 */
     size_t freed_import_count; /* received blocks that are freed but still mapped */
 
     struct {

@@ -49,6 +49,7 @@ static void park(tonn_pool *pool, tonn_ref ref)
     block->owner ^= TONN_OWNER_LIVE | TONN_OWNER_PARKED;
     block->extra->ref = ref;
     pool->parked_bytes += block->size;
+    pool->parked_count++;
     for (uint32_t i = 0; i < tonn_use_count(block); i++) {
         tonn_block_use use = tonn_use_at(block, i);
         tonn_stream_cache *cache = pool->caches[use.slot];
@@ -68,6 +69,7 @@ static void detach(tonn_pool *pool, tonn_ref ref, uint64_t epoch)
         link_out(pool, block->extra, TONN_LINK_WAITING);
         link_out(pool, block->extra, TONN_LINK_ALLOCATED);
         pool->parked_bytes -= block->size;
+        pool->parked_count--;
     }
     tonn_extra_destroy(tonn_extra_of(block));
     block->owner = tonn_owner_heap(block->owner);

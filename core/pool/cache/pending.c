@@ -27,7 +27,7 @@ static void delist_if_empty(const tonn_pool *pool, tonn_stream_cache *cache)
 {
     bool is_empty =
         cache->next && !cache->last_freed && !cache->waiting[TONN_HEAP_KINDS].first &&
-        (!pool->parked_bytes || tonn_timeline_passed(cache->timeline, cache->awaited_epoch));
+        (!pool->parked_count || tonn_timeline_passed(cache->timeline, cache->awaited_epoch));
     for (unsigned kind = 0; is_empty && kind < TONN_HEAP_KINDS; kind++)
         is_empty = !cache->heaps[kind].summary && !cache->waiting[kind].first;
     if (is_empty)
@@ -238,7 +238,7 @@ tonn_status tonn_cache_adopt_one(tonn_pool *pool, const tonn_need *need)
 
 static uint64_t newest_epoch(tonn_pool *pool, tonn_stream_cache *cache)
 {
-    uint64_t newest = pool->parked_bytes ? cache->awaited_epoch : 0;
+    uint64_t newest = pool->parked_count ? cache->awaited_epoch : 0;
     for (tonn_ref ref = 0; (ref = next_block(pool, cache, ref));)
         newest = tonn_max(newest, tonn_pool_block(pool, ref)->epoch);
     return newest;

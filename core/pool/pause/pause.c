@@ -9,13 +9,15 @@
 #include "pool/release/release.h"
 #include "text/text.h"
 
+/* The pages that buffers have shrunk away go back first, since nothing would return them after a
+ * failed pause. Any that the driver would not unmap then go with the rest of their mapping. */
 static void freeze(tonn_pool *pool)
 {
     pool->is_frozen = true;
+    tonn_trim_await_releases(pool, 0);
     for (size_t i = 0; i < pool->regions.count; i++)
         if (pool->regions.items[i] && !pool->regions.items[i]->is_tail)
             tonn_parked_cancel_tail(pool, pool->regions.items[i]->mapping);
-    tonn_trim_await_releases(pool, 0);
 }
 
 static void thaw(tonn_pool *pool)

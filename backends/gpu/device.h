@@ -46,6 +46,7 @@ struct tonn_driver_device {
 
     pthread_mutex_t pages_lock;
     struct tonn_gpu_range *ranges;
+    void *range_tree;     /* the same, for tsearch: each growing buffer has a range */
     uint64_t share_count; /* counts changes to peers' access to the pages */
 
     pthread_mutex_t physicals_lock;

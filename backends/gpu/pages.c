@@ -3,6 +3,7 @@
 #include "common/request.h"
 #include "physical.h"
 
+#include <search.h>
 #include <stdlib.h>
 
 typedef struct slot {
@@ -13,7 +14,7 @@ typedef struct slot {
 /* Records what is mapped in a range, so that a peer can be given access later, and so that an unmap
  * that fails midway can be undone. */
 typedef struct tonn_gpu_range {
-    struct tonn_gpu_range *next;
+    struct tonn_gpu_range *next, **link;
     char *base;
     size_t slot_count;
     slot slots[];
@@ -26,6 +27,27 @@ typedef struct run {
     slot *slots;
     size_t count;
 } run;
+
+static int compare_bases(const void *first, const void *second)
+{
+    uintptr_t a = (uintptr_t)((const range_record *)first)->base;
+    uintptr_t b = (uintptr_t)((const range_record *)second)->base;
+    return (a > b) - (a < b);
+}
+
+static bool add_record(tonn_driver_device *device, range_record *record)
+{
+    pthread_mutex_lock(&device->pages_lock);
+    bool is_added = tsearch(record, &device->range_tree, compare_bases) != NULL;
+    if (is_added) {
+        record->link = &device->ranges;
+        if ((record->next = device->ranges))
+            record->next->link = &record->next;
+        device->ranges = record;
+    }
+    pthread_mutex_unlock(&device->pages_lock);
+    return is_added;
+}
 
 tonn_status tonn_gpu_range_reserve(tonn_driver_device *device,
                                    const tonn_driver_memory_request *request,
@@ -47,30 +69,30 @@ tonn_status tonn_gpu_range_reserve(tonn_driver_device *device,
         return status;
     }
     made->base = (char *)address;
-    *out = (tonn_driver_memory){made->base, made->base};
     made->slot_count = count;
-    pthread_mutex_lock(&device->pages_lock);
-    made->next = device->ranges;
-    device->ranges = made;
-    pthread_mutex_unlock(&device->pages_lock);
+    if (!add_record(device, made)) {
+        free(made);
+        GPU_CLEAN_UP(device, GPU_DRIVER_QUIET(MemAddressFree, address, bytes));
+        return tonn_gpu_no_host_memory(device->host, "a range's page table");
+    }
+    *out = (tonn_driver_memory){made->base, made->base};
     return TONN_OK;
 }
 
 /* Call with pages_lock held. */
-static range_record **link_to(tonn_driver_device *device, tonn_driver_memory range)
+static range_record *record_of(tonn_driver_device *device, tonn_driver_memory range)
 {
-    range_record **link = &device->ranges;
-    while ((*link)->base != range.address)
-        link = &(*link)->next;
-    return link;
+    const range_record key = {.base = range.address};
+    return *(range_record **)tfind(&key, &device->range_tree, compare_bases);
 }
 
 void tonn_gpu_range_release(tonn_driver_device *device, tonn_driver_memory range, uint64_t bytes)
 {
     pthread_mutex_lock(&device->pages_lock);
-    range_record **link = link_to(device, range);
-    range_record *released = *link;
-    *link = released->next;
+    range_record *released = record_of(device, range);
+    tdelete(released, &device->range_tree, compare_bases);
+    if ((*released->link = released->next))
+        released->next->link = released->link;
     pthread_mutex_unlock(&device->pages_lock);
     free(released);
     GPU_CLEAN_UP(device, GPU_DRIVER_QUIET(MemAddressFree, (gpu_address)range.address, bytes));
@@ -190,7 +212,7 @@ static run lock_run(tonn_driver_device *device, tonn_driver_memory range, uint64
                     size_t count)
 {
     pthread_mutex_lock(&device->pages_lock);
-    range_record *record = *link_to(device, range);
+    range_record *record = record_of(device, range);
     return (run){device, record->base + offset, record->slots + offset / device->page_bytes, count};
 }
 

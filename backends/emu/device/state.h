@@ -11,7 +11,7 @@
 /* For memory/pages.c. `lock` guards the rest. Slots are numbered from 1, so that 0 means none. */
 typedef struct {
     pthread_mutex_t lock;
-    struct tonn_emu_range *ranges;
+    void *ranges; /* a tree, for tsearch */
     struct tonn_emu_slot *slots;
     uint32_t slot_count;
     uint32_t vacant_count;

@@ -17,6 +17,7 @@
 #include "util/numbers.h"
 
 #include <inttypes.h>
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,12 +46,25 @@ typedef struct tonn_emu_slot {
     group_sharing sharing;
 } slot;
 
-typedef struct tonn_emu_range {
-    struct tonn_emu_range *next;
-    void *base;
-    uint64_t page_count;
+typedef struct {
+    uintptr_t start;
+    uintptr_t end;
     uint32_t mapped[]; /* the slot at each page's address */
 } range_record;
+
+/* Ranges that overlap are equal, so a search for one byte finds the range around it. */
+static int compare_ranges(const void *first, const void *second)
+{
+    const range_record *a = first, *b = second;
+    return a->end <= b->start ? -1 : b->end <= a->start;
+}
+
+static range_record *find_range(const tonn_emu_page_table *table, const void *address)
+{
+    const range_record byte = {(uintptr_t)address, (uintptr_t)address + 1};
+    range_record *const *node = tfind(&byte, &table->ranges, compare_ranges);
+    return node ? *node : NULL;
+}
 
 void tonn_emu_page_table_init(tonn_emu_page_table *table)
 {
@@ -249,6 +263,22 @@ void tonn_emu_pages_destroy(tonn_driver_device *device, size_t count, const uint
     pthread_mutex_unlock(&device->pages.lock);
 }
 
+static bool add_range(tonn_driver_device *device, const char *space, uint64_t bytes)
+{
+    range_record *added =
+        calloc(1, sizeof *added + bytes / page_bytes_of(device) * sizeof added->mapped[0]);
+    if (!added)
+        return false;
+    added->start = (uintptr_t)space;
+    added->end = added->start + bytes;
+    pthread_mutex_lock(&device->pages.lock);
+    bool is_added = tsearch(added, &device->pages.ranges, compare_ranges) != NULL;
+    pthread_mutex_unlock(&device->pages.lock);
+    if (!is_added)
+        free(added);
+    return is_added;
+}
+
 tonn_status tonn_emu_range_reserve(tonn_driver_device *device,
                                    const tonn_driver_memory_request *request,
                                    tonn_driver_memory *out)
@@ -272,20 +302,13 @@ tonn_status tonn_emu_range_reserve(tonn_driver_device *device,
                                   "the host has no %" PRIu64 " bytes of address space", bytes);
     space += margin;
 
-    uint64_t page_count = bytes / page_bytes_of(device);
-    range_record *reserved = calloc(1, sizeof *reserved + page_count * sizeof reserved->mapped[0]);
-    if (!reserved || !tonn_emu_owners_add(device, space, bytes, false)) {
-        free(reserved);
+    bool is_owned = tonn_emu_owners_add(device, space, bytes, false);
+    if (!is_owned || !add_range(device, space, bytes)) {
+        if (is_owned)
+            tonn_emu_owners_remove(device, space);
         destroy_space(device, space, bytes);
         return tonn_emu_no_host_memory(device->host, "the emulated page table");
     }
-    reserved->base = space;
-    reserved->page_count = page_count;
-
-    pthread_mutex_lock(&device->pages.lock);
-    reserved->next = device->pages.ranges;
-    device->pages.ranges = reserved;
-    pthread_mutex_unlock(&device->pages.lock);
     *out = (tonn_driver_memory){space, space};
     return TONN_OK;
 }
@@ -295,33 +318,29 @@ void tonn_emu_range_release(tonn_driver_device *device, tonn_driver_memory range
     (void)bytes;
     void *base = range.address;
     pthread_mutex_lock(&device->pages.lock);
-    range_record **link = &device->pages.ranges;
-    while (*link && (*link)->base != base)
-        link = &(*link)->next;
-    range_record *released = *link;
+    range_record *released = find_range(&device->pages, base);
+    if (released && released->start != (uintptr_t)base)
+        released = NULL;
     if (released)
-        *link = released->next;
+        tdelete(released, &device->pages.ranges, compare_ranges);
     pthread_mutex_unlock(&device->pages.lock);
 
     if (!released)
         return;
     tonn_emu_owners_remove(device, base);
-    destroy_space(device, base, released->page_count * page_bytes_of(device));
+    destroy_space(device, base, released->end - released->start);
     free(released);
 }
 
 /* The entries for `count` pages from `address`; NULL unless they are whole pages of one range. */
 static uint32_t *find_run(const tonn_driver_device *device, const void *address, size_t count)
 {
-    for (range_record *each = device->pages.ranges; each; each = each->next) {
-        uint64_t offset = (uintptr_t)address - (uintptr_t)each->base;
-        uint64_t first = offset / page_bytes_of(device);
-        if (first < each->page_count) {
-            bool fits = offset % page_bytes_of(device) == 0 && count <= each->page_count - first;
-            return fits ? &each->mapped[first] : NULL;
-        }
-    }
-    return NULL;
+    range_record *range = find_range(&device->pages, address);
+    if (!range)
+        return NULL;
+    uint64_t page_bytes = page_bytes_of(device), offset = (uintptr_t)address - range->start;
+    bool fits = offset % page_bytes == 0 && count <= (range->end - (uintptr_t)address) / page_bytes;
+    return fits ? &range->mapped[offset / page_bytes] : NULL;
 }
 
 static tonn_status fail_outside(const tonn_driver_device *device, void *address, size_t count)

@@ -1,6 +1,8 @@
 /* Pausing an idle arena, for its owner or for a request that needs its room. */
 #include "pause/pause.h"
 
+#include <stdio.h>
+
 #include "observe/observe.h"
 #include "pause/sums.h"
 #include "pressure/pressure.h"
@@ -58,8 +60,10 @@ static bool yield(tonn_arena *arena)
     const tonn_error_message earlier = tonn_error_save();
     arena->is_changing = arena->is_yielding = true;
     bool is_paused = tonn_arena_pause_idle(arena, TONN_PAUSE_KEEP, true) == TONN_OK;
-    if (!is_paused)
+    if (!is_paused) {
         arena->yields_from_us = tonn_os_clock_us() + RETRY_YIELD_US;
+        snprintf(arena->yield_failure, sizeof arena->yield_failure, "%.399s", tonn_last_error());
+    }
     tonn_arena_end_change(arena);
     tonn_error_restore(&earlier);
     return is_paused;
@@ -200,9 +204,16 @@ void tonn_arenas_yield_offer(tonn_device *device, uint64_t offer)
 void tonn_arenas_explain_refusal(const tonn_device *device)
 {
     uint64_t host_room = tonn_arenas_host_room(device), stuck_bytes = 0;
-    for (const tonn_arena *arena = device->arenas; arena; arena = arena->next)
-        if (arena->state == TONN_ARENA_OFFERED)
-            stuck_bytes += tonn_pool_usage_of(arena->pool).live_bytes;
+    for (const tonn_arena *arena = device->arenas; arena; arena = arena->next) {
+        if (arena->state != TONN_ARENA_OFFERED)
+            continue;
+        if (tonn_os_clock_us() < arena->yields_from_us) {
+            tonn_error_set("%s; an offered arena did not yield: %s", tonn_error_save().text,
+                           arena->yield_failure);
+            return;
+        }
+        stuck_bytes += tonn_pool_usage_of(arena->pool).live_bytes;
+    }
     stuck_bytes -= yieldable_live_bytes(device, NULL);
     if (stuck_bytes && tonn_device_is_unified(device))
         tonn_error_set("%s; its offered arenas stay, since pausing frees nothing on unified memory",

@@ -15,7 +15,8 @@ struct tonn_arena {
     bool is_changing;        /* a thread is changing its state, and has released the lock */
     bool is_yielding;        /* that thread is pausing it for a request */
     uint64_t yields_from_us; /* after a failed pause, when it may be tried again */
-    uint64_t offer;          /* the number of its last offer; the lowest has been idle longest */
+    char yield_failure[400];
+    uint64_t offer; /* the number of its last offer; the lowest has been idle longest */
     uint64_t pause_count;
     tonn_arena *next; /* of its device, or among the destroyed ones */
 };

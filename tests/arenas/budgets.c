@@ -121,6 +121,18 @@ CASE(budgets, an_offered_arena_yields_when_the_driver_is_full)
     check_wakes_intact(&first);
 }
 
+CASE(budgets, a_refusal_gives_the_reason_why_an_offered_arena_failed_to_pause)
+{
+    fixture f = open_target("budget=32M;host.headroom=100%");
+    model first = load_model(f.device, NULL, 24 * MIB, 1);
+    CHECK_OK(tonn_arena_offer(first.arena));
+    tonn_buffer buffer;
+    CHECK_FAILS(tonn_alloc(f.stream, 16 * MIB, &buffer), TONN_OVER_BUDGET);
+    CHECK_SAYS("an offered arena did not yield: cannot pause arena 1");
+    CHECK_SAYS("host.headroom");
+    check_wakes_intact(&first);
+}
+
 CASE(budgets, a_refusal_names_the_offered_arenas_that_could_not_help)
 {
     fixture f = open_target("budget=32M;arena.host_limit=1M");

@@ -109,9 +109,13 @@ static short_text capability_names(uint32_t capabilities)
     static const struct {
         uint32_t bit;
         const char *name;
-    } known[] = {{TONN_CAN_POINT, "point"},   {TONN_CAN_REMAP, "remap"},
-                 {TONN_CAN_MANAGE, "manage"}, {TONN_CAN_DEFER, "defer"},
-                 {TONN_CAN_GATE, "gate"},     {TONN_CAN_SHARE_EVENTS, "share_events"},
+    } known[] = {{TONN_CAN_POINT, "point"},
+                 {TONN_CAN_REMAP, "remap"},
+                 {TONN_CAN_MANAGE, "manage"},
+                 {TONN_CAN_DEFER, "defer"},
+                 {TONN_CAN_GATE, "gate"},
+                 {TONN_CAN_SHARE_EVENTS, "share_events"},
+                 {TONN_CAN_KEEP_ADDRESSES, "keep_addresses"},
                  {TONN_CAN_SEND, "send"}};
     short_text names = {""};
     for (size_t i = 0; i < sizeof known / sizeof known[0]; i++)

@@ -20,7 +20,8 @@ bool tonn_os_memory_read(const char *root, tonn_os_memory *out);
 uint64_t tonn_os_resident_bytes(const char *root);
 
 /* Zeroed pages for a large block, which go back to the host as soon as they are unmapped. NULL if
- * there is no room. Discarding gives back the whole pages within a part of them. */
+ * there is no room. A forked child does not inherit them. Discarding gives back the whole pages
+ * within a part of them. */
 void *tonn_os_pages_map(uint64_t bytes);
 void tonn_os_pages_discard(void *start, uint64_t bytes);
 void tonn_os_pages_unmap(void *start, uint64_t bytes);

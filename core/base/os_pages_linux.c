@@ -12,6 +12,9 @@ void *tonn_os_pages_map(uint64_t bytes)
         return NULL;
     /* Faulting in small pages takes longer than copying to them. */
     (void)madvise(start, bytes, MADV_HUGEPAGE);
+    /* A forked child cannot use them, and would keep them in memory after they are unmapped here.
+     */
+    (void)madvise(start, bytes, MADV_DONTFORK);
     return start;
 }
 

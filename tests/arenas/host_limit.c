@@ -1,4 +1,9 @@
 /* The host memory that paused arenas keep their contents in. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
 #include "arenas/arenas.h"
 
 CASE(host_limit, a_pause_past_it_is_refused_and_loses_nothing)
@@ -56,4 +61,39 @@ CASE(host_limit, with_no_option_set_more_than_the_host_has_is_refused_at_once)
     new_buffer(f.stream, 2048 * GIB);
     CHECK_FAILS(tonn_arena_pause(arena, TONN_PAUSE_KEEP, UINT64_MAX), TONN_OUT_OF_HOST_MEMORY);
     CHECK_OK(tonn_arena_pause(arena, TONN_PAUSE_DISCARD, UINT64_MAX));
+}
+
+/* The size of the mappings that a forked child would not inherit. */
+static uint64_t uninherited_bytes(void)
+{
+    FILE *maps = fopen("/proc/self/smaps", "re");
+    CHECK(maps);
+    uint64_t sum = 0, bytes = 0;
+    for (char line[512]; fgets(line, sizeof line, maps);) {
+        if (strncmp(line, "Size:", 5) == 0)
+            bytes = strtoull(line + 5, NULL, 10) * KIB;
+        else if (strncmp(line, "VmFlags:", 8) == 0 && strstr(line, " dc"))
+            sum += bytes;
+    }
+    fclose(maps);
+    return sum;
+}
+
+static bool can_keep_from_children(void)
+{
+    uint64_t before = uninherited_bytes();
+    void *trial = mmap(NULL, MIB, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    bool is_shown = madvise(trial, MIB, MADV_DONTFORK) == 0 && uninherited_bytes() > before;
+    munmap(trial, MIB);
+    return is_shown;
+}
+
+FIXTURE_CASE(host_limit, a_forked_child_does_not_keep_the_contents_in_memory)
+{
+    if (!can_keep_from_children())
+        case_skip("this system does not show which mappings a child inherits");
+    model first = load_model(f.device, NULL, 12 * MIB, 1);
+    uint64_t before = uninherited_bytes();
+    CHECK_OK(tonn_arena_pause(first.arena, TONN_PAUSE_KEEP, UINT64_MAX));
+    CHECK_AT_LEAST(uninherited_bytes(), before + 12 * MIB);
 }

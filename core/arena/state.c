@@ -93,22 +93,39 @@ tonn_status tonn_arena_pause(tonn_arena *arena, tonn_pause_mode mode, uint64_t t
     return end_change(arena, status);
 }
 
-/* A request that already waits gets the room now. It would starve if it had to catch the arena
+/* Pauses one offered arena if the waiter needs that. One that has been woken may have found memory
+ * since its last try. */
+static bool yield_to(const tonn_waiter *waiter)
+{
+    tonn_device *device = tonn_pool_device(waiter->pool);
+    tonn_status refusal = waiter->is_woken ? TONN_OK : waiter->lack_of_memory;
+    if (tonn_pool_obstacle(waiter->pool, waiter->request).shortfall_bytes)
+        refusal = TONN_OVER_BUDGET;
+    if (refusal == TONN_OK)
+        return false;
+    /* A copy, since the waiter may leave while the lock is released. */
+    const tonn_pool_request request = *waiter->request;
+    device->limits.refusing_budget = NULL;
+    if (request.budget)
+        request.budget->holds++;
+    bool has_yielded = tonn_arenas_yield_for(waiter->pool, &request, refusal);
+    if (request.budget)
+        request.budget->holds--;
+    return has_yielded;
+}
+
+/* The requests that already wait get the room now. They would starve if they had to catch the arena
  * between this offer and the owner's next resume. In a shared budget, that resume gives way
  * instead, since an earlier request may be in another process. */
 static void serve_waiters(tonn_device *device)
 {
-    const tonn_waiter *first;
-    for (bool goes_on = !tonn_device_shared_quota(device);
-         goes_on && (first = tonn_waiters_earliest(device));) {
-        /* A copy, since the waiter may leave while the lock is released. */
-        const tonn_pool_request request = *first->request;
-        if (request.budget)
-            request.budget->holds++;
-        goes_on = tonn_pool_obstacle(first->pool, &request).shortfall_bytes &&
-                  tonn_arenas_yield_for(first->pool, &request, TONN_OVER_BUDGET);
-        if (request.budget)
-            request.budget->holds--;
+    const tonn_waiter *waiter;
+    for (uint64_t ticket = 0; device->offered_count && !tonn_device_shared_quota(device) &&
+                              (waiter = tonn_waiters_next_in_turn(device, ticket));) {
+        ticket = waiter->ticket;
+        /* Only a limit tells whether one pause was enough. */
+        bool may_need_more = tonn_pool_obstacle(waiter->pool, waiter->request).shortfall_bytes;
+        ticket += !(yield_to(waiter) && may_need_more);
     }
     tonn_waiters_wake_all(device);
 }
@@ -200,6 +217,11 @@ static tonn_status resume_paused(tonn_arena *arena, uint64_t timeout_ms, uint64_
     if ((tonn_is_refusal(status) || status == TONN_TIMEOUT) && arena->pool == self.demand.pool &&
         arena->state == TONN_ARENA_PAUSED)
         tonn_on_arena(arena->pool, TONN_ON_ARENA_REFUSAL);
+    /* Other threads may be waiting to resume it too, or for the room that a failed try had. */
+    if (status == TONN_OK)
+        tonn_waiters_wake_pool(self.demand.pool);
+    else
+        tonn_device_wake_waiters(device);
     tonn_device_unlock(device);
     return status;
 }

@@ -41,6 +41,13 @@ typedef struct polls {
     uint64_t reclaim_at_us;
 } polls;
 
+static tonn_status lack_of_memory(const tonn_retry *retry, tonn_status refusal)
+{
+    bool passes_limit = retry->is_unexplained ||
+                        (refusal == TONN_OVER_BUDGET && retry->device->limits.refusing_budget);
+    return passes_limit ? TONN_OK : refusal;
+}
+
 static tonn_status try_and_reclaim(tonn_retry *retry, polls *next)
 {
     tonn_status status = tonn_retry_in_turn(retry);
@@ -87,6 +94,7 @@ static tonn_status wait_in_queue(tonn_retry *retry, uint64_t timeout_ms)
         tonn_status status = try_and_reclaim(retry, &next);
         if (!tonn_is_refusal(status))
             return status;
+        retry->waiter->lack_of_memory = lack_of_memory(retry, status);
         uint64_t now_us = tonn_os_clock_us();
         if (now_us >= retry->deadline_us)
             return time_out(retry, status, timeout_ms);
@@ -116,16 +124,19 @@ static void leave_queue_unwound(void *argument)
 static tonn_status wait_for_room(tonn_retry *retry, uint64_t timeout_ms)
 {
     tonn_device *device = retry->device;
+    tonn_status first_lack = TONN_OK;
     if (!tonn_waiters_count(device)) {
         /* This first try waits for no other process: the request has no place in the queue yet. */
         retry->trim_request.until_us = TONN_TRIM_NO_WAIT;
         tonn_status status = tonn_retry_in_turn(retry);
         if (!tonn_is_refusal(status))
             return status;
+        first_lack = lack_of_memory(retry, status);
     }
     retry->deadline_us = tonn_os_clock_us() + tonn_min(timeout_ms, INT64_MAX / 1000) * 1000;
     tonn_trim_request_begin_wait(device, &retry->trim_request, retry->deadline_us);
-    tonn_waiter self = {.pool = retry->demand->pool, .request = retry->request};
+    tonn_waiter self = {
+        .pool = retry->demand->pool, .request = retry->request, .lack_of_memory = first_lack};
     tonn_stream *stream = retry->demand->stream;
     tonn_waiter *of_no_stream = NULL;
     if (!tonn_waiters_add(&self, stream ? &stream->waiters : &of_no_stream))

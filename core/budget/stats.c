@@ -11,13 +11,15 @@ tonn_status tonn_device_stats(tonn_device *device, tonn_stats *out)
         return status;
     const tonn_limits *limits = &device->limits;
     tonn_device_lock(device);
+    /* Like an allocation, a resume shows only once it has succeeded. */
+    uint64_t used_bytes = tonn_limits_used_bytes(limits) - limits->resuming_bytes;
     tonn_stats stats = {.live_bytes = limits->live_bytes,
                         .peak_live_bytes = limits->peak_live_bytes,
                         .reserved_bytes = limits->reserved_bytes,
                         .peak_reserved_bytes = limits->peak_reserved_bytes,
                         .budget_bytes = limits->limit_bytes,
                         .allocation_count = limits->allocation_count,
-                        .remaining_bytes = tonn_limits_remaining_bytes(limits),
+                        .remaining_bytes = tonn_sub_or_zero(limits->limit_bytes, used_bytes),
                         .driver_call_count = device->driver.pool_call_count,
                         .host_live_bytes = device->host_limits.live_bytes,
                         .host_reserved_bytes = device->host_limits.reserved_bytes,

@@ -20,6 +20,7 @@ typedef struct tonn_limits {
     uint64_t allocation_count;
     uint64_t reserved_bytes;
     uint64_t claimed_bytes;
+    uint64_t resuming_bytes; /* that will be live once the resumes in the driver have ended */
     uint64_t peak_reserved_bytes;
     unsigned unlocked_call_count; /* threads that have blocks or claims in a driver call */
 
@@ -51,10 +52,10 @@ static inline uint64_t tonn_limits_taken_bytes(const tonn_limits *limits)
     return limits->reserved_bytes + limits->claimed_bytes + limits->budgets.charged_bytes;
 }
 
-/* The live bytes and the unused reservations. */
+/* The live bytes, those being resumed, and the unused reservations. */
 static inline uint64_t tonn_limits_promised_bytes(const tonn_limits *limits)
 {
-    return limits->live_bytes + limits->budgets.aside_bytes;
+    return limits->live_bytes + limits->resuming_bytes + limits->budgets.aside_bytes;
 }
 
 /* What no trim can give back: the promised bytes and the charges. */

@@ -22,9 +22,11 @@ typedef struct tonn_waiter {
     tonn_signal signal;
     bool is_woken;       /* the waiter clears it before each try */
     bool is_not_polling; /* so it must be woken if it should begin to */
+    /* Of its last try, if that passed no limit but found no memory. Otherwise TONN_OK. */
+    tonn_status lack_of_memory;
+    uint64_t ticket; /* an earlier waiter has a lower one */
 
     /* The rest is private to waiters.c. */
-    uint64_t ticket;
     struct tonn_wait_queue *queue;
     tonn_wait_place place;
     struct tonn_waiter *earlier; /* on the device */
@@ -39,6 +41,8 @@ void tonn_waiters_remove(tonn_waiter *waiter);
 size_t tonn_waiters_count(const tonn_device *device);
 /* NULL if there is none. */
 const tonn_waiter *tonn_waiters_earliest(const tonn_device *device);
+/* The earliest that has at least this ticket, and is behind no other. */
+const tonn_waiter *tonn_waiters_next_in_turn(const tonn_device *device, uint64_t least_ticket);
 
 /* Whether an earlier request has the first claim on room that this one wants. */
 bool tonn_waiter_is_behind(const tonn_waiter *waiter);
@@ -48,8 +52,10 @@ bool tonn_waiter_is_behind(const tonn_waiter *waiter);
 void tonn_waiters_update(tonn_device *device, const tonn_budget *budget);
 void tonn_device_wake_waiters(tonn_device *device);
 
-/* These wake waiters whether or not it is their turn: those in a stream's list, and all. */
+/* These wake waiters whether or not it is their turn: those in a stream's list, those of a pool,
+ * and all. */
 void tonn_waiters_wake_stream(tonn_waiter *stream_list);
+void tonn_waiters_wake_pool(const tonn_pool *pool);
 void tonn_waiters_wake_all(const tonn_device *device);
 
 /* frees.c */

@@ -234,6 +234,14 @@ void tonn_waiters_wake_stream(tonn_waiter *stream_list)
         wake(each);
 }
 
+void tonn_waiters_wake_pool(const tonn_pool *pool)
+{
+    const queues *all = tonn_pool_device(pool)->wait_queues;
+    for (tonn_waiter *each = all ? all->earliest : NULL; each; each = each->later)
+        if (each->pool == pool)
+            wake(each);
+}
+
 void tonn_waiters_wake_all(const tonn_device *device)
 {
     for (tonn_waiter *each = device->wait_queues ? device->wait_queues->earliest : NULL; each;
@@ -249,6 +257,14 @@ size_t tonn_waiters_count(const tonn_device *device)
 const tonn_waiter *tonn_waiters_earliest(const tonn_device *device)
 {
     return device->wait_queues ? device->wait_queues->earliest : NULL;
+}
+
+const tonn_waiter *tonn_waiters_next_in_turn(const tonn_device *device, uint64_t least_ticket)
+{
+    const tonn_waiter *each = tonn_waiters_earliest(device);
+    while (each && (each->ticket < least_ticket || tonn_waiter_is_behind(each)))
+        each = each->later;
+    return each;
 }
 
 static void list(queues *all, tonn_waiter *waiter, tonn_waiter **stream_list)

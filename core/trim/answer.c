@@ -53,8 +53,8 @@ bool tonn_trimmer_serve(tonn_device *device, tonn_trimmer *trimmer)
         return false;
     if (device->collect_graphs)
         device->collect_graphs(device);
-    uint64_t keep_bytes =
-        tonn_limits_promised_bytes(limits) + tonn_min(kept_cache_bytes, quota->limit_bytes);
+    uint64_t keep_bytes = tonn_limits_promised_bytes(limits) - limits->resuming_bytes +
+                          tonn_min(kept_cache_bytes, quota->limit_bytes);
     bool has_pending_frees = false, is_in_flight = false;
     for (tonn_pool *pool = limits->first_pool; pool; pool = tonn_pool_next(pool))
         has_pending_frees |= tonn_pool_trim_finished(pool, tonn_pool_keep_bytes(pool, keep_bytes));

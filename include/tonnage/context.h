@@ -28,8 +28,8 @@ TONN_API tonn_status tonn_open_with(const tonn_open_options *options, tonn_conte
 
 /* Waits for all queued work, then frees every buffer, stream and event, even if it returns an
  * error. `context` may be NULL. No other thread may be using the context, except one that is
- * waiting in an allocation with a timeout_ms. If DLPack exports remain, the memory is freed when
- * the last of them ends.
+ * waiting for room in an allocation or in tonn_arena_resume. If DLPack exports remain, the memory
+ * is freed when the last of them ends.
  *
  * It reports failed work that no other call has reported, including work on destroyed streams. It
  * returns TONN_UNAVAILABLE if a recorded trace could not be written. */

@@ -3,7 +3,7 @@
 
 tonnage_test_program(arenas
   SOURCES budgets.c host_limit.c observers.c returning.c stray.c threads.c waiting.c
-  LIBRARIES test-plain-main)
+  LIBRARIES test-plain-main test-plugin-folder)
 foreach(target emu-remap emu-slabs)
   tonnage_test(arenas.${target} PLAIN ENVIRONMENT TONNAGE_TEST_TARGET=${target} COMMAND arenas)
 endforeach()

@@ -1,5 +1,6 @@
 /* Named budgets, reservations and charges. */
 #include "arenas/arenas.h"
+#include "support/plugin_folder.h"
 
 CASE(budgets, a_paused_arena_leaves_its_named_budgets_and_keeps_them_from_removal)
 {
@@ -46,6 +47,45 @@ CASE(budgets, a_resume_uses_its_own_reservation_and_respects_the_others)
     CHECK_OK(reserve(f.device, "other", 12 * MIB));
     CHECK_OK(reserve(f.device, "weights", 20 * MIB));
     check_wakes_intact(&first);
+}
+
+static struct {
+    tonn_status (*write)(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                         const tonn_driver_location *src, uint64_t bytes);
+    const fixture *f; /* until the next write */
+    tonn_status allocating, reserving;
+} meddler;
+
+/* Does what another thread might, while a resume is copying. */
+static tonn_status allocate_and_write(tonn_driver_stream *stream, const tonn_driver_location *dst,
+                                      const tonn_driver_location *src, uint64_t bytes)
+{
+    const fixture *f = meddler.f;
+    meddler.f = NULL;
+    if (f) {
+        meddler.allocating = tonn_alloc(f->stream, 16 * MIB, &(tonn_buffer){0});
+        meddler.reserving = reserve(f->device, "late", 16 * MIB);
+    }
+    return meddler.write(stream, dst, src, bytes);
+}
+
+CASE(budgets, the_room_of_a_resume_that_is_copying_is_promised_to_nobody_else)
+{
+    const char *folder = new_folder();
+    shim *card = install_shim(folder, "card");
+    meddler.write = card->table.write;
+    card->table.write = allocate_and_write;
+    fixture f = open_fixture(case_format(
+        "backend=card;backend.path=%s;budget=64M;budget.named=kept=32M,late=32M", folder));
+    model first = load_model(f.device, NULL, 24 * MIB, 1);
+    CHECK_OK(tonn_arena_pause(first.arena, TONN_PAUSE_KEEP, UINT64_MAX));
+    CHECK_OK(reserve(f.device, "kept", 32 * MIB));
+    meddler.f = &f;
+    check_wakes_intact(&first);
+    CHECK_EQ(meddler.allocating, TONN_OVER_BUDGET);
+    CHECK_EQ(meddler.reserving, TONN_OVER_BUDGET);
+    new_buffer_in(f.stream, "kept", 32 * MIB);
+    CHECK_EQ(stats_of(f.device).remaining_bytes, 8 * MIB);
 }
 
 CASE(budgets, only_an_arena_with_buffers_in_the_full_budget_yields)

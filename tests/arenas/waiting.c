@@ -88,14 +88,20 @@ static void *wait_for_room(void *argument)
     return NULL;
 }
 
-static waiter *start_waiter(tonn_device *device, tonn_arena *arena)
+static waiter *start_thread(tonn_device *device, tonn_arena *arena, void *(*run)(void *))
 {
+    uint64_t earlier_count = stats_of(device).waiting_count;
     waiter *self = case_memory(sizeof *self);
     *self = (waiter){.arena = arena, .stream = new_stream(device)};
-    CHECK(pthread_create(&self->thread, NULL, wait_for_room, self) == 0);
-    while (!stats_of(device).waiting_count)
+    CHECK(pthread_create(&self->thread, NULL, run, self) == 0);
+    while (stats_of(device).waiting_count == earlier_count)
         usleep(200);
     return self;
+}
+
+static waiter *start_waiter(tonn_device *device, tonn_arena *arena)
+{
+    return start_thread(device, arena, wait_for_room);
 }
 
 static tonn_status join(waiter *self)
@@ -134,6 +140,53 @@ CASE(waiting, an_owner_that_resumes_straight_after_its_offer_cannot_starve_a_wai
     CHECK_OK(join(other));
     CHECK_EQ(overtaking, TONN_OVER_BUDGET);
     check_wakes_intact(&sleeper);
+}
+
+/* Offers the busy model, and checks that the offer itself has paused it for the waiter. */
+static void check_offer_serves(const model *busy, waiter *other)
+{
+    CHECK_OK(tonn_arena_offer(busy->arena));
+    tonn_arena_state state = info_of(busy).state;
+    CHECK_OK(join(other));
+    CHECK_EQ(state, TONN_ARENA_PAUSED);
+}
+
+CASE(waiting, an_offer_serves_a_waiter_that_the_driver_refuses)
+{
+    fixture f = open_target("emu.devices=2x64MiB;emu.take_memory=0=32MiB");
+    model busy = load_model(f.device, NULL, 24 * MIB, 1);
+    check_offer_serves(&busy, start_waiter(f.device, NULL));
+}
+
+static void *wait_in_full_budget(void *argument)
+{
+    waiter *self = argument;
+    self->status = alloc_in(self->stream, "full", MIB, UINT64_MAX, &self->buffer);
+    return NULL;
+}
+
+CASE(waiting, an_offer_serves_a_waiter_though_an_earlier_one_is_stuck_in_its_own_budget)
+{
+    fixture f = open_target("budget=32M;budget.named=full=2M");
+    tonn_buffer filling = new_buffer_in(f.stream, "full", 2 * MIB);
+    model busy = load_model(f.device, NULL, 24 * MIB, 1);
+    waiter *stuck = start_thread(f.device, NULL, wait_in_full_budget);
+    check_offer_serves(&busy, start_waiter(f.device, NULL));
+    CHECK_OK(tonn_free(f.stream, filling));
+    CHECK_OK(join(stuck));
+}
+
+CASE(waiting, a_resume_that_waits_its_turn_ends_when_another_thread_resumes_the_arena)
+{
+    fixture f = open_target("budget=32M");
+    model small = load_model(f.device, NULL, 2 * MIB, 1);
+    CHECK_OK(tonn_arena_pause(small.arena, TONN_PAUSE_KEEP, UINT64_MAX));
+    tonn_buffer filling = new_buffer(f.stream, 16 * MIB);
+    waiter *large = start_waiter(f.device, NULL), *behind = start_waiter(f.device, small.arena);
+    check_wakes_intact(&small);
+    CHECK_OK(join(behind));
+    CHECK_OK(tonn_free(f.stream, filling));
+    CHECK_OK(join(large));
 }
 
 CASE(waiting, frees_in_a_paused_arena_let_its_waiting_resume_through)

@@ -103,10 +103,10 @@ tonn_status tonn_pool_refuse(tonn_pool *pool, const char *verb, const tonn_pool_
 
     uint64_t remaining = tonn_budget_remaining(request->budget, unpromised_bytes(pool, bytes));
     char others[96] = "";
-    if (limits->budgets.aside_bytes || limits->budgets.charged_bytes)
+    uint64_t aside_bytes = limits->budgets.aside_bytes + limits->resuming_bytes;
+    if (aside_bytes || limits->budgets.charged_bytes)
         (void)snprintf(others, sizeof others, "%s is set aside, %s is charged, ",
-                       TONN_SIZE(limits->budgets.aside_bytes),
-                       TONN_SIZE(limits->budgets.charged_bytes));
+                       TONN_SIZE(aside_bytes), TONN_SIZE(limits->budgets.charged_bytes));
     const char *remedy = limits->has_budget ? "raise the budget" : "use a larger device";
     uint64_t size = tonn_round_up(bytes, settings->alignment_bytes);
     uint64_t largest_free = largest_free_block(pool);

@@ -141,9 +141,12 @@ static tonn_status claim_and_restore(tonn_pool *pool, resumption *self, tonn_bac
         tonn_pool_settle_quota(pool);
         return status;
     }
+    /* The copy may take seconds, and no request may be promised the same room meanwhile. */
+    pool->limits->resuming_bytes += pool->paused.live_bytes;
     tonn_unlocked_call_begin(pool, backing->bytes);
     status = get_and_restore(pool, backing, plan);
     tonn_lock_acquire(&pool->driver->lock);
+    pool->limits->resuming_bytes -= pool->paused.live_bytes;
     tonn_backing_record(pool, backing, true);
     tonn_pool_add_reserved(pool, backing->bytes, tonn_backing_present_bytes(backing), 0);
     if ((self->supply.is_final = status == TONN_OK))

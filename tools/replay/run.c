@@ -157,7 +157,7 @@ static bool observe(runner *run, const trace_event *event, event_sample sample, 
 
 static bool observe_moves(runner *run, const trace_event *event)
 {
-    if (arena_table_describe(&run->arenas, event->arena).keeps_addresses)
+    if (!run->slot_arenas || arena_table_describe(&run->arenas, event->arena).keeps_addresses)
         return true;
     for (uint32_t slot = 0; slot < run->trace->slot_count; slot++)
         if (run->slot_arenas[slot] == event->arena &&

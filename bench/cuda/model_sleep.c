@@ -16,7 +16,8 @@ void measure_model_sleep(const char *options, uint64_t bytes, bool keeps)
     tonn_context *context;
     must(tonn_open(options, &context));
     const sleep_plan plan = {bytes, TENSOR_COUNT,
-                             .mode = keeps ? TONN_PAUSE_KEEP : TONN_PAUSE_DISCARD};
+                             .mode = keeps ? TONN_PAUSE_KEEP : TONN_PAUSE_DISCARD,
+                             .clock_ns = now_ns};
     const sleep_times times = time_sleep(tonn_device_at(context, 0), &plan, REPEATS);
     print_ms("sleep", times.pause_ns);
     print_ms("wake", times.resume_ns);

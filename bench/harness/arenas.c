@@ -1,6 +1,7 @@
 /* An arena: its cached allocations, and its pauses and resumes. */
 #include <inttypes.h>
 #include <stdio.h>
+#include <time.h>
 
 #include "measure.h"
 #include "pool.h"
@@ -31,6 +32,15 @@ const allocator bench_in_arena[ARENA_ARRANGEMENTS] = {
     {"tonnage-slabs-arena", open_slabs, pool_close, pool_play, pool_address},
 };
 
+/* These devices work on the host's threads. So their CPU time is all that a copy takes, and a busy
+ * machine does not add to it. */
+static double process_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &now);
+    return (double)now.tv_sec * 1e9 + (double)now.tv_nsec;
+}
+
 void measure_sleep(const char *options, size_t mebibytes, size_t repeats)
 {
     static const struct {
@@ -41,7 +51,7 @@ void measure_sleep(const char *options, size_t mebibytes, size_t repeats)
     for (size_t i = 0; i < sizeof layouts / sizeof *layouts; i++) {
         tonn_context *context = pool_open_context(1, 0, "%s", options);
         const sleep_plan plan = {(uint64_t)mebibytes << 20, layouts[i].buffer_count,
-                                 layouts[i].has_holes, TONN_PAUSE_KEEP};
+                                 layouts[i].has_holes, TONN_PAUSE_KEEP, process_ns};
         sleep_times times = time_sleep(tonn_device_at(context, 0), &plan, repeats);
         printf("%s\t%" PRIu64 "\t%.0f\t%.0f\t%.0f\t%.0f\t%.0f\t%.0f\n", layouts[i].name,
                times.live_bytes, times.pause_ns, times.resume_ns, times.read_ns, times.write_ns,

@@ -17,7 +17,7 @@ static const char usage[] =
     "  threads WORKLOAD              tonnage with two threads, on one device and on two\n"
     "  streams                       tonnage with a producer and a consumer stream\n"
     "  copies                        tonn_copy between emulation and OpenCL\n"
-    "  sleep OPTIONS MIB             best ns to pause and resume an arena, and for plain copies\n"
+    "  sleep OPTIONS MIB             best CPU ns to pause and resume an arena, and for copies\n"
     "  plans                         best ms to plan 100,000 layers on 64 devices\n"
     "  checker                       best ns for an operation under the race checker\n"
     "  scale THINGS COUNT OPTIONS    ns for operations beside many buffers, streams or devices\n"

@@ -32,7 +32,7 @@ void measure_streams(size_t repeats);
 /* For each direction, the best GB/s of a copy, its two legs, and a read followed by a write. */
 void measure_copies(size_t repeats);
 
-/* For each layout of an arena's buffers: the live bytes, and the best nanoseconds as in
+/* For each layout of an arena's buffers: the live bytes, and the best CPU times as in
  * sleep_times. `options` are as for tonn_open. */
 void measure_sleep(const char *options, size_t mebibytes, size_t repeats);
 

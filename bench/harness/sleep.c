@@ -75,11 +75,11 @@ static void check(const sleeper *self)
 static double time_copy(const sleeper *self, tonn_buffer buffer, void *host, bool reads)
 {
     uint64_t bytes = self->times.live_bytes;
-    double start_ns = now_ns();
+    double start_ns = self->plan->clock_ns();
     must(reads ? tonn_read(self->stream, host, buffer, 0, bytes)
                : tonn_write(self->stream, buffer, 0, host, bytes));
     must(tonn_stream_sync(self->stream));
-    return now_ns() - start_ns;
+    return self->plan->clock_ns() - start_ns;
 }
 
 static void *new_host_memory(uint64_t bytes)
@@ -113,16 +113,16 @@ static void time_copies(sleeper *self)
 
 static void time_nap(sleeper *self)
 {
-    double start_ns = now_ns();
+    double start_ns = self->plan->clock_ns();
     must(tonn_arena_pause(self->arena, self->plan->mode, UINT64_MAX));
-    keep_least(&self->times.pause_ns, now_ns() - start_ns);
+    keep_least(&self->times.pause_ns, self->plan->clock_ns() - start_ns);
     tonn_stats stats = {.struct_size = sizeof stats};
     must(tonn_device_stats(self->device, &stats));
     if (stats.reserved_bytes)
         die("the paused arena still holds device memory");
-    start_ns = now_ns();
+    start_ns = self->plan->clock_ns();
     must(tonn_arena_resume(self->arena, 0));
-    keep_least(&self->times.resume_ns, now_ns() - start_ns);
+    keep_least(&self->times.resume_ns, self->plan->clock_ns() - start_ns);
 }
 
 sleep_times time_sleep(tonn_device *device, const sleep_plan *plan, size_t repeats)

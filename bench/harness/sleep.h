@@ -10,6 +10,7 @@ typedef struct sleep_plan {
     size_t buffer_count; /* their sizes vary */
     bool has_holes;      /* a freed buffer lies after every second one */
     tonn_pause_mode mode;
+    double (*clock_ns)(void);
 } sleep_plan;
 
 /* The best nanoseconds of each. A copy is one transfer, with pageable memory as in a pause. Those

@@ -106,7 +106,8 @@ def sleep_and_wake(setup: Setup) -> Section:
         rows += ([f"{backend}, {LAYOUTS[name]}", *sleep_row(s)] for name, s in layouts.items())
         targets += sleep_targets(backend, layouts)
     note = (
-        f"The best milliseconds for {SLEEP_MIB} MiB of live buffers, whose contents are kept. A "
+        f"The best milliseconds of all threads' CPU time, for {SLEEP_MIB} MiB of live buffers "
+        "whose contents are kept. A "
         '"read" or a "write" is one transfer of as many bytes, with pageable host memory. Like a '
         'pause and a resume, it goes into memory that was just allocated. "Again" is the same '
         "transfer into memory that has been touched."

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from footprint import Footprint, measure
-from programs import Setup, progress, side_by_side
+from programs import Setup, progress
 from serving import SEEDS, SERVERS, WORKS, Work, busiest, call_cell
 from tables import Section, Target, mebibytes, table
 
@@ -52,15 +52,12 @@ def in_place(setup: Setup) -> Section:
     found: list[Target] = []
     for work in (*WORKS, AHEAD):
         progress(f"growing buffers on {work.title}")
-        with side_by_side() as pool:
-            jobs = {
-                title: [
-                    pool.submit(measure, setup, f"growing:{server}:{work.name}:{n}", "tonnage", 1)
-                    for n in SEEDS
-                ]
-                for server, title in SERVERS.items()
-            }
-        runs = {title: [job.result() for job in each] for title, each in jobs.items()}
+        # One at a time: a pool does not wait long for its thread to give memory back, so it holds
+        # more if that thread gets no processor.
+        runs = {
+            title: [measure(setup, f"growing:{name}:{work.name}:{n}", "tonnage", 1) for n in SEEDS]
+            for name, title in SERVERS.items()
+        }
         rows += (
             [
                 f"{work.title}: {title}",

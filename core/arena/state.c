@@ -24,7 +24,7 @@ static tonn_status check_can_pause(tonn_pool *pool, const char *verb)
         has_graph |= tonn_block_is_in_graph(pool, ref);
         if (tonn_block_is_exported(pool, ref))
             reason = "one of its buffers is exported to another library or process; release the "
-                     "export, or free a buffer that was sent";
+                     "export, or free a buffer that was sent and destroy any graph that uses it";
     }
     if (!reason && has_graph && !settings->page_bytes)
         reason = "a captured graph uses its buffers, whose addresses would change since it cannot "

@@ -182,13 +182,14 @@ tonn_status tonn_budget_remove(tonn_device *device, const char *name)
     if (!budget)
         return end_change(device, status);
     if (budget->live_bytes || budget->holds)
-        return end_change(device, TONN_FAIL(TONN_INVALID_ARGUMENT,
-                                            "cannot remove the budget \"%s\" of %s: it holds %s",
-                                            budget->name, device->name,
-                                            budget->live_bytes
-                                                ? TONN_SIZE(budget->live_bytes)
-                                                : "another budget, or a paused arena or a graph "
-                                                  "has buffers in it, or a request is under way"));
+        return end_change(
+            device,
+            TONN_FAIL(TONN_INVALID_ARGUMENT, "cannot remove the budget \"%s\" of %s: it holds %s",
+                      budget->name, device->name,
+                      budget->live_bytes
+                          ? TONN_SIZE(budget->live_bytes)
+                          : "another budget, an empty growing buffer, the buffers of a paused "
+                            "arena or a graph, or a request that is under way"));
     size_t index = 0;
     while (device->limits.budgets.items[index] != budget)
         index++;

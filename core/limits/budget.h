@@ -20,7 +20,9 @@ typedef struct tonn_budget {
     uint64_t reservation_bytes;
     uint64_t charged_bytes;
     uint64_t refusal_count;
-    size_t holds; /* references from budgets inside it, and from calls in progress */
+    /* References from budgets inside it, calls in progress, and blocks that may have no live bytes
+     * in it: growing, paused and scratch ones. */
+    size_t holds;
     struct tonn_stream *first_stream; /* of the streams whose allocations count in it */
     struct tonn_budget *first_child;
     struct tonn_budget *next_sibling;

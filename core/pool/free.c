@@ -37,6 +37,8 @@ tonn_status tonn_pool_free(tonn_pool *pool, tonn_timeline *timeline, tonn_ref re
         return TONN_OK;
     }
     tonn_footprint_count(pool, region, -(int64_t)block->requested);
+    if (region->max_bytes && tonn_block_budget(block))
+        tonn_block_budget(block)->holds--;
     tonn_block_end_live(pool, block);
     pool->freed_import_count += tonn_mapping_is_received(region->mapping);
     if (pool->phase >= TONN_POOL_IDLE)

@@ -149,6 +149,19 @@ CASE(budgets, a_growing_buffer_counts_in_its_budget_at_its_present_size)
     CHECK_EQ(budget_info(f.device, "cache").live_bytes, 0);
 }
 
+CASE(budgets, an_empty_growing_buffer_keeps_its_budget_from_removal)
+{
+    fixture f = open_target("budget.named=cache=16M");
+    tonn_buffer buffer = new_growing(f.stream, "cache", 0);
+    CHECK_FAILS(tonn_budget_remove(f.device, "cache"), TONN_INVALID_ARGUMENT);
+    CHECK_SAYS("empty growing buffer");
+    CHECK_OK(tonn_buffer_resize(f.stream, buffer, 4 * MIB));
+    CHECK_OK(tonn_buffer_resize(f.stream, buffer, 0));
+    CHECK_FAILS(tonn_budget_remove(f.device, "cache"), TONN_INVALID_ARGUMENT);
+    CHECK_OK(tonn_free(f.stream, buffer));
+    CHECK_OK(tonn_budget_remove(f.device, "cache"));
+}
+
 CASE(budgets, an_offered_arena_yields_when_the_driver_is_full)
 {
     fixture f = open_target("emu.devices=2x64MiB");

@@ -116,6 +116,8 @@ static void issue(const tonn_attempt *attempt)
     if (request->budget) {
         tonn_block_join_budget(pool, block, request->budget);
         request->budget->allocation_count -= is_no_buffer;
+        /* A growing buffer may be empty, and then no live bytes keep its budget from removal. */
+        request->budget->holds += request->max_bytes != 0;
     }
     if (attempt->grown_bytes && !tonn_attempt_is_alone(attempt))
         tonn_decay_on_growth(pool, id, attempt->grown_bytes, attempt->is_behind_work);

@@ -236,7 +236,8 @@ static tonn_share *hold(graph *self, tonn_pool *pool, tonn_ref ref)
 bool tonn_capture_adopt(const tonn_capture *capture, tonn_pool *pool, tonn_ref ref)
 {
     graph *self = join(tonn_pool_device(pool), capture);
-    /* It can never be scratch memory, so it need not wait for the arena's other graphs. */
+    /* A buffer with memory of its own never becomes scratch. So only this graph holds it, and not
+     * all those of the arena. */
     if (self && tonn_pool_describe(pool, ref).is_alone) {
         tonn_share *held = hold(self, pool, ref);
         if (held)
@@ -273,7 +274,8 @@ tonn_status tonn_capture_free(const tonn_capture *capture, tonn_pool *pool, tonn
         tonn_graph_memory_free(share, capture->stream->branch);
         return TONN_OK;
     }
-    /* The graph holds it already, and the stream's work from before the capture cannot use it. */
+    /* A buffer with memory of its own that this capture allocated. The graph holds it already, and
+     * it needs no fence, since no work from before the capture can have used it. */
     if (self && share && share->birth.graph == self->number) {
         tonn_share_set_freed(share, true);
         return TONN_OK;

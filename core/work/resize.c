@@ -6,7 +6,8 @@
 
 #define CALLER "tonn_buffer_resize"
 
-/* A buffer that moves gets room for its size divided by this too, so that it seldom moves again. */
+/* A buffer that moves gets spare room of its size divided by this, so that it seldom moves again.
+ */
 enum {
     SPARE_OF_SIZE = 4
 };
@@ -92,7 +93,7 @@ static void plan_move(resize *self)
     request->max_bytes = self->block.max_bytes;
     request->dedicated = self->block.dedicated;
     request->move_bytes = tonn_min(self->bytes + self->bytes / SPARE_OF_SIZE, request->max_bytes);
-    /* Only where memory seems ample. */
+    /* The spare room is asked for only where twice the whole would fit. */
     const tonn_pool_request twice = {.bytes = 2 * request->move_bytes};
     if (device->limits.quota || !tonn_pool_could_ever_hold(self->demand.pool, request) ||
         tonn_pool_obstacle(self->demand.pool, &twice).shortfall_bytes)
@@ -123,7 +124,8 @@ static tonn_status try_to_grow(tonn_demand *demand)
         return status;
     if (tonn_pool_fits_in_place(demand->pool, self->ref, self->bytes))
         return resize_in_place(self);
-    /* Again, since an arena may have yielded. A replay knows only the state at the last try. */
+    /* Each try plans the move anew, since an arena may have yielded meanwhile. A replay of a trace
+     * makes only the last try, and must choose the same size. */
     plan_move(self);
     status = allocate_spare(self);
     if (status == TONN_OK)

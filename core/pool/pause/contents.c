@@ -4,7 +4,7 @@
 #include "pool/pause/pause.h"
 #include "text/text.h"
 
-/* Stored plus one, so that no place is a NULL. */
+/* The offset of a block's bytes in the copy. It is stored plus one, since NULL means none. */
 static uint64_t place_of(const tonn_pool *pool, tonn_ref ref)
 {
     return (uintptr_t)tonn_slots_get(&pool->paused.places, ref) - 1;

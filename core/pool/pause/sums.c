@@ -3,7 +3,7 @@
 #include "pool/pause/pause.h"
 #include "text/text.h"
 
-/* A live block or a scratch. Zero starts a walk over them. */
+/* A place in a walk over the live blocks and then the scratches. A walk starts from all zeros. */
 typedef struct holder {
     tonn_ref ref;
     const tonn_scratch *scratch;
@@ -34,7 +34,8 @@ uint64_t tonn_pool_bytes_in(const tonn_pool *pool, const tonn_budget *budget)
     return bytes;
 }
 
-/* A scratch holds its budget all the time. */
+/* A paused block takes a hold on its budget, in place of its live bytes. A scratch needs none,
+ * since it has one for its whole life. */
 static void count_in_budgets(tonn_pool *pool, int sign)
 {
     for (holder each = {0}; next_holder(pool, &each);) {

@@ -14,24 +14,34 @@ static uint64_t deadline_after(uint64_t timeout_ms)
     return timeout_ms > INT64_MAX / 1000 ? UINT64_MAX : tonn_os_clock_us() + timeout_ms * 1000;
 }
 
+static bool would_move_under_graph(tonn_pool *pool)
+{
+    if (tonn_pool_settings_of(pool)->page_bytes)
+        return false;
+    for (tonn_ref ref = 0; (ref = tonn_pool_next_live(pool, ref));)
+        if (tonn_block_is_in_graph(pool, ref))
+            return true;
+    return tonn_pool_owner_of(pool)->graph_memory != NULL;
+}
+
 /* Refuses an arena whose memory someone else may be using, or would lose track of. */
 static tonn_status check_can_pause(tonn_pool *pool, const char *verb)
 {
-    const tonn_pool_settings *settings = tonn_pool_settings_of(pool);
-    const char *reason = NULL;
-    bool has_graph = tonn_pool_owner_of(pool)->graph_memory;
-    for (tonn_ref ref = 0; !reason && (ref = tonn_pool_next_live(pool, ref));) {
-        has_graph |= tonn_block_is_in_graph(pool, ref);
+    const char *device_name = tonn_pool_settings_of(pool)->name;
+    for (tonn_ref ref = 0; (ref = tonn_pool_next_live(pool, ref));)
         if (tonn_block_is_exported(pool, ref))
-            reason = "one of its buffers is exported to another library or process; release the "
-                     "export, or free a buffer that was sent and destroy any graph that uses it";
-    }
-    if (!reason && has_graph && !settings->page_bytes)
-        reason = "a captured graph uses its buffers, whose addresses would change since it cannot "
-                 "remap pages; destroy the graph first";
-    return reason ? TONN_FAIL(TONN_UNSUPPORTED, "cannot %s %s on %s: %s", verb,
-                              tonn_pool_arena_name(pool).text, settings->name, reason)
-                  : TONN_OK;
+            return TONN_FAIL(TONN_UNSUPPORTED,
+                             "cannot %s %s on %s: %s is exported to another library or process; "
+                             "release the export, or if it was sent, free it and destroy any graph "
+                             "that uses it",
+                             verb, tonn_pool_arena_name(pool).text, device_name,
+                             tonn_pool_block_name(pool, ref).text);
+    if (!would_move_under_graph(pool))
+        return TONN_OK;
+    return TONN_FAIL(TONN_UNSUPPORTED,
+                     "cannot %s %s on %s: a captured graph uses its buffers, whose addresses would "
+                     "change since it cannot remap pages; destroy the graph first",
+                     verb, tonn_pool_arena_name(pool).text, device_name);
 }
 
 static void wake(tonn_arena *arena)
@@ -45,6 +55,9 @@ static tonn_status make_idle(tonn_arena *arena, const tonn_idle_wait *wait)
 {
     tonn_pool *pool = arena->pool;
     tonn_graphs_collect(arena->device);
+    for (uint64_t until_us = 0;
+         would_move_under_graph(pool) && tonn_graphs_await(arena->device, &until_us);)
+        continue;
     tonn_status status = check_can_pause(pool, wait->verb);
     if (status != TONN_OK)
         return status;

@@ -21,9 +21,9 @@ uint64_t tonn_os_resident_bytes(const char *root);
 
 /* Zeroed pages for a large block, which go back to the host as soon as they are unmapped. NULL if
  * there is no room. A forked child does not inherit them. Discarding gives back the whole pages
- * within a part of them. */
+ * within a part of them, and returns their size. */
 void *tonn_os_pages_map(uint64_t bytes);
-void tonn_os_pages_discard(void *start, uint64_t bytes);
+uint64_t tonn_os_pages_discard(void *start, uint64_t bytes);
 void tonn_os_pages_unmap(void *start, uint64_t bytes);
 
 typedef struct tonn_os_gpu_memory {

@@ -18,12 +18,12 @@ void *tonn_os_pages_map(uint64_t bytes)
     return start;
 }
 
-void tonn_os_pages_discard(void *start, uint64_t bytes)
+uint64_t tonn_os_pages_discard(void *start, uint64_t bytes)
 {
     uint64_t page = (uint64_t)sysconf(_SC_PAGESIZE);
     uint64_t lead = tonn_round_up((uintptr_t)start, page) - (uintptr_t)start;
-    if (bytes >= lead + page)
-        (void)madvise((char *)start + lead, tonn_round_down(bytes - lead, page), MADV_DONTNEED);
+    uint64_t whole = tonn_round_down(tonn_sub_or_zero(bytes, lead), page);
+    return whole && madvise((char *)start + lead, whole, MADV_DONTNEED) == 0 ? whole : 0;
 }
 
 void tonn_os_pages_unmap(void *start, uint64_t bytes)

@@ -22,12 +22,16 @@ static tonn_status explain(tonn_retry *retry, tonn_status status)
 
 static tonn_status time_out(tonn_retry *retry, tonn_status refusal, uint64_t timeout_ms)
 {
+    const tonn_pool *pool = retry->demand->pool;
+    bool is_in_arena = tonn_pool_settings_of(pool)->is_arena;
     if (tonn_retry_is_behind(retry))
-        return TONN_FAIL(TONN_TIMEOUT,
-                         "cannot allocate %s on %s: for %llu ms it waited, with an earlier request "
-                         "still ahead of it",
-                         TONN_SIZE(retry->request->bytes), retry->device->name,
-                         (unsigned long long)timeout_ms);
+        return TONN_FAIL(
+            TONN_TIMEOUT,
+            "cannot allocate %s%s%s on %s: for %llu ms it waited, with an earlier request "
+            "still ahead of it",
+            TONN_SIZE(retry->request->bytes), is_in_arena ? " for " : "",
+            is_in_arena ? tonn_pool_arena_name(pool).text : "", retry->device->name,
+            (unsigned long long)timeout_ms);
     tonn_status status = explain(retry, refusal);
     return tonn_is_refusal(status) ? TONN_FAIL(TONN_TIMEOUT, "after waiting %llu ms, %s",
                                                (unsigned long long)timeout_ms, tonn_last_error())

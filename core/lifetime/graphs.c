@@ -318,6 +318,21 @@ void tonn_graphs_collect(tonn_device *device)
         end(gone);
 }
 
+bool tonn_graphs_await(tonn_device *device, uint64_t *until_us)
+{
+    enum {
+        POLL_US = 200,
+        MOST_WAIT_US = 50000
+    };
+    uint64_t now_us = tonn_os_clock_us();
+    *until_us = *until_us ? *until_us : now_us + MOST_WAIT_US;
+    if (now_us >= *until_us)
+        return false;
+    tonn_signal_wait(&device->driver.changed, &device->driver.lock, POLL_US);
+    tonn_graphs_collect(device);
+    return true;
+}
+
 void tonn_graphs_drop(tonn_stream_graphs *graphs)
 {
     while (pop(&graphs->unfenced) || pop(&graphs->unwatched))

@@ -74,13 +74,17 @@ bool tonn_capture_use(const tonn_capture *capture, tonn_pool *pool, tonn_ref ref
 /* Ends a block's handle. */
 tonn_status tonn_capture_free(const tonn_capture *capture, tonn_pool *pool, tonn_ref ref);
 
-/* These three may release the lock. */
+/* These may release the lock. */
 void tonn_graphs_after_capture(tonn_stream_graphs *graphs, tonn_device *device,
                                tonn_timeline *timeline);
 /* An unwatched graph counts as gone once the loans of all its streams have ended. */
 void tonn_graphs_after_loan(tonn_stream_graphs *graphs);
 /* Frees what the graphs that have gone were keeping. */
 void tonn_graphs_collect(tonn_device *device);
+/* The driver reports a graph's end from its own thread, a moment after the application has
+ * destroyed it. So a call that a graph is in the way of loops on this before it refuses. It sleeps
+ * briefly and collects, and returns false once the moment has passed. Start `until_us` at 0. */
+bool tonn_graphs_await(tonn_device *device, uint64_t *until_us);
 
 /* At close, with no lock: drop what each stream keeps, and then close the device's mailbox. */
 void tonn_graphs_drop(tonn_stream_graphs *graphs);

@@ -162,16 +162,51 @@ static bool could_help(const tonn_pool *pool, const tonn_pool_request *request)
            could_free_memory(pool, request);
 }
 
+typedef struct yield_job {
+    tonn_device *device;
+    const tonn_budget *budget;
+    bool has_yielded;
+} yield_job;
+
+static void run_yield_job(void *argument)
+{
+    yield_job *job = argument;
+    tonn_device_lock(job->device);
+    job->has_yielded = yield_one(job->device, job->budget);
+    tonn_device_unlock(job->device);
+}
+
+/* A thread that is capturing a graph must not wait for a stream or unmap, so another does. */
+static bool yield_one_on_thread(tonn_device *device, const tonn_budget *budget)
+{
+    yield_job job = {device, budget, false};
+    tonn_device_unlock(device);
+    tonn_os_thread *thread = tonn_os_thread_start(run_yield_job, &job);
+    if (thread)
+        tonn_os_thread_join(thread);
+    tonn_device_lock(device);
+    return job.has_yielded;
+}
+
+/* A capture cannot have the cache trimmed, so that counts as in use. */
+static bool could_satisfy_capture(const tonn_device *device, uint64_t bytes)
+{
+    const tonn_limits *limits = &device->limits;
+    return tonn_limits_taken_bytes(limits) + bytes <=
+           limits->limit_bytes + tonn_arenas_sum(device).yieldable_bytes;
+}
+
 bool tonn_arenas_yield_for(const tonn_pool *pool, const tonn_pool_request *request,
                            tonn_status refusal)
 {
     tonn_device *device = tonn_pool_device(pool);
     const tonn_budget *full = full_budget(pool, request);
-    if (request->is_captured || !could_help(pool, request) ||
+    if (!could_help(pool, request) ||
+        (request->is_captured && !full && !could_satisfy_capture(device, request->bytes)) ||
         (refusal == TONN_OUT_OF_MEMORY &&
          !could_satisfy_driver(device, tonn_request_size(request))))
         return false;
-    return yield_one(device, full);
+    return (request->is_captured ? yield_one_on_thread : yield_one)(device, full);
 }
 
 uint64_t tonn_arenas_offer_for(const tonn_pool *pool, const tonn_pool_request *request)

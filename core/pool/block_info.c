@@ -1,5 +1,8 @@
 /* Finding and describing live blocks, setting their flags, and wrapping memory as a block. */
+#include <stdio.h>
+
 #include "pool/cache/cache.h"
+#include "text/text.h"
 
 static uint64_t bytes_of(const tonn_block *block, const tonn_region *region)
 {
@@ -30,6 +33,17 @@ tonn_block_info tonn_pool_describe(const tonn_pool *pool, tonn_ref ref)
         info.is_read_only = region->mapping->flags & TONN_REQUEST_READ_ONLY;
     }
     return info;
+}
+
+tonn_block_name tonn_pool_block_name(const tonn_pool *pool, tonn_ref ref)
+{
+    const tonn_block_info block = tonn_pool_describe(pool, ref);
+    tonn_block_name name;
+    if (block.label)
+        snprintf(name.text, sizeof name.text, "buffer %s", TONN_QUOTE(tonn_span_of(block.label)));
+    else
+        snprintf(name.text, sizeof name.text, "a buffer of %s", TONN_SIZE(block.bytes));
+    return name;
 }
 
 uint64_t tonn_pool_id_of(const tonn_pool *pool, tonn_ref ref)

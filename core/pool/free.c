@@ -22,8 +22,8 @@ tonn_status tonn_pool_free(tonn_pool *pool, tonn_timeline *timeline, tonn_ref re
         return status;
     assert(!pool->is_frozen);
     /* First, since its place in the host's copy is kept by its ref, which may change next. */
-    if (pool->phase == TONN_POOL_PAUSED)
-        tonn_contents_forget(pool, ref);
+    bool is_paused = pool->phase == TONN_POOL_PAUSED;
+    uint64_t forgotten_bytes = is_paused ? tonn_contents_forget(pool, ref) : 0;
     if (tonn_pool_block(pool, ref)->id >= TONN_LAST_GENERATION)
         ref = tonn_block_retire(&pool->blocks, ref);
     if (tonn_timeline_free_is_a_use(timeline))
@@ -51,8 +51,8 @@ tonn_status tonn_pool_free(tonn_pool *pool, tonn_timeline *timeline, tonn_ref re
     const tonn_region *retired_before = pool->releaser.retired;
     tonn_parked_settle(pool, ref);
     bool has_retired = pool->releaser.retired != retired_before;
-    if (pool->phase == TONN_POOL_PAUSED && !pool->paused.live_bytes)
-        tonn_pool_discard_contents(pool);
+    if (is_paused)
+        tonn_contents_after_free(pool, forgotten_bytes);
     /* Only the application's own free of a dedicated buffer may wait for the driver. */
     if (has_retired && is_dedicated && timeline)
         tonn_slabs_return_one(pool);

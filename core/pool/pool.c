@@ -41,14 +41,14 @@ const tonn_pool_settings *tonn_pool_settings_of(const tonn_pool *pool)
 
 tonn_pool_usage tonn_pool_usage_of(const tonn_pool *pool)
 {
-    return (tonn_pool_usage){.live_bytes = pool->live_bytes + pool->paused.live_bytes,
-                             .contents_bytes = pool->paused.contents_bytes,
-                             .reserved_bytes = pool->reserved_bytes,
-                             .released_bytes = pool->released_bytes,
-                             .mapped_page_count = pool->mapped_page_count,
-                             .were_pages_refused =
-                                 !pool->settings.page_bytes && pool->fallback.was_refused,
-                             .is_calling_driver = pool->limits->unlocked_call_count != 0};
+    return (tonn_pool_usage){
+        .live_bytes = pool->live_bytes + pool->paused.live_bytes,
+        .contents_bytes = pool->paused.contents_bytes - pool->paused.forgotten_bytes,
+        .reserved_bytes = pool->reserved_bytes,
+        .released_bytes = pool->released_bytes,
+        .mapped_page_count = pool->mapped_page_count,
+        .were_pages_refused = !pool->settings.page_bytes && pool->fallback.was_refused,
+        .is_calling_driver = pool->limits->unlocked_call_count != 0};
 }
 
 static void free_at_close(const tonn_pool *pool, const tonn_region *region)

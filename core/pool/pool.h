@@ -174,6 +174,11 @@ typedef struct tonn_block_info {
 } tonn_block_info;
 
 tonn_block_info tonn_pool_describe(const tonn_pool *pool, tonn_ref ref);
+/* For messages: "buffer \"cache\"", or "a buffer of 2 MiB". */
+typedef struct tonn_block_name {
+    char text[208];
+} tonn_block_name;
+tonn_block_name tonn_pool_block_name(const tonn_pool *pool, tonn_ref ref);
 /* 0 for a ref of 0. */
 uint64_t tonn_pool_id_of(const tonn_pool *pool, tonn_ref ref);
 

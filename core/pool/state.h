@@ -209,6 +209,7 @@ struct tonn_pool {
         uint64_t live_block_bytes;
         char *contents; /* NULL if they were discarded */
         uint64_t contents_bytes;
+        uint64_t forgotten_bytes; /* the part of those that freed blocks have given back */
         tonn_host_account *account;
         tonn_slots places; /* of each block's bytes in `contents` */
     } paused;

@@ -60,6 +60,9 @@ static tonn_status count_in_shared_budget(tonn_device *device, tonn_import *impo
         status = TONN_OK;
     if (status == TONN_OK)
         tonn_error_restore(&earlier);
+    else
+        tonn_error_set("%s; the message is used up, so the buffer must be sent again",
+                       tonn_error_save().text);
     return status;
 }
 

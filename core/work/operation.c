@@ -9,7 +9,9 @@ tonn_status tonn_check_range(const tonn_access *access, uint64_t buffer_bytes, c
                      "%s: %llu bytes at offset %llu pass the end of a buffer of %llu bytes%s",
                      caller, (unsigned long long)access->bytes, (unsigned long long)access->offset,
                      (unsigned long long)buffer_bytes,
-                     buffer_bytes ? "" : "; did its allocation fail?");
+                     buffer_bytes        ? ""
+                     : access->buffer.id ? "; resize it first"
+                                         : "; did its allocation fail?");
 }
 
 static bool is_remote(const tonn_operation *operation, const tonn_access *access)

@@ -2,6 +2,7 @@
  * and is copied there. */
 #include "budget/budget.h"
 #include "text/text.h"
+#include "trim/trim.h"
 #include "work/internal.h"
 
 #define CALLER "tonn_buffer_resize"
@@ -9,7 +10,8 @@
 /* A buffer that moves gets spare room of its size divided by this, so that it seldom moves again.
  */
 enum {
-    SPARE_OF_SIZE = 4
+    SPARE_OF_SIZE = 4,
+    MOST_HALVINGS = 3
 };
 
 typedef struct resize {
@@ -26,12 +28,14 @@ typedef struct resize {
 static tonn_status refuse_shared(const resize *self, const char *verb)
 {
     const tonn_pool *pool = self->demand.pool;
-    if (!tonn_block_is_exported(pool, self->ref) && !tonn_block_is_in_graph(pool, self->ref))
+    bool is_exported = tonn_block_is_exported(pool, self->ref);
+    if (!is_exported && !tonn_block_is_in_graph(pool, self->ref))
         return TONN_OK;
-    return TONN_FAIL(TONN_UNSUPPORTED,
-                     "cannot %s a buffer on %s: another library or a captured graph uses it; "
-                     "release that first",
-                     verb, tonn_pool_settings_of(pool)->name);
+    return TONN_FAIL(TONN_UNSUPPORTED, "cannot %s %s on %s: %s", verb,
+                     tonn_pool_block_name(pool, self->ref).text, tonn_pool_settings_of(pool)->name,
+                     is_exported ? "it is exported to another library; release that first"
+                                 : "a captured graph uses it; destroy the graph and its "
+                                   "executables first");
 }
 
 /* Finds the buffer once no other thread is queueing work on it, and checks the call. */
@@ -87,33 +91,38 @@ static tonn_status resize_in_place(resize *self)
 
 static void plan_move(resize *self)
 {
-    const tonn_device *device = self->demand.stream->device;
+    tonn_device *device = self->demand.stream->device;
     tonn_pool_request *request = &self->request;
     request->is_supply = false;
     request->max_bytes = self->block.max_bytes;
     request->dedicated = self->block.dedicated;
-    request->move_bytes = tonn_min(self->bytes + self->bytes / SPARE_OF_SIZE, request->max_bytes);
-    /* The spare room is asked for only where twice the whole would fit. */
-    const tonn_pool_request twice = {.bytes = 2 * request->move_bytes};
-    if (device->limits.quota || !tonn_pool_could_ever_hold(self->demand.pool, request) ||
-        tonn_pool_obstacle(self->demand.pool, &twice).shortfall_bytes)
-        request->move_bytes = self->bytes;
+    /* As much spare room as fits beside the old memory. With none, each resize would copy. */
+    const tonn_limits *limits = &device->limits;
+    uint64_t limit_bytes = tonn_min(limits->limit_bytes, tonn_other_processes_room(device, false));
+    uint64_t most_bytes =
+        tonn_min(tonn_sub_or_zero(limit_bytes, tonn_limits_used_bytes(limits)),
+                 tonn_pool_settings_of(self->demand.pool)->largest_allocation_bytes);
+    most_bytes = tonn_max(tonn_min(most_bytes, request->max_bytes), self->bytes);
+    request->move_bytes = tonn_min(self->bytes + self->bytes / SPARE_OF_SIZE, most_bytes);
 }
 
-/* The room beyond the new size must never cause a refusal, nor make anyone give memory up. */
+/* The room beyond the new size must never cause a refusal, nor make anyone give memory up. So after
+ * a refusal it is halved a few times, and then left out. */
 static tonn_status allocate_spare(resize *self)
 {
     tonn_pool *pool = self->demand.pool;
     tonn_timeline *timeline = &self->demand.stream->timeline;
     const tonn_error_message earlier = tonn_error_save();
-    tonn_status status = tonn_pool_alloc(pool, timeline, &self->request, &self->spare);
-    if (!tonn_is_refusal(status) || self->request.move_bytes == self->bytes)
-        return status;
-    tonn_error_restore(&earlier);
-    self->request.move_bytes = self->bytes;
-    status = tonn_pool_check_awake(pool, CALLER);
-    return status == TONN_OK ? tonn_pool_alloc(pool, timeline, &self->request, &self->spare)
-                             : status;
+    for (unsigned halvings = 0;; halvings++) {
+        tonn_status status = tonn_pool_alloc(pool, timeline, &self->request, &self->spare);
+        uint64_t spare_bytes = self->request.move_bytes - self->bytes;
+        if (!tonn_is_refusal(status) || !spare_bytes)
+            return status;
+        tonn_error_restore(&earlier);
+        self->request.move_bytes = self->bytes + (halvings < MOST_HALVINGS ? spare_bytes / 2 : 0);
+        if ((status = tonn_pool_check_awake(pool, CALLER)) != TONN_OK)
+            return status;
+    }
 }
 
 static tonn_status try_to_grow(tonn_demand *demand)
@@ -180,6 +189,16 @@ static tonn_status move(resize *self)
     return tonn_device_explain(device, status, "move a buffer");
 }
 
+/* Whether the resize would take away memory that a graph is not yet known to have done with. */
+static bool is_kept_by_graph(const resize *self)
+{
+    const tonn_pool *pool = self->demand.pool;
+    tonn_ref ref = tonn_pool_lookup(pool, self->buffer.id);
+    return ref && tonn_block_is_in_graph(pool, ref) &&
+           (self->bytes < tonn_pool_describe(pool, ref).bytes ||
+            !tonn_pool_fits_in_place(pool, ref, self->bytes));
+}
+
 static tonn_status resize_locked(resize *self, tonn_pin *pin)
 {
     tonn_stream *stream = self->demand.stream;
@@ -239,6 +258,8 @@ tonn_status tonn_buffer_resize(tonn_stream *stream, tonn_buffer buffer, size_t b
                    .site = TONN_SITE};
     tonn_device_lock(device);
     tonn_graphs_collect(device);
+    for (uint64_t until_us = 0; is_kept_by_graph(&self) && tonn_graphs_await(device, &until_us);)
+        continue;
     status = resize_locked(&self, &pin);
     tonn_device_unlock(device);
     return status;

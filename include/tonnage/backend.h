@@ -312,8 +312,9 @@ typedef struct tonn_backend {
      * been freed. A free is not reported if the stream is not ordered after the buffer's uses. */
     tonn_status (*memory_mark)(tonn_driver_stream *stream, const tonn_driver_location *start,
                                uint64_t bytes, bool is_live);
-    /* Optional, brief, with TONN_CAN_REMAP. Says that mapped bytes which no queued work uses have
-     * been shrunk away from a buffer, or are part of it again. The plugin may make them fault. */
+    /* Optional, brief, with TONN_CAN_REMAP. Says that no work may touch some mapped bytes, or that
+     * it may again. They were shrunk away from a buffer or, with `wants_marks`, lie in an offered
+     * arena. The plugin may make them fault, but must keep their contents. */
     void (*pages_protect)(tonn_driver_device *device, const tonn_driver_location *start,
                           uint64_t bytes, bool is_accessible);
 

@@ -195,3 +195,30 @@ CASE(budgets, a_refusal_names_the_offered_arenas_that_could_not_help)
     CHECK_FAILS(tonn_alloc(f.stream, 16 * MIB, &buffer), TONN_OVER_BUDGET);
     CHECK_SAYS("arena.host_limit");
 }
+
+CASE(budgets, a_buffer_that_grows_in_small_steps_seldom_moves_even_near_the_limit)
+{
+    fixture f = open_target("budget=16M");
+    tonn_buffer buffer = new_growing(f.stream, NULL, MIB);
+    unsigned move_count = 0;
+    for (size_t bytes = MIB; bytes <= 7 * MIB; bytes += 8 * KIB) {
+        const void *before = buffer_info(f.context, buffer).pointer;
+        CHECK_OK(tonn_buffer_resize(f.stream, buffer, bytes));
+        move_count += buffer_info(f.context, buffer).pointer != before;
+    }
+    CHECK_AT_MOST(move_count, 12);
+}
+
+CASE(budgets, a_refused_resume_says_how_much_its_pages_need)
+{
+    fixture f = open_target("budget=32M");
+    NEED(f.device, TONN_CAN_KEEP_ADDRESSES);
+    model first = load_model(f.device, NULL, 1000, 1);
+    for (int i = 0; i < 9; i++)
+        new_growing(first.stream, NULL, 1000);
+    CHECK_OK(tonn_arena_pause(first.arena, TONN_PAUSE_KEEP, UINT64_MAX));
+    new_buffer(f.stream, 16 * MIB);
+    CHECK_FAILS(tonn_arena_resume(first.arena, 0), TONN_OVER_BUDGET);
+    CHECK_SAYS("which needs 20 MiB");
+    CHECK_SAYS("free 4 MiB");
+}

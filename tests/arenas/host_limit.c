@@ -37,6 +37,22 @@ CASE(host_limit, discarding_destroying_and_freeing_each_give_it_back)
     }
 }
 
+CASE(host_limit, a_free_in_a_paused_arena_gives_its_part_back)
+{
+    fixture f = open_target("arena.host_limit=20M");
+    model first = load_model(f.device, NULL, 4 * MIB, 1);
+    tonn_buffer cache = new_buffer(first.stream, 12 * MIB);
+    CHECK_OK(tonn_arena_pause(first.arena, TONN_PAUSE_KEEP, UINT64_MAX));
+    CHECK_OK(tonn_free(first.stream, cache));
+    CHECK_EQ(info_of(&first).host_bytes, 4 * MIB);
+    model second = load_model(f.device, NULL, 16 * MIB, 2);
+    CHECK_OK(tonn_arena_pause(second.arena, TONN_PAUSE_KEEP, UINT64_MAX));
+    check_wakes_intact(&first);
+    CHECK_OK(tonn_arena_pause(first.arena, TONN_PAUSE_KEEP, UINT64_MAX));
+    model third = load_model(f.device, NULL, MIB, 3);
+    CHECK_FAILS(tonn_arena_pause(third.arena, TONN_PAUSE_KEEP, 0), TONN_OUT_OF_HOST_MEMORY);
+}
+
 CASE(host_limit, an_arena_that_it_has_no_room_for_is_passed_over)
 {
     fixture f = open_target("budget=40M;arena.host_limit=16M");

@@ -28,6 +28,25 @@ CASE(stray, paused_memory_faults)
     CHECK(!is_readable(large) && !is_readable(large + 3 * MIB - 1) && !is_readable(small));
 }
 
+CASE(stray, offered_memory_faults_in_the_hostile_modes)
+{
+    fixture f = open_target("emu.hostile=on");
+    NEED(f.device, TONN_CAN_KEEP_ADDRESSES);
+    model first = load_model(f.device, NULL, 3 * MIB, 1);
+    tonn_buffer cache = new_growing(first.stream, NULL, MIB);
+    const char *pointers[] = {buffer_info(f.context, first.weights).pointer,
+                              buffer_info(f.context, cache).pointer};
+    paint(first.stream, cache, MIB, 2);
+    for (int is_paused = 0; is_paused < 2; is_paused++) {
+        CHECK_OK(tonn_arena_offer(first.arena));
+        CHECK(!is_readable(pointers[0] + MIB / 2) && !is_readable(pointers[1] + MIB / 2));
+        if (is_paused)
+            CHECK_OK(tonn_arena_pause(first.arena, TONN_PAUSE_KEEP, 0));
+        check_wakes_intact(&first);
+        check_painted(first.stream, cache, MIB, 2);
+    }
+}
+
 CASE(stray, what_was_shrunk_away_faults_until_it_is_regrown)
 {
     static const char *const modes[] = {"", "emu.hostile=on"};

@@ -94,6 +94,11 @@ bool tonn_emu_space_enable(void *address, uint64_t bytes)
     return protect(address, bytes, PROT_NONE, PROT_READ | PROT_WRITE);
 }
 
+bool tonn_emu_space_protect(void *address, uint64_t bytes)
+{
+    return protect(address, bytes, PROT_READ | PROT_WRITE, PROT_NONE);
+}
+
 bool tonn_emu_space_disable(void *address, uint64_t bytes)
 {
     if (!protect(address, bytes, PROT_READ | PROT_WRITE, PROT_NONE))

@@ -20,6 +20,9 @@ void tonn_emu_space_destroy(void *base, uint64_t bytes);
 bool tonn_emu_space_enable(void *address, uint64_t bytes);
 bool tonn_emu_space_disable(void *address, uint64_t bytes);
 
+/* Makes accessible addresses fault, and keeps their contents. */
+bool tonn_emu_space_protect(void *address, uint64_t bytes);
+
 /* Releases the memory of whole host pages, which then read as zeros. */
 bool tonn_emu_discard(void *address, uint64_t bytes);
 

@@ -16,5 +16,5 @@ void tonn_emu_pages_protect(tonn_driver_device *device, const tonn_driver_locati
     if (first >= end)
         return;
     char *low = (char *)start->address + (first - address);
-    (void)(is_accessible ? tonn_emu_space_enable : tonn_emu_space_disable)(low, end - first);
+    (void)(is_accessible ? tonn_emu_space_enable : tonn_emu_space_protect)(low, end - first);
 }

@@ -1,4 +1,4 @@
-/* Makes the part of a page that was shrunk away from a buffer fault, as the unmapped pages do. */
+/* Makes mapped memory that no work may touch fault, as the unmapped pages do. */
 #ifndef TONN_EMU_MEMORY_PROTECTION_H
 #define TONN_EMU_MEMORY_PROTECTION_H
 

@@ -74,8 +74,14 @@ static tonn_status run_rounds(tonn_attempt *attempt)
         }
         attempt->has_awaited = false;
     }
+    /* A resume needs all the pages and slabs that its buffers lie in, which may be far more. */
+    uint64_t bytes =
+        attempt->supply ? tonn_max(attempt->supply->bytes, request->bytes) : request->bytes;
     if (attempt->was_quota_refused)
-        return tonn_pool_refuse_shared(pool, TONN_OVER_BUDGET, attempt->verb, request->bytes);
+        return tonn_pool_refuse_shared(pool, TONN_OVER_BUDGET, attempt->verb, bytes);
+    if (bytes > request->bytes && !request->has_own_pages)
+        return tonn_pool_refuse(pool, attempt->verb, &(tonn_pool_request){.bytes = bytes},
+                                attempt->driver_refusals != 0);
     return tonn_pool_refuse(pool, attempt->verb, request, attempt->driver_refusals != 0);
 }
 

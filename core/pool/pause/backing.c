@@ -215,3 +215,30 @@ void tonn_backing_record(tonn_pool *pool, const tonn_backing *backing, bool are_
         if (backing->items[i].is_present == are_present)
             record(pool, &backing->items[i]);
 }
+
+static void protect_zone(const tonn_pool *pool, const tonn_page_zone *zone, bool is_accessible)
+{
+    const tonn_mapping whole = {.range = pool->pages->range};
+    uint64_t page = pool->settings.page_bytes;
+    tonn_page_run rest = {zone->pages.first, zone->top};
+    for (uint64_t first;
+         (first = rest.first = tonn_pages_next(pool->pages, rest, true)) < rest.end;) {
+        rest.first = tonn_pages_next(pool->pages, rest, false);
+        tonn_mapping_protect(pool, &whole, first * page, rest.first * page, is_accessible);
+    }
+}
+
+void tonn_backing_protect(const tonn_pool *pool, bool is_accessible)
+{
+    for (size_t i = 0; pool->settings.has_marks && i < pool->regions.count; i++) {
+        const tonn_region *region = pool->regions.items[i];
+        if (region && region->kind == TONN_REGION_RANGE) {
+            protect_zone(pool, &pool->pages->zones[region->size_class], is_accessible);
+        } else if (region && region->mapping && !region->is_tail) {
+            const tonn_block *block =
+                tonn_pool_block(pool, tonn_region_first(region, &pool->blocks));
+            if (block->owner & TONN_OWNER_LIVE)
+                tonn_mapping_protect(pool, region->mapping, 0, block->requested, is_accessible);
+        }
+    }
+}

@@ -163,38 +163,55 @@ tonn_status tonn_contents_restore(const tonn_pool *pool, const tonn_contents_pla
     return status;
 }
 
-void tonn_contents_free(char *contents, uint64_t bytes, tonn_host_account *account)
+void tonn_contents_free(char *contents, uint64_t bytes, uint64_t forgotten_bytes,
+                        tonn_host_account *account)
 {
     if (!contents)
         return;
     tonn_os_pages_unmap(contents, bytes);
-    tonn_host_account_release(account, bytes);
+    tonn_host_account_release(account, bytes - forgotten_bytes);
 }
 
 void tonn_contents_release(tonn_pool *pool)
 {
-    tonn_contents_free(pool->paused.contents, pool->paused.contents_bytes, pool->paused.account);
+    tonn_contents_free(pool->paused.contents, pool->paused.contents_bytes,
+                       pool->paused.forgotten_bytes, pool->paused.account);
     free(pool->paused.places.items);
 }
 
 void tonn_pool_discard_contents(tonn_pool *pool)
 {
     char *contents = pool->paused.contents;
-    uint64_t bytes = pool->paused.contents_bytes;
+    uint64_t bytes = pool->paused.contents_bytes, forgotten_bytes = pool->paused.forgotten_bytes;
     tonn_host_account *account = pool->paused.account;
     assert(!pool->is_frozen);
     if (!contents)
         return;
     pool->paused.contents = NULL;
-    pool->paused.contents_bytes = 0;
+    pool->paused.contents_bytes = pool->paused.forgotten_bytes = 0;
     tonn_lock_release(&pool->driver->lock);
-    tonn_contents_free(contents, bytes, account);
+    tonn_contents_free(contents, bytes, forgotten_bytes, account);
     tonn_lock_acquire(&pool->driver->lock);
 }
 
-void tonn_contents_forget(const tonn_pool *pool, tonn_ref ref)
+uint64_t tonn_contents_forget(tonn_pool *pool, tonn_ref ref)
 {
-    const tonn_block *block = tonn_pool_block(pool, ref);
-    if (pool->paused.contents && block->requested)
-        tonn_os_pages_discard(pool->paused.contents + place_of(pool, ref), block->requested);
+    uint64_t bytes = tonn_pool_block(pool, ref)->requested;
+    if (!pool->paused.contents || !bytes)
+        return 0;
+    bytes = tonn_os_pages_discard(pool->paused.contents + place_of(pool, ref), bytes);
+    pool->paused.forgotten_bytes += bytes;
+    return bytes;
+}
+
+void tonn_contents_after_free(tonn_pool *pool, uint64_t forgotten_bytes)
+{
+    tonn_host_account *account = pool->paused.account;
+    if (!pool->paused.live_bytes)
+        tonn_pool_discard_contents(pool);
+    if (!forgotten_bytes)
+        return;
+    tonn_lock_release(&pool->driver->lock);
+    tonn_host_account_release(account, forgotten_bytes);
+    tonn_lock_acquire(&pool->driver->lock);
 }

@@ -44,7 +44,7 @@ static tonn_status save_and_release(tonn_pool *pool, tonn_contents_limit *keep,
     tonn_status status = keep ? tonn_contents_save(pool, plan, keep, &contents) : TONN_OK;
     if (status == TONN_OK && (status = tonn_backing_release(pool, backing, true)) != TONN_OK &&
         keep)
-        tonn_contents_free(contents, plan->bytes, &keep->account);
+        tonn_contents_free(contents, plan->bytes, 0, &keep->account);
     tonn_lock_acquire(&pool->driver->lock);
     if (status == TONN_OK) {
         tonn_backing_record(pool, backing, false);
@@ -65,6 +65,7 @@ tonn_status tonn_pool_pause(tonn_pool *pool, tonn_contents_limit *keep)
     tonn_contents_plan plan = {0};
     tonn_backing backing = {0};
     freeze(pool);
+    tonn_backing_protect(pool, true);
     tonn_status status = (!keep || tonn_contents_plan_make(pool, true, &plan)) &&
                                  tonn_backing_list_present(pool, &backing)
                              ? save_and_release(pool, keep, &plan, &backing)

@@ -31,6 +31,8 @@ bool tonn_backing_list_missing(tonn_pool *pool, tonn_backing *out);
 tonn_status tonn_backing_get(const tonn_pool *pool, tonn_backing *backing);
 tonn_status tonn_backing_release(const tonn_pool *pool, tonn_backing *backing, bool may_fail);
 uint64_t tonn_backing_present_bytes(const tonn_backing *backing);
+/* Lets a backend that wants marks catch an access to an idle pool's pages. */
+void tonn_backing_protect(const tonn_pool *pool, bool is_accessible);
 /* Enters in the pool's tables the pieces that are present, or those that are not. */
 void tonn_backing_record(tonn_pool *pool, const tonn_backing *backing, bool are_present);
 
@@ -61,11 +63,14 @@ tonn_status tonn_contents_save(const tonn_pool *pool, const tonn_contents_plan *
 tonn_status tonn_contents_restore(const tonn_pool *pool, const tonn_contents_plan *plan,
                                   const char *contents);
 /* `contents` may be NULL. */
-void tonn_contents_free(char *contents, uint64_t bytes, tonn_host_account *account);
+void tonn_contents_free(char *contents, uint64_t bytes, uint64_t forgotten_bytes,
+                        tonn_host_account *account);
 /* Frees the copy that the pool has, at its close. */
 void tonn_contents_release(tonn_pool *pool);
-/* A paused block is being freed, so its part of the copy can go. */
-void tonn_contents_forget(const tonn_pool *pool, tonn_ref ref);
+/* A paused block is being freed, so its part of the copy can go. Pass what the first returns to
+ * the second once the block is free, since that releases the lock. */
+uint64_t tonn_contents_forget(tonn_pool *pool, tonn_ref ref);
+void tonn_contents_after_free(tonn_pool *pool, uint64_t forgotten_bytes);
 
 /* sums.c: a paused pool's blocks leave their named budgets, but keep them from being removed. */
 void tonn_paused_leave_budgets(tonn_pool *pool);

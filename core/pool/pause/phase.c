@@ -1,6 +1,7 @@
 /* The phase of an arena's pool, and whose it is. */
 #include <stdio.h>
 
+#include "pool/pause/pause.h"
 #include "pool/release/release.h"
 #include "text/text.h"
 
@@ -33,6 +34,8 @@ tonn_pool_phase tonn_pool_phase_of(const tonn_pool *pool)
 void tonn_pool_set_phase(tonn_pool *pool, tonn_pool_phase phase)
 {
     assert(pool->phase != TONN_POOL_PAUSED && phase != TONN_POOL_PAUSED);
+    if ((pool->phase == TONN_POOL_IDLE) != (phase == TONN_POOL_IDLE))
+        tonn_backing_protect(pool, phase != TONN_POOL_IDLE);
     pool->phase = phase;
 }
 

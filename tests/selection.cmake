@@ -35,7 +35,7 @@ set(repeat_tests
 # take one each where they can.
 if(TONNAGE_SANITIZE MATCHES thread)
   list(APPEND repeat_tests
-    "check[.]" "command-" "machines-" "dlpack.emu-slabs"
+    "check[.]" "command-" "machines-" "dlpack.emu-slabs" "sending.(emu-slabs|hip)"
     "conformance.emu-(slabs|hostile|staged.rows)"
     "defaults.(emu-slabs|cuda|footprint)"
     "pressure.emu-slabs"
@@ -46,7 +46,7 @@ if(TONNAGE_SANITIZE MATCHES thread)
     "vendors.(cuda-slabs|hip-remap|hip.tied)")
 elseif(TONNAGE_SANITIZE)
   list(APPEND repeat_tests
-    "check[.]hip" "command-(check_faults|replay)" "examples.mpi_stencil"
+    "check[.]hip" "command-(check_faults|replay)" "examples.mpi_stencil" "sending.emu-slabs"
     "conformance.(oclgrind|intel|mixed|vendors|cuda-remap|hip-slabs|emu-slabs|emu-hostile)"
     "defaults.(emu-remap|cuda$|footprint|[a-z_]+.pocl)"
     "faults-(driver-remap-once|driver-slabs-once|full|host-slabs|host-remap-permanent)"

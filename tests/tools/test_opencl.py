@@ -13,7 +13,7 @@ class OpenCL(CommandTest):
 
     def test_check_pairs_a_device_that_remaps_with_one_that_cannot(self):
         options = ("-o", "backend=emu,opencl", "-o", "devices=opencl:1,emu:0")
-        report = self.report("check", *options, "--cases", "stress/data_*")
+        report = self.report("check", *options, "--cases", "stress/*_two_devices")
         runs = [(run["device"], run["pool"], run["passed"]) for run in report["runs"]]
         expected = [(d, p, 1) for p in ("remap", "slabs") for d in ("opencl:1", "emu:0")]
         self.assertEqual(runs, expected)

@@ -220,7 +220,7 @@ FIXTURE_CASE(sending, arena_pauses_with_a_shareable_buffer_until_that_is_sent)
 
     tonn_buffer received = pass_buffer(model.stream, buffer, 0, model.stream);
     CHECK_FAILS(tonn_arena_pause(model.arena, TONN_PAUSE_KEEP, FOREVER), TONN_UNSUPPORTED);
-    CHECK_SAYS("free a buffer that was sent");
+    CHECK_SAYS("if it was sent, free it");
     CHECK_FAILS(tonn_arena_offer(model.arena), TONN_UNSUPPORTED);
     CHECK_OK(tonn_free(model.stream, buffer));
     CHECK_OK(tonn_arena_pause(model.arena, TONN_PAUSE_DISCARD, FOREVER));

@@ -3,6 +3,12 @@
     <elf-symbol name='tonn_alloc' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_alloc_placed' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_alloc_with' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_arena_create' version='TONNAGE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_arena_describe' version='TONNAGE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_arena_destroy' version='TONNAGE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_arena_offer' version='TONNAGE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_arena_pause' version='TONNAGE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_arena_resume' version='TONNAGE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_backend_count' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_backend_describe' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_backend_entry' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -17,6 +23,9 @@
     <elf-symbol name='tonn_budget_set' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_buffer_describe' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_buffer_find' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_buffer_receive' version='TONNAGE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_buffer_resize' version='TONNAGE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_buffer_send' version='TONNAGE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_buffer_use' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_buffer_wrap' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_close' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -83,6 +92,7 @@
     <elf-symbol name='tonn_stream_device' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_stream_lend' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_stream_native' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_stream_set_arena' version='TONNAGE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_stream_set_budget' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_stream_sync' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_stream_wait' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -100,6 +110,9 @@
   <elf-variable-symbols>
     <elf-symbol name='tonn_constants' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_alloc_options' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_type_tonn_arena_info' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_type_tonn_arena_options' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_type_tonn_arena_state' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_backend' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_backend_host' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_backend_info' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -131,6 +144,7 @@
     <elf-symbol name='tonn_type_tonn_memory_kind' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_open_options' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_option_info' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_type_tonn_pause_mode' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_peer_info' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_placement' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_plan_buffers' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -178,9 +192,11 @@
       <enumerator name='value_of_TONN_BACKEND_PORTABLE' value='2'/>
       <enumerator name='value_of_TONN_CAN_DEFER' value='8'/>
       <enumerator name='value_of_TONN_CAN_GATE' value='16'/>
+      <enumerator name='value_of_TONN_CAN_KEEP_ADDRESSES' value='64'/>
       <enumerator name='value_of_TONN_CAN_MANAGE' value='4'/>
       <enumerator name='value_of_TONN_CAN_POINT' value='1'/>
       <enumerator name='value_of_TONN_CAN_REMAP' value='2'/>
+      <enumerator name='value_of_TONN_CAN_SEND' value='128'/>
       <enumerator name='value_of_TONN_CAN_SHARE_EVENTS' value='32'/>
       <enumerator name='value_of_TONN_DEFAULT_LAYERS_PER_STAGE' value='4'/>
       <enumerator name='value_of_TONN_DLPACK_ON_STREAM' value='2'/>
@@ -195,7 +211,16 @@
       <enumerator name='value_of_TONN_READS' value='1'/>
       <enumerator name='value_of_TONN_REQUEST_MANAGED' value='1'/>
       <enumerator name='value_of_TONN_REQUEST_PINNED' value='2'/>
+      <enumerator name='value_of_TONN_REQUEST_READ_ONLY' value='8'/>
+      <enumerator name='value_of_TONN_REQUEST_SHAREABLE' value='4'/>
+      <enumerator name='value_of_TONN_SEND_READ_ONLY' value='1'/>
       <enumerator name='value_of_TONN_WRITES' value='2'/>
+    </enum-decl>
+    <enum-decl name='tonn_arena_state' id='30de7cfb'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='TONN_ARENA_AWAKE' value='0'/>
+      <enumerator name='TONN_ARENA_OFFERED' value='1'/>
+      <enumerator name='TONN_ARENA_PAUSED' value='2'/>
     </enum-decl>
     <enum-decl name='tonn_device_type' id='1f2afab1'>
       <underlying-type type-id='9cac1fee'/>
@@ -244,6 +269,11 @@
       <enumerator name='TONN_MEMORY_DEVICE' value='0'/>
       <enumerator name='TONN_MEMORY_MANAGED' value='1'/>
     </enum-decl>
+    <enum-decl name='tonn_pause_mode' id='95663156'>
+      <underlying-type type-id='9cac1fee'/>
+      <enumerator name='TONN_PAUSE_KEEP' value='0'/>
+      <enumerator name='TONN_PAUSE_DISCARD' value='1'/>
+    </enum-decl>
     <enum-decl name='tonn_policy' id='4b6ceecc'>
       <underlying-type type-id='9cac1fee'/>
       <enumerator name='TONN_POLICY_MOST_FREE' value='0'/>
@@ -268,6 +298,7 @@
       <enumerator name='TONN_OUT_OF_HOST_MEMORY' value='11'/>
       <enumerator name='TONN_CLOSED' value='12'/>
       <enumerator name='TONN_RACE' value='13'/>
+      <enumerator name='TONN_PAUSED' value='14'/>
     </enum-decl>
     <enum-decl name='tonn_strategy' id='4be3d563'>
       <underlying-type type-id='9cac1fee'/>
@@ -280,7 +311,7 @@
       <subrange length='8' type-id='f0981eeb' id='56e0c0b1'/>
     </array-type-def>
     <type-decl name='long int' size-in-bits='64' id='95e97e5f'/>
-    <class-decl name='tonn_alloc_options' size-in-bits='384' is-struct='yes' visibility='default' id='e4d7ce7f'>
+    <class-decl name='tonn_alloc_options' size-in-bits='512' is-struct='yes' visibility='default' id='e4d7ce7f'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='struct_size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -302,8 +333,54 @@
       <data-member access='public' layout-offset-in-bits='352'>
         <var-decl name='dedicated' type-id='8f92235e' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='max_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='shareable' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='480'>
+        <var-decl name='may_move' type-id='8f92235e' visibility='default'/>
+      </data-member>
     </class-decl>
-    <class-decl name='tonn_backend' size-in-bits='3264' is-struct='yes' visibility='default' id='bcb419bf'>
+    <class-decl name='tonn_arena_info' size-in-bits='512' is-struct='yes' visibility='default' id='6ea376e5'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='struct_size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='device' type-id='921f1bc3' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='label' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='live_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='reserved_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='host_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='pause_count' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='state' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='480'>
+        <var-decl name='keeps_addresses' type-id='8f92235e' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='tonn_arena_options' size-in-bits='128' is-struct='yes' visibility='default' id='b961dc05'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='struct_size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='label' type-id='80f4b756' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='tonn_backend' size-in-bits='3456' is-struct='yes' visibility='default' id='bcb419bf'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='struct_size' type-id='8f92235e' visibility='default'/>
       </data-member>
@@ -452,13 +529,22 @@
         <var-decl name='memory_mark' type-id='de041e49' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='3072'>
-        <var-decl name='options' type-id='2e733500' visibility='default'/>
+        <var-decl name='pages_protect' type-id='8246114c' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='3136'>
-        <var-decl name='option_size' type-id='b59d7dce' visibility='default'/>
+        <var-decl name='options' type-id='2e733500' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='3200'>
+        <var-decl name='option_size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='3264'>
         <var-decl name='option_count' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='3328'>
+        <var-decl name='pages_export' type-id='4321b27b' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='3392'>
+        <var-decl name='pages_import' type-id='42152e69' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='tonn_backend_host' size-in-bits='320' is-struct='yes' visibility='default' id='9772d312'>
@@ -552,7 +638,7 @@
         <var-decl name='id' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='tonn_buffer_info' size-in-bits='512' is-struct='yes' visibility='default' id='5a848be0'>
+    <class-decl name='tonn_buffer_info' size-in-bits='640' is-struct='yes' visibility='default' id='5a848be0'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='struct_size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -582,6 +668,18 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='496'>
         <var-decl name='wrapped' type-id='149c6638' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='max_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='576'>
+        <var-decl name='shareable' type-id='149c6638' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='592'>
+        <var-decl name='received' type-id='149c6638' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='608'>
+        <var-decl name='read_only' type-id='8f92235e' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='tonn_device_info' size-in-bits='1088' is-struct='yes' visibility='default' id='a279d2c8'>
@@ -793,7 +891,7 @@
         <var-decl name='offset' type-id='9da381c4' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='tonn_holder_info' size-in-bits='512' is-struct='yes' visibility='default' id='e7eae8fc'>
+    <class-decl name='tonn_holder_info' size-in-bits='832' is-struct='yes' visibility='default' id='e7eae8fc'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='struct_size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -817,6 +915,21 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='448'>
         <var-decl name='limit_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='awake_arena_count' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='576'>
+        <var-decl name='offered_arena_count' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='640'>
+        <var-decl name='paused_arena_count' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='704'>
+        <var-decl name='offered_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='768'>
+        <var-decl name='paused_bytes' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='tonn_kernel' size-in-bits='128' is-struct='yes' visibility='default' id='a3c3be08'>
@@ -1248,6 +1361,10 @@
     <typedef-decl name='int64_t' type-id='0c9942d2' id='9da381c4'/>
     <typedef-decl name='size_t' type-id='f0981eeb' id='b59d7dce'/>
     <typedef-decl name='tonn_alloc_options' type-id='e4d7ce7f' id='10d04b06'/>
+    <typedef-decl name='tonn_arena' type-id='9a733db8' id='22ae5991'/>
+    <typedef-decl name='tonn_arena_info' type-id='6ea376e5' id='61bc4ad2'/>
+    <typedef-decl name='tonn_arena_options' type-id='b961dc05' id='ecaef464'/>
+    <typedef-decl name='tonn_arena_state' type-id='30de7cfb' id='301e4f7f'/>
     <typedef-decl name='tonn_backend' type-id='bcb419bf' id='1d41b2aa'/>
     <typedef-decl name='tonn_backend_host' type-id='9772d312' id='26158259'/>
     <typedef-decl name='tonn_backend_info' type-id='0d497b3c' id='d9ff4d9b'/>
@@ -1287,6 +1404,7 @@
     <typedef-decl name='tonn_memory_kind' type-id='2f2ad5b0' id='2be4db4c'/>
     <typedef-decl name='tonn_open_options' type-id='0622ee9c' id='520b0eef'/>
     <typedef-decl name='tonn_option_info' type-id='11a167b9' id='9e4d4bb0'/>
+    <typedef-decl name='tonn_pause_mode' type-id='95663156' id='7499811a'/>
     <typedef-decl name='tonn_peer_info' type-id='06b5d96a' id='0c225a1f'/>
     <typedef-decl name='tonn_placement' type-id='a3b07170' id='1820df01'/>
     <typedef-decl name='tonn_plan' type-id='fe5b5e82' id='113ab41d'/>
@@ -1338,6 +1456,8 @@
     <pointer-type-def type-id='f07b7694' size-in-bits='64' id='505bed1a'/>
     <qualified-type-def type-id='10d04b06' const='yes' id='25545016'/>
     <pointer-type-def type-id='25545016' size-in-bits='64' id='ffba4e74'/>
+    <qualified-type-def type-id='ecaef464' const='yes' id='c8a53114'/>
+    <pointer-type-def type-id='c8a53114' size-in-bits='64' id='1a0c849a'/>
     <qualified-type-def type-id='1d41b2aa' const='yes' id='de40adba'/>
     <pointer-type-def type-id='de40adba' size-in-bits='64' id='6fd139b0'/>
     <qualified-type-def type-id='26158259' const='yes' id='75b43869'/>
@@ -1396,8 +1516,14 @@
     <pointer-type-def type-id='c3b7ba7d' size-in-bits='64' id='713a56f5'/>
     <pointer-type-def type-id='a0eb0f08' size-in-bits='64' id='7408d286'/>
     <pointer-type-def type-id='04ff145d' size-in-bits='64' id='e574ab51'/>
+    <pointer-type-def type-id='95e97e5e' size-in-bits='64' id='7292109c'/>
     <pointer-type-def type-id='b59d7dce' size-in-bits='64' id='78c01427'/>
     <pointer-type-def type-id='10d04b06' size-in-bits='64' id='07313d07'/>
+    <pointer-type-def type-id='22ae5991' size-in-bits='64' id='b9de1fde'/>
+    <pointer-type-def type-id='b9de1fde' size-in-bits='64' id='8cac4d1c'/>
+    <pointer-type-def type-id='61bc4ad2' size-in-bits='64' id='97d58735'/>
+    <pointer-type-def type-id='ecaef464' size-in-bits='64' id='0a1a7ad5'/>
+    <pointer-type-def type-id='301e4f7f' size-in-bits='64' id='17c6600c'/>
     <pointer-type-def type-id='1d41b2aa' size-in-bits='64' id='48590ce7'/>
     <pointer-type-def type-id='9772d312' size-in-bits='64' id='3adfd340'/>
     <pointer-type-def type-id='d9ff4d9b' size-in-bits='64' id='7e591e8a'/>
@@ -1446,6 +1572,7 @@
     <pointer-type-def type-id='2be4db4c' size-in-bits='64' id='ce08ec61'/>
     <pointer-type-def type-id='520b0eef' size-in-bits='64' id='c4a4987a'/>
     <pointer-type-def type-id='9e4d4bb0' size-in-bits='64' id='40d62b81'/>
+    <pointer-type-def type-id='7499811a' size-in-bits='64' id='8086ce5d'/>
     <pointer-type-def type-id='0c225a1f' size-in-bits='64' id='9f2a99d8'/>
     <pointer-type-def type-id='1820df01' size-in-bits='64' id='f50ebeb6'/>
     <pointer-type-def type-id='113ab41d' size-in-bits='64' id='a16b04e0'/>
@@ -1480,6 +1607,7 @@
     <pointer-type-def type-id='bd25b6e3' size-in-bits='64' id='edcf183f'/>
     <pointer-type-def type-id='e5656cb4' size-in-bits='64' id='f5a72026'/>
     <pointer-type-def type-id='63593962' size-in-bits='64' id='b0842fa4'/>
+    <pointer-type-def type-id='345d1385' size-in-bits='64' id='42152e69'/>
     <pointer-type-def type-id='2587600b' size-in-bits='64' id='2207154f'/>
     <pointer-type-def type-id='9cc69230' size-in-bits='64' id='e12b64fa'/>
     <pointer-type-def type-id='3165adbd' size-in-bits='64' id='5d148959'/>
@@ -1487,6 +1615,7 @@
     <pointer-type-def type-id='e7bb43d9' size-in-bits='64' id='80389bed'/>
     <pointer-type-def type-id='ecd706dc' size-in-bits='64' id='dd5dc036'/>
     <pointer-type-def type-id='800c9768' size-in-bits='64' id='28bc122a'/>
+    <pointer-type-def type-id='fa66a37f' size-in-bits='64' id='4321b27b'/>
     <pointer-type-def type-id='417fdc69' size-in-bits='64' id='4181998d'/>
     <pointer-type-def type-id='7d4e851e' size-in-bits='64' id='bd92b7c8'/>
     <pointer-type-def type-id='ca9f0e56' size-in-bits='64' id='46758588'/>
@@ -1510,6 +1639,7 @@
     <pointer-type-def type-id='5197ee10' size-in-bits='64' id='430e8302'/>
     <pointer-type-def type-id='0eaa6384' size-in-bits='64' id='b5f74dce'/>
     <pointer-type-def type-id='30bf8abd' size-in-bits='64' id='8759b149'/>
+    <pointer-type-def type-id='c0b083e2' size-in-bits='64' id='8246114c'/>
     <pointer-type-def type-id='bb106194' size-in-bits='64' id='bc43271e'/>
     <pointer-type-def type-id='b874e829' size-in-bits='64' id='b280a055'/>
     <pointer-type-def type-id='90ef9be1' size-in-bits='64' id='7289b8d5'/>
@@ -1524,6 +1654,7 @@
     <pointer-type-def type-id='eaa32e2f' size-in-bits='64' id='63e171df'/>
     <class-decl name='DLManagedTensor' is-struct='yes' visibility='default' is-declaration-only='yes' id='4572a18f'/>
     <class-decl name='DLManagedTensorVersioned' is-struct='yes' visibility='default' is-declaration-only='yes' id='9089c088'/>
+    <class-decl name='tonn_arena' is-struct='yes' visibility='default' is-declaration-only='yes' id='9a733db8'/>
     <class-decl name='tonn_context' is-struct='yes' visibility='default' is-declaration-only='yes' id='b7ad5c8c'/>
     <class-decl name='tonn_device' is-struct='yes' visibility='default' is-declaration-only='yes' id='b000b863'/>
     <class-decl name='tonn_driver' is-struct='yes' visibility='default' is-declaration-only='yes' id='361720cf'/>
@@ -1536,6 +1667,41 @@
     <class-decl name='tonn_stream' is-struct='yes' visibility='default' is-declaration-only='yes' id='515ca955'/>
     <type-decl name='variadic parameter type' id='2c1145c5'/>
     <type-decl name='void' id='48b5725f'/>
+    <function-decl name='tonn_arena_create' mangled-name='tonn_arena_create' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_arena_create@@TONNAGE_0.2'>
+      <parameter type-id='921f1bc3'/>
+      <parameter type-id='1a0c849a'/>
+      <parameter type-id='8cac4d1c'/>
+      <return type-id='95e0b378'/>
+    </function-decl>
+    <function-decl name='tonn_arena_destroy' mangled-name='tonn_arena_destroy' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_arena_destroy@@TONNAGE_0.2'>
+      <parameter type-id='b9de1fde'/>
+      <return type-id='95e0b378'/>
+    </function-decl>
+    <function-decl name='tonn_stream_set_arena' mangled-name='tonn_stream_set_arena' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_stream_set_arena@@TONNAGE_0.2'>
+      <parameter type-id='d43d2da5'/>
+      <parameter type-id='b9de1fde'/>
+      <return type-id='95e0b378'/>
+    </function-decl>
+    <function-decl name='tonn_arena_pause' mangled-name='tonn_arena_pause' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_arena_pause@@TONNAGE_0.2'>
+      <parameter type-id='b9de1fde'/>
+      <parameter type-id='7499811a'/>
+      <parameter type-id='9c313c2d'/>
+      <return type-id='95e0b378'/>
+    </function-decl>
+    <function-decl name='tonn_arena_offer' mangled-name='tonn_arena_offer' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_arena_offer@@TONNAGE_0.2'>
+      <parameter type-id='b9de1fde'/>
+      <return type-id='95e0b378'/>
+    </function-decl>
+    <function-decl name='tonn_arena_resume' mangled-name='tonn_arena_resume' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_arena_resume@@TONNAGE_0.2'>
+      <parameter type-id='b9de1fde'/>
+      <parameter type-id='9c313c2d'/>
+      <return type-id='95e0b378'/>
+    </function-decl>
+    <function-decl name='tonn_arena_describe' mangled-name='tonn_arena_describe' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_arena_describe@@TONNAGE_0.2'>
+      <parameter type-id='b9de1fde'/>
+      <parameter type-id='97d58735'/>
+      <return type-id='95e0b378'/>
+    </function-decl>
     <function-decl name='tonn_backend_entry' mangled-name='tonn_backend_entry' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_backend_entry@@TONNAGE_0.1'>
       <return type-id='6fd139b0'/>
     </function-decl>
@@ -1610,6 +1776,12 @@
     <function-decl name='tonn_free' mangled-name='tonn_free' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_free@@TONNAGE_0.1'>
       <parameter type-id='d43d2da5'/>
       <parameter type-id='5fbf7340'/>
+      <return type-id='95e0b378'/>
+    </function-decl>
+    <function-decl name='tonn_buffer_resize' mangled-name='tonn_buffer_resize' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_buffer_resize@@TONNAGE_0.2'>
+      <parameter type-id='d43d2da5'/>
+      <parameter type-id='5fbf7340'/>
+      <parameter type-id='b59d7dce'/>
       <return type-id='95e0b378'/>
     </function-decl>
     <function-decl name='tonn_buffer_wrap' mangled-name='tonn_buffer_wrap' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_buffer_wrap@@TONNAGE_0.1'>
@@ -1918,6 +2090,20 @@
       <parameter type-id='eaa32e2f'/>
       <return type-id='95e0b378'/>
     </function-decl>
+    <function-decl name='tonn_buffer_send' mangled-name='tonn_buffer_send' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_buffer_send@@TONNAGE_0.2'>
+      <parameter type-id='d43d2da5'/>
+      <parameter type-id='5fbf7340'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='8f92235e'/>
+      <return type-id='95e0b378'/>
+    </function-decl>
+    <function-decl name='tonn_buffer_receive' mangled-name='tonn_buffer_receive' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_buffer_receive@@TONNAGE_0.2'>
+      <parameter type-id='d43d2da5'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='9c313c2d'/>
+      <parameter type-id='78cc147b'/>
+      <return type-id='95e0b378'/>
+    </function-decl>
     <function-decl name='tonn_holders_visit' mangled-name='tonn_holders_visit' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_holders_visit@@TONNAGE_0.1'>
       <parameter type-id='51cf110f'/>
       <parameter type-id='0326f29d'/>
@@ -2079,6 +2265,10 @@
       <parameter type-id='b59d7dce'/>
       <return type-id='95e0b378'/>
     </function-decl>
+    <var-decl name='tonn_type_tonn_arena_options' type-id='0a1a7ad5' mangled-name='tonn_type_tonn_arena_options' visibility='default' elf-symbol-id='tonn_type_tonn_arena_options@@TONNAGE_0.1'/>
+    <var-decl name='tonn_type_tonn_pause_mode' type-id='8086ce5d' mangled-name='tonn_type_tonn_pause_mode' visibility='default' elf-symbol-id='tonn_type_tonn_pause_mode@@TONNAGE_0.1'/>
+    <var-decl name='tonn_type_tonn_arena_state' type-id='17c6600c' mangled-name='tonn_type_tonn_arena_state' visibility='default' elf-symbol-id='tonn_type_tonn_arena_state@@TONNAGE_0.1'/>
+    <var-decl name='tonn_type_tonn_arena_info' type-id='97d58735' mangled-name='tonn_type_tonn_arena_info' visibility='default' elf-symbol-id='tonn_type_tonn_arena_info@@TONNAGE_0.1'/>
     <var-decl name='tonn_type_tonn_backend_option' type-id='8c2fbaa1' mangled-name='tonn_type_tonn_backend_option' visibility='default' elf-symbol-id='tonn_type_tonn_backend_option@@TONNAGE_0.1'/>
     <var-decl name='tonn_type_tonn_driver_device_info' type-id='fa0a808b' mangled-name='tonn_type_tonn_driver_device_info' visibility='default' elf-symbol-id='tonn_type_tonn_driver_device_info@@TONNAGE_0.1'/>
     <var-decl name='tonn_type_tonn_driver_memory_request' type-id='7dcb6a3d' mangled-name='tonn_type_tonn_driver_memory_request' visibility='default' elf-symbol-id='tonn_type_tonn_driver_memory_request@@TONNAGE_0.1'/>
@@ -2222,6 +2412,13 @@
       <parameter type-id='713a56f5'/>
       <return type-id='95e0b378'/>
     </function-type>
+    <function-type size-in-bits='64' id='345d1385'>
+      <parameter type-id='79467ff8'/>
+      <parameter type-id='07c563a2'/>
+      <parameter type-id='95e97e5e'/>
+      <parameter type-id='5d6479ae'/>
+      <return type-id='95e0b378'/>
+    </function-type>
     <function-type size-in-bits='64' id='2587600b'>
       <parameter type-id='79467ff8'/>
       <parameter type-id='07c563a2'/>
@@ -2248,6 +2445,13 @@
     <function-type size-in-bits='64' id='e7bb43d9'>
       <parameter type-id='79467ff8'/>
       <parameter type-id='6a83bff4'/>
+      <return type-id='95e0b378'/>
+    </function-type>
+    <function-type size-in-bits='64' id='fa66a37f'>
+      <parameter type-id='79467ff8'/>
+      <parameter type-id='9c313c2d'/>
+      <parameter type-id='c894953d'/>
+      <parameter type-id='7292109c'/>
       <return type-id='95e0b378'/>
     </function-type>
     <function-type size-in-bits='64' id='417fdc69'>
@@ -2374,6 +2578,13 @@
       <parameter type-id='79467ff8'/>
       <parameter type-id='c2b4457e'/>
       <parameter type-id='9c313c2d'/>
+      <return type-id='48b5725f'/>
+    </function-type>
+    <function-type size-in-bits='64' id='c0b083e2'>
+      <parameter type-id='79467ff8'/>
+      <parameter type-id='651fae84'/>
+      <parameter type-id='9c313c2d'/>
+      <parameter type-id='c894953d'/>
       <return type-id='48b5725f'/>
     </function-type>
     <function-type size-in-bits='64' id='bb106194'>

@@ -312,11 +312,6 @@ typedef struct tonn_backend {
      * been freed. A free is not reported if the stream is not ordered after the buffer's uses. */
     tonn_status (*memory_mark)(tonn_driver_stream *stream, const tonn_driver_location *start,
                                uint64_t bytes, bool is_live);
-    /* Optional, brief, with TONN_CAN_REMAP. Says that no work may touch some mapped bytes, or that
-     * it may again. They were shrunk away from a buffer or, with `wants_marks`, lie in an offered
-     * arena. The plugin may make them fault, but must keep their contents. */
-    void (*pages_protect)(tonn_driver_device *device, const tonn_driver_location *start,
-                          uint64_t bytes, bool is_accessible);
 
     /* Optional: the backend's own options. option_size is sizeof(tonn_backend_option), which lets
      * that struct grow. The array is not copied. */
@@ -336,6 +331,12 @@ typedef struct tonn_backend {
     tonn_status (*pages_import)(tonn_driver_device *device,
                                 const tonn_driver_memory_request *request, int descriptor,
                                 uint64_t *pages);
+
+    /* Optional, brief, with TONN_CAN_REMAP. Says that no work may touch some mapped bytes, or that
+     * it may again. They were shrunk away from a buffer or, with `wants_marks`, lie in an offered
+     * arena. The plugin may make them fault, but must keep their contents. */
+    void (*pages_protect)(tonn_driver_device *device, const tonn_driver_location *start,
+                          uint64_t bytes, bool is_accessible);
 } tonn_backend;
 
 /* The one symbol that a plugin exports. The core copies the table at load. */

@@ -529,22 +529,22 @@
         <var-decl name='memory_mark' type-id='de041e49' visibility='default'/>
       </data-member>
       <data-member access='public' layout-offset-in-bits='3072'>
-        <var-decl name='pages_protect' type-id='8246114c' visibility='default'/>
-      </data-member>
-      <data-member access='public' layout-offset-in-bits='3136'>
         <var-decl name='options' type-id='2e733500' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='3200'>
+      <data-member access='public' layout-offset-in-bits='3136'>
         <var-decl name='option_size' type-id='b59d7dce' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='3264'>
+      <data-member access='public' layout-offset-in-bits='3200'>
         <var-decl name='option_count' type-id='b59d7dce' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='3328'>
+      <data-member access='public' layout-offset-in-bits='3264'>
         <var-decl name='pages_export' type-id='4321b27b' visibility='default'/>
       </data-member>
-      <data-member access='public' layout-offset-in-bits='3392'>
+      <data-member access='public' layout-offset-in-bits='3328'>
         <var-decl name='pages_import' type-id='42152e69' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='3392'>
+        <var-decl name='pages_protect' type-id='8246114c' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='tonn_backend_host' size-in-bits='320' is-struct='yes' visibility='default' id='9772d312'>

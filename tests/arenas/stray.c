@@ -69,3 +69,20 @@ CASE(stray, what_was_shrunk_away_faults_until_it_is_regrown)
         check_painted(f.stream, buffer, 1001, 1);
     }
 }
+
+CASE(stray, what_was_shrunk_away_still_faults_after_a_resume)
+{
+    fixture f = open_target("");
+    NEED(f.device, TONN_CAN_KEEP_ADDRESSES);
+    model first = load_model(f.device, NULL, MIB, 1);
+    tonn_buffer buffer = new_growing(first.stream, NULL, 4 * MIB);
+    const char *start = buffer_info(f.context, buffer).pointer;
+    paint(first.stream, buffer, 1001, 2);
+    CHECK_OK(tonn_buffer_resize(first.stream, buffer, 1001));
+    CHECK_OK(tonn_arena_pause(first.arena, TONN_PAUSE_KEEP, UINT64_MAX));
+    check_wakes_intact(&first);
+    CHECK(is_readable(start + 1000) && !is_readable(start + 256 * KIB));
+    CHECK_OK(tonn_buffer_resize(first.stream, buffer, MIB));
+    CHECK_OK(tonn_fill(first.stream, buffer, 1001, "y", 1, MIB - 1001));
+    check_painted(first.stream, buffer, 1001, 2);
+}

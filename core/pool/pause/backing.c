@@ -242,3 +242,16 @@ void tonn_backing_protect(const tonn_pool *pool, bool is_accessible)
         }
     }
 }
+
+void tonn_backing_protect_shrunk(const tonn_pool *pool)
+{
+    for (size_t i = 0; i < pool->regions.count; i++) {
+        const tonn_region *region = pool->regions.items[i];
+        if (!region || !region->mapping || !region->mapping->is_protected || region->is_tail)
+            continue;
+        const tonn_mapping *mapping = region->mapping;
+        const tonn_block *block = tonn_pool_block(pool, tonn_region_first(region, &pool->blocks));
+        tonn_mapping_protect(pool, mapping, block->requested, mapping->count * mapping->page_bytes,
+                             false);
+    }
+}

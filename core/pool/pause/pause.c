@@ -150,10 +150,12 @@ static tonn_status claim_and_restore(tonn_pool *pool, resumption *self, tonn_bac
     pool->limits->resuming_bytes -= pool->paused.live_bytes;
     tonn_backing_record(pool, backing, true);
     tonn_pool_add_reserved(pool, backing->bytes, tonn_backing_present_bytes(backing), 0);
-    if ((self->supply.is_final = status == TONN_OK))
+    if ((self->supply.is_final = status == TONN_OK)) {
+        tonn_backing_protect_shrunk(pool);
         join_sums(pool);
-    else
+    } else {
         tonn_paused_leave_budgets(pool);
+    }
     tonn_unlocked_call_finish(pool, backing->call_count);
     return status;
 }

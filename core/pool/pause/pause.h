@@ -33,6 +33,8 @@ tonn_status tonn_backing_release(const tonn_pool *pool, tonn_backing *backing, b
 uint64_t tonn_backing_present_bytes(const tonn_backing *backing);
 /* Lets a backend that wants marks catch an access to an idle pool's pages. */
 void tonn_backing_protect(const tonn_pool *pool, bool is_accessible);
+/* Makes what buffers have shrunk away fault again, since new pages are accessible throughout. */
+void tonn_backing_protect_shrunk(const tonn_pool *pool);
 /* Enters in the pool's tables the pieces that are present, or those that are not. */
 void tonn_backing_record(tonn_pool *pool, const tonn_backing *backing, bool are_present);
 

@@ -70,6 +70,9 @@ CASE(host_limit, an_arena_that_it_has_no_room_for_is_passed_over)
 
 CASE(host_limit, with_no_option_set_more_than_the_host_has_is_refused_at_once)
 {
+#ifdef __SANITIZE_THREAD__
+    case_skip("ThreadSanitizer leaves a process too few addresses for a buffer of 2 TiB");
+#endif
     fixture f = open_target("emu.devices=2x4TiB");
     tonn_arena *arena;
     CHECK_OK(tonn_arena_create(f.device, NULL, &arena));

@@ -18,8 +18,8 @@ def pairs(ids):
 class Long(CappedTest):
     """Under a cap that the events, the labels or the streams would each pass if they were kept."""
 
-    def figures(self, *words, **how):
-        return json.loads(self.capped((*words, "--json"), 0, memory_mib=40, **how).stdout)
+    def figures(self, *words, memory_mib=40, **how):
+        return json.loads(self.capped((*words, "--json"), 0, memory_mib, **how).stdout)
 
     def test_a_long_recording_is_replayed_fitted_and_reported(self):
         start = f"{HEADER}a 0 {MIB} 0 label=kept\n{pairs(range(1, PAIRS))}"
@@ -46,7 +46,8 @@ class Long(CappedTest):
     def test_a_long_rmm_log_may_have_a_thread_and_a_pointer_for_each_request(self):
         request = "{0},1:00,allocate,0x{0:x}00,8,0x2\n{0},1:00,free,0x{0:x}00,8,0x2\n"
         path = self.write("".join(map(request.format, range(1, PAIRS + 200001))))
-        self.assertEqual(self.figures("replay", path)["events"], 2 * PAIRS + 400000)
+        # It uses the most streams that a replay can have, and their caches take most of the cap.
+        self.assertEqual(self.figures("replay", path, memory_mib=48)["events"], 2 * PAIRS + 400000)
 
 
 class Traces(CappedTest):

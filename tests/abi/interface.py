@@ -102,8 +102,23 @@ def without_growth(new: str, old: str) -> str:
     return ElementTree.tostring(tree, encoding="unicode").replace('"', "'")
 
 
+def enumerator_values(description: str) -> dict[str, str]:
+    found = ElementTree.fromstring(description).iter("enumerator")
+    return {enumerator.get("name"): enumerator.get("value") for enumerator in found}
+
+
+def changed_values(old: str, new: str) -> str:
+    """abidiff overlooks such a change if other enumerators have both values."""
+    now = enumerator_values(new)
+    return "".join(
+        f"{name} was {value}, and is {now.get(name, 'gone')}\n"
+        for name, value in enumerator_values(old).items()
+        if now.get(name) != value
+    )
+
+
 def breaks(old: str, new: str) -> str:
-    """abidiff's report of what `new` changed or removed; empty if it only added."""
+    """A report of what `new` changed or removed; empty if it only added."""
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "old").write_text(old)
         Path(folder, "new").write_text(without_growth(new, old))
@@ -114,7 +129,7 @@ def breaks(old: str, new: str) -> str:
         )
     if done.returncode & 3:
         raise RuntimeError(f"abidiff failed: {done.stderr}")
-    return done.stdout if done.returncode else ""
+    return (done.stdout if done.returncode else "") + changed_values(old, new)
 
 
 def main() -> int:

@@ -15,7 +15,11 @@ DRIVERS = {
     "intel": ("Intel(R) OpenCL ", 1),
 }
 EXPECTED_SKIPS = [
-    r"lacks TONN_CAN_POINT$",
+    r"lacks TONN_CAN_(POINT|KEEP_ADDRESSES|MANAGE|SEND)$",
+    r"^the backend opencl captures no graphs$",
+    r"shares the host's memory, so no arena yields$",
+    r"does not report free memory of its own$",
+    r"does not run work asynchronously$",
     r"^one buffer can take all of ",
     r"^other programs may need the memory of ",
     r"^the free memory of .* is unknown",

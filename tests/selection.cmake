@@ -40,16 +40,16 @@ if(TONNAGE_SANITIZE MATCHES thread)
     "defaults.(emu-slabs|cuda|footprint)"
     "pressure.emu-slabs"
     "scenarios.emu"
-    "sharing.[a-z]+.emu-slabs$" "sharing.(stopped|turns)" "arenas.emu-slabs"
-    "stress-(hip-arenas|slabs-arenas$)"
+    "sharing.[a-z]+.emu-slabs$" "sharing.(stopped|turns|churn)" "arenas.emu-slabs"
+    "stress-(hip-arenas|slabs-arenas$|cuda-decay)"
     "stress-(slabs-(tight|full|small|decay|threads-no)|remap-(tight|odd|no-budget|threads-no))"
     "stress-(default-(hip|emu-slabs|[a-z-]+-bounded)|hip-decay|[a-z]+-[a-z]+-tight)"
-    "vendors.(cuda-slabs|hip-remap|hip.tied)")
+    "vendors.(cuda-slabs|hip-|hip.tied)")
 elseif(TONNAGE_SANITIZE)
   list(APPEND repeat_tests
     "check[.]hip" "command-(check_faults|replay)" "examples.mpi_stencil" "sending.emu-slabs"
     "conformance.(oclgrind|intel|mixed|vendors|cuda-remap|hip-slabs|emu-slabs|emu-hostile)"
-    "conformance.fake-(minimal|opaque)"
+    "conformance.(fake|pocl)"
     "defaults.(emu-remap|cuda$|footprint|[a-z_]+.pocl)"
     "faults-(driver-remap-once|driver-slabs-once|full|host-slabs|host-remap-permanent)"
     "opencl.cards"

@@ -9,11 +9,6 @@ enum {
     LEAST_WAIT_MS = 50
 };
 
-static uint64_t deadline_after(uint64_t timeout_ms)
-{
-    return timeout_ms > INT64_MAX / 1000 ? UINT64_MAX : tonn_os_clock_us() + timeout_ms * 1000;
-}
-
 static bool would_move_under_graph(tonn_pool *pool)
 {
     if (tonn_pool_settings_of(pool)->page_bytes)
@@ -87,7 +82,7 @@ tonn_status tonn_arena_pause(tonn_arena *arena, tonn_pause_mode mode, uint64_t t
                                  .caller = __func__,
                                  .site = TONN_SITE,
                                  .deadline_us =
-                                     deadline_after(tonn_max(timeout_ms, LEAST_WAIT_MS))};
+                                     tonn_os_deadline_us(tonn_max(timeout_ms, LEAST_WAIT_MS))};
     tonn_status status = tonn_arena_begin_change(arena, wait.deadline_us, __func__);
     if (status != TONN_OK)
         return status;
@@ -256,7 +251,7 @@ static bool would_overtake(const tonn_arena *arena)
 static tonn_status resume(tonn_arena *arena, uint64_t timeout_ms, uint64_t ticket, tonn_site site)
 {
     tonn_status status =
-        tonn_arena_begin_change(arena, deadline_after(timeout_ms), "tonn_arena_resume");
+        tonn_arena_begin_change(arena, tonn_os_deadline_us(timeout_ms), "tonn_arena_resume");
     if (status != TONN_OK)
         return status;
     if (arena->state == TONN_ARENA_OFFERED)
@@ -288,7 +283,8 @@ tonn_status tonn_arena_resume(tonn_arena *arena, uint64_t timeout_ms)
         return status;
     tonn_device *device = arena->device;
     device->blocking_count++;
-    const tonn_way_given given = tonn_other_processes_give_way(arena, deadline_after(timeout_ms));
+    const tonn_way_given given =
+        tonn_other_processes_give_way(arena, tonn_os_deadline_us(timeout_ms));
     tonn_device_unlock(device);
     if (timeout_ms)
         timeout_ms -= tonn_min(given.waited_us / 1000, timeout_ms - 1);

@@ -18,6 +18,12 @@ const char *tonn_os_environment(const char *name);
 
 uint64_t tonn_os_clock_us(void);
 
+/* On that clock. A timeout too long to count gives UINT64_MAX, which means never. */
+static inline uint64_t tonn_os_deadline_us(uint64_t timeout_ms)
+{
+    return timeout_ms > INT64_MAX / 1000 ? UINT64_MAX : tonn_os_clock_us() + timeout_ms * 1000;
+}
+
 /* How many addresses the process may have, used or not. */
 uint64_t tonn_os_address_space_bytes(void);
 

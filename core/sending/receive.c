@@ -9,8 +9,7 @@
 static tonn_status read_message(tonn_os_socket socket, uint64_t timeout_ms, tonn_message *message,
                                 tonn_os_delivery *delivery)
 {
-    uint64_t deadline_us =
-        timeout_ms > INT64_MAX / 1000 ? UINT64_MAX : tonn_os_clock_us() + timeout_ms * 1000;
+    uint64_t deadline_us = tonn_os_deadline_us(timeout_ms);
     tonn_status status;
     do
         status = tonn_os_socket_receive(socket, message, sizeof *message, deadline_us, delivery);

@@ -55,15 +55,15 @@ bool tonn_arena_can_yield(const tonn_arena *arena);
 bool tonn_arenas_yield_for(const tonn_pool *pool, const tonn_pool_request *request,
                            tonn_status refusal);
 
-/* Adds to the last error why offered arenas did not yield, if that is not for lack of need. */
-void tonn_arenas_explain_refusal(const tonn_device *device);
-/* The same for those of the other processes in a shared budget. */
-void tonn_arenas_explain_shared_refusal(const tonn_device *device);
-
 /* The two halves of that, for a shared budget. The first gives the number of the offer whose arena
  * should be paused, or 0. The second pauses that arena if it is still offered. */
 uint64_t tonn_arenas_offer_for(const tonn_pool *pool, const tonn_pool_request *request);
 void tonn_arenas_yield_offer(tonn_device *device, uint64_t offer);
+
+/* Adds to the last error why offered arenas did not yield, if that is not for lack of need. */
+void tonn_arenas_explain_refusal(const tonn_device *device);
+/* The same for those of the other processes in a shared budget. */
+void tonn_arenas_explain_shared_refusal(const tonn_device *device);
 
 /* NULL if the device is in no shared budget, or if that has a damaged ledger. */
 static inline tonn_shared_quota *tonn_device_shared_quota(const tonn_device *device)

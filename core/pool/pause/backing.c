@@ -8,6 +8,12 @@ static uint64_t bytes_of(const tonn_backing_piece *piece)
     return piece->span.count ? piece->span.count * piece->span.page_bytes : piece->region->bytes;
 }
 
+/* A region with a mapping has just one. */
+static const tonn_block *only_block(const tonn_pool *pool, const tonn_region *region)
+{
+    return tonn_pool_block(pool, tonn_region_first(region, &pool->blocks));
+}
+
 static bool add(tonn_backing *backing, tonn_backing_piece piece)
 {
     tonn_backing_piece *items =
@@ -126,8 +132,7 @@ static bool add_missing(const tonn_pool *pool, tonn_backing *backing, tonn_regio
     tonn_mapping *mapping = region->mapping;
     if (!mapping)
         return region->memory.handle || add(backing, (tonn_backing_piece){.region = region});
-    size_t count =
-        tonn_pool_block(pool, tonn_region_first(region, &pool->blocks))->size / mapping->page_bytes;
+    size_t count = only_block(pool, region)->size / mapping->page_bytes;
     return count <= mapping->count ||
            add_pages(backing, region, tonn_mapping_span(mapping, mapping->count, count), false);
 }
@@ -235,8 +240,7 @@ void tonn_backing_protect(const tonn_pool *pool, bool is_accessible)
         if (region && region->kind == TONN_REGION_RANGE) {
             protect_zone(pool, &pool->pages->zones[region->size_class], is_accessible);
         } else if (region && region->mapping && !region->is_tail) {
-            const tonn_block *block =
-                tonn_pool_block(pool, tonn_region_first(region, &pool->blocks));
+            const tonn_block *block = only_block(pool, region);
             if (block->owner & TONN_OWNER_LIVE)
                 tonn_mapping_protect(pool, region->mapping, 0, block->requested, is_accessible);
         }
@@ -250,7 +254,7 @@ void tonn_backing_protect_shrunk(const tonn_pool *pool)
         if (!region || !region->mapping || !region->mapping->is_protected || region->is_tail)
             continue;
         const tonn_mapping *mapping = region->mapping;
-        const tonn_block *block = tonn_pool_block(pool, tonn_region_first(region, &pool->blocks));
+        const tonn_block *block = only_block(pool, region);
         tonn_mapping_protect(pool, mapping, block->requested, mapping->count * mapping->page_bytes,
                              false);
     }

@@ -12,6 +12,7 @@
 #include <tonnage/buffer.h>
 #include <tonnage/device.h>
 #include <tonnage/peer.h>
+#include <tonnage/program.h>
 #include <tonnage/stream.h>
 #include <tonnage/submit.h>
 
@@ -26,6 +27,7 @@ typedef struct tonn_driver_device tonn_driver_device;
 typedef struct tonn_driver_stream tonn_driver_stream;
 typedef struct tonn_driver_event tonn_driver_event;
 typedef struct tonn_driver_gate tonn_driver_gate;
+typedef struct tonn_driver_program tonn_driver_program;
 
 /* What the core offers a plugin. Valid until `close`. */
 typedef struct tonn_backend_host tonn_backend_host;
@@ -158,6 +160,34 @@ typedef struct tonn_driver_overrun {
     uint64_t view;  /* the index of the nearest view */
     int64_t offset; /* of the nearest changed byte, from the view's start */
 } tonn_driver_overrun;
+
+/* A parameter of a kernel from source. */
+typedef struct tonn_driver_parameter {
+    uint32_t access; /* 0 for a value; TONN_READS for a pointer to const; else both bits */
+    uint32_t bytes;  /* the size of a value, or the alignment of what a pointer points to */
+} tonn_driver_parameter;
+
+/* A kernel of a compiled program. The core zeroes it and sets struct_size. What it points to lasts
+ * as long as the program. */
+typedef struct tonn_driver_kernel {
+    size_t struct_size;
+    const char *name;
+    const tonn_driver_parameter *parameters;
+    size_t parameter_count;
+    size_t most_group_items;  /* in one work-group of this kernel */
+    size_t required_local[3]; /* from reqd_work_group_size; otherwise zero */
+} tonn_driver_kernel;
+
+/* A launch of such a kernel. It is valid only during the call. */
+typedef struct tonn_driver_run {
+    size_t struct_size;
+    tonn_driver_program *program;
+    size_t kernel; /* its index */
+    /* No global is 0. The plugin chooses each local that is 0; the others are within the limits. */
+    tonn_grid grid;
+    const tonn_view *views;    /* for each pointer parameter, in order */
+    const void *const *values; /* for each other one, in order; they may be misaligned */
+} tonn_driver_run;
 
 /* Bits of `flags`. */
 enum {
@@ -337,6 +367,18 @@ typedef struct tonn_backend {
      * arena. The plugin may make them fault, but must keep their contents. */
     void (*pages_protect)(tonn_driver_device *device, const tonn_driver_location *start,
                           uint64_t bytes, bool is_accessible);
+
+    /* Optional, for tonn_run. Compiles source, which starts with its defines and a #line. Fails
+     * with TONN_INVALID_ARGUMENT and the compiler's messages if the source is wrong. Any stream may
+     * be capturing a graph meanwhile. If it can succeed, the next three are required. */
+    tonn_status (*program_build)(tonn_driver_device *device, const char *source,
+                                 tonn_driver_program **out, size_t *kernel_count);
+    void (*program_describe)(tonn_driver_program *program, size_t kernel, tonn_driver_kernel *out);
+    /* No queued work or graph uses it. The driver may still wait for the whole device. */
+    void (*program_destroy)(tonn_driver_program *program);
+    /* Queues a kernel. With TONN_BACKEND_EMULATED it is called from inside a `call` on the stream
+     * instead, runs the kernel now, and fails if the kernel went wrong. */
+    tonn_status (*program_run)(tonn_driver_stream *stream, const tonn_driver_run *run);
 } tonn_backend;
 
 /* The one symbol that a plugin exports. The core copies the table at load. */

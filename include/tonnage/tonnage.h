@@ -40,6 +40,7 @@
 #include <tonnage/placement.h>
 #include <tonnage/plan.h>
 #include <tonnage/pool.h>
+#include <tonnage/program.h>
 #include <tonnage/reclaim.h>
 #include <tonnage/sending.h>
 #include <tonnage/sharing.h>

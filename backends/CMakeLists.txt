@@ -1,5 +1,8 @@
 # The plugins. Each is built when its SDK is found, and configure says which are.
 
+# What the plugins share to compile kernels from source.
+file(GLOB source_kernel_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} source/*.c)
+
 # The emulator's folders, each of which uses only those before it: host, machine, device, hostile,
 # memory, stream. It has its own copy of the text helpers.
 file(GLOB emu_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}

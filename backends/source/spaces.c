@@ -1,0 +1,92 @@
+#include "source/spaces.h"
+
+void tonn_scope_pass(tonn_scope *scope, const tonn_token *token)
+{
+    scope->has_const =
+        token->kind == TONN_TOKEN_WORD && (scope->has_const || tonn_token_is(token, "const"));
+    scope->braces += tonn_token_is_any(token, "{");
+    scope->braces -= scope->braces && tonn_token_is_any(token, "}");
+    scope->brackets += tonn_token_is_any(token, "(");
+    scope->brackets -= scope->brackets && tonn_token_is_any(token, ")");
+    if (tonn_token_is_any(token, "{}"))
+        scope->brackets = 0;
+}
+
+typedef enum declared {
+    UNKNOWN,
+    POINTER,
+    OBJECT
+} declared;
+
+/* Looking ahead stops at the next qualifier too, so that no token is read twice. */
+static bool ends_search(const tonn_token *token)
+{
+    return tonn_token_is_boundary(token) || tonn_token_is_keyword(token, "local") ||
+           tonn_token_is_keyword(token, "constant");
+}
+
+/* Advances to the token that shows what a declarator declares. Brackets with no * at their start
+ * belong to an attribute or to a macro. */
+static declared read_declarator(tonn_token *token, bool *has_const)
+{
+    size_t depth = 0;
+    bool follows_bracket = false;
+    for (tonn_token_advance(token); !ends_search(token); tonn_token_advance(token)) {
+        if (tonn_token_is_any(token, "*") && (!depth || follows_bracket))
+            return POINTER;
+        if (!depth && tonn_token_is_any(token, "[;,=){"))
+            return OBJECT;
+        *has_const |= tonn_token_is(token, "const");
+        follows_bracket = tonn_token_is_any(token, "(");
+        depth += follows_bracket;
+        depth -= tonn_token_is_any(token, ")");
+    }
+    return UNKNOWN;
+}
+
+/* Whether a later declarator of the same declaration is of the other kind. */
+static bool is_mixed(tonn_token token, declared first)
+{
+    size_t depth = 0;
+    bool has_const = false;
+    while (!ends_search(&token) && !tonn_token_is_any(&token, "{;")) {
+        if (!depth && tonn_token_is_any(&token, ",")) {
+            if (read_declarator(&token, &has_const) != first)
+                return true;
+            continue;
+        }
+        depth += tonn_token_is_any(&token, "([");
+        depth -= depth && tonn_token_is_any(&token, ")]");
+        tonn_token_advance(&token);
+    }
+    return false;
+}
+
+static const char *local_or_constant(const tonn_scope *scope, tonn_token token)
+{
+    const bool is_local = tonn_token_is_keyword(&token, "local");
+    bool has_const = scope->has_const;
+    const declared kind = read_declarator(&token, &has_const);
+    /* A function's array parameter is a pointer. */
+    const bool is_pointer = kind == POINTER || (scope->brackets && !scope->braces);
+    if (kind == UNKNOWN || (scope->brackets && !is_pointer))
+        return "TONN_REFUSE(\"write __local or __constant in the declaration itself\")";
+    if (!scope->brackets && is_mixed(token, kind))
+        return "TONN_REFUSE(\"declare pointers apart from the arrays that they point to\")";
+    if (is_local)
+        return is_pointer ? "" : "TONN_LOCAL";
+    if (is_pointer)
+        return has_const ? "" : "const";
+    return has_const ? "TONN_CONSTANT" : "TONN_CONSTANT const";
+}
+
+const char *tonn_space_in_cxx(const tonn_scope *scope, const tonn_token *token)
+{
+    if (tonn_token_is_keyword(token, "global") || tonn_token_is_keyword(token, "private"))
+        return "";
+    if (tonn_token_is_keyword(token, "restrict"))
+        return "__restrict__";
+    if (tonn_token_is_keyword(token, "local") || tonn_token_is_keyword(token, "constant"))
+        return local_or_constant(scope, *token);
+    return NULL;
+}

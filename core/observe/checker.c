@@ -59,7 +59,7 @@ void tonn_checker_destroy(tonn_checker *checker)
     free(checker->pools);
     for (size_t i = 0; i < RECALLED_FREES; i++)
         free(checker->freed[i]);
-    tonn_uploads_forget(&checker->uploads, 0, UINT64_MAX);
+    tonn_uploads_clear(&checker->uploads);
     tonn_order_destroy(&checker->history.order);
     free(checker);
 }
@@ -139,7 +139,7 @@ static buffer *look_up(tonn_checker *checker, tonn_buffer handle)
 static void forget_host(tonn_checker *checker, uint64_t start, uint64_t bytes)
 {
     tonn_shadow_erase(&checker->history, &checker->host, start, start + bytes);
-    tonn_uploads_forget(&checker->uploads, start, start + bytes);
+    tonn_uploads_forget(&checker->uploads, start, bytes);
 }
 
 static void remember_freed(tonn_checker *checker, buffer *freed)
@@ -207,6 +207,16 @@ void tonn_checker_settle_buffer(tonn_checker *checker, tonn_buffer handle)
         tonn_shadow_clear(&checker->history, &settled->shadow);
         settled->allocation.actor = NULL;
     }
+    unlock(checker);
+}
+
+void tonn_checker_end_uploads(tonn_checker *checker, tonn_buffer handle)
+{
+    lock(checker);
+    const buffer *source = look_up(checker, handle);
+    if (source && source->allocation.host_address)
+        tonn_uploads_end_range(&checker->uploads, source->allocation.host_address,
+                               source->allocation.bytes);
     unlock(checker);
 }
 
@@ -366,10 +376,9 @@ bool tonn_checker_check(tonn_checker *checker, tonn_observed_work *work, tonn_fi
         tonn_shadow_drop_before(&checker->history, &checker->host, work->actor);
     if (!out->kind && checker->uploads.count) {
         if (may_change_any_host_memory(checker, work))
-            tonn_uploads_forget(&checker->uploads, 0, UINT64_MAX);
+            tonn_uploads_end_before(&checker->uploads, work->actor);
         else if (work->host.writes)
-            tonn_uploads_forget(&checker->uploads, work->host.start,
-                                work->host.start + work->host.row_bytes);
+            tonn_uploads_end_range(&checker->uploads, work->host.start, work->host.row_bytes);
     }
     unlock(checker);
     return !out->kind;
@@ -386,8 +395,7 @@ static void commit_host(tonn_checker *checker, const tonn_observed_work *work,
         return;
     tonn_conflict writer;
     if (!work->host.writes && !tonn_shadow_conflicts(&checker->host, NULL, work->host, &writer) &&
-        !tonn_shadow_conflicts(&checker->host_code, NULL, tonn_byte_access_of(0, 1, false),
-                               &writer))
+        !tonn_shadow_may_precede(&checker->host_code, work->actor))
         tonn_uploads_add(&checker->uploads, work->actor, record,
                          (void *)(uintptr_t)work->host.start, work->host.row_bytes);
     tonn_shadow_add(history, &checker->host, work->actor, work->host, record);
@@ -432,6 +440,7 @@ tonn_status tonn_checker_check_host_free(tonn_checker *checker, const tonn_actor
 void tonn_checker_drop_host(tonn_checker *checker, tonn_byte_access memory)
 {
     lock(checker);
+    tonn_uploads_end_range(&checker->uploads, memory.start, memory.row_bytes);
     forget_host(checker, memory.start, memory.row_bytes);
     unlock(checker);
 }
@@ -440,10 +449,10 @@ void tonn_checker_skip_before(tonn_checker *checker, const tonn_clock *mark)
 {
     if (!mark->count)
         return;
-    lock(checker);
-    tonn_uploads_forget(&checker->uploads, 0, UINT64_MAX);
-    unlock(checker);
     tonn_order_host_wait(&checker->history.order, mark);
+    lock(checker);
+    tonn_uploads_end_before(&checker->uploads, NULL);
+    unlock(checker);
 }
 
 tonn_status tonn_checker_host_wait(tonn_checker *checker, const tonn_clock *mark, const char *call,

@@ -41,6 +41,9 @@ void tonn_checker_resize_buffer(tonn_checker *checker, tonn_buffer handle, uint6
                                 tonn_actor *actor, tonn_site site);
 /* The host has waited for all the work on the buffer, so any stream may use it. */
 void tonn_checker_settle_buffer(tonn_checker *checker, tonn_buffer handle);
+/* Call the first before a buffer's memory goes, since it may be the source of a write, and the
+ * second when its handle ends. */
+void tonn_checker_end_uploads(tonn_checker *checker, tonn_buffer handle);
 void tonn_checker_drop_buffer(tonn_checker *checker, tonn_buffer handle, tonn_site site);
 /* The point after a buffer's allocation and its accesses, only for a wait of the host's. */
 tonn_clock tonn_checker_mark_buffer(tonn_checker *checker, tonn_buffer handle);
@@ -55,7 +58,7 @@ bool tonn_checker_check(tonn_checker *checker, tonn_observed_work *work, tonn_fi
 void tonn_checker_commit(tonn_checker *checker, const tonn_observed_work *work);
 
 /* The first checks a free of pinned memory in an actor's order, or with NULL in the host's. The
- * second forgets the memory, once it is freed. */
+ * second forgets the memory, just before it is freed. */
 tonn_status tonn_checker_check_host_free(tonn_checker *checker, const tonn_actor *actor,
                                          tonn_byte_access memory, const char *call, tonn_site site);
 void tonn_checker_drop_host(tonn_checker *checker, tonn_byte_access memory);

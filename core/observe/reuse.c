@@ -115,6 +115,9 @@ static void mark_freed(tonn_observed_stream *stream, tonn_pool *pool, tonn_ref r
 
 void tonn_on_free(tonn_observed_stream *stream, tonn_pool *pool, tonn_ref ref, tonn_site site)
 {
+    tonn_checker *checker = stream->device->context->observers->checker;
+    if (checker)
+        tonn_checker_end_uploads(checker, (tonn_buffer){tonn_pool_id_of(pool, ref)});
     if (tonn_device_wants_marks(stream->device))
         mark_freed(stream, pool, ref, 0, "tonn_free", site);
 }

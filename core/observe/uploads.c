@@ -31,10 +31,11 @@ void tonn_uploads_add(tonn_uploads *uploads, const tonn_actor *actor, tonn_acces
                       const void *source, uint64_t bytes)
 {
     uint64_t digest;
+    uploads->has_overflowed |= uploads->count == TONN_MOST_UPLOADS;
     if (!record || uploads->count == TONN_MOST_UPLOADS || !take_digest(source, bytes, &digest))
         return;
     record->holds++;
-    uploads->items[uploads->count++] = (tonn_upload){actor, record, source, bytes, digest};
+    uploads->items[uploads->count++] = (tonn_upload){actor, record, source, bytes, digest, false};
 }
 
 static void remove_upload(tonn_uploads *uploads, tonn_upload *upload)
@@ -43,13 +44,51 @@ static void remove_upload(tonn_uploads *uploads, tonn_upload *upload)
     *upload = uploads->items[--uploads->count];
 }
 
-void tonn_uploads_forget(tonn_uploads *uploads, uint64_t start, uint64_t end)
+static bool has_changed(const tonn_upload *upload)
 {
-    for (size_t i = uploads->count; i-- > 0;) {
-        tonn_upload *upload = &uploads->items[i];
-        if ((uintptr_t)upload->source < end && start < (uintptr_t)upload->source + upload->bytes)
-            remove_upload(uploads, upload);
-    }
+    uint64_t digest;
+    return upload->has_changed || !take_digest(upload->source, upload->bytes, &digest) ||
+           digest != upload->digest;
+}
+
+static void end_upload(tonn_uploads *uploads, tonn_upload *upload)
+{
+    upload->has_changed = has_changed(upload);
+    if (!upload->has_changed)
+        remove_upload(uploads, upload);
+}
+
+static bool overlaps(const tonn_upload *upload, uint64_t start, uint64_t bytes)
+{
+    uintptr_t source = (uintptr_t)upload->source;
+    return source < start + bytes && start < source + upload->bytes;
+}
+
+void tonn_uploads_end_range(tonn_uploads *uploads, uint64_t start, uint64_t bytes)
+{
+    for (size_t i = uploads->count; i-- > 0;)
+        if (overlaps(&uploads->items[i], start, bytes))
+            end_upload(uploads, &uploads->items[i]);
+}
+
+void tonn_uploads_end_before(tonn_uploads *uploads, const tonn_actor *actor)
+{
+    for (size_t i = uploads->count; i-- > 0;)
+        if (uploads->items[i].record->tick <= tonn_actor_knows(actor, uploads->items[i].actor))
+            end_upload(uploads, &uploads->items[i]);
+}
+
+void tonn_uploads_forget(tonn_uploads *uploads, uint64_t start, uint64_t bytes)
+{
+    for (size_t i = uploads->count; i-- > 0;)
+        if (!uploads->items[i].has_changed && overlaps(&uploads->items[i], start, bytes))
+            remove_upload(uploads, &uploads->items[i]);
+}
+
+void tonn_uploads_clear(tonn_uploads *uploads)
+{
+    while (uploads->count)
+        remove_upload(uploads, &uploads->items[0]);
 }
 
 void tonn_uploads_settle(tonn_uploads *uploads, bool all, tonn_finding *out)
@@ -58,9 +97,8 @@ void tonn_uploads_settle(tonn_uploads *uploads, bool all, tonn_finding *out)
         tonn_upload *upload = &uploads->items[i];
         if (!all && upload->record->tick > upload->actor->seen)
             continue;
-        uint64_t digest, start = (uintptr_t)upload->source;
-        if (!out->kind &&
-            (!take_digest(upload->source, upload->bytes, &digest) || digest != upload->digest)) {
+        uint64_t start = (uintptr_t)upload->source;
+        if (!out->kind && has_changed(upload)) {
             out->is_on_host = true;
             tonn_finding_take_conflict(out, TONN_FOUND_CHANGED_HOST,
                                        &(tonn_conflict){upload->actor, upload->record, start,

@@ -48,6 +48,15 @@ bool tonn_shadow_conflicts(const tonn_shadow *shadow, const tonn_actor *actor,
     return false;
 }
 
+bool tonn_shadow_may_precede(const tonn_shadow *shadow, const tonn_actor *actor)
+{
+    for (const access_set *each = shadow->sets; each; each = each->next)
+        if (each->spans && each->spans->latest_tick > each->actor->seen &&
+            tonn_actor_knows(actor, each->actor) > each->actor->seen)
+            return true;
+    return false;
+}
+
 tonn_clock tonn_shadow_mark(tonn_history *history, const tonn_shadow *shadow,
                             tonn_clock_entry first)
 {

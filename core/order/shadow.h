@@ -54,6 +54,10 @@ typedef struct tonn_conflict {
 bool tonn_shadow_conflicts(const tonn_shadow *shadow, const tonn_actor *actor,
                            tonn_byte_access touch, tonn_conflict *out);
 
+/* Whether an access that the host has not seen finish may happen before the actor's next operation.
+ * It errs towards true, since only the last access to each byte is kept. */
+bool tonn_shadow_may_precede(const tonn_shadow *shadow, const tonn_actor *actor);
+
 /* Records an access. `record` has the actor's latest tick, or is NULL if host memory ran out. */
 void tonn_shadow_add(tonn_history *history, tonn_shadow *shadow, tonn_actor *actor,
                      tonn_byte_access touch, tonn_access_record *record);

@@ -265,7 +265,8 @@ static tonn_status submit(tonn_stream *stream, const tonn_capture *capture, cons
                                 .accesses = accesses,
                                 .access_count = work->use_count,
                                 .queue = handed->work->kernel ? queue_work : NULL,
-                                .details = handed};
+                                .details = handed,
+                                .is_kernel = true};
     status = tonn_operation_issue(&operation, is_remote ? run_with_peers : tonn_operation_run);
     /* This is reported only now that the uses are stamped: the callback may have queued some work
      * before it failed. */

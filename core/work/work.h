@@ -32,6 +32,7 @@ struct tonn_operation {
     bool is_proxy_use; /* it only records a use on behalf of another stream; see across.c */
     bool is_queued;    /* set by tonn_operation_run */
     bool runs_host_code;
+    bool is_kernel;        /* the guard watches around the ranges that it writes */
     bool blocks;           /* the call returns once the host memory may be used */
     tonn_byte_access host; /* by address */
     tonn_operation *next;  /* in its device's list */

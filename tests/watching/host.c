@@ -110,6 +110,84 @@ CASE(host, work_in_stream_order_may_change_a_source)
     }
 }
 
+static void do_nothing(void *unused)
+{
+    (void)unused;
+}
+
+static tonn_buffer new_managed_buffer(tonn_stream *stream)
+{
+    tonn_alloc_options options = {.struct_size = sizeof options, .kind = TONN_MEMORY_MANAGED};
+    tonn_buffer managed;
+    CHECK_OK(tonn_alloc_with(stream, KIB, &options, &managed));
+    return managed;
+}
+
+CASE(host, no_later_call_hides_a_source_that_has_changed)
+{
+    fixture f = open_target("");
+    tonn_stream *other = new_stream(f.device);
+    tonn_buffer target = new_buffer(f.stream, KIB);
+    for (int way = 0; way < 6; way++) {
+        case_note("way %d", way);
+        tonn_buffer managed = new_managed_buffer(f.stream);
+        char *source =
+            way == 5 ? buffer_info(f.context, managed).pointer : new_host_memory(f.device, KIB);
+        CHECK_OK(tonn_stream_sync(f.stream));
+        CHECK_OK(tonn_write_async(f.stream, target, 0, source, KIB));
+        const char *transfer = SITE_ABOVE(1);
+        let_run(&f);
+        source[0]++;
+        CHECK_OK(way == 0   ? tonn_host_free_async(f.stream, source)
+                 : way == 1 ? tonn_stream_call(other, do_nothing, NULL)
+                 : way == 2 ? tonn_stream_call(f.stream, do_nothing, NULL)
+                 : way == 3 ? tonn_read_async(f.stream, source, target, 0, KIB)
+                 : way == 4 ? fill(f.stream, managed, 0, KIB)
+                            : tonn_free(f.stream, managed));
+        CHECK_OK(tonn_stream_sync(other));
+        CHECK_FAILS(tonn_stream_sync(f.stream), TONN_RACE);
+        CHECK_SAYS(transfer);
+        CHECK_OK(tonn_stream_sync(f.stream));
+    }
+}
+
+CASE(host, unordered_work_does_not_excuse_a_change)
+{
+    fixture f = open_target("");
+    tonn_stream *other = new_stream(f.device);
+    tonn_buffer target = new_buffer(f.stream, KIB), managed = new_managed_buffer(other);
+    char *source = case_memory(KIB);
+    for (int way = 0; way < 4; way++) {
+        case_note("way %d", way);
+        if (way < 2)
+            CHECK_OK(tonn_write_async(f.stream, target, 0, source, KIB));
+        CHECK_OK(way % 2 ? tonn_stream_call(other, do_nothing, NULL)
+                         : fill(other, managed, 0, KIB));
+        if (way >= 2)
+            CHECK_OK(tonn_write_async(f.stream, target, 0, source, KIB));
+        let_run(&f);
+        source[0]++;
+        CHECK_FAILS(tonn_stream_sync(f.stream), TONN_RACE);
+        CHECK_OK(tonn_stream_sync(other));
+    }
+}
+
+CASE(host, a_host_function_of_an_ordered_stream_may_change_a_source)
+{
+    fixture f = open_target("emu.hostile=delay");
+    tonn_stream *other = new_stream(f.device);
+    tonn_buffer target = new_buffer(f.stream, KIB);
+    char *before = case_memory(KIB), *after = case_memory(KIB);
+    CHECK_OK(tonn_write_async(f.stream, target, 0, after, KIB));
+    CHECK_OK(tonn_stream_wait(other, f.stream));
+    CHECK_OK(tonn_stream_call(other, scribble, after));
+    CHECK_OK(tonn_stream_call(other, scribble, before));
+    CHECK_OK(tonn_stream_wait(f.stream, other));
+    CHECK_OK(tonn_stream_call(other, do_nothing, NULL));
+    CHECK_OK(tonn_write_async(f.stream, target, 0, before, KIB));
+    CHECK_OK(tonn_stream_sync(f.stream));
+}
+
 static void raise_flag(void *flag)
 {
     atomic_store((atomic_bool *)flag, true);

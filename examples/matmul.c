@@ -21,15 +21,16 @@ static void check(tonn_status status)
     }
 }
 
-/* The matrices share a cl_mem with the rest of the pool. CLBlast counts offsets in elements. */
+typedef struct matrices {
+    void *a, *b, *c; /* each a cl_mem */
+} matrices;
+
 static int launch_sgemm(const tonn_launch *launch)
 {
-    const tonn_view *a = &launch->views[0], *b = &launch->views[1], *c = &launch->views[2];
+    const matrices *on = launch->arguments;
     cl_command_queue queue = launch->native_stream;
     return CLBlastSgemm(CLBlastLayoutRowMajor, CLBlastTransposeNo, CLBlastTransposeNo, M, N, K, 1,
-                        a->memory, a->offset / sizeof(float), K, b->memory,
-                        b->offset / sizeof(float), N, 0, c->memory, c->offset / sizeof(float), N,
-                        &queue, NULL);
+                        on->a, 0, K, on->b, 0, N, 0, on->c, 0, N, &queue, NULL);
 }
 
 static tonn_tensor upload(tonn_stream *stream, int64_t rows, int64_t columns, const void *cells,
@@ -62,6 +63,10 @@ int main(int argc, char **argv)
     const tonn_tensor left = upload(stream, M, K, a, sizeof a);
     const tonn_tensor right = upload(stream, K, N, b, sizeof b);
     const tonn_tensor product = upload(stream, M, N, c, sizeof c);
+    matrices natives;
+    check(tonn_buffer_native(context, left.buffer, 0, 0, &natives.a));
+    check(tonn_buffer_native(context, right.buffer, 0, 0, &natives.b));
+    check(tonn_buffer_native(context, product.buffer, 0, 0, &natives.c));
     const tonn_use uses[] = {{.buffer = left.buffer, .access = TONN_READS},
                              {.buffer = right.buffer, .access = TONN_READS},
                              {.buffer = product.buffer, .access = TONN_READS | TONN_WRITES}};
@@ -70,7 +75,9 @@ int main(int argc, char **argv)
                                            .kernels = &(tonn_kernel){"opencl", launch_sgemm},
                                            .kernel_count = 1,
                                            .uses = uses,
-                                           .use_count = 3}));
+                                           .use_count = 3,
+                                           .arguments = &natives,
+                                           .argument_bytes = sizeof natives}));
     /* These frees are safe: the memory is reused only after the multiplication has run. */
     check(tonn_free(stream, left.buffer));
     check(tonn_free(stream, right.buffer));

@@ -123,21 +123,11 @@ typedef struct array {
 static array array_create(tonn_context *context, tonn_stream *stream, size_t bytes)
 {
     array made;
-    tonn_buffer_info info = {.struct_size = sizeof info};
+    void *memory;
     check(tonn_alloc(stream, bytes, &made.buffer));
-    check(tonn_buffer_describe(context, made.buffer, &info));
-
-    cl_int error;
-    const cl_buffer_region region = {info.offset, info.bytes};
-    made.memory = clCreateSubBuffer(info.memory, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &error);
-    check_cl(error);
+    check(tonn_buffer_native(context, made.buffer, 0, 0, &memory));
+    made.memory = memory;
     return made;
-}
-
-static void array_destroy(tonn_stream *stream, array old)
-{
-    check_cl(clReleaseMemObject(old.memory));
-    check(tonn_free(stream, old.buffer));
 }
 
 int main(void)
@@ -159,10 +149,10 @@ int main(void)
     check(tonn_write(stream, x.buffer, 0, host_x, sizeof host_x));
     check(tonn_write(stream, y.buffer, 0, host_y, sizeof host_y));
     enqueue_kernels(&cl, 3, x.memory, y.memory, sums.memory);
-    array_destroy(stream, x); /* safe: its memory is reused only after the kernels have run */
-    array_destroy(stream, y);
+    check(tonn_free(stream, x.buffer)); /* safe: it is reused only after the kernels have run */
+    check(tonn_free(stream, y.buffer));
     check(tonn_read(stream, host_sums, sums.buffer, 0, sizeof host_sums));
-    array_destroy(stream, sums);
+    check(tonn_free(stream, sums.buffer));
 
     check(tonn_close(context)); /* before the lent context and queue are released */
     stop_opencl(&cl);

@@ -1,4 +1,5 @@
 /* The OpenCL plugin: any vendor's devices, through the ICD loader and the 1.2 API. */
+#include "alias.h"
 #include "device.h"
 #include "driver.h"
 #include "event.h"
@@ -45,6 +46,8 @@ const tonn_backend *tonn_backend_entry(void)
         .stream_return = tonn_cl_stream_destroy,
         .copy_rows = tonn_cl_copy_rows,
         .stream_launch = tonn_cl_stream_launch,
+        .alias_create = tonn_cl_alias_create,
+        .alias_release = tonn_cl_alias_release,
     };
     return &table;
 }

@@ -21,6 +21,7 @@ tonn_status tonn_pool_free(tonn_pool *pool, tonn_timeline *timeline, tonn_ref re
     if (status != TONN_OK)
         return status;
     assert(!pool->is_frozen);
+    tonn_pool_release_aliases(pool, ref);
     /* First, since its place in the host's copy is kept by its ref, which may change next. */
     bool is_paused = pool->phase == TONN_POOL_PAUSED;
     uint64_t forgotten_bytes = is_paused ? tonn_contents_forget(pool, ref) : 0;

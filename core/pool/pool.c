@@ -70,6 +70,7 @@ static void free_retired(const tonn_pool *pool, tonn_region *slab)
 
 void tonn_pool_destroy(tonn_pool *pool)
 {
+    tonn_aliases_release_all(pool);
     tonn_contents_release(pool);
     tonn_pages_close(pool);
     free_retired(pool, pool->releaser.retired);

@@ -202,6 +202,12 @@ void tonn_pool_set_site(tonn_pool *pool, tonn_ref ref, tonn_site site);
 struct tonn_share *tonn_pool_share(const tonn_pool *pool, tonn_ref ref);
 bool tonn_pool_set_share(tonn_pool *pool, tonn_ref ref, struct tonn_share *share);
 
+/* The backend's own handle for a range of a block, made at the first request. A failure sets the
+ * driver's message. A free or a pause releases a block's aliases, as does the second function. */
+tonn_status tonn_pool_alias(tonn_pool *pool, tonn_ref ref, uint64_t offset, uint64_t bytes,
+                            void **out);
+void tonn_pool_release_aliases(tonn_pool *pool, tonn_ref ref);
+
 /* Prepare a use before its work is queued, which can fail, and stamp it after, which cannot. */
 bool tonn_pool_prepare_use(tonn_pool *pool, tonn_ref ref, tonn_timeline *timeline);
 void tonn_pool_stamp_use(tonn_pool *pool, tonn_ref ref, const tonn_timeline *timeline);

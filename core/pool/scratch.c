@@ -100,6 +100,7 @@ void tonn_scratch_put(tonn_pool *pool, tonn_scratch *scratch, tonn_ref ref)
     assert(tonn_block_budget(block) == scratch->budget);
     scratch->live_bytes += block->requested;
     scratch->block_bytes += block->size;
+    tonn_pool_release_aliases(pool, ref);
     tonn_extra_destroy(tonn_extra_of(block));
     block->owner = tonn_owner_heap(block->owner);
     block->epoch = 0;

@@ -129,6 +129,7 @@ struct tonn_pool {
 
     tonn_pool *next; /* with the same limits */
     tonn_slots sites;
+    tonn_slots aliases; /* of the live blocks that have some */
     tonn_driver_link *driver;
     tonn_pool_settings settings;
     /* This pool's part of the sums in `limits`. */

@@ -81,8 +81,10 @@ static tonn_status resize_in_place(resize *self)
     tonn_status status = self->bytes < old_bytes
                              ? shrink(self)
                              : tonn_pool_resize(pool, &stream->timeline, self->ref, self->bytes);
-    if (status == TONN_OK)
+    if (status == TONN_OK) {
+        tonn_pool_release_aliases(pool, self->ref);
         tonn_on_resize(&stream->observed, pool, self->ref, old_bytes, self->site);
+    }
     if (self->bytes < old_bytes)
         tonn_waiters_update(stream->device, self->block.budget);
     tonn_pool_release_retired(pool);
@@ -183,6 +185,7 @@ static tonn_status move(resize *self)
     tonn_pool_stamp_use(pool, self->ref, timeline);
     tonn_pool_stamp_use(pool, self->spare, timeline);
     (void)tonn_timeline_fence_call(&device->driver, timeline);
+    tonn_pool_release_aliases(pool, self->ref);
     tonn_pool_end_move(pool, self->ref, self->spare, from.bytes, status == TONN_OK);
     if (status == TONN_OK)
         tonn_on_resize(&stream->observed, pool, self->ref, from.bytes, self->site);

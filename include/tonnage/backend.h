@@ -379,6 +379,14 @@ typedef struct tonn_backend {
     /* Queues a kernel. With TONN_BACKEND_EMULATED it is called from inside a `call` on the stream
      * instead, runs the kernel now, and fails if the kernel went wrong. */
     tonn_status (*program_run)(tonn_driver_stream *stream, const tonn_driver_run *run);
+
+    /* Optional, both or neither, and brief. For memory that has no address: a handle that a kernel
+     * can take for `bytes` from `start` on, such as a sub-buffer. Fails with TONN_INVALID_ARGUMENT
+     * if none can start there. It is released before its memory, but queued work may still use it
+     * then. */
+    tonn_status (*alias_create)(tonn_driver_device *device, const tonn_driver_location *start,
+                                uint64_t bytes, void **out);
+    void (*alias_release)(tonn_driver_device *device, void *alias);
 } tonn_backend;
 
 /* The one symbol that a plugin exports. The core copies the table at load. */

@@ -92,9 +92,21 @@ TONN_API tonn_status tonn_buffer_wrap(tonn_device *device, void *memory, size_t 
  * that it is safe to free the buffer on another stream. `stream` must be on the buffer's device. */
 TONN_API tonn_status tonn_buffer_use(tonn_stream *stream, tonn_buffer buffer);
 
-/* Unless a buffer is dedicated, other buffers share its `memory`. An OpenCL kernel therefore needs
- * `offset` too. A program with one queue can create a sub-buffer instead, and allocated buffers are
- * aligned for that. */
+/* Returns what a kernel takes for `bytes` of a buffer from `offset` on, or for all the rest if
+ * `bytes` is 0. That is a device pointer or, on OpenCL, a cl_mem that starts at that byte. An empty
+ * range gives NULL.
+ *
+ * The library owns the cl_mem, and gives the same one if you ask again. Use it until the buffer is
+ * freed or resized, or its arena is paused or offered; work that is queued by then still runs. It
+ * is usually a sub-buffer, which clCreateSubBuffer cannot divide, so ask here for each part.
+ *
+ * Errors: TONN_PAUSED; on OpenCL, TONN_INVALID_ARGUMENT if the device cannot start a cl_mem at
+ * `offset`. In an allocated buffer it can at any multiple of its `alignment_bytes`. */
+TONN_API tonn_status tonn_buffer_native(tonn_context *context, tonn_buffer buffer, size_t offset,
+                                        size_t bytes, void **out);
+
+/* Unless a buffer is dedicated, other buffers share its `memory`. So give an OpenCL kernel `offset`
+ * too, or else the cl_mem from tonn_buffer_native. */
 typedef struct tonn_buffer_info {
     size_t struct_size;
     tonn_device *device;

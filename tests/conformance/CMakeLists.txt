@@ -2,7 +2,7 @@
 
 find_package(OpenCL REQUIRED)
 
-tonnage_test_program(conformance SOURCES default_context.c native_opencl.c
+tonnage_test_program(conformance SOURCES default_context.c native_opencl.c sub_buffers.c
   LIBRARIES check-cases test-criterion-main OpenCL::OpenCL)
 tonnage_test_program(conformance-plain SOURCES default_context.c
   LIBRARIES check-cases test-plain-main)

@@ -75,4 +75,8 @@ void tonn_pool_add_live(tonn_pool *pool, tonn_budget *budget, int64_t bytes, int
 /* Takes a live block out of those sums. */
 void tonn_block_end_live(tonn_pool *pool, tonn_block *block);
 
+/* aliases.c. A driver keeps memory while an alias of it exists, so call this before that is freed.
+ */
+void tonn_aliases_release_all(tonn_pool *pool);
+
 #endif

@@ -42,6 +42,8 @@ static tonn_status save_and_release(tonn_pool *pool, tonn_contents_limit *keep,
     char *contents = NULL;
     tonn_unlocked_call_begin(pool, 0);
     tonn_status status = keep ? tonn_contents_save(pool, plan, keep, &contents) : TONN_OK;
+    if (status == TONN_OK)
+        tonn_aliases_release_all(pool); /* no other thread reaches those of a frozen pool */
     if (status == TONN_OK && (status = tonn_backing_release(pool, backing, true)) != TONN_OK &&
         keep)
         tonn_contents_free(contents, plan->bytes, 0, &keep->account);

@@ -43,9 +43,9 @@ tonnage_add_gpu_backend(hip tonnage::hip "-lamdhip64 -ldl" hip/vendor.c)
 find_package(OpenCL 1.2 QUIET)
 if(OpenCL_FOUND)
   tonnage_add_backend(opencl
-    common/process.c common/thread.c opencl/alias.c
-    opencl/api.c opencl/cards.c opencl/clock.c opencl/device.c
-    opencl/driver.c opencl/event.c opencl/journal.c opencl/kfd.c opencl/memory.c opencl/plugin.c
+    common/cards.c common/kfd.c common/process.c common/thread.c
+    opencl/alias.c opencl/api.c opencl/clock.c opencl/device.c
+    opencl/driver.c opencl/event.c opencl/journal.c opencl/memory.c opencl/plugin.c
     opencl/properties.c opencl/runner.c opencl/stream.c opencl/work.c)
   target_link_libraries(tonnage-opencl PRIVATE OpenCL::OpenCL Threads::Threads)
   tonnage_ship_backend(opencl LIBRARIES OpenCL::OpenCL PC_FLAGS -lOpenCL)

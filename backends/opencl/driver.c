@@ -1,7 +1,6 @@
 /* A platform or device that fails is skipped. Its error is reported only if no device is usable. */
 #include "driver.h"
 
-#include "cards.h"
 #include "common/process.h"
 
 #include <stdio.h>
@@ -13,6 +12,20 @@ enum {
 };
 
 /* The functions that return bool here return false only when the host's memory runs out. */
+static bool identify_cards(tonn_cl_properties *devices, size_t count)
+{
+    tonn_listed_device *listed = calloc(count + 1, sizeof *listed);
+    if (!listed)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        listed[i] =
+            (tonn_listed_device){&devices[i].info, devices[i].location, devices[i].vendor_id,
+                                 devices[i].lacks_domain, devices[i].has_vendors_driver};
+    tonn_cards_identify(listed, count);
+    free(listed);
+    return true;
+}
+
 static bool add_devices(tonn_driver *driver, cl_platform_id platform, const cl_device_id *ids,
                         cl_uint count, char *reason)
 {
@@ -29,8 +42,7 @@ static bool add_devices(tonn_driver *driver, cl_platform_id platform, const cl_d
             return false;
         driver->device_count += status == TONN_OK;
     }
-    tonn_cl_cards_identify(devices + first, driver->device_count - first);
-    return true;
+    return identify_cards(devices + first, driver->device_count - first);
 }
 
 static void explain_empty_platform(cl_platform_id platform, cl_int error, char *reason)

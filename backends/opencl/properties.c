@@ -95,14 +95,10 @@ static bool has_word(const char *words, const char *word)
     return false;
 }
 
-void tonn_cl_properties_locate(tonn_cl_properties *properties, tonn_cl_location at)
+static void locate(tonn_cl_properties *properties, tonn_pci_location at)
 {
-    tonn_driver_device_info *info = &properties->info;
     properties->location = at;
-    int length = snprintf(info->pci_address, sizeof info->pci_address, "%04x:%02x:%02x.%x",
-                          at.domain, at.bus, at.device, at.function);
-    if (length < 0 || (size_t)length >= sizeof info->pci_address)
-        info->pci_address[0] = '\0';
+    tonn_pci_address_set(&properties->info, at);
 }
 
 static void read_compute(reader *from, cl_device_info major_query, cl_device_info minor_query,
@@ -119,7 +115,7 @@ static void read_compute(reader *from, cl_device_info major_query, cl_device_inf
 static void read_nvidia(reader *from, tonn_cl_properties *out)
 {
     tonn_driver_device_info *info = &out->info;
-    out->vendor_id = TONN_CL_NVIDIA;
+    out->vendor_id = TONN_VENDOR_NVIDIA;
     out->has_vendors_driver = true;
     read_compute(from, NV_COMPUTE_MAJOR, NV_COMPUTE_MINOR, info);
     if (info->compute_major > 0)
@@ -131,14 +127,14 @@ static void read_nvidia(reader *from, tonn_cl_properties *out)
     cl_uint slot = 0; /* the device and the function, packed as on the bus */
     if (READ(from, NV_PCI_BUS, bus) && READ(from, NV_PCI_SLOT, slot)) {
         out->lacks_domain = !READ(from, NV_PCI_DOMAIN, domain); /* as old drivers do */
-        tonn_cl_properties_locate(out, (tonn_cl_location){domain, bus & 0xFF, slot >> 3, slot & 7});
+        locate(out, (tonn_pci_location){domain, bus & 0xFF, slot >> 3, slot & 7});
     }
 }
 
 static void read_amd(reader *from, tonn_cl_properties *out)
 {
     tonn_driver_device_info *info = &out->info;
-    out->vendor_id = TONN_CL_AMD;
+    out->vendor_id = TONN_VENDOR_AMD;
     out->has_vendors_driver = out->reports_free_bytes = true;
     out->info.free_is_limit = 1;
     /* CL_DEVICE_NAME is the target, such as "gfx90a:sramecc+:xnack-". The product name has its own
@@ -154,7 +150,7 @@ static void read_amd(reader *from, tonn_cl_properties *out)
     amd_topology at = {0};
     if (READ(from, AMD_TOPOLOGY, at) && at.type == AMD_TOPOLOGY_IS_PCIE) {
         out->lacks_domain = true;
-        tonn_cl_properties_locate(out, (tonn_cl_location){0, at.bus, at.device, at.function});
+        locate(out, (tonn_pci_location){0, at.bus, at.device, at.function});
     }
 }
 
@@ -169,10 +165,10 @@ static void read_extensions(reader *from, tonn_cl_properties *out)
         read_amd(from, out);
     out->can_force_host_memory = has_word(extensions, "cl_intel_mem_force_host_memory");
     /* This comes after the vendors' queries, because those may lack the domain. */
-    tonn_cl_location at = {0};
+    tonn_pci_location at = {0};
     if (has_word(extensions, "cl_khr_pci_bus_info") && READ(from, KHR_PCI_BUS_INFO, at)) {
         out->lacks_domain = false;
-        tonn_cl_properties_locate(out, at);
+        locate(out, at);
     }
     uint8_t uuid[sizeof out->info.uuid] = {0};
     if (has_word(extensions, "cl_khr_device_uuid") && READ(from, KHR_UUID, uuid))

@@ -3,23 +3,13 @@
 #define TONN_OPENCL_PROPERTIES_H
 
 #include "api.h"
-
-/* As cl_khr_pci_bus_info gives it. */
-typedef struct {
-    cl_uint domain, bus, device, function;
-} tonn_cl_location;
-
-/* PCI vendor ids. */
-enum {
-    TONN_CL_AMD = 0x1002,
-    TONN_CL_NVIDIA = 0x10DE
-};
+#include "common/cards.h"
 
 typedef struct {
     cl_platform_id platform;
     cl_device_id id;
     tonn_driver_device_info info;
-    tonn_cl_location location; /* if `info` has a PCI address */
+    tonn_pci_location location; /* if `info` has a PCI address */
     bool lacks_domain;
     cl_uint vendor_id;
     bool has_vendors_driver; /* AMD's or NVIDIA's own driver, as opposed to Mesa */
@@ -36,9 +26,6 @@ enum {
  * cannot be used. It does not take the serial lock or call host->fail. */
 tonn_status tonn_cl_properties_read(cl_platform_id platform, cl_device_id id,
                                     tonn_cl_properties *out, char reason[TONN_CL_REASON_BYTES]);
-
-/* Sets both `location` and the address in `info`. */
-void tonn_cl_properties_locate(tonn_cl_properties *properties, tonn_cl_location at);
 
 /* Returns false if the driver does not report free memory. */
 bool tonn_cl_properties_free_bytes(const tonn_cl_properties *properties, uint64_t *out);

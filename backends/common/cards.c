@@ -7,7 +7,10 @@
  *   CUDA, and NVIDIA's OpenCL
  *                  CUDA_VISIBLE_DEVICES
  *
- * Mesa obeys none. AMD's OpenCL gives neither a UUID nor a PCI domain, so those come from KFD. */
+ *   Level Zero     ZE_AFFINITY_MASK
+ *
+ * Mesa and Vulkan obey none. AMD's OpenCL gives neither a UUID nor a PCI domain, so those come from
+ * KFD. */
 #include "cards.h"
 
 #include "kfd.h"
@@ -25,11 +28,12 @@ enum {
 
 /* One vendor's cards in this machine, and that vendor's devices on one platform. */
 typedef struct {
-    tonn_cl_card cards[MOST_CARDS];
+    tonn_kfd_card cards[MOST_CARDS];
     size_t card_count;
-    tonn_cl_properties *devices[MOST_CARDS];
+    tonn_listed_device *devices[MOST_CARDS];
     size_t card_of[MOST_CARDS]; /* for each device */
     size_t device_count;
+    bool is_order_unknown; /* the vendor's API may number the cards otherwise */
 } vendor_cards;
 
 /* Cards, in the order in which a runtime numbers them. */
@@ -37,6 +41,20 @@ typedef struct {
     size_t cards[MOST_CARDS];
     size_t count;
 } selection;
+
+void tonn_pci_address_set(tonn_driver_device_info *info, tonn_pci_location at)
+{
+    int length = snprintf(info->pci_address, sizeof info->pci_address, "%04x:%02x:%02x.%x",
+                          at.domain, at.bus, at.device, at.function);
+    if (length < 0 || (size_t)length >= sizeof info->pci_address)
+        info->pci_address[0] = '\0';
+}
+
+static void locate(tonn_listed_device *device, tonn_pci_location at)
+{
+    device->location = at;
+    tonn_pci_address_set(device->info, at);
+}
 
 static selection all_cards(const vendor_cards *of)
 {
@@ -118,13 +136,17 @@ static selection narrow(const vendor_cards *of, const selection *among, const ch
     if (!list)
         return *among;
     selection kept = {.count = 0};
+    bool has_index = false;
     for (char entry[64]; next_entry(&list, entry);) {
         size_t card = card_named(of, among, entry);
         if (card == NO_CARD)
             break;
+        has_index |= is_index(entry);
         if (!holds(kept.cards, kept.count, card))
             kept.cards[kept.count++] = card;
     }
+    if (has_index && of->is_order_unknown && kept.count < among->count)
+        kept.count = 0;
     return kept;
 }
 
@@ -139,14 +161,14 @@ static bool is_obeyed(const vendor_cards *of, const char *variable)
     return of->devices[0]->has_vendors_driver && of->device_count <= count;
 }
 
-static bool is_same_but_for_domain(tonn_cl_location a, tonn_cl_location b)
+static bool is_same_but_for_domain(tonn_pci_location a, tonn_pci_location b)
 {
     return a.bus == b.bus && a.device == b.device && a.function == b.function;
 }
 
-static bool could_be(const tonn_cl_properties *device, const tonn_cl_card *card)
+static bool could_be(const tonn_listed_device *device, const tonn_kfd_card *card)
 {
-    return device->info.pci_address[0] &&
+    return device->info->pci_address[0] &&
            is_same_but_for_domain(device->location, card->location) &&
            (device->lacks_domain || device->location.domain == card->location.domain);
 }
@@ -170,9 +192,9 @@ static bool match_by_address(vendor_cards *of, const selection *listed)
     return !holds(of->card_of, of->device_count, NO_CARD);
 }
 
-static bool find_in_kfd(vendor_cards *of)
+static bool find_in_kfd(vendor_cards *of, bool is_ordered)
 {
-    of->card_count = tonn_cl_kfd_read(of->cards, MOST_CARDS);
+    of->card_count = tonn_kfd_read(of->cards, MOST_CARDS);
     selection all = all_cards(of), listed = all;
     if (of->devices[0]->has_vendors_driver) {
         listed = narrow(of, &all, "ROCR_VISIBLE_DEVICES");
@@ -181,13 +203,15 @@ static bool find_in_kfd(vendor_cards *of)
     if (!match_by_address(of, &listed) && !match_by_address(of, &all))
         return false;
     for (size_t i = 0; i < of->device_count; i++) {
-        tonn_cl_properties *device = of->devices[i];
-        const tonn_cl_card *card = &of->cards[of->card_of[i]];
+        tonn_listed_device *device = of->devices[i];
+        const tonn_kfd_card *card = &of->cards[of->card_of[i]];
         device->lacks_domain = false;
-        tonn_cl_properties_locate(device, card->location);
-        if (!has_uuid(device->info.uuid))
-            memcpy(device->info.uuid, card->uuid, sizeof card->uuid);
+        locate(device, card->location);
+        /* Vulkan's drivers make a UUID of the PCI address, which no other API would match. */
+        if (!has_uuid(device->info->uuid) || (!is_ordered && has_uuid(card->uuid)))
+            memcpy(device->info->uuid, card->uuid, sizeof card->uuid);
     }
+    of->is_order_unknown = false;
     return true;
 }
 
@@ -205,7 +229,7 @@ static void assume_card_per_device(vendor_cards *of, const char *variable)
     for (size_t i = 0; i < of->device_count; i++) {
         of->card_of[i] = i < listed.count ? listed.cards[i] : NO_CARD;
         if (of->card_of[i] != NO_CARD)
-            memcpy(of->cards[of->card_of[i]].uuid, of->devices[i]->info.uuid,
+            memcpy(of->cards[of->card_of[i]].uuid, of->devices[i]->info->uuid,
                    sizeof of->cards->uuid);
     }
 }
@@ -218,7 +242,7 @@ static void hide(const vendor_cards *of, selection *visible, const char *variabl
         return;
     *visible = narrow(of, visible, variable);
     for (size_t i = 0; i < of->device_count; i++) {
-        tonn_driver_device_info *info = &of->devices[i]->info;
+        tonn_driver_device_info *info = of->devices[i]->info;
         if (info->is_hidden)
             continue;
         snprintf(info->visibility_variable, sizeof info->visibility_variable, "%s", variable);
@@ -227,60 +251,109 @@ static void hide(const vendor_cards *of, selection *visible, const char *variabl
     }
 }
 
-static void identify_amd(vendor_cards *of)
+static void identify_amd(vendor_cards *of, bool is_ordered)
 {
-    const char *rocr = "ROCR_VISIBLE_DEVICES";
-    bool is_in_kfd = find_in_kfd(of);
+    const char *rocr = "ROCR_VISIBLE_DEVICES", *hip = "HIP_VISIBLE_DEVICES";
+    of->is_order_unknown = !is_ordered;
+    bool is_in_kfd = find_in_kfd(of, is_ordered);
     if (!is_in_kfd)
         assume_card_per_device(of, "GPU_DEVICE_ORDINAL");
     selection visible = all_cards(of);
     if (is_in_kfd || !is_obeyed(of, rocr))
         hide(of, &visible, rocr, "hip");
-    const char *hip = "HIP_VISIBLE_DEVICES";
-    hide(of, &visible, secure_getenv(hip) ? hip : "CUDA_VISIBLE_DEVICES", "hip");
+    const char *variable = secure_getenv(hip) ? hip : "CUDA_VISIBLE_DEVICES";
+    if (!is_ordered && !secure_getenv(variable))
+        variable = "GPU_DEVICE_ORDINAL";
+    hide(of, &visible, variable, "hip");
 }
 
-static void identify_nvidia(vendor_cards *of)
+/* CUDA puts the fastest card first unless it is told otherwise, and equal cards in bus order. */
+static bool is_in_cudas_order(const vendor_cards *of)
 {
+    const char *order = secure_getenv("CUDA_DEVICE_ORDER");
+    bool is_by_bus = order && strcmp(order, "PCI_BUS_ID") == 0;
+    for (size_t i = 0; i < of->device_count; i++) {
+        const tonn_driver_device_info *info = of->devices[i]->info;
+        if (!info->pci_address[0] ||
+            (!is_by_bus && strcmp(info->name, of->devices[0]->info->name) != 0))
+            return false;
+    }
+    return true;
+}
+
+static void identify_nvidia(vendor_cards *of, bool is_ordered)
+{
+    of->is_order_unknown = !is_ordered && !is_in_cudas_order(of);
     assume_card_per_device(of, NULL);
     selection visible = all_cards(of);
     if (!is_obeyed(of, "CUDA_VISIBLE_DEVICES"))
         hide(of, &visible, "CUDA_VISIBLE_DEVICES", "cuda");
 }
 
-static bool gather(vendor_cards *out, tonn_cl_properties *devices, size_t count, cl_uint vendor_id)
+/* Level Zero's order is its driver's choice. An empty mask hides nothing. */
+static void identify_intel(vendor_cards *of)
+{
+    const char *variable = "ZE_AFFINITY_MASK", *mask = secure_getenv(variable);
+    of->is_order_unknown = true;
+    assume_card_per_device(of, NULL);
+    selection visible = all_cards(of);
+    if (mask && *mask)
+        hide(of, &visible, variable, "");
+}
+
+static bool gather(vendor_cards *out, tonn_listed_device *devices, size_t count, uint32_t vendor_id)
 {
     out->device_count = 0;
     for (size_t i = 0; i < count && out->device_count < MOST_CARDS; i++)
-        if (devices[i].vendor_id == vendor_id && devices[i].info.type == TONN_DEVICE_GPU)
+        if (devices[i].vendor_id == vendor_id && devices[i].info->type == TONN_DEVICE_GPU)
             out->devices[out->device_count++] = &devices[i];
     return out->device_count > 0;
 }
 
 /* Gives distinct addresses to devices that differ only by an unknown PCI domain. On an MI300A node,
  * the domains count from 0 in the order that the driver lists the devices. */
-static void guess_domains(tonn_cl_properties *devices, size_t count)
+static void guess_domains(tonn_listed_device *devices, size_t count)
 {
-    for (tonn_cl_properties *device = devices; device < devices + count; device++) {
+    for (tonn_listed_device *device = devices; device < devices + count; device++) {
         if (!device->lacks_domain)
             continue;
-        tonn_cl_location at = device->location;
-        for (const tonn_cl_properties *other = devices; other < devices + count; other++) {
+        tonn_pci_location at = device->location;
+        for (const tonn_listed_device *other = devices; other < devices + count; other++) {
             if (other->lacks_domain && is_same_but_for_domain(other->location, at)) {
-                device->info.count_without_domain++;
+                device->info->count_without_domain++;
                 at.domain += other < device;
             }
         }
-        tonn_cl_properties_locate(device, at);
+        locate(device, at);
     }
 }
 
-void tonn_cl_cards_identify(tonn_cl_properties *devices, size_t count)
+static void identify(tonn_listed_device *devices, size_t count, bool is_ordered)
 {
     vendor_cards found;
-    if (gather(&found, devices, count, TONN_CL_AMD))
-        identify_amd(&found);
-    if (gather(&found, devices, count, TONN_CL_NVIDIA))
-        identify_nvidia(&found);
+    if (gather(&found, devices, count, TONN_VENDOR_AMD))
+        identify_amd(&found, is_ordered);
+    if (gather(&found, devices, count, TONN_VENDOR_NVIDIA))
+        identify_nvidia(&found, is_ordered);
+    /* Intel's OpenCL applies the mask itself. */
+    if (!is_ordered && gather(&found, devices, count, TONN_VENDOR_INTEL))
+        identify_intel(&found);
     guess_domains(devices, count);
+}
+
+void tonn_cards_identify(tonn_listed_device *devices, size_t count)
+{
+    identify(devices, count, true);
+}
+
+static int by_address(const void *a, const void *b)
+{
+    return strcmp(((const tonn_listed_device *)a)->info->pci_address,
+                  ((const tonn_listed_device *)b)->info->pci_address);
+}
+
+void tonn_cards_identify_unordered(tonn_listed_device *devices, size_t count)
+{
+    qsort(devices, count, sizeof *devices, by_address);
+    identify(devices, count, false);
 }

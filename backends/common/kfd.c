@@ -50,17 +50,17 @@ static bool is_usable_gpu(const node *found)
     return found->simd_count > 0 && access(path, R_OK | W_OK) == 0;
 }
 
-size_t tonn_cl_kfd_read(tonn_cl_card *cards, size_t capacity)
+size_t tonn_kfd_read(tonn_kfd_card *cards, size_t capacity)
 {
     size_t count = 0;
     node found;
     for (size_t index = 0; count < capacity && read_node(index, &found); index++) {
         if (!is_usable_gpu(&found))
             continue;
-        cl_uint id = (cl_uint)found.location_id;
-        tonn_cl_card *card = &cards[count++];
-        *card = (tonn_cl_card){
-            .location = {(cl_uint)found.domain, id >> 8 & 0xFF, id >> 3 & 0x1F, id & 7}};
+        uint32_t id = (uint32_t)found.location_id;
+        tonn_kfd_card *card = &cards[count++];
+        *card = (tonn_kfd_card){
+            .location = {(uint32_t)found.domain, id >> 8 & 0xFF, id >> 3 & 0x1F, id & 7}};
         for (size_t i = 0; i < sizeof found.unique_id; i++)
             card->uuid[i] = (uint8_t)(found.unique_id >> (56 - 8 * i));
     }

@@ -7,7 +7,7 @@
 
 #include "config/values.h"
 
-/* Immutable once tonn_plugins_find has added the plugins' keys. */
+/* Immutable once the loader has added the plugins' keys. */
 typedef struct tonn_options tonn_options;
 
 /* Later wins: defaults, `program`, TONNAGE_CONFIG's file, TONNAGE_OPTIONS, TONNAGE_BACKEND,

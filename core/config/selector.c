@@ -57,6 +57,14 @@ static bool parse_ordinal(tonn_span text, tonn_span *backend, uint64_t *ordinal)
            tonn_is_backend_name(*backend);
 }
 
+bool tonn_selector_names_backend(const char *selector, const char *backend)
+{
+    tonn_span name;
+    uint64_t ordinal;
+    return parse_ordinal(tonn_span_trim(tonn_span_of(selector)), &name, &ordinal) &&
+           tonn_span_is(name, backend);
+}
+
 bool tonn_span_is_selector(tonn_span selector)
 {
     tonn_typed_uuid uuid;

@@ -17,6 +17,9 @@ typedef struct tonn_device_identity {
 bool tonn_selector_is_valid(const char *selector);
 bool tonn_selector_matches(const char *selector, const tonn_device_identity *device);
 
+/* Whether it has the form "BACKEND:ordinal". */
+bool tonn_selector_names_backend(const char *selector, const char *backend);
+
 /* Letters, digits, _ and -: nothing that could lead a plugin's path out of its folder. */
 bool tonn_is_backend_name(tonn_span name);
 

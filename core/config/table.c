@@ -13,8 +13,8 @@
 
 const tonn_option_row tonn_core_options[] = {
     {OPTION("backend", "auto", "auto, or a list such as cuda,opencl",
-            "auto uses every real backend that has devices. A named backend must load, or the open "
-            "fails."),
+            "cuda, hip, opencl, vulkan or emu. auto uses every real backend that has devices, but "
+            "vulkan only as a last resort. A named backend must load, or the open fails."),
      .option.words = "auto", .check = tonn_check_backends, .separators = ",",
      .is_lower_case = true},
     {OPTION("backend.path", "", "absolute folders, separated by : or ,",

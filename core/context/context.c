@@ -152,7 +152,8 @@ tonn_status tonn_backend_describe(const tonn_context *context, size_t index, ton
     tonn_backend_info info = {.name = plugin->name,
                               .reason = plugin->is_open ? NULL : plugin->reason,
                               .path = plugin->path,
-                              .available = plugin->is_open};
+                              .available = plugin->is_open,
+                              .is_last_resort = tonn_plugin_is_last_resort(plugin)};
     tonn_struct_store(out, &info, sizeof info);
     return TONN_OK;
 }

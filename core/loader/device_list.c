@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "config/selector.h"
 #include "config/uuid.h"
+#include "loader/option_keys.h"
 #include "text/text.h"
 #include "util/numbers.h"
 
@@ -151,6 +152,8 @@ static const char *reason_to_skip(const tonn_device_list *device_list,
 {
     if (entry->is_hidden)
         return "a variable hides it";
+    if (entry->info.type == TONN_DEVICE_CPU && tonn_plugin_is_last_resort(entry->plugin))
+        return "backend=auto never takes its CPU devices";
     for (const tonn_device_entry *other = device_list->items;
          other < device_list->items + device_list->count; other++) {
         if (entry->info.type == TONN_DEVICE_CPU && other->info.type != TONN_DEVICE_CPU &&
@@ -162,11 +165,61 @@ static const char *reason_to_skip(const tonn_device_list *device_list,
     return NULL;
 }
 
-static tonn_status add_automatically(tonn_device_list *device_list, tonn_plugins *plugins,
-                                     const tonn_options *options)
+/* Decides which of the devices from `first` on to skip. Returns whether it keeps any. */
+static bool judge_from(tonn_device_list *device_list, size_t first)
 {
-    for (tonn_plugin *plugin = plugins->items; plugin < plugins->items + plugins->count; plugin++) {
-        if (tonn_plugin_load(plugin) != TONN_OK)
+    for (size_t i = first; i < device_list->count; i++)
+        device_list->items[i].is_hidden = is_hidden(device_list, &device_list->items[i]);
+    bool keeps_any = false;
+    for (size_t i = first; i < device_list->count; i++) {
+        device_list->items[i].skip_reason = reason_to_skip(device_list, &device_list->items[i]);
+        keeps_any |= !device_list->items[i].skip_reason;
+    }
+    return keeps_any;
+}
+
+static bool is_selected_by_name(const tonn_plugin *plugin, const tonn_options *options)
+{
+    const char *selector;
+    for (size_t i = 0; (selector = tonn_options_item(options, "devices", i)); i++)
+        if (tonn_selector_names_backend(selector, plugin->name))
+            return true;
+    return false;
+}
+
+/* Unless it is needed, the plugin is loaded only for `devices` to name one of its devices. */
+static tonn_status add_last_resort(tonn_device_list *device_list, tonn_plugin *plugin,
+                                   tonn_options *options, bool is_needed)
+{
+    static const char not_needed[] =
+        "backend=auto uses it only when there is no other device and no fallback";
+    if (!is_needed && !is_selected_by_name(plugin, options)) {
+        if (plugin->is_loaded || plugin->path)
+            tonn_plugin_mark_unused(plugin, not_needed);
+        return TONN_OK;
+    }
+    if (tonn_plugin_load(plugin) != TONN_OK)
+        return TONN_OK;
+    tonn_status status = tonn_backend_declare_options(options, &plugin->table);
+    if (status != TONN_OK)
+        return status;
+    size_t first = device_list->count;
+    if (add_devices(device_list, plugin) == TONN_OUT_OF_HOST_MEMORY)
+        return refuse_backend(plugin, TONN_OUT_OF_HOST_MEMORY);
+    judge_from(device_list, first);
+    for (size_t i = first; !is_needed && i < device_list->count; i++)
+        device_list->items[i].skip_reason = not_needed;
+    return TONN_OK;
+}
+
+static tonn_status add_automatically(tonn_device_list *device_list, tonn_plugins *plugins,
+                                     tonn_options *options)
+{
+    tonn_plugin *end = plugins->items + plugins->count;
+    for (tonn_plugin *plugin = plugins->items; plugin < end; plugin++) {
+        /* The flag may be known before the plugin is loaded, or only after. */
+        if (tonn_plugin_is_last_resort(plugin) || tonn_plugin_load(plugin) != TONN_OK ||
+            tonn_plugin_is_last_resort(plugin))
             continue;
         if (plugin->table.flags & TONN_BACKEND_EMULATED)
             tonn_plugin_mark_unused(plugin, "backend=auto never emulates; ask with backend=%s",
@@ -174,17 +227,16 @@ static tonn_status add_automatically(tonn_device_list *device_list, tonn_plugins
         else if (add_devices(device_list, plugin) == TONN_OUT_OF_HOST_MEMORY)
             return refuse_backend(plugin, TONN_OUT_OF_HOST_MEMORY);
     }
-    for (size_t i = 0; i < device_list->count; i++)
-        device_list->items[i].is_hidden = is_hidden(device_list, &device_list->items[i]);
-    bool keeps_any = false;
-    for (size_t i = 0; i < device_list->count; i++) {
-        device_list->items[i].skip_reason = reason_to_skip(device_list, &device_list->items[i]);
-        keeps_any |= !device_list->items[i].skip_reason;
-    }
-    if (keeps_any || tonn_options_is(options, "fallback", "none"))
-        return TONN_OK;
-    return add_named(device_list,
-                     tonn_plugins_named(plugins, tonn_options_text(options, "fallback")));
+    bool keeps_any = judge_from(device_list, 0);
+    bool has_fallback = !tonn_options_is(options, "fallback", "none");
+    tonn_status status = TONN_OK;
+    if (!keeps_any && has_fallback)
+        status = add_named(device_list,
+                           tonn_plugins_named(plugins, tonn_options_text(options, "fallback")));
+    for (tonn_plugin *plugin = plugins->items; status == TONN_OK && plugin < end; plugin++)
+        if (tonn_plugin_is_last_resort(plugin))
+            status = add_last_resort(device_list, plugin, options, !keeps_any && !has_fallback);
+    return status;
 }
 
 static void choose(tonn_device_list *chosen, tonn_device_entry *entry)
@@ -291,7 +343,7 @@ static tonn_status choose_all(tonn_device_list *chosen, const tonn_device_list *
 }
 
 tonn_status tonn_device_list_make(tonn_device_list *device_list, tonn_plugins *plugins,
-                                  const tonn_options *options)
+                                  tonn_options *options)
 {
     tonn_device_list all = {0};
     tonn_status status = TONN_OK;

@@ -24,7 +24,7 @@ typedef struct tonn_device_list {
 /* Opens the backends that the options ask for, and leaves open those with a device on the device
  * list. The caller frees `items`, also after a failure. */
 tonn_status tonn_device_list_make(tonn_device_list *device_list, tonn_plugins *plugins,
-                                  const tonn_options *options);
+                                  tonn_options *options);
 
 tonn_device_identity tonn_device_entry_identity(const tonn_device_entry *entry, size_t index);
 

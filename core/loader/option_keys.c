@@ -38,7 +38,7 @@ void tonn_option_describe_default(size_t index, tonn_option_info *out)
                               "default",   option.syntax, option.help};
 }
 
-static tonn_status declare(tonn_options *options, const tonn_backend *table)
+tonn_status tonn_backend_declare_options(tonn_options *options, const tonn_backend *table)
 {
     tonn_status status = TONN_OK;
     for (size_t i = 0; status == TONN_OK && i < table->option_count; i++)
@@ -60,17 +60,19 @@ tonn_status tonn_plugins_declare_options(tonn_plugins *plugins, tonn_options *op
     /* The emulator's keys come first, so that the indexes are the same with and without a context.
      */
     tonn_plugin *emulator = tonn_plugins_named(plugins, "emu");
-    tonn_status status =
-        tonn_plugin_load(emulator) == TONN_OK ? declare(options, &emulator->table) : TONN_OK;
+    tonn_status status = tonn_plugin_load(emulator) == TONN_OK
+                             ? tonn_backend_declare_options(options, &emulator->table)
+                             : TONN_OK;
     tonn_backend fallback = default_emulator();
     if (status == TONN_OK)
-        status = declare(options, &fallback);
+        status = tonn_backend_declare_options(options, &fallback);
     for (size_t i = 0; status == TONN_OK && i < plugins->count; i++) {
         tonn_plugin *plugin = &plugins->items[i];
-        bool is_used = for_use && (is_named(options, "auto") || is_named(options, plugin->name));
+        bool is_automatic = is_named(options, "auto") && !tonn_plugin_is_last_resort(plugin);
+        bool is_used = for_use && (is_automatic || is_named(options, plugin->name));
         if ((is_used || tonn_options_has_pending(options, plugin->name)) &&
             tonn_plugin_load(plugin) == TONN_OK)
-            status = declare(options, &plugin->table);
+            status = tonn_backend_declare_options(options, &plugin->table);
     }
     /* The keys of a plugin that does not load cannot be checked. They are ignored, so that one
      * config file serves machines with and without its driver. */

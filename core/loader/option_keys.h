@@ -12,4 +12,7 @@ tonn_status tonn_plugins_declare_options(tonn_plugins *plugins, tonn_options *op
 /* An option with its default value, for an index below tonn_option_count(). */
 void tonn_option_describe_default(size_t index, tonn_option_info *out);
 
+/* Adds the keys of one backend, unless they exist. */
+tonn_status tonn_backend_declare_options(tonn_options *options, const tonn_backend *table);
+
 #endif

@@ -12,7 +12,7 @@ typedef struct tonn_plugin {
     char *name;
     char *path;          /* NULL if it is registered, or none was found */
     char reason[1024];   /* why it is not in use, while it has no driver */
-    tonn_backend table;  /* members that an older plugin lacks are zero */
+    tonn_backend table;  /* members that it lacks are zero; before loading, only `flags` is set */
     tonn_driver *driver; /* valid while is_open */
     bool is_open;
     bool is_loaded; /* or registered */
@@ -33,6 +33,11 @@ tonn_status tonn_plugins_find(tonn_plugins *plugins, tonn_options *options);
 tonn_status tonn_plugins_check_options(tonn_options *options);
 void tonn_plugins_destroy(tonn_plugins *plugins);
 tonn_plugin *tonn_plugins_named(const tonn_plugins *plugins, const char *name);
+
+static inline bool tonn_plugin_is_last_resort(const tonn_plugin *plugin)
+{
+    return plugin->table.flags & TONN_BACKEND_LAST_RESORT;
+}
 
 /* On failure these two set `reason`. */
 tonn_status tonn_plugin_load(tonn_plugin *plugin);

@@ -19,7 +19,12 @@
 #define REMEDY ""
 #endif
 
-static const char *const own_backends[] = {"cuda", "hip", "opencl", "emu"};
+/* In the order of backend=auto, with the flags that decide whether to load the plugin at all. */
+static const struct {
+    const char *name;
+    uint64_t flags;
+} own_backends[] = {
+    {"cuda", 0}, {"hip", 0}, {"opencl", 0}, {"vulkan", TONN_BACKEND_LAST_RESORT}, {"emu", 0}};
 
 typedef struct search {
     tonn_plugins *plugins;
@@ -143,8 +148,12 @@ static tonn_status find(tonn_plugins *plugins, tonn_options *options, bool for_u
     const char *name;
     for (size_t i = 0; has_memory && (name = tonn_options_item(options, "backend", i)); i++)
         has_memory = strcmp(name, "auto") == 0 || find_or_add(&state, name);
-    for (size_t i = 0; has_memory && i < TONN_COUNT_OF(own_backends); i++)
-        has_memory = find_or_add(&state, own_backends[i]) != NULL;
+    for (size_t i = 0; has_memory && i < TONN_COUNT_OF(own_backends); i++) {
+        tonn_plugin *plugin = find_or_add(&state, own_backends[i].name);
+        has_memory = plugin != NULL;
+        if (plugin)
+            plugin->table.flags = own_backends[i].flags;
+    }
     size_t ordered = plugins->count;
     if (!has_memory || !add_registered(&state) || !search_folders(&state))
         return TONN_FAIL_HOST_MEMORY("the list of backends");

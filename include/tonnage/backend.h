@@ -192,7 +192,10 @@ typedef struct tonn_driver_run {
 /* Bits of `flags`. */
 enum {
     TONN_BACKEND_EMULATED = 1 << 0, /* backend=auto never chooses it */
-    TONN_BACKEND_PORTABLE = 1 << 1  /* `auto` prefers a vendor's own API for the same device */
+    TONN_BACKEND_PORTABLE = 1 << 1, /* `auto` prefers a vendor's own API for the same device */
+    /* `auto` opens it only if there is no other device and no fallback, and then takes none of its
+     * CPU devices. */
+    TONN_BACKEND_LAST_RESORT = 1 << 2
 };
 
 /* An operation is required unless it is marked optional, or belongs to a capability. */

@@ -47,6 +47,8 @@ typedef struct tonn_backend_info {
     const char *reason; /* why it is not in use; NULL if it is */
     const char *path;   /* the plugin's file; NULL if not found, or registered in code */
     uint64_t available; /* 1 if the context uses it */
+    /* 1 if backend=auto uses it only where there is no other device and no fallback */
+    uint64_t is_last_resort;
 } tonn_backend_info;
 
 /* These list every backend that the context knows of, whether or not it is in use. The count is 0

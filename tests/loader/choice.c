@@ -1,6 +1,8 @@
 /* Which devices a context lists, and in what order. These cases need a machine on which no real
  * driver is visible. */
 
+#include <string.h>
+
 #include "support/fixture.h"
 #include "support/pattern.h"
 #include "support/plugin_folder.h"
@@ -153,6 +155,74 @@ CASE(choice, auto_emulates_only_when_told_to_and_there_is_no_device)
 
     plugin->absent_reason = NULL;
     CHECK_TEXT(listing(open_in(folder, "fallback=emu")), "card:0");
+}
+
+enum {
+    LAST_RESORT = TONN_BACKEND_PORTABLE | TONN_BACKEND_LAST_RESORT
+};
+
+CASE(choice, auto_takes_a_last_resort_only_without_a_device_or_a_fallback)
+{
+    static const struct {
+        uint32_t other_type; /* 0 for no other backend */
+        const char *options, *expected;
+    } rows[] = {
+        {0, "", "last:1"},
+        {0, "fallback=emu", "emu:0"},
+        {TONN_DEVICE_GPU, "", "other:0"},
+        {TONN_DEVICE_CPU, "", "other:0"},
+        {0, "backend=last", "last:0,last:1"},
+        {0, "devices=last:0", "last:0"},
+        {0, "fallback=emu;devices=last:1,0", "last:1,emu:0"},
+        {TONN_DEVICE_CPU, "devices=last:1,0", "last:1,other:0"},
+        {TONN_DEVICE_GPU, "backend=other,last", "other:0,last:0,last:1"},
+    };
+    for (size_t i = 0; i < COUNT(rows); i++) {
+        case_note("row %zu", i);
+        const char *folder = new_folder();
+        install_with(folder, "last", LAST_RESORT, 2)->devices[0].type = TONN_DEVICE_CPU;
+        if (rows[i].other_type)
+            install_shim(folder, "other")->devices[0].type = rows[i].other_type;
+        tonn_context *context = open_in(folder, rows[i].options);
+        CHECK_TEXT(listing(context), rows[i].expected);
+        CHECK(backend_named(context, "last").is_last_resort);
+        CHECK(!backend_named(context, "emu").is_last_resort);
+    }
+}
+
+CASE(choice, auto_never_takes_the_cpu_device_of_a_last_resort)
+{
+    const char *folder = new_folder();
+    install_with(folder, "last", LAST_RESORT, 1)->devices[0].type = TONN_DEVICE_CPU;
+    tonn_context *context = open_in(folder, "");
+    CHECK_TEXT(listing(context), "");
+    CHECK_TEXT(backend_named(context, "last").reason, "backend=auto never takes its CPU devices");
+}
+
+/* The file is no plugin, so the reason shows whether the library tried to load it. */
+CASE(choice, auto_loads_vulkan_only_when_it_is_needed)
+{
+    const char *folder = new_folder();
+    copy_file(NO_ENTRY_LIBRARY, plugin_path(folder, "vulkan"));
+    CHECK(strstr(backend_named(open_in(folder, ""), "vulkan").reason, "does not load"));
+    CHECK(strstr(backend_named(open_in(folder, "fallback=emu"), "vulkan").reason, "only when"));
+    install_shim(folder, "card");
+    CHECK(strstr(backend_named(open_in(folder, ""), "vulkan").reason, "only when"));
+}
+
+CASE(choice, last_resort_that_is_loaded_late_has_its_options)
+{
+    static const tonn_backend_option option = {"vulkan.speed", "fast", "any text",
+                                               "How fast.",    NULL,   NULL};
+    const char *folder = new_folder();
+    tonn_backend *table = &install_with(folder, "vulkan", LAST_RESORT, 1)->table;
+    table->options = &option;
+    table->option_size = sizeof option;
+    table->option_count = 1;
+    tonn_context *context = open_in(folder, "");
+    tonn_option_info last = {.struct_size = sizeof last};
+    CHECK_OK(tonn_option_describe(context, tonn_context_option_count(context) - 1, &last));
+    CHECK_TEXT(last.key, "vulkan.speed");
 }
 
 CASE(choice, devices_option_keeps_and_orders)

@@ -95,7 +95,7 @@ void list_options(tonn_context *context, bool only_changed, table *out)
     }
 }
 
-static const char *type_name(uint32_t type)
+const char *type_name(uint32_t type)
 {
     static const char *const names[] = {[TONN_DEVICE_GPU] = "gpu",
                                         [TONN_DEVICE_CPU] = "cpu",

@@ -27,6 +27,7 @@ tonn_device_info describe_device(tonn_device *device);
 short_text device_selector(tonn_device *device);
 /* NULL for a kind of link that this version does not know. */
 const char *link_name(uint32_t link);
+const char *type_name(uint32_t type);
 
 /* Each adds rows to a table that has the matching columns. None opens a device. */
 extern const column backend_columns[], device_columns[], option_columns[];

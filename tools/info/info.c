@@ -25,6 +25,7 @@ static const flag flags[] = {
 typedef struct machine {
     table backends;
     table devices;
+    table left_out;
     table options;
     matrix peers;
 } machine;
@@ -47,6 +48,7 @@ static void print_machine(const machine *found)
         puts("  None. The reasons above say what each backend lacks. Install your GPU's driver,\n"
              "  or emulate two devices: tonnage info -o backend=emu -o emu.devices=2x24GiB");
     }
+    left_out_print(&found->left_out, &found->backends);
     matrix_print(&found->peers);
     puts("\nOptions");
     if (found->options.row_count)
@@ -65,6 +67,7 @@ static exit_code read_machine(tonn_context *context, const arguments *args, mach
     for (size_t i = 0; i < tonn_device_count(context); i++)
         if (list_device(tonn_device_at(context, i), &found->devices) != TONN_OK)
             return complain("%s", tonn_last_error());
+    left_out_list(context, args->overrides, &found->left_out);
     profile_device *devices = NULL;
     exit_code code = EXIT_OK;
     if (request.save_path)
@@ -92,6 +95,7 @@ static exit_code run_info(const arguments *args)
         return complain("%s", tonn_last_error());
     machine found = {.backends.columns = backend_columns,
                      .devices.columns = device_columns,
+                     .left_out.columns = left_out_columns,
                      .options.columns = option_columns};
     exit_code code = read_machine(context, args, &found);
     if (code == EXIT_OK && args->json)
@@ -99,6 +103,7 @@ static exit_code run_info(const arguments *args)
             {"version", json_string(tonn_version())},
             {"backends", table_json(&found.backends, NULL)},
             {"devices", table_json(&found.devices, NULL)},
+            {"left_out", table_json(&found.left_out, NULL)},
             {"peers", matrix_json(&found.peers)},
             {"options", table_json(&found.options, NULL)},
         }));
@@ -106,6 +111,7 @@ static exit_code run_info(const arguments *args)
         print_machine(&found);
     table_free(&found.backends);
     table_free(&found.devices);
+    table_free(&found.left_out);
     table_free(&found.options);
     free(found.peers.kinds);
     free(found.peers.cells);

@@ -30,6 +30,11 @@ void matrix_print(const matrix *peers);
 /* Writes the indexes of the true members, as in "0-3, 6". */
 void put_indexes(FILE *stream, const bool *members, size_t count);
 
+/* left_out.c: the devices that backend=auto leaves out, and naming a last-resort backend adds. */
+extern const column left_out_columns[];
+void left_out_list(tonn_context *context, const char *overrides, table *out);
+void left_out_print(const table *left_out, const table *backends);
+
 /* measure.c: verifies each link and times copies over it. A pair's rate is 0 if memory was short.
  * The caller frees `rates`, even after a failure. */
 exit_code measure_copies(tonn_context *context, uint64_t **rates);

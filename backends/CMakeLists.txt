@@ -2,6 +2,15 @@
 
 # What the plugins share to compile kernels from source.
 file(GLOB source_kernel_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} source/*.c)
+list(REMOVE_ITEM source_kernel_sources source/cxx.c source/signatures.c)
+
+# tonnage_compiles_cxx(NAME): adds what a plugin needs besides, if its compiler takes C++.
+function(tonnage_compiles_cxx name)
+  target_sources(tonnage-${name} PRIVATE source/cxx.c source/signatures.c)
+  set(parts types half integers maths convert signature user)
+  list(TRANSFORM parts REPLACE "(.+)" "source/prelude/\\1.hpp")
+  tonnage_embed(tonnage-${name} tonn_cxx_prelude ${parts})
+endfunction()
 
 # The emulator's folders, each of which uses only those before it: host, machine, device, hostile,
 # memory, stream. It has its own copy of the text helpers.
@@ -19,9 +28,11 @@ function(tonnage_add_gpu_backend name library pc_flags)
     message(STATUS "tonnage: not building the ${name} plugin: ${TONNAGE_${NAME}_REASON}")
     return()
   endif()
-  tonnage_add_backend(${name} ${ARGN} common/process.c
+  tonnage_add_backend(${name} ${ARGN} ${source_kernel_sources} common/process.c
     gpu/api.c gpu/device.c gpu/driver.c gpu/event.c gpu/memory.c gpu/page_probe.c gpu/pages.c
     gpu/peers.c gpu/physical.c gpu/plugin.c gpu/sending.c gpu/stream.c gpu/work.c)
+  tonnage_compiles_cxx(${name})
+  tonnage_embed(tonnage-${name} tonn_gpu_prelude ${name}/prelude.hpp gpu/prelude.hpp)
   target_include_directories(tonnage-${name} PRIVATE ${name})
   target_link_libraries(tonnage-${name} PRIVATE ${library} Threads::Threads ${CMAKE_DL_LIBS})
   # It finds the runtime that it was built with, unless LD_LIBRARY_PATH names another. One that is

@@ -1,0 +1,22 @@
+#include "source/cxx.h"
+
+#include "source/translate.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+extern const char tonn_cxx_prelude[];
+
+char *tonn_source_to_cxx(const char *backend_prelude, const char *source)
+{
+    /* The first newline may be spliced to a backslash at the end of the source. */
+    static const char end_of_namespace[] = "\n\n}\n";
+    char *middle = tonn_source_translate(tonn_cxx_prelude, source, TONN_DIALECT_CXX);
+    if (!middle)
+        return NULL;
+    char *text = malloc(strlen(backend_prelude) + strlen(middle) + sizeof end_of_namespace);
+    if (text)
+        stpcpy(stpcpy(stpcpy(text, backend_prelude), middle), end_of_namespace);
+    free(middle);
+    return text;
+}

@@ -18,6 +18,19 @@ need_venv() {
     fi
 }
 
+# need_conda FOLDER NAME=VERSION...: an environment in FOLDER/root, made again if the list changes.
+need_conda() {
+    [[ ! -e $1/packages || $(<"$1/packages") != "${*:2}" ]] || return 0
+    if ! command -v micromamba >/dev/null; then
+        echo "$2 comes from conda-forge: install micromamba, and put it on PATH." >&2
+        return 1
+    fi
+    rm -rf "${1:?}/root"
+    micromamba create --quiet --yes --prefix "$1/root" --override-channels --channel conda-forge \
+        "${@:2}"
+    echo "${*:2}" >"$1/packages"
+}
+
 # Without a toolkit, NVIDIA's own Python packages give the headers and the runtime, in 3 MB.
 need_cuda() {
     if [[ -z ${CUDAToolkit_ROOT:-} && ! -e /usr/local/cuda/include/cuda_runtime_api.h ]]; then
@@ -31,6 +44,7 @@ need_test_packages() {
     need_packages gcc g++ libc6-dev cmake make ninja-build pkg-config python3 locales \
         libcriterion-dev libjansson-dev libdw-dev ocl-icd-opencl-dev pocl-opencl-icd
     need_packages oclgrind libamdhip64-dev hipcc libclblast-dev libopenmpi-dev openmpi-bin valgrind
+    need_packages libvulkan-dev mesa-vulkan-drivers vulkan-validationlayers glslang-tools
     need_cuda
     need_venv python tests/requirements.txt
 }

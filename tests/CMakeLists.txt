@@ -24,6 +24,7 @@ foreach(name oclgrind both)
   endif()
 endforeach()
 
+include(vulkan/drivers.cmake)
 include(selection.cmake)
 add_custom_target(test-drivers)
 
@@ -43,15 +44,21 @@ function(tonnage_test_program target)
   add_dependencies(${target} test-drivers)
 endfunction()
 
-# tonnage_test(NAME [PLAIN] [OPENCL none|pocl|oclgrind|both] [GPU cuda|hip|both]
+# tonnage_test(NAME [PLAIN] [OPENCL none|pocl|oclgrind|both] [GPU cuda|hip|both] [VULKAN driver]
 #              [ENVIRONMENT name=value...] COMMAND program argument...)
 # Adds a run to ctest. PLAIN gives it the label `plain`: it uses neither Criterion nor an OpenCL
 # driver, and so can run under ThreadSanitizer. GPU puts stand-ins in place of the vendors'
 # runtimes; without it, this machine's own GPUs are hidden, so that every machine tests the same.
+# vulkan/drivers.cmake lists the values of VULKAN.
 function(tonnage_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg PLAIN "OPENCL;GPU" "ENVIRONMENT;COMMAND")
+  cmake_parse_arguments(PARSE_ARGV 1 arg PLAIN "OPENCL;GPU;VULKAN" "ENVIRONMENT;COMMAND")
   if(NOT arg_OPENCL)
     set(arg_OPENCL none)
+  endif()
+  if(NOT arg_VULKAN)
+    set(arg_VULKAN none)
+  elseif(arg_VULKAN MATCHES ^current-)
+    set(only CONFIGURATIONS current)
   endif()
   set(standins ${PROJECT_BINARY_DIR}/tests/standins)
   if(arg_GPU STREQUAL both)
@@ -61,7 +68,7 @@ function(tonnage_test name)
   else()
     set(gpus CUDA_VISIBLE_DEVICES=-1 HIP_VISIBLE_DEVICES=-1)
   endif()
-  add_test(NAME ${name} COMMAND ${arg_COMMAND})
+  add_test(NAME ${name} ${only} COMMAND ${arg_COMMAND})
   # Criterion does not fail a test for what a sanitizer finds as its process exits.
   set_tests_properties(${name} PROPERTIES
     TIMEOUT 600 FAIL_REGULAR_EXPRESSION "(ERROR|WARNING): [A-Za-z]+Sanitizer;: runtime error: ")
@@ -69,7 +76,8 @@ function(tonnage_test name)
   # Up to GCC 13, its guess at where a plugin's thread-local storage lies can crash the leak check.
   set_property(TEST ${name} PROPERTY ENVIRONMENT
     ASAN_OPTIONS=use_sigaltstack=0:intercept_tls_get_addr=0
-    UBSAN_OPTIONS=print_stacktrace=1 ${TONNAGE_OPENCL_${arg_OPENCL}} ${gpus} ${arg_ENVIRONMENT})
+    UBSAN_OPTIONS=print_stacktrace=1 ${TONNAGE_OPENCL_${arg_OPENCL}} ${TONNAGE_VULKAN_${arg_VULKAN}}
+    ${gpus} ${arg_ENVIRONMENT})
   if(arg_PLAIN)
     set_property(TEST ${name} PROPERTY LABELS plain)
   endif()

@@ -10,8 +10,8 @@ from pathlib import Path
 # A folder of core includes only those before it. docs/architecture.md has the job of each.
 CORE_IN_ORDER = """
     base config loader sharing ranges order record placement timeline limits pool
-    device observe pressure pause trim lifetime stream budget buffer work arena sending plan tensor
-    context
+    device observe pressure pause trim lifetime stream budget buffer work program arena sending plan
+    tensor context
 """
 CORE = CORE_IN_ORDER.split()
 # From this folder on, others may include only the header that has the folder's name.

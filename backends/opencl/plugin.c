@@ -3,7 +3,9 @@
 #include "device.h"
 #include "driver.h"
 #include "event.h"
+#include "launch.h"
 #include "memory.h"
+#include "program.h"
 #include "stream.h"
 #include "work.h"
 
@@ -48,6 +50,10 @@ const tonn_backend *tonn_backend_entry(void)
         .stream_launch = tonn_cl_stream_launch,
         .alias_create = tonn_cl_alias_create,
         .alias_release = tonn_cl_alias_release,
+        .program_build = tonn_cl_program_build,
+        .program_describe = tonn_cl_program_describe,
+        .program_destroy = tonn_cl_program_destroy,
+        .program_run = tonn_cl_program_run,
     };
     return &table;
 }

@@ -1,41 +1,10 @@
 #include "work.h"
 
+#include "command.h"
 #include "common/unwind.h"
 #include "event.h"
-#include "stream.h"
 
 #include <stdlib.h>
-
-/* Takes the submit lock, which `end` releases. Returns NULL, without the lock, if the host is out
- * of memory. */
-static tonn_cl_command *begin(tonn_driver_stream *stream, const char *call)
-{
-    tonn_cl_journal_throttle(&stream->journal);
-    tonn_cl_command *command = malloc(sizeof *command);
-    if (command) {
-        *command = (tonn_cl_command){.call = call};
-        pthread_mutex_lock(&stream->submit_lock);
-    }
-    return command;
-}
-
-/* `status` says whether the command was queued. */
-static tonn_status end(tonn_driver_stream *stream, tonn_cl_command *command, tonn_status status)
-{
-    if (status == TONN_OK) {
-        tonn_cl_journal_add(&stream->journal, command);
-        tonn_cl_stream_flush(stream);
-    } else {
-        free(command);
-    }
-    pthread_mutex_unlock(&stream->submit_lock);
-    return status;
-}
-
-static tonn_status no_room_for_work(const tonn_driver_stream *stream)
-{
-    return tonn_cl_no_host_memory(stream->api, "more queued work");
-}
 
 /* Every clEnqueue call starts with the queue, and ends with a wait list and an event. */
 #define ENQUEUE(stream, command, function, ...)                                                    \
@@ -49,36 +18,37 @@ static tonn_status no_room_for_work(const tonn_driver_stream *stream)
 tonn_status tonn_cl_write(tonn_driver_stream *stream, const tonn_driver_location *dst,
                           const tonn_driver_location *src, uint64_t bytes)
 {
-    tonn_cl_command *command = begin(stream, "a queued write (clEnqueueWriteBuffer)");
+    tonn_cl_command *command =
+        tonn_cl_command_begin(stream, "a queued write (clEnqueueWriteBuffer)");
     if (!command)
-        return no_room_for_work(stream);
+        return tonn_cl_no_room_for_work(stream);
     tonn_status status =
         ENQUEUE_TRANSFER(stream, command, clEnqueueWriteBuffer, dst->handle, CL_FALSE,
                          (size_t)dst->offset, (size_t)bytes, src->address);
-    return end(stream, command, status);
+    return tonn_cl_command_end(stream, command, status);
 }
 
 tonn_status tonn_cl_read(tonn_driver_stream *stream, const tonn_driver_location *dst,
                          const tonn_driver_location *src, uint64_t bytes)
 {
-    tonn_cl_command *command = begin(stream, "a queued read (clEnqueueReadBuffer)");
+    tonn_cl_command *command = tonn_cl_command_begin(stream, "a queued read (clEnqueueReadBuffer)");
     if (!command)
-        return no_room_for_work(stream);
+        return tonn_cl_no_room_for_work(stream);
     tonn_status status =
         ENQUEUE_TRANSFER(stream, command, clEnqueueReadBuffer, src->handle, CL_FALSE,
                          (size_t)src->offset, (size_t)bytes, dst->address);
-    return end(stream, command, status);
+    return tonn_cl_command_end(stream, command, status);
 }
 
 tonn_status tonn_cl_copy(tonn_driver_stream *stream, const tonn_driver_location *dst,
                          const tonn_driver_location *src, uint64_t bytes)
 {
-    tonn_cl_command *command = begin(stream, "a queued copy (clEnqueueCopyBuffer)");
+    tonn_cl_command *command = tonn_cl_command_begin(stream, "a queued copy (clEnqueueCopyBuffer)");
     if (!command)
-        return no_room_for_work(stream);
+        return tonn_cl_no_room_for_work(stream);
     tonn_status status = ENQUEUE(stream, command, clEnqueueCopyBuffer, src->handle, dst->handle,
                                  (size_t)src->offset, (size_t)dst->offset, (size_t)bytes);
-    return end(stream, command, status);
+    return tonn_cl_command_end(stream, command, status);
 }
 
 static cl_int enqueue_rows(tonn_driver_stream *stream, const tonn_driver_location *dst,
@@ -107,17 +77,18 @@ tonn_status tonn_cl_copy_rows(tonn_driver_stream *stream, const tonn_driver_loca
                               const tonn_driver_location *src, uint64_t row_bytes,
                               uint64_t row_count)
 {
-    tonn_cl_command *command = begin(stream, "a queued copy of rows (clEnqueue*BufferRect)");
+    tonn_cl_command *command =
+        tonn_cl_command_begin(stream, "a queued copy of rows (clEnqueue*BufferRect)");
     if (!command)
-        return no_room_for_work(stream);
+        return tonn_cl_no_room_for_work(stream);
     cl_int error =
         enqueue_rows(stream, dst, src, (const size_t[]){row_bytes, row_count, 1}, &command->event);
     /* Drivers differ in which shapes they accept, and some report overlap for rows that only
      * interleave. */
     bool is_declined = error == CL_INVALID_VALUE || error == CL_MEM_COPY_OVERLAP;
-    return end(stream, command,
-               is_declined ? TONN_UNSUPPORTED
-                           : tonn_cl_check(stream->api, "clEnqueue*BufferRect", error));
+    return tonn_cl_command_end(
+        stream, command,
+        is_declined ? TONN_UNSUPPORTED : tonn_cl_check(stream->api, "clEnqueue*BufferRect", error));
 }
 
 static void end_launch(tonn_driver_stream *const *launching)
@@ -140,12 +111,12 @@ tonn_status tonn_cl_stream_launch(tonn_driver_stream *stream, const tonn_driver_
 tonn_status tonn_cl_fill(tonn_driver_stream *stream, const tonn_driver_location *dst,
                          const void *pattern, size_t pattern_bytes, uint64_t bytes)
 {
-    tonn_cl_command *command = begin(stream, "a queued fill (clEnqueueFillBuffer)");
+    tonn_cl_command *command = tonn_cl_command_begin(stream, "a queued fill (clEnqueueFillBuffer)");
     if (!command)
-        return no_room_for_work(stream);
+        return tonn_cl_no_room_for_work(stream);
     tonn_status status = ENQUEUE(stream, command, clEnqueueFillBuffer, dst->handle, pattern,
                                  pattern_bytes, (size_t)dst->offset, (size_t)bytes);
-    return end(stream, command, status);
+    return tonn_cl_command_end(stream, command, status);
 }
 
 /* A serial driver would hang on a gate, so the calling thread runs the function. It does not hold
@@ -191,7 +162,7 @@ static tonn_status queue_job(tonn_driver_stream *stream, tonn_cl_command *comman
         return tonn_cl_no_host_memory(stream->api, "a stream's thread, or allows no more threads");
     tonn_cl_job *job = malloc(sizeof *job);
     if (!job)
-        return no_room_for_work(stream);
+        return tonn_cl_no_room_for_work(stream);
     *job = (tonn_cl_job){.function = function, .user_data = user_data};
     tonn_status status = queue_marker_and_gate(stream, &command->event, &job->gate);
     if (status != TONN_OK) {
@@ -207,8 +178,8 @@ tonn_status tonn_cl_call(tonn_driver_stream *stream, tonn_host_function function
 {
     if (stream->api->serial)
         return call_here(stream, function, user_data);
-    tonn_cl_command *command = begin(stream, "the work before a host function");
+    tonn_cl_command *command = tonn_cl_command_begin(stream, "the work before a host function");
     if (!command)
-        return no_room_for_work(stream);
-    return end(stream, command, queue_job(stream, command, function, user_data));
+        return tonn_cl_no_room_for_work(stream);
+    return tonn_cl_command_end(stream, command, queue_job(stream, command, function, user_data));
 }

@@ -12,7 +12,8 @@
  *   7. any one of: the lock of a ledger, the address map, an order, the recorder or the fault
  *      counter; outcome_lock; the log's names_lock
  * Never hold the locks of two devices at once. Never hold any other lock together with a context's
- * exports lock, its log's lock, the registry's lock or the lock of the host accounts. */
+ * exports lock, its log's lock, the lock of a program or of their list, the registry's lock or the
+ * lock of the host accounts. */
 #ifndef TONN_BASE_LOCK_H
 #define TONN_BASE_LOCK_H
 

@@ -1,6 +1,7 @@
 #include "context/devices.h"
 #include "arena/arena.h"
 #include "budget/budget.h"
+#include "program/program.h"
 #include "trim/trim.h"
 #include "work/work.h"
 
@@ -147,7 +148,8 @@ tonn_status tonn_devices_create(tonn_context *context)
             (tonn_device){.context = context, .index = i, .entry = &context->device_list.items[i]};
     context->device_count = count;
     bool is_whole = (context->observers = tonn_observers_create(count)) &&
-                    (context->exports = tonn_exports_create()) && tonn_streams_create(context) &&
+                    (context->exports = tonn_exports_create()) &&
+                    (context->programs = tonn_programs_create()) && tonn_streams_create(context) &&
                     (!count || tonn_registry_add(context));
     return is_whole ? TONN_OK : TONN_FAIL_HOST_MEMORY("the list of devices");
 }
@@ -186,6 +188,7 @@ tonn_status tonn_devices_stop(tonn_context *context)
         for (tonn_pool *pool = NULL; (pool = tonn_device_next_pool(&devices[i], pool));)
             tonn_pool_stop(pool);
     tonn_other_processes_stop(context);
+    tonn_programs_stop(context);
     tonn_streams_destroy(context);
     for (size_t i = 0; i < count; i++) {
         tonn_reclaimers_destroy(&devices[i]);
@@ -207,6 +210,7 @@ void tonn_devices_destroy(tonn_context *context)
     tonn_registry_remove(context);
     free(context->streams);
     free(context->exports);
+    free(context->programs);
     free(context->observers);
     free(devices);
 }

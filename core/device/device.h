@@ -79,6 +79,7 @@ struct tonn_context {
     struct tonn_observers *observers;
     struct tonn_other_processes *other_processes; /* NULL without a shared budget */
     struct tonn_exports *exports;
+    struct tonn_programs *programs;
     struct tonn_context_streams *streams;
     tonn_lock budget_lock; /* makes a reservation on several devices one step */
     tonn_lock set_up_lock; /* under which the first arena sets up the next member */

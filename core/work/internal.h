@@ -37,11 +37,6 @@ static inline tonn_status tonn_refuse_captured_peer(const char *caller)
  * device. */
 tonn_status tonn_operation_run_across(tonn_operation *operation, tonn_stream *outer);
 
-/* host_function.c, for an operation's `queue`. Has the stream call `runner` with an outcome that
- * holds `call`, and which it must end. */
-tonn_status tonn_operation_queue_call(const tonn_operation *operation, tonn_driver_stream *native,
-                                      tonn_host_function runner, tonn_host_call call);
-
 /* pinned.c */
 
 /* Records that work just queued on a pinned stream uses the memory at `pointer`, if that is from

@@ -56,6 +56,39 @@ static inline tonn_access tonn_access_of(tonn_buffer buffer, uint64_t offset, ui
     return (tonn_access){.buffer = buffer, .offset = offset, .bytes = bytes, .mode = mode};
 }
 
+/* host_function.c, for an operation's `queue`. Has the stream call `runner` with an outcome that
+ * holds `call`, and which it must end. */
+tonn_status tonn_operation_queue_call(const tonn_operation *operation, tonn_driver_stream *native,
+                                      tonn_host_function runner, tonn_host_call call);
+
+/* kernel.c */
+
+/* Checks a range that a kernel is given, and finds its size if that was left out. */
+tonn_status tonn_kernel_take_use(const tonn_device *device, const tonn_use *use, const char *caller,
+                                 tonn_access *out);
+/* Issues a kernel on a pinned stream. Its buffers may be on the device's enabled peers. */
+tonn_status tonn_kernel_issue(tonn_operation *operation);
+
+/* For an operation's `queue`. */
+static inline tonn_view tonn_view_of(const tonn_access *access)
+{
+    return (tonn_view){access->start.address, access->start.handle, access->start.offset,
+                       access->bytes};
+}
+
+typedef struct tonn_cpu_kernel {
+    tonn_device *device;
+    const char *name;
+    tonn_site site;
+    tonn_host_function function;
+    void *user_data;
+    const tonn_view *views;
+    size_t view_count;
+} tonn_cpu_kernel;
+
+/* Runs it now, from a call on an emulated stream. False if that has failed the outcome. */
+bool tonn_kernel_emulate(const tonn_cpu_kernel *kernel, tonn_outcome *outcome);
+
 /* At close. */
 void tonn_peers_destroy(tonn_device *device);
 

@@ -1,5 +1,5 @@
-/* The limits on a kernel's grid. They are CUDA's, and hold on every backend so that a launch which
- * passes on one passes on the others. */
+/* The limits on a kernel's grid and parameters. They are the least that CUDA and OpenCL allow, and
+ * hold on every backend so that a launch which passes on one passes on the others. */
 #ifndef TONN_UTIL_GRID_LIMITS_H
 #define TONN_UTIL_GRID_LIMITS_H
 
@@ -7,7 +7,9 @@
 #include <stdint.h>
 
 enum {
-    TONN_MOST_GROUP_ITEMS = 1024
+    TONN_MOST_GROUP_ITEMS = 1024,
+    TONN_MOST_PARAMETERS = 64,
+    TONN_MOST_PARAMETER_BYTES = 1024
 };
 
 static inline size_t tonn_most_local(size_t axis)

@@ -21,13 +21,14 @@ foreach(group across rows)
     COMMAND conformance-plain "${group}/*")
 endforeach()
 
+set(compiling "native_opencl/kernel_*|kernels/*|programs/*")
 # A PoCL device of 1 GiB is small enough to fill.
 tonnage_test(conformance.pocl OPENCL pocl ENVIRONMENT TONNAGE_TEST_TARGET=pocl POCL_MEMORY_LIMIT=1
-  COMMAND conformance --filter "!(native_opencl/kernel_*)")
+  COMMAND conformance --filter "!(${compiling})")
 # PoCL's compiler leaks, and a suppression for PoCL would also hide the objects that we leak.
 tonnage_test(conformance.pocl.kernels OPENCL pocl
   ENVIRONMENT TONNAGE_TEST_TARGET=pocl LSAN_OPTIONS=detect_leaks=0
-  COMMAND conformance --filter "native_opencl/kernel_*")
+  COMMAND conformance --filter "@(${compiling})")
 tonnage_test(conformance.oclgrind OPENCL oclgrind ENVIRONMENT TONNAGE_TEST_TARGET=oclgrind
   COMMAND conformance)
 tonnage_test(conformance.mixed OPENCL both ENVIRONMENT TONNAGE_TEST_TARGET=mixed

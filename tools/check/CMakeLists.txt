@@ -21,17 +21,21 @@ endfunction()
 
 check_library(check-support
   support/arenas.c support/case.c support/check.c support/fixture.c support/hold.c support/pairs.c
-  support/partner.c support/pattern.c support/sockets.c support/runtime.c)
+  support/partner.c support/pattern.c support/programs.c support/sockets.c support/runtime.c)
 target_link_libraries(check-support PUBLIC ${CMAKE_DL_LIBS})
 
 check_library(check-cases
   cases/arenas/arenas.c cases/arenas/capture.c cases/arenas/growing.c cases/arenas/offers.c
   cases/arenas/pause.c
+  cases/programs/algorithms.c cases/programs/launches.c
   cases/across.c cases/bad_input.c cases/buffers.c cases/context.c cases/devices.c cases/events.c
   cases/fork.c cases/host_memory.c cases/lending.c cases/peers.c cases/pool.c cases/refusals.c
   cases/native.c cases/rows.c cases/sending.c
   cases/streams.c cases/struct_sizes.c cases/submit.c cases/tensors.c cases/threads.c
   cases/transfers.c)
+foreach(kernel triad reduction scan product transpose histogram stencil)
+  tonnage_embed(check-cases kernel_${kernel} kernels/${kernel}.cl)
+endforeach()
 
 check_library(check-stress
   stress/arenas/arenas.c stress/arenas/growing.c

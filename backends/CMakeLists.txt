@@ -58,8 +58,7 @@ if(OpenCL_FOUND)
     opencl/alias.c opencl/api.c opencl/clock.c opencl/command.c opencl/device.c opencl/driver.c
     opencl/event.c opencl/journal.c opencl/launch.c opencl/memory.c opencl/plugin.c opencl/program.c
     opencl/properties.c opencl/runner.c opencl/signature.c opencl/stream.c opencl/work.c
-    source/grid.c source/groups.c source/header.c source/log.c source/spaces.c source/tokens.c
-    source/translate.c)
+    ${source_kernel_sources})
   tonnage_embed(tonnage-opencl tonn_opencl_prelude source/opencl_prelude.cl)
   target_link_libraries(tonnage-opencl PRIVATE OpenCL::OpenCL Threads::Threads)
   tonnage_ship_backend(opencl LIBRARIES OpenCL::OpenCL PC_FLAGS -lOpenCL)

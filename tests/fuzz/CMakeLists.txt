@@ -29,6 +29,8 @@ file(GLOB parsers CONFIGURE_DEPENDS
   ${top}/core/sending/message.c
   ${top}/backends/emu/options.c ${top}/backends/emu/device/fault_options.c
   ${top}/backends/emu/host/backing.c ${top}/backends/emu/machine/*.c
+  ${top}/backends/source/groups.c ${top}/backends/source/header.c ${top}/backends/source/spaces.c
+  ${top}/backends/source/tokens.c ${top}/backends/source/translate.c
   ${top}/tools/models/*.c ${top}/tools/trace/*.c)
 add_library(parsers STATIC ${parsers} loaded_options.c read_machine.c read_model.c)
 target_link_libraries(parsers PUBLIC PkgConfig::LIBRARIES ${CMAKE_DL_LIBS})
@@ -39,7 +41,7 @@ function(add_fuzzer name source)
   target_link_libraries(${name} PRIVATE harness parsers)
 endfunction()
 
-foreach(name options config table topology profile trace ledger message)
+foreach(name options config table topology profile trace ledger message source)
   add_fuzzer(${name} ${name}.c)
 endforeach()
 add_fuzzer(safetensors weights.c)

@@ -186,6 +186,7 @@ SEEDS = {
     ),
     "ledger": ledger_patches,
     "message": messages,
+    "source": lambda: texts(*samples("tools/check/kernels/*.cl")),
 }
 
 if __name__ == "__main__":

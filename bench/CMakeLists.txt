@@ -36,6 +36,14 @@ if(TARGET tonnage-cuda)
   add_dependencies(tonnage-bench-cuda tonnage-cuda)
 endif()
 
+if(TARGET tonnage-opencl)
+  find_package(OpenCL REQUIRED)
+  add_executable(tonnage-bench-kernels opencl/kernels.c)
+  tonnage_configure(tonnage-bench-kernels)
+  tonnage_embed(tonnage-bench-kernels kernel_triad ../tools/check/kernels/triad.cl)
+  target_link_libraries(tonnage-bench-kernels PRIVATE bench-harness OpenCL::OpenCL)
+endif()
+
 if(TONNAGE_BENCH_PEERS)
   enable_language(CXX) # here, so that the harness is linked as C++
   add_subdirectory(peers)

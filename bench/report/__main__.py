@@ -10,6 +10,7 @@ import concurrency
 import copies
 import fill
 import growing
+import kernels
 import machine
 import memory
 import plans
@@ -39,6 +40,7 @@ SECTIONS = {
     "sleep": arenas.sleep_and_wake,
     "watching": watching.recording_and_checking,
     "copies": copies.across_backends,
+    "kernels": kernels.beside_opencl,
     "threads": concurrency.threads_and_streams,
     "plans": plans.many_layers,
     "scale": scale.ten_times,
@@ -89,7 +91,7 @@ def needs(arguments: argparse.Namespace) -> list[str]:
     """What bench/run must install for these sections."""
     counted = {"instructions", "cuda", "budgets", "arenas"}
     wanted = ["valgrind"] if counted & set(arguments.sections) else []
-    if {"copies", "sleep"} & set(arguments.sections):
+    if {"copies", "kernels", "sleep"} & set(arguments.sections):
         wanted.append("opencl")
     if {"cuda", "fill", "sleep"} & set(arguments.sections):
         wanted.append("standin")

@@ -69,3 +69,18 @@ else()
   message(STATUS "tonnage: not building the opencl plugin: the headers and ICD loader of "
                  "OpenCL 1.2 or later were not found (ocl-icd-opencl-dev)")
 endif()
+
+# Packagers can leave it out with CMAKE_DISABLE_FIND_PACKAGE_Vulkan. A VkBuffer must fit a pointer.
+find_package(Vulkan 1.3 QUIET)
+if(Vulkan_FOUND AND CMAKE_SIZEOF_VOID_P EQUAL 8)
+  file(GLOB vulkan_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} vulkan/*.c)
+  tonnage_add_backend(vulkan common/process.c common/thread.c ${vulkan_sources})
+  target_link_libraries(tonnage-vulkan PRIVATE Vulkan::Vulkan Threads::Threads)
+  tonnage_ship_backend(vulkan LIBRARIES Vulkan::Vulkan PC_FLAGS -lvulkan)
+  message(STATUS "tonnage: building the vulkan plugin")
+elseif(CMAKE_DISABLE_FIND_PACKAGE_Vulkan)
+  message(STATUS "tonnage: not building the vulkan plugin: it was turned off")
+else()
+  message(STATUS "tonnage: not building the vulkan plugin: the 64-bit loader and the headers of "
+                 "Vulkan 1.3 or later were not found (libvulkan-dev)")
+endif()

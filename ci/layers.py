@@ -23,7 +23,7 @@ EXCEPTIONS = {("buffer", "pool/fast.h")}
 TREES = {
     "core": "core",
     "tools": "tools",
-    **{f"backends/{name}": "backends" for name in ("emu", "gpu", "opencl")},
+    **{f"backends/{name}": "backends" for name in ("emu", "gpu", "opencl", "vulkan")},
 }
 
 Graph = dict[str, set[str]]

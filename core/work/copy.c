@@ -4,9 +4,10 @@
 #include "util/numbers.h"
 
 /* Two wrapped buffers can be the same memory, so this compares addresses and not buffers. */
-static bool overlaps(const tonn_copy_shape *shape, bool has_pointers)
+static bool overlaps(const tonn_copy_shape *shape)
 {
     const tonn_access *dst = &shape->sides[TONN_DST], *src = &shape->sides[TONN_SRC];
+    bool has_pointers = dst->start.address && src->start.address;
     uint64_t written = has_pointers ? (uintptr_t)dst->start.address : dst->start.offset;
     uint64_t read = has_pointers ? (uintptr_t)src->start.address : src->start.offset;
     uint64_t written_end = written + dst->bytes, read_end = read + src->bytes;
@@ -26,8 +27,7 @@ static bool overlaps(const tonn_copy_shape *shape, bool has_pointers)
 
 static tonn_status check_copy(const tonn_operation *operation)
 {
-    if (!operation->reaches_peer &&
-        overlaps(operation->details, tonn_device_can(operation->stream->device, TONN_CAN_POINT)))
+    if (!operation->reaches_peer && overlaps(operation->details))
         return TONN_DRIVER_FAIL(TONN_INVALID_ARGUMENT, "its two ranges overlap");
     return TONN_OK;
 }

@@ -405,6 +405,7 @@ TONN_API tonn_status tonn_backend_register(const char *name, const tonn_backend 
 const tonn_backend *tonn_backend_cuda(void);
 const tonn_backend *tonn_backend_hip(void);
 const tonn_backend *tonn_backend_opencl(void);
+const tonn_backend *tonn_backend_vulkan(void);
 const tonn_backend *tonn_backend_emu(void);
 
 TONN_END_DECLS

@@ -84,7 +84,10 @@ TONN_API tonn_status tonn_buffer_resize(tonn_stream *stream, tonn_buffer buffer,
 
 /* Creates a buffer for memory that you own. `memory` is a device pointer or, on OpenCL, a cl_mem of
  * the device's context. The buffer does not count in any statistic or budget. tonn_free releases
- * only the handle, and you must keep the memory valid until the work on it has run. */
+ * only the handle, and you must keep the memory valid until the work on it has run.
+ *
+ * On Vulkan, pass a VkBuffer of the device's VkDevice that transfers may read and write. The new
+ * buffer then has no pointer. An address works only if it lies in tonnage's own memory. */
 TONN_API tonn_status tonn_buffer_wrap(tonn_device *device, void *memory, size_t offset,
                                       size_t bytes, tonn_buffer *out);
 
@@ -112,7 +115,7 @@ typedef struct tonn_buffer_info {
     tonn_device *device;
     const char *label; /* NULL if it has none; valid until the buffer is freed */
     void *pointer;     /* its device pointer; NULL without TONN_CAN_POINT */
-    void *memory;      /* the driver allocation that contains it: a cl_mem or a base pointer */
+    void *memory;      /* the allocation that contains it: a base pointer, cl_mem or VkBuffer */
     uint64_t offset;   /* in `memory` */
     uint64_t bytes;    /* as requested */
     uint32_t kind;     /* a tonn_memory_kind */

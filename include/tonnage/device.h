@@ -82,6 +82,7 @@ TONN_API tonn_device *tonn_device_active(tonn_context *context);
  * - On OpenCL they are the cl_device_id and the cl_context.
  * - On CUDA and HIP they are the ordinal, cast from an intptr_t, and the CUcontext, which is NULL
  *   on HIP.
+ * - On Vulkan they are the VkPhysicalDevice and a pointer to a tonn_vulkan_context.
  *
  * Asking for the context opens the device. If you are going to lend your own context, pass NULL for
  * `native_context` while you look for its device. */

@@ -6,9 +6,9 @@
 
 TONN_BEGIN_DECLS
 
-/* Opens the device in your own CUcontext or cl_context, which must stay valid until tonn_close has
- * returned. Programs that use the CUDA runtime do not need this, because tonnage already shares
- * their primary context.
+/* Opens the device in your own CUcontext, cl_context or tonn_vulkan_context, which must stay valid
+ * until tonn_close has returned. Programs that use the CUDA runtime do not need this, because
+ * tonnage already shares their primary context.
  *
  * Call it before anything else uses the device. Once the device is open, passing a different
  * context gives TONN_INVALID_ARGUMENT. On HIP and the emulator, which have no choice of context, it

@@ -25,13 +25,17 @@ typedef struct tonn_use {
 /* Where the range of a tonn_use is in memory. For the zero buffer, every member is zero. */
 typedef struct tonn_view {
     void *pointer;   /* its first byte; NULL without TONN_CAN_POINT */
-    void *memory;    /* the driver allocation that contains it; on OpenCL, a shared cl_mem */
+    void *memory;    /* the driver allocation that contains it; a shared cl_mem or VkBuffer */
     uint64_t offset; /* of its first byte, in `memory` */
     uint64_t bytes;
 } tonn_view;
 
 /* What a launch callback receives. It is valid only during the callback. The native handles are the
- * ones that tonn_stream_native and tonn_device_native return. */
+ * ones that tonn_stream_native and tonn_device_native return.
+ *
+ * On Vulkan, `native_stream` is a VkCommandBuffer that is recording. Bind what you need and add
+ * your commands, but do not end it. Barriers already order them after the stream's earlier work on
+ * the same bytes. Work that declares no uses is ordered against all the stream's work. */
 typedef struct tonn_launch {
     size_t struct_size;
     void *native_stream;
@@ -57,7 +61,7 @@ typedef struct tonn_launch {
  * and reported like an error code. `launch` must not exit with longjmp, and on "emu" it must not
  * end its thread. */
 typedef struct tonn_kernel {
-    const char *backend; /* "cuda", "hip", "opencl", "emu" */
+    const char *backend; /* "cuda", "hip", "opencl", "vulkan", "emu" */
     int (*launch)(const tonn_launch *launch);
 } tonn_kernel;
 

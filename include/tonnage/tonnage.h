@@ -49,5 +49,6 @@
 #include <tonnage/submit.h>
 #include <tonnage/tensor.h>
 #include <tonnage/transfer.h>
+#include <tonnage/vulkan.h>
 
 #endif

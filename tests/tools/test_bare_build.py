@@ -13,6 +13,7 @@ class BareBuild(CommandTest):
             "CMAKE_BUILD_TYPE": "None",  # the quickest to compile
             "CMAKE_DISABLE_FIND_PACKAGE_PkgConfig": "ON",
             "CMAKE_DISABLE_FIND_PACKAGE_OpenCL": "ON",
+            "CMAKE_DISABLE_FIND_PACKAGE_Vulkan": "ON",
             "TONNAGE_CUDA": "OFF",
             "TONNAGE_HIP": "OFF",
         }

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "support/fixture.h"
+#include "support/handles.h"
 #include "support/hold.h"
 #include "support/pattern.h"
 
@@ -55,10 +56,9 @@ FIXTURE_CASE(buffers, description_gives_the_request_and_where_it_lies)
     CHECK(info.device == f.device && info.memory != NULL && info.label == NULL);
     CHECK_EQ(info.bytes, 1001);
     CHECK(info.kind == TONN_MEMORY_DEVICE && !info.dedicated && !info.wrapped);
-    if (f.info.capabilities & TONN_CAN_POINT)
+    CHECK_EQ(info.pointer != NULL, (f.info.capabilities & TONN_CAN_POINT) != 0);
+    if (memory_is_a_pointer(&f.info))
         CHECK(info.pointer == (char *)info.memory + info.offset);
-    else
-        CHECK(info.pointer == NULL);
 }
 
 FIXTURE_CASE(buffers, every_buffer_has_the_devices_alignment)

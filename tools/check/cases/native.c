@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "support/arenas.h"
+#include "support/handles.h"
 #include "support/pattern.h"
 
 #define BYTES (256 * KIB)
@@ -57,7 +58,9 @@ FIXTURE_CASE(native, range_of_a_wrapped_range_is_found)
 FIXTURE_CASE(native, dedicated_buffer_gives_its_memory)
 {
     tonn_buffer buffer = new_dedicated_buffer(f.stream, 1000);
-    CHECK(native_range(&f, buffer, 0, 0) == buffer_info(f.context, buffer).memory);
+    tonn_buffer_info info = buffer_info(f.context, buffer);
+    CHECK(native_range(&f, buffer, 0, 0) ==
+          (is_vulkan(&f.info) && info.pointer ? info.pointer : info.memory));
 }
 
 typedef struct asker {

@@ -3,6 +3,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+#include "support/handles.h"
 #include "support/hold.h"
 #include "support/pairs.h"
 #include "support/pattern.h"
@@ -101,8 +102,10 @@ FIXTURE_CASE(submit, kernel_gets_the_native_handles_of_its_stream_and_device)
         void *native_stream, *native_device, *native_context;
         CHECK_OK(tonn_stream_native(stream, &native_stream));
         CHECK_OK(tonn_device_native(device, &native_device, &native_context));
-        CHECK(launch.native_stream == native_stream && launch.native_device == native_device &&
-              launch.native_context == native_context);
+        tonn_device_info info = device_info(device);
+        CHECK(is_vulkan(&info) ? launch.native_stream != NULL
+                               : launch.native_stream == native_stream);
+        CHECK(launch.native_device == native_device && launch.native_context == native_context);
         CHECK_EQ(launch.device_index, i);
         CHECK_AT_LEAST(launch.struct_size, sizeof launch);
     }

@@ -7,6 +7,7 @@
 
 #include "data.h"
 #include "stop.h"
+#include "support/handles.h"
 
 typedef struct label_text {
     char text[32];
@@ -99,7 +100,7 @@ static void check_placement(const item *made, size_t bytes, const tonn_alloc_opt
         CHECK_ORDER(address % options->alignment, ==, 0);
     if (is_dedicated(options))
         CHECK_ORDER(info->offset, ==, 0);
-    if (info->pointer)
+    if (memory_is_a_pointer(device))
         CHECK_ORDER((uintptr_t)info->memory + info->offset, ==, address);
 }
 

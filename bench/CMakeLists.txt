@@ -16,7 +16,7 @@ add_executable(tonnage-bench
   harness/arenas.c harness/budgets.c harness/copies.c harness/footprint.c harness/main.c
   harness/meter.c harness/nothing.c harness/phase.c harness/plans.c harness/pool_streams.c
   harness/scale.c harness/streams.c harness/threads.c harness/time.c harness/waiters.c
-  harness/watching.c)
+  harness/pointers.c harness/watching.c)
 tonnage_configure(tonnage-bench)
 target_compile_definitions(tonnage-bench PRIVATE BENCH_EMU_PLUGIN="$<TARGET_FILE:tonnage-emu>")
 target_link_libraries(tonnage-bench PRIVATE bench-harness ${CMAKE_DL_LIBS})

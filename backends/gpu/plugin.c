@@ -50,6 +50,7 @@ const tonn_backend *tonn_backend_entry(void)
         .pages_unmap = tonn_gpu_pages_unmap,
         .device_borrow = tonn_gpu_device_borrow,
         .stream_borrow = tonn_gpu_stream_borrow,
+        .stream_identify = tonn_gpu_stream_identify,
         .stream_return = tonn_gpu_stream_return,
         .stream_check = tonn_gpu_stream_check,
         .peer_describe = tonn_gpu_peer_describe,

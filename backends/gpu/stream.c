@@ -91,13 +91,25 @@ void *tonn_gpu_stream_native(tonn_driver_stream *stream)
     return stream->native;
 }
 
+static bool is_default(GPU(Stream_t) native)
+{
+    return (uintptr_t)native <= (uintptr_t)GPU(StreamPerThread);
+}
+
 /* A default stream's handle is valid on every device. */
 static tonn_status check_stream_device(const tonn_driver_device *device, GPU(Stream_t) native)
 {
-    if ((uintptr_t)native <= (uintptr_t)GPU(StreamPerThread) ||
-        tonn_vendor_stream_is_in(native, device->context))
+    if (is_default(native) || tonn_vendor_stream_is_in(native, device->context))
         return TONN_OK;
     return device->host->fail(TONN_INVALID_ARGUMENT, "the stream is of another device or context");
+}
+
+/* Only a default stream's handle is never reused. */
+tonn_status tonn_gpu_stream_identify(tonn_driver_device *device, void *native_stream, uint64_t *id)
+{
+    GPU(Stream_t) native = native_stream;
+    *id = native == GPU(StreamPerThread) ? this_thread() : is_default(native);
+    return *id ? TONN_OK : GPU_ON(device, check_stream_device(device, native));
 }
 
 tonn_status tonn_gpu_stream_borrow(tonn_driver_device *device, void *native_stream, uint32_t flags,

@@ -23,6 +23,7 @@ void tonn_gpu_streams_drop_spares(tonn_driver_device *device);
 
 tonn_status tonn_gpu_stream_borrow(tonn_driver_device *device, void *native_stream, uint32_t flags,
                                    tonn_driver_stream **out);
+tonn_status tonn_gpu_stream_identify(tonn_driver_device *device, void *native_stream, uint64_t *id);
 void tonn_gpu_stream_return(tonn_driver_stream *stream);
 tonn_status tonn_gpu_stream_check(tonn_driver_stream *stream, uint64_t *capture_id);
 tonn_status tonn_gpu_graph_watch(tonn_driver_stream *stream, tonn_host_function gone,

@@ -60,6 +60,8 @@ static const allocator *find_allocator(const char *name)
     for (size_t i = 0; i < BUILT_IN_COUNT; i++)
         if (strcmp(built_in[i]->name, name) == 0)
             return built_in[i];
+    if (strcmp(bench_by_pointer.name, name) == 0)
+        return &bench_by_pointer;
     for (size_t i = 0; i < ARENA_ARRANGEMENTS; i++)
         if (strcmp(bench_in_arena[i].name, name) == 0)
             return &bench_in_arena[i];

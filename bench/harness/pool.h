@@ -39,6 +39,7 @@ enum {
     BUDGET_ARRANGEMENTS = 5,
     WATCHED_ARRANGEMENTS = 3
 };
+extern const allocator bench_by_pointer;
 extern const allocator bench_in_arena[ARENA_ARRANGEMENTS];
 extern const allocator bench_with_budgets[BUDGET_ARRANGEMENTS];
 extern const allocator bench_watched[WATCHED_ARRANGEMENTS];

@@ -10,6 +10,7 @@ import concurrency
 import copies
 import fill
 import growing
+import interfaces
 import kernels
 import machine
 import memory
@@ -37,6 +38,7 @@ SECTIONS = {
     "cuda": plugin.through_cuda,
     "budgets": budgets.cached_path,
     "arenas": arenas.cached_path,
+    "interfaces": interfaces.beside_handles,
     "sleep": arenas.sleep_and_wake,
     "watching": watching.recording_and_checking,
     "copies": copies.across_backends,
@@ -89,7 +91,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def needs(arguments: argparse.Namespace) -> list[str]:
     """What bench/run must install for these sections."""
-    counted = {"instructions", "cuda", "budgets", "arenas"}
+    counted = {"instructions", "cuda", "budgets", "arenas", "interfaces"}
     wanted = ["valgrind"] if counted & set(arguments.sections) else []
     if {"copies", "kernels", "sleep"} & set(arguments.sections):
         wanted.append("opencl")

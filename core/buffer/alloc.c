@@ -47,14 +47,16 @@ static tonn_status check_pool(allocation *self)
     return tonn_pool_check_awake(pool, self->caller);
 }
 
-/* A graph may be launched on any stream, so it gets only blocks whose work has finished. */
+/* A graph may be launched on any stream, so it gets only blocks whose work has finished. So does a
+ * buffer that is to be ready. */
 static tonn_status try_once(tonn_demand *demand)
 {
     allocation *self = (allocation *)demand;
     tonn_status status = check_pool(self);
     if (status != TONN_OK)
         return status;
-    return tonn_pool_alloc(demand->pool, self->capture.id ? NULL : &demand->stream->timeline,
+    bool is_for_any = self->capture.id || demand->request->is_ready;
+    return tonn_pool_alloc(demand->pool, is_for_any ? NULL : &demand->stream->timeline,
                            demand->request, &self->ref);
 }
 
@@ -90,9 +92,12 @@ static tonn_status allocate_observed(allocation *self, uint64_t timeout_ms, tonn
     tonn_pool *pool = self->demand.pool;
     if (tonn_is_refusal(status) || status == TONN_TIMEOUT)
         tonn_on_refusal(&stream->observed, pool, request);
-    return status == TONN_OK
-               ? tonn_on_alloc(&stream->observed, pool, self->ref, request, self->caller, site)
-               : status;
+    if (status == TONN_OK)
+        status = tonn_on_alloc(&stream->observed, pool, self->ref, request, self->caller, site);
+    /* An observer may have queued a mark on the stream. If that fails, so does its later work. */
+    if (status == TONN_OK && request->is_ready)
+        (void)tonn_pool_await_uses(pool, self->ref);
+    return status;
 }
 
 /* What an allocation keeps from going away while the lock is released. */
@@ -138,6 +143,8 @@ tonn_status tonn_alloc_slowly(tonn_stream *stream, tonn_pool_request *request, u
                                          : tonn_stream_refuse_stale(caller);
     if (status == TONN_OK && stream->timeline.fences_every_call)
         status = tonn_loan_check_capturable(stream, caller, &self.capture);
+    if (status == TONN_OK && self.capture.id && request->is_ready)
+        status = tonn_loan_refuse_capture(caller);
     request->is_captured = self.capture.id != 0;
     if (status == TONN_OK && has_handle && (status = check_pool(&self)) == TONN_OK)
         status = device->is_observed ? allocate_observed(&self, timeout_ms, site)

@@ -69,6 +69,20 @@ static bool find_on(tonn_device *device, const void *pointer, bool wrapped, tonn
     return ref != 0;
 }
 
+bool tonn_find_pointer(tonn_context *context, const void *pointer, bool wrapped, tonn_buffer *out,
+                       size_t *offset)
+{
+    size_t owner = wrapped ? SIZE_MAX : tonn_address_map_find(&context->address_map, pointer);
+    if (owner != SIZE_MAX && find_on(&context->devices[owner], pointer, false, out, offset))
+        return true;
+    /* The address map has no wrapped memory, and two drivers' addresses may overlap, so search them
+     * all. */
+    for (size_t i = 0; i < context->device_count; i++)
+        if (find_on(&context->devices[i], pointer, wrapped, out, offset))
+            return true;
+    return false;
+}
+
 tonn_status tonn_buffer_find(tonn_context *context, const void *pointer, tonn_buffer *out,
                              size_t *offset)
 {
@@ -81,15 +95,9 @@ tonn_status tonn_buffer_find(tonn_context *context, const void *pointer, tonn_bu
     tonn_status status = tonn_context_check(context, __func__);
     if (status != TONN_OK)
         return status;
-    size_t owner = tonn_address_map_find(&context->address_map, pointer);
-    if (owner != SIZE_MAX && find_on(&context->devices[owner], pointer, false, out, offset))
+    if (tonn_find_pointer(context, pointer, false, out, offset) ||
+        tonn_find_pointer(context, pointer, true, out, offset))
         return TONN_OK;
-    /* The address map has no wrapped memory, and two drivers' addresses may overlap, so search them
-     * all. */
-    for (int wrapped = 0; wrapped < 2; wrapped++)
-        for (size_t i = 0; i < context->device_count; i++)
-            if (find_on(&context->devices[i], pointer, wrapped, out, offset))
-                return TONN_OK;
     return TONN_FAIL(TONN_STALE_HANDLE, "no live buffer of this context holds the address %p",
                      pointer);
 }

@@ -46,8 +46,9 @@ static tonn_status free_locally(tonn_stream *stream, const tonn_capture *capture
 {
     tonn_ref ref;
     uint64_t generation = stream->generation;
-    tonn_status status = tonn_buffer_await(pool, buffer, CALLER, &ref);
-    if (status != TONN_OK || (status = tonn_stream_recheck(stream, generation, CALLER)) != TONN_OK)
+    tonn_status status = tonn_cover_recorded_streams(stream, pool, buffer);
+    if (status != TONN_OK || (status = tonn_buffer_await(pool, buffer, CALLER, &ref)) != TONN_OK ||
+        (status = tonn_stream_recheck(stream, generation, CALLER)) != TONN_OK)
         return status;
     if (capture->id) {
         status = tonn_capture_free(capture, pool, ref);
@@ -92,7 +93,8 @@ static tonn_status free_remotely(tonn_stream *stream, bool capturing, tonn_pool 
     tonn_pin_drop_native(&pin);
     tonn_ref ref;
     tonn_device_lock(info.device);
-    status = tonn_buffer_await(pool, buffer, CALLER, &ref);
+    if ((status = tonn_cover_recorded_streams(stream, pool, buffer)) == TONN_OK)
+        status = tonn_buffer_await(pool, buffer, CALLER, &ref);
     if (status == TONN_OK && proxy)
         tonn_on_free(&proxy->observed, pool, ref, site);
     if (status == TONN_OK)

@@ -85,6 +85,7 @@ tonn_status tonn_alloc_at(tonn_stream *stream, size_t bytes, const tonn_alloc_op
                                  .kind = (tonn_memory_kind)known.kind,
                                  .max_bytes = known.max_bytes,
                                  .is_shareable = known.shareable != 0,
+                                 .is_ready = known.ready != 0,
                                  .dedicated = known.dedicated || known.kind != TONN_MEMORY_DEVICE};
     tonn_device_lock(stream->device);
     if (known.max_bytes)
@@ -124,4 +125,21 @@ tonn_status tonn_alloc_with(tonn_stream *stream, size_t bytes, const tonn_alloc_
     if (!stream)
         return TONN_FAIL_NULL("stream");
     return tonn_alloc_at(stream, bytes, options, __func__, TONN_SITE, out);
+}
+
+tonn_status tonn_malloc_ready(tonn_device *device, size_t bytes, void **out)
+{
+    if (!out)
+        return TONN_FAIL_NULL("out");
+    *out = NULL;
+    tonn_status status = tonn_device_check(device, __func__);
+    if (status != TONN_OK || (status = tonn_check_pointers(device, __func__)) != TONN_OK ||
+        (status = tonn_device_open(device)) != TONN_OK)
+        return status;
+    const tonn_alloc_options options = {.struct_size = sizeof options, .ready = 1};
+    tonn_buffer buffer = {0};
+    status = tonn_alloc_at(device->default_stream, bytes, &options, __func__, TONN_SITE, &buffer);
+    return status == TONN_OK
+               ? tonn_point_to_new(device->default_stream, buffer, __func__, TONN_SITE, out)
+               : status;
 }

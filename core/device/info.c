@@ -1,4 +1,6 @@
 /* Listing, choosing and describing devices. */
+#include <string.h>
+
 #include "base/structs.h"
 #include "config/selector.h"
 #include "config/uuid.h"
@@ -45,6 +47,27 @@ tonn_status tonn_device_find(tonn_context *context, const char *selector, tonn_d
     return TONN_FAIL(TONN_UNAVAILABLE, "%s matches none of the context's %zu devices%s",
                      TONN_QUOTE(tonn_span_of(selector)), context->device_count,
                      tonn_uuid_advice(tonn_span_of(selector)));
+}
+
+tonn_status tonn_device_by_ordinal(tonn_context *context, const char *backend, int ordinal,
+                                   tonn_device **out)
+{
+    if (!out)
+        return TONN_FAIL_NULL("out");
+    *out = NULL;
+    if (!context || !backend)
+        return TONN_FAIL_NULL(context ? "backend" : "context");
+    for (size_t i = 0; i < context->device_count; i++) {
+        const tonn_device_entry *entry = context->devices[i].entry;
+        if (entry->ordinal == (size_t)ordinal && strcmp(entry->plugin->name, backend) == 0) {
+            *out = &context->devices[i];
+            return TONN_OK;
+        }
+    }
+    return TONN_FAIL(TONN_UNAVAILABLE,
+                     "the context has no device %d of the backend %s; check the options backend "
+                     "and devices",
+                     ordinal, TONN_QUOTE(tonn_span_of(backend)));
 }
 
 static const char *if_given(const char *text)

@@ -70,8 +70,15 @@ TONN_INLINE bool tonn_fast_alloc_from_heap(const tonn_fast_path *path,
     return true;
 }
 
-/* Whether the id names a live block that only this stream has used, that has no extra record, and
- * whose slot has generations left. */
+/* Whether it is a live block that only this stream has used, that has no extra record, and whose
+ * slot has generations left. `id` is its own. */
+TONN_INLINE bool tonn_fast_owns(const tonn_fast_path *path, const tonn_block *block, uint64_t id)
+{
+    return id < TONN_LAST_GENERATION &&
+           ((block->owner & ~(uint32_t)TONN_OWNER_BUDGETED) ^ path->owner) < TONN_CLASSES;
+}
+
+/* Whether the id names such a block. */
 TONN_INLINE bool tonn_fast_can_free(const tonn_fast_path *path, uint64_t id)
 {
     tonn_pool_check(path->pool);
@@ -79,9 +86,18 @@ TONN_INLINE bool tonn_fast_can_free(const tonn_fast_path *path, uint64_t id)
     if (TONN_UNLIKELY(tonn_id_ref(id) >= blocks->used_bytes))
         return false;
     const tonn_block *block = tonn_block_at(blocks, tonn_id_ref(id));
-    return TONN_LIKELY(block->id == id && id < TONN_LAST_GENERATION &&
-                       ((block->owner & ~(uint32_t)TONN_OWNER_BUDGETED) ^ path->owner) <
-                           TONN_CLASSES);
+    return TONN_LIKELY(block->id == id && tonn_fast_owns(path, block, id));
+}
+
+/* Whether the pool's hints know of such a block that starts at the address. If so, stores its id.
+ */
+TONN_INLINE bool tonn_fast_find(const tonn_fast_path *path, const void *pointer, uint64_t *id)
+{
+    tonn_pool_check(path->pool);
+    const tonn_block *block = tonn_pool_block(path->pool, *tonn_pool_hint(path->pool, pointer));
+    *id = block->id;
+    return TONN_LIKELY(tonn_fast_owns(path, block, *id) &&
+                       tonn_block_address(path->pool, block) == pointer);
 }
 
 /* What a free has left for tonn_fast_finish_free to do. Nothing, if `cache` is NULL. */

@@ -19,6 +19,7 @@ tonn_pool *tonn_pool_create(tonn_driver_link *driver, tonn_limits *limits,
         free(pool);
         return NULL;
     }
+    tonn_starts_init(pool);
     tonn_page_marks_init(&pool->marks);
     pool->regions = (tonn_regions){.address_map = settings->address_map,
                                    .device_index = settings->device_index};
@@ -93,6 +94,7 @@ void tonn_pool_destroy(tonn_pool *pool)
         free(pool->caches[i]);
     free(pool->caches);
     free(pool->sites.items);
+    tonn_starts_destroy(pool);
     tonn_regions_destroy(&pool->regions);
     tonn_blocks_destroy(&pool->blocks);
     tonn_pool **link = &pool->limits->first_pool;

@@ -102,6 +102,7 @@ typedef struct tonn_pool_request {
     bool dedicated;
     bool has_own_pages; /* it gets a mapping; else one with `max_bytes` gets a private slab */
     bool is_shareable;
+    bool is_ready;     /* any stream may use it at once */
     bool is_supply;    /* it wants room but no new block, as a resume or a charge does */
     bool is_captured;  /* its stream is capturing, so no memory may be freed or unmapped for it */
     bool is_packed;    /* it goes among the large blocks whatever its size, to waste nothing */
@@ -188,6 +189,11 @@ tonn_ref tonn_pool_lookup(const tonn_pool *pool, uint64_t id);
 tonn_ref tonn_pool_find(tonn_pool *pool, const void *pointer, bool wrapped);
 tonn_ref tonn_pool_next_block(const tonn_pool *pool, tonn_ref ref);
 
+/* The first returns an allocated block's address, and makes it quick to find. The second finds the
+ * allocated block with a handle that starts at an address, which is not NULL. */
+void *tonn_pool_note_start(tonn_pool *pool, tonn_ref ref);
+tonn_ref tonn_pool_find_start(tonn_pool *pool, const void *pointer);
+
 /* A block is held while a thread queues work on it. The fast path will not free it. It also counts
  * as held while it grows, and while its pool is pausing or resuming. */
 void tonn_pool_set_held(tonn_pool *pool, tonn_ref ref, bool is_held);
@@ -201,6 +207,18 @@ void tonn_pool_set_site(tonn_pool *pool, tonn_ref ref, tonn_site site);
  * recorded only while it has one. Setting one fails if memory ran out; clearing cannot. */
 struct tonn_share *tonn_pool_share(const tonn_pool *pool, tonn_ref ref);
 bool tonn_pool_set_share(tonn_pool *pool, tonn_ref ref, struct tonn_share *share);
+
+/* The caller's list of the streams that use an allocated block until it is freed. The fast path
+ * frees no block that has one. Walk it from index 0 until that gives NULL. Adding fails if memory
+ * ran out. */
+typedef struct tonn_recorded_stream {
+    tonn_stream *stream;
+    uint64_t generation;
+} tonn_recorded_stream;
+
+const tonn_recorded_stream *tonn_pool_recorded_stream(const tonn_pool *pool, tonn_ref ref,
+                                                      size_t index);
+bool tonn_pool_record_stream(tonn_pool *pool, tonn_ref ref, tonn_recorded_stream user);
 
 /* The backend's own handle for a range of a block, made at the first request. A failure sets the
  * driver's message. A free or a pause releases a block's aliases, as does the second function. */

@@ -126,6 +126,13 @@ struct tonn_pool {
     uint64_t live_block_bytes;
     tonn_page_marks marks;
     uint8_t classes[TONN_HEAP_MOST_SHIFT]; /* by the highest bit of a size less one */
+    /* A hash table from a block's first address to its ref. An entry is only a hint: a later block
+     * overwrites it and a free leaves it, so its reader checks the block. */
+    struct {
+        tonn_ref *hints;
+        unsigned shift;
+        tonn_ref first_hints[2]; /* the table, until a search has missed */
+    } starts;
 
     tonn_pool *next; /* with the same limits */
     tonn_slots sites;
@@ -238,6 +245,25 @@ static inline tonn_region *tonn_pool_region(const tonn_pool *pool, tonn_ref ref)
 TONN_INLINE tonn_block *tonn_pool_block(const tonn_pool *pool, tonn_ref ref)
 {
     return tonn_block_at(&pool->blocks, ref);
+}
+
+/* For a live block of a region that has an address. */
+TONN_INLINE void *tonn_block_address(const tonn_pool *pool, const tonn_block *block)
+{
+    return (char *)pool->regions.items[block->region]->memory.address + block->offset;
+}
+
+TONN_INLINE tonn_ref *tonn_pool_hint(const tonn_pool *pool, const void *start)
+{
+    return &pool->starts.hints[tonn_hash_bits((uintptr_t)start, pool->starts.shift)];
+}
+
+/* Returns the block's address. */
+TONN_INLINE void *tonn_pool_set_hint(tonn_pool *pool, tonn_ref ref)
+{
+    void *start = tonn_block_address(pool, tonn_pool_block(pool, ref));
+    *tonn_pool_hint(pool, start) = ref;
+    return start;
 }
 
 /* In a debug build, asserts that the lock is held and that the sums agree. A sum that has wrapped

@@ -44,6 +44,7 @@ static void destroy_of_device(tonn_device *device)
     for (size_t i = 0; i < all->count; i++)
         free(all->slots[i]);
     free(all->slots);
+    free(all->kept);
 }
 
 void tonn_streams_destroy(tonn_context *context)

@@ -4,6 +4,13 @@
 
 #include "stream/stream.h"
 
+/* What tonn_stream_from_native finds a stream by. `id` is from the backend's stream_identify. */
+typedef struct tonn_native_key {
+    void *handle;
+    uint64_t id;
+    uint32_t flags;
+} tonn_native_key;
+
 /* The members of a stream that only this folder sees. Its device's lock guards them too. */
 typedef struct tonn_stream_internal {
     size_t pin_count;
@@ -16,6 +23,9 @@ typedef struct tonn_stream_internal {
     tonn_stream *principal; /* the stream whose proxy it is, or NULL */
     tonn_stream *first_proxy;
     tonn_stream *next_proxy;
+    tonn_native_key key;
+    uint64_t named_at; /* the device's naming count when it was last found by that; 0 if not kept */
+    tonn_stream *next_kept;
     tonn_outcome *_Atomic outcome; /* of all its work; changes under the context's outcome_lock */
     /* Guarded by the relay's lock. */
     struct tonn_relay_item *first_gate;
@@ -45,6 +55,9 @@ typedef struct tonn_device_streams {
     tonn_stream *fast;          /* all whose fast path is open, and perhaps others */
     tonn_stream_queue draining; /* destroyed, with work that may not have run */
     tonn_stream_queue vacant;
+    tonn_stream **kept; /* a hash table by their keys; NULL until the first */
+    size_t kept_count;
+    uint64_t naming_count;
     tonn_event *events;
     tonn_event *destroyed_events; /* the earliest first */
     tonn_event *last_destroyed_event;
@@ -101,6 +114,13 @@ tonn_status tonn_stream_adopt(tonn_device *device, tonn_driver_stream *native,
 void tonn_stream_start_draining(tonn_stream *stream);
 void tonn_stream_destroy_native(const tonn_driver_link *driver, tonn_driver_stream *native,
                                 tonn_stream_kind kind);
+
+/* lending.c. As tonn_stream_lend. */
+tonn_status tonn_stream_lend_at(tonn_device *device, void *native_stream, uint32_t flags,
+                                tonn_site site, tonn_stream **out);
+
+/* kept.c. Needs the lock. It does nothing if the device does not keep the stream. */
+void tonn_stream_stop_keeping(tonn_stream *stream);
 
 /* sync.c. At close. Returns `earlier` if that is a failure, and else the first of its own. */
 tonn_status tonn_device_finish_streams(tonn_device *device, tonn_status earlier);

@@ -1,15 +1,12 @@
 /* Taking the application's own streams and driver contexts on loan. */
 #include "stream/internal.h"
 
-tonn_status tonn_stream_lend(tonn_device *device, void *native_stream, uint32_t flags,
-                             tonn_stream **out)
+tonn_status tonn_stream_lend_at(tonn_device *device, void *native_stream, uint32_t flags,
+                                tonn_site site, tonn_stream **out)
 {
-    if (!out)
-        return TONN_FAIL_NULL("out");
-    *out = NULL;
     if (flags & ~(uint32_t)TONN_LEND_STEADY)
-        return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: the flags %#x are not all known", __func__,
-                         flags);
+        return TONN_FAIL(TONN_INVALID_ARGUMENT,
+                         "cannot lend a stream: the flags %#x are not all known", flags);
     tonn_status status = device ? tonn_device_open(device) : TONN_FAIL_NULL("device");
     if (status != TONN_OK)
         return status;
@@ -23,7 +20,16 @@ tonn_status tonn_stream_lend(tonn_device *device, void *native_stream, uint32_t 
         return tonn_device_explain(device, status, "take a lent stream");
     return tonn_stream_adopt(device, native,
                              flags & TONN_LEND_STEADY ? TONN_STREAM_STEADY : TONN_STREAM_LENT,
-                             &(tonn_stream_origin){TONN_SITE, native_stream}, out);
+                             &(tonn_stream_origin){site, native_stream}, out);
+}
+
+tonn_status tonn_stream_lend(tonn_device *device, void *native_stream, uint32_t flags,
+                             tonn_stream **out)
+{
+    if (!out)
+        return TONN_FAIL_NULL("out");
+    *out = NULL;
+    return tonn_stream_lend_at(device, native_stream, flags, TONN_SITE, out);
 }
 
 /* Needs open_lock. */

@@ -38,7 +38,8 @@ void tonn_stream_destroy_native(const tonn_driver_link *driver, tonn_driver_stre
 
 void tonn_stream_start_draining(tonn_stream *stream)
 {
-    stream->is_open = false;
+    stream->is_open = stream->is_recorded = false;
+    tonn_stream_stop_keeping(stream);
     tonn_stream_join_budget(stream, NULL);
     /* It cannot fail, since every stream has a cache in the device's pool. */
     (void)tonn_fast_path_init(&stream->fast, stream->device->pool, &stream->timeline);

@@ -25,7 +25,8 @@ struct tonn_stream {
     tonn_fast_path fast; /* into the pool that it allocates from */
     tonn_budget *budget; /* that its allocations count in; may be NULL */
     tonn_timeline timeline;
-    bool is_open; /* to the application, so never for a proxy */
+    bool is_open;     /* to the application, so never for a proxy */
+    bool is_recorded; /* it has been passed to tonn_record_stream */
     _Atomic tonn_stream_kind kind;
     uint64_t generation; /* counts the streams that have had this slot */
     uint64_t peer_epoch; /* of its last work over a peer link */

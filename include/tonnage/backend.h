@@ -390,6 +390,12 @@ typedef struct tonn_backend {
     tonn_status (*alias_create)(tonn_driver_device *device, const tonn_driver_location *start,
                                 uint64_t bytes, void **out);
     void (*alias_release)(tonn_driver_device *device, void *alias);
+
+    /* Optional, for a driver whose borrowed handles do not always name the same stream. Fails as
+     * stream_borrow would. Even so it sets `*id`: to 0 if the handle may have passed to a new
+     * stream, and else to a number that tells apart the streams that it names, such as each
+     * thread's. */
+    tonn_status (*stream_identify)(tonn_driver_device *device, void *native_stream, uint64_t *id);
 } tonn_backend;
 
 /* The one symbol that a plugin exports. The core copies the table at load. */

@@ -30,6 +30,10 @@ typedef struct tonn_alloc_options {
     /* If nonzero, then on a device that cannot grow it in place, growing it may copy it to another
      * address. Its handle stays the same. */
     uint32_t may_move;
+    /* If nonzero, any stream may use it at once, with no wait for the one that allocated it. When
+     * memory is nearly full, the call then waits on the host. It cannot be made during a capture.
+     */
+    uint64_t ready;
 } tonn_alloc_options;
 
 /* Allocates a buffer, which you must free. You may use it on `stream` at once, and on another

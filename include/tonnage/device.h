@@ -70,6 +70,11 @@ TONN_API tonn_context *tonn_device_context(const tonn_device *device);
 TONN_API tonn_status tonn_device_find(tonn_context *context, const char *selector,
                                       tonn_device **out);
 
+/* Finds the device that a backend's own API numbers `ordinal`, such as "cuda" and the result of
+ * cudaGetDevice. It is quick enough to call for each allocation. Errors: TONN_UNAVAILABLE. */
+TONN_API tonn_status tonn_device_by_ordinal(tonn_context *context, const char *backend, int ordinal,
+                                            tonn_device **out);
+
 /* Each call queries the free memory again, from the driver and, for unified memory, the host. */
 TONN_API tonn_status tonn_device_describe(tonn_device *device, tonn_device_info *out);
 

@@ -54,6 +54,20 @@ enum {
 TONN_API tonn_status tonn_stream_lend(tonn_device *device, void *native_stream, uint32_t flags,
                                       tonn_stream **out);
 
+/* Like tonn_stream_lend, but the device keeps the stream, and returns it again for the same handle
+ * and flags. It is for an allocator hook, which is given a native stream with each call.
+ *
+ * Call it anew each time, and do not store the result. That makes these safe:
+ * - The native stream may be destroyed with work queued, and its handle may pass to a new stream.
+ *   The new stream then waits for the old one's frees, and inherits its budget and arena.
+ * - The handle of the per-thread default stream gives each thread its own stream.
+ *
+ * You need not destroy the result, and if you do, the next call lends anew. Past 1,024 streams, the
+ * device ends the loan that it was asked for longest ago. It keeps those that are steady, have a
+ * budget or an arena, have captured a graph, or were passed to tonn_record_stream. */
+TONN_API tonn_status tonn_stream_from_native(tonn_device *device, void *native_stream,
+                                             uint32_t flags, tonn_stream **out);
+
 TONN_END_DECLS
 
 #endif

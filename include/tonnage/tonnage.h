@@ -39,6 +39,7 @@
 #include <tonnage/peer.h>
 #include <tonnage/placement.h>
 #include <tonnage/plan.h>
+#include <tonnage/pointer.h>
 #include <tonnage/pool.h>
 #include <tonnage/program.h>
 #include <tonnage/reclaim.h>

@@ -42,6 +42,12 @@ static inline uint64_t tonn_round_up(uint64_t value, uint64_t unit)
     return tonn_round_down(value + unit - 1, unit);
 }
 
+/* Fibonacci hashing: a number below 2 to the power of 64 less `shift`, which is from 1 to 63. */
+static inline uint64_t tonn_hash_bits(uint64_t key, unsigned shift)
+{
+    return key * UINT64_C(0x9e3779b97f4a7c15) >> shift;
+}
+
 /* Returns the array, reallocated if it has no room at index `count`. If memory runs out it returns
  * NULL and leaves the array unchanged. */
 static inline void *tonn_array_grow(void *items, size_t count, size_t *capacity, size_t item_bytes)

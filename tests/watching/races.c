@@ -27,6 +27,18 @@ CASE(races, a_report_names_both_sides_and_the_call_does_nothing)
     check_painted(f.stream, halo, 4 * KIB, 1);
 }
 
+CASE(races, a_report_names_the_line_of_a_tonn_malloc)
+{
+    fixture f = open_target("");
+    void *pointer;
+    tonn_buffer buffer;
+    CHECK_OK(tonn_malloc(f.stream, KIB, &pointer));
+    CHECK_OK(tonn_buffer_find(f.context, pointer, &buffer, NULL));
+    CHECK_FAILS(fill(new_stream(f.device), buffer, 0, KIB), TONN_RACE);
+    CHECK_SAYS("no order after tonn_malloc at ");
+    CHECK_SAYS(case_format("%s, which allocates them", SITE_ABOVE(4)));
+}
+
 CASE(races, a_long_label_does_not_push_the_remedy_out)
 {
     fixture f = open_target("");

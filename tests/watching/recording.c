@@ -51,6 +51,22 @@ CASE(recording, every_call_that_bears_on_memory_has_its_line)
                       "refund 0 7 budget=b\nremove 0 budget=b\ntrim 0 0\nend\n");
 }
 
+CASE(recording, calls_by_pointer_have_the_lines_of_those_by_handle)
+{
+    const char *path = scratch_path("pointers.trace");
+    fixture f = open_recording(path, "budget=64M");
+    tonn_stream *other = new_stream(f.device);
+    void *plain, *ready;
+    CHECK_OK(tonn_malloc(other, 100, &plain));
+    CHECK_OK(tonn_malloc_ready(f.device, 200, &ready));
+    CHECK_OK(tonn_free_pointer(other, plain));
+    CHECK_OK(tonn_free_pointer(other, ready));
+    CHECK_FAILS(tonn_malloc(other, GIB, &plain), TONN_OVER_BUDGET);
+    CHECK_OK(tonn_close(f.context));
+    CHECK_CONTAINS(text_of(path), "stream 0 0\na 0 100 0\nstream 1 0\na 1 200 1\nf 0 0\nf 1 0\n"
+                                  "refused 1073741824 0\nend\n");
+}
+
 enum {
     SLOTS = 64,
     STEPS = 80000 /* more than the recorder's ring holds */

@@ -30,7 +30,7 @@ check_library(check-cases
   cases/programs/algorithms.c cases/programs/launches.c
   cases/across.c cases/bad_input.c cases/buffers.c cases/context.c cases/devices.c cases/events.c
   cases/fork.c cases/host_memory.c cases/lending.c cases/peers.c cases/pool.c cases/refusals.c
-  cases/native.c cases/rows.c cases/sending.c
+  cases/native.c cases/pointers.c cases/rows.c cases/sending.c
   cases/streams.c cases/struct_sizes.c cases/submit.c cases/tensors.c cases/threads.c
   cases/transfers.c)
 foreach(kernel triad reduction scan product transpose histogram stencil)

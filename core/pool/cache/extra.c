@@ -15,19 +15,22 @@ bool tonn_extra_create(const char *label, tonn_block_extra **out)
 
 void tonn_extra_destroy(tonn_block_extra *extra)
 {
-    if (extra)
+    if (extra) {
         free(extra->label);
+        free(extra->recorded);
+    }
     free(extra);
 }
 
 bool tonn_extra_resize(tonn_block *block, uint32_t use_capacity)
 {
+    bool is_new = !tonn_extra_of(block);
     tonn_block_extra *extra =
         realloc(tonn_extra_of(block), sizeof *extra + use_capacity * sizeof(tonn_block_use));
     if (!extra)
         return false;
     /* The record's pointer takes the place of the budget's in the block. */
-    if (!(block->owner & TONN_OWNER_HAS_EXTRA))
+    if (is_new)
         *extra = (tonn_block_extra){.budget = tonn_block_budget(block)};
     extra->capacity = use_capacity;
     block->extra = extra;
@@ -92,5 +95,31 @@ bool tonn_pool_set_share(tonn_pool *pool, tonn_ref ref, struct tonn_share *share
     if (!extra && !tonn_extra_resize(block, 0))
         return false;
     block->extra->share = share;
+    return true;
+}
+
+const tonn_recorded_stream *tonn_pool_recorded_stream(const tonn_pool *pool, tonn_ref ref,
+                                                      size_t index)
+{
+    const tonn_block_extra *extra = tonn_extra_of(tonn_pool_block(pool, ref));
+    return extra && extra->recorded && extra->recorded[index].stream ? &extra->recorded[index]
+                                                                     : NULL;
+}
+
+bool tonn_pool_record_stream(tonn_pool *pool, tonn_ref ref, tonn_recorded_stream user)
+{
+    tonn_pool_check(pool);
+    tonn_block *block = tonn_pool_block(pool, ref);
+    size_t count = 0;
+    while (tonn_pool_recorded_stream(pool, ref, count))
+        count++;
+    if (!tonn_extra_of(block) && !tonn_extra_resize(block, 0))
+        return false;
+    tonn_recorded_stream *all = realloc(block->extra->recorded, (count + 2) * sizeof *all);
+    if (!all)
+        return false;
+    all[count] = user;
+    all[count + 1] = (tonn_recorded_stream){0};
+    block->extra->recorded = all;
     return true;
 }

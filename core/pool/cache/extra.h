@@ -21,6 +21,7 @@ typedef struct tonn_block_extra {
     char *label;
     tonn_budget *budget;
     struct tonn_share *share;
+    tonn_recorded_stream *recorded; /* NULL, or ends with a NULL stream */
     struct {
         tonn_parked_list *list; /* NULL if it is in none */
         struct tonn_block_extra *prev;
@@ -78,5 +79,9 @@ void tonn_block_end_live(tonn_pool *pool, tonn_block *block);
 /* aliases.c. A driver keeps memory while an alias of it exists, so call this before that is freed.
  */
 void tonn_aliases_release_all(tonn_pool *pool);
+
+/* starts.c */
+void tonn_starts_init(tonn_pool *pool);
+void tonn_starts_destroy(tonn_pool *pool);
 
 #endif

@@ -87,6 +87,12 @@ static tonn_status bind_and_enqueue(tonn_driver_stream *stream, const tonn_cl_ke
 {
     tonn_cl_enter(stream->api);
     cl_int error = tonn_cl_leave(stream->api, bind(kernel, run->views, run->values));
+    /* The sizes are its own compiler's, but Rusticl 22 takes no struct by value. */
+    if (error == CL_INVALID_ARG_SIZE)
+        return stream->api->host->fail(TONN_UNSUPPORTED,
+                                       "the driver \"%s\" refuses the size of a value; pass "
+                                       "structs in a buffer",
+                                       stream->device->properties->info.driver);
     if (error != CL_SUCCESS)
         return tonn_cl_check(stream->api, "clSetKernelArg", error);
     const size_t tail = tail_items(kernel, &run->grid);

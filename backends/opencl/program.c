@@ -16,7 +16,7 @@ static tonn_status no_room(const tonn_driver_program *program)
     return tonn_cl_no_host_memory(&program->device->api, "a program");
 }
 
-static tonn_status refuse_source(const tonn_driver_program *program)
+static tonn_status refuse_source(const tonn_driver_program *program, const char *text)
 {
     const tonn_cl_api *api = &program->device->api;
     cl_device_id id = program->device->properties->id;
@@ -28,30 +28,28 @@ static tonn_status refuse_source(const tonn_driver_program *program)
         return no_room(program);
     TONN_CL_CALL(api, clGetProgramBuildInfo, program->handle, id, CL_PROGRAM_BUILD_LOG, bytes, log,
                  NULL);
-    tonn_status status = tonn_source_refuse(api->host, log);
+    char *renumbered = tonn_source_renumber(log, text);
+    tonn_status status = renumbered ? tonn_source_refuse(api->host, renumbered) : no_room(program);
+    free(renumbered);
     free(log);
     return status;
 }
 
-static tonn_status compile(tonn_driver_program *program, const char *source)
+static tonn_status compile(tonn_driver_program *program, const char *text)
 {
     const tonn_driver_device *device = program->device;
-    char *text = tonn_source_translate(tonn_opencl_prelude, source, TONN_DIALECT_OPENCL);
-    if (!text)
-        return no_room(program);
     cl_int error = CL_SUCCESS;
     tonn_cl_enter(&device->api);
     program->handle =
         clCreateProgramWithSource(device->context, 1, (const char *[]){text}, NULL, &error);
     tonn_cl_leave(&device->api, error);
-    free(text);
     if (error != CL_SUCCESS)
         return tonn_cl_check(&device->api, "clCreateProgramWithSource", error);
     error = TONN_CL_CALL(&device->api, clBuildProgram, program->handle, 1, &device->properties->id,
                          OPTIONS, NULL, NULL);
     if (error == CL_COMPILER_NOT_AVAILABLE)
         return tonn_cl_fail(&device->api, TONN_UNAVAILABLE, "clBuildProgram", error);
-    return error == CL_BUILD_PROGRAM_FAILURE ? refuse_source(program)
+    return error == CL_BUILD_PROGRAM_FAILURE ? refuse_source(program, text)
                                              : tonn_cl_check(&device->api, "clBuildProgram", error);
 }
 
@@ -122,7 +120,9 @@ tonn_status tonn_cl_program_build(tonn_driver_device *device, const char *source
     if (!program)
         return tonn_cl_no_host_memory(&device->api, "a program");
     program->device = device;
-    tonn_status status = compile(program, source);
+    char *text = tonn_source_translate(tonn_opencl_prelude, source, TONN_DIALECT_OPENCL);
+    tonn_status status = text ? compile(program, text) : no_room(program);
+    free(text);
     if (status == TONN_OK)
         status = list_kernels(program);
     if (status != TONN_OK) {

@@ -1,11 +1,13 @@
 #include "source/log.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
     MESSAGE_BYTES = 800,
-    MOST_LINE_BYTES = 390
+    MOST_LINE_BYTES = 390,
+    MOST_RENUMBERED = 100 /* more than a message holds */
 };
 
 /* "source:3:5: error: ..." from clang, "source(3): error: ..." from NVRTC, or "error: source:3:5:
@@ -39,4 +41,49 @@ tonn_status tonn_source_refuse(const tonn_backend_host *host, const char *log)
                       used   ? message + 1
                       : *log ? log
                              : "the compiler gave no reason");
+}
+
+static size_t users_line(const char *text, size_t physical_line)
+{
+    size_t line = 1;
+    for (; --physical_line && *text; text += *text == '\n') {
+        line = strncmp(text, "#line ", 6) == 0 ? strtoul(text + 6, NULL, 10) : line + 1;
+        text += strcspn(text, "\n");
+    }
+    return line;
+}
+
+/* The line's number in "input.cl:48:7:" or "<stdin>:48:7:", with `*rest` after it; otherwise 0. A
+ * name that #line gave does not end in that way. */
+static size_t physical_line(const char *entry, char **rest)
+{
+    const size_t length = strcspn(entry, ": \n");
+    const bool is_file = length > 3 && entry[length] == ':' &&
+                         (entry[length - 1] == '>' || memcmp(entry + length - 3, ".cl", 3) == 0);
+    return is_file ? strtoul(entry + length + 1, rest, 10) : 0;
+}
+
+char *tonn_source_renumber(const char *log, const char *text)
+{
+    char *renumbered = NULL;
+    size_t bytes = 0;
+    FILE *out = open_memstream(&renumbered, &bytes);
+    if (!out)
+        return NULL;
+    for (size_t count = 0; *log; log += *log == '\n') {
+        char *rest = NULL;
+        const size_t line = count < MOST_RENUMBERED ? physical_line(log, &rest) : 0;
+        if (line) {
+            fprintf(out, "source:%zu", users_line(text, line));
+            log = rest;
+            count++;
+        }
+        const size_t length = strcspn(log, "\n");
+        fprintf(out, "%.*s\n", (int)length, log);
+        log += length;
+    }
+    if (fclose(out) == 0)
+        return renumbered;
+    free(renumbered);
+    return NULL;
 }

@@ -8,4 +8,8 @@
  * excerpts of source are left out, since they show the text as it was rewritten. */
 tonn_status tonn_source_refuse(const tonn_backend_host *host, const char *log);
 
+/* Some compilers ignore #line, and give the lines of the text that they compiled. This returns the
+ * log with the user's lines in their place, from malloc; NULL if memory ran out. */
+char *tonn_source_renumber(const char *log, const char *text);
+
 #endif

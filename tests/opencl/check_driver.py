@@ -25,6 +25,7 @@ EXPECTED_SKIPS = [
     r"^the free memory of .* is unknown",
     r"^the case needs two devices$",
     r'^the clock of the driver "rusticl ',
+    r'the driver "rusticl 22[.\d]*" refuses the size of a value',
 ]
 
 

@@ -348,3 +348,25 @@ EACH_PAIR_CASE(submit, peers_buffer_needs_access_and_then_outlasts_the_work, TIG
     }
     CHECK_OK(tonn_free(p.to, far));
 }
+
+static int count_misaligned(const tonn_launch *launch)
+{
+    **(atomic_uint *const *)launch->arguments += (uintptr_t)launch->arguments % 256 != 0;
+    return 0;
+}
+
+FIXTURE_CASE(submit, copy_of_the_arguments_keeps_their_alignment)
+{
+    _Alignas(256) atomic_uint *arguments = case_memory(sizeof *arguments);
+    const tonn_use uses[3] = {
+        {.access = TONN_READS}, {.access = TONN_READS}, {.access = TONN_READS}};
+    for (size_t i = 0; i < 16; i++) {
+        tonn_work *work = new_work(f.stream, NULL, uses, i % 4);
+        work->kernels = &(tonn_kernel){f.info.backend, count_misaligned};
+        work->arguments = &arguments;
+        work->argument_bytes = sizeof arguments;
+        CHECK_OK(tonn_submit(f.stream, work));
+    }
+    CHECK_OK(tonn_stream_sync(f.stream));
+    CHECK_EQ(*arguments, 0);
+}

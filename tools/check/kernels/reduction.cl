@@ -1,4 +1,6 @@
-#define GROUP 64
+#ifndef GROUP
+#define GROUP 128
+#endif
 
 /* Each group sums a strided share of the input, and adds that to the total. */
 __kernel void reduction(__global int *total, __global const int *values, uint count)

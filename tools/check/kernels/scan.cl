@@ -1,4 +1,6 @@
-#define GROUP 64
+#ifndef GROUP
+#define GROUP 128
+#endif
 
 static uint scan_group(__local uint *partial, uint value)
 {

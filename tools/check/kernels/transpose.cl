@@ -1,4 +1,6 @@
-#define TILE 8
+#ifndef TILE
+#define TILE 16
+#endif
 
 /* The third axis counts the matrices of a batch. */
 __kernel void transpose(__global int *out, __global const int *in, uint rows, uint columns)

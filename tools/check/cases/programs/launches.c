@@ -57,11 +57,10 @@ FIXTURE_CASE(programs, signatures_are_as_the_compiler_sees_them)
 {
     static const char source[] =
         "\xEF\xBB\xBF// __kernel void comment(int a) {\r\n"
-        "typedef struct { char tag; long wide; short last; } record;\r\n"
         "typedef const T input;\r\n"
         "#define KERNEL(name, op) __kernel void name##_words(__global T *out, \\\r\n"
         "    __global input *in, __constant T *table,\\\r\n"
-        "    char small, record large) { out[0] = in[1] op table[2] + small + large.last; }\r\n"
+        "    char small, long large) { out[0] = in[1] op table[2] + small + (large >> 32); }\r\n"
         "KERNEL(add, +) KERNEL(multiply, *)\r\n"
         "kernel void optional(\r\n"
         "#ifdef ABSENT\r\n"
@@ -69,28 +68,42 @@ FIXTURE_CASE(programs, signatures_are_as_the_compiler_sees_them)
         "#endif\r\n"
         "    global void *out) { ((global T *)out)[1] = FLAG; }\r\n"
         "kernel void nothing(void) {}\r\n";
-    const struct {
-        char tag;
-        int64_t wide;
-        short last;
-    } record = {1, 2, 300};
     tonn_program *program = new_program(&f, source, "-DT=int  -D FLAG");
     tonn_buffer in = new_buffer_of(f.stream, series(0, 1), BYTES);
     tonn_buffer out = new_zeroed_buffer(f.stream, BYTES);
     const tonn_grid one = {.global = {1}};
     CHECK_OK(tonn_run(f.stream, program, "multiply_words", &one,
                       ARGS(BUFFER(out), tonn_arg_range(in, 16, 0), tonn_arg_range(in, 20, 12),
-                           VALUE(signed char, -4), tonn_arg_value(&record, sizeof record))));
+                           VALUE(signed char, -4), VALUE(int64_t, (int64_t)300 << 32))));
     CHECK_OK(tonn_run(f.stream, program, "optional", &one, ARGS(BUFFER(out))));
     CHECK_OK(tonn_run(f.stream, program, "nothing", &one, NULL, 0));
     check_words(f.stream, out, (uint32_t[]){5 * 7 - 4 + 300, 1, 0}, 3);
     CHECK_FAILS(tonn_run(f.stream, program, "comment", &one, NULL, 0), TONN_INVALID_ARGUMENT);
     CHECK_SAYS("it has add_words, multiply_words, nothing, optional");
-    CHECK_FAILS(tonn_run(f.stream, program, "add_words", &one,
-                         ARGS(BUFFER(out), BUFFER(in), BUFFER(in), VALUE(char, 0),
-                              tonn_arg_value(&record, 16))),
+}
+
+FIXTURE_CASE(programs, struct_is_laid_out_as_on_the_host)
+{
+    static const char source[] = "typedef struct { char tag; long wide; short last; } record;\n"
+                                 "kernel void sum(global int *out, char first, record in)\n"
+                                 "{ *out = first + in.tag + in.wide + in.last; }\n";
+    const struct {
+        char tag;
+        int64_t wide;
+        short last;
+    } record = {1, 20, 300};
+    tonn_program *program = new_program(&f, source, NULL);
+    tonn_arg args[] = {BUFFER(new_buffer(f.stream, 4)), VALUE(char, 4),
+                       tonn_arg_value(&record, 16)};
+    CHECK_FAILS(tonn_run(f.stream, program, "sum", GRID(.global = {1}), args, 3),
                 TONN_INVALID_ARGUMENT);
-    CHECK_SAYS("argument 4 of add_words has 16 bytes, but its parameter has 24");
+    CHECK_SAYS("argument 2 of sum has 16 bytes, but its parameter has 24");
+    args[2] = tonn_arg_value(&record, sizeof record);
+    const tonn_status status = tonn_run(f.stream, program, "sum", GRID(.global = {1}), args, 3);
+    if (status == TONN_UNSUPPORTED)
+        case_skip("%s", tonn_last_error());
+    CHECK_OK(status);
+    check_words(f.stream, args[0].buffer, &(uint32_t){325}, 1);
 }
 
 FIXTURE_CASE(programs, bad_launches_are_refused_and_run_nothing)

@@ -2,21 +2,25 @@
 
 # What the plugins share to compile kernels from source.
 file(GLOB source_kernel_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} source/*.c)
-list(REMOVE_ITEM source_kernel_sources source/cxx.c source/signatures.c)
+list(REMOVE_ITEM source_kernel_sources source/cxx.c source/elf_file.c source/signatures.c)
 
 # tonnage_compiles_cxx(NAME): adds what a plugin needs besides, if its compiler takes C++.
 function(tonnage_compiles_cxx name)
-  target_sources(tonnage-${name} PRIVATE source/cxx.c source/signatures.c)
+  target_sources(tonnage-${name} PRIVATE source/cxx.c source/elf_file.c source/signatures.c)
   set(parts types half integers maths convert signature user)
   list(TRANSFORM parts REPLACE "(.+)" "source/prelude/\\1.hpp")
   tonnage_embed(tonnage-${name} tonn_cxx_prelude ${parts})
 endfunction()
 
 # The emulator's folders, each of which uses only those before it: host, machine, device, hostile,
-# memory, stream. It has its own copy of the text helpers.
+# memory, stream, compile, kernel. It has its own copy of the text helpers.
 file(GLOB emu_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
   emu/*.c emu/*/*.c ${PROJECT_SOURCE_DIR}/support/text/*.c)
-tonnage_add_backend(emu common/thread.c ${emu_sources})
+tonnage_add_backend(emu common/thread.c ${emu_sources} ${source_kernel_sources})
+tonnage_compiles_cxx(emu)
+tonnage_embed(tonnage-emu tonn_emu_opencl_prelude source/opencl_prelude.cl emu/compile/rules.cl)
+tonnage_embed(tonnage-emu tonn_emu_cxx_prelude
+  emu/compile/runtime.h emu/compile/hooks.hpp emu/compile/prelude.hpp)
 target_link_libraries(tonnage-emu PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 tonnage_ship_backend(emu)
 message(STATUS "tonnage: building the emu plugin")

@@ -41,7 +41,7 @@ need_cuda() {
 }
 
 need_test_packages() {
-    need_packages gcc g++ libc6-dev cmake make ninja-build pkg-config python3 locales \
+    need_packages gcc g++ clang libc6-dev cmake make ninja-build pkg-config python3 locales \
         libcriterion-dev libjansson-dev libdw-dev ocl-icd-opencl-dev pocl-opencl-icd
     need_packages oclgrind libamdhip64-dev hipcc libclblast-dev libopenmpi-dev openmpi-bin valgrind
     need_packages libvulkan-dev mesa-vulkan-drivers vulkan-validationlayers glslang-tools

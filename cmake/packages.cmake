@@ -37,6 +37,7 @@ file(WRITE ${control}/shlibs
      "libtonnage ${TONNAGE_SOVERSION} ${runtime_name} (>= ${TONNAGE_VERSION})\n")
 file(WRITE ${control}/triggers "activate-noawait ldconfig\n")
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_CONTROL_EXTRA ${control}/shlibs ${control}/triggers)
+set(CPACK_DEBIAN_RUNTIME_PACKAGE_RECOMMENDS "clang (>= 1:14)") # for source kernels on the emulator
 
 file(READ ${PROJECT_SOURCE_DIR}/LICENSE-MIT mit)
 file(WRITE ${control}/copyright "\

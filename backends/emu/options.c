@@ -114,4 +114,7 @@ const tonn_backend_option tonn_emu_options[TONN_EMU_OPTION_COUNT] = {
     {"emu.corrupt_link", "off", "off, or entries such as 0>1",
      "The first device is offered access to the second, but its copies deliver wrong bytes.", "off",
      check_corrupt_link},
+    {"emu.compiler", "auto", "auto, or the name or path of clang 14 or later",
+     "Compiles kernels from source. auto takes clang from PATH, or else the newest clang-N.",
+     "auto", check_path},
 };

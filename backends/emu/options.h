@@ -5,7 +5,7 @@
 #include <tonnage/backend.h>
 
 enum {
-    TONN_EMU_OPTION_COUNT = 8
+    TONN_EMU_OPTION_COUNT = 9
 };
 
 extern const tonn_backend_option tonn_emu_options[TONN_EMU_OPTION_COUNT];

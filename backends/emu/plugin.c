@@ -6,6 +6,7 @@
 #include "emu/host/fail.h"
 #include "emu/hostile/guard.h"
 #include "emu/hostile/poison.h"
+#include "emu/kernel/program.h"
 #include "emu/machine/load.h"
 #include "emu/memory/memory.h"
 #include "emu/memory/pages.h"
@@ -25,6 +26,8 @@ static tonn_status start_hostile_modes(const tonn_backend_host *host, tonn_drive
         driver->sanitizer = tonn_emu_sanitizer_find();
     if (modes & TONN_EMU_DELAY)
         driver->schedule = tonn_emu_schedule_create(tonn_emu_seed(host));
+    if (modes)
+        driver->order_seed = tonn_emu_seed(host);
     if (modes & TONN_EMU_POISON)
         driver->poison = tonn_emu_poison_create();
     if (modes & TONN_EMU_GUARD)
@@ -43,6 +46,7 @@ static void close_driver(tonn_driver *driver)
     free(driver->faults);
     for (size_t i = 0; i < driver->machine.device_count; i++)
         tonn_emu_page_table_destroy(&driver->devices[i].pages);
+    tonn_emu_programs_destroy(&driver->programs);
     tonn_emu_owners_destroy(&driver->owners);
     tonn_emu_machine_free(&driver->machine);
     free(driver->enabled);
@@ -65,6 +69,7 @@ static tonn_status open_driver(const tonn_backend_host *host, tonn_driver **out,
     }
     driver->machine = machine;
     driver->owners = (tonn_emu_owners){.lock = PTHREAD_RWLOCK_INITIALIZER};
+    driver->programs = (tonn_emu_programs){.lock = PTHREAD_MUTEX_INITIALIZER};
     for (size_t i = 0; i < count; i++) {
         tonn_driver_device *device = &driver->devices[i];
         device->host = host;
@@ -138,6 +143,10 @@ const tonn_backend *tonn_backend_entry(void)
         .option_count = TONN_EMU_OPTION_COUNT,
         .pages_export = tonn_emu_pages_export,
         .pages_import = tonn_emu_pages_import,
+        .program_build = tonn_emu_program_build,
+        .program_describe = tonn_emu_program_describe,
+        .program_destroy = tonn_emu_program_destroy,
+        .program_run = tonn_emu_program_run,
     };
     return &table;
 }

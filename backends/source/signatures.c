@@ -1,9 +1,9 @@
 #include "source/signatures.h"
 
+#include "source/elf_file.h"
 #include "util/grid_limits.h"
 #include "util/numbers.h"
 
-#include <elf.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,75 +15,37 @@ typedef struct table_head {
     uint32_t parameter_count, is_alone, required_local[3];
 } table_head;
 
-typedef struct elf_file {
-    const char *start;
-    size_t bytes;
-    Elf64_Ehdr header;
-    Elf64_Shdr symbols, names;
-} elf_file;
-
 typedef struct found_table {
     const char *name; /* of the kernel; NULL if the symbol is not a table */
     table_head head;
     const char *parameters;
 } found_table;
 
-static bool holds(const elf_file *file, uint64_t offset, uint64_t bytes)
-{
-    return offset <= file->bytes && bytes <= file->bytes - offset;
-}
-
-static bool read_at(const elf_file *file, uint64_t offset, void *out, size_t bytes)
-{
-    return holds(file, offset, bytes) && memcpy(out, file->start + offset, bytes);
-}
-
-static bool read_section(const elf_file *file, size_t index, Elf64_Shdr *out)
-{
-    return index < file->header.e_shnum &&
-           read_at(file, file->header.e_shoff + index * sizeof *out, out, sizeof *out);
-}
-
-/* Either table of symbols has them all, but a stripped file has only the dynamic one. */
-static bool find_symbols(elf_file *file)
-{
-    if (!read_at(file, 0, &file->header, sizeof file->header) ||
-        memcmp(file->header.e_ident, ELFMAG, SELFMAG) != 0 ||
-        file->header.e_ident[EI_CLASS] != ELFCLASS64)
-        return false;
-    for (size_t i = 0; read_section(file, i, &file->symbols); i++)
-        if (file->symbols.sh_type == SHT_SYMTAB || file->symbols.sh_type == SHT_DYNSYM)
-            return holds(file, file->symbols.sh_offset, file->symbols.sh_size) &&
-                   read_section(file, file->symbols.sh_link, &file->names) && file->names.sh_size &&
-                   holds(file, file->names.sh_offset, file->names.sh_size) &&
-                   !file->start[file->names.sh_offset + file->names.sh_size - 1];
-    return false;
-}
-
 /* Returns false if the file is damaged. */
-static bool read_table(const elf_file *file, size_t index, found_table *out)
+static bool read_table(const tonn_elf *file, size_t index, found_table *out)
 {
     Elf64_Sym symbol;
     Elf64_Shdr section;
     *out = (found_table){0};
-    if (!read_at(file, file->symbols.sh_offset + index * sizeof symbol, &symbol, sizeof symbol) ||
-        symbol.st_name >= file->names.sh_size)
+    const char *name = tonn_elf_symbol(file, index, &symbol);
+    if (!name)
         return false;
-    const char *name = file->start + file->names.sh_offset + symbol.st_name;
     /* Compilers add symbols of their own, whose names end in a dot and a suffix. */
     if (strncmp(name, TABLE_PREFIX, strlen(TABLE_PREFIX)) != 0 || strchr(name, '.'))
         return true;
     out->name = name + strlen(TABLE_PREFIX);
-    if (!read_section(file, symbol.st_shndx, &section))
+    if (!tonn_elf_section(file, symbol.st_shndx, &section))
         return false;
     if (section.sh_type == SHT_NOBITS) /* a table of zeros */
         return true;
     uint64_t offset = section.sh_offset + (symbol.st_value - section.sh_addr);
-    if (!read_at(file, offset, &out->head, sizeof out->head))
+    const char *head = tonn_elf_at(file, offset, sizeof out->head);
+    if (!head)
         return false;
-    offset += sizeof out->head;
-    out->parameters = file->start + offset;
-    return holds(file, offset, out->head.parameter_count * sizeof(tonn_driver_parameter));
+    memcpy(&out->head, head, sizeof out->head);
+    out->parameters = tonn_elf_at(file, offset + sizeof out->head,
+                                  out->head.parameter_count * sizeof(tonn_driver_parameter));
+    return out->parameters != NULL;
 }
 
 /* The room for a signature's parameters and symbol. */
@@ -121,13 +83,13 @@ static int by_name(const void *a, const void *b)
 tonn_status tonn_signatures_read(const tonn_backend_host *host, const void *elf, size_t bytes,
                                  tonn_signature **out, size_t *count)
 {
-    elf_file file = {.start = elf, .bytes = bytes};
-    bool is_sound = find_symbols(&file);
-    size_t symbol_count = file.symbols.sh_size / sizeof(Elf64_Sym), found = 0, room_bytes = 1;
+    tonn_elf file;
+    bool is_sound = tonn_elf_open(elf, bytes, &file);
+    size_t found = 0, room_bytes = 1;
     found_table table;
     *out = NULL;
     *count = 0;
-    for (size_t i = 0; is_sound && i < symbol_count; i++)
+    for (size_t i = 0; is_sound && i < file.symbol_count; i++)
         if ((is_sound = read_table(&file, i, &table)) && table.name) {
             found++;
             room_bytes += room_for(&table);
@@ -139,7 +101,7 @@ tonn_status tonn_signatures_read(const tonn_backend_host *host, const void *elf,
     if (!signatures)
         return host->fail(TONN_OUT_OF_HOST_MEMORY, "the host has no memory for a program");
     char *room = (char *)(signatures + found);
-    for (size_t i = 0; i < symbol_count && *count < found; i++)
+    for (size_t i = 0; i < file.symbol_count && *count < found; i++)
         if (read_table(&file, i, &table) && table.name) {
             signatures[(*count)++] = copy_table(&table, room);
             room += room_for(&table);

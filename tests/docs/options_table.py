@@ -34,6 +34,7 @@ MORE = {
     "emu.seed": "testing-without-a-gpu.md#delay",
     "emu.lose_device": "testing-without-a-gpu.md#faults",
     "emu.take_memory": "testing-without-a-gpu.md#faults",
+    "emu.compiler": "testing-without-a-gpu.md#kernels-from-source",
     "emu.corrupt_link": "testing-without-a-gpu.md#faults",
     "fault.allocation": "testing-without-a-gpu.md#faults",
     "fault.counter": "testing-without-a-gpu.md#faults",

@@ -105,7 +105,8 @@ class Packages(UserTest):
                 self.assertEqual(RUNTIME in depends, name != "libtonnage0")
                 others = {re.sub(r"-\d+$", "", d.split()[0]) for d in depends if d != RUNTIME}
                 self.assertEqual(others, wanted)
-                self.assertEqual(field(name, "Recommends"), "")
+                compiler = "clang (>= 1:14)" if name == "libtonnage0" else ""
+                self.assertEqual(field(name, "Recommends"), compiler)
                 self.assertRegex(field(name, "Maintainer"), "^.+ <.+@.+>$")
 
     def test_the_librarys_deb_runs_ldconfig_and_tells_other_packages_what_to_depend_on(self):

@@ -24,6 +24,13 @@ typedef struct {
     void *tree; /* disjoint ranges, for tsearch */
 } tonn_emu_owners;
 
+/* For kernel/program.c. `lock` guards both lists, and the programs' own. */
+typedef struct {
+    pthread_mutex_t lock;
+    tonn_driver_program *programs;
+    struct tonn_emu_workspace *idle_workspaces;
+} tonn_emu_programs;
+
 /* used_bytes counts allocations, pages and what the spec gives other programs. It never exceeds
  * the spec's total. */
 struct tonn_driver_device {
@@ -40,12 +47,14 @@ struct tonn_driver {
     tonn_emu_machine machine;
     atomic_bool *enabled; /* whether peer access is on, for each of the machine's routes */
     tonn_emu_owners owners;
+    tonn_emu_programs programs;
     /* Each is NULL unless the options ask for it. */
     struct tonn_emu_faults *faults;
     struct tonn_emu_schedule *schedule;
     struct tonn_emu_poison *poison;
     struct tonn_emu_guard *guard;
     tonn_emu_sanitizer sanitizer; /* looked for only with poison or guard */
+    uint64_t order_seed;          /* for the order of work-items; 0 for the fixed one */
     tonn_driver_device devices[];
 };
 

@@ -17,11 +17,12 @@ enum {
     FILL_STRIDE_BYTES = 16 << 10
 };
 
-static void *map_lazily(uint64_t bytes, int protection)
+static void *map_lazily(uintptr_t hint, uint64_t bytes, int protection)
 {
     if (bytes > PTRDIFF_MAX)
         return NULL;
-    void *base = mmap(NULL, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *base =
+        mmap((void *)hint, bytes, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (base == MAP_FAILED)
         return NULL;
     /* Both are only advice. Huge pages would commit 2 MiB for each byte touched, and a core dump
@@ -43,9 +44,9 @@ static void *map_aligned(uint64_t bytes, uint64_t alignment_bytes, int protectio
 {
     uint64_t page_bytes = tonn_emu_host_page_bytes();
     if (alignment_bytes <= page_bytes || bytes > PTRDIFF_MAX)
-        return map_lazily(bytes, protection);
+        return map_lazily(0, bytes, protection);
     bytes += -bytes % page_bytes;
-    char *padded = map_lazily(bytes + alignment_bytes, protection);
+    char *padded = map_lazily(0, bytes + alignment_bytes, protection);
     if (!padded)
         return NULL;
     uint64_t before = -(uintptr_t)padded % alignment_bytes;
@@ -60,6 +61,11 @@ void *tonn_emu_block_create(uint64_t bytes, uint64_t alignment_bytes)
         return map_aligned(bytes, alignment_bytes, PROT_READ | PROT_WRITE);
     void *block = NULL;
     return posix_memalign(&block, alignment_bytes, bytes) == 0 ? block : NULL;
+}
+
+void *tonn_emu_block_create_near(uint64_t address, uint64_t bytes)
+{
+    return map_lazily((uintptr_t)address, bytes, PROT_READ | PROT_WRITE);
 }
 
 void tonn_emu_block_destroy(void *block, uint64_t bytes)

@@ -8,6 +8,8 @@
 
 /* Usable memory; NULL if the host refuses. */
 void *tonn_emu_block_create(uint64_t bytes, uint64_t alignment_bytes);
+/* For 1 MiB or more. The host is free to choose another address. */
+void *tonn_emu_block_create_near(uint64_t address, uint64_t bytes);
 void tonn_emu_block_destroy(void *block, uint64_t bytes);
 
 /* Address space that faults when touched, in whole pages and aligned to one; NULL if the host

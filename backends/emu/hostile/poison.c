@@ -80,6 +80,11 @@ static void fill_piece(const void *pattern, char *start, uint64_t bytes)
     tonn_emu_repeat(start, pattern, tonn_min(bytes, sizeof fresh_pattern), bytes);
 }
 
+void tonn_emu_fill_uninitialized(char *start, uint64_t bytes)
+{
+    fill_piece(&fresh_pattern, start, bytes);
+}
+
 static void fill(tonn_driver *driver, char *start, uint64_t bytes, const uint16_t *pattern)
 {
     poison_ends(&(poisoner){&driver->poison->filled, FILL_DEPTH_BYTES, fill_piece, pattern}, start,

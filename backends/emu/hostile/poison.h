@@ -19,6 +19,9 @@ void tonn_emu_poison_fill_fresh(tonn_driver *driver, void *start, uint64_t bytes
  */
 void tonn_emu_poison_remove_memory(tonn_driver *driver, void *start, uint64_t bytes);
 
+/* Fills all of a kernel's __local variable as a new buffer is filled, whatever the mode. */
+void tonn_emu_fill_uninitialized(char *start, uint64_t bytes);
+
 /* These two need the mode to be on. The first tells the sanitizer that a range is a live buffer. */
 void tonn_emu_poison_allow_buffer(tonn_driver *driver, char *start, uint64_t bytes);
 /* Records that a range has become a buffer, or has been freed. With `fills`, also fills it. */

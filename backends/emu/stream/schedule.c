@@ -2,6 +2,7 @@
 
 #include "common/thread.h"
 #include "emu/host/clock.h"
+#include "emu/host/random.h"
 #include "emu/stream/queue.h"
 
 #include <stdlib.h>
@@ -19,13 +20,9 @@ enum {
 
 static _Thread_local uint64_t thread_task_count; /* that this thread has queued */
 
-/* SplitMix64. */
 static uint64_t draw(tonn_emu_schedule *schedule, uint64_t count)
 {
-    uint64_t bits = schedule->seed + ++schedule->draw_count * 0x9E3779B97F4A7C15U;
-    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9U;
-    bits = (bits ^ bits >> 27) * 0x94D049BB133111EBU;
-    return (bits ^ bits >> 31) % count;
+    return tonn_emu_random(&schedule->random) % count;
 }
 
 static bool is_any_due(const tonn_emu_schedule *schedule)
@@ -197,7 +194,8 @@ tonn_emu_schedule *tonn_emu_schedule_create(uint64_t seed)
     tonn_emu_schedule *schedule = malloc(sizeof *schedule);
     if (!schedule)
         return NULL;
-    *schedule = (tonn_emu_schedule){.lock = PTHREAD_MUTEX_INITIALIZER, .seed = seed};
+    *schedule =
+        (tonn_emu_schedule){.lock = PTHREAD_MUTEX_INITIALIZER, .seed = seed, .random = seed};
     if (tonn_emu_condition_init(&schedule->clock_woken)) {
         if (tonn_plugin_thread_start(&schedule->clock, run_timer, schedule))
             return schedule;

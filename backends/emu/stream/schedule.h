@@ -19,7 +19,7 @@ typedef struct tonn_emu_schedule {
     tonn_driver_stream *favourite; /* runs `favoured_turns` more tasks in a row, if it can */
     uint64_t favoured_turns;
     uint64_t seed;
-    uint64_t draw_count;
+    uint64_t random;
     unsigned runner_ticks; /* left before the runner counts as blocked */
     unsigned idle_ticks;   /* since a task was queued or ended */
     bool is_clock_asleep;

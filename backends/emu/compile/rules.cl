@@ -1,0 +1,37 @@
+/* Follows source/opencl_prelude.cl, in the pass that checks the source as OpenCL C. It refuses what
+ * OpenCL takes and a card's compiler may not. docs/kernel-language.md has the list. */
+#define TONN_EMU 1
+/* The C++ pass does not have these, and both must take the same branches. */
+#undef __OPENCL_C_VERSION__
+#undef __STDC_VERSION__
+#undef CL_VERSION_1_0
+#undef CL_VERSION_1_1
+#undef CL_VERSION_1_2
+#undef CL_VERSION_2_0
+#undef CL_VERSION_3_0
+
+#define TONN_VECTOR(type, count)                                                                   \
+    typedef type type##count                                                                       \
+        __attribute__((ext_vector_type(count), unavailable("vector types are not portable")));
+#define TONN_VECTORS(type)                                                                         \
+    TONN_VECTOR(type, 2)                                                                           \
+    TONN_VECTOR(type, 3) TONN_VECTOR(type, 4) TONN_VECTOR(type, 8) TONN_VECTOR(type, 16)
+TONN_VECTORS(char) TONN_VECTORS(uchar) TONN_VECTORS(short) TONN_VECTORS(ushort)
+TONN_VECTORS(int) TONN_VECTORS(uint) TONN_VECTORS(long) TONN_VECTORS(ulong)
+TONN_VECTORS(half) TONN_VECTORS(float) TONN_VECTORS(double)
+
+#define TONN_IMAGE TONN_REFUSE("images and samplers are not portable; use a buffer")
+#define image1d_t TONN_IMAGE image1d_t
+#define image1d_array_t TONN_IMAGE image1d_array_t
+#define image1d_buffer_t TONN_IMAGE image1d_buffer_t
+#define image2d_t TONN_IMAGE image2d_t
+#define image2d_array_t TONN_IMAGE image2d_array_t
+#define image3d_t TONN_IMAGE image3d_t
+#define sampler_t TONN_IMAGE sampler_t
+
+#define printf(...) TONN_REFUSE("printf is not portable; write to a buffer") 0
+
+#define kernel __kernel
+#define __kernel                                                                                   \
+    __kernel __attribute__((__diagnose_if__(                                                       \
+        1, "a kernel cannot be called; move its body to a helper function", "error")))

@@ -35,7 +35,7 @@ set(repeat_tests
 # take one each where they can.
 if(TONNAGE_SANITIZE MATCHES thread)
   list(APPEND repeat_tests
-    "check[.]" "command-" "machines-" "dlpack.emu-slabs" "sending.(emu-slabs|hip)"
+    "check[.]" "checks.hip" "command-" "machines-" "dlpack.emu-slabs" "sending.(emu-slabs|hip)"
     "conformance.emu-(slabs|hostile|staged.rows)"
     "defaults.(emu-slabs|cuda|footprint)"
     "pressure.emu-slabs"
@@ -52,7 +52,7 @@ elseif(TONNAGE_SANITIZE)
     "conformance.(fake|pocl)"
     "defaults.(emu-remap|cuda$|footprint|[a-z_]+.pocl)"
     "faults-(driver-remap-once|driver-slabs-once|full|host-slabs|host-remap-permanent)"
-    "opencl.cards"
+    "opencl.cards" "checks.(hip|pocl)"
     "scenarios.(cuda|hip|pocl|emu-remap$|emu-slabs)"
     "sharing.(stopped|contention.pocl|churn)"
     "stress-(remap-(odd|no-budget|threads)|slabs-(tight|full|threads-tight))"

@@ -17,13 +17,19 @@ static unsigned modes_of(tonn_span item)
     return tonn_span_is(item, "guard") ? TONN_EMU_GUARD : 0;
 }
 
-unsigned tonn_emu_hostile_modes(const tonn_backend_host *host)
+static unsigned modes_in(const tonn_backend_host *host, const char *key)
 {
-    const char *text = host->option(host, "emu.hostile");
+    const char *text = host->option(host, key);
     unsigned modes = 0;
     for (tonn_span item, rest = tonn_span_of(text ? text : ""); tonn_span_split(&rest, ",", &item);)
         modes |= modes_of(item);
     return modes;
+}
+
+unsigned tonn_emu_hostile_modes(const tonn_backend_host *host)
+{
+    return modes_in(host, "emu.hostile") |
+           (modes_in(host, "check") & (TONN_EMU_POISON | TONN_EMU_GUARD));
 }
 
 uint64_t tonn_emu_seed(const tonn_backend_host *host)

@@ -60,6 +60,26 @@ static tonn_status try_once(tonn_demand *demand)
                            demand->request, &self->ref);
 }
 
+/* The guard's margins must not be why a request is refused, so it is tried again without them. */
+static tonn_status try_with_margins(tonn_demand *demand)
+{
+    const tonn_pool_request *request = demand->request;
+    tonn_pool_request padded = *request;
+    padded.wants_margins = true;
+    const tonn_error_message earlier = tonn_error_save();
+    demand->request = &padded;
+    tonn_status status = try_once(demand);
+    demand->request = request;
+    if (!tonn_is_refusal(status))
+        return status;
+    tonn_error_restore(&earlier);
+    status = try_once(demand);
+    if (tonn_is_refusal(status) && !tonn_pool_obstacle(demand->pool, request).shortfall_bytes)
+        tonn_error_set("%s; the guard's margins take memory too, and check=races,poison has none",
+                       tonn_last_error());
+    return status;
+}
+
 static tonn_status allocate_for_graph(allocation *self, uint64_t timeout_ms)
 {
     tonn_demand *demand = &self->demand;
@@ -85,7 +105,12 @@ static tonn_status allocate_observed(allocation *self, uint64_t timeout_ms, tonn
     uint64_t id;
     if (status != TONN_OK)
         return status;
-    if (tonn_request_is_plain(request, timeout_ms) && take_from_cache(stream, request, &id))
+    /* What fits a budget or a plan without the guard must fit with it. */
+    bool has_margins = stream->device->guards && !stream->device->limits.has_budget &&
+                       !request->is_packed && !self->capture.id;
+    self->demand.try_once = has_margins ? try_with_margins : try_once;
+    if (!has_margins && tonn_request_is_plain(request, timeout_ms) &&
+        take_from_cache(stream, request, &id))
         self->ref = tonn_id_ref(id);
     else
         status = allocate(self, timeout_ms);
@@ -152,6 +177,11 @@ tonn_status tonn_alloc_slowly(tonn_stream *stream, tonn_pool_request *request, u
     tonn_unwind_guard_dismiss(&guard);
     tonn_stream_update_fast_path(stream);
     out->id = status == TONN_OK ? tonn_pool_id_of(self.demand.pool, self.ref) : 0;
+    if (device->poisons && out->id) {
+        tonn_device_unlock(device);
+        device->poison(stream, *out, 0, request->is_ready ? TONN_POISON_READY : TONN_POISON_FRESH);
+        tonn_device_lock(device);
+    }
     release_and_unlock(&held);
     return status;
 }

@@ -120,6 +120,11 @@ static tonn_status free_to_cache(tonn_stream *stream, tonn_buffer buffer, tonn_s
 tonn_status tonn_free_slowly(tonn_stream *stream, tonn_buffer buffer, tonn_site site)
 {
     tonn_device *device = stream->device;
+    if (device->poisons && buffer.id) {
+        tonn_device_unlock(device);
+        device->poison(stream, buffer, 0, TONN_POISON_FREED);
+        tonn_device_lock(device);
+    }
     if (device->is_observed && tonn_fast_can_free(&stream->fast, buffer.id))
         return free_to_cache(stream, buffer, site);
     tonn_pool *pool = tonn_buffer_pool(device->context, buffer);

@@ -66,6 +66,10 @@ const tonn_option_row tonn_core_options[] = {
             "The host memory that pinned and unified allocations must leave free. auto is 2%, up "
             "to 2 GiB."),
      .option.words = "auto|off", .check = tonn_check_amount},
+    {OPTION("check", "auto", "auto, on, off, or a list of races, poison and guard",
+            "Checks for races, reads of unwritten memory and kernels' overruns, on any backend. "
+            "auto leaves that to emu.check and emu.hostile."),
+     .option.words = "auto|on|off", .check = tonn_check_checks},
     {OPTION("fault.allocation", "0", "a whole number",
             "Refuses the allocation with that number, counted from 1. 0 refuses none."),
      .check = tonn_check_count},
@@ -83,7 +87,7 @@ const tonn_option_row tonn_core_options[] = {
         "off ignores TONNAGE_CONFIG, TONNAGE_OPTIONS, TONNAGE_BACKEND and TONNAGE_BACKEND_PATH.")},
     /* The core acts on these two, for the devices of any backend with TONN_BACKEND_EMULATED. */
     {CHOICE("emu.check", "on", "on|off",
-            "Whether a context with an emulated device checks for races.")},
+            "With check=auto, whether a context with an emulated device checks for races.")},
     {CHOICE("emu.skip_kernels", "off", "on|off",
             "With on, work that has no kernel for emu is checked for races and then skipped.")},
 };

@@ -45,6 +45,20 @@ tonn_value_error tonn_check_backends(tonn_span value)
     return tonn_check_set(value, check_backend, NULL, "is listed twice");
 }
 
+static const char *check_check(tonn_span item)
+{
+    if (tonn_span_is(item, "auto") || tonn_switch_is_on(item) || tonn_switch_is_off(item))
+        return "cannot be part of a list";
+    bool is_known =
+        tonn_span_is(item, "races") || tonn_span_is(item, "poison") || tonn_span_is(item, "guard");
+    return is_known ? NULL : "is not a check";
+}
+
+tonn_value_error tonn_check_checks(tonn_span value)
+{
+    return tonn_check_set(value, check_check, NULL, "is listed twice");
+}
+
 static const char *check_selector(tonn_span item)
 {
     return tonn_span_is_selector(item) ? NULL

@@ -11,6 +11,7 @@ tonn_value_error tonn_check_count(tonn_span value);
 tonn_value_error tonn_check_duration(tonn_span value);
 tonn_value_error tonn_check_amount(tonn_span value);
 tonn_value_error tonn_check_backends(tonn_span value);
+tonn_value_error tonn_check_checks(tonn_span value);
 tonn_value_error tonn_check_selectors(tonn_span value);
 tonn_value_error tonn_check_file(tonn_span value); /* only the path; the file is not opened */
 tonn_value_error tonn_check_folder(tonn_span value);

@@ -49,6 +49,7 @@ static tonn_status set_up(tonn_context *context, size_t index, uint64_t budget,
 {
     tonn_device *device = &context->devices[index];
     device->driver.backend = &device->entry->plugin->table;
+    device->poison = tonn_poison;
     device->upfront_bytes = upfront == TONN_AMOUNT_UNSET ? 0 : upfront;
     const tonn_driver_device_info *info = &device->entry->info;
     snprintf(device->name, sizeof device->name, "device %zu (%s)", index, info->name);
@@ -193,6 +194,7 @@ tonn_status tonn_devices_stop(tonn_context *context)
     for (size_t i = 0; i < count; i++) {
         tonn_reclaimers_destroy(&devices[i]);
         tonn_peers_destroy(&devices[i]);
+        tonn_guard_destroy(&devices[i]);
     }
     return status;
 }

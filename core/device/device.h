@@ -9,6 +9,13 @@
 #include "loader/device_list.h"
 #include "pool/pool.h"
 
+/* Why a buffer is filled with poison. */
+typedef enum tonn_poisoning {
+    TONN_POISON_FRESH,
+    TONN_POISON_READY, /* fresh, and any stream may use it at once */
+    TONN_POISON_FREED
+} tonn_poisoning;
+
 /* A cache line apart from the next, so that threads on two devices do not slow each other. */
 struct tonn_device {
     /* The driver link's lock is the device's lock. It guards this group. */
@@ -19,6 +26,8 @@ struct tonn_device {
     tonn_limits host_limits; /* of pinned memory */
     struct tonn_device_streams *streams;
     struct tonn_operation *operations;
+    struct tonn_watch *watches; /* the guard's */
+    size_t native_stream_count; /* of its open streams, those whose handle the application has */
     struct tonn_share *shares;
     struct tonn_graph_mailbox *graph_mailbox; /* NULL until a call is made during a capture */
     /* Set with that. It frees what destroyed graphs kept, on one of the library's threads. */
@@ -42,6 +51,10 @@ struct tonn_device {
     tonn_pool *pool; /* the first of its limits, which its streams start with */
     tonn_pool *host_pool;
     bool may_remap; /* the options let arenas and growing buffers use pages */
+    bool poisons;   /* these two are the core's checks, which an emulated device does itself */
+    bool guards;
+    /* tonn_poison, for the layers below it. */
+    void (*poison)(tonn_stream *stream, tonn_buffer buffer, uint64_t offset, tonn_poisoning why);
     tonn_stream *default_stream;
     uint64_t usable_bytes;   /* its total, within the host's limit if the memory is the host's */
     uint64_t upfront_bytes;  /* from pool.reserve */

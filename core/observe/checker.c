@@ -74,6 +74,11 @@ bool tonn_checker_has_gaps(const tonn_checker *checker)
     return tonn_history_has_gaps(&checker->history);
 }
 
+bool tonn_checker_has_missed_uploads(const tonn_checker *checker)
+{
+    return checker->uploads.has_overflowed;
+}
+
 static void lock(tonn_checker *checker)
 {
     tonn_lock_acquire(&checker->history.order.lock);
@@ -99,11 +104,13 @@ tonn_actor *tonn_checker_add_stream(tonn_checker *checker, tonn_actor *same, siz
     return actor;
 }
 
-void tonn_checker_drop_stream(tonn_checker *checker, tonn_actor *actor)
+bool tonn_checker_drop_stream(tonn_checker *checker, tonn_actor *actor)
 {
     lock(checker);
+    bool remains = actor->holds > 1;
     tonn_actor_release(&checker->history.order, actor);
     unlock(checker);
+    return remains;
 }
 
 static size_t pool_index(const tonn_checker *checker, tonn_buffer handle)
@@ -417,6 +424,17 @@ void tonn_checker_commit(tonn_checker *checker, const tonn_observed_work *work)
             tonn_shadow_add(history, &used->shadow, work->actor, touch, record);
     }
     commit_host(checker, work, record);
+    tonn_access_record_release(record);
+    unlock(checker);
+}
+
+void tonn_checker_add_unseen_work(tonn_checker *checker, tonn_actor *actor)
+{
+    tonn_history *history = &checker->history;
+    lock(checker);
+    tonn_access_record *record =
+        tonn_access_record_create(tonn_actor_tick(&history->order, actor), "a wait", NULL, NULL);
+    tonn_shadow_add(history, &checker->host_code, actor, tonn_byte_access_of(0, 1, true), record);
     tonn_access_record_release(record);
     unlock(checker);
 }

@@ -18,12 +18,14 @@ void tonn_checker_destroy(tonn_checker *checker);
 /* For waits and marks; NULL for a NULL checker. */
 tonn_order *tonn_checker_order(tonn_checker *checker);
 bool tonn_checker_has_gaps(const tonn_checker *checker);
+bool tonn_checker_has_missed_uploads(const tonn_checker *checker);
 
 /* Returns a new stream's actor, or NULL if memory ran out. If `same` is not NULL, the stream is
  * another handle on that actor's queue. A stream with no site is a default stream. */
 tonn_actor *tonn_checker_add_stream(tonn_checker *checker, tonn_actor *same, size_t device_index,
                                     tonn_site site);
-void tonn_checker_drop_stream(tonn_checker *checker, tonn_actor *actor);
+/* Returns whether another handle on its queue remains. */
+bool tonn_checker_drop_stream(tonn_checker *checker, tonn_actor *actor);
 
 typedef struct tonn_allocation_info {
     tonn_buffer buffer;
@@ -56,6 +58,10 @@ tonn_error_message tonn_checker_recall_free(tonn_checker *checker, tonn_buffer h
  * sync reports that. */
 bool tonn_checker_check(tonn_checker *checker, tonn_observed_work *work, tonn_finding *out);
 void tonn_checker_commit(tonn_checker *checker, const tonn_observed_work *work);
+
+/* The actor may have waited for work that the checker cannot see, which may change any host
+ * memory. */
+void tonn_checker_add_unseen_work(tonn_checker *checker, tonn_actor *actor);
 
 /* The first checks a free of pinned memory in an actor's order, or with NULL in the host's. The
  * second forgets the memory, just before it is freed. */

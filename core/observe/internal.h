@@ -35,6 +35,11 @@ typedef struct tonn_observers {
     tonn_checker *checker;
     tonn_history *reuse; /* the order that the drivers were really given; see reuse.c */
     tonn_recorder *recorder;
+    bool checks_were_asked;         /* by an option, and not by default */
+    bool prints_unchecked;          /* to the standard error, if the log has no listener */
+    atomic_bool has_opaque_stream;  /* or has had one */
+    atomic_uint unchecked;          /* a bit for each tonn_unchecked that was noted */
+    atomic_uint unchecked_reported; /* of those bits */
     tonn_device_observers devices[];
 } tonn_observers;
 
@@ -47,6 +52,9 @@ static inline bool tonn_device_wants_marks(const tonn_device *device)
 {
     return device->entry->info.wants_marks && device->entry->plugin->table.memory_mark;
 }
+
+/* checks.c. Sets which devices poison and guard, and returns whether to check for races. */
+bool tonn_checks_choose(tonn_context *context);
 
 /* injection.c */
 tonn_status tonn_injection_open(tonn_injection *injection, const tonn_options *options);

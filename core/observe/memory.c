@@ -38,7 +38,8 @@ tonn_status tonn_on_alloc(tonn_observed_stream *stream, tonn_pool *pool, tonn_re
         return TONN_OK;
     tonn_status status = tonn_reuse_check(stream, pool, ref, caller, site);
     if (status == TONN_OK)
-        tell_checker(pool, ref, request->is_ready ? NULL : stream->actor, caller, site);
+        tell_checker(pool, ref, request->is_ready || request->is_captured ? NULL : stream->actor,
+                     caller, site);
     return status;
 }
 

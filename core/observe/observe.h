@@ -3,7 +3,7 @@
  * listens. Each call does nothing if nobody does.
  *
  * Only allocations and frees are frequent enough to skip the call: a device's `is_observed` says
- * whether those must be reported. Observing never changes which block a request gets. */
+ * whether those must be reported. Only the guard's margins change which block a request gets. */
 #ifndef TONN_OBSERVE_OBSERVE_H
 #define TONN_OBSERVE_OBSERVE_H
 
@@ -26,6 +26,27 @@ void tonn_on_change(const tonn_device *device, const char *verb, uint64_t bytes,
                     const tonn_budget *budget);
 void tonn_on_budget_removal(const tonn_device *device, const tonn_budget *budget);
 
+/* What a check that was asked for has to leave out. */
+typedef enum tonn_unchecked {
+    TONN_UNCHECKED_EMULATOR_KEYS,
+    TONN_UNCHECKED_DELAY,
+    TONN_UNCHECKED_LENT,
+    TONN_UNCHECKED_NATIVE,
+    TONN_UNCHECKED_CAPTURE,
+    TONN_UNCHECKED_OLD_WORK,
+    TONN_UNCHECKED_UPLOADS,
+    TONN_UNCHECKED_POISON,
+    TONN_UNCHECKED_NO_MARGIN,
+    TONN_UNCHECKED_BUSY_RANGE,
+    TONN_UNCHECKED_GUARD,
+    TONN_UNCHECKED_COUNT
+} tonn_unchecked;
+
+/* The first takes no lock, and may be called on any thread. The second gives a notice for each kind
+ * that is new; hold no lock. */
+void tonn_note_unchecked(tonn_context *context, tonn_unchecked kind);
+void tonn_report_unchecked(tonn_context *context);
+
 /* Streams. */
 
 /* A stream, as the observers know it. */
@@ -36,15 +57,18 @@ typedef struct tonn_observed_stream {
      * stream, which the application can also order through its driver. */
     tonn_actor *_Atomic actor;
     atomic_bool is_opaque;
+    bool is_promised; /* its native stream was lent with TONN_LEND_CHECKED */
 } tonn_observed_stream;
 
-/* These four need the device's lock, and the first two return false if memory ran out. The first
+/* These five need the device's lock, and the first two return false if memory ran out. The first
  * is for a new slot, and the second for each of the application's streams that gets the slot.
- * `lender` is the stream whose native one it is, if that is known. A default stream has no site. */
+ * `same` is a judged stream with the same native one, or NULL. A default stream has no site. */
 bool tonn_on_stream_slot(tonn_observed_stream *stream, tonn_device *device,
                          tonn_timeline *timeline);
-bool tonn_on_stream_open(tonn_observed_stream *stream, bool is_lent,
-                         const tonn_observed_stream *lender, tonn_site site);
+bool tonn_on_stream_open(tonn_observed_stream *stream, bool is_lent, bool is_promised,
+                         const tonn_observed_stream *same, tonn_site site);
+/* The promise that came with `loan` holds for this earlier handle on the same native stream. */
+void tonn_on_stream_promised(tonn_observed_stream *stream, const tonn_observed_stream *loan);
 void tonn_on_stream_close(tonn_observed_stream *stream);
 /* The application is getting its native handle. */
 void tonn_on_stream_exposed(tonn_observed_stream *stream);
@@ -146,7 +170,8 @@ typedef struct tonn_observed_work {
     size_t access_count;
     tonn_byte_access host; /* by address; of no bytes if there is none */
     bool outlives_call;    /* its use of host memory does */
-    bool runs_host_code;   /* which may do anything to host memory */
+    bool is_captured;
+    bool runs_host_code; /* which may do anything to host memory */
     /* Set by tonn_on_work. */
     tonn_actor *actor;
     uint64_t judged_at;

@@ -16,8 +16,8 @@ static void update_devices(tonn_context *context)
         device->driver.order = all->reuse ? &all->reuse->order : NULL;
         /* It never stops, or a later buffer could be taken to have the site of an earlier one. */
         all->devices[i].keeps_sites |= has_listener;
-        device->is_observed =
-            all->devices[i].keeps_sites || all->reuse || all->recorder || all->injection.is_set;
+        device->is_observed = all->devices[i].keeps_sites || all->reuse || all->recorder ||
+                              all->injection.is_set || device->poisons || device->guards;
         tonn_device_unlock(device);
     }
 }
@@ -35,12 +35,9 @@ tonn_status tonn_context_set_log(tonn_context *context, tonn_log_function functi
 static tonn_status start_checking(tonn_context *context)
 {
     tonn_observers *all = context->observers;
-    bool emulates = false, marks = false;
-    for (size_t i = 0; i < context->device_count; i++) {
-        emulates |= tonn_device_is_emulated(&context->devices[i]);
+    bool checks = tonn_checks_choose(context), marks = false;
+    for (size_t i = 0; i < context->device_count; i++)
         marks |= tonn_device_wants_marks(&context->devices[i]);
-    }
-    bool checks = emulates && tonn_options_is(context->options, "emu.check", "on");
     if (checks)
         all->checker =
             tonn_checker_create(&all->log, tonn_pool_settings_of(context->devices->pool)->tag);
@@ -82,11 +79,6 @@ static tonn_status stop_checking(tonn_observers *all, tonn_site site, tonn_statu
         checker ? tonn_checker_host_wait(checker, NULL, "tonn_close", site) : TONN_OK;
     if (earlier != TONN_OK)
         tonn_error_restore(&message);
-    if (checker && tonn_checker_has_gaps(checker))
-        tonn_log_put(&all->log,
-                     (tonn_log_entry){.kind = TONN_LOG_NOTICE,
-                                      .text = "the race checker forgot old work that was never "
-                                              "synced, and may have missed races with it"});
     tonn_checker_destroy(checker);
     all->checker = NULL;
     while (all->reuse && all->reuse->shadows)
@@ -110,6 +102,11 @@ tonn_status tonn_observers_stop(tonn_context *context, tonn_site site, tonn_stat
         all->devices[i].scratch = NULL;
         context->devices[i].driver.order = NULL;
     }
+    if (all->checks_were_asked && all->checker && tonn_checker_has_missed_uploads(all->checker))
+        tonn_note_unchecked(context, TONN_UNCHECKED_UPLOADS);
+    if (all->checker && tonn_checker_has_gaps(all->checker))
+        tonn_note_unchecked(context, TONN_UNCHECKED_OLD_WORK);
+    tonn_report_unchecked(context);
     tonn_status status = stop_checking(all, site, earlier);
     if (all->recorder)
         tonn_registry_set_exit_handler(context, NULL);

@@ -17,7 +17,7 @@ tonn_block_info tonn_pool_describe(const tonn_pool *pool, tonn_ref ref)
     tonn_block_info info = {.id = block->id,
                             .bytes = bytes_of(block, region),
                             .max_bytes = region->max_bytes,
-                            .start = tonn_location_in(region->memory, block->offset),
+                            .start = tonn_location_in(region->memory, tonn_buffer_offset(block)),
                             .label = tonn_extra_of(block) ? block->extra->label : NULL,
                             .budget = tonn_block_budget(block),
                             .site = tonn_slots_get(&pool->sites, ref),
@@ -33,6 +33,24 @@ tonn_block_info tonn_pool_describe(const tonn_pool *pool, tonn_ref ref)
         info.is_read_only = region->mapping->flags & TONN_REQUEST_READ_ONLY;
     }
     return info;
+}
+
+tonn_block_side tonn_pool_look_beside(const tonn_pool *pool, tonn_ref ref, bool is_after)
+{
+    const tonn_block *block = tonn_pool_block(pool, ref);
+    const tonn_region *region = tonn_pool_region(pool, ref);
+    const tonn_margins margins = tonn_margins_of(block);
+    uint64_t margin = is_after ? margins.after_bytes : margins.before_bytes;
+    if (margin || region->kind == TONN_REGION_WRAPPED || region->max_bytes || region->mapping)
+        return (tonn_block_side){.margin_bytes = margin};
+    uint64_t first = region->offset, last = region->offset + region->bytes;
+    uint64_t end = block->offset + tonn_round_up(block->requested, pool->settings.alignment_bytes);
+    if (region->kind == TONN_REGION_RANGE) {
+        first = tonn_round_down(block->offset, pool->settings.page_bytes);
+        last = tonn_round_up(end, pool->settings.page_bytes);
+    }
+    return is_after ? (tonn_block_side){end - block->offset - block->requested, last - end}
+                    : (tonn_block_side){0, block->offset - first};
 }
 
 tonn_block_name tonn_pool_block_name(const tonn_pool *pool, tonn_ref ref)
@@ -112,7 +130,7 @@ tonn_ref tonn_pool_find(tonn_pool *pool, const void *pointer, bool wrapped)
     if (!tonn_block_has_handle(block))
         return 0;
     const tonn_region *region = tonn_pool_region(pool, ref);
-    uintptr_t start = (uintptr_t)region->memory.address + block->offset;
+    uintptr_t start = (uintptr_t)region->memory.address + tonn_buffer_offset(block);
     return (uintptr_t)pointer - start < bytes_of(block, region) ? ref : 0;
 }
 

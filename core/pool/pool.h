@@ -89,6 +89,11 @@ tonn_pool_occupancy tonn_pool_survey(const tonn_pool *pool);
 
 /* Allocating and freeing. */
 
+/* How far the overrun guard sees on each side of a range. */
+enum {
+    TONN_MARGIN_BYTES = 512
+};
+
 typedef struct tonn_pool_request {
     uint64_t bytes;
     uint64_t alignment; /* 0 for the pool's own */
@@ -102,12 +107,13 @@ typedef struct tonn_pool_request {
     bool dedicated;
     bool has_own_pages; /* it gets a mapping; else one with `max_bytes` gets a private slab */
     bool is_shareable;
-    bool is_ready;     /* any stream may use it at once */
-    bool is_supply;    /* it wants room but no new block, as a resume or a charge does */
-    bool is_captured;  /* its stream is capturing, so no memory may be freed or unmapped for it */
-    bool is_packed;    /* it goes among the large blocks whatever its size, to waste nothing */
-    bool is_uncounted; /* the library's own: in no statistic but the reserved bytes */
-    bool is_staging;   /* a copy's ring, which is small and may use the host's headroom */
+    bool is_ready;      /* any stream may use it at once */
+    bool is_supply;     /* it wants room but no new block, as a resume or a charge does */
+    bool is_captured;   /* its stream is capturing, so no memory may be freed or unmapped for it */
+    bool is_packed;     /* it goes among the large blocks whatever its size, to waste nothing */
+    bool is_uncounted;  /* the library's own: in no statistic but the reserved bytes */
+    bool is_staging;    /* a copy's ring, which is small and may use the host's headroom */
+    bool wants_margins; /* unused bytes of its own on each side, if there is room for them */
 } tonn_pool_request;
 
 /* The memory that it needs, of which only `bytes` become live. */
@@ -175,6 +181,12 @@ typedef struct tonn_block_info {
 } tonn_block_info;
 
 tonn_block_info tonn_pool_describe(const tonn_pool *pool, tonn_ref ref);
+/* What lies on one side of a buffer. */
+typedef struct tonn_block_side {
+    uint64_t margin_bytes; /* of its own block, which nothing uses */
+    uint64_t backed_bytes; /* past its block, whoever has them, that stay backed while it lives */
+} tonn_block_side;
+tonn_block_side tonn_pool_look_beside(const tonn_pool *pool, tonn_ref ref, bool is_after);
 /* For messages: "buffer \"cache\"", or "a buffer of 2 MiB". */
 typedef struct tonn_block_name {
     char text[208];
@@ -229,6 +241,9 @@ void tonn_pool_release_aliases(tonn_pool *pool, tonn_ref ref);
 /* Prepare a use before its work is queued, which can fail, and stamp it after, which cannot. */
 bool tonn_pool_prepare_use(tonn_pool *pool, tonn_ref ref, tonn_timeline *timeline);
 void tonn_pool_stamp_use(tonn_pool *pool, tonn_ref ref, const tonn_timeline *timeline);
+/* Whether another timeline has a use that is not known to have run. */
+bool tonn_pool_is_busy_elsewhere(const tonn_pool *pool, tonn_ref ref,
+                                 const tonn_timeline *timeline);
 /* Waits until every use has run, with the lock released meanwhile. */
 tonn_status tonn_pool_await_uses(tonn_pool *pool, tonn_ref ref);
 

@@ -247,7 +247,8 @@ TONN_INLINE tonn_block *tonn_pool_block(const tonn_pool *pool, tonn_ref ref)
     return tonn_block_at(&pool->blocks, ref);
 }
 
-/* For a live block of a region that has an address. */
+/* For a live block of a region that has an address. Its buffer starts there too, unless it has
+ * margins, as no block on the fast path does. */
 TONN_INLINE void *tonn_block_address(const tonn_pool *pool, const tonn_block *block)
 {
     return (char *)pool->regions.items[block->region]->memory.address + block->offset;

@@ -45,8 +45,8 @@ enum {
 #define TONN_OWNER_SCRATCH ((uint32_t)1 << 31)
 
 typedef struct tonn_block {
-    uint64_t id; /* the last handle issued for this slot */
-    uint64_t offset;
+    uint64_t id;     /* the last handle issued for this slot */
+    uint64_t offset; /* its buffer may start later: see tonn_buffer_offset */
     uint64_t size;
     uint64_t epoch; /* of the last use on the owner's timeline */
     tonn_ref prev;  /* by address, in a ring through the region's anchor */

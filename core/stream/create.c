@@ -116,8 +116,12 @@ tonn_status tonn_stream_native(tonn_stream *stream, void **out)
         return status;
     if (!stream->timeline.fences_every_call)
         tonn_timeline_expose(&stream->timeline);
-    tonn_on_stream_exposed(&stream->observed);
     *out = tonn_native_stream(&stream->device->driver, stream->timeline.stream);
+    if (*out) {
+        tonn_stream_set_native(stream, true);
+        tonn_on_stream_exposed(&stream->observed);
+    }
     tonn_device_unlock(stream->device);
+    tonn_report_unchecked(stream->device->context);
     return TONN_OK;
 }

@@ -101,6 +101,7 @@ tonn_status tonn_loan_ask_driver(tonn_stream *stream, uint64_t *capture_id);
 typedef struct tonn_stream_origin {
     tonn_site site;
     void *lent_handle;
+    bool is_promised; /* lent with TONN_LEND_CHECKED */
 } tonn_stream_origin;
 
 /* These take the lock, and need the driver's device to be open. A proxy has no origin. The second
@@ -110,6 +111,8 @@ tonn_status tonn_stream_open(tonn_device *device, const tonn_stream_origin *orig
 tonn_status tonn_stream_adopt(tonn_device *device, tonn_driver_stream *native,
                               tonn_stream_kind kind, const tonn_stream_origin *origin,
                               tonn_stream **out);
+/* Sets `is_native`, and the device's count. Needs the lock. */
+void tonn_stream_set_native(tonn_stream *stream, bool is_native);
 /* Closes it to the application. Needs the lock. */
 void tonn_stream_start_draining(tonn_stream *stream);
 void tonn_stream_destroy_native(const tonn_driver_link *driver, tonn_driver_stream *native,

@@ -4,7 +4,7 @@
 tonn_status tonn_stream_lend_at(tonn_device *device, void *native_stream, uint32_t flags,
                                 tonn_site site, tonn_stream **out)
 {
-    if (flags & ~(uint32_t)TONN_LEND_STEADY)
+    if (flags & ~(uint32_t)(TONN_LEND_STEADY | TONN_LEND_CHECKED))
         return TONN_FAIL(TONN_INVALID_ARGUMENT,
                          "cannot lend a stream: the flags %#x are not all known", flags);
     tonn_status status = device ? tonn_device_open(device) : TONN_FAIL_NULL("device");
@@ -15,12 +15,16 @@ tonn_status tonn_stream_lend_at(tonn_device *device, void *native_stream, uint32
         return TONN_FAIL(TONN_UNSUPPORTED, "cannot lend a stream to %s: its backend takes none",
                          device->name);
     tonn_driver_stream *native = NULL;
-    status = driver->backend->stream_borrow(driver->device, native_stream, flags, &native);
+    status = driver->backend->stream_borrow(driver->device, native_stream, flags & TONN_LEND_STEADY,
+                                            &native);
     if (status != TONN_OK)
         return tonn_device_explain(device, status, "take a lent stream");
-    return tonn_stream_adopt(device, native,
-                             flags & TONN_LEND_STEADY ? TONN_STREAM_STEADY : TONN_STREAM_LENT,
-                             &(tonn_stream_origin){site, native_stream}, out);
+    const tonn_stream_origin origin = {site, native_stream, flags & TONN_LEND_CHECKED};
+    status = tonn_stream_adopt(device, native,
+                               flags & TONN_LEND_STEADY ? TONN_STREAM_STEADY : TONN_STREAM_LENT,
+                               &origin, out);
+    tonn_report_unchecked(device->context);
+    return status;
 }
 
 tonn_status tonn_stream_lend(tonn_device *device, void *native_stream, uint32_t flags,

@@ -36,8 +36,15 @@ void tonn_stream_destroy_native(const tonn_driver_link *driver, tonn_driver_stre
     driver->backend->stream_destroy(native);
 }
 
+void tonn_stream_set_native(tonn_stream *stream, bool is_native)
+{
+    stream->device->native_stream_count += (size_t)is_native - (size_t)stream->is_native;
+    stream->is_native = is_native;
+}
+
 void tonn_stream_start_draining(tonn_stream *stream)
 {
+    tonn_stream_set_native(stream, false);
     stream->is_open = stream->is_recorded = false;
     tonn_stream_stop_keeping(stream);
     tonn_stream_join_budget(stream, NULL);
@@ -163,13 +170,17 @@ void tonn_stream_join_budget(tonn_stream *stream, tonn_budget *budget)
         budget->first_stream = stream;
 }
 
-/* The stream of the device that has this native one, or NULL. */
-static const tonn_observed_stream *find_lender(const tonn_device *device, const void *handle)
+static bool has_handle(const tonn_stream *stream, const void *handle)
+{
+    return tonn_native_stream(&stream->device->driver, stream->timeline.stream) == handle;
+}
+
+/* A stream of the device that the race checker judges and that has this native one, or NULL. */
+static const tonn_observed_stream *find_judged(const tonn_device *device, const void *handle)
 {
     for (size_t i = 0; i < device->streams->count; i++) {
         const tonn_stream *other = device->streams->slots[i];
-        if (other->observed.actor &&
-            tonn_native_stream(&device->driver, other->timeline.stream) == handle)
+        if (other->observed.actor && has_handle(other, handle))
             return &other->observed;
     }
     return NULL;
@@ -178,11 +189,20 @@ static const tonn_observed_stream *find_lender(const tonn_device *device, const 
 static bool tell_observers(tonn_stream *stream, tonn_stream_kind kind,
                            const tonn_stream_origin *origin)
 {
+    const tonn_device *device = stream->device;
     bool is_lent = kind != TONN_STREAM_OWN;
-    bool has_lender = is_lent && tonn_device_is_emulated(stream->device);
-    return tonn_on_stream_open(&stream->observed, is_lent,
-                               has_lender ? find_lender(stream->device, origin->lent_handle) : NULL,
-                               origin->site);
+    if (!tonn_on_stream_open(
+            &stream->observed, is_lent, origin->is_promised,
+            is_lent && device->is_observed ? find_judged(device, origin->lent_handle) : NULL,
+            origin->site))
+        return false;
+    bool is_promised = stream->observed.is_promised && stream->observed.actor;
+    for (size_t i = 0; is_promised && i < device->streams->count; i++) {
+        tonn_stream *other = device->streams->slots[i];
+        if (other->is_open && has_handle(other, origin->lent_handle))
+            tonn_on_stream_promised(&other->observed, &stream->observed);
+    }
+    return true;
 }
 
 tonn_status tonn_stream_adopt(tonn_device *device, tonn_driver_stream *native,
@@ -205,6 +225,7 @@ tonn_status tonn_stream_adopt(tonn_device *device, tonn_driver_stream *native,
         stream->timeline.fences_every_call = kind == TONN_STREAM_LENT;
         stream->internal->principal = NULL;
         stream->is_open = origin != NULL;
+        tonn_stream_set_native(stream, kind != TONN_STREAM_OWN);
         tonn_timeline_move_to_front(&device->driver, &stream->timeline);
         for (tonn_pool *pool = NULL; (pool = tonn_device_next_pool(device, pool));)
             tonn_pool_restart_timeline(pool, &stream->timeline);

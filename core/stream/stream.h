@@ -27,6 +27,7 @@ struct tonn_stream {
     tonn_timeline timeline;
     bool is_open;     /* to the application, so never for a proxy */
     bool is_recorded; /* it has been passed to tonn_record_stream */
+    bool is_native;   /* it is open, and the application has its native handle */
     _Atomic tonn_stream_kind kind;
     uint64_t generation; /* counts the streams that have had this slot */
     uint64_t peer_epoch; /* of its last work over a peer link */

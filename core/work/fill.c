@@ -25,9 +25,10 @@ static tonn_status check_fill(const tonn_operation *operation)
 
 /* For a backend that cannot fill. It waits, since the writes read a temporary chunk. */
 static tonn_status fill_by_writing(const tonn_backend *backend, tonn_driver_stream *stream,
-                                   const tonn_access *dst, const fill_pattern *pattern)
+                                   tonn_driver_location dst, uint64_t bytes,
+                                   const fill_pattern *pattern)
 {
-    uint64_t chunk_bytes = tonn_min(dst->bytes, FILL_CHUNK_BYTES);
+    uint64_t chunk_bytes = tonn_min(bytes, FILL_CHUNK_BYTES);
     char *chunk = malloc(chunk_bytes);
     if (!chunk)
         return TONN_DRIVER_FAIL(TONN_OUT_OF_HOST_MEMORY, "the host has no memory left for it");
@@ -35,13 +36,24 @@ static tonn_status fill_by_writing(const tonn_backend *backend, tonn_driver_stre
         memcpy(chunk + at, pattern->at, pattern->bytes);
     const tonn_driver_location src = tonn_location_on_host(chunk);
     tonn_status status = TONN_OK;
-    for (uint64_t at = 0; status == TONN_OK && at < dst->bytes; at += chunk_bytes) {
-        const tonn_driver_location part = tonn_location_after(dst->start, at);
-        status = backend->write(stream, &part, &src, tonn_min(chunk_bytes, dst->bytes - at));
+    for (uint64_t at = 0; status == TONN_OK && at < bytes; at += chunk_bytes) {
+        const tonn_driver_location part = tonn_location_after(dst, at);
+        status = backend->write(stream, &part, &src, tonn_min(chunk_bytes, bytes - at));
     }
     tonn_status synced = backend->stream_sync(stream);
     free(chunk);
     return status == TONN_OK ? synced : status;
+}
+
+tonn_status tonn_queue_fill(const tonn_backend *backend, tonn_driver_stream *stream,
+                            tonn_driver_location dst, uint64_t bytes, const void *pattern,
+                            size_t pattern_bytes)
+{
+    if (!bytes)
+        return TONN_OK;
+    return backend->fill ? backend->fill(stream, &dst, pattern, pattern_bytes, bytes)
+                         : fill_by_writing(backend, stream, dst, bytes,
+                                           &(fill_pattern){pattern, pattern_bytes});
 }
 
 static tonn_status queue_fill(const tonn_operation *operation, const tonn_backend *backend,
@@ -49,9 +61,7 @@ static tonn_status queue_fill(const tonn_operation *operation, const tonn_backen
 {
     const tonn_access *dst = operation->accesses;
     const fill_pattern *pattern = operation->details;
-    return backend->fill
-               ? backend->fill(stream, &dst->start, pattern->at, pattern->bytes, dst->bytes)
-               : fill_by_writing(backend, stream, dst, pattern);
+    return tonn_queue_fill(backend, stream, dst->start, dst->bytes, pattern->at, pattern->bytes);
 }
 
 tonn_status tonn_fill(tonn_stream *stream, tonn_buffer dst, size_t offset, const void *pattern,

@@ -37,6 +37,21 @@ static inline tonn_status tonn_refuse_captured_peer(const char *caller)
  * device. */
 tonn_status tonn_operation_run_across(tonn_operation *operation, tonn_stream *outer);
 
+/* fill.c, for an operation's `queue`. `bytes` may be 0. */
+tonn_status tonn_queue_fill(const tonn_backend *backend, tonn_driver_stream *stream,
+                            tonn_driver_location dst, uint64_t bytes, const void *pattern,
+                            size_t pattern_bytes);
+
+/* guard.c. Calls the operation's `queue`, on a device that guards. */
+tonn_status tonn_guard_queue(const tonn_operation *operation, const tonn_backend *backend,
+                             tonn_driver_stream *stream);
+
+/* sharers.c. Whether anything but the operation's stream may be using the buffer of an access that
+ * has been resolved. Needs the lock. */
+bool tonn_may_be_used_elsewhere(const tonn_operation *operation, const tonn_access *access);
+/* The same for any memory of its device, while the operation is being queued. */
+bool tonn_device_may_be_used_elsewhere(const tonn_operation *operation);
+
 /* pinned.c */
 
 /* Records that work just queued on a pinned stream uses the memory at `pointer`, if that is from

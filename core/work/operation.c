@@ -80,6 +80,7 @@ static tonn_observed_work as_observed(const tonn_operation *operation)
                                 .access_count = operation->access_count,
                                 .host = operation->host,
                                 .outlives_call = !operation->blocks,
+                                .is_captured = operation->capture.id != 0,
                                 .runs_host_code = operation->runs_host_code};
 }
 
@@ -139,7 +140,9 @@ static tonn_status queue_unlocked(tonn_operation *operation)
     set_held(operation, true);
     tonn_device_unlock(device);
     TONN_UNWIND_GUARD guard = {note_unwound, operation};
-    tonn_status status = operation->queue(operation, device->driver.backend, native);
+    const tonn_backend *backend = device->driver.backend;
+    tonn_status status = device->guards ? tonn_guard_queue(operation, backend, native)
+                                        : operation->queue(operation, backend, native);
     tonn_unwind_guard_dismiss(&guard);
     tonn_device_lock(device);
     release_buffers(operation);

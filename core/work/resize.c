@@ -23,6 +23,7 @@ typedef struct resize {
     tonn_ref ref;          /* valid until the lock is released */
     tonn_block_info block; /* likewise */
     tonn_ref spare;        /* the block to move to, which has no handle */
+    uint64_t grown_bytes;
 } resize;
 
 static tonn_status refuse_shared(const resize *self, const char *verb)
@@ -83,6 +84,7 @@ static tonn_status resize_in_place(resize *self)
                              : tonn_pool_resize(pool, &stream->timeline, self->ref, self->bytes);
     if (status == TONN_OK) {
         tonn_pool_release_aliases(pool, self->ref);
+        self->grown_bytes = tonn_sub_or_zero(self->bytes, old_bytes);
         tonn_on_resize(&stream->observed, pool, self->ref, old_bytes, self->site);
     }
     if (self->bytes < old_bytes)
@@ -186,6 +188,7 @@ static tonn_status move(resize *self)
     tonn_pool_stamp_use(pool, self->spare, timeline);
     (void)tonn_timeline_fence_call(&device->driver, timeline);
     tonn_pool_release_aliases(pool, self->ref);
+    self->grown_bytes = self->bytes - from.bytes;
     tonn_pool_end_move(pool, self->ref, self->spare, from.bytes, status == TONN_OK);
     if (status == TONN_OK)
         tonn_on_resize(&stream->observed, pool, self->ref, from.bytes, self->site);
@@ -265,5 +268,7 @@ tonn_status tonn_buffer_resize(tonn_stream *stream, tonn_buffer buffer, size_t b
         continue;
     status = resize_locked(&self, &pin);
     tonn_device_unlock(device);
+    if (status == TONN_OK && device->poisons && self.grown_bytes)
+        tonn_poison(stream, buffer, bytes - self.grown_bytes, TONN_POISON_FRESH);
     return status;
 }

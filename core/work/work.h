@@ -89,7 +89,12 @@ typedef struct tonn_cpu_kernel {
 /* Runs it now, from a call on an emulated stream. False if that has failed the outcome. */
 bool tonn_kernel_emulate(const tonn_cpu_kernel *kernel, tonn_outcome *outcome);
 
+/* For a device that poisons. Fills a buffer from `offset` on, after it was allocated or has grown,
+ * or before it is freed. It never changes the last error. Hold no lock. */
+void tonn_poison(tonn_stream *stream, tonn_buffer buffer, uint64_t offset, tonn_poisoning why);
+
 /* At close. */
+void tonn_guard_destroy(tonn_device *device);
 void tonn_peers_destroy(tonn_device *device);
 
 #endif

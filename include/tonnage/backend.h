@@ -301,9 +301,9 @@ typedef struct tonn_backend {
     /* Optional. As device_open, in the application's context. */
     tonn_status (*device_borrow)(tonn_driver *driver, size_t ordinal, void *native_context,
                                  tonn_driver_device **out);
-    /* Optional, both or neither. `flags` are TONN_LEND_*. The core returns a borrowed stream and
-     * never destroys it. By then the work queued through it has run, and the native stream may no
-     * longer exist. */
+    /* Optional, both or neither. `flags` is TONN_LEND_STEADY or 0. The core returns a borrowed
+     * stream and never destroys it. By then the work queued through it has run, and the native
+     * stream may no longer exist. */
     tonn_status (*stream_borrow)(tonn_driver_device *device, void *native_stream, uint32_t flags,
                                  tonn_driver_stream **out);
     void (*stream_return)(tonn_driver_stream *stream);

@@ -20,7 +20,12 @@ enum {
     /* You promise that the stream is not a per-thread default stream, never captures a graph, and
      * exists until tonn_stream_destroy returns. If it is the legacy default stream, no blocking
      * stream may capture a graph either. The stream is then as fast as one that tonnage created. */
-    TONN_LEND_STEADY = 1 << 0
+    TONN_LEND_STEADY = 1 << 0,
+    /* You promise that, while the loan lasts, tonnage's own waits and syncs give the stream all the
+     * order with other streams and with the host that its tonnage calls need. The race checker then
+     * judges it, and every other tonn_stream with the same native stream. You may still queue
+     * native work on it, which is not judged. */
+    TONN_LEND_CHECKED = 1 << 1
 };
 
 /* Wraps your cudaStream_t, hipStream_t or in-order cl_command_queue in a tonn_stream, which you

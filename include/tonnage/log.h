@@ -9,7 +9,7 @@ TONN_BEGIN_DECLS
 
 /* Later versions may add kinds. */
 typedef enum tonn_log_kind {
-    TONN_LOG_NOTICE = 0, /* the race checker or the recorder had to leave something out */
+    TONN_LOG_NOTICE = 0, /* a check or the recorder had to leave something out */
     TONN_LOG_LEAK = 1,   /* at close, a buffer or pinned host memory that was never freed */
     TONN_LOG_RACE = 2,   /* the report for a TONN_RACE */
     TONN_LOG_FAULT = 3   /* a failure that the option fault.allocation injected */

@@ -52,7 +52,9 @@ TONN_API tonn_status tonn_stream_call(tonn_stream *stream, tonn_host_function fu
 
 /* Returns the driver's own handle, which the library still owns: a non-blocking cudaStream_t or
  * hipStream_t, or an in-order cl_command_queue. From then on, the pool assumes that the stream may
- * have work that tonnage did not queue. Do not capture a graph on it; lend a stream for that.
+ * have work that tonnage did not queue. Do not capture a graph on it; lend a stream for that. On a
+ * real backend the race checker stops judging it, unless you lend the handle with
+ * TONN_LEND_CHECKED.
  *
  * On Vulkan it is NULL, because streams share queues. Use tonn_submit there. */
 TONN_API tonn_status tonn_stream_native(tonn_stream *stream, void **out);

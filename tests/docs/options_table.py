@@ -28,6 +28,7 @@ MORE = {
     "emu.devices": "machines.md",
     "emu.topology": "machines.md#topologies",
     "emu.profile": "machines.md#profiles",
+    "check": "testing-without-a-gpu.md#checks-on-a-real-device",
     "emu.check": "testing-without-a-gpu.md#races",
     "emu.skip_kernels": "testing-without-a-gpu.md#a-ci-job",
     "emu.hostile": "testing-without-a-gpu.md#hostile-modes",

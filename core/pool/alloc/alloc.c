@@ -8,7 +8,8 @@
 #include "text/text.h"
 
 enum {
-    MOST_ROUNDS_AFTER_REFUSAL = 64
+    MOST_ROUNDS_AFTER_REFUSAL = 64,
+    MOST_MARGIN_BYTES = 64 << 10
 };
 
 static void give_up_block(tonn_attempt *attempt)
@@ -157,7 +158,7 @@ bool tonn_pool_could_ever_hold(const tonn_pool *pool, const tonn_pool_request *r
 
 /* Gives the request pages of its own if it asks for them. So it does for a dedicated buffer that
  * must keep its address in an arena. */
-static void plan_mapping(tonn_attempt *attempt)
+static void plan_mapping(tonn_attempt *attempt, tonn_margins margins)
 {
     const tonn_pool *pool = attempt->pool;
     const tonn_pool_settings *settings = &pool->settings;
@@ -166,13 +167,31 @@ static void plan_mapping(tonn_attempt *attempt)
         !(tonn_attempt_is_alone(attempt) && settings->is_arena && settings->page_bytes))
         return;
     uint64_t page = settings->own_page_bytes;
-    uint64_t most =
-        tonn_max(request->bytes, tonn_min(request->max_bytes, pool->limits->limit_bytes));
-    attempt->need.size = attempt->need.padded = tonn_round_up(request->bytes, page);
+    uint64_t bytes = request->bytes + margins.before_bytes + margins.after_bytes;
+    uint64_t most = tonn_max(bytes, tonn_min(request->max_bytes, pool->limits->limit_bytes));
+    attempt->need.size = attempt->need.padded = tonn_round_up(bytes, page);
     attempt->mapping = (tonn_mapping){.range_bytes = tonn_round_up(most, page),
                                       .page_bytes = page,
                                       .flags = request->is_shareable ? TONN_REQUEST_SHAREABLE : 0,
                                       .is_one_group = !request->max_bytes};
+}
+
+/* A growing buffer has no fixed end, and another process would see a shareable one's margins. A
+ * dedicated buffer starts where its allocation does. */
+static tonn_margins plan_margins(const tonn_pool *pool, const tonn_pool_request *request)
+{
+    if (!request->wants_margins || request->max_bytes || request->has_own_pages)
+        return (tonn_margins){0};
+    uint64_t before =
+        tonn_max(tonn_max(request->alignment, pool->settings.alignment_bytes), TONN_MARGIN_BYTES);
+    if (request->dedicated || before > MOST_MARGIN_BYTES)
+        before = 0;
+    tonn_pool_request padded = *request;
+    padded.bytes += before + TONN_MARGIN_BYTES;
+    padded.budget = NULL;
+    return tonn_pool_could_ever_hold(pool, &padded)
+               ? (tonn_margins){(uint32_t)before, TONN_MARGIN_BYTES}
+               : (tonn_margins){0};
 }
 
 static tonn_status allocate(tonn_pool *pool, tonn_stream_cache *cache,
@@ -186,17 +205,22 @@ static tonn_status allocate(tonn_pool *pool, tonn_stream_cache *cache,
                          "data over several buffers",
                          TONN_SIZE(tonn_request_size(request)), settings->name,
                          TONN_SIZE(settings->largest_allocation_bytes));
-    uint64_t size =
-        tonn_round_up(tonn_max(tonn_request_size(request), 1), settings->alignment_bytes);
+    const tonn_margins margins = plan_margins(pool, request);
+    uint64_t size = tonn_round_up(tonn_max(tonn_request_size(request), 1) + margins.before_bytes +
+                                      margins.after_bytes,
+                                  settings->alignment_bytes);
     tonn_attempt attempt = {.pool = pool,
                             .request = request,
                             .verb = request->move_bytes ? "grow a buffer by" : "allocate",
                             .need = tonn_need_of(pool, cache, size, request->alignment)};
-    plan_mapping(&attempt);
+    plan_mapping(&attempt, margins);
     if (request->is_packed)
         attempt.need.size_class = TONN_CLASS_LARGE;
-    if (request->label && !tonn_extra_create(request->label, &attempt.extra))
-        return TONN_FAIL_HOST_MEMORY("a buffer's label");
+    if ((request->label || margins.after_bytes) &&
+        !tonn_extra_create(request->label, &attempt.extra))
+        return TONN_FAIL_HOST_MEMORY("the record of a buffer");
+    if (attempt.extra)
+        attempt.extra->margins = margins;
     tonn_status status = run_rounds(&attempt);
     if (status == TONN_OK) {
         issue(&attempt);

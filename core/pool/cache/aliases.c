@@ -65,8 +65,9 @@ tonn_status tonn_pool_alias(tonn_pool *pool, tonn_ref ref, uint64_t offset, uint
     }
     if (!(list = make_room(pool, ref)))
         return tonn_pool_out_of_records();
-    const tonn_driver_location start = tonn_location_in(
-        tonn_pool_region(pool, ref)->memory, tonn_pool_block(pool, ref)->offset + offset);
+    const tonn_driver_location start =
+        tonn_location_in(tonn_pool_region(pool, ref)->memory,
+                         tonn_buffer_offset(tonn_pool_block(pool, ref)) + offset);
     void *handle = NULL;
     tonn_status status =
         pool->driver->backend->alias_create(pool->driver->device, &start, bytes, &handle);

@@ -17,11 +17,18 @@ enum {
     TONN_LINK_ALLOCATED
 };
 
+/* The bytes of a block before and after its buffer that are set aside for the overrun guard. */
+typedef struct tonn_margins {
+    uint32_t before_bytes;
+    uint32_t after_bytes;
+} tonn_margins;
+
 typedef struct tonn_block_extra {
     char *label;
     tonn_budget *budget;
     struct tonn_share *share;
     tonn_recorded_stream *recorded; /* NULL, or ends with a NULL stream */
+    tonn_margins margins;
     struct {
         tonn_parked_list *list; /* NULL if it is in none */
         struct tonn_block_extra *prev;
@@ -37,6 +44,17 @@ typedef struct tonn_block_extra {
 static inline tonn_block_extra *tonn_extra_of(const tonn_block *block)
 {
     return block->owner & TONN_OWNER_HAS_EXTRA ? block->extra : NULL;
+}
+
+static inline tonn_margins tonn_margins_of(const tonn_block *block)
+{
+    return tonn_extra_of(block) ? block->extra->margins : (tonn_margins){0};
+}
+
+/* Where a live block's buffer starts in its region. */
+static inline uint64_t tonn_buffer_offset(const tonn_block *block)
+{
+    return block->offset + tonn_margins_of(block).before_bytes;
 }
 
 /* Use 0 is on the owner's timeline, and its epoch is in the block itself. */

@@ -7,6 +7,11 @@ enum {
     HINTS_PER_SLOT = 16
 };
 
+static void *buffer_address(const tonn_pool *pool, const tonn_block *block)
+{
+    return (char *)tonn_block_address(pool, block) + tonn_margins_of(block).before_bytes;
+}
+
 /* NULL if the block is not the pool's own memory with a handle, or has no address now. */
 static const void *start_of(const tonn_pool *pool, tonn_ref ref)
 {
@@ -15,7 +20,7 @@ static const void *start_of(const tonn_pool *pool, tonn_ref ref)
         return NULL;
     const tonn_region *region = tonn_pool_region(pool, ref);
     return region->kind != TONN_REGION_WRAPPED && region->memory.address
-               ? tonn_block_address(pool, block)
+               ? buffer_address(pool, block)
                : NULL;
 }
 
@@ -53,7 +58,9 @@ void tonn_starts_destroy(tonn_pool *pool)
 void *tonn_pool_note_start(tonn_pool *pool, tonn_ref ref)
 {
     tonn_pool_check(pool);
-    return tonn_pool_set_hint(pool, ref);
+    void *start = buffer_address(pool, tonn_pool_block(pool, ref));
+    *tonn_pool_hint(pool, start) = ref;
+    return start;
 }
 
 tonn_ref tonn_pool_find_start(tonn_pool *pool, const void *pointer)

@@ -13,6 +13,19 @@ tonn_status tonn_pool_await_uses(tonn_pool *pool, tonn_ref ref)
     return status;
 }
 
+bool tonn_pool_is_busy_elsewhere(const tonn_pool *pool, tonn_ref ref, const tonn_timeline *timeline)
+{
+    tonn_pool_check(pool);
+    const tonn_block *block = tonn_pool_block(pool, ref);
+    for (uint32_t i = 0; i < tonn_use_count(block); i++) {
+        tonn_block_use one = tonn_use_at(block, i);
+        const tonn_timeline *user = tonn_use_timeline(pool, one);
+        if (user != timeline && !tonn_timeline_passed(user, one.epoch))
+            return true;
+    }
+    return false;
+}
+
 /* Where the epoch of that timeline's use is kept, or NULL if it has none. */
 static uint64_t *epoch_of(tonn_block *block, uint32_t slot)
 {

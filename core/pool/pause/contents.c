@@ -1,6 +1,7 @@
 /* The host's copy of a paused pool's contents. It holds the live blocks side by side, in pageable
  * memory, since pinning that much would take longer than copying it. */
 #include "base/os_memory.h"
+#include "pool/cache/extra.h"
 #include "pool/pause/pause.h"
 #include "text/text.h"
 
@@ -48,7 +49,7 @@ static bool add_region(tonn_pool *pool, tonn_contents_plan *plan, const tonn_reg
         uint64_t place = is_saving || !pool->paused.contents ? plan->bytes : place_of(pool, ref);
         if ((is_saving &&
              !tonn_slots_set(&pool->paused.places, ref, (void *)(uintptr_t)(place + 1))) ||
-            !add_run(plan, (tonn_contents_run){region->index, block->offset,
+            !add_run(plan, (tonn_contents_run){region->index, tonn_buffer_offset(block),
                                                copied_bytes(pool, block), place}))
             return false;
     }

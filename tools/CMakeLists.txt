@@ -31,10 +31,11 @@ target_sources(tonnage-cli PRIVATE ${sources})
 
 set_target_properties(tonnage-cli PROPERTIES OUTPUT_NAME tonnage)
 # The command's messages expect the converter beside it, as it is when installed.
+set(converter ${PROJECT_SOURCE_DIR}/python/tonnage/from_pytorch.py)
 add_custom_command(TARGET tonnage-cli POST_BUILD
-  COMMAND ${CMAKE_COMMAND} -E create_symlink ${CMAKE_CURRENT_SOURCE_DIR}/pytorch/from_pytorch.py
+  COMMAND ${CMAKE_COMMAND} -E create_symlink ${converter}
           $<TARGET_FILE_DIR:tonnage-cli>/tonnage-from-pytorch)
 if(TONNAGE_INSTALL)
   tonnage_install_command(tonnage-cli)
-  install(PROGRAMS pytorch/from_pytorch.py TYPE BIN RENAME tonnage-from-pytorch COMPONENT command)
+  install(PROGRAMS ${converter} TYPE BIN RENAME tonnage-from-pytorch COMPONENT command)
 endif()

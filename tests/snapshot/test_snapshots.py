@@ -16,7 +16,7 @@ from urllib.parse import unquote
 
 from command import MIB, ROOT, CommandTest
 
-SCRIPT = ROOT / "tools" / "pytorch" / "from_pytorch.py"
+SCRIPT = ROOT / "python" / "tonnage" / "from_pytorch.py"
 SHARED = ROOT.parent / "shared" / "traces"
 TORCH = "/venv/lib/python3.12/site-packages/torch/nn/modules/linear.py"
 # Most cases call the script's functions, since a process for each would take seconds in all.

@@ -1,0 +1,5 @@
+"""`python -m tonnage` is the `tonnage` command."""
+
+from ._command import main
+
+main()

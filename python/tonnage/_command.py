@@ -1,0 +1,26 @@
+"""The `tonnage` command that pip installs. The real program lies inside the package."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+from typing import NoReturn
+
+PROGRAM = os.path.join(os.path.dirname(__file__), "bin", "tonnage")
+
+
+def become_program(arguments: list[str]) -> NoReturn:
+    """Replaces this process, so that signals and the exit status are the program's own."""
+    # Python ignores these two, and the program would inherit that.
+    for number in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(number, signal.SIG_DFL)
+    try:
+        os.execv(PROGRAM, [PROGRAM, *arguments])
+    except OSError as error:
+        print(f"tonnage: cannot run {PROGRAM}: {error.strerror}", file=sys.stderr)
+        sys.exit(126)
+
+
+def main() -> NoReturn:
+    become_program(sys.argv[1:])

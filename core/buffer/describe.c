@@ -69,8 +69,8 @@ static bool find_on(tonn_device *device, const void *pointer, bool wrapped, tonn
     return ref != 0;
 }
 
-bool tonn_find_pointer(tonn_context *context, const void *pointer, bool wrapped, tonn_buffer *out,
-                       size_t *offset)
+static bool find_anywhere(tonn_context *context, const void *pointer, bool wrapped,
+                          tonn_buffer *out, size_t *offset)
 {
     size_t owner = wrapped ? SIZE_MAX : tonn_address_map_find(&context->address_map, pointer);
     if (owner != SIZE_MAX && find_on(&context->devices[owner], pointer, false, out, offset))
@@ -95,9 +95,32 @@ tonn_status tonn_buffer_find(tonn_context *context, const void *pointer, tonn_bu
     tonn_status status = tonn_context_check(context, __func__);
     if (status != TONN_OK)
         return status;
-    if (tonn_find_pointer(context, pointer, false, out, offset) ||
-        tonn_find_pointer(context, pointer, true, out, offset))
+    if (find_anywhere(context, pointer, false, out, offset) ||
+        find_anywhere(context, pointer, true, out, offset))
         return TONN_OK;
     return TONN_FAIL(TONN_STALE_HANDLE, "no live buffer of this context holds the address %p",
                      pointer);
+}
+
+tonn_status tonn_check_pointers(const tonn_device *device, const char *caller)
+{
+    if (tonn_device_can(device, TONN_CAN_POINT))
+        return TONN_OK;
+    return TONN_FAIL(TONN_UNSUPPORTED,
+                     "%s: %s has no device pointers; use tonn_alloc and tonn_buffer_native", caller,
+                     device->name);
+}
+
+tonn_status tonn_find_allocated(tonn_stream *stream, const void *pointer, const char *caller,
+                                tonn_buffer *out, size_t *offset)
+{
+    if (find_anywhere(stream->device->context, pointer, false, out, offset))
+        return TONN_OK;
+    tonn_status status = tonn_check_pointers(stream->device, caller);
+    if (status != TONN_OK)
+        return status;
+    return TONN_FAIL(TONN_STALE_HANDLE,
+                     "%s: no allocated buffer of this context holds the address %p; was it freed "
+                     "already, or allocated elsewhere?",
+                     caller, pointer);
 }

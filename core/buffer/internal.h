@@ -25,16 +25,14 @@ tonn_status tonn_malloc_slowly(tonn_stream *stream, size_t bytes, void **out, to
 /* pointers.c. The buffer that tonn_free_pointer is to free. It releases the lock only meanwhile. */
 tonn_status tonn_find_to_free(tonn_stream *stream, const void *pointer, tonn_buffer *out);
 
-/* pointers.c. Hold no lock. The first refuses a device that has no pointers. The second gives the
- * pointer of a buffer that the stream has just allocated, or else frees it. */
-tonn_status tonn_check_pointers(const tonn_device *device, const char *caller);
+/* pointers.c. Hold no lock. Gives the pointer of a buffer that the stream has just allocated, or
+ * else frees it. */
 tonn_status tonn_point_to_new(tonn_stream *stream, tonn_buffer buffer, const char *caller,
                               tonn_site site, void **out);
 
-/* describe.c and pointers.c. Hold no lock. They find the buffer that holds an address: the first
- * among the wrapped or the allocated ones, and the second among the allocated, with an error. */
-bool tonn_find_pointer(tonn_context *context, const void *pointer, bool wrapped, tonn_buffer *out,
-                       size_t *offset);
+/* describe.c. Hold no lock. The first refuses a device that has no pointers. The second finds the
+ * allocated buffer of the stream's context that holds an address. */
+tonn_status tonn_check_pointers(const tonn_device *device, const char *caller);
 tonn_status tonn_find_allocated(tonn_stream *stream, const void *pointer, const char *caller,
                                 tonn_buffer *out, size_t *offset);
 

@@ -1,15 +1,6 @@
 /* The calls by pointer, apart from their fast paths. */
 #include "buffer/internal.h"
 
-tonn_status tonn_check_pointers(const tonn_device *device, const char *caller)
-{
-    if (tonn_device_can(device, TONN_CAN_POINT))
-        return TONN_OK;
-    return TONN_FAIL(TONN_UNSUPPORTED,
-                     "%s: %s has no device pointers; use tonn_alloc and tonn_buffer_native", caller,
-                     device->name);
-}
-
 /* Its arena may have been paused since the lock was released, and then the buffer is of no use. */
 tonn_status tonn_point_to_new(tonn_stream *stream, tonn_buffer buffer, const char *caller,
                               tonn_site site, void **out)
@@ -42,20 +33,6 @@ tonn_status tonn_malloc_slowly(tonn_stream *stream, size_t bytes, void **out, to
     tonn_pool_request request = {.bytes = bytes, .budget = stream->budget};
     status = tonn_alloc_slowly(stream, &request, 0, caller, site, &buffer);
     return status == TONN_OK ? tonn_point_to_new(stream, buffer, caller, site, out) : status;
-}
-
-tonn_status tonn_find_allocated(tonn_stream *stream, const void *pointer, const char *caller,
-                                tonn_buffer *out, size_t *offset)
-{
-    if (tonn_find_pointer(stream->device->context, pointer, false, out, offset))
-        return TONN_OK;
-    tonn_status status = tonn_check_pointers(stream->device, caller);
-    if (status != TONN_OK)
-        return status;
-    return TONN_FAIL(TONN_STALE_HANDLE,
-                     "%s: no allocated buffer of this context holds the address %p; was it freed "
-                     "already, or allocated elsewhere?",
-                     caller, pointer);
 }
 
 tonn_status tonn_find_to_free(tonn_stream *stream, const void *pointer, tonn_buffer *out)

@@ -118,12 +118,16 @@ void tonn_stream_start_draining(tonn_stream *stream);
 void tonn_stream_destroy_native(const tonn_driver_link *driver, tonn_driver_stream *native,
                                 tonn_stream_kind kind);
 
-/* lending.c. As tonn_stream_lend. */
-tonn_status tonn_stream_lend_at(tonn_device *device, void *native_stream, uint32_t flags,
-                                tonn_site site, tonn_stream **out);
+/* kept.c. These need the lock. */
 
-/* kept.c. Needs the lock. It does nothing if the device does not keep the stream. */
-void tonn_stream_stop_keeping(tonn_stream *stream);
+/* NULL if none has that key. */
+tonn_stream *tonn_kept_find(tonn_device_streams *all, tonn_native_key key);
+/* False if memory ran out. */
+bool tonn_kept_add(tonn_device_streams *all, tonn_native_key key, tonn_stream *stream);
+/* Does nothing if the stream is not kept. */
+void tonn_kept_remove(tonn_stream *stream);
+/* Removes one for the caller to destroy, if there are too many. Else it returns NULL. */
+tonn_stream *tonn_kept_take_oldest(const tonn_device_streams *all);
 
 /* sync.c. At close. Returns `earlier` if that is a failure, and else the first of its own. */
 tonn_status tonn_device_finish_streams(tonn_device *device, tonn_status earlier);

@@ -1,4 +1,4 @@
-/* tonn_stream_from_native: the lent streams that a device keeps, by their native handles. */
+/* The table of the lent streams that a device keeps for tonn_stream_from_native. */
 #include "stream/internal.h"
 
 enum {
@@ -11,7 +11,7 @@ static tonn_stream **bucket_of(const tonn_device_streams *all, tonn_native_key k
     return &all->kept[tonn_hash_bits((uintptr_t)key.handle + key.id, 64 - BUCKET_BITS)];
 }
 
-static tonn_stream *look_up(tonn_device_streams *all, tonn_native_key key)
+tonn_stream *tonn_kept_find(tonn_device_streams *all, tonn_native_key key)
 {
     for (tonn_stream *each = all->kept ? *bucket_of(all, key) : NULL; each;
          each = each->internal->next_kept) {
@@ -24,7 +24,7 @@ static tonn_stream *look_up(tonn_device_streams *all, tonn_native_key key)
     return NULL;
 }
 
-static bool keep(tonn_device_streams *all, tonn_native_key key, tonn_stream *stream)
+bool tonn_kept_add(tonn_device_streams *all, tonn_native_key key, tonn_stream *stream)
 {
     if (!all->kept && !(all->kept = calloc(1 << BUCKET_BITS, sizeof(tonn_stream *))))
         return false;
@@ -36,7 +36,7 @@ static bool keep(tonn_device_streams *all, tonn_native_key key, tonn_stream *str
     return true;
 }
 
-void tonn_stream_stop_keeping(tonn_stream *stream)
+void tonn_kept_remove(tonn_stream *stream)
 {
     tonn_device_streams *all = stream->device->streams;
     if (!stream->internal->named_at)
@@ -59,7 +59,7 @@ static bool is_disposable(const tonn_stream *stream)
 }
 
 /* Threads and streams come and go unseen, so the one that was named longest ago makes room. */
-static tonn_stream *take_oldest(const tonn_device_streams *all)
+tonn_stream *tonn_kept_take_oldest(const tonn_device_streams *all)
 {
     tonn_stream *oldest = NULL;
     size_t count = 0;
@@ -73,67 +73,6 @@ static tonn_stream *take_oldest(const tonn_device_streams *all)
     }
     if (count <= MOST_KEPT)
         return NULL;
-    tonn_stream_stop_keeping(oldest);
+    tonn_kept_remove(oldest);
     return oldest;
-}
-
-/* The lock is released while the stream is lent, so another thread may get there first. */
-static tonn_status lend_and_keep(tonn_device *device, tonn_native_key key, tonn_site site,
-                                 tonn_stream **out)
-{
-    tonn_stream *made = NULL;
-    tonn_status status = tonn_stream_lend_at(device, key.handle, key.flags, site, &made);
-    if (status != TONN_OK)
-        return status;
-    tonn_stream *unwanted = made;
-    tonn_device_lock(device);
-    if (!(*out = look_up(device->streams, key)) && keep(device->streams, key, made)) {
-        *out = made;
-        unwanted = take_oldest(device->streams);
-    }
-    tonn_device_unlock(device);
-    (void)tonn_stream_destroy(unwanted);
-    return *out ? TONN_OK : TONN_FAIL_HOST_MEMORY("the table of lent streams");
-}
-
-/* The handle may now be a new stream's, while the old one still has work on memory that it freed.
- * Waiting for the last fence keeps the timeline in order, and delays nothing if the stream is the
- * same. A capture cannot wait, but nor does it take pending memory. Needs the lock. */
-static tonn_status follow_predecessor(tonn_stream *stream)
-{
-    tonn_device *device = stream->device;
-    tonn_timeline *timeline = &stream->timeline;
-    uint64_t capture_id = 0;
-    if (!timeline->fences_every_call || !timeline->fence)
-        return TONN_OK;
-    tonn_status status = tonn_loan_ask_driver(stream, &capture_id);
-    if (status == TONN_OK && !capture_id)
-        status = tonn_fence_precede(&device->driver, timeline->fence, timeline);
-    return tonn_device_explain(device, tonn_unless_unloaded(status), "use a lent stream");
-}
-
-tonn_status tonn_stream_from_native(tonn_device *device, void *native_stream, uint32_t flags,
-                                    tonn_stream **out)
-{
-    if (!out)
-        return TONN_FAIL_NULL("out");
-    *out = NULL;
-    tonn_status status = device ? tonn_device_open(device) : TONN_FAIL_NULL("device");
-    if (status != TONN_OK)
-        return status;
-    const tonn_driver_link *driver = &device->driver;
-    tonn_native_key key = {.handle = native_stream, .id = 1, .flags = flags};
-    if (driver->backend->stream_identify && !(flags & TONN_LEND_STEADY))
-        status = driver->backend->stream_identify(driver->device, native_stream, &key.id);
-    /* At exit, a free must still find its stream. */
-    if (tonn_unless_unloaded(status) != TONN_OK)
-        return tonn_device_explain(device, status, "take a lent stream");
-    tonn_device_lock(device);
-    tonn_stream *stream = look_up(device->streams, key);
-    status = stream && !key.id ? follow_predecessor(stream) : TONN_OK;
-    tonn_device_unlock(device);
-    if (!stream)
-        return lend_and_keep(device, key, TONN_SITE, out);
-    *out = status == TONN_OK ? stream : NULL;
-    return status;
 }

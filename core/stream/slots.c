@@ -46,7 +46,7 @@ void tonn_stream_start_draining(tonn_stream *stream)
 {
     tonn_stream_set_native(stream, false);
     stream->is_open = stream->is_recorded = false;
-    tonn_stream_stop_keeping(stream);
+    tonn_kept_remove(stream);
     tonn_stream_join_budget(stream, NULL);
     /* It cannot fail, since every stream has a cache in the device's pool. */
     (void)tonn_fast_path_init(&stream->fast, stream->device->pool, &stream->timeline);

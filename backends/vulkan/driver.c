@@ -1,6 +1,7 @@
 /* A device that cannot be used is skipped. Why is reported only if no device is usable. */
 #include "driver.h"
 
+#include "common/cards.h"
 #include "common/process.h"
 #include "util/numbers.h"
 
@@ -17,6 +18,30 @@ static tonn_status refuse(const tonn_backend_host *host, tonn_vk_error error)
         return host->fail(TONN_UNAVAILABLE, NO_DRIVER);
     tonn_status status = tonn_vk_report(host, error);
     return status == TONN_OUT_OF_HOST_MEMORY ? status : TONN_UNAVAILABLE;
+}
+
+/* Two drivers may serve one card, as RADV and AMDVLK do. Its memory must not count twice. */
+static bool is_listed(const tonn_driver *driver, const tonn_vk_properties *device)
+{
+    for (size_t i = 0; device->info.pci_address[0] && i < driver->device_count; i++)
+        if (strcmp(driver->devices[i].info.pci_address, device->info.pci_address) == 0)
+            return true;
+    return false;
+}
+
+static tonn_vk_error identify_cards(tonn_driver *driver)
+{
+    tonn_listed_device *listed = calloc(driver->device_count + 1, sizeof *listed);
+    if (!listed)
+        return TONN_VK_NO_HOST_MEMORY;
+    for (size_t i = 0; i < driver->device_count; i++) {
+        tonn_vk_properties *device = &driver->devices[i];
+        listed[i] = (tonn_listed_device){
+            .info = &device->info, .location = device->location, .vendor_id = device->vendor_id};
+    }
+    tonn_cards_identify_unordered(listed, driver->device_count);
+    free(listed);
+    return TONN_VK_OK;
 }
 
 static tonn_status add_devices(tonn_driver *driver, uint32_t version)
@@ -38,13 +63,16 @@ static tonn_status add_devices(tonn_driver *driver, uint32_t version)
     error = error.result == VK_INCOMPLETE ? TONN_VK_OK : error;
     char reason[TONN_VK_REASON_BYTES] = "";
     for (uint32_t i = 0; handles && !error.result && i < count; i++) {
-        tonn_status status = tonn_vk_properties_read(
-            handles[i], version, &driver->devices[driver->device_count], reason);
-        driver->device_count += status == TONN_OK;
+        tonn_vk_properties *device = &driver->devices[driver->device_count];
+        tonn_status status = tonn_vk_properties_read(handles[i], version, device, reason);
+        if (status == TONN_OK && !is_listed(driver, device))
+            driver->device_count++;
         if (status == TONN_OUT_OF_HOST_MEMORY)
             error = TONN_VK_NO_HOST_MEMORY;
     }
     free(handles);
+    if (!error.result)
+        error = identify_cards(driver);
     if (error.result)
         return refuse(host, error);
     return driver->device_count

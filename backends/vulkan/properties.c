@@ -86,10 +86,9 @@ static void read_identity_and_limits(tonn_vk_properties *out, bool has_pci_addre
     else
         snprintf(info->vendor, sizeof info->vendor, "vendor 0x%04x", out->vendor_id);
     snprintf(info->driver, sizeof info->driver, "%.50s %.70s", v12.driverName, v12.driverInfo);
+    out->location = (tonn_pci_location){pci.pciDomain, pci.pciBus, pci.pciDevice, pci.pciFunction};
     if (has_pci_address)
-        snprintf(info->pci_address, sizeof info->pci_address, "%04x:%02x:%02x.%x",
-                 pci.pciDomain & 0xFFFFFF, pci.pciBus & 0xFF, pci.pciDevice & 0x1F,
-                 pci.pciFunction & 7);
+        tonn_pci_address_set(info, out->location);
     memcpy(info->uuid, v11.deviceUUID, sizeof info->uuid);
     memcpy(out->driver_uuid, v11.driverUUID, sizeof out->driver_uuid);
     info->type = type == VK_PHYSICAL_DEVICE_TYPE_CPU     ? TONN_DEVICE_CPU

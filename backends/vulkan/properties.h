@@ -3,6 +3,7 @@
 #define TONN_VULKAN_PROPERTIES_H
 
 #include "api.h"
+#include "common/cards.h"
 
 enum {
     TONN_VK_REASON_BYTES = 400,
@@ -24,6 +25,7 @@ typedef struct {
     tonn_driver_device_info info;
     uint32_t api_version; /* the lower of the device's and the instance's */
     uint32_t vendor_id;
+    tonn_pci_location location; /* if `info` has a PCI address */
     uint8_t driver_uuid[VK_UUID_SIZE];
     VkPhysicalDeviceLimits limits;
     uint64_t largest_allocation_bytes; /* of a VkDeviceMemory */

@@ -67,7 +67,7 @@ static exit_code read_machine(tonn_context *context, const arguments *args, mach
     for (size_t i = 0; i < tonn_device_count(context); i++)
         if (list_device(tonn_device_at(context, i), &found->devices) != TONN_OK)
             return complain("%s", tonn_last_error());
-    left_out_list(context, args->overrides, &found->left_out);
+    left_out_list(context, &found->left_out);
     profile_device *devices = NULL;
     exit_code code = EXIT_OK;
     if (request.save_path)

@@ -32,7 +32,7 @@ void put_indexes(FILE *stream, const bool *members, size_t count);
 
 /* left_out.c: the devices that backend=auto leaves out, and naming a last-resort backend adds. */
 extern const column left_out_columns[];
-void left_out_list(tonn_context *context, const char *overrides, table *out);
+void left_out_list(tonn_context *context, table *out);
 void left_out_print(const table *left_out, const table *backends);
 
 /* measure.c: verifies each link and times copies over it. A pair's rate is 0 if memory was short.

@@ -35,7 +35,17 @@ static void add_unless_listed(tonn_context *context, tonn_device *device, table 
               twin.text, info.name);
 }
 
-void left_out_list(tonn_context *context, const char *overrides, table *out)
+/* The user's options are written for the other devices, so this takes only the plugin's folder. One
+ * that no option can name is beside the library, and is searched anyway. */
+static tonn_status open_alone(const tonn_backend_info *backend, tonn_context **out)
+{
+    const char *file = backend->path ? strrchr(backend->path, '/') : NULL;
+    int length = file && !strpbrk(backend->path, ":,;\n") ? (int)(file - backend->path) : 0;
+    return context_open(out, NULL, "environment=off;backend=%s;backend.path=%.*s", backend->name,
+                        length, length ? backend->path : "");
+}
+
+void left_out_list(tonn_context *context, table *out)
 {
     tonn_option_info option;
     if (!find_option(context, "backend", &option) || strcmp(option.value, "auto") != 0)
@@ -43,12 +53,8 @@ void left_out_list(tonn_context *context, const char *overrides, table *out)
     for (size_t i = 0; i < tonn_backend_count(context); i++) {
         tonn_backend_info backend = {.struct_size = sizeof backend};
         tonn_context *named;
-        /* Options that are written for the other devices would not fit these. */
         if (tonn_backend_describe(context, i, &backend) != TONN_OK || !backend.is_last_resort ||
-            context_open(&named, NULL,
-                         "%s" RECORD_OFF "backend=%s;devices=;budget=;pool.reserve=;"
-                         "pool.remap=auto;budget.named=;budget.shared=;budget.shared_limit=",
-                         overrides, backend.name) != TONN_OK)
+            open_alone(&backend, &named) != TONN_OK)
             continue;
         for (size_t k = 0; k < tonn_device_count(named); k++)
             add_unless_listed(context, tonn_device_at(named, k), out);

@@ -6,6 +6,10 @@ foreach(name first_buffer serve share_models spill_cache)
   target_link_libraries(${name} PRIVATE tonnage)
 endforeach()
 
+add_executable(stencil EXCLUDE_FROM_ALL stencil/main.c)
+tonnage_configure(stencil)
+target_link_libraries(stencil PRIVATE tonnage)
+
 # missing_wait is built twice: as it is, and as added_wait with the commented-out wait enabled.
 # Debug information gives the race report its line numbers.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS missing_wait.c)
@@ -40,7 +44,6 @@ if(TARGET tonnage-models)
 endif()
 
 find_package(OpenCL 1.2 QUIET)
-add_subdirectory(stencil EXCLUDE_FROM_ALL)
 add_subdirectory(mpi EXCLUDE_FROM_ALL)
 
 if(TARGET tonnage-opencl)

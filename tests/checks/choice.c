@@ -17,9 +17,9 @@ static const char *checks_of(const fixture *f)
     CHECK_OK(submit_store(f->stream, (tonn_use){buffer, TONN_WRITES, 0, 0}, 0, 1001));
     bool guards = tonn_write(f->stream, buffer, 0, "x", 1) == TONN_DRIVER_ERROR;
     bool judges = fill(other, buffer, 0, 1000) == TONN_RACE;
+    CHECK_OK(tonn_stream_sync(other));
     /* So that the driver cannot hand the poison to the next context. */
     CHECK_OK(fill(f->stream, buffer, 0, 2));
-    CHECK_OK(tonn_stream_sync(other));
     CHECK_OK(tonn_stream_sync(f->stream));
     return case_format("%s%s%s", judges ? "races," : "", fresh == FRESH ? "poison," : "",
                        guards ? "guard," : "");

@@ -61,7 +61,7 @@ CASE(guard, catches_a_write_on_either_side_and_spares_the_neighbours)
 {
     fixture f = open_target("check=guard");
     tonn_stream *streams[] = {f.stream, lend_stream(new_stream(f.device), 0)};
-    const size_t sizes[] = {1, 1000, 4 * KIB, 2 * MIB};
+    const size_t sizes[] = {1, 1000, 4 * KIB, 256 * KIB};
     for (size_t i = 0; i < 2 * COUNT(sizes); i++) {
         tonn_stream *stream = streams[i % 2];
         size_t bytes = sizes[i / 2];

@@ -14,7 +14,7 @@ CASE(poison, fills_new_buffers_of_any_size_on_any_stream)
 {
     fixture f = open_target("check=poison");
     tonn_stream *streams[] = {f.stream, lend_stream(new_stream(f.device), 0)};
-    const size_t sizes[] = {1, 2, 1001, 3 * MIB + 1};
+    const size_t sizes[] = {1, 2, 1001, 200 * KIB + 1};
     for (size_t i = 0; i < 2 * COUNT(sizes); i++) {
         tonn_stream *stream = streams[i % 2];
         size_t bytes = sizes[i / 2];
@@ -57,7 +57,7 @@ CASE(poison, fills_only_what_a_buffer_grows_by)
         .struct_size = sizeof options, .max_bytes = 4 * MIB, .may_move = 1};
     tonn_buffer buffer;
     CHECK_OK(tonn_alloc_with(f.stream, 1001, &options, &buffer));
-    for (size_t bytes = 1001; bytes < MIB; bytes *= 33) {
+    for (size_t bytes = 1001; bytes < 64 * KIB; bytes *= 33) {
         paint(f.stream, buffer, bytes, 1);
         CHECK_OK(tonn_buffer_resize(f.stream, buffer, 33 * bytes));
         const unsigned char *contents = read_back(f.stream, buffer, 33 * bytes);

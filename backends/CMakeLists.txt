@@ -2,11 +2,13 @@
 
 # What the plugins share to compile kernels from source.
 file(GLOB source_kernel_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} source/*.c)
-list(REMOVE_ITEM source_kernel_sources source/cxx.c source/elf_file.c source/signatures.c)
+list(REMOVE_ITEM source_kernel_sources
+  source/cxx.c source/elf_file.c source/idioms.c source/messages.c source/signatures.c)
 
 # tonnage_compiles_cxx(NAME): adds what a plugin needs besides, if its compiler takes C++.
 function(tonnage_compiles_cxx name)
-  target_sources(tonnage-${name} PRIVATE source/cxx.c source/elf_file.c source/signatures.c)
+  target_sources(tonnage-${name} PRIVATE
+    source/cxx.c source/elf_file.c source/idioms.c source/messages.c source/signatures.c)
   set(parts types half integers maths convert signature user)
   list(TRANSFORM parts REPLACE "(.+)" "source/prelude/\\1.hpp")
   tonnage_embed(tonnage-${name} tonn_cxx_prelude ${parts})
@@ -34,7 +36,8 @@ function(tonnage_add_gpu_backend name library pc_flags)
   endif()
   tonnage_add_backend(${name} ${ARGN} ${source_kernel_sources} common/process.c
     gpu/api.c gpu/device.c gpu/driver.c gpu/event.c gpu/memory.c gpu/page_probe.c gpu/pages.c
-    gpu/peers.c gpu/physical.c gpu/plugin.c gpu/sending.c gpu/stream.c gpu/work.c)
+    gpu/peers.c gpu/physical.c gpu/plugin.c gpu/sending.c gpu/stream.c gpu/work.c
+    gpu/compile.c gpu/program.c gpu/rtc.c ${name}/compiler.c)
   tonnage_compiles_cxx(${name})
   tonnage_embed(tonnage-${name} tonn_gpu_prelude ${name}/prelude.hpp gpu/prelude.hpp)
   target_include_directories(tonnage-${name} PRIVATE ${name})

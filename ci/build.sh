@@ -31,7 +31,7 @@ need_conda() {
     echo "${*:2}" >"$1/packages"
 }
 
-# Without a toolkit, NVIDIA's own Python packages give the headers and the runtime, in 3 MB.
+# Without a toolkit, NVIDIA's own Python packages give the headers, the runtime and NVRTC.
 need_cuda() {
     if [[ -z ${CUDAToolkit_ROOT:-} && ! -e /usr/local/cuda/include/cuda_runtime_api.h ]]; then
         need_venv cuda ci/requirements-cuda.txt
@@ -83,6 +83,8 @@ build_in_release() {
 # run_tests NAME CTEST_ARGUMENT...: ignores any tonnage settings in the caller's environment.
 run_tests() (
     cd "$builds/$1" || exit
+    # The builds share the kernels that the stand-in compilers have compiled.
+    export STANDIN_CACHE=${PWD%/*}/standin-cache
     unset TONNAGE_CONFIG TONNAGE_OPTIONS TONNAGE_BACKEND TONNAGE_BACKEND_PATH
     ctest --parallel "$(nproc)" --output-on-failure --no-tests=error "${@:2}"
 )

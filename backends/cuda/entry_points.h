@@ -33,7 +33,12 @@
     X(MemImportFromShareableHandle, 10020)                                                         \
     X(MemMap, 10020)                                                                               \
     X(MemUnmap, 10020)                                                                             \
-    X(MemSetAccess, 10020)
+    X(MemSetAccess, 10020)                                                                         \
+    X(ModuleLoadData, 2000)                                                                        \
+    X(ModuleUnload, 2000)                                                                          \
+    X(ModuleGetFunction, 2000)                                                                     \
+    X(FuncGetAttribute, 2020)                                                                      \
+    X(LaunchKernel, 4000)
 
 typedef struct tonn_cuda_entry_points {
 #define TONN_CUDA_MEMBER(name, version) PFN_cu##name##_v##version name;

@@ -51,4 +51,18 @@ typedef CUmemAccessDesc gpu_access;
 #define GPU_WORK_SPANS_PAGES 1
 #define GPU_MAY_KEEP_PAGES 0
 
+typedef CUmodule gpu_module;
+typedef CUfunction gpu_function;
+
+#define GPU_LAUNCH(host, ...) GPU_DRIVER_CALL(host, LaunchKernel, __VA_ARGS__)
+#define GPU_MOST_THREADS CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK
+#define GPU_MOST_AXIS_ITEMS INT64_MAX
+#define GPU_HAS_PTX 1
+#define GPU_RTC_PREFIX "nvrtc"
+#if CUDART_VERSION >= 13000
+#define GPU_RTC_PACKAGES "NVRTC from the CUDA toolkit, or with `pip install nvidia-cuda-nvrtc`"
+#else
+#define GPU_RTC_PACKAGES "NVRTC from the CUDA toolkit, or with `pip install nvidia-cuda-nvrtc-cu12`"
+#endif
+
 #endif

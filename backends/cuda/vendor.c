@@ -209,3 +209,10 @@ tonn_status tonn_vendor_queue_call(const tonn_backend_host *host, cudaStream_t s
 {
     return GPU_CALL(host, LaunchHostFunc, stream, function, user_data);
 }
+
+tonn_status tonn_vendor_check_launch(const tonn_backend_host *host, cudaStream_t stream)
+{
+    (void)host;
+    (void)stream;
+    return TONN_OK;
+}

@@ -7,6 +7,7 @@
 #include "pages.h"
 #include "peers.h"
 #include "physical.h"
+#include "program.h"
 #include "sending.h"
 #include "stream.h"
 #include "work.h"
@@ -60,6 +61,10 @@ const tonn_backend *tonn_backend_entry(void)
         .stream_launch = tonn_gpu_stream_launch,
         .pages_export = tonn_gpu_pages_export,
         .pages_import = tonn_gpu_pages_import,
+        .program_build = tonn_gpu_program_build,
+        .program_describe = tonn_gpu_program_describe,
+        .program_destroy = tonn_gpu_program_destroy,
+        .program_run = tonn_gpu_program_run,
 #if GPU_HAS_USER_OBJECTS
         .graph_watch = tonn_gpu_graph_watch,
 #endif

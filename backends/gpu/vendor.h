@@ -55,6 +55,8 @@ tonn_status tonn_vendor_set_peer_access(const tonn_backend_host *host, gpu_conte
 int tonn_vendor_device_at(const void *address);
 /* `stream` must not be a default stream. */
 bool tonn_vendor_stream_is_in(GPU(Stream_t) stream, gpu_context context);
+/* Fails if the runtime would mishandle the launch of a module's kernel on the stream. */
+tonn_status tonn_vendor_check_launch(const tonn_backend_host *host, GPU(Stream_t) stream);
 tonn_status tonn_vendor_queue_call(const tonn_backend_host *host, GPU(Stream_t) stream,
                                    tonn_host_function function, void *user_data);
 

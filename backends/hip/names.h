@@ -53,4 +53,15 @@ typedef hipMemAccessDesc gpu_access;
 /* ROCm 6.4.0 and 6.4.1 never give back the memory of a released page. */
 #define GPU_MAY_KEEP_PAGES 1
 
+typedef hipModule_t gpu_module;
+typedef hipFunction_t gpu_function;
+
+#define GPU_LAUNCH(host, ...) GPU_CALL(host, ModuleLaunchKernel, __VA_ARGS__)
+#define GPU_MOST_THREADS HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK
+/* A launch gives the hardware the work-items of each axis in 32 bits. */
+#define GPU_MOST_AXIS_ITEMS UINT32_MAX
+#define GPU_HAS_PTX 0
+#define GPU_RTC_PREFIX "hiprtc"
+#define GPU_RTC_PACKAGES "ROCm's hip-runtime-amd, or your distribution's libhiprtc"
+
 #endif

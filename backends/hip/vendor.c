@@ -12,6 +12,7 @@
 
 enum {
     VERSION_PER_MAJOR = 10000000,
+    VERSION_5_4 = 50400000,
     VERSION_6_2 = 60200000,
     VERSION_7_1 = 70100000,
     VERSION_7_14 = 71400000,
@@ -294,5 +295,19 @@ tonn_status tonn_vendor_queue_call(const tonn_backend_host *host, hipStream_t st
     tonn_status status = GPU_CALL(host, StreamAddCallback, stream, run_call, call, 0);
     if (status != TONN_OK)
         free(call);
+    return status;
+}
+
+/* ROCm 5.2 does not capture such a launch, but runs it at once. 5.3 is not known to do better. */
+tonn_status tonn_vendor_check_launch(const tonn_backend_host *host, hipStream_t stream)
+{
+    int version = 0;
+    hipStreamCaptureStatus state = hipStreamCaptureStatusNone;
+    if (HIP_VERSION_MAJOR > 5 || (GPU_QUIET(RuntimeGetVersion, &version) && version >= VERSION_5_4))
+        return TONN_OK;
+    tonn_status status = GPU_CALL(host, StreamIsCapturing, stream, &state);
+    if (status == TONN_OK && state != hipStreamCaptureStatusNone)
+        return host->fail(TONN_UNSUPPORTED,
+                          "capturing a kernel from source needs ROCm 5.4 or later");
     return status;
 }

@@ -51,7 +51,7 @@ const char *busy_open(void)
     CUmodule module;
     /* The first launch loads the kernel. Do it now, so that the delay is not mistaken for a
      * wait. */
-    if (!cu.ModuleLoadData || cu.ModuleLoadData(&module, spin_source) != CUDA_SUCCESS ||
+    if (cu.ModuleLoadData(&module, spin_source) != CUDA_SUCCESS ||
         cu.ModuleGetFunction(&spin, module, "spin") != CUDA_SUCCESS ||
         launch_spin(0) != CUDA_SUCCESS)
         spin = NULL;

@@ -2,12 +2,12 @@
 
 add_library(standin-machine OBJECT
   machine/calls.c machine/capture.c machine/contexts.c machine/events.c machine/files.c
-  machine/graphs.c
+  machine/graphs.c machine/images.c machine/modules.c machine/windows.c
   machine/memory.c machine/nodes.c machine/pages.c machine/pools.c machine/queue.c
   machine/settings.c machine/streams.c machine/tables.c machine/transfers.c)
 tonnage_configure(standin-machine)
 target_include_directories(standin-machine PUBLIC ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(standin-machine PUBLIC Threads::Threads)
+target_link_libraries(standin-machine PUBLIC Threads::Threads ${CMAKE_DL_LIBS})
 
 # Builds libLIBRARY.so.MAJOR, as the target standin-NAME.
 function(standin_library name library major)
@@ -30,6 +30,24 @@ function(standin_runtime name library for_hip)
   target_compile_options(standin-${name} PRIVATE -fno-strict-aliasing)
   # Its threads and its exit handler must outlive a dlclose.
   target_link_options(standin-${name} PRIVATE LINKER:-z,nodelete)
+endfunction()
+
+# standin_compiler(NAME LIBRARY): the stand-in for NVRTC or hiprtc, beside that runtime. Without it,
+# the cases that run kernels are skipped.
+find_program(TONNAGE_CLANG clang)
+find_package(Python3 COMPONENTS Interpreter QUIET)
+function(standin_compiler name library)
+  if(NOT TONNAGE_CLANG OR NOT Python3_FOUND OR CMAKE_CROSSCOMPILING)
+    return()
+  endif()
+  get_target_property(major standin-${name} SOVERSION)
+  standin_library(${library} ${library} ${major} rtc/rtc.c)
+  set_target_properties(standin-${library} PROPERTIES
+    LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${name})
+  target_compile_definitions(standin-${library} PRIVATE FOR_HIP=$<STREQUAL:${name},hip>
+    MAJOR=${major} PYTHON="${Python3_EXECUTABLE}" CLANG="${TONNAGE_CLANG}"
+    SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/rtc/compile.py" CACHE="${CMAKE_CURRENT_BINARY_DIR}/cache")
+  add_dependencies(standin-${name} standin-${library})
 endfunction()
 
 # Writes a version script that gives each symbol the version that it has in `library`.
@@ -56,6 +74,7 @@ endfunction()
 if(TONNAGE_CUDA_FOUND)
   standin_runtime(cuda cudart 0 api/cuda.c api/cuda_driver.c)
   target_link_options(standin-cuda PRIVATE LINKER:--default-symver)
+  standin_compiler(cuda nvrtc)
 
   standin_library(nvml nvidia-ml 1 api/nvml.c)
   target_link_libraries(standin-nvml PRIVATE standin-cuda)
@@ -64,6 +83,7 @@ endif()
 
 if(TONNAGE_HIP_FOUND)
   standin_runtime(hip amdhip64 1 api/hip.c)
+  standin_compiler(hip hiprtc)
   copy_symbol_versions(${TONNAGE_HIP_LIBRARY} ${CMAKE_CURRENT_BINARY_DIR}/hip.map)
   target_link_options(standin-hip PRIVATE
     LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/hip.map)

@@ -18,6 +18,8 @@
  *   STANDIN_MANAGED        0: the devices have no managed memory
  *   STANDIN_INTEGRATED     1: the devices say that they share the host's memory
  *   STANDIN_VERSION        what the runtime gives as its version; by default that of the headers
+ *   STANDIN_COMPUTE        on CUDA, the compute capability; 86
+ *   STANDIN_BLOCK_THREADS  the most threads in a block, as a kernel's registers may limit them; 1024
  *   STANDIN_BLOCKING       1: wherever a driver may block, this one does. Frees and unmaps wait for
  *                          the whole device, a copy from pageable memory waits for its stream, and
  *                          the host functions of all streams run one at a time.
@@ -47,6 +49,10 @@
  * A graph's launch runs the captured work on the captured addresses. It aborts if that memory has
  * been freed or unmapped, or if parallel branches race for it.
  *
+ * Beside each runtime lies a stand-in for NVRTC or hiprtc, which compiles for the CPU with clang.
+ * Its kernels really run. A real compiler's image loads, but a launch of it gives error 801. HIP
+ * captures a module's launch only from version 5.4 on.
+ *
  * A handle that was created for export lives in a file, which a second process can import and
  * share. On HIP, the import takes the descriptor's address before version 7.1, and its value from
  * then on.
@@ -73,6 +79,7 @@ typedef struct standin_usage {
     uint64_t user_objects;
     uint64_t context_references; /* not counting the runtime's own */
     uint64_t peer_links;
+    uint64_t modules;
 } standin_usage;
 
 typedef struct standin_device {

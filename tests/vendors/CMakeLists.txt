@@ -17,7 +17,7 @@ foreach(name cuda hip)
 
   add_library(vendor-cases-${name} OBJECT
     capture.c devices.c errors.c every_call.c graph_arenas.c graph_faults.c graph_lifetime.c
-    graph_model.c graph_reuse.c graph_work.c graphs.c hooks.c lending.c pages.c peers.c process.c
+    graph_model.c graph_reuse.c graph_work.c graphs.c hooks.c lending.c pages.c peers.c process.c programs.c
     sending.c side_effects.c unwinding.c vendor.c waits.c)
   tonnage_configure(vendor-cases-${name})
   target_link_libraries(vendor-cases-${name} PUBLIC standin-app-${name} test-plugin-folder

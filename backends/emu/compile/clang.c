@@ -2,11 +2,11 @@
 
 #include "emu/compile/calls.h"
 #include "emu/compile/includes.h"
-#include "emu/compile/messages.h"
 #include "emu/host/child.h"
 #include "emu/host/fail.h"
 #include "source/cxx.h"
 #include "source/log.h"
+#include "source/messages.h"
 #include "source/translate.h"
 #include "text/text.h"
 #include "util/compiler.h"
@@ -55,7 +55,9 @@ static const char *const check_flags[] = {
                 "+cl_khr_global_int32_base_atomics,+cl_khr_global_int32_extended_atomics,"
                 "+cl_khr_local_int32_base_atomics,+cl_khr_local_int32_extended_atomics"),
     "-D__SIZE_TYPE__=unsigned long", "-D__UINTPTR_TYPE__=unsigned long", "-D__PTRDIFF_TYPE__=long",
-    "-D__INTPTR_TYPE__=long",
+    "-D__INTPTR_TYPE__=long", "-Dcl_khr_fp16", "-Dcl_khr_fp64",
+    "-Dcl_khr_global_int32_base_atomics", "-Dcl_khr_global_int32_extended_atomics",
+    "-Dcl_khr_local_int32_base_atomics", "-Dcl_khr_local_int32_extended_atomics",
     "-Werror=implicit-function-declaration"};
 
 static const char *const build_flags[] = {
@@ -160,7 +162,7 @@ static tonn_status collect(const job *self, const pass *which, bool has_failed, 
     char head[400];
     const tonn_span trimmed = tonn_span_trim(tonn_span_of(log));
     (void)snprintf(head, sizeof head, "%.*s", (int)trimmed.length, trimmed.at);
-    const tonn_emu_messages errors = tonn_emu_messages_pick(log, self->folder.text, which->remark);
+    const tonn_messages errors = tonn_messages_pick(log, self->folder.text, which->remark);
     free(log);
     if (*errors.text)
         return tonn_source_refuse(self->host, errors.text);

@@ -10,6 +10,19 @@
 #undef CL_VERSION_2_0
 #undef CL_VERSION_3_0
 
+/* Clang 14 does not declare these. */
+#define TONN_OVERLOAD __attribute__((overloadable))
+#define TONN_STORE_HALF(name, space)                                                               \
+    TONN_OVERLOAD void name(float, size_t, space half *);                                          \
+    TONN_OVERLOAD void name(double, size_t, space half *);
+#define TONN_HALVES_IN(space)                                                                      \
+    TONN_OVERLOAD float vload_half(size_t, const space half *);                                    \
+    TONN_STORE_HALF(vstore_half, space) TONN_STORE_HALF(vstore_half_rte, space)                    \
+    TONN_STORE_HALF(vstore_half_rtz, space) TONN_STORE_HALF(vstore_half_rtp, space)                \
+    TONN_STORE_HALF(vstore_half_rtn, space)
+TONN_HALVES_IN(__global) TONN_HALVES_IN(__local) TONN_HALVES_IN(__private)
+TONN_OVERLOAD float vload_half(size_t, const __constant half *);
+
 #define TONN_VECTOR(type, count)                                                                   \
     typedef type type##count                                                                       \
         __attribute__((ext_vector_type(count), unavailable("vector types are not portable")));

@@ -7,14 +7,14 @@ template <class T, class W> constexpr W past_most() { return W(limits<T>::most /
 template <class To, bool saturates, rounding mode, class From> To to_integer(From from)
 {
     if constexpr (number<From>::rank == INTEGER) {
-        return saturates ? saturate<plain<To>>(plain<From>(from)) : To(from);
+        return saturates ? saturate<To>(plain<From>(from)) : To(from);
     } else {
-        typedef limits<plain<To>> range;
+        typedef limits<To> range;
         wide<From> x = from;
         x = mode == TO_NEAREST ? rint(x) : mode == UPWARD ? ceil(x) : mode == DOWNWARD ? floor(x) : x;
         if (saturates && !(x > range::least))
             return x != x ? To(0) : To(range::least);
-        return saturates && x >= past_most<plain<To>, wide<From>>() ? To(range::most) : To(x);
+        return saturates && x >= past_most<To, wide<From>>() ? To(range::most) : To(x);
     }
 }
 
@@ -41,7 +41,7 @@ template <class To, rounding mode, class From> To to_real(From from)
 }
 
 #define TONN_CONVERT(T, name, mode, function, ...)                                                 \
-    template <class From> T name(From x) { return function<__VA_ARGS__, mode>(x); }
+    template <class From> plain<T> name(From x) { return function<__VA_ARGS__, mode>(x); }
 #define TONN_ROUNDINGS(T, name, usual, ...)                                                        \
     TONN_CONVERT(T, name, usual, __VA_ARGS__)                                                      \
     TONN_CONVERT(T, name##_rte, TO_NEAREST, __VA_ARGS__)                                           \
@@ -49,11 +49,11 @@ template <class To, rounding mode, class From> To to_real(From from)
     TONN_CONVERT(T, name##_rtp, UPWARD, __VA_ARGS__)                                               \
     TONN_CONVERT(T, name##_rtn, DOWNWARD, __VA_ARGS__)
 #define TONN_AS(T)                                                                                 \
-    template <class From> T as_##T(From x) { return bit_cast<T>(plain<From>(x)); }
+    template <class From> plain<T> as_##T(From x) { return bit_cast<T>(plain<From>(x)); }
 #define TONN_TO_INTEGER(T)                                                                         \
     TONN_AS(T)                                                                                     \
-    TONN_ROUNDINGS(T, convert_##T, TO_ZERO, to_integer, T, false)                                  \
-    TONN_ROUNDINGS(T, convert_##T##_sat, TO_ZERO, to_integer, T, true)
+    TONN_ROUNDINGS(T, convert_##T, TO_ZERO, to_integer, plain<T>, false)                           \
+    TONN_ROUNDINGS(T, convert_##T##_sat, TO_ZERO, to_integer, plain<T>, true)
 #define TONN_TO_REAL(T) TONN_AS(T) TONN_ROUNDINGS(T, convert_##T, TO_NEAREST, to_real, T)
 
 TONN_TO_INTEGER(char) TONN_TO_INTEGER(uchar) TONN_TO_INTEGER(short) TONN_TO_INTEGER(ushort)

@@ -79,14 +79,12 @@ template <class A, class B, class C, class T = integer<A, B, C>> T mad_sat(A a, 
     return high < 0 ? T(limits<T>::least) : T(limits<T>::most);
 }
 
-#define TONN_UPSAMPLE(Result, High, Low)                                                           \
-    inline Result upsample(High high, Low low) { return ulong(high) << 8 * sizeof low | low; }
-TONN_UPSAMPLE(short, char, uchar)
-TONN_UPSAMPLE(ushort, uchar, uchar)
-TONN_UPSAMPLE(int, short, ushort)
-TONN_UPSAMPLE(uint, ushort, ushort)
-TONN_UPSAMPLE(long, int, uint)
-TONN_UPSAMPLE(ulong, uint, uint)
+template <class A, class B, class T = integer<A>> auto upsample(A high, B low)
+{
+    typedef either<sizeof(T) == 1, short, either<sizeof(T) == 2, int, long>> twice;
+    return either<limits<T>::is_signed, twice, unsigned_of<twice>>(ulong(high) << limits<T>::bits |
+                                                                   unsigned_of<T>(low));
+}
 
 #define TONN_ATOMIC(T, prefix, name)                                                               \
     inline T prefix##name(volatile T *p, T x) { return tonn_atomic_##name((T *)p, x); }

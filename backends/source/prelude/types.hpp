@@ -5,7 +5,7 @@
 #pragma clang diagnostic ignored "-Weverything"
 #pragma clang diagnostic ignored "-Wc++11-narrowing"
 /* NVRTC lacks these extensions. */
-#pragma clang diagnostic error "-Wc99-designator"
+#pragma clang diagnostic error "-Wc99-extensions"
 #pragma clang diagnostic ignored "-Wc++20-designator"
 #pragma clang diagnostic error "-Wreorder-init-list"
 #pragma clang diagnostic error "-Wvla"
@@ -22,6 +22,10 @@
 
 #define cl_khr_fp16 1
 #define cl_khr_fp64 1
+#define cl_khr_global_int32_base_atomics 1
+#define cl_khr_global_int32_extended_atomics 1
+#define cl_khr_local_int32_base_atomics 1
+#define cl_khr_local_int32_extended_atomics 1
 #define __ENDIAN_LITTLE__ 1
 #define CLK_LOCAL_MEM_FENCE 1u
 #define CLK_GLOBAL_MEM_FENCE 2u
@@ -126,6 +130,8 @@ template <bool is_first, class A, class B> using either = typename choice<is_fir
 template <bool is_allowed, class T> struct allowed {};
 template <class T> struct allowed<true, T> { typedef T type; };
 template <bool is_allowed, class T = int> using only_if = typename allowed<is_allowed, T>::type;
+
+template <class T> using tonn_literal = T; /* see ../idioms.h */
 
 template <class A, class B> struct is_same { enum { value = 0 }; };
 template <class A> struct is_same<A, A> { enum { value = 1 }; };

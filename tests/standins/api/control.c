@@ -4,6 +4,7 @@
 #include "standins/api/api.h"
 #include "standins/machine/events.h"
 #include "standins/machine/graphs.h"
+#include "standins/machine/modules.h"
 #include "standins/machine/pages.h"
 #include "standins/machine/pools.h"
 #include "standins/machine/streams.h"
@@ -36,6 +37,7 @@ static standin_usage usage(void)
     streams_count(&counts);
     events_count(&counts);
     graphs_count(&counts);
+    modules_count(&counts);
     machine_unlock();
     return counts;
 }

@@ -34,8 +34,8 @@ static int describe_device(struct cudaDeviceProp *out, int device)
     if (!is_device(device))
         return INVALID_DEVICE;
     *out = (struct cudaDeviceProp){.totalGlobalMem = settings.total_bytes[device],
-                                   .major = COMPUTE_MAJOR,
-                                   .minor = COMPUTE_MINOR,
+                                   .major = settings.compute / 10,
+                                   .minor = settings.compute % 10,
                                    .warpSize = 32,
                                    .memPitch = LONGEST_PITCH,
                                    .textureAlignment = TEXTURE_ALIGNMENT,

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "standins/api/api.h"
+#include "standins/machine/modules.h"
 #include "standins/machine/pages.h"
 #include "standins/machine/streams.h"
 #include "standins/machine/transfers.h"
@@ -51,9 +52,9 @@ int device_attribute(int *out, int attribute, int device)
     case CU_DEVICE_ATTRIBUTE_GPU_DIRECT_RDMA_SUPPORTED:
         return give_int(out, 1);
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR:
-        return give_int(out, COMPUTE_MAJOR);
+        return give_int(out, settings.compute / 10);
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR:
-        return give_int(out, COMPUTE_MINOR);
+        return give_int(out, settings.compute % 10);
     case CU_DEVICE_ATTRIBUTE_TEXTURE_ALIGNMENT:
         return give_int(out, TEXTURE_ALIGNMENT);
     default:
@@ -274,6 +275,41 @@ static CUresult set_access(CUdeviceptr address, size_t bytes, const CUmemAccessD
                        grant((void *)address, bytes, grants, count));
 }
 
+static CUresult load_module(CUmodule *out, const void *image)
+{
+    return DRIVER_CALL("cuModuleLoadData", NEEDS_CURRENT | UNSAFE,
+                       module_load(image, (void **)out));
+}
+
+static CUresult unload_module(CUmodule module)
+{
+    return DRIVER_CALL("cuModuleUnload", NEEDS_CURRENT | UNSAFE, module_unload(module));
+}
+
+static CUresult get_function(CUfunction *out, CUmodule module, const char *name)
+{
+    return DRIVER_CALL("cuModuleGetFunction", NEEDS_CURRENT | UNSAFE,
+                       module_function(module, name, (void **)out));
+}
+
+static CUresult get_function_attribute(int *out, CUfunction_attribute attribute, CUfunction f)
+{
+    return DRIVER_CALL("cuFuncGetAttribute", NEEDS_CURRENT,
+                       attribute == CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK
+                           ? function_most_threads(f, out)
+                           : NOT_SUPPORTED);
+}
+
+static CUresult launch_kernel(CUfunction f, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                              unsigned x, unsigned y, unsigned z, unsigned shared_bytes, CUstream s,
+                              void **arguments, void **extra)
+{
+    const unsigned sizes[] = {grid_x, grid_y, grid_z, x, y, z};
+    return DRIVER_CALL("cuLaunchKernel", NEEDS_CURRENT,
+                       shared_bytes || extra ? NOT_SUPPORTED
+                                             : function_launch(f, sizes, s, arguments));
+}
+
 typedef struct entry_point {
     const char *name;
     unsigned first_version;
@@ -323,6 +359,11 @@ static const entry_point entry_points[] = {
     ENTRY(cuMemMap, 10020, map),
     ENTRY(cuMemUnmap, 10020, unmap),
     ENTRY(cuMemSetAccess, 10020, set_access),
+    ENTRY(cuModuleLoadData, 2000, load_module),
+    ENTRY(cuModuleUnload, 2000, unload_module),
+    ENTRY(cuModuleGetFunction, 2000, get_function),
+    ENTRY(cuFuncGetAttribute, 2020, get_function_attribute),
+    ENTRY(cuLaunchKernel, 4000, launch_kernel),
 };
 
 void *driver_entry_point(const char *name, unsigned version)

@@ -3,8 +3,6 @@
 #define API_CUDA_DRIVER_H
 
 enum {
-    COMPUTE_MAJOR = 8,
-    COMPUTE_MINOR = 6,
     TEXTURE_ALIGNMENT = 512
 };
 

@@ -6,6 +6,7 @@
 #include "standins/api/api.h"
 #include "standins/machine/capture.h"
 #include "standins/machine/graphs.h"
+#include "standins/machine/modules.h"
 #include "standins/machine/pages.h"
 #include "standins/machine/transfers.h"
 
@@ -26,6 +27,7 @@ const vendor_traits vendor = {.name = "HIP",
                               .access_ignores_address_until = 71400000,
                               .copies_span_mappings_since = 60200000,
                               .fills_span_mappings_since = 60400000,
+                              .captures_launches_since = 50400000,
                               .copies_inherit_since = 60200000};
 
 const char *hipGetErrorName(hipError_t code)
@@ -57,7 +59,7 @@ static int describe_device(hipDeviceProp_t *out, int device)
                              .pciBusID = settings.pci_buses[device],
                              .managedMemory = settings.managed,
                              .concurrentManagedAccess = settings.managed,
-                             .gcnArchName = "gfx90a:sramecc+:xnack-"};
+                             .gcnArchName = AMD_ARCHITECTURE};
     snprintf(out->name, sizeof out->name, "HIP stand-in %d", device);
     return OK;
 }
@@ -324,4 +326,36 @@ hipError_t hipMemSetAccess(void *address, size_t bytes, const hipMemAccessDesc *
                            size_t count)
 {
     return RUNTIME_CALL(NEEDS_DEVICES | UNSAFE, grant(address, bytes, grants, count));
+}
+
+hipError_t hipModuleLoadData(hipModule_t *out, const void *image)
+{
+    return RUNTIME_CALL(NEEDS_CONTEXT | UNSAFE, module_load(image, (void **)out));
+}
+
+hipError_t hipModuleUnload(hipModule_t module)
+{
+    return RUNTIME_CALL(NEEDS_CONTEXT | UNSAFE, module_unload(module));
+}
+
+hipError_t hipModuleGetFunction(hipFunction_t *out, hipModule_t module, const char *name)
+{
+    return RUNTIME_CALL(NEEDS_CONTEXT | UNSAFE, module_function(module, name, (void **)out));
+}
+
+hipError_t hipFuncGetAttribute(int *out, hipFunction_attribute attribute, hipFunction_t f)
+{
+    return RUNTIME_CALL(NEEDS_CONTEXT, attribute == HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK
+                                           ? function_most_threads(f, out)
+                                           : NOT_SUPPORTED);
+}
+
+hipError_t hipModuleLaunchKernel(hipFunction_t f, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+                                 unsigned x, unsigned y, unsigned z, unsigned shared_bytes,
+                                 hipStream_t s, void **arguments, void **extra)
+{
+    const unsigned sizes[] = {grid_x, grid_y, grid_z, x, y, z};
+    return RUNTIME_CALL(NEEDS_CONTEXT, shared_bytes || extra
+                                           ? NOT_SUPPORTED
+                                           : function_launch(f, sizes, s, arguments));
 }

@@ -6,6 +6,7 @@
 
 #include "standins/machine/events.h"
 #include "standins/machine/memory.h"
+#include "standins/machine/modules.h"
 #include "standins/machine/streams.h"
 
 device_state devices[MOST_DEVICES];
@@ -76,6 +77,7 @@ static void deactivate(context *c)
     streams_abandon(c);
     events_abandon(c);
     memory_abandon(c);
+    modules_abandon(c);
     for (context *other = contexts; other; other = other->next)
         for (int i = 0; i < MOST_PEERS; i++)
             if (other == c || other->peers[i] == c)

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 #include "standins/machine/capture.h"
+#include "standins/machine/modules.h"
 #include "standins/machine/tables.h"
 #include "standins/machine/transfers.h"
 
@@ -56,6 +57,7 @@ static void add_node(graph *g, const node *added)
     if (!(g->node_count & (g->node_count - 1)))
         g->nodes = resized(g->nodes, (2 * g->node_count + 1) * sizeof *g->nodes);
     g->nodes[g->node_count++] = *added;
+    launch_share(added->work.launch, 1);
 }
 
 static void add_object(graph *g, user_object *o)
@@ -76,6 +78,8 @@ static void release(void *argument)
     }
     free(g->objects);
     mark_release(g->last_launch);
+    for (size_t i = 0; i < g->node_count; i++)
+        launch_share(g->nodes[i].work.launch, -1);
     free(g->nodes);
     free(g);
 }

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "standins/machine/modules.h"
 #include "standins/machine/tables.h"
 #include "standins/machine/transfers.h"
 
@@ -117,6 +118,9 @@ static void run_step(const step *s)
     } else if (step_is_transfer(s) && !fault) {
         wake_worker();
         transfer_run(s);
+    } else if (s->kind == STEP_LAUNCH && !fault) {
+        wake_worker();
+        launch_run(s);
     }
 }
 
@@ -125,6 +129,7 @@ static void retire_first(queue *q)
     step *s = q->first;
     q->first = s->next;
     transfer_hold(s, -1);
+    launch_hold(s->launch, -1);
     mark_release(s->mark);
     free(s->staging);
     free(s);
@@ -165,6 +170,7 @@ void queue_push(queue *q, const step *s)
     *copy = *s;
     copy->next = NULL;
     transfer_hold(copy, 1);
+    launch_hold(copy->launch, 1);
     if (q->first) {
         q->last = q->last->next = copy;
         return;

@@ -18,6 +18,7 @@ typedef enum step_kind {
     STEP_WAIT,
     STEP_COPY,
     STEP_KERNEL,
+    STEP_LAUNCH, /* of a module's function */
     STEP_FILL,
     STEP_FAULT,
     STEP_HOST_FUNCTION, /* does not run once the context has failed */
@@ -40,6 +41,7 @@ typedef struct step {
     void (*function)(void *);
     void (*callback)(void *, int);
     void *argument;
+    struct launch *launch;
     struct step *next;
 } step;
 

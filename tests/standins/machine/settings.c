@@ -147,6 +147,8 @@ void settings_read(void)
         .context_bytes = read_amount("CONTEXT", 4 * MIB),
         .host_bytes = read_amount("HOST", 8192 * MIB),
         .version = (int)read_amount("VERSION", (uint64_t)vendor.version),
+        .compute = (int)read_amount("COMPUTE", 86),
+        .block_threads = (unsigned)read_amount("BLOCK_THREADS", 1024),
         .rdma = (rdma_support)read_choice("RDMA", rdma),
         .keeps_pages = (page_keeping)read_choice("KEEPS_PAGES", keeping),
         .managed = read_amount("MANAGED", 1),

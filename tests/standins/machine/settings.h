@@ -10,6 +10,8 @@ enum {
     LONGEST_PITCH = 1 << 20 /* far below a real one's, so that tests meet it */
 };
 
+#define AMD_ARCHITECTURE "gfx90a:sramecc+:xnack-"
+
 /* Where the two vendors differ. The API layer defines it. */
 typedef struct vendor_traits {
     const char *name; /* as in STANDIN_CUDA_DEVICES */
@@ -25,6 +27,7 @@ typedef struct vendor_traits {
     int fills_span_mappings_since;    /* likewise */
     int access_ignores_address_since; /* likewise */
     int access_ignores_address_until; /* likewise */
+    int captures_launches_since;      /* likewise */
     int copies_inherit_since; /* likewise; clones and executables then hold user objects too */
 } vendor_traits;
 
@@ -56,6 +59,8 @@ typedef struct machine_settings {
     uint64_t context_bytes;
     uint64_t host_bytes;
     int version;
+    int compute;
+    unsigned block_threads;
     rdma_support rdma;
     page_keeping keeps_pages;
     bool managed;

@@ -251,7 +251,10 @@ FIXTURE_CASE(programs, captured_kernel_outlives_its_program)
 
     capture *made = capture_begin(gpu, native, CAPTURE_GLOBAL);
     tonn_program *program = new_program(&f, add_source, NULL);
-    CHECK_OK(add(lent, program, BUFFER(sum), BUFFER(term), WORDS));
+    const tonn_status status = add(lent, program, BUFFER(sum), BUFFER(term), WORDS);
+    if (status == TONN_UNSUPPORTED)
+        case_skip("%s", tonn_last_error());
+    CHECK_OK(status);
     CHECK_OK(tonn_program_destroy(program));
     CHECK(capture_end(made));
     capture_replay(made, native);

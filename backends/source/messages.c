@@ -1,9 +1,10 @@
-#include "emu/compile/messages.h"
+#include "source/messages.h"
 
 #include "text/text.h"
 #include "util/compiler.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 /* "FILE:LINE: KIND: TEXT" */
 typedef struct {
@@ -29,7 +30,7 @@ static void remove_noise(char *log)
     *kept = '\0';
 }
 
-/* Leaves only the message of a static_assert, which clang either quotes or puts after a colon. */
+/* Leaves only the message of a static_assert, which is either in quotes or after a colon. */
 static const char *without_condition(char *text)
 {
     if (strncmp(text, "static_assert", 13) != 0 && strncmp(text, "static assertion", 16) != 0)
@@ -41,10 +42,28 @@ static const char *without_condition(char *text)
     return quote + 1;
 }
 
+/* NVRTC writes "FILE(LINE): " and "at line LINE of FILE". This makes both "FILE:LINE: ", in place.
+ */
+static char *in_clangs_form(char *line)
+{
+    char *open = line + strcspn(line, "( "), *note = strstr(line, " at line ");
+    size_t digits = *open == '(' ? strspn(open + 1, "0123456789") : 0;
+    if (digits && strncmp(open + 1 + digits, "): ", 3) == 0) {
+        *open = ':';
+        memmove(open + 1 + digits, open + 2 + digits, strlen(open + 1 + digits));
+    } else if (note && strstr(note, " of source")) {
+        const unsigned long number = strtoul(note + strlen(" at line "), NULL, 10);
+        (void)snprintf(line, strlen(line), "source:%lu: ", number);
+    }
+    return line;
+}
+
+/* An excerpt starts with a space, and the name of NVRTC's own header with an underscore. */
 static diagnostic parse(char *line, const char *folder)
 {
     char *end = strstr(line, ": ");
-    if (!end || end == line || !tonn_is_digit(end[-1]) || !memchr(line, ':', (size_t)(end - line)))
+    if (!end || end == line || *line == ' ' || *line == '_' || !tonn_is_digit(end[-1]) ||
+        !memchr(line, ':', (size_t)(end - line)))
         return (diagnostic){0};
     *end = '\0';
     char *text = strstr(end + 2, ": ");
@@ -53,13 +72,13 @@ static diagnostic parse(char *line, const char *folder)
                         is_error ? without_condition(text + 2) : NULL};
 }
 
-tonn_emu_messages tonn_emu_messages_pick(char *log, const char *folder, const char *remark)
+tonn_messages tonn_messages_pick(char *log, const char *folder, const char *remark)
 {
-    tonn_emu_messages picked = {0};
+    tonn_messages picked = {0};
     remove_noise(log);
     const char *unplaced = NULL;
     for (char *line; (line = strsep(&log, "\n"));) {
-        const diagnostic found = parse(line, folder);
+        const diagnostic found = parse(in_clangs_form(line), folder);
         unplaced = found.error ? found.error : unplaced;
         if (!found.place || !unplaced)
             continue;

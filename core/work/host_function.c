@@ -12,25 +12,6 @@ static void run(void *argument)
     tonn_outcome_end(outcome);
 }
 
-tonn_status tonn_operation_queue_call(const tonn_operation *operation, tonn_driver_stream *native,
-                                      tonn_host_function runner, tonn_host_call call)
-{
-    tonn_outcome *outcome = tonn_outcome_create(operation->stream);
-    if (!outcome)
-        return TONN_DRIVER_FAIL(TONN_OUT_OF_HOST_MEMORY, "the host has no memory left for it");
-    *tonn_outcome_call(outcome) = call;
-    const tonn_backend *backend = operation->stream->device->driver.backend;
-    tonn_status status =
-        backend->call ? backend->call(native, runner, outcome) : backend->stream_sync(native);
-    if (status == TONN_OK && !backend->call)
-        runner(outcome);
-    if (status == TONN_OK)
-        tonn_outcome_append(outcome);
-    else
-        tonn_outcome_cancel(outcome);
-    return status;
-}
-
 static tonn_status queue_call(const tonn_operation *operation, const tonn_backend *backend,
                               tonn_driver_stream *stream)
 {

@@ -37,7 +37,7 @@ static inline tonn_status tonn_refuse_captured_peer(const char *caller)
  * device. */
 tonn_status tonn_operation_run_across(tonn_operation *operation, tonn_stream *outer);
 
-/* fill.c, for an operation's `queue`. `bytes` may be 0. */
+/* optional.c, for an operation's `queue`. `bytes` may be 0. */
 tonn_status tonn_queue_fill(const tonn_backend *backend, tonn_driver_stream *stream,
                             tonn_driver_location dst, uint64_t bytes, const void *pattern,
                             size_t pattern_bytes);

@@ -56,7 +56,7 @@ static inline tonn_access tonn_access_of(tonn_buffer buffer, uint64_t offset, ui
     return (tonn_access){.buffer = buffer, .offset = offset, .bytes = bytes, .mode = mode};
 }
 
-/* host_function.c, for an operation's `queue`. Has the stream call `runner` with an outcome that
+/* optional.c, for an operation's `queue`. Has the stream call `runner` with an outcome that
  * holds `call`, and which it must end. */
 tonn_status tonn_operation_queue_call(const tonn_operation *operation, tonn_driver_stream *native,
                                       tonn_host_function runner, tonn_host_call call);

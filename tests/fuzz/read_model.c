@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 
 #include "fuzz.h"
+#include "models/loaded_names.h"
+#include "models/shape.h"
 
 /* Each tensor lies inside its file, apart from the others, and they add up to their layers. */
 static void check_tensors(const model *read)
@@ -58,14 +60,43 @@ static uint64_t check_layers(const model *read)
     return digest;
 }
 
+static bool is_count(double value)
+{
+    return value >= 0 && isfinite(value);
+}
+
+/* Whatever the settings say, the shape has only counts, and only the main stack keeps anything. */
+static void check_run(model *read)
+{
+    model_shape shape;
+    REQUIRE(shape_read(read, &shape) && shape.architecture);
+    REQUIRE((shape.doubt == NULL) == (shape.certainty == SHAPE_KNOWN));
+    REQUIRE(is_count(shape.widest) && is_count(shape.vocabulary) && is_count(shape.head_size));
+    const naming *rule = naming_of(read);
+    for (size_t i = 0; i < read->layer_count; i++) {
+        const block_shape *block = &shape.blocks[i];
+        double kept = block->token_values + block->source_values + block->state_values +
+                      block->conv_channels * block->conv_kernel;
+        REQUIRE(is_count(kept) && is_count(block->window));
+        REQUIRE(read->layers[i].is_main || kept == 0);
+        REQUIRE(read->layers[i].expert_bytes <= read->layers[i].bytes);
+        REQUIRE(!rule || *loaded_name(rule, read->layers[i].name).text);
+    }
+    shape_free(&shape);
+    if (model_convert(read, 8))
+        check_layers(read);
+}
+
 uint64_t check_model(const char *path, model_tie tie)
 {
     model read;
     uint64_t digest = 0;
     if (model_read(path, tie, &read)) {
         digest = check_layers(&read);
-        if (strcmp(read.format, "csv") != 0)
+        if (strcmp(read.format, "csv") != 0) {
             check_tensors(&read);
+            check_run(&read);
+        }
     } else {
         const char *cause = strstr(read.error, ": ");
         REQUIRE(strstr(read.error, fuzz_folder()) == read.error && cause && cause[2]);

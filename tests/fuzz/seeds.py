@@ -105,6 +105,22 @@ def safetensors(names):
     return json.dumps({"__metadata__": {"a": "b"}, **header}).encode() + bytes(1 + 4 * len(names))
 
 
+CONFIG_JSON = {
+    "architectures": ["LlamaForCausalLM"],
+    "model_type": "llama",
+    "dtype": "float32",
+    "hidden_size": 8,
+    "num_hidden_layers": 1,
+    "num_attention_heads": 2,
+    "tie_word_embeddings": True,
+}
+MORE_CONFIG_JSON = [
+    {"layer_types": ["sliding_attention"], "sliding_window": 4, "limit": float("inf")},
+    {"model_type": "mamba2", "per_layer_config": {"0": {"state_size": 4}}},
+    {"model_type": "llava", "text_config": {**CONFIG_JSON, "kv_lora_rank": 4}},
+]
+
+
 def safetensors_folders():
     shards = {f"m-{n + 1}-of-2.safetensors": TENSORS[n::2] for n in (0, 1)}
     files = {name: safetensors(part) for name, part in shards.items()}
@@ -115,6 +131,11 @@ def safetensors_folders():
         folder({"blob": struct.pack("<Q", len(header)) + header + data}),
         folder({"overlap": safetensors(TENSORS[:2]).replace(b"[4, 8]", b"[2, 6]")}),
         folder(files),
+        folder({"m.fp16.safetensors": safetensors(TENSORS), "m.safetensors": safetensors(TENSORS)}),
+        *(
+            folder({"config.json": json.dumps({**CONFIG_JSON, **more}).encode(), **files})
+            for more in MORE_CONFIG_JSON
+        ),
         folder({"model.safetensors.index.json": json.dumps(index).encode(), **files}),
     ]
 
@@ -130,10 +151,23 @@ def gguf(names, order="<", **numbers):
     head += string("general.alignment") + pack("II", 4, 8)
     head += string("tokens") + pack("IIQIQ", 9, 9, 1, 8, 2) + string("a") + string("bc")
     for key, number in numbers.items():
-        head += string(key.replace("_", ".")) + pack("IH", 2, number)
+        head += string(key if "." in key else key.replace("_", "."))
+        if isinstance(number, str):
+            head += pack("I", 8) + string(number)
+        elif isinstance(number, list):
+            head += pack(f"IIQ{len(number)}H", 9, 2, len(number), *number)
+        else:
+            head += pack("IH", 2, number)
     for i, name in enumerate(names):
         head += string(name) + pack("IQQIQ", 2, 32, 1, (2, 99)[i % 2], 24 * i)
     return head + bytes(-len(head) % 8 + 24 * len(names))
+
+
+def gguf_shape(architecture):
+    keys = {"block_count": 2, "embedding_length": 32, "attention.head_count": 2}
+    keys |= {"attention.head_count_kv": [0, 1], "attention.sliding_window": 4, "ssm.state_size": 4}
+    named = {f"{architecture}.{key}": value for key, value in keys.items()}
+    return {"general.architecture": architecture, **named}
 
 
 def gguf_folders():
@@ -144,7 +178,12 @@ def gguf_folders():
         )
         for n in (0, 1)
     }
-    return [folder({"m.gguf": gguf(names)}), folder({"m": gguf(names[:2], ">")}), folder(parts)]
+    shaped = [
+        folder({"m.gguf": gguf(names, **gguf_shape(name)), "mmproj.gguf": gguf(names[:1])})
+        for name in ("gemma3", "jamba")
+    ]
+    plain = [folder({"m.gguf": gguf(names)}), folder({"m": gguf(names[:2], ">")}), folder(parts)]
+    return plain + shaped
 
 
 def ledger_patches():

@@ -14,11 +14,11 @@ find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
 add_dependencies(test-placement load_model)
 set(environment
-  PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}:${PROJECT_SOURCE_DIR}/tests/tools
+  PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}:${PROJECT_SOURCE_DIR}/tests/tools:${PROJECT_SOURCE_DIR}/examples
   PYTHONDONTWRITEBYTECODE=1
   TEST_COMMAND=$<TARGET_FILE:tonnage-cli>
   TEST_LOAD_MODEL=$<TARGET_FILE:load_model>)
-foreach(name plan tables safetensors_files gguf_files)
+foreach(name plan tables safetensors_files gguf_files needs folders)
   tonnage_test(placement-${name} ENVIRONMENT ${environment}
     COMMAND ${Python3_EXECUTABLE} -m unittest -v test_${name})
 endforeach()

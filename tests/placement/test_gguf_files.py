@@ -64,7 +64,7 @@ class Written(PlanTest):
             self.assertEqual(self.layers(path), LAYERS)
         self.assert_loads(parts[0], "backend=emu; emu.devices=2x10KiB")
         flags = self.output(parts[0], "2x1M", "--tensor-split")
-        self.assertEqual(flags, "--tensor-split 6,6 --n-gpu-layers 12\n")
+        self.assertEqual(flags, "--tensor-split 7,5 --n-gpu-layers 12\n")
         self.assert_refused(("plan", parts[0], *rig("1G"), "--device-map"), "PyTorch modules")
         renamed = parts[1].rename(self.folder / "other.gguf")
         self.assert_unreadable(parts[0], parts[1].name, "cannot open this part")

@@ -191,4 +191,7 @@ class Exports(PlanTest):
     def test_what_an_output_format_cannot_express_is_refused(self):
         words = ("plan", self.table(("a", 9 * MIB, 1), ("a", 9 * MIB, 1)), *rig("10M"), "--spill")
         self.assert_refused((*words, "--device-map"), "a name of its own")
-        self.assert_refused((*words, "--tensor-split"), "on the host")
+
+    def test_the_tensor_split_leaves_the_first_layers_of_a_table_on_the_host(self):
+        flags = self.output(self.table(*equal_layers(3)), "2x10M", "--tensor-split", "--spill")
+        self.assertEqual(flags, "--tensor-split 1,2 --n-gpu-layers 3\n")

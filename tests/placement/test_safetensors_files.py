@@ -82,15 +82,16 @@ class Written(PlanTest):
         self.assertEqual(self.layers(model)[-1], ("head", 64))
         self.assertEqual(self.plan(model, "2x1M")["layers"][-1]["bytes"], 6464)
         mapped = json.loads(self.output(model, "2x1M", "--device-map"))
-        expected = {f"model.layers.{i}": int(i >= 6) for i in range(11)}
+        expected = {f"model.layers.{i}": int(i >= 3) for i in range(11)}
         expected.update({"model.embed_tokens": 0, "model.scale": 0, "model.empty": 0})
-        self.assertEqual(mapped, {**expected, "model.norm": 1, "lm_head": 1})
+        self.assertEqual(mapped, {**expected, "model.norm": 1, "lm_head": 0})
 
     def test_a_second_stack_comes_before_the_language_model(self):
         tower = {f"vision_tower.layers.{i}.weight": np.ones(8, np.uint8) for i in range(2)}
         model = self.save({**llama(), **tower})
         towers = [(f"vision_tower.layers.{i}", 8) for i in range(2)]
         self.assertEqual(self.layers(model), [LLAMA_LAYERS[0], *towers, *LLAMA_LAYERS[1:]])
+        model = self.save({**llama(), "encoder.layers.0.weight": np.ones(8, np.uint8)})
         self.assert_refused(("plan", model, *rig("1G"), "--tensor-split"), "one stack")
 
 

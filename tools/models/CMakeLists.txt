@@ -1,7 +1,8 @@
 # The readers of layer tables and weight files, which the loading example shares with the command.
 add_library(tonnage-models STATIC
-  csv.c files.c gguf.c json_file.c layers.c model.c number.c safetensors.c source.c table.c
-  totals.c)
+  config.c csv.c families.c files.c folder.c format.c gguf.c hub_cache.c json_file.c keys.c layers.c
+  loaded_names.c model.c number.c pipeline.c safetensors.c shape.c shape_config.c shape_gguf.c
+  sizes.c source.c table.c totals.c)
 tonnage_configure(tonnage-models)
 target_include_directories(tonnage-models INTERFACE ..)
 target_link_libraries(tonnage-models PUBLIC tonnage PRIVATE tonnage-text PkgConfig::JANSSON)

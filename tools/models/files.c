@@ -52,6 +52,23 @@ const char *base_name(const char *path)
     return slash ? slash + 1 : path;
 }
 
+path_text folder_of(const char *path)
+{
+    int length = (int)(base_name(path) - path);
+    return format_path("%.*s", length ? length : 1, length ? path : ".");
+}
+
+path_text path_in(const char *folder, const char *name)
+{
+    return format_path("%s%s%s", folder, has_ending(folder, "/") ? "" : "/", name);
+}
+
+bool is_regular_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 shard shard_of(const char *path)
 {
     shard last = {.number = 1, .count = 1};

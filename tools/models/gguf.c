@@ -5,7 +5,11 @@
 #include "parts.h"
 
 enum {
+    VALUE_FLOAT32 = 6,
+    VALUE_STRING = 8,
     VALUE_ARRAY = 9,
+    VALUE_FLOAT64 = 12,
+    MAX_KEPT_KEYS = 1024,
     MAX_ARRAY_DEPTH = 8,
     MAX_HEADER_MIB = 256,
     MAX_DIMENSIONS = 4,
@@ -127,6 +131,53 @@ static void skip_values(cursor *in, uint64_t type, uint64_t count, unsigned dept
         }
 }
 
+static bool is_integer_type(uint64_t type)
+{
+    return type < sizeof value_bytes && value_bytes[type] && type != VALUE_FLOAT32 &&
+           type != VALUE_FLOAT64;
+}
+
+static json_t *take_integer(cursor *in, uint64_t type)
+{
+    return json_real((double)take_number(in, value_bytes[type]));
+}
+
+/* A model's shapes are integers, alone or in short arrays. Any other array gives NULL. */
+static json_t *take_array(cursor *in)
+{
+    uint64_t type = take_number(in, 4);
+    uint64_t count = take_number(in, 8);
+    if (!is_integer_type(type) || count > MAX_SIZED_BLOCKS) {
+        skip_values(in, type, count, 1);
+        return NULL;
+    }
+    json_t *items = json_array();
+    for (; count > 0; count--)
+        if (json_array_append_new(items, take_integer(in, type)) != 0)
+            REFUSE(in, "the host has no memory left");
+    return items;
+}
+
+/* Adds the value to the model's keys, if it could say something of the model's shape. */
+static void keep_value(cursor *in, const char *key, uint64_t type)
+{
+    json_t *value = NULL;
+    bool has_room = json_object_size(in->out->keys) < MAX_KEPT_KEYS;
+    if (type == VALUE_STRING && strcmp(key, "general.architecture") == 0) {
+        name_text name;
+        take_name(in, &name);
+        value = json_string_nocheck(name.text);
+    } else if (has_room && type == VALUE_ARRAY) {
+        value = take_array(in);
+    } else if (has_room && is_integer_type(type)) {
+        value = take_integer(in, type);
+    } else {
+        skip_values(in, type, 1, 0);
+    }
+    if (value && json_object_set_new_nocheck(in->out->keys, key, value) != 0)
+        REFUSE(in, "the host has no memory left");
+}
+
 static void read_key(cursor *in)
 {
     name_text key;
@@ -138,7 +189,7 @@ static void read_key(cursor *in)
                        : strcmp(key.text, "split.tensors.count") == 0 ? &in->split_tensor_count
                                                                       : NULL;
     if (!wanted)
-        skip_values(in, type, 1, 0);
+        keep_value(in, key.text, type);
     else if (type < sizeof value_bytes && value_bytes[type])
         *wanted = take_number(in, value_bytes[type]);
     else
@@ -155,10 +206,11 @@ static void read_tensor(cursor *in)
         REFUSE(in, "tensor \"%.200s\" has %" PRIu64 " dimensions, and GGUF allows %d", name.text,
                dimension_count, MAX_DIMENSIONS);
     uint64_t row = 1;
+    uint64_t extent = 0;
     uint64_t elements = 1;
     bool overflows = false;
     for (uint64_t i = 0; i < dimension_count && !in->failed; i++) {
-        uint64_t extent = take_number(in, 8);
+        extent = take_number(in, 8);
         row = i == 0 ? extent : row;
         overflows |= extent > INT64_MAX || __builtin_mul_overflow(elements, extent, &elements);
     }
@@ -174,8 +226,9 @@ static void read_tensor(cursor *in)
     else if (block && row % block)
         REFUSE(in, "the rows of tensor \"%.200s\" are not whole blocks of %" PRIu64 " elements",
                name.text, block);
+    model_tensor tensor = {.offset = offset, .bytes = elements ? bytes : 0, .rows = extent};
     if (!in->failed)
-        in->failed = !model_add_tensor(in->out, name.text, offset, elements ? bytes : 0);
+        in->failed = !model_add_tensor(in->out, name.text, tensor);
 }
 
 /* Turns offsets into the data to offsets in the file, checking each tensor against the next. Data
@@ -270,6 +323,9 @@ static bool read_header(model *out, const weight_file *file, shard which, void *
 bool gguf_read(model *out, const char *path)
 {
     out->format = "gguf";
+    out->keys = json_object();
+    if (!out->keys)
+        return MODEL_FAIL_MEMORY(out, path);
     uint64_t declared_count = NOT_GIVEN;
     return shards_read(out, path, read_header, &declared_count);
 }

@@ -1,11 +1,16 @@
 /* Loads JSON from a weight file, within limits. Jansson takes up to 80 times the size of the text
  * in memory, so the text is measured before it is parsed. */
+#include <errno.h>
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
 
 #include "parts.h"
 
 enum {
     MAX_BYTES = 100000000, /* safetensors' own limit on a header */
+    MAX_SETTINGS_MIB = 16,
     MAX_VALUES = 2000000,
     MAX_DEPTH = 64
 };
@@ -72,13 +77,13 @@ static bool check_limits(model *out, const weight_file *file, uint64_t bytes, co
            MODEL_FAIL(out, file->path, "cannot read it");
 }
 
-json_t *json_file_load(model *out, const weight_file *file, uint64_t bytes, const char *what)
+static json_t *load(model *out, const weight_file *file, uint64_t bytes, const char *what,
+                    size_t flags)
 {
     if (!check_limits(out, file, bytes, what))
         return NULL;
     json_error_t error;
-    json_t *root =
-        json_load_callback(feed, &(source){file->stream, bytes}, JSON_REJECT_DUPLICATES, &error);
+    json_t *root = json_load_callback(feed, &(source){file->stream, bytes}, flags, &error);
     if (json_is_object(root))
         return root;
     /* Jansson gives no message for most allocations that fail. */
@@ -89,4 +94,54 @@ json_t *json_file_load(model *out, const weight_file *file, uint64_t bytes, cons
                         root ? "" : ": ", root ? "" : error.text);
     json_decref(root);
     return NULL;
+}
+
+json_t *json_file_load(model *out, const weight_file *file, uint64_t bytes, const char *what)
+{
+    return load(out, file, bytes, what, JSON_REJECT_DUPLICATES);
+}
+
+/* Python writes Infinity and NaN, which JSON lacks, and an editor may add a byte order mark. */
+static void make_strict(char *text)
+{
+    if (strncmp(text, "\xEF\xBB\xBF", 3) == 0)
+        memset(text, ' ', 3);
+    for (json_size seen = {0}; *text; measure(&seen, *text++)) {
+        size_t length = strncmp(text, "Infinity", 8) == 0 ? 8
+                        : strncmp(text, "NaN", 3) == 0    ? 3
+                                                          : 0;
+        if (length && !seen.is_in_string) {
+            memset(text, ' ', length);
+            *text = '0';
+        }
+    }
+}
+
+json_t *json_settings_load(model *out, const char *path)
+{
+    struct stat status;
+    FILE *stream = stat(path, &status) == 0 ? fopen(path, "rb") : NULL;
+    if (!stream) {
+        model_set_error(out, path, "cannot open it: %s", strerror(errno));
+        return NULL;
+    }
+    size_t bytes = (size_t)status.st_size;
+    bool is_small = bytes <= (size_t)MAX_SETTINGS_MIB << 20;
+    char *text = is_small ? calloc(bytes + 1, 1) : NULL;
+    bool is_read = text && fread(text, 1, bytes, stream) == bytes;
+    fclose(stream);
+    if (is_read)
+        make_strict(text);
+    weight_file file = {is_read ? fmemopen(text, bytes + 1, "rb") : NULL, path, bytes};
+    json_t *root = NULL;
+    if (file.stream) {
+        root = load(out, &file, bytes, "file", JSON_DECODE_INT_AS_REAL | JSON_ALLOW_NUL);
+        fclose(file.stream);
+    } else if (is_small) {
+        model_set_error(out, path, "cannot read it");
+    } else {
+        model_set_error(out, path, "the file is over %d MiB, the limit", MAX_SETTINGS_MIB);
+    }
+    free(text);
+    return root;
 }

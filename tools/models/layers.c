@@ -26,12 +26,30 @@ static const char *const token_words[] = {"embed_tokens",   "wte",
 static const char *const plain_token_words[] = {"embeddings", "embedding", "embed", "emb", NULL};
 static const char *const plain_output_words[] = {"head", NULL};
 
+/* Any part of a name that contains one of these is beside the language model. */
+static const char *const tower_pieces[] = {
+    "vision", "visual", "audio_tower", "audio_model", "multi_modal_projector", NULL};
+/* A block of these predicts further tokens, and does not run by default. */
+static const char *const draft_words[] = {"mtp", NULL};
+/* In diffusion models, these stacks run after the others. */
+static const char *const middle_words[] = {"mid_block", "middle_block", NULL};
+static const char *const late_words[] = {"single_transformer_blocks", "single_blocks", "up_blocks",
+                                         "output_blocks", NULL};
+
+typedef enum phase {
+    PHASE_TOWER,
+    PHASE_USUAL,
+    PHASE_MIDDLE,
+    PHASE_LATE
+} phase;
+
 /* A tensor, and the layer that its name points to. */
 typedef struct entry {
     model_tensor tensor;
     layer_role role;
     size_t stack_length; /* of a block's name up to its number, "model.layers." */
     size_t name_length;  /* of the block's name, "model.layers.7" */
+    phase phase;         /* of the block's stack */
     bool is_main;        /* of the stack that the head follows */
 } entry;
 
@@ -54,6 +72,25 @@ static bool is_weight_of(const char *name, const char *const *words)
     return word && strcmp(word + strcspn(word, "."), ".weight") == 0;
 }
 
+bool is_tower_name(const char *name)
+{
+    for (const char *const *piece = tower_pieces; *piece; piece++)
+        if (strstr(name, *piece))
+            return true;
+    return false;
+}
+
+static phase phase_of(const char *name, size_t stack_length)
+{
+    char stack[MODEL_MAX_NAME_BYTES + 1];
+    snprintf(stack, sizeof stack, "%.*s", (int)stack_length, name);
+    if (is_tower_name(stack) || find_word(stack, draft_words))
+        return PHASE_TOWER;
+    if (find_word(stack, late_words))
+        return PHASE_LATE;
+    return find_word(stack, middle_words) ? PHASE_MIDDLE : PHASE_USUAL;
+}
+
 /* Only the first number counts: a later one is an expert, or a step of a sequence, as is one in a
  * task's head. */
 static entry classify(model_tensor tensor)
@@ -64,9 +101,11 @@ static entry classify(model_tensor tensor)
         size_t length = strcspn(part, ".");
         size_t at = (size_t)(part - name);
         if (length > 0 && strspn(part, "0123456789") == length)
-            return (entry){tensor, ROLE_BLOCK, at, at + length, false};
+            return (entry){tensor, ROLE_BLOCK, at, at + length, phase_of(name, at), false};
         part += length;
     }
+    if (is_tower_name(name))
+        return (entry){.tensor = tensor, .role = ROLE_EMBEDDING};
     bool is_head =
         find_word(name, output_words) ||
         ((task || find_word(name, head_words)) && !strstr(name, "embed") && !strstr(name, "vis"));
@@ -90,6 +129,8 @@ static int compare_layers(const entry *a, const entry *b)
         return a->role < b->role ? -1 : 1;
     if (a->is_main != b->is_main)
         return a->is_main ? 1 : -1;
+    if (a->phase != b->phase)
+        return a->phase < b->phase ? -1 : 1;
     int order = compare_stacks(a, b);
     if (!order && a->name_length != b->name_length) /* the number with fewer digits is less */
         order = a->name_length < b->name_length ? -1 : 1;
@@ -104,7 +145,7 @@ static int in_running_order(const void *left, const void *right)
     return order ? order : strcmp(a->tensor.name, b->tensor.name);
 }
 
-/* A decoder runs after its encoder, and a language model after its smaller vision tower. */
+/* The stack that runs last is of the latest phase. Within that it is a decoder, or the largest. */
 static void mark_main_stack(entry *entries, size_t count)
 {
     entry best = {.role = ROLE_HEAD};
@@ -116,7 +157,7 @@ static void mark_main_stack(entry *entries, size_t count)
         bool goes_on = i > 0 && compare_stacks(&entries[i - 1], &entries[i]) == 0;
         bytes = (goes_on ? bytes : 0) + entries[i].tensor.bytes;
         bool decodes = memmem(entries[i].tensor.name, entries[i].stack_length, "decoder", 7);
-        uint64_t rank = bytes + (decodes ? MODEL_MAX_BYTES : 0);
+        uint64_t rank = bytes + (2 * entries[i].phase + decodes) * MODEL_MAX_BYTES;
         if (rank >= best_rank) {
             best = entries[i];
             best_rank = rank;
@@ -132,10 +173,16 @@ static bool add_layer_of(model *out, const char *path, const entry *first)
         const char *name = first->role == ROLE_HEAD ? "head" : "embed";
         return model_add_layer(out, path, name, strlen(name), first->role);
     }
-    size_t block_count = out->layer_count - (out->layer_count && out->layers[0].role != ROLE_BLOCK);
-    out->is_one_stack &= first->is_main && strtoull(first->tensor.name + first->stack_length, NULL,
-                                                    10) == block_count;
-    return model_add_layer(out, path, first->tensor.name, first->name_length, ROLE_BLOCK);
+    if (!model_add_layer(out, path, first->tensor.name, first->name_length, ROLE_BLOCK))
+        return false;
+    model_layer *block = &out->layers[out->layer_count - 1];
+    block->is_main = first->is_main;
+    block->is_tower = first->phase == PHASE_TOWER && !first->is_main;
+    block->number = strtoull(first->tensor.name + first->stack_length, NULL, 10);
+    bool follows = out->layer_count > 1 && block[-1].is_main;
+    out->is_one_stack &= block->is_tower ||
+                         (block->is_main && block->number == (follows ? block[-1].number + 1 : 0));
+    return true;
 }
 
 static bool gather(model *out, const char *path, const entry *entries)
@@ -152,7 +199,6 @@ static bool gather(model *out, const char *path, const entry *entries)
         if ((i == 0 || compare_layers(&entries[i - 1], &entries[i])) &&
             !add_layer_of(out, path, &entries[i]))
             return false;
-        out->layers[out->layer_count - 1].bytes += tensor->bytes;
     }
     for (size_t i = 0, layer = 0; i < out->tensor_count; i++) {
         layer += i > 0 && compare_layers(&entries[i - 1], &entries[i]);
@@ -196,7 +242,8 @@ static uint64_t mark_tokens(model *out, model_tie tie)
         if (out->layers[tensor->layer].role != ROLE_EMBEDDING)
             break;
         tensor->is_tied =
-            find_word(tensor->name, token_words) || is_weight_of(tensor->name, plain_token_words);
+            !is_tower_name(tensor->name) &&
+            (find_word(tensor->name, token_words) || is_weight_of(tensor->name, plain_token_words));
         bytes += tensor->is_tied ? tensor->bytes : 0;
         largest = !largest || tensor->bytes > largest->bytes ? tensor : largest;
     }
@@ -211,7 +258,9 @@ static bool tie_head(model *out, const char *path, model_tie tie)
 {
     head_parts head = inspect_head(out);
     bool seems_tied = !head.matrix_bytes && (head.gives_tokens || !head.has_task);
-    if (tie == TIE_NO || (tie == TIE_BY_NAMES && !seems_tied))
+    model_tie stated = tie == TIE_BY_NAMES ? keys_tie(out) : tie;
+    out->stores_tied_head = stated == TIE_YES && head.matrix_bytes;
+    if (stated == TIE_NO || (tie == TIE_BY_NAMES && !seems_tied))
         return true;
     uint64_t bytes = mark_tokens(out, tie);
     if (!bytes && tie == TIE_YES)
@@ -222,18 +271,9 @@ static bool tie_head(model *out, const char *path, model_tie tie)
             out->tensors[i].is_tied = false;
         return true;
     }
-    out->tied_bytes = bytes;
-    out->is_tie_assumed = tie == TIE_BY_NAMES;
+    out->is_tie_assumed = stated == TIE_BY_NAMES;
     return out->layers[out->layer_count - 1].role == ROLE_HEAD ||
            model_add_layer(out, path, "head", strlen("head"), ROLE_HEAD);
-}
-
-/* Generating a token is bound by the bytes read, and of the embedding that is one row. */
-static void estimate_costs(model *out)
-{
-    for (model_layer *layer = out->layers; layer < out->layers + out->layer_count; layer++)
-        if (layer->role != ROLE_EMBEDDING)
-            layer->cost = (double)(layer->bytes + (layer->role == ROLE_HEAD ? out->tied_bytes : 0));
 }
 
 bool layers_form(model *out, const char *path, model_tie tie)
@@ -241,9 +281,8 @@ bool layers_form(model *out, const char *path, model_tie tie)
     size_t count = out->tensor_count;
     if (count == 0)
         return MODEL_FAIL(out, path, "the model has no tensors");
-    for (size_t i = 0; i < count; i++)
-        if (!model_add_bytes(out, path, out->tensors[i].bytes))
-            return false;
+    if (!model_measure(out, path))
+        return false;
     entry *entries = calloc(count, sizeof *entries);
     if (!entries)
         return MODEL_FAIL_MEMORY(out, path);
@@ -254,6 +293,5 @@ bool layers_form(model *out, const char *path, model_tie tie)
     qsort(entries, count, sizeof *entries, in_running_order);
     bool ok = gather(out, path, entries) && tie_head(out, path, tie);
     free(entries);
-    estimate_costs(out);
-    return ok;
+    return ok && layers_measure(out, path);
 }

@@ -41,7 +41,7 @@ bool model_add_layer(model *out, const char *where, const char *name, size_t nam
     return true;
 }
 
-bool model_add_tensor(model *out, const char *name, uint64_t offset, uint64_t bytes)
+bool model_add_tensor(model *out, const char *name, model_tensor tensor)
 {
     size_t file = out->file_count - 1;
     if (!may_add(out, out->files[file], out->tensor_count, "tensor", strlen(name)))
@@ -53,8 +53,9 @@ bool model_add_tensor(model *out, const char *name, uint64_t offset, uint64_t by
     char *copy = tensors ? strdup(name) : NULL;
     if (!copy)
         return MODEL_FAIL_MEMORY(out, out->files[file]);
-    tensors[out->tensor_count++] =
-        (model_tensor){.name = copy, .file = file, .offset = offset, .bytes = bytes};
+    tensor.name = copy;
+    tensor.file = file;
+    tensors[out->tensor_count++] = tensor;
     return true;
 }
 
@@ -108,6 +109,7 @@ void model_free(model *read)
         free(read->files[i]);
     for (size_t i = 0; i < read->omission_count; i++)
         free(read->omissions[i].text);
+    json_decref(read->keys);
     free(read->omissions);
     free(read->layers);
     free(read->tensors);

@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "keys.h"
 #include "model.h"
 
 /* model.c. The message is "WHERE: ...". */
@@ -17,7 +18,7 @@ __attribute__((format(printf, 3, 4))) void model_set_error(model *out, const cha
 /* These copy the name. A tensor is of the file that was opened last. */
 bool model_add_layer(model *out, const char *where, const char *name, size_t name_length,
                      layer_role role);
-bool model_add_tensor(model *out, const char *name, uint64_t offset, uint64_t bytes);
+bool model_add_tensor(model *out, const char *name, model_tensor tensor);
 /* Gives the omission a copy of the start of `text`. */
 bool model_add_omission(model *out, const char *where, model_omission omission, const char *text,
                         size_t length);
@@ -58,10 +59,16 @@ bool shards_read(model *out, const char *path, shard_reader read, void *state);
 
 bool has_ending(const char *text, const char *ending);
 const char *base_name(const char *path);
+/* The folder that holds `path`, and a path inside a folder. */
+path_text folder_of(const char *path);
+path_text path_in(const char *folder, const char *name);
+bool is_regular_file(const char *path);
 
 /* json_file.c. Loads the object in the file's next `bytes`, which messages call `what`. Returns
  * NULL on failure. */
 json_t *json_file_load(model *out, const weight_file *file, uint64_t bytes, const char *what);
+/* Loads a file of settings as Python writes them. All its numbers are real. */
+json_t *json_settings_load(model *out, const char *path);
 
 /* number.c: numbers as spreadsheets show them. `mark` is the decimal mark, '.' or ','. The other
  * one, a space or an apostrophe may group the digits. Each returns NULL, or what is wrong. */
@@ -88,5 +95,30 @@ bool safetensors_index_lists(model *out, const char *index, const char *name, bo
 
 /* layers.c: groups the tensors by their names. */
 bool layers_form(model *out, const char *path, model_tie tie);
+
+/* sizes.c. The first sums the tensors into the model's size. The second also sums them into their
+ * layers, and estimates those layers' costs. */
+bool model_measure(model *out, const char *path);
+bool layers_measure(model *out, const char *path);
+
+/* config.c. The first loads the config.json beside the safetensors that were read, if there is
+ * one. The second says what the model's keys do, and TIE_BY_NAMES if they say nothing. */
+bool config_read(model *out);
+model_tie keys_tie(const model *read);
+
+/* folder.c: chooses the files of one model, and reads their tensors. */
+bool folder_read(model *out, const char *folder);
+/* As that, for the model that the file is part of. */
+bool folder_read_member(model *out, const char *path);
+
+/* format.c: reads a file of any format, alone. */
+bool file_read(model *out, const char *path, bool is_regular);
+
+/* pipeline.c: reads the components that a folder's model_index.json lists, as layers. */
+#define PIPELINE_INDEX "model_index.json"
+bool pipeline_read(model *out, const char *folder);
+
+/* hub_cache.c: if `folder` is a repository in the Hub's cache, replaces it with its snapshot. */
+bool hub_cache_resolve(model *out, path_text *folder);
 
 #endif

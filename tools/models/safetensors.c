@@ -74,7 +74,12 @@ static bool add_entry(model *out, const weight_file *file, uint64_t data_at, con
                           "the shape and dtype of tensor \"%.200s\" do not make its %" PRIu64
                           " bytes",
                           name, end - begin);
-    return model_add_tensor(out, name, data_at + begin, end - begin);
+    bool is_float = bits_of(dtype) >= 16 && (dtype[0] == 'F' || dtype[0] == 'B');
+    model_tensor tensor = {.offset = data_at + begin,
+                           .bytes = end - begin,
+                           .rows = (uint64_t)json_integer_value(json_array_get(shape, 0)),
+                           .float_bytes = is_float ? bits_of(dtype) / 8 : 0};
+    return model_add_tensor(out, name, tensor);
 }
 
 /* The tensors must cover the data exactly, with no hole or overlap. */
@@ -179,7 +184,7 @@ bool safetensors_read_index(model *out, const char *path)
     weight_file file;
     if (!weight_file_open(out, path, &file))
         return false;
-    out->has_index = true;
+    out->index_count++;
     json_t *root = json_file_load(out, &file, file.bytes, "index");
     fclose(file.stream);
     if (!root)

@@ -17,7 +17,9 @@ static const struct {
     [OMITTED_COMMENT] = {"comment", "it is a comment"},
     [OMITTED_QUOTED] = {"quoted", "quotes make one cell of these lines"},
     [OMITTED_FILE] = {"file", "neither an index nor its name makes it part of this model"},
+    [OMITTED_VARIANT] = {"file", "it is another variant of the weights"},
     [OMITTED_DATA] = {"data", "no tensor claims them"},
+    [OMITTED_PROJECTOR] = {"file", "it is a projector, which llama.cpp loads only with --mmproj"},
 };
 
 json_t *omissions_json(const model *read)
@@ -25,7 +27,7 @@ json_t *omissions_json(const model *read)
     json_t *items = json_array();
     for (size_t i = 0; i < read->omission_count; i++) {
         const model_omission *each = &read->omissions[i];
-        bool has_bytes = each->kind == OMITTED_TOTAL || each->kind == OMITTED_DATA;
+        bool has_bytes = each->kind == OMITTED_TOTAL || each->kind >= OMITTED_DATA;
         add_item(items, OBJECT({
                             {"kind", json_string(kinds[each->kind].word)},
                             {"line", number_if(each->line > 0, each->line)},
@@ -36,7 +38,7 @@ json_t *omissions_json(const model *read)
     return items;
 }
 
-__attribute__((format(printf, 2, 3))) static void say(FILE *stream, const char *format, ...)
+void say(FILE *stream, const char *format, ...)
 {
     char text[512];
     va_list values;
@@ -54,7 +56,7 @@ static void print_omission(const model_omission *each, FILE *stream)
     const char *reason = kinds[each->kind].reason;
     if (each->line)
         say(stream, "passed over line %zu, \"%.60s\": %s", each->line, each->text, reason);
-    else if (each->kind == OMITTED_DATA)
+    else if (each->kind >= OMITTED_DATA)
         say(stream, "passed over %s of %s: %s", TONN_SIZE(each->bytes), each->text, reason);
     else
         say(stream, "passed over %s: %s", each->text, reason);

@@ -2,11 +2,19 @@
 #include "plan.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static plan_request request;
 
 static const flag flags[] = {
+    {"context", "N", "tokens for each sequence (default 4096, or the trained length if less)",
+     .text = &request.context},
+    {"sequences", "N", "sequences that run at once (default 1)", .count = &request.sequences},
+    {"cache-type", "TYPE", "f16, q8_0 or q4_0 (default: f16 for GGUF, or else the dtype)",
+     .text = &request.cache_type},
+    {"dtype", "NAME", "what safetensors are loaded as, such as bfloat16 (default: by config.json)",
+     .text = &request.dtype},
+    {"weights-only", "", "estimate no cache, working memory or driver's share",
+     .is_set = &request.weights_only},
     {"strategy", "NAME", "adaptive (default), which fills the fullest device least; single; fixed",
      .text = &request.strategy},
     {"layers-per-device", "N", "for fixed (default 4)", .count = &request.layers_per_device},
@@ -15,12 +23,11 @@ static const flag flags[] = {
     {"fastest", "", "then, minimize the slowest device's cost over its speed",
      .is_set = &request.fastest},
     {"speeds", "LIST", "each device's relative speed; implies --fastest", .text = &request.speeds},
-    {"cache", "SIZE", "extra memory for each layer but the embedding and the head",
-     .text = &request.cache},
-    {"scratch", "SIZES", "extra memory on each device in use: one size, or one for each",
+    {"cache", "SIZE", "each block's cache, in place of the estimate", .text = &request.cache},
+    {"scratch", "SIZES", "working memory, in place of the estimate: one size, or one per device",
      .text = &request.scratch},
     {"spill", "", "leave what does not fit on the host", .is_set = &request.spill},
-    {"tied", "yes|no", "whether the head needs the embedding too (default: by tensor names)",
+    {"tied", "yes|no", "whether the head needs the embedding too (default: by the files)",
      .text = &request.tied},
     {"device-map", "", "print a device_map for Accelerate", .is_set = &request.device_map},
     {"module-prefix", "P", "put P before the device_map's names, as in transformer.h.0",
@@ -29,42 +36,36 @@ static const flag flags[] = {
     {0},
 };
 
-static tonn_status compute_plan(planner *job, tonn_plan **out)
-{
-    tonn_status status = tonn_plan_create(out);
-    for (size_t i = 0; status == TONN_OK && i < job->stage_count; i++)
-        status = tonn_plan_add_stage(*out, &job->stages[i]);
-    for (size_t i = 0; status == TONN_OK && i < job->model.layer_count; i++) {
-        const model_layer *row = &job->model.layers[i];
-        tonn_layer layer = {.struct_size = sizeof layer,
-                            .name = row->name,
-                            .bytes = row->bytes,
-                            .cache_bytes = row->role == ROLE_BLOCK ? job->cache_bytes : 0,
-                            .cost = row->cost};
-        status = tonn_plan_add_layer(*out, &layer);
-    }
-    job->options.tied_bytes = job->model.tied_bytes;
-    return status == TONN_OK ? tonn_plan_compute(*out, &job->options, &job->refusal) : status;
-}
-
 static exit_code print_plan(const planner *job)
 {
     if (!request.device_map && !request.tensor_split) {
         (job->args->json ? print_plan_json : print_plan_table)(job);
         return EXIT_OK;
     }
-    exit_code code = request.device_map ? print_device_map(job) : print_tensor_split(job);
-    if (code == EXIT_OK)
-        print_plan_notes(job);
-    return code;
+    if (request.tensor_split)
+        print_llama_flags(job);
+    else if (print_device_map(job) != EXIT_OK)
+        return EXIT_ERROR;
+    print_plan_notes(job);
+    return EXIT_OK;
 }
 
-static exit_code print_refusal(planner *job)
+static exit_code plan_and_print(planner *job)
 {
-    job->refusal_message = or_exit(strdup(tonn_last_error()));
-    put_message("%s", job->refusal_message);
-    if (!job->refusal.shortfall_bytes)
-        return EXIT_ERROR;
+    job->layout = find_layout(job, request.spill);
+    if (is_error(&job->layout))
+        return complain("%s", job->layout.message);
+    if (estimates_cache(job))
+        job->largest_context = find_largest_context(job);
+    if (job->layout.fits)
+        return print_plan(job);
+    put_message("%s", job->layout.message);
+    /* llama.cpp can still run the model, partly on the host. */
+    if (request.tensor_split) {
+        layout_free(&job->layout);
+        job->layout = find_layout(job, true);
+        print_llama_flags(job);
+    }
     print_plan_notes(job);
     if (job->args->json)
         print_plan_json(job);
@@ -98,23 +99,26 @@ static tonn_status open_machine(const char *overrides, tonn_context **out)
 
 static exit_code run_plan(const arguments *args)
 {
-    planner job = {args, &request, .options.struct_size = sizeof job.options,
-                   .refusal.struct_size = sizeof job.refusal};
+    planner job = {args, &request, .options.struct_size = sizeof job.options};
     tonn_context *context = NULL;
-    tonn_plan *plan = NULL;
     exit_code code = read_plan_flags(&job);
     if (code == EXIT_OK && !model_read(args->path, job.tie, &job.model))
         code = complain("%s", job.model.error);
+    if (code == EXIT_OK)
+        code = read_model_flags(&job);
+    if (code == EXIT_OK && request.device_map)
+        code = check_device_map(&job);
+    if (code == EXIT_OK && request.tensor_split)
+        code = check_llama_flags(&job);
     if (code == EXIT_OK && open_machine(args->overrides, &context) != TONN_OK)
         code = complain("%s", tonn_last_error());
     if (code == EXIT_OK)
         code = read_stage_flags(&job, context);
-    if (code == EXIT_OK) {
-        job.plan = compute_plan(&job, &plan) == TONN_OK ? plan : NULL;
-        code = job.plan ? print_plan(&job) : print_refusal(&job);
-    }
-    tonn_plan_destroy(plan);
-    free(job.refusal_message);
+    if (code == EXIT_OK)
+        code = plan_and_print(&job);
+    layout_free(&job.layout);
+    shape_free(&job.shape);
+    free(job.driver_bytes);
     free(job.stages);
     tonn_close(context);
     model_free(&job.model);
@@ -127,11 +131,12 @@ const subcommand plan_subcommand = {
     .summary = "place a model's layers on the devices",
     .help =
         "Places a model's layers on the devices, in order, and says whether it fits. MODEL\n"
-        "is a CSV table (name,bytes,cost), safetensors (a file, an index or a folder) or GGUF.\n"
+        "is GGUF, safetensors (a file, an index or a folder) or a CSV table (name,bytes,cost).\n"
+        "For a model's own files, it also counts the cache and the working memory of a run.\n"
         "The options emu.devices, emu.profile and emu.topology imply emulation, unless a\n"
         "backend is named. To choose devices, give -o devices=LIST.\n",
     .examples = "    tonnage plan model.safetensors -o emu.devices=2x24GiB\n"
-                "    tonnage plan model.gguf --cache 256MiB --tensor-split\n",
+                "    tonnage plan model.gguf --context 32k --spill --tensor-split\n",
     .input = "a model: a CSV table, safetensors or GGUF",
     .flags = flags,
     .run = run_plan,

@@ -1,0 +1,119 @@
+"""Sparse GGUF files of many architectures, with the tensors that llama.cpp itself asks for."""
+
+import re
+
+from write_header import write_gguf
+
+BLOCKS = 8
+USUAL = {
+    "block_count": BLOCKS,
+    "context_length": 131072,
+    "embedding_length": 2048,
+    "feed_forward_length": 8192,
+    "vocab_size": 65536,
+    "attention.head_count": 16,
+    "attention.head_count_kv": 4,
+    "attention.layer_norm_rms_epsilon": 1e-5,
+    "attention.layer_norm_epsilon": 1e-5,
+}
+WINDOW = {"attention.sliding_window": 1024}
+EXPERTS = {"expert_count": 32, "expert_used_count": 4, "expert_feed_forward_length": 1024}
+SHARED = {"expert_shared_count": 1, "expert_shared_feed_forward_length": 1024}
+SOME_HEADS = {"attention.head_count_kv": [0, 0, 4, 0, 0, 4, 0, 0]}
+SCALES = dict.fromkeys(("logit_scale", "residual_scale", "embedding_scale", "attention.scale"), 1.0)
+MAMBA = {
+    "ssm.conv_kernel": 4,
+    "ssm.inner_size": 4096,
+    "ssm.state_size": 128,
+    "ssm.time_step_rank": 32,
+    "ssm.group_count": 8,
+}
+DELTA = {**MAMBA, "ssm.group_count": 16, "rope.dimension_sections": [11, 11, 10, 0]}
+RWKV = {"attention.head_count": 0, "attention.head_count_kv": 0, "wkv.head_size": 64}
+LATENT = {
+    **EXPERTS,
+    **SHARED,
+    "leading_dense_block_count": 1,
+    "attention.q_lora_rank": 1536,
+    "attention.kv_lora_rank": 512,
+    "rope.dimension_count": 64,
+}
+ARCHITECTURES = {
+    "cohere2": {**WINDOW, **SCALES},
+    "deepseek2": {  # as converted before llama.cpp had latent attention
+        **LATENT,
+        "attention.head_count_kv": 16,
+        "attention.key_length": 192,
+        "attention.value_length": 128,
+    },
+    "exaone4": WINDOW,
+    "falcon-h1": MAMBA,
+    "gemma": {"attention.key_length": 256, "attention.value_length": 256},
+    "gemma2": {},
+    "gemma3": {**WINDOW, "attention.sliding_window_pattern": 3},
+    "gemma3n": {**WINDOW, "block_count": 30},
+    "gemma4": {
+        **WINDOW,
+        "attention.sliding_window_pattern": [True, True, True, False] * 2,
+        "attention.shared_kv_layers": 2,
+        "attention.key_length": 512,
+        "attention.value_length": 512,
+        "attention.key_length_swa": 256,
+        "attention.value_length_swa": 256,
+        "embedding_length_per_layer_input": 256,
+    },
+    "glm4moe": {**EXPERTS, **SHARED, "nextn_predict_layers": 1, "leading_dense_block_count": 1},
+    "gpt2": {"attention.head_count_kv": 16},
+    "granitehybrid": {**MAMBA, **SOME_HEADS, **SCALES},
+    "lfm2": {**SOME_HEADS, "shortconv.l_cache": 3},
+    "llama": {**WINDOW, "expert_count": 8, "expert_used_count": 2},
+    "llama4": {**EXPERTS, "interleave_moe_layer_step": 1},
+    "mamba2": {**MAMBA, "attention.head_count": 0, "attention.head_count_kv": 0},
+    "nemotron_h": {**MAMBA, **SOME_HEADS, "feed_forward_length": [0, 8192, 0, 8192, 0, 0, 8192, 0]},
+    "olmo2": WINDOW,
+    "phi3": WINDOW,
+    "qwen2": {},
+    "qwen3": {"attention.key_length": 256, "attention.value_length": 256},
+    "qwen35": DELTA,
+    "qwen3next": {**DELTA, **EXPERTS, **SHARED},
+    "rwkv6": {**RWKV, "time_mix_extra_dim": 32, "time_decay_extra_dim": 64},
+    "smallthinker": {**WINDOW, **EXPERTS},
+    "starcoder2": {},
+}
+# llama.cpp loads these if they are there, and needs them all the same.
+UNASKED = {
+    "gemma4": ["attn_k.weight", "attn_v.weight", "attn_k_norm.weight"],
+    "granitehybrid": ["ssm_conv1d.bias"],
+    "qwen35": ["attn_qkv.weight", "attn_gate.weight"],
+    "qwen3next": ["attn_qkv.weight", "attn_gate.weight"],
+    "rwkv6": ["time_mix_lerp_fused.weight"],
+}
+
+
+def in_each_block(name, count):
+    return {re.sub(r"^blk\.\d+", f"blk.{i}", name) for i in range(count)}
+
+
+def write_model(path, architecture, load):
+    """Mends the file by each of llama.cpp's complaints. `load` returns what that logs."""
+    keys = {**USUAL, **ARCHITECTURES[architecture]}
+    count, unknown = keys["block_count"], ("F32", [1])
+    names = ["output.weight", *(f"blk.0.{name}" for name in UNASKED.get(architecture, []))]
+    tensors = {each: unknown for name in names for each in in_each_block(name, count)}
+    for _ in range(500):
+        write_gguf(path, architecture, keys, tensors)
+        log = load(path)
+        if found := re.search(r"(?:missing tensor '(.*?)'|tensor '(.*?)' not found)", log):
+            tensors.update(dict.fromkeys(in_each_block(found[1] or found[2], count), unknown))
+        elif found := re.search(r"tensor '(.*?)' has wrong shape; expected (.*?), got", log):
+            name, shape = found[1], [int(extent) for extent in found[2].split(",")]
+            is_matrix = len(shape) > 1 and shape[0] % 256 == 0 and shape[1] >= 256
+            alike = in_each_block(name, count) if tensors[name] is unknown else [name]
+            tensors.update(dict.fromkeys(alike, ("Q4_K" if is_matrix else "F32", shape)))
+        elif "wrong number of tensors" in log:
+            used = set(re.findall(r"(?:loading|unused) tensor (\S+)", log))
+            if used >= set(tensors):
+                break
+            tensors = {name: tensor for name, tensor in tensors.items() if name in used}
+        else:
+            break

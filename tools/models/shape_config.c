@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "keys.h"
-#include "shape.h"
+#include "shape_parts.h"
 
 #define BLOCKS "num_decoder_layers decoder_layers num_hidden_layers n_layer n_layers num_layers"
 #define HEADS "decoder_attention_heads num_attention_heads n_head n_heads num_heads attention_heads"

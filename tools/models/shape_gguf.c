@@ -1,6 +1,6 @@
 /* Reads a model's shape from the keys of a GGUF header, as llama.cpp does. */
 #include "keys.h"
-#include "shape.h"
+#include "shape_parts.h"
 
 #define HEADS "attention.head_count"
 #define WINDOW "attention.sliding_window"

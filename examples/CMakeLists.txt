@@ -1,6 +1,6 @@
 # Built only when asked for by name.
 
-foreach(name first_buffer serve share_models spill_cache)
+foreach(name first_buffer saxpy serve share_models spill_cache)
   add_executable(${name} EXCLUDE_FROM_ALL ${name}.c)
   tonnage_configure(${name})
   target_link_libraries(${name} PRIVATE tonnage)

@@ -1,4 +1,4 @@
-# The stencil over MPI. It loads the kernels that ../stencil builds.
+# The stencil over MPI. It has the kernel of ../stencil.
 
 # FindMPI is slow, because it compiles test programs, so skip it if there is no MPI launcher.
 find_program(MPIEXEC_EXECUTABLE NAMES mpirun mpiexec)
@@ -11,7 +11,4 @@ endif()
 
 add_executable(mpi_stencil main.c)
 tonnage_configure(mpi_stencil)
-target_link_libraries(mpi_stencil PRIVATE tonnage MPI::MPI_C ${CMAKE_DL_LIBS})
-set_target_properties(mpi_stencil PROPERTIES BUILD_RPATH ${PROJECT_BINARY_DIR}/lib/stencil)
-target_link_options(mpi_stencil PRIVATE LINKER:--disable-new-dtags)
-add_dependencies(mpi_stencil stencil)
+target_link_libraries(mpi_stencil PRIVATE tonnage MPI::MPI_C)

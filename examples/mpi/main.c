@@ -3,7 +3,6 @@
  * The result must equal that of one process, bit for bit.
  *
  *   mpirun -n 4 mpi_stencil [OPTIONS]     such as "budget.shared_limit=80%" */
-#include <dlfcn.h>
 #include <mpi.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,7 +27,7 @@ typedef struct worker {
     tonn_device *device;
     tonn_device_info info;
     tonn_stream *stream;
-    tonn_kernel kernel;
+    tonn_program *program;
 } worker;
 
 static _Noreturn void give_up(const char *reason)
@@ -61,13 +60,7 @@ static double take_device(tonn_context *context, worker *out)
     *out = (worker){tonn_device_at(context, (size_t)index), .info.struct_size = sizeof out->info};
     check(tonn_device_describe(out->device, &out->info));
     check(tonn_device_stream(out->device, &out->stream));
-    char file[80];
-    snprintf(file, sizeof file, "stencil-%s.so", out->info.backend);
-    void *module = dlopen(file, RTLD_NOW);
-    out->kernel.backend = out->info.backend;
-    *(void **)&out->kernel.launch = module ? dlsym(module, "stencil_launch") : NULL;
-    if (!out->kernel.launch)
-        give_up(dlerror());
+    check(tonn_program_create(context, diffuse_source, NULL, &out->program));
 
     tonn_stats stats = {.struct_size = sizeof stats};
     check(tonn_device_stats(out->device, &stats));
@@ -89,7 +82,6 @@ static void pass_row(tonn_stream *stream, tonn_buffer grid, size_t sent, int to,
 /* Advances the `count` rows that follow `rows[0]`, between the ranks `above` and `below`. */
 static void solve(const worker *w, row *rows, size_t count, int above, int below)
 {
-    const grid_size size = {(int)count + 2, COLUMNS};
     const size_t bytes = (count + 2) * sizeof(row);
     tonn_buffer grids[2];
     for (int i = 0; i < 2; i++) {
@@ -98,15 +90,7 @@ static void solve(const worker *w, row *rows, size_t count, int above, int below
     }
     for (int step = 1; step <= STEPS; step++) {
         tonn_buffer grid = grids[step % 2];
-        const tonn_use uses[] = {{.buffer = grid, .access = TONN_WRITES},
-                                 {.buffer = grids[!(step % 2)], .access = TONN_READS}};
-        check(tonn_submit(w->stream, &(tonn_work){.struct_size = sizeof(tonn_work),
-                                                  .kernels = &w->kernel,
-                                                  .kernel_count = 1,
-                                                  .uses = uses,
-                                                  .use_count = 2,
-                                                  .arguments = &size,
-                                                  .argument_bytes = sizeof size}));
+        check(diffuse(w->stream, w->program, grid, grids[!(step % 2)], count + 2, COLUMNS));
         pass_row(w->stream, grid, 1, above, count + 1, below);
         pass_row(w->stream, grid, count, below, 0, above);
     }

@@ -1,24 +1,24 @@
-/* One step of heat flow: each inner cell becomes the mean of its four neighbours. View 0 is the new
- * grid and view 1 the old. Every kernel adds in the same order, so all give the same bits. */
+/* One step of heat flow on a grid, for every backend. The border cells stay as they are. */
 #ifndef STENCIL_KERNEL_H
 #define STENCIL_KERNEL_H
 
 #include <tonnage/tonnage.h>
 
-enum {
-    MOST_DEVICES = 16
-};
+static const char diffuse_source[] =
+    "__kernel void diffuse(__global float *to, __global const float *from, int pitch)\n"
+    "{\n"
+    "    int i = (1 + get_global_id(1)) * pitch + 1 + get_global_id(0);\n"
+    "    to[i] = 0.25f * ((from[i - 1] + from[i + 1]) + (from[i - pitch] + from[i + pitch]));\n"
+    "}\n";
 
-/* The kernel's arguments: the size of the grid, including its border. */
-typedef struct grid_size {
-    int rows, columns;
-} grid_size;
-
-TONN_BEGIN_DECLS
-
-/* Each backend's module defines this. */
-TONN_EXPORT int stencil_launch(const tonn_launch *launch);
-
-TONN_END_DECLS
+static inline tonn_status diffuse(tonn_stream *stream, tonn_program *program, tonn_buffer to,
+                                  tonn_buffer from, size_t rows, size_t columns)
+{
+    const int pitch = (int)columns;
+    const tonn_arg args[] = {tonn_arg_buffer(to), tonn_arg_buffer(from),
+                             tonn_arg_value(&pitch, sizeof pitch)};
+    const tonn_grid grid = {.global = {columns - 2, rows - 2}};
+    return tonn_run(stream, program, "diffuse", &grid, args, 3);
+}
 
 #endif

@@ -2,7 +2,6 @@
  * result must equal that of one device, bit for bit.
  *
  *   stencil [OPTIONS]     such as "backend=cuda,opencl" */
-#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,13 +12,13 @@
 enum {
     ROWS = 96,
     COLUMNS = 128,
-    STEPS = 50
+    STEPS = 50,
+    MOST_DEVICES = 16
 };
 
 /* One device's columns, plus one on each side: the border, or a halo of its neighbour's cells. */
 typedef struct strip {
     tonn_stream *stream;
-    tonn_kernel kernel;
     size_t first, width;  /* its columns on the plate, including those two */
     tonn_tensor grids[2]; /* a step reads one and writes the other */
 } strip;
@@ -32,29 +31,14 @@ static void check(tonn_status status)
     }
 }
 
-/* Each backend's kernel is a module, so that the program starts without any vendor's runtime. */
-static bool load_kernel(const char *backend, tonn_kernel *out)
-{
-    char file[64];
-    snprintf(file, sizeof file, "stencil-%s.so", backend);
-    void *module = dlopen(file, RTLD_NOW);
-    out->backend = backend;
-    *(void **)&out->launch = module ? dlsym(module, "stencil_launch") : NULL;
-    return out->launch;
-}
-
 static size_t find_devices(tonn_context *context, strip *strips)
 {
     size_t count = 0;
-    for (size_t i = 0; i < tonn_device_count(context) && i < MOST_DEVICES; i++) {
+    for (; count < tonn_device_count(context) && count < MOST_DEVICES; count++) {
         tonn_device_info info = {.struct_size = sizeof info};
-        check(tonn_device_describe(tonn_device_at(context, i), &info));
-        printf("%s:%u (%s)", info.backend, info.native_ordinal, info.name);
-        if (load_kernel(info.backend, &strips[count].kernel))
-            check(tonn_device_stream(tonn_device_at(context, i), &strips[count++].stream));
-        else
-            printf(" is left out: %s", dlerror());
-        printf("\n");
+        check(tonn_device_describe(tonn_device_at(context, count), &info));
+        check(tonn_device_stream(tonn_device_at(context, count), &strips[count].stream));
+        printf("%s:%u (%s)\n", info.backend, info.native_ordinal, info.name);
     }
     return count;
 }
@@ -80,22 +64,6 @@ static void download(const strip *s, int grid, float plate[ROWS][COLUMNS])
         memcpy(&plate[y][s->first + 1], &cells[y * s->width + 1], (s->width - 2) * sizeof(float));
 }
 
-static void diffuse_into(const strip *s, int grid)
-{
-    const tonn_use uses[] = {{.buffer = s->grids[grid].buffer, .access = TONN_WRITES},
-                             {.buffer = s->grids[!grid].buffer, .access = TONN_READS}};
-    const grid_size size = {ROWS, (int)s->width};
-    const tonn_work work = {.struct_size = sizeof work,
-                            .label = "diffuse",
-                            .kernels = &s->kernel,
-                            .kernel_count = 1,
-                            .uses = uses,
-                            .use_count = 2,
-                            .arguments = &size,
-                            .argument_bytes = sizeof size};
-    check(tonn_submit(s->stream, &work));
-}
-
 /* Fetches a column of the plate from its owner. The wait also keeps this strip's next step from
  * overwriting a column that the owner is still fetching from the step before. */
 static void fetch_halo(const strip *to, const strip *from, size_t column, int grid)
@@ -107,7 +75,7 @@ static void fetch_halo(const strip *to, const strip *from, size_t column, int gr
                        from->width * cell, cell, ROWS));
 }
 
-static void solve(strip *strips, size_t count, float plate[ROWS][COLUMNS])
+static void solve(tonn_program *program, strip *strips, size_t count, float plate[ROWS][COLUMNS])
 {
     for (int y = 0; y < ROWS; y++)
         for (int x = 0; x < COLUMNS; x++)
@@ -121,8 +89,9 @@ static void solve(strip *strips, size_t count, float plate[ROWS][COLUMNS])
         upload(&strips[i], plate);
     }
     for (int step = 1; step <= STEPS; step++) {
-        for (size_t i = 0; i < count; i++)
-            diffuse_into(&strips[i], step % 2);
+        for (const strip *s = strips; s < strips + count; s++)
+            check(diffuse(s->stream, program, s->grids[step % 2].buffer,
+                          s->grids[!(step % 2)].buffer, ROWS, s->width));
         for (size_t i = 1; i < count; i++) {
             fetch_halo(&strips[i], &strips[i - 1], strips[i].first, step % 2);
             fetch_halo(&strips[i - 1], &strips[i], strips[i].first + 1, step % 2);
@@ -141,14 +110,16 @@ int main(int argc, char **argv)
     strip strips[MOST_DEVICES];
     tonn_context *context;
     check(tonn_open(argc > 1 ? argv[1] : "fallback=emu; emu.devices=2x1GiB", &context));
+    tonn_program *program;
+    check(tonn_program_create(context, diffuse_source, NULL, &program));
     size_t count = find_devices(context, strips);
     if (count) {
-        solve(strips, count, split);
-        solve(strips, 1, whole);
+        solve(program, strips, count, split);
+        solve(program, strips, 1, whole);
     }
     check(tonn_close(context));
     if (!count) {
-        fprintf(stderr, "stencil: there is no device that it has a kernel for\n");
+        fprintf(stderr, "stencil: there is no device\n");
         return 1;
     }
 

@@ -72,8 +72,8 @@ class Reader:
             f"""
             "$TEST_CMAKE" --install "$TEST_BUILD" --prefix "$PREFIX"
             [[ -e $PREFIX/lib ]] || ln -s "$LIBRARIES" "$PREFIX/lib"
-            cp "{ROOT}/examples/first_buffer.c" app.c
-            {COMPILE} app.c -o app {LINK}
+            cp "{ROOT}/examples/saxpy.c" app.c
+            {COMPILE} "{ROOT}/examples/first_buffer.c" -o app {LINK}
             TONNAGE_OPTIONS='backend=emu; record=app.trace' ./app
             """,
             home,

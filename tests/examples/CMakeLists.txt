@@ -3,14 +3,13 @@
 find_package(Python3 3.8 REQUIRED COMPONENTS Interpreter)
 
 add_custom_target(test-examples ALL)
-add_dependencies(test-examples stencil first_buffer serve share_models spill_cache
+add_dependencies(test-examples stencil first_buffer saxpy serve share_models spill_cache
   missing_wait added_wait)
 
 # PoCL's compiler leaks.
 set(environment
   PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR} PYTHONDONTWRITEBYTECODE=1 LSAN_OPTIONS=detect_leaks=0
-  TEST_BUILD=${PROJECT_BINARY_DIR}
-  TEST_CUDA_KERNEL=$<TARGET_EXISTS:stencil-cuda> TEST_HIP_KERNEL=$<TARGET_EXISTS:stencil-hip>)
+  TEST_BUILD=${PROJECT_BINARY_DIR})
 tonnage_test(examples.stencil OPENCL pocl ENVIRONMENT ${environment}
   COMMAND ${Python3_EXECUTABLE} -m unittest -v test_stencil)
 tonnage_test(examples.hostile OPENCL pocl ENVIRONMENT ${environment}

@@ -53,6 +53,7 @@ class Hostile(unittest.TestCase):
     def test_the_other_examples_are_clean(self):
         for command in (
             ["first_buffer"],
+            ["saxpy"],
             ["spill_cache"],
             ["stencil", "backend=emu;emu.devices=3x1GiB"],
             ["stencil", "backend=emu,opencl"],

@@ -10,7 +10,6 @@ import numpy as np
 
 BUILD = Path(os.environ["TEST_BUILD"])
 PROGRAM = BUILD / "bin" / "stencil"
-MODULES = BUILD / "lib" / "stencil"
 
 
 def total_heat():
@@ -32,7 +31,7 @@ class Stencil(unittest.TestCase):
     def assert_solved(self, done, *devices):
         self.assertEqual((done.returncode, done.stderr), (0, ""))
         *names, verdict = done.stdout.splitlines()
-        self.assertEqual([name.split()[0] for name in names if "left out" not in name], [*devices])
+        self.assertEqual([name.split()[0] for name in names], [*devices])
         self.assertIn(f"on {len(devices)} device", verdict)
         self.assertIn(f"total heat {total_heat():.6f}; 0 cells differ", verdict)
 
@@ -52,17 +51,6 @@ class Stencil(unittest.TestCase):
         with tempfile.TemporaryDirectory() as no_drivers:
             self.assert_solved(run(PROGRAM, OCL_ICD_VENDORS=no_drivers), "emu:0", "emu:1")
 
-    def test_a_device_with_no_kernel_is_left_out(self):
-        with tempfile.TemporaryDirectory() as folder:
-            plugin = BUILD / "lib" / "tonnage" / "tonnage-emu.so"
-            (Path(folder) / "tonnage-novel.so").write_bytes(plugin.read_bytes())
-            both = run(PROGRAM, "backend=novel,emu; emu.devices=1GiB", TONNAGE_BACKEND_PATH=folder)
-            alone = run(PROGRAM, "backend=novel", TONNAGE_BACKEND_PATH=folder)
-        self.assert_solved(both, "emu:0")
-        self.assertRegex(both.stdout, "novel:0 .* is left out: stencil-novel.so")
-        self.assertEqual(alone.returncode, 1)
-        self.assertIn("no device", alone.stderr)
-
     def test_a_refusal_is_printed(self):
         done = run(PROGRAM, "backend=emu; budget=0")
         self.assertEqual(done.returncode, 1)
@@ -72,16 +60,3 @@ class Stencil(unittest.TestCase):
         linked = run("ldd", PROGRAM).stdout
         self.assertIn("libtonnage", linked)
         self.assertNotRegex(linked, "libcuda|libamdhip|libOpenCL")
-
-    def assert_holds_a_kernel(self, backend, compiler, device_code):
-        if os.environ[f"TEST_{backend.upper()}_KERNEL"] != "1":
-            self.skipTest(f"{compiler} was not found")
-        module = MODULES / f"stencil-{backend}.so"
-        self.assertIn(" T stencil_launch\n", run("nm", "--dynamic", module).stdout)
-        self.assertIn(device_code, module.read_bytes())
-
-    def test_the_cuda_kernel_is_compiled(self):
-        self.assert_holds_a_kernel("cuda", "nvcc", b".nv_fatbin")
-
-    def test_the_hip_kernel_is_compiled(self):
-        self.assert_holds_a_kernel("hip", "hipcc", b"amdgcn-amd-amdhsa")

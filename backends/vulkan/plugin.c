@@ -4,6 +4,7 @@
 #include "event.h"
 #include "fill.h"
 #include "memory.h"
+#include "pages.h"
 #include "stream.h"
 #include "work.h"
 
@@ -51,6 +52,12 @@ const tonn_backend *tonn_backend_entry(void)
         .stream_wait_event = tonn_vk_stream_wait_event,
         .gate_create = tonn_vk_gate_create,
         .gate_open = tonn_vk_gate_open,
+        .range_reserve = tonn_vk_range_reserve,
+        .range_release = tonn_vk_range_release,
+        .pages_create = tonn_vk_pages_create,
+        .pages_destroy = tonn_vk_pages_destroy,
+        .pages_map = tonn_vk_pages_map,
+        .pages_unmap = tonn_vk_pages_unmap,
         .device_borrow = tonn_vk_device_borrow,
         .copy_rows = tonn_vk_copy_rows,
         .stream_launch = tonn_vk_stream_launch,

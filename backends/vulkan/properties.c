@@ -10,7 +10,9 @@
 enum {
     ALIGNMENT_BYTES = 256, /* the most that Vulkan may ask of a descriptor's offset */
     /* Drivers round a buffer's size up, which must not take it past their limit. */
-    SIZE_UNIT_BYTES = 64 * 1024
+    SIZE_UNIT_BYTES = 64 * 1024,
+    LEAST_PAGE_BYTES = 2 << 20,
+    MOST_PAGE_BYTES = 64 << 20
 };
 
 /* Memory that needs a feature or an extension, or that is not for buffers, has other flags. */
@@ -189,6 +191,27 @@ static void choose_memory(tonn_vk_properties *out)
         tonn_round_down(tonn_min(most_bytes, largest_heap_bytes), SIZE_UNIT_BYTES);
 }
 
+/* Each page of a growing buffer is an allocation, so pages are large enough to fill the device
+ * within the limit on those. The device's own pool keeps to slabs unless it is asked: one VkBuffer
+ * may be too small for it, and a binding may wait for a queue's work. */
+static void choose_pages(tonn_vk_properties *out)
+{
+    tonn_driver_device_info *info = &out->info;
+    uint64_t page_bytes = LEAST_PAGE_BYTES;
+    while (page_bytes <= MOST_PAGE_BYTES &&
+           info->total_bytes / page_bytes > out->limits.maxMemoryAllocationCount)
+        page_bytes *= 2;
+    uint64_t range_bytes = tonn_round_down(
+        tonn_min(out->largest_buffer_bytes, out->limits.sparseAddressSpaceSize), page_bytes);
+    if (out->sparse_family == TONN_VK_NO_FAMILY || page_bytes > MOST_PAGE_BYTES || !range_bytes)
+        return;
+    info->capabilities |= TONN_CAN_REMAP;
+    info->remap_on_request = 1;
+    info->page_bytes = page_bytes;
+    info->largest_range_bytes = range_bytes;
+    info->total_range_bytes = out->limits.sparseAddressSpaceSize;
+}
+
 /* Returns what the device lacks, or NULL. */
 static const char *read_abilities(tonn_vk_properties *out)
 {
@@ -201,6 +224,7 @@ static const char *read_abilities(tonn_vk_properties *out)
     choose_memory(out);
     out->info.capabilities = TONN_CAN_DEFER | TONN_CAN_GATE | TONN_CAN_SHARE_EVENTS |
                              (v12.bufferDeviceAddress ? TONN_CAN_POINT : 0);
+    choose_pages(out);
     if (!v12.timelineSemaphore)
         return "timeline semaphores";
     if (out->compute_family == TONN_VK_NO_FAMILY)

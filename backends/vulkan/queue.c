@@ -40,34 +40,72 @@ void tonn_vk_queue_leave(tonn_driver_device *device, tonn_vk_queue *queue)
     pthread_mutex_unlock(&device->lock);
 }
 
-static VkResult submit_locked(tonn_vk_api *api, tonn_vk_queue *queue, const VkSubmitInfo *work)
+static VkResult call_locked(tonn_vk_api *api, tonn_vk_queue *queue, const VkSubmitInfo *work,
+                            const VkBindSparseInfo *bindings)
 {
     tonn_vk_queue_lock(queue);
-    VkResult result = api->vkQueueSubmit(queue->handle, 1, work, VK_NULL_HANDLE);
+    VkResult result = work ? api->vkQueueSubmit(queue->handle, 1, work, VK_NULL_HANDLE)
+                           : api->vkQueueBindSparse(queue->handle, 1, bindings, VK_NULL_HANDLE);
     tonn_vk_queue_unlock(queue);
     return result;
+}
+
+/* One of `work` and `bindings` is NULL. */
+static tonn_vk_error enqueue(tonn_vk_api *api, tonn_vk_queue *queue, const VkSubmitInfo *work,
+                             const VkBindSparseInfo *bindings)
+{
+    tonn_vk_error error;
+    unsigned try_count = 0;
+    do {
+        VkResult result =
+            tonn_vk_enter() ? call_locked(api, queue, work, bindings) : TONN_VK_EXITING;
+        error = tonn_vk_leave_with(api, work ? "vkQueueSubmit" : "vkQueueBindSparse", result);
+    } while (tonn_vk_should_retry(error, &try_count));
+    return error;
+}
+
+static VkTimelineSemaphoreSubmitInfo signal_of(const uint64_t *value)
+{
+    return (VkTimelineSemaphoreSubmitInfo){.sType =
+                                               VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
+                                           .signalSemaphoreValueCount = 1,
+                                           .pSignalSemaphoreValues = value};
 }
 
 tonn_vk_error tonn_vk_queue_submit(tonn_vk_api *api, tonn_vk_queue *queue, VkCommandBuffer commands,
                                    VkSemaphore semaphore, uint64_t value)
 {
-    const VkTimelineSemaphoreSubmitInfo values = {
-        .sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
-        .signalSemaphoreValueCount = 1,
-        .pSignalSemaphoreValues = &value};
+    const VkTimelineSemaphoreSubmitInfo signal = signal_of(&value);
     const VkSubmitInfo work = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
-                               .pNext = &values,
+                               .pNext = &signal,
                                .commandBufferCount = commands ? 1 : 0,
                                .pCommandBuffers = &commands,
                                .signalSemaphoreCount = 1,
                                .pSignalSemaphores = &semaphore};
-    tonn_vk_error error;
-    unsigned try_count = 0;
-    do
-        error = tonn_vk_leave_with(api, "vkQueueSubmit",
-                                   tonn_vk_enter() ? submit_locked(api, queue, &work)
-                                                   : TONN_VK_EXITING);
-    while (tonn_vk_should_retry(error, &try_count));
+    return enqueue(api, queue, &work, NULL);
+}
+
+/* Bindings may finish in any order, so each has a semaphore of its own. */
+tonn_vk_error tonn_vk_queue_bind(tonn_vk_api *api, tonn_vk_queue *queue,
+                                 const VkSparseBufferMemoryBindInfo *binds)
+{
+    const uint64_t value = 1;
+    VkSemaphore semaphore = VK_NULL_HANDLE;
+    const VkTimelineSemaphoreSubmitInfo signal = signal_of(&value);
+    const VkBindSparseInfo bindings = {.sType = VK_STRUCTURE_TYPE_BIND_SPARSE_INFO,
+                                       .pNext = &signal,
+                                       .bufferBindCount = 1,
+                                       .pBufferBinds = binds,
+                                       .signalSemaphoreCount = 1,
+                                       .pSignalSemaphores = &semaphore};
+    tonn_vk_error error = tonn_vk_check_alive(api);
+    if (!error.result)
+        error = tonn_vk_semaphore_create(api, &semaphore);
+    if (!error.result)
+        error = enqueue(api, queue, NULL, &bindings);
+    if (!error.result)
+        error = tonn_vk_semaphore_await(api, semaphore, value);
+    tonn_vk_semaphore_destroy(api, semaphore);
     return error;
 }
 

@@ -18,6 +18,10 @@ void tonn_vk_queue_leave(tonn_driver_device *device, tonn_vk_queue *queue);
 tonn_vk_error tonn_vk_queue_submit(tonn_vk_api *api, tonn_vk_queue *queue, VkCommandBuffer commands,
                                    VkSemaphore semaphore, uint64_t value);
 
+/* Returns once the bindings have taken effect, which may be after earlier work in the queue. */
+tonn_vk_error tonn_vk_queue_bind(tonn_vk_api *api, tonn_vk_queue *queue,
+                                 const VkSparseBufferMemoryBindInfo *binds);
+
 tonn_vk_error tonn_vk_semaphore_create(tonn_vk_api *api, VkSemaphore *out);
 void tonn_vk_semaphore_destroy(tonn_vk_api *api, VkSemaphore semaphore);
 

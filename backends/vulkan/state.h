@@ -40,6 +40,8 @@ struct tonn_driver_device {
     tonn_vk_queue queues[TONN_VK_MOST_QUEUES + 1];
     size_t queue_count;
     tonn_vk_queue *sparse_queue; /* NULL without sparse buffers */
+    /* The memory types that can back a sparse buffer. The first range shows them. */
+    _Atomic uint32_t page_type_bits;
 
     struct tonn_vk_stages *stages;
     struct tonn_vk_clock *clock;
@@ -47,6 +49,7 @@ struct tonn_driver_device {
     /* It guards the rest, and is not held during a call to the driver. */
     pthread_mutex_t lock;
     uint64_t allocation_count;
+    uint64_t range_bytes;
     uint64_t heap_bytes[VK_MAX_MEMORY_HEAPS];
     void *buffers_by_handle; /* tsearch trees of tonn_vk_buffer */
     void *buffers_by_address;

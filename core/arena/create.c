@@ -87,7 +87,12 @@ static tonn_status add_pool(tonn_device *device, tonn_pool **out)
 {
     tonn_pool_settings settings = *tonn_pool_settings_of(device->pool);
     settings.is_arena = true;
-    settings.page_bytes = tonn_device_keeps_addresses(device) ? settings.own_page_bytes : 0;
+    uint64_t page_bytes = tonn_device_keeps_addresses(device) ? settings.own_page_bytes : 0;
+    settings.page_bytes = settings.largest_range_bytes ? 0 : page_bytes;
+    settings.slab_page_bytes = settings.largest_range_bytes ? page_bytes : 0;
+    if (settings.slab_page_bytes)
+        settings.largest_allocation_bytes = tonn_round_down(
+            tonn_min(settings.largest_allocation_bytes, settings.largest_range_bytes), page_bytes);
     tonn_device_unlock(device);
     tonn_contents_limit_set_up(device->context);
     tonn_status status = tonn_device_add_pool(device, settings, out);
@@ -211,15 +216,15 @@ tonn_status tonn_arena_describe(tonn_arena *arena, tonn_arena_info *out)
     bool is_paused = tonn_pool_phase_of(arena->pool) == TONN_POOL_PAUSED;
     bool was_paused = arena->state == TONN_ARENA_PAUSED;
     tonn_arena_state state = was_paused ? TONN_ARENA_AWAKE : arena->state;
-    const tonn_arena_info info = {.device = arena->device,
-                                  .label = label[0] ? label : NULL,
-                                  .live_bytes = usage.live_bytes,
-                                  .reserved_bytes = usage.reserved_bytes,
-                                  .host_bytes = usage.contents_bytes,
-                                  .pause_count = arena->pause_count + (is_paused && !was_paused),
-                                  .state = is_paused ? TONN_ARENA_PAUSED : state,
-                                  .keeps_addresses =
-                                      tonn_pool_settings_of(arena->pool)->page_bytes != 0};
+    const tonn_arena_info info = {
+        .device = arena->device,
+        .label = label[0] ? label : NULL,
+        .live_bytes = usage.live_bytes,
+        .reserved_bytes = usage.reserved_bytes,
+        .host_bytes = usage.contents_bytes,
+        .pause_count = arena->pause_count + (is_paused && !was_paused),
+        .state = is_paused ? TONN_ARENA_PAUSED : state,
+        .keeps_addresses = tonn_settings_keep_addresses(tonn_pool_settings_of(arena->pool))};
     tonn_device_unlock(arena->device);
     tonn_struct_store(out, &info, sizeof info);
     return TONN_OK;

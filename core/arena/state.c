@@ -11,7 +11,7 @@ enum {
 
 static bool would_move_under_graph(tonn_pool *pool)
 {
-    if (tonn_pool_settings_of(pool)->page_bytes)
+    if (tonn_settings_keep_addresses(tonn_pool_settings_of(pool)))
         return false;
     for (tonn_ref ref = 0; (ref = tonn_pool_next_live(pool, ref));)
         if (tonn_block_is_in_graph(pool, ref))

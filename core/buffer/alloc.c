@@ -36,8 +36,8 @@ static tonn_status check_pool(allocation *self)
                          "stream with no arena",
                          tonn_pool_arena_name(pool).text);
     const tonn_pool_settings *settings = tonn_pool_settings_of(pool);
-    if (self->demand.request->alignment > settings->alignment_bytes && !settings->page_bytes &&
-        tonn_device_can(stream->device, TONN_CAN_POINT))
+    if (self->demand.request->alignment > settings->alignment_bytes &&
+        !tonn_settings_keep_addresses(settings) && tonn_device_can(stream->device, TONN_CAN_POINT))
         return TONN_FAIL(TONN_UNSUPPORTED,
                          "cannot align a buffer to %s in %s: a resume would move it, and the "
                          "driver of %s promises only %s; use a stream with no arena",

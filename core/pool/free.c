@@ -46,7 +46,7 @@ tonn_status tonn_pool_free(tonn_pool *pool, tonn_timeline *timeline, tonn_ref re
         tonn_uses_clear(block);
     tonn_parked_cancel_tail(pool, region->mapping);
     /* The block now stands for the pages that it has shrunk away, too. */
-    if (region->mapping)
+    if (region->mapping && region->kind == TONN_REGION_PRIVATE)
         block->size = region->mapping->count * region->mapping->page_bytes;
     bool is_dedicated = region->dedicated;
     const tonn_region *retired_before = pool->releaser.retired;

@@ -32,6 +32,9 @@ typedef struct tonn_pool_settings {
     uint64_t alignment_bytes;
     uint64_t page_bytes;           /* 0 for slabs */
     uint64_t own_page_bytes;       /* for buffers with pages of their own; 0 if it cannot remap */
+    uint64_t slab_page_bytes;      /* if not 0, each slab is a range with pages of this size */
+    uint64_t largest_range_bytes;  /* of a buffer or a slab; 0 if there is no limit */
+    uint64_t pool_range_bytes;     /* the same for the one range of a pool that remaps */
     uint64_t handle_bytes;         /* the most in a group of pages; 0 to choose by the limit */
     bool may_use_slabs;            /* `page_bytes` becomes 0 if the driver refuses the first page */
     uint64_t decay_us;             /* 0 if the cache stays until it is trimmed */
@@ -45,6 +48,12 @@ typedef struct tonn_pool_settings {
     /* Called under the lock, after the pool's thread has given memory back. May be NULL. */
     void (*on_release)(tonn_device *device);
 } tonn_pool_settings;
+
+/* Whether it is an arena whose buffers resume at the same addresses. */
+static inline bool tonn_settings_keep_addresses(const tonn_pool_settings *settings)
+{
+    return settings->is_arena && (settings->page_bytes || settings->slab_page_bytes);
+}
 
 /* Creating and destroying. */
 

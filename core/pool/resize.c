@@ -132,6 +132,11 @@ static tonn_status grow(tonn_pool *pool, tonn_timeline *timeline, tonn_ref ref, 
     const tonn_pool_request request = {.bytes = bytes - block->requested,
                                        .budget = tonn_block_budget(block),
                                        .has_own_pages = mapping != NULL};
+    if (mapping && bytes > mapping->range_bytes && bytes <= pool->limits->limit_bytes)
+        return TONN_FAIL(TONN_OUT_OF_MEMORY,
+                         "cannot grow a buffer to %s on %s: its largest buffer is %s; split the "
+                         "data over several buffers",
+                         TONN_SIZE(bytes), pool->settings.name, TONN_SIZE(mapping->range_bytes));
     more_pages more = {{.get = map_more}, mapping};
     while (mapping && mapping->is_unmapping)
         tonn_pool_wait(pool);

@@ -31,7 +31,7 @@ static void survey_slab(const tonn_pool *pool, const tonn_region *slab, tonn_poo
     }
     if (!live_end)
         return;
-    if (slab->mapping) {
+    if (slab->mapping && slab->kind == TONN_REGION_PRIVATE) {
         sum->pinned_bytes += live_end;
         return;
     }

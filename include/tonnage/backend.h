@@ -99,6 +99,12 @@ typedef struct tonn_driver_device_info {
     /* With unified_memory, 1 if `device_free_bytes` is a hard limit, whatever the host has
      * available. Otherwise the core assumes that the figure counts the page cache as used. */
     uint64_t free_is_limit;
+
+    /* With TONN_CAN_REMAP, both or neither: the largest range of addresses, and the most that all
+     * ranges may have together. Set them if addresses are scarce. An arena then reserves a range
+     * for each of its slabs, in place of one for all that it could ever hold. */
+    uint64_t largest_range_bytes;
+    uint64_t total_range_bytes;
 } tonn_driver_device_info;
 
 /* Bits of a request's `flags`. A plugin refuses one that it does not know: TONN_UNSUPPORTED. */

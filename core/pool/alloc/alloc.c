@@ -150,7 +150,7 @@ bool tonn_pool_could_ever_hold(const tonn_pool *pool, const tonn_pool_request *r
         if (request->bytes > budget->limit_bytes)
             return false;
     const tonn_pool_settings *settings = &pool->settings;
-    bool is_in_pages = request->has_own_pages || (settings->is_arena && settings->page_bytes);
+    bool is_in_pages = request->has_own_pages || tonn_settings_keep_addresses(settings);
     uint64_t unit = is_in_pages ? settings->own_page_bytes : settings->alignment_bytes;
     return tonn_round_up(tonn_request_size(request), unit) <= pool->limits->limit_bytes &&
            !passes_largest_allocation(pool, request);
@@ -164,11 +164,14 @@ static void plan_mapping(tonn_attempt *attempt, tonn_margins margins)
     const tonn_pool_settings *settings = &pool->settings;
     const tonn_pool_request *request = attempt->request;
     if (!request->has_own_pages &&
-        !(tonn_attempt_is_alone(attempt) && settings->is_arena && settings->page_bytes))
+        !(tonn_attempt_is_alone(attempt) && tonn_settings_keep_addresses(settings)))
         return;
     uint64_t page = settings->own_page_bytes;
     uint64_t bytes = request->bytes + margins.before_bytes + margins.after_bytes;
-    uint64_t most = tonn_max(bytes, tonn_min(request->max_bytes, pool->limits->limit_bytes));
+    uint64_t most = tonn_min(request->max_bytes, pool->limits->limit_bytes);
+    if (settings->largest_range_bytes)
+        most = tonn_min(most, settings->largest_range_bytes);
+    most = tonn_max(most, bytes);
     attempt->need.size = attempt->need.padded = tonn_round_up(bytes, page);
     attempt->mapping = (tonn_mapping){.range_bytes = tonn_round_up(most, page),
                                       .page_bytes = page,

@@ -98,11 +98,24 @@ static tonn_status meet_supply(tonn_attempt *attempt)
     return supply->is_final ? status : after_driver(attempt, status, true);
 }
 
+/* Makes a slab a range of its own, with one group of pages. `least` is whole pages. Returns whether
+ * the slab has grown. */
+static bool put_in_range(tonn_region *slab, tonn_mapping *mapping, uint64_t page, uint64_t least)
+{
+    bool grows = slab->bytes < least;
+    slab->bytes = tonn_max(tonn_round_down(slab->bytes, page), least);
+    *mapping = (tonn_mapping){.range_bytes = slab->bytes, .page_bytes = page, .is_one_group = true};
+    slab->mapping = mapping;
+    return grows;
+}
+
 static tonn_status grow_by_slab(tonn_attempt *attempt, bool alone, bool under_pressure)
 {
     tonn_pool *pool = attempt->pool;
     const tonn_need *need = &attempt->need;
     uint64_t room = tonn_pool_room(pool), least = alone ? need->size : need->padded;
+    uint64_t page = alone ? 0 : pool->settings.slab_page_bytes;
+    least = page ? tonn_round_up(least, page) : least;
     bool is_one_allocation = !attempt->supply && !attempt->mapping.page_bytes;
     if ((is_one_allocation && least > pool->settings.largest_allocation_bytes) ||
         (alone && attempt->alone_failed))
@@ -131,6 +144,9 @@ static tonn_status grow_by_slab(tonn_attempt *attempt, bool alone, bool under_pr
         model = tonn_slabs_plan(pool, need, attempt->is_exact ? least : room, &fills_slab);
     else if (!tonn_attempt_make_extra(attempt))
         return tonn_pool_out_of_records();
+    tonn_mapping mapping;
+    if (page && put_in_range(&model, &mapping, page, least))
+        fills_slab = false;
     model.is_staging = attempt->request->is_staging;
     tonn_ref ref;
     tonn_status status = tonn_slab_create(pool, &model, &ref);

@@ -224,8 +224,10 @@ static bool is_worth_awaiting(tonn_attempt *attempt)
 static tonn_status trim_siblings(tonn_attempt *attempt, bool waits)
 {
     uint64_t bytes = tonn_max(attempt->need.padded, tonn_pool_unit_bytes(attempt->pool));
-    if (attempt->pool->settings.page_bytes && !tonn_attempt_is_alone(attempt))
-        bytes = tonn_round_up(bytes, attempt->pool->settings.page_bytes);
+    const tonn_pool_settings *settings = &attempt->pool->settings;
+    uint64_t page = tonn_max(settings->page_bytes, settings->slab_page_bytes);
+    if (page && !tonn_attempt_is_alone(attempt))
+        bytes = tonn_round_up(bytes, page);
     bool may_have_room;
     tonn_status status = tonn_trim_siblings(attempt->pool, bytes, waits, &may_have_room);
     if (may_have_room)
@@ -255,7 +257,7 @@ static tonn_status await_pending(tonn_attempt *attempt)
 static bool may_grow_alone(const tonn_attempt *attempt)
 {
     const tonn_pool_settings *settings = &attempt->pool->settings;
-    return !tonn_attempt_is_alone(attempt) && !(settings->is_arena && settings->page_bytes);
+    return !tonn_attempt_is_alone(attempt) && !tonn_settings_keep_addresses(settings);
 }
 
 /* A free or an unmap may wait for the whole device, which no driver allows during a capture. */

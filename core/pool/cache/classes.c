@@ -35,7 +35,7 @@ void tonn_pool_configure(tonn_pool *pool)
     const tonn_pool_settings *settings = &pool->settings;
     uint64_t bytes = pool->limits->limit_bytes /
                      (pool->limits->has_budget ? SMALL_SLABS_IN_BUDGET : SMALL_SLABS_IN_DEVICE);
-    bytes = tonn_min(tonn_max(bytes, 64 * TONN_KIB),
+    bytes = tonn_min(tonn_max(bytes, tonn_max(64 * TONN_KIB, settings->slab_page_bytes)),
                      tonn_min(8 * TONN_MIB, settings->largest_allocation_bytes));
     /* A power of two, which requests of the usual round sizes fill without a remainder. */
     pool->slabs.small_bytes = (uint64_t)1 << tonn_highest_bit(bytes | settings->alignment_bytes);

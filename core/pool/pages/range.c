@@ -66,7 +66,9 @@ static uint64_t range_bytes(const tonn_pool *pool)
     uint64_t share =
         pool->settings.is_arena ? 0 : tonn_os_address_space_bytes() / RANGES_IN_ADDRESS_SPACE;
     uint64_t least = tonn_max(LEAST_RANGE_PER_LIMIT * limit_bytes, LEAST_RANGE_BYTES);
-    return tonn_max(tonn_min(RANGE_PER_LIMIT * limit_bytes, share), least);
+    uint64_t bytes = tonn_max(tonn_min(RANGE_PER_LIMIT * limit_bytes, share), least);
+    return pool->settings.pool_range_bytes ? tonn_min(bytes, pool->settings.pool_range_bytes)
+                                           : bytes;
 }
 
 static tonn_status reserve_range(tonn_pool *pool, tonn_driver_memory *range, uint64_t *page_count)

@@ -8,7 +8,7 @@ static uint64_t bytes_of(const tonn_backing_piece *piece)
     return piece->span.count ? piece->span.count * piece->span.page_bytes : piece->region->bytes;
 }
 
-/* A region with a mapping has just one. */
+/* A private region has just one. */
 static const tonn_block *only_block(const tonn_pool *pool, const tonn_region *region)
 {
     return tonn_pool_block(pool, tonn_region_first(region, &pool->blocks));
@@ -75,7 +75,8 @@ bool tonn_backing_list_present(tonn_pool *pool, tonn_backing *out)
         tonn_region *region = pool->regions.items[i];
         if (region && region->kind == TONN_REGION_RANGE)
             is_whole = add_mapped_runs(pool, out, region);
-        else if (region && region->mapping && !region->is_tail)
+        else if (region && region->mapping && !region->is_tail &&
+                 (region->kind == TONN_REGION_PRIVATE || pins_slab(pool, region)))
             is_whole = add_pages(
                 out, region, tonn_mapping_span(region->mapping, 0, region->mapping->count), true);
     }
@@ -132,7 +133,9 @@ static bool add_missing(const tonn_pool *pool, tonn_backing *backing, tonn_regio
     tonn_mapping *mapping = region->mapping;
     if (!mapping)
         return region->memory.handle || add(backing, (tonn_backing_piece){.region = region});
-    size_t count = only_block(pool, region)->size / mapping->page_bytes;
+    bool is_private = region->kind == TONN_REGION_PRIVATE;
+    size_t count =
+        (is_private ? only_block(pool, region)->size : region->bytes) / mapping->page_bytes;
     return count <= mapping->count ||
            add_pages(backing, region, tonn_mapping_span(mapping, mapping->count, count), false);
 }
@@ -241,7 +244,9 @@ void tonn_backing_protect(const tonn_pool *pool, bool is_accessible)
             protect_zone(pool, &pool->pages->zones[region->size_class], is_accessible);
         } else if (region && region->mapping && !region->is_tail) {
             const tonn_block *block = only_block(pool, region);
-            if (block->owner & TONN_OWNER_LIVE)
+            if (region->kind != TONN_REGION_PRIVATE)
+                tonn_mapping_protect(pool, region->mapping, 0, region->bytes, is_accessible);
+            else if (block->owner & TONN_OWNER_LIVE)
                 tonn_mapping_protect(pool, region->mapping, 0, block->requested, is_accessible);
         }
     }

@@ -100,9 +100,13 @@ static void drop_empty_slabs(tonn_pool *pool)
     tonn_cache_flush(pool, pool->common);
     for (tonn_ref ref = tonn_cache_next_empty_slab(pool, 0), next; ref; ref = next) {
         next = tonn_cache_next_empty_slab(pool, ref);
-        if (!tonn_pool_region(pool, ref)->memory.handle)
+        const tonn_region *slab = tonn_pool_region(pool, ref);
+        if (slab->mapping ? !slab->mapping->count : !slab->memory.handle)
             tonn_cache_retire_slab(pool, ref);
     }
+    /* A slab in a range still has its addresses to give back. */
+    if (pool->settings.slab_page_bytes && pool->releaser.retired)
+        tonn_releaser_wake(pool);
 }
 
 /* Without the lock. After a failure it has given back what it got. */

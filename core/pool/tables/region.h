@@ -28,7 +28,7 @@ typedef struct tonn_mapping_sharing {
     tonn_sent_row row;
 } tonn_mapping_sharing;
 
-/* One buffer's own range of addresses, with pages mapped from its start. */
+/* One buffer's or slab's own range of addresses, with pages mapped from its start. */
 typedef struct tonn_mapping {
     tonn_driver_memory range;
     uint64_t range_bytes;
@@ -70,8 +70,8 @@ typedef struct tonn_region {
     tonn_locator locator;
     bool dedicated; /* its block was requested as a dedicated buffer */
     unsigned size_class;
+    tonn_mapping *mapping; /* a slab has one only with `slab_page_bytes` */
     /* Private regions only. */
-    tonn_mapping *mapping;
     bool is_tail;       /* of `mapping`, which is NULL once the tail has been cancelled */
     bool is_resizing;   /* a thread is growing its block, and has released the lock */
     uint64_t max_bytes; /* 0 unless its block can be resized */

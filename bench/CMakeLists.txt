@@ -5,6 +5,7 @@ if(NOT TARGET tonnage-trace)
   message(FATAL_ERROR "The benchmark reads traces as the command does: set -DTONNAGE_TOOLS=ON.")
 endif()
 
+enable_language(CXX)
 add_library(bench-harness STATIC
   harness/draft.c harness/instructions.c harness/player.c harness/pool.c harness/script.c
   harness/serving.c harness/sleep.c harness/support.c)
@@ -16,8 +17,9 @@ add_executable(tonnage-bench
   harness/arenas.c harness/budgets.c harness/copies.c harness/footprint.c harness/main.c
   harness/meter.c harness/nothing.c harness/phase.c harness/plans.c harness/pool_streams.c
   harness/scale.c harness/streams.c harness/threads.c harness/time.c harness/waiters.c
-  harness/pointers.c harness/watching.c)
+  harness/cpp.cpp harness/pointers.c harness/watching.c)
 tonnage_configure(tonnage-bench)
+set_target_properties(tonnage-bench PROPERTIES CXX_STANDARD 17)
 target_compile_definitions(tonnage-bench PRIVATE BENCH_EMU_PLUGIN="$<TARGET_FILE:tonnage-emu>")
 target_link_libraries(tonnage-bench PRIVATE bench-harness ${CMAKE_DL_LIBS})
 add_dependencies(tonnage-bench tonnage-plugins)
@@ -45,6 +47,5 @@ if(TARGET tonnage-opencl)
 endif()
 
 if(TONNAGE_BENCH_PEERS)
-  enable_language(CXX) # here, so that the harness is linked as C++
   add_subdirectory(peers)
 endif()

@@ -52,7 +52,7 @@ elseif(TONNAGE_SANITIZE)
     "conformance.(fake|pocl)"
     "defaults.(emu-remap|cuda$|footprint|[a-z_]+.pocl)"
     "faults-(driver-remap-once|driver-slabs-once|full|host-slabs|host-remap-permanent)"
-    "opencl.cards" "checks.(hip|pocl)"
+    "opencl.cards" "cpp.pocl" "checks.(hip|pocl)"
     "scenarios.(cuda|hip|pocl|emu-remap$|emu-slabs)"
     "sharing.(stopped|contention.pocl|churn)"
     "stress-(remap-(odd|no-budget|threads)|slabs-(tight|full|threads-tight))"

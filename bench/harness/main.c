@@ -62,6 +62,8 @@ static const allocator *find_allocator(const char *name)
             return built_in[i];
     if (strcmp(bench_by_pointer.name, name) == 0)
         return &bench_by_pointer;
+    if (strcmp(bench_in_cpp.name, name) == 0)
+        return &bench_in_cpp;
     for (size_t i = 0; i < ARENA_ARRANGEMENTS; i++)
         if (strcmp(bench_in_arena[i].name, name) == 0)
             return &bench_in_arena[i];

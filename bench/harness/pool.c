@@ -12,20 +12,25 @@ enum {
     LEAST_DEVICE_GIB = 80
 };
 
-tonn_context *pool_open_context(size_t device_count, uint64_t capacity_bytes, const char *format,
-                                ...)
+void pool_options(char out[POOL_OPTIONS_BYTES], size_t device_count, uint64_t capacity_bytes,
+                  const char *further)
 {
     /* As in a replay, the device is so large that its size does not affect the pool's choices. */
     uint64_t device_gib = 2 * capacity_bytes >> 30;
-    char options[512];
-    int length =
-        snprintf(options, sizeof options,
-                 "environment=off;backend=emu;emu.check=off;emu.devices=%zux%" PRIu64 "GiB;",
-                 device_count, device_gib < LEAST_DEVICE_GIB ? LEAST_DEVICE_GIB : device_gib);
+    snprintf(out, POOL_OPTIONS_BYTES,
+             "environment=off;backend=emu;emu.check=off;emu.devices=%zux%" PRIu64 "GiB;%.400s",
+             device_count, device_gib < LEAST_DEVICE_GIB ? LEAST_DEVICE_GIB : device_gib, further);
+}
+
+tonn_context *pool_open_context(size_t device_count, uint64_t capacity_bytes, const char *format,
+                                ...)
+{
+    char further[POOL_OPTIONS_BYTES], options[POOL_OPTIONS_BYTES];
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(options + length, sizeof options - (size_t)length, format, arguments);
+    vsnprintf(further, sizeof further, format, arguments);
     va_end(arguments);
+    pool_options(options, device_count, capacity_bytes, further);
     tonn_context *context;
     must(tonn_open(options, &context));
     return context;

@@ -6,6 +6,8 @@
 
 #include "allocator.h"
 
+TONN_BEGIN_DECLS
+
 /* The state of bench_tonnage. */
 typedef struct pool_state {
     tonn_context *context;
@@ -20,6 +22,13 @@ typedef struct pool_state {
 tonn_context *pool_open_context(size_t device_count, uint64_t capacity_bytes, const char *format,
                                 ...) __attribute__((format(printf, 3, 4)));
 
+/* The options that it would open. */
+enum {
+    POOL_OPTIONS_BYTES = 512
+};
+void pool_options(char out[POOL_OPTIONS_BYTES], size_t device_count, uint64_t capacity_bytes,
+                  const char *further);
+
 /* Creates one stream, on the first device. The state takes ownership of the context. */
 pool_state *pool_with_stream(tonn_context *context);
 
@@ -31,7 +40,7 @@ uint64_t pool_address(void *state, uint64_t handle);
 static inline bool pool_release(void *stream, uint64_t bytes, uint64_t handle)
 {
     (void)bytes;
-    return tonn_free(stream, (tonn_buffer){handle}) == TONN_OK;
+    return tonn_free((tonn_stream *)stream, (tonn_buffer){handle}) == TONN_OK;
 }
 
 enum {
@@ -39,9 +48,11 @@ enum {
     BUDGET_ARRANGEMENTS = 5,
     WATCHED_ARRANGEMENTS = 3
 };
-extern const allocator bench_by_pointer;
+extern const allocator bench_by_pointer, bench_in_cpp;
 extern const allocator bench_in_arena[ARENA_ARRANGEMENTS];
 extern const allocator bench_with_budgets[BUDGET_ARRANGEMENTS];
 extern const allocator bench_watched[WATCHED_ARRANGEMENTS];
+
+TONN_END_DECLS
 
 #endif

@@ -6,8 +6,8 @@ from programs import Setup, progress
 from speed import count_instructions, workloads
 from tables import Section, Target, number, table
 
-ROWS = {"tonnage": "by handle", "tonnage-pointers": "by pointer"}
-MOST_RATIOS = {"tonnage-pointers": 1.5}
+ROWS = {"tonnage": "by handle", "tonnage-pointers": "by pointer", "tonnage-cpp": "in C++"}
+MOST_RATIOS = {"tonnage-pointers": 1.5, "tonnage-cpp": 1.0}
 
 
 def beside_handles(setup: Setup) -> Section:

@@ -38,7 +38,7 @@ class Headers(unittest.TestCase):
 
     def test_each_compiles_alone_and_twice_over_with_no_warning_or_padding(self):
         with tempfile.TemporaryDirectory() as folder:
-            for header in (ROOT / "include" / "tonnage").iterdir():
+            for header in ROOT.glob("include/tonnage/*.h"):
                 text = f"#include <tonnage/{header.name}>\n" * 2
                 Path(folder, header.stem + ".c").write_text(text)
             sources = sorted(Path(folder).iterdir())
@@ -49,17 +49,25 @@ class Headers(unittest.TestCase):
                     with self.subTest(compiler=compiler, language=language):
                         self.compile(f"{compiler} {language} -fsyntax-only", *sources)
 
+    def test_the_cpp_headers_give_no_warning_with_clang_in_a_later_standard(self):
+        """tests/cpp builds the same file with GCC, as C++17."""
+        flags = f"-std=c++20 {STRICT} -Wno-padded -Wold-style-cast -fsyntax-only"
+        folders = (f"-I{ROOT}/include", f"-isystem{ROOT}/tests", f"-isystem{ROOT}/tools/check")
+        words = ["clang++", *flags.split(), *folders, ROOT / "tests/cpp/cases.cpp"]
+        done = subprocess.run(words, capture_output=True, text=True)
+        self.assertEqual(done.returncode, 0, done.stderr)
+
     def test_the_windows_compiler_takes_mingws_headers_and_not_its_own(self):
         for language in (C99, CPP17):
             self.assertIn("/_mingw.h", self.compile(f"{MINGW} {language} -M", "-", source=CALLER))
 
     def test_the_main_header_includes_every_other_but_the_plugins(self):
         text = self.compile(f"gcc {C99} -MM", "-", source="#include <tonnage/tonnage.h>\n")
-        left_out = [h.name for h in ROOT.glob("include/tonnage/*") if f"/{h.name}" not in text]
+        left_out = [h.name for h in ROOT.glob("include/tonnage/*.h") if f"/{h.name}" not in text]
         self.assertEqual(left_out, ["backend.h"])
 
     def test_calls_have_c_linkage_in_cpp(self):
-        for header in ROOT.glob("include/tonnage/*"):
+        for header in ROOT.glob("include/tonnage/*.h"):
             text = header.read_text()
             if header.name != "types.h" and "TONN_API" in text:
                 self.assertLess(text.index("TONN_BEGIN_DECLS"), text.index("TONN_API"), header)

@@ -47,9 +47,12 @@ class FindPackage(UserTest):
         return self.folder / "program"
 
     def test_a_cpp_project_runs_on_the_shared_library(self):
-        program = self.build(f"-DWANTED={VERSION}", "-DCMAKE_CXX_STANDARD=17", language="CXX")
+        flags = ("-DCMAKE_CXX_STANDARD=17", "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Wpedantic -Werror")
+        example = shutil.copy(ROOT / "examples" / "saxpy.cpp", self.folder)
+        program = self.build(f"-DWANTED={VERSION}", *flags, source=example, language="CXX")
         self.assertIn(soname(), dynamic(program, "NEEDED"))
-        self.assert_greets(program)
+        self.assertEqual(run(program, TONNAGE_BACKEND="emu"), "12\n14\n16\n18\n")
+        self.assertIn("budget", run(program, fails=True, TONNAGE_OPTIONS="backend=emu;budget=0"))
 
     def test_an_older_version_is_met_and_a_newer_one_is_not(self):
         major, minor, _ = map(int, VERSION.split("."))

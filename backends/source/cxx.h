@@ -1,5 +1,6 @@
 /* Turns a user's source into C++, for NVRTC, hiprtc or clang. With clang, compile it with
- * -std=c++17 -fsigned-char -fno-strict-aliasing. The text itself chooses the warnings.
+ * -std=c++17 -fsigned-char -fno-strict-aliasing. The text makes some warnings errors, so do not add
+ * -w.
  *
  * A backend's own prelude comes first, includes no header, and defines these at global scope:
  *

@@ -2,13 +2,20 @@
  * ../../CMakeLists.txt gives; ../cxx.h says what a backend puts in front of it. The namespace hides
  * a vendor's functions of the same names, whose meanings differ. */
 #ifdef __clang__
-#pragma clang diagnostic ignored "-Weverything"
 #pragma clang diagnostic ignored "-Wc++11-narrowing"
+#pragma clang diagnostic ignored "-Wkeyword-macro"
+#pragma clang diagnostic ignored "-Wmacro-redefined"
+#pragma clang diagnostic ignored "-Wuser-defined-literals"
 /* NVRTC lacks these extensions. */
 #pragma clang diagnostic error "-Wc99-extensions"
 #pragma clang diagnostic ignored "-Wc++20-designator"
 #pragma clang diagnostic error "-Wreorder-init-list"
 #pragma clang diagnostic error "-Wvla"
+#pragma clang diagnostic error "-Wgnu-case-range"
+#pragma clang diagnostic error "-Wgnu-conditional-omitted-operand"
+#pragma clang diagnostic error "-Wgnu-statement-expression"
+#pragma clang diagnostic error "-Wzero-length-array"
+#pragma clang diagnostic error "-Wliteral-range"
 #endif
 
 #define TONN_PASTE(a, b) a##b
@@ -131,6 +138,9 @@ template <bool is_allowed, class T> struct allowed {};
 template <class T> struct allowed<true, T> { typedef T type; };
 template <bool is_allowed, class T = int> using only_if = typename allowed<is_allowed, T>::type;
 
+template <class T> struct tonn_referred { typedef T type; };
+template <class T> struct tonn_referred<T &> { typedef T type; };
+template <class T> using tonn_unreferenced = typename tonn_referred<T>::type;
 template <class T> using tonn_literal = T; /* see ../idioms.h */
 
 template <class A, class B> struct is_same { enum { value = 0 }; };

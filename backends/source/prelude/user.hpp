@@ -21,5 +21,10 @@
 #define using using_
 #define virtual virtual_
 
+/* NVRTC lacks these. */
+#define _Bool bool
+#define _Static_assert static_assert
+#define __typeof__(value) tonn_unreferenced<decltype(value)>
+
 /* In this namespace the user's names hide the vendor's and the prelude's. ../cxx.c closes it. */
 namespace tonn::tonn_user {

@@ -57,7 +57,8 @@ __kernel void run(__global int *outcome, int one)
     CHECK(weights[one] == 0.5f && isinf(weights[2 * one]) && sum_of(corners + one) == 7);
     CHECK(squares[2 * one] == 4);
 
-    int total = 0;
+    _Static_assert(sizeof(r.pair) == 8, "two floats");
+    __typeof__(corners[0].x + 1) total = 0;
 #pragma unroll
     for (int i = 0; i < 4; i++)
         advance(&total);

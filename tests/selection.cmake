@@ -24,12 +24,18 @@ set(repeat_tests
   "conformance.emu-(remap|slabs)$"
   "conformance.(cuda-slabs|hip-remap|emu-hostile-slabs)"
   "defaults.hip$"
+  "language.hip"
   "faults-(host-slabs-once|host-remap-until|[a-z]+-slabs-permanent)"
   "faults-([a-z]+-remap-permanent|[a-z]+-slabs-until-reported)-arenas"
   "scenarios.(cuda-slabs|hip-remap)"
   "sharing.(limit|turns).emu-slabs" "sharing.yield.hip"
   "stress-(remap-(full-device|small-blocks)|slabs-(odd-budget|no-budget))"
   "stress-(cuda-slabs|hip-remap|cuda-arenas)")
+
+# These spend their time in compilers, which the sanitizers do not watch.
+if(TONNAGE_SANITIZE)
+  list(APPEND repeat_tests "compilers[.]" "language.(emu|pocl|cuda)")
+endif()
 
 # The sanitizers are 3 to 10 times slower, so more counts as a repeat there. Of a pair of runs they
 # take one each where they can.

@@ -47,6 +47,8 @@ function(standin_compiler name library)
   target_compile_definitions(standin-${library} PRIVATE FOR_HIP=$<STREQUAL:${name},hip>
     MAJOR=${major} PYTHON="${Python3_EXECUTABLE}" CLANG="${TONNAGE_CLANG}"
     SCRIPT="${CMAKE_CURRENT_SOURCE_DIR}/rtc/compile.py" CACHE="${CMAKE_CURRENT_BINARY_DIR}/cache")
+  tonnage_embed(standin-${library} compiler_files
+    rtc/compile.py rtc/kernel.h rtc/device.hpp rtc/threads.hpp)
   add_dependencies(standin-${name} standin-${library})
 endfunction()
 
@@ -101,6 +103,9 @@ foreach(name cuda hip)
   tonnage_test_program(standin-rules-${name}
     SOURCES rules/capture.c rules/devices.c rules/graphs.c rules/memory.c rules/pages.c
       rules/streams.c
-    LIBRARIES standin-app-${name} test-plain-main)
+    LIBRARIES standin-app-${name} test-plain-main ${CMAKE_DL_LIBS})
+  if(TARGET standin-nvrtc OR TARGET standin-hiprtc)
+    target_sources(standin-rules-${name} PRIVATE rules/modules.c)
+  endif()
   tonnage_test(standin.${name} PLAIN GPU ${name} COMMAND standin-rules-${name})
 endforeach()

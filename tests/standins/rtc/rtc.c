@@ -1,12 +1,17 @@
 /* Stand-ins for NVRTC and hiprtc. They compile the text that they are given for the CPU, so that
- * the stand-in runtimes can run it. compile.py does the work. */
+ * the stand-in runtimes can run it. compile.py does the work. Its images are cached, in the folder
+ * that STANDIN_CACHE names or else in the build. */
 #include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
 #include <spawn.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,6 +26,8 @@
     __attribute__((visibility("default"))) type declarator;                                        \
     type declarator
 
+extern const char compiler_files[];
+
 enum {
     SUCCESS = 0,
     OUT_OF_MEMORY = 1,
@@ -33,7 +40,16 @@ enum {
 /* The compiler's standard input, output and error, in that order. */
 typedef struct program {
     int files[3];
+    uint64_t hash; /* of the text, and of the files that compile it */
 } program;
+
+/* FNV-1a. */
+static uint64_t hashed(uint64_t hash, const char *text)
+{
+    for (; *text; text++)
+        hash = (hash ^ (unsigned char)*text) * 0x100000001b3;
+    return hash;
+}
 
 EXPORT(const char *, RTC(GetErrorString)(int result))
 {
@@ -63,6 +79,7 @@ EXPORT(int, RTC(CreateProgram)(program **out, const char *text, const char *name
         return INVALID_INPUT;
     if (!(*out = malloc(sizeof **out)))
         return OUT_OF_MEMORY;
+    (*out)->hash = hashed(hashed(0xcbf29ce484222325, compiler_files), text);
     for (int i = 0; i < 3; i++)
         (*out)->files[i] = memfd_create("stand-in compiler", MFD_CLOEXEC);
     if (pwrite((*out)->files[0], text, strlen(text), 0) == (ssize_t)strlen(text))
@@ -73,7 +90,7 @@ EXPORT(int, RTC(CreateProgram)(program **out, const char *text, const char *name
 
 static int run_script(const program *self, const char *architecture)
 {
-    const char *words[] = {PYTHON, "-I", "-S", SCRIPT, CLANG, CACHE, architecture, NULL};
+    const char *words[] = {PYTHON, "-I", "-S", SCRIPT, CLANG, architecture, NULL};
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     for (int i = 0; i < 3; i++)
@@ -87,13 +104,32 @@ static int run_script(const program *self, const char *architecture)
     return !has_run || !WIFEXITED(status) ? INTERNAL_ERROR : status ? COMPILATION : SUCCESS;
 }
 
+/* Other processes share the cache, so an image gets its name only once it is whole. */
+static int compile(program *self, const char *architecture)
+{
+    const char *chosen = getenv("STANDIN_CACHE"), *folder = chosen ? chosen : CACHE;
+    char path[PATH_MAX], draft[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%016" PRIx64, folder, hashed(self->hash, architecture));
+    snprintf(draft, sizeof draft, "%s/draft-XXXXXX", folder);
+    (void)mkdir(folder, 0777);
+    close(self->files[1]);
+    if ((self->files[1] = open(path, O_RDONLY | O_CLOEXEC)) >= 0)
+        return SUCCESS;
+    if ((self->files[1] = mkostemp(draft, O_CLOEXEC)) < 0)
+        return INTERNAL_ERROR;
+    int result = run_script(self, architecture);
+    if (result != SUCCESS || rename(draft, path) != 0)
+        unlink(draft);
+    return result;
+}
+
 /* The tests with the real compilers judge the other options. */
 EXPORT(int, RTC(CompileProgram)(program *self, int count, const char *const *options))
 {
     static const char flag[] = "--gpu-architecture=";
     for (int i = 0; i < count; i++)
         if (strncmp(options[i], flag, strlen(flag)) == 0)
-            return run_script(self, options[i] + strlen(flag));
+            return compile(self, options[i] + strlen(flag));
     return INVALID_OPTION;
 }
 

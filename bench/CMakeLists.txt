@@ -29,13 +29,19 @@ if(TARGET tonnage-cuda)
   add_executable(tonnage-bench-cuda
     cuda/busy.c cuda/calls.c cuda/card.c cuda/cells.c cuda/driver.c cuda/fill.c cuda/growth.c
     cuda/handles.c cuda/main.c cuda/model_sleep.c cuda/plugin.c cuda/pools.c cuda/rdma.c
-    cuda/runtime.c cuda/serving.c cuda/trial.c cuda/waits.c)
+    cuda/runtime.c cuda/serving.c cuda/trial.c cuda/waits.c cuda/launches.c)
+  tonnage_embed(tonnage-bench-cuda kernel_triad ../tools/check/kernels/triad.cl)
   tonnage_configure(tonnage-bench-cuda)
   target_include_directories(tonnage-bench-cuda PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(tonnage-bench-cuda PRIVATE bench-harness tonnage::cudart ${CMAKE_DL_LIBS})
   # So that LD_LIBRARY_PATH can put the stand-in in the runtime's place.
   target_link_options(tonnage-bench-cuda PRIVATE LINKER:--enable-new-dtags)
   add_dependencies(tonnage-bench-cuda tonnage-cuda)
+endif()
+
+# For ci/hardware, which builds no tests.
+if(NOT TARGET tonnage-language)
+  add_subdirectory(../tests/kernels/language language EXCLUDE_FROM_ALL)
 endif()
 
 if(TARGET tonnage-opencl)

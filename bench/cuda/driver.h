@@ -17,11 +17,11 @@
     X(MemMap, 10020)                                                                               \
     X(MemUnmap, 10020)                                                                             \
     X(MemSetAccess, 10020)                                                                         \
-    /* The stand-in may lack these, and they are then NULL. */                                     \
-    X(PointerGetAttribute, 4000)                                                                   \
     X(ModuleLoadData, 2000)                                                                        \
     X(ModuleGetFunction, 2000)                                                                     \
-    X(LaunchKernel, 4000)
+    X(LaunchKernel, 4000)                                                                          \
+    /* The stand-in lacks this one, which is then NULL. */                                         \
+    X(PointerGetAttribute, 4000)
 
 #define DRIVER_MEMBER(name, version) PFN_cu##name##_v##version name;
 extern struct driver_functions {

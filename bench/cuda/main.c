@@ -133,6 +133,11 @@ static void run_steps(char **words)
     script_free(&played);
 }
 
+static void run_launches(char **words)
+{
+    measure_launches(words[0], read_bytes(words[1]), read_seconds(words[2]));
+}
+
 static void run_waits(char **words)
 {
     (void)words;
@@ -167,6 +172,7 @@ static const struct command {
     {"serve", 3, "SERVING POOL SECONDS", "time and memory on many streams", run_serve},
     {"sleep", 3, "POOL MIB keep|discard", "an arena's pause and resume", run_sleep},
     {"steps", 1, "SERVING", "each step's kind, stream, slot and bytes", run_steps},
+    {"launches", 3, "CUBIN BYTES SECONDS", "tonn_run beside a kernel built by nvcc", run_launches},
     {"waits", 0, "", "which calls wait for a busy stream", run_waits},
     {"rdma", 0, "", "which memory RDMA can use", run_rdma},
 };
@@ -183,7 +189,7 @@ int main(int argc, char **argv)
     }
     fputs("usage: tonnage-bench-cuda COMMAND\n", stderr);
     for (const struct command *each = commands; each < end; each++)
-        fprintf(stderr, "  %-7s %-26s  %s\n", each->name, each->words, each->help);
+        fprintf(stderr, "  %-8s %-26s  %s\n", each->name, each->words, each->help);
     fputs("WORKLOAD is pair, churn, many or the path of a trace. ALLOCATOR is tonnage,\n"
           "tonnage-slabs, tonnage-steady, tonnage-lent, cudaMalloc or cudaMallocAsync.\n"
           "SERVING is a name such as serving:workers:medium:synced:1. POOL is tonnage,\n"

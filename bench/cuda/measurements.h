@@ -22,6 +22,9 @@ void measure_serving(const stream_pool *pool, const script *played, double secon
  * as for tonn_open. */
 void measure_model_sleep(const char *options, uint64_t bytes, bool keeps);
 
+/* tonn_run beside triad.cu, which nvcc has built into that image. */
+void measure_launches(const char *image_path, uint64_t array_bytes, double seconds);
+
 /* A row for each call: whether it waits for a busy stream that does not use its memory. */
 void measure_waits(void);
 

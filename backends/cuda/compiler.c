@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -31,12 +32,12 @@ const char *const tonn_vendor_rtc_options[] = {"--std=c++20", "--device-as-defau
 /* NVRTC opens its built-ins by name, and so may miss the file that lies beside it. */
 void tonn_vendor_rtc_prepare(const tonn_rtc *rtc, const char *path)
 {
-    char builtins[PATH_MAX];
-    const char *slash = strrchr(path, '/');
+    char real[PATH_MAX], builtins[PATH_MAX];
+    const char *slash = realpath(path, real) ? strrchr(real, '/') : NULL;
     int major = 0, minor = 0;
     if (slash && rtc->version(&major, &minor) == 0 &&
         (size_t)snprintf(builtins, sizeof builtins, "%.*s/libnvrtc-builtins.so.%d.%d",
-                         (int)(slash - path), path, major, minor) < sizeof builtins)
+                         (int)(slash - real), real, major, minor) < sizeof builtins)
         (void)dlopen(builtins, RTLD_NOW | RTLD_LOCAL);
 }
 

@@ -58,11 +58,12 @@ static char *in_clangs_form(char *line)
     return line;
 }
 
-/* An excerpt starts with a space, and the name of NVRTC's own header with an underscore. */
+/* An excerpt starts with a space. NVRTC's own header starts with an underscore, and NVRTC 12.0
+ * leaves out the name of a file that it has just given. */
 static diagnostic parse(char *line, const char *folder)
 {
     char *end = strstr(line, ": ");
-    if (!end || end == line || *line == ' ' || *line == '_' || !tonn_is_digit(end[-1]) ||
+    if (!end || end == line || strchr(" _:", *line) || !tonn_is_digit(end[-1]) ||
         !memchr(line, ':', (size_t)(end - line)))
         return (diagnostic){0};
     *end = '\0';

@@ -9,8 +9,16 @@ if(TARGET tonnage-opencl)
     COMMAND tonnage-language)
 endif()
 
-# test_real_compiler(NAME LIBRARY FILE): makes a folder in which the stand-in runtime has the real
-# compiler FILE beside it, under the name LIBRARY.
+# link_standin(PROGRAM NAME FOLDER): puts the stand-in runtime in a folder, without its compiler.
+function(link_standin program name folder)
+  file(MAKE_DIRECTORY ${folder})
+  add_custom_command(TARGET ${program} POST_BUILD
+    COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_SONAME_FILE:standin-${name}>
+            ${folder}/$<TARGET_SONAME_FILE_NAME:standin-${name}>)
+endfunction()
+
+# test_real_compiler(NAME LIBRARY FILE): if FILE is given, the runtime has that compiler beside it,
+# under the name LIBRARY.
 function(test_real_compiler name library file)
   set(program real-compiler-${name})
   set(folder ${CMAKE_CURRENT_BINARY_DIR}/${name})
@@ -20,10 +28,7 @@ function(test_real_compiler name library file)
   foreach(kernel triad reduction scan product transpose histogram stencil)
     tonnage_embed(${program} kernel_${kernel} ${PROJECT_SOURCE_DIR}/tools/check/kernels/${kernel}.cl)
   endforeach()
-  file(MAKE_DIRECTORY ${folder})
-  add_custom_command(TARGET ${program} POST_BUILD
-    COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_SONAME_FILE:standin-${name}>
-            ${folder}/$<TARGET_SONAME_FILE_NAME:standin-${name}>)
+  link_standin(${program} ${name} ${folder})
   if(file)
     file(CREATE_LINK ${file} ${folder}/${library} SYMBOLIC)
   endif()
@@ -46,6 +51,13 @@ if(TARGET tonnage-hip)
   # In ROCm 5.2 hiprtc is inside the runtime, whose name the stand-in has taken.
   if(TONNAGE_HIP_VERSION VERSION_LESS 5.3)
     test_real_compiler(hip libhiprtc.so ${TONNAGE_HIP_LIBRARY})
+    # So without that link there is none to find.
+    set(bare ${CMAKE_CURRENT_BINARY_DIR}/bare)
+    link_standin(real-compiler-hip hip ${bare})
+    tonnage_test(compilers.absent ENVIRONMENT LD_LIBRARY_PATH=${bare}
+      COMMAND real-compiler-hip "*/signature*")
+    set_tests_properties(compilers.absent PROPERTIES
+      PASS_REGULAR_EXPRESSION "gave TONN_UNAVAILABLE.* need libhiprtc.* install ROCm's")
   else()
     test_real_compiler(hip "" "")
   endif()

@@ -40,7 +40,6 @@ enum {
 /* With -undef, the two passes see the same macros. */
 static const char *const common_flags[] = {"-undef",
                                            "-D__clang__",
-                                           "-Wno-everything",
                                            "-ferror-limit=12",
                                            "-fno-caret-diagnostics",
                                            "-fno-show-column",

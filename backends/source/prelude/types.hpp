@@ -15,7 +15,6 @@
 #pragma clang diagnostic error "-Wgnu-conditional-omitted-operand"
 #pragma clang diagnostic error "-Wgnu-statement-expression"
 #pragma clang diagnostic error "-Wzero-length-array"
-#pragma clang diagnostic error "-Wliteral-range"
 #endif
 
 #define TONN_PASTE(a, b) a##b

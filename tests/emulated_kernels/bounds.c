@@ -68,7 +68,7 @@ static const char accesses[] =
     KERNEL(store, "x[i] = 0;")
     KERNEL(atomic, "atomic_inc(x + i);")
     KERNEL(copy, "*(__global block *)(x + i) = *(__global const block *)c;")
-    KERNEL(clear, "*(__global block *)(x + i) = (block){{0}};")
+    KERNEL(clear, "block zeros = {{0}}; *(__global block *)(x + i) = zeros;")
     KERNEL(unconst, "((__global int *)c)[i] = 0;")
     KERNEL(skew, "*(__global int *)((__global char *)x + i) = 0;")
     KERNEL(skew_atomic, "atomic_inc((__global int *)((__global char *)x + i));")

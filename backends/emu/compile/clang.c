@@ -1,7 +1,7 @@
 #include "emu/compile/clang.h"
 
-#include "emu/compile/calls.h"
-#include "emu/compile/includes.h"
+#include "emu/compile/code.h"
+#include "emu/compile/screen.h"
 #include "emu/host/child.h"
 #include "emu/host/fail.h"
 #include "source/cxx.h"
@@ -40,6 +40,7 @@ enum {
 /* With -undef, the two passes see the same macros. */
 static const char *const common_flags[] = {"-undef",
                                            "-D__clang__",
+                                           "-fno-dollars-in-identifiers",
                                            "-ferror-limit=12",
                                            "-fno-caret-diagnostics",
                                            "-fno-show-column",
@@ -50,14 +51,12 @@ static const char *const common_flags[] = {"-undef",
 // clang-format off
 static const char *const check_flags[] = {
     "-x", "cl", "-cl-std=CL1.2", "--target=spir64", "-S", "-emit-llvm", "-O0", "-fgnu89-inline",
-    "-Xclang", ("-cl-ext=-all,+cl_khr_fp16,+cl_khr_fp64,+cl_khr_byte_addressable_store,"
-                "+cl_khr_global_int32_base_atomics,+cl_khr_global_int32_extended_atomics,"
-                "+cl_khr_local_int32_base_atomics,+cl_khr_local_int32_extended_atomics"),
-    "-D__SIZE_TYPE__=unsigned long", "-D__UINTPTR_TYPE__=unsigned long", "-D__PTRDIFF_TYPE__=long",
-    "-D__INTPTR_TYPE__=long", "-Dcl_khr_fp16", "-Dcl_khr_fp64",
+    "-Dcl_khr_fp16", "-Dcl_khr_fp64", "-Dcl_khr_byte_addressable_store",
     "-Dcl_khr_global_int32_base_atomics", "-Dcl_khr_global_int32_extended_atomics",
     "-Dcl_khr_local_int32_base_atomics", "-Dcl_khr_local_int32_extended_atomics",
-    "-Werror=implicit-function-declaration"};
+    "-D__SIZE_TYPE__=unsigned long", "-D__UINTPTR_TYPE__=unsigned long", "-D__PTRDIFF_TYPE__=long",
+    "-D__INTPTR_TYPE__=long",
+    "-Werror=implicit-function-declaration", "-fdiscard-value-names"};
 
 static const char *const build_flags[] = {
     "-x", "c++", "-std=c++17", TARGET, "-O1", "-nostdinc", "-fno-exceptions", "-fno-rtti",
@@ -188,7 +187,7 @@ static tonn_status run_passes(const job *self, const char *source, tonn_emu_imag
 
     tonn_emu_image code = {0};
     if ((status = collect(self, &check_pass, !is_checked, &code)) == TONN_OK)
-        status = tonn_emu_calls_check(self->host, code.start);
+        status = tonn_emu_code_check(self->host, code.start);
     free(code.start);
     return status == TONN_OK ? collect(self, &build_pass, !is_built, out) : status;
 }
@@ -201,9 +200,9 @@ tonn_status tonn_emu_compile(const tonn_backend_host *host, const char *source, 
         return status;
     if (!tonn_emu_folder_create(&self.folder))
         return fail_system(&self, "make a folder for the compiler in", "TMPDIR or /tmp", errno);
-    char *whole = tonn_emu_includes_refuse(source);
-    status = whole ? run_passes(&self, whole, out) : tonn_emu_no_host_memory(host, "a program");
-    free(whole);
+    char *screened = tonn_emu_screen(source);
+    status = screened ? run_passes(&self, screened, out) : tonn_emu_no_host_memory(host, "a program");
+    free(screened);
     tonn_emu_folder_remove(&self.folder);
     return status;
 }

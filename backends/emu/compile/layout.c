@@ -11,6 +11,7 @@
 
 enum {
     MOST_LOCAL_BYTES = 32 << 10, /* the least that OpenCL promises */
+    MOST_CONSTANT_BYTES = 64 << 10, /* likewise */
     MOST_FRAME_BYTES = 128 << 10 /* AMD's limit for a work-item */
 };
 
@@ -123,6 +124,20 @@ static tonn_status assign_locals(const tonn_backend_host *host, const tonn_emu_l
     return TONN_OK;
 }
 
+static tonn_status check_constants(const tonn_backend_host *host, const tonn_emu_layout *layout)
+{
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < layout->variable_count; i++)
+        if (layout->variables[i].is_users && !layout->variables[i].kernel.length)
+            bytes += layout->variables[i].bytes;
+    return bytes <= MOST_CONSTANT_BYTES
+               ? TONN_OK
+               : host->fail(TONN_INVALID_ARGUMENT,
+                            "the program has %" PRIu64 " bytes of __constant tables; more than "
+                            "64 KiB is not portable, so pass them in a buffer",
+                            bytes);
+}
+
 /* The section has an address and a size in LEB128 for each function. With no recursion, a work-item
  * needs at most their sum. */
 static tonn_status read_frames(const tonn_backend_host *host, const char *sizes, uint64_t bytes,
@@ -171,8 +186,10 @@ tonn_status tonn_emu_layout_read(const tonn_backend_host *host, tonn_emu_image i
         return tonn_emu_no_host_memory(host, "a program");
     read_symbols(&file, out);
     remove_padding(library, out);
-    status = assign_locals(host, out);
-    return status == TONN_OK ? read_frames(host, sizes, frames.sh_size, out) : status;
+    if ((status = assign_locals(host, out)) != TONN_OK ||
+        (status = check_constants(host, out)) != TONN_OK)
+        return status;
+    return read_frames(host, sizes, frames.sh_size, out);
 }
 
 void tonn_emu_layout_free(tonn_emu_layout *layout)

@@ -28,6 +28,7 @@
 
 #define cl_khr_fp16 1
 #define cl_khr_fp64 1
+#define cl_khr_byte_addressable_store 1
 #define cl_khr_global_int32_base_atomics 1
 #define cl_khr_global_int32_extended_atomics 1
 #define cl_khr_local_int32_base_atomics 1

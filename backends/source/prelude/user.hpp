@@ -1,7 +1,10 @@
 /* The user's source follows. In C, these keywords of C++ are ordinary names. */
 #define catch catch_
+#define char8_t char8_t_
 #define class class_
 #define concept concept_
+#define consteval consteval_
+#define constinit constinit_
 #define delete delete_
 #define explicit explicit_
 #define export export_

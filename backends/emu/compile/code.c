@@ -1,4 +1,4 @@
-#include "emu/compile/calls.h"
+#include "emu/compile/code.h"
 
 #include "emu/host/fail.h"
 #include "text/text.h"
@@ -8,7 +8,7 @@
 
 typedef struct function {
     tonn_span name;
-    const char *unread, *end; /* of its body */
+    const char *start, *unread, *end; /* of its text */
     struct function *caller;
     enum {
         UNSEEN,
@@ -54,7 +54,7 @@ static bool read_functions(const char *code, function **functions, size_t *count
             return false;
         *functions = grown;
         function *added = &grown[*count];
-        *added = (function){.unread = at, .end = find(at, end, "\n}")};
+        *added = (function){.start = at, .unread = at, .end = find(at, end, "\n}")};
         *count += next_name(added, &added->name);
         at = added->end;
     }
@@ -65,6 +65,17 @@ static bool read_functions(const char *code, function **functions, size_t *count
 static bool is_built_in(tonn_span name)
 {
     return strncmp(name.at, "_Z", 2) == 0 || strncmp(name.at, "llvm.", 5) == 0;
+}
+
+/* OpenCL's long long has 128 bits, and that of C++ has 64. */
+static tonn_status check_types(const tonn_backend_host *host, const function *each)
+{
+    const char *type = find(each->start, each->end, " i128") < each->end ? "long long" : NULL;
+    for (const char *at = each->start; (at = find(at, each->end, "<")) < each->end; at++)
+        type = tonn_is_digit(at[1]) ? "a vector type" : type;
+    return type ? host->fail(TONN_INVALID_ARGUMENT, "%s uses %s, which is not portable",
+                             TONN_QUOTE(each->name), type)
+                : TONN_OK;
 }
 
 static tonn_status check_from(const tonn_backend_host *host, function *at, function *functions,
@@ -95,7 +106,7 @@ static tonn_status check_from(const tonn_backend_host *host, function *at, funct
     return TONN_OK;
 }
 
-tonn_status tonn_emu_calls_check(const tonn_backend_host *host, const char *code)
+tonn_status tonn_emu_code_check(const tonn_backend_host *host, const char *code)
 {
     function *functions = NULL;
     size_t count = 0;
@@ -105,7 +116,7 @@ tonn_status tonn_emu_calls_check(const tonn_backend_host *host, const char *code
     if (count)
         qsort(functions, count, sizeof *functions, compare_names);
     for (size_t i = 0; status == TONN_OK && i < count; i++)
-        if (functions[i].state == UNSEEN)
+        if ((status = check_types(host, &functions[i])) == TONN_OK && functions[i].state == UNSEEN)
             status = check_from(host, &functions[i], functions, count);
     free(functions);
     return status;

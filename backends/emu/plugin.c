@@ -5,6 +5,7 @@
 #include "emu/device/peers.h"
 #include "emu/host/fail.h"
 #include "emu/hostile/guard.h"
+#include "emu/hostile/host_writes.h"
 #include "emu/hostile/poison.h"
 #include "emu/kernel/program.h"
 #include "emu/machine/load.h"
@@ -30,7 +31,7 @@ static tonn_status start_hostile_modes(const tonn_backend_host *host, tonn_drive
         driver->order_seed = tonn_emu_seed(host);
     if (modes & TONN_EMU_POISON)
         driver->poison = tonn_emu_poison_create();
-    if (modes & TONN_EMU_GUARD)
+    if (modes & TONN_EMU_GUARD && (driver->watch = tonn_emu_watch_create(driver)))
         driver->guard = tonn_emu_guard_create(driver);
     unsigned started = (driver->schedule ? TONN_EMU_DELAY : 0) |
                        (driver->poison ? TONN_EMU_POISON : 0) |
@@ -40,6 +41,7 @@ static tonn_status start_hostile_modes(const tonn_backend_host *host, tonn_drive
 
 static void close_driver(tonn_driver *driver)
 {
+    tonn_emu_watch_destroy(driver->watch);
     tonn_emu_guard_destroy(driver->guard);
     tonn_emu_poison_destroy(driver->poison);
     tonn_emu_schedule_destroy(driver->schedule);
@@ -147,6 +149,8 @@ const tonn_backend *tonn_backend_entry(void)
         .program_describe = tonn_emu_program_describe,
         .program_destroy = tonn_emu_program_destroy,
         .program_run = tonn_emu_program_run,
+        .memory_expose = tonn_emu_memory_expose,
+        .device_report = tonn_emu_watch_report,
     };
     return &table;
 }

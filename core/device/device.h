@@ -53,6 +53,7 @@ struct tonn_device {
     bool may_remap; /* the options let arenas and growing buffers use pages */
     bool poisons;   /* these two are the core's checks, which an emulated device does itself */
     bool guards;
+    bool guards_inputs; /* of native kernels, on an emulated device; see work/inputs.c */
     /* tonn_poison, for the layers below it. */
     void (*poison)(tonn_stream *stream, tonn_buffer buffer, uint64_t offset, tonn_poisoning why);
     tonn_stream *default_stream;

@@ -65,6 +65,9 @@ bool tonn_checks_choose(tonn_context *context)
 {
     const tonn_options *options = context->options;
     bool is_auto = tonn_options_is(options, "check", "auto");
+    const bool guards = (checks_in(options, "emu.hostile") | checks_in(options, "check")) & GUARD;
+    for (size_t i = 0; i < context->device_count; i++)
+        context->devices[i].guards_inputs = guards && tonn_device_is_emulated(&context->devices[i]);
     if (is_auto && emulates(context)) {
         context->observers->checks_were_asked = is_set(options, "emu.check");
         return tonn_options_is(options, "emu.check", "on");

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/os_watching.h"
+#include "util/hash.h"
 
 enum {
     SAMPLE_BYTES = 256,
@@ -21,9 +22,7 @@ static bool take_digest(const char *source, uint64_t bytes, uint64_t *out)
     uint64_t words[ALL_SAMPLES_BYTES / sizeof(uint64_t)] = {0};
     if (!tonn_os_try_read(samples, count, words))
         return false;
-    *out = 0;
-    for (size_t i = 0; i * sizeof words[0] < samples[0].bytes * count; i++)
-        *out = (*out ^ *out >> 29 ^ words[i]) * 0x9E3779B97F4A7C15U;
+    *out = tonn_hash_bytes(0, words, samples[0].bytes * count);
     return true;
 }
 

@@ -110,8 +110,8 @@ static tonn_status conclude(const tonn_point *point, bool blocks, const char *ca
                             tonn_site site)
 {
     tonn_native_waits_settle(point->device->context, point->outcome);
-    tonn_status status = tonn_device_explain(point->device, tonn_outcome_report(point->outcome),
-                                             "finish the work before an event");
+    tonn_status status = tonn_report_misuse(point->device, tonn_outcome_report(point->outcome));
+    status = tonn_device_explain(point->device, status, "finish the work before an event");
     const tonn_fence *fence = point->fence;
     tonn_device_lock(point->device);
     tonn_timeline_pass_joins(&point->device->driver, fence->timeline, fence->epoch,

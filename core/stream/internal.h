@@ -4,6 +4,16 @@
 
 #include "stream/stream.h"
 
+/* Call when the host has waited for work. Unless that has failed already, this reports a misuse of
+ * memory that an emulated device has seen, and sets the driver's message. */
+static inline tonn_status tonn_report_misuse(const tonn_device *device, tonn_status earlier)
+{
+    const tonn_driver_link *driver = &device->driver;
+    return earlier == TONN_OK && driver->backend->device_report
+               ? driver->backend->device_report(driver->device)
+               : earlier;
+}
+
 /* What tonn_stream_from_native finds a stream by. `id` is from the backend's stream_identify. */
 typedef struct tonn_native_key {
     void *handle;

@@ -59,7 +59,7 @@ tonn_status tonn_stream_finish(tonn_pin *pin)
         tonn_device_lock(device);
     }
     tonn_outcome_release(outcome);
-    status = tonn_device_explain(device, status, WHAT);
+    status = tonn_device_explain(device, tonn_report_misuse(device, status), WHAT);
     tonn_timeline_pass_joins(&device->driver, &pin->stream->timeline, epoch, status == TONN_OK);
     tonn_graphs_collect(device);
     tonn_device_after_sync(device, &pin->stream->timeline, TONN_SYNC_OF_STREAM);
@@ -105,7 +105,8 @@ tonn_status tonn_device_finish_streams(tonn_device *device, tonn_status earlier)
     tonn_device_unlock(device);
     if (earlier != TONN_OK || !device->streams->count)
         return earlier;
-    return tonn_device_explain(device, tonn_outcomes_report_rest(device), WHAT);
+    return tonn_device_explain(device,
+                               tonn_report_misuse(device, tonn_outcomes_report_rest(device)), WHAT);
 }
 
 tonn_status tonn_streams_await_peer_work(tonn_device *device)

@@ -118,6 +118,9 @@ static tonn_status wrap_up(tonn_stream *stream, const tonn_tensor *in, uint32_t 
         free(sent);
         return status;
     }
+    const tonn_driver_link *driver = &stream->device->driver;
+    if (buffer.pointer && driver->backend->memory_expose)
+        driver->backend->memory_expose(driver->device, buffer.pointer, buffer.bytes);
     bool is_read_only = (flags & TONN_DLPACK_READ_ONLY) || sent->export.is_read_only;
     tonn_dl_tensor described = describe(sent, &tensor, stream->device, &buffer);
     sent->legacy = (struct DLManagedTensor){described, sent, delete_legacy};

@@ -42,6 +42,11 @@ tonn_status tonn_queue_fill(const tonn_backend *backend, tonn_driver_stream *str
                             tonn_driver_location dst, uint64_t bytes, const void *pattern,
                             size_t pattern_bytes);
 
+/* inputs.c. The first is false for a buffer that the host or another process may change at any
+ * time; hold no lock. The second hashes a use whose mode is TONN_READS, and is otherwise 0. */
+bool tonn_input_is_fixed(tonn_context *context, tonn_buffer buffer, const char *caller);
+uint64_t tonn_input_hash(const tonn_launch *launch, const uint64_t *modes, size_t use);
+
 /* guard.c. Calls the operation's `queue`, on a device that guards. */
 tonn_status tonn_guard_queue(const tonn_operation *operation, const tonn_backend *backend,
                              tonn_driver_stream *stream);

@@ -21,11 +21,12 @@ typedef struct job {
     tonn_device *device;
     int (*kernel)(const tonn_launch *launch);
     tonn_launch launch;
-    uint64_t *modes; /* of each view: TONN_READS and TONN_WRITES */
+    uint64_t *modes; /* of each view: TONN_READS and TONN_WRITES; 0 for an input that may change */
     char label[LABEL_BYTES];
     tonn_site site;
     int code;
     bool has_thrown;
+    size_t changed_input; /* the index of its use, plus 1; or 0 */
     tonn_view views[];
 } job;
 
@@ -51,6 +52,19 @@ static void launch_catching(void *argument)
     work->has_thrown = !tonn_call_catching(launch_now, work);
 }
 
+static void launch_guarding_inputs(void *argument)
+{
+    job *work = argument;
+    uint64_t hashes[MOST_USES];
+    const size_t count = work->launch.view_count;
+    for (size_t i = 0; i < count; i++)
+        hashes[i] = tonn_input_hash(&work->launch, work->modes, i);
+    launch_catching(work);
+    for (size_t i = 0; i < count && !work->changed_input; i++)
+        if (hashes[i] != tonn_input_hash(&work->launch, work->modes, i))
+            work->changed_input = i + 1;
+}
+
 static void run_in_stream(void *argument)
 {
     tonn_outcome *outcome = argument;
@@ -58,7 +72,8 @@ static void run_in_stream(void *argument)
     const tonn_cpu_kernel kernel = {.device = work->device,
                                     .name = name_of(work),
                                     .site = work->site,
-                                    .function = launch_catching,
+                                    .function = work->device->guards_inputs ? launch_guarding_inputs
+                                                                            : launch_catching,
                                     .user_data = work,
                                     .views = work->views,
                                     .view_count = work->launch.view_count};
@@ -69,6 +84,12 @@ static void run_in_stream(void *argument)
     else if (is_intact && work->code)
         tonn_outcome_fail(outcome, TONN_DRIVER_ERROR, "the kernel %s returned %d", name_of(work),
                           work->code);
+    else if (is_intact && work->changed_input)
+        tonn_outcome_fail(outcome, TONN_DRIVER_ERROR,
+                          "the kernel %s, submitted at %s, changed its use %zu, which it declared "
+                          "as only read; add TONN_WRITES",
+                          name_of(work), tonn_name_site(work->device->context, work->site).text,
+                          work->changed_input - 1);
     tonn_outcome_end(outcome);
     free(work);
 }
@@ -79,10 +100,8 @@ static tonn_status queue_work(const tonn_operation *operation, const tonn_backen
     submission *handed = (submission *)operation->details;
     job *work = handed->work;
     const tonn_device *device = operation->stream->device;
-    for (size_t i = 0; i < operation->access_count; i++) {
+    for (size_t i = 0; i < operation->access_count; i++)
         work->views[i] = tonn_view_of(&operation->accesses[i]);
-        work->modes[i] = operation->accesses[i].mode;
-    }
     work->launch.native_stream = tonn_native_stream(&device->driver, stream);
     work->launch.native_device = tonn_device_handle(device);
     work->launch.native_context = tonn_device_driver_context(device);
@@ -195,6 +214,12 @@ static tonn_status submit(tonn_stream *stream, const tonn_capture *capture, cons
         status = take_use(stream->device, &work->uses[i], &accesses[i]);
     if (status != TONN_OK)
         return status;
+    for (size_t i = 0; i < work->use_count; i++) {
+        const bool may_change =
+            stream->device->guards_inputs && accesses[i].mode == TONN_READS &&
+            !tonn_input_is_fixed(stream->device->context, accesses[i].buffer, CALLER);
+        handed->work->modes[i] = may_change ? 0 : accesses[i].mode;
+    }
     tonn_operation operation = {.caller = CALLER,
                                 .what = "submit work",
                                 .site = handed->work->site,

@@ -402,6 +402,13 @@ typedef struct tonn_backend {
      * stream, and else to a number that tells apart the streams that it names, such as each
      * thread's. */
     tonn_status (*stream_identify)(tonn_driver_device *device, void *native_stream, uint64_t *id);
+
+    /* Optional, brief, with TONN_BACKEND_EMULATED. The first says that another library may use a
+     * range of a buffer from the host, until the buffer is freed. The second is called when the
+     * host has waited for work. It fails once for each misuse of memory that the plugin has seen.
+     */
+    void (*memory_expose)(tonn_driver_device *device, void *address, uint64_t bytes);
+    tonn_status (*device_report)(tonn_driver_device *device);
 } tonn_backend;
 
 /* The one symbol that a plugin exports. The core copies the table at load. */

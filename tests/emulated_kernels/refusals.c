@@ -67,7 +67,8 @@ CASE(refusals, what_opencl_forbids)
     CHECK_ALL_REFUSED("__kernel void a(size_t n) {}\n"
                       "__kernel void b(bool n) {}\n"
                       "__kernel void c(__global int *__global *p) {}\n",
-                      "source:1: error: '__private size_t'", "source:2: error: '__private bool'", "source:3: error:");
+                      "source:1: error: '__private size_t'", "source:2: error: '__private bool'",
+                      "source:3: error:");
 }
 
 CASE(refusals, what_is_not_also_cxx)
@@ -77,9 +78,9 @@ CASE(refusals, what_is_not_also_cxx)
                       "enum e { A }; void c(void) { enum e v = 0; }\n"
                       "void d(void) { goto end; int v = 1; end:; }\n"
                       "void f(void) { int v[2] = {[1] = 1}; }\n",
-                      "source:1: error: cannot initialize", "source:2: error:", "source:3: error:",
-                      "source:4: error: cannot jump", "source:5: error: array designators",
-                      "in C++, which CUDA and HIP compile");
+                      "source:1: error: cannot initialize",
+                      "source:2: error:", "source:3: error:", "source:4: error: cannot jump",
+                      "source:5: error: array designators", "in C++, which CUDA and HIP compile");
     CHECK_ALL_REFUSED("struct a { int n, v[]; };\n"
                       "struct b { int x, y; }; void c(void) { struct b v = {.y = 1, .x = 2}; }\n",
                       "source:1: error: flexible array", "source:2: error:");
@@ -131,15 +132,16 @@ CASE(refusals, what_shows_only_in_the_compiled_code)
 CASE(refusals, nothing_counts_in_a_comment_or_a_branch_for_another_backend)
 {
     const fixture f = open_emulator("");
-    compiled(&f, "/* float4 \xC3\xA9 #include __typeof__ */\n"
-                 "#if !defined TONN_EMU || defined __cplusplus || defined __OPENCL_C_VERSION__ || "
-                 "defined __x86_64__ || defined __SPIR__ || !defined cl_khr_fp64\n"
-                 "#include <cuda_fp16.h>\n"
-                 "float4 \xC3\xA9(void) { __builtin_trap(); printf(\"\"); }\n"
-                 "#endif\n"
-                 "#define __UNUSED(x) __typeof__(x)\n"
-                 "inline int twice(int _N) { return 2 * _N; }\n"
-                 "__kernel void a(__global int *x) { __local int t[8192]; x[0] = twice(twice(1)); }\n"
-                 "__kernel void b(__global int *x) { __local int t[8192]; int class = 1; }\n"
-                 "__kernel void c(__global half *h, __global int *n) { h[0] *= h[1]; atom_inc(n); }");
+    compiled(&f,
+             "/* float4 \xC3\xA9 #include __typeof__ */\n"
+             "#if !defined TONN_EMU || defined __cplusplus || defined __OPENCL_C_VERSION__ || "
+             "defined __x86_64__ || defined __SPIR__ || !defined cl_khr_fp64\n"
+             "#include <cuda_fp16.h>\n"
+             "float4 \xC3\xA9(void) { __builtin_trap(); printf(\"\"); }\n"
+             "#endif\n"
+             "#define __UNUSED(x) __typeof__(x)\n"
+             "inline int twice(int _N) { return 2 * _N; }\n"
+             "__kernel void a(__global int *x) { __local int t[8192]; x[0] = twice(twice(1)); }\n"
+             "__kernel void b(__global int *x) { __local int t[8192]; int class = 1; }\n"
+             "__kernel void c(__global half *h, __global int *n) { h[0] *= h[1]; atom_inc(n); }");
 }

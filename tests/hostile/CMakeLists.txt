@@ -1,7 +1,8 @@
 # The emulator's hostile modes and faults, and tonnage sweep.
 
-tonnage_test_program(hostile SOURCES delay.c faults.c guard.c kernels.c poison.c
+tonnage_test_program(hostile SOURCES delay.c faults.c guard.c kernels.c misuse.c poison.c
   LIBRARIES test-plain-main)
+target_include_directories(hostile PRIVATE ${PROJECT_SOURCE_DIR}/core)
 tonnage_test(hostile.emu-remap PLAIN ENVIRONMENT TONNAGE_TEST_TARGET=emu-remap COMMAND hostile)
 # Only the cases about where buffers lie depend on the pool's mode.
 tonnage_test(hostile.emu-slabs.guard PLAIN ENVIRONMENT TONNAGE_TEST_TARGET=emu-slabs

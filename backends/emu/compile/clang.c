@@ -201,7 +201,8 @@ tonn_status tonn_emu_compile(const tonn_backend_host *host, const char *source, 
     if (!tonn_emu_folder_create(&self.folder))
         return fail_system(&self, "make a folder for the compiler in", "TMPDIR or /tmp", errno);
     char *screened = tonn_emu_screen(source);
-    status = screened ? run_passes(&self, screened, out) : tonn_emu_no_host_memory(host, "a program");
+    status =
+        screened ? run_passes(&self, screened, out) : tonn_emu_no_host_memory(host, "a program");
     free(screened);
     tonn_emu_folder_remove(&self.folder);
     return status;

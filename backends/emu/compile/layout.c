@@ -10,9 +10,9 @@
 #define CALLER_PREFIX "tonn_call_"
 
 enum {
-    MOST_LOCAL_BYTES = 32 << 10, /* the least that OpenCL promises */
+    MOST_LOCAL_BYTES = 32 << 10,    /* the least that OpenCL promises */
     MOST_CONSTANT_BYTES = 64 << 10, /* likewise */
-    MOST_FRAME_BYTES = 128 << 10 /* AMD's limit for a work-item */
+    MOST_FRAME_BYTES = 128 << 10    /* AMD's limit for a work-item */
 };
 
 /* Finds the next name in a mangled symbol, where each comes after its length. */

@@ -53,6 +53,7 @@ struct tonn_driver {
     struct tonn_emu_schedule *schedule;
     struct tonn_emu_poison *poison;
     struct tonn_emu_guard *guard;
+    struct tonn_emu_watch *watch;
     tonn_emu_sanitizer sanitizer; /* looked for only with poison or guard */
     uint64_t order_seed;          /* for the order of work-items; 0 for the fixed one */
     tonn_driver_device devices[];

@@ -6,6 +6,7 @@
 #include "emu/host/backing.h"
 #include "emu/hostile/commit_limit.h"
 #include "emu/hostile/guard.h"
+#include "emu/hostile/host_writes.h"
 #include "util/numbers.h"
 
 #include <stdlib.h>
@@ -112,6 +113,7 @@ void tonn_emu_poison_fill_fresh(tonn_driver *driver, void *start, uint64_t bytes
 
 void tonn_emu_poison_remove_memory(tonn_driver *driver, void *start, uint64_t bytes)
 {
+    tonn_emu_watch_forget(driver->watch, start, bytes);
     tonn_emu_allow(&driver->sanitizer, start, bytes);
     if (!driver->poison)
         return;
@@ -140,10 +142,16 @@ void tonn_emu_poison_mark(tonn_driver *driver, char *start, uint64_t bytes, bool
     const tonn_view range = {.pointer = start, .bytes = aligned_size(bytes)};
     tonn_emu_claim claim;
     tonn_emu_guard_enter(driver->guard, &range, 1, &claim);
+    tonn_emu_watch_enter(driver->watch);
     tonn_emu_poison_allow_buffer(driver, start, bytes);
     if (fills)
         fill(driver, start, bytes, is_live ? &fresh_pattern : &freed_pattern);
-    if (!is_live)
+    if (is_live) {
+        tonn_emu_watch_record(driver->watch, start, bytes);
+    } else {
+        tonn_emu_watch_forget(driver->watch, start, bytes);
         tonn_emu_poison_add_memory(driver, start, range.bytes);
+    }
+    tonn_emu_watch_leave(driver->watch);
     tonn_emu_guard_leave(driver->guard, &claim);
 }

@@ -15,8 +15,8 @@ void tonn_emu_poison_destroy(tonn_emu_poison *poison);
 void tonn_emu_poison_add_memory(tonn_driver *driver, void *start, uint64_t bytes);
 /* Fills a new buffer with NaNs at once. */
 void tonn_emu_poison_fill_fresh(tonn_driver *driver, void *start, uint64_t bytes);
-/* Call when memory goes back to the host. This clears the sanitizer's state even with the mode off.
- */
+/* Call when memory goes back to the host. Even with the mode off, this clears what the sanitizer
+ * and host_writes.h know of it. */
 void tonn_emu_poison_remove_memory(tonn_driver *driver, void *start, uint64_t bytes);
 
 /* Fills all of a kernel's __local variable as a new buffer is filled, whatever the mode. */

@@ -4,6 +4,7 @@
 #include "emu/host/fail.h"
 #include "emu/kernel/launch.h"
 #include "emu/stream/stream.h"
+#include "emu/stream/work.h"
 #include "util/numbers.h"
 
 /* The owner's lock guards the first three members. The others do not change. */
@@ -136,6 +137,7 @@ tonn_status tonn_emu_program_run(tonn_driver_stream *stream, const tonn_driver_r
 {
     const tonn_driver_device *device = tonn_emu_stream_device(stream);
     const tonn_driver *driver = device->driver;
+    tonn_emu_note_contained_kernel();
     tonn_emu_library *library;
     tonn_emu_workspace *workspace;
     tonn_status status = take(device->host, run->program, &library, &workspace);

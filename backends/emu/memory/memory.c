@@ -5,6 +5,7 @@
 #include "emu/device/faults.h"
 #include "emu/device/owners.h"
 #include "emu/host/backing.h"
+#include "emu/hostile/host_writes.h"
 #include "emu/hostile/poison.h"
 #include "util/numbers.h"
 
@@ -68,9 +69,16 @@ static tonn_status allocate_on_device(tonn_driver_device *device, uint64_t bytes
 tonn_status tonn_emu_memory_check(tonn_driver_device *device, tonn_driver_location *start,
                                   uint64_t bytes)
 {
-    (void)bytes;
-    return start->address ? TONN_OK
-                          : device->host->fail(TONN_INVALID_ARGUMENT, "the pointer is null");
+    if (!start->address)
+        return device->host->fail(TONN_INVALID_ARGUMENT, "the pointer is null");
+    tonn_emu_watch_expose(start->address, bytes);
+    return TONN_OK;
+}
+
+void tonn_emu_memory_expose(tonn_driver_device *device, void *address, uint64_t bytes)
+{
+    if (device->driver->watch)
+        tonn_emu_watch_expose(address, bytes);
 }
 
 static tonn_status allocate_pinned(tonn_driver_device *device, uint64_t bytes,

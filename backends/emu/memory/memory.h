@@ -11,5 +11,6 @@ void tonn_emu_memory_free(tonn_driver_device *device, const tonn_driver_memory_r
                           tonn_driver_memory memory);
 tonn_status tonn_emu_memory_check(tonn_driver_device *device, tonn_driver_location *start,
                                   uint64_t bytes);
+void tonn_emu_memory_expose(tonn_driver_device *device, void *address, uint64_t bytes);
 
 #endif

@@ -5,6 +5,7 @@
 #include "emu/device/peers.h"
 #include "emu/host/backing.h"
 #include "emu/hostile/guard.h"
+#include "emu/hostile/host_writes.h"
 #include "emu/hostile/poison.h"
 #include "emu/stream/schedule.h"
 #include "emu/stream/stream.h"
@@ -28,7 +29,7 @@ typedef struct {
 
 typedef struct {
     tonn_emu_task task;
-    tonn_emu_guard *guard;
+    tonn_driver *driver;
     char *dst;
     size_t bytes;
     size_t pattern_bytes;
@@ -37,6 +38,7 @@ typedef struct {
 
 typedef struct {
     tonn_emu_task task;
+    tonn_emu_watch *watch;
     tonn_host_function function;
     void *user_data;
 } call_task;
@@ -50,6 +52,9 @@ typedef struct {
     bool fills;
 } mark_task;
 
+/* Whether all that this thread's call has written is known. */
+static _Thread_local bool are_writes_known;
+
 static void run_move(tonn_emu_task *task)
 {
     const move_task *move = (const move_task *)task;
@@ -57,6 +62,9 @@ static void run_move(tonn_emu_task *task)
                                {.pointer = (void *)move->src, .bytes = move->bytes}};
     tonn_emu_claim claim;
     tonn_emu_guard_enter(move->driver->guard, sides, 2, &claim);
+    tonn_emu_watch *watch = move->driver->watch;
+    tonn_emu_watch_enter(watch);
+    tonn_emu_watch_compare(watch, move->src, move->bytes);
     /* The core writes to blocks of its own, which it does not mark as buffers. */
     if (move->is_write && move->driver->poison)
         tonn_emu_allow(&move->driver->sanitizer, move->dst, move->bytes);
@@ -66,6 +74,8 @@ static void run_move(tonn_emu_task *task)
         memmove(move->dst, move->src, move->bytes);
     if (move->is_corrupted)
         move->dst[move->bytes / 2] ^= 1;
+    tonn_emu_watch_record(watch, move->dst, move->bytes);
+    tonn_emu_watch_leave(watch);
     tonn_emu_guard_leave(move->driver->guard, &claim);
 }
 
@@ -74,19 +84,27 @@ static void run_fill(tonn_emu_task *task)
     const fill_task *fill = (const fill_task *)task;
     const tonn_view range = {.pointer = fill->dst, .bytes = fill->bytes};
     tonn_emu_claim claim;
-    tonn_emu_guard_enter(fill->guard, &range, 1, &claim);
+    tonn_emu_guard_enter(fill->driver->guard, &range, 1, &claim);
+    tonn_emu_watch_enter(fill->driver->watch);
     /* A replay zeroes whole arenas as it resumes them, and they may be larger than the host. */
     if (fill->pattern_bytes == 1 && !fill->pattern[0])
         tonn_emu_zero(fill->dst, fill->bytes);
     else
         tonn_emu_repeat(fill->dst, fill->pattern, fill->pattern_bytes, fill->bytes);
-    tonn_emu_guard_leave(fill->guard, &claim);
+    tonn_emu_watch_record(fill->driver->watch, fill->dst, fill->bytes);
+    tonn_emu_watch_leave(fill->driver->watch);
+    tonn_emu_guard_leave(fill->driver->guard, &claim);
 }
 
 static void run_call(tonn_emu_task *task)
 {
     const call_task *call = (const call_task *)task;
+    tonn_emu_watch_enter(call->watch);
+    are_writes_known = false;
     call->function(call->user_data);
+    if (!are_writes_known)
+        tonn_emu_watch_forget_all(call->watch);
+    tonn_emu_watch_leave(call->watch);
 }
 
 static tonn_status queue_operation(tonn_driver_stream *stream, const void *task, size_t task_bytes)
@@ -137,7 +155,7 @@ tonn_status tonn_emu_fill(tonn_driver_stream *stream, const tonn_driver_location
                           const void *pattern, size_t pattern_bytes, uint64_t bytes)
 {
     fill_task fill = {.task.run = run_fill,
-                      .guard = tonn_emu_stream_device(stream)->driver->guard,
+                      .driver = tonn_emu_stream_device(stream)->driver,
                       .dst = dst->address,
                       .bytes = bytes,
                       .pattern_bytes = pattern_bytes};
@@ -147,7 +165,10 @@ tonn_status tonn_emu_fill(tonn_driver_stream *stream, const tonn_driver_location
 
 tonn_status tonn_emu_call(tonn_driver_stream *stream, tonn_host_function function, void *user_data)
 {
-    call_task call = {{.run = run_call, .may_stall = true}, function, user_data};
+    call_task call = {{.run = run_call, .may_stall = true},
+                      tonn_emu_stream_device(stream)->driver->watch,
+                      function,
+                      user_data};
     return queue_operation(stream, &call, sizeof call);
 }
 
@@ -157,10 +178,24 @@ bool tonn_emu_kernel_run(tonn_driver_device *device, tonn_host_function kernel, 
     const tonn_driver *driver = device->driver;
     if (driver->schedule)
         tonn_emu_schedule_note_kernel(driver->schedule);
-    if (driver->guard)
-        return tonn_emu_guard_run(driver->guard, kernel, user_data, views, view_count, out);
-    kernel(user_data);
-    return true;
+    if (!driver->guard) {
+        kernel(user_data);
+        return true;
+    }
+    for (size_t i = 0; i < view_count; i++)
+        tonn_emu_watch_compare(driver->watch, views[i].pointer, views[i].bytes);
+    bool is_intact = tonn_emu_guard_run(driver->guard, kernel, user_data, views, view_count, out);
+    if (!are_writes_known)
+        tonn_emu_watch_forget_all(driver->watch);
+    are_writes_known = true;
+    for (size_t i = 0; i < view_count; i++)
+        tonn_emu_watch_record(driver->watch, views[i].pointer, views[i].bytes);
+    return is_intact;
+}
+
+void tonn_emu_note_contained_kernel(void)
+{
+    are_writes_known = true;
 }
 
 static void run_mark(tonn_emu_task *task)
@@ -177,6 +212,8 @@ tonn_status tonn_emu_memory_mark(tonn_driver_stream *stream, const tonn_driver_l
     tonn_emu_owned_range held = tonn_emu_owners_find(driver, location->handle);
     if (!held.device)
         return TONN_OK;
+    if (!is_live)
+        tonn_emu_watch_note_freed(driver->watch, start, bytes);
     /* The host may touch managed memory at once, so this cannot wait for the stream. */
     if (held.is_managed) {
         if (is_live)

@@ -20,4 +20,7 @@ bool tonn_emu_kernel_run(tonn_driver_device *device, tonn_host_function kernel, 
 tonn_status tonn_emu_memory_mark(tonn_driver_stream *stream, const tonn_driver_location *location,
                                  uint64_t bytes, bool is_live);
 
+/* Says that the kernel on this thread can write only its views. */
+void tonn_emu_note_contained_kernel(void);
+
 #endif

@@ -106,7 +106,7 @@ const tonn_backend_option tonn_emu_options[TONN_EMU_OPTION_COUNT] = {
      "A saved machine to emulate. It replaces an emu.devices from an earlier source.", NULL,
      check_path},
     {"emu.hostile", "off", "off, on, or a list of delay, poison and guard",
-     "Reorders streams, fills fresh and freed memory with NaNs, and catches kernels' overruns.",
+     "Reorders streams, fills fresh and freed memory with NaNs, and catches stray writes.",
      "on|off", check_hostile},
     {"emu.seed", "0", "a whole number",
      "Picks the order of delayed streams. With 0, the one that got work last runs first.", NULL,

@@ -91,24 +91,22 @@ CASE(refusals, what_only_clang_has)
     CHECK_ALL_REFUSED("int a(int n) { return ({ n; }); }\n"
                       "void b(int n) { switch (n) { case 1 ... 3:; } }\n"
                       "int c(int n) { return n ?: 1; }\n"
-                      "struct d { int v[0]; };\n"
-                      "struct e {};\n"
-                      "struct f { int n; }; void g(void) { struct f v = {n : 1}; }\n"
-                      "float h(void) { return 1e50f; }\n",
+                      "struct d { int v[0]; };\n",
                       "source:1: error: use of GNU statement", "source:2: error: use of GNU case",
-                      "source:3: error: use of GNU ?:", "source:4: error: zero size",
-                      "source:5: error: empty struct", "source:6: error: use of GNU old-style",
-                      "source:7: error: magnitude");
+                      "source:3: error: use of GNU ?:", "source:4: error: zero size");
     CHECK_ALL_REFUSED("int a(int n) { return __builtin_popcount(n); }\n"
-                      "__typeof__(1) b(void);\n"
-                      "_Static_assert(1, \"\");\n"
+                      "int b(int n) { return _Generic(n, int: 1); }\n"
                       "void c(void) { __asm__(\"\"); }\n"
-                      "void d\xC3\xA9(void);\n"
-                      "void e$(void);\n",
+                      "struct d {};\n"
+                      "struct e { int n; }; void f(void) { struct e v = {n : 1}; }\n"
+                      "float g(void) { return 1e50f; }\n"
+                      "void h\xC3\xA9(void);\n"
+                      "void i$(void);\n",
                       "source:1: error: '__builtin_popcount' is not portable",
-                      "source:2: error: '__typeof__'", "source:3: error: '_Static_assert'",
-                      "source:4: error: '__asm__'", "source:5: error: only comments and strings",
-                      "source:6: error:");
+                      "source:2: error: '_Generic'", "source:3: error: '__asm__'",
+                      "source:4: error: empty struct", "source:5: error: use of GNU old-style",
+                      "source:6: error: magnitude", "source:7: error: only comments and strings",
+                      "source:8: error:");
 }
 
 CASE(refusals, what_shows_only_in_the_compiled_code)
@@ -133,13 +131,13 @@ CASE(refusals, nothing_counts_in_a_comment_or_a_branch_for_another_backend)
 {
     const fixture f = open_emulator("");
     compiled(&f,
-             "/* float4 \xC3\xA9 #include __typeof__ */\n"
+             "/* float4 \xC3\xA9 #include __asm__ */\n"
              "#if !defined TONN_EMU || defined __cplusplus || defined __OPENCL_C_VERSION__ || "
              "defined __x86_64__ || defined __SPIR__ || !defined cl_khr_fp64\n"
              "#include <cuda_fp16.h>\n"
              "float4 \xC3\xA9(void) { __builtin_trap(); printf(\"\"); }\n"
              "#endif\n"
-             "#define __UNUSED(x) __typeof__(x)\n"
+             "#define __UNUSED(x) __builtin_abs(x)\n"
              "inline int twice(int _N) { return 2 * _N; }\n"
              "__kernel void a(__global int *x) { __local int t[8192]; x[0] = twice(twice(1)); }\n"
              "__kernel void b(__global int *x) { __local int t[8192]; int class = 1; }\n"

@@ -7,12 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* The C++ prelude has more. */
 static void put_warnings_as_errors(FILE *out)
 {
-    static const char *const refused[] = {
-        "gnu-case-range",   "gnu-conditional-omitted-operand", "gnu-designator",
-        "gnu-empty-struct", "gnu-statement-expression",        "literal-range",
-        "zero-length-array"};
+    static const char *const refused[] = {"gnu-designator", "gnu-empty-struct", "literal-range"};
     for (size_t i = 0; i < TONN_COUNT_OF(refused); i++)
         fprintf(out, "#pragma clang diagnostic error \"-W%s\"\n", refused[i]);
 }
@@ -21,8 +19,9 @@ static void put_warnings_as_errors(FILE *out)
 static bool may_be_extension(const tonn_token *word)
 {
     static const char *const portable[] = {
-        "kernel",     "global", "local",    "constant",    "private",   "restrict",  "func__",
-        "restrict__", "inline", "inline__", "attribute__", "alignof__", "VA_ARGS__", "VA_OPT__"};
+        "kernel",    "global",     "local",    "constant", "private",       "restrict",
+        "func__",    "restrict__", "inline",   "inline__", "attribute__",   "alignof__",
+        "VA_ARGS__", "VA_OPT__",   "typeof__", "_Bool",    "_Static_assert"};
     if (word->at[0] != '_' || (word->at[1] != '_' && (word->at[1] < 'A' || word->at[1] > 'Z')))
         return false;
     for (size_t i = 0; i < TONN_COUNT_OF(portable); i++)

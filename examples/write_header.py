@@ -14,7 +14,7 @@ import sys
 from pathlib import Path
 from typing import Union
 
-Value = Union[bool, int, float, str, list]
+Value = Union[bool, int, float, str, list["Value"]]
 Tensors = dict[str, tuple[str, list[int]]]  # each name's type, and its shape with the row first
 
 ALIGNMENT = 32

@@ -14,6 +14,7 @@ import re
 import subprocess
 import sys
 import time
+from itertools import takewhile
 from pathlib import Path
 
 sys.dont_write_bytecode = True
@@ -40,6 +41,16 @@ def run(*words):
     environment = {**os.environ, "GGML_NO_BACKTRACE": "1"}
     words = [str(word) for word in words]
     return subprocess.run(words, capture_output=True, text=True, env=environment, check=False)
+
+
+def first_complaint(model):
+    """The log of llama-simple, which survives a failure. It is stopped before it reads weights."""
+    words = [Path(FIT_PARAMS).with_name("llama-simple"), "-m", model, "-ngl", "0"]
+    environment = {**os.environ, "GGML_DISABLE_VULKAN": "1"}
+    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True, env=environment) as process:
+        log = "".join(takewhile(lambda line: "model buffer size" not in line, process.stderr))
+        process.kill()
+    return log
 
 
 def plan(model, devices, *words):
@@ -106,10 +117,9 @@ def main():
     folder = Path(FOLDER)
     folder.mkdir(parents=True, exist_ok=True)
     write_llama(folder / "example.gguf")
-    simple = Path(FIT_PARAMS).with_name("llama-simple")  # whose log survives a failure to load
     for name in ARCHITECTURES:
         if not (path := folder / f"{name}.gguf").exists():
-            write_model(path, name, lambda file: run(simple, "-m", file, "-ngl", 0).stderr)
+            write_model(path, name, first_complaint)
     free = re.findall(r"(\d+) MiB free", run(FIT_PARAMS, "--list-devices").stdout)
     for model in sorted(folder.glob("*.gguf")):
         compare_totals(model)

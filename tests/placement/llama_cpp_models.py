@@ -4,7 +4,7 @@ import re
 
 from write_header import write_gguf
 
-BLOCKS = 8
+BLOCKS = 32
 USUAL = {
     "block_count": BLOCKS,
     "context_length": 131072,
@@ -19,7 +19,7 @@ USUAL = {
 WINDOW = {"attention.sliding_window": 1024}
 EXPERTS = {"expert_count": 32, "expert_used_count": 4, "expert_feed_forward_length": 1024}
 SHARED = {"expert_shared_count": 1, "expert_shared_feed_forward_length": 1024}
-SOME_HEADS = {"attention.head_count_kv": [0, 0, 4, 0, 0, 4, 0, 0]}
+SOME_HEADS = {"attention.head_count_kv": [0, 0, 4, 0, 0, 4, 0, 0] * 4}
 SCALES = dict.fromkeys(("logit_scale", "residual_scale", "embedding_scale", "attention.scale"), 1.0)
 MAMBA = {
     "ssm.conv_kernel": 4,
@@ -54,8 +54,8 @@ ARCHITECTURES = {
     "gemma3n": {**WINDOW, "block_count": 30},
     "gemma4": {
         **WINDOW,
-        "attention.sliding_window_pattern": [True, True, True, False] * 2,
-        "attention.shared_kv_layers": 2,
+        "attention.sliding_window_pattern": [True, True, True, False] * 8,
+        "attention.shared_kv_layers": 8,
         "attention.key_length": 512,
         "attention.value_length": 512,
         "attention.key_length_swa": 256,
@@ -68,8 +68,12 @@ ARCHITECTURES = {
     "lfm2": {**SOME_HEADS, "shortconv.l_cache": 3},
     "llama": {**WINDOW, "expert_count": 8, "expert_used_count": 2},
     "llama4": {**EXPERTS, "interleave_moe_layer_step": 1},
-    "mamba2": {**MAMBA, "attention.head_count": 0, "attention.head_count_kv": 0},
-    "nemotron_h": {**MAMBA, **SOME_HEADS, "feed_forward_length": [0, 8192, 0, 8192, 0, 0, 8192, 0]},
+    "mamba2": {**MAMBA, "attention.head_count": 32},
+    "nemotron_h": {
+        **MAMBA,
+        **SOME_HEADS,
+        "feed_forward_length": [0, 8192, 0, 8192, 0, 0, 8192, 0] * 4,
+    },
     "olmo2": WINDOW,
     "phi3": WINDOW,
     "qwen2": {},
@@ -77,13 +81,14 @@ ARCHITECTURES = {
     "qwen35": DELTA,
     "qwen3next": {**DELTA, **EXPERTS, **SHARED},
     "rwkv6": {**RWKV, "time_mix_extra_dim": 32, "time_decay_extra_dim": 64},
-    "smallthinker": {**WINDOW, **EXPERTS},
+    "smallthinker": {**WINDOW, **EXPERTS, "expert_gating_func": 1},
     "starcoder2": {},
 }
 # llama.cpp loads these if they are there, and needs them all the same.
 UNASKED = {
     "gemma4": ["attn_k.weight", "attn_v.weight", "attn_k_norm.weight"],
-    "granitehybrid": ["ssm_conv1d.bias"],
+    **{name: ["ssm_conv1d.bias"] for name in ("falcon-h1", "granitehybrid", "nemotron_h")},
+    "phi3": ["attn_qkv.weight"],
     "qwen35": ["attn_qkv.weight", "attn_gate.weight"],
     "qwen3next": ["attn_qkv.weight", "attn_gate.weight"],
     "rwkv6": ["time_mix_lerp_fused.weight"],
@@ -100,6 +105,9 @@ def write_model(path, architecture, load):
     count, unknown = keys["block_count"], ("F32", [1])
     names = ["output.weight", *(f"blk.0.{name}" for name in UNASKED.get(architecture, []))]
     tensors = {each: unknown for name in names for each in in_each_block(name, count)}
+    if architecture in ("qwen35", "qwen3next"):  # whose every fourth block has attention instead
+        for i in range(3, count, 4):
+            del tensors[f"blk.{i}.attn_qkv.weight"]
     for _ in range(500):
         write_gguf(path, architecture, keys, tensors)
         log = load(path)
@@ -109,6 +117,7 @@ def write_model(path, architecture, load):
             name, shape = found[1], [int(extent) for extent in found[2].split(",")]
             is_matrix = len(shape) > 1 and shape[0] % 256 == 0 and shape[1] >= 256
             alike = in_each_block(name, count) if tensors[name] is unknown else [name]
+            alike = [each for each in alike if each in tensors]
             tensors.update(dict.fromkeys(alike, ("Q4_K" if is_matrix else "F32", shape)))
         elif "wrong number of tensors" in log:
             used = set(re.findall(r"(?:loading|unused) tensor (\S+)", log))

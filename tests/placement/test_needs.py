@@ -169,6 +169,8 @@ class Offload(ModelTest):
         counts = [places.count(None), places.count(0), places.count(1)]
         self.assertEqual(places, [None] * counts[0] + [0] * counts[1] + [1] * counts[2])
         self.assertGreater(counts[0], 2)
+        text = self.output(self.llama(), "3GiB,2GiB", "--spill")
+        self.assertIn(f"with {16 * (counts[0] - 1)} MiB of cache", text)
         expected = {"--tensor-split": "{1},{2}".format(*counts), "--ctx-size": "4096"}
         expected["--n-gpu-layers"] = str(counts[1] + counts[2])
         self.assertEqual(self.flags(self.llama(), "3GiB,2GiB", "--spill"), expected)

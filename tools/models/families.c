@@ -12,8 +12,9 @@ static const family gguf_families[] = {
      "minicpm3 minimax-m2 mistral3 mistral4 mpt nemotron olmo olmoe openelm orion paddleocr "
      "pangu-embedded phi2 phi3 phimoe plamo plm qwen qwen2 qwen2moe qwen2vl qwen3 qwen3moe "
      "qwen3vl qwen3vlmoe refact seed_oss smollm3 stablelm starcoder starcoder2 xverse "
-     "arwkv7 granitehybrid jamba lfm2moe mamba mamba2 plamo2 rwkv6 rwkv6qwen2 rwkv7",
+     "granitehybrid jamba lfm2moe plamo2",
      ""},
+    {FAMILY_DECODER, "arwkv7 mamba mamba2 rwkv6 rwkv6qwen2 rwkv7", "_only_state=1"},
     {FAMILY_DECODER, "afmoe cohere2 olmo2", "_period=4"},
     {FAMILY_DECODER, "deepseek32", "_caches_index=1"},
     {FAMILY_DECODER, "exaone-moe", "_period=4 _drafts_cache=1"},
@@ -105,12 +106,24 @@ static const family *find_family(const family *each, const char *name)
     return each;
 }
 
-const family *gguf_family(const char *architecture)
-{
-    return find_family(gguf_families, architecture);
-}
-
 const family *config_family(const char *model_type)
 {
     return find_family(config_families, model_type);
+}
+
+key_view gguf_keys(const json_t *header)
+{
+    const char *name = text_of(json_object_get(header, "general.architecture"));
+    return (key_view){header, name, true, find_family(gguf_families, name), NULL};
+}
+
+key_view config_keys(const json_t *config)
+{
+    key_view keys = {.object = config};
+    const json_t *inner = key_value(&keys, "text_config llm_config language_config");
+    const char *name = text_of(json_object_get(inner, "model_type"));
+    keys.object = json_is_object(inner) ? inner : config;
+    keys.architecture = *name ? name : text_of(json_object_get(config, "model_type"));
+    keys.family = config_family(keys.architecture);
+    return keys;
 }

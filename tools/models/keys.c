@@ -26,26 +26,9 @@ bool is_listed(const char *word, const char *words)
     return find(tonn_span_of(word), words) != NULL;
 }
 
-static const char *text_of(const json_t *value)
+const char *text_of(const json_t *value)
 {
     return json_is_string(value) ? json_string_value(value) : "";
-}
-
-key_view gguf_keys(const json_t *header)
-{
-    const char *name = text_of(json_object_get(header, "general.architecture"));
-    return (key_view){header, name, true, gguf_family(name), NULL};
-}
-
-key_view config_keys(const json_t *config)
-{
-    key_view keys = {.object = config};
-    const json_t *inner = key_value(&keys, "text_config llm_config language_config");
-    const char *name = text_of(json_object_get(inner, "model_type"));
-    keys.object = json_is_object(inner) ? inner : config;
-    keys.architecture = *name ? name : text_of(json_object_get(config, "model_type"));
-    keys.family = config_family(keys.architecture);
-    return keys;
 }
 
 const json_t *key_value(const key_view *keys, const char *names)

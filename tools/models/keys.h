@@ -28,10 +28,6 @@ typedef struct family {
     const char *defaults;
 } family;
 
-/* families.c. Never NULL. */
-const family *gguf_family(const char *architecture);
-const family *config_family(const char *model_type);
-
 typedef struct key_view {
     const json_t *object;
     const char *architecture; /* "" if it has no name */
@@ -40,9 +36,14 @@ typedef struct key_view {
     const json_t *overrides; /* keys that win over the object's; or NULL */
 } key_view;
 
+/* families.c. A family is never NULL. */
+const family *config_family(const char *model_type);
 key_view gguf_keys(const json_t *header);
 /* The part of a config.json that describes the language model. */
 key_view config_keys(const json_t *config);
+
+/* keys.c. Anything but a string gives "". */
+const char *text_of(const json_t *value);
 
 /* `names` are a setting's names, separated by spaces, and the first that is present counts. */
 const json_t *key_value(const key_view *keys, const char *names);

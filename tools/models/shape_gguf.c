@@ -88,7 +88,7 @@ static bool is_recurrent(const key_view *keys, size_t block)
     if (key_number(keys, "_one_part_each", 0) > 0 &&
         key_number_at(keys, "feed_forward_length", block, 0) > 0)
         return false;
-    return key_value(keys, "wkv.head_size") || key_value_heads(keys, block) == 0;
+    return key_number(keys, "_only_state", 0) > 0 || key_value_heads(keys, block) == 0;
 }
 
 /* The last blocks may use the cache of earlier ones, or only draft further tokens. */
@@ -116,9 +116,11 @@ const char *shape_from_gguf(const model *read, model_shape *out)
     out->trained_context = key_number(keys, "context_length", 0);
     bool has_logits = !out->is_encoder || key_number(keys, "_gives_tokens", 0) > 0;
     out->vocabulary = has_logits ? rows_of(read, 0, "token_embd.weight") : 0;
+    double expert = key_number(keys, "expert_feed_forward_length", 0);
+    bool has_shared =
+        key_number(keys, "expert_shared_count expert_shared_feed_forward_length", 0) > 0;
     widen_for_feed_forward(out, key_number(keys, "feed_forward_length", 0),
-                           key_number(keys, "expert_used_count", 0),
-                           key_number(keys, "expert_feed_forward_length", 0));
+                           key_number(keys, "expert_used_count", 0) + has_shared, expert);
     bool keeps_any = false;
     double caching = count_caching_blocks(keys);
     for (size_t i = 0; i < read->layer_count; i++) {

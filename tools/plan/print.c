@@ -77,9 +77,13 @@ static void print_host(const planner *job, FILE *stream)
     count -= has_embedding + towers;
     short_text layers = short_format("%zu layer%s, ", count, plural(count));
     short_text experts = short_format("the experts of %zu block%s, ", blocks, plural(blocks));
-    say(stream, "on the host: %s%s%s%s%s", has_embedding ? "the embedding, " : "",
+    uint64_t cache_bytes = total_cache_bytes(job);
+    for (size_t i = 0; i < job->stage_count; i++)
+        cache_bytes -= job->layout.stages[i].cache_bytes;
+    short_text cache = short_format(", with %s of cache", TONN_SIZE(cache_bytes));
+    say(stream, "on the host: %s%s%s%s%s%s", has_embedding ? "the embedding, " : "",
         towers ? "what is not the language model, " : "", count ? layers.text : "",
-        blocks ? experts.text : "", TONN_SIZE(bytes));
+        blocks ? experts.text : "", TONN_SIZE(bytes), cache_bytes ? cache.text : "");
 }
 
 void print_plan_notes(const planner *job)

@@ -11,6 +11,7 @@ from ._arena import Arena, ArenaStats
 from ._budget import Budget, BudgetStats
 from ._context import Backend, Context, default_context, open
 from ._device import Device, DeviceInfo, Stats
+from ._device_map import device_map
 from ._errors import (
     ClosedError,
     Error,
@@ -22,6 +23,7 @@ from ._errors import (
     UnavailableError,
     UnsupportedError,
 )
+from ._model_plan import plan
 from ._native import Buffer
 from ._plan import Layer, Plan, PlanBuffers, Stage, StageInfo
 from ._program import Program
@@ -63,6 +65,8 @@ __all__ = [
     "UnavailableError",
     "UnsupportedError",
     "default_context",
+    "device_map",
     "open",
+    "plan",
     "report",
 ]

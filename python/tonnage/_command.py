@@ -23,4 +23,9 @@ def become_program(arguments: list[str]) -> NoReturn:
 
 
 def main() -> NoReturn:
+    if sys.argv[1:2] == ["plan"]:
+        from ._model_plan import run_command_on_hub
+
+        if (status := run_command_on_hub(sys.argv[1:])) is not None:
+            sys.exit(status)
     become_program(sys.argv[1:])

@@ -88,6 +88,10 @@ if(TARGET tonnage-opencl)
   tonnage_package(opencl tonnage-opencl libs "The plugin for OpenCL devices.")
   set(CPACK_DEBIAN_OPENCL_PACKAGE_SUGGESTS opencl-icd)
 endif()
+if(TARGET tonnage-vulkan)
+  tonnage_package(vulkan tonnage-vulkan libs "The plugin for Vulkan devices.")
+  set(CPACK_DEBIAN_VULKAN_PACKAGE_SUGGESTS "mesa-vulkan-drivers | vulkan-icd")
+endif()
 
 include(CPack)
 # Source archives are git's job; CPack's would take in the build folders.

@@ -18,17 +18,23 @@ ROOT = Path(__file__).resolve().parents[2]
 HERE = Path(__file__).resolve().parent
 FIRST_BUFFER = ROOT / "examples" / "first_buffer.c"
 VERSION = re.search(r'TONN_VERSION "(.*)"', (ROOT / "include/tonnage/types.h").read_text())[1]
-VENDORS = ("cuda", "hip", "opencl")
+VENDORS = ("cuda", "hip", "opencl", "vulkan")
 
 SCRATCH = Path(tempfile.mkdtemp(prefix="tonnage-packaging-")).resolve()
 atexit.register(shutil.rmtree, SCRATCH)
 BUILT_IN = SCRATCH / "source"
 
 
+def vulkan_driver(manifest):
+    """The variables that make it the only one, for old loaders and new."""
+    return {"VK_ICD_FILENAMES": manifest, "VK_DRIVER_FILES": manifest}
+
+
 def run(*words, fails=False, cwd=SCRATCH, **variables):
     """Gives a program's output, or with `fails` its errors. It sees no GPU and no user's option."""
     kept = {k: v for k, v in os.environ.items() if not k.startswith(("TONNAGE_", "GIT_"))}
     hidden = {"CUDA_VISIBLE_DEVICES": "-1", "HIP_VISIBLE_DEVICES": "-1", "OCL_ICD_VENDORS": SCRATCH}
+    hidden.update(vulkan_driver(SCRATCH / "no-driver.json"))
     done = subprocess.run(
         words,
         cwd=cwd,

@@ -1,5 +1,5 @@
 /* A static build's user: registers its backends, lists them, and sends a greeting through the
- * default context. With WITH_VENDORS it links all four. */
+ * default context. With WITH_VENDORS it links them all. */
 #include <stdio.h>
 #include <tonnage/backend.h>
 #include <tonnage/tonnage.h>
@@ -9,7 +9,8 @@ static int register_backends(void)
 #ifdef WITH_VENDORS
     if (tonn_backend_register("cuda", tonn_backend_cuda()) ||
         tonn_backend_register("hip", tonn_backend_hip()) ||
-        tonn_backend_register("opencl", tonn_backend_opencl()))
+        tonn_backend_register("opencl", tonn_backend_opencl()) ||
+        tonn_backend_register("vulkan", tonn_backend_vulkan()))
         return 1;
 #endif
     return tonn_backend_register("emu", tonn_backend_emu()) != TONN_OK;

@@ -9,7 +9,7 @@ from products import FIRST_BUFFER, HERE, VENDORS, UserTest, files_in, repository
 # tonnage's own names, FetchContent's, and what CMake's modules note of their searches.
 MAY_BE_CACHED = re.compile(
     r"TONNAGE_|tonnage_|FETCHCONTENT_|GIT_EXECUTABLE|URL$|CMAKE_NUMBER_OF_MAKEFILES"
-    r"|OpenCL_|OPENCL_VERSION_|CMAKE_HAVE_LIBC_PTHREAD|FIND_PACKAGE_MESSAGE_DETAILS_"
+    r"|Vulkan_|OpenCL_|OPENCL_VERSION_|CMAKE_HAVE_LIBC_PTHREAD|FIND_PACKAGE_MESSAGE_DETAILS_"
 )
 
 
@@ -76,7 +76,7 @@ class FetchContent(UserTest):
 
         with self.subTest("when asked, it installs what the program needs"):
             vendors_off = ("-DTONNAGE_CUDA=OFF", "-DTONNAGE_HIP=OFF")
-            vendors_off += ("-DCMAKE_DISABLE_FIND_PACKAGE_OpenCL=ON",)
+            vendors_off += tuple(f"-DCMAKE_DISABLE_FIND_PACKAGE_{api}=ON" for api in ("OpenCL", "Vulkan"))
             user.configure("-DTONNAGE_INSTALL=ON", "-DTONNAGE_STATIC=ON", *vendors_off)
             user.make("all")
             prefix = self.folder / "together"

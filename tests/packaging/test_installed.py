@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import sys
+from pathlib import Path
 
 from products import (
     BUILT_IN,
@@ -20,6 +21,7 @@ from products import (
     pkg_config,
     run,
     tree,
+    vulkan_driver,
 )
 
 sys.path.append(str(ROOT / "tests" / "abi"))
@@ -60,7 +62,7 @@ class FindPackage(UserTest):
         for newer in (f"{major}.{minor + 1}", f"{major + 1}"):
             self.assertIn(f"version: {VERSION}", self.configure(f"-DWANTED={newer}", fails=True))
 
-    def test_all_four_backends_link_into_one_program_and_each_asks_its_own_driver(self):
+    def test_all_backends_link_into_one_program_and_each_asks_its_own_driver(self):
         flags = ("-DCOMPONENTS=" + ";".join(STATIC), "-DCMAKE_C_FLAGS=-DWITH_VENDORS")
         program = self.build(*flags, source=REGISTERING)
         self.assertFalse([n for n in dynamic(program, "NEEDED") if re.search("tonnage|cudart", n)])
@@ -71,13 +73,19 @@ class FindPackage(UserTest):
             self.assertNotIn(".so", lines[vendor])
         lines = listed(program, "backend=opencl", OCL_ICD_VENDORS="pocl.icd", HOME=self.folder)
         self.assertEqual((lines["opencl"], lines["greeting"]), ("in use", "hello, device"))
+        lavapipe = vulkan_driver(next(Path("/usr/share/vulkan/icd.d").glob("lvp_icd*.json")))
+        self.assertIn("only when there is no other", listed(program, "fallback=emu")["vulkan"])
+        lines = listed(program, "backend=vulkan", HOME=self.folder, **lavapipe)
+        self.assertEqual((lines["vulkan"], lines["greeting"]), ("in use", "hello, device"))
 
     def test_a_component_that_cannot_be_used_is_named_with_the_reason(self):
         self.assertIn(
             "static-x: it is not installed", self.configure("-DCOMPONENTS=static-x", fails=True)
         )
-        flags = ("-DCOMPONENTS=static-opencl", "-DCMAKE_DISABLE_FIND_PACKAGE_OpenCL=ON")
-        self.assertIn("static-opencl: OpenCL was not found", self.configure(*flags, fails=True))
+        for api in ("OpenCL", "Vulkan"):
+            component = f"static-{api.lower()}"
+            flags = (f"-DCOMPONENTS={component}", f"-DCMAKE_DISABLE_FIND_PACKAGE_{api}=ON")
+            self.assertIn(f"{component}: {api} was not found", self.configure(*flags, fails=True))
 
 
 class PkgConfig(UserTest):

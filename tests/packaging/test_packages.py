@@ -97,6 +97,7 @@ class Packages(UserTest):
             "tonnage-cuda": {"libc6", "libgcc-s1"},
             "tonnage-hip": {"libc6", "libgcc-s1", "libamdhip64"},
             "tonnage-opencl": {"libc6", "libgcc-s1", "ocl-icd-libopencl1"},
+            "tonnage-vulkan": {"libc6", "libgcc-s1", "libvulkan1"},
         }
         self.assertEqual(len(list(packages().glob("*.deb"))), len(expected))
         for name, wanted in expected.items():

@@ -52,7 +52,7 @@ need_test_packages() {
 # configure NAME CMAKE_ARGUMENT...: requires every plugin, so that none goes untested.
 configure() {
     cmake -S . -B "$builds/$1" -G Ninja -DTONNAGE_TESTS=ON -DTONNAGE_BENCH=ON \
-        -DTONNAGE_CUDA=ON -DTONNAGE_HIP=ON \
+        -DTONNAGE_CUDA=ON -DTONNAGE_HIP=ON -DTONNAGE_VULKAN_REQUIRED=ON \
         "-DPython3_EXECUTABLE=$(realpath "$builds")/python/bin/python" "${@:2}"
 }
 

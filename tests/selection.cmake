@@ -21,6 +21,7 @@ set(long_tests
   "stress-(remap-odd-budget|slabs-full-device)")
 
 set(repeat_tests
+  "vulkan.(current.)?gpu.(conformance|scenarios)" "vulkan.current.(layer|faults|lost)"
   "conformance.emu-(remap|slabs)$"
   "conformance.(cuda-slabs|hip-remap|emu-hostile-slabs)"
   "defaults.hip$"
@@ -39,6 +40,10 @@ endif()
 
 # The sanitizers are 3 to 10 times slower, so more counts as a repeat there. Of a pair of runs they
 # take one each where they can.
+if(TONNAGE_SANITIZE)
+  list(APPEND repeat_tests
+    "vulkan.(slabs|gpu.stress-(tight|arenas)|heap|mixed|choosing|validation|faults|limits)")
+endif()
 if(TONNAGE_SANITIZE MATCHES thread)
   list(APPEND repeat_tests
     "check[.]" "checks.hip" "command-" "machines-" "dlpack.emu-slabs" "sending.(emu-slabs|hip)"

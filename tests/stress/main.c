@@ -16,6 +16,7 @@ static const char usage[] =
     "  --plugin PATH    the plugin that the spy wraps (default: emu)\n"
     "  --hide MASK      TONN_CAN_* bits that the spy denies\n"
     "  --staged         the spy hides peer access\n"
+    "  --handles        the plugin's memory has handles that are not its addresses\n"
     "  --seed N         (default: 1)\n"
     "  --steps N        over all threads (default: 20000)\n"
     "  --threads N      (default: 1)\n"
@@ -61,13 +62,21 @@ static uint64_t number_within(const char *text, uint64_t least, uint64_t most)
 static void parse_flags(int argc, char **argv)
 {
     static const struct option flags[] = {
-        {"options", required_argument, NULL, 'o'}, {"plugin", required_argument, NULL, 'p'},
-        {"hide", required_argument, NULL, 'h'},    {"staged", no_argument, NULL, 'g'},
-        {"seed", required_argument, NULL, 's'},    {"steps", required_argument, NULL, 'n'},
-        {"threads", required_argument, NULL, 't'}, {"largest", required_argument, NULL, 'l'},
-        {"tight", no_argument, NULL, 'r'},         {"bounded", no_argument, NULL, 'b'},
-        {"bystander", no_argument, NULL, 'y'},     {"decays", no_argument, NULL, 'd'},
-        {"arenas", no_argument, NULL, 'a'},        {0},
+        {"options", required_argument, NULL, 'o'},
+        {"plugin", required_argument, NULL, 'p'},
+        {"hide", required_argument, NULL, 'h'},
+        {"staged", no_argument, NULL, 'g'},
+        {"seed", required_argument, NULL, 's'},
+        {"steps", required_argument, NULL, 'n'},
+        {"threads", required_argument, NULL, 't'},
+        {"largest", required_argument, NULL, 'l'},
+        {"tight", no_argument, NULL, 'r'},
+        {"bounded", no_argument, NULL, 'b'},
+        {"bystander", no_argument, NULL, 'y'},
+        {"decays", no_argument, NULL, 'd'},
+        {"arenas", no_argument, NULL, 'a'},
+        {"handles", no_argument, NULL, 'k'},
+        {0},
     };
     spy.plugin = EMU_PLUGIN;
     for (int flag; (flag = getopt_long(argc, argv, "", flags, NULL)) != -1;) {
@@ -107,6 +116,9 @@ static void parse_flags(int argc, char **argv)
             break;
         case 'd':
             plan.decays = true;
+            break;
+        case 'k':
+            plan.has_handles = true;
             break;
         case 'a':
             plan.has_arenas = true;

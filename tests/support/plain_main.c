@@ -12,7 +12,7 @@ int main(int argc, char **argv)
         [CASE_PASSED] = "passed", [CASE_FAILED] = "FAILED", [CASE_SKIPPED] = "skipped"};
     size_t counts[COUNT(words)] = {0};
     for (const test_case *entry = case_first(); entry; entry = entry->next) {
-        if (argc > 1 && fnmatch(argv[1], entry->identifier, 0) != 0)
+        if (argc > 1 && fnmatch(argv[1], entry->identifier, FNM_EXTMATCH) != 0)
             continue;
         /* Before it runs, so that a crash shows where it was. */
         printf("%s: ", entry->identifier);

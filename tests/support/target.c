@@ -31,6 +31,10 @@ static const target targets[] = {
     {"opencl", "backend=opencl", NULL, false}, /* for ci/opencl, which checks the driver itself */
     {"oclgrind", "backend=opencl", "oclgrind", false},
     {"mixed", "backend=emu,opencl;emu.devices=1GiB", "emu oclgrind pocl pocl", true},
+    {"vulkan-remap", "backend=vulkan;pool.remap=on", "vulkan vulkan", true},
+    {"vulkan-slabs", "backend=vulkan;pool.remap=off", "vulkan vulkan", false},
+    {"vulkan-mixed", "backend=vulkan,emu,opencl;emu.devices=1GiB;devices=vulkan:0,emu:0,opencl:0",
+     "emu pocl vulkan", false},
     {"vendors",
      "backend=cuda,hip,emu,opencl;emu.devices=1GiB;pool.remap=on;devices=cuda:1,hip:0,emu:0,opencl:"
      "0",

@@ -28,7 +28,8 @@ khronos_validation.check_shaders_caching = false
 ")
   set(base VK_DRIVER_FILES=${drivers} VK_ICD_FILENAMES=${drivers} NODEVICE_SELECT=1
     VK_LOADER_LAYERS_DISABLE=~implicit~ VK_LAYER_PATH=${layers}:${TONNAGE_VULKAN_TESTS}/layer
-    VK_LAYER_SETTINGS_PATH=${settings} MESA_SHADER_CACHE_DISABLE=true LP_NUM_THREADS=1 ${ARGN})
+    VK_LAYER_SETTINGS_PATH=${settings} LP_NUM_THREADS=1
+    MESA_SHADER_CACHE_DIR=${TONNAGE_VULKAN_TESTS}/${prefix}cache ${ARGN})
   set(validation VK_LAYER_KHRONOS_validation)
   set(ours VK_LAYER_TONNAGE_gpu)
   set(TONNAGE_VULKAN_${prefix}lavapipe ${base} VK_INSTANCE_LAYERS=${validation} PARENT_SCOPE)

@@ -84,7 +84,8 @@ static bool is_dedicated(const tonn_alloc_options *options)
     return options->dedicated || options->kind == TONN_MEMORY_MANAGED;
 }
 
-static void check_placement(const item *made, size_t bytes, const tonn_alloc_options *options)
+static void check_placement(const stress_plan *plan, const item *made, size_t bytes,
+                            const tonn_alloc_options *options)
 {
     const tonn_buffer_info *info = &made->info;
     const tonn_device_info *device = &made->home->info;
@@ -100,7 +101,7 @@ static void check_placement(const item *made, size_t bytes, const tonn_alloc_opt
         CHECK_ORDER(address % options->alignment, ==, 0);
     if (is_dedicated(options))
         CHECK_ORDER(info->offset, ==, 0);
-    if (memory_is_a_pointer(device))
+    if (memory_is_a_pointer(device) && !plan->has_handles)
         CHECK_ORDER((uintptr_t)info->memory + info->offset, ==, address);
 }
 
@@ -166,7 +167,7 @@ static tonn_status allocate(walker *self, model *home, tonn_stream *stream, size
     made->info.struct_size = sizeof made->info;
     made->order.writer.stream = stream;
     CHECK_OK(tonn_buffer_describe(self->world->context, buffer, &made->info));
-    check_placement(made, bytes, &options);
+    check_placement(&self->world->plan, made, bytes, &options);
     model_add(home, &made->info);
     *out = self->items[self->item_count++] = made;
     if (options.kind == TONN_MEMORY_MANAGED) {

@@ -41,8 +41,12 @@ void model_init(model *device, tonn_device *handle, const stress_plan *plan)
 static extent extent_of(const tonn_buffer_info *buffer)
 {
     uint64_t begin = buffer->pointer ? (uintptr_t)buffer->pointer : buffer->offset;
-    return (extent){buffer->pointer ? NULL : buffer->memory, buffer->memory, begin,
-                    begin + buffer->bytes, buffer->dedicated != 0};
+    return (extent){buffer->pointer ? NULL : buffer->memory,
+                    buffer->memory,
+                    begin - buffer->offset,
+                    begin,
+                    begin + buffer->bytes,
+                    buffer->dedicated != 0};
 }
 
 void model_offer(model *device, tonn_arena *arena)
@@ -250,9 +254,8 @@ static uint64_t unreleasable_bytes(model *device, uint64_t page_bytes)
         }
         if (!whole) {
             CHECK(page_bytes, "a buffer lies in no allocation of the driver's");
-            uint64_t base = (uintptr_t)live.memory;
-            uint64_t begin = (live.begin - base) / page_bytes * page_bytes;
-            uint64_t end = round_up(live.end - base, page_bytes);
+            uint64_t begin = (live.begin - live.base) / page_bytes * page_bytes;
+            uint64_t end = round_up(live.end - live.base, page_bytes);
             held += end - (begin > counted_end ? begin : counted_end);
             counted_end = end;
         }

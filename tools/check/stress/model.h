@@ -16,6 +16,7 @@ enum {
 typedef struct extent {
     const void *space;
     const void *memory;
+    uint64_t base; /* where `memory` begins */
     uint64_t begin;
     uint64_t end;
     bool dedicated;

@@ -39,6 +39,7 @@ typedef struct stress_plan {
     bool has_bystander; /* every other round runs beside stalled streams; see bystander.h */
     bool decays;        /* pool.decay is a few milliseconds: pause for it, and wait for it */
     bool has_arenas;    /* and growing buffers; not with a bystander or a bound on the footprint */
+    bool has_handles;   /* a buffer's `memory` is no address, though the buffer has one */
 } stress_plan;
 
 /* Counts of what a run did, to show that it exercised the pool. */

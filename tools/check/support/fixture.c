@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <string.h>
 
+#include "support/handles.h"
 #include "support/target.h"
 
 static void close_context(void *context)
@@ -152,8 +153,9 @@ tonn_stream *lend_stream(tonn_stream *owner, uint32_t flags)
     tonn_device *device = tonn_stream_device(owner);
     tonn_stream *lent;
     tonn_status status = tonn_stream_lend(device, native_of(owner), flags, &lent);
-    if (status == TONN_UNSUPPORTED && !is_private(device))
-        case_skip("the backend %s takes no lent stream", device_info(device).backend);
+    tonn_device_info info = device_info(device);
+    if (status == TONN_UNSUPPORTED && (!is_private(device) || is_vulkan(&info)))
+        case_skip("the backend %s takes no lent stream", info.backend);
     CHECK_OK(status);
     return lent;
 }

@@ -87,9 +87,12 @@ static uint64_t largest_offloaded_tensor(const planner *job, offload kept)
     return bytes;
 }
 
+/* Allocators pack small buffers into shared pages. */
 static uint64_t padded(const attempt *try, uint64_t bytes)
 {
-    return bytes > MODEL_MAX_BYTES ? bytes : tonn_round_up(bytes, try->unit_bytes);
+    return bytes < PAGE_BYTES / 2 || bytes > MODEL_MAX_BYTES
+               ? bytes
+               : tonn_round_up(bytes, try->unit_bytes);
 }
 
 static tonn_status add_stage(const attempt *try, size_t index, tonn_plan *plan)

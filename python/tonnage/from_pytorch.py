@@ -16,6 +16,7 @@ import re
 import stat
 import sys
 import tempfile
+import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -23,6 +24,8 @@ from typing import IO, Any, NamedTuple
 
 MAX_SNAPSHOT_BYTES = 1 << 30
 MAX_LABEL_BYTES = 1023
+MAX_BLOCK_BYTES = 1 << 50
+LAST_DEVICE = 65535  # that a trace can name
 
 CONSTANTS = {"NONE": None, "NEWTRUE": True, "NEWFALSE": False, "EMPTY_TUPLE": ()}
 TUPLES = {"TUPLE1": 1, "TUPLE2": 2, "TUPLE3": 3}
@@ -161,7 +164,9 @@ def load(path: str) -> tuple[Any, int]:
             "the file is not a pickle, nor JSON or a page that holds a memory snapshot"
         )
     try:
-        return unpickle(data) if is_pickle else json.loads(data), len(data)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # of odd escapes in a damaged pickle's strings
+            return unpickle(data) if is_pickle else json.loads(data), len(data)
     except (ValueError, LookupError, AttributeError, RecursionError) as error:
         raise SnapshotError(
             f"the {'pickle' if is_pickle else 'JSON'} is damaged or cut short"
@@ -255,6 +260,7 @@ class Reader:
 
 
 def label_field(label: str) -> str:
+    label = label.replace("\0", "?")  # a trace's labels are C strings
     whole = label.encode(errors="replace")[:MAX_LABEL_BYTES].decode(errors="ignore").encode()
     return " label=" + ESCAPED_BYTE.sub(lambda byte: b"%%%02X" % byte[0][0], whole).decode()
 
@@ -290,6 +296,8 @@ class Trace:
         self.block_count = 0
 
     def stream(self, device: int, block: Block) -> int:
+        if device > LAST_DEVICE:
+            raise SnapshotError(f"device {device} passes the limit of {LAST_DEVICE}")
         key = (device, block.stream)
         if key not in self.streams:
             self.streams[key] = len(self.streams)
@@ -300,6 +308,8 @@ class Trace:
         """Returns the line that frees the block. A trace has no empty blocks."""
         if block.size == 0:
             return None
+        if block.size > MAX_BLOCK_BYTES:
+            raise SnapshotError(f"a block of {block.size} bytes passes the limit of 1 PiB")
         stream, block_id = self.stream(device, block), self.block_count
         self.block_count += 1
         self.lines.append(f"a {block_id} {block.size} {stream}{block.label}")
@@ -315,7 +325,8 @@ class Trace:
             if action == "oom":
                 if block.size:
                     stream = self.stream(device, block)
-                    self.lines.append(f"refused {block.size} {stream}{block.label}")
+                    size = min(block.size, MAX_BLOCK_BYTES)  # a program may ask for any size
+                    self.lines.append(f"refused {size} {stream}{block.label}")
             elif (action == "alloc") == (address in frees):
                 verb = "allocates" if action == "alloc" else "frees"
                 raise SnapshotError(

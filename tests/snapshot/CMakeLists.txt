@@ -1,4 +1,4 @@
-# tonnage-from-pytorch, on snapshots that the tests make.
+# tonnage-from-pytorch, on snapshots that the tests make, and fuzzed.
 
 if(NOT TARGET tonnage-cli)
   return()
@@ -11,5 +11,5 @@ if(NOT TONNAGE_SANITIZE)
     ENVIRONMENT PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}:${PROJECT_SOURCE_DIR}/tests/tools
       PYTHONDONTWRITEBYTECODE=1 TEST_COMMAND=$<TARGET_FILE:tonnage-cli>
       TEST_BUILD=${PROJECT_BINARY_DIR} TEST_CMAKE=${CMAKE_COMMAND}
-    COMMAND ${Python3_EXECUTABLE} -m unittest -v test_snapshots)
+    COMMAND ${Python3_EXECUTABLE} -m unittest -v test_snapshots test_fuzzing)
 endif()

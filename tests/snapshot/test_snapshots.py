@@ -207,7 +207,7 @@ class Labels(ConverterTest):
         name = 'a b\n%41#,;"\0\x7f\xa0à'
         field = self.field(frame("x.py", name + "\ud800"))
         self.assertRegex(field, r"\A[A-Za-z0-9%().:?]+\Z")
-        self.assertEqual(unquote(field), name + "? (x.py:1)")
+        self.assertEqual(unquote(field), name.replace("\0", "?") + "? (x.py:1)")
         self.assertEqual(unquote(self.field(frame("x.py", "é" * 5000))), "é" * 511)
 
 

@@ -33,7 +33,8 @@ function(tonnage_find_cuda)
     get_filename_component(beside_nvcc ${nvcc}/../.. ABSOLUTE)
     list(APPEND roots ${beside_nvcc})
   endif()
-  find_path(TONNAGE_CUDA_INCLUDE cuda_runtime_api.h HINTS ${roots} PATHS /usr/local/cuda /opt/cuda
+  find_path(TONNAGE_CUDA_INCLUDE cuda_runtime_api.h HINTS ${roots}
+            PATHS /usr/local/cuda /opt/cuda ${TONNAGE_CUDA_FALLBACK}
             PATH_SUFFIXES include targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include)
   if(NOT TONNAGE_CUDA_INCLUDE)
     set(reason "the CUDA toolkit was not found; set CUDAToolkit_ROOT to its folder" PARENT_SCOPE)

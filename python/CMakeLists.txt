@@ -20,8 +20,7 @@ set_target_properties(_native PROPERTIES
 
 if(SKBUILD)
   install(TARGETS _native LIBRARY DESTINATION .)
-  # A wheel cannot hold links, so each further name of the library would be a copy.
-  set_property(TARGET tonnage PROPERTY VERSION)
+  tonnage_finish_wheel()
   return()
 endif()
 

@@ -16,6 +16,7 @@ import machine
 import memory
 import plans
 import plugin
+import python
 import scale
 import serving
 import speed
@@ -39,6 +40,7 @@ SECTIONS = {
     "budgets": budgets.cached_path,
     "arenas": arenas.cached_path,
     "interfaces": interfaces.beside_handles,
+    "python": python.beside_pyopencl,
     "sleep": arenas.sleep_and_wake,
     "watching": watching.recording_and_checking,
     "copies": copies.across_backends,
@@ -97,6 +99,8 @@ def needs(arguments: argparse.Namespace) -> list[str]:
         wanted.append("opencl")
     if {"cuda", "fill", "sleep"} & set(arguments.sections):
         wanted.append("standin")
+    if "python" in arguments.sections:
+        wanted += ["opencl", "python"]
     compared = {"traces", "serving", "speed", "instructions"}
     if not arguments.no_peers and compared & set(arguments.sections):
         wanted.append("peers")

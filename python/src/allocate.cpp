@@ -150,8 +150,11 @@ nb::object allocate(nb::pointer_and_handle<Stream> self, size_t bytes, tonn_allo
                            : tonn_alloc(raw, bytes, &buffer);
         }));
     }
-    return Buffer::adopt(self, buffer,
-                         options && (options->dedicated || options->kind || options->max_bytes));
+    bool may_block = options && (options->dedicated || options->kind || options->max_bytes);
+    bool is_in_arena = scope.arena || stream.arena; // whose frees wait while it pauses or resumes
+    nb::object out = Buffer::adopt(self, buffer, may_block || is_in_arena);
+    nb::inst_ptr<Buffer>(out)->is_in_arena = is_in_arena;
+    return out;
 }
 
 nb::object alloc(nb::pointer_and_handle<Stream> self, nb::handle size, OptionalText label,

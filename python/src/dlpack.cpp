@@ -40,6 +40,16 @@ template <class Kind> void delete_unless_taken(PyObject *capsule)
         managed->deleter(managed);
 }
 
+template <class Kind> nb::object to_capsule(typename Kind::Managed *managed)
+{
+    PyObject *capsule = PyCapsule_New(managed, Kind::name, delete_unless_taken<Kind>);
+    if (!capsule) {
+        managed->deleter(managed);
+        throw nb::python_error();
+    }
+    return nb::steal(capsule);
+}
+
 tonn_tensor view_of(const Context &context, tonn_buffer buffer, size_t offset, int type,
                     const std::vector<int64_t> &shape)
 {
@@ -63,12 +73,7 @@ nb::object export_tensor(Stream &stream, Buffer &buffer, size_t offset, int type
     });
     wait.undo = [out] { (*out)->deleter(*out); };
     wait.run();
-    PyObject *capsule = PyCapsule_New(*out, Kind::name, delete_unless_taken<Kind>);
-    if (!capsule) {
-        (*out)->deleter(*out);
-        throw nb::python_error();
-    }
-    return nb::steal(capsule);
+    return to_capsule<Kind>(*out);
 }
 
 // Only an export tells what DLPack calls a backend's devices. This one is empty, and does not wait.
@@ -82,6 +87,22 @@ std::tuple<int32_t, int32_t> dlpack_device(Device &device)
     std::tuple out{managed->tensor.device_type, managed->tensor.device_id};
     managed->deleter(managed);
     return out;
+}
+
+// The buffer's own pointer or cl_mem and, if it lies in an arena, an export of it. While that
+// exists, the arena refuses to pause.
+std::tuple<uintptr_t, nb::object> native_memory(Buffer &buffer)
+{
+    const Context &context = *buffer.stream->context;
+    tonn_buffer raw = buffer.get(context);
+    void *memory;
+    check(tonn_buffer_native(context.get(), raw, 0, 0, &memory));
+    if (!buffer.is_in_arena || !memory)
+        return {to_address(memory), nb::none()};
+    tonn_tensor byte = view_of(context, raw, 0, TONN_UINT8, {1});
+    DLManagedTensorVersioned *managed;
+    check(tonn_dlpack_export(buffer.stream_for_free(), &byte, TONN_DLPACK_ON_STREAM, &managed));
+    return {to_address(memory), to_capsule<Versioned>(managed)};
 }
 
 // The buffer, the element type and the shape.
@@ -152,6 +173,7 @@ void bind_dlpack(nb::module_ &module)
                    const Context &context = *buffer.stream->context;
                    view_of(context, buffer.get(context), offset, type, shape);
                });
+    module.def("buffer_native", native_memory);
     module.def("dlpack_device", dlpack_device);
     module.def("dlpack_export", export_tensor<Versioned>);
     module.def("dlpack_export_legacy", export_tensor<Legacy>);

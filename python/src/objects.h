@@ -149,6 +149,7 @@ struct Buffer : Immovable {
     bool is_live = false;
     bool may_block = false; // its free may wait for the device
     bool is_read_only = false;
+    bool is_in_arena = false;
     Buffer *next = nullptr;
     Buffer **link = nullptr; // what points to it in the context's list
 

@@ -27,6 +27,8 @@ def to_numpy(data: Any, dtype: Any = None, shape: tuple[int, ...] | None = None)
 
     if isinstance(data, bytes):  # which NumPy would take for one string
         data = memoryview(data)
+    elif hasattr(data, "__dlpack__") and not hasattr(data, "__array__"):
+        data = numpy.from_dlpack(data)
     array = numpy.asarray(data, None if dtype is None else element_type(dtype).need_dtype())
     array = array.astype(element_type(array.dtype).need_dtype(), copy=False)
     return array if shape is None else numpy.broadcast_to(array, shape)

@@ -28,6 +28,7 @@ class Tensors(OnDevice):
         self.assertEqual(self.stream.tensor([[1, 2]], "float16").numpy().tolist(), [[1.0, 2.0]])
         self.assertEqual(self.stream.tensor(b"ab").numpy().tolist(), [97, 98])
         self.assertEqual(self.stream.tensor(2.5).shape, ())
+        self.assertEqual(self.stream.tensor(OldProducer(numpy.ones(2))).numpy().tolist(), [1, 1])
         for data in (["text"], [object()]):
             self.assertRaisesRegex(TypeError, "cannot hold", self.stream.tensor, data)
 
@@ -105,6 +106,10 @@ class Sharing(OnDevice):
         for code in TYPES:
             self.assertEqual(numpy.from_dlpack(self.stream.zeros(1, code)).dtype, code)
             self.assertEqual(self.stream.from_dlpack(numpy.zeros(1, code)).dtype, code)
+
+    def test_an_empty_tensor_is_exported_and_imported(self):
+        self.assertEqual(numpy.from_dlpack(self.stream.zeros((0, 3))).shape, (0, 3))
+        self.assertEqual(self.stream.from_dlpack(numpy.zeros((0, 3))).numpy().shape, (0, 3))
 
     def test_an_export_may_be_a_copy(self):
         tensor = self.stream.tensor([1])

@@ -24,6 +24,7 @@ class Waiting(OnDevice):
             self.assert_interrupted("elapsed_ms", event.elapsed_ms, event)
             self.assert_interrupted("numpy", other.numpy)
             self.assert_interrupted("export_dlpack", numpy.from_dlpack, other)
+            self.assert_interrupted("write", self.stream.write, other, 4)
             self.assert_interrupted("pause", arena.pause)
         until(lambda: arena.stats().state == "paused")
         arena.resume()

@@ -180,7 +180,7 @@ static void check_halves(const fixture *f, tonn_program *program)
         const unsigned expected[MODES] = {nearest, nearest, inner, is_negative ? inner : outer,
                                           is_negative ? outer : inner};
         for (unsigned mode = 0; mode < MODES; mode++)
-            if (bits[MODES * i + mode] != (expected[mode] | is_negative << 15))
+            if (bits[MODES * i + mode] != (expected[mode] | (is_negative ? 0x8000U : 0)))
                 FAIL("store %u of %a gives the half 0x%04x", mode, in[i], bits[MODES * i + mode]);
         CHECK(back[i] == copysignf(nearest == INFINITE ? INFINITY : half_value(nearest), in[i]));
     }

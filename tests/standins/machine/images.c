@@ -47,8 +47,8 @@ static int check_ptx(const image *self)
 /* A cubin also runs on later devices of the same major version. */
 static int check_cubin(const Elf64_Ehdr *header)
 {
-    int compute =
-        header->e_flags >> (header->e_ident[EI_ABIVERSION] >= NVIDIA_NEW_ABI ? 8 : 0) & 0xff;
+    int shift = header->e_ident[EI_ABIVERSION] >= NVIDIA_NEW_ABI ? 8 : 0;
+    int compute = (uint8_t)(header->e_flags >> shift);
     if (!vendor.has_contexts)
         return INVALID_IMAGE;
     return compute / 10 == settings.compute / 10 && compute <= settings.compute ? OK : NO_BINARY;

@@ -32,8 +32,12 @@ typedef struct launch {
     size_t pointer_count;
 } launch;
 
-static table modules = TABLE(8, "module");
-static table functions = TABLE(9, "function");
+static table modules = TABLE(7, "module");
+static table functions = TABLE(8, "function");
+
+/* Kernels run one at a time. */
+static bool is_any_running;
+static pthread_cond_t ended = PTHREAD_COND_INITIALIZER;
 
 int module_load(const void *start, void **out)
 {
@@ -184,8 +188,6 @@ void launch_hold(launch *self, int change)
 
 void launch_run(const step *s)
 {
-    static pthread_cond_t ended = PTHREAD_COND_INITIALIZER;
-    static bool is_any_running;
     while (is_any_running)
         machine_wait(&ended);
     is_any_running = true;

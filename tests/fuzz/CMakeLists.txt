@@ -30,7 +30,7 @@ file(GLOB parsers CONFIGURE_DEPENDS
   ${top}/backends/emu/options.c ${top}/backends/emu/device/fault_options.c
   ${top}/backends/emu/host/backing.c ${top}/backends/emu/machine/*.c
   ${top}/backends/source/groups.c ${top}/backends/source/header.c ${top}/backends/source/spaces.c
-  ${top}/backends/source/tokens.c ${top}/backends/source/translate.c
+  ${top}/backends/source/idioms.c ${top}/backends/source/tokens.c ${top}/backends/source/translate.c
   ${top}/tools/models/*.c ${top}/tools/trace/*.c)
 add_library(parsers STATIC ${parsers} loaded_options.c read_machine.c read_model.c)
 target_link_libraries(parsers PUBLIC PkgConfig::LIBRARIES ${CMAKE_DL_LIBS})

@@ -2,7 +2,16 @@
 #include <stdlib.h>
 
 #include "fuzz.h"
+#include "source/idioms.h"
 #include "source/translate.h"
+
+static size_t line_count(const char *text)
+{
+    size_t count = 1;
+    for (; *text; text++)
+        count += *text == '\n';
+    return count;
+}
 
 void fuzz(tonn_span input)
 {
@@ -16,5 +25,8 @@ void fuzz(tonn_span input)
             REQUIRE(strncmp(text, source, strlen(source)) == 0);
         free(text);
     }
+    char *plain = tonn_source_rewrite_idioms(source, true);
+    REQUIRE(plain && line_count(plain) == line_count(source));
+    free(plain);
     free(source);
 }

@@ -35,7 +35,8 @@ set(repeat_tests
 
 # These spend their time in compilers, which the sanitizers do not watch.
 if(TONNAGE_SANITIZE)
-  list(APPEND repeat_tests "compilers[.]" "language.(emu|pocl|cuda)")
+  list(APPEND repeat_tests "compilers[.]" "language.(emu|pocl|cuda)"
+    "emulated-kernels.(compiler|refusals)")
 endif()
 
 # The sanitizers are 3 to 10 times slower, so more counts as a repeat there. Of a pair of runs they

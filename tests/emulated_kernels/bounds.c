@@ -106,7 +106,7 @@ CASE(bounds, each_stray_access_to_a_buffer_is_reported)
                                   UINT_MAX, INT64_C(1) << 40, INT64_MAX / 5};
     for (size_t i = 0; i < COUNT(far); i++) {
         const char *message = "outside";
-#ifndef __SANITIZE_THREAD__ /* which lets nobody choose addresses */
+#if defined __x86_64__ && !defined __SANITIZE_THREAD__ /* elsewhere, addresses may be scarce */
         message = far[i] <= UINT_MAX ? outside("wrote", 4, far[i], BYTES_EACH) : message;
 #endif
         check_harmless(&s, "store", far[i], message);

@@ -5,7 +5,8 @@
 
 enum {
     /* A mirror keeps the low bits of an address, and so its alignment. */
-    KEPT_ALIGNMENT_BYTES = 4096
+    KEPT_ALIGNMENT_BYTES = 4096,
+    NULL_REACH_BYTES = 1 << 30
 };
 
 TONN_INLINE void copy(void *to, const void *from, uint64_t bytes)
@@ -121,8 +122,10 @@ static bool place_ranges(tonn_emu_checker *self)
             continue;
         if (!tonn_emu_mirror_reserve(mirror, end - start + 1))
             return false;
-        for (tonn_emu_range *each = first; each < next; each++)
+        for (tonn_emu_range *each = first; each < next; each++) {
             each->mirror = (uintptr_t)mirror->start + ((uintptr_t)each->real - start);
+            each->reach = mirror->reach;
+        }
         mirror++;
     }
     return true;
@@ -142,8 +145,8 @@ bool tonn_emu_checker_bind(tonn_emu_checker *checker, const tonn_driver_run *run
             continue;
         }
         const tonn_view *view = &run->views[checker->range_count];
-        checker->ranges[checker->range_count++] =
-            (tonn_emu_range){0, view->bytes, view->pointer, i, parameter.access & TONN_WRITES};
+        checker->ranges[checker->range_count++] = (tonn_emu_range){
+            0, view->bytes, view->pointer, i, NULL_REACH_BYTES, parameter.access & TONN_WRITES};
         room += sizeof(uintptr_t);
     }
     if (!place_ranges(checker))

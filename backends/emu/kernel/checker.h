@@ -12,6 +12,7 @@ typedef struct {
     uint64_t bytes;
     char *real;
     size_t argument;
+    uint64_t reach; /* of its mirror */
     bool is_writable;
 } tonn_emu_range;
 

@@ -5,10 +5,13 @@
 
 #include <stdatomic.h>
 
+/* This covers any 32-bit index into elements of up to 16 bytes. */
+#define WIDE_REACH (UINT64_C(1) << 36)
+
 /* Mirrors ask for places in a part of the address space that is usually empty. The places are not a
  * power of two apart, so that an index with a stray high bit lands in none. */
 #define FIRST_PLACE (UINT64_C(1) << 45)
-#define PLACE_STRIDE (2 * TONN_EMU_MIRROR_REACH + 37 * TONN_GIB + 11 * TONN_MIB)
+#define PLACE_STRIDE (2 * WIDE_REACH + 37 * TONN_GIB + 11 * TONN_MIB)
 enum {
     PLACE_COUNT = 251
 };
@@ -29,7 +32,8 @@ bool tonn_emu_mirror_reserve(tonn_emu_mirror *mirror, uint64_t bytes)
     uint64_t place = FIRST_PLACE + made_count++ % PLACE_COUNT * PLACE_STRIDE;
     char *block = tonn_emu_block_create_near(place, bytes + 2 * margin_of(bytes));
     if (block)
-        *mirror = (tonn_emu_mirror){block + margin_of(bytes), bytes};
+        *mirror = (tonn_emu_mirror){block + margin_of(bytes), bytes,
+                                    (uintptr_t)block == place ? WIDE_REACH : margin_of(bytes)};
     return block != NULL;
 }
 

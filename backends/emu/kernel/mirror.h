@@ -8,14 +8,11 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* An address this close to a mirror was most likely reached from it. That covers any 32-bit index
- * into elements of up to 16 bytes. */
-#define TONN_EMU_MIRROR_REACH (UINT64_C(1) << 36)
-
 /* All zeros at first. */
 typedef struct {
     char *start; /* aligned to a host page */
     uint64_t bytes;
+    uint64_t reach; /* an address this close to it was most likely reached from it */
 } tonn_emu_mirror;
 
 /* Makes it at least that large. False if the host has no room. */

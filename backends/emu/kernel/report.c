@@ -43,7 +43,7 @@ static const tonn_emu_range *nearest_range(const tonn_emu_checker *checker, uint
     for (size_t i = 0; i < checker->range_count; i++) {
         const tonn_emu_range *range = &checker->ranges[i];
         const uint64_t away = distance(address, range->mirror, range->bytes);
-        if (away < *least) {
+        if (away < tonn_min(*least, range->reach)) {
             *least = away;
             nearest = range;
         }
@@ -51,8 +51,7 @@ static const tonn_emu_range *nearest_range(const tonn_emu_checker *checker, uint
     return nearest;
 }
 
-/* Variables lie close together, so an address that is further than this came from something else.
- */
+/* The same for the user's variables, which lie close together. */
 static const tonn_emu_variable *nearest_variable(const tonn_emu_checker *checker, uintptr_t address,
                                                  uint64_t *least)
 {
@@ -87,7 +86,7 @@ static phrase locate(const tonn_emu_checker *checker, tonn_emu_access access)
     const tonn_emu_workspace *workspace = checker->workspace;
     if (distance(access.address, (uintptr_t)workspace->stacks, workspace->stacks_bytes) < TONN_MIB)
         return say("outside a private variable");
-    uint64_t least = TONN_EMU_MIRROR_REACH;
+    uint64_t least = UINT64_MAX;
     const tonn_emu_range *range = nearest_range(checker, access.address, &least);
     const tonn_emu_variable *variable = nearest_variable(checker, access.address, &least);
     if (variable)

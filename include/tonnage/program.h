@@ -1,5 +1,6 @@
 /* Kernels from source: one text that runs on CUDA, HIP, OpenCL and the emulator. The language is a
- * subset of OpenCL C 1.2, which docs/kernel-language.md describes. */
+ * subset of OpenCL C 1.2, which docs/kernel-language.md describes.
+ * The compiler defines one of TONN_CUDA, TONN_HIP, TONN_OPENCL and TONN_EMU. */
 #ifndef TONNAGE_PROGRAM_H
 #define TONNAGE_PROGRAM_H
 

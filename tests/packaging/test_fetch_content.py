@@ -76,7 +76,9 @@ class FetchContent(UserTest):
 
         with self.subTest("when asked, it installs what the program needs"):
             vendors_off = ("-DTONNAGE_CUDA=OFF", "-DTONNAGE_HIP=OFF")
-            vendors_off += tuple(f"-DCMAKE_DISABLE_FIND_PACKAGE_{api}=ON" for api in ("OpenCL", "Vulkan"))
+            vendors_off += tuple(
+                f"-DCMAKE_DISABLE_FIND_PACKAGE_{api}=ON" for api in ("OpenCL", "Vulkan")
+            )
             user.configure("-DTONNAGE_INSTALL=ON", "-DTONNAGE_STATIC=ON", *vendors_off)
             user.make("all")
             prefix = self.folder / "together"

@@ -10,6 +10,7 @@
 set(folders /usr/share/vulkan /usr/local/share/vulkan /etc/vulkan)
 find_file(TONNAGE_LAVAPIPE_ICD NAMES lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json lvp_icd.json
   PATHS ${folders} PATH_SUFFIXES icd.d)
+find_library(TONNAGE_LAVAPIPE_LIBRARY vulkan_lvp)
 find_path(TONNAGE_VALIDATION_FOLDER VkLayer_khronos_validation.json
   PATHS ${folders} PATH_SUFFIXES explicit_layer.d)
 set(TONNAGE_VULKAN_TESTS ${PROJECT_BINARY_DIR}/tests/vulkan)
@@ -40,12 +41,16 @@ endfunction()
 set(absent ${TONNAGE_VULKAN_TESTS}/no-driver.json)
 set(TONNAGE_VULKAN_none VK_DRIVER_FILES=${absent} VK_ICD_FILENAMES=${absent})
 
-if(TONNAGE_LAVAPIPE_ICD AND TONNAGE_VALIDATION_FOLDER)
+if(TONNAGE_LAVAPIPE_ICD AND TONNAGE_LAVAPIPE_LIBRARY AND TONNAGE_VALIDATION_FOLDER)
   set(TONNAGE_HAS_LAVAPIPE ON)
   file(READ ${TONNAGE_VALIDATION_FOLDER}/VkLayer_khronos_validation.json manifest)
   string(REGEX MATCH "\"api_version\" *: *\"([0-9.]+)" match "${manifest}")
   set(version ${CMAKE_MATCH_1})
-  configure_file(${TONNAGE_LAVAPIPE_ICD} ${TONNAGE_VULKAN_TESTS}/second-driver.json COPYONLY)
+  # Newer loaders take each library once, so the second device needs a copy.
+  configure_file(${TONNAGE_LAVAPIPE_LIBRARY} ${TONNAGE_VULKAN_TESTS}/second-driver.so COPYONLY)
+  file(READ ${TONNAGE_LAVAPIPE_ICD} manifest)
+  string(REGEX REPLACE "[^\"]*libvulkan_lvp.so" ./second-driver.so manifest "${manifest}")
+  file(WRITE ${TONNAGE_VULKAN_TESTS}/second-driver.json "${manifest}")
   tonnage_vulkan_environments("" ${TONNAGE_LAVAPIPE_ICD}:${TONNAGE_VULKAN_TESTS}/second-driver.json
     ${TONNAGE_VALIDATION_FOLDER} ${version})
   set(mesa ${TONNAGE_VULKAN_TESTS}/current)

@@ -42,7 +42,7 @@ class Choosing(CommandTest):
         twins = self.column("same_card_as", *for_cuda, part="left_out", **cuda)
         self.assertEqual(twins, [None, "cuda:0"])
         text = self.tonnage("info", **cuda).stdout
-        self.assertRegex(text, r"Left out by backend=auto\n.*\n +vulkan:0 +gpu .*Imitated GPU")
+        self.assertRegex(text, r"Left out by backend=auto\n.*\n +vulkan:0 +gpu .*Vulkan stand-in")
         self.assertIn("To add them, set backend=cuda,vulkan\n", text)
         self.assertEqual(self.column("selector", part="left_out"), [])
         self.assertEqual(self.column("selector", "backend=emu", part="left_out"), [])
@@ -63,7 +63,12 @@ class Choosing(CommandTest):
         self.assert_keeps(MODELS, rows)
 
     def test_each_variable_hides_only_its_vendors_cards(self):
-        amd = ("ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL")
+        amd = (
+            "ROCR_VISIBLE_DEVICES",
+            "HIP_VISIBLE_DEVICES",
+            "CUDA_VISIBLE_DEVICES",
+            "GPU_DEVICE_ORDINAL",
+        )
         rows = [({name: "-1"}, [LOW]) for name in amd]
         rows += [({"ZE_AFFINITY_MASK": "1"}, [HIGH]), ({"ZE_AFFINITY_MASK": ""}, [HIGH, LOW])]
         rows += [({"HIP_VISIBLE_DEVICES": "0", "CUDA_VISIBLE_DEVICES": "-1"}, [HIGH, LOW])]
@@ -76,7 +81,8 @@ class Choosing(CommandTest):
             (self.folder / "dev/dri").mkdir(parents=True, exist_ok=True)
             self.write("", f"dev/dri/renderD{index}")
             self.write(
-                f"simd_count 4\nlocation_id {bus << 8}\ndrm_render_minor {index}\nunique_id {bus}\n",
+                f"simd_count 4\nlocation_id {bus << 8}\n"
+                f"drm_render_minor {index}\nunique_id {bus}\n",
                 f"{node}/properties",
             )
         kfd = {"LD_PRELOAD": os.environ["TEST_SHIM"], "SHIM_ROOT": str(self.folder)}

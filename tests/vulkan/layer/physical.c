@@ -49,7 +49,7 @@ void layer_GetPhysicalDeviceProperties(VkPhysicalDevice physical, VkPhysicalDevi
 {
     const card *self = card_of(physical);
     next.GetPhysicalDeviceProperties(physical, out);
-    snprintf(out->deviceName, sizeof out->deviceName, "Imitated GPU%s", self->model);
+    snprintf(out->deviceName, sizeof out->deviceName, "Vulkan stand-in%s", self->model);
     out->vendorID = self->vendor;
     out->deviceType = profile.is_unified ? VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU
                                          : VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;

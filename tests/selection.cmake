@@ -43,7 +43,7 @@ endif()
 # take one each where they can.
 if(TONNAGE_SANITIZE)
   list(APPEND repeat_tests
-    "vulkan.(slabs|gpu.stress-(tight|arenas)|heap|mixed|choosing|validation|faults|limits)")
+    "vulkan.(slabs|gpu.stress-(tight|arenas)|heap|mixed|choosing|layer|faults|limits)")
 endif()
 if(TONNAGE_SANITIZE MATCHES thread)
   list(APPEND repeat_tests

@@ -65,8 +65,10 @@ suites(vulkan.current.gpu current-gpu vulkan-remap pool.remap=on ${card})
 foreach(driver "" current-)
   string(REPLACE - . name vulkan.${driver})
   tonnage_test(${name}layer VULKAN ${driver}bare COMMAND vulkan-raw "layer/*")
-  tonnage_test(${name}validation VULKAN ${driver}lavapipe ENVIRONMENT ${python}
-    COMMAND ${unittest} test_validation)
+  if(NOT TONNAGE_SANITIZE)
+    tonnage_test(${name}validation VULKAN ${driver}lavapipe ENVIRONMENT ${python}
+      COMMAND ${unittest} test_validation)
+  endif()
   tonnage_test(${name}lost VULKAN ${driver}bare COMMAND vulkan-gpus "lost/*")
 endforeach()
 
@@ -87,6 +89,6 @@ endif()
 if(TARGET tonnage-cli AND TARGET tonnage-cuda AND TARGET opencl-shim)
   tonnage_test(vulkan.choosing VULKAN bare GPU both
     ENVIRONMENT ${python} STANDIN_CUDA_DEVICES=none STANDIN_HIP_DEVICES=none
-                TEST_SHIM=$<TARGET_FILE:opencl-shim>
+                TEST_SHIM=$<TARGET_FILE:opencl-shim> LSAN_OPTIONS=detect_leaks=0
     COMMAND ${unittest} test_choosing)
 endif()

@@ -32,6 +32,9 @@ khronos_validation.check_shaders_caching = false
     VK_LAYER_SETTINGS_PATH=${settings} LP_NUM_THREADS=1
     MESA_SHADER_CACHE_DIR=${TONNAGE_VULKAN_TESTS}/${prefix}cache ${ARGN})
   set(validation VK_LAYER_KHRONOS_validation)
+  if(TONNAGE_SANITIZE)
+    set(validation "") # it leaks, and the other builds have run it
+  endif()
   set(ours VK_LAYER_TONNAGE_gpu)
   set(TONNAGE_VULKAN_${prefix}lavapipe ${base} VK_INSTANCE_LAYERS=${validation} PARENT_SCOPE)
   set(TONNAGE_VULKAN_${prefix}gpu ${base} VK_INSTANCE_LAYERS=${validation}:${ours} PARENT_SCOPE)
@@ -51,8 +54,13 @@ if(TONNAGE_LAVAPIPE_ICD AND TONNAGE_LAVAPIPE_LIBRARY AND TONNAGE_VALIDATION_FOLD
   file(READ ${TONNAGE_LAVAPIPE_ICD} manifest)
   string(REGEX REPLACE "[^\"]*libvulkan_lvp.so" ./second-driver.so manifest "${manifest}")
   file(WRITE ${TONNAGE_VULKAN_TESTS}/second-driver.json "${manifest}")
+  if(TONNAGE_SANITIZE)
+    # A driver that has been unloaded seems to have leaked its globals.
+    set(keep_loaded LD_PRELOAD=${TONNAGE_LAVAPIPE_LIBRARY}:${TONNAGE_VULKAN_TESTS}/second-driver.so
+      ASAN_OPTIONS=use_sigaltstack=0:intercept_tls_get_addr=0:verify_asan_link_order=0)
+  endif()
   tonnage_vulkan_environments("" ${TONNAGE_LAVAPIPE_ICD}:${TONNAGE_VULKAN_TESTS}/second-driver.json
-    ${TONNAGE_VALIDATION_FOLDER} ${version})
+    ${TONNAGE_VALIDATION_FOLDER} ${version} ${keep_loaded})
   set(mesa ${TONNAGE_VULKAN_TESTS}/current)
   tonnage_vulkan_environments(current- ${mesa}/first-driver.json:${mesa}/second-driver.json
     ${mesa}/root/share/vulkan/explicit_layer.d 1.4 LD_LIBRARY_PATH=${mesa}/root/lib)

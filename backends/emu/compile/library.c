@@ -30,23 +30,24 @@ static bool name_file(int descriptor, file_name *out)
     return snprintf(end, 16, "%d", descriptor) > 0;
 }
 
-static tonn_status open_image(const tonn_backend_host *host, tonn_emu_image image, void **handle)
+/* Calls `fail` if it returns NULL. */
+static void *open_image(const tonn_backend_host *host, tonn_emu_image image)
 {
     file_name name;
     const int descriptor = tonn_emu_file_create(image.bytes);
     const bool is_ready = descriptor >= 0 &&
                           write(descriptor, image.start, image.bytes) == (ssize_t)image.bytes &&
                           name_file(descriptor, &name);
-    tonn_status status = TONN_OK;
+    void *handle = NULL;
     if (!is_ready)
-        status = host->fail(TONN_UNAVAILABLE,
-                            "cannot load the compiled program through a descriptor in /proc: %s",
-                            strerror(errno));
-    else if (!(*handle = dlopen(name.text, RTLD_NOW | RTLD_LOCAL)))
-        status = host->fail(TONN_UNAVAILABLE, "cannot load the compiled program: %s", dlerror());
+        host->fail(TONN_UNAVAILABLE,
+                   "cannot load the compiled program through a descriptor in /proc: %s",
+                   strerror(errno));
+    else if (!(handle = dlopen(name.text, RTLD_NOW | RTLD_LOCAL)))
+        host->fail(TONN_UNAVAILABLE, "cannot load the compiled program: %s", dlerror());
     if (descriptor >= 0)
         tonn_plugin_close(descriptor);
-    return status;
+    return handle;
 }
 
 tonn_status tonn_emu_library_load(const tonn_backend_host *host, tonn_emu_image image,
@@ -55,17 +56,16 @@ tonn_status tonn_emu_library_load(const tonn_backend_host *host, tonn_emu_image 
     tonn_emu_library *library = calloc(1, sizeof *library);
     if (!library)
         return tonn_emu_no_host_memory(host, "a program");
-    tonn_status status = open_image(host, image, &library->handle);
-    if (status != TONN_OK) {
+    if (!(library->handle = open_image(host, image))) {
         free(library);
-        return status;
+        return TONN_UNAVAILABLE;
     }
     struct link_map *map = NULL;
     void *symbol = dlsym(library->handle, "tonn_runtime");
     if (!symbol || dlinfo(library->handle, RTLD_DI_LINKMAP, (void *)&map) != 0) {
-        status = host->fail(TONN_UNAVAILABLE, "cannot use the compiled program: %s", dlerror());
+        host->fail(TONN_UNAVAILABLE, "cannot use the compiled program: %s", dlerror());
         tonn_emu_library_unload(library);
-        return status;
+        return TONN_UNAVAILABLE;
     }
     tonn_emu_runtime *(*get_runtime)(void);
     memcpy((void *)&get_runtime, (void *)&symbol, sizeof symbol);

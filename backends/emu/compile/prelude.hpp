@@ -12,7 +12,7 @@
 #define TONN_FAST(name) __builtin_##name
 
 #define TONN_AXIS(name, of, beyond)                                                                \
-    inline unsigned long long name(unsigned axis) { return axis < 3 ? tonn_state.of[axis] : beyond; }
+    inline unsigned long long name(unsigned i) { return i < 3 ? tonn_state.of[i] : beyond; }
 TONN_AXIS(get_local_id, local_id, 0)
 TONN_AXIS(get_local_size, local_size, 1)
 TONN_AXIS(get_group_id, group_id, 0)
@@ -20,7 +20,8 @@ TONN_AXIS(get_num_groups, group_count, 1)
 TONN_AXIS(get_global_id, global_id, 0)
 TONN_AXIS(get_global_size, global_size, 1)
 
-inline void barrier(unsigned, unsigned line = __builtin_LINE(), unsigned column = __builtin_COLUMN())
+inline void barrier(unsigned, unsigned line = __builtin_LINE(),
+                    unsigned column = __builtin_COLUMN())
 {
     tonn_stop(TONN_EMU_AT_BARRIER, line, column);
 }

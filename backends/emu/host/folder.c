@@ -20,7 +20,7 @@ bool tonn_emu_folder_create(tonn_emu_path *out)
     for (size_t i = 0; i < TONN_COUNT_OF(parents); i++) {
         if (!parents[i] || parents[i][0] != '/' || strlen(parents[i]) > LONGEST_PARENT_BYTES)
             continue;
-        strcpy(stpcpy(out->text, parents[i]), "/tonnage-XXXXXX");
+        stpcpy(stpcpy(out->text, parents[i]), "/tonnage-XXXXXX");
         if (mkdtemp(out->text))
             return true;
     }
@@ -43,7 +43,7 @@ void tonn_emu_folder_remove(const tonn_emu_path *folder)
 tonn_emu_path tonn_emu_path_in(const tonn_emu_path *folder, const char *name)
 {
     tonn_emu_path path;
-    strcpy(stpcpy(stpcpy(path.text, folder->text), "/"), name);
+    stpcpy(stpcpy(stpcpy(path.text, folder->text), "/"), name);
     return path;
 }
 

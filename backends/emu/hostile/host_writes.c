@@ -47,6 +47,25 @@ struct tonn_emu_watch {
 static pthread_mutex_t watches_lock = PTHREAD_MUTEX_INITIALIZER;
 static tonn_emu_watch *watches;
 
+/* A forked child cannot use its parent's contexts, whose locks may be held. */
+static void forget_watches(void)
+{
+    watches_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    watches = NULL;
+}
+
+static void prepare_for_forks(void)
+{
+    (void)pthread_atfork(NULL, NULL, forget_watches);
+}
+
+static void lock_watches(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, prepare_for_forks);
+    pthread_mutex_lock(&watches_lock);
+}
+
 tonn_emu_watch *tonn_emu_watch_create(tonn_driver *driver)
 {
     tonn_emu_watch *watch = calloc(1, sizeof *watch);
@@ -55,7 +74,7 @@ tonn_emu_watch *tonn_emu_watch_create(tonn_driver *driver)
     watch->driver = driver;
     watch->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     watch->epoch = 1;
-    pthread_mutex_lock(&watches_lock);
+    lock_watches();
     watch->next = watches;
     watches = watch;
     pthread_mutex_unlock(&watches_lock);
@@ -66,11 +85,12 @@ void tonn_emu_watch_destroy(tonn_emu_watch *watch)
 {
     if (!watch)
         return;
-    pthread_mutex_lock(&watches_lock);
+    lock_watches();
     tonn_emu_watch **link = &watches;
-    while (*link != watch)
+    while (*link && *link != watch)
         link = &(*link)->next;
-    *link = watch->next;
+    if (*link)
+        *link = watch->next;
     pthread_mutex_unlock(&watches_lock);
     pthread_mutex_destroy(&watch->lock);
     free(watch->exposures);
@@ -211,7 +231,7 @@ static void expose(tonn_emu_watch *watch, exposure range)
 
 void tonn_emu_watch_expose(const void *start, uint64_t bytes)
 {
-    pthread_mutex_lock(&watches_lock);
+    lock_watches();
     for (tonn_emu_watch *watch = watches; lock(watch); watch = watch->next) {
         if (tonn_emu_owners_find(watch->driver, start).device)
             expose(watch, (exposure){(uintptr_t)start, (uintptr_t)start + bytes});

@@ -5,6 +5,8 @@ needs the room, tonnage moves the idle one to the host.
 
     pip install .
     python examples/two_models.py
+
+Without a GPU it runs on the emulator, which compiles the kernel with clang.
 """
 
 import numpy

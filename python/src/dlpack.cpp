@@ -79,11 +79,15 @@ nb::object export_tensor(Stream &stream, Buffer &buffer, size_t offset, int type
 // Only an export tells what DLPack calls a backend's devices. This one is empty, and does not wait.
 std::tuple<int32_t, int32_t> dlpack_device(Device &device)
 {
+    constexpr int32_t other_device_type = 12; // kDLExtDev, whose tensors can only be copied
     tonn_stream *stream;
     check(tonn_device_stream(device.get(), &stream));
     tonn_tensor empty = view_of(*device.context, {}, 0, TONN_UINT8, {0});
     DLManagedTensorVersioned *managed;
-    check(tonn_dlpack_export(stream, &empty, TONN_DLPACK_ON_STREAM, &managed));
+    tonn_status status = tonn_dlpack_export(stream, &empty, TONN_DLPACK_ON_STREAM, &managed);
+    if (status == TONN_UNSUPPORTED)
+        return {other_device_type, 0};
+    check(status);
     std::tuple out{managed->tensor.device_type, managed->tensor.device_id};
     managed->deleter(managed);
     return out;

@@ -8,7 +8,10 @@ import signal
 import sys
 from typing import NoReturn
 
-PROGRAM = os.path.join(os.path.dirname(__file__), "bin", "tonnage")
+from . import _native
+
+# Beside the bindings, which in an editable install are not beside this file.
+PROGRAM = os.path.join(os.path.dirname(_native.__file__), "bin", "tonnage")
 
 
 def _undo_locale_coercion() -> None:

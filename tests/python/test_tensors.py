@@ -76,6 +76,13 @@ class TensorsOnOpenCL(Tensors):
     options = "backend=opencl"
 
 
+class TensorsOnVulkan(Tensors):
+    options = "backend=vulkan"
+
+    def test_another_tensor_shares_it_through_dlpack(self):
+        self.assertRaises(BufferError, self.stream.from_dlpack, self.stream.zeros(1))
+
+
 class OldProducer:
     def __init__(self, array):
         self.array = array

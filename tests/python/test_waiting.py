@@ -81,6 +81,17 @@ class WaitingForRoom(OnDevice):
         self.full.free()
         until(lambda: not self.waiting_count() and not self.live())
 
+    def test_ctrl_c_leaves_a_resuming_arena_paused(self):
+        self.full.free()
+        with self.device.arena() as arena:
+            _kept = self.stream.alloc("8MiB")
+        arena.pause()
+        with self.stream.alloc("60MiB"):
+            press_ctrl_c_in("resume")
+            self.assertRaises(KeyboardInterrupt, arena.resume, timeout=None)
+            until(lambda: not self.waiting_count())
+        self.assertEqual(arena.stats().state, "paused")
+
     def test_a_close_ends_the_waits_of_other_threads(self):
         waiters = [Background(self.wait_forever) for _ in range(3)]
         until(lambda: self.waiting_count() == 3)

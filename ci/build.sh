@@ -44,6 +44,7 @@ need_test_packages() {
     need_packages gcc g++ clang libc6-dev cmake make ninja-build pkg-config python3 locales \
         libcriterion-dev libjansson-dev libdw-dev ocl-icd-opencl-dev pocl-opencl-icd
     need_packages oclgrind libamdhip64-dev hipcc libclblast-dev libopenmpi-dev openmpi-bin valgrind
+    need_packages clpeak clblast-tests python3-pyopencl
     need_packages libvulkan-dev mesa-vulkan-drivers vulkan-validationlayers glslang-tools
     need_cuda
     need_venv python tests/requirements.txt

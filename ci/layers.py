@@ -23,6 +23,7 @@ EXCEPTIONS = {("buffer", "pool/fast.h")}
 TREES = {
     "core": "core",
     "tools": "tools",
+    "layer": "layer",
     **{f"backends/{name}": "backends" for name in ("emu", "gpu", "opencl", "vulkan")},
 }
 

@@ -2,6 +2,17 @@
 
 add_custom_target(tonnage-plugins)
 
+# The library looks for a module's plain name in this folder, whatever an enclosing project's habits.
+function(tonnage_place_beside_plugins module)
+  set(folder $<TARGET_FILE_DIR:tonnage>/tonnage)
+  set_target_properties(${module} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${folder})
+  string(TOUPPER "${CMAKE_BUILD_TYPE};${CMAKE_CONFIGURATION_TYPES}" configurations)
+  foreach(configuration ${configurations})
+    set_target_properties(${module} PROPERTIES
+      ${configuration}_POSTFIX "" LIBRARY_OUTPUT_DIRECTORY_${configuration} ${folder})
+  endforeach()
+endfunction()
+
 # tonnage_add_backend(NAME SOURCE...): builds tonnage-NAME.so, as the target tonnage-NAME.
 function(tonnage_add_backend name)
   set(plugin tonnage-${name})
@@ -9,15 +20,7 @@ function(tonnage_add_backend name)
   tonnage_configure(${plugin})
   target_include_directories(${plugin} PRIVATE ${PROJECT_SOURCE_DIR}/backends)
   add_dependencies(tonnage-plugins ${plugin})
-
-  # The library looks for this name in this folder, whatever an enclosing project's habits.
-  set(folder $<TARGET_FILE_DIR:tonnage>/tonnage)
-  set_target_properties(${plugin} PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${folder})
-  string(TOUPPER "${CMAKE_BUILD_TYPE};${CMAKE_CONFIGURATION_TYPES}" configurations)
-  foreach(configuration ${configurations})
-    set_target_properties(${plugin} PROPERTIES
-      ${configuration}_POSTFIX "" LIBRARY_OUTPUT_DIRECTORY_${configuration} ${folder})
-  endforeach()
+  tonnage_place_beside_plugins(${plugin})
 endfunction()
 
 # Backends share source files, and so the names of functions. So the static library holds the

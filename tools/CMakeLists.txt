@@ -18,14 +18,17 @@ if(PKG_CONFIG_FOUND)
 endif()
 if(JANSSON_FOUND)
   add_subdirectory(models)
-  file(GLOB others CONFIGURE_DEPENDS info/*.c plan/*.c replay/*.c report/*.c sweep/*.c top/*.c)
+  file(GLOB others CONFIGURE_DEPENDS info/*.c plan/*.c replay/*.c report/*.c run/*.c sweep/*.c
+                                     top/*.c)
   list(APPEND sources ${others})
   target_compile_definitions(tonnage-cli PRIVATE HAVE_JANSSON)
-  target_link_libraries(tonnage-cli PRIVATE tonnage-models tonnage-trace PkgConfig::JANSSON)
+  target_link_libraries(tonnage-cli PRIVATE tonnage-models tonnage-trace PkgConfig::JANSSON
+                                            ${CMAKE_DL_LIBS})
 else()
-  list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/common/json.c)
+  list(REMOVE_ITEM sources ${CMAKE_CURRENT_SOURCE_DIR}/common/json.c
+                           ${CMAKE_CURRENT_SOURCE_DIR}/common/layer.c)
   message(STATUS "tonnage: pkg-config or Jansson (libjansson-dev) was not found, so the command "
-                 "has check, but not info, plan, replay, report, sweep, top or --json")
+                 "has check, but not info, plan, replay, report, run, sweep, top or --json")
 endif()
 target_sources(tonnage-cli PRIVATE ${sources})
 

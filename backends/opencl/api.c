@@ -1,8 +1,10 @@
 #include "api.h"
 
 #include "common/unwind.h"
+#include "util/layer.h"
 
 #include <pthread.h>
+#include <stdlib.h>
 
 /* The lock is process-wide, because Oclgrind shares unguarded tables between all its contexts. */
 static pthread_mutex_t serial_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -32,6 +34,22 @@ cl_int tonn_cl_leave(const tonn_cl_api *api, cl_int error)
     tonn_cl_unlock(api);
     tonn_plugin_restore_cancel(cancel_state);
     return error;
+}
+
+static _Atomic(tonn_layer_mark_function) mark_for_layer;
+
+void tonn_cl_find_layer(cl_platform_id platform)
+{
+    if (secure_getenv("OPENCL_LAYERS"))
+        mark_for_layer = __extension__(tonn_layer_mark_function)
+            clGetExtensionFunctionAddressForPlatform(platform, TONN_LAYER_MARK_FUNCTION);
+}
+
+void tonn_cl_mark_calls(bool are_own)
+{
+    tonn_layer_mark_function mark = mark_for_layer;
+    if (mark)
+        mark(are_own);
 }
 
 const char *tonn_cl_error_name(cl_int error)

@@ -23,6 +23,12 @@ void tonn_cl_unlock(const tonn_cl_api *api);
 void tonn_cl_enter(const tonn_cl_api *api);
 cl_int tonn_cl_leave(const tonn_cl_api *api, cl_int error);
 
+/* Under `tonnage run`, the layer must neither count the plugin's buffers again nor show it a budget
+ * as the device's memory. Call the first once the loader has started, and the second with true and
+ * false around such calls. */
+void tonn_cl_find_layer(cl_platform_id platform);
+void tonn_cl_mark_calls(bool are_own);
+
 /* Calls a function that returns an error code. CALL gives that code, and CHECK a status. */
 #define TONN_CL_CALL(api, function, ...)                                                           \
     (tonn_cl_enter(api), tonn_cl_leave(api, function(__VA_ARGS__)))

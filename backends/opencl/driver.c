@@ -97,8 +97,12 @@ static tonn_status add_platforms(tonn_driver *driver, const tonn_cl_api *api)
     char reason[TONN_CL_REASON_BYTES] = "";
     bool had_memory = true;
     error = clGetPlatformIDs(count, platforms, NULL);
+    if (error == CL_SUCCESS)
+        tonn_cl_find_layer(platforms[0]);
+    tonn_cl_mark_calls(true);
     for (cl_uint i = 0; error == CL_SUCCESS && had_memory && i < count; i++)
         had_memory = add_platform(driver, platforms[i], reason);
+    tonn_cl_mark_calls(false);
     free(platforms);
 
     if (error != CL_SUCCESS)
@@ -151,7 +155,10 @@ tonn_status tonn_cl_device_describe(tonn_driver *driver, size_t ordinal,
 
 tonn_status tonn_cl_device_free_bytes(tonn_driver *driver, size_t ordinal, uint64_t *out)
 {
-    if (tonn_cl_properties_free_bytes(&driver->devices[ordinal], out))
+    tonn_cl_mark_calls(true);
+    bool is_known = tonn_cl_properties_free_bytes(&driver->devices[ordinal], out);
+    tonn_cl_mark_calls(false);
+    if (is_known)
         return TONN_OK;
     return driver->host->fail(TONN_UNSUPPORTED, "this OpenCL driver does not report free memory");
 }

@@ -34,7 +34,9 @@ static tonn_status create_buffer(tonn_driver_device *device, cl_mem_flags flags,
     cl_int error = CL_INVALID_BUFFER_SIZE;
     if (bytes <= PTRDIFF_MAX) {
         tonn_cl_enter(&device->api);
+        tonn_cl_mark_calls(true);
         *out = clCreateBuffer(device->context, flags, (size_t)bytes, host, &error);
+        tonn_cl_mark_calls(false);
         tonn_cl_leave(&device->api, error);
     }
     if (error == CL_INVALID_BUFFER_SIZE)

@@ -21,6 +21,7 @@ import scale
 import serving
 import speed
 import traces
+import unmodified
 import waiters
 import watching
 from programs import MeasurementError, Setup
@@ -45,6 +46,7 @@ SECTIONS = {
     "watching": watching.recording_and_checking,
     "copies": copies.across_backends,
     "kernels": kernels.beside_opencl,
+    "run": unmodified.under_the_layer,
     "threads": concurrency.threads_and_streams,
     "plans": plans.many_layers,
     "scale": scale.ten_times,
@@ -101,6 +103,8 @@ def needs(arguments: argparse.Namespace) -> list[str]:
         wanted.append("standin")
     if "python" in arguments.sections:
         wanted += ["opencl", "python"]
+    if "run" in arguments.sections:
+        wanted += ["opencl", "programs"]
     compared = {"traces", "serving", "speed", "instructions"}
     if not arguments.no_peers and compared & set(arguments.sections):
         wanted.append("peers")

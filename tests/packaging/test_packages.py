@@ -72,6 +72,8 @@ class Packages(UserTest):
         for vendor in VENDORS:
             name = f"tonnage-{vendor}"
             files = {f"lib/tonnage/{name}.so", f"share/doc/{name}/copyright"}
+            if vendor == "opencl":
+                files.add("lib/tonnage/opencl-layer.so")
             self.assertEqual(files_in(self.unpack_debs(vendor, name)), files)
             self.assertEqual(files_in(unpack_archives(self.folder / name, f"{name}-*")), files)
 

@@ -25,7 +25,7 @@ class Usage(CommandTest):
         self.assertLess(overview.count("\n"), 25)
         self.assertEqual({self.tonnage(word).stdout for word in ("-h", "help")}, {overview})
         own_flags = {"info": "--measure", "check": "--cases", "plan": "--spill", "top": "--json"}
-        own_flags.update(replay="--passes", report="--output", sweep="--range")
+        own_flags.update(replay="--passes", report="--output", sweep="--range", run="--json")
         for name, own in own_flags.items():
             with self.subTest(name):
                 text = self.tonnage(name, "--help").stdout

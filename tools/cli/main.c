@@ -14,6 +14,7 @@ const subcommand *const subcommands[] = {
     &plan_subcommand,
     &replay_subcommand,
     &report_subcommand,
+    &run_subcommand,
     &sweep_subcommand,
     &top_subcommand,
 #else
@@ -27,7 +28,7 @@ static void fill_closed_standard_descriptors(void)
 {
     for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
         if (fcntl(descriptor, F_GETFD) < 0)
-            (void)open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+            (void)open("/dev/null", O_CLOEXEC | (descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY));
 }
 
 int main(int argc, char **argv)

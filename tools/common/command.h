@@ -47,6 +47,6 @@ typedef struct subcommand {
 } subcommand;
 
 extern const subcommand check_subcommand, info_subcommand, plan_subcommand, replay_subcommand,
-    report_subcommand, sweep_subcommand, top_subcommand;
+    report_subcommand, run_subcommand, sweep_subcommand, top_subcommand;
 
 #endif

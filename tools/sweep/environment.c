@@ -4,21 +4,9 @@
 #include <string.h>
 
 #include "common/context.h"
+#include "common/layer.h"
 #include "sweep.h"
-
-/* "" if it is unset or blank. */
-static const char *variable(const char *name)
-{
-    const char *text = getenv(name);
-    return text && text[strspn(text, " \t\r\n")] ? text : "";
-}
-
-/* Frees the value. */
-static void set_variable(const char *name, char *value)
-{
-    (void)or_exit(setenv(name, value, 1) == 0 ? value : NULL);
-    free(value);
-}
+#include "util/layer.h"
 
 /* Returns whether the user has named a backend. That takes a context, since it may be in a config
  * file. A failure to open is not an error yet, because the command's own options may fix it. */
@@ -38,16 +26,16 @@ static bool user_names_backend(const char *overrides, char **error)
 
 environment environment_prepare(const char *overrides, const char *folder)
 {
-    const char *inherited = variable("TONNAGE_OPTIONS");
-    const char *backend = variable("TONNAGE_BACKEND");
-    environment set = {.had_backend = *backend};
+    environment set = {.had_backend = *variable("TONNAGE_BACKEND")};
     bool is_named = user_names_backend(overrides, &set.error);
-    set.options = formatted("%s%s%s%s%s%s%s", is_named ? "" : "backend=emu;", inherited,
-                            *inherited ? ";" : "", *backend ? "backend=" : "", backend,
-                            *backend ? ";" : "", overrides);
-    for (char *at = set.options; (at = strchr(at, '\n'));)
-        *at = ';';
-    unsetenv("TONNAGE_BACKEND"); /* it would win over -o */
+    char *options = options_for_command(overrides);
+    set.options = formatted("%s%s", is_named ? "" : "backend=emu;", options);
+    free(options);
+    /* A program that uses tonnage itself needs no layer. */
+    char *reason = NULL;
+    free(layer_enable(&reason));
+    free(reason);
+    set_variable(TONN_LAYER_FOLDER_VARIABLE, formatted("%s", folder));
 
     /* Sanitizers write to files, since a test runner may hide its tests' output. */
     static const char *const sanitizers[] = {"ASAN_OPTIONS", "LSAN_OPTIONS", "MSAN_OPTIONS",
@@ -69,6 +57,11 @@ char *repeat_command(const environment *set, char *const *command, uint64_t allo
 {
     string_stream text;
     FILE *line = string_open(&text);
+    if (set->needs_layer) {
+        fputs("OPENCL_LAYERS=", line);
+        put_shell_word(line, variable("OPENCL_LAYERS"));
+        fputc(' ', line);
+    }
     fputs(set->had_backend ? "TONNAGE_BACKEND= TONNAGE_OPTIONS=" : "TONNAGE_OPTIONS=", line);
     char *options = formatted(
         "%slog=stderr;fault.allocation=%" PRIu64 ";fault.counter=", set->options, allocation);

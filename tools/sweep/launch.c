@@ -5,7 +5,6 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
@@ -14,6 +13,7 @@
 #include "common/process.h"
 #include "common/progress.h"
 #include "sweep.h"
+#include "util/layer.h"
 
 enum {
     POLL_MS = 100,
@@ -38,30 +38,14 @@ static exit_code block_signals(launcher *runs)
     return runs->signals < 0 ? complain("cannot watch for signals: %s", strerror(errno)) : EXIT_OK;
 }
 
-/* The path is absolute, since the command may change directory, and must fit in an option. */
-static exit_code make_folder(launcher *runs)
-{
-    const char *parent = getenv("TMPDIR");
-    if (!parent || *parent != '/' || strpbrk(parent, ";\"\n"))
-        parent = "/tmp";
-    char *path = formatted("%s/tonnage-sweep-XXXXXX", parent);
-    runs->folder = mkdtemp(path);
-    if (runs->folder)
-        return EXIT_OK;
-    put_message("cannot make a temporary folder in %s: %s", parent, strerror(errno));
-    free(path);
-    return EXIT_ERROR;
-}
-
 exit_code launcher_open(launcher *out)
 {
     *out = (launcher){0};
-    /* Each crash would leave a core file. */
-    struct rlimit cores;
-    if (getrlimit(RLIMIT_CORE, &cores) == 0)
-        (void)setrlimit(RLIMIT_CORE, &(struct rlimit){0, cores.rlim_max});
-    exit_code code = block_signals(out);
-    return code == EXIT_OK ? make_folder(out) : code;
+    process_forbid_core_files(); /* each crash would leave one */
+    if (block_signals(out) != EXIT_OK)
+        return EXIT_ERROR;
+    out->folder = temporary_folder_make("sweep");
+    return out->folder ? EXIT_OK : EXIT_ERROR;
 }
 
 void launcher_close(launcher *runs)
@@ -156,6 +140,7 @@ static void read_file(int folder, const char *name, run_log *found)
             found->allocation_count = (uint64_t)about.st_size;
         return;
     }
+    found->called_opencl |= strcmp(name, TONN_LAYER_CALLED_FILE) == 0;
     int file = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)
         return;

@@ -98,6 +98,7 @@ static exit_code run_clean(sweep *job)
     if (code != EXIT_OK)
         return code;
     job->allocation_count = job->found->allocation_count;
+    job->set.needs_layer = job->found->called_opencl;
     job->expected = (criteria){job->found->leaks.count, request.timeout_s, true};
     bool has_failed = run_failures(job->found, &job->expected);
     job->clean = report_run(job, has_failed || !job->allocation_count);
@@ -108,7 +109,7 @@ static exit_code run_clean(sweep *job)
         put_message("the clean run failed, so nothing was swept");
     else
         put_message("no allocation was counted, so nothing was swept. The command must allocate "
-                    "device buffers through tonnage and heed TONNAGE_OPTIONS, which "
+                    "device buffers through tonnage or OpenCL, and heed TONNAGE_OPTIONS, which "
                     "environment=off or a cleared environment prevents");
     if (job->set.error)
         put_message("the options may be why: %s", job->set.error);
@@ -200,9 +201,10 @@ const subcommand sweep_subcommand = {
     .name = "sweep",
     .usage = "[FLAGS] -- COMMAND ARGUMENT...",
     .summary = "run a test once with each of its allocations refused",
-    .help = "Runs a command once clean, then once with each allocation refused, on emulation\n"
-            "unless a backend is named. A run fails if it crashes, hangs, leaks, has a race or\n"
-            "gets a sanitizer's report.\n",
+    .help =
+        "Runs a command once clean, then once with each allocation refused, on emulation\n"
+        "unless a backend is named. A run fails if it crashes, hangs, leaks, has a race or\n"
+        "gets a sanitizer's report. An unmodified OpenCL program works too, as in tonnage run.\n",
     .examples = "    tonnage sweep -- ./my_test\n"
                 "    tonnage sweep --most 100 --require-success -- ctest\n",
     .takes_command = true,

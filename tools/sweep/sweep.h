@@ -30,6 +30,7 @@ typedef struct run_log {
     int exit_status; /* -1 if it had none */
     int signal;      /* that killed it, or 0 */
     bool timed_out;
+    bool called_opencl;
     char fault[LINE_BYTES]; /* the library's description of the refusal; empty if there was none */
     excerpt output;         /* the last lines */
     excerpt sanitizer;      /* these three keep the first lines */
@@ -64,6 +65,7 @@ typedef struct environment {
     char *options;    /* the user's, from the environment and -o; each ends with a semicolon */
     char *error;      /* why a context cannot be opened with them here, or NULL */
     bool had_backend; /* TONNAGE_BACKEND was set, and has been moved into the options */
+    bool needs_layer; /* the command has called OpenCL */
 } environment;
 
 /* Reads this process's environment, and then changes it for all the runs. */

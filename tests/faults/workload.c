@@ -267,6 +267,21 @@ static void leave_a_mess(const scene *at)
     TRY(at->run, tonn_free(at->first, make(at, at->far, MIB).buffer));
 }
 
+static void use_pointers(const scene *at)
+{
+    void *native, *pointers[12];
+    tonn_stream *kept;
+    TRY_POINTER(at->run, tonn_stream_native(at->second, &native), native);
+    TRY_POINTER(at->run, tonn_stream_from_native(at->devices[0], native, 0, &kept), kept);
+    TRY_POINTER(at->run, tonn_malloc_ready(at->devices[0], 4096, &pointers[0]), pointers[0]);
+    for (size_t i = 1; i < 12; i++) /* enough to grow the table of hints */
+        TRY_POINTER(at->run, tonn_malloc(at->first, 4096, &pointers[i]), pointers[i]);
+    TRY(at->run, tonn_record_stream(kept, pointers[0]));
+    TRY(at->run, tonn_record_stream(at->far, pointers[0]));
+    for (size_t i = 0; i < 12; i++)
+        TRY(at->run, tonn_free_pointer(at->first, pointers[i]));
+}
+
 void workload_run(trial *run)
 {
     scene at = {.run = run};
@@ -282,6 +297,7 @@ void workload_run(trial *run)
     share_a_tensor(&at);
     send_a_buffer(&at);
     use_budgets(&at);
+    use_pointers(&at);
     crowd(&at);
     trim(&at, BUDGET_MIB * MIB);
     leave_a_mess(&at);

@@ -48,8 +48,7 @@ static alias_list *make_room(tonn_pool *pool, tonn_ref ref)
         return NULL;
     list->count = count;
     list->capacity = 2 * count + 1;
-    (void)tonn_slots_set(&pool->aliases, ref, list);
-    return list;
+    return pool->aliases.items[ref >> TONN_BLOCK_SHIFT] = list;
 }
 
 tonn_status tonn_pool_alias(tonn_pool *pool, tonn_ref ref, uint64_t offset, uint64_t bytes,

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from ._device import Device
-from ._errors import InvalidArgumentError
-from ._plan import Layer, Plan, Stage
+from ._errors import InvalidArgumentError, OutOfMemoryError
+from ._native import to_bytes
+from ._plan import Layer, Plan, Stage, _to_stage
 from ._sizes import Size
 
 # torch is not imported: the model brings all that is needed.
@@ -110,9 +111,8 @@ def _find_units(model: Module, whole: set[str], dtype: Any) -> list[_Unit]:
     return units
 
 
-def _place_of(index: int, stage: Stage | Device | Size) -> int:
-    device = stage.device if isinstance(stage, Stage) else stage
-    return device.info().native_ordinal if isinstance(device, Device) else index
+def _place_of(index: int, stage: Stage) -> int:
+    return stage.device.info().native_ordinal if stage.device else index
 
 
 def device_map(
@@ -150,9 +150,17 @@ def device_map(
     units = _find_units(model, whole, dtype)
     if not any(unit.sizes for unit in units):
         raise InvalidArgumentError("the model has no parameters")
-    stages = list(devices)
+    stages = [_to_stage(each) for each in devices]
     layers = [Layer(sum(unit.sizes.values()), unit.names[0]) for unit in units]
-    plan = Plan(layers, stages, spill=spill)
+    try:
+        plan = Plan(layers, stages)
+    except OutOfMemoryError:
+        if not spill:
+            raise
+        # Accelerate runs the host's modules on the first device, one at a time.
+        largest = max(sum(unit.sizes.values()) for unit in units[1:] or units)
+        first = replace(stages[0], scratch=to_bytes(stages[0].scratch) + largest)
+        plan = Plan(layers, [first, *stages[1:]], spill=True)
     return {
         name: "cpu" if index is None else _place_of(index, stages[index])
         for unit, index in zip(units, plan.layer_stages, strict=True)

@@ -100,13 +100,21 @@ def compare_split(model, has_devices):
         check(device["bytes"] // MIB >= sum(row), model.stem, "split total", *flags, rows)
 
 
-def compare_fit(model, sizes, free_mib):
+def free_mib():
+    listed = run(FIT_PARAMS, "--list-devices").stdout
+    return [int(free) for free in re.findall(r"Vulkan.* (\d+) MiB free", listed)]
+
+
+def compare_fit(model, sizes):
     """llama.cpp's margins shrink its devices to the same room, less the same driver's share."""
+    margins = ",".join(str(free - size + DRIVER_MIB) for free, size in zip(free_mib(), sizes))
+    shorter = f"{model.stem}.context_length=int:65536"  # lavapipe's buffers hold no more
     start = time.monotonic()
     ours = json.loads(plan(model, ",".join(f"{size}MiB" for size in sizes), "--json"))
     middle = time.monotonic()
-    margins = ",".join(str(free_mib - size + DRIVER_MIB) for size in sizes)
-    theirs = run(FIT_PARAMS, "-m", model, "--fit-target", margins).stdout.strip()
+    theirs = run(
+        FIT_PARAMS, "-m", model, "--fit-target", margins, "--override-kv", shorter
+    ).stdout.strip()
     print(
         f"{model.stem:16} on {sizes} MiB: our context {ours['largest_context']} in "
         f"{middle - start:.2f} s; its flags {theirs[:50]!r} in {time.monotonic() - middle:.2f} s"
@@ -120,12 +128,12 @@ def main():
     for name in ARCHITECTURES:
         if not (path := folder / f"{name}.gguf").exists():
             write_model(path, name, first_complaint)
-    free = re.findall(r"(\d+) MiB free", run(FIT_PARAMS, "--list-devices").stdout)
+    has_devices = len(free_mib()) == 2
     for model in sorted(folder.glob("*.gguf")):
         compare_totals(model)
-        compare_split(model, len(free) == 2)
-    for sizes in ([6144, 4096], [8192, 4096]) if len(free) == 2 else []:
-        compare_fit(folder / "example.gguf", sizes, int(free[0]))
+        compare_split(model, has_devices)
+    for sizes in ([4096, 3072], [6144, 2048], [3072, 6144]) if has_devices else []:
+        compare_fit(folder / "qwen3.gguf", sizes)
     print(*failures or ["All agree."], sep="\n")
     return bool(failures)
 

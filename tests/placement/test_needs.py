@@ -300,6 +300,19 @@ class Maps(ModelTest):
             mapped = json.loads(self.output(model, "2x1M", "--device-map", "--weights-only"))
             self.assertEqual((mapped["lm_head"], mapped["model.norm"]), (0, 1))
 
+    def test_the_first_device_in_use_has_room_to_run_the_layers_on_the_host(self):
+        more = {f"model.layers.{i}.big.weight": ("BF16", [1 << 20]) for i in range(4)}
+        model, words = self.checkpoint({}, more=more), ("--spill", "--context", "64")
+        whole = self.plan(model, "60MiB", *words)
+        block, (device,) = whole["layers"][1], whole["devices"]
+        for devices in (f"{device['bytes'] - MIB}", f"1KiB,{device['bytes'] - MIB}"):
+            report = self.plan(model, devices, *words)
+            self.assertEqual(report["host_layer_count"], 3)
+            extra = report["devices"][-1]["working_bytes"] - device["working_bytes"]
+            self.assertEqual(extra, block["bytes"] + 2 * block["cache_bytes"])
+            mapped = json.loads(self.output(model, devices, *words, "--device-map"))
+            self.assertEqual(list(mapped.values()).count("cpu"), 3)
+
     def test_other_families_are_pointed_to_python(self):
         extra = {"pooler.weight": ("BF16", [8])}
         for config, more in (

@@ -84,7 +84,7 @@ class DeviceMap(unittest.TestCase):
     def test_a_dtype_a_spill_and_real_devices(self):
         half = types.SimpleNamespace(itemsize=2)
         mapped = tonnage.device_map(language_model(), [1000], dtype=half, spill=True)
-        self.assertEqual(on("cpu", mapped), ["norm", "head"])
+        self.assertEqual(on("cpu", mapped), ["blocks.3", "norm", "head"])  # room to run one
         with tonnage.open("backend=emu; emu.devices=3x1MiB") as context:
             mapped = tonnage.device_map(language_model(), context.devices[1:])
         self.assertEqual(set(mapped.values()), {1, 2})

@@ -90,7 +90,7 @@ static bool narrow(const listing *all, listing *kept)
         has_model |= is_safetensors || (has_ending(name, ".gguf") && !is_projector(name));
         variant = is_safetensors ? tonn_min(variant, variant_of(name)) : variant;
     }
-    *kept = (listing){(struct dirent **)calloc(all->count + 1, sizeof *kept->entries), 0};
+    *kept = (listing){(struct dirent **)calloc(all->count + 1, sizeof(void *)), 0};
     for (size_t i = 0; kept->entries && i < all->count; i++) {
         const char *name = all->entries[i]->d_name;
         bool is_other =

@@ -75,7 +75,7 @@ static void add_state(const key_view *keys, model_shape *shape, block_shape *out
         out->conv_channels = inner + 2 * key_number(keys, "ssm.group_count", 0) * state;
         out->state_values = inner * state;
     }
-    widen(shape, (rwkv_head > 0 ? 24 : 8) * out->conv_channels);
+    widen(shape, (rwkv_head > 0 ? 24 : 5) * out->conv_channels);
 }
 
 static bool is_recurrent(const key_view *keys, size_t block)

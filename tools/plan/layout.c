@@ -50,13 +50,15 @@ static void list_needs(attempt *try, uint64_t context, uint64_t head_working_byt
     const model *read = &job->model;
     for (size_t i = 0, block = 0; i < read->layer_count; i++) {
         const model_layer *row = &read->layers[i];
-        bool is_on_host = stays_on_host(job, row, block, out->offload);
+        /* A device_map names a tower as a whole, so it goes with the layer before it. */
+        bool joins = job->request->device_map && row->is_tower && i > 0;
+        bool is_on_host = joins ? try->needs[i - 1].item == TONN_NO_INDEX
+                                : stays_on_host(job, row, block, out->offload) ||
+                                      i + out->offload.last_layers >= read->layer_count;
         uint64_t expert_bytes = block < out->offload.expert_blocks ? row->expert_bytes : 0;
         block += row->role == ROLE_BLOCK && !row->is_tower;
         out->layers[i] =
             (placed_layer){TONN_NO_INDEX, row->bytes, is_on_host ? row->bytes : expert_bytes};
-        /* A device_map names a tower as a whole, so it goes with the layer before it. */
-        bool joins = job->request->device_map && row->is_tower && i > 0;
         try->item_count += !is_on_host && !joins;
         try->needs[i] = (layer_needs){is_on_host ? TONN_NO_INDEX : try->item_count - 1,
                                       row->bytes - expert_bytes, layer_cache_bytes(job, i, context),
@@ -67,9 +69,10 @@ static void list_needs(attempt *try, uint64_t context, uint64_t head_working_byt
     /* Accelerate needs a tied head on the embedding's device, where it has no copy. */
     if (job->request->device_map && read->tensor_count)
         return;
-    if (try->needs[0].item != TONN_NO_INDEX) {
+    bool has_embedding = try->needs[0].item != TONN_NO_INDEX;
+    if (has_embedding && last->item != TONN_NO_INDEX) {
         try->tied_bytes = read->tied_bytes;
-    } else if (last->item != TONN_NO_INDEX) {
+    } else if (has_embedding || last->item != TONN_NO_INDEX) {
         last->weight_bytes += read->tied_bytes;
         out->layers[read->layer_count - 1].bytes += read->tied_bytes;
     }
@@ -85,6 +88,20 @@ static uint64_t largest_offloaded_tensor(const planner *job, offload kept)
         if (job->model.layers[job->model.tensors[i].layer].is_main)
             bytes = tonn_max(bytes, job->model.tensors[i].bytes);
     return bytes;
+}
+
+/* Accelerate runs the host's layers on the first device, one at a time, and their caches stay
+ * there. */
+static uint64_t room_for_last_layers(const attempt *try, offload kept)
+{
+    const model *read = &try->job->model;
+    uint64_t largest = 0, lasting = 0;
+    for (size_t i = read->layer_count - kept.last_layers; i < read->layer_count; i++) {
+        const layer_needs *needs = &try->needs[i];
+        largest = tonn_max(largest, needs->weight_bytes);
+        lasting = tonn_min(lasting + needs->cache_bytes + needs->working_bytes, MODEL_MAX_BYTES);
+    }
+    return largest + lasting;
 }
 
 /* Allocators pack small buffers into shared pages. */
@@ -203,7 +220,9 @@ static tonn_status solve(const attempt *try, bool may_spill, layout *out)
     return status;
 }
 
-layout lay_out(const planner *job, uint64_t context, offload kept, bool may_spill)
+/* Up to `runner_count` of the first devices leave room to run what is on the host. */
+static layout try_layout(const planner *job, uint64_t context, offload kept, bool may_spill,
+                         size_t runner_count)
 {
     size_t layer_count = job->model.layer_count;
     layout out = {.offload = kept,
@@ -213,18 +232,30 @@ layout lay_out(const planner *job, uint64_t context, offload kept, bool may_spil
     attempt try = {job, .unit_bytes = 1, .needs = or_exit(calloc(layer_count, sizeof *try.needs)),
                    .working_bytes = or_exit(calloc(job->stage_count, sizeof *try.working_bytes))};
     working_memory working = estimate_working_memory(job, context);
+    list_needs(&try, context, working.head_bytes, &out);
+    uint64_t running_bytes = largest_offloaded_tensor(job, kept) + room_for_last_layers(&try, kept);
     for (size_t i = 0; i < job->stage_count; i++) {
-        try.working_bytes[i] = job->stages[i].scratch_bytes + working.each_bytes;
+        try.working_bytes[i] = job->stages[i].scratch_bytes + working.each_bytes +
+                               (i < runner_count ? running_bytes : 0);
         try.unit_bytes = job->driver_bytes[i] ? PAGE_BYTES : try.unit_bytes;
     }
-    try.working_bytes[0] += largest_offloaded_tensor(job, kept);
-    list_needs(&try, context, working.head_bytes, &out);
     out.fits = solve(&try, may_spill, &out) == TONN_OK;
     if (out.refusal.shortfall_bytes && out.refusal.layer != TONN_NO_INDEX)
         out.refusal.layer = layer_of(&try, out.refusal.layer);
     free(try.needs);
     free(try.working_bytes);
     return out;
+}
+
+layout lay_out(const planner *job, uint64_t context, offload kept, bool may_spill)
+{
+    layout out = try_layout(job, context, kept, may_spill, 1);
+    bool offloads = kept.expert_blocks || kept.whole_layers || kept.last_layers;
+    if (!out.fits || !offloads || out.stages[0].info.layer_count)
+        return out;
+    /* The first device is unused, so another one runs what is on the host. */
+    layout_free(&out);
+    return try_layout(job, context, kept, may_spill, job->stage_count);
 }
 
 bool is_error(const layout *tried)

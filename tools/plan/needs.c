@@ -121,8 +121,9 @@ static extremes find_extremes(const planner *job, uint64_t context)
 }
 
 /* llama.cpp reserves one buffer for a batch's whole graph, in float32. Its peak is inside a block,
- * beside the attention masks, or at the logits. Those may not fit in the hole that the masks leave.
- * The result is doubled, for the memory that a GPU's kernels take outside that buffer. */
+ * beside the attention masks, or at the logits. Those may not fit in the hole that the masks leave,
+ * for which up to a fortieth of the weights and cache is allowed. The result is doubled, for the
+ * memory that a GPU's kernels take outside that buffer. */
 static working_memory for_llama_cpp(const planner *job, extremes all)
 {
     const model_shape *shape = &job->shape;
@@ -133,7 +134,7 @@ static working_memory for_llama_cpp(const planner *job, extremes all)
     double logits = batch_bytes * shape->vocabulary;
     double hole =
         least(least(masks, logits), ((double)job->model.bytes + all.all_cache_bytes) / 40);
-    double head = logits + hole + batch_bytes * HIDDEN_COPIES * shape->hidden;
+    double head = logits + hole + batch_bytes * (HIDDEN_COPIES + 2) * shape->hidden;
     return (working_memory){whole_bytes(2 * block), whole_bytes(2 * most(head - block, 0))};
 }
 

@@ -22,10 +22,11 @@ typedef struct cache_type {
     unsigned block_bytes;
 } cache_type;
 
-/* What llama.cpp is told to keep on the host. */
+/* What is kept on the host. The first two are for llama.cpp, and the last for Transformers. */
 typedef struct offload {
     size_t expert_blocks; /* the experts of the first so many blocks */
     size_t whole_layers;  /* the first so many of the blocks and then the head */
+    size_t last_layers;
 } offload;
 
 typedef struct placed_layer {

@@ -83,7 +83,8 @@ static void print_host(const planner *job, FILE *stream)
     short_text cache = short_format(", with %s of cache", TONN_SIZE(cache_bytes));
     say(stream, "on the host: %s%s%s%s%s%s", has_embedding ? "the embedding, " : "",
         towers ? "what is not the language model, " : "", count ? layers.text : "",
-        blocks ? experts.text : "", TONN_SIZE(bytes), cache_bytes ? cache.text : "");
+        blocks ? experts.text : "", TONN_SIZE(bytes),
+        cache_bytes && !job->layout.offload.last_layers ? cache.text : "");
 }
 
 void print_plan_notes(const planner *job)

@@ -1,4 +1,4 @@
-/* Searches for the least that llama.cpp must keep on the host, and for the largest context. */
+/* Searches for the least that must stay on the host, and for the largest context. */
 #include "plan.h"
 #include "util/numbers.h"
 
@@ -14,28 +14,34 @@ static size_t count_expert_blocks(const model *read)
 }
 
 /* Each step leaves more on the host. A token reads few of the experts, so they go first. */
-static offload offload_at(size_t step, size_t expert_blocks)
+static offload offload_at(const planner *job, size_t step, size_t expert_blocks)
 {
-    return (offload){tonn_min(step, expert_blocks), tonn_sub_or_zero(step, expert_blocks)};
+    if (!job->is_for_llama_cpp)
+        return (offload){.last_layers = step};
+    return (offload){tonn_min(step, expert_blocks), tonn_sub_or_zero(step, expert_blocks), 0};
 }
 
 static layout offload_least(const planner *job)
 {
     size_t expert_blocks = count_expert_blocks(&job->model);
-    size_t too_few = 0, enough = expert_blocks + count_main_blocks(&job->model) + 1;
+    size_t too_few = 0;
+    size_t enough = job->is_for_llama_cpp ? expert_blocks + count_main_blocks(&job->model) + 1
+                                          : job->model.layer_count;
     while (enough - too_few > 1) {
         size_t step = too_few + (enough - too_few) / 2;
-        layout tried = lay_out(job, job->context, offload_at(step, expert_blocks), false);
+        layout tried = lay_out(job, job->context, offload_at(job, step, expert_blocks), false);
         *(tried.fits ? &enough : &too_few) = step;
         layout_free(&tried);
     }
-    return lay_out(job, job->context, offload_at(enough, expert_blocks), false);
+    return lay_out(job, job->context, offload_at(job, enough, expert_blocks), false);
 }
 
 layout find_layout(const planner *job, bool may_use_host)
 {
-    layout whole = lay_out(job, job->context, (offload){0}, may_use_host && !job->is_for_llama_cpp);
-    if (whole.fits || !may_use_host || !job->is_for_llama_cpp)
+    /* Where no program's rules apply, the library spills by its own. */
+    bool has_rules = job->is_for_llama_cpp || estimates_working_memory(job);
+    layout whole = lay_out(job, job->context, (offload){0}, may_use_host && !has_rules);
+    if (whole.fits || !may_use_host || !has_rules)
         return whole;
     layout_free(&whole);
     return offload_least(job);

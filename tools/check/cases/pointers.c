@@ -184,18 +184,16 @@ EACH_PAIR_CASE(pointers, pointer_may_be_freed_on_another_device, "", TONN_CAN_PO
 static tonn_stream *kept_stream(tonn_stream *owner, uint32_t flags)
 {
     tonn_stream *kept;
-    tonn_status status =
-        tonn_stream_from_native(tonn_stream_device(owner), native_of(owner), flags, &kept);
-    if (status == TONN_UNSUPPORTED)
-        case_skip("%s", tonn_last_error());
-    CHECK_OK(status);
+    CHECK_OK(tonn_stream_from_native(tonn_stream_device(owner), native_of(owner), flags, &kept));
     return kept;
 }
 
 CASE(pointers, native_stream_gives_the_same_loan_until_that_is_destroyed)
 {
     fixture f = open_target(ONE_BUFFER);
-    tonn_stream *owner = new_stream(f.device), *kept = kept_stream(owner, 0);
+    tonn_stream *owner = new_stream(f.device), *plain = lend_stream(owner, 0);
+    tonn_stream *kept = kept_stream(owner, 0);
+    CHECK(kept != plain);
     CHECK(kept == kept_stream(owner, 0) && native_of(kept) == native_of(owner));
     CHECK(kept != kept_stream(f.stream, 0) && kept != kept_stream(owner, TONN_LEND_STEADY));
     CHECK_OK(tonn_stream_destroy(kept));

@@ -80,7 +80,8 @@ static cl_int error_for(tonn_status status, const memory_request *request,
 static cl_int charge_device(tonn_device *device, const listed_device *listed,
                             const memory_request *request, device_charge *out)
 {
-    *out = (device_charge){.usage = {listed->ordinal, request->bytes, caller_is_library}};
+    *out = (device_charge){
+        .usage = {listed->ordinal, request->bytes, .is_library = caller_is_library}};
     tonn_status status = caller_is_library ? TONN_OK : allocate(device, request, out);
     if (status == TONN_OK)
         status = usage_add(&out->usage, budget_of(device, listed));

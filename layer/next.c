@@ -38,6 +38,7 @@ void next_set(const dispatch_entry *table)
 }
 
 /* The files that come from the OpenCL plugin call the rest by their usual names. */
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 
 cl_int clGetPlatformIDs(cl_uint capacity, cl_platform_id *out, cl_uint *count)
 {
@@ -87,3 +88,4 @@ cl_int clReleaseEvent(cl_event event)
 {
     return next.clReleaseEvent(event);
 }
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -154,10 +154,12 @@ void object_refund(object *self)
 
 void object_destroy(object *self)
 {
-    if (!self || self->fork_count != table.fork_count)
-        return;
-    object_refund(self);
-    free_one(self);
+    if (self && self->fork_count == table.fork_count) {
+        object_refund(self);
+        free_one(self);
+    } else {
+        free(self);
+    }
 }
 
 /* The object is still in the table if a release passed the layer by. */

@@ -70,10 +70,11 @@ void tonn_vk_record_access(const tonn_vk_recorder *recorder, const tonn_vk_range
 {
     tonn_vk_hazards *hazards = recorder->hazards;
     if (!tonn_vk_hazards_have_room(hazards, 1) ||
-        tonn_vk_hazards_conflict(hazards, written, true) ||
-        (read && tonn_vk_hazards_conflict(hazards, read, false)))
+        (read && tonn_vk_hazards_conflict(hazards, read, false)) ||
+        !tonn_vk_hazards_try_write(hazards, written)) {
         tonn_vk_record_barrier(recorder);
-    tonn_vk_hazards_add(hazards, written, true);
+        tonn_vk_hazards_add(hazards, written, true);
+    }
     if (read)
         tonn_vk_hazards_add(hazards, read, false);
 }

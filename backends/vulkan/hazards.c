@@ -4,47 +4,43 @@
 
 #include <string.h>
 
+/* It has no branch, since the outcome in a search cannot be predicted. */
 static bool ends_before(const tonn_vk_range *item, VkBuffer buffer, uint64_t offset)
 {
-    return item->buffer == buffer ? item->end < offset
-                                  : (uintptr_t)item->buffer < (uintptr_t)buffer;
+    uintptr_t here = (uintptr_t)item->buffer, there = (uintptr_t)buffer;
+    return (here < there) | ((here == there) & (item->end < offset));
 }
 
 /* The index of the first item that does not end before `offset`. Work often goes up through memory,
- * so the last two items are tried first. */
+ * so the end is tried first. */
 static size_t find(const tonn_vk_ranges *ranges, VkBuffer buffer, uint64_t offset)
 {
-    size_t low = 0, high = ranges->count;
-    if (high >= 2 && ends_before(&ranges->items[high - 2], buffer, offset))
-        low = high - 1;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (ends_before(&ranges->items[middle], buffer, offset))
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t count = ranges->count, low = 0;
+    if (!count || ends_before(&ranges->items[count - 1], buffer, offset))
+        return count;
+    for (size_t half; (half = count / 2); count -= half)
+        low += half * ends_before(&ranges->items[low + half - 1], buffer, offset);
     return low;
 }
 
-static bool overlaps(const tonn_vk_ranges *ranges, const tonn_vk_range *range)
+/* `first` is the first item that does not end before the range starts. */
+static bool overlaps(const tonn_vk_ranges *ranges, size_t first, const tonn_vk_range *range)
 {
-    size_t at = find(ranges, range->buffer, range->start + 1);
-    return at < ranges->count && ranges->items[at].buffer == range->buffer &&
-           ranges->items[at].start < range->end;
+    const tonn_vk_range *item = ranges->items + first, *end = ranges->items + ranges->count;
+    if (item < end && item->buffer == range->buffer && item->end == range->start)
+        item++;
+    return item < end && item->buffer == range->buffer && item->start < range->end;
 }
 
-bool tonn_vk_hazards_conflict(const tonn_vk_hazards *hazards, const tonn_vk_range *range,
-                              bool writes)
+static bool contains_part(const tonn_vk_ranges *ranges, const tonn_vk_range *range)
 {
-    return overlaps(&hazards->written, range) || (writes && overlaps(&hazards->read, range));
+    return overlaps(ranges, find(ranges, range->buffer, range->start), range);
 }
 
-void tonn_vk_hazards_add(tonn_vk_hazards *hazards, const tonn_vk_range *range, bool writes)
+static void insert(tonn_vk_ranges *ranges, size_t first, const tonn_vk_range *range)
 {
-    tonn_vk_ranges *ranges = writes ? &hazards->written : &hazards->read;
     tonn_vk_range merged = *range, *items = ranges->items;
-    size_t first = find(ranges, range->buffer, range->start), end = first;
+    size_t end = first;
     for (; end < ranges->count && items[end].buffer == range->buffer &&
            items[end].start <= range->end;
          end++) {
@@ -55,4 +51,26 @@ void tonn_vk_hazards_add(tonn_vk_hazards *hazards, const tonn_vk_range *range, b
         memmove(items + first + 1, items + end, (ranges->count - end) * sizeof *items);
     items[first] = merged;
     ranges->count = ranges->count + 1 - (end - first);
+}
+
+bool tonn_vk_hazards_conflict(const tonn_vk_hazards *hazards, const tonn_vk_range *range,
+                              bool writes)
+{
+    return contains_part(&hazards->written, range) ||
+           (writes && contains_part(&hazards->read, range));
+}
+
+void tonn_vk_hazards_add(tonn_vk_hazards *hazards, const tonn_vk_range *range, bool writes)
+{
+    tonn_vk_ranges *ranges = writes ? &hazards->written : &hazards->read;
+    insert(ranges, find(ranges, range->buffer, range->start), range);
+}
+
+bool tonn_vk_hazards_try_write(tonn_vk_hazards *hazards, const tonn_vk_range *range)
+{
+    size_t first = find(&hazards->written, range->buffer, range->start);
+    if (overlaps(&hazards->written, first, range) || contains_part(&hazards->read, range))
+        return false;
+    insert(&hazards->written, first, range);
+    return true;
 }

@@ -6,7 +6,7 @@
 #include "api.h"
 
 enum {
-    TONN_VK_MOST_RANGES = 1024 /* enough for the uses of any one launch */
+    TONN_VK_MOST_RANGES = 512 /* a longer table would cost more than the barrier that empties it */
 };
 
 typedef struct {
@@ -40,7 +40,8 @@ static inline bool tonn_vk_hazards_have_room(const tonn_vk_hazards *hazards, siz
 bool tonn_vk_hazards_conflict(const tonn_vk_hazards *hazards, const tonn_vk_range *range,
                               bool writes);
 
-/* There must be room. */
+/* These need room. The second adds a written range unless it conflicts, with one search. */
 void tonn_vk_hazards_add(tonn_vk_hazards *hazards, const tonn_vk_range *range, bool writes);
+bool tonn_vk_hazards_try_write(tonn_vk_hazards *hazards, const tonn_vk_range *range);
 
 #endif

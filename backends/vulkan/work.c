@@ -123,7 +123,7 @@ static void record_uses(const tonn_vk_recorder *recorder, const tonn_driver_laun
 {
     const tonn_view *views = launch->launch->views;
     size_t count = launch->launch->view_count;
-    bool needs_barrier = !count || !tonn_vk_hazards_have_room(recorder->hazards, count);
+    bool needs_barrier = !tonn_vk_hazards_have_room(recorder->hazards, count);
     for (size_t i = 0; !needs_barrier && i < count; i++) {
         const tonn_vk_range range = range_of(&views[i]);
         needs_barrier =
@@ -142,15 +142,14 @@ static void record_uses(const tonn_vk_recorder *recorder, const tonn_driver_laun
 typedef struct {
     tonn_vk_step *step;
     tonn_vk_recorder recorder;
-    bool has_uses;
+    bool is_tracked; /* its uses are among the hazards */
 } held_batch;
 
 static void end_launch(const held_batch *held)
 {
     tonn_driver_stream *stream = held->step->stream;
     pthread_mutex_lock(&stream->lock);
-    /* Work that declares no uses may touch anything, so it is ordered against everything. */
-    if (!held->has_uses && held->step->is_open)
+    if (!held->is_tracked && held->step->is_open)
         tonn_vk_record_barrier(&held->recorder);
     held->step->is_held = false;
     if (!held->step->is_open)
@@ -166,9 +165,15 @@ tonn_status tonn_vk_stream_launch(tonn_driver_stream *stream, const tonn_driver_
     tonn_status status = tonn_vk_operation_begin(stream, &recorder);
     if (status != TONN_OK)
         return status;
-    record_uses(&recorder, launch);
+    /* Work that declares no uses, or too many to track, gets a barrier on either side. */
+    size_t use_count = launch->launch->view_count;
+    bool is_tracked = use_count && use_count <= TONN_VK_MOST_RANGES;
+    if (is_tracked)
+        record_uses(&recorder, launch);
+    else
+        tonn_vk_record_barrier(&recorder);
     TONN_PLUGIN_CLEANUP(end_launch)
-    const held_batch held = {stream->newest, recorder, launch->launch->view_count != 0};
+    const held_batch held = {stream->newest, recorder, is_tracked};
     held.step->is_held = true;
     tonn_vk_operation_end(stream);
     launch->launch->native_stream = recorder.commands;

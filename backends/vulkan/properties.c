@@ -99,6 +99,7 @@ static void read_identity_and_limits(tonn_vk_properties *out, bool has_pci_addre
     info->unified_memory =
         type == VK_PHYSICAL_DEVICE_TYPE_CPU || type == VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU;
     info->free_is_limit = 1;
+    info->frees_promptly = 1;
     info->alignment_bytes = ALIGNMENT_BYTES;
 
     out->limits = all.properties.limits;

@@ -90,6 +90,7 @@ static tonn_status add_pool(tonn_device *device, tonn_pool **out)
     uint64_t page_bytes = tonn_device_keeps_addresses(device) ? settings.own_page_bytes : 0;
     settings.page_bytes = settings.largest_range_bytes ? 0 : page_bytes;
     settings.slab_page_bytes = settings.largest_range_bytes ? page_bytes : 0;
+    settings.frees_promptly &= !settings.slab_page_bytes;
     if (settings.slab_page_bytes)
         settings.largest_allocation_bytes = tonn_round_down(
             tonn_min(settings.largest_allocation_bytes, settings.largest_range_bytes), page_bytes);

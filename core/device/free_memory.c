@@ -75,6 +75,7 @@ void tonn_free_memory_set_up(tonn_device *device)
     tonn_host_account *own = &device->accounts[TONN_MEMORY_DEVICE];
     open_account(own, options, &host, is_cpu);
     own->carve_out_bytes = carve_out;
+    own->is_called_often = info->frees_promptly;
     /* A CPU driver that claims more than the host has was told to overcommit, so do not stop it. */
     if (is_cpu && is_larger_than_host(info, &host))
         own->is_guarded = false;

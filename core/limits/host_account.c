@@ -2,9 +2,14 @@
 
 #include "base/error.h"
 #include "base/lock.h"
+#include "base/os.h"
 #include "base/os_memory.h"
 #include "text/text.h"
 #include "util/numbers.h"
+
+enum {
+    RECENT_US = 50 * 1000 /* a reading takes far longer than some drivers' allocations */
+};
 
 /* The sums of the process's guarded accounts.
  *
@@ -17,7 +22,8 @@ typedef struct totals {
     uint64_t lazy_bytes;      /* of those, the ones that are committed when touched */
     uint64_t unsettled_bytes; /* claimed, and not yet settled */
     uint64_t unseen_bytes;
-    tonn_os_memory host; /* as last read */
+    tonn_os_memory host; /* as last read, with later releases counted as available */
+    uint64_t read_us;    /* 0 if it never was */
 } totals;
 
 /* It is held while the host's figures are read, so that no reading is older than a claim. */
@@ -46,6 +52,7 @@ static bool update(totals *sums, uint64_t released_bytes)
     tonn_os_memory host;
     bool is_known = tonn_os_memory_read("", &host);
     sums->host = is_known ? host : sums->host;
+    sums->read_us = is_known ? tonn_os_clock_us() : 0;
     uint64_t unseen = tonn_sub_or_zero(sums->unseen_bytes,
                                        tonn_sub_or_zero(expected, sums->host.available_bytes));
     /* Free memory does not fall if as much was freed meanwhile, or came from a driver's cache. */
@@ -64,6 +71,12 @@ static uint64_t room_in(const totals *sums, const tonn_host_account *account, ui
         tonn_min(tonn_sub_or_zero(sums->host.available_bytes + credit_bytes, sums->unseen_bytes),
                  tonn_sub_or_zero(sums->host.limit_bytes, sums->held_bytes));
     return tonn_sub_or_zero(available, account->headroom_bytes);
+}
+
+static bool may_skip_reading(const tonn_host_account *account)
+{
+    return account->is_called_often && process.read_us &&
+           tonn_os_clock_us() - process.read_us < RECENT_US;
 }
 
 uint64_t tonn_host_account_part(const tonn_host_account *account, uint64_t bytes)
@@ -91,8 +104,9 @@ tonn_status tonn_host_account_claim(tonn_host_account *account, uint64_t bytes,
     }
     lock_totals();
     uint64_t part = tonn_host_account_part(account, bytes);
+    bool fits = !part || (may_skip_reading(account) && part <= room_in(&process, account, 0));
     bool is_refused =
-        part && update(&process, 0) && part > room_in(&process, account, credit_bytes);
+        !fits && update(&process, 0) && part > room_in(&process, account, credit_bytes);
     if (!is_refused) {
         account->held_bytes += bytes;
         process.held_bytes += part;
@@ -134,7 +148,9 @@ static void release(tonn_host_account *account, uint64_t bytes, uint64_t settled
     process.held_bytes -= part;
     process.lazy_bytes -= account->commits_on_touch ? part : 0;
     process.unsettled_bytes -= settled_bytes;
-    if (process.unseen_bytes)
+    if (may_skip_reading(account))
+        process.host.available_bytes += part;
+    else if (process.unseen_bytes)
         update(&process, part);
     tonn_lock_release(&lock);
 }

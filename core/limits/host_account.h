@@ -17,6 +17,7 @@ typedef struct tonn_host_account {
     bool is_guarded;          /* claims can be refused */
     bool ignores_host;        /* it assumes that the host has unlimited memory */
     bool commits_on_touch;    /* as malloc's memory does */
+    bool is_called_often;     /* so a recent reading of the host's figures may serve again */
     uint64_t carve_out_bytes; /* the driver uses these up before it takes the host's */
     uint64_t headroom_bytes;  /* to leave the host */
     _Atomic uint64_t held_bytes;

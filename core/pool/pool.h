@@ -27,7 +27,8 @@ typedef struct tonn_pool_settings {
     uint32_t tag;        /* in the id of every block */
     bool is_host;        /* pinned host memory */
     bool is_arena;
-    bool has_marks; /* the backend may guard the bytes between buffers */
+    bool has_marks;      /* the backend may guard the bytes between buffers */
+    bool frees_promptly; /* giving a slab back waits for no queued work */
     uint64_t largest_allocation_bytes;
     uint64_t alignment_bytes;
     uint64_t page_bytes;           /* 0 for slabs */

@@ -105,6 +105,10 @@ typedef struct tonn_driver_device_info {
      * for each of its slabs, in place of one for all that it could ever hold. */
     uint64_t largest_range_bytes;
     uint64_t total_range_bytes;
+
+    /* 1 if `memory_free` waits for no queued work. A pool of slabs then stays close to its peak of
+     * live bytes, at the cost of more driver calls. */
+    uint64_t frees_promptly;
 } tonn_driver_device_info;
 
 /* Bits of a request's `flags`. A plugin refuses one that it does not know: TONN_UNSUPPORTED. */

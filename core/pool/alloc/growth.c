@@ -57,7 +57,7 @@ static bool evict(tonn_attempt *attempt, uint64_t growth_bytes)
         return false;
     pool->releaser.is_eviction = true;
     pool->limits->unlocked_call_count++;
-    tonn_releaser_run(pool, NULL);
+    tonn_releaser_evict(pool);
     pool->limits->unlocked_call_count--;
     tonn_signal_raise(&pool->driver->changed);
     if (!is_new_peak && !tonn_attempt_is_alone(attempt))

@@ -9,6 +9,7 @@ enum {
     SMALL_PAGES_CAP = 146,
     GROWING_CAP = 106, /* plus the unused ends of pages */
     SLABS_CAP = 158,
+    TIGHT_SLABS_CAP = 101,
     NEAR_LIMIT_SLABS_CAP = 400, /* slabs cannot be shared there, so more of them must be kept */
     RAISED_CAP = 210,
     LOOP_CAP = 300
@@ -23,6 +24,9 @@ bool tonn_footprint_is_new_peak(const tonn_pool *pool, uint64_t size)
 uint64_t tonn_footprint_cap_at(const tonn_pool *pool, uint64_t peak)
 {
     uint64_t hundredth = peak / 100, cap;
+    if (tonn_footprint_is_tight(pool, peak))
+        return tonn_max(tonn_max(hundredth * TIGHT_SLABS_CAP, peak + LEAST_SLACK_BYTES),
+                        pool->floor_bytes);
     if (pool->settings.page_bytes)
         cap = tonn_min(hundredth * PAGES_CAP + 2 * LEAST_SLACK_BYTES, hundredth * SMALL_PAGES_CAP);
     else

@@ -46,6 +46,14 @@ static inline bool tonn_footprint_is_near_limit(const tonn_pool *pool, uint64_t 
            (pool->limits->has_budget && !tonn_footprint_has_ample_room(pool, peak));
 }
 
+/* Whether the pool gives empty slabs back to stay close to its peak, even if that takes driver
+ * calls for ever. Near a limit, the rules for that limit apply instead. */
+static inline bool tonn_footprint_is_tight(const tonn_pool *pool, uint64_t peak)
+{
+    return pool->settings.frees_promptly && !pool->settings.page_bytes &&
+           !tonn_footprint_is_near_limit(pool, peak);
+}
+
 /* Whether a good part of the peak was in buffers that grow by pages. Their pages come from the
  * driver every time, so a large cache would save the pool few of its calls. */
 static inline bool tonn_footprint_is_of_growing_buffers(const tonn_pool *pool)

@@ -20,6 +20,9 @@ bool tonn_releaser_wake(tonn_pool *pool);
 /* Wakes it, and waits for it with the lock released. The wait ends early if the driver seems to be
  * waiting for queued work. `synced` is a timeline that is known to have none, or NULL. */
 void tonn_releaser_run(tonn_pool *pool, const tonn_timeline *synced);
+/* The same, for a request that makes room. If the driver frees promptly, it does the work itself.
+ */
+void tonn_releaser_evict(tonn_pool *pool);
 
 /* trim.c. These may release the lock. The first two give back the retired slabs, and idle memory:
  * `bytes` of it, or until the pool holds `keep_bytes`. */

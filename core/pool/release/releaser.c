@@ -322,3 +322,11 @@ void tonn_releaser_run(tonn_pool *pool, const tonn_timeline *synced)
         tonn_signal_wait(&pool->driver->changed, &pool->driver->lock, PROMPT_FREE_US);
     }
 }
+
+void tonn_releaser_evict(tonn_pool *pool)
+{
+    if (pool->settings.frees_promptly && !pool->settings.page_bytes)
+        release_all(pool);
+    else
+        tonn_releaser_run(pool, NULL);
+}

@@ -39,7 +39,8 @@ static uint64_t share_of(uint64_t peak, unsigned hundredths)
 /* The size of one slab that replaces the empty ones; 0 if the limit is too near to risk it. */
 static uint64_t merged_size(const tonn_pool *pool, uint64_t peak, uint64_t empty_bytes)
 {
-    if (pool->settings.is_host || !tonn_footprint_has_ample_room(pool, peak))
+    if (pool->settings.is_host || tonn_footprint_is_tight(pool, peak) ||
+        !tonn_footprint_has_ample_room(pool, peak))
         return 0;
     return tonn_min(
         tonn_sub_or_zero(share_of(peak, MERGED_POOL), tonn_pool_held(pool) - empty_bytes),

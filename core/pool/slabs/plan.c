@@ -16,6 +16,7 @@ enum {
     CLOSE_FIT_OF_REQUEST = 100,
     TAIL_OF_REQUEST = 8,
     TAILS_OF_LIMIT = 25,
+    TIGHT_TAILS_OF_PEAK = 200, /* half of what its cap allows */
     AT_RISK_OF_LIMIT = 29,
 
     SHARED_SLAB_OF_LIMIT = 8,
@@ -31,6 +32,7 @@ enum {
     MOST_REQUESTS_PER_SLAB = 16
 };
 #define MOST_SMALL_SLAB_BYTES (128 * TONN_MIB)
+#define MOST_TIGHT_SLAB_BYTES (128 * TONN_MIB)
 
 /* How much memory the next block may make unusable. */
 typedef struct allowance {
@@ -50,8 +52,10 @@ static allowance allowance_for(const tonn_pool *pool, const tonn_need *need)
     uint64_t peak = tonn_footprint_peak(pool, need->size),
              ceiling = tonn_footprint_ceiling(pool, peak);
     uint64_t limit = pool->limits->limit_bytes;
+    bool is_tight = tonn_footprint_is_tight(pool, peak);
     uint64_t tails =
-        tonn_sub_or_zero(ceiling / TAILS_OF_LIMIT, pool->live_block_bytes - pool->live_bytes);
+        tonn_sub_or_zero(is_tight ? peak / TIGHT_TAILS_OF_PEAK : ceiling / TAILS_OF_LIMIT,
+                         pool->live_block_bytes - pool->live_bytes);
     uint64_t at_risk =
         ceiling / AT_RISK_OF_LIMIT + tonn_sub_or_zero(ceiling, peak + peak / 2) * 3 / 2;
     allowance allowed = {
@@ -67,6 +71,9 @@ static allowance allowance_for(const tonn_pool *pool, const tonn_need *need)
         allowed.shared_bytes = tonn_max(allowed.shared_bytes, limit / SHARED_SLAB_OF_LIMIT);
         allowed.unused_bytes = tonn_sub_or_zero(allowed.unused_bytes, stranded);
     }
+    /* A tight pool must be able to give its large slabs back, so no small block may pin one. */
+    if (is_tight)
+        allowed.shared_bytes = tonn_min(allowed.shared_bytes, MOST_TIGHT_SLAB_BYTES);
     return allowed;
 }
 

@@ -65,3 +65,17 @@ if(TARGET tonnage-opencl AND TONNAGE_CLBLAST_INCLUDE AND TONNAGE_CLBLAST)
   target_link_libraries(matmul PRIVATE tonnage ${TONNAGE_CLBLAST} OpenCL::OpenCL)
   add_dependencies(matmul tonnage-opencl)
 endif()
+
+find_program(TONNAGE_GLSLANG glslangValidator)
+if(TARGET tonnage-vulkan AND TONNAGE_GLSLANG)
+  find_package(Vulkan REQUIRED)
+  add_custom_command(OUTPUT vulkan_shader.h DEPENDS vulkan_shader.comp VERBATIM
+    COMMAND ${TONNAGE_GLSLANG} --quiet -V --target-env vulkan1.2 --vn vulkan_shader
+            -o vulkan_shader.h ${CMAKE_CURRENT_SOURCE_DIR}/vulkan_shader.comp)
+  add_executable(vulkan_shader EXCLUDE_FROM_ALL vulkan_shader.c
+    ${CMAKE_CURRENT_BINARY_DIR}/vulkan_shader.h)
+  tonnage_configure(vulkan_shader)
+  target_include_directories(vulkan_shader SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+  target_link_libraries(vulkan_shader PRIVATE tonnage Vulkan::Vulkan)
+  add_dependencies(vulkan_shader tonnage-vulkan)
+endif()

@@ -1,6 +1,8 @@
 # shellcheck shell=bash
 # Sourced by bench/run: installs the allocators that tonnage is measured against.
 
+conda_create=(micromamba create --yes --override-channels --channel conda-forge --prefix)
+
 # install_peer FOLDER COMMAND...: runs the command unless it has already filled the folder. A peer
 # that fails to install is left out, and the report says what was not measured.
 install_peer() {
@@ -33,8 +35,15 @@ install_peers() {
         echo "There is no micromamba here, so UMF and VMA cannot be installed." >&2
         return 0
     fi
-    local create=(micromamba create --yes --override-channels --channel conda-forge --prefix)
-    install_peer "$peers/umf" "${create[@]}" "$peers/umf" 'umf=1.0'
-    install_peer "$peers/vma" "${create[@]}" "$peers/vma" \
+    install_peer "$peers/umf" "${conda_create[@]}" "$peers/umf" 'umf=1.0'
+    install_peer "$peers/vma" "${conda_create[@]}" "$peers/vma" \
         'vulkan-memory-allocator=3' libvulkan-headers
+}
+
+# install_lavapipe FOLDER: a current Mesa. Debian 12's has a heap of 2 GiB, which few traces fit.
+install_lavapipe() {
+    mkdir -p "$1"
+    if command -v micromamba >/dev/null; then
+        install_peer "$1/lavapipe" "${conda_create[@]}" "$1/lavapipe" mesa-lavapipe libvulkan-loader
+    fi
 }

@@ -22,6 +22,7 @@ import serving
 import speed
 import traces
 import unmodified
+import vulkan
 import waiters
 import watching
 from programs import MeasurementError, Setup
@@ -47,6 +48,7 @@ SECTIONS = {
     "copies": copies.across_backends,
     "kernels": kernels.beside_opencl,
     "run": unmodified.under_the_layer,
+    "vulkan": vulkan.beside_vma,
     "threads": concurrency.threads_and_streams,
     "plans": plans.many_layers,
     "scale": scale.ten_times,
@@ -105,7 +107,9 @@ def needs(arguments: argparse.Namespace) -> list[str]:
         wanted += ["opencl", "python"]
     if "run" in arguments.sections:
         wanted += ["opencl", "programs"]
-    compared = {"traces", "serving", "speed", "instructions"}
+    if "vulkan" in arguments.sections:
+        wanted.append("vulkan")
+    compared = {"vulkan", "traces", "serving", "speed", "instructions"}
     if not arguments.no_peers and compared & set(arguments.sections):
         wanted.append("peers")
     return wanted

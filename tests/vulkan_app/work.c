@@ -209,3 +209,16 @@ CASE(work, pool_stays_close_to_its_peak_while_sizes_change)
     tonn_stats stats = stats_of(f.device);
     CHECK_AT_MOST(stats.peak_reserved_bytes, stats.peak_live_bytes + 64 * MIB);
 }
+
+CASE(work, request_past_the_largest_buffer_is_told_so_in_both_pool_modes)
+{
+    fixture f = open_fixture("backend=vulkan");
+    if (f.info.total_bytes < 3 * GIB)
+        case_skip("one buffer can take all of %s", f.info.name);
+    tonn_stream *streams[] = {f.stream, open_fixture("backend=vulkan;pool.remap=on").stream};
+    for (size_t i = 0; i < COUNT(streams); i++) {
+        tonn_buffer buffer;
+        CHECK_FAILS(tonn_alloc(streams[i], 2 * GIB + 1, &buffer), TONN_OUT_OF_MEMORY);
+        CHECK_SAYS("largest single allocation is 2 GiB");
+    }
+}

@@ -135,10 +135,11 @@ static void issue(const tonn_attempt *attempt)
 static bool passes_largest_allocation(const tonn_pool *pool, const tonn_pool_request *request)
 {
     const tonn_pool_settings *settings = &pool->settings;
+    bool fits_range = settings->page_bytes &&
+                      (!settings->pool_range_bytes || request->bytes <= settings->pool_range_bytes);
     bool is_one_allocation =
-        !request->is_supply &&
-        (request->max_bytes ? !request->has_own_pages
-                            : tonn_request_is_alone(request) || !settings->page_bytes);
+        !request->is_supply && (request->max_bytes ? !request->has_own_pages
+                                                   : tonn_request_is_alone(request) || !fits_range);
     return is_one_allocation &&
            tonn_round_up(tonn_request_size(request), settings->alignment_bytes) >
                settings->largest_allocation_bytes;

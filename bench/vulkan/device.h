@@ -1,4 +1,5 @@
-/* The first Vulkan device. Both sides of each comparison use the VkDevice that tonnage opens. */
+/* The Vulkan device that BENCH_VULKAN_DEVICE selects, or else the first. Both sides of each
+ * comparison use the VkDevice that tonnage opens. */
 #ifndef BENCH_VULKAN_DEVICE_H
 #define BENCH_VULKAN_DEVICE_H
 

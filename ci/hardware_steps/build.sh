@@ -36,7 +36,8 @@ step_build() {
         # If another vendor's headers broke the build, CUDA can still be measured.
         log=$(new_log build-cuda-alone)
         configure "$build" "$log" -DTONNAGE_BENCH=ON -DTONNAGE_HIP=OFF \
-            -DCMAKE_DISABLE_FIND_PACKAGE_OpenCL=ON && compile "$build" "$log" tonnage-cli
+            -DCMAKE_DISABLE_FIND_PACKAGE_OpenCL=ON -DCMAKE_DISABLE_FIND_PACKAGE_Vulkan=ON &&
+            compile "$build" "$log" tonnage-cli
     fi
     if [[ ! -e $build/lib/tonnage/tonnage-cuda.so ]]; then
         no_cuda=$(why_not_built cuda)

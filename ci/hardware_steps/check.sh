@@ -74,6 +74,7 @@ judge_check() {
     fi
 }
 
+# check_backend BACKEND [FLAG...]
 check_backend() {
     local backend=$1 log rows status
     expect_commands 2
@@ -85,7 +86,7 @@ check_backend() {
         return
     fi
     # Without Jansson there is no `tonnage info`, so a check of one case lists the devices.
-    local check=("$tonnage" check -o "backend=$backend" --timeout 30)
+    local check=("$tonnage" check -o "backend=$backend" --timeout 30 "${@:2}")
     log=$(new_log "list-$backend")
     bounded 60 "$log" "${check[@]}" --cases devices/list_ends_with_null
     status=$?

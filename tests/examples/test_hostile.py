@@ -59,6 +59,8 @@ class Hostile(unittest.TestCase):
             ["stencil", "backend=emu,opencl"],
         ):
             with self.subTest(command):
-                result = run("emu.hostile=on;emu.seed=7;log=stderr", *command)
+                # Left to itself, an example would take a real device, where nothing is hostile.
+                backend = "" if command[1:] else "backend=emu;"
+                result = run(f"{backend}emu.hostile=on;emu.seed=7;log=stderr", *command)
                 self.assertEqual(result.returncode, 0, result.stderr)
                 self.assertNotIn("tonnage: ", result.stderr)

@@ -130,6 +130,22 @@ static bool queue_step(const guard *self, const tonn_backend *backend, tonn_driv
     return status == TONN_OK;
 }
 
+static void launch_nothing(void *unused)
+{
+    (void)unused;
+}
+
+/* A backend may overlap commands whose declared ranges are apart, as the kernel's and the redzones
+ * are. It orders a launch with no views against everything. */
+static bool queue_barrier(const tonn_backend *backend, tonn_driver_stream *stream)
+{
+    const tonn_driver_launch nothing = {.struct_size = sizeof nothing,
+                                        .launch =
+                                            &(tonn_launch){.struct_size = sizeof(tonn_launch)},
+                                        .run = launch_nothing};
+    return !backend->stream_launch || backend->stream_launch(stream, &nothing) == TONN_OK;
+}
+
 /* Stamps the guard's work, which stays queued even if the kernel has failed or thrown. */
 static void finish(void *argument)
 {
@@ -162,10 +178,12 @@ static tonn_status queue_guarded(guard *self, const tonn_backend *backend,
     tonn_redzones *zones = self->start.address;
     TONN_UNWIND_GUARD at_end = {finish, self};
     bool is_armed = queue_step(self, backend, stream, FILL_MARGINS) &&
-                    queue_step(self, backend, stream, READ_BEFORE);
+                    queue_step(self, backend, stream, READ_BEFORE) &&
+                    queue_barrier(backend, stream);
     tonn_status status = kernel->queue(kernel, backend, stream);
     if (status == TONN_OK && zones->count &&
-        (!is_armed || !queue_step(self, backend, stream, READ_AFTER) ||
+        (!is_armed || !queue_barrier(backend, stream) ||
+         !queue_step(self, backend, stream, READ_AFTER) ||
          tonn_operation_queue_call(kernel, stream, tonn_redzones_check,
                                    (tonn_host_call){.user_data = zones}) != TONN_OK))
         tonn_note_unchecked(zones->context, TONN_UNCHECKED_GUARD);

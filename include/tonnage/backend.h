@@ -344,7 +344,8 @@ typedef struct tonn_backend {
                              uint64_t row_count);
     /* Optional. Runs the callback now, with the device current, and starts the native work that it
      * queues. It fails only if the callback has not run. A C++ exception from the callback may
-     * unwind through it, so build with -fexceptions, and undo any set-up in a clean-up handler. */
+     * unwind through it, so build with -fexceptions, and undo any set-up in a clean-up handler.
+     * A launch with no views may touch any memory, so it must not overlap other work. */
     tonn_status (*stream_launch)(tonn_driver_stream *stream, const tonn_driver_launch *launch);
 
     /* Optional, with TONN_BACKEND_EMULATED. Runs a CPU kernel now, from inside a `call` on one of

@@ -22,7 +22,7 @@ add_dependencies(test-drivers vulkan-test-layer)
 
 tonnage_test_program(vulkan-raw SOURCES raw.c
   LIBRARIES test-plain-main vulkan-test-layer Vulkan::Vulkan)
-tonnage_test_program(vulkan-gpus SOURCES faults.c gpus.c
+tonnage_test_program(vulkan-gpus SOURCES faults.c gpus.c guard.c
   LIBRARIES test-plain-main vulkan-test-layer Vulkan::Vulkan)
 add_custom_target(vulkan-tests)
 add_dependencies(vulkan-tests vulkan-raw vulkan-gpus conformance-plain scenarios-plain tonnage-stress)
@@ -72,6 +72,7 @@ foreach(driver "" current-)
   tonnage_test(${name}lost VULKAN ${driver}bare COMMAND vulkan-gpus "lost/*")
 endforeach()
 
+tonnage_test(vulkan.guard VULKAN gpu COMMAND vulkan-gpus "guard/*")
 tonnage_test(vulkan.limits VULKAN gpu COMMAND vulkan-gpus "gpus/*")
 tonnage_test(vulkan.current.limits VULKAN current-gpu ENVIRONMENT TONNAGE_TEST_TARGET=vulkan-remap
   COMMAND vulkan-gpus "gpus/*")

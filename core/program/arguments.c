@@ -62,11 +62,13 @@ tonn_status tonn_arguments_bind(const tonn_device *device, const tonn_driver_ker
             break;
         const tonn_use use = {args[i].buffer, kernel->parameters[i].access, args[i].offset,
                               args[i].bytes};
-        if (use.access)
+        if (use.access) {
+            out->indexes[out->access_count] = (uint8_t)i;
             status =
                 tonn_kernel_take_use(device, &use, "tonn_run", &out->accesses[out->access_count++]);
-        else
+        } else {
             out->values[i - out->access_count] = args[i].value;
+        }
     }
     return status;
 }

@@ -81,6 +81,7 @@ void tonn_module_forget_users(tonn_module *module);
 /* A launch's arguments, checked against the kernel's parameters. */
 typedef struct tonn_bound_arguments {
     tonn_access accesses[TONN_MOST_PARAMETERS];
+    uint8_t indexes[TONN_MOST_PARAMETERS]; /* of the argument of each access */
     const void *values[TONN_MOST_PARAMETERS];
     size_t access_count;
 } tonn_bound_arguments;

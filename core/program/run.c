@@ -125,6 +125,7 @@ static tonn_status issue(tonn_stream *stream, launch *self, tonn_site site)
                                 .stream = stream,
                                 .accesses = self->arguments.accesses,
                                 .access_count = self->arguments.access_count,
+                                .argument_indexes = self->arguments.indexes,
                                 .queue = queue_launch,
                                 .check = add_user,
                                 .details = self,

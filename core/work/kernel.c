@@ -29,10 +29,13 @@ static const tonn_device *peer_of(const tonn_operation *operation, const tonn_ac
 static tonn_status refuse_reach(const tonn_operation *operation, const tonn_access *access)
 {
     tonn_device *here = operation->stream->device;
-    tonn_error_set("%s: the buffer of use %zu is on %s, which %s cannot reach; call "
+    const size_t index = (size_t)(access - operation->accesses);
+    const uint8_t *arguments = operation->argument_indexes;
+    tonn_error_set("%s: the buffer of %s %zu is on %s, which %s cannot reach; call "
                    "tonn_peer_enable, or copy it over",
-                   operation->caller, (size_t)(access - operation->accesses),
-                   peer_of(operation, access)->name, here->name);
+                   operation->caller, arguments ? "argument" : "use",
+                   arguments ? arguments[index] : index, peer_of(operation, access)->name,
+                   here->name);
     return tonn_report_out_of_reach(here, access->buffer, operation->label, operation->site);
 }
 

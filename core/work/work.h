@@ -19,6 +19,7 @@ struct tonn_operation {
     tonn_capture capture; /* zero unless the stream is capturing this work */
     tonn_access *accesses;
     size_t access_count;
+    const uint8_t *argument_indexes; /* of the accesses of tonn_run; otherwise NULL */
     /* Hands the work to the driver, with no lock held. NULL if there is nothing to hand over. */
     tonn_status (*queue)(const tonn_operation *operation, const tonn_backend *backend,
                          tonn_driver_stream *stream);

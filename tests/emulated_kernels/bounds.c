@@ -190,3 +190,15 @@ CASE(bounds, arguments_that_overlap_are_the_same_memory)
                       ARGS(tonn_arg_range(buffer, 8, 12), tonn_arg_range(buffer, 0, 12))));
     check_words(f.stream, buffer, (int[]){0, 0, 5, 6, 2}, 5);
 }
+
+CASE(bounds, a_buffer_out_of_reach_is_named_by_its_argument)
+{
+    const fixture f = open_emulator("emu.devices=2x1GiB");
+    tonn_program *program = compiled(&f, "__kernel void k(int n, __global int *x) {}");
+    const tonn_buffer far = new_buffer(default_stream(second_device(&f)), 4);
+    CHECK_OK(tonn_stream_wait(f.stream, default_stream(second_device(&f))));
+    CHECK_FAILS(
+        tonn_run(f.stream, program, "k", GRID(.global = {1}), ARGS(VALUE(int, 0), BUFFER(far))),
+        TONN_RACE);
+    CHECK_SAYS("the buffer of argument 1");
+}

@@ -1,6 +1,11 @@
 /* What source/cxx.h asks of a backend, for hiprtc. ../gpu/prelude.hpp follows. */
 #define TONN_HIP 1
-#define TONN_EXPORT __device__ __attribute__((used))
+#ifdef __HIP__
+/* A source that was ported from CUDA may define __device__ as nothing. */
+#define TONN_EXPORT __attribute__((device, __used__))
+#else
+#define TONN_EXPORT __device__ __attribute__((__used__))
+#endif
 #define TONN_KERNEL(k, x, y, z)                                                                    \
     extern "C" __global__ void __launch_bounds__((x) ? (x) * (y) * (z) : 1024)                     \
         TONN_JOIN(tonn_kernel_, k)

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define DESCRIBER "tonn_describe_"
+#define POCL_PREFIX "_cl_" /* its macros add this to a name such as dot or step */
 #define OPTIONS "-cl-std=CL1.2 -cl-kernel-arg-info -w -DTONN_OPENCL"
 
 extern const char tonn_opencl_prelude[];
@@ -85,10 +86,12 @@ static tonn_status create_kernel(const tonn_driver_program *program, const char 
 static tonn_status add_kernel(tonn_driver_program *program, const char *describer_name)
 {
     tonn_cl_kernel *kernel = &program->kernels[program->kernel_count++];
-    *kernel = (tonn_cl_kernel){.described.name = describer_name + strlen(DESCRIBER),
+    const char *name = describer_name + strlen(DESCRIBER);
+    const bool is_renamed = strncmp(name, POCL_PREFIX, strlen(POCL_PREFIX)) == 0;
+    *kernel = (tonn_cl_kernel){.described.name = name + (is_renamed ? strlen(POCL_PREFIX) : 0),
                                .lock = PTHREAD_MUTEX_INITIALIZER};
     cl_kernel describer = NULL;
-    tonn_status status = create_kernel(program, kernel->described.name, &kernel->handle);
+    tonn_status status = create_kernel(program, name, &kernel->handle);
     if (status == TONN_OK)
         status = create_kernel(program, describer_name, &describer);
     if (status != TONN_OK)

@@ -21,6 +21,9 @@
 #ifndef TONN_SOURCE_CXX_H
 #define TONN_SOURCE_CXX_H
 
+/* What the compiled file has in front of a name that is a keyword of C++, such as `new`. */
+#define TONN_WORD_PREFIX "tonn_word_"
+
 /* Returns the whole text, from malloc; NULL if memory ran out. */
 char *tonn_source_to_cxx(const char *backend_prelude, const char *source);
 

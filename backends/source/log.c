@@ -63,6 +63,19 @@ static size_t physical_line(const char *entry, char **rest)
     return is_file ? strtoul(entry + length + 1, rest, 10) : 0;
 }
 
+/* After a line that uses a macro, PoCL adds " <Spelling=FILE:LINE:COLUMN>" for its definition,
+ * which is often in the prelude. */
+static void put_without_spelling(FILE *out, const char *line, size_t length)
+{
+    const char *end = line + length, *spelling = memmem(line, length, " <Spelling=", 11);
+    const char *close = spelling ? memmem(spelling, (size_t)(end - spelling), ">: ", 3) : NULL;
+    if (close) {
+        fwrite(line, 1, (size_t)(spelling - line), out);
+        line = close + 1;
+    }
+    fprintf(out, "%.*s\n", (int)(end - line), line);
+}
+
 char *tonn_source_renumber(const char *log, const char *text)
 {
     char *renumbered = NULL;
@@ -79,7 +92,7 @@ char *tonn_source_renumber(const char *log, const char *text)
             count++;
         }
         const size_t length = strcspn(log, "\n");
-        fprintf(out, "%.*s\n", (int)length, log);
+        put_without_spelling(out, log, length);
         log += length;
     }
     if (fclose(out) == 0)

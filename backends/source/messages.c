@@ -1,5 +1,6 @@
 #include "source/messages.h"
 
+#include "source/cxx.h"
 #include "text/text.h"
 #include "util/compiler.h"
 
@@ -15,8 +16,8 @@ typedef struct {
 /* These words come from the prelude, and mean nothing to the user. */
 static void remove_noise(char *log)
 {
-    static const char *const noise[] = {"tonn::tonn_user::", "tonn::", "tonn_kernel_",
-                                        "tonn_describe_", "tonn_declare_"};
+    static const char *const noise[] = {"tonn::tonn_user::", "tonn::",        "tonn_kernel_",
+                                        "tonn_describe_",    "tonn_declare_", TONN_WORD_PREFIX};
     char *kept = log;
     while (*log) {
         size_t i = 0;

@@ -1,5 +1,6 @@
 #include "source/signatures.h"
 
+#include "source/cxx.h"
 #include "source/elf_file.h"
 #include "util/grid_limits.h"
 #include "util/numbers.h"
@@ -63,6 +64,8 @@ static tonn_signature copy_table(const found_table *table, void *room)
         memcpy(room, table->parameters, bytes);
     char *symbol = (char *)room + bytes, *name = stpcpy(symbol, KERNEL_PREFIX);
     stpcpy(name, table->name);
+    if (strncmp(name, TONN_WORD_PREFIX, strlen(TONN_WORD_PREFIX)) == 0)
+        name += strlen(TONN_WORD_PREFIX);
     return (tonn_signature){
         .kernel = {.struct_size = sizeof(tonn_driver_kernel),
                    .name = name,

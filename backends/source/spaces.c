@@ -4,6 +4,10 @@ void tonn_scope_pass(tonn_scope *scope, const tonn_token *token)
 {
     scope->has_const =
         token->kind == TONN_TOKEN_WORD && (scope->has_const || tonn_token_is(token, "const"));
+    scope->has_typedef =
+        token->kind == TONN_TOKEN_WORD && (scope->has_typedef || tonn_token_is(token, "typedef"));
+    scope->has_star =
+        token->kind == TONN_TOKEN_WORD ? scope->has_star : tonn_token_is_any(token, "*");
     scope->braces += tonn_token_is_any(token, "{");
     scope->braces -= scope->braces && tonn_token_is_any(token, "}");
     scope->brackets += tonn_token_is_any(token, "(");
@@ -69,7 +73,10 @@ static const char *local_or_constant(const tonn_scope *scope, tonn_token token)
     const declared kind = read_declarator(&token, &has_const);
     /* A function's array parameter is a pointer. */
     const bool is_pointer = kind == POINTER || (scope->brackets && !scope->braces);
-    if (kind == UNKNOWN || (scope->brackets && !is_pointer))
+    /* NVRTC sees a refusal only at the start of a declaration. */
+    if (scope->has_star && !is_pointer)
+        return "; TONN_REFUSE(\"a pointer cannot itself be __local or __constant; keep an index\")";
+    if (kind == UNKNOWN || ((scope->brackets || scope->has_typedef) && !is_pointer))
         return "TONN_REFUSE(\"write __local or __constant in the declaration itself\")";
     if (!scope->brackets && is_mixed(token, kind))
         return "TONN_REFUSE(\"declare pointers apart from the arrays that they point to\")";

@@ -7,8 +7,10 @@
 /* What comes before a token. Zero is the start of the source or of a macro. */
 typedef struct tonn_scope {
     size_t braces;
-    size_t brackets; /* round ones, since the last brace */
-    bool has_const;  /* among the words just before it */
+    size_t brackets;  /* round ones, since the last brace */
+    bool has_const;   /* among the words just before it */
+    bool has_typedef; /* likewise */
+    bool has_star;    /* just before those words */
 } tonn_scope;
 
 /* Call it for each token in turn, after tonn_space_in_cxx. */

@@ -82,8 +82,10 @@ CASE(refusals, what_is_not_also_cxx)
                       "source:2: error:", "source:3: error:", "source:4: error: cannot jump",
                       "source:5: error: array designators", "in C++, which CUDA and HIP compile");
     CHECK_ALL_REFUSED("struct a { int n, v[]; };\n"
-                      "struct b { int x, y; }; void c(void) { struct b v = {.y = 1, .x = 2}; }\n",
-                      "source:1: error: flexible array", "source:2: error:");
+                      "struct b { int x, y; }; void c(void) { struct b v = {.y = 1, .x = 2}; }\n"
+                      "__constant int t = 1; __constant int *__constant p = &t;\n",
+                      "source:1: error: flexible array",
+                      "source:2: error:", "source:3: error: a pointer cannot itself be");
 }
 
 CASE(refusals, what_only_clang_has)
@@ -132,7 +134,7 @@ CASE(refusals, nothing_counts_in_a_comment_or_a_branch_for_another_backend)
     const fixture f = open_emulator("");
     compiled(&f,
              "/* float4 \xC3\xA9 #include __asm__ */\n"
-             "#if !defined TONN_EMU || defined __cplusplus || defined __OPENCL_C_VERSION__ || "
+             "#if !defined TONN_EMU || defined __cplusplus || defined __clang__ || "
              "defined __x86_64__ || defined __SPIR__ || !defined cl_khr_fp64\n"
              "#include <cuda_fp16.h>\n"
              "float4 \xC3\xA9(void) { __builtin_trap(); printf(\"\"); }\n"

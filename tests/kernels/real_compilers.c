@@ -89,6 +89,28 @@ CASE(real_compiler, signature_has_sizes_alignment_and_group)
     }
 }
 
+/* The race checker judges a launch before the stand-in refuses it. */
+CASE(real_compiler, a_pointer_to_const_is_a_read)
+{
+    fixture f = open_fixture("backend=" BACKEND ";check=races");
+    tonn_program *program = must_compile(
+        &f, "__kernel void k(__global int *a, __global const int *restrict b, __constant int *c,\n"
+            "                __global int *const d, const volatile __global void *e) {}\n");
+    tonn_stream *reader = new_stream(f.device);
+    tonn_buffer buffer = new_buffer(reader, 64), copy = new_buffer(reader, 64);
+    CHECK_OK(tonn_stream_sync(reader));
+    CHECK_OK(tonn_copy(reader, copy, 0, buffer, 0, 64));
+    static const bool writes[] = {true, false, false, true, false};
+    for (size_t i = 0; i < COUNT(writes); i++) {
+        tonn_arg args[COUNT(writes)];
+        for (size_t j = 0; j < COUNT(args); j++)
+            args[j] = BUFFER(i == j ? buffer : (tonn_buffer){0});
+        case_note("argument %zu", i);
+        CHECK_EQ(tonn_run(f.stream, program, "k", GRID(.global = {1}), args, COUNT(args)),
+                 writes[i] ? TONN_RACE : TONN_UNSUPPORTED);
+    }
+}
+
 static void check_refused(const fixture *f, const char *source, const char *line, const char *part)
 {
     tonn_program *program = NULL;
@@ -108,4 +130,5 @@ CASE(real_compiler, errors_have_the_users_line_and_their_cause)
     check_refused(&f, "\n__kernel void k(__global int **a) {}\n", "2", "pointer to a pointer");
     check_refused(&f, "typedef __global int *P;\n__kernel void k(P a) {}\n", "2", "typedef");
     check_refused(&f, "\n__kernel void k(__local int *a) {}\n", "2", "__local");
+    check_refused(&f, "\n__constant int *__constant p = 0;\n", "2", "cannot itself be");
 }

@@ -1,7 +1,7 @@
 # The core's handling of programs, on a backend whose compiler is a mock, and the parts that the
 # plugins share. tools/check/cases/programs has what every real compiler must do.
 
-set(shared_sources grid.c groups.c header.c spaces.c tokens.c translate.c)
+set(shared_sources grid.c groups.c header.c log.c spaces.c tokens.c translate.c)
 list(TRANSFORM shared_sources PREPEND ${PROJECT_SOURCE_DIR}/backends/source/)
 tonnage_test_program(programs SOURCES grids.c lifetime.c mock.c text.c translation.c
   ${shared_sources} LIBRARIES test-plain-main)

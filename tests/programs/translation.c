@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "source/log.h"
 #include "source/translate.h"
 #include "support/check.h"
 
@@ -37,6 +38,9 @@ CASE(translation, what_cannot_be_rewritten_is_refused)
 {
     static const char *const sources[] = {
         "{ __local float a[4], *p; }",
+        "{ __global float *__local p; }",
+        "__constant int *const __constant rows[] = {a, b};",
+        "typedef __local float shared;",
         "{ DECLARE(__local float a[4]); }",
         "#define SHARED __local\n",
         "#define KERNEL __kernel\n",
@@ -96,4 +100,14 @@ CASE(translation, unfinished_constructs_are_read_in_linear_time)
             memcpy(source + n * length, pieces[i], length);
         CHECK_AT_MOST(strlen(in_cxx(source)), REPEATS * 400);
     }
+}
+
+CASE(translation, a_drivers_log_has_only_the_users_places)
+{
+    char *log = tonn_source_renumber("error: source:2:1 <Spelling=<scratch space>:10:6>: why\n"
+                                     "input.cl:3:7: error: a <b>: c\n",
+                                     "prelude\n#line 9\nsource\n");
+    CHECK(log);
+    case_defer(free, log);
+    CHECK_TEXT(log, "error: source:2:1: why\nsource:9:7: error: a <b>: c\n");
 }

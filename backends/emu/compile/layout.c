@@ -1,6 +1,7 @@
 #include "emu/compile/layout.h"
 
 #include "emu/host/fail.h"
+#include "source/cxx.h"
 #include "source/elf_file.h"
 #include "util/numbers.h"
 
@@ -44,6 +45,7 @@ static tonn_emu_variable read_variable(const tonn_elf *file, const Elf64_Sym *sy
             kernel = part;
         else
             variable.name = part;
+    (void)tonn_span_skip(&variable.name, TONN_WORD_PREFIX);
     if (is_zeros)
         variable.kernel = kernel;
     return variable;
@@ -64,7 +66,7 @@ tonn_emu_variable *tonn_emu_variable_at(const tonn_emu_layout *layout, uint64_t 
 static int compare_name(const void *key, const void *signature)
 {
     const tonn_span *name = key;
-    const char *other = ((const tonn_signature *)signature)->kernel.name;
+    const char *other = ((const tonn_signature *)signature)->symbol + strlen(KERNEL_PREFIX);
     const int order = strncmp(name->at, other, name->length);
     return order ? order : -(other[name->length] != '\0');
 }

@@ -1,7 +1,6 @@
 /* What source/cxx.h asks of a backend, for the CPU. It follows runtime.h and hooks.hpp. */
 #define TONN_EMU 1
 /* The OpenCL pass does not have these, and both must take the same branches. */
-#undef __cplusplus
 #undef __STDCPP_DEFAULT_NEW_ALIGNMENT__
 #undef __STDCPP_THREADS__
 

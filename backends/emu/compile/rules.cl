@@ -1,14 +1,10 @@
 /* Follows source/opencl_prelude.cl, in the pass that checks the source as OpenCL C. It refuses what
  * OpenCL takes and a card's compiler may not. docs/kernel-language.md has the list. */
 #define TONN_EMU 1
-/* The C++ pass does not have these, and both must take the same branches. */
-#undef __OPENCL_C_VERSION__
+/* As in the C++ pass, since both must take the same branches. */
+#undef __clang__
 #undef __STDC_VERSION__
-#undef CL_VERSION_1_0
-#undef CL_VERSION_1_1
-#undef CL_VERSION_1_2
-#undef CL_VERSION_2_0
-#undef CL_VERSION_3_0
+#define __OPENCL_VERSION__ 120
 
 /* Clang 14 does not declare these. */
 #define TONN_OVERLOAD __attribute__((overloadable))

@@ -18,6 +18,7 @@ template <class T> struct target<const T> : target<T> {
     static constexpr uint access = 1;
 };
 template <> struct target<void> : target<char> {};
+template <> struct target<volatile void> : target<char> {};
 template <class T> struct target<T *> : target<char> {
     static_assert(!sizeof(T *), "a kernel cannot take a pointer to a pointer");
 };

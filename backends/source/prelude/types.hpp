@@ -143,6 +143,17 @@ template <class T> struct tonn_referred<T &> { typedef T type; };
 template <class T> using tonn_unreferenced = typename tonn_referred<T>::type;
 template <class T> using tonn_literal = T; /* see ../idioms.h */
 
+/* C converts a label to the type of its switch, where NVRTC refuses one that does not fit. No
+ * operator that a label may hold binds less tightly than ||, except ?:, which still works. */
+struct tonn_label {
+    unsigned long tonn_bits;
+    template <class T> constexpr operator T() const { return T(tonn_bits); }
+};
+struct tonn_case {
+    constexpr tonn_label operator||(unsigned long bits) const { return {bits}; }
+};
+#define case case tonn_case() ||
+
 template <class A, class B> struct is_same { enum { value = 0 }; };
 template <class A> struct is_same<A, A> { enum { value = 1 }; };
 

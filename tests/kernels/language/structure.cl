@@ -1,14 +1,23 @@
 /* Declarations, statements and names. One work-item runs it. */
 #pragma OPENCL EXTENSION cl_khr_global_int32_base_atomics : enable
 
+/* As in a header that the host shares. */
+#if defined __cplusplus || !defined __OPENCL_VERSION__ || __OPENCL_C_VERSION__ != CL_VERSION_1_2 || \
+    __OPENCL_C_VERSION__ >= CL_VERSION_2_0
+#error "this is not OpenCL C 1.2"
+#endif
+
 /* These are free in OpenCL C, but taken in CUDA, HIP or C++. */
+#undef __device__
+#define __device__
+__device__ int assert(int x) { return x; }
 typedef uchar uint8_t;
 typedef long int64_t;
 typedef struct { int x; } dim3;
 __constant int warpSize = 7;
 static float norm(float x) { return x * x; }
 inline float lerp(float a, float b, float t) { return a + t * (b - a); }
-static inline int y1(int class) { return class + 1; }
+static inline int y1(int class) { int class_ = 1; return class + class_; }
 int saturate(int new, int this);
 int saturate(int new, int this) { return new < this ? new : this; }
 
@@ -79,6 +88,13 @@ __kernel void run(__global int *outcome, int one)
     total = 0;
 done:
     CHECK(total == 12 && max(GREEN, one) == 5);
+    switch ((uint)-one) {
+    case GREEN > RED ? 1 | 2 : 0:
+        break;
+    case -1:
+        total = assert(13);
+    }
+    CHECK(total == 13);
 
     int backend_count = 0;
 #if defined(TONN_CUDA) + defined(TONN_HIP) + defined(TONN_OPENCL) + defined(TONN_EMU) == 1
@@ -89,3 +105,5 @@ done:
 
 /* A kernel may have any name, and no parameter. */
 __kernel void index(void) {}
+__kernel void dot(__global volatile void *out) { *(__global volatile int *)out = 1; }
+__kernel void delete(__global int *out) { __local int new; new = 2; *out = new; }

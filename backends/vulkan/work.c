@@ -16,11 +16,12 @@ tonn_status tonn_vk_operation_begin(tonn_driver_stream *stream, tonn_vk_recorder
     pthread_mutex_lock(&stream->lock);
     tonn_vk_steps_throttle(stream);
     tonn_vk_error error = tonn_vk_steps_open_batch(stream);
+    *out = (tonn_vk_recorder){.api = api, .hazards = &stream->hazards};
     if (error.result) {
         pthread_mutex_unlock(&stream->lock);
         return tonn_vk_report(api->host, error);
     }
-    *out = (tonn_vk_recorder){api, stream->newest->batch.commands, &stream->hazards};
+    out->commands = stream->newest->batch.commands;
     return TONN_OK;
 }
 

@@ -15,7 +15,7 @@ Figures = dict[str, list[float]]
 
 
 def measure(setup: Setup, *words: str) -> Figures:
-    """On the driver that the user chose, or else on a current lavapipe, whose heap is the host's."""
+    """On the driver that the user chose, or else on a current lavapipe, which has a large heap."""
     prefix = []
     mesa = setup.build / "peers" / "lavapipe"
     drivers = sorted(mesa.glob("share/vulkan/icd.d/*.json"))

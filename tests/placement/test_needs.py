@@ -300,6 +300,14 @@ class Maps(ModelTest):
             mapped = json.loads(self.output(model, "2x1M", "--device-map", "--weights-only"))
             self.assertEqual((mapped["lm_head"], mapped["model.norm"]), (0, 1))
 
+    def test_a_stored_head_counts_on_the_device_that_it_is_mapped_to(self):
+        """A config that omits tie_word_embeddings may mean either."""
+        model = self.checkpoint({}, more={"lm_head.weight": ("BF16", [MIB])})
+        words = ("--device-map", "--weights-only")
+        self.tonnage("plan", model, *rig("1MiB,1MiB"), *words, code=1)
+        mapped = json.loads(self.output(model, "1MiB,3MiB", *words))
+        self.assertEqual((mapped["lm_head"], mapped["model.embed_tokens"]), (1, 1))
+
     def test_the_first_device_in_use_has_room_to_run_the_layers_on_the_host(self):
         more = {f"model.layers.{i}.big.weight": ("BF16", [1 << 20]) for i in range(4)}
         model, words = self.checkpoint({}, more=more), ("--spill", "--context", "64")

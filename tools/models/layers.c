@@ -231,6 +231,11 @@ static head_parts inspect_head(const model *out)
     return head;
 }
 
+uint64_t output_matrix_bytes(const model *read)
+{
+    return inspect_head(read).matrix_bytes;
+}
+
 /* Marks the token embedding as tied and returns its bytes. If the user says that there is one and
  * no name shows it, it is the largest tensor before the blocks. */
 static uint64_t mark_tokens(model *out, model_tie tie)
@@ -259,7 +264,7 @@ static bool tie_head(model *out, const char *path, model_tie tie)
     head_parts head = inspect_head(out);
     bool seems_tied = !head.matrix_bytes && (head.gives_tokens || !head.has_task);
     model_tie stated = tie == TIE_BY_NAMES ? keys_tie(out) : tie;
-    out->stores_tied_head = stated == TIE_YES && head.matrix_bytes;
+    out->may_tie_output = stated == TIE_YES && head.matrix_bytes;
     if (stated == TIE_NO || (tie == TIE_BY_NAMES && !seems_tied))
         return true;
     uint64_t bytes = mark_tokens(out, tie);

@@ -77,11 +77,11 @@ typedef struct model {
     size_t layer_capacity, tensor_capacity, omission_capacity;
     uint64_t bytes;
     uint64_t tied_bytes;
-    bool is_tie_assumed;   /* from the tensors' names */
-    bool stores_tied_head; /* the head is tied, but the files hold its copy, so tied_bytes is 0 */
-    size_t index_count;    /* among the files */
-    bool is_one_stack;     /* but for towers, its blocks are numbered 0, 1, 2... under one name */
-    bool is_pipeline;      /* of several models, whose names start those of the layers */
+    bool is_tie_assumed; /* from the tensors' names */
+    bool may_tie_output; /* the files hold an output matrix, which a loader may yet tie */
+    size_t index_count;  /* among the files */
+    bool is_one_stack;   /* but for towers, its blocks are numbered 0, 1, 2... under one name */
+    bool is_pipeline;    /* of several models, whose names start those of the layers */
     struct json_t *keys; /* config.json, or the numbers and short texts of a GGUF header; or NULL */
     char error[MODEL_ERROR_BYTES];
 } model;
@@ -105,6 +105,9 @@ const char *model_dtype(const model *read);
 /* Resizes the tensors and layers as a loader does that converts to a dtype of `value_bytes`. The
  * tensors then no longer describe their files. */
 bool model_convert(model *read, unsigned value_bytes);
+
+/* The bytes of the head's own output matrix, or 0. */
+uint64_t output_matrix_bytes(const model *read);
 
 /* Whether the tensor or layer is part of a vision or audio tower, or of its projector. */
 bool is_tower_name(const char *name);

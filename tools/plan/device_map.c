@@ -74,7 +74,7 @@ static exit_code map_modules(const planner *job, json_t *map, const json_t *plac
                            module_of(name_of(job, rule, read->tensors[tensor].name)).text, layer);
     }
     /* Accelerate ties the head again after moving it, so it must be where the embedding is. */
-    if (read->tensor_count && (read->tied_bytes || read->stores_tied_head))
+    if (read->tensor_count && (read->tied_bytes || read->may_tie_output))
         map_module(job, map, places, "lm_head", 0);
     return EXIT_OK;
 }

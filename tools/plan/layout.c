@@ -64,11 +64,25 @@ static void list_needs(attempt *try, uint64_t context, uint64_t head_working_byt
                                       row->bytes - expert_bytes, layer_cache_bytes(job, i, context),
                                       layer_working_bytes(job, i, context)};
     }
+    try->needs[read->layer_count - 1].working_bytes += head_working_bytes;
+}
+
+/* Accelerate needs a tied head on the embedding's device, where it has no copy. One that is stored
+ * goes there too, and counts, since the loader may or may not tie it. */
+static void move_head_to_embedding(attempt *try, layout *out)
+{
+    const model *read = &try->job->model;
+    uint64_t bytes = read->may_tie_output ? output_matrix_bytes(read) : 0;
+    try->needs[read->layer_count - 1].weight_bytes -= bytes;
+    out->layers[read->layer_count - 1].bytes -= bytes;
+    try->needs[0].weight_bytes += bytes;
+    out->layers[0].bytes += bytes;
+}
+
+static void copy_embedding_to_head(attempt *try, layout *out)
+{
+    const model *read = &try->job->model;
     layer_needs *last = &try->needs[read->layer_count - 1];
-    last->working_bytes += head_working_bytes;
-    /* Accelerate needs a tied head on the embedding's device, where it has no copy. */
-    if (job->request->device_map && read->tensor_count)
-        return;
     bool has_embedding = try->needs[0].item != TONN_NO_INDEX;
     if (has_embedding && last->item != TONN_NO_INDEX) {
         try->tied_bytes = read->tied_bytes;
@@ -233,6 +247,10 @@ static layout try_layout(const planner *job, uint64_t context, offload kept, boo
                    .working_bytes = or_exit(calloc(job->stage_count, sizeof *try.working_bytes))};
     working_memory working = estimate_working_memory(job, context);
     list_needs(&try, context, working.head_bytes, &out);
+    if (job->request->device_map && job->model.tensor_count)
+        move_head_to_embedding(&try, &out);
+    else
+        copy_embedding_to_head(&try, &out);
     uint64_t running_bytes = largest_offloaded_tensor(job, kept) + room_for_last_layers(&try, kept);
     for (size_t i = 0; i < job->stage_count; i++) {
         try.working_bytes[i] = job->stages[i].scratch_bytes + working.each_bytes +

@@ -69,7 +69,7 @@ static bool is_count(double value)
 static void check_run(model *read)
 {
     model_shape shape;
-    REQUIRE(shape_read(read, &shape) && shape.architecture);
+    REQUIRE(shape_read(read, read->tensor_count % 2, &shape) && shape.architecture);
     REQUIRE((shape.doubt == NULL) == (shape.certainty == SHAPE_KNOWN));
     REQUIRE(is_count(shape.widest) && is_count(shape.vocabulary) && is_count(shape.head_size));
     const naming *rule = naming_of(read);

@@ -230,6 +230,16 @@ class Config(ModelTest):
             with self.subTest(config):
                 self.assertEqual(self.cache(**config), expected)
 
+    def test_flags_for_llama_cpp_count_its_cache_and_not_that_of_transformers(self):
+        for config, cache in (
+            ({"model_type": "mistral", "sliding_window": 512}, "512 MiB"),
+            ({"model_type": "phi3", "sliding_window": 512}, "512 MiB"),
+            ({"model_type": "gemma2", "sliding_window": 512, "head_dim": 128}, "264 MiB"),
+            ({"model_type": "minicpm3", "kv_lora_rank": 256}, "1.25 GiB"),
+        ):
+            words = ("plan", self.checkpoint(config), *rig("1T"), "--context=32k", "--tensor-split")
+            self.assertIn(f"tokens: {cache} of cache", self.tonnage(*words).stderr)
+
     def test_a_vision_tower_has_no_cache_and_is_not_split(self):
         model = self.vision_language_model()
         for words, each in ((("--cache", "1MiB"), MIB), (("--context", "64"), 262144)):

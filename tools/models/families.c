@@ -49,9 +49,11 @@ static const family config_families[] = {
      "apertus arcee biogpt bitnet cohere ernie4_5_moe exaone flex_olmo glm4_moe glm4v glm4v_text "
      "glm4v_moe glm4v_moe_text gpt2 gpt_neox granite granitemoe granitemoeshared hunyuan_v1_dense "
      "hunyuan_v1_moe internlm2 jais2 nanochat nemotron olmo olmo2 olmoe opt persimmon phi smollm3 "
-     "stablelm qwen2_moe deepseek_v2 deepseek_v3 glm4_moe_lite kimi_k2 minicpm3 youtu lfm2 "
-     "lfm2_moe olmo_hybrid",
+     "stablelm qwen2_moe deepseek_v2 deepseek_v3 glm4_moe_lite kimi_k2 youtu lfm2 lfm2_moe "
+     "olmo_hybrid",
      ""},
+    {FAMILY_DECODER, "minicpm3",
+     "qk_nope_head_dim=64 qk_rope_head_dim=32 v_head_dim=64 _gguf_expands_latent=1"},
     {FAMILY_DECODER, "llama", LLAMA_7B "intermediate_size=11008 max_position_embeddings=2048"},
     {FAMILY_DECODER, "mistral ministral",
      LLAMA_7B "intermediate_size=14336 num_key_value_heads=8 sliding_window=4096 "

@@ -7,7 +7,7 @@
 #include "keys.h"
 #include "shape_parts.h"
 
-bool shape_read(const model *read, model_shape *out)
+bool shape_read(const model *read, bool as_gguf, model_shape *out)
 {
     bool is_gguf = strcmp(read->format, "gguf") == 0;
     key_view keys = is_gguf ? gguf_keys(read->keys) : config_keys(read->keys);
@@ -21,7 +21,7 @@ bool shape_read(const model *read, model_shape *out)
     else if (!read->keys)
         doubt = "there is no config.json beside the weights";
     else
-        doubt = is_gguf ? shape_from_gguf(read, out) : shape_from_config(read, out);
+        doubt = is_gguf ? shape_from_gguf(read, out) : shape_from_config(read, as_gguf, out);
     if (doubt) {
         memset(blocks, 0, read->layer_count * sizeof *blocks);
         *out = (model_shape){.blocks = blocks, .doubt = doubt};

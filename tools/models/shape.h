@@ -35,8 +35,9 @@ typedef struct model_shape {
     bool is_encoder;
 } model_shape;
 
-/* Returns false only if the host has no memory left. Either way the caller frees the shape. */
-bool shape_read(const model *read, model_shape *out);
+/* With `as_gguf`, safetensors get the shape that llama.cpp gives them once they are converted.
+ * Returns false only if the host has no memory left. Either way the caller frees the shape. */
+bool shape_read(const model *read, bool as_gguf, model_shape *out);
 void shape_free(model_shape *shape);
 
 #endif

@@ -181,6 +181,20 @@ static key_view keys_of_block(const key_view *keys, size_t number)
     return own;
 }
 
+/* llama.cpp keeps to a window only in the families that mix windows with full attention, and stores
+ * the latent attention of a few expanded. */
+static void follow_llama_cpp(const key_view *keys, block_shape *block)
+{
+    const key_view family_alone = {.architecture = "", .family = keys->family};
+    if (key_number(&family_alone, "sliding_window_pattern", 0) == 0)
+        block->window = 0;
+    if (key_number(&family_alone, "_gguf_expands_latent", 0) > 0)
+        block->token_values =
+            key_number(keys, HEADS, 0) *
+            (key_number(keys, "qk_nope_head_dim", 0) + key_number(keys, "qk_rope_head_dim", 0) +
+             key_number(keys, "v_head_dim", 0));
+}
+
 static bool is_encoder(const model *read, const key_view *keys)
 {
     const char *name = config_class(read->keys);
@@ -190,7 +204,7 @@ static bool is_encoder(const model *read, const key_view *keys)
            (keys->family->kind == FAMILY_ENCODER && key_number(keys, "is_decoder", 0) == 0);
 }
 
-const char *shape_from_config(const model *read, model_shape *out)
+const char *shape_from_config(const model *read, bool as_gguf, model_shape *out)
 {
     const key_view view = config_keys(read->keys), *keys = &view;
     double listed = (double)json_array_size(key_value(keys, "layer_types layers_block_type"));
@@ -221,6 +235,8 @@ const char *shape_from_config(const model *read, model_shape *out)
             continue;
         key_view own = keys_of_block(keys, number);
         doubt = read_block(&own, number, out, &out->blocks[i]);
+        if (as_gguf)
+            follow_llama_cpp(&own, &out->blocks[i]);
     }
     return doubt;
 }

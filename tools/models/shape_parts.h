@@ -6,7 +6,7 @@
 
 /* Each fills in a zeroed shape. It returns NULL, or why it cannot. */
 const char *shape_from_gguf(const model *read, model_shape *out);
-const char *shape_from_config(const model *read, model_shape *out);
+const char *shape_from_config(const model *read, bool as_gguf, model_shape *out);
 
 #define TOO_MANY_BLOCKS "it has over 1,024 blocks"
 

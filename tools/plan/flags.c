@@ -123,7 +123,8 @@ exit_code read_model_flags(planner *job)
                         "own files");
     if (read_dtype(job) != EXIT_OK)
         return EXIT_ERROR;
-    if (read->tensor_count && !given->weights_only && !shape_read(read, &job->shape))
+    if (read->tensor_count && !given->weights_only &&
+        !shape_read(read, given->tensor_split, &job->shape))
         return complain("the host has no memory left");
     bool is_sized = job->shape.certainty != SHAPE_UNKNOWN;
     job->is_for_llama_cpp = given->tensor_split || (is_sized && strcmp(read->format, "gguf") == 0);

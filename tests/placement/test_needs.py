@@ -82,6 +82,10 @@ class Gguf(ModelTest):
             self.assertIn("novel", self.tonnage("plan", model, *rig("1T"), "--tensor-split").stderr)
             self.assertIsNone(self.plan(model, "1T", "--cache=1M", "--scratch=1M")["warning"])
 
+    def test_a_list_of_heads_must_cover_every_block(self):
+        model = self.gguf("llama", {**ATTENTION, "attention.head_count_kv": [8]})
+        self.assertIn("only some of its blocks", self.plan(model, "1TiB")["warning"])
+
     def test_absurd_shapes_are_refused(self):
         keys = dict.fromkeys(("attention.head_count_kv", "attention.key_length"), 2**32 - 1)
         self.assert_refused(("plan", self.gguf("llama", {**ATTENTION, **keys}), *rig("1G")), "EiB")
@@ -219,6 +223,7 @@ class Config(ModelTest):
             ({"num_key_value_heads": None}, [4 * full] * 4),
             ({"model_type": "mistral", "sliding_window": 16}, [window] * 4),
             ({"model_type": "qwen2", "sliding_window": 16, "max_window_layers": 0}, [full] * 4),
+            ({"model_type": "qwen2", "sliding_window": 16, "use_sliding_window": True}, [full] * 4),
             ({"layer_types": types, "sliding_window": 16}, [window, full] * 2),
             ({"model_type": "gemma2", "sliding_window": 16}, [2 * window, 2 * full] * 2),
             ({"model_type": "deepseek_v3", "kv_lora_rank": 512}, [73728] * 4),
@@ -251,6 +256,7 @@ class Config(ModelTest):
             ({"layer_types": ["novel_attention"] * 4}, "type of layer"),
             ({"model_type": "rwkv", "num_attention_heads": None}, "attention heads"),
             ({"num_hidden_layers": 5}, "more layers"),
+            ({"model_type": "gemma3n"}, "every layer"),
             ({"model_type": "novel"}, "does not know it"),
         ):
             self.assertIn(phrase, self.plan(self.checkpoint(config), "1TiB")["warning"])

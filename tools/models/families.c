@@ -63,9 +63,10 @@ static const family config_families[] = {
      "ernie4_5 glm glm4 helium internlm3 minimax_m2 ministral3 qwen3_vl qwen3_vl_text seed_oss "
      "solar_open",
      "head_dim=128"},
-    {FAMILY_DECODER, "qwen2 qwen2_vl qwen2_vl_text qwen2_5_vl qwen2_5_vl_text",
-     "use_sliding_window=0 _windows_come_late=1"},
-    {FAMILY_DECODER, "qwen3", "use_sliding_window=0 _windows_come_late=1 head_dim=128"},
+    {FAMILY_DECODER, "qwen2", "use_sliding_window=0 max_window_layers=28"},
+    {FAMILY_DECODER, "qwen2_vl qwen2_vl_text qwen2_5_vl qwen2_5_vl_text",
+     "use_sliding_window=0 max_window_layers=80"},
+    {FAMILY_DECODER, "qwen3", "use_sliding_window=0 max_window_layers=28 head_dim=128"},
     {FAMILY_DECODER, "qwen3_moe qwen3_vl_moe qwen3_vl_moe_text",
      "use_sliding_window=0 _all_have_windows=1"},
     {FAMILY_DECODER, "qwen3_next qwen3_5 qwen3_5_text qwen3_5_moe qwen3_5_moe_text",

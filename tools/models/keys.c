@@ -70,6 +70,11 @@ double key_number(const key_view *keys, const char *names, double otherwise)
     return otherwise;
 }
 
+double family_number(const key_view *keys, const char *name)
+{
+    return key_number(&(key_view){.family = keys->family}, name, 0);
+}
+
 double key_number_at(const key_view *keys, const char *names, size_t block, double otherwise)
 {
     const json_t *value = key_value(keys, names);

@@ -50,6 +50,8 @@ const json_t *key_value(const key_view *keys, const char *names);
 /* A flag is 0 or 1, and null is 0. If the key is absent, this is the family's default, or
  * `otherwise`. An array gives its largest item. */
 double key_number(const key_view *keys, const char *names, double otherwise);
+/* The family's default, whatever the model says; or 0. */
+double family_number(const key_view *keys, const char *name);
 /* As key_number, but an array gives its item for that block. */
 double key_number_at(const key_view *keys, const char *names, size_t block, double otherwise);
 

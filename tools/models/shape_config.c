@@ -55,7 +55,7 @@ static bool has_window(const key_view *keys, size_t block)
     size_t period = (size_t)key_number(keys, "sliding_window_pattern _sliding_window_pattern", 0);
     if (period)
         return (block + 1) % period != 0;
-    if (key_number(keys, "_windows_come_late", 0) > 0)
+    if (family_number(keys, "max_window_layers") > 0)
         return (double)block >= key_number(keys, "max_window_layers", 0);
     /* Where the blocks with a window are not known, none has one, which takes the most memory. */
     return key_number(keys, "_all_have_windows", 0) > 0;
@@ -185,10 +185,9 @@ static key_view keys_of_block(const key_view *keys, size_t number)
  * the latent attention of a few expanded. */
 static void follow_llama_cpp(const key_view *keys, block_shape *block)
 {
-    const key_view family_alone = {.architecture = "", .family = keys->family};
-    if (key_number(&family_alone, "sliding_window_pattern", 0) == 0)
+    if (family_number(keys, "sliding_window_pattern") == 0)
         block->window = 0;
-    if (key_number(&family_alone, "_gguf_expands_latent", 0) > 0)
+    if (family_number(keys, "_gguf_expands_latent") > 0)
         block->token_values =
             key_number(keys, HEADS, 0) *
             (key_number(keys, "qk_nope_head_dim", 0) + key_number(keys, "qk_rope_head_dim", 0) +
@@ -216,6 +215,9 @@ const char *shape_from_config(const model *read, bool as_gguf, model_shape *out)
         return TOO_MANY_BLOCKS;
     if (!has_blocks(read, count) && keys->family->kind != FAMILY_ENCODER)
         return "its config.json gives more layers than its files hold";
+    double caching = count - key_number(keys, "num_kv_shared_layers", 0);
+    if (caching <= 0)
+        return "its config.json has every layer share the cache of another";
     out->is_encoder = is_encoder(read, keys);
     out->trained_context =
         key_number(keys, "max_target_positions max_position_embeddings n_positions max_seq_len", 0);
@@ -227,7 +229,6 @@ const char *shape_from_config(const model *read, bool as_gguf, model_shape *out)
         number_or(keys, "intermediate_size decoder_ffn_dim ffn_dim n_inner d_ff", 4 * out->hidden),
         key_number(keys, "num_experts_per_tok experts_per_token", 0),
         key_number(keys, "moe_intermediate_size", 0));
-    double caching = count - key_number(keys, "num_kv_shared_layers", 0);
     const char *doubt = NULL;
     for (size_t i = 0; !doubt && !out->is_encoder && i < read->layer_count; i++) {
         size_t number = read->layers[i].number;

@@ -101,6 +101,11 @@ static double count_caching_blocks(const key_view *keys)
                           (key_number(keys, "_drafts_cache", 0) > 0 ? 0 : drafts));
 }
 
+static bool is_short_list(const json_t *value, double count)
+{
+    return json_is_array(value) && (double)json_array_size(value) < count;
+}
+
 const char *shape_from_gguf(const model *read, model_shape *out)
 {
     const key_view view = gguf_keys(read->keys), *keys = &view;
@@ -112,6 +117,9 @@ const char *shape_from_gguf(const model *read, model_shape *out)
         return TOO_MANY_BLOCKS;
     if (!has_blocks(read, count))
         return "its block_count is more than the blocks in its files";
+    if (is_short_list(key_value(keys, HEADS), count) ||
+        is_short_list(key_value(keys, HEADS "_kv"), count))
+        return "its header lists the heads of only some of its blocks";
     out->is_encoder = keys->family->kind == FAMILY_ENCODER;
     out->trained_context = key_number(keys, "context_length", 0);
     bool has_logits = !out->is_encoder || key_number(keys, "_gives_tokens", 0) > 0;

@@ -89,6 +89,8 @@ class Gguf(ModelTest):
     def test_absurd_shapes_are_refused(self):
         keys = dict.fromkeys(("attention.head_count_kv", "attention.key_length"), 2**32 - 1)
         self.assert_refused(("plan", self.gguf("llama", {**ATTENTION, **keys}), *rig("1G")), "EiB")
+        words = ("plan", self.llama(), *rig("1G"), "--context=1024M", "--sequences=1000000")
+        self.assert_refused((*words, "--spill"), "the cache for 1000000 sequences", "EiB")
 
 
 class Llama(ModelTest):

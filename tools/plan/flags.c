@@ -1,5 +1,6 @@
 /* Checks the flags of tonnage plan, and turns them into the library's options and stages. */
 #include <float.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -135,6 +136,10 @@ exit_code read_model_flags(planner *job)
         job->context = trained ? tonn_min(trained, DEFAULT_CONTEXT) : DEFAULT_CONTEXT;
     if (!is_sized && !given->tensor_split)
         job->context = 0;
+    if (estimates_cache(job) && total_cache_bytes(job) >= MODEL_MAX_BYTES)
+        return complain("the cache for %" PRIu64 " sequence%s of %" PRIu64
+                        " tokens would take over 1 EiB, the limit",
+                        job->sequences, plural(job->sequences), job->context);
     if (job->is_for_llama_cpp && (uint64_t)job->shape.head_size % job->cache_type->block_values)
         return complain("llama.cpp cannot cache this model in %s: its heads have %.0f values, "
                         "which is no multiple of %u",

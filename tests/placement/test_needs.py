@@ -185,6 +185,12 @@ class Offload(ModelTest):
             self.assertLess(device["capacity_bytes"] - device["padded_bytes"], 160 * MIB)
         self.assertEqual(self.flags(self.llama(), "600MiB", "--spill")["--n-gpu-layers"], "0")
 
+    def test_a_card_that_gets_no_layer_still_shows_its_room(self):
+        report = self.plan(self.llama(), "600MiB,100MiB", "--spill")
+        self.assertEqual(report["host_bytes"], report["model_bytes"])
+        device = report["devices"][0]
+        self.assertEqual((device["padded_bytes"], device["capacity_bytes"]), (0, 50 * MIB))
+
     def test_experts_go_to_the_host_before_whole_layers(self):
         block = {"attn_q": ("F32", [4096, 4096]), "ffn_up_exps": ("F32", [4096, 1024, 16])}
         model = self.gguf("llama", ATTENTION, blocks=8, block=block)

@@ -129,14 +129,14 @@ static uint64_t padded(const attempt *try, uint64_t bytes)
 static tonn_status add_stage(const attempt *try, size_t index, tonn_plan *plan)
 {
     tonn_stage stage = try->job->stages[index];
-    stage.scratch_bytes = padded(try, try->working_bytes[index]);
+    stage.scratch_bytes = try->item_count ? padded(try, try->working_bytes[index]) : 0;
     uint64_t share = try->job->driver_bytes[index];
     if (share) {
         /* If the share is more than the card has, the rest must still count as a shortfall. */
         tonn_device_info info = describe_device(stage.device);
         uint64_t room = info.free_known ? info.free_bytes : info.total_bytes;
         stage.capacity_bytes = tonn_max(tonn_sub_or_zero(room, share), 1);
-        stage.scratch_bytes += tonn_sub_or_zero(share + 1, room);
+        stage.scratch_bytes += try->item_count ? tonn_sub_or_zero(share + 1, room) : 0;
     }
     return tonn_plan_add_stage(plan, &stage);
 }
@@ -144,6 +144,9 @@ static tonn_status add_stage(const attempt *try, size_t index, tonn_plan *plan)
 static tonn_status add_layers(const attempt *try, tonn_plan *plan)
 {
     const model *read = &try->job->model;
+    /* If all stay on the host, an empty layer still has the library measure the devices. */
+    if (!try->item_count)
+        return tonn_plan_add_layer(plan, &(tonn_layer){.struct_size = sizeof(tonn_layer)});
     tonn_status status = TONN_OK;
     for (size_t i = 0; status == TONN_OK && i < read->layer_count;) {
         size_t item = try->needs[i].item;
@@ -161,11 +164,10 @@ static tonn_status add_layers(const attempt *try, tonn_plan *plan)
     return status;
 }
 
-/* `plan` is NULL if every layer stays on the host. */
 static void read_layers(const attempt *try, const tonn_plan *plan, layout *out)
 {
     const model *read = &try->job->model;
-    for (size_t i = 0; plan && i < read->layer_count; i++) {
+    for (size_t i = 0; i < read->layer_count; i++) {
         const layer_needs *needs = &try->needs[i];
         placed_layer *layer = &out->layers[i];
         tonn_layer_info info = {.struct_size = sizeof info, .stage = TONN_NO_INDEX};
@@ -201,7 +203,7 @@ static size_t layer_of(const attempt *try, size_t item)
 
 static void read_plan(const attempt *try, const tonn_plan *plan, layout *out)
 {
-    for (size_t i = 0; plan && i < try->job->stage_count; i++) {
+    for (size_t i = 0; i < try->job->stage_count; i++) {
         tonn_stage_info *info = &out->stages[i].info;
         info->struct_size = sizeof *info;
         tonn_plan_describe_stage(plan, i, info);
@@ -224,10 +226,10 @@ static tonn_status solve(const attempt *try, bool may_spill, layout *out)
     tonn_plan_options options = try->job->options;
     options.tied_bytes = padded(try, try->tied_bytes);
     options.flags |= may_spill ? TONN_PLAN_SPILL : 0U;
-    if (status == TONN_OK && try->item_count)
+    if (status == TONN_OK)
         status = tonn_plan_compute(plan, &options, &out->refusal);
     if (status == TONN_OK)
-        read_plan(try, try->item_count ? plan : NULL, out);
+        read_plan(try, plan, out);
     else
         out->message = or_exit(strdup(tonn_last_error()));
     tonn_plan_destroy(plan);

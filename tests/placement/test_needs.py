@@ -259,6 +259,16 @@ class Config(ModelTest):
             self.assertEqual(self.plan(model, "1TiB", *words)["cache_bytes"], 4 * each)
         self.assertIn("--n-gpu-layers 5 ", self.output(model, "2x1TiB", "--tensor-split"))
 
+    def test_the_report_says_what_it_left_out(self):
+        model = self.vision_language_model()
+        self.assertIn("no working memory for images", self.output(model, "1TiB"))
+        text = self.output(model, "1TiB", "--weights-only", "--context=32k")
+        self.assertIn("nothing for the context", text)
+
+    def test_a_config_stands_for_its_folder(self):
+        model = self.checkpoint({})
+        self.assertEqual(self.layers(model / "config.json"), self.layers(model))
+
     def test_what_cannot_be_sized_is_named(self):
         for config, phrase in (
             ({"layer_types": ["novel_attention"] * 4}, "type of layer"),

@@ -73,7 +73,7 @@ class Written(PlanTest):
         for phrase, change in changes.items():
             with self.subTest(phrase):
                 self.assert_unreadable(self.save_index({**weight_map, **change}), phrase)
-        self.assert_unreadable(self.write("{}", "config.json"), "no weight_map")
+        self.assert_unreadable(self.write("{}", "tokenizer.json"), "no weight_map")
 
     def test_a_tied_head_is_copied_only_to_another_device(self):
         tensors = llama()

@@ -33,7 +33,7 @@ static bool read_path(model *out, const char *path)
         return refuse_absent(out, path, errno);
     if (S_ISDIR(status.st_mode))
         return read_folder(out, format_path("%s", path));
-    if (strcmp(base_name(path), PIPELINE_INDEX) == 0)
+    if (strcmp(base_name(path), PIPELINE_INDEX) == 0 || strcmp(base_name(path), "config.json") == 0)
         return read_folder(out, folder_of(path));
     return S_ISREG(status.st_mode) ? folder_read_member(out, path) : file_read(out, path, false);
 }

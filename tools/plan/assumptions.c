@@ -57,10 +57,23 @@ static void print_largest_context(const planner *job, FILE *stream)
                                                                        : "");
 }
 
+static bool has_tower(const model *read)
+{
+    for (size_t i = 0; i < read->layer_count; i++)
+        if (read->layers[i].is_tower && is_tower_name(read->layers[i].name))
+            return true;
+    return false;
+}
+
 void print_assumptions(const planner *job, FILE *stream)
 {
+    const plan_request *given = job->request;
+    if (given->weights_only && (given->context || given->sequences || given->cache_type))
+        say(stream, "counted nothing for the context, because of --weights-only");
     if (job->context)
         print_context(job, stream);
+    if (estimates_working_memory(job) && !job->is_for_llama_cpp && has_tower(&job->model))
+        say(stream, "counted no working memory for images or audio");
     for (size_t i = 0; i < job->stage_count; i++) {
         if (!job->driver_bytes[i])
             continue;

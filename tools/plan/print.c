@@ -99,8 +99,9 @@ void print_plan_notes(const planner *job)
         print_host(job, stderr);
     if (!job->layout.fits && estimates_working_memory(job)) {
         working_memory working = estimate_working_memory(job, job->context);
-        put_message("counted %s of working memory on each device, and %s more for the head",
-                    TONN_SIZE(working.each_bytes), TONN_SIZE(working.head_bytes));
+        short_text head = short_format(", and %s more for the head", TONN_SIZE(working.head_bytes));
+        put_message("counted %s of working memory on each device%s", TONN_SIZE(working.each_bytes),
+                    working.head_bytes ? head.text : "");
     }
     print_assumptions(job, stderr);
     if (is_tie_in_doubt(job) && job->request->device_map && job->layout.fits)

@@ -275,6 +275,8 @@ class Config(ModelTest):
             ({"model_type": "rwkv", "num_attention_heads": None}, "attention heads"),
             ({"num_hidden_layers": 5}, "more layers"),
             ({"model_type": "gemma3n"}, "every layer"),
+            ({"head_dim": "256"}, "as text"),
+            ({"vocab_size": -1}, "below zero"),
             ({"model_type": "novel"}, "does not know it"),
         ):
             self.assertIn(phrase, self.plan(self.checkpoint(config), "1TiB")["warning"])
@@ -314,6 +316,8 @@ class Config(ModelTest):
         for damaged in ("", "[]", text[:-1]):
             (model / "config.json").write_text(damaged)
             self.assert_unreadable(model, "config.json", "not a valid JSON object")
+        (model / "config.json").write_text('{\n"a": 1,\n}')
+        self.assert_unreadable(model, "line 3")
 
 
 class Maps(ModelTest):

@@ -89,9 +89,11 @@ static json_t *load(model *out, const weight_file *file, uint64_t bytes, const c
     /* Jansson gives no message for most allocations that fail. */
     if (!root && !error.text[0])
         (void)MODEL_FAIL_MEMORY(out, file->path);
+    else if (root)
+        model_set_error(out, file->path, "the %s is not a valid JSON object", what);
     else
-        model_set_error(out, file->path, "the %s is not a valid JSON object%s%s", what,
-                        root ? "" : ": ", root ? "" : error.text);
+        model_set_error(out, file->path, "the %s is not a valid JSON object: %s, in line %d", what,
+                        error.text, error.line);
     json_decref(root);
     return NULL;
 }

@@ -203,6 +203,19 @@ static bool is_encoder(const model *read, const key_view *keys)
            (keys->family->kind == FAMILY_ENCODER && key_number(keys, "is_decoder", 0) == 0);
 }
 
+/* Such a size would read as 0, and a usual value, which may be smaller, would take its place. */
+static bool has_bad_size(const key_view *keys)
+{
+    static const char *const names[] = {"head_dim", "v_head_dim", "num_key_value_heads",
+                                        "intermediate_size", "vocab_size"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        const json_t *value = key_value(keys, names[i]);
+        if (json_is_string(value) || json_number_value(value) < 0)
+            return true;
+    }
+    return false;
+}
+
 const char *shape_from_config(const model *read, bool as_gguf, model_shape *out)
 {
     const key_view view = config_keys(read->keys), *keys = &view;
@@ -211,6 +224,8 @@ const char *shape_from_config(const model *read, bool as_gguf, model_shape *out)
     out->hidden = key_number(keys, "hidden_size n_embd d_model n_embed dim", 0);
     if (count == 0 || out->hidden == 0)
         return "its config.json does not give the number and width of its layers";
+    if (has_bad_size(keys))
+        return "its config.json gives a size as text, or below zero";
     if (count > MAX_SIZED_BLOCKS)
         return TOO_MANY_BLOCKS;
     if (!has_blocks(read, count) && keys->family->kind != FAMILY_ENCODER)

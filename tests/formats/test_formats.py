@@ -8,6 +8,8 @@ import sys
 import unittest
 from pathlib import Path
 
+from write_header import write_gguf
+
 from command import GIB, MIB, CommandTest
 
 SAMPLES = Path(__file__).resolve().parent / "samples"
@@ -51,6 +53,19 @@ class PlanJson(CommandTest):
         ):
             report = self.report("plan", "layers-1.csv", "-o", *words, code=code)
             self.assert_keeps(report, json.loads((SAMPLES / name).read_text()))
+
+    def test_every_field_of_a_models_plan_is_still_written(self):
+        """The working memory is given, since its estimate may improve."""
+        keys = {"block_count": 2, "embedding_length": 4096, "context_length": 131072}
+        keys |= {"attention.head_count": 32, "attention.head_count_kv": 8}
+        tensors = {f"{name}.weight": ("F32", [4096, 4096]) for name in ("token_embd", "output")}
+        for i in range(2):
+            tensors[f"blk.{i}.attn_q.weight"] = ("F32", [4096, 4096])
+            tensors[f"blk.{i}.ffn_up_exps.weight"] = ("F32", [4096, 4096, 8])
+        write_gguf(self.folder / "model.gguf", "llama", keys, tensors)
+        words = ("-o", "emu.devices=1600MiB", "--context=8k", "--scratch=64MiB", "--spill")
+        report = self.report("plan", "model.gguf", *words)
+        self.assert_keeps(report, json.loads((SAMPLES / "plan-1-model.json").read_text()))
 
 
 def fnv_1a(start, data):

@@ -185,6 +185,10 @@ class Offload(ModelTest):
             self.assertLess(device["capacity_bytes"] - device["padded_bytes"], 160 * MIB)
         self.assertEqual(self.flags(self.llama(), "600MiB", "--spill")["--n-gpu-layers"], "0")
 
+    def test_layers_past_a_fixed_count_stay_on_the_host(self):
+        flags = self.flags(self.llama(), "2x8GiB", "--spill", "--layers-per-device=4")
+        self.assertEqual((flags["--tensor-split"], flags["--n-gpu-layers"]), ("4,4", "8"))
+
     def test_a_card_that_gets_no_layer_still_shows_its_room(self):
         report = self.plan(self.llama(), "600MiB,100MiB", "--spill")
         self.assertEqual(report["host_bytes"], report["model_bytes"])

@@ -41,7 +41,7 @@ layout find_layout(const planner *job, bool may_use_host)
     /* Where no program's rules apply, the library spills by its own. */
     bool has_rules = job->is_for_llama_cpp || estimates_working_memory(job);
     layout whole = lay_out(job, job->context, (offload){0}, may_use_host && !has_rules);
-    if (whole.fits || is_error(&whole) || !may_use_host || !has_rules)
+    if (whole.fits || !may_use_host || !has_rules)
         return whole;
     layout_free(&whole);
     return offload_least(job);

@@ -22,7 +22,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "examples"))
 
 from write_header import write_llama  # noqa: E402
 
-from llama_cpp_models import ARCHITECTURES, write_model  # noqa: E402
+from llama_cpp_models import ARCHITECTURES, SMALL_MODELS, write_model, write_small_model  # noqa: E402
 
 MIB = 1 << 20
 DRIVER_MIB = 550
@@ -125,6 +125,8 @@ def main():
     folder = Path(FOLDER)
     folder.mkdir(parents=True, exist_ok=True)
     write_llama(folder / "example.gguf")
+    for name in SMALL_MODELS:
+        write_small_model(folder / f"{name}.gguf", name)
     for name in ARCHITECTURES:
         if not (path := folder / f"{name}.gguf").exists():
             write_model(path, name, first_complaint)

@@ -93,6 +93,40 @@ UNASKED = {
     "qwen3next": ["attn_qkv.weight", "attn_gate.weight"],
     "rwkv6": ["time_mix_lerp_fused.weight"],
 }
+# The shapes of real small models, whose buffer is a large part of their total: the architecture,
+# blocks, width, feed-forward width, vocabulary, heads, key-value heads and head size.
+SMALL_MODELS = {
+    "gemma3-270m": ("gemma3", 18, 640, 2048, 262144, 4, 1, 256),
+    "gemma3-1b": ("gemma3", 26, 1152, 6912, 262144, 4, 1, 256),
+    "llama3.2-1b": ("llama", 16, 2048, 8192, 128256, 32, 8, 64),
+    "qwen2.5-0.5b": ("qwen2", 24, 896, 4864, 151936, 14, 2, 64),
+    "qwen3-0.6b": ("qwen3", 28, 1024, 3072, 151936, 16, 8, 128),
+    "smollm2-360m": ("llama", 32, 960, 2560, 49152, 15, 5, 64),
+    "tinyllama": ("llama", 22, 2048, 5632, 32000, 32, 4, 64),
+}
+
+
+def write_small_model(path, name):
+    architecture, blocks, width, inner, vocabulary, heads, groups, head = SMALL_MODELS[name]
+    keys = {**USUAL, "block_count": blocks, "vocab_size": vocabulary}
+    keys |= {"embedding_length": width, "feed_forward_length": inner}
+    keys |= {"attention.head_count": heads, "attention.head_count_kv": groups}
+    keys |= {"attention.key_length": head, "attention.value_length": head}
+    norms = {"attn_norm": width, "ffn_norm": width}
+    if architecture in ("gemma3", "qwen3"):
+        norms |= {"attn_q_norm": head, "attn_k_norm": head}
+    if architecture == "gemma3":
+        norms |= {"post_attention_norm": width, "post_ffw_norm": width}
+        keys["attention.sliding_window"] = 512
+    matrices = {"attn_q": [width, heads * head], "attn_output": [heads * head, width]}
+    matrices |= dict.fromkeys(("attn_k", "attn_v"), [width, groups * head])
+    matrices |= {"ffn_gate": [width, inner], "ffn_up": [width, inner], "ffn_down": [inner, width]}
+    block = {part: ("Q8_0" if width % 256 else "Q4_K", shape) for part, shape in matrices.items()}
+    block |= {part: ("F32", [size]) for part, size in norms.items()}
+    tensors = {"token_embd.weight": ("Q8_0", [width, vocabulary])}
+    tensors["output_norm.weight"] = ("F32", [width])
+    tensors |= {f"blk.{i}.{part}.weight": block[part] for i in range(blocks) for part in block}
+    write_gguf(path, architecture, keys, tensors)
 
 
 def in_each_block(name, count):

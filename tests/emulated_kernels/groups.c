@@ -126,3 +126,15 @@ CASE(groups, one_program_runs_on_many_streams_and_devices_at_once)
         check_words(streams[i], outs[i], expected, ITEM_COUNT);
     }
 }
+
+CASE(groups, a_prime_number_of_rows_needs_no_local)
+{
+    enum {
+        ROW_COUNT = 65537 /* more than the most groups */
+    };
+    const fixture f = open_emulator("");
+    tonn_program *program = compiled(&f, "__kernel void k(__global int *n) { atomic_inc(n); }");
+    const tonn_buffer count = new_zeroed_buffer(f.stream, sizeof(int));
+    CHECK_OK(tonn_run(f.stream, program, "k", GRID(.global = {2, ROW_COUNT}), ARGS(BUFFER(count))));
+    check_words(f.stream, count, &(int){2 * ROW_COUNT}, 1);
+}

@@ -114,6 +114,10 @@ tonn_status tonn_emu_launch(const tonn_backend_host *host, tonn_emu_checker *che
                             const tonn_driver_run *run, uint64_t *random)
 {
     tonn_grid grid = run->grid;
+    /* A GPU pads the grid of such a kernel, and so needs no divisor to keep the groups few. */
+    for (size_t axis = 0; checker->layout->signatures[run->kernel].is_alone && axis < 3; axis++)
+        if (!grid.local[axis] && grid.global[axis] > tonn_most_groups(axis))
+            grid.local[axis] = 1;
     tonn_status status = tonn_grid_choose(host, &grid, TONN_MOST_GROUP_ITEMS, false);
     if (status != TONN_OK)
         return status;

@@ -12,6 +12,8 @@ void tonn_scope_pass(tonn_scope *scope, const tonn_token *token)
     scope->braces -= scope->braces && tonn_token_is_any(token, "}");
     scope->brackets += tonn_token_is_any(token, "(");
     scope->brackets -= scope->brackets && tonn_token_is_any(token, ")");
+    if (tonn_token_is_any(token, ";{}") || token->kind == TONN_TOKEN_DIRECTIVE)
+        scope->shared = (tonn_token){0};
     if (tonn_token_is_any(token, "{}"))
         scope->brackets = 0;
 }
@@ -66,8 +68,20 @@ static bool is_mixed(tonn_token token, declared first)
     return false;
 }
 
-static const char *local_or_constant(const tonn_scope *scope, tonn_token token)
+/* The word just before `end`, unless it is pasted to another; otherwise zero. */
+static tonn_token name_before(tonn_token token, const char *end)
 {
+    tonn_token name = {0};
+    for (bool is_pasted = false; token.at < end; tonn_token_advance(&token)) {
+        name = token.kind == TONN_TOKEN_WORD && !is_pasted ? token : (tonn_token){0};
+        is_pasted = tonn_token_is(&token, "##");
+    }
+    return name;
+}
+
+static const char *local_or_constant(tonn_scope *scope, const tonn_token *qualifier)
+{
+    tonn_token token = *qualifier;
     const bool is_local = tonn_token_is_keyword(&token, "local");
     bool has_const = scope->has_const;
     const declared kind = read_declarator(&token, &has_const);
@@ -80,6 +94,8 @@ static const char *local_or_constant(const tonn_scope *scope, tonn_token token)
         return "TONN_REFUSE(\"write __local or __constant in the declaration itself\")";
     if (!scope->brackets && is_mixed(token, kind))
         return "TONN_REFUSE(\"declare pointers apart from the arrays that they point to\")";
+    if (is_local && !is_pointer && !tonn_token_is_any(&token, "{"))
+        scope->shared = name_before(*qualifier, token.at);
     if (is_local)
         return is_pointer ? "" : "TONN_LOCAL";
     if (is_pointer)
@@ -87,13 +103,13 @@ static const char *local_or_constant(const tonn_scope *scope, tonn_token token)
     return has_const ? "TONN_CONSTANT" : "TONN_CONSTANT const";
 }
 
-const char *tonn_space_in_cxx(const tonn_scope *scope, const tonn_token *token)
+const char *tonn_space_in_cxx(tonn_scope *scope, const tonn_token *token)
 {
     if (tonn_token_is_keyword(token, "global") || tonn_token_is_keyword(token, "private"))
         return "";
     if (tonn_token_is_keyword(token, "restrict"))
         return "__restrict__";
     if (tonn_token_is_keyword(token, "local") || tonn_token_is_keyword(token, "constant"))
-        return local_or_constant(scope, *token);
+        return local_or_constant(scope, token);
     return NULL;
 }

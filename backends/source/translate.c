@@ -37,6 +37,9 @@ static void put_token(const writer *self, tonn_scope *scope, const tonn_token *t
         put(self, other);
     else
         put_range(self, token->at, token->end);
+    if (scope->shared.at && tonn_token_is_any(token, ";"))
+        fprintf(self->out, " TONN_NO_POINTER(%.*s);", (int)(scope->shared.end - scope->shared.at),
+                scope->shared.at);
     tonn_scope_pass(scope, token);
 }
 

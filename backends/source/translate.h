@@ -32,7 +32,10 @@ typedef enum tonn_dialect {
      * __global and __private go, and so does __local before a pointer. __constant before a pointer
      * becomes const. Any other __local becomes TONN_LOCAL, and any other __constant becomes
      * TONN_CONSTANT, followed by const unless the declaration has one. restrict becomes
-     * __restrict__. */
+     * __restrict__.
+     *
+     * A macro may hide the * of a __local pointer, which would then be shared by the group. So a
+     * declaration with TONN_LOCAL is followed by TONN_NO_POINTER(name), which must refuse that. */
     TONN_DIALECT_CXX
 } tonn_dialect;
 

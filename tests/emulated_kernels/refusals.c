@@ -86,6 +86,9 @@ CASE(refusals, what_is_not_also_cxx)
                       "__constant int t = 1; __constant int *__constant p = &t;\n",
                       "source:1: error: flexible array",
                       "source:2: error:", "source:3: error: a pointer cannot itself be");
+    CHECK_ALL_REFUSED("#define POINTER(type) type *\n"
+                      "kernel void k(void) { local int a[2]; local POINTER(int) p; p = a; }\n",
+                      "source:2: error:", "write the * of a __local pointer itself");
 }
 
 CASE(refusals, what_only_clang_has)

@@ -19,8 +19,8 @@ static const char *in_cxx(const char *source)
 CASE(translation, only_arrays_and_variables_become_shared)
 {
     static const char *const cases[][2] = {
-        {"{ __local float a[4], b; }", "{ TONN_LOCAL float a[4], b; }"},
-        {"{ local VECTOR(2 * 2, int) a[4]; }", "{ TONN_LOCAL VECTOR(2 * 2, int) a[4]; }"},
+        {"{ __local float a[4], b; }", "{ TONN_LOCAL float a[4], b; TONN_NO_POINTER(a); }"},
+        {"{ local VECTOR(2 * 2, int) a[4]; }", "{ TONN_LOCAL VECTOR(2 * 2, int) a[4];"},
         {"{ __local float *p, *q = f(1, 2); }", "{  float *p, *q = f(1, 2); }"},
         {"{ __local float (*rows)[4]; }", "{  float (*rows)[4]; }"},
         {"{ f((volatile __local int *)p); }", "{ f((volatile  int *)p); }"},

@@ -45,7 +45,20 @@ template <class... P, int pointer_count> struct tonn_describer<void(P...), point
     }
 };
 
+template <class T> struct tonn_holds_pointer {
+    static constexpr bool tonn_value = false;
+};
+template <class T> struct tonn_holds_pointer<T *> {
+    static constexpr bool tonn_value = true;
+};
+template <class T> struct tonn_holds_pointer<T *volatile> : tonn_holds_pointer<T *> {};
+template <class T, size_t count> struct tonn_holds_pointer<T[count]> : tonn_holds_pointer<T> {};
+
 } // namespace tonn
+
+#define TONN_NO_POINTER(name)                                                                      \
+    static_assert(!tonn_holds_pointer<decltype(name)>::tonn_value,                                 \
+                  "write the * of a __local pointer itself, not in a typedef or macro")
 
 #define TONN_TABLE_OF(k, ...)                                                                      \
     tonn_describer<decltype(TONN_JOIN(tonn_declare_, k)), TONN_JOIN(tonn_pointers_, k)>::          \

@@ -219,7 +219,7 @@ static tonn_status cover(tonn_driver_link *driver, tonn_timeline *timeline, uint
             cause, "no event could be recorded after a lent stream's work, as %s",
             cause == TONN_CLOSED ? "the driver has unloaded" : "the device is lost");
     if (timeline->fences_every_call)
-        return TONN_DRIVER_FAIL(TONN_DRIVER_ERROR,
+        return TONN_DRIVER_FAIL(cause == TONN_OUT_OF_HOST_MEMORY ? cause : TONN_DRIVER_ERROR,
                                 "no event could be recorded after a lent stream's work; sync it");
     return renew_fence(driver, timeline);
 }

@@ -9,7 +9,8 @@ tonnage_test_program(conformance-fake SOURCES fake.c fake_target.c
   LIBRARIES check-cases test-criterion-main)
 # The cases that are left out assume something that the backend does not have.
 set(left_out_of_all
-  "lending/*" "pause/*_on_a_lent_stream"                        # stream_borrow
+  "lending/*" "*/*_on_a_lent_stream"                            # stream_borrow
+  "pointers/native_stream_*" "pointers/recorded_stream_*"
   "context/backend_of_a_device_is_listed_as_in_use")            # a plugin's file
 set(left_out_of_opaque "submit/kernel_gets_the_native_handles_*") # the same stream in a launch
 set(left_out_of_handles ${left_out_of_opaque}

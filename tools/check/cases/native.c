@@ -59,8 +59,7 @@ FIXTURE_CASE(native, dedicated_buffer_gives_its_memory)
 {
     tonn_buffer buffer = new_dedicated_buffer(f.stream, 1000);
     tonn_buffer_info info = buffer_info(f.context, buffer);
-    CHECK(native_range(&f, buffer, 0, 0) ==
-          (is_vulkan(&f.info) && info.pointer ? info.pointer : info.memory));
+    CHECK(native_range(&f, buffer, 0, 0) == (info.pointer ? info.pointer : info.memory));
 }
 
 typedef struct asker {

@@ -25,6 +25,8 @@ need_packages() {
         as_root=(sudo)
     fi
     echo "Installing ${missing[*]}" >&2
+    # apt's update does not wait for another, and .ci/run has steps that run side by side.
+    as_root+=(flock /var/lib/apt)
     # One unreachable source fails the update, though the others may hold all that is needed.
     "${as_root[@]}" apt-get -qq update </dev/null >&2 || true
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -y -o Dpkg::Use-Pty=0 \
@@ -37,7 +39,7 @@ download_package() {
     ((EUID == 0)) || as_root=(sudo)
     # The lists of packages may be missing, or too old to name a file that is still there.
     apt-get -qq download "$1" 2>/dev/null || {
-        "${as_root[@]}" apt-get -qq update </dev/null >&2 || true
+        "${as_root[@]}" flock /var/lib/apt apt-get -qq update </dev/null >&2 || true
         apt-get -qq download "$1"
     }
 }

@@ -175,6 +175,12 @@ class Replaying(RecordingTest):
         refusal = self.replay(recording(again, f"a 0 {2 * GIB} 0", again), code=1)["refusal"]
         self.assertEqual((refusal["line"], refusal["recorded"]), (5, False))
 
+    def test_a_refusal_of_any_size_is_refused_again(self):
+        for size in (2**63 - 1, 2**63, 2**64 - 1):
+            for extras in ("", " label=a"):
+                report = self.replay(recording(f"refused {size} 0{extras}"), code=1)
+                self.assertTrue(report["refusal"]["recorded"])
+
     def test_the_search_looks_past_the_recorded_device_for_what_was_refused(self):
         text = recording(
             f"a 0 {GIB // 2} 0", f"refused {2 * GIB} 0", device=f"device 0 {GIB} {GIB} {2 * MIB}"

@@ -99,6 +99,12 @@ static bool open_devices(runner *run)
     return true;
 }
 
+/* The library takes a larger size for a mistake, and not for a request that it must refuse. */
+static size_t to_size(uint64_t bytes)
+{
+    return tonn_min(bytes, PTRDIFF_MAX);
+}
+
 static tonn_status allocate_with_extras(runner *run, const trace_event *event, tonn_buffer *out)
 {
     tonn_stream *stream = run->streams[event->target];
@@ -109,18 +115,18 @@ static tonn_status allocate_with_extras(runner *run, const trace_event *event, t
                                   .budget = extras->budget,
                                   .kind = extras->is_managed ? TONN_MEMORY_MANAGED : 0,
                                   .dedicated = extras->is_dedicated,
-                                  .max_bytes = extras->max_bytes,
+                                  .max_bytes = to_size(extras->max_bytes),
                                   .shareable = extras->is_shareable,
                                   .may_move = 1};
-    tonn_status status = tonn_alloc_with(stream, tonn_min(event->bytes, SIZE_MAX), &options, out);
+    tonn_status status = tonn_alloc_with(stream, to_size(event->bytes), &options, out);
     if (status != TONN_UNSUPPORTED || !run->trace->is_recording)
         return status;
     /* The recorded driver allowed a larger alignment than this one, or could share memory. The size
      * is the same, since a growing buffer has pages of its own too. */
     options.alignment = 0;
-    options.max_bytes = options.shareable ? event->bytes : options.max_bytes;
+    options.max_bytes = options.shareable ? to_size(event->bytes) : options.max_bytes;
     options.shareable = 0;
-    return tonn_alloc_with(stream, tonn_min(event->bytes, SIZE_MAX), &options, out);
+    return tonn_alloc_with(stream, to_size(event->bytes), &options, out);
 }
 
 static inline tonn_status allocate(runner *run, const trace_event *event, tonn_buffer *out)
@@ -131,13 +137,13 @@ static inline tonn_status allocate(runner *run, const trace_event *event, tonn_b
     if (status != TONN_OK)
         return status;
     return event->extras ? allocate_with_extras(run, event, out)
-                         : tonn_alloc(stream, tonn_min(event->bytes, SIZE_MAX), out);
+                         : tonn_alloc(stream, to_size(event->bytes), out);
 }
 
 static tonn_status resize(runner *run, const trace_event *event, uint64_t bytes)
 {
     return tonn_buffer_resize(run->streams[event->target], run->buffers[event->slot],
-                              tonn_min(bytes, SIZE_MAX));
+                              to_size(bytes));
 }
 
 /* Completes the sample with the place of a buffer, which may be the zero one. */

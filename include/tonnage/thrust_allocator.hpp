@@ -67,7 +67,7 @@ template <class T> class thrust_allocator : public thrust::device_malloc_allocat
     void deallocate(pointer memory, size_t) noexcept
     {
         if (const detail::stream_link &link = detail::access::link_of(stream_); link.is_current())
-            (void)tonn_free_pointer(link.slot->stream, memory.get());
+            (void)tonn_free_pointer(link.stream, memory.get());
     }
 
     const tonnage::stream &stream() const noexcept

@@ -14,6 +14,7 @@
 #include <tonnage/cpp/buffer.hpp>
 #include <tonnage/cpp/context.hpp>
 #include <tonnage/cpp/error.hpp>
+#include <tonnage/cpp/pinned.hpp>
 #include <tonnage/cpp/program.hpp>
 #include <tonnage/cpp/stream.hpp>
 #include <tonnage/cpp/submit.hpp>

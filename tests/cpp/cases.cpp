@@ -1,9 +1,25 @@
 /* <tonnage/tonnage.hpp>. It is one file, since each takes seconds to compile. */
+#include <functional>
 #include <future>
 #include <numeric>
 #include <optional>
 #include <thread>
+#include <tonnage/tonnage.h>
+#include <utility>
+
+/* Stands for what another thread does after a buffer has chosen the stream of its free. */
+static thread_local std::function<void()> before_next_free;
+
+static tonn_status free_after_hook(tonn_stream *stream, tonn_buffer buffer)
+{
+    if (before_next_free)
+        std::exchange(before_next_free, nullptr)();
+    return tonn_free(stream, buffer);
+}
+
+#define tonn_free free_after_hook
 #include <tonnage/tonnage.hpp>
+#undef tonn_free
 
 #include "cpp/support.hpp"
 
@@ -199,6 +215,40 @@ CASE(lifetime, threads_may_pass_buffers_on_while_their_streams_end)
     for (auto &result : results)
         CHECK_EQ(result.get().back().read()[0], 19);
     CHECK_EQ(on.live_bytes(), 0);
+}
+
+CASE(lifetime, a_stream_may_end_just_as_its_buffer_is_freed)
+{
+    const opened on;
+    tonnage::stream own = on.device.create_stream();
+    {
+        const buffer<char> x{own, 1};
+        before_next_free = [&own] { own = {}; };
+    }
+    CHECK(!before_next_free);
+    CHECK_EQ(on.live_bytes(), 0);
+}
+
+CASE(pinned, transfers_do_not_block_and_outlive_their_memory)
+{
+    opened on;
+    buffer<float> x{on.stream, 2};
+    tonnage::pinned<float> in{on.stream, 3}, out{on.stream, 3};
+    std::iota(in.begin(), in.end(), 1.0F);
+    out[0] = 9;
+    hold *held = hold_stream(on.stream.get());
+    in.copy_to(x, 1);
+    in = {};
+    in = {on.stream, 3}; /* which must not reuse the memory yet */
+    std::fill(in.begin(), in.end(), 0.0F);
+    out.copy_from(x, 1);
+    hold_release_soon(held);
+    on.stream.sync();
+    CHECK((floats(out.begin(), out.end()) == floats{9, 2, 3}));
+    CHECK_THROWS(out.copy_from(x, 2), TONN_INVALID_ARGUMENT, "pass the end");
+    CHECK_THROWS(x.write(out), TONN_INVALID_ARGUMENT, "pass the end");
+    on.context.close();
+    CHECK_THROWS(out.data(), TONN_CLOSED, "closed");
 }
 
 CASE(stream, waits_for_streams_and_events)

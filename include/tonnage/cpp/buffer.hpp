@@ -27,10 +27,7 @@ template <class T> class slice
 
     slice(whole &all, size_t first, size_t count)
     {
-        if (first > all.size() || count > all.size() - first)
-            throw error(TONN_INVALID_ARGUMENT,
-                        std::to_string(count) + " elements from " + std::to_string(first) +
-                            " on pass the end of a buffer of " + std::to_string(all.size()));
+        detail::check_range(first, count, all.size());
         if (count) {
             buffer_ = all.get();
             first_ = first;
@@ -119,9 +116,11 @@ template <class T> class buffer
     {
         if (!buffer_.id)
             return;
-        if (link_.is_current())
-            (void)tonn_free(link_.slot->stream, buffer_);
-        else if (tonn_stream *heir = detail::context_state::heir_of(link_.slot, buffer_))
+        /* Another thread may destroy the stream between the check and the free. */
+        if (link_.is_current() &&
+            (tonn_free(link_.stream, buffer_) == TONN_OK || link_.is_current()))
+            return;
+        if (tonn_stream *heir = detail::context_state::heir_of(link_.slot, buffer_))
             (void)tonn_free(heir, buffer_);
     }
 
@@ -251,7 +250,7 @@ template <class T> class buffer
     tonn_stream *own_stream() const
     {
         if (link_.is_current())
-            return link_.slot->stream;
+            return link_.stream;
         if (!buffer_.id)
             detail::fail(TONN_INVALID_ARGUMENT, "the buffer is empty, or has been moved from");
         if (tonn_stream *heir = detail::context_state::heir_of(link_.slot, buffer_))

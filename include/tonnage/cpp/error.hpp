@@ -99,6 +99,14 @@ template <class T> size_t bytes_of(size_t count)
     return count * sizeof(T);
 }
 
+inline void check_range(size_t first, size_t count, size_t size)
+{
+    if (first > size || count > size - first)
+        throw error(TONN_INVALID_ARGUMENT,
+                    std::to_string(count) + " elements from " + std::to_string(first) +
+                        " on pass the end of a buffer of " + std::to_string(size));
+}
+
 } // namespace detail
 } // namespace tonnage
 

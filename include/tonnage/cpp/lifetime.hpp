@@ -22,11 +22,10 @@ namespace tonnage::detail
 struct registry;
 class context_state;
 
-/* Holds one stream after another. It is never freed, so a link can always read it. */
+/* Stands for one stream after another. It is never freed, so a link can always read it. */
 struct stream_slot {
     std::atomic<uint64_t> generation{0}; /* counts the streams that have left it */
-    tonn_stream *stream = nullptr;
-    registry *home = nullptr; /* each shared library may have a registry of its own */
+    registry *home = nullptr;            /* each shared library may have a registry of its own */
     stream_slot *next_vacant = nullptr;
 };
 
@@ -47,6 +46,7 @@ struct registry {
 struct stream_link {
     const stream_slot *slot;
     uint64_t generation;
+    tonn_stream *stream; /* use it only while the link is current */
 
     bool is_current() const noexcept
     {
@@ -106,11 +106,9 @@ class context_state
             (home_.vacant = &home_.slots.emplace_back())->home = &home_;
         const auto [entry, is_new] = slots_.try_emplace(stream, home_.vacant);
         stream_slot *slot = entry->second;
-        if (is_new) {
+        if (is_new)
             home_.vacant = slot->next_vacant;
-            slot->stream = stream;
-        }
-        return {slot, slot->generation};
+        return {slot, slot->generation, stream};
     }
 
     /* Destroys a stream. An event keeps its place, for any of its buffers that are left. */

@@ -45,7 +45,7 @@ namespace detail
 {
 
 inline const stream_slot no_stream_slot;
-inline constexpr stream_link no_stream{&no_stream_slot, 1};
+inline constexpr stream_link no_stream{&no_stream_slot, 1, nullptr};
 
 template <class Function> struct host_job_of final : host_job {
     Function function;
@@ -91,7 +91,7 @@ class stream
     {
         if (!link_.is_current())
             refuse();
-        return link_.slot->stream;
+        return link_.stream;
     }
 
     /* The cudaStream_t, hipStream_t or cl_command_queue, as tonn_stream_native gives it. */

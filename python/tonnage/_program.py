@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from . import _native
 from ._errors import InvalidArgumentError
 from ._native import Buffer
+from ._signature import Parameter, check_arguments, parameters_of
 from ._tensor import Tensor, extent_of
 from ._types import host_bytes, to_shape
 
@@ -33,8 +34,13 @@ def _to_argument(position: int, value: Any) -> Any:
         return extent_of(value)
     if value is None:
         return None, 0, 0
-    if isinstance(value, bytes) or getattr(value, "ndim", None) == 0:
-        return bytes(host_bytes(value))
+    if isinstance(value, bytes):
+        return value
+    if getattr(value, "ndim", None) == 0:
+        import numpy
+
+        array = numpy.asarray(value)
+        return bytes(host_bytes(array.astype(array.dtype.newbyteorder("="))))
     # The C API knows a value by its size alone, so it would take 1 for a float without a word.
     raise TypeError(
         f"argument {position} is a {type(value).__name__}; pass a tensor or a buffer, or a value "
@@ -57,6 +63,8 @@ class Program:
             defines = " ".join(_define(*pair) for pair in defines.items())
         self._native = _native.Program(context._native, source, defines)
         self._compiled_for: set[Device] = set()
+        self._source, self._defines = source, defines
+        self._parameters: dict[str, list[Parameter | None]] = {}
 
     def compile(self, device: Device) -> None:
         """Compiles it now, and not at its first run. An error holds the compiler's messages."""
@@ -73,13 +81,16 @@ class Program:
     ) -> None:
         """Queues a kernel, to run once for each work-item of a grid of up to three axes.
 
-        A pointer parameter takes a tensor, a buffer or None. Any other takes a NumPy scalar of its
-        type, or bytes. By default the backend chooses the size of a work-group.
+        A pointer parameter takes a tensor of its type, any buffer, or None. Any other takes a NumPy
+        scalar of its type, or bytes. By default the backend chooses the size of a work-group.
         """
         grid = _to_axes(global_size, 1)
         group = _to_axes(local_size, 1 if local_size else 0)
         values = tuple(_to_argument(*each) for each in enumerate(arguments))
         if stream.device not in self._compiled_for:  # the run would too, but deaf to Ctrl-C
             self.compile(stream.device)
+        if kernel not in self._parameters:
+            self._parameters[kernel] = parameters_of(kernel, self._source, self._defines)
+        check_arguments(kernel, self._parameters[kernel], arguments)
         # To the C API, a 0 on the last two axes means 1.
         self._native.run(stream, kernel, (0, 1, 1) if 0 in grid else grid, group, values)

@@ -46,14 +46,15 @@ tonn_status Buffer::free()
     Context &context = *stream->context;
     if (context.fork_count != fork_count)
         return TONN_OK;
-    tonn_stream *on = stream_for_free();
-    if (may_block)
-        return without_gil(context, [&] { return tonn_free(on, raw); });
-    tonn_status status = tonn_free(on, raw);
-    // A per-thread stream refuses the thread that happens to collect the buffer.
-    if (status == TONN_INVALID_ARGUMENT && tonn_device_stream(stream->device->raw, &on) == TONN_OK)
-        status = tonn_free(on, raw);
-    return status;
+    auto free_it = [on = stream_for_free(), device = stream->device->raw, buffer = raw]() mutable {
+        tonn_status status = tonn_free(on, buffer);
+        // A per-thread stream refuses the thread that happens to collect the buffer. And without
+        // the GIL, another thread may close the stream first.
+        bool is_refused = status == TONN_INVALID_ARGUMENT || status == TONN_STALE_HANDLE;
+        return is_refused && tonn_device_stream(device, &on) == TONN_OK ? tonn_free(on, buffer)
+                                                                        : status;
+    };
+    return may_block ? without_gil(context, free_it) : free_it();
 }
 
 Buffer::~Buffer()

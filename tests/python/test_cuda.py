@@ -26,6 +26,15 @@ class Cuda(unittest.TestCase):
         folder = os.path.abspath(os.environ["TEST_CUDA_STANDIN"])
         return run_python(PRELUDE + code, LD_LIBRARY_PATH=folder).splitlines()
 
+    def test_any_thread_frees_what_a_per_thread_stream_allocated(self):
+        printed = self.printed("""
+            own = stream.device.lend_stream(2)
+            buffers = [own.alloc(8), own.alloc(8, dedicated=True)]
+            Background(buffers.clear).result()
+            print(stream.device.stats().live_bytes)
+        """)
+        self.assertEqual(printed, ["0"])
+
     def test_the_array_interface_describes_finished_memory(self):
         printed = self.printed("""
             tensor = stream.zeros((3, 2), "int16")

@@ -59,11 +59,21 @@ static void resume_arena(Arena &self, std::optional<double> timeout)
     wait.run();
 }
 
+// It waits for a pause that another thread has begun, or that Ctrl-C has left behind.
+static void close_arena(Arena &self)
+{
+    if (!self.is_open() || self.context->fork_count != fork_count)
+        return;
+    Wait(*self.context, [arena = std::exchange(self.raw, nullptr)] {
+        return tonn_arena_destroy(arena);
+    }).run();
+}
+
 void bind_arena(nb::module_ &module)
 {
     nb::class_<Arena>(module, "Arena")
         .def("__init__", create_arena, "device"_a, "label"_a.none())
-        .def("close", [](Arena &self) { self.close(); })
+        .def("close", close_arena)
         .def("is_open", [](Arena &self) { return self.is_open(); })
         .def("handle", [](Arena &self) { return to_address(self.get()); })
         .def("describe", describe_arena)

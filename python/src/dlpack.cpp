@@ -50,6 +50,28 @@ template <class Kind> nb::object to_capsule(typename Kind::Managed *managed)
     return nb::steal(capsule);
 }
 
+// Ending an export of imported memory may wait for the work on it. Consumers such as NumPy call the
+// deleter with the GIL, so they get a copy of the export whose deleter releases it.
+template <class Managed> void delete_without_gil(Managed *copy)
+{
+    auto *original = static_cast<Managed *>(copy->owner);
+    delete copy;
+    PyThreadState *state = Py_IsInitialized() && PyGILState_Check() ? PyEval_SaveThread() : nullptr;
+    original->deleter(original);
+    if (state)
+        take_gil(state);
+}
+
+template <class Managed> Managed *with_deleter_without_gil(Managed *original)
+{
+    auto *copy = new (std::nothrow) Managed(*original);
+    if (!copy)
+        return original;
+    copy->owner = original;
+    copy->deleter = delete_without_gil<Managed>;
+    return copy;
+}
+
 tonn_tensor view_of(const Context &context, tonn_buffer buffer, size_t offset, int type,
                     const std::vector<int64_t> &shape)
 {
@@ -73,7 +95,7 @@ nb::object export_tensor(Stream &stream, Buffer &buffer, size_t offset, int type
     });
     wait.undo = [out] { (*out)->deleter(*out); };
     wait.run();
-    return to_capsule<Kind>(*out);
+    return to_capsule<Kind>(buffer.may_block ? with_deleter_without_gil(*out) : *out);
 }
 
 // Only an export tells what DLPack calls a backend's devices. This one is empty, and does not wait.

@@ -94,17 +94,12 @@ template <class Raw> struct Member : Immovable {
     }
 };
 
-// A member that `destroy` ends, when it is closed or collected.
+// A member that `destroy` ends when it is collected.
 template <class Raw, tonn_status (*destroy)(Raw *)> struct Owned : Member<Raw> {
     ~Owned()
     {
         if (this->is_open())
             (void)destroy(this->raw);
-    }
-    void close()
-    {
-        if (this->is_open() && this->context->fork_count == fork_count)
-            check(destroy(std::exchange(this->raw, nullptr)));
     }
 };
 

@@ -37,6 +37,15 @@ class Waiting(OnDevice):
             self.assert_interrupted("close", self.context.close)
             self.assertTrue(self.context.closed)
 
+    def test_an_arenas_close_waits_for_a_pause_as_other_waits_do(self):
+        with self.device.arena() as arena:
+            tensor = self.stream.zeros(1)
+        with Gate(self.stream):
+            self.stream.fill(tensor, 1)
+            self.assert_interrupted("pause", arena.pause)
+            self.assert_interrupted("close", arena.close)
+        self.assertTrue(arena.closed)
+
     def test_other_threads_run_while_one_waits(self):
         gate = Gate(self.stream)
         waiter = Background(self.stream.sync)
@@ -48,6 +57,20 @@ class Waiting(OnDevice):
 
 class WaitingOnOpenCL(Waiting):
     options = "backend=opencl"
+
+
+class Dropping(OnDevice):
+    def test_other_threads_run_while_the_last_export_of_an_import_ends(self):
+        host = numpy.zeros(1)
+        tensor = self.stream.from_dlpack(host)
+        exports, gate = [numpy.from_dlpack(tensor)], Gate(self.stream)
+        self.stream.fill(tensor, 1)
+        del tensor
+        dropper = Background(exports.clear)
+        until(lambda: not exports)
+        gate.open()
+        dropper.result()
+        self.assertEqual(host[0], 1)
 
 
 class WaitingForRoom(OnDevice):

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import atexit
+import contextlib
 import os
+import sys
 import threading
+import weakref
 from collections.abc import Mapping
 from dataclasses import dataclass
 
 from . import _native
 from ._device import Device
-from ._errors import InvalidArgumentError, UnavailableError
+from ._errors import Error, InvalidArgumentError, UnavailableError
 from ._program import Program
 from ._report import Report
 
@@ -35,6 +39,7 @@ class Context:
 
     def __init__(self, native: _native.Context) -> None:
         self._native = native
+        _contexts.add(self)
         self.devices = tuple(Device(self, index) for index in range(native.device_count()))
 
     def device(self, selector: int | str = 0) -> Device:
@@ -95,6 +100,18 @@ class Context:
 
     def _repr_html_(self) -> str | None:
         return None if self.closed else self.report()._repr_html_()
+
+
+_contexts: weakref.WeakSet[Context] = weakref.WeakSet()
+
+
+@atexit.register
+def _close_after_ctrl_c() -> None:
+    """Collecting a context waits for all its queued work, which would hold up the exit."""
+    if isinstance(getattr(sys, "last_value", None), KeyboardInterrupt):
+        for context in list(_contexts):
+            with contextlib.suppress(Error):
+                context._native.close(is_patient=False)
 
 
 def _option_text(key: str, value: object) -> str:

@@ -87,8 +87,8 @@ def press_ctrl_c_in(function_name):
     return Background(press)
 
 
-def run_python(code, **environment):
-    """Runs code in a new interpreter, which must end well and say nothing on standard error."""
+def run_python(code, status=0, **environment):
+    """Runs code in a new interpreter, which must end with `status` and print no error."""
     prelude = "import os, sys, numpy, tonnage\nfrom support import *\n"
     path = os.pathsep.join([str(Path(__file__).parent), os.environ.get("PYTHONPATH", "")])
     done = subprocess.run(
@@ -98,7 +98,9 @@ def run_python(code, **environment):
         text=True,
         timeout=120,
     )
-    assert (done.returncode, done.stderr) == (0, ""), f"status {done.returncode}\n{done.stderr}"
+    assert (done.returncode, done.stderr) == (status, ""), (
+        f"status {done.returncode}\n{done.stderr}"
+    )
     return done.stdout
 
 

@@ -1,5 +1,7 @@
 """Waits release the GIL, and Ctrl-C ends them."""
 
+import signal
+
 import numpy
 
 import tonnage
@@ -124,6 +126,19 @@ class WaitingForRoom(OnDevice):
 
 
 class Exiting(OnDevice):
+    def test_one_ctrl_c_ends_a_program_that_never_closes_its_context(self):
+        printed = run_python(
+            """
+            sys.excepthook = lambda *details: print("interrupted")
+            stream = tonnage.open(backend="emu").device().stream
+            kept = stream.from_dlpack(numpy.ones(1)), Gate(stream)
+            stream.fill(kept[0], 2)
+            raise KeyboardInterrupt
+        """,
+            status=-signal.SIGINT,
+        )
+        self.assertEqual(printed, "interrupted\n")
+
     def test_one_ctrl_c_ends_a_program_whose_work_never_ends(self):
         for backend in ("emu", "opencl"):
             printed = run_python(f"""

@@ -14,15 +14,15 @@ Stream::~Stream()
 }
 
 static void open_stream(Stream *self, Device &device, bool is_default,
-                        std::optional<uintptr_t> lent, bool is_steady)
+                        std::optional<uintptr_t> lent, bool is_steady, bool is_checked)
 {
     constexpr uintptr_t per_thread_stream = 2; // in both CUDA and HIP
+    uint32_t flags = (is_steady ? TONN_LEND_STEADY : 0) | (is_checked ? TONN_LEND_CHECKED : 0);
     tonn_device *on = device.get();
     tonn_stream *raw;
     check(without_gil(*device.context, [&] {
         if (lent)
-            return tonn_stream_lend(on, from_address(*lent), is_steady ? TONN_LEND_STEADY : 0,
-                                    &raw);
+            return tonn_stream_lend(on, from_address(*lent), flags, &raw);
         return is_default ? tonn_device_stream(on, &raw) : tonn_stream_create(on, &raw);
     }));
     new (self) Stream;
@@ -98,7 +98,8 @@ static double elapsed_ms(Event &start, Event &end)
 void bind_stream(nb::module_ &module)
 {
     nb::class_<Stream> stream(module, "Stream");
-    stream.def("__init__", open_stream, "device"_a, "is_default"_a, "lent"_a.none(), "is_steady"_a);
+    stream.def("__init__", open_stream, "device"_a, "is_default"_a, "lent"_a.none(), "is_steady"_a,
+               "is_checked"_a);
     bind_alloc(stream);
 
     nb::class_<Event>(module, "Event")

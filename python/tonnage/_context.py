@@ -10,6 +10,7 @@ import threading
 import weakref
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from . import _native
 from ._device import Device
@@ -28,6 +29,17 @@ class Backend:
     path: str | None
 
 
+class _NoDevices(tuple[Device, ...]):
+    """An empty tuple whose IndexError says why it is empty."""
+
+    reason: str
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return ()
+        raise IndexError(self.reason)
+
+
 class Context:
     """The devices that `tonnage.open` found, and all that is allocated on them.
 
@@ -41,12 +53,15 @@ class Context:
         self._native = native
         _contexts.add(self)
         self.devices = tuple(Device(self, index) for index in range(native.device_count()))
+        if not self.devices:
+            self.devices = _NoDevices()
+            reasons = "".join(f"\n  {each.name}: {each.reason}" for each in self.backends)
+            self.devices.reason = f'the context has no device; fallback="emu" needs no GPU{reasons}'
 
     def device(self, selector: int | str = 0) -> Device:
         """Finds a device by its index, a name such as "cuda:1", a PCI address or a UUID."""
-        if not self.devices:
-            reasons = "".join(f"\n  {each.name}: {each.reason}" for each in self.backends)
-            raise UnavailableError(f"the context has no device{reasons}")
+        if isinstance(self.devices, _NoDevices):
+            raise UnavailableError(self.devices.reason)
         handle = self._native.find_device(str(selector))
         return next(device for device in self.devices if device.handle == handle)
 
@@ -117,6 +132,8 @@ def _close_after_ctrl_c() -> None:
 def _option_text(key: str, value: object) -> str:
     if isinstance(value, bool):
         text = "on" if value else "off"
+    elif isinstance(value, float) and value.is_integer():  # as in budget=2e9
+        text = str(int(value))
     elif isinstance(value, (list, tuple)):
         text = ",".join(map(str, value))
     else:
@@ -134,6 +151,8 @@ def open(options: str | Mapping[str, object] | None = None, /, **more: object) -
     """
     text, pairs = (options, more) if isinstance(options, str) else ("", {**(options or {}), **more})
     lines = [text, *(_option_text(*pair) for pair in pairs.items() if pair[1] is not None)]
+    if any("\0" in line for line in lines):
+        raise InvalidArgumentError("an option cannot hold a zero byte")
     return Context(_native.Context("\n".join(lines), is_default=False))
 
 

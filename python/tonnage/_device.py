@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import weakref
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Literal
 from . import _native
 from ._arena import Arena
 from ._budget import Budget
+from ._errors import InvalidArgumentError
 from ._sizes import Size
 from ._stream import Stream
 
@@ -99,13 +101,18 @@ class Device:
         """A new stream."""
         return Stream(self)
 
-    def lend_stream(self, native_stream: int, *, steady: bool = False) -> Stream:
+    def lend_stream(
+        self, native_stream: int, *, steady: bool = False, checked: bool = False
+    ) -> Stream:
         """Wraps another library's cudaStream_t, hipStream_t or in-order cl_command_queue.
 
         `steady` makes it as fast as any other. It is a promise that the native stream never
         captures a graph, and lasts until this one has been closed or collected.
+
+        `checked` lets the race checker judge it. It is a promise that only tonnage's own waits and
+        syncs order it with other streams and with the host.
         """
-        return Stream(self, lent=native_stream, is_steady=steady)
+        return Stream(self, lent=native_stream, is_steady=steady, is_checked=checked)
 
     def lend_context(self, native_context: int) -> None:
         """Opens the device in another library's CUcontext or cl_context, before any other use."""
@@ -149,6 +156,8 @@ class Device:
         """
         budget = Budget(self, name)
         if limit is not None or name.lower() not in map(str.lower, self._native.budget_names()):
+            if limit is None and re.fullmatch(r"[\d.]+ ?[KMGT]i?B", name, re.IGNORECASE):
+                raise InvalidArgumentError(f'the name comes first, as in budget("cache", "{name}")')
             budget.set_limit(limit)
         return budget
 

@@ -57,8 +57,9 @@ class Stream(_native.Stream):
         is_default: bool = False,
         lent: int | None = None,
         is_steady: bool = False,
+        is_checked: bool = False,
     ) -> None:
-        super().__init__(device._native, is_default, lent, is_steady)
+        super().__init__(device._native, is_default, lent, is_steady, is_checked)
         self.device, self._is_default = device, is_default
         self._end: Event | None = None  # of its work, once it is closed
 

@@ -124,8 +124,12 @@ class Tensor:
             if chosen.step != 1:
                 raise InvalidArgumentError("a tensor is dense, so a slice cannot have a step")
             first, shape = chosen.start, (len(chosen), *inner)
+        elif not hasattr(rows, "__index__"):
+            raise TypeError(f"a tensor takes one index or one slice, of rows, and not {rows!r}")
+        elif -len(self) <= rows < len(self):
+            first, shape = operator.index(rows) % len(self), inner
         else:
-            first, shape = range(len(self))[operator.index(rows)], inner
+            raise IndexError(f"{self!r} has no row {rows}")
         offset = self._offset + first * self._element.bytes_of(inner)
         return Tensor(self._buffer, shape, self._element.name, offset)
 

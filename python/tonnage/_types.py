@@ -88,5 +88,11 @@ def host_bytes(data: Any) -> Any:
         if array.dtype.hasobject:
             raise TypeError("an array of Python objects has no bytes to copy")
         return array.reshape(-1).view(numpy.uint8)
-    view = memoryview(data)
+    try:
+        view = memoryview(data)
+    except TypeError:
+        raise TypeError(
+            f"a buffer has no element type, so it takes bytes or a NumPy array or scalar, and not "
+            f"a {type(data).__name__}"
+        ) from None
     return view if view.c_contiguous else view.tobytes()

@@ -4,7 +4,7 @@ import pickle
 import unittest
 
 import tonnage
-from support import MIB, OnDevice
+from support import MIB, OnDevice, run_python
 
 
 class Opening(unittest.TestCase):
@@ -28,6 +28,27 @@ class Opening(unittest.TestCase):
             tonnage.open("backend=emu; budgte=1GiB")
         self.assertEqual(caught.exception.status, "TONN_BAD_CONFIG")
 
+    def test_a_zero_byte_does_not_hide_later_options(self):
+        self.assertRaisesRegex(ValueError, "zero byte", tonnage.open, "backend=emu\0", budget=1)
+
+    def test_a_size_may_be_a_whole_float(self):
+        with tonnage.open(backend="emu", budget=2e9) as context:
+            self.assertEqual(context.device().stats().budget_bytes, 2 * 10**9)
+
+    def test_a_context_without_devices_says_why(self):
+        printed = run_python(
+            """
+            context = tonnage.open()
+            try:
+                context.devices[0]
+            except IndexError as error:
+                print(context.devices, error)
+            """,
+            **dict.fromkeys(("OCL_ICD_VENDORS", "VK_ICD_FILENAMES"), "/nonexistent"),
+            **dict.fromkeys(("CUDA_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES"), "-1"),
+        )
+        self.assertRegex(printed, r'(?s)^\(\) the context has no device.*"emu".*opencl: ')
+
     def test_a_missing_backend_is_unavailable(self):
         with self.assertRaisesRegex(tonnage.UnavailableError, "nosuch"):
             tonnage.open(backend="nosuch")
@@ -44,6 +65,23 @@ class Devices(OnDevice):
         self.assertEqual((info.backend, info.type, info.total_bytes), ("emu", "emulated", 64 * MIB))
         self.assertIn(info.name, repr(self.context))
         self.assertEqual([each.name for each in self.context.backends if not each.reason], ["emu"])
+
+    def test_a_size_is_not_taken_for_the_name_of_an_unlimited_budget(self):
+        self.assertRaisesRegex(ValueError, "name comes first", self.device.budget, "1.5GiB")
+        self.assertEqual(self.device.budgets, [])
+
+    def test_the_race_checker_judges_a_lent_stream_if_asked(self):
+        native = self.device.create_stream()
+        tensor = self.stream.zeros(1)
+        with self.device.lend_stream(native.native, checked=True) as lent:
+            self.assertRaises(tonnage.RaceError, lent.fill, tensor, 1)
+
+    def test_a_wrong_index_or_value_is_named(self):
+        tensor = self.stream.tensor([[1], [2]])
+        self.assertEqual(tensor[-2].numpy(), 1)
+        self.assertRaisesRegex(IndexError, "no row -3", tensor.__getitem__, -3)
+        self.assertRaisesRegex(TypeError, "one index", tensor.__getitem__, (0, 0))
+        self.assertRaisesRegex(TypeError, "no element type", self.stream.fill, tensor.buffer, 1.5)
 
     def test_the_pool_is_reserved_and_trimmed(self):
         self.device.reserve("8MiB")

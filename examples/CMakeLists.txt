@@ -24,14 +24,6 @@ foreach(name missing_wait added_wait)
   target_link_libraries(${name} PRIVATE tonnage)
 endforeach()
 
-add_library(tonnage-pytorch SHARED EXCLUDE_FROM_ALL pytorch_allocator.c)
-tonnage_configure(tonnage-pytorch)
-target_include_directories(tonnage-pytorch INTERFACE .)
-target_link_libraries(tonnage-pytorch PUBLIC tonnage PRIVATE Threads::Threads)
-if(TARGET tonnage-cuda)
-  add_dependencies(tonnage-pytorch tonnage-cuda)
-endif()
-
 # backend/ is a separate project that uses an installed tonnage. This only checks it for warnings.
 add_library(tonnage-ram OBJECT EXCLUDE_FROM_ALL backend/ram.c)
 tonnage_configure(tonnage-ram)

@@ -61,12 +61,12 @@ def judge(theirs: Any, ours: Any) -> tuple[bool, str]:
     return True, f"Over {len(pairs)} steps the losses differ by at most {worst:.2g}."
 
 
-def compare(library: str, step_count: int, seconds: float) -> bool:
+def compare(step_count: int, seconds: float) -> bool:
     end = time.monotonic() + seconds
     steps = ["--steps", str(step_count)]
     # The first run also pays for reading PyTorch's libraries from the disk.
     theirs = train("PyTorch's allocator", steps, 0.65 * seconds)
-    ours = train("tonnage", [*steps, "--library", library], end - time.monotonic())
+    ours = train("tonnage", [*steps, "--tonnage"], end - time.monotonic())
     runs = {name: run for name, run in (("PyTorch's own", theirs), ("tonnage", ours)) if run}
     if runs:
         first = next(iter(runs.values()))
@@ -83,7 +83,6 @@ def compare(library: str, step_count: int, seconds: float) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("library", help="libtonnage-pytorch.so")
     parser.add_argument("--steps", type=int, default=60)
     parser.add_argument("--seconds", type=float, default=600, help="for both runs together")
     parser.add_argument("--output", type=argparse.FileType("w"), default=sys.stdout)
@@ -92,7 +91,7 @@ def main() -> int:
         parser.error("--steps must be at least 2")
 
     with contextlib.redirect_stdout(arguments.output):
-        agree = compare(arguments.library, arguments.steps, arguments.seconds)
+        agree = compare(arguments.steps, arguments.seconds)
     arguments.output.flush()
     return 0 if agree else 1
 

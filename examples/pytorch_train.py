@@ -9,8 +9,9 @@ import random
 import time
 from typing import Any
 
-import torch  # type: ignore[import-not-found, unused-ignore]
-from pytorch_allocator import TonnageAllocator
+import torch
+
+import tonnage.torch
 
 VOCABULARY = 4096
 WIDTH = 384
@@ -89,18 +90,18 @@ def train(device: str, steps: int) -> dict[str, Any]:
     return {"losses": losses, "step_seconds": step_seconds}
 
 
-def peaks(allocator: TonnageAllocator | None) -> dict[str, int]:
-    if allocator is None:
+def peaks(context: tonnage.Context | None) -> dict[str, int]:
+    if context is None:
         live, reserved = torch.cuda.max_memory_allocated(), torch.cuda.max_memory_reserved()
     else:
-        stats = allocator.stats()
+        stats = context.device("cuda:0").stats()
         live, reserved = stats.peak_live_bytes, stats.peak_reserved_bytes
     return {"peak_live_bytes": live, "peak_reserved_bytes": reserved}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--library", help="libtonnage-pytorch.so (default: PyTorch's allocator)")
+    parser.add_argument("--tonnage", action="store_true", help="in place of PyTorch's allocator")
     parser.add_argument("--device", choices=("cuda", "cpu"), default="cuda")
     parser.add_argument("--steps", type=int, default=60)
     arguments = parser.parse_args()
@@ -108,10 +109,10 @@ def main() -> None:
     # Two runs must give the same losses, so that any difference comes from the allocator.
     os.environ["CUBLAS_WORKSPACE_CONFIG"] = ":4096:8"
     torch.use_deterministic_algorithms(True, warn_only=True)
-    allocator = TonnageAllocator(arguments.library) if arguments.library else None
+    context = tonnage.torch.install() if arguments.tonnage else None
     figures = train(arguments.device, arguments.steps)
     if arguments.device == "cuda":
-        figures.update(peaks(allocator), card=torch.cuda.get_device_name())
+        figures.update(peaks(context), card=torch.cuda.get_device_name())
     print(json.dumps({**figures, "torch": torch.__version__}))
 
 

@@ -1,7 +1,6 @@
 """Plays the output of `tonnage-bench-cuda steps` on PyTorch, and prints what serving.c does.
 
-It needs the folder examples on PYTHONPATH. The times include Python's own, so compare them only
-with each other.
+The times include Python's own, so compare them only with each other.
 """
 
 from __future__ import annotations
@@ -11,8 +10,9 @@ import time
 from pathlib import Path
 from typing import Any
 
-import torch  # type: ignore[import-not-found, unused-ignore]
-from pytorch_allocator import TonnageAllocator
+import torch
+
+import tonnage.torch
 
 MIB = 2**20
 
@@ -57,13 +57,13 @@ def read_steps(path: Path) -> list[tuple[str, int, int, int]]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--library", help="libtonnage-pytorch.so (default: PyTorch's allocator)")
+    parser.add_argument("--tonnage", action="store_true", help="in place of PyTorch's allocator")
     parser.add_argument("steps", type=Path)
     parser.add_argument("seconds", type=float, help="after which to stop")
     arguments = parser.parse_args()
 
     steps = read_steps(arguments.steps)
-    tonnage = TonnageAllocator(arguments.library) if arguments.library else None
+    device = tonnage.torch.install().device("cuda:0") if arguments.tonnage else None
     server = Server()
     start, done = time.monotonic(), 0
     for step in steps:
@@ -74,7 +74,7 @@ def main() -> None:
     torch.cuda.synchronize()
     seconds = time.monotonic() - start
 
-    held = tonnage.stats().peak_reserved_bytes if tonnage else torch.cuda.max_memory_reserved()
+    held = device.stats().peak_reserved_bytes if device else torch.cuda.max_memory_reserved()
     calls = sorted(server.call_ns)
     cells = {
         "played, %": f"{100 * done // len(steps)}",

@@ -23,10 +23,10 @@ fail_build() {
 }
 
 step_build() {
-    local log target plugins
-    expect_commands 6
+    local log plugins
+    expect_commands 5
     # Remove old outputs, so that a failed build cannot be mistaken for a good one.
-    rm -f "$tonnage" "$harness" "$pytorch_library" "$build"/lib/tonnage/tonnage-*.so
+    rm -f "$tonnage" "$harness" "$build"/lib/tonnage/tonnage-*.so
     log=$(new_log build)
     if configure "$build" "$log" -DTONNAGE_BENCH=ON && compile "$build" "$log" tonnage-cli; then
         plugins=$(sed -n 's/^-- tonnage: building the \([a-z]*\) .*/\1/p' "$log")
@@ -43,10 +43,8 @@ step_build() {
         no_cuda=$(why_not_built cuda)
         return
     fi
-    for target in tonnage-bench-cuda tonnage-pytorch; do
-        log=$(new_log "build-$target")
-        compile "$build" "$log" "$target" || fail_build "$target" "$log"
-    done
+    log=$(new_log build-tonnage-bench-cuda)
+    compile "$build" "$log" tonnage-bench-cuda || fail_build tonnage-bench-cuda "$log"
 }
 
 why_not_built() {

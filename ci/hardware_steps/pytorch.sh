@@ -1,9 +1,10 @@
 # shellcheck shell=bash disable=SC2034,SC2154
-# Sourced by ci/hardware: tonnage beside PyTorch's own allocator.
+# Sourced by ci/hardware: tonnage beside PyTorch's own allocator, and under PyTorch and CuPy.
 
 # Prints why PyTorch cannot train on a GPU, if it cannot, and then exits with 77.
+# shellcheck disable=SC2016
 pytorch_probe='
-import sys
+import importlib.util, sys
 try:
     import torch
     reason = None if torch.cuda.is_available() else "PyTorch %s finds no GPU" % torch.__version__
@@ -11,6 +12,8 @@ try:
         reason = "PyTorch %s is not built for CUDA" % torch.__version__
 except Exception as error:
     reason = "%s cannot import PyTorch: %s" % (sys.executable, str(error).split("\n")[0])
+if not reason and not importlib.util.find_spec("tonnage"):
+    reason = "%s lacks the package tonnage, which `pip install .` gives it" % sys.executable
 if reason:
     print(reason)
     sys.exit(77)
@@ -36,8 +39,8 @@ find_pytorch() {
     python=${PYTHON:-$(command -v python3 || command -v python)}
     if [[ -z $python ]]; then
         no_pytorch="there is no Python; PYTHON can name one"
-    elif [[ $no_cuda || ! -e $pytorch_library || ! -x $harness ]]; then
-        no_pytorch=${no_cuda:-the allocator or the benchmark did not build}
+    elif [[ $no_cuda || ! -x $harness ]]; then
+        no_pytorch=${no_cuda:-the benchmark did not build}
     else
         log=$(new_log pytorch-import)
         bounded 90 "$log" "$python" -B -c "$pytorch_probe"
@@ -54,8 +57,8 @@ find_pytorch() {
 # since PyTorch asserts that it is the one in use.
 serve_on_pytorch() {
     measure 60 "$1 | $2" env "PYTORCH_CUDA_ALLOC_CONF=$3" "TONNAGE_BACKEND_PATH=$pytorch_plugins" \
-        "PYTHONPATH=$root/examples${PYTHONPATH:+:$PYTHONPATH}" "$python" -B \
-        "$root/bench/cuda/pytorch_serving.py" "${@:4}" "$build/steps.txt" "$(working_seconds 15)"
+        "$python" -B "$root/bench/cuda/pytorch_serving.py" "${@:4}" "$build/steps.txt" \
+        "$(working_seconds 15)"
 }
 
 step_pytorch() {
@@ -71,7 +74,7 @@ step_pytorch() {
 \`torch.cuda.caching_allocator_alloc\`. The times include Python's, so compare them only within this \
 table. PyTorch hands out 32 streams in turn. The plugin used the $runtime CUDA runtime."
     serve_on_pytorch "$layout" "PyTorch's own" expandable_segments:False
-    serve_on_pytorch "$layout" tonnage expandable_segments:False --library "$pytorch_library"
+    serve_on_pytorch "$layout" tonnage expandable_segments:False --tonnage
     serve_on_pytorch "$layout" "PyTorch's expandable segments" expandable_segments:True
     end_table
 }
@@ -88,10 +91,35 @@ step_training() {
     log=$(new_log training)
     : >"$table"
     bounded 180 "$log" env "TONNAGE_BACKEND_PATH=$pytorch_plugins" "$python" -B \
-        "$root/examples/pytorch_compare.py" "$pytorch_library" --output "$table" \
+        "$root/examples/pytorch_compare.py" --output "$table" \
         --steps $((is_quick ? 10 : 100)) --seconds $(($(seconds_allowed 180) - least_s + 1)) ||
         outcome=FAILED
     verdict "$step" "$outcome" "$(last_line "$table" | grep . || last_line "$log")"
     section "Training, on PyTorch" \
         "$(cat "$table" && [[ $outcome == FAILED ]] && echo && quote "$log")"
+}
+
+# run_example NAME TITLE: each example checks itself, and says last what it found.
+run_example() {
+    local log outcome=passed
+    log=$(new_log "$1")
+    bounded 90 "$log" env "TONNAGE_BACKEND_PATH=$pytorch_plugins" "$python" -B \
+        "$root/examples/$1.py" || outcome=FAILED
+    verdict "$2" "$outcome" "$(last_line "$log")"
+    section "${2^}" "$(quote "$log")"
+}
+
+step_frameworks() {
+    local title="PyTorch and CuPy under one budget"
+    if [[ $no_pytorch ]]; then
+        verdict "$step" skipped "$no_pytorch"
+        return
+    fi
+    expect_commands 2
+    run_example sleeping_model "a PyTorch model sleeps and wakes"
+    if "$python" -B -c 'import importlib.util as u, sys; sys.exit(not u.find_spec("cupy"))'; then
+        run_example one_budget "$title"
+    else
+        verdict "$title" skipped "$python has no CuPy"
+    fi
 }

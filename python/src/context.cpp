@@ -35,6 +35,8 @@ static void close_context(Context &self, bool is_patient)
 {
     if (self.is_default)
         fail(TONN_INVALID_ARGUMENT, "the default context is shared, and lasts until the exit");
+    if (self.is_lasting)
+        fail(TONN_INVALID_ARGUMENT, "PyTorch or CuPy uses the context, so it lasts until the exit");
     if (!self.is_open.exchange(false) || self.fork_count != fork_count)
         return;
     // A buffer that Python has yet to collect is no leak, so it is freed before the log sees it.
@@ -102,6 +104,7 @@ void bind_context(nb::module_ &module)
         .def("__init__", open_context, "options"_a, "is_default"_a)
         .def("close", close_context, "is_patient"_a)
         .def("is_open", [](Context &self) { return self.is_open && self.fork_count == fork_count; })
+        .def_ro("is_lasting", &Context::is_lasting)
         .def("handle", [](Context &self) { return to_address(self.get()); })
         .def("device_count", [](Context &self) { return tonn_device_count(self.get()); })
         .def("find_device",

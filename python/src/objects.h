@@ -59,6 +59,7 @@ extern unsigned fork_count;
 struct Context : Immovable {
     tonn_context *raw = nullptr;
     bool is_default = false; // other code may use it, so it is never closed
+    bool is_lasting = false; // a framework allocates from it, so it is never closed
     std::atomic<bool> is_open{false};
     std::atomic<int> call_count{0}; // calls that run without the GIL, which a close waits for
     unsigned fork_count = 0;        // of the process, when it was opened

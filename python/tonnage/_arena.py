@@ -46,11 +46,17 @@ class Arena:
         The contents wait in host memory, or with `discard` are zero after the resume. Until then,
         using its buffers raises PausedError.
         """
+        self._await_frameworks()
         self._native.pause(discard, timeout)
 
     def offer(self) -> None:
         """Says that it is idle until `resume`. It is paused only if another request needs room."""
+        self._await_frameworks()
         self._native.offer()
+
+    def _await_frameworks(self) -> None:
+        if self.device._synchronize and _native.holds_framework_memory(self._native):
+            self.device._synchronize()
 
     def resume(self, *, timeout: float | None = 0) -> None:
         """Wakes it, with all its memory or none. It waits for room as `Stream.alloc` does."""

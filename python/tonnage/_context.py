@@ -106,7 +106,7 @@ class Context:
 
     def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
         # After Ctrl-C, the close goes on in the background if the work takes long.
-        if self is not _default:
+        if self is not _default and not self._native.is_lasting:
             self._native.close(is_patient=kind is not KeyboardInterrupt)
 
     def __repr__(self) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import weakref
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
@@ -75,6 +76,7 @@ class Device:
         self._native = _native.Device(context._native, index)
         self._stream: list[Stream] = []  # threads may race to fill it, and the first one wins
         self._arenas: list[weakref.ref[Arena]] = []
+        self._synchronize: Callable[[], None] | None = None  # through a framework that uses it
 
     def info(self) -> DeviceInfo:
         """Describes it, and asks the driver again how much memory is free."""

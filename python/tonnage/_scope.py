@@ -3,6 +3,7 @@ context variables, the choice is private to a thread or an asyncio task."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -18,6 +19,9 @@ class Scope(NamedTuple):
 # `Stream.alloc` reads this in C++. A dictionary is never changed once it is here.
 scopes: ContextVar[dict[_native.Device, Scope]] = ContextVar("tonnage.scopes")
 
+# These are called in the thread whose blocks have changed.
+observers: list[Callable[[], None]] = []
+
 # The blocks that are open, outermost first.
 _blocks: ContextVar[tuple[tuple[object, _native.Device, Scope], ...]] = ContextVar(
     "tonnage.blocks", default=()
@@ -31,6 +35,17 @@ def _publish(blocks: tuple[tuple[object, _native.Device, Scope], ...]) -> None:
         merged[device] = Scope(inner.budget or outer.budget, inner.arena or outer.arena)
     _blocks.set(blocks)
     scopes.set(merged)
+    for observer in observers:
+        observer()
+
+
+def current(device: _native.Device) -> Scope:
+    return scopes.get({}).get(device, Scope())
+
+
+def owners() -> list[object]:
+    """The budgets and arenas whose blocks are open, outermost first."""
+    return [owner for owner, _, _ in _blocks.get()]
 
 
 def enter(owner: object, device: _native.Device, scope: Scope) -> None:

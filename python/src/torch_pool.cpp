@@ -1,0 +1,76 @@
+// The hooks of a torch.cuda.MemPool, which PyTorch's cache calls for each segment.
+#include <array>
+#include <mutex>
+
+#include "torch.h"
+
+namespace bindings::torch
+{
+
+namespace
+{
+
+// A hook is not told which pool it serves, so there is a function for each of this many slots.
+constexpr size_t slot_count = 256;
+
+struct Slots {
+    std::mutex lock;
+    std::array<hooks::Destination, slot_count> destinations;
+};
+
+Slots &slots = *new Slots;
+thread_local std::string last_refusal;
+
+// On NULL, PyTorch empties its cache, tries again, and then raises its own error. It may keep the
+// segment for another stream than the one that it names here, so the segment must be ready.
+[[gnu::noinline]] void *take_segment(size_t slot, size_t bytes, int ordinal, void *stream)
+{
+    std::unique_lock guard(slots.lock);
+    const hooks::Destination to = slots.destinations[slot];
+    guard.unlock();
+    void *pointer;
+    tonn_status status = hooks::take(native_stream(ordinal, stream), bytes, to, true, &pointer);
+    if (status != TONN_OK && !hooks::is_out_of_memory(status))
+        throw_failure(status);
+    last_refusal = status == TONN_OK ? "" : tonn_last_error();
+    return pointer;
+}
+
+template <size_t slot> void *segment_hook(size_t bytes, int ordinal, void *stream)
+{
+    return take_segment(slot, bytes, ordinal, stream);
+}
+
+template <size_t... slot> uintptr_t segment_hook_at(size_t index, std::index_sequence<slot...>)
+{
+    static constexpr std::array functions{&segment_hook<slot>...};
+    return address_of(functions[index]);
+}
+
+// Returns the addresses of the slot's two hooks.
+std::tuple<uintptr_t, uintptr_t> set_slot(size_t slot, Arena *arena, OptionalText budget)
+{
+    hooks::Destination to(arena, budget);
+    std::lock_guard guard(slots.lock);
+    slots.destinations.at(slot) = std::move(to);
+    return {segment_hook_at(slot, std::make_index_sequence<slot_count>()), address_of(free_hook)};
+}
+
+} // namespace
+
+} // namespace bindings::torch
+
+namespace bindings
+{
+
+void bind_torch_pool(nb::module_ &module)
+{
+    module.attr("TORCH_SLOT_COUNT") = torch::slot_count;
+    module.def("torch_set_slot", torch::set_slot, "slot"_a, "arena"_a.none(), "budget"_a.none());
+    module.def("torch_take_refusal",
+               [] { return to_python(std::exchange(torch::last_refusal, {}).c_str()); });
+    module.def(
+        "keep_forever", [](nb::handle object) { object.inc_ref(); }, "object"_a);
+}
+
+} // namespace bindings

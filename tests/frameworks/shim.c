@@ -34,6 +34,11 @@ cudaError_t cudaStreamCreateWithPriority(cudaStream_t *out, unsigned flags, int 
     return cudaStreamCreateWithFlags(out, flags);
 }
 
+cudaError_t cudaEventRecordWithFlags(cudaEvent_t event, cudaStream_t stream, unsigned flags)
+{
+    return flags ? cudaErrorNotSupported : cudaEventRecord(event, stream);
+}
+
 /* PyTorch only warns if there are none. */
 cudaError_t cudaGraphGetNodes(cudaGraph_t graph, cudaGraphNode_t *nodes, size_t *count)
 {

@@ -22,10 +22,20 @@ from ._stream import Stream
 __all__ = ["Allocator", "MovableArray", "movable"]
 
 
+class _PooledBuffer(cl.Buffer):
+    __slots__ = ()
+
+    def release(self) -> None:
+        """Gives the memory back to the pool now, as a buffer of pyopencl's own pool does."""
+        super().release()
+        vars(self).pop("_tonnage", None)
+
+
 def _memory_of(buffer: _native.Buffer) -> Any:
     """pyopencl's object for the buffer's present cl_mem. It keeps the buffer alive and in place."""
     address, hold = _native.buffer_native(buffer)
     memory: Any = cl.Buffer.from_int_ptr(address)
+    memory.__class__ = _PooledBuffer  # from_int_ptr makes only the base class
     memory._tonnage = buffer, hold
     return memory
 

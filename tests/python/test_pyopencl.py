@@ -59,6 +59,11 @@ class Arrays(unittest.TestCase):
         del cycle
         self.assertEqual(self.allocator(6 * MIB).size, 6 * MIB)
 
+    def test_a_released_buffer_goes_back_at_once(self):
+        x = self.array()
+        x.data.release()
+        self.assertEqual(self.device.stats().live_bytes, 0)
+
     def test_queues_can_share_a_budget(self):
         queue = cl.CommandQueue(self.cl_context)
         second = tonnage.pyopencl.Allocator(queue, context=self.allocator.context)

@@ -37,6 +37,7 @@ class out_of_memory : public error
 class bad_alloc : public std::bad_alloc
 {
   public:
+    /* NOLINTNEXTLINE(bugprone-throw-keyword-missing): the cause is only stored */
     explicit bad_alloc(const out_of_memory &cause) noexcept : cause_(cause)
     {
     }

@@ -9,6 +9,9 @@
     <elf-symbol name='tonn_arena_offer' version='TONNAGE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_arena_pause' version='TONNAGE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_arena_resume' version='TONNAGE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_arg_buffer' version='TONNAGE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_arg_range' version='TONNAGE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_arg_value' version='TONNAGE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_backend_count' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_backend_describe' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_backend_entry' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -23,6 +26,7 @@
     <elf-symbol name='tonn_budget_set' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_buffer_describe' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_buffer_find' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_buffer_native' version='TONNAGE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_buffer_receive' version='TONNAGE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_buffer_resize' version='TONNAGE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_buffer_send' version='TONNAGE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -36,6 +40,7 @@
     <elf-symbol name='tonn_default_context' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_device_active' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_device_at' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_device_by_ordinal' version='TONNAGE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_device_context' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_device_count' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_device_describe' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -59,11 +64,14 @@
     <elf-symbol name='tonn_event_sync' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_fill' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_free' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_free_pointer' version='TONNAGE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_holders_visit' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_host_alloc' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_host_free' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_host_free_async' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_last_error' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_malloc' version='TONNAGE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_malloc_ready' version='TONNAGE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_open' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_open_with' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_option_count' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -79,17 +87,23 @@
     <elf-symbol name='tonn_plan_describe_layer' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_plan_describe_stage' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_plan_destroy' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_program_compile' version='TONNAGE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_program_create' version='TONNAGE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_program_destroy' version='TONNAGE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_range_split' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_read' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_read_async' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_reclaim_add' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_reclaim_remove' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_record_stream' version='TONNAGE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_run' version='TONNAGE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_size_parse' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_status_name' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_stream_call' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_stream_create' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_stream_destroy' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_stream_device' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_stream_from_native' version='TONNAGE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_stream_lend' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_stream_native' version='TONNAGE_0.1' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_stream_set_arena' version='TONNAGE_0.2' is-default-version='yes' type='func-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -113,6 +127,7 @@
     <elf-symbol name='tonn_type_tonn_arena_info' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_arena_options' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_arena_state' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_type_tonn_arg' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_backend' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_backend_host' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_backend_info' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -124,12 +139,16 @@
     <elf-symbol name='tonn_type_tonn_device_info' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_device_type' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_driver_device_info' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_type_tonn_driver_kernel' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_driver_launch' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_driver_location' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_driver_memory' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_driver_memory_request' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_driver_overrun' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_type_tonn_driver_parameter' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_type_tonn_driver_run' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_element_type' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_type_tonn_grid' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_holder_function' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_holder_info' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_host_function' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
@@ -164,6 +183,7 @@
     <elf-symbol name='tonn_type_tonn_tensor' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_use' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_view' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
+    <elf-symbol name='tonn_type_tonn_vulkan_context' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
     <elf-symbol name='tonn_type_tonn_work' size='8' version='TONNAGE_0.1' is-default-version='yes' type='object-type' binding='global-binding' visibility='default-visibility' is-defined='yes'/>
   </elf-variable-symbols>
   <abi-instr address-size='64' path='stub.c' language='LANG_C11'>
@@ -189,6 +209,7 @@
       <underlying-type type-id='94b8df49'/>
       <enumerator name='value_of_TONN_BACKEND_ABI_VERSION' value='2'/>
       <enumerator name='value_of_TONN_BACKEND_EMULATED' value='1'/>
+      <enumerator name='value_of_TONN_BACKEND_LAST_RESORT' value='4'/>
       <enumerator name='value_of_TONN_BACKEND_PORTABLE' value='2'/>
       <enumerator name='value_of_TONN_CAN_DEFER' value='8'/>
       <enumerator name='value_of_TONN_CAN_GATE' value='16'/>
@@ -201,6 +222,7 @@
       <enumerator name='value_of_TONN_DEFAULT_LAYERS_PER_STAGE' value='4'/>
       <enumerator name='value_of_TONN_DLPACK_ON_STREAM' value='2'/>
       <enumerator name='value_of_TONN_DLPACK_READ_ONLY' value='1'/>
+      <enumerator name='value_of_TONN_LEND_CHECKED' value='2'/>
       <enumerator name='value_of_TONN_LEND_STEADY' value='1'/>
       <enumerator name='value_of_TONN_MAX_RANK' value='8'/>
       <enumerator name='value_of_TONN_NO_INDEX' value='-1'/>
@@ -311,7 +333,10 @@
       <subrange length='8' type-id='f0981eeb' id='56e0c0b1'/>
     </array-type-def>
     <type-decl name='long int' size-in-bits='64' id='95e97e5f'/>
-    <class-decl name='tonn_alloc_options' size-in-bits='512' is-struct='yes' visibility='default' id='e4d7ce7f'>
+    <array-type-def dimensions='1' type-id='b59d7dce' size-in-bits='192' id='3160e158'>
+      <subrange length='3' type-id='f0981eeb' id='56f209d2'/>
+    </array-type-def>
+    <class-decl name='tonn_alloc_options' size-in-bits='576' is-struct='yes' visibility='default' id='e4d7ce7f'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='struct_size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -341,6 +366,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='480'>
         <var-decl name='may_move' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='ready' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='tonn_arena_info' size-in-bits='512' is-struct='yes' visibility='default' id='6ea376e5'>
@@ -380,7 +408,24 @@
         <var-decl name='label' type-id='80f4b756' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='tonn_backend' size-in-bits='3456' is-struct='yes' visibility='default' id='bcb419bf'>
+    <class-decl name='tonn_arg' size-in-bits='320' is-struct='yes' visibility='default' id='2e84eff7'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='kind' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='buffer' type-id='5fbf7340' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='offset' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='value' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='tonn_backend' size-in-bits='4032' is-struct='yes' visibility='default' id='bcb419bf'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='struct_size' type-id='8f92235e' visibility='default'/>
       </data-member>
@@ -546,6 +591,33 @@
       <data-member access='public' layout-offset-in-bits='3392'>
         <var-decl name='pages_protect' type-id='8246114c' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='3456'>
+        <var-decl name='program_build' type-id='5293f1d2' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='3520'>
+        <var-decl name='program_describe' type-id='e9a97e47' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='3584'>
+        <var-decl name='program_destroy' type-id='a19f386b' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='3648'>
+        <var-decl name='program_run' type-id='0a5f5207' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='3712'>
+        <var-decl name='alias_create' type-id='ae40ad5d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='3776'>
+        <var-decl name='alias_release' type-id='f1a62275' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='3840'>
+        <var-decl name='stream_identify' type-id='da63830d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='3904'>
+        <var-decl name='memory_expose' type-id='8c85eff7' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='3968'>
+        <var-decl name='device_report' type-id='2aaf7194' visibility='default'/>
+      </data-member>
     </class-decl>
     <class-decl name='tonn_backend_host' size-in-bits='320' is-struct='yes' visibility='default' id='9772d312'>
       <data-member access='public' layout-offset-in-bits='0'>
@@ -564,7 +636,7 @@
         <var-decl name='parse_size' type-id='753a21d1' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='tonn_backend_info' size-in-bits='320' is-struct='yes' visibility='default' id='0d497b3c'>
+    <class-decl name='tonn_backend_info' size-in-bits='384' is-struct='yes' visibility='default' id='0d497b3c'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='struct_size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -579,6 +651,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='256'>
         <var-decl name='available' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='is_last_resort' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='tonn_backend_option' size-in-bits='384' is-struct='yes' visibility='default' id='90ed1179'>
@@ -747,7 +822,7 @@
         <var-decl name='driver' type-id='80f4b756' visibility='default'/>
       </data-member>
     </class-decl>
-    <class-decl name='tonn_driver_device_info' size-in-bits='6144' is-struct='yes' visibility='default' id='9ee5c26b'>
+    <class-decl name='tonn_driver_device_info' size-in-bits='6336' is-struct='yes' visibility='default' id='9ee5c26b'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='struct_size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -823,6 +898,35 @@
       <data-member access='public' layout-offset-in-bits='6080'>
         <var-decl name='free_is_limit' type-id='9c313c2d' visibility='default'/>
       </data-member>
+      <data-member access='public' layout-offset-in-bits='6144'>
+        <var-decl name='largest_range_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='6208'>
+        <var-decl name='total_range_bytes' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='6272'>
+        <var-decl name='frees_promptly' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='tonn_driver_kernel' size-in-bits='512' is-struct='yes' visibility='default' id='8b718515'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='struct_size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='name' type-id='80f4b756' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='parameters' type-id='ffea5f6e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='parameter_count' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='most_group_items' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='required_local' type-id='3160e158' visibility='default'/>
+      </data-member>
     </class-decl>
     <class-decl name='tonn_driver_launch' size-in-bits='320' is-struct='yes' visibility='default' id='1dd8b823'>
       <data-member access='public' layout-offset-in-bits='0'>
@@ -889,6 +993,42 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='64'>
         <var-decl name='offset' type-id='9da381c4' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='tonn_driver_parameter' size-in-bits='64' is-struct='yes' visibility='default' id='efd049bf'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='access' type-id='8f92235e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='32'>
+        <var-decl name='bytes' type-id='8f92235e' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='tonn_driver_run' size-in-bits='704' is-struct='yes' visibility='default' id='98b6ea85'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='struct_size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='program' type-id='eac3859a' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='kernel' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='grid' type-id='65f8488e' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='576'>
+        <var-decl name='views' type-id='2ad8b727' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='640'>
+        <var-decl name='values' type-id='7acd98a2' visibility='default'/>
+      </data-member>
+    </class-decl>
+    <class-decl name='tonn_grid' size-in-bits='384' is-struct='yes' visibility='default' id='f1c1b281'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='global' type-id='3160e158' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='local' type-id='3160e158' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='tonn_holder_info' size-in-bits='832' is-struct='yes' visibility='default' id='e7eae8fc'>
@@ -1327,6 +1467,38 @@
         <var-decl name='bytes' type-id='9c313c2d' visibility='default'/>
       </data-member>
     </class-decl>
+    <class-decl name='tonn_vulkan_context' size-in-bits='640' is-struct='yes' visibility='default' id='728edd2e'>
+      <data-member access='public' layout-offset-in-bits='0'>
+        <var-decl name='struct_size' type-id='b59d7dce' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='64'>
+        <var-decl name='instance' type-id='5c1a93e0' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='128'>
+        <var-decl name='physical_device' type-id='636058d0' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='192'>
+        <var-decl name='device' type-id='23bb09eb' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='256'>
+        <var-decl name='create_info' type-id='27b4e345' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='320'>
+        <var-decl name='queue' type-id='bb9a7b60' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='384'>
+        <var-decl name='queue_family' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='448'>
+        <var-decl name='lock_queue' type-id='b7f9d8e6' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='512'>
+        <var-decl name='unlock_queue' type-id='b7f9d8e6' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='576'>
+        <var-decl name='user_data' type-id='eaa32e2f' visibility='default'/>
+      </data-member>
+    </class-decl>
     <class-decl name='tonn_work' size-in-bits='512' is-struct='yes' visibility='default' id='678eddf0'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='struct_size' type-id='b59d7dce' visibility='default'/>
@@ -1365,6 +1537,7 @@
     <typedef-decl name='tonn_arena_info' type-id='6ea376e5' id='61bc4ad2'/>
     <typedef-decl name='tonn_arena_options' type-id='b961dc05' id='ecaef464'/>
     <typedef-decl name='tonn_arena_state' type-id='30de7cfb' id='301e4f7f'/>
+    <typedef-decl name='tonn_arg' type-id='2e84eff7' id='d4e29ba6'/>
     <typedef-decl name='tonn_backend' type-id='bcb419bf' id='1d41b2aa'/>
     <typedef-decl name='tonn_backend_host' type-id='9772d312' id='26158259'/>
     <typedef-decl name='tonn_backend_info' type-id='0d497b3c' id='d9ff4d9b'/>
@@ -1382,14 +1555,19 @@
     <typedef-decl name='tonn_driver_device_info' type-id='9ee5c26b' id='b6b9ad88'/>
     <typedef-decl name='tonn_driver_event' type-id='cfa69698' id='c926544f'/>
     <typedef-decl name='tonn_driver_gate' type-id='c8ca9147' id='95b33f02'/>
+    <typedef-decl name='tonn_driver_kernel' type-id='8b718515' id='b2f1f3c8'/>
     <typedef-decl name='tonn_driver_launch' type-id='1dd8b823' id='dac41a56'/>
     <typedef-decl name='tonn_driver_location' type-id='dd918a57' id='a70a4056'/>
     <typedef-decl name='tonn_driver_memory' type-id='5e70c493' id='c2b4457e'/>
     <typedef-decl name='tonn_driver_memory_request' type-id='a5e5db7d' id='6d2e55ec'/>
     <typedef-decl name='tonn_driver_overrun' type-id='0fb7645b' id='38f7e3b8'/>
+    <typedef-decl name='tonn_driver_parameter' type-id='efd049bf' id='a5316a80'/>
+    <typedef-decl name='tonn_driver_program' type-id='2470250c' id='d737561b'/>
+    <typedef-decl name='tonn_driver_run' type-id='98b6ea85' id='7ae762ba'/>
     <typedef-decl name='tonn_driver_stream' type-id='81a650b0' id='0a4d0b15'/>
     <typedef-decl name='tonn_element_type' type-id='390f0fdf' id='2ab9d27b'/>
     <typedef-decl name='tonn_event' type-id='b796808f' id='d741b402'/>
+    <typedef-decl name='tonn_grid' type-id='f1c1b281' id='65f8488e'/>
     <typedef-decl name='tonn_holder_function' type-id='588f105e' id='0326f29d'/>
     <typedef-decl name='tonn_holder_info' type-id='e7eae8fc' id='0a9e6b81'/>
     <typedef-decl name='tonn_host_function' type-id='b7f9d8e6' id='c4fd8891'/>
@@ -1413,6 +1591,7 @@
     <typedef-decl name='tonn_plan_refusal' type-id='9c8cac91' id='dc9ea542'/>
     <typedef-decl name='tonn_policy' type-id='4b6ceecc' id='70009718'/>
     <typedef-decl name='tonn_pressure' type-id='515109b2' id='a94b56c9'/>
+    <typedef-decl name='tonn_program' type-id='82845a5b' id='6911e846'/>
     <typedef-decl name='tonn_range' type-id='97585f62' id='d0bc9f43'/>
     <typedef-decl name='tonn_reclaim_function' type-id='430e8302' id='c7d21d02'/>
     <typedef-decl name='tonn_reservation' type-id='5df8da49' id='fe35cf80'/>
@@ -1426,6 +1605,7 @@
     <typedef-decl name='tonn_tensor' type-id='45f76394' id='674cad2f'/>
     <typedef-decl name='tonn_use' type-id='aa321b64' id='84db4da1'/>
     <typedef-decl name='tonn_view' type-id='02d3bdc8' id='4a37ddc7'/>
+    <typedef-decl name='tonn_vulkan_context' type-id='728edd2e' id='9cc60d25'/>
     <typedef-decl name='tonn_work' type-id='678eddf0' id='08d7b9bb'/>
     <typedef-decl name='uint16_t' type-id='253c2d2a' id='149c6638'/>
     <typedef-decl name='uint32_t' type-id='62f1140c' id='8f92235e'/>
@@ -1444,8 +1624,14 @@
     <pointer-type-def type-id='3cfca5d7' size-in-bits='64' id='feb94d47'/>
     <pointer-type-def type-id='9089c088' size-in-bits='64' id='2e154b9e'/>
     <pointer-type-def type-id='2e154b9e' size-in-bits='64' id='3f862c5c'/>
+    <pointer-type-def type-id='e8000afb' size-in-bits='64' id='23bb09eb'/>
+    <pointer-type-def type-id='585fcb02' size-in-bits='64' id='5c1a93e0'/>
+    <pointer-type-def type-id='ab086272' size-in-bits='64' id='636058d0'/>
+    <pointer-type-def type-id='99185402' size-in-bits='64' id='bb9a7b60'/>
     <pointer-type-def type-id='806c55ec' size-in-bits='64' id='3aa0e72e'/>
     <pointer-type-def type-id='c894953d' size-in-bits='64' id='d8e6b335'/>
+    <qualified-type-def type-id='29a97c58' const='yes' id='ddefeeed'/>
+    <pointer-type-def type-id='ddefeeed' size-in-bits='64' id='27b4e345'/>
     <qualified-type-def type-id='a84c031d' const='yes' id='9b45d938'/>
     <pointer-type-def type-id='9b45d938' size-in-bits='64' id='80f4b756'/>
     <pointer-type-def type-id='64fc032e' size-in-bits='64' id='199172b0'/>
@@ -1458,6 +1644,8 @@
     <pointer-type-def type-id='25545016' size-in-bits='64' id='ffba4e74'/>
     <qualified-type-def type-id='ecaef464' const='yes' id='c8a53114'/>
     <pointer-type-def type-id='c8a53114' size-in-bits='64' id='1a0c849a'/>
+    <qualified-type-def type-id='d4e29ba6' const='yes' id='b175bc16'/>
+    <pointer-type-def type-id='b175bc16' size-in-bits='64' id='98575274'/>
     <qualified-type-def type-id='1d41b2aa' const='yes' id='de40adba'/>
     <pointer-type-def type-id='de40adba' size-in-bits='64' id='6fd139b0'/>
     <qualified-type-def type-id='26158259' const='yes' id='75b43869'/>
@@ -1474,6 +1662,12 @@
     <pointer-type-def type-id='50f9b9c6' size-in-bits='64' id='651fae84'/>
     <qualified-type-def type-id='6d2e55ec' const='yes' id='63b25b3c'/>
     <pointer-type-def type-id='63b25b3c' size-in-bits='64' id='07c563a2'/>
+    <qualified-type-def type-id='a5316a80' const='yes' id='2148ffb0'/>
+    <pointer-type-def type-id='2148ffb0' size-in-bits='64' id='ffea5f6e'/>
+    <qualified-type-def type-id='7ae762ba' const='yes' id='39534a6a'/>
+    <pointer-type-def type-id='39534a6a' size-in-bits='64' id='7e1de2c0'/>
+    <qualified-type-def type-id='65f8488e' const='yes' id='119458de'/>
+    <pointer-type-def type-id='119458de' size-in-bits='64' id='a088081c'/>
     <qualified-type-def type-id='0a9e6b81' const='yes' id='c8281051'/>
     <pointer-type-def type-id='c8281051' size-in-bits='64' id='9211f1a1'/>
     <qualified-type-def type-id='c0ebc55f' const='yes' id='7326282f'/>
@@ -1524,6 +1718,7 @@
     <pointer-type-def type-id='61bc4ad2' size-in-bits='64' id='97d58735'/>
     <pointer-type-def type-id='ecaef464' size-in-bits='64' id='0a1a7ad5'/>
     <pointer-type-def type-id='301e4f7f' size-in-bits='64' id='17c6600c'/>
+    <pointer-type-def type-id='d4e29ba6' size-in-bits='64' id='ce53e01f'/>
     <pointer-type-def type-id='1d41b2aa' size-in-bits='64' id='48590ce7'/>
     <pointer-type-def type-id='9772d312' size-in-bits='64' id='3adfd340'/>
     <pointer-type-def type-id='d9ff4d9b' size-in-bits='64' id='7e591e8a'/>
@@ -1548,16 +1743,22 @@
     <pointer-type-def type-id='a4f75dce' size-in-bits='64' id='9568cdec'/>
     <pointer-type-def type-id='95b33f02' size-in-bits='64' id='73e4170f'/>
     <pointer-type-def type-id='73e4170f' size-in-bits='64' id='95106f3f'/>
+    <pointer-type-def type-id='b2f1f3c8' size-in-bits='64' id='7ae96275'/>
     <pointer-type-def type-id='dac41a56' size-in-bits='64' id='d7f7b8f3'/>
     <pointer-type-def type-id='a70a4056' size-in-bits='64' id='9a38862f'/>
     <pointer-type-def type-id='c2b4457e' size-in-bits='64' id='1549c233'/>
     <pointer-type-def type-id='6d2e55ec' size-in-bits='64' id='7dcb6a3d'/>
     <pointer-type-def type-id='38f7e3b8' size-in-bits='64' id='d26a984b'/>
+    <pointer-type-def type-id='a5316a80' size-in-bits='64' id='84621447'/>
+    <pointer-type-def type-id='d737561b' size-in-bits='64' id='eac3859a'/>
+    <pointer-type-def type-id='eac3859a' size-in-bits='64' id='41cb7410'/>
+    <pointer-type-def type-id='7ae762ba' size-in-bits='64' id='20cec8b5'/>
     <pointer-type-def type-id='0a4d0b15' size-in-bits='64' id='f9720896'/>
     <pointer-type-def type-id='f9720896' size-in-bits='64' id='6a83bff4'/>
     <pointer-type-def type-id='2ab9d27b' size-in-bits='64' id='62fb7476'/>
     <pointer-type-def type-id='d741b402' size-in-bits='64' id='7c3f4f67'/>
     <pointer-type-def type-id='7c3f4f67' size-in-bits='64' id='e4a9d637'/>
+    <pointer-type-def type-id='65f8488e' size-in-bits='64' id='a8565b09'/>
     <pointer-type-def type-id='0326f29d' size-in-bits='64' id='f2effe3e'/>
     <pointer-type-def type-id='0a9e6b81' size-in-bits='64' id='ac77e60a'/>
     <pointer-type-def type-id='c4fd8891' size-in-bits='64' id='99a7130e'/>
@@ -1582,6 +1783,8 @@
     <pointer-type-def type-id='dc9ea542' size-in-bits='64' id='546c50c9'/>
     <pointer-type-def type-id='70009718' size-in-bits='64' id='0fa560e7'/>
     <pointer-type-def type-id='a94b56c9' size-in-bits='64' id='393883b0'/>
+    <pointer-type-def type-id='6911e846' size-in-bits='64' id='4755715b'/>
+    <pointer-type-def type-id='4755715b' size-in-bits='64' id='bc8194e3'/>
     <pointer-type-def type-id='d0bc9f43' size-in-bits='64' id='683545a0'/>
     <pointer-type-def type-id='c7d21d02' size-in-bits='64' id='71c14d1d'/>
     <pointer-type-def type-id='fe35cf80' size-in-bits='64' id='c01c2261'/>
@@ -1598,6 +1801,7 @@
     <pointer-type-def type-id='674cad2f' size-in-bits='64' id='800a4982'/>
     <pointer-type-def type-id='84db4da1' size-in-bits='64' id='4e6446a2'/>
     <pointer-type-def type-id='4a37ddc7' size-in-bits='64' id='6510c61e'/>
+    <pointer-type-def type-id='9cc60d25' size-in-bits='64' id='7398aa44'/>
     <pointer-type-def type-id='08d7b9bb' size-in-bits='64' id='c310e376'/>
     <pointer-type-def type-id='d3a4c065' size-in-bits='64' id='753a21d1'/>
     <pointer-type-def type-id='46429a08' size-in-bits='64' id='a960f5aa'/>
@@ -1607,6 +1811,9 @@
     <pointer-type-def type-id='bd25b6e3' size-in-bits='64' id='edcf183f'/>
     <pointer-type-def type-id='e5656cb4' size-in-bits='64' id='f5a72026'/>
     <pointer-type-def type-id='63593962' size-in-bits='64' id='b0842fa4'/>
+    <pointer-type-def type-id='4aaa10c2' size-in-bits='64' id='2aaf7194'/>
+    <pointer-type-def type-id='a9554798' size-in-bits='64' id='5293f1d2'/>
+    <pointer-type-def type-id='74dd6321' size-in-bits='64' id='ae40ad5d'/>
     <pointer-type-def type-id='345d1385' size-in-bits='64' id='42152e69'/>
     <pointer-type-def type-id='2587600b' size-in-bits='64' id='2207154f'/>
     <pointer-type-def type-id='9cc69230' size-in-bits='64' id='e12b64fa'/>
@@ -1617,6 +1824,7 @@
     <pointer-type-def type-id='800c9768' size-in-bits='64' id='28bc122a'/>
     <pointer-type-def type-id='fa66a37f' size-in-bits='64' id='4321b27b'/>
     <pointer-type-def type-id='417fdc69' size-in-bits='64' id='4181998d'/>
+    <pointer-type-def type-id='2cb13851' size-in-bits='64' id='da63830d'/>
     <pointer-type-def type-id='7d4e851e' size-in-bits='64' id='bd92b7c8'/>
     <pointer-type-def type-id='ca9f0e56' size-in-bits='64' id='46758588'/>
     <pointer-type-def type-id='ce7ab92c' size-in-bits='64' id='41ae17de'/>
@@ -1627,6 +1835,7 @@
     <pointer-type-def type-id='3fc105fe' size-in-bits='64' id='df2b64b0'/>
     <pointer-type-def type-id='fbcc3e0d' size-in-bits='64' id='de041e49'/>
     <pointer-type-def type-id='bc3d2cb3' size-in-bits='64' id='33355d3f'/>
+    <pointer-type-def type-id='db257293' size-in-bits='64' id='0a5f5207'/>
     <pointer-type-def type-id='d984b46d' size-in-bits='64' id='4ec49df1'/>
     <pointer-type-def type-id='829d070a' size-in-bits='64' id='f4e7a01c'/>
     <pointer-type-def type-id='f9a2d121' size-in-bits='64' id='bf47038d'/>
@@ -1643,17 +1852,28 @@
     <pointer-type-def type-id='bb106194' size-in-bits='64' id='bc43271e'/>
     <pointer-type-def type-id='b874e829' size-in-bits='64' id='b280a055'/>
     <pointer-type-def type-id='90ef9be1' size-in-bits='64' id='7289b8d5'/>
+    <pointer-type-def type-id='6ea9a2f9' size-in-bits='64' id='f1a62275'/>
+    <pointer-type-def type-id='b99397db' size-in-bits='64' id='8c85eff7'/>
     <pointer-type-def type-id='3d4b6b23' size-in-bits='64' id='90cafddf'/>
     <pointer-type-def type-id='98d9c0b0' size-in-bits='64' id='1af5f43a'/>
+    <pointer-type-def type-id='0ab39f77' size-in-bits='64' id='a19f386b'/>
+    <pointer-type-def type-id='bd767a7b' size-in-bits='64' id='e9a97e47'/>
     <pointer-type-def type-id='4ffd93b7' size-in-bits='64' id='ef2bd9e3'/>
     <pointer-type-def type-id='c5c76c9c' size-in-bits='64' id='b7f9d8e6'/>
     <pointer-type-def type-id='48b5725f' size-in-bits='64' id='eaa32e2f'/>
     <pointer-type-def type-id='9ab17232' size-in-bits='64' id='987c5c3c'/>
     <pointer-type-def type-id='8a134165' size-in-bits='64' id='221f0659'/>
     <pointer-type-def type-id='ea84631f' size-in-bits='64' id='5d255a33'/>
+    <qualified-type-def type-id='eaa32e2f' const='yes' id='83be723c'/>
+    <pointer-type-def type-id='83be723c' size-in-bits='64' id='7acd98a2'/>
     <pointer-type-def type-id='eaa32e2f' size-in-bits='64' id='63e171df'/>
     <class-decl name='DLManagedTensor' is-struct='yes' visibility='default' is-declaration-only='yes' id='4572a18f'/>
     <class-decl name='DLManagedTensorVersioned' is-struct='yes' visibility='default' is-declaration-only='yes' id='9089c088'/>
+    <class-decl name='VkDeviceCreateInfo' is-struct='yes' visibility='default' is-declaration-only='yes' id='29a97c58'/>
+    <class-decl name='VkDevice_T' is-struct='yes' visibility='default' is-declaration-only='yes' id='e8000afb'/>
+    <class-decl name='VkInstance_T' is-struct='yes' visibility='default' is-declaration-only='yes' id='585fcb02'/>
+    <class-decl name='VkPhysicalDevice_T' is-struct='yes' visibility='default' is-declaration-only='yes' id='ab086272'/>
+    <class-decl name='VkQueue_T' is-struct='yes' visibility='default' is-declaration-only='yes' id='99185402'/>
     <class-decl name='tonn_arena' is-struct='yes' visibility='default' is-declaration-only='yes' id='9a733db8'/>
     <class-decl name='tonn_context' is-struct='yes' visibility='default' is-declaration-only='yes' id='b7ad5c8c'/>
     <class-decl name='tonn_device' is-struct='yes' visibility='default' is-declaration-only='yes' id='b000b863'/>
@@ -1661,9 +1881,11 @@
     <class-decl name='tonn_driver_device' is-struct='yes' visibility='default' is-declaration-only='yes' id='1ee7737a'/>
     <class-decl name='tonn_driver_event' is-struct='yes' visibility='default' is-declaration-only='yes' id='cfa69698'/>
     <class-decl name='tonn_driver_gate' is-struct='yes' visibility='default' is-declaration-only='yes' id='c8ca9147'/>
+    <class-decl name='tonn_driver_program' is-struct='yes' visibility='default' is-declaration-only='yes' id='2470250c'/>
     <class-decl name='tonn_driver_stream' is-struct='yes' visibility='default' is-declaration-only='yes' id='81a650b0'/>
     <class-decl name='tonn_event' is-struct='yes' visibility='default' is-declaration-only='yes' id='b796808f'/>
     <class-decl name='tonn_plan' is-struct='yes' visibility='default' is-declaration-only='yes' id='fe5b5e82'/>
+    <class-decl name='tonn_program' is-struct='yes' visibility='default' is-declaration-only='yes' id='82845a5b'/>
     <class-decl name='tonn_stream' is-struct='yes' visibility='default' is-declaration-only='yes' id='515ca955'/>
     <type-decl name='variadic parameter type' id='2c1145c5'/>
     <type-decl name='void' id='48b5725f'/>
@@ -1797,6 +2019,14 @@
       <parameter type-id='5fbf7340'/>
       <return type-id='95e0b378'/>
     </function-decl>
+    <function-decl name='tonn_buffer_native' mangled-name='tonn_buffer_native' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_buffer_native@@TONNAGE_0.2'>
+      <parameter type-id='69ddc37a'/>
+      <parameter type-id='5fbf7340'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='63e171df'/>
+      <return type-id='95e0b378'/>
+    </function-decl>
     <function-decl name='tonn_buffer_describe' mangled-name='tonn_buffer_describe' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_buffer_describe@@TONNAGE_0.1'>
       <parameter type-id='69ddc37a'/>
       <parameter type-id='5fbf7340'/>
@@ -1872,6 +2102,13 @@
     <function-decl name='tonn_device_find' mangled-name='tonn_device_find' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_device_find@@TONNAGE_0.1'>
       <parameter type-id='69ddc37a'/>
       <parameter type-id='80f4b756'/>
+      <parameter type-id='eff8efcb'/>
+      <return type-id='95e0b378'/>
+    </function-decl>
+    <function-decl name='tonn_device_by_ordinal' mangled-name='tonn_device_by_ordinal' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_device_by_ordinal@@TONNAGE_0.2'>
+      <parameter type-id='69ddc37a'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='95e97e5e'/>
       <parameter type-id='eff8efcb'/>
       <return type-id='95e0b378'/>
     </function-decl>
@@ -1979,6 +2216,13 @@
       <parameter type-id='ab4eb81d'/>
       <return type-id='95e0b378'/>
     </function-decl>
+    <function-decl name='tonn_stream_from_native' mangled-name='tonn_stream_from_native' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_stream_from_native@@TONNAGE_0.2'>
+      <parameter type-id='921f1bc3'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='8f92235e'/>
+      <parameter type-id='ab4eb81d'/>
+      <return type-id='95e0b378'/>
+    </function-decl>
     <function-decl name='tonn_context_set_log' mangled-name='tonn_context_set_log' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_context_set_log@@TONNAGE_0.1'>
       <parameter type-id='69ddc37a'/>
       <parameter type-id='9444bf9d'/>
@@ -2058,6 +2302,28 @@
       <parameter type-id='d97be479'/>
       <return type-id='95e0b378'/>
     </function-decl>
+    <function-decl name='tonn_malloc' mangled-name='tonn_malloc' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_malloc@@TONNAGE_0.2'>
+      <parameter type-id='d43d2da5'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='63e171df'/>
+      <return type-id='95e0b378'/>
+    </function-decl>
+    <function-decl name='tonn_malloc_ready' mangled-name='tonn_malloc_ready' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_malloc_ready@@TONNAGE_0.2'>
+      <parameter type-id='921f1bc3'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='63e171df'/>
+      <return type-id='95e0b378'/>
+    </function-decl>
+    <function-decl name='tonn_free_pointer' mangled-name='tonn_free_pointer' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_free_pointer@@TONNAGE_0.2'>
+      <parameter type-id='d43d2da5'/>
+      <parameter type-id='eaa32e2f'/>
+      <return type-id='95e0b378'/>
+    </function-decl>
+    <function-decl name='tonn_record_stream' mangled-name='tonn_record_stream' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_record_stream@@TONNAGE_0.2'>
+      <parameter type-id='d43d2da5'/>
+      <parameter type-id='eaa32e2f'/>
+      <return type-id='95e0b378'/>
+    </function-decl>
     <function-decl name='tonn_device_stats' mangled-name='tonn_device_stats' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_device_stats@@TONNAGE_0.1'>
       <parameter type-id='921f1bc3'/>
       <parameter type-id='2f45527a'/>
@@ -2074,6 +2340,46 @@
     </function-decl>
     <function-decl name='tonn_device_trim' mangled-name='tonn_device_trim' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_device_trim@@TONNAGE_0.1'>
       <parameter type-id='921f1bc3'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='95e0b378'/>
+    </function-decl>
+    <function-decl name='tonn_program_create' mangled-name='tonn_program_create' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_program_create@@TONNAGE_0.2'>
+      <parameter type-id='69ddc37a'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='bc8194e3'/>
+      <return type-id='95e0b378'/>
+    </function-decl>
+    <function-decl name='tonn_program_destroy' mangled-name='tonn_program_destroy' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_program_destroy@@TONNAGE_0.2'>
+      <parameter type-id='4755715b'/>
+      <return type-id='95e0b378'/>
+    </function-decl>
+    <function-decl name='tonn_program_compile' mangled-name='tonn_program_compile' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_program_compile@@TONNAGE_0.2'>
+      <parameter type-id='4755715b'/>
+      <parameter type-id='921f1bc3'/>
+      <return type-id='95e0b378'/>
+    </function-decl>
+    <function-decl name='tonn_arg_buffer' mangled-name='tonn_arg_buffer' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_arg_buffer@@TONNAGE_0.2'>
+      <parameter type-id='5fbf7340'/>
+      <return type-id='d4e29ba6'/>
+    </function-decl>
+    <function-decl name='tonn_arg_range' mangled-name='tonn_arg_range' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_arg_range@@TONNAGE_0.2'>
+      <parameter type-id='5fbf7340'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='d4e29ba6'/>
+    </function-decl>
+    <function-decl name='tonn_arg_value' mangled-name='tonn_arg_value' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_arg_value@@TONNAGE_0.2'>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='b59d7dce'/>
+      <return type-id='d4e29ba6'/>
+    </function-decl>
+    <function-decl name='tonn_run' mangled-name='tonn_run' visibility='default' binding='global' size-in-bits='64' elf-symbol-id='tonn_run@@TONNAGE_0.2'>
+      <parameter type-id='d43d2da5'/>
+      <parameter type-id='4755715b'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='a088081c'/>
+      <parameter type-id='98575274'/>
       <parameter type-id='b59d7dce'/>
       <return type-id='95e0b378'/>
     </function-decl>
@@ -2276,6 +2582,9 @@
     <var-decl name='tonn_type_tonn_driver_location' type-id='9a38862f' mangled-name='tonn_type_tonn_driver_location' visibility='default' elf-symbol-id='tonn_type_tonn_driver_location@@TONNAGE_0.1'/>
     <var-decl name='tonn_type_tonn_driver_launch' type-id='d7f7b8f3' mangled-name='tonn_type_tonn_driver_launch' visibility='default' elf-symbol-id='tonn_type_tonn_driver_launch@@TONNAGE_0.1'/>
     <var-decl name='tonn_type_tonn_driver_overrun' type-id='d26a984b' mangled-name='tonn_type_tonn_driver_overrun' visibility='default' elf-symbol-id='tonn_type_tonn_driver_overrun@@TONNAGE_0.1'/>
+    <var-decl name='tonn_type_tonn_driver_parameter' type-id='84621447' mangled-name='tonn_type_tonn_driver_parameter' visibility='default' elf-symbol-id='tonn_type_tonn_driver_parameter@@TONNAGE_0.1'/>
+    <var-decl name='tonn_type_tonn_driver_kernel' type-id='7ae96275' mangled-name='tonn_type_tonn_driver_kernel' visibility='default' elf-symbol-id='tonn_type_tonn_driver_kernel@@TONNAGE_0.1'/>
+    <var-decl name='tonn_type_tonn_driver_run' type-id='20cec8b5' mangled-name='tonn_type_tonn_driver_run' visibility='default' elf-symbol-id='tonn_type_tonn_driver_run@@TONNAGE_0.1'/>
     <var-decl name='tonn_type_tonn_backend' type-id='48590ce7' mangled-name='tonn_type_tonn_backend' visibility='default' elf-symbol-id='tonn_type_tonn_backend@@TONNAGE_0.1'/>
     <var-decl name='tonn_type_tonn_budget_info' type-id='f2d86715' mangled-name='tonn_type_tonn_budget_info' visibility='default' elf-symbol-id='tonn_type_tonn_budget_info@@TONNAGE_0.1'/>
     <var-decl name='tonn_type_tonn_reservation' type-id='c01c2261' mangled-name='tonn_type_tonn_reservation' visibility='default' elf-symbol-id='tonn_type_tonn_reservation@@TONNAGE_0.1'/>
@@ -2304,6 +2613,8 @@
     <var-decl name='tonn_type_tonn_stage_info' type-id='84f8071c' mangled-name='tonn_type_tonn_stage_info' visibility='default' elf-symbol-id='tonn_type_tonn_stage_info@@TONNAGE_0.1'/>
     <var-decl name='tonn_type_tonn_plan_buffers' type-id='1559fcb8' mangled-name='tonn_type_tonn_plan_buffers' visibility='default' elf-symbol-id='tonn_type_tonn_plan_buffers@@TONNAGE_0.1'/>
     <var-decl name='tonn_type_tonn_stats' type-id='2f45527a' mangled-name='tonn_type_tonn_stats' visibility='default' elf-symbol-id='tonn_type_tonn_stats@@TONNAGE_0.1'/>
+    <var-decl name='tonn_type_tonn_grid' type-id='a8565b09' mangled-name='tonn_type_tonn_grid' visibility='default' elf-symbol-id='tonn_type_tonn_grid@@TONNAGE_0.1'/>
+    <var-decl name='tonn_type_tonn_arg' type-id='ce53e01f' mangled-name='tonn_type_tonn_arg' visibility='default' elf-symbol-id='tonn_type_tonn_arg@@TONNAGE_0.1'/>
     <var-decl name='tonn_type_tonn_pressure' type-id='393883b0' mangled-name='tonn_type_tonn_pressure' visibility='default' elf-symbol-id='tonn_type_tonn_pressure@@TONNAGE_0.1'/>
     <var-decl name='tonn_type_tonn_holder_info' type-id='ac77e60a' mangled-name='tonn_type_tonn_holder_info' visibility='default' elf-symbol-id='tonn_type_tonn_holder_info@@TONNAGE_0.1'/>
     <var-decl name='tonn_type_tonn_status' type-id='4a600f57' mangled-name='tonn_type_tonn_status' visibility='default' elf-symbol-id='tonn_type_tonn_status@@TONNAGE_0.1'/>
@@ -2315,6 +2626,7 @@
     <var-decl name='tonn_type_tonn_element_type' type-id='62fb7476' mangled-name='tonn_type_tonn_element_type' visibility='default' elf-symbol-id='tonn_type_tonn_element_type@@TONNAGE_0.1'/>
     <var-decl name='tonn_type_tonn_tensor' type-id='800a4982' mangled-name='tonn_type_tonn_tensor' visibility='default' elf-symbol-id='tonn_type_tonn_tensor@@TONNAGE_0.1'/>
     <var-decl name='tonn_type_tonn_buffer' type-id='78cc147b' mangled-name='tonn_type_tonn_buffer' visibility='default' elf-symbol-id='tonn_type_tonn_buffer@@TONNAGE_0.1'/>
+    <var-decl name='tonn_type_tonn_vulkan_context' type-id='7398aa44' mangled-name='tonn_type_tonn_vulkan_context' visibility='default' elf-symbol-id='tonn_type_tonn_vulkan_context@@TONNAGE_0.1'/>
     <var-decl name='tonn_type_tonn_backend_host' type-id='3adfd340' mangled-name='tonn_type_tonn_backend_host' visibility='default' elf-symbol-id='tonn_type_tonn_backend_host@@TONNAGE_0.1'/>
     <var-decl name='tonn_type_tonn_log_function' type-id='b6d515e4' mangled-name='tonn_type_tonn_log_function' visibility='default' elf-symbol-id='tonn_type_tonn_log_function@@TONNAGE_0.1'/>
     <var-decl name='tonn_type_tonn_choose_function' type-id='29e4a2c9' mangled-name='tonn_type_tonn_choose_function' visibility='default' elf-symbol-id='tonn_type_tonn_choose_function@@TONNAGE_0.1'/>
@@ -2397,6 +2709,10 @@
       <parameter type-id='bbfb3796'/>
       <return type-id='95e0b378'/>
     </function-type>
+    <function-type size-in-bits='64' id='4aaa10c2'>
+      <parameter type-id='79467ff8'/>
+      <return type-id='95e0b378'/>
+    </function-type>
     <function-type size-in-bits='64' id='ecd706dc'>
       <parameter type-id='79467ff8'/>
       <parameter type-id='c2b4457e'/>
@@ -2410,6 +2726,20 @@
       <parameter type-id='9c313c2d'/>
       <parameter type-id='b59d7dce'/>
       <parameter type-id='713a56f5'/>
+      <return type-id='95e0b378'/>
+    </function-type>
+    <function-type size-in-bits='64' id='a9554798'>
+      <parameter type-id='79467ff8'/>
+      <parameter type-id='80f4b756'/>
+      <parameter type-id='41cb7410'/>
+      <parameter type-id='78c01427'/>
+      <return type-id='95e0b378'/>
+    </function-type>
+    <function-type size-in-bits='64' id='74dd6321'>
+      <parameter type-id='79467ff8'/>
+      <parameter type-id='651fae84'/>
+      <parameter type-id='9c313c2d'/>
+      <parameter type-id='63e171df'/>
       <return type-id='95e0b378'/>
     </function-type>
     <function-type size-in-bits='64' id='345d1385'>
@@ -2452,6 +2782,12 @@
       <parameter type-id='9c313c2d'/>
       <parameter type-id='c894953d'/>
       <parameter type-id='7292109c'/>
+      <return type-id='95e0b378'/>
+    </function-type>
+    <function-type size-in-bits='64' id='2cb13851'>
+      <parameter type-id='79467ff8'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='5d6479ae'/>
       <return type-id='95e0b378'/>
     </function-type>
     <function-type size-in-bits='64' id='417fdc69'>
@@ -2519,6 +2855,11 @@
       <parameter type-id='eaa32e2f'/>
       <parameter type-id='b59d7dce'/>
       <parameter type-id='9c313c2d'/>
+      <return type-id='95e0b378'/>
+    </function-type>
+    <function-type size-in-bits='64' id='db257293'>
+      <parameter type-id='f9720896'/>
+      <parameter type-id='7e1de2c0'/>
       <return type-id='95e0b378'/>
     </function-type>
     <function-type size-in-bits='64' id='d984b46d'>
@@ -2599,12 +2940,33 @@
       <parameter type-id='713a56f5'/>
       <return type-id='48b5725f'/>
     </function-type>
+    <function-type size-in-bits='64' id='6ea9a2f9'>
+      <parameter type-id='79467ff8'/>
+      <parameter type-id='eaa32e2f'/>
+      <return type-id='48b5725f'/>
+    </function-type>
+    <function-type size-in-bits='64' id='b99397db'>
+      <parameter type-id='79467ff8'/>
+      <parameter type-id='eaa32e2f'/>
+      <parameter type-id='9c313c2d'/>
+      <return type-id='48b5725f'/>
+    </function-type>
     <function-type size-in-bits='64' id='3d4b6b23'>
       <parameter type-id='a4f75dce'/>
       <return type-id='48b5725f'/>
     </function-type>
     <function-type size-in-bits='64' id='98d9c0b0'>
       <parameter type-id='73e4170f'/>
+      <return type-id='48b5725f'/>
+    </function-type>
+    <function-type size-in-bits='64' id='0ab39f77'>
+      <parameter type-id='eac3859a'/>
+      <return type-id='48b5725f'/>
+    </function-type>
+    <function-type size-in-bits='64' id='bd767a7b'>
+      <parameter type-id='eac3859a'/>
+      <parameter type-id='b59d7dce'/>
+      <parameter type-id='7ae96275'/>
       <return type-id='48b5725f'/>
     </function-type>
     <function-type size-in-bits='64' id='4ffd93b7'>

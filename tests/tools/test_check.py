@@ -44,7 +44,7 @@ class Check(CommandTest):
         option = {"key": "backend", "value": "emu", "origin": "override"}
         self.assertIn(option, report["options"])
         unused = [b["reason"] for b in report["backends"] if not b["available"]]
-        self.assertEqual(len(unused), 3)
+        self.assertEqual(len(unused), 4)
         for part in (report["version"], report["system"], "emu:1", "2 GiB", *unused):
             self.assertIn(part, text)
         self.assertTrue(text.endswith("\n4 passed, 0 failed, 0 skipped\n"), text)

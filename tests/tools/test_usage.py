@@ -25,7 +25,7 @@ class Usage(CommandTest):
         self.assertLess(overview.count("\n"), 25)
         self.assertEqual({self.tonnage(word).stdout for word in ("-h", "help")}, {overview})
         own_flags = {"info": "--measure", "check": "--cases", "plan": "--spill", "top": "--json"}
-        own_flags.update(replay="--passes", report="--output", sweep="--range", run="--json")
+        own_flags.update(replay="--passes", report="--output", sweep="--range", run="-o")
         for name, own in own_flags.items():
             with self.subTest(name):
                 text = self.tonnage(name, "--help").stdout
@@ -33,7 +33,7 @@ class Usage(CommandTest):
                 self.assertEqual(self.tonnage("help", name).stdout, text)
                 self.assertIn(f"\nExamples:\n    tonnage {name}", text)
                 shown = {flag for flag in own_flags.values() if f"\n  {flag} " in text}
-                self.assertEqual(shown, {own, "--json"})
+                self.assertEqual(shown, {own, "-o"} | (set() if name == "run" else {"--json"}))
 
     def test_common_flags_may_come_before_the_subcommand(self):
         report = json.loads(self.tonnage("-o", "backend=emu", "--json", "info").stdout)

@@ -10,10 +10,11 @@ static void print_term(const char *term, const char *meaning)
     printf("  %-22s  %s\n", term, meaning);
 }
 
-static void print_common_flags(void)
+static void print_common_flags(bool has_json)
 {
     print_term("-o KEY=VALUE", "set a library option; repeatable; see tonnage help options");
-    print_term("--json", "print JSON in place of tables");
+    if (has_json)
+        print_term("--json", "print JSON in place of tables");
     print_term("-h, --help", "print this help");
 }
 
@@ -25,7 +26,7 @@ void print_overview(void)
     print_term("help SUBCOMMAND", "print a subcommand's flags, with examples");
     print_term("help options", "list the library's options");
     puts("\nFlags:");
-    print_common_flags();
+    print_common_flags(true);
     print_term("--version", "print the library's version");
     puts("\nThe exit status is 0 for success, 1 if a check fails or something does not fit, and 2\n"
          "for any other error.");
@@ -36,7 +37,7 @@ void print_help(const subcommand *topic)
     printf("usage: tonnage %s %s\n\n%s\nFlags:\n", topic->name, topic->usage, topic->help);
     for (const flag *each = topic->flags; each && each->name; each++)
         print_term(short_format("--%s %s", each->name, each->value_name).text, each->help);
-    print_common_flags();
+    print_common_flags(!topic->has_no_json);
     printf("\nExamples:\n%s", topic->examples);
 }
 

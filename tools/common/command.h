@@ -40,6 +40,7 @@ typedef struct subcommand {
     const char *examples; /* whole lines, indented by four spaces */
     const char *input;    /* the file that it needs, in words for a message; or NULL */
     bool takes_command;
+    bool has_no_json;
     const flag *flags; /* ends with a NULL name */
     /* Optional. Sees each value of -o first, and returns true if it is not an option. */
     bool (*takes_output)(const char *value);

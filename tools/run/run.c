@@ -134,5 +134,6 @@ const subcommand run_subcommand = {
     .examples = "    tonnage run -o budget=2GiB -- ./program\n"
                 "    tonnage run -o record=run.trace -o log=stderr -- python3 script.py\n",
     .takes_command = true,
+    .has_no_json = true,
     .run = run_command,
 };

@@ -166,7 +166,8 @@ struct tonn_pool {
         uint64_t extra_bytes; /* added to the cap, because keeping to it cost too many calls */
         uint64_t call_debt;   /* calls made to keep to the cap, less a share of the allocations */
         uint64_t call_debt_at;
-        uint64_t short_at_bytes; /* where memory ran short; 0 if it has not */
+        uint64_t tight_raise_count; /* in place of `extra_bytes`, while the pool is tight */
+        uint64_t short_at_bytes;    /* where memory ran short; 0 if it has not */
         struct {
             uint64_t live_bytes; /* including the request */
             uint64_t drained_count;

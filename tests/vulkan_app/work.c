@@ -210,6 +210,24 @@ CASE(work, pool_stays_close_to_its_peak_while_sizes_change)
     CHECK_AT_MOST(stats.peak_reserved_bytes, stats.peak_live_bytes + 64 * MIB);
 }
 
+/* No slab suits both phases, so staying at the peak would take two driver calls for each buffer. */
+CASE(work, pool_holds_more_once_most_allocations_call_the_driver)
+{
+    fixture f = open_fixture("backend=vulkan;host.headroom=off");
+    uint64_t calls = 0;
+    for (size_t round = 0; round < 500; round++) {
+        tonn_buffer buffers[3];
+        size_t count = 2 + round % 2;
+        if (round == 400)
+            calls = stats_of(f.device).driver_call_count;
+        for (size_t i = 0; i < count; i++)
+            buffers[i] = new_buffer(f.stream, 450 * MIB / count);
+        for (size_t i = 0; i < count; i++)
+            CHECK_OK(tonn_free(f.stream, buffers[i]));
+    }
+    CHECK_AT_MOST(stats_of(f.device).driver_call_count - calls, 10);
+}
+
 CASE(work, request_past_the_largest_buffer_is_told_so_in_both_pool_modes)
 {
     fixture f = open_fixture("backend=vulkan");

@@ -25,7 +25,8 @@ uint64_t tonn_footprint_cap_at(const tonn_pool *pool, uint64_t peak)
 {
     uint64_t hundredth = peak / 100, cap;
     if (tonn_footprint_is_tight(pool, peak))
-        return tonn_max(tonn_max(hundredth * TIGHT_SLABS_CAP, peak + LEAST_SLACK_BYTES),
+        return tonn_max(tonn_max(hundredth * TIGHT_SLABS_CAP, peak + LEAST_SLACK_BYTES) +
+                            peak / 8 * pool->footprint.tight_raise_count,
                         pool->floor_bytes);
     if (pool->settings.page_bytes)
         cap = tonn_min(hundredth * PAGES_CAP + 2 * LEAST_SLACK_BYTES, hundredth * SMALL_PAGES_CAP);
@@ -62,16 +63,23 @@ uint64_t tonn_footprint_excess(tonn_pool *pool, const tonn_need *need, uint64_t 
 /* Some work fragments memory so badly that keeping to the cap would take driver calls for ever. */
 static void count_calls(tonn_pool *pool, uint64_t call_count)
 {
-    /* The cap costs a remapping pool little, so it tolerates more calls before raising it. */
-    uint64_t allocations_per_call = pool->settings.page_bytes ? 100 : 2000;
-    uint64_t most_debt = pool->settings.page_bytes ? 256 : 96;
+    /* The cap costs a remapping pool little, so it tolerates more calls before raising it. A tight
+     * pool raises it only if it would otherwise save few calls at all. */
+    uint64_t peak = tonn_footprint_peak(pool, 0);
+    bool is_tight = tonn_footprint_is_tight(pool, peak);
+    uint64_t allocations_per_call = is_tight ? 10 : pool->settings.page_bytes ? 100 : 2000;
+    uint64_t most_debt = is_tight || pool->settings.page_bytes ? 256 : 96;
     uint64_t repaid =
         (pool->allocation_count - pool->footprint.call_debt_at) / allocations_per_call;
     pool->footprint.call_debt_at += repaid * allocations_per_call;
     pool->footprint.call_debt = tonn_sub_or_zero(pool->footprint.call_debt, repaid) + call_count;
     if (pool->footprint.call_debt > most_debt) {
-        pool->footprint.extra_bytes += tonn_footprint_peak(pool, 0) / 8;
-        pool->footprint.call_debt = most_debt * 3 / 4;
+        if (is_tight)
+            pool->footprint.tight_raise_count++;
+        else
+            pool->footprint.extra_bytes += peak / 8;
+        bool was_last = is_tight && !tonn_footprint_is_tight(pool, peak);
+        pool->footprint.call_debt = was_last ? 0 : most_debt * 3 / 4;
     }
 }
 

@@ -46,11 +46,16 @@ static inline bool tonn_footprint_is_near_limit(const tonn_pool *pool, uint64_t 
            (pool->limits->has_budget && !tonn_footprint_has_ample_room(pool, peak));
 }
 
-/* Whether the pool gives empty slabs back to stay close to its peak, even if that takes driver
+enum {
+    TONN_MOST_TIGHT_RAISES = 4 /* of an eighth each; one more would pass the usual cap */
+};
+
+/* Whether the pool gives empty slabs back to stay close to its peak, even if that takes some driver
  * calls for ever. Near a limit, the rules for that limit apply instead. */
 static inline bool tonn_footprint_is_tight(const tonn_pool *pool, uint64_t peak)
 {
     return pool->settings.frees_promptly && !pool->settings.page_bytes &&
+           pool->footprint.tight_raise_count <= TONN_MOST_TIGHT_RAISES &&
            !tonn_footprint_is_near_limit(pool, peak);
 }
 

@@ -85,6 +85,6 @@ tonn_status tonn_vk_fill(tonn_driver_stream *stream, const tonn_driver_location 
         fill_narrow(stream->device, &recorder, range, widest);
     else
         fill_wide(&recorder, range, widest);
-    tonn_vk_operation_end(stream);
+    tonn_vk_operation_end(stream, 1, bytes);
     return TONN_OK;
 }

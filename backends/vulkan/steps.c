@@ -8,6 +8,8 @@
 
 enum {
     MOST_STEP_OPERATIONS = 4096,
+    /* A driver resets the device if one submission runs for seconds. */
+    MOST_STEP_BYTES = 256 << 20,
     STEP_WEIGHT = 64, /* a step may hold a command pool */
     LONG_BACKLOG = 1 << 15,
     NAP_NS = 1000 * 1000,
@@ -184,10 +186,13 @@ tonn_vk_error tonn_vk_steps_open_batch(tonn_driver_stream *stream)
     return TONN_VK_OK;
 }
 
-void tonn_vk_steps_count(tonn_driver_stream *stream)
+void tonn_vk_steps_count(tonn_driver_stream *stream, uint64_t operation_count, uint64_t work_bytes)
 {
-    stream->backlog++;
-    if (++stream->newest->operation_count == MOST_STEP_OPERATIONS)
+    tonn_vk_step *step = stream->newest;
+    stream->backlog += operation_count;
+    step->operation_count += operation_count;
+    step->work_bytes += work_bytes;
+    if (step->operation_count >= MOST_STEP_OPERATIONS || step->work_bytes >= MOST_STEP_BYTES)
         tonn_vk_steps_flush(stream);
 }
 

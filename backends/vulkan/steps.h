@@ -33,6 +33,7 @@ typedef struct tonn_vk_step {
     bool is_open; /* later operations may join it; only the newest step can be open */
     bool is_held; /* a gate that is shut, or a batch that a launch callback is recording into */
     uint64_t operation_count;
+    uint64_t work_bytes;
 
     tonn_vk_point after; /* what a submission waits for, unless its stream is NULL */
     tonn_vk_batch batch; /* all zeros if it only waits */
@@ -93,8 +94,9 @@ tonn_vk_step *tonn_vk_steps_add(tonn_driver_stream *stream, const tonn_vk_step *
 /* Makes the newest step an open batch that no callback holds. */
 tonn_vk_error tonn_vk_steps_open_batch(tonn_driver_stream *stream);
 
-/* Counts one more operation in the newest step, and closes that if it is full. */
-void tonn_vk_steps_count(tonn_driver_stream *stream);
+/* Counts operations in the newest step, and closes that if it is full. `work_bytes` is what they
+ * write, which stands for their time on the device. */
+void tonn_vk_steps_count(tonn_driver_stream *stream, uint64_t operation_count, uint64_t work_bytes);
 
 /* Issues the steps that are ready. Flushing closes the newest first. */
 void tonn_vk_steps_advance(tonn_driver_stream *stream);

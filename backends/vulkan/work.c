@@ -7,7 +7,9 @@
 #include <stdlib.h>
 
 enum {
-    ROWS_IN_COMMAND = 64
+    ROWS_IN_COMMAND = 64,
+    ROWS_IN_OPERATION = 16, /* that take about as much of a command buffer as one operation */
+    LAUNCH_BYTES = 4 << 20  /* a shader's time is unknown, so a batch takes only a few dozen */
 };
 
 tonn_status tonn_vk_operation_begin(tonn_driver_stream *stream, tonn_vk_recorder *out)
@@ -25,9 +27,10 @@ tonn_status tonn_vk_operation_begin(tonn_driver_stream *stream, tonn_vk_recorder
     return TONN_OK;
 }
 
-void tonn_vk_operation_end(tonn_driver_stream *stream)
+void tonn_vk_operation_end(tonn_driver_stream *stream, uint64_t operation_count,
+                           uint64_t work_bytes)
 {
-    tonn_vk_steps_count(stream);
+    tonn_vk_steps_count(stream, operation_count, work_bytes);
     pthread_mutex_unlock(&stream->lock);
 }
 
@@ -66,7 +69,7 @@ static tonn_status queue_pageable(tonn_driver_stream *stream, tonn_vk_transfer t
     if (!error.result && !add_transfer(stream, transfer, is_to_host))
         error = TONN_VK_NO_HOST_MEMORY;
     if (!error.result)
-        tonn_vk_steps_count(stream);
+        tonn_vk_steps_count(stream, 1, 0);
     pthread_mutex_unlock(&stream->lock);
     return tonn_vk_report(stream->device->api.host, error);
 }
@@ -85,7 +88,7 @@ tonn_status tonn_vk_copy(tonn_driver_stream *stream, const tonn_driver_location 
     if (status != TONN_OK)
         return status;
     tonn_vk_record_copy(&recorder, tonn_vk_range_at(dst, bytes), tonn_vk_range_at(src, bytes));
-    tonn_vk_operation_end(stream);
+    tonn_vk_operation_end(stream, 1, bytes);
     return TONN_OK;
 }
 
@@ -110,7 +113,7 @@ tonn_status tonn_vk_copy_rows(tonn_driver_stream *stream, const tonn_driver_loca
                                            to.start + row * dst->pitch, row_bytes};
         recorder.api->vkCmdCopyBuffer(recorder.commands, from.buffer, to.buffer, count, rows);
     }
-    tonn_vk_operation_end(stream);
+    tonn_vk_operation_end(stream, 1 + row_count / ROWS_IN_OPERATION, row_count * row_bytes);
     return TONN_OK;
 }
 
@@ -176,7 +179,7 @@ tonn_status tonn_vk_stream_launch(tonn_driver_stream *stream, const tonn_driver_
     TONN_PLUGIN_CLEANUP(end_launch)
     const held_batch held = {stream->newest, recorder, is_tracked};
     held.step->is_held = true;
-    tonn_vk_operation_end(stream);
+    tonn_vk_operation_end(stream, 1, LAUNCH_BYTES);
     launch->launch->native_stream = recorder.commands;
     launch->run(launch->user_data);
     return TONN_OK;

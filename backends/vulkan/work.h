@@ -5,9 +5,10 @@
 #include "steps.h"
 
 /* Locks the stream, and gives the place for one operation's commands. On success, follow it with
- * tonn_vk_operation_end. */
+ * tonn_vk_operation_end, which counts as tonn_vk_steps_count does. */
 tonn_status tonn_vk_operation_begin(tonn_driver_stream *stream, tonn_vk_recorder *out);
-void tonn_vk_operation_end(tonn_driver_stream *stream);
+void tonn_vk_operation_end(tonn_driver_stream *stream, uint64_t operation_count,
+                           uint64_t work_bytes);
 
 /* It serves as write, read and copy. */
 tonn_status tonn_vk_copy(tonn_driver_stream *stream, const tonn_driver_location *dst,

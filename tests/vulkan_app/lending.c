@@ -173,6 +173,30 @@ CASE(lending, thousands_of_small_operations_take_a_few_submissions)
         CHECK_EQ(words[i], i);
 }
 
+static int record_nothing(const tonn_launch *launch)
+{
+    (void)launch;
+    return 0;
+}
+
+/* A GPU's driver resets the device if one submission runs for seconds. */
+CASE(lending, long_work_is_spread_over_several_submissions)
+{
+    application *app = new_lender();
+    tonn_stream *stream = default_stream(app->device);
+    tonn_buffer buffer = new_buffer(stream, 4 * MIB);
+    const tonn_kernel kernel = {"vulkan", record_nothing};
+    const tonn_work work = {.struct_size = sizeof work, .kernels = &kernel, .kernel_count = 1};
+    hold *held = hold_stream(stream);
+    for (size_t i = 0; i < 3 * (size_t)64; i++)
+        CHECK_OK(tonn_submit(stream, &work));
+    for (size_t i = 0; i < 64 + 1; i++)
+        CHECK_OK(tonn_fill(stream, buffer, 0, "", 1, 4 * MIB));
+    hold_release(held);
+    CHECK_OK(tonn_stream_sync(stream));
+    CHECK_EQ(app->lock_count, 3 + 2);
+}
+
 CASE(lending, arena_does_without_the_sparse_features)
 {
     application *app = new_lender();

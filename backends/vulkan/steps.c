@@ -13,7 +13,8 @@ enum {
     STEP_WEIGHT = 64, /* a step may hold a command pool */
     LONG_BACKLOG = 1 << 15,
     NAP_NS = 1000 * 1000,
-    STALLED_NS = 50 * NAP_NS
+    STALLED_NAPS = 50,
+    STALLED_DEVICE_NAPS = 10 * 1000
 };
 
 static void recycle(tonn_driver_stream *stream, tonn_vk_batch *batch)
@@ -196,6 +197,16 @@ void tonn_vk_steps_count(tonn_driver_stream *stream, uint64_t operation_count, u
         tonn_vk_steps_flush(stream);
 }
 
+/* Work that the device has is only slow, unless the application has blocked the queue itself. */
+static int64_t patience_ns(const tonn_driver_stream *stream)
+{
+    const tonn_vk_step *step = stream->oldest;
+    if (tonn_vk_check_alive(&stream->device->api).result)
+        return 0;
+    bool is_on_device = step->number <= stream->issued_count || step->kind == TONN_VK_TRANSFERS;
+    return (int64_t)NAP_NS * (is_on_device ? STALLED_DEVICE_NAPS : STALLED_NAPS);
+}
+
 /* If the oldest step stalls, the caller may be the one who has to unblock it. So callers are not
  * throttled again until that step has run. */
 void tonn_vk_steps_throttle(tonn_driver_stream *stream)
@@ -207,7 +218,7 @@ void tonn_vk_steps_throttle(tonn_driver_stream *stream)
         if (watched_number != stream->retired_count + 1) {
             watched_number = stream->retired_count + 1;
             since_ns = now_ns;
-        } else if (now_ns - since_ns < STALLED_NS) {
+        } else if (now_ns - since_ns < patience_ns(stream)) {
             tonn_vk_wait(&stream->has_issued, &stream->lock, now_ns + NAP_NS);
         } else {
             stream->stalled_number = watched_number;

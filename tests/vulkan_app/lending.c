@@ -18,6 +18,7 @@ typedef struct application {
     pthread_mutex_t queue_lock;
     atomic_size_t lock_count;
     atomic_bool should_stop;
+    atomic_size_t batch_count;
     VkBuffer buffer;
     VkDeviceMemory memory;
     tonn_device *device;
@@ -195,6 +196,62 @@ CASE(lending, long_work_is_spread_over_several_submissions)
     hold_release(held);
     CHECK_OK(tonn_stream_sync(stream));
     CHECK_EQ(app->lock_count, 3 + 2);
+}
+
+enum {
+    MANY_BATCHES = 700 /* more than a stream's backlog */
+};
+
+static void *queue_many_batches(void *argument)
+{
+    application *app = argument;
+    tonn_stream *stream = NULL;
+    tonn_buffer buffer;
+    bool is_ok = tonn_device_stream(app->device, &stream) == TONN_OK &&
+                 tonn_alloc(stream, 4, &buffer) == TONN_OK;
+    for (tonn_event *event; is_ok && app->batch_count < MANY_BATCHES; app->batch_count += is_ok)
+        is_ok = tonn_fill(stream, buffer, 0, "", 1, 4) == TONN_OK &&
+                tonn_event_record(stream, &event) == TONN_OK &&
+                tonn_event_destroy(event) == TONN_OK;
+    return NULL;
+}
+
+/* A submission that waits for the host stands for a slow shader. */
+CASE(lending, caller_that_never_syncs_waits_for_a_slow_device)
+{
+    application *app = new_lender();
+    VkDevice device = app->handles.device;
+    const VkSemaphoreTypeCreateInfo type = {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
+                                            .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
+    const VkSemaphoreCreateInfo request = {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO,
+                                           .pNext = &type};
+    VkSemaphoreSignalInfo signal = {.sType = VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO, .value = 1};
+    CHECK_VK(vkCreateSemaphore(device, &request, NULL, &signal.semaphore));
+    const VkTimelineSemaphoreSubmitInfo value = {
+        .sType = VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
+        .waitSemaphoreValueCount = 1,
+        .pWaitSemaphoreValues = &signal.value};
+    const VkPipelineStageFlags stage = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+    const VkSubmitInfo wait = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
+                               .pNext = &value,
+                               .waitSemaphoreCount = 1,
+                               .pWaitSemaphores = &signal.semaphore,
+                               .pWaitDstStageMask = &stage};
+    CHECK_VK(vkQueueSubmit(app->handles.queue, 1, &wait, VK_NULL_HANDLE));
+
+    pthread_t thread;
+    CHECK_EQ(pthread_create(&thread, NULL, queue_many_batches, app), 0);
+    size_t seen_count;
+    do {
+        seen_count = app->batch_count;
+        pause_us(150 * (size_t)1000);
+    } while (app->batch_count != seen_count);
+    CHECK_VK(vkSignalSemaphore(device, &signal));
+    pthread_join(thread, NULL);
+    CHECK_OK(tonn_stream_sync(default_stream(app->device)));
+    vkDestroySemaphore(device, signal.semaphore, NULL);
+    CHECK_EQ(app->batch_count, MANY_BATCHES);
+    CHECK(seen_count < MANY_BATCHES);
 }
 
 CASE(lending, arena_does_without_the_sparse_features)

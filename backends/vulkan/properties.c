@@ -20,6 +20,11 @@ enum {
     (VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT | VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT |                   \
      VK_MEMORY_PROPERTY_HOST_COHERENT_BIT | VK_MEMORY_PROPERTY_HOST_CACHED_BIT)
 
+/* Families for video or optical flow have other flags, and belong to extensions. */
+#define PLAIN_QUEUE_FLAGS                                                                          \
+    (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT |                        \
+     VK_QUEUE_SPARSE_BINDING_BIT | VK_QUEUE_PROTECTED_BIT)
+
 static const char *vendor_name(uint32_t id)
 {
     static const struct {
@@ -121,10 +126,13 @@ static void choose_families(tonn_vk_properties *out, bool has_sparse_buffers)
             out->compute_family = i;
     }
     /* In a family of its own, a binding waits for no stream's work. */
-    for (uint32_t i = 0; has_sparse_buffers && i < out->family_count; i++)
-        if ((out->families[i].queueFlags & VK_QUEUE_SPARSE_BINDING_BIT) &&
-            (out->sparse_family == TONN_VK_NO_FAMILY || i != out->compute_family))
+    for (uint32_t i = 0; has_sparse_buffers && i < out->family_count; i++) {
+        VkQueueFlags flags = out->families[i].queueFlags;
+        bool is_better = i != out->compute_family && !(flags & ~(VkQueueFlags)PLAIN_QUEUE_FLAGS);
+        if ((flags & VK_QUEUE_SPARSE_BINDING_BIT) &&
+            (out->sparse_family == TONN_VK_NO_FAMILY || is_better))
             out->sparse_family = i;
+    }
 }
 
 /* Appends the types in `heaps` whose flags, of those in `mask`, are `wanted`. */

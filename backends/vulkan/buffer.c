@@ -87,6 +87,11 @@ static tonn_vk_error create_handle(tonn_driver_device *device, tonn_vk_purpose p
     VkBufferCreateInfo request = {.sType = VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO,
                                   .size = buffer->bytes,
                                   .usage = TRANSFER_USAGE};
+    if (device->family_count > 1) {
+        request.sharingMode = VK_SHARING_MODE_CONCURRENT;
+        request.queueFamilyIndexCount = device->family_count;
+        request.pQueueFamilyIndices = device->families;
+    }
     if (is_sparse)
         request.flags = VK_BUFFER_CREATE_SPARSE_BINDING_BIT | VK_BUFFER_CREATE_SPARSE_RESIDENCY_BIT;
     if (purpose == TONN_VK_ON_DEVICE)

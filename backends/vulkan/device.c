@@ -126,6 +126,19 @@ static tonn_status take_lent(const tonn_driver *driver, tonn_driver_device *devi
     return load_functions(driver, device);
 }
 
+/* A family may be listed twice, once for its protected queues. */
+static void note_families(tonn_driver_device *device)
+{
+    const VkDeviceCreateInfo *info = device->context->create_info;
+    for (uint32_t family = 0; family < device->properties->family_count; family++) {
+        bool has_queues = false;
+        for (uint32_t i = 0; i < info->queueCreateInfoCount; i++)
+            has_queues |= info->pQueueCreateInfos[i].queueFamilyIndex == family;
+        if (has_queues)
+            device->families[device->family_count++] = family;
+    }
+}
+
 tonn_status tonn_vk_device_borrow(tonn_driver *driver, size_t ordinal, void *native_context,
                                   tonn_driver_device **out)
 {
@@ -134,8 +147,10 @@ tonn_status tonn_vk_device_borrow(tonn_driver *driver, size_t ordinal, void *nat
         return tonn_vk_report(driver->host, TONN_VK_NO_HOST_MEMORY);
     tonn_status status =
         native_context ? take_lent(driver, device, native_context) : create_own(driver, device);
-    if (status == TONN_OK)
+    if (status == TONN_OK) {
+        note_families(device);
         status = tonn_vk_report(driver->host, tonn_vk_clock_open(device));
+    }
     if (status == TONN_OK)
         status = tonn_vk_staging_open(device);
     if (status == TONN_OK)

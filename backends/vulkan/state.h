@@ -36,6 +36,9 @@ struct tonn_driver_device {
     tonn_vk_recipe recipe;
 
     uint32_t family; /* of the streams' queues */
+    /* All that the VkDevice has queues of. They share every buffer. */
+    uint32_t families[TONN_VK_MOST_FAMILIES];
+    uint32_t family_count;
     /* The streams' queues, and after them any that only binds sparse memory. */
     tonn_vk_queue queues[TONN_VK_MOST_QUEUES + 1];
     size_t queue_count;

@@ -28,7 +28,7 @@ typedef struct tonn_vulkan_context {
      * during that call. */
     const struct VkDeviceCreateInfo *create_info;
     struct VkQueue_T *queue; /* a VkQueue that can compute */
-    uint64_t queue_family;   /* the index of its family, which owns every buffer */
+    uint64_t queue_family;   /* the index of its family */
 
     /* Only one thread at a time may use a queue, and tonnage submits work from threads of its own
      * too. So both sides call these around each use of `queue`, which includes vkDeviceWaitIdle. Do

@@ -110,6 +110,14 @@ POOL_CASE(buffers_lie_in_the_cards_memory_and_pinned_memory_in_the_hosts)
     CHECK_EQ(now.heap_bytes[SMALL_HEAP], 0);
 }
 
+/* The device has a queue of a second family, for binding. */
+CASE(gpus, queue_families_share_every_buffer)
+{
+    uint64_t before = layer_count().exclusive_buffers;
+    check_round_trips(open_gpu("families=2", remapping()).stream);
+    CHECK_EQ(layer_count().exclusive_buffers, before);
+}
+
 CASE(gpus, transfers_are_right_where_cached_memory_is_not_coherent)
 {
     check_round_trips(open_gpu("coherent=0", "").stream);

@@ -25,8 +25,9 @@
 typedef struct layer_counts {
     uint64_t objects; /* alive now, instances and devices included */
     uint64_t allocations;
-    uint64_t heap_bytes[3]; /* in the order of `layout=discrete` */
-    uint64_t busy_queues;   /* that have had work */
+    uint64_t heap_bytes[3];     /* in the order of `layout=discrete` */
+    uint64_t busy_queues;       /* that have had work */
+    uint64_t exclusive_buffers; /* ever created */
     uint64_t violations;
 } layer_counts;
 

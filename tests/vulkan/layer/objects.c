@@ -165,6 +165,9 @@ static VkResult adjust_buffer(VkBufferCreateInfo *info)
     }
     if (info->flags & VK_BUFFER_CREATE_SPARSE_BINDING_BIT)
         info->size = (info->size + SPARSE_PAGE_BYTES - 1) / SPARSE_PAGE_BYTES * SPARSE_PAGE_BYTES;
+    pthread_mutex_lock(&layer_lock);
+    counts.exclusive_buffers += info->sharingMode == VK_SHARING_MODE_EXCLUSIVE;
+    pthread_mutex_unlock(&layer_lock);
     info->sharingMode = VK_SHARING_MODE_EXCLUSIVE;
     return VK_SUCCESS;
 }

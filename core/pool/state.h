@@ -167,6 +167,7 @@ struct tonn_pool {
         uint64_t call_debt;   /* calls made to keep to the cap, less a share of the allocations */
         uint64_t call_debt_at;
         uint64_t tight_raise_count; /* in place of `extra_bytes`, while the pool is tight */
+        bool must_stay_tight;       /* after its last raise, live blocks pinned more than its cap */
         uint64_t short_at_bytes;    /* where memory ran short; 0 if it has not */
         struct {
             uint64_t live_bytes; /* including the request */

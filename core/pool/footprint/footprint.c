@@ -37,6 +37,8 @@ uint64_t tonn_footprint_cap_at(const tonn_pool *pool, uint64_t peak)
     if (tonn_footprint_is_of_growing_buffers(pool))
         cap = tonn_max(hundredth * GROWING_CAP, peak + LEAST_SLACK_BYTES / 2) +
               (pool->live_block_bytes - pool->live_bytes);
+    if (tonn_footprint_is_strict(pool, peak))
+        return tonn_max(cap, pool->floor_bytes);
     cap = tonn_max(cap, tonn_min(cap + pool->footprint.extra_bytes, hundredth * RAISED_CAP));
     cap = tonn_max(cap, tonn_min(pool->footprint.loop_bytes, hundredth * LOOP_CAP));
     return tonn_max(cap, pool->floor_bytes);
@@ -53,6 +55,12 @@ uint64_t tonn_footprint_excess(tonn_pool *pool, const tonn_need *need, uint64_t 
 {
     uint64_t size = need->size;
     uint64_t grown = tonn_pool_held(pool) + growth_bytes;
+    /* A pool that is no longer tight shares its large slabs, which some work fragments badly. */
+    if (pool->footprint.tight_raise_count > TONN_MOST_TIGHT_RAISES &&
+        grown > pool->slabs.empty_bytes + tonn_footprint_cap(pool, size)) {
+        pool->footprint.tight_raise_count = 0;
+        pool->footprint.must_stay_tight = true;
+    }
     if (grown > tonn_footprint_cap(pool, size) && tonn_pool_has_pending(pool))
         pool->footprint.pending_peak_bytes =
             tonn_max(pool->footprint.pending_peak_bytes,
@@ -75,11 +83,10 @@ static void count_calls(tonn_pool *pool, uint64_t call_count)
     pool->footprint.call_debt = tonn_sub_or_zero(pool->footprint.call_debt, repaid) + call_count;
     if (pool->footprint.call_debt > most_debt) {
         if (is_tight)
-            pool->footprint.tight_raise_count++;
+            pool->footprint.tight_raise_count += !pool->footprint.must_stay_tight;
         else
             pool->footprint.extra_bytes += peak / 8;
-        bool was_last = is_tight && !tonn_footprint_is_tight(pool, peak);
-        pool->footprint.call_debt = was_last ? 0 : most_debt * 3 / 4;
+        pool->footprint.call_debt = most_debt * 3 / 4;
     }
 }
 

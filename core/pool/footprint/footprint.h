@@ -50,13 +50,19 @@ enum {
     TONN_MOST_TIGHT_RAISES = 4 /* of an eighth each; one more would pass the usual cap */
 };
 
-/* Whether the pool gives empty slabs back to stay close to its peak, even if that takes some driver
- * calls for ever. Near a limit, the rules for that limit apply instead. */
-static inline bool tonn_footprint_is_tight(const tonn_pool *pool, uint64_t peak)
+/* Whether the pool gives empty slabs back to keep to its cap, even if that takes driver calls for
+ * ever. Near a limit, the rules for that limit apply instead. */
+static inline bool tonn_footprint_is_strict(const tonn_pool *pool, uint64_t peak)
 {
     return pool->settings.frees_promptly && !pool->settings.page_bytes &&
-           pool->footprint.tight_raise_count <= TONN_MOST_TIGHT_RAISES &&
            !tonn_footprint_is_near_limit(pool, peak);
+}
+
+/* Whether that cap is still close to its peak. */
+static inline bool tonn_footprint_is_tight(const tonn_pool *pool, uint64_t peak)
+{
+    return tonn_footprint_is_strict(pool, peak) &&
+           pool->footprint.tight_raise_count <= TONN_MOST_TIGHT_RAISES;
 }
 
 /* Whether a good part of the peak was in buffers that grow by pages. Their pages come from the

@@ -53,13 +53,21 @@ tonn_status tonn_buffer_describe(tonn_context *context, tonn_buffer buffer, tonn
     return status;
 }
 
-static bool find_on(tonn_device *device, const void *pointer, bool wrapped, tonn_buffer *out,
+typedef enum search {
+    ALLOCATED_IN_SETTLED_POOLS,
+    ALLOCATED,
+    WRAPPED
+} search;
+
+static bool find_on(tonn_device *device, const void *pointer, search among, tonn_buffer *out,
                     size_t *offset)
 {
     tonn_ref ref = 0;
     tonn_device_lock(device);
     for (tonn_pool *pool = device->limits.first_pool; pool && !ref; pool = tonn_pool_next(pool)) {
-        if ((ref = tonn_pool_find(pool, pointer, wrapped))) {
+        if (among == ALLOCATED_IN_SETTLED_POOLS && tonn_pool_is_frozen(pool))
+            continue;
+        if ((ref = tonn_pool_find(pool, pointer, among == WRAPPED))) {
             tonn_block_info block = tonn_pool_describe(pool, ref);
             out->id = block.id;
             *offset = (uintptr_t)pointer - (uintptr_t)block.start.address;
@@ -69,18 +77,27 @@ static bool find_on(tonn_device *device, const void *pointer, bool wrapped, tonn
     return ref != 0;
 }
 
-static bool find_anywhere(tonn_context *context, const void *pointer, bool wrapped,
+static bool find_anywhere(tonn_context *context, const void *pointer, search among,
                           tonn_buffer *out, size_t *offset)
 {
-    size_t owner = wrapped ? SIZE_MAX : tonn_address_map_find(&context->address_map, pointer);
-    if (owner != SIZE_MAX && find_on(&context->devices[owner], pointer, false, out, offset))
+    size_t owner =
+        among == WRAPPED ? SIZE_MAX : tonn_address_map_find(&context->address_map, pointer);
+    if (owner != SIZE_MAX && find_on(&context->devices[owner], pointer, among, out, offset))
         return true;
     /* The address map has no wrapped memory, and two drivers' addresses may overlap, so search them
      * all. */
     for (size_t i = 0; i < context->device_count; i++)
-        if (find_on(&context->devices[i], pointer, wrapped, out, offset))
+        if (find_on(&context->devices[i], pointer, among, out, offset))
             return true;
     return false;
+}
+
+/* A frozen pool may still list an address that is now another's, so it comes last. */
+static bool find_allocated(tonn_context *context, const void *pointer, tonn_buffer *out,
+                           size_t *offset)
+{
+    return find_anywhere(context, pointer, ALLOCATED_IN_SETTLED_POOLS, out, offset) ||
+           find_anywhere(context, pointer, ALLOCATED, out, offset);
 }
 
 tonn_status tonn_buffer_find(tonn_context *context, const void *pointer, tonn_buffer *out,
@@ -95,8 +112,8 @@ tonn_status tonn_buffer_find(tonn_context *context, const void *pointer, tonn_bu
     tonn_status status = tonn_context_check(context, __func__);
     if (status != TONN_OK)
         return status;
-    if (find_anywhere(context, pointer, false, out, offset) ||
-        find_anywhere(context, pointer, true, out, offset))
+    if (find_allocated(context, pointer, out, offset) ||
+        find_anywhere(context, pointer, WRAPPED, out, offset))
         return TONN_OK;
     return TONN_FAIL(TONN_STALE_HANDLE, "no live buffer of this context holds the address %p",
                      pointer);
@@ -114,7 +131,7 @@ tonn_status tonn_check_pointers(const tonn_device *device, const char *caller)
 tonn_status tonn_find_allocated(tonn_stream *stream, const void *pointer, const char *caller,
                                 tonn_buffer *out, size_t *offset)
 {
-    if (find_anywhere(stream->device->context, pointer, false, out, offset))
+    if (find_allocated(stream->device->context, pointer, out, offset))
         return TONN_OK;
     tonn_status status = tonn_check_pointers(stream->device, caller);
     if (status != TONN_OK)

@@ -41,7 +41,8 @@ tonn_status tonn_find_to_free(tonn_stream *stream, const void *pointer, tonn_buf
     tonn_pool *pool = stream->fast.pool;
     if (!stream->is_open)
         return tonn_stream_refuse_stale(caller);
-    out->id = pointer ? tonn_pool_id_of(pool, tonn_pool_find_start(pool, pointer)) : 0;
+    const bool is_settled = pointer && !tonn_pool_is_frozen(pool);
+    out->id = is_settled ? tonn_pool_id_of(pool, tonn_pool_find_start(pool, pointer)) : 0;
     if (!pointer || out->id)
         return TONN_OK;
     size_t offset = 0;

@@ -105,6 +105,11 @@ void tonn_pool_set_held(tonn_pool *pool, tonn_ref ref, bool is_held)
     set_flag(pool, ref, TONN_OWNER_HELD, is_held);
 }
 
+bool tonn_pool_is_frozen(const tonn_pool *pool)
+{
+    return pool->is_frozen;
+}
+
 bool tonn_pool_is_held(const tonn_pool *pool, tonn_ref ref)
 {
     return (tonn_pool_block(pool, ref)->owner & TONN_OWNER_HELD) || pool->is_frozen ||

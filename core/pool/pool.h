@@ -211,6 +211,10 @@ tonn_ref tonn_pool_lookup(const tonn_pool *pool, uint64_t id);
 tonn_ref tonn_pool_find(tonn_pool *pool, const void *pointer, bool wrapped);
 tonn_ref tonn_pool_next_block(const tonn_pool *pool, tonn_ref ref);
 
+/* Whether it is pausing or resuming. Its slabs may then have gone back to the driver, which may
+ * have given their addresses to another pool. */
+bool tonn_pool_is_frozen(const tonn_pool *pool);
+
 /* The first returns an allocated block's address, and makes it quick to find. The second finds the
  * allocated block with a handle that starts at an address, which is not NULL. */
 void *tonn_pool_note_start(tonn_pool *pool, tonn_ref ref);

@@ -19,5 +19,8 @@ inline unsigned short tonn_float_to_half(float x)
 {
     return __builtin_bit_cast(unsigned short, _Float16(x));
 }
-inline float tonn_half_to_float(unsigned short bits) { return __builtin_bit_cast(_Float16, bits); }
+inline float tonn_half_to_float(unsigned short bits)
+{
+    return __builtin_bit_cast(_Float16, bits);
+}
 #endif

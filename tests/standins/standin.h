@@ -19,15 +19,14 @@
  *   STANDIN_INTEGRATED     1: the devices say that they share the host's memory
  *   STANDIN_VERSION        what the runtime gives as its version; by default that of the headers
  *   STANDIN_COMPUTE        on CUDA, the compute capability; 86
- *   STANDIN_BLOCK_THREADS  the most threads in a block, as a kernel's registers may limit them; 1024
- *   STANDIN_BLOCKING       1: wherever a driver may block, this one does. Frees and unmaps wait for
- *                          the whole device, a copy from pageable memory waits for its stream, and
- *                          the host functions of all streams run one at a time.
- *   STANDIN_BLOCKING_ACCESS  1: setting the access of mappings waits for the whole device too
- *   STANDIN_DIRTY_MEMORY   1: new device memory is not zero. It is then committed at once.
- *   STANDIN_RDMA           on CUDA, the result of asking for RDMA-capable pages: "yes", the
- *                          default; "no", neither offered nor granted; "create-fails"; or
- *                          "access-fails", as under WSL 2 with drivers before 615
+ *   STANDIN_BLOCK_THREADS  the most threads in a block, as a kernel's registers may limit them;
+ * 1024 STANDIN_BLOCKING       1: wherever a driver may block, this one does. Frees and unmaps wait
+ * for the whole device, a copy from pageable memory waits for its stream, and the host functions of
+ * all streams run one at a time. STANDIN_BLOCKING_ACCESS  1: setting the access of mappings waits
+ * for the whole device too STANDIN_DIRTY_MEMORY   1: new device memory is not zero. It is then
+ * committed at once. STANDIN_RDMA           on CUDA, the result of asking for RDMA-capable pages:
+ * "yes", the default; "no", neither offered nor granted; "create-fails"; or "access-fails", as
+ * under WSL 2 with drivers before 615
  *
  * These mimic ROCm:
  *

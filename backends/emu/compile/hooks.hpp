@@ -53,8 +53,14 @@ TONN_UNCHECKED void tonn_item()
     tonn_state.call();
     tonn_stop(TONN_EMU_ENDED, 0, 0);
 }
-TONN_UNCHECKED void tonn_start(void *top) { tonn_switch(&tonn_scheduler, top, tonn_item); }
-TONN_UNCHECKED void tonn_resume(void *context) { tonn_switch(&tonn_scheduler, context, nullptr); }
+TONN_UNCHECKED void tonn_start(void *top)
+{
+    tonn_switch(&tonn_scheduler, top, tonn_item);
+}
+TONN_UNCHECKED void tonn_resume(void *context)
+{
+    tonn_switch(&tonn_scheduler, context, nullptr);
+}
 
 TONN_EXPORT TONN_UNCHECKED tonn_emu_runtime *tonn_runtime()
 {
@@ -73,8 +79,14 @@ TONN_UNCHECKED void *tonn_check(const void *address, unsigned long bytes, unsign
 }
 
 #define TONN_HOOKS(suffix, bytes, ...)                                                             \
-    TONN_UNCHECKED void tonn_load##suffix(__VA_ARGS__) { tonn_check(p, bytes, 0); }                \
-    TONN_UNCHECKED void tonn_store##suffix(__VA_ARGS__) { tonn_check(p, bytes, TONN_EMU_STORES); }
+    TONN_UNCHECKED void tonn_load##suffix(__VA_ARGS__)                                             \
+    {                                                                                              \
+        tonn_check(p, bytes, 0);                                                                   \
+    }                                                                                              \
+    TONN_UNCHECKED void tonn_store##suffix(__VA_ARGS__)                                            \
+    {                                                                                              \
+        tonn_check(p, bytes, TONN_EMU_STORES);                                                     \
+    }
 TONN_HOOKS(1_noabort, 1, void *p)
 TONN_HOOKS(2_noabort, 2, void *p)
 TONN_HOOKS(4_noabort, 4, void *p)
@@ -149,7 +161,9 @@ TONN_UNCHECKED void __ubsan_handle_missing_return(const tonn_place *at)
 }
 
 /* Signed arithmetic wraps, as on a GPU. It is instrumented only for the sake of INT_MIN / -1. */
-TONN_UNCHECKED void tonn_ignore() {}
+TONN_UNCHECKED void tonn_ignore()
+{
+}
 #define TONN_IGNORE(name) void name() __attribute__((alias("tonn_ignore")));
 TONN_IGNORE(__ubsan_handle_add_overflow)
 TONN_IGNORE(__ubsan_handle_sub_overflow)

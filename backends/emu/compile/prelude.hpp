@@ -11,7 +11,10 @@
 #define TONN_FAST(name) __builtin_##name
 
 #define TONN_AXIS(name, of, beyond)                                                                \
-    inline unsigned long long name(unsigned i) { return i < 3 ? tonn_state.of[i] : beyond; }
+    inline unsigned long long name(unsigned i)                                                     \
+    {                                                                                              \
+        return i < 3 ? tonn_state.of[i] : beyond;                                                  \
+    }
 TONN_AXIS(get_local_id, local_id, 0)
 TONN_AXIS(get_local_size, local_size, 1)
 TONN_AXIS(get_group_id, group_id, 0)
@@ -26,11 +29,23 @@ inline void barrier(unsigned, unsigned line = __builtin_LINE(),
 }
 
 constexpr int tonn_sequential = 5; /* __ATOMIC_SEQ_CST, which -undef removes */
-inline void mem_fence(unsigned) { __atomic_thread_fence(tonn_sequential); }
-inline void read_mem_fence(unsigned flags) { mem_fence(flags); }
-inline void write_mem_fence(unsigned flags) { mem_fence(flags); }
+inline void mem_fence(unsigned)
+{
+    __atomic_thread_fence(tonn_sequential);
+}
+inline void read_mem_fence(unsigned flags)
+{
+    mem_fence(flags);
+}
+inline void write_mem_fence(unsigned flags)
+{
+    mem_fence(flags);
+}
 
-inline float tonn_rsqrt(float x) { return 1 / __builtin_sqrtf(x); }
+inline float tonn_rsqrt(float x)
+{
+    return 1 / __builtin_sqrtf(x);
+}
 
 /* These go to the real memory, which kernels on other streams may be updating too. */
 template <class T> TONN_UNCHECKED T *tonn_atomic_target(T *p)
@@ -42,7 +57,7 @@ template <class T> TONN_UNCHECKED T *tonn_atomic_target(T *p)
 #define TONN_CPU_ATOMIC(name, builtin)                                                             \
     template <class T> TONN_UNCHECKED T tonn_atomic_##name(T *p, T x)                              \
     {                                                                                              \
-        return builtin(tonn_atomic_target(p), x, tonn_sequential);                                \
+        return builtin(tonn_atomic_target(p), x, tonn_sequential);                                 \
     }
 TONN_CPU_ATOMIC(add, __atomic_fetch_add)
 TONN_CPU_ATOMIC(xchg, __atomic_exchange_n)

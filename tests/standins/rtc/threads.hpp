@@ -3,9 +3,13 @@
 #include <dlfcn.h>
 #include <ucontext.h>
 
-namespace standin {
+namespace standin
+{
 
-enum { MOST_THREADS = 1024, STACK_BYTES = 64 << 10 };
+enum {
+    MOST_THREADS = 1024,
+    STACK_BYTES = 64 << 10
+};
 
 static struct coroutine {
     ucontext_t context;

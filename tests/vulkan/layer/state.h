@@ -9,29 +9,57 @@
 
 #define INSTANCE_FUNCTIONS(X)                                                                      \
     X(DestroyInstance)                                                                             \
-    X(EnumeratePhysicalDevices) X(EnumerateDeviceExtensionProperties)                              \
-        X(GetPhysicalDeviceProperties) X(GetPhysicalDeviceProperties2)                             \
-            X(GetPhysicalDeviceMemoryProperties) X(GetPhysicalDeviceMemoryProperties2)             \
-                X(GetPhysicalDeviceQueueFamilyProperties)                                          \
-                    X(GetPhysicalDeviceQueueFamilyProperties2)
+    X(EnumeratePhysicalDevices)                                                                    \
+    X(EnumerateDeviceExtensionProperties)                                                          \
+    X(GetPhysicalDeviceProperties)                                                                 \
+    X(GetPhysicalDeviceProperties2)                                                                \
+    X(GetPhysicalDeviceMemoryProperties)                                                           \
+    X(GetPhysicalDeviceMemoryProperties2)                                                          \
+    X(GetPhysicalDeviceQueueFamilyProperties)                                                      \
+    X(GetPhysicalDeviceQueueFamilyProperties2)
 
 #define DEVICE_FUNCTIONS(X)                                                                        \
     X(DestroyDevice)                                                                               \
-    X(GetDeviceQueue) X(GetDeviceQueue2) X(QueueSubmit) X(QueueSubmit2) X(QueueBindSparse)         \
-        X(QueueWaitIdle) X(DeviceWaitIdle) X(AllocateMemory) X(FreeMemory) X(MapMemory)            \
-            X(UnmapMemory) X(FlushMappedMemoryRanges) X(InvalidateMappedMemoryRanges)              \
-                X(GetMemoryHostPointerPropertiesEXT) X(CreateBuffer) X(DestroyBuffer)              \
-                    X(BindBufferMemory) X(GetBufferMemoryRequirements)                             \
-                        X(GetBufferMemoryRequirements2) X(GetDeviceBufferMemoryRequirements)       \
-                            X(CreateSemaphore) X(DestroySemaphore) X(SignalSemaphore)              \
-                                X(WaitSemaphores) X(GetSemaphoreCounterValue) X(CreateFence)       \
-                                    X(DestroyFence) X(ResetFences) X(WaitForFences)                \
-                                        X(GetFenceStatus) X(CreateCommandPool)                     \
-                                            X(DestroyCommandPool) X(ResetCommandPool)              \
-                                                X(AllocateCommandBuffers) X(ResetCommandBuffer)    \
-                                                    X(BeginCommandBuffer) X(EndCommandBuffer)      \
-                                                        X(CreateQueryPool) X(DestroyQueryPool)     \
-                                                            X(GetQueryPoolResults)
+    X(GetDeviceQueue)                                                                              \
+    X(GetDeviceQueue2)                                                                             \
+    X(QueueSubmit)                                                                                 \
+    X(QueueSubmit2)                                                                                \
+    X(QueueBindSparse)                                                                             \
+    X(QueueWaitIdle)                                                                               \
+    X(DeviceWaitIdle)                                                                              \
+    X(AllocateMemory)                                                                              \
+    X(FreeMemory)                                                                                  \
+    X(MapMemory)                                                                                   \
+    X(UnmapMemory)                                                                                 \
+    X(FlushMappedMemoryRanges)                                                                     \
+    X(InvalidateMappedMemoryRanges)                                                                \
+    X(GetMemoryHostPointerPropertiesEXT)                                                           \
+    X(CreateBuffer)                                                                                \
+    X(DestroyBuffer)                                                                               \
+    X(BindBufferMemory)                                                                            \
+    X(GetBufferMemoryRequirements)                                                                 \
+    X(GetBufferMemoryRequirements2)                                                                \
+    X(GetDeviceBufferMemoryRequirements)                                                           \
+    X(CreateSemaphore)                                                                             \
+    X(DestroySemaphore)                                                                            \
+    X(SignalSemaphore)                                                                             \
+    X(WaitSemaphores)                                                                              \
+    X(GetSemaphoreCounterValue)                                                                    \
+    X(CreateFence)                                                                                 \
+    X(DestroyFence)                                                                                \
+    X(ResetFences)                                                                                 \
+    X(WaitForFences)                                                                               \
+    X(GetFenceStatus)                                                                              \
+    X(CreateCommandPool)                                                                           \
+    X(DestroyCommandPool)                                                                          \
+    X(ResetCommandPool)                                                                            \
+    X(AllocateCommandBuffers)                                                                      \
+    X(ResetCommandBuffer)                                                                          \
+    X(BeginCommandBuffer)                                                                          \
+    X(EndCommandBuffer)                                                                            \
+    X(CreateQueryPool)                                                                             \
+    X(DestroyQueryPool)                                                                            \
+    X(GetQueryPoolResults)
 
 /* layer_NAME takes the place of the driver's next.NAME. */
 #define DECLARE(name) __typeof__(vk##name) layer_##name;

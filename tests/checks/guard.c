@@ -16,10 +16,13 @@ static int launch_native(const tonn_launch *launch)
     return store_natively(launch->native_stream, launch->views, self->offset, self->bytes);
 }
 
-static int launch_emulated(const tonn_launch *launch)
+/* The overrun is for the guard to catch, so the build's sanitizer must not see it. */
+__attribute__((no_sanitize_address)) static int launch_emulated(const tonn_launch *launch)
 {
     const store *self = launch->arguments;
-    memset((char *)launch->views->pointer + self->offset, STORED, self->bytes);
+    volatile unsigned char *start = (unsigned char *)launch->views->pointer + self->offset;
+    for (size_t i = 0; i < self->bytes; i++)
+        start[i] = STORED;
     return 0;
 }
 

@@ -47,7 +47,7 @@ GPU_CASE(process, forked_child_exits_cleanly_while_the_parents_cache_goes_back)
     check_leaves_quietly("fork");
 }
 
-#ifndef __SANITIZE_THREAD__
+#if !defined __SANITIZE_THREAD__ && !defined __SANITIZE_ADDRESS__
 static void watch_own_cache_decay(void *unused)
 {
     (void)unused;
@@ -61,6 +61,9 @@ GPU_CASE(process, cache_decays_on_both_sides_of_a_fork)
 {
 #ifdef __SANITIZE_THREAD__
     case_skip("ThreadSanitizer lets no thread start in the child of a threaded program");
+#elif defined __SANITIZE_ADDRESS__
+    case_skip(
+        "GCC 12's AddressSanitizer may hang the child of a threaded program on its own locks");
 #else
     fixture f = open_first(QUICK_DECAY);
     use_scratch(f.stream, BYTES);

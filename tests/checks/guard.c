@@ -143,6 +143,15 @@ enum {
     PART_BYTES = 300
 };
 
+#ifdef __SANITIZE_THREAD__
+/* The guard reads bytes that another stream may be writing, and then ignores what it read. */
+TONN_EXPORT const char *__tsan_default_suppressions(void);
+const char *__tsan_default_suppressions(void)
+{
+    return "race:transfer_run";
+}
+#endif
+
 typedef struct worker {
     tonn_stream *stream;
     tonn_use part; /* of a buffer that they all share */

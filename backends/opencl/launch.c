@@ -23,9 +23,7 @@ static void narrow(const tonn_driver_device *device, tonn_view *view, windows *m
 {
     const size_t skipped = view->offset % device->properties->info.alignment_bytes;
     const cl_buffer_region region = {view->offset - skipped, skipped + view->bytes};
-    tonn_cl_enter(&device->api);
     cl_mem window = clCreateSubBuffer(view->memory, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, NULL);
-    tonn_cl_leave(&device->api, CL_SUCCESS);
     if (window)
         *view = (tonn_view){.memory = made->items[made->count++] = window, .offset = skipped};
 }
@@ -42,16 +40,24 @@ static cl_int bind_pointer(const tonn_cl_kernel *kernel, tonn_cl_binding *bindin
     return error;
 }
 
-static cl_int bind(const tonn_cl_kernel *kernel, const tonn_view *views, const void *const *values)
+/* Call it between tonn_cl_enter and tonn_cl_leave. */
+static cl_int bind(const tonn_driver_run *run, const tonn_cl_kernel *kernel, windows *made)
 {
+    const tonn_view *views = run->views;
+    const void *const *values = run->values;
     cl_int error = CL_SUCCESS;
     cl_uint argument = 0;
     for (size_t i = 0; error == CL_SUCCESS && i < kernel->described.parameter_count; i++) {
         const tonn_driver_parameter parameter = kernel->parameters[i];
-        error = parameter.access
-                    ? bind_pointer(kernel, &kernel->bindings[i], argument, views++)
-                    : clSetKernelArg(kernel->handle, argument, parameter.bytes, *values++);
-        argument += parameter.access ? 2 : 1;
+        if (!parameter.access) {
+            error = clSetKernelArg(kernel->handle, argument++, parameter.bytes, *values++);
+            continue;
+        }
+        tonn_view view = *views++;
+        if (kernel->bindings[i].is_constant && view.bytes)
+            narrow(run->program->device, &view, made);
+        error = bind_pointer(kernel, &kernel->bindings[i], argument, &view);
+        argument += 2;
     }
     return error;
 }
@@ -83,10 +89,10 @@ static cl_int enqueue(const tonn_driver_stream *stream, const tonn_cl_kernel *ke
 }
 
 static tonn_status bind_and_enqueue(tonn_driver_stream *stream, const tonn_cl_kernel *kernel,
-                                    const tonn_driver_run *run, cl_event *event)
+                                    const tonn_driver_run *run, windows *made, cl_event *event)
 {
     tonn_cl_enter(stream->api);
-    cl_int error = tonn_cl_leave(stream->api, bind(kernel, run->views, run->values));
+    cl_int error = tonn_cl_leave(stream->api, bind(run, kernel, made));
     /* The sizes are its own compiler's, but Rusticl 22 takes no struct by value. */
     if (error == CL_INVALID_ARG_SIZE)
         return stream->api->host->fail(TONN_UNSUPPORTED,
@@ -104,41 +110,25 @@ static tonn_status bind_and_enqueue(tonn_driver_stream *stream, const tonn_cl_ke
     return TONN_OK;
 }
 
-static tonn_status queue(tonn_driver_stream *stream, tonn_cl_kernel *kernel,
-                         const tonn_driver_run *run)
-{
-    tonn_cl_command *command = tonn_cl_command_begin(stream, "a kernel (clEnqueueNDRangeKernel)");
-    if (!command)
-        return tonn_cl_no_room_for_work(stream);
-    pthread_mutex_lock(&kernel->lock);
-    tonn_status status = bind_and_enqueue(stream, kernel, run, &command->event);
-    pthread_mutex_unlock(&kernel->lock);
-    return tonn_cl_command_end(stream, command, status);
-}
-
 tonn_status tonn_cl_program_run(tonn_driver_stream *stream, const tonn_driver_run *run)
 {
     tonn_cl_kernel *kernel = &run->program->kernels[run->kernel];
-    tonn_view views[TONN_MOST_PARAMETERS];
-    tonn_driver_run ready = {.grid = run->grid, .views = views, .values = run->values};
-    if (has_local(&ready.grid)) {
-        tonn_status status = tonn_grid_choose(stream->api->host, &ready.grid,
-                                              kernel->described.most_group_items, false);
-        if (status != TONN_OK)
-            return status;
-    }
+    tonn_driver_run ready = *run;
+    tonn_status status = has_local(&ready.grid)
+                             ? tonn_grid_choose(stream->api->host, &ready.grid,
+                                                kernel->described.most_group_items, false)
+                             : TONN_OK;
+    if (status != TONN_OK)
+        return status;
+    tonn_cl_command *command = tonn_cl_command_begin(stream, "a kernel (clEnqueueNDRangeKernel)");
+    if (!command)
+        return tonn_cl_no_room_for_work(stream);
     windows made;
     made.count = 0;
-    for (size_t i = 0, count = 0; i < kernel->described.parameter_count; i++) {
-        if (!kernel->parameters[i].access)
-            continue;
-        views[count] = run->views[count];
-        if (kernel->bindings[i].is_constant && views[count].bytes)
-            narrow(stream->device, &views[count], &made);
-        count++;
-    }
-    tonn_status status = queue(stream, kernel, &ready);
+    pthread_mutex_lock(&kernel->lock);
+    status = bind_and_enqueue(stream, kernel, &ready, &made, &command->event);
+    pthread_mutex_unlock(&kernel->lock);
     while (made.count)
         TONN_CL_CALL(stream->api, clReleaseMemObject, made.items[--made.count]);
-    return status;
+    return tonn_cl_command_end(stream, command, status);
 }

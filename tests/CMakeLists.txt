@@ -73,9 +73,9 @@ function(tonnage_test name)
   set_tests_properties(${name} PROPERTIES
     TIMEOUT 600 FAIL_REGULAR_EXPRESSION "(ERROR|WARNING): [A-Za-z]+Sanitizer;: runtime error: ")
   # The LLVM inside OpenCL drivers replaces a thread's signal stack, which ASan then fails to unmap.
-  # Up to GCC 13, its guess at where a plugin's thread-local storage lies can crash the leak check.
+  # Up to GCC 13, its guess at where a plugin's thread-local storage lies can crash it, or TSan.
   set_property(TEST ${name} PROPERTY ENVIRONMENT
-    ASAN_OPTIONS=use_sigaltstack=0:intercept_tls_get_addr=0
+    ASAN_OPTIONS=use_sigaltstack=0:intercept_tls_get_addr=0 TSAN_OPTIONS=intercept_tls_get_addr=0
     UBSAN_OPTIONS=print_stacktrace=1 ${TONNAGE_OPENCL_${arg_OPENCL}} ${TONNAGE_VULKAN_${arg_VULKAN}}
     ${gpus} ${arg_ENVIRONMENT})
   if(arg_PLAIN)

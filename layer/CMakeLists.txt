@@ -17,6 +17,8 @@ tonnage_configure(tonnage-layer)
 target_include_directories(tonnage-layer PRIVATE ${backends})
 target_include_directories(tonnage-layer SYSTEM PRIVATE ${OpenCL_INCLUDE_DIR})
 target_compile_definitions(tonnage-layer PRIVATE LIBRARY_SONAME="libtonnage.so.${TONNAGE_SOVERSION}")
+# The core's headers have assertions, which only a Debug build may keep.
+target_compile_definitions(tonnage-layer PRIVATE $<$<NOT:$<CONFIG:Debug>>:NDEBUG>)
 target_link_libraries(tonnage-layer PRIVATE tonnage-core)
 # Drivers call back into it after a loader has unloaded it.
 set(symbols ${CMAKE_CURRENT_SOURCE_DIR}/symbols.map)

@@ -64,10 +64,10 @@ if(TARGET tonnage-vulkan AND TONNAGE_GLSLANG)
   add_custom_command(OUTPUT vulkan_shader.h DEPENDS vulkan_shader.comp VERBATIM
     COMMAND ${TONNAGE_GLSLANG} --quiet -V --target-env vulkan1.2 --vn vulkan_shader
             -o vulkan_shader.h ${CMAKE_CURRENT_SOURCE_DIR}/vulkan_shader.comp)
-  add_executable(vulkan_shader EXCLUDE_FROM_ALL vulkan_shader.c
-    ${CMAKE_CURRENT_BINARY_DIR}/vulkan_shader.h)
+  add_custom_target(example-shaders DEPENDS vulkan_shader.h)
+  add_executable(vulkan_shader EXCLUDE_FROM_ALL vulkan_shader.c)
   tonnage_configure(vulkan_shader)
   target_include_directories(vulkan_shader SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
   target_link_libraries(vulkan_shader PRIVATE tonnage Vulkan::Vulkan)
-  add_dependencies(vulkan_shader tonnage-vulkan)
+  add_dependencies(vulkan_shader example-shaders tonnage-vulkan)
 endif()

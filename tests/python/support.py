@@ -18,6 +18,9 @@ PACKAGE = Path(tonnage.__file__).parent
 LIBC = ctypes.CDLL(None)
 LIBRARY = ctypes.CDLL("libtonnage.so.0")  # the one that the package has loaded
 
+# A shell ignores SIGINT in its background jobs, and Python then installs no handler.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 
 class Gate:
     """Holds up a stream until it is opened, with a host function that needs no GIL."""

@@ -10,6 +10,11 @@ static uint64_t bytes_of(const tonn_block *block, const tonn_region *region)
                                                      : block->requested;
 }
 
+uint64_t tonn_pool_bytes_of(const tonn_pool *pool, tonn_ref ref)
+{
+    return bytes_of(tonn_pool_block(pool, ref), tonn_pool_region(pool, ref));
+}
+
 tonn_block_info tonn_pool_describe(const tonn_pool *pool, tonn_ref ref)
 {
     const tonn_block *block = tonn_pool_block(pool, ref);

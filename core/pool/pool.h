@@ -191,6 +191,8 @@ typedef struct tonn_block_info {
 } tonn_block_info;
 
 tonn_block_info tonn_pool_describe(const tonn_pool *pool, tonn_ref ref);
+/* Its `bytes` alone, which is much quicker. */
+uint64_t tonn_pool_bytes_of(const tonn_pool *pool, tonn_ref ref);
 /* What lies on one side of a buffer. */
 typedef struct tonn_block_side {
     uint64_t margin_bytes; /* of its own block, which nothing uses */

@@ -5,17 +5,27 @@
 #include "util/numbers.h"
 #include "work/internal.h"
 
+static bool find_size(const tonn_context *context, tonn_buffer buffer, uint64_t *out)
+{
+    const tonn_pool *pool = tonn_buffer_pool(context, buffer);
+    if (!pool)
+        return false;
+    tonn_device_lock(tonn_pool_device(pool));
+    const tonn_ref ref = tonn_pool_lookup(pool, buffer.id);
+    *out = ref ? tonn_pool_bytes_of(pool, ref) : 0;
+    tonn_device_unlock(tonn_pool_device(pool));
+    return ref != 0;
+}
+
 tonn_status tonn_kernel_take_use(const tonn_device *device, const tonn_use *use, const char *caller,
                                  tonn_access *out)
 {
-    tonn_buffer_info info = {0};
-    tonn_status status =
-        use->buffer.id ? tonn_buffer_inspect(device->context, use->buffer, caller, &info) : TONN_OK;
-    if (status != TONN_OK)
-        return status;
-    uint64_t rest = tonn_sub_or_zero(info.bytes, use->offset);
+    uint64_t bytes = 0;
+    if (use->buffer.id && !find_size(device->context, use->buffer, &bytes))
+        return tonn_refuse_stale_buffer(device->context, use->buffer, caller);
+    uint64_t rest = tonn_sub_or_zero(bytes, use->offset);
     *out = tonn_access_of(use->buffer, use->offset, use->bytes ? use->bytes : rest, use->access);
-    return tonn_check_range(out, info.bytes, caller);
+    return tonn_check_range(out, bytes, caller);
 }
 
 /* NULL for the zero buffer, and for one on the stream's own device. */

@@ -13,7 +13,8 @@
 
 enum {
     ARRAYS = 3,
-    LARGE_COUNT = 1 << 24
+    LARGE_COUNT = 1 << 24,
+    PIECE_BYTES = 1 << 20
 };
 
 extern const char kernel_triad[];
@@ -39,12 +40,20 @@ static void open_plain(sides *both, cl_device_id id)
     CL(clBuildProgram(program, 1, &id, "", NULL, NULL));
     both->queue = clCreateCommandQueue(context, id, 0, NULL);
     both->kernel = clCreateKernel(program, "triad", NULL);
-    for (size_t i = 0; i < ARRAYS; i++) {
+    for (size_t i = 0; i < ARRAYS; i++)
         both->memories[i] = clCreateBuffer(context, 0, LARGE_COUNT * sizeof scale, NULL, NULL);
-        CL(clEnqueueFillBuffer(both->queue, both->memories[i], &scale, sizeof scale, 0,
-                               LARGE_COUNT * sizeof scale, 0, NULL, NULL));
+}
+
+/* The sides take turns, since the host's earlier pages can be several percent slower. */
+static void fill(const sides *both, size_t array)
+{
+    for (size_t at = 0; at < LARGE_COUNT * sizeof scale; at += PIECE_BYTES) {
+        CL(clEnqueueFillBuffer(both->queue, both->memories[array], &scale, sizeof scale, at,
+                               PIECE_BYTES, 0, NULL, NULL));
+        CL(clFinish(both->queue));
+        must(tonn_fill(both->stream, both->buffers[array], at, &scale, sizeof scale, PIECE_BYTES));
+        must(tonn_stream_sync(both->stream));
     }
-    CL(clFinish(both->queue));
 }
 
 static sides open_sides(void)
@@ -56,13 +65,11 @@ static sides open_sides(void)
     must(tonn_device_stream(tonn_device_at(context, 0), &both.stream));
     must(tonn_device_native(tonn_device_at(context, 0), &id, NULL));
     must(tonn_program_create(context, kernel_triad, NULL, &both.program));
+    open_plain(&both, id);
     for (size_t i = 0; i < ARRAYS; i++) {
         must(tonn_alloc(both.stream, LARGE_COUNT * sizeof scale, &both.buffers[i]));
-        must(tonn_fill(both.stream, both.buffers[i], 0, &scale, sizeof scale,
-                       LARGE_COUNT * sizeof scale));
+        fill(&both, i);
     }
-    must(tonn_stream_sync(both.stream));
-    open_plain(&both, id);
     return both;
 }
 

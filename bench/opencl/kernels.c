@@ -96,24 +96,32 @@ static void run_tonnage(const sides *both, size_t count, size_t launches)
     must(tonn_stream_sync(both->stream));
 }
 
-/* The sides take turns. Threads wake at random, so this gives the median and not the best. */
+/* A shared host changes speed from one moment to the next. So each sample is a pair of runs, in
+ * alternating order, and tonnage's time is the plain median scaled by the median of the ratios. */
 static void compare(const sides *both, const char *name, size_t count, size_t launches,
-                    size_t syncs, size_t repeats)
+                    size_t syncs, size_t pairs)
 {
     void (*const runs[])(const sides *, size_t, size_t) = {run_plain, run_tonnage};
-    double *samples = zeroed(2 * repeats, sizeof *samples);
+    double *plain = zeroed(pairs, sizeof *plain);
+    double *ratios = zeroed(pairs, sizeof *ratios);
     for (size_t side = 0; side < 2; side++)
         runs[side](both, count, 1);
-    for (size_t i = 0; i < 2 * repeats; i++) {
-        const double start = now_ns();
-        for (size_t n = 0; n < syncs; n++)
-            runs[i % 2](both, count, launches);
-        samples[i % 2 * repeats + i / 2] = (now_ns() - start) / (double)(launches * syncs);
+    for (size_t i = 0; i < pairs; i++) {
+        double times[2];
+        for (size_t turn = i; turn < i + 2; turn++) {
+            const double start = now_ns();
+            for (size_t n = 0; n < syncs; n++)
+                runs[turn % 2](both, count, launches);
+            times[turn % 2] = (now_ns() - start) / (double)(launches * syncs);
+        }
+        plain[i] = times[0];
+        ratios[i] = times[1] / times[0];
     }
-    sort_ascending(samples, repeats);
-    sort_ascending(samples + repeats, repeats);
-    printf("%s\t%.0f\t%.0f\n", name, samples[repeats / 2], samples[repeats + repeats / 2]);
-    free(samples);
+    sort_ascending(plain, pairs);
+    sort_ascending(ratios, pairs);
+    printf("%s\t%.0f\t%.0f\n", name, plain[pairs / 2], plain[pairs / 2] * ratios[pairs / 2]);
+    free(plain);
+    free(ratios);
 }
 
 int main(int argc, char **argv)
@@ -122,8 +130,8 @@ int main(int argc, char **argv)
     if (!repeats)
         die("usage: tonnage-bench-kernels REPEATS");
     const sides both = open_sides();
-    compare(&both, "queued", 64, 1000, 1, 5 * repeats);
+    compare(&both, "queued", 64, 1000, 1, 20 * repeats);
     compare(&both, "synced", 64, 1, 200, 5 * repeats);
-    compare(&both, "triad", LARGE_COUNT, 4, 1, 3 * repeats);
+    compare(&both, "triad", LARGE_COUNT, 2, 1, 10 * repeats);
     return 0;
 }

@@ -21,5 +21,5 @@ def beside_opencl(setup: Setup) -> Section:
     rows.append(["triad, GB/s", number(plain), number(ours)])
     claim = f"triad reaches {LEAST_SHARE:.0%} of plain OpenCL's bandwidth"
     targets.append(Target(claim, f"{ours / plain:.0%}", ours >= LEAST_SHARE * plain))
-    note = "Medians. Launches have 64 work-items, and the triad has three arrays of 64 MiB."
+    note = "Medians of pairs. Launches have 64 work-items; the triad has three arrays of 64 MiB."
     return Section("Kernels", [note, table(["", "plain OpenCL", "tonn_run"], rows)], targets)

@@ -47,7 +47,7 @@ static bool program_has_library(void)
 static bool must_rename(const char *record)
 {
     if (strstr(record, "%p") || strstr(record, "%n") ||
-        (!program_has_library() && session_claim_recording()))
+        (!program_has_library() && session_claim_recording(record)))
         return false;
     atomic_bool has_said = false;
     session_say_once(&has_said, "process %d records its OpenCL calls to %s.%d, as %s is taken",

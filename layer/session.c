@@ -23,18 +23,18 @@ void session_start(void)
         (void)setenv("OPENCL_LAYERS", whole, 1);
 }
 
-/* False only if the file exists already. */
-static bool create_file(const char *name)
+/* Returns the errno of a failed open, or 0. */
+static int create_file(const char *name)
 {
     const char *folder = secure_getenv(TONN_LAYER_FOLDER_VARIABLE);
     char path[PATH_MAX];
     if (!folder || snprintf(path, sizeof path, "%s/%s", folder, name) >= (int)sizeof path)
-        return true;
+        return 0;
     int file = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (file < 0)
-        return errno != EEXIST;
+        return errno;
     close(file);
-    return true;
+    return 0;
 }
 
 void session_note_call(void)
@@ -44,9 +44,12 @@ void session_note_call(void)
         (void)create_file(TONN_LAYER_CALLED_FILE);
 }
 
-bool session_claim_recording(void)
+/* The folder is gone if this process has outlived the command. An earlier one may then have
+ * recorded, so only a new file is safe to take. */
+bool session_claim_recording(const char *record)
 {
-    return create_file(TONN_LAYER_RECORDED_FILE);
+    int error = create_file(TONN_LAYER_RECORDED_FILE);
+    return error == ENOENT ? access(record, F_OK) != 0 : error != EEXIST;
 }
 
 void session_say_once(atomic_bool *has_said, const char *format, ...)

@@ -14,8 +14,9 @@ extern _Thread_local bool caller_is_library;
 void session_start(void);
 void session_note_call(void);
 
-/* True for the first process of the run that asks, and outside a run. */
-bool session_claim_recording(void);
+/* True for the first process of the run that asks, and outside a run. After the run, true only if
+ * `record` does not exist yet. */
+bool session_claim_recording(const char *record);
 
 /* Writes a line on standard error, unless `*has_said` is set. Sets it. */
 void session_say_once(atomic_bool *has_said, const char *format, ...) TONN_PRINTF(2, 3);

@@ -73,6 +73,16 @@ class Watching(RunTest):
         peaks = [self.report("replay", file)["peak_live_bytes"] for file in (first, second)]
         self.assertEqual((first.name, peaks), ("run.trace", [7, 9]))
 
+    def test_a_process_that_outlives_the_command_replaces_no_recording(self):
+        listing = self.tonnage("run", "-o", "record=run.trace", "--", "env", "-0").stdout
+        inherited = dict(entry.split("=", 1) for entry in listing.split("\0") if entry)
+        for size in (7, 9):
+            words = [STEPS, f"buffer 0 {size}"]
+            subprocess.run(words, env=inherited, capture_output=True, check=True)
+        files = sorted(self.folder.iterdir())
+        peaks = [self.report("replay", file)["peak_live_bytes"] for file in files]
+        self.assertEqual((files[0].name, peaks), ("run.trace", [7, 9]))
+
     def test_the_log_has_each_leak_and_refusal(self):
         script = ["buffer 0 1024", "image 1 4096", "svm 2 2048", "buffer 3 512", "release 3"]
         log = self.play(*script, (f"buffer 4 {MIB}", REFUSED), options="budget=1MiB;log=stderr")

@@ -1,11 +1,11 @@
 // Allocating for a framework, by device ordinal and native stream.
 #include "hooks.h"
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <set>
 #include <shared_mutex>
-#include <thread>
 
 #include "waiting.h"
 
@@ -64,18 +64,26 @@ tonn_status take_from(tonn_stream *stream, size_t bytes, const std::string &budg
     return status;
 }
 
+// A later thread may get the std::thread::id of one that has ended, but not its number.
+uint64_t thread_number()
+{
+    static std::atomic<uint64_t> count{0};
+    thread_local const uint64_t number = ++count;
+    return number;
+}
+
 // Memory that is freed when Python drops it, for a framework whose hook is a Python function.
 struct Block : Immovable {
     NativeStream native{};
     nb::object stream; // the framework's object, which keeps the native stream alive
-    std::thread::id thread = std::this_thread::get_id();
+    uint64_t thread = thread_number();
     void *pointer = nullptr;
 
     ~Block()
     {
         // In another thread that handle names another stream. The legacy stream follows them all.
         constexpr uintptr_t per_thread_stream = 2;
-        if (to_address(native.handle) == per_thread_stream && thread != std::this_thread::get_id())
+        if (to_address(native.handle) == per_thread_stream && thread != thread_number())
             native.handle = nullptr;
         (void)without_gil(*shared.context, [&] {
             give_back(native, pointer);

@@ -41,8 +41,10 @@ class _Allocator:
             block = self._make_block_or_collect(ordinal, size)
         except OutOfMemoryError as error:
             stats = self._devices[ordinal].stats()
-            refusal = cupy.cuda.memory.OutOfMemoryError(size, stats.live_bytes, stats.budget_bytes)
-            raise refusal from error
+            # In a variable it would form a cycle, and keep the caller's arrays until a collection.
+            raise cupy.cuda.memory.OutOfMemoryError(
+                size, stats.live_bytes, stats.budget_bytes
+            ) from error
         memory = cupy.cuda.UnownedMemory(block.pointer, size, block, ordinal)
         return cupy.cuda.MemoryPointer(memory, 0)
 

@@ -1,7 +1,10 @@
 """tonnage.cupy.install, beside PyTorch in the default context."""
 
+import contextlib
+import gc
 import os
 import threading
+import time
 
 import cupy
 import standin
@@ -87,6 +90,33 @@ class Arrays(Case):
             other.join()
 
         self.check_reuse_waits(drop)
+
+    def test_a_later_thread_is_not_taken_for_the_one_that_made_an_array(self):
+        def drop(result):
+            held = []
+
+            def make():
+                with cupy.cuda.Stream(ptds=True):
+                    held.append(self.start_slow_copy(result))
+
+            for step in (make, held.clear):
+                thread = threading.Thread(target=step)
+                thread.start()
+                thread.join()
+                time.sleep(0.01)  # for the system's thread to end, so that its id is reused
+
+        self.check_reuse_waits(drop)
+
+    def test_a_caught_refusal_keeps_no_array_alive(self):
+        def make_two():
+            first = array(40 * MIB)
+            return first, array(40 * MIB)
+
+        gc.disable()
+        self.addCleanup(gc.enable)
+        with contextlib.suppress(cupy.cuda.memory.OutOfMemoryError):
+            make_two()
+        self.assertEqual(self.live(), 0)
 
     def test_blocks_choose_the_budget_and_the_arena(self):
         with self.device.budget("cupy") as budget, self.device.arena() as arena:

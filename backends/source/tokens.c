@@ -1,16 +1,14 @@
 #include "source/tokens.h"
 
+#include "text/text.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 static bool is_word_character(char c)
 {
-    return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$';
+    return tonn_is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' ||
+           c == '$';
 }
 
 /* Past a backslash that joins two lines, or else `at` itself. */
@@ -85,7 +83,7 @@ static void read_directive(tonn_token *token)
     }
     if (is_word_at(at, "line"))
         at = after_blanks(at + strlen("line"), &token->line);
-    size_t next_line = is_digit(*at) ? strtoul(at, NULL, 10) : 0;
+    size_t next_line = tonn_is_digit(*at) ? strtoul(at, NULL, 10) : 0;
     while (*at && *at != '\n')
         at = after_blanks(after_token(at, &token->line), &token->line);
     token->end = at;
@@ -109,7 +107,8 @@ static void read_token(tonn_token *token, bool starts_line)
     } else if (*at == '#' && starts_line) {
         read_directive(token);
     } else {
-        token->kind = is_word_character(*at) && !is_digit(*at) ? TONN_TOKEN_WORD : TONN_TOKEN_OTHER;
+        token->kind =
+            is_word_character(*at) && !tonn_is_digit(*at) ? TONN_TOKEN_WORD : TONN_TOKEN_OTHER;
         token->end = after_token(at, &token->line);
     }
 }

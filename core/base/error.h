@@ -35,5 +35,7 @@ void tonn_error_restore(const tonn_error_message *message);
 tonn_status tonn_driver_fail(tonn_status status, const char *format, ...) TONN_PRINTF(2, 3);
 const char *tonn_driver_message(void);
 #define TONN_DRIVER_FAIL(status, ...) (tonn_driver_fail(status, __VA_ARGS__), (tonn_status)(status))
+#define TONN_DRIVER_FAIL_HOST_MEMORY()                                                             \
+    TONN_DRIVER_FAIL(TONN_OUT_OF_HOST_MEMORY, "the host has no memory left for it")
 
 #endif

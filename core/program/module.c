@@ -37,7 +37,7 @@ static tonn_status check_parameters(const tonn_driver_kernel *kernel)
 static tonn_status list_kernels(tonn_module *module)
 {
     if (!(module->kernels = calloc(module->kernel_count + 1, sizeof *module->kernels)))
-        return TONN_DRIVER_FAIL(TONN_OUT_OF_HOST_MEMORY, "the host has no memory left for it");
+        return TONN_DRIVER_FAIL_HOST_MEMORY();
     tonn_status status = TONN_OK;
     for (size_t i = 0; status == TONN_OK && i < module->kernel_count; i++) {
         tonn_driver_kernel *kernel = &module->kernels[i].described;
@@ -62,7 +62,7 @@ tonn_status tonn_module_create(tonn_device *device, const char *source, tonn_mod
                                 device->entry->plugin->name);
     tonn_module *module = calloc(1, sizeof *module);
     if (!module)
-        return TONN_DRIVER_FAIL(TONN_OUT_OF_HOST_MEMORY, "the host has no memory left for it");
+        return TONN_DRIVER_FAIL_HOST_MEMORY();
     module->device = device;
     tonn_status status = backend->program_build(device->driver.device, source, &module->handle,
                                                 &module->kernel_count);

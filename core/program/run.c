@@ -72,7 +72,7 @@ static tonn_status queue_job(const tonn_operation *operation, tonn_driver_stream
 {
     job *self = make_job(kernel, run, operation->access_count);
     if (!self)
-        return TONN_DRIVER_FAIL(TONN_OUT_OF_HOST_MEMORY, "the host has no memory left for it");
+        return TONN_DRIVER_FAIL_HOST_MEMORY();
     self->stream = stream;
     self->kernel = (tonn_cpu_kernel){.device = operation->stream->device,
                                      .name = kernel->name,

@@ -65,7 +65,7 @@ tonn_status tonn_module_add_user(tonn_module *module, tonn_stream *stream, uint6
     if (capture_id ? add_graph(module, &stream->timeline, capture_id)
                    : add_stream(module, &stream->timeline))
         return TONN_OK;
-    return TONN_DRIVER_FAIL(TONN_OUT_OF_HOST_MEMORY, "the host has no memory left for it");
+    return TONN_DRIVER_FAIL_HOST_MEMORY();
 }
 
 void tonn_module_retire(tonn_module *module)

@@ -16,7 +16,7 @@ static tonn_status fill_by_writing(const tonn_backend *backend, tonn_driver_stre
     uint64_t chunk_bytes = tonn_min(bytes, FILL_CHUNK_BYTES);
     char *chunk = malloc(chunk_bytes);
     if (!chunk)
-        return TONN_DRIVER_FAIL(TONN_OUT_OF_HOST_MEMORY, "the host has no memory left for it");
+        return TONN_DRIVER_FAIL_HOST_MEMORY();
     for (uint64_t at = 0; at < chunk_bytes; at += pattern_bytes)
         memcpy(chunk + at, pattern, pattern_bytes);
     const tonn_driver_location src = tonn_location_on_host(chunk);
@@ -45,7 +45,7 @@ tonn_status tonn_operation_queue_call(const tonn_operation *operation, tonn_driv
 {
     tonn_outcome *outcome = tonn_outcome_create(operation->stream);
     if (!outcome)
-        return TONN_DRIVER_FAIL(TONN_OUT_OF_HOST_MEMORY, "the host has no memory left for it");
+        return TONN_DRIVER_FAIL_HOST_MEMORY();
     *tonn_outcome_call(outcome) = call;
     const tonn_backend *backend = operation->stream->device->driver.backend;
     tonn_status status =

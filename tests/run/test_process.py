@@ -1,6 +1,7 @@
 """Arguments, standard streams, signals and the exit status pass through."""
 
 import os
+import select
 import signal
 import subprocess
 import sys
@@ -20,14 +21,14 @@ while (number := signal.sigwait(wanted)) != signal.SIGRTMAX:
 
 
 class Process(CommandTest):
-    def listen(self):
+    def listen(self, prepare=lambda: None):
         """The command's own process, in a new group, once the listener is ready."""
         process = subprocess.Popen(
             [COMMAND, "run", "--", sys.executable, "-c", LISTENER],
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env=environment(TMPDIR=str(self.folder)),
-            preexec_fn=os.setpgrp,
+            preexec_fn=lambda: (os.setpgrp(), prepare()),
         )
         self.addCleanup(process.communicate, timeout=60)
         self.addCleanup(process.kill)
@@ -68,12 +69,27 @@ class Process(CommandTest):
         self.tonnage("run", self.write("text"), code=126)
 
     def test_a_signal_arrives_once_whether_sent_to_the_process_or_its_group(self):
-        process = self.listen()
-        self.assert_passes(process, signal.SIGINT)
-        os.killpg(process.pid, signal.SIGRTMIN)
-        self.assertEqual(int(process.stdout.readline()), signal.SIGRTMIN)
-        os.kill(process.pid, signal.SIGRTMAX)
-        self.assertEqual((process.stdout.read(), process.wait(60)), (b"", 0))
+        for prepare in (lambda: None, lambda: os.close(0), lambda: (os.close(0), os.close(2))):
+            process = self.listen(prepare)
+            self.assert_passes(process, signal.SIGINT)
+            os.killpg(process.pid, signal.SIGRTMIN)
+            self.assertEqual(int(process.stdout.readline()), signal.SIGRTMIN)
+            os.kill(process.pid, signal.SIGRTMAX)
+            self.assertEqual((process.stdout.read(), process.wait(60)), (b"", 0))
+
+    def test_a_pipe_closes_when_the_command_closes_it(self):
+        reading, writing = os.pipe()
+        self.addCleanup(os.close, reading)
+        script = f"import os; os.close({writing}); os.read(0, 1)"
+        with subprocess.Popen(
+            [COMMAND, "run", "--", sys.executable, "-c", script],
+            stdin=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=environment(TMPDIR=str(self.folder)),
+            pass_fds=[writing],
+        ):
+            os.close(writing)
+            self.assertEqual(select.select([reading], [], [], 30)[0], [reading])
 
     def test_the_job_stops_and_continues(self):
         process = self.listen()

@@ -1,4 +1,5 @@
 /* Stands between the user and the command, so that neither notices. */
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -35,8 +36,7 @@ static void run_probe(char *const *argv, int channel)
     (void)prctl(PR_SET_NAME, "signal-probe");
     for (; *argv; argv++)
         memset(*argv, 0, strlen(*argv));
-    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
-        close(descriptor);
+    close(STDERR_FILENO);
     for (int number; recv(channel, &number, sizeof number, 0) == sizeof number;) {
         sigset_t one;
         sigemptyset(&one);
@@ -126,6 +126,24 @@ static int await_end(pid_t child, const probe *group, const sigset_t *all)
     }
 }
 
+/* A pipe must close, and a file's lock end, when the command closes its descriptor. So this process
+ * keeps only standard error. The first two stay taken, so that the probe's socket gets neither. */
+static void release_descriptors(void)
+{
+    int nothing = open("/dev/null", O_RDWR);
+    (void)dup2(nothing, STDIN_FILENO);
+    (void)dup2(nothing, STDOUT_FILENO);
+    DIR *all = opendir("/proc/self/fd");
+    if (!all)
+        return;
+    for (const struct dirent *entry; (entry = readdir(all));) {
+        int descriptor = (int)strtol(entry->d_name, NULL, 10);
+        if (descriptor > STDERR_FILENO && descriptor != dirfd(all))
+            close(descriptor);
+    }
+    closedir(all);
+}
+
 int supervise(const arguments *args, int *status)
 {
     sigset_t all, mask_before;
@@ -139,14 +157,8 @@ int supervise(const arguments *args, int *status)
         put_message("cannot run %s: %s", args->command[0], strerror(error));
         return error == ENOENT ? NOT_FOUND : CANNOT_EXECUTE;
     }
+    release_descriptors();
     probe group = probe_start(args->argv);
-    /* The other end of a pipe must see it close when the command closes it. */
-    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
-    if (nothing >= 0) {
-        (void)dup2(nothing, STDIN_FILENO);
-        (void)dup2(nothing, STDOUT_FILENO);
-        close(nothing);
-    }
     *status = await_end(child, &group, &all);
     probe_stop(&group);
     return EXIT_OK;

@@ -153,6 +153,27 @@ CASE(faults, device_memory_runs_out_in_each_call)
     fail_every_function(VK_ERROR_OUT_OF_DEVICE_MEMORY);
 }
 
+CASE(faults, lost_commands_fail_every_stream_that_waits_for_them)
+{
+    for (int asks_first = 0; asks_first < 2; asks_first++) {
+        case_variable("TEST_GPU", "queues=2");
+        tonn_device *device = tonn_device_at(open_context("environment=off;backend=vulkan"), 0);
+        tonn_stream *first = new_stream(device), *second = new_stream(device),
+                    *third = new_stream(device);
+        tonn_buffer buffer = new_buffer(first, BYTES);
+        layer_fail("EndCommandBuffer", 1, VK_ERROR_OUT_OF_DEVICE_MEMORY);
+        CHECK_OK(tonn_fill(first, buffer, 0, "a", 1, BYTES));
+        if (asks_first)
+            CHECK_FAILS(tonn_stream_sync(first), TONN_OUT_OF_MEMORY);
+        CHECK_OK(tonn_stream_wait(second, first));
+        CHECK_OK(tonn_stream_wait(third, second));
+        CHECK_FAILS(tonn_stream_sync(third), TONN_OUT_OF_MEMORY);
+        CHECK_FAILS(tonn_stream_sync(second), TONN_OUT_OF_MEMORY);
+        CHECK_SAYS("vkEndCommandBuffer");
+        layer_fail("", 0, VK_SUCCESS);
+    }
+}
+
 CASE(page_faults, device_memory_runs_out_in_each_call_that_pages_need)
 {
     static const char *const functions[] = {"AllocateMemory", "CreateBuffer", "QueueBindSparse"};

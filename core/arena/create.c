@@ -29,12 +29,6 @@ void tonn_arena_move_to_back(tonn_arena *arena)
     move(arena, &arena->device->arenas, &arena->device->arenas);
 }
 
-static tonn_status check_open(const tonn_arena *arena, const char *caller)
-{
-    return arena->pool ? TONN_OK
-                       : TONN_FAIL(TONN_STALE_HANDLE, "%s: the arena was destroyed", caller);
-}
-
 tonn_status tonn_arena_lock(tonn_arena *arena, const char *caller)
 {
     if (!arena)
@@ -43,7 +37,7 @@ tonn_status tonn_arena_lock(tonn_arena *arena, const char *caller)
     if (status != TONN_OK)
         return status;
     tonn_device_lock(arena->device);
-    if ((status = check_open(arena, caller)) != TONN_OK)
+    if ((status = tonn_arena_check(arena, arena->device, caller)) != TONN_OK)
         tonn_device_unlock(arena->device);
     return status;
 }
@@ -61,7 +55,7 @@ tonn_status tonn_arena_begin_change(tonn_arena *arena, uint64_t deadline_us, con
             tonn_signal_wait(&driver->changed, &driver->lock,
                              (unsigned)tonn_min(left_us, INT32_MAX));
         status = left_us
-                     ? check_open(arena, caller)
+                     ? tonn_arena_check(arena, arena->device, caller)
                      : TONN_FAIL(TONN_TIMEOUT,
                                  "%s: another thread is still pausing or resuming %s of %s", caller,
                                  tonn_pool_arena_name(arena->pool).text, arena->device->name);
@@ -195,11 +189,8 @@ tonn_status tonn_stream_set_arena(tonn_stream *stream, tonn_arena *arena)
     if (status != TONN_OK)
         return status;
     tonn_device *device = stream->device;
-    if (arena && arena->device != device)
-        status = TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: the arena is on %s but the stream is on %s",
-                           __func__, arena->device->name, device->name);
-    else if (arena)
-        status = check_open(arena, __func__);
+    if (arena)
+        status = tonn_arena_check(arena, device, __func__);
     if (status == TONN_OK && !tonn_stream_join_pool(stream, arena ? arena->pool : device->pool))
         status = TONN_FAIL_HOST_MEMORY("a stream's cache");
     tonn_device_unlock(device);

@@ -1,33 +1,62 @@
 /* An allocation that the fast path has left: it misses the cache, has options, or is observed. */
 #include "budget/budget.h"
 #include "buffer/internal.h"
+#include "pause/pause.h"
 #include "pool/fast.h"
 #include "text/text.h"
 
-/* The same steps as in fast.c, so that observing does not change where blocks go. */
-static bool take_from_cache(tonn_stream *stream, const tonn_pool_request *request, uint64_t *id)
-{
-    const tonn_fast_path *path = &stream->fast;
-    tonn_fast_search search = tonn_fast_search_for(path, &stream->timeline, request->bytes);
-    return tonn_fast_admits(path, request->bytes, request->budget) &&
-           (tonn_fast_alloc_last_freed(path, &stream->timeline, search, request->bytes,
-                                       request->budget, id) ||
-            tonn_fast_alloc_from_heap(path, &stream->timeline, search, request->bytes,
-                                      request->budget, id));
-}
-
 typedef struct allocation {
     tonn_demand demand; /* first, so that a pointer to it is one to this */
+    tonn_arena *arena;  /* if NULL, it goes to the stream's pool */
     const char *caller;
     tonn_capture capture;
     tonn_ref ref; /* in the demand's pool */
 } allocation;
 
-/* The stream's pool may change whenever the lock is released. */
+/* The pool may change, or its arena be destroyed, whenever the lock is released. */
+static tonn_status find_pool(allocation *self, tonn_fast_path *out)
+{
+    tonn_stream *stream = self->demand.stream;
+    *out = stream->fast;
+    if (self->arena) {
+        tonn_status status = tonn_arena_check(self->arena, stream->device, self->caller);
+        if (status != TONN_OK)
+            return status;
+        if (!tonn_stream_path_into(stream, self->arena->pool, out))
+            return TONN_FAIL_HOST_MEMORY("a stream's cache");
+    }
+    self->demand.pool = out->pool;
+    return TONN_OK;
+}
+
+/* The same steps as in fast.c, so that observing or naming an arena does not change where blocks
+ * go. */
+static bool take_from_cache(allocation *self, uint64_t timeout_ms)
+{
+    const tonn_pool_request *request = self->demand.request;
+    tonn_timeline *timeline = &self->demand.stream->timeline;
+    tonn_fast_path path;
+    if (!tonn_request_is_plain(request, timeout_ms) || find_pool(self, &path) != TONN_OK ||
+        !tonn_fast_admits(&path, request->bytes, request->budget))
+        return false;
+    tonn_fast_search search = tonn_fast_search_for(&path, timeline, request->bytes);
+    uint64_t id;
+    if (!tonn_fast_alloc_last_freed(&path, timeline, search, request->bytes, request->budget,
+                                    &id) &&
+        !tonn_fast_alloc_from_heap(&path, timeline, search, request->bytes, request->budget, &id))
+        return false;
+    self->ref = tonn_id_ref(id);
+    return true;
+}
+
 static tonn_status check_pool(allocation *self)
 {
     const tonn_stream *stream = self->demand.stream;
-    const tonn_pool *pool = self->demand.pool = stream->fast.pool;
+    tonn_fast_path path;
+    tonn_status status = find_pool(self, &path);
+    if (status != TONN_OK)
+        return status;
+    const tonn_pool *pool = path.pool;
     if (pool == stream->device->pool)
         return TONN_OK;
     if (self->demand.request->kind == TONN_MEMORY_MANAGED)
@@ -102,17 +131,13 @@ static tonn_status allocate_observed(allocation *self, uint64_t timeout_ms, tonn
     tonn_stream *stream = self->demand.stream;
     const tonn_pool_request *request = self->demand.request;
     tonn_status status = tonn_on_request(stream->device, request, site);
-    uint64_t id;
     if (status != TONN_OK)
         return status;
     /* What fits a budget or a plan without the guard must fit with it. */
     bool has_margins = stream->device->guards && !stream->device->limits.has_budget &&
                        !request->is_packed && !self->capture.id;
     self->demand.try_once = has_margins ? try_with_margins : try_once;
-    if (!has_margins && tonn_request_is_plain(request, timeout_ms) &&
-        take_from_cache(stream, request, &id))
-        self->ref = tonn_id_ref(id);
-    else
+    if (has_margins || !take_from_cache(self, timeout_ms))
         status = allocate(self, timeout_ms);
     tonn_pool *pool = self->demand.pool;
     if (tonn_is_refusal(status) || status == TONN_TIMEOUT)
@@ -148,14 +173,16 @@ static void release_unwound(void *held)
     release_and_unlock(held);
 }
 
-tonn_status tonn_alloc_slowly(tonn_stream *stream, tonn_pool_request *request, uint64_t timeout_ms,
-                              const char *caller, tonn_site site, tonn_buffer *out)
+tonn_status tonn_alloc_slowly(tonn_stream *stream, tonn_arena *arena, tonn_pool_request *request,
+                              uint64_t timeout_ms, const char *caller, tonn_site site,
+                              tonn_buffer *out)
 {
     tonn_device *device = stream->device;
     allocation self = {.demand = {.pool = stream->fast.pool,
                                   .request = request,
                                   .stream = stream,
                                   .try_once = try_once},
+                       .arena = arena,
                        .caller = caller};
     bool has_handle = request->bytes || request->max_bytes;
     holds held = {device, request->budget, timeout_ms || device->reclaimers};
@@ -171,9 +198,12 @@ tonn_status tonn_alloc_slowly(tonn_stream *stream, tonn_pool_request *request, u
     if (status == TONN_OK && self.capture.id && request->is_ready)
         status = tonn_loan_refuse_capture(caller);
     request->is_captured = self.capture.id != 0;
-    if (status == TONN_OK && has_handle && (status = check_pool(&self)) == TONN_OK)
-        status = device->is_observed ? allocate_observed(&self, timeout_ms, site)
-                                     : allocate(&self, timeout_ms);
+    if (status == TONN_OK && has_handle && (status = check_pool(&self)) == TONN_OK) {
+        if (device->is_observed)
+            status = allocate_observed(&self, timeout_ms, site);
+        else if (!arena || !take_from_cache(&self, timeout_ms))
+            status = allocate(&self, timeout_ms);
+    }
     tonn_unwind_guard_dismiss(&guard);
     tonn_stream_update_fast_path(stream);
     out->id = status == TONN_OK ? tonn_pool_id_of(self.demand.pool, self.ref) : 0;

@@ -20,8 +20,8 @@ static TONN_NOINLINE tonn_status allocate_slowly(tonn_stream *stream, size_t byt
                                                  tonn_buffer *out, tonn_budget *budget,
                                                  tonn_site site)
 {
-    return tonn_alloc_slowly(stream, &(tonn_pool_request){.bytes = bytes, .budget = budget}, 0,
-                             "tonn_alloc", site, out);
+    return tonn_alloc_slowly(stream, NULL, &(tonn_pool_request){.bytes = bytes, .budget = budget},
+                             0, "tonn_alloc", site, out);
 }
 
 static TONN_NOINLINE tonn_status allocate_from_heap(tonn_stream *stream, size_t bytes,

@@ -16,9 +16,10 @@ static inline bool tonn_request_is_plain(const tonn_pool_request *request, uint6
 tonn_status tonn_alloc_locked(tonn_stream *stream, size_t bytes, tonn_buffer *out,
                               tonn_budget *budget, tonn_site site);
 
-/* alloc.c, free.c and pointers.c: whatever the fast path leaves. */
-tonn_status tonn_alloc_slowly(tonn_stream *stream, tonn_pool_request *request, uint64_t timeout_ms,
-                              const char *caller, tonn_site site, tonn_buffer *out);
+/* alloc.c, free.c and pointers.c: whatever the fast path leaves. `arena` may be NULL. */
+tonn_status tonn_alloc_slowly(tonn_stream *stream, tonn_arena *arena, tonn_pool_request *request,
+                              uint64_t timeout_ms, const char *caller, tonn_site site,
+                              tonn_buffer *out);
 tonn_status tonn_free_slowly(tonn_stream *stream, tonn_buffer buffer, tonn_site site);
 tonn_status tonn_malloc_slowly(tonn_stream *stream, size_t bytes, void **out, tonn_site site);
 

@@ -99,9 +99,11 @@ tonn_status tonn_alloc_at(tonn_stream *stream, size_t bytes, const tonn_alloc_op
         return status;
     }
     /* The fast path would name tonn_alloc to the observers as the caller. */
-    return tonn_request_is_plain(&request, known.timeout_ms) && !stream->device->is_observed
+    return tonn_request_is_plain(&request, known.timeout_ms) && !known.arena &&
+                   !stream->device->is_observed
                ? tonn_alloc_locked(stream, bytes, out, request.budget, site)
-               : tonn_alloc_slowly(stream, &request, known.timeout_ms, caller, site, out);
+               : tonn_alloc_slowly(stream, known.arena, &request, known.timeout_ms, caller, site,
+                                   out);
 }
 
 tonn_status tonn_alloc_packed(tonn_stream *stream, size_t bytes, const char *label,
@@ -113,7 +115,7 @@ tonn_status tonn_alloc_packed(tonn_stream *stream, size_t bytes, const char *lab
     tonn_device_lock(stream->device);
     tonn_pool_request request = {
         .bytes = bytes, .label = label, .budget = stream->budget, .is_packed = true};
-    return tonn_alloc_slowly(stream, &request, 0, caller, site, out);
+    return tonn_alloc_slowly(stream, NULL, &request, 0, caller, site, out);
 }
 
 tonn_status tonn_alloc_with(tonn_stream *stream, size_t bytes, const tonn_alloc_options *options,

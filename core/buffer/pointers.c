@@ -31,7 +31,7 @@ tonn_status tonn_malloc_slowly(tonn_stream *stream, size_t bytes, void **out, to
     }
     tonn_buffer buffer;
     tonn_pool_request request = {.bytes = bytes, .budget = stream->budget};
-    status = tonn_alloc_slowly(stream, &request, 0, caller, site, &buffer);
+    status = tonn_alloc_slowly(stream, NULL, &request, 0, caller, site, &buffer);
     return status == TONN_OK ? tonn_point_to_new(stream, buffer, caller, site, out) : status;
 }
 

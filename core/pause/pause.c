@@ -32,6 +32,15 @@ tonn_status tonn_arena_pause_idle(tonn_arena *arena, tonn_pause_mode mode, bool 
     return TONN_OK;
 }
 
+tonn_status tonn_arena_check(const tonn_arena *arena, const tonn_device *device, const char *caller)
+{
+    if (arena->device != device)
+        return TONN_FAIL(TONN_INVALID_ARGUMENT, "%s: the arena is on %s but the stream is on %s",
+                         caller, arena->device->name, device->name);
+    return arena->pool ? TONN_OK
+                       : TONN_FAIL(TONN_STALE_HANDLE, "%s: the arena was destroyed", caller);
+}
+
 void tonn_arena_set_state(tonn_arena *arena, tonn_arena_state state)
 {
     tonn_device *device = arena->device;

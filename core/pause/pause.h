@@ -21,6 +21,9 @@ struct tonn_arena {
     tonn_arena *next; /* of its device, or among the destroyed ones */
 };
 
+/* Refuses an arena that is destroyed, or is not on the device of the stream that is to use it. */
+tonn_status tonn_arena_check(const tonn_arena *arena, const tonn_device *device,
+                             const char *caller);
 void tonn_arena_set_state(tonn_arena *arena, tonn_arena_state state);
 /* Clears `is_changing`, and tells other threads and processes. */
 void tonn_arena_end_change(tonn_arena *arena);

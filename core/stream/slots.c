@@ -128,13 +128,26 @@ static tonn_stream *add_slot(tonn_device *device)
     return stream;
 }
 
+/* The fast path records no fence, wakes no waiter, and knows of no reservation. */
+static bool may_be_fast(const tonn_stream *stream, const tonn_pool *pool)
+{
+    const tonn_device *device = stream->device;
+    return stream->is_open && !stream->timeline.fences_every_call && !device->pressure_count &&
+           !device->limits.budgets.reservation_count && tonn_pool_phase_of(pool) == TONN_POOL_AWAKE;
+}
+
+bool tonn_stream_path_into(tonn_stream *stream, tonn_pool *pool, tonn_fast_path *out)
+{
+    if (!tonn_fast_path_init(out, pool, &stream->timeline))
+        return false;
+    tonn_fast_path_set_open(out, may_be_fast(stream, pool));
+    return true;
+}
+
 void tonn_stream_update_fast_path(tonn_stream *stream)
 {
     tonn_device *device = stream->device;
-    /* The fast path records no fence, wakes no waiter, and knows of no reservation. */
-    bool is_fast = stream->is_open && !stream->timeline.fences_every_call &&
-                   !device->pressure_count && !device->limits.budgets.reservation_count &&
-                   tonn_pool_phase_of(stream->fast.pool) == TONN_POOL_AWAKE;
+    bool is_fast = may_be_fast(stream, stream->fast.pool);
     tonn_fast_path_set_open(&stream->fast, is_fast);
     if (is_fast && !stream->internal->is_among_fast) {
         stream->internal->is_among_fast = true;

@@ -104,6 +104,9 @@ void tonn_pin_release_locked(tonn_pin *pin);
  * the streams whose path is open; any other opens its own at its next call. */
 void tonn_stream_update_fast_path(tonn_stream *stream);
 void tonn_streams_update_fast_path(tonn_device *device);
+/* Makes the stream a user of any pool of its device, and gives a fast path that is valid until the
+ * lock is released. False if memory ran out. */
+bool tonn_stream_path_into(tonn_stream *stream, tonn_pool *pool, tonn_fast_path *out);
 /* `budget` may be NULL. */
 void tonn_stream_join_budget(tonn_stream *stream, tonn_budget *budget);
 /* Frees the slots of drained streams for reuse. May release the lock. */

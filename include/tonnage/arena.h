@@ -8,8 +8,6 @@
 
 TONN_BEGIN_DECLS
 
-typedef struct tonn_arena tonn_arena;
-
 typedef struct tonn_arena_options {
     size_t struct_size;
     const char *label; /* for messages and traces; copied; at most 255 bytes */

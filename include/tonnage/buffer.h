@@ -34,6 +34,9 @@ typedef struct tonn_alloc_options {
      * memory is nearly full, the call then waits on the host. It cannot be made during a capture.
      */
     uint64_t ready;
+    /* An arena of the stream's device to allocate in, instead of the stream's. Threads that share a
+     * stream can each name their own. */
+    tonn_arena *arena;
 } tonn_alloc_options;
 
 /* Allocates a buffer, which you must free. You may use it on `stream` at once, and on another

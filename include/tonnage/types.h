@@ -39,6 +39,7 @@ typedef struct tonn_context tonn_context;
 typedef struct tonn_device tonn_device;
 typedef struct tonn_stream tonn_stream;
 typedef struct tonn_event tonn_event;
+typedef struct tonn_arena tonn_arena;
 
 /* A handle to device memory. Using it after it is freed returns an error and corrupts nothing. A
  * handle whose id is 0 is the "zero buffer", which has no memory, like a null pointer. */

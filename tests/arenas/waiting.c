@@ -110,6 +110,33 @@ static tonn_status join(waiter *self)
     return self->status;
 }
 
+static void *wait_in_named_arena(void *argument)
+{
+    waiter *self = argument;
+    const tonn_alloc_options options = {
+        .struct_size = sizeof options, .timeout_ms = UINT64_MAX, .arena = self->arena};
+    self->status = tonn_alloc_with(self->stream, 24 * MIB, &options, &self->buffer);
+    return NULL;
+}
+
+CASE(waiting, a_request_keeps_to_the_arena_that_it_named)
+{
+    fixture f = open_target("budget=32M");
+    tonn_arena *kept, *lost, *streams_own;
+    CHECK_OK(tonn_arena_create(f.device, NULL, &kept));
+    CHECK_OK(tonn_arena_create(f.device, NULL, &lost));
+    CHECK_OK(tonn_arena_create(f.device, NULL, &streams_own));
+    tonn_buffer filling = new_buffer(f.stream, 24 * MIB);
+    waiter *first = start_thread(f.device, lost, wait_in_named_arena);
+    waiter *second = start_thread(f.device, kept, wait_in_named_arena);
+    CHECK_OK(tonn_arena_destroy(lost));
+    CHECK_OK(tonn_stream_set_arena(second->stream, streams_own));
+    CHECK_OK(tonn_free(f.stream, filling));
+    CHECK_EQ(join(first), TONN_STALE_HANDLE);
+    CHECK_OK(join(second));
+    CHECK_EQ(info_of(&(model){.arena = kept}).live_bytes, 24 * MIB);
+}
+
 CASE(waiting, a_pause_and_a_shrink_serve_an_allocation_that_waits)
 {
     fixture f = open_target("budget=32M");

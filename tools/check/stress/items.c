@@ -113,6 +113,15 @@ static own_arena *arena_of(const walker *self, const model *home, const tonn_str
     return NULL;
 }
 
+/* Now and then, one of the walker's arenas on that device. */
+static own_arena *name_arena(walker *self, const model *home)
+{
+    if (!self->world->plan.has_arenas || !random_percent(&self->random, 25))
+        return NULL;
+    own_arena *arena = &self->arenas[random_below(&self->random, ARENAS_PER_WALKER)];
+    return arena->handle && arena->home == home ? arena : NULL;
+}
+
 static bool is_barred_by(const own_arena *arena, tonn_status status,
                          const tonn_alloc_options *options)
 {
@@ -149,7 +158,9 @@ static tonn_status allocate(walker *self, model *home, tonn_stream *stream, size
     label_text label = format_label(number);
     options.label = number ? label.text : NULL;
 
-    own_arena *arena = arena_of(self, home, stream);
+    own_arena *named = name_arena(self, home);
+    own_arena *arena = named ? named : arena_of(self, home, stream);
+    options.arena = named ? named->handle : NULL;
     demand *part = demand_begin(&home->footprint, bytes);
     tonn_buffer buffer = {UINT64_MAX};
     tonn_status status = allocate_and_count(self, stream, bytes, &options, &buffer);

@@ -59,6 +59,35 @@ FIXTURE_CASE(arenas, stream_allocates_from_the_arena_that_was_set_last)
     CHECK_EQ(stats_of(f.device).live_bytes, 31 * KIB);
 }
 
+static tonn_status alloc_in(tonn_arena *arena, tonn_stream *stream, size_t bytes, tonn_buffer *out)
+{
+    const tonn_alloc_options options = {.struct_size = sizeof options, .arena = arena};
+    return tonn_alloc_with(stream, bytes, &options, out);
+}
+
+FIXTURE_CASE(arenas, allocation_that_names_an_arena_leaves_its_stream_alone)
+{
+    arena_stream own = new_arena_stream(f.device, NULL);
+    tonn_arena *named = new_arena(f.device, NULL);
+    tonn_buffer buffer;
+    CHECK_OK(tonn_free(own.stream, new_buffer(own.stream, KIB)));
+    for (size_t i = 0; i < 3; i++) {
+        CHECK_OK(alloc_in(named, own.stream, KIB, &buffer));
+        CHECK_OK(tonn_free(own.stream, buffer));
+        CHECK_OK(alloc_in(named, own.stream, KIB, &buffer));
+        new_buffer(own.stream, 16 * KIB);
+    }
+    CHECK_EQ(arena_info(named).live_bytes, 3 * KIB);
+    CHECK_EQ(arena_info(own.arena).live_bytes, 48 * KIB);
+
+    CHECK_OK(tonn_free(own.stream, buffer));
+    CHECK_OK(tonn_arena_offer(named));
+    CHECK_FAILS(alloc_in(named, own.stream, KIB, &buffer), TONN_PAUSED);
+    CHECK_OK(tonn_arena_pause(own.arena, TONN_PAUSE_KEEP, FOREVER));
+    CHECK_OK(tonn_arena_resume(named, 0));
+    CHECK_OK(alloc_in(named, own.stream, KIB, &buffer));
+}
+
 FIXTURE_CASE(arenas, new_stream_does_not_inherit_a_destroyed_streams_arena)
 {
     tonn_arena *arena = new_arena(f.device, NULL);
@@ -231,6 +260,7 @@ FIXTURE_CASE(arenas, destroyed_arena_is_stale_even_after_others_are_made)
         CHECK(new_arena(f.device, NULL) != gone);
     check_every_call_gives(gone, TONN_STALE_HANDLE);
     CHECK_FAILS(tonn_stream_set_arena(f.stream, gone), TONN_STALE_HANDLE);
+    CHECK_FAILS(alloc_in(gone, f.stream, KIB, &(tonn_buffer){0}), TONN_STALE_HANDLE);
     CHECK_FAILS(tonn_arena_destroy(gone), TONN_STALE_HANDLE);
     check_usable(f.stream);
 }
@@ -262,6 +292,7 @@ PAIR_CASE(arenas, arena_of_another_device_is_refused)
     fixture f = open_target("");
     tonn_arena *far = new_arena(second_device(&f), NULL);
     CHECK_FAILS(tonn_stream_set_arena(f.stream, far), TONN_INVALID_ARGUMENT);
+    CHECK_FAILS(alloc_in(far, f.stream, KIB, &(tonn_buffer){0}), TONN_INVALID_ARGUMENT);
     new_buffer(f.stream, KIB);
     CHECK_EQ(arena_info(far).live_bytes, 0);
 }

@@ -1,6 +1,9 @@
 // The hooks of a torch.cuda.MemPool, which PyTorch's cache calls for each segment.
+#include <dlfcn.h>
+
 #include <array>
 #include <mutex>
+#include <thread>
 
 #include "torch.h"
 
@@ -15,7 +18,7 @@ constexpr size_t slot_count = 256;
 
 struct Slots {
     std::mutex lock;
-    std::array<hooks::Destination, slot_count> destinations;
+    std::array<Destination, slot_count> destinations;
 };
 
 Slots &slots = *new Slots;
@@ -26,7 +29,7 @@ thread_local std::string last_refusal;
 [[gnu::noinline]] void *take_segment(size_t slot, size_t bytes, int ordinal, void *stream)
 {
     std::unique_lock guard(slots.lock);
-    const hooks::Destination to = slots.destinations[slot];
+    const Destination to = slots.destinations[slot];
     guard.unlock();
     void *pointer;
     tonn_status status = hooks::take(native_stream(ordinal, stream), bytes, to, true, &pointer);
@@ -34,6 +37,35 @@ thread_local std::string last_refusal;
         throw_failure(status);
     last_refusal = status == TONN_OK ? "" : tonn_last_error();
     return pointer;
+}
+
+// Two calls of PyTorch's own CUDA or HIP runtime.
+int (*set_device)(int ordinal);
+int (*synchronize_device)();
+
+// `library` is one of PyTorch's, which links to the runtime. False if the calls are not there.
+bool find_runtime(const char *library)
+{
+    void *handle = synchronize_device ? nullptr : dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
+    auto find = [&](const char *name) { return dlsym(handle, (hooks::backend() + name).c_str()); };
+    if (handle && (set_device = reinterpret_cast<int (*)(int)>(find("SetDevice"))))
+        synchronize_device = reinterpret_cast<int (*)()>(find("DeviceSynchronize"));
+    return synchronize_device;
+}
+
+// PyTorch counts on this to wait for the whole device, as cudaFree does: a graph, or any stream,
+// may still be using the segment. Another thread waits, since making the caller's device current
+// again afterwards could open a card that it never used.
+void free_segment(void *pointer, size_t bytes, int ordinal, void *stream) noexcept
+{
+    if (hooks::has_forked())
+        return;
+    try {
+        std::thread([=] { (void)(set_device(ordinal) || synchronize_device()); }).join();
+    } catch (const std::exception &) {
+        return; // a leak is better than memory with two users
+    }
+    free_hook(pointer, bytes, ordinal, stream);
 }
 
 template <size_t slot> void *segment_hook(size_t bytes, int ordinal, void *stream)
@@ -50,10 +82,11 @@ template <size_t... slot> uintptr_t segment_hook_at(size_t index, std::index_seq
 // Returns the addresses of the slot's two hooks.
 std::tuple<uintptr_t, uintptr_t> set_slot(size_t slot, Arena *arena, OptionalText budget)
 {
-    hooks::Destination to(arena, budget);
+    Destination to(arena, budget);
     std::lock_guard guard(slots.lock);
     slots.destinations.at(slot) = std::move(to);
-    return {segment_hook_at(slot, std::make_index_sequence<slot_count>()), address_of(free_hook)};
+    return {segment_hook_at(slot, std::make_index_sequence<slot_count>()),
+            address_of(free_segment)};
 }
 
 } // namespace
@@ -66,6 +99,7 @@ namespace bindings
 void bind_torch_pool(nb::module_ &module)
 {
     module.attr("TORCH_SLOT_COUNT") = torch::slot_count;
+    module.def("torch_find_runtime", torch::find_runtime, "library"_a);
     module.def("torch_set_slot", torch::set_slot, "slot"_a, "arena"_a.none(), "budget"_a.none());
     module.def("torch_take_refusal",
                [] { return to_python(std::exchange(torch::last_refusal, {}).c_str()); });

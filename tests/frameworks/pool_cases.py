@@ -1,5 +1,6 @@
 """tonnage.torch.MemPool. PyTorch rounds a large tensor's segment up to 2 MiB."""
 
+import standin
 import torch
 from common import BUDGET, MIB, Case, copy, first_byte, main, tensor
 
@@ -62,6 +63,22 @@ class Pools(Case):
         arena.resume()
         graph.replay()
         self.assertEqual(first_byte(output), 6)
+
+    def test_a_segment_is_reused_only_after_the_work_of_every_stream(self):
+        """The budget holds one large segment. A graph may be replayed on any stream."""
+        result, unknown = tensor(1), torch.cuda.Stream().cuda_stream
+        with MemPool():
+            first = tensor(40 * MIB, 1)
+        torch.cuda.synchronize()
+        for _ in range(10):
+            standin.stall(unknown)
+        standin.copy(result.data_ptr(), first.data_ptr(), 1, unknown)
+        del first
+        torch.cuda.empty_cache()
+        second = self.device.stream.alloc(40 * MIB)
+        self.device.stream.sync()
+        standin.fill(second.pointer, 2, 40 * MIB)
+        self.assertEqual(first_byte(result), 1)
 
     def test_the_slots_of_dead_pools_are_reused(self):
         pools = []

@@ -10,7 +10,8 @@ import numpy
 FOLDER = Path(os.environ["LD_LIBRARY_PATH"].split(os.pathsep)[0])
 IS_HIP = any(FOLDER.glob("libamdhip64.so*"))
 PREFIX = "hip" if IS_HIP else "cuda"
-_library = ctypes.CDLL(str(next(FOLDER.glob("libamdhip64.so.*" if IS_HIP else "libcudart.so.*"))))
+LIBRARY = next(FOLDER.glob("libamdhip64.so.*" if IS_HIP else "libcudart.so.*"))
+_library = ctypes.CDLL(str(LIBRARY))
 _nap = ctypes.CFUNCTYPE(None)(lambda: time.sleep(0.03))
 ANY_DIRECTION = 4
 
@@ -66,7 +67,8 @@ def stall(stream):
     if IS_HIP:
         call("StreamAddCallback", stream, _nap, None, 0)
     else:
-        call("LaunchHostFunc", stream, _nap, None)
+        # This needs no GIL, which PyTorch holds while it empties its cache.
+        call("LaunchHostFunc", stream, ctypes.CDLL(None).usleep, 30000)
 
 
 def _control(index, *arguments):

@@ -13,7 +13,9 @@ __version__ = "0 (fake)"
 version = SimpleNamespace(cuda=None if standin.IS_HIP else "0", hip="0" if standin.IS_HIP else None)
 uint8, int32, float32 = map(numpy.dtype, ("uint8", "int32", "float32"))
 _C = SimpleNamespace(
-    _cuda_customAllocator=cuda.CustomAllocator, _cuda_changeCurrentAllocator=cuda.change_allocator
+    __file__=str(standin.LIBRARY),
+    _cuda_customAllocator=cuda.CustomAllocator,
+    _cuda_changeCurrentAllocator=cuda.change_allocator,
 )
 _random = numpy.random.default_rng(1)
 

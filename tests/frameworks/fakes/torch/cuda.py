@@ -1,4 +1,5 @@
-"""torch.cuda. It calls an allocator's hooks when and how PyTorch does, but caches nothing."""
+"""torch.cuda. It calls an allocator's hooks when and how PyTorch does. It caches only what a
+capture frees in a MemPool."""
 
 import contextlib
 import ctypes
@@ -126,7 +127,11 @@ def caching_allocator_alloc(size, device, stream):
     return pointer
 
 
-def caching_allocator_delete(pointer, live=_state.live, call=standin.call):
+def caching_allocator_delete(pointer, live=_state.live, call=standin.call, thread=_thread):
+    graph_segments = getattr(thread, "graph_segments", None)
+    if graph_segments is not None and live[pointer][0] not in (None, _state.allocator):
+        graph_segments.append(pointer)
+        return
     allocator, *request = live.pop(pointer)
     if allocator:
         allocator.free(pointer, *request)
@@ -182,6 +187,8 @@ class CUDAGraph:
 
     def __del__(self, call_hook=call_hook, call=standin.call, suppress=contextlib.suppress):
         if self.executable:
+            for pointer in self.segments:
+                caching_allocator_delete(pointer)
             call_hook("fake_call_pool", "release_pool", self.device, *self.pool_id)
             with suppress(RuntimeError):  # as in a forked child
                 call("GraphExecDestroy", self.executable)
@@ -195,10 +202,12 @@ def graph(cuda_graph, pool=None):
     key = cuda_graph.device, *cuda_graph.pool_id
     call_hook("fake_begin_pool", "begin_allocate_to_pool", *key, side.cuda_stream)
     standin.call("StreamBeginCapture", side.cuda_stream, 0)
+    _thread.graph_segments = cuda_graph.segments = []
     try:
         with stream(side), _in_pool(cuda_graph.pool_id):
             yield
     finally:
+        _thread.graph_segments = None
         standin.call("StreamEndCapture", side.cuda_stream, ctypes.byref(captured))
         call_hook("fake_call_pool", "end_allocate_to_pool_fn", *key)
         cuda_graph.executable = standin.get("GraphInstantiateWithFlags", captured, 0)

@@ -19,9 +19,9 @@ struct Shared {
     // These are set once, before any hook is installed.
     Context *context = nullptr;
     std::string backend;
+    std::vector<int> ordinals;
 
-    // In the C API an arena is a setting of the stream, which threads share. So an allocation in an
-    // arena holds this alone, and the others share it. It also guards the members below.
+    // It guards the members below. No allocation holds it, since one may wait for the GIL.
     std::shared_mutex lock;
     std::set<const tonn_arena *> used_arenas;
     std::map<int, tonn_device *> devices;                          // those in use
@@ -30,11 +30,20 @@ struct Shared {
 
 Shared &shared = *new Shared;
 
+bool is_known(int ordinal, const tonn_arena *arena)
+{
+    std::shared_lock together(shared.lock);
+    return shared.devices.count(ordinal) && shared.unlinked.empty() &&
+           (!arena || shared.used_arenas.count(arena));
+}
+
 // A framework enables peer access itself, but that does not cover memory in mapped pages. Enabling
 // it takes a little memory, so on a full device it is tried again at each later allocation.
-void link_peers(int ordinal, tonn_device *device)
+void note_use(int ordinal, tonn_device *device, const tonn_arena *arena)
 {
     std::unique_lock alone(shared.lock);
+    if (arena)
+        shared.used_arenas.insert(arena);
     auto &unlinked = shared.unlinked;
     if (!shared.devices.count(ordinal)) {
         for (auto [number, other] : shared.devices)
@@ -46,18 +55,19 @@ void link_peers(int ordinal, tonn_device *device)
                                                                              : unlinked.erase(each);
 }
 
-tonn_status take_from(tonn_stream *stream, size_t bytes, const std::string &budget, bool is_ready,
+tonn_status take_from(tonn_stream *stream, size_t bytes, const Destination &to, bool is_ready,
                       void **out)
 {
-    if (budget.empty() && !is_ready)
+    if (to.budget.empty() && !to.arena && !is_ready)
         return tonn_malloc(stream, bytes, out);
     auto options = sized<tonn_alloc_options>();
-    options.budget = budget.empty() ? nullptr : budget.c_str();
+    options.budget = to.budget.empty() ? nullptr : to.budget.c_str();
+    options.arena = to.arena;
     options.ready = is_ready;
     tonn_buffer buffer;
     tonn_status status = tonn_alloc_with(stream, bytes, &options, &buffer);
     if (status == TONN_UNSUPPORTED && is_ready)
-        return take_from(stream, bytes, budget, false, out);
+        return take_from(stream, bytes, to, false, out);
     if (status == TONN_OK &&
         (status = tonn_buffer_native(shared.context->raw, buffer, 0, 0, out)) != TONN_OK)
         (void)tonn_free(stream, buffer);
@@ -106,12 +116,14 @@ Block *make_block(int ordinal, uintptr_t handle, nb::object stream, size_t bytes
     return block;
 }
 
-void serve_frameworks(nb::pointer_and_handle<Context> context, const char *backend)
+void serve_frameworks(nb::pointer_and_handle<Context> context, const char *backend,
+                      std::vector<int> ordinals)
 {
     context.p->get();
     context.p->is_lasting = true;
     context.h.inc_ref();
     shared.backend = backend;
+    shared.ordinals = std::move(ordinals);
     shared.context = context.p;
 }
 
@@ -145,6 +157,11 @@ tonn_status find_device(int ordinal, tonn_device **out)
     return tonn_device_by_ordinal(shared.context->raw, shared.backend.c_str(), ordinal, out);
 }
 
+const std::vector<int> &all_ordinals()
+{
+    return shared.ordinals;
+}
+
 std::vector<int> ordinals_in_use()
 {
     std::vector<int> ordinals;
@@ -173,22 +190,9 @@ tonn_status take(NativeStream native, size_t bytes, const Destination &to, bool 
     tonn_status status = bytes ? lend(native, &stream) : TONN_OK; // it fails in a forked child
     if (!bytes || status != TONN_OK)
         return status;
-    std::shared_lock together(shared.lock);
-    if (!shared.devices.count(native.ordinal) || !shared.unlinked.empty()) {
-        together.unlock();
-        link_peers(native.ordinal, tonn_stream_device(stream));
-        together.lock();
-    }
-    if (!to.arena)
-        return take_from(stream, bytes, to.budget, is_ready, out);
-    together.unlock();
-    std::unique_lock alone(shared.lock);
-    shared.used_arenas.insert(to.arena);
-    if ((status = tonn_stream_set_arena(stream, to.arena)) != TONN_OK)
-        return status;
-    status = take_from(stream, bytes, to.budget, is_ready, out);
-    (void)tonn_stream_set_arena(stream, nullptr);
-    return status;
+    if (!is_known(native.ordinal, to.arena))
+        note_use(native.ordinal, tonn_stream_device(stream), to.arena);
+    return take_from(stream, bytes, to, is_ready, out);
 }
 
 void give_back(NativeStream native, void *pointer) noexcept
@@ -224,7 +228,7 @@ void bind_hooks(nb::module_ &module)
     });
     module.def("make_block", hooks::make_block, "ordinal"_a, "handle"_a, "stream"_a, "size"_a,
                "arena"_a.none(), "budget"_a.none());
-    module.def("serve_frameworks", hooks::serve_frameworks, "context"_a, "backend"_a);
+    module.def("serve_frameworks", hooks::serve_frameworks, "context"_a, "backend"_a, "ordinals"_a);
     module.def("holds_framework_memory", hooks::holds_framework_memory, "arena"_a);
 }
 

@@ -2,22 +2,10 @@
 // and also while the process exits. So their state is never destroyed.
 #pragma once
 
-#include "objects.h"
+#include "scopes.h"
 
 namespace bindings::hooks
 {
-
-// Where an allocation goes. The arena may have been closed, which the C API then reports.
-struct Destination {
-    tonn_arena *arena = nullptr;
-    std::string budget; // empty for none
-
-    Destination() = default;
-    Destination(const Arena *in_arena, const OptionalText &in_budget)
-        : arena(in_arena ? in_arena->get() : nullptr), budget(in_budget.value_or(""))
-    {
-    }
-};
 
 // A native stream, as a framework names it.
 struct NativeStream {
@@ -40,6 +28,8 @@ inline bool is_out_of_memory(tonn_status status)
 
 tonn_status find_device(int ordinal, tonn_device **out);
 
+const std::vector<int> &all_ordinals();
+
 // The ordinals of the devices that frameworks have allocated on.
 std::vector<int> ordinals_in_use();
 
@@ -49,8 +39,7 @@ tonn_status lend(NativeStream native, tonn_stream **out);
 tonn_status take(NativeStream native, size_t bytes, const Destination &to, bool is_ready,
                  void **out);
 
-// It takes no lock of this module, since an allocation may release an import, which may be a
-// framework's tensor. It reports nothing: after a kernel's fault, the framework does.
+// It reports nothing: after a kernel's fault, the framework does.
 void give_back(NativeStream native, void *pointer) noexcept;
 
 // The ordinal of the device whose buffer holds the pointer, or -1.

@@ -9,6 +9,7 @@ void bind_waiting(nb::module_ &module);
 void bind_context(nb::module_ &module);
 void bind_device(nb::module_ &module);
 void bind_arena(nb::module_ &module);
+void bind_scopes(nb::module_ &module);
 void bind_stream(nb::module_ &module);
 void bind_buffer(nb::module_ &module);
 void bind_transfer(nb::module_ &module);
@@ -26,9 +27,9 @@ NB_MODULE(_native, module)
     using namespace bindings;
     // Objects may rightly outlive the interpreter, as those of daemon threads do.
     nb::set_leak_warnings(false);
-    for (auto bind : {bind_errors, bind_waiting, bind_context, bind_device, bind_arena, bind_stream,
-                      bind_buffer, bind_transfer, bind_dlpack, bind_program, bind_plan, bind_hooks,
-                      bind_torch_pool, bind_torch_whole})
+    for (auto bind : {bind_errors, bind_waiting, bind_context, bind_device, bind_arena, bind_scopes,
+                      bind_stream, bind_buffer, bind_transfer, bind_dlpack, bind_program, bind_plan,
+                      bind_hooks, bind_torch_pool, bind_torch_whole})
         bind(module);
     module.def("version", tonn_version);
     module.def("to_bytes", to_bytes, "size"_a.none());

@@ -127,10 +127,6 @@ struct Stream : Member<tonn_stream> {
     bool is_default = false;
     bool is_per_thread = false; // only the thread that lent it may use it
     Ref<Arena> arena;           // its own, if any
-    // The arena that a `with` block has put in place of that, for the allocations now running.
-    tonn_arena *scope_arena = nullptr;
-    unsigned allocating_count = 0;
-    std::atomic<unsigned> contender_count{0}; // allocations that wait to use another arena
 
     ~Stream();
     tonn_stream *get() const

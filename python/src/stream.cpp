@@ -45,11 +45,8 @@ static void close_stream(Stream &self)
 
 static void set_arena(Stream &self, Arena *arena)
 {
-    self.get();
-    if (arena && arena->get() && arena->device->raw != self.device->raw)
-        fail(TONN_INVALID_ARGUMENT, "the arena and the stream are on different devices");
+    check(tonn_stream_set_arena(self.get(), arena ? arena->get() : nullptr));
     self.arena = arena ? Ref(*arena) : Ref<Arena>();
-    check(apply_arena(self));
 }
 
 template <class Other, auto call> static void wait_for(Stream &self, Other &other)

@@ -30,10 +30,6 @@ struct GraphPools {
 
 GraphPools &graph_pools = *new GraphPools;
 
-// A copy of the thread's `with` blocks by ordinal, since the original needs the GIL. It is NULL
-// outside all blocks, and has no destructor that could run before the thread's last allocation.
-thread_local std::map<int, hooks::Destination> *thread_blocks;
-
 void check_hook(tonn_status status)
 {
     if (status != TONN_OK)
@@ -55,9 +51,9 @@ tonn_arena *arena_of_capture(int ordinal, void *stream)
 // A graph's pool goes before the block's arena, where unrelated graphs would share their scratch.
 void *alloc_hook(size_t bytes, int ordinal, void *stream)
 {
-    hooks::Destination to;
-    if (thread_blocks && thread_blocks->count(ordinal))
-        to = thread_blocks->at(ordinal);
+    tonn_device *device;
+    Destination to = hooks::find_device(ordinal, &device) == TONN_OK ? current_destination(device)
+                                                                     : Destination();
     if (tonn_arena *arena = arena_of_capture(ordinal, stream))
         to.arena = arena;
     void *pointer;
@@ -66,7 +62,7 @@ void *alloc_hook(size_t bytes, int ordinal, void *stream)
 }
 
 // PyTorch does not say whose the stream is. A handle can be lent only to its own device, but NULL
-// could be the default stream of any.
+// could be the default stream of any. Devices with no tensor come last, since a try opens them.
 void record_stream_hook(void *pointer, void *handle)
 {
     int home = pointer ? hooks::owner_of(pointer) : -1;
@@ -74,6 +70,8 @@ void record_stream_hook(void *pointer, void *handle)
         return;
     std::vector<int> ordinals = hooks::ordinals_in_use();
     std::iter_swap(ordinals.begin(), std::find(ordinals.begin(), ordinals.end(), home));
+    if (handle)
+        ordinals.insert(ordinals.end(), hooks::all_ordinals().begin(), hooks::all_ordinals().end());
     tonn_status status = TONN_OK;
     for (int ordinal : ordinals) {
         tonn_stream *stream;
@@ -150,16 +148,6 @@ nb::dict whole_hooks()
     return out;
 }
 
-// It never raises for a closed arena, since it runs when a block ends.
-void set_thread_blocks(const std::vector<std::tuple<int, Arena *, OptionalText>> &blocks)
-{
-    delete std::exchange(thread_blocks, nullptr);
-    if (!blocks.empty())
-        thread_blocks = new std::map<int, hooks::Destination>;
-    for (const auto &[ordinal, arena, budget] : blocks)
-        (*thread_blocks)[ordinal] = {arena && arena->is_open() ? arena : nullptr, budget};
-}
-
 } // namespace
 
 } // namespace bindings::torch
@@ -170,9 +158,6 @@ namespace bindings
 void bind_torch_whole(nb::module_ &module)
 {
     module.def("torch_whole_hooks", torch::whole_hooks);
-    module.def("torch_set_thread_blocks", torch::set_thread_blocks, "blocks"_a.none(),
-               nb::sig("def torch_set_thread_blocks("
-                       "blocks: list[tuple[int, Arena | None, str | None]]) -> None"));
 }
 
 } // namespace bindings

@@ -25,7 +25,6 @@ struct Job {
     Wait wait;
     tonn_status status = TONN_OK;
     std::string message;
-    bool has_yielded = false;
     std::atomic<bool> is_abandoned{false};
     std::atomic<bool> has_ended{false}; // no other thread touches the job any more
 
@@ -61,10 +60,6 @@ void cancel_if_unwanted(const tonn_pressure *, void *argument)
         return;
     if (job->is_abandoned || !job->wait.context->is_open)
         throw Cancelled{};
-    if (job->wait.should_yield && job->wait.should_yield()) {
-        job->has_yielded = true;
-        throw Cancelled{};
-    }
 }
 
 void make_call(Job &job)
@@ -205,7 +200,8 @@ void take_gil(PyThreadState *state) noexcept
     }
 }
 
-void collect_abandoned()
+// Releases what abandoned calls held, if they have ended.
+static void collect_abandoned()
 {
     std::vector<std::unique_ptr<Job>> &jobs = waits->abandoned;
     auto first =
@@ -224,17 +220,7 @@ void collect_abandoned()
     }
 }
 
-void pause_briefly()
-{
-    PyThreadState *state = PyEval_SaveThread();
-    std::this_thread::sleep_for(std::chrono::microseconds(100));
-    take_gil(state);
-    if (PyErr_CheckSignals() != 0)
-        throw nb::python_error();
-    collect_abandoned();
-}
-
-bool Wait::run()
+void Wait::run()
 {
     auto job = std::make_unique<Job>(std::move(*this));
     if (job->wait.needs_this_thread || PyThread_get_thread_ident() != waits->main_thread ||
@@ -243,9 +229,8 @@ bool Wait::run()
     else
         run_on_worker(job);
     collect_abandoned();
-    if (job && job->status != TONN_OK && !job->has_yielded)
+    if (job && job->status != TONN_OK)
         fail(job->status, job->message.c_str());
-    return !job || !job->has_yielded;
 }
 
 void bind_waiting(nb::module_ &)

@@ -36,9 +36,8 @@ struct Wait {
     std::function<tonn_status()> call;
     std::function<void()> undo; // if set, follows an abandoned call that succeeds
     // If set, the call waits for room on this device. It is then cancelled once it is abandoned or
-    // its context closes, or with TONN_TIMEOUT once `should_yield` returns true.
+    // its context closes.
     tonn_device *room = nullptr;
-    std::function<bool()> should_yield;
     bool needs_this_thread = false;
     bool is_close = false; // it is not counted among the context's calls
     int patience_ms = -1;  // if not negative, it is abandoned after this long, with no error
@@ -53,14 +52,8 @@ struct Wait {
         needs_this_thread = stream.is_per_thread;
     }
 
-    // Raises the call's failure, or the handler's exception. Returns false if it yielded.
-    bool run();
+    // Raises the call's failure, or the handler's exception.
+    void run();
 };
-
-// Releases what abandoned calls held, if they have ended.
-void collect_abandoned();
-
-// Lets other threads run for a moment, and raises if a signal handler does.
-void pause_briefly();
 
 } // namespace bindings

@@ -57,7 +57,7 @@ def _choose(
         context = _context.open(options, **{"backend": backend, **more})
     context = context or _context.default_context()
     devices = _find_devices(context, backend)
-    _native.serve_frameworks(context._native, backend)
+    _native.serve_frameworks(context._native, backend, list(devices))
     return Served(context, backend, devices, (options, more))
 
 

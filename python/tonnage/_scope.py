@@ -1,26 +1,18 @@
-"""Which budget and which arena a thread's `with` blocks have chosen on each device. Like all
+"""Which budget and which arena the open `with` blocks have chosen on each device. Like all
 context variables, the choice is private to a thread or an asyncio task."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from . import _native
+from . import _native
 
 
 class Scope(NamedTuple):
     budget: str | None = None
     arena: _native.Arena | None = None
 
-
-# `Stream.alloc` reads this in C++. A dictionary is never changed once it is here.
-scopes: ContextVar[dict[_native.Device, Scope]] = ContextVar("tonnage.scopes")
-
-# These are called in the thread whose blocks have changed.
-observers: list[Callable[[], None]] = []
 
 # The blocks that are open, outermost first.
 _blocks: ContextVar[tuple[tuple[object, _native.Device, Scope], ...]] = ContextVar(
@@ -34,13 +26,11 @@ def _publish(blocks: tuple[tuple[object, _native.Device, Scope], ...]) -> None:
         outer = merged.get(device, Scope())
         merged[device] = Scope(inner.budget or outer.budget, inner.arena or outer.arena)
     _blocks.set(blocks)
-    scopes.set(merged)
-    for observer in observers:
-        observer()
+    _native.set_scopes(merged)
 
 
 def current(device: _native.Device) -> Scope:
-    return scopes.get({}).get(device, Scope())
+    return _native.current_scope(device) or Scope()
 
 
 def owners() -> list[object]:

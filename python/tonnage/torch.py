@@ -71,6 +71,11 @@ class MemPool(torch.cuda.MemPool):  # type: ignore[misc, unused-ignore]
         if _is_installed:
             raise UnsupportedError("PyTorch has no MemPool after tonnage.torch.install")
         served = _serve(context, options, more)
+        if not _native.torch_find_runtime(torch._C.__file__):
+            raise UnsupportedError(
+                f"PyTorch {torch.__version__} does not link to a shared {served.backend} runtime, "
+                "which a MemPool needs; use tonnage.torch.install"
+            )
         self.context = served.context
         self._ordinal = torch.cuda.current_device()
         device = served.context.device(f"{served.backend}:{self._ordinal}")
@@ -102,19 +107,6 @@ class MemPool(torch.cuda.MemPool):  # type: ignore[misc, unused-ignore]
             error.args = (f"{error}\ntonnage: {refusal}",)
 
 
-def _follow_blocks(served: _frameworks.Served) -> None:
-    ordinals = {device._native: ordinal for ordinal, device in served.devices.items()}
-
-    def copy_blocks() -> None:
-        scopes = _scope.scopes.get({}).items()
-        _native.torch_set_thread_blocks(
-            [(ordinals[key], each.arena, each.budget) for key, each in scopes if key in ordinals]
-        )
-
-    _scope.observers.append(copy_blocks)
-    copy_blocks()
-
-
 def _check_replaceable(hooks: dict[str, int]) -> None:
     if not hooks:
         raise UnsupportedError(
@@ -133,8 +125,8 @@ def install(
 ) -> Context:
     """Replaces PyTorch's allocator for good. Call it before anything uses the GPU.
 
-    Tensors then follow the `with` blocks of budgets and arenas in the thread that makes them.
-    Running out of memory raises `torch.OutOfMemoryError`.
+    Tensors then follow the `with` blocks of budgets and arenas in the thread or task that makes
+    them. Running out of memory raises `torch.OutOfMemoryError`.
 
     It returns the context that holds them, which can no longer be closed. That is `context`, or a
     new one with the options of `tonnage.open`, or that of an enclosing `with` block, or else
@@ -152,5 +144,4 @@ def install(
             getattr(allocator, setter)(address)
         torch._C._cuda_changeCurrentAllocator(allocator)
         _is_installed = True
-        _follow_blocks(served)
         return served.context

@@ -1,5 +1,6 @@
 """tonnage.torch.install."""
 
+import asyncio
 import threading
 
 import standin
@@ -71,6 +72,41 @@ class Tensors(Case):
             list(map(action, threads))
         self.assertEqual([each.stats().live_bytes for each in arenas], [300 * 512] * 3)
 
+    def test_tasks_that_share_a_thread_keep_to_their_blocks(self):
+        async def allocate(size):
+            made = []
+            for _ in range(3):
+                await asyncio.sleep(0)
+                made.append(tensor(size))
+            return made
+
+        async def allocate_in(scope, size):
+            with scope:
+                made = await allocate(size)
+                inherited = asyncio.create_task(allocate(size)), asyncio.to_thread(tensor, size)
+                made += await asyncio.gather(*inherited)
+            return made, await allocate(8192)
+
+        async def serve():
+            return await asyncio.gather(
+                allocate_in(arena, 512), allocate_in(budget, 1024), allocate(4096)
+            )
+
+        arena, budget = self.device.arena(), self.device.budget("task")
+        made = asyncio.run(serve())
+        self.assertEqual((arena.stats().live_bytes, budget.stats().live_bytes), (7 * 512, 7 * 1024))
+        del made
+
+    def test_a_closed_arena_is_refused(self):
+        arena = self.device.arena()
+        for closes_inside in (True, False):
+            with arena:
+                if closes_inside:
+                    tensor(1)
+                    arena.close()
+                self.assertRaisesRegex(RuntimeError, "arena", tensor, 1)
+        tensor(1)
+
     def test_a_forked_loader_can_drop_tensors(self):
         self.check_child_can_drop([tensor(MIB), *capture(MIB)])
 
@@ -92,6 +128,13 @@ class Streams(Case):
             tensor(40 * MIB, 2)
         with torch.cuda.device(reader_device):
             self.assertEqual(first_byte(result), 1)
+
+    def test_a_device_that_has_had_no_tensor_can_be_recorded(self):
+        """Its name puts it before the cases that use the second device."""
+        self.assertEqual(self.context.device(f"{standin.PREFIX}:1").stats().peak_live_bytes, 0)
+        with torch.cuda.device(1):
+            remote = torch.cuda.Stream()
+        tensor(MIB).record_stream(remote)
 
     def test_a_recorded_stream_is_awaited(self):
         self.check_reuse_waits(torch.cuda.default_stream(), torch.cuda.Stream())

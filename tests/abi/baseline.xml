@@ -336,7 +336,7 @@
     <array-type-def dimensions='1' type-id='b59d7dce' size-in-bits='192' id='3160e158'>
       <subrange length='3' type-id='f0981eeb' id='56f209d2'/>
     </array-type-def>
-    <class-decl name='tonn_alloc_options' size-in-bits='576' is-struct='yes' visibility='default' id='e4d7ce7f'>
+    <class-decl name='tonn_alloc_options' size-in-bits='640' is-struct='yes' visibility='default' id='e4d7ce7f'>
       <data-member access='public' layout-offset-in-bits='0'>
         <var-decl name='struct_size' type-id='b59d7dce' visibility='default'/>
       </data-member>
@@ -369,6 +369,9 @@
       </data-member>
       <data-member access='public' layout-offset-in-bits='512'>
         <var-decl name='ready' type-id='9c313c2d' visibility='default'/>
+      </data-member>
+      <data-member access='public' layout-offset-in-bits='576'>
+        <var-decl name='arena' type-id='b9de1fde' visibility='default'/>
       </data-member>
     </class-decl>
     <class-decl name='tonn_arena_info' size-in-bits='512' is-struct='yes' visibility='default' id='6ea376e5'>

@@ -66,7 +66,7 @@ static tonn_status allocate_and_count(walker *self, tonn_stream *stream, size_t 
 {
     stress_calls before = calls_so_far(self);
     tonn_status status = options->alignment || options->dedicated || options->kind ||
-                                 options->label || options->max_bytes
+                                 options->label || options->max_bytes || options->arena
                              ? tonn_alloc_with(stream, bytes, options, out)
                              : tonn_alloc(stream, bytes, out);
     if (status == TONN_OK) {

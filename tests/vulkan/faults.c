@@ -155,9 +155,12 @@ CASE(faults, device_memory_runs_out_in_each_call)
 
 CASE(faults, lost_commands_fail_every_stream_that_waits_for_them)
 {
+    case_variable("TEST_GPU", "queues=2");
+    open_context("environment=off;backend=vulkan"); /* keeps the driver loaded */
     for (int asks_first = 0; asks_first < 2; asks_first++) {
-        case_variable("TEST_GPU", "queues=2");
-        tonn_device *device = tonn_device_at(open_context("environment=off;backend=vulkan"), 0);
+        tonn_context *context;
+        CHECK_OK(tonn_open("environment=off;backend=vulkan", &context));
+        tonn_device *device = tonn_device_at(context, 0);
         tonn_stream *first = new_stream(device), *second = new_stream(device),
                     *third = new_stream(device);
         tonn_buffer buffer = new_buffer(first, BYTES);
@@ -171,6 +174,7 @@ CASE(faults, lost_commands_fail_every_stream_that_waits_for_them)
         CHECK_FAILS(tonn_stream_sync(second), TONN_OUT_OF_MEMORY);
         CHECK_SAYS("vkEndCommandBuffer");
         layer_fail("", 0, VK_SUCCESS);
+        CHECK_FAILS(tonn_close(context), TONN_OUT_OF_MEMORY);
     }
 }
 

@@ -1,5 +1,6 @@
 """Arguments, standard streams, signals and the exit status pass through."""
 
+import fcntl
 import os
 import select
 import signal
@@ -21,10 +22,10 @@ while (number := signal.sigwait(wanted)) != signal.SIGRTMAX:
 
 
 class Process(CommandTest):
-    def listen(self, prepare=lambda: None):
+    def listen(self, prepare=lambda: None, wrapper=()):
         """The command's own process, in a new group, once the listener is ready."""
         process = subprocess.Popen(
-            [COMMAND, "run", "--", sys.executable, "-c", LISTENER],
+            [*wrapper, COMMAND, "run", "--", sys.executable, "-c", LISTENER],
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env=environment(TMPDIR=str(self.folder)),
@@ -90,6 +91,19 @@ class Process(CommandTest):
         ):
             os.close(writing)
             self.assertEqual(select.select([reading], [], [], 30)[0], [reading])
+
+    def test_a_lock_that_a_wrapper_took_lasts_while_the_command_runs(self):
+        for descriptor in (0, 9):
+            path = self.folder / f"lock{descriptor}"
+            wrapper = (
+                "import fcntl, os, sys; file = os.open(sys.argv[1], os.O_RDWR | os.O_CREAT);"
+                f"os.dup2(file, {descriptor}); os.close(file);"
+                f"fcntl.lockf({descriptor}, fcntl.LOCK_EX); os.execv(sys.argv[2], sys.argv[2:])"
+            )
+            process = self.listen(wrapper=[sys.executable, "-c", wrapper, path])
+            self.assert_passes(process, signal.SIGINT)  # by now it has closed what it closes
+            with open(path, "w") as rival, self.assertRaises((BlockingIOError, PermissionError)):
+                fcntl.lockf(rival, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
     def test_the_job_stops_and_continues(self):
         process = self.listen()

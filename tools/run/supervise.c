@@ -126,19 +126,30 @@ static int await_end(pid_t child, const probe *group, const sigset_t *all)
     }
 }
 
-/* A pipe must close, and a file's lock end, when the command closes its descriptor. So this process
- * keeps only standard error. The first two stay taken, so that the probe's socket gets neither. */
+/* A lock from fcntl or lockf stays with this process, and ends if any descriptor of its file is
+ * closed. The kernel names only one holder, so any such lock counts. */
+static bool may_hold_record_lock(int descriptor)
+{
+    struct flock found = {.l_type = F_WRLCK};
+    return fcntl(descriptor, F_OFD_GETLK, &found) == 0 && found.l_type != F_UNLCK &&
+           found.l_pid > 0;
+}
+
+/* A pipe must close, and a lock from flock end, when the command closes its descriptor. Standard
+ * error is kept. The first two stay taken, so that the probe's socket gets neither. */
 static void release_descriptors(void)
 {
     int nothing = open("/dev/null", O_RDWR);
-    (void)dup2(nothing, STDIN_FILENO);
-    (void)dup2(nothing, STDOUT_FILENO);
+    for (int descriptor = STDIN_FILENO; descriptor <= STDOUT_FILENO; descriptor++)
+        if (!may_hold_record_lock(descriptor))
+            (void)dup2(nothing, descriptor);
     DIR *all = opendir("/proc/self/fd");
     if (!all)
         return;
     for (const struct dirent *entry; (entry = readdir(all));) {
         int descriptor = (int)strtol(entry->d_name, NULL, 10);
-        if (descriptor > STDERR_FILENO && descriptor != dirfd(all))
+        if (descriptor > STDERR_FILENO && descriptor != dirfd(all) &&
+            !may_hold_record_lock(descriptor))
             close(descriptor);
     }
     closedir(all);

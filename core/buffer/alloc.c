@@ -61,15 +61,15 @@ static tonn_status check_pool(allocation *self)
         return TONN_OK;
     if (self->demand.request->kind == TONN_MEMORY_MANAGED)
         return TONN_FAIL(TONN_UNSUPPORTED,
-                         "cannot allocate managed memory in %s, which could not pause it; use a "
-                         "stream with no arena",
+                         "cannot allocate managed memory in %s, which could not pause it; allocate "
+                         "it outside any arena",
                          tonn_pool_arena_name(pool).text);
     const tonn_pool_settings *settings = tonn_pool_settings_of(pool);
     if (self->demand.request->alignment > settings->alignment_bytes &&
         !tonn_settings_keep_addresses(settings) && tonn_device_can(stream->device, TONN_CAN_POINT))
         return TONN_FAIL(TONN_UNSUPPORTED,
                          "cannot align a buffer to %s in %s: a resume would move it, and the "
-                         "driver of %s promises only %s; use a stream with no arena",
+                         "driver of %s promises only %s; allocate it outside any arena",
                          TONN_SIZE(self->demand.request->alignment),
                          tonn_pool_arena_name(pool).text, settings->name,
                          TONN_SIZE(settings->alignment_bytes));

@@ -3,6 +3,7 @@
 
 #include "base/structs.h"
 #include "base/unwind.h"
+#include "pause/pause.h"
 #include "plan/internal.h"
 #include "text/text.h"
 #include "util/numbers.h"
@@ -92,9 +93,10 @@ static bool claim_turn(tonn_context *context, const candidate *place)
     return atomic_compare_exchange_strong(turn_of(place), &seen, next_turn(context));
 }
 
-/* Lists the candidates, best first, and returns how many of the `count` the policy allows. */
-static size_t rank_candidates(tonn_context *context, const tonn_placement *placement, size_t count,
-                              candidate *out)
+/* Lists the candidates, best first, and returns how many of the `count` the policy and the arena
+ * allow. */
+static size_t rank_candidates(tonn_context *context, const tonn_placement *placement,
+                              const tonn_arena *arena, size_t count, candidate *out)
 {
     uint64_t policy = placement->policy;
     bool takes_turns = policy == TONN_POLICY_ROUND_ROBIN;
@@ -105,6 +107,8 @@ static size_t rank_candidates(tonn_context *context, const tonn_placement *place
         tonn_stream *stream = placement->stream_count ? placement->streams[i] : NULL;
         candidate next = {
             .device = stream ? stream->device : &context->devices[i], .stream = stream, .index = i};
+        if (arena && next.device != arena->device)
+            continue;
         /* The device that the application names comes first, whatever it is. */
         if (next.device != placement->device)
             next.tier = tonn_device_tier(next.device);
@@ -128,7 +132,7 @@ static size_t rank_candidates(tonn_context *context, const tonn_placement *place
 /* What the application asked for. */
 typedef struct request {
     size_t bytes;
-    const tonn_alloc_options *options;
+    const tonn_alloc_options *options; /* whole, and never NULL */
     tonn_site site;
 } request;
 
@@ -165,16 +169,13 @@ static tonn_status try_in_order(candidate *places, size_t count, request wanted,
 static tonn_status try_then_wait(candidate *places, size_t count, request wanted, size_t *last,
                                  tonn_buffer *out)
 {
-    tonn_alloc_options at_once;
-    tonn_status status = tonn_struct_load(&at_once, sizeof at_once, wanted.options, CALLER);
-    if (status != TONN_OK)
-        return status;
+    tonn_alloc_options at_once = *wanted.options;
     if (!at_once.timeout_ms || count == 1)
         return try_in_order(places, count, wanted, last, out);
-    at_once.struct_size = sizeof at_once;
     at_once.timeout_ms = 0;
     tonn_error_message earlier = tonn_error_save();
-    status = try_in_order(places, count, (request){wanted.bytes, &at_once, wanted.site}, last, out);
+    tonn_status status =
+        try_in_order(places, count, (request){wanted.bytes, &at_once, wanted.site}, last, out);
     if (!tonn_is_refusal(status))
         return status;
     tonn_error_restore(&earlier);
@@ -190,14 +191,16 @@ static tonn_status place(tonn_context *context, request wanted, const tonn_place
     if (!places)
         return TONN_FAIL_HOST_MEMORY("the list of devices");
     TONN_UNWIND_GUARD guard = {free, places};
-    size_t last = 0;
+    const tonn_arena *arena = wanted.options->arena;
+    size_t kept, last = 0;
     bool takes_turns = placement->policy == TONN_POLICY_ROUND_ROBIN;
     do
-        count = rank_candidates(context, placement, count, places);
-    while (takes_turns && !claim_turn(context, &places[0]));
+        kept = rank_candidates(context, placement, arena, count, places);
+    while (takes_turns && kept && !claim_turn(context, &places[0]));
     tonn_status status =
-        count ? try_then_wait(places, count, wanted, &last, out)
-              : TONN_FAIL(TONN_INVALID_ARGUMENT, CALLER ": the chosen device is not a candidate");
+        kept ? try_then_wait(places, kept, wanted, &last, out)
+             : TONN_FAIL(TONN_INVALID_ARGUMENT, CALLER ": the %s device is not a candidate",
+                         arena ? "arena's" : "chosen");
     /* The full ones that were tried have had their turn too. */
     for (size_t i = 1; takes_turns && i <= last; i++)
         atomic_store(turn_of(&places[i]), next_turn(context));
@@ -218,18 +221,22 @@ tonn_status tonn_alloc_placed(tonn_context *context, size_t bytes, const tonn_pl
         return TONN_FAIL_NULL("out");
     out->id = 0;
     tonn_placement known;
+    tonn_alloc_options whole;
     tonn_status status = tonn_context_check(context, CALLER);
     if (status == TONN_OK)
         status = tonn_struct_load(&known, sizeof known, placement, CALLER);
     if (status == TONN_OK)
         status = check_placement(context, &known);
+    if (status == TONN_OK)
+        status = tonn_struct_load(&whole, sizeof whole, options, CALLER);
     if (status != TONN_OK)
         return status;
+    whole.struct_size = sizeof whole;
     if (known.choose) {
         known.device = known.choose(bytes, known.user_data);
         if (!known.device)
             return TONN_FAIL(TONN_OVER_BUDGET, "cannot allocate %s: the callback chose no device",
                              TONN_SIZE(bytes));
     }
-    return place(context, (request){bytes, options, TONN_SITE}, &known, stream, out);
+    return place(context, (request){bytes, &whole, TONN_SITE}, &known, stream, out);
 }

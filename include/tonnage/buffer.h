@@ -35,7 +35,7 @@ typedef struct tonn_alloc_options {
      */
     uint64_t ready;
     /* An arena of the stream's device to allocate in, instead of the stream's. Threads that share a
-     * stream can each name their own. */
+     * stream can each name their own. The rules of tonn_stream_set_arena apply. */
     tonn_arena *arena;
 } tonn_alloc_options;
 

@@ -34,8 +34,9 @@ typedef struct tonn_placement {
 } tonn_placement;
 
 /* Like tonn_alloc_with, on a stream that the policy chooses and that is returned in `stream`.
- * `placement`, `options` and `stream` may be NULL. If every candidate is full, the error is the one
- * from the first choice. Errors: TONN_UNAVAILABLE if the context has no devices. */
+ * `placement`, `options` and `stream` may be NULL. An arena in `options` leaves only the streams of
+ * its device as candidates. If every candidate is full, the error is the one from the first choice.
+ * Errors: TONN_UNAVAILABLE if the context has no devices. */
 TONN_API tonn_status tonn_alloc_placed(tonn_context *context, size_t bytes,
                                        const tonn_placement *placement,
                                        const tonn_alloc_options *options, tonn_stream **stream,

@@ -56,6 +56,26 @@ Test(policies, the_default_is_the_most_free_within_its_budget_counting_cache)
     cr_assert_str_eq(devices_of(6, 10 * MIB, NULL), "111201");
 }
 
+Test(policies, an_arena_leaves_only_its_own_device)
+{
+    rig_open("emu.devices=100M,40M");
+    tonn_alloc_options options = {.struct_size = sizeof options};
+    OK(tonn_arena_create(device_at(1), NULL, &options.arena));
+    const tonn_placement *turns = PLACEMENT(.policy = TONN_POLICY_ROUND_ROBIN);
+    tonn_stream *chosen, *other = stream_at(0);
+    tonn_buffer buffer;
+    for (size_t i = 0; i < 3; i++) {
+        OK(tonn_alloc_placed(context, 10 * MIB, i ? turns : NULL, &options, &chosen, &buffer));
+        cr_assert_eq(chosen, stream_at(1));
+    }
+    options.timeout_ms = 1;
+    REFUSED(tonn_alloc_placed(context, 20 * MIB, NULL, &options, NULL, &buffer), TONN_TIMEOUT,
+            "20");
+    turns = PLACEMENT(.policy = TONN_POLICY_ROUND_ROBIN, .streams = &other, .stream_count = 1);
+    REFUSED(tonn_alloc_placed(context, MIB, turns, &options, NULL, &buffer), TONN_INVALID_ARGUMENT,
+            "the arena's device is not a candidate");
+}
+
 Test(policies, a_named_device_that_is_full_refuses)
 {
     rig_open("emu.devices=100M,20M");

@@ -56,7 +56,7 @@ template <class Managed> void delete_without_gil(Managed *copy)
 {
     auto *original = static_cast<Managed *>(copy->owner);
     delete copy;
-    PyThreadState *state = Py_IsInitialized() && PyGILState_Check() ? PyEval_SaveThread() : nullptr;
+    PyThreadState *state = holds_gil() ? PyEval_SaveThread() : nullptr;
     original->deleter(original);
     if (state)
         take_gil(state);

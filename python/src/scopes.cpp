@@ -74,7 +74,7 @@ class WithGil : Immovable
     }
 
   private:
-    const bool had_it_ = PyGILState_Check();
+    const bool had_it_ = holds_gil();
 };
 
 void set_scopes(const nb::dict &scopes)

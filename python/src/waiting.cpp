@@ -188,6 +188,17 @@ void start_afresh_in_child()
 
 } // namespace
 
+// PyGILState_Check will not do: once there has been a subinterpreter, it is always true.
+bool holds_gil() noexcept
+{
+    const PyThreadState *own = Py_IsInitialized() ? PyGILState_GetThisThreadState() : nullptr;
+#if PY_VERSION_HEX >= 0x030D0000
+    return own && own == PyThreadState_GetUnchecked();
+#else
+    return own && own == _PyThreadState_UncheckedGet();
+#endif
+}
+
 void take_gil(PyThreadState *state) noexcept
 {
     // While it exits, Python before 3.14 ends daemon threads here by unwinding. That would run

@@ -8,6 +8,7 @@
 namespace bindings
 {
 
+bool holds_gil() noexcept;
 void take_gil(PyThreadState *state) noexcept;
 
 // Calls `call` on this thread without the GIL. The context cannot close meanwhile.

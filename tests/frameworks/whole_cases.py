@@ -1,7 +1,9 @@
 """tonnage.torch.install."""
 
 import asyncio
+import sys
 import threading
+from importlib import import_module
 
 import standin
 import torch
@@ -95,6 +97,19 @@ class Tensors(Case):
         arena, budget = self.device.arena(), self.device.budget("task")
         made = asyncio.run(serve())
         self.assertEqual((arena.stats().live_bytes, budget.stats().live_bytes), (7 * 512, 7 * 1024))
+        del made
+
+    def test_a_block_works_after_there_has_been_a_subinterpreter(self):
+        try:
+            module = import_module(
+                "_interpreters" if sys.version_info >= (3, 13) else "_xxsubinterpreters"
+            )
+        except ImportError:
+            self.skipTest("this Python cannot make a subinterpreter")
+        module.destroy(module.create())
+        with self.device.budget("later") as budget:
+            made = tensor(MIB)
+        self.assertEqual(budget.stats().live_bytes, MIB)
         del made
 
     def test_a_closed_arena_is_refused(self):

@@ -3,6 +3,7 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <utility>
 
 #include "torch.h"
 
@@ -91,19 +92,33 @@ void empty_cache_hook() noexcept
             (void)tonn_device_trim(device, 0);
 }
 
+// Takes `spare` if the pool has no arena yet. False if it has none and that is NULL.
+bool add_capture(int ordinal, PoolId id, const StreamFilter &belongs, tonn_arena *&spare)
+{
+    std::lock_guard guard(graph_pools.lock);
+    if (!spare && !graph_pools.all.count({ordinal, id}))
+        return false;
+    GraphPool &pool = graph_pools.all[{ordinal, id}];
+    if (!pool.arena)
+        pool.arena = std::exchange(spare, nullptr);
+    pool.captures.push_back(belongs);
+    pool.use_count++;
+    graph_pools.capture_count++;
+    return true;
+}
+
+// Making an arena may release imported memory, which needs the GIL. So it is done with no lock
+// held.
 void begin_capture_hook(int ordinal, PoolId id, StreamFilter belongs)
 {
     tonn_device *device;
     check_hook(hooks::find_device(ordinal, &device));
-    std::lock_guard guard(graph_pools.lock);
-    GraphPool &pool = graph_pools.all[{ordinal, id}];
     auto options = sized<tonn_arena_options>();
     options.label = "PyTorch graphs";
-    if (!pool.arena)
-        check_hook(tonn_arena_create(device, &options, &pool.arena));
-    pool.captures.push_back(std::move(belongs));
-    pool.use_count++;
-    graph_pools.capture_count++;
+    tonn_arena *spare = nullptr;
+    while (!add_capture(ordinal, id, belongs, spare))
+        check_hook(tonn_arena_create(device, &options, &spare));
+    (void)tonn_arena_destroy(spare);
 }
 
 void end_capture_hook(int ordinal, PoolId id) noexcept

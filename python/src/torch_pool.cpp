@@ -1,9 +1,13 @@
 // The hooks of a torch.cuda.MemPool, which PyTorch's cache calls for each segment.
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <array>
+#include <iterator>
+#include <map>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 #include "torch.h"
 
@@ -16,9 +20,16 @@ namespace
 // A hook is not told which pool it serves, so there is a function for each of this many slots.
 constexpr size_t slot_count = 256;
 
+struct Segment {
+    void *pointer;
+    size_t bytes;
+    void *stream;
+};
+
 struct Slots {
     std::mutex lock;
     std::array<Destination, slot_count> destinations;
+    std::map<int, std::vector<Segment>> unfreed; // by ordinal
 };
 
 Slots &slots = *new Slots;
@@ -53,19 +64,34 @@ bool find_runtime(const char *library)
     return synchronize_device;
 }
 
-// PyTorch counts on this to wait for the whole device, as cudaFree does: a graph, or any stream,
-// may still be using the segment. Another thread waits, since making the caller's device current
-// again afterwards could open a card that it never used.
-void free_segment(void *pointer, size_t bytes, int ordinal, void *stream) noexcept
+// Another thread waits, since making the caller's device current again afterwards could open a card
+// that it never used.
+bool await_device(int ordinal)
 {
+    bool has_failed;
+    std::thread([&] { has_failed = set_device(ordinal) || synchronize_device(); }).join();
+    return !has_failed;
+}
+
+// PyTorch counts on this to wait for the whole device, as cudaFree does: a graph, or any stream,
+// may still be using the segment. If the wait fails, as it does during a capture, the segment goes
+// with the device's next one.
+void free_segment(void *pointer, size_t bytes, int ordinal, void *stream) noexcept
+try {
     if (hooks::has_forked())
         return;
-    try {
-        std::thread([=] { (void)(set_device(ordinal) || synchronize_device()); }).join();
-    } catch (const std::exception &) {
-        return; // a leak is better than memory with two users
+    std::unique_lock guard(slots.lock);
+    std::vector<Segment> segments = std::exchange(slots.unfreed[ordinal], {});
+    guard.unlock();
+    segments.push_back({pointer, bytes, stream});
+    if (await_device(ordinal)) {
+        for (const Segment &each : segments)
+            free_hook(each.pointer, each.bytes, ordinal, each.stream);
+        return;
     }
-    free_hook(pointer, bytes, ordinal, stream);
+    guard.lock();
+    std::copy(segments.begin(), segments.end(), std::back_inserter(slots.unfreed[ordinal]));
+} catch (const std::exception &) { // a leak is better than memory with two users
 }
 
 template <size_t slot> void *segment_hook(size_t bytes, int ordinal, void *stream)

@@ -7,6 +7,8 @@ from common import BUDGET, MIB, Case, copy, first_byte, main, tensor
 import tonnage.torch
 from tonnage.torch import MemPool
 
+CAPTURE_UNSUPPORTED = 900
+
 # With no option, the pool takes the context of the block that it is made in.
 Case.context = tonnage.open(budget=BUDGET)
 with Case.context.device().budget("first"):
@@ -79,6 +81,19 @@ class Pools(Case):
         self.device.stream.sync()
         standin.fill(second.pointer, 2, 40 * MIB)
         self.assertEqual(first_byte(result), 1)
+
+    def test_a_segment_whose_wait_failed_goes_with_the_next(self):
+        with MemPool():
+            first = tensor(12 * MIB)
+        with MemPool():
+            second = tensor(14 * MIB)
+        standin.fail_next_synchronize(CAPTURE_UNSUPPORTED)
+        del first
+        torch.cuda.empty_cache()
+        self.assertEqual(self.live(), 26 * MIB)
+        del second
+        torch.cuda.empty_cache()
+        self.assertEqual(self.live(), 0)
 
     def test_the_slots_of_dead_pools_are_reused(self):
         pools = []

@@ -13,6 +13,7 @@ PREFIX = "hip" if IS_HIP else "cuda"
 LIBRARY = next(FOLDER.glob("libamdhip64.so.*" if IS_HIP else "libcudart.so.*"))
 _library = ctypes.CDLL(str(LIBRARY))
 _nap = ctypes.CFUNCTYPE(None)(lambda: time.sleep(0.03))
+_SYNCHRONIZE = f"{PREFIX}DeviceSynchronize".encode()  # the stand-in keeps the pointer
 ANY_DIRECTION = 4
 
 
@@ -82,6 +83,10 @@ def contexts_made(device):
     described = (ctypes.c_uint64 * 16)()
     _control(0, device, described)
     return described[4]
+
+
+def fail_next_synchronize(code):
+    _control(3, _SYNCHRONIZE, 0, code)
 
 
 def launch_copy(to, source, size):

@@ -29,8 +29,9 @@ class ArenaStats:
 class Arena:
     """A pool that can give all its device memory back, and get it again with its buffers intact.
 
-    In a `with` block, what this thread allocates on any stream of the device lies in it. The arena
-    outlasts the block. Ctrl-C ends the wait of `pause` or `offer`, which still take effect later.
+    In a `with` block, what this thread or task allocates on any stream of the device lies in it.
+    The arena outlasts the block. Ctrl-C ends the wait of `pause` or `offer`, which still take
+    effect later.
     """
 
     device: Device

@@ -32,8 +32,8 @@ class BudgetStats:
 class Budget:
     """A limit on the live bytes of one part of a program, from `Device.budget`.
 
-    In a `with` block, what this thread allocates on any stream of the device is charged to it.
-    Those buffers stay charged until they are freed, and the budget outlasts the block.
+    In a `with` block, what this thread or task allocates on any stream of the device is charged to
+    it. Those buffers stay charged until they are freed, and the budget outlasts the block.
     """
 
     device: Device

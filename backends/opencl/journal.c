@@ -7,6 +7,8 @@
 
 enum {
     LONG_JOURNAL_COMMANDS = 4096,
+    /* Asking about a running command contends with the driver's threads for its lock. */
+    COMMANDS_PER_POLL = 64,
     NAP_NS = 1000 * 1000,
     STALLED_NAPS = 50
 };
@@ -92,6 +94,11 @@ tonn_status tonn_cl_journal_check(tonn_cl_journal *journal, uint64_t count)
     return status;
 }
 
+static bool is_long(const tonn_cl_journal *journal)
+{
+    return journal->added_count - journal->ended_count >= LONG_JOURNAL_COMMANDS;
+}
+
 /* This polls, because OpenCL has no wait with a timeout. If the oldest command stalls, the caller
  * may be the one who has to unblock it, so callers are not throttled until that command
  * completes. */
@@ -100,15 +107,14 @@ void tonn_cl_journal_throttle(tonn_cl_journal *journal)
     uint64_t watched_number = 0;
     unsigned naps = 0;
     pthread_mutex_lock(&journal->lock);
-    for (;;) {
+    while (is_long(journal) || journal->added_count % COMMANDS_PER_POLL == 0) {
         collect_ended(journal);
         uint64_t running_number = journal->ended_count + 1;
         naps = running_number == watched_number ? naps + 1 : 0;
         watched_number = running_number;
         if (naps == STALLED_NAPS)
             journal->stalled_number = running_number;
-        if (journal->added_count - journal->ended_count < LONG_JOURNAL_COMMANDS ||
-            journal->stalled_number == running_number)
+        if (!is_long(journal) || journal->stalled_number == running_number)
             break;
         pthread_mutex_unlock(&journal->lock);
         int cancel_state = tonn_plugin_disable_cancel();

@@ -1,9 +1,7 @@
 // The hooks of a torch.cuda.MemPool, which PyTorch's cache calls for each segment.
 #include <dlfcn.h>
 
-#include <algorithm>
 #include <array>
-#include <iterator>
 #include <map>
 #include <mutex>
 #include <thread>
@@ -20,35 +18,14 @@ namespace
 // A hook is not told which pool it serves, so there is a function for each of this many slots.
 constexpr size_t slot_count = 256;
 
-struct Segment {
-    void *pointer;
-    size_t bytes;
-    void *stream;
-};
-
 struct Slots {
     std::mutex lock;
     std::array<Destination, slot_count> destinations;
-    std::map<int, std::vector<Segment>> unfreed; // by ordinal
+    std::multimap<int, void *> kept; // by ordinal, the segments that could not yet be freed
 };
 
 Slots &slots = *new Slots;
 thread_local std::string last_refusal;
-
-// On NULL, PyTorch empties its cache, tries again, and then raises its own error. It may keep the
-// segment for another stream than the one that it names here, so the segment must be ready.
-[[gnu::noinline]] void *take_segment(size_t slot, size_t bytes, int ordinal, void *stream)
-{
-    std::unique_lock guard(slots.lock);
-    const Destination to = slots.destinations[slot];
-    guard.unlock();
-    void *pointer;
-    tonn_status status = hooks::take(native_stream(ordinal, stream), bytes, to, true, &pointer);
-    if (status != TONN_OK && !hooks::is_out_of_memory(status))
-        throw_failure(status);
-    last_refusal = status == TONN_OK ? "" : tonn_last_error();
-    return pointer;
-}
 
 // Two calls of PyTorch's own CUDA or HIP runtime.
 int (*set_device)(int ordinal);
@@ -73,24 +50,55 @@ bool await_device(int ordinal)
     return !has_failed;
 }
 
+// False if it freed none. The streams that they were allocated on may be gone by now.
+bool free_kept(int ordinal)
+{
+    std::unique_lock guard(slots.lock);
+    std::multimap<int, void *> taken;
+    while (auto node = slots.kept.extract(ordinal))
+        taken.insert(std::move(node));
+    guard.unlock();
+    if (!taken.empty() && await_device(ordinal)) {
+        for (const auto &each : taken)
+            hooks::give_back(native_stream(ordinal, nullptr), each.second);
+        return true;
+    }
+    guard.lock();
+    slots.kept.merge(taken);
+    return false;
+}
+
+// On NULL, PyTorch empties its cache, tries again, and then raises its own error. It may keep the
+// segment for another stream than the one that it names here, so the segment must be ready.
+[[gnu::noinline]] void *take_segment(size_t slot, size_t bytes, int ordinal, void *stream)
+{
+    std::unique_lock guard(slots.lock);
+    const Destination to = slots.destinations[slot];
+    guard.unlock();
+    void *pointer;
+    tonn_status status = hooks::take(native_stream(ordinal, stream), bytes, to, true, &pointer);
+    if (hooks::is_out_of_memory(status) && free_kept(ordinal))
+        return take_segment(slot, bytes, ordinal, stream);
+    if (status != TONN_OK && !hooks::is_out_of_memory(status))
+        throw_failure(status);
+    last_refusal = status == TONN_OK ? "" : tonn_last_error();
+    return pointer;
+}
+
 // PyTorch counts on this to wait for the whole device, as cudaFree does: a graph, or any stream,
-// may still be using the segment. If the wait fails, as it does during a capture, the segment goes
-// with the device's next one.
+// may still be using the segment. If the wait fails, as it does during a capture, the segment is
+// kept until a later one succeeds.
 void free_segment(void *pointer, size_t bytes, int ordinal, void *stream) noexcept
 try {
     if (hooks::has_forked())
         return;
-    std::unique_lock guard(slots.lock);
-    std::vector<Segment> segments = std::exchange(slots.unfreed[ordinal], {});
-    guard.unlock();
-    segments.push_back({pointer, bytes, stream});
     if (await_device(ordinal)) {
-        for (const Segment &each : segments)
-            free_hook(each.pointer, each.bytes, ordinal, each.stream);
+        free_hook(pointer, bytes, ordinal, stream);
+        free_kept(ordinal);
         return;
     }
-    guard.lock();
-    std::copy(segments.begin(), segments.end(), std::back_inserter(slots.unfreed[ordinal]));
+    std::lock_guard guard(slots.lock);
+    slots.kept.emplace(ordinal, pointer);
 } catch (const std::exception &) { // a leak is better than memory with two users
 }
 

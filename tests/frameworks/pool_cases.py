@@ -8,6 +8,7 @@ import tonnage.torch
 from tonnage.torch import MemPool
 
 CAPTURE_UNSUPPORTED = 900
+NON_BLOCKING = 1
 
 # With no option, the pool takes the context of the block that it is made in.
 Case.context = tonnage.open(budget=BUDGET)
@@ -83,7 +84,8 @@ class Pools(Case):
         self.assertEqual(first_byte(result), 1)
 
     def test_a_segment_whose_wait_failed_goes_with_the_next(self):
-        with MemPool():
+        external = standin.get("StreamCreateWithFlags", NON_BLOCKING)
+        with torch.cuda.stream(torch.cuda.ExternalStream(external)), MemPool():
             first = tensor(12 * MIB)
         with MemPool():
             second = tensor(14 * MIB)
@@ -91,9 +93,20 @@ class Pools(Case):
         del first
         torch.cuda.empty_cache()
         self.assertEqual(self.live(), 26 * MIB)
+        standin.call("StreamDestroy", external)
         del second
         torch.cuda.empty_cache()
         self.assertEqual(self.live(), 0)
+
+    def test_a_segment_whose_wait_failed_goes_when_its_room_is_needed(self):
+        with MemPool():
+            first = tensor(40 * MIB)
+        standin.fail_next_synchronize(CAPTURE_UNSUPPORTED)
+        del first
+        torch.cuda.empty_cache()
+        self.assertEqual(self.live(), 40 * MIB)
+        with MemPool():
+            self.assertEqual(first_byte(tensor(40 * MIB, 4)), 4)
 
     def test_the_slots_of_dead_pools_are_reused(self):
         pools = []

@@ -95,6 +95,11 @@ class Stream:
         standin.call("StreamSynchronize", self.cuda_stream)
 
 
+class ExternalStream(Stream):
+    def __init__(self, handle):
+        self.cuda_stream = handle
+
+
 def default_stream():
     return SimpleNamespace(cuda_stream=0)
 

@@ -4,6 +4,7 @@ import fcntl
 import os
 import select
 import signal
+import struct
 import subprocess
 import sys
 
@@ -95,15 +96,20 @@ class Process(CommandTest):
     def test_a_lock_that_a_wrapper_took_lasts_while_the_command_runs(self):
         for descriptor in (0, 9):
             path = self.folder / f"lock{descriptor}"
+            # The kernel names another holder's lock, on byte 0, before the wrapper's.
+            other = os.open(path, os.O_RDWR | os.O_CREAT)
+            self.addCleanup(os.close, other)
+            fcntl.fcntl(other, fcntl.F_OFD_SETLK, struct.pack("hhqqq", fcntl.F_WRLCK, 0, 0, 1, 0))
             wrapper = (
-                "import fcntl, os, sys; file = os.open(sys.argv[1], os.O_RDWR | os.O_CREAT);"
+                "import fcntl, os, sys; file = os.open(sys.argv[1], os.O_RDWR);"
                 f"os.dup2(file, {descriptor}); os.close(file);"
-                f"fcntl.lockf({descriptor}, fcntl.LOCK_EX); os.execv(sys.argv[2], sys.argv[2:])"
+                f"fcntl.lockf({descriptor}, fcntl.LOCK_EX, 1, 10);"
+                "os.execv(sys.argv[2], sys.argv[2:])"
             )
             process = self.listen(wrapper=[sys.executable, "-c", wrapper, path])
             self.assert_passes(process, signal.SIGINT)  # by now it has closed what it closes
-            with open(path, "w") as rival, self.assertRaises((BlockingIOError, PermissionError)):
-                fcntl.lockf(rival, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            with self.assertRaises((BlockingIOError, PermissionError)):
+                fcntl.lockf(other, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, 10)
 
     def test_the_job_stops_and_continues(self):
         process = self.listen()

@@ -131,8 +131,7 @@ static int await_end(pid_t child, const probe *group, const sigset_t *all)
 static bool may_hold_record_lock(int descriptor)
 {
     struct flock found = {.l_type = F_WRLCK};
-    return fcntl(descriptor, F_OFD_GETLK, &found) == 0 && found.l_type != F_UNLCK &&
-           found.l_pid > 0;
+    return fcntl(descriptor, F_OFD_GETLK, &found) == 0 && found.l_type != F_UNLCK;
 }
 
 /* A pipe must close, and a lock from flock end, when the command closes its descriptor. Standard

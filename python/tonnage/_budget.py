@@ -34,6 +34,7 @@ class Budget:
 
     In a `with` block, what this thread or task allocates on any stream of the device is charged to
     it. Those buffers stay charged until they are freed, and the budget outlasts the block.
+    Where blocks nest, only the innermost budget applies.
     """
 
     device: Device

@@ -5,7 +5,9 @@ add_subdirectory(language)
 add_dependencies(tonnage-language test-drivers)
 tonnage_test(language.emu PLAIN COMMAND tonnage-language)
 if(TARGET tonnage-opencl)
-  tonnage_test(language.pocl OPENCL pocl ENVIRONMENT TONNAGE_TEST_OPTIONS=backend=opencl
+  # PoCL's compiler leaks.
+  tonnage_test(language.pocl OPENCL pocl
+    ENVIRONMENT TONNAGE_TEST_OPTIONS=backend=opencl LSAN_OPTIONS=detect_leaks=0
     COMMAND tonnage-language)
 endif()
 

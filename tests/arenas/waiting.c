@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "arenas/arenas.h"
+#include "support/arenas.h"
 
 static void pause_arena(const tonn_pressure *pressure, void *arena)
 {
@@ -122,10 +123,8 @@ static void *wait_in_named_arena(void *argument)
 CASE(waiting, a_request_keeps_to_the_arena_that_it_named)
 {
     fixture f = open_target("budget=32M");
-    tonn_arena *kept, *lost, *streams_own;
-    CHECK_OK(tonn_arena_create(f.device, NULL, &kept));
-    CHECK_OK(tonn_arena_create(f.device, NULL, &lost));
-    CHECK_OK(tonn_arena_create(f.device, NULL, &streams_own));
+    tonn_arena *kept = new_arena(f.device, NULL), *lost = new_arena(f.device, NULL);
+    tonn_arena *streams_own = new_arena(f.device, NULL);
     tonn_buffer filling = new_buffer(f.stream, 24 * MIB);
     waiter *first = start_thread(f.device, lost, wait_in_named_arena);
     waiter *second = start_thread(f.device, kept, wait_in_named_arena);
